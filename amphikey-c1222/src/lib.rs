@@ -1,0 +1,1 @@
+//! AmphiKey sessions carried in ANSI C12.22.

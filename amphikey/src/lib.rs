@@ -1,0 +1,1 @@
+//! Dual-mode hybrid post-quantum key encapsulation and records.

@@ -1,0 +1,1 @@
+//! ANSI C12.22 messages, EAX' security and C12.19 tables.
