@@ -1,1 +1,19 @@
-//! Dual-mode hybrid post-quantum key encapsulation and records.
+#![doc = include_str!("../README.md")]
+#![forbid(unsafe_code)]
+#![warn(clippy::unwrap_used)]
+
+mod error;
+mod handshake;
+mod identity;
+mod kdf;
+mod kem;
+mod labels;
+mod link;
+mod pem;
+mod record;
+
+pub use error::{Error, KeyError};
+pub use handshake::{AwaitingHello, AwaitingReply, Credentials, Mode, Open, Refused, simulate};
+pub use identity::{Algorithm, Fingerprint, Identity, PublicKey};
+pub use link::{Epoch, LinkKey, LinkSecret};
+pub use record::{Session, SessionHint, SessionId};

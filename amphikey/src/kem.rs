@@ -1,0 +1,154 @@
+//! The hybrid KEM: ML-KEM-768 beside DHKEM(X25519, HKDF-SHA256).
+
+use std::fmt;
+
+use ml_kem::{Decapsulate, DecapsulationKey768, EncapsulationKey768, KeyExport, Seed, SharedKey};
+use rand_core::CryptoRng;
+use x25519_dalek::{PublicKey as Point, StaticSecret};
+use zeroize::Zeroize;
+
+use crate::kdf::Secret;
+use crate::{Error, labels};
+
+const POINT_LEN: usize = 32;
+const ML_KEM_KEY_LEN: usize = 1184;
+const ML_KEM_CIPHERTEXT_LEN: usize = 1088;
+
+/// The length of `pk`.
+pub(crate) const KEY_LEN: usize = ML_KEM_KEY_LEN + POINT_LEN;
+/// The length of `c`.
+pub(crate) const CIPHERTEXT_LEN: usize = ML_KEM_CIPHERTEXT_LEN + POINT_LEN;
+
+#[derive(Debug)]
+pub(crate) struct SharedSecrets {
+    pub(crate) k1: Secret,
+    pub(crate) k2: Secret,
+}
+
+/// The server's keys for one handshake. Both wipe themselves on drop.
+pub(crate) struct EphemeralKeys {
+    ml_kem: DecapsulationKey768,
+    // Not dalek's one-shot type: the keys must outlive a forged Reply.
+    scalar: StaticSecret,
+    point: Point,
+}
+
+impl EphemeralKeys {
+    pub(crate) fn generate<R: CryptoRng + ?Sized>(rng: &mut R) -> Box<Self> {
+        let mut seed = Seed::default();
+        rng.fill_bytes(&mut seed);
+        let ml_kem = DecapsulationKey768::from_seed(seed);
+        seed.as_mut_slice().zeroize();
+
+        let scalar = StaticSecret::random_from_rng(rng);
+        let point = Point::from(&scalar);
+        Box::new(Self {
+            ml_kem,
+            scalar,
+            point,
+        })
+    }
+
+    /// `pk`.
+    pub(crate) fn public_key(&self) -> Vec<u8> {
+        let ml_kem = self.ml_kem.encapsulation_key().to_bytes();
+        [ml_kem.as_slice(), self.point.as_bytes()].concat()
+    }
+
+    pub(crate) fn decapsulate(&self, c: &[u8]) -> Result<SharedSecrets, Error> {
+        let (ml_kem, client_point) = split_point::<ML_KEM_CIPHERTEXT_LEN>(c)?;
+        Ok(SharedSecrets {
+            k1: take_secret(self.ml_kem.decapsulate(ml_kem.into())),
+            k2: dhkem(&self.scalar, &client_point, [&client_point, &self.point])?,
+        })
+    }
+}
+
+impl fmt::Debug for EphemeralKeys {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("<secret>")
+    }
+}
+
+/// Returns `c` and the secrets that it carries to the holder of `pk`.
+pub(crate) fn encapsulate<R: CryptoRng + ?Sized>(
+    pk: &[u8],
+    rng: &mut R,
+) -> Result<(Vec<u8>, SharedSecrets), Error> {
+    let (ml_kem, server_point) = split_point::<ML_KEM_KEY_LEN>(pk)?;
+    let ml_kem = EncapsulationKey768::new(ml_kem.into()).map_err(|_| Error::KeyShare("ML-KEM"))?;
+    // The crate's own `encapsulate_with_rng` does the same, but leaves `m` unwiped.
+    let m = Secret::random(rng);
+    let (ciphertext, k1) = ml_kem.encapsulate_deterministic(m.expose().into());
+    let k1 = take_secret(k1);
+
+    let scalar = StaticSecret::random_from_rng(rng);
+    let point = Point::from(&scalar);
+    let k2 = dhkem(&scalar, &server_point, [&point, &server_point])?;
+
+    let c = [ciphertext.as_slice(), point.as_bytes()].concat();
+    Ok((c, SharedSecrets { k1, k2 }))
+}
+
+/// `ExtractAndExpand` of RFC 9180, section 4.1, over the Diffie-Hellman result.
+fn dhkem(own: &StaticSecret, peer: &Point, [client, server]: [&Point; 2]) -> Result<Secret, Error> {
+    let dh = own.diffie_hellman(peer);
+    if !dh.was_contributory() {
+        return Err(Error::KeyShare("X25519"));
+    }
+    let output_len = 32u16.to_be_bytes();
+    Ok(Secret::derive(
+        b"",
+        &[labels::DHKEM_SUITE, labels::DHKEM_EXTRACT, dh.as_bytes()],
+        &[
+            &output_len,
+            labels::DHKEM_SUITE,
+            labels::DHKEM_EXPAND,
+            client.as_bytes(),
+            server.as_bytes(),
+        ],
+    ))
+}
+
+fn split_point<const N: usize>(share: &[u8]) -> Result<(&[u8; N], Point), Error> {
+    let (ml_kem, point) = share.split_first_chunk().ok_or(Error::KeyShare("ML-KEM"))?;
+    let point = <[u8; POINT_LEN]>::try_from(point).map_err(|_| Error::KeyShare("X25519"))?;
+    Ok((ml_kem, point.into()))
+}
+
+fn take_secret(mut key: SharedKey) -> Secret {
+    let secret = Secret::copy_of(key.as_ref());
+    key.as_mut_slice().zeroize();
+    secret
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_ml_kem_key_with_an_unreduced_coefficient_is_refused() {
+        let mut pk = EphemeralKeys::generate(&mut rand::rng()).public_key();
+        pk[..2].fill(0xff);
+        let error = encapsulate(&pk, &mut rand::rng()).unwrap_err();
+        assert_eq!(error, Error::KeyShare("ML-KEM"));
+    }
+
+    #[test]
+    fn low_order_points_are_refused_at_both_ends() {
+        let keys = EphemeralKeys::generate(&mut rand::rng());
+        let mut pk = keys.public_key();
+        let (mut c, _) = encapsulate(&pk, &mut rand::rng()).unwrap();
+
+        for u in [0, 1] {
+            let mut point = [0; POINT_LEN];
+            point[0] = u;
+            pk[ML_KEM_KEY_LEN..].copy_from_slice(&point);
+            c[ML_KEM_CIPHERTEXT_LEN..].copy_from_slice(&point);
+
+            let refused = Error::KeyShare("X25519");
+            assert_eq!(encapsulate(&pk, &mut rand::rng()).unwrap_err(), refused);
+            assert_eq!(keys.decapsulate(&c).unwrap_err(), refused);
+        }
+    }
+}

@@ -1,0 +1,25 @@
+//! Every domain separator of the protocol, so that a clash is easy to see.
+
+pub(crate) const CONTEXT: &[u8] = b"AmphiKey1 context";
+pub(crate) const SERVER_SIGNATURE: &[u8] = b"AmphiKey1 server";
+pub(crate) const CLIENT_SIGNATURE: &[u8] = b"AmphiKey1 client";
+pub(crate) const SESSION_KEY: &[u8] = b"AmphiKey1 session";
+pub(crate) const SESSION_ID: &[u8] = b"AmphiKey1 sid";
+pub(crate) const REPLY_TAG_KEY: &[u8] = b"auth";
+
+// Keyed with the server's link secret.
+pub(crate) const LINK_KEY: &[u8] = b"AmphiKey1 link";
+
+// Expanded from a link key.
+pub(crate) const SALT: &[u8] = b"AmphiKey1 salt";
+pub(crate) const HELLO_TAG_KEY: &[u8] = b"AmphiKey1 hello";
+pub(crate) const OPEN_TAG_KEY: &[u8] = b"AmphiKey1 open";
+
+// Expanded from the session key.
+pub(crate) const CLIENT_RECORDS: &[u8] = b"AmphiKey1 client records";
+pub(crate) const SERVER_RECORDS: &[u8] = b"AmphiKey1 server records";
+
+// RFC 9180, sections 4 and 4.1, for DHKEM(X25519, HKDF-SHA256).
+pub(crate) const DHKEM_SUITE: &[u8] = b"HPKE-v1KEM\x00\x20";
+pub(crate) const DHKEM_EXTRACT: &[u8] = b"eae_prk";
+pub(crate) const DHKEM_EXPAND: &[u8] = b"shared_secret";
