@@ -1,0 +1,108 @@
+//! The part of BER that C12.22 uses: one-byte tags and definite lengths.
+
+use alloc::vec::Vec;
+
+use nom::Parser;
+use nom::number::complete::be_u8;
+
+use crate::ErrorKind;
+use crate::parse::{Parse, Parsed, exactly, fail, prefixed, unsigned};
+
+pub(crate) const INTEGER: u8 = 0x02;
+pub(crate) const OID: u8 = 0x06;
+pub(crate) const RELATIVE_OID: u8 = 0x0D;
+pub(crate) const EXTERNAL: u8 = 0x28;
+/// The choice of an EXTERNAL that holds plain bytes.
+pub(crate) const OCTET_ALIGNED: u8 = 0x81;
+
+const LONG_FORM: u8 = 0x80;
+
+pub(crate) fn length(input: &[u8]) -> Parsed<'_, usize> {
+    match be_u8(input)? {
+        (rest, short @ 0x00..=0x7F) => Ok((rest, short.into())),
+        (rest, form @ 0x81..=0x83) => unsigned(usize::from(form - LONG_FORM))
+            .map(|len| usize::try_from(len).unwrap_or(usize::MAX))
+            .parse(rest),
+        (_, form) => fail(input, ErrorKind::LengthForm(form)),
+    }
+}
+
+pub(crate) fn tag<'a>(expected: u8) -> impl Parse<'a, ()> {
+    move |input: &'a [u8]| match input.split_first() {
+        Some((&found, rest)) if found == expected => Ok((rest, ())),
+        Some((&found, _)) => fail(input, ErrorKind::UnexpectedTag(found)),
+        None => fail(input, ErrorKind::Missing),
+    }
+}
+
+/// An element with this tag, all of whose content `content` has to read.
+pub(crate) fn tlv<'a, T>(expected: u8, mut content: impl Parse<'a, T>) -> impl Parse<'a, T> {
+    move |input| {
+        let (rest, ((), bytes)) = (tag(expected), prefixed(length)).parse(input)?;
+        Ok((rest, exactly(bytes, |bytes| content.parse(bytes))?))
+    }
+}
+
+/// Like [`tlv`], but reads nothing if the next tag is another.
+pub(crate) fn optional<'a, T>(
+    expected: u8,
+    content: impl Parse<'a, T>,
+) -> impl Parse<'a, Option<T>> {
+    let mut element = tlv(expected, content).map(Some);
+    move |input: &'a [u8]| match input.first() {
+        Some(&found) if found == expected => element.parse(input),
+        _ => Ok((input, None)),
+    }
+}
+
+/// Writes bytes or only counts them, so that one description yields an encoding and its length.
+pub(crate) enum Writer<'v> {
+    Append(&'v mut Vec<u8>),
+    Count(usize),
+}
+
+impl Writer<'_> {
+    pub(crate) fn measure(write: impl FnOnce(&mut Writer<'_>)) -> usize {
+        let mut counter = Writer::Count(0);
+        write(&mut counter);
+        match counter {
+            Writer::Append(out) => out.len(),
+            Writer::Count(len) => len,
+        }
+    }
+
+    pub(crate) fn bytes(&mut self, bytes: &[u8]) {
+        match self {
+            Self::Append(out) => out.extend_from_slice(bytes),
+            Self::Count(len) => *len += bytes.len(),
+        }
+    }
+
+    /// Writes a length in its shortest form.
+    pub(crate) fn length(&mut self, len: usize) {
+        let bytes = len.to_be_bytes();
+        let significant = &bytes[len.leading_zeros() as usize / 8..];
+        if len < usize::from(LONG_FORM) {
+            self.bytes(&[len as u8]);
+        } else {
+            self.bytes(&[LONG_FORM | significant.len() as u8]);
+            self.bytes(significant);
+        }
+    }
+
+    pub(crate) fn primitive(&mut self, tag: u8, content: &[u8]) {
+        self.bytes(&[tag]);
+        self.length(content.len());
+        self.bytes(content);
+    }
+
+    pub(crate) fn nested(&mut self, tag: u8, content: impl Fn(&mut Writer<'_>)) {
+        let content_len = Self::measure(&content);
+        self.bytes(&[tag]);
+        self.length(content_len);
+        match self {
+            Self::Append(_) => content(self),
+            Self::Count(len) => *len += content_len,
+        }
+    }
+}
