@@ -1,1 +1,24 @@
-//! AmphiKey sessions carried in ANSI C12.22.
+#![doc = include_str!("../README.md")]
+#![forbid(unsafe_code)]
+#![warn(clippy::unwrap_used)]
+
+mod channel;
+mod client;
+mod envelope;
+mod error;
+mod event;
+mod job;
+mod limits;
+mod link;
+mod path;
+mod server;
+mod wire;
+
+pub use client::{Client, ClientConfig};
+pub use envelope::{Envelope, MalformedEnvelope, Ticket};
+pub use error::{Refusal, SendError};
+pub use event::{DownReason, Event, HandshakeReport};
+pub use job::{Finished, Job};
+pub use limits::Limits;
+pub use path::{Path, Transmit, Transport, default_ap_title};
+pub use server::{Server, ServerConfig};

@@ -1,0 +1,310 @@
+//! What gateways say to each other: the payload of a message.
+
+use c1222::ResponseCode;
+
+const REQUEST: u8 = 0x01;
+const ANSWER: u8 = 0x02;
+const FAILURE: u8 = 0x03;
+const FLOW_CLOSED: u8 = 0x04;
+const HOLDS: u8 = 0x05;
+const ASSIGNMENT: u8 = 0x06;
+
+const MAX_TEXT_LEN: usize = u8::MAX as usize;
+
+/// Names a request, since the APDU itself cannot be rewritten. Its sender picks both numbers.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Ticket {
+    /// The LAN connection or UDP peer that the request came from.
+    pub flow: u64,
+    /// The request within that flow.
+    pub request: u32,
+}
+
+/// An inner APDU with what its receiver must know of it, or a gateway's own word.
+///
+/// A device that embeds this crate speaks these to a hub.
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Envelope<'a> {
+    /// An APDU to deliver: a head-end's request, or a meter's own message.
+    Request {
+        /// What its answer must name.
+        ticket: Ticket,
+        /// The first four bytes of the digest of the assignment that the sender judged it by.
+        policy: u32,
+        /// The name of the listener that it came in on. Text past 255 bytes is cut.
+        listener: &'a str,
+        /// The APDU, byte for byte.
+        apdu: &'a [u8],
+    },
+    /// An APDU that came back, in the mode of its request.
+    Answer {
+        /// The request.
+        ticket: Ticket,
+        /// Whether the request is now settled. It is not until the last segment of an answer.
+        last: bool,
+        /// The APDU, byte for byte.
+        apdu: &'a [u8],
+    },
+    /// A gateway's own error, in the mode of its request.
+    Failure {
+        /// The request.
+        ticket: Ticket,
+        /// What to answer the requester. It is never `ok`.
+        code: ResponseCode,
+        /// The cause, for the log. Text past 255 bytes is cut.
+        cause: &'a str,
+    },
+    /// The sender's flow has ended, so the connections made for it can close.
+    FlowClosed {
+        /// The flow.
+        flow: u64,
+    },
+    /// From a device, whenever its link comes up: which assignment it has.
+    Holds {
+        /// The assignment's SHA-256, or zeros.
+        digest: [u8; 32],
+    },
+    /// From a hub, in Authenticated Mode only: a piece of the device's meters and policy.
+    Assignment {
+        /// Where the piece starts.
+        offset: u32,
+        /// The length of the whole.
+        total: u32,
+        /// The piece.
+        bytes: &'a [u8],
+    },
+}
+
+/// A payload is not an [`Envelope`] that this version knows.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+#[error("the message is malformed, or of a later version")]
+#[non_exhaustive]
+pub struct MalformedEnvelope;
+
+impl<'a> Envelope<'a> {
+    /// The most that an envelope adds to its APDU.
+    pub const MAX_OVERHEAD: usize = 1 + 12 + 4 + 1 + MAX_TEXT_LEN;
+
+    /// The payload to send.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        match *self {
+            Self::Request {
+                ticket,
+                policy,
+                listener,
+                apdu,
+            } => {
+                let listener = clip(listener);
+                let len = [listener.len() as u8];
+                [
+                    &[REQUEST],
+                    &ticket.to_bytes()[..],
+                    &policy.to_be_bytes(),
+                    &len,
+                    listener,
+                    apdu,
+                ]
+                .concat()
+            }
+            Self::Answer { ticket, last, apdu } => {
+                [&[ANSWER], &ticket.to_bytes()[..], &[last.into()], apdu].concat()
+            }
+            Self::Failure {
+                ticket,
+                code,
+                cause,
+            } => [
+                &[FAILURE],
+                &ticket.to_bytes()[..],
+                &[code.value()],
+                clip(cause),
+            ]
+            .concat(),
+            Self::FlowClosed { flow } => [&[FLOW_CLOSED], &flow.to_be_bytes()[..]].concat(),
+            Self::Holds { digest } => [&[HOLDS], &digest[..]].concat(),
+            Self::Assignment {
+                offset,
+                total,
+                bytes,
+            } => [
+                &[ASSIGNMENT],
+                &offset.to_be_bytes()[..],
+                &total.to_be_bytes(),
+                bytes,
+            ]
+            .concat(),
+        }
+    }
+
+    /// Decodes a payload. The APDU in it is not looked at.
+    pub fn parse(payload: &'a [u8]) -> Result<Self, MalformedEnvelope> {
+        Self::read(Reader(payload)).ok_or(MalformedEnvelope)
+    }
+
+    fn read(mut reader: Reader<'a>) -> Option<Self> {
+        Some(match reader.byte()? {
+            REQUEST => {
+                let (ticket, policy, len) = (reader.ticket()?, reader.u32()?, reader.byte()?);
+                let (listener, apdu) = reader.0.split_at_checked(len.into())?;
+                Self::Request {
+                    ticket,
+                    policy,
+                    listener: str::from_utf8(listener).ok()?,
+                    apdu,
+                }
+            }
+            ANSWER => Self::Answer {
+                ticket: reader.ticket()?,
+                last: reader.byte()? != 0,
+                apdu: reader.0,
+            },
+            FAILURE => Self::Failure {
+                ticket: reader.ticket()?,
+                code: ResponseCode::new(reader.byte()?).filter(|code| *code != ResponseCode::OK)?,
+                cause: str::from_utf8(reader.0)
+                    .ok()
+                    .filter(|cause| cause.len() <= MAX_TEXT_LEN)?,
+            },
+            FLOW_CLOSED => Self::FlowClosed {
+                flow: u64::from_be_bytes(reader.0.try_into().ok()?),
+            },
+            HOLDS => Self::Holds {
+                digest: reader.0.try_into().ok()?,
+            },
+            ASSIGNMENT => Self::Assignment {
+                offset: reader.u32()?,
+                total: reader.u32()?,
+                bytes: reader.0,
+            },
+            _ => return None,
+        })
+    }
+}
+
+/// Leaves out the APDUs, which hold readings and passwords.
+impl std::fmt::Debug for Envelope<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Request {
+                ticket, listener, ..
+            } => write!(f, "Request({ticket:?}, {listener:?})"),
+            Self::Answer { ticket, last, .. } => write!(f, "Answer({ticket:?}, last: {last})"),
+            Self::Failure {
+                ticket,
+                code,
+                cause,
+            } => write!(f, "Failure({ticket:?}, {code}, {cause:?})"),
+            Self::FlowClosed { flow } => write!(f, "FlowClosed({flow})"),
+            Self::Holds { digest } => write!(f, "Holds({digest:02x?})"),
+            Self::Assignment { offset, total, .. } => write!(f, "Assignment({offset} of {total})"),
+        }
+    }
+}
+
+impl Ticket {
+    fn to_bytes(self) -> [u8; 12] {
+        let mut bytes = [0; 12];
+        bytes[..8].copy_from_slice(&self.flow.to_be_bytes());
+        bytes[8..].copy_from_slice(&self.request.to_be_bytes());
+        bytes
+    }
+}
+
+fn clip(text: &str) -> &[u8] {
+    &text.as_bytes()[..text.floor_char_boundary(MAX_TEXT_LEN)]
+}
+
+struct Reader<'a>(&'a [u8]);
+
+impl Reader<'_> {
+    fn array<const N: usize>(&mut self) -> Option<[u8; N]> {
+        let (bytes, rest) = self.0.split_first_chunk()?;
+        self.0 = rest;
+        Some(*bytes)
+    }
+
+    fn byte(&mut self) -> Option<u8> {
+        self.array().map(u8::from_be_bytes)
+    }
+
+    fn u32(&mut self) -> Option<u32> {
+        self.array().map(u32::from_be_bytes)
+    }
+
+    fn ticket(&mut self) -> Option<Ticket> {
+        Some(Ticket {
+            flow: u64::from_be_bytes(self.array()?),
+            request: self.u32()?,
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const TICKET: Ticket = Ticket {
+        flow: 1 << 40,
+        request: 7,
+    };
+
+    #[test]
+    fn every_kind_survives_encoding_and_no_prefix_panics() {
+        for envelope in [
+            Envelope::Request {
+                ticket: TICKET,
+                policy: 9,
+                listener: "billing",
+                apdu: b"apdu",
+            },
+            Envelope::Answer {
+                ticket: TICKET,
+                last: true,
+                apdu: b"apdu",
+            },
+            Envelope::Failure {
+                ticket: TICKET,
+                code: ResponseCode::NETR,
+                cause: "refused",
+            },
+            Envelope::FlowClosed { flow: 3 },
+            Envelope::Holds { digest: [5; 32] },
+            Envelope::Assignment {
+                offset: 1,
+                total: 9,
+                bytes: b"piece",
+            },
+        ] {
+            let bytes = envelope.to_bytes();
+            assert_eq!(Envelope::parse(&bytes), Ok(envelope));
+            for len in 0..bytes.len() {
+                assert_ne!(Envelope::parse(&bytes[..len]), Ok(envelope));
+            }
+        }
+    }
+
+    #[test]
+    fn long_text_is_cut_between_characters() {
+        let cause = "é".repeat(200);
+        let failure = |cause| Envelope::Failure {
+            ticket: TICKET,
+            code: ResponseCode::ERR,
+            cause,
+        };
+        assert_eq!(
+            Envelope::parse(&failure(&cause).to_bytes()),
+            Ok(failure(&cause[..254]))
+        );
+    }
+
+    #[test]
+    fn a_failure_cannot_claim_success() {
+        let failure = Envelope::Failure {
+            ticket: TICKET,
+            code: ResponseCode::OK,
+            cause: "",
+        };
+        assert_eq!(Envelope::parse(&failure.to_bytes()), Err(MalformedEnvelope));
+    }
+}

@@ -1,0 +1,108 @@
+//! What a record holds.
+
+use amphikey::LinkKey;
+use zeroize::Zeroizing;
+
+use crate::{DownReason, Refusal};
+
+const CONFIRM: u8 = 0x01;
+const LINK_KEY: u8 = 0x02;
+const PING: u8 = 0x03;
+const PONG: u8 = 0x04;
+const WAKE: u8 = 0x05;
+const CLOSE: u8 = 0x06;
+const MESSAGE: u8 = 0x07;
+
+const CLOSE_REASONS: [DownReason; 3] = [
+    DownReason::Shutdown,
+    DownReason::Distrusted,
+    DownReason::Duplicate,
+];
+
+#[derive(Debug)]
+pub(crate) enum Frame {
+    /// Shows that the sender has the session's keys.
+    Confirm,
+    /// The server's confirmation of an Authenticated session.
+    LinkKey(LinkKey),
+    /// Asks for a `Pong` with the same token.
+    Ping(Option<u64>),
+    /// Without a token it also serves as the keep-alive.
+    Pong(Option<u64>),
+    /// The server asks for a new session.
+    Wake(amphikey::Mode),
+    Close(DownReason),
+    /// `order` counts a link's messages across all of its sessions.
+    Message {
+        order: u64,
+        payload: Vec<u8>,
+    },
+    /// From a later version. It is skipped, so that frames can be added.
+    Unknown,
+}
+
+impl Frame {
+    pub(super) const MESSAGE_OVERHEAD: usize = 1 + size_of::<u64>();
+
+    pub(super) fn encode_message(order: u64, payload: &[u8]) -> Vec<u8> {
+        [&[MESSAGE], &order.to_be_bytes()[..], payload].concat()
+    }
+
+    pub(super) fn encode(&self) -> Zeroizing<Vec<u8>> {
+        let with_token = |kind: u8, token: &Option<u64>| {
+            [kind]
+                .into_iter()
+                .chain(token.iter().flat_map(|token| token.to_be_bytes()))
+                .collect()
+        };
+        Zeroizing::new(match self {
+            Self::Confirm | Self::Unknown => vec![CONFIRM],
+            Self::LinkKey(link) => [&[LINK_KEY], &link.to_bytes()[..]].concat(),
+            Self::Ping(token) => with_token(PING, token),
+            Self::Pong(token) => with_token(PONG, token),
+            Self::Wake(mode) => vec![WAKE, (*mode).into()],
+            Self::Close(reason) => {
+                let code = CLOSE_REASONS.iter().position(|known| known == reason);
+                vec![CLOSE, code.unwrap_or(0) as u8]
+            }
+            Self::Message { order, payload } => Self::encode_message(*order, payload),
+        })
+    }
+
+    pub(super) fn decode(mut plaintext: Vec<u8>) -> Result<Self, Refusal> {
+        const MALFORMED: Refusal = Refusal::Unexpected("content in a record");
+        let token = |bytes: &[u8]| match bytes {
+            [] => Ok(None),
+            _ => bytes
+                .try_into()
+                .map(|token| Some(u64::from_be_bytes(token)))
+                .map_err(|_| MALFORMED),
+        };
+
+        if let Some((&[MESSAGE, order @ ..], _)) =
+            plaintext.split_first_chunk::<{ Self::MESSAGE_OVERHEAD }>()
+        {
+            plaintext.drain(..Self::MESSAGE_OVERHEAD);
+            return Ok(Self::Message {
+                order: u64::from_be_bytes(order),
+                payload: plaintext,
+            });
+        }
+        Ok(match Zeroizing::new(plaintext).as_slice() {
+            [CONFIRM] => Self::Confirm,
+            [LINK_KEY, link @ ..] => {
+                Self::LinkKey(LinkKey::from_bytes(link).map_err(|_| MALFORMED)?)
+            }
+            [PING, rest @ ..] => Self::Ping(token(rest)?),
+            [PONG, rest @ ..] => Self::Pong(token(rest)?),
+            [WAKE, mode] => Self::Wake((*mode).try_into().map_err(|_| MALFORMED)?),
+            [CLOSE, code] => Self::Close(
+                *CLOSE_REASONS
+                    .get(usize::from(*code))
+                    .unwrap_or(&DownReason::Shutdown),
+            ),
+            [kind, ..] if *kind > MESSAGE => Self::Unknown,
+            _ => return Err(MALFORMED),
+        })
+    }
+}
