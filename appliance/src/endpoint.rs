@@ -1,0 +1,175 @@
+//! Where a meter, a head-end or a hub is: `tcp://host:port` or `udp://host:port`.
+
+use std::net::{Ipv6Addr, SocketAddr};
+use std::str::FromStr;
+use std::time::Duration;
+use std::{fmt, io};
+
+use tokio::net::{TcpStream, UdpSocket, lookup_host};
+
+/// The longest that a name lookup and a connection may take together.
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Scheme {
+    Tcp,
+    Udp,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Endpoint {
+    pub scheme: Scheme,
+    /// A name, or an IP address without brackets.
+    host: Box<str>,
+    port: u16,
+}
+
+/// An open connection to an [`Endpoint`].
+#[derive(Debug)]
+pub enum Socket {
+    Tcp(TcpStream),
+    Udp(UdpSocket),
+}
+
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+pub enum EndpointError {
+    #[error("an address starts with tcp:// or udp://, as in tcp://192.0.2.7:1153")]
+    Scheme,
+    #[error("an address ends with a port from 1 to 65535, as in tcp://192.0.2.7:1153")]
+    Port,
+    #[error("the host must be a name, an IPv4 address, or an IPv6 address in [brackets]")]
+    Host,
+}
+
+impl Endpoint {
+    pub fn new(scheme: Scheme, address: SocketAddr) -> Self {
+        Self {
+            scheme,
+            host: address.ip().to_string().into(),
+            port: address.port(),
+        }
+    }
+
+    /// Looks the host up afresh, and takes the first of its addresses that works.
+    pub async fn connect(&self) -> io::Result<Socket> {
+        let attempt = async {
+            let mut error = io::Error::new(io::ErrorKind::NotFound, "the name has no address");
+            for address in lookup_host((&*self.host, self.port)).await? {
+                match self.connect_to(address).await {
+                    Ok(socket) => return Ok(socket),
+                    Err(failure) => error = failure,
+                }
+            }
+            Err(error)
+        };
+        tokio::time::timeout(CONNECT_TIMEOUT, attempt).await?
+    }
+
+    async fn connect_to(&self, address: SocketAddr) -> io::Result<Socket> {
+        match self.scheme {
+            Scheme::Tcp => {
+                let stream = TcpStream::connect(address).await?;
+                stream.set_nodelay(true)?;
+                Ok(Socket::Tcp(stream))
+            }
+            Scheme::Udp => {
+                let socket = UdpSocket::bind(if address.is_ipv4() {
+                    "0.0.0.0:0"
+                } else {
+                    "[::]:0"
+                })
+                .await?;
+                socket.connect(address).await?;
+                Ok(Socket::Udp(socket))
+            }
+        }
+    }
+}
+
+impl FromStr for Endpoint {
+    type Err = EndpointError;
+
+    fn from_str(text: &str) -> Result<Self, EndpointError> {
+        let (scheme, rest) = text.trim().split_once("://").ok_or(EndpointError::Scheme)?;
+        let scheme = match scheme.to_ascii_lowercase().as_str() {
+            "tcp" => Scheme::Tcp,
+            "udp" => Scheme::Udp,
+            _ => return Err(EndpointError::Scheme),
+        };
+        let (host, port) = rest
+            .trim_end_matches('/')
+            .rsplit_once(':')
+            .ok_or(EndpointError::Port)?;
+        let port = port
+            .parse()
+            .ok()
+            .filter(|port| *port != 0)
+            .ok_or(EndpointError::Port)?;
+
+        let is_name = |c: char| c.is_ascii_alphanumeric() || "-._".contains(c);
+        let host = match host
+            .strip_prefix('[')
+            .and_then(|host| host.strip_suffix(']'))
+        {
+            Some(ip) => ip
+                .parse::<Ipv6Addr>()
+                .map_err(|_| EndpointError::Host)?
+                .to_string(),
+            None if (1..=253).contains(&host.len()) && host.chars().all(is_name) => {
+                host.to_ascii_lowercase()
+            }
+            None => return Err(EndpointError::Host),
+        };
+        Ok(Self {
+            scheme,
+            host: host.into(),
+            port,
+        })
+    }
+}
+
+impl fmt::Display for Endpoint {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let scheme = match self.scheme {
+            Scheme::Tcp => "tcp",
+            Scheme::Udp => "udp",
+        };
+        if self.host.contains(':') {
+            write!(f, "{scheme}://[{}]:{}", self.host, self.port)
+        } else {
+            write!(f, "{scheme}://{}:{}", self.host, self.port)
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn addresses_print_in_one_form() {
+        for (typed, printed) in [
+            ("tcp://192.0.2.7:1153", "tcp://192.0.2.7:1153"),
+            (" UDP://Hub.Example:1154/ ", "udp://hub.example:1154"),
+            ("tcp://[0:0::1]:1153", "tcp://[::1]:1153"),
+        ] {
+            assert_eq!(typed.parse::<Endpoint>().unwrap().to_string(), printed);
+        }
+    }
+
+    #[test]
+    fn what_is_missing_is_named() {
+        for (typed, error) in [
+            ("192.0.2.7:1153", EndpointError::Scheme),
+            ("http://hub:80", EndpointError::Scheme),
+            ("tcp://hub", EndpointError::Port),
+            ("tcp://hub:0", EndpointError::Port),
+            ("tcp://hub:65536", EndpointError::Port),
+            ("tcp://::1:1153", EndpointError::Host),
+            ("tcp://:1153", EndpointError::Host),
+            ("tcp://a b:1153", EndpointError::Host),
+        ] {
+            assert_eq!(typed.parse::<Endpoint>(), Err(error), "{typed}");
+        }
+    }
+}
