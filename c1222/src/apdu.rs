@@ -6,7 +6,7 @@ mod encode;
 use alloc::vec::Vec;
 use core::fmt;
 
-pub(crate) use decode::{declared_len, decode};
+pub(crate) use decode::{Wire, declared_len, decode};
 
 use crate::ber::Writer;
 use crate::{

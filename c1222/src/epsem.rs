@@ -67,7 +67,8 @@ impl<'a> Epsem<'a> {
         self.body.first_chunk().copied().filter(|_| readable)
     }
 
-    /// The MAC, in security modes 1 and 2.
+    /// The MAC, in security modes 1 and 2: the last four bytes, as EAX' has it. With another
+    /// mechanism, work from [`body`](Self::body).
     pub fn mac(&self) -> Option<[u8; 4]> {
         let secured = self.control.security_mode() != SecurityMode::Cleartext;
         self.body.last_chunk().copied().filter(|_| secured)
@@ -90,6 +91,16 @@ impl<'a> Epsem<'a> {
     /// What lies between the control byte and the MAC.
     pub(crate) fn protected(&self) -> &'a [u8] {
         &self.body[..self.body.len() - self.control.mac_len()]
+    }
+
+    /// The same EPSEM with its protection taken off. `plaintext` stands in for
+    /// [`Self::protected`], and errors in it point into the message as it was sent.
+    pub(crate) fn with_plaintext<'p>(&self, plaintext: &'p [u8]) -> Epsem<'p> {
+        Epsem {
+            control: self.control.with_security_mode(SecurityMode::Cleartext),
+            body: plaintext,
+            origin: self.origin,
+        }
     }
 
     /// `body` must have room for the ed-class and the MAC that `control` announces.

@@ -108,3 +108,24 @@ impl fmt::Debug for Framer {
             .finish()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn memory_follows_the_bytes_received_and_not_the_length_declared() {
+        let mut framer = Framer::new();
+        assert_eq!(
+            framer.next_apdu(&mut &[0x60, 0x82, 0xFF, 0x00][..]),
+            Ok(None)
+        );
+        for _ in 1..0xFF00 {
+            assert!(framer.partial.capacity() <= 2 * framer.pending());
+            assert_eq!(framer.next_apdu(&mut &[0][..]), Ok(None));
+        }
+        assert!(framer.next_apdu(&mut &[0][..]).unwrap().is_some());
+        assert_eq!(framer.partial.capacity(), 0);
+        assert_eq!(size_of::<Framer>(), 4 * size_of::<usize>());
+    }
+}

@@ -1,4 +1,4 @@
-//! ANSI C12.22 messages, EAX' security and C12.19 tables.
+#![doc = include_str!("../README.md")]
 #![no_std]
 #![forbid(unsafe_code)]
 #![warn(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
@@ -16,7 +16,10 @@ mod framer;
 mod integer;
 mod oid;
 mod parse;
+pub mod security;
+pub mod segment;
 pub mod service;
+pub mod tables;
 mod title;
 
 pub use address::{NativeAddress, Transport};

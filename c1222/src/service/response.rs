@@ -64,7 +64,7 @@ pub enum ErrorDetail<'a> {
         /// The size of the whole APDU.
         total: u32,
     },
-    /// After a failed trace: the relays that it passed.
+    /// After any other failure of a trace: the relays that it passed.
     Relays(Vec<Oid<'a>>),
     /// Bytes that fit none of the above.
     Other(&'a [u8]),
@@ -180,6 +180,9 @@ impl<'a> ErrorDetail<'a> {
             (ResponseCode::SGERR, len @ (2 | 4 | 6), _) => {
                 exactly(bytes, (unsigned(len / 2), unsigned(len / 2)))
                     .map(|(offset, total)| Self::Segment { offset, total })
+            }
+            (ResponseCode::RQTL | ResponseCode::RSTL | ResponseCode::SGERR, ..) => {
+                return Self::Other(bytes);
             }
             (_, _, Request::Trace(_)) => exactly(bytes, parse_relays).map(Self::Relays),
             _ => return Self::Other(bytes),
