@@ -1,0 +1,76 @@
+//! A device's part of the hub's registry, as the hub pushes it and a field gateway stores it.
+
+use anyhow::{Context, Result, ensure};
+use c1222::{ApTitle, BaseOid};
+use serde::{Deserialize, Serialize};
+use sha2::{Digest as _, Sha256};
+
+use crate::as_text;
+use crate::endpoint::Endpoint;
+use crate::name::Name;
+use crate::policy::Rule;
+
+const VERSION: u32 = 1;
+
+/// Room for the most meters that a device may have, and the largest policy.
+pub const MAX_LEN: usize = 6 << 20;
+
+/// The SHA-256 of an encoded assignment. Zeros stand for none.
+pub type Digest = [u8; 32];
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Assignment {
+    version: u32,
+    pub device: Name,
+    #[serde(with = "as_text")]
+    pub base_oid: BaseOid,
+    pub rules: Vec<Rule>,
+    pub meters: Vec<Meter>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Meter {
+    /// Absolute.
+    #[serde(with = "as_text")]
+    pub ap_title: ApTitle,
+    #[serde(with = "as_text")]
+    pub address: Endpoint,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub serial: Option<Name>,
+}
+
+impl Assignment {
+    pub fn new(device: Name, base_oid: BaseOid, rules: Vec<Rule>, meters: Vec<Meter>) -> Self {
+        Self {
+            version: VERSION,
+            device,
+            base_oid,
+            rules,
+            meters,
+        }
+    }
+
+    pub fn to_bytes(&self) -> Vec<u8> {
+        serde_json::to_vec(self).expect("every field is text, a number or a list")
+    }
+
+    pub fn parse(bytes: &[u8]) -> Result<Self> {
+        let assignment: Self =
+            serde_json::from_slice(bytes).context("the assignment is malformed")?;
+        ensure!(
+            assignment.version == VERSION,
+            "assignment version {} is not supported",
+            assignment.version
+        );
+        Ok(assignment)
+    }
+}
+
+pub fn digest(encoded: &[u8]) -> Digest {
+    Sha256::digest(encoded).into()
+}
+
+/// The policy version that a request names.
+pub fn policy_version(digest: &Digest) -> u32 {
+    u32::from_be_bytes(std::array::from_fn(|i| digest[i]))
+}

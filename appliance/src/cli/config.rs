@@ -1,0 +1,38 @@
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+
+use super::output::say;
+use crate::gateway::control::{self, Question};
+use crate::service::{Folder, read_config};
+
+#[derive(Debug, clap::Subcommand)]
+pub enum Command {
+    /// Find the line with a mistake, without changing anything
+    Check {
+        /// A draft to check in place of the node's own file
+        file: Option<PathBuf>,
+    },
+    /// Have the running node read its file again, as SIGHUP does
+    Reload,
+}
+
+pub fn run(folder: &Folder, command: Command) -> Result<()> {
+    match command {
+        Command::Check { file } => {
+            let config = file.map_or_else(|| folder.load_config(), |file| read_config(&file))?;
+            say!(
+                "The configuration is valid, for a {} node.",
+                config.role.name()
+            );
+        }
+        Command::Reload => {
+            folder.check()?;
+            control::ask::<()>(folder, Question::Reload)
+                .context("the old configuration stays in force")?
+                .context("the node is not running; it reads its configuration when it starts")?;
+            say!("The new configuration is in force.");
+        }
+    }
+    Ok(())
+}

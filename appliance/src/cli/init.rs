@@ -1,0 +1,162 @@
+use std::net::SocketAddr;
+use std::path::PathBuf;
+
+use amphikey::{Algorithm, PublicKey};
+use anyhow::Result;
+use c1222::{ApTitle, BaseOid};
+use clap::CommandFactory;
+use clap::error::ErrorKind;
+
+use super::output::say;
+use crate::config::{Hub, Listener, Network, Role, parse_address};
+use crate::endpoint::Endpoint;
+use crate::name::Name;
+use crate::service::{Folder, NewNode, NewRole, Node, read_key};
+
+#[derive(Debug, clap::Subcommand)]
+pub enum Command {
+    /// The node beside the head-end, which field gateways dial
+    Hub {
+        /// Where devices dial in, on TCP and UDP
+        #[arg(long, value_name = "ADDR", default_value = "0.0.0.0:1154", value_parser = parse_address)]
+        wan: SocketAddr,
+        /// Where meters' own messages go: tcp://ADDR or udp://ADDR
+        #[arg(long, value_name = "URL")]
+        head_end: Option<Endpoint>,
+        /// What an ApTitle with a leading dot is relative to
+        #[arg(long, value_name = "OID", default_value_t)]
+        base_oid: BaseOid,
+        #[command(flatten)]
+        node: NodeOptions,
+    },
+    /// The node beside the meters, which dials its hub
+    Field {
+        /// The hub's WAN address: tcp://ADDR or udp://ADDR
+        #[arg(long, value_name = "URL")]
+        hub: Endpoint,
+        /// The hub's public key, from `amphikey key show` there
+        #[arg(long, value_name = "FILE")]
+        hub_key: PathBuf,
+        /// The hub's ApTitle, if it was given one with --ap-title
+        #[arg(long, value_name = "APTITLE")]
+        hub_ap_title: Option<ApTitle>,
+        #[command(flatten)]
+        node: NodeOptions,
+    },
+}
+
+#[derive(Debug, clap::Args)]
+pub struct NodeOptions {
+    /// Where plain C12.22 is taken, on TCP and UDP. Repeat it as NAME=ADDR for more listeners
+    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:1153", value_parser = parse_lan)]
+    lan: Vec<(Name, SocketAddr)>,
+    /// The address kept for the web interface, which this release does not open
+    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:8153", value_parser = parse_address)]
+    web: SocketAddr,
+    /// A network that may reach --lan and --web; any address but loopback needs one
+    #[arg(long, value_name = "CIDR", value_delimiter = ',')]
+    allow: Vec<Network>,
+    /// This node's ApTitle [default: a short one, from its fingerprint]
+    #[arg(long, value_name = "APTITLE")]
+    ap_title: Option<ApTitle>,
+    /// The signature scheme of this node's key
+    #[arg(long, value_enum, default_value = "raccoon")]
+    signature: Signature,
+}
+
+#[derive(Debug, Clone, Copy, clap::ValueEnum)]
+pub enum Signature {
+    /// Raccoon-128: masked against side channels, but not a NIST standard
+    Raccoon,
+    /// ML-DSA-65: a NIST standard and smaller, but not masked
+    MlDsa,
+}
+
+impl From<Signature> for Algorithm {
+    fn from(signature: Signature) -> Self {
+        match signature {
+            Signature::Raccoon => Self::Raccoon,
+            Signature::MlDsa => Self::MlDsa65,
+        }
+    }
+}
+
+fn parse_lan(text: &str) -> Result<(Name, SocketAddr), String> {
+    match text.rsplit_once('=') {
+        Some((name, address)) => Ok((
+            name.parse().map_err(|error| format!("the name {error}"))?,
+            parse_address(address)?,
+        )),
+        None => Ok((Listener::default_name(), parse_address(text)?)),
+    }
+}
+
+pub fn run(folder: Folder, command: Command) -> Result<()> {
+    let (role, options) = match command {
+        Command::Hub {
+            wan,
+            head_end,
+            base_oid,
+            node,
+        } => (
+            NewRole::Hub(Hub {
+                wan,
+                head_end,
+                base_oid,
+            }),
+            node,
+        ),
+        Command::Field {
+            hub,
+            hub_key,
+            hub_ap_title,
+            node,
+        } => (
+            NewRole::Field {
+                hub,
+                hub_key: read_key(&hub_key, PublicKey::from_pem)?,
+                hub_ap_title,
+            },
+            node,
+        ),
+    };
+    let listener = |name, listen| Listener {
+        name,
+        listen,
+        allow: options.allow.clone(),
+    };
+    let new = NewNode {
+        role,
+        algorithm: options.signature.into(),
+        lan: options
+            .lan
+            .iter()
+            .map(|(name, listen)| listener(name.clone(), *listen))
+            .collect(),
+        web: Some(listener(Listener::default_name(), options.web)),
+        ap_title: options.ap_title,
+    };
+    if let Err(mistake) = new.check() {
+        super::Cli::command()
+            .error(ErrorKind::ArgumentConflict, mistake)
+            .exit();
+    }
+
+    let node = Node::init(folder, new)?;
+    let key = node.identity()?.public_key().clone();
+    say!("Set up in {}", node.folder.path().display());
+    say!("  ApTitle      {}", node.config.ap_title);
+    say!("  Key          {}", key.algorithm());
+    say!("  Fingerprint  {}", key.fingerprint());
+    match node.config.role {
+        Role::Hub(_) => say!(
+            "Next: `amphikey key show > hub.pem` for your field gateways, then `amphikey serve`."
+        ),
+        Role::Field(_) => {
+            say!("  Its hub's    {}", node.hub_key()?.fingerprint());
+            say!("Next: `amphikey key show > field.pem`, and `amphikey serve`. On the hub, run");
+            say!("`amphikey device add NAME --key field.pem`.");
+        }
+    }
+    Ok(())
+}

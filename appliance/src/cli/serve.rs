@@ -1,0 +1,80 @@
+use std::io::{self, IsTerminal};
+
+use anyhow::Result;
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+use tokio::signal::unix::{SignalKind, signal};
+use tracing::level_filters::LevelFilter;
+use tracing_appender::non_blocking::{NonBlockingBuilder, WorkerGuard};
+
+use crate::gateway::Gateway;
+use crate::service::Node;
+
+/// Lines that wait for a slow log are dropped beyond this, so that it never holds up forwarding.
+const LOG_QUEUE: usize = 8192;
+
+#[derive(Debug, clap::Args)]
+pub struct Args {
+    /// How much to log: error, warn, info or debug
+    #[arg(
+        long,
+        value_name = "LEVEL",
+        env = "AMPHIKEY_LOG",
+        default_value = "info"
+    )]
+    log: LevelFilter,
+}
+
+pub fn run(node: Node, args: Args) -> Result<()> {
+    let _log = start_log(args.log);
+    raise_file_limit();
+
+    let runtime = super::runtime()?;
+    let served = runtime.block_on(async {
+        let (mut terminate, mut interrupt) = (
+            signal(SignalKind::terminate())?,
+            signal(SignalKind::interrupt())?,
+        );
+        let mut hang_up = signal(SignalKind::hangup())?;
+        let mut gateway = Gateway::start(node)?;
+        loop {
+            tokio::select! {
+                _ = terminate.recv() => break,
+                _ = interrupt.recv() => break,
+                // The outcome is logged.
+                _ = hang_up.recv() => drop(gateway.handle().reload().await),
+                error = gateway.failure() => return Err(error),
+            }
+        }
+        gateway.stop().await
+    });
+    // A name lookup cannot be cancelled, and is not worth waiting for.
+    runtime.shutdown_background();
+    served
+}
+
+/// The log is written out when the guard is dropped.
+pub fn start_log(level: LevelFilter) -> WorkerGuard {
+    let (writer, guard) = NonBlockingBuilder::default()
+        .buffered_lines_limit(LOG_QUEUE)
+        .finish(io::stderr());
+    tracing_subscriber::fmt()
+        .with_writer(writer)
+        .with_max_level(level)
+        .with_target(false)
+        .with_ansi(io::stderr().is_terminal())
+        .init();
+    guard
+}
+
+/// Each device on TCP takes a descriptor, and the usual soft limit is 1,024. Returns the new limit.
+pub fn raise_file_limit() -> Option<u64> {
+    let maximum = getrlimit(Resource::Nofile).maximum;
+    let _ = setrlimit(
+        Resource::Nofile,
+        Rlimit {
+            current: maximum,
+            maximum,
+        },
+    );
+    getrlimit(Resource::Nofile).current
+}

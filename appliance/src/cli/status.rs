@@ -1,0 +1,87 @@
+use std::fmt::Write;
+
+use anyhow::{Result, bail};
+use serde_json::json;
+
+use super::output::{Listing, print, print_json, print_table};
+use crate::gateway::control::{self, Question};
+use crate::gateway::status::Status;
+use crate::service::Folder;
+
+pub fn run(folder: Folder, listing: Listing) -> Result<()> {
+    folder.check()?;
+    let Some(mut status) = control::ask::<Status>(&folder, Question::Status)? else {
+        if listing.json {
+            print_json(&json!({ "running": false, "healthy": false, "sessions": [] }))?;
+        }
+        bail!(
+            "the node in {} is not running; start it with `amphikey serve`",
+            folder.path().display()
+        );
+    };
+    status
+        .sessions
+        .sort_by(|a, b| (&a.device, &a.mode).cmp(&(&b.device, &b.mode)));
+    if listing.json {
+        return Ok(print_json(&status)?);
+    }
+
+    print(&summary(&status)?)?;
+    if !status.sessions.is_empty() {
+        let rows = status.sessions.into_iter().map(|session| {
+            [
+                session.device,
+                session.mode,
+                session.messages.to_string(),
+                age(session.age_seconds),
+                session.address,
+            ]
+        });
+        print("\n")?;
+        print_table(["DEVICE", "MODE", "MESSAGES", "AGE", "PEER"], rows)?;
+    }
+    Ok(())
+}
+
+fn summary(status: &Status) -> Result<String> {
+    let mut text = String::new();
+    let mut line = |label: &str, value: String| writeln!(text, "{label:<12} {value}");
+    for alarm in &status.alarms {
+        line("ALARM", alarm.clone())?;
+    }
+    let health = if status.healthy {
+        "healthy"
+    } else {
+        "cannot forward"
+    };
+    line(
+        "Node",
+        format!("{} {}, {health}", status.role, status.ap_title),
+    )?;
+    line("Fingerprint", status.fingerprint.clone())?;
+    if let Some(hub) = &status.hub {
+        let state = if hub.connected {
+            "connected"
+        } else {
+            hub.problem.as_deref().unwrap_or("dialling")
+        };
+        line("Hub", format!("{}: {state}", hub.url))?;
+    }
+    if let Some(wan) = status.wan {
+        line("WAN", wan.to_string())?;
+    }
+    for listener in &status.lan {
+        line("LAN", format!("{} ({})", listener.address, listener.name))?;
+    }
+    line("Sessions", status.sessions.len().to_string())?;
+    line("Refusals", status.refusals.to_string())?;
+    Ok(text)
+}
+
+fn age(seconds: u64) -> String {
+    match seconds {
+        0..120 => format!("{seconds} s"),
+        120..7200 => format!("{} min", seconds / 60),
+        _ => format!("{} h", seconds / 3600),
+    }
+}

@@ -1,0 +1,99 @@
+use std::time::Duration;
+
+use amphikey_c1222::Envelope;
+use serde::Deserialize;
+
+/// The `[limits]` section. `template.rs` says what each one means.
+#[derive(Debug, Clone, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Limits {
+    pub(super) answer_timeout_seconds: Bounded<1, 86_400>,
+    pub(super) session_wait_seconds: Bounded<1, 600>,
+    pub(super) apdu_bytes: Bounded<512, { 1 << 20 }>,
+    pub(super) wan_apdu_bytes: Option<Bounded<128, 65_000>>,
+    pub(super) lan_connections: Bounded<1, 1_000_000>,
+    pub(super) wan_connections: Bounded<1, 1_000_000>,
+    pub(super) half_open_handshakes: Bounded<4, 100_000>,
+    pub(super) rekey_after_seconds: Bounded<2, { 7 * 86_400 }>,
+    pub(super) rekey_after_records: Bounded<100, { 1 << 30 }>,
+    pub(super) keep_alive_seconds: Bounded<1, 3_600>,
+    pub(super) dead_after_seconds: Bounded<4, 86_400>,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        let link = amphikey_c1222::Limits::default();
+        Self {
+            answer_timeout_seconds: Bounded(300),
+            session_wait_seconds: Bounded(5),
+            apdu_bytes: Bounded(c1222::DEFAULT_MAX_APDU_LEN as u64),
+            wan_apdu_bytes: None,
+            lan_connections: Bounded(1024),
+            wan_connections: Bounded(50_000),
+            half_open_handshakes: Bounded(link.half_open as u64),
+            rekey_after_seconds: Bounded(link.rekey_after.as_secs()),
+            rekey_after_records: Bounded(link.rekey_records),
+            keep_alive_seconds: Bounded(link.keep_alive.as_secs()),
+            dead_after_seconds: Bounded(link.dead_after.as_secs()),
+        }
+    }
+}
+
+impl Limits {
+    pub(super) fn check(&self) -> Result<(), &'static str> {
+        if self.dead_after_seconds.0 < 4 * self.keep_alive_seconds.0 {
+            return Err("dead_after_seconds must be at least four times keep_alive_seconds");
+        }
+        Ok(())
+    }
+
+    pub fn answer_timeout(&self) -> Duration {
+        Duration::from_secs(self.answer_timeout_seconds.0)
+    }
+
+    pub fn session_wait(&self) -> Duration {
+        Duration::from_secs(self.session_wait_seconds.0)
+    }
+
+    pub fn apdu_len(&self) -> usize {
+        self.apdu_bytes.0 as usize
+    }
+
+    pub fn lan_connections(&self) -> usize {
+        self.lan_connections.0 as usize
+    }
+
+    pub fn wan_connections(&self) -> usize {
+        self.wan_connections.0 as usize
+    }
+
+    pub fn of_link(&self) -> amphikey_c1222::Limits {
+        let mut link = amphikey_c1222::Limits::default();
+        link.apdu = self.wan_apdu_bytes.map(|limit| limit.0 as u16);
+        // Never below the default, so that a lower limit here is an error that the sender hears of.
+        link.payload = link.payload.max(self.apdu_len() + Envelope::MAX_OVERHEAD);
+        link.half_open = self.half_open_handshakes.0 as usize;
+        link.rekey_after = Duration::from_secs(self.rekey_after_seconds.0);
+        link.rekey_records = self.rekey_after_records.0;
+        link.keep_alive = Duration::from_secs(self.keep_alive_seconds.0);
+        link.dead_after = Duration::from_secs(self.dead_after_seconds.0);
+        link
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Deserialize)]
+#[serde(try_from = "i64")]
+pub(super) struct Bounded<const MIN: u64, const MAX: u64>(pub(super) u64);
+
+impl<const MIN: u64, const MAX: u64> TryFrom<i64> for Bounded<MIN, MAX> {
+    type Error = String;
+
+    fn try_from(value: i64) -> Result<Self, String> {
+        let value = u64::try_from(value)
+            .ok()
+            .filter(|value| (MIN..=MAX).contains(value));
+        value
+            .map(Self)
+            .ok_or_else(|| format!("must be from {MIN} to {MAX}"))
+    }
+}

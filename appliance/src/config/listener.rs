@@ -1,0 +1,123 @@
+use std::fmt;
+use std::net::{IpAddr, SocketAddr, ToSocketAddrs};
+use std::str::FromStr;
+
+use ipnet::IpNet;
+use serde::de::Error;
+use serde::{Deserialize, Deserializer};
+
+use crate::name::Name;
+
+/// An address at which plain traffic is taken, and from whom.
+#[derive(Debug, Clone, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Listener {
+    #[serde(default = "Listener::default_name")]
+    pub name: Name,
+    #[serde(deserialize_with = "address")]
+    pub listen: SocketAddr,
+    /// Empty means loopback.
+    #[serde(default)]
+    pub allow: Vec<Network>,
+}
+
+impl Listener {
+    pub fn default_name() -> Name {
+        Name::fixed("default")
+    }
+
+    pub fn allows(&self, source: IpAddr) -> bool {
+        let source = source.to_canonical();
+        match self.allow.as_slice() {
+            [] => source.is_loopback(),
+            networks => networks.iter().any(|network| network.0.contains(&source)),
+        }
+    }
+
+    pub fn check(&self) -> Result<(), String> {
+        if self.allow.is_empty() && !self.listen.ip().to_canonical().is_loopback() {
+            return Err(format!(
+                "{} is not a loopback address, and whoever reaches it can command meters; name \
+                 the networks that may (--allow CIDR, or allow = [\"CIDR\"] in the file)",
+                self.listen
+            ));
+        }
+        Ok(())
+    }
+
+    pub fn check_among(&self, others: &[Self], wan: Option<SocketAddr>) -> Result<(), String> {
+        self.check()?;
+        if others.iter().any(|other| other.name == self.name) {
+            return Err(format!("there is another listener named {:?}", self.name));
+        }
+        if others
+            .iter()
+            .any(|other| overlap(other.listen, self.listen))
+        {
+            return Err(format!(
+                "{} is also another listener's address",
+                self.listen
+            ));
+        }
+        if wan.is_some_and(|wan| overlap(wan, self.listen)) {
+            return Err(format!(
+                "{} is also the WAN's address; give each a port of its own",
+                self.listen
+            ));
+        }
+        Ok(())
+    }
+}
+
+fn overlap(a: SocketAddr, b: SocketAddr) -> bool {
+    // `[::]` listens on IPv4 too.
+    let covers =
+        |a: SocketAddr, b: SocketAddr| a.ip().is_unspecified() && (a.is_ipv6() || b.is_ipv4());
+    a.port() != 0 && a.port() == b.port() && (a.ip() == b.ip() || covers(a, b) || covers(b, a))
+}
+
+/// A network in CIDR form, or a single address.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Network(IpNet);
+
+impl FromStr for Network {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let network = text
+            .parse()
+            .ok()
+            .or_else(|| text.parse::<IpAddr>().ok().map(IpNet::from));
+        network
+            .map(Self)
+            .ok_or("expected a network such as 192.0.2.0/24, or one address")
+    }
+}
+
+impl fmt::Display for Network {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+impl<'de> Deserialize<'de> for Network {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        crate::as_text::deserialize(deserializer)
+    }
+}
+
+/// Parses `host:port`. A name stands for its first address, IPv4 before IPv6.
+pub fn parse_address(text: &str) -> Result<SocketAddr, String> {
+    let found = text
+        .trim()
+        .to_socket_addrs()
+        .ok()
+        .and_then(|found| found.min_by_key(SocketAddr::is_ipv6));
+    found.ok_or_else(|| {
+        "expected host:port on this machine, such as 127.0.0.1:1153 or [::1]:1153".into()
+    })
+}
+
+pub(super) fn address<'de, D: Deserializer<'de>>(deserializer: D) -> Result<SocketAddr, D::Error> {
+    parse_address(&String::deserialize(deserializer)?).map_err(D::Error::custom)
+}

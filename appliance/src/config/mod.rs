@@ -1,0 +1,204 @@
+//! `amphikey.toml`: what a node is, where it listens, and its limits.
+
+mod limits;
+mod listener;
+mod template;
+
+use std::net::SocketAddr;
+
+use c1222::{ApTitle, BaseOid};
+use serde::Deserialize;
+use toml::Spanned;
+
+pub use self::limits::Limits;
+pub use self::listener::{Listener, Network, parse_address};
+use crate::as_text;
+use crate::endpoint::Endpoint;
+use crate::files::{LineError, parse_toml};
+use crate::policy::Class;
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Config {
+    pub ap_title: ApTitle,
+    pub role: Role,
+    pub lan: Vec<Listener>,
+    pub web: Option<Listener>,
+    pub limits: Limits,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Role {
+    Hub(Hub),
+    Field(Field),
+}
+
+#[derive(Debug, Clone, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Hub {
+    #[serde(deserialize_with = "listener::address")]
+    pub wan: SocketAddr,
+    #[serde(default, with = "as_text::optional")]
+    pub head_end: Option<Endpoint>,
+    #[serde(default, with = "as_text")]
+    pub base_oid: BaseOid,
+}
+
+#[derive(Debug, Clone, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Field {
+    #[serde(with = "as_text")]
+    pub hub: Endpoint,
+    #[serde(with = "as_text")]
+    pub hub_ap_title: ApTitle,
+    /// The floor: what this gateway takes from a Deniable session, whatever the hub's policy says.
+    #[serde(default = "Field::default_floor")]
+    pub deniable_classes: Vec<Class>,
+}
+
+impl Field {
+    pub fn default_floor() -> Vec<Class> {
+        vec![Class::Telemetry, Class::Opaque]
+    }
+}
+
+impl Role {
+    pub fn wan(&self) -> Option<SocketAddr> {
+        match self {
+            Self::Hub(hub) => Some(hub.wan),
+            Self::Field(_) => None,
+        }
+    }
+
+    pub fn name(&self) -> &'static str {
+        match self {
+            Self::Hub(_) => "hub",
+            Self::Field(_) => "field",
+        }
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct File {
+    #[serde(rename = "version")]
+    _version: u32,
+    #[serde(with = "as_text")]
+    ap_title: ApTitle,
+    hub: Option<Hub>,
+    field: Option<Spanned<Field>>,
+    #[serde(default)]
+    lan: Vec<Spanned<Listener>>,
+    web: Option<Spanned<Listener>>,
+    #[serde(default)]
+    limits: Option<Spanned<Limits>>,
+}
+
+impl Config {
+    pub fn parse(text: &str) -> Result<Self, LineError> {
+        let file: File = parse_toml(text)?;
+        let role = match (file.hub, file.field) {
+            (Some(hub), None) => Role::Hub(hub),
+            (None, Some(field)) => Role::Field(field.into_inner()),
+            (_, field) => {
+                let span = field.map_or(0..0, |field| field.span());
+                return Err(LineError::at(
+                    text,
+                    span,
+                    "a node has either a [hub] or a [field] section",
+                ));
+            }
+        };
+
+        let lan: Vec<_> = file
+            .lan
+            .iter()
+            .map(|listener| listener.get_ref().clone())
+            .collect();
+        for (index, listener) in file.lan.iter().enumerate() {
+            let checked = listener.get_ref().check_among(&lan[..index], role.wan());
+            checked.map_err(|message| LineError::at(text, listener.span(), message))?;
+        }
+        if let Some(web) = &file.web {
+            web.get_ref()
+                .check()
+                .map_err(|message| LineError::at(text, web.span(), message))?;
+        }
+        if let Some(limits) = &file.limits {
+            limits
+                .get_ref()
+                .check()
+                .map_err(|message| LineError::at(text, limits.span(), message))?;
+        }
+
+        Ok(Self {
+            ap_title: file.ap_title,
+            role,
+            lan,
+            web: file.web.map(Spanned::into_inner),
+            limits: file.limits.map(Spanned::into_inner).unwrap_or_default(),
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const HUB: &str = "version = 1\nap_title = \".1.2\"\n[hub]\nwan = \"0.0.0.0:1154\"\n";
+
+    fn error(rest: &str) -> String {
+        Config::parse(&format!("{HUB}{rest}"))
+            .unwrap_err()
+            .to_string()
+    }
+
+    #[test]
+    fn each_mistake_is_named_with_its_line() {
+        let lan = |name: &str, listen: &str| {
+            format!("[[lan]]\nname = \"{name}\"\nlisten = \"{listen}\"\n")
+        };
+        for (rest, expected) in [
+            ("head_ned = 1".into(), "line 5: unknown field `head_ned`"),
+            (
+                "head_end = \"hub:1\"".into(),
+                "line 5: an address starts with tcp://",
+            ),
+            (
+                "[limits]\nwan_apdu_bytes = 127".into(),
+                "line 6: must be from 128 to 65000",
+            ),
+            (
+                "[limits]\ndead_after_seconds = 30".into(),
+                "line 5: dead_after_seconds must be",
+            ),
+            (
+                lan("a", "192.0.2.1:1153"),
+                "line 5: 192.0.2.1:1153 is not a loopback address",
+            ),
+            (
+                lan("a", "127.0.0.1:1154"),
+                "line 5: 127.0.0.1:1154 is also the WAN's address",
+            ),
+            (lan("a", "127.0.0.1"), "line 7: expected host:port"),
+            (
+                lan("a", "[::1]:1") + &lan("a", "[::1]:2"),
+                "line 8: there is another listener named",
+            ),
+            (
+                lan("a", "[::1]:1") + "allow = [\"10.0.0.0/33\"]",
+                "line 8: expected a network",
+            ),
+        ] {
+            assert!(error(&rest).starts_with(expected), "{}", error(&rest));
+        }
+    }
+
+    #[test]
+    fn a_later_format_is_refused_as_such() {
+        let error = Config::parse("version = 2\nnew_field = true").unwrap_err();
+        assert_eq!(
+            error.to_string(),
+            "line 1: format version 2 needs a later release of amphikey"
+        );
+    }
+}

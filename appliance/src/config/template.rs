@@ -1,0 +1,182 @@
+//! The commented file that `init` writes.
+
+use std::fmt::Display;
+
+use super::{Config, Field, Hub, Limits, Listener, Role};
+
+impl Config {
+    /// The configuration as a file. Limits are shown at their defaults, as comments.
+    pub fn to_commented_toml(&self) -> String {
+        let role = match &self.role {
+            Role::Hub(hub) => hub_section(hub),
+            Role::Field(field) => field_section(field),
+        };
+        let lan: String = self
+            .lan
+            .iter()
+            .map(|listener| {
+                format!(
+                    "[[lan]]\nname = {}\n{}\n",
+                    quoted(&listener.name),
+                    access(listener)
+                )
+            })
+            .collect();
+        let web = self.web.iter().map(|web| {
+            format!(
+                "# Kept for the web interface. This release opens no port for it.\n[web]\n{}\n",
+                access(web)
+            )
+        });
+        format!(
+            "\
+# AmphiKey. After a change, run `amphikey config check` and then `amphikey config reload`.
+version = 1
+
+# This node's address between gateways. A change needs a restart.
+ap_title = {ap_title}
+
+{role}
+# Plain C12.22, on TCP and UDP. Whoever reaches a listener is trusted, so `allow` names the networks
+# that may; empty means loopback alone. Repeat the section for more listeners: policy rules can
+# tell them apart by name.
+{lan}{web}{limits}",
+            ap_title = quoted(&self.ap_title),
+            web = web.collect::<String>(),
+            limits = limits_section(&Limits::default()),
+        )
+    }
+}
+
+fn hub_section(hub: &Hub) -> String {
+    let head_end = match &hub.head_end {
+        Some(head_end) => format!("head_end = {}", quoted(head_end)),
+        None => "# head_end = \"tcp://192.0.2.10:1153\"".into(),
+    };
+    format!(
+        "\
+[hub]
+# Where devices dial in, on TCP and UDP.
+wan = {wan}
+# Where meters' own messages go.
+{head_end}
+# What an ApTitle with a leading dot is relative to. A change needs a restart.
+base_oid = {base_oid}
+",
+        wan = quoted(&hub.wan),
+        base_oid = quoted(&hub.base_oid),
+    )
+}
+
+fn field_section(field: &Field) -> String {
+    format!(
+        "\
+[field]
+# The hub to dial, over tcp:// or udp://. Its key is in hub.pem.
+hub = {hub}
+# A change needs a restart.
+hub_ap_title = {hub_ap_title}
+# What may reach a meter in Deniable Mode, whatever the hub's policy says. The classes are
+# \"telemetry\", \"opaque\" (encrypted by the head-end) and \"control\".
+deniable_classes = {classes}
+",
+        hub = quoted(&field.hub),
+        hub_ap_title = quoted(&field.hub_ap_title),
+        classes = list(&field.deniable_classes),
+    )
+}
+
+fn limits_section(limits: &Limits) -> String {
+    format!(
+        "\
+[limits]
+# How long a meter or head-end may take to answer, before the requester gets `nett`. Hub and field
+# gateway each keep this timer, so raise it on both.
+# answer_timeout_seconds = {}
+# How long a request waits for an absent link, before the requester gets `netr`.
+# session_wait_seconds = {}
+# The largest plain APDU.
+# apdu_bytes = {}
+# The largest APDU between gateways, from 128. Unset, it is 1500 on TCP, 548 on UDP and 1232 on UDP
+# over IPv6.
+# wan_apdu_bytes = 1500
+# The most plain connections and UDP peers coming in, and as many again going out.
+# lan_connections = {}
+# The most TCP connections from devices.
+# wan_connections = {}
+# The most handshakes under way at once.
+# half_open_handshakes = {}
+# A session is replaced before this age or this many records.
+# rekey_after_seconds = {}
+# rekey_after_records = {}
+# How often an idle field gateway sends on UDP, to hold its NAT mapping. On TCP, a third as often.
+# keep_alive_seconds = {}
+# The silence after which a link counts as down. Keep it the same on hub and field gateway.
+# dead_after_seconds = {}
+",
+        limits.answer_timeout_seconds.0,
+        limits.session_wait_seconds.0,
+        limits.apdu_bytes.0,
+        limits.lan_connections.0,
+        limits.wan_connections.0,
+        limits.half_open_handshakes.0,
+        limits.rekey_after_seconds.0,
+        limits.rekey_after_records.0,
+        limits.keep_alive_seconds.0,
+        limits.dead_after_seconds.0,
+    )
+}
+
+fn access(listener: &Listener) -> String {
+    format!(
+        "listen = {}\nallow = {}\n",
+        quoted(&listener.listen),
+        list(&listener.allow)
+    )
+}
+
+fn quoted(value: &impl Display) -> toml::Value {
+    value.to_string().into()
+}
+
+fn list(values: &[impl Display]) -> toml::Value {
+    toml::Value::Array(values.iter().map(quoted).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_written_file_reads_back_as_the_same_configuration() {
+        let hub = Role::Hub(Hub {
+            wan: "[::]:1154".parse().unwrap(),
+            head_end: Some("udp://head-end.example:1153".parse().unwrap()),
+            base_oid: "1.3.6.1.4".parse().unwrap(),
+        });
+        let field = Role::Field(Field {
+            hub: "tcp://[::1]:1154".parse().unwrap(),
+            hub_ap_title: ".9.9".parse().unwrap(),
+            deniable_classes: Field::default_floor(),
+        });
+        for role in [hub, field] {
+            let listener = Listener {
+                name: "bill\"ing".parse().unwrap(),
+                listen: "192.0.2.1:1153".parse().unwrap(),
+                allow: vec!["192.0.2.0/24".parse().unwrap()],
+            };
+            let web = Some(Listener {
+                name: Listener::default_name(),
+                ..listener.clone()
+            });
+            let config = Config {
+                ap_title: ".1.2".parse().unwrap(),
+                role,
+                lan: vec![listener],
+                web,
+                limits: Limits::default(),
+            };
+            assert_eq!(Config::parse(&config.to_commented_toml()), Ok(config));
+        }
+    }
+}

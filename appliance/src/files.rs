@@ -1,0 +1,149 @@
+//! Reading the text files that people bring, and writing our own so that a crash cannot tear them.
+
+use std::fs::{self, File, OpenOptions};
+use std::io::{self, Read, Write};
+use std::ops::Range;
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::Path;
+
+use anyhow::{Context, Result, bail};
+use zeroize::Zeroizing;
+
+/// No key, policy or configuration is longer.
+const MAX_TEXT_LEN: u64 = 1 << 20;
+
+pub const OWNER_ONLY: u32 = 0o600;
+
+/// Reads UTF-8, UTF-16 as Windows writes it, or Latin-1, and ends every line with a line feed.
+/// The path `-` is standard input.
+pub fn read_text(path: &Path) -> Result<Zeroizing<String>> {
+    // Large enough for any key, so that growing leaves no copy of one behind.
+    let mut bytes = Zeroizing::new(Vec::with_capacity(32 * 1024));
+    let read = if path == Path::new("-") {
+        io::stdin().take(MAX_TEXT_LEN + 1).read_to_end(&mut bytes)
+    } else {
+        File::open(path).and_then(|file| file.take(MAX_TEXT_LEN + 1).read_to_end(&mut bytes))
+    };
+    read.with_context(|| format!("cannot read {}", path.display()))?;
+    if bytes.len() as u64 > MAX_TEXT_LEN {
+        bail!("{} is larger than the limit of 1 MiB", path.display());
+    }
+    decode(&bytes).with_context(|| format!("{} is not a text file", path.display()))
+}
+
+fn decode(bytes: &[u8]) -> Option<Zeroizing<String>> {
+    let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
+        let (pairs, odd) = bytes.as_chunks();
+        let text =
+            char::decode_utf16(pairs.iter().copied().map(unit)).collect::<Result<String, _>>();
+        text.ok().filter(|_| odd.is_empty())
+    };
+    let text = Zeroizing::new(match bytes {
+        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes)?,
+        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes)?,
+        _ => match str::from_utf8(bytes) {
+            Ok(text) => text.trim_start_matches('\u{feff}').to_owned(),
+            Err(_) => bytes.iter().copied().map(char::from).collect(),
+        },
+    });
+    if text.contains('\0') {
+        return None;
+    }
+    Some(if text.contains('\r') {
+        text.replace("\r\n", "\n").replace('\r', "\n").into()
+    } else {
+        text
+    })
+}
+
+/// Replaces a file in one step, and returns once the new content would survive a power cut.
+pub fn write_atomically(path: &Path, content: &str) -> Result<()> {
+    let draft = path.with_extension("new");
+    let write = || {
+        // Left by a crash. Removing it also sheds whatever permissions it had.
+        let _ = fs::remove_file(&draft);
+        let mut file = OpenOptions::new()
+            .write(true)
+            .create_new(true)
+            .mode(OWNER_ONLY)
+            .open(&draft)?;
+        file.write_all(content.as_bytes())?;
+        file.sync_all()?;
+        fs::rename(&draft, path)?;
+        File::open(path.parent().unwrap_or(Path::new(".")))?.sync_all()
+    };
+    write().with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// A mistake at a place in a TOML file.
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+#[error("line {line}: {message}")]
+pub struct LineError {
+    pub line: usize,
+    pub message: String,
+}
+
+impl LineError {
+    pub fn at(text: &str, span: Range<usize>, message: impl Into<String>) -> Self {
+        let line = 1 + text
+            .bytes()
+            .take(span.start)
+            .filter(|byte| *byte == b'\n')
+            .count();
+        Self {
+            line,
+            message: message.into(),
+        }
+    }
+}
+
+/// Parses a TOML file of format version 1. The version is checked first, since a later format's
+/// fields would only confuse.
+pub fn parse_toml<T: serde::de::DeserializeOwned>(text: &str) -> Result<T, LineError> {
+    #[derive(serde::Deserialize)]
+    struct Versioned {
+        version: Option<toml::Spanned<i64>>,
+    }
+    let locate = |error: toml::de::Error| {
+        LineError::at(text, error.span().unwrap_or(0..0), error.message().trim())
+    };
+
+    match toml::from_str::<Versioned>(text).map_err(locate)?.version {
+        Some(version) if *version.get_ref() == 1 => toml::from_str(text).map_err(locate),
+        Some(version) => {
+            let message = format!("format version {version} needs a later release of amphikey");
+            Err(LineError::at(text, version.span(), message))
+        }
+        None => Err(LineError::at(
+            text,
+            0..0,
+            "the file must start with the line: version = 1",
+        )),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn text_reads_the_same_however_windows_saved_it() {
+        let text = "é = 1\r\nb = 2\r\n";
+        let utf16 = |unit: fn(u16) -> [u8; 2]| {
+            format!("\u{feff}{text}")
+                .encode_utf16()
+                .flat_map(unit)
+                .collect()
+        };
+        for bytes in [
+            text.into(),
+            format!("\u{feff}{text}").into(),
+            utf16(u16::to_le_bytes),
+            utf16(u16::to_be_bytes),
+            b"\xe9 = 1\rb = 2\r".to_vec(),
+        ] {
+            assert_eq!(*decode(&bytes).unwrap(), "é = 1\nb = 2\n");
+        }
+        assert_eq!(decode(b"\x30\x82\x00\x01"), None);
+    }
+}

@@ -1,0 +1,480 @@
+//! The forwarding loop.
+
+use std::net::SocketAddr;
+use std::time::{Duration, Instant};
+
+use amphikey::{Fingerprint, Mode};
+use amphikey_c1222::{
+    Client, ClientConfig, DownReason, Envelope, Event, Finished, Path, Server, ServerConfig,
+};
+use anyhow::{Result, ensure};
+use tokio::net::TcpStream;
+use tokio::sync::{mpsc, oneshot};
+
+use super::alarms::{Alarm, Alarms};
+use super::directory::Directory;
+use super::io::{ConnectionId, Happening, PortId, Side, Sockets};
+use super::journal::{Journal, Source};
+use super::keeper::Keeper;
+use super::listeners::Listeners;
+use super::relay::{Context, Relay};
+use super::status::{self, Status};
+use super::wan::{Around, End, FieldEnd, HubEnd};
+use super::workers::Workers;
+use crate::assignment::{self, Assignment};
+use crate::config::{Config, Role};
+use crate::service::{Changes, Node, Revisions};
+
+/// How often the relay's coarse timers are looked at.
+const TICK: Duration = Duration::from_millis(200);
+/// On stopping, how long answers may take to come in, and then queues to go out.
+const DRAIN: Duration = Duration::from_secs(3);
+const FLUSH: Duration = Duration::from_secs(1);
+/// One Raccoon key signs one message at a time, so more threads would only queue for it.
+const MAX_WORKERS: usize = 8;
+
+#[derive(Debug)]
+pub enum Input {
+    Accepted {
+        port: PortId,
+        from: SocketAddr,
+        stream: TcpStream,
+    },
+    Datagram {
+        port: PortId,
+        from: SocketAddr,
+        apdu: Vec<u8>,
+    },
+    Socket(Side, ConnectionId, Happening),
+    Finished(Finished),
+    Changes(Changes),
+    CaughtUp(oneshot::Sender<()>),
+    Alarm(Alarm, Option<String>),
+    Status(oneshot::Sender<Status>),
+    Reload(Box<Config>, oneshot::Sender<Result<()>>),
+    Stop,
+}
+
+#[derive(Debug)]
+pub struct Engine {
+    config: Config,
+    fingerprint: Fingerprint,
+    end: End,
+    relay: Relay,
+    directory: Directory,
+    sockets: Sockets,
+    listeners: Listeners,
+    journal: Journal,
+    alarms: Alarms,
+    workers: Workers,
+    inputs: mpsc::Sender<Input>,
+    stop_by: Option<Instant>,
+}
+
+impl Engine {
+    /// Also returns how far the registry has been read.
+    pub fn new(
+        node: &mut Node,
+        inputs: mpsc::Sender<Input>,
+        keeper: Keeper,
+    ) -> Result<(Self, Revisions)> {
+        let (now, config, identity) = (Instant::now(), node.config.clone(), node.identity()?);
+        let fingerprint = identity.fingerprint();
+        let (mut seen, mut changes) = (Revisions::default(), Changes::default());
+        tracing::info!(
+            "starting as {} {}, with the key {:?}",
+            config.role.name(),
+            config.ap_title,
+            identity.public_key()
+        );
+
+        let (end, directory, workers) = match &config.role {
+            Role::Hub(hub) => {
+                let mut server = ServerConfig::new(identity, node.link_secret()?);
+                server.ap_title = config.ap_title.clone();
+                server.base_oid = hub.base_oid.clone();
+                server.limits = config.limits.of_link();
+                changes = node.load_despite_disk(|node| node.changes(&mut seen))?;
+
+                let end = HubEnd::new(now, Server::new(server, now, &mut rand::rng()));
+                (
+                    End::Hub(Box::new(end)),
+                    Directory::of_hub(hub.base_oid.clone()),
+                    MAX_WORKERS,
+                )
+            }
+            Role::Field(field) => {
+                let mut client = ClientConfig::new(identity, node.hub_key()?);
+                client.ap_title = config.ap_title.clone();
+                client.server_ap_title = field.hub_ap_title.clone();
+                client.limits = config.limits.of_link();
+                client.link_key = or_from_the_hub(node.link_key());
+                let stored = node
+                    .load_despite_disk(Node::stored_assignment)
+                    .and_then(|stored| {
+                        stored
+                            .map(|encoded| {
+                                Ok((assignment::digest(&encoded), Assignment::parse(&encoded)?))
+                            })
+                            .transpose()
+                    });
+                let (holds, assignment) = or_from_the_hub(stored).unzip();
+
+                let hub = client.server.fingerprint();
+                let client = Client::new(client, rand::make_rng::<rand::rngs::StdRng>());
+                let end = FieldEnd::new(client, hub, field.hub.clone(), holds, keeper);
+                (
+                    End::Field(Box::new(end)),
+                    Directory::of_field(hub, assignment),
+                    1,
+                )
+            }
+        };
+
+        let mut engine = Self {
+            relay: Relay::new(&config.role),
+            sockets: Sockets::new(inputs.clone()),
+            listeners: Listeners::new(inputs.clone()),
+            journal: Journal::default(),
+            alarms: Alarms::default(),
+            workers: Workers::start(workers)?,
+            stop_by: None,
+            config,
+            fingerprint,
+            end,
+            directory,
+            inputs,
+        };
+        engine.apply_changes(now, changes);
+        engine.listeners.apply(&engine.config)?;
+        Ok((engine, seen))
+    }
+
+    pub async fn run(mut self, mut queue: mpsc::Receiver<Input>) {
+        let mut now = Instant::now();
+        let mut next_tick = now + TICK;
+        let mut timer = std::pin::pin!(tokio::time::sleep_until(now.into()));
+
+        loop {
+            self.dispatch_events(now);
+            if self
+                .stop_by
+                .is_some_and(|at| now >= at || self.relay.is_drained())
+            {
+                break;
+            }
+            let due = self
+                .end
+                .wan()
+                .poll_timeout()
+                .map_or(next_tick, |due| due.min(next_tick));
+            if timer.is_elapsed() || due < timer.deadline().into_std() {
+                timer.as_mut().reset(due.into());
+            }
+
+            tokio::select! {
+                biased;
+                () = &mut timer => {
+                    now = Instant::now();
+                    self.end.wan_mut().handle_timeout(now);
+                    if now >= next_tick {
+                        next_tick = now + TICK;
+                        self.tick(now);
+                    }
+                }
+                Some(input) = queue.recv() => {
+                    now = Instant::now();
+                    self.handle_input(now, input);
+                }
+            }
+        }
+
+        // Every link goes down, which answers whatever is still open.
+        self.end.wan_mut().close(now);
+        self.dispatch_events(now);
+        drop((queue, self.listeners));
+        self.sockets.finish_all(FLUSH).await;
+        tracing::info!("stopped");
+    }
+
+    fn split_for_wan(&mut self, now: Instant) -> (&mut End, Around<'_>) {
+        let Self {
+            end,
+            sockets,
+            listeners,
+            directory,
+            journal,
+            ..
+        } = self;
+        (
+            end,
+            Around {
+                now,
+                sockets,
+                listeners,
+                directory,
+                journal,
+            },
+        )
+    }
+
+    fn split_for_relay(&mut self, now: Instant) -> (&mut Relay, Context<'_>) {
+        let Self {
+            relay,
+            end,
+            sockets,
+            listeners,
+            directory,
+            journal,
+            config,
+            ..
+        } = self;
+        (
+            relay,
+            Context {
+                now,
+                wan: end.wan_mut(),
+                sockets,
+                listeners,
+                directory,
+                journal,
+                config,
+            },
+        )
+    }
+
+    fn with_relay(&mut self, now: Instant, step: impl FnOnce(&mut Relay, &mut Context<'_>)) {
+        let (relay, mut context) = self.split_for_relay(now);
+        step(relay, &mut context);
+    }
+
+    fn handle_input(&mut self, now: Instant, input: Input) {
+        let is_wan = |port| self.listeners.wan().is_some_and(|wan| wan.id == port);
+        match input {
+            Input::Accepted { port, from, stream } if is_wan(port) => {
+                let limit = self.config.limits.wan_connections();
+                if let (End::Hub(hub), mut around) = self.split_for_wan(now) {
+                    hub.accept(from, stream, limit, &mut around);
+                }
+            }
+            Input::Datagram { port, from, apdu } if is_wan(port) => {
+                if let End::Hub(hub) = &mut self.end {
+                    hub.server.handle_apdu(now, Path::Datagram(from), &apdu);
+                }
+            }
+            Input::Socket(Side::Wan, id, happening) => {
+                let (end, mut around) = self.split_for_wan(now);
+                end.wan_mut().handle_socket(id, happening, &mut around);
+            }
+            Input::Accepted { port, from, stream } => {
+                self.with_relay(now, |relay, cx| relay.accept(port, from, stream, cx))
+            }
+            Input::Datagram { port, from, apdu } => self.with_relay(now, |relay, cx| {
+                relay.handle_datagram(port, from, &apdu, cx)
+            }),
+            Input::Socket(Side::Lan, id, happening) => {
+                self.with_relay(now, |relay, cx| relay.handle_socket(id, happening, cx))
+            }
+            Input::Finished(finished) => self.end.wan_mut().handle_finished(now, finished),
+            Input::Changes(changes) => self.apply_changes(now, changes),
+            Input::CaughtUp(done) => drop(done.send(())),
+            Input::Alarm(alarm, message) => self.alarms.set(now, alarm, message),
+            Input::Status(reply) => drop(reply.send(self.status(now))),
+            Input::Reload(config, done) => drop(done.send(self.reload(now, *config))),
+            Input::Stop => {
+                self.stop_by = Some(now + DRAIN);
+                self.with_relay(now, Relay::stop);
+            }
+        }
+    }
+
+    fn tick(&mut self, now: Instant) {
+        self.with_relay(now, Relay::tick);
+        self.alarms.expire(now);
+        if let End::Hub(hub) = &mut self.end {
+            hub.sweep(now, &mut self.sockets, &self.directory);
+        }
+    }
+
+    fn dispatch_events(&mut self, now: Instant) {
+        loop {
+            let (end, mut around) = self.split_for_wan(now);
+            let Some(event) = end.wan_mut().poll_event(&mut around) else {
+                break;
+            };
+            self.handle_event(now, event);
+        }
+        while let Some(job) = self.end.wan_mut().poll_job() {
+            let inputs = self.inputs.clone();
+            self.workers.run(job, move |finished| {
+                drop(inputs.blocking_send(Input::Finished(finished)))
+            });
+        }
+    }
+
+    fn handle_event(&mut self, now: Instant, event: Event) {
+        match event {
+            Event::Session {
+                peer,
+                mode,
+                handshake,
+            } => {
+                tracing::debug!("{mode} session with {peer}: {handshake:?}");
+                self.journal.session_started(now, peer, mode, handshake);
+                self.with_relay(now, |relay, cx| relay.retry(&peer, cx));
+            }
+            Event::Message {
+                peer,
+                mode,
+                payload,
+            } => {
+                if let Err(error) = self.handle_message(now, &peer, mode, &payload) {
+                    let from = self.end.wan().address_of(&peer);
+                    self.journal.refuse(
+                        now,
+                        Source::Links,
+                        format_args!("refused a message from {from}: {:?}", format!("{error:#}")),
+                    );
+                }
+            }
+            Event::Down { peer, reason } => {
+                self.journal.link_ended(peer);
+                self.with_relay(now, |relay, cx| relay.handle_link_down(&peer, reason, cx));
+                if reason == DownReason::Duplicate {
+                    self.raise_duplicate(
+                        now,
+                        &peer,
+                        "the hub has another node with this gateway's key".into(),
+                    );
+                }
+            }
+            Event::Duplicate { peer, path } => {
+                if let End::Hub(hub) = &self.end {
+                    let ip = hub.describe_path(Some(path));
+                    tracing::warn!("a second node with the key {peer} dialled from {ip}");
+                }
+                let name = self.device_name(&peer);
+                self.raise_duplicate(now, &peer, format!("two nodes hold the key of {name:?}"));
+            }
+            _ => {}
+        }
+    }
+
+    fn raise_duplicate(&mut self, now: Instant, peer: &Fingerprint, what: String) {
+        let message = format!(
+            "{what}; if an SD card was cloned or stolen, revoke the key and initialise each gateway afresh"
+        );
+        self.alarms
+            .set(now, Alarm::DuplicateKey(*peer), Some(message));
+    }
+
+    fn handle_message(
+        &mut self,
+        now: Instant,
+        peer: &Fingerprint,
+        mode: Mode,
+        payload: &[u8],
+    ) -> Result<()> {
+        let envelope = Envelope::parse(payload)?;
+        if let Envelope::Holds { .. } | Envelope::Assignment { .. } = envelope {
+            let (end, mut around) = self.split_for_wan(now);
+            end.wan_mut()
+                .handle_setting(peer, mode, &envelope, &mut around)?;
+            self.with_relay(now, |relay, cx| relay.retry(peer, cx));
+        } else {
+            self.with_relay(now, |relay, cx| {
+                relay.handle_envelope(peer, mode, envelope, cx)
+            });
+        }
+        Ok(())
+    }
+
+    fn apply_changes(&mut self, now: Instant, changes: Changes) {
+        let End::Hub(hub) = &mut self.end else { return };
+        let has_new_policy = changes.policy.is_some();
+        if let Some(policy) = changes.policy {
+            let damage = policy.as_ref().err().map(|error| {
+                format!("the stored policy is damaged ({error}), so all is denied; run `amphikey policy import`")
+            });
+            self.alarms.set(now, Alarm::Policy, damage);
+            self.directory.policy = policy.unwrap_or_default();
+        }
+        for record in changes.devices {
+            hub.update_device(now, record, &mut self.directory);
+        }
+        if has_new_policy {
+            hub.reassign_all(now, &self.directory);
+        }
+        self.with_relay(now, Relay::retry_all);
+    }
+
+    fn reload(&mut self, now: Instant, config: Config) -> Result<()> {
+        let role_stays = match (&self.config.role, &config.role) {
+            (Role::Hub(old), Role::Hub(new)) => old.base_oid == new.base_oid,
+            (Role::Field(old), Role::Field(new)) => old.hub_ap_title == new.hub_ap_title,
+            _ => false,
+        };
+        ensure!(
+            role_stays && self.config.ap_title == config.ap_title,
+            "a change of role, ap_title, hub_ap_title or base_oid needs a restart"
+        );
+        self.listeners.apply(&config)?;
+
+        match (&mut self.end, &config.role) {
+            (End::Field(end), Role::Field(field)) => {
+                end.client.set_limits(config.limits.of_link());
+                end.set_url(now, &field.hub);
+            }
+            (End::Hub(end), _) => end.server.set_limits(config.limits.of_link()),
+            (End::Field(_), Role::Hub(_)) => {}
+        }
+        self.config = config;
+        self.with_relay(now, Relay::close_unwelcome);
+        Ok(())
+    }
+
+    fn device_name(&self, peer: &Fingerprint) -> String {
+        self.directory.device_of_peer(peer).map_or_else(
+            || self.fingerprint.to_string(),
+            |device| device.name.to_string(),
+        )
+    }
+
+    fn status(&self, now: Instant) -> Status {
+        let hub = match &self.end {
+            End::Hub(_) => None,
+            End::Field(field) => Some(field.status()),
+        };
+        let can_route = self.directory.awaited.is_none() && !self.alarms.is_raised(&Alarm::Policy);
+        let lan = self
+            .listeners
+            .lan()
+            .map(|(listener, port)| status::Listener {
+                name: listener.name.clone(),
+                address: port.address,
+            });
+        Status {
+            running: true,
+            healthy: can_route && hub.as_ref().is_none_or(|hub| hub.connected),
+            role: self.config.role.name().into(),
+            ap_title: self.config.ap_title.to_string(),
+            fingerprint: self.fingerprint.to_string(),
+            alarms: self.alarms.messages(),
+            wan: self.listeners.wan().map(|port| port.address),
+            lan: lan.collect(),
+            hub,
+            refusals: self.journal.refusals,
+            sessions: self.journal.sessions(now, |peer| {
+                (self.device_name(peer), self.end.wan().address_of(peer))
+            }),
+        }
+    }
+}
+
+/// What a hub has pushed, it can push again. So a damaged copy must not keep a gateway off the air.
+fn or_from_the_hub<T>(stored: Result<Option<T>>) -> Option<T> {
+    stored
+        .inspect_err(|error| tracing::warn!("the hub will be asked again: {error:#}"))
+        .ok()
+        .flatten()
+}

@@ -1,0 +1,149 @@
+//! One address, listened at on both TCP and UDP.
+
+use std::io;
+use std::net::{SocketAddr, UdpSocket};
+use std::sync::Arc;
+use std::time::Duration;
+
+use socket2::{Domain, Socket, Type};
+use tokio::net::TcpListener;
+use tokio::sync::mpsc;
+use tokio::task::JoinSet;
+
+use crate::gateway::engine::Input;
+use crate::scratch::receive_datagram;
+
+/// The wait after a failed accept, which is mostly a lack of file descriptors.
+pub const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
+/// What is asked of the kernel for a mass reconnect. It may grant less.
+const TCP_BACKLOG: i32 = 4096;
+const UDP_BUFFER_LEN: usize = 4 << 20;
+
+pub type PortId = u64;
+
+/// It closes when dropped. TCP connections that it has accepted live on.
+#[derive(Debug)]
+pub struct Port {
+    pub id: PortId,
+    pub address: SocketAddr,
+    udp: Arc<UdpSocket>,
+    _tasks: JoinSet<()>,
+}
+
+/// The way back to the sender of a datagram.
+#[derive(Debug, Clone)]
+pub struct UdpPeer {
+    socket: Arc<UdpSocket>,
+    address: SocketAddr,
+}
+
+impl Port {
+    pub fn open(id: PortId, address: SocketAddr, inputs: &mpsc::Sender<Input>) -> io::Result<Self> {
+        let (tcp, udp) = bind_both(address)?;
+        let address = udp.local_addr()?;
+        let mut tasks = JoinSet::new();
+        tasks.spawn(accept(id, TcpListener::from_std(tcp)?, inputs.clone()));
+        tasks.spawn(receive(
+            id,
+            tokio::net::UdpSocket::from_std(udp.try_clone()?)?,
+            inputs.clone(),
+        ));
+        Ok(Self {
+            id,
+            address,
+            udp: Arc::new(udp),
+            _tasks: tasks,
+        })
+    }
+
+    pub fn udp_peer(&self, address: SocketAddr) -> UdpPeer {
+        UdpPeer {
+            socket: Arc::clone(&self.udp),
+            address,
+        }
+    }
+
+    /// Our address as `peer` must write it, which a wildcard does not tell.
+    pub fn address_towards(&self, peer: SocketAddr) -> SocketAddr {
+        // Connecting a UDP socket sends nothing, but picks the route.
+        let routed = || {
+            let socket = UdpSocket::bind((self.address.ip(), 0))?;
+            socket.connect(peer).and_then(|()| socket.local_addr())
+        };
+        let routed = self
+            .address
+            .ip()
+            .is_unspecified()
+            .then(routed)
+            .and_then(Result::ok);
+        SocketAddr::new(routed.unwrap_or(self.address).ip(), self.address.port())
+    }
+}
+
+impl UdpPeer {
+    /// A datagram for which the kernel has no room is lost, as it could be further on.
+    pub fn send(&self, apdu: &[u8]) -> io::Result<()> {
+        match self.socket.send_to(apdu, self.address) {
+            Err(error) if error.kind() != io::ErrorKind::WouldBlock => Err(error),
+            _ => Ok(()),
+        }
+    }
+}
+
+/// For port 0, finds one number that is free in both protocols.
+fn bind_both(address: SocketAddr) -> io::Result<(std::net::TcpListener, UdpSocket)> {
+    let attempt = || {
+        let tcp = socket(address, Type::STREAM)?;
+        tcp.set_reuse_address(true)?;
+        tcp.bind(&address.into())?;
+        tcp.listen(TCP_BACKLOG)?;
+
+        let udp = socket(address, Type::DGRAM)?;
+        let _ = udp.set_recv_buffer_size(UDP_BUFFER_LEN);
+        let _ = udp.set_send_buffer_size(UDP_BUFFER_LEN);
+        udp.bind(&tcp.local_addr()?)?;
+        Ok((tcp.into(), udp.into()))
+    };
+    let retries = if address.port() == 0 { 8 } else { 0 };
+    (0..retries)
+        .find_map(|_| attempt().ok())
+        .map_or_else(attempt, Ok)
+}
+
+fn socket(address: SocketAddr, kind: Type) -> io::Result<Socket> {
+    let socket = Socket::new(Domain::for_address(address), kind, None)?;
+    if address.is_ipv6() {
+        socket.set_only_v6(false)?;
+    }
+    socket.set_nonblocking(true)?;
+    Ok(socket)
+}
+
+async fn accept(port: PortId, listener: TcpListener, inputs: mpsc::Sender<Input>) {
+    let mut is_failing = false;
+    loop {
+        match listener.accept().await {
+            Ok((stream, from)) => {
+                is_failing = false;
+                let _ = inputs.send(Input::Accepted { port, from, stream }).await;
+            }
+            Err(error) => {
+                if !std::mem::replace(&mut is_failing, true) {
+                    tracing::warn!("cannot accept connections: {error}");
+                }
+                tokio::time::sleep(ACCEPT_PAUSE).await;
+            }
+        }
+    }
+}
+
+async fn receive(port: PortId, socket: tokio::net::UdpSocket, inputs: mpsc::Sender<Input>) {
+    loop {
+        match receive_datagram(&socket).await {
+            // RFC 6142 has a node ignore source port 0, to which nothing could be answered.
+            Ok((_, from)) if from.port() == 0 => {}
+            Ok((apdu, from)) => drop(inputs.send(Input::Datagram { port, from, apdu }).await),
+            Err(_) => tokio::task::yield_now().await,
+        }
+    }
+}

@@ -1,0 +1,175 @@
+//! The one thread of a running node that touches the disk. A slow or broken disk stalls only this.
+
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+use std::{io, thread};
+
+use amphikey::LinkKey;
+use anyhow::Result;
+use tokio::sync::{mpsc, oneshot};
+
+use super::alarms::Alarm;
+use super::engine::Input;
+use crate::config::Role;
+use crate::service::{Node, Revisions};
+
+/// How often a hub looks for changes that no command has told it of.
+const POLL: Duration = Duration::from_millis(250);
+/// How often a failed write is tried again.
+const RETRY: Duration = Duration::from_secs(5);
+/// How long stopping waits for the disk.
+const LAST_WRITE: Duration = Duration::from_secs(2);
+
+#[derive(Debug, Clone, Default)]
+pub struct Keeper(Arc<(Mutex<Errands>, Condvar)>);
+
+/// A newer value replaces one that is not stored yet, so nothing piles up.
+#[derive(Debug, Default)]
+struct Errands {
+    link_key: Option<LinkKey>,
+    assignment: Option<Vec<u8>>,
+    catch_up: Vec<oneshot::Sender<()>>,
+    stop: Option<oneshot::Sender<()>>,
+    is_new: bool,
+}
+
+impl Keeper {
+    pub fn start(
+        &self,
+        node: Node,
+        seen: Revisions,
+        inputs: mpsc::Sender<Input>,
+    ) -> io::Result<()> {
+        let rounds = Rounds {
+            node,
+            seen,
+            inputs,
+            unstored: Errands::default(),
+            retry_at: None,
+            alarm: None,
+        };
+        let keeper = self.clone();
+        thread::Builder::new()
+            .name("disk".into())
+            .spawn(move || rounds.run(&keeper))
+            .map(drop)
+    }
+
+    pub fn store_link_key(&self, key: LinkKey) {
+        self.post(|errands| errands.link_key = Some(key));
+    }
+
+    pub fn store_assignment(&self, encoded: Vec<u8>) {
+        self.post(|errands| errands.assignment = Some(encoded));
+    }
+
+    pub fn catch_up(&self) -> oneshot::Receiver<()> {
+        let (done, caught_up) = oneshot::channel();
+        self.post(|errands| {
+            errands.catch_up.retain(|waiter| !waiter.is_closed());
+            errands.catch_up.push(done);
+        });
+        caught_up
+    }
+
+    pub async fn stop(&self) {
+        let (done, stopped) = oneshot::channel();
+        self.post(|errands| errands.stop = Some(done));
+        let _ = tokio::time::timeout(LAST_WRITE, stopped).await;
+    }
+
+    fn post(&self, errand: impl FnOnce(&mut Errands)) {
+        let mut errands = self.lock();
+        errand(&mut errands);
+        errands.is_new = true;
+        self.0.1.notify_one();
+    }
+
+    fn wait(&self) -> Errands {
+        let waited = self
+            .0
+            .1
+            .wait_timeout_while(self.lock(), POLL, |errands| !errands.is_new);
+        std::mem::take(&mut waited.unwrap_or_else(PoisonError::into_inner).0)
+    }
+
+    fn lock(&self) -> MutexGuard<'_, Errands> {
+        self.0.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+struct Rounds {
+    node: Node,
+    seen: Revisions,
+    inputs: mpsc::Sender<Input>,
+    unstored: Errands,
+    retry_at: Option<Instant>,
+    alarm: Option<String>,
+}
+
+impl Rounds {
+    fn run(mut self, keeper: &Keeper) {
+        loop {
+            let errands = keeper.wait();
+            self.unstored.link_key = errands.link_key.or(self.unstored.link_key.take());
+            self.unstored.assignment = errands.assignment.or(self.unstored.assignment.take());
+
+            if errands.is_new || self.retry_at.is_none_or(|at| Instant::now() >= at) {
+                self.round();
+            }
+            // Through the engine's queue, so that the answer comes after the changes.
+            errands
+                .catch_up
+                .into_iter()
+                .for_each(|done| self.tell(Input::CaughtUp(done)));
+            if let Some(done) = errands.stop {
+                drop(self.node);
+                let _ = done.send(());
+                return;
+            }
+        }
+    }
+
+    fn round(&mut self) {
+        let result = match self.node.config.role {
+            Role::Hub(_) => self.follow_registry(),
+            Role::Field(_) => self.store(),
+        };
+        self.retry_at = result.is_err().then(|| Instant::now() + RETRY);
+
+        let alarm = self
+            .node
+            .disk_trouble()
+            .map(String::from)
+            .or(result.err().map(|error| format!("{error:#}")));
+        if alarm != self.alarm {
+            self.alarm.clone_from(&alarm);
+            self.tell(Input::Alarm(Alarm::Storage, alarm));
+        }
+    }
+
+    fn follow_registry(&mut self) -> Result<()> {
+        let changes = self.node.changes(&mut self.seen)?;
+        if !changes.devices.is_empty() || changes.policy.is_some() {
+            self.tell(Input::Changes(changes));
+        }
+        Ok(())
+    }
+
+    fn store(&mut self) -> Result<()> {
+        if let Some(key) = &self.unstored.link_key {
+            self.node.store_link_key(key)?;
+            self.unstored.link_key = None;
+        }
+        if let Some(encoded) = &self.unstored.assignment {
+            self.node.store_assignment(encoded)?;
+            self.unstored.assignment = None;
+        }
+        Ok(())
+    }
+
+    fn tell(&self, input: Input) {
+        // It fails only once the engine has stopped.
+        let _ = self.inputs.blocking_send(input);
+    }
+}

@@ -1,0 +1,137 @@
+//! A running node.
+//!
+//! One task, the [`engine`], owns all forwarding state and never waits for anything but its next
+//! input. Sockets are served by tasks around it, public-key work by [`workers`], and the disk by
+//! the [`keeper`].
+
+mod alarms;
+pub mod control;
+mod directory;
+mod engine;
+mod io;
+mod journal;
+mod keeper;
+mod listeners;
+mod relay;
+pub mod status;
+mod wan;
+mod workers;
+
+use std::fs::{File, TryLockError};
+
+use anyhow::{Context, Result, anyhow, bail};
+use tokio::sync::{mpsc, oneshot};
+use tokio::task::JoinHandle;
+
+use self::engine::{Engine, Input};
+use self::keeper::Keeper;
+use self::status::Status;
+pub use self::workers::Workers;
+use crate::service::{Folder, Node};
+
+/// Socket tasks wait while this many inputs are queued, which pushes back on their senders.
+const INPUT_QUEUE: usize = 256;
+
+#[derive(Debug)]
+pub struct Gateway {
+    handle: Handle,
+    engine: JoinHandle<()>,
+    control: Option<control::Listener>,
+    _lock: File,
+}
+
+/// Talks to a running gateway in the same process.
+#[derive(Debug, Clone)]
+pub struct Handle {
+    folder: Folder,
+    inputs: mpsc::Sender<Input>,
+    keeper: Keeper,
+}
+
+impl Gateway {
+    /// Loads the node's state and opens its ports. It forwards from then on.
+    pub fn start(mut node: Node) -> Result<Self> {
+        let folder = node.folder.clone();
+        let lock = File::open(folder.path())
+            .with_context(|| format!("cannot open {}", folder.path().display()))?;
+        if let Err(TryLockError::WouldBlock) = lock.try_lock() {
+            bail!(
+                "{} is being served already; see `amphikey status`",
+                folder.path().display()
+            );
+        }
+
+        let (inputs, queue) = mpsc::channel(INPUT_QUEUE);
+        let keeper = Keeper::default();
+        let (engine, seen) = Engine::new(&mut node, inputs.clone(), keeper.clone())?;
+        keeper.start(node, seen, inputs.clone())?;
+
+        let handle = Handle {
+            folder,
+            inputs,
+            keeper,
+        };
+        let control = control::Listener::start(handle.clone()).inspect_err(|error| {
+            tracing::warn!("`amphikey status` cannot reach this node: {error:#}")
+        });
+        Ok(Self {
+            handle,
+            engine: tokio::spawn(engine.run(queue)),
+            control: control.ok(),
+            _lock: lock,
+        })
+    }
+
+    pub fn handle(&self) -> &Handle {
+        &self.handle
+    }
+
+    /// Resolves only if the engine has crashed.
+    pub async fn failure(&mut self) -> anyhow::Error {
+        let _ = (&mut self.engine).await;
+        anyhow!("the forwarding loop has stopped")
+    }
+
+    /// Lets answers that are under way arrive, tells every peer, and stores what is pending.
+    pub async fn stop(self) -> Result<()> {
+        drop(self.control);
+        let _ = self.handle.inputs.send(Input::Stop).await;
+        let stopped = self.engine.await.context("the forwarding loop has crashed");
+        self.handle.keeper.stop().await;
+        stopped
+    }
+}
+
+impl Handle {
+    pub async fn status(&self) -> Result<Status> {
+        self.ask(Input::Status).await
+    }
+
+    /// Returns once every change that the registry holds is in force.
+    pub async fn catch_up(&self) -> Result<()> {
+        self.keeper.catch_up().await.context("the node has stopped")
+    }
+
+    /// Reads the configuration file again. If it is bad, the old one stays in force.
+    pub async fn reload(&self) -> Result<()> {
+        let folder = self.folder.clone();
+        let result = match tokio::task::spawn_blocking(move || folder.load_config()).await? {
+            Ok(config) => {
+                self.ask(|done| Input::Reload(Box::new(config), done))
+                    .await?
+            }
+            Err(error) => Err(error),
+        };
+        match &result {
+            Ok(()) => tracing::info!("configuration reloaded"),
+            Err(error) => tracing::error!("the old configuration stays in force: {error:#}"),
+        }
+        result
+    }
+
+    async fn ask<T>(&self, question: impl FnOnce(oneshot::Sender<T>) -> Input) -> Result<T> {
+        let (reply, answer) = oneshot::channel();
+        let _ = self.inputs.send(question(reply)).await;
+        answer.await.context("the node has stopped")
+    }
+}

@@ -1,0 +1,90 @@
+//! A gateway's own errors, and the APDUs that report them.
+
+use std::fmt;
+
+use c1222::service::ErrorDetail;
+use c1222::{Apdu, Epsem, EpsemBuf, ErrorKind, ParseError, Payload, Response, ResponseCode};
+
+#[derive(Debug)]
+pub struct Fault {
+    pub code: ResponseCode,
+    pub cause: String,
+}
+
+impl Fault {
+    pub fn new(code: ResponseCode, cause: impl Into<String>) -> Self {
+        Self {
+            code,
+            cause: cause.into(),
+        }
+    }
+
+    pub fn denied(cause: impl Into<String>) -> Self {
+        Self::new(ResponseCode::ISC, cause)
+    }
+
+    pub fn busy(cause: impl Into<String>) -> Self {
+        Self::new(ResponseCode::BSY, cause)
+    }
+
+    pub fn malformed(error: &ParseError) -> Self {
+        let code = if matches!(error.kind(), ErrorKind::TooLarge { .. }) {
+            ResponseCode::RQTL
+        } else {
+            ResponseCode::ERR
+        };
+        Self::new(code, error.to_string())
+    }
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.code, self.cause)
+    }
+}
+
+/// All that is kept of a request in order to answer it with an error: the reply, less its code.
+#[derive(Debug)]
+pub struct ReturnAddress(Box<[u8]>);
+
+impl ReturnAddress {
+    pub fn of(request: &Apdu<'_>) -> Self {
+        Self(
+            request
+                .reply(
+                    request.calling_invocation_id,
+                    Epsem::answer(ResponseCode::ERR),
+                )
+                .to_vec()
+                .into(),
+        )
+    }
+
+    /// For input that has no titles or id to answer to.
+    pub fn unknown() -> Self {
+        Self(
+            Apdu::new(0.into(), Payload::Epsem(Epsem::answer(ResponseCode::ERR)))
+                .to_vec()
+                .into(),
+        )
+    }
+
+    /// `max_len` goes with the two codes that name a size limit.
+    pub fn error(&self, code: ResponseCode, max_len: usize) -> Vec<u8> {
+        let detail = match code {
+            ResponseCode::RQTL | ResponseCode::RSTL => ErrorDetail::MaxSize(max_len as u32),
+            _ => ErrorDetail::None,
+        };
+        let mut epsem = EpsemBuf::new();
+        match (
+            Apdu::parse(&self.0),
+            epsem.push_response(&Response::Error { code, detail }),
+        ) {
+            (Ok(mut reply), Ok(())) => {
+                reply.payload = Payload::Epsem(epsem.as_epsem());
+                reply.to_vec()
+            }
+            _ => self.0.to_vec(),
+        }
+    }
+}

@@ -1,0 +1,325 @@
+//! Where a request enters: from its flow onto a link, and its answer back to that flow.
+
+use std::time::Instant;
+
+use amphikey::{Fingerprint, Mode};
+use amphikey_c1222::{Envelope, SendError, Ticket};
+use c1222::{ApTitle, ResponseCode, ResponseControl};
+
+use super::fault::{Fault, ReturnAddress};
+use super::judge::{Verdict, judge, require_own};
+use super::pending::{Expectation, Pending};
+use super::waiting::Waiting;
+use super::{Context, REQUEST_BACKLOG, Relay};
+use crate::gateway::io::ConnectionId;
+use crate::policy::{Direction, Inspected};
+
+/// The most requests that may be unanswered at once.
+const MAX_PENDING: usize = 100_000;
+/// With its link up, a request waits this many times longer for a handshake to finish.
+const HANDSHAKE_PATIENCE: u32 = 6;
+
+impl Relay {
+    /// Sends a request, lets it wait, or answers it with an error.
+    pub(super) fn forward_request(
+        &mut self,
+        flow: ConnectionId,
+        message: &Inspected<'_>,
+        arrived: Instant,
+        cx: &mut Context<'_>,
+    ) {
+        if let Err(fault) = self.route(flow, message, arrived, cx) {
+            let from = self.connections.describe(flow);
+            cx.refuse(format_args!("refused a request from {from} with {fault}"));
+            if message.response_control() != ResponseControl::Never {
+                self.write_error(flow, &ReturnAddress::of(&message.apdu), fault.code, cx);
+            }
+        }
+    }
+
+    fn route(
+        &mut self,
+        flow: ConnectionId,
+        message: &Inspected<'_>,
+        arrived: Instant,
+        cx: &mut Context<'_>,
+    ) -> Result<(), Fault> {
+        let Some(listener) = self.connections.listener_of(flow) else {
+            return Ok(());
+        };
+        if self.is_stopping {
+            return Err(Fault::busy("this node is shutting down"));
+        }
+        let waiting = |meter| Waiting {
+            flow,
+            meter,
+            apdu: message.bytes.to_vec(),
+            arrived,
+        };
+        if let Some(hub) = cx.directory.awaited {
+            return self.wait(hub, waiting(None), cx);
+        }
+
+        let Verdict {
+            device,
+            meter,
+            mode,
+            ..
+        } = judge(message, self.entering, listener.as_str(), cx.directory)?;
+        let peer = device.peer.ok_or_else(|| {
+            Fault::new(
+                ResponseCode::NETR,
+                format!(
+                    "meter {meter} is behind {:?}, which is unverified or revoked",
+                    device.name
+                ),
+            )
+        })?;
+        let is_clear =
+            cx.wan.has_session(&peer, mode) && !self.waiting.is_ahead(&peer, flow, &meter);
+        let Some(policy) = cx.wan.policy_version(&peer).filter(|_| is_clear) else {
+            cx.wan.request_session(cx.now, &peer, mode);
+            return self.wait(peer, waiting(Some(meter)), cx);
+        };
+        if self.pending.len() >= MAX_PENDING {
+            return Err(Fault::busy(format!(
+                "{MAX_PENDING} requests are unanswered"
+            )));
+        }
+
+        let ticket = self.ticket_for(flow, message, peer, mode, &meter);
+        let envelope = Envelope::Request {
+            ticket,
+            policy,
+            listener: listener.as_str(),
+            apdu: message.bytes,
+        };
+        cx.carry(&peer, mode, &envelope, REQUEST_BACKLOG)
+            .map_err(|error| match error {
+                SendError::TooLarge => Fault::new(ResponseCode::RQTL, error.to_string()),
+                _ => Fault::busy(error.to_string()),
+            })?;
+        self.connections.note_peer(flow, peer);
+
+        if let Some(expectation) =
+            Expectation::new(message.response_control(), cx.now, &cx.config.limits)
+        {
+            let invocation_id = message.apdu.calling_invocation_id.value();
+            let return_address = ReturnAddress::of(&message.apdu);
+            self.pending.insert(
+                ticket,
+                Pending {
+                    peer,
+                    mode,
+                    meter,
+                    invocation_id,
+                    expectation,
+                    return_address,
+                },
+            );
+        }
+        Ok(())
+    }
+
+    /// The segments of one APDU get one answer, and so do a UDP client's retries. They share a ticket.
+    fn ticket_for(
+        &mut self,
+        flow: ConnectionId,
+        message: &Inspected<'_>,
+        peer: Fingerprint,
+        mode: Mode,
+        meter: &ApTitle,
+    ) -> Ticket {
+        let id = message.apdu.calling_invocation_id.value();
+        let may_repeat = message.apdu.is_segment() || self.connections.is_datagram(flow);
+        let same = |open: &Pending| {
+            (open.invocation_id, open.peer, open.mode, &open.meter) == (id, peer, mode, meter)
+        };
+        let shared = may_repeat
+            .then(|| self.pending.of_flow(flow).find(|(_, open)| same(open)))
+            .flatten();
+        shared
+            .map(|(ticket, _)| ticket)
+            .unwrap_or_else(|| self.connections.next_ticket(flow))
+    }
+
+    fn wait(
+        &mut self,
+        peer: Fingerprint,
+        waiting: Waiting,
+        cx: &mut Context<'_>,
+    ) -> Result<(), Fault> {
+        let is_up = cx.wan.any_mode(&peer).is_some();
+        let patience = cx.config.limits.session_wait() * if is_up { HANDSHAKE_PATIENCE } else { 1 };
+        if cx.now - waiting.arrived >= patience {
+            let state = if is_up {
+                "did not open the session that this needs"
+            } else {
+                "is not connected"
+            };
+            return Err(Fault::new(
+                ResponseCode::NETR,
+                format!("{} {state}", cx.describe_peer(&peer)),
+            ));
+        }
+        match self.waiting.push(peer, waiting) {
+            true => Ok(()),
+            false => Err(Fault::busy(format!(
+                "too many requests wait for {}",
+                cx.describe_peer(&peer)
+            ))),
+        }
+    }
+
+    /// Judges anew, in order, whatever waits for this link.
+    pub fn retry(&mut self, peer: &Fingerprint, cx: &mut Context<'_>) {
+        let queue = self.waiting.take(peer);
+        for waiting in &queue {
+            if let Ok(message) = Inspected::new(&waiting.apdu, waiting.apdu.len()) {
+                self.forward_request(waiting.flow, &message, waiting.arrived, cx);
+            }
+        }
+        for waiting in queue {
+            self.release(waiting.flow, cx);
+        }
+    }
+
+    pub fn retry_all(&mut self, cx: &mut Context<'_>) {
+        for (peer, _) in self.waiting.peers() {
+            self.retry(&peer, cx);
+        }
+    }
+
+    pub(super) fn deliver_answer(
+        &mut self,
+        peer: &Fingerprint,
+        mode: Mode,
+        ticket: Ticket,
+        last: bool,
+        apdu: &[u8],
+        cx: &mut Context<'_>,
+    ) {
+        let checked = self
+            .check_ticket(peer, mode, ticket)
+            .and_then(|()| self.check_answer(peer, apdu, cx));
+        if let Err(fault) = checked {
+            cx.refuse(format_args!(
+                "dropped an answer from {}: {}",
+                cx.describe_peer(peer),
+                fault.cause
+            ));
+            if fault.code == ResponseCode::RQTL {
+                self.fail_pending(ticket, &Fault::new(ResponseCode::RSTL, fault.cause), cx);
+            }
+            return;
+        }
+        cx.journal.count_message(*peer, mode);
+        if last {
+            self.pending.remove(ticket);
+        }
+        self.write(ticket.flow, apdu.to_vec(), cx);
+        self.release(ticket.flow, cx);
+    }
+
+    fn check_ticket(&self, peer: &Fingerprint, mode: Mode, ticket: Ticket) -> Result<(), Fault> {
+        match self
+            .pending
+            .get(ticket)
+            .filter(|pending| pending.peer == *peer)
+        {
+            Some(pending) if pending.mode == mode => Ok(()),
+            Some(pending) => Err(Fault::denied(format!(
+                "it came {mode}, but its request went {}",
+                pending.mode
+            ))),
+            None => Err(Fault::denied("no request is waiting for it")),
+        }
+    }
+
+    fn check_answer(&self, peer: &Fingerprint, apdu: &[u8], cx: &Context<'_>) -> Result<(), Fault> {
+        let direction = self.entering.reversed();
+        let answer = Inspected::new(apdu, cx.config.limits.apdu_len())
+            .map_err(|error| Fault::malformed(&error))?;
+        if !answer.may_be_answer(direction) {
+            return Err(Fault::denied("it holds a request, or could"));
+        }
+        match (
+            direction,
+            answer.apdu.calling_ap_title,
+            cx.directory.device_of_peer(peer),
+        ) {
+            (Direction::FromMeter, Some(title), Some(device)) => {
+                require_own(device, title, cx.directory)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    pub(super) fn deliver_failure(
+        &mut self,
+        peer: &Fingerprint,
+        mode: Mode,
+        ticket: Ticket,
+        code: ResponseCode,
+        cause: &str,
+        cx: &mut Context<'_>,
+    ) {
+        let from = cx.describe_peer(peer);
+        match self.check_ticket(peer, mode, ticket) {
+            Ok(()) => self.fail_pending(
+                ticket,
+                &Fault::new(code, format!("{from} reports {cause:?}")),
+                cx,
+            ),
+            // Both ends time a request out, and one of them is second.
+            Err(_) if code == ResponseCode::NETT => {}
+            Err(fault) => cx.refuse(format_args!(
+                "dropped {code} ({cause:?}) from {from}: {}",
+                fault.cause
+            )),
+        }
+    }
+
+    pub(super) fn fail_pending(&mut self, ticket: Ticket, fault: &Fault, cx: &mut Context<'_>) {
+        let Some(pending) = self.pending.remove(ticket) else {
+            return;
+        };
+        let from = self.connections.describe(ticket.flow);
+        cx.refuse(format_args!(
+            "a request from {from} about meter {} failed with {fault}",
+            pending.meter
+        ));
+        self.write_error(ticket.flow, &pending.return_address, fault.code, cx);
+        self.release(ticket.flow, cx);
+    }
+
+    pub(super) fn expire_requests(&mut self, cx: &mut Context<'_>) {
+        for (peer, oldest) in self.waiting.peers() {
+            if cx.now - oldest >= cx.config.limits.session_wait() {
+                self.retry(&peer, cx);
+            }
+        }
+        while let Some(ticket) = self.pending.next_overdue(cx.now) {
+            if self
+                .pending
+                .get(ticket)
+                .is_some_and(|pending| pending.expectation.wants_answer)
+            {
+                self.fail_pending(ticket, &silence(cx), cx);
+            } else {
+                self.pending.remove(ticket);
+                self.release(ticket.flow, cx);
+            }
+        }
+    }
+}
+
+pub(super) fn silence(cx: &Context<'_>) -> Fault {
+    Fault::new(
+        ResponseCode::NETT,
+        format!(
+            "no answer came within {} s",
+            cx.config.limits.answer_timeout().as_secs()
+        ),
+    )
+}

@@ -1,0 +1,91 @@
+//! Whose a request is, and which mode it must travel in. Sender and receiver both ask here.
+
+use amphikey::Mode;
+use c1222::{ApTitle, Oid, ResponseCode};
+
+use super::fault::Fault;
+use crate::gateway::directory::{Device, Directory};
+use crate::policy::{Class, Content, Direction, Inspected, Subject};
+
+pub struct Verdict<'a> {
+    pub device: &'a Device,
+    /// Absolute.
+    pub meter: ApTitle,
+    pub class: Class,
+    pub mode: Mode,
+}
+
+pub fn judge<'a>(
+    message: &Inspected<'_>,
+    direction: Direction,
+    listener: &str,
+    directory: &'a Directory,
+) -> Result<Verdict<'a>, Fault> {
+    match &message.content {
+        Content::Malformed(error) => return Err(Fault::malformed(error)),
+        Content::Responses => return Err(Fault::denied("it holds no request")),
+        Content::Requests | Content::Unreadable => {}
+    }
+
+    let unknown = |cause: String| match direction {
+        Direction::ToMeter => Fault::new(ResponseCode::UAT, cause),
+        Direction::FromMeter => Fault::denied(cause),
+    };
+    let meter = meter_of(message, direction)
+        .ok_or_else(|| unknown("it names no meter's ApTitle".into()))?;
+    let meter = directory.absolute(meter);
+    let device = directory
+        .device_of_meter(&meter)
+        .ok_or_else(|| unknown(format!("meter {meter} is not registered")))?;
+    if direction == Direction::FromMeter {
+        message
+            .registers
+            .iter()
+            .try_for_each(|title| require_own(device, *title, directory))?;
+    }
+
+    let class = message.class(direction);
+    let subject = Subject {
+        device: &device.name,
+        meter: &meter,
+        direction,
+        listener,
+        class,
+        tables: &message.tables,
+    };
+    let decision = directory.policy.decide(&subject);
+    let mode = decision.mode.ok_or_else(|| {
+        Fault::denied(format!(
+            "the policy denies this {class} message ({:?})",
+            decision.reason
+        ))
+    })?;
+    Ok(Verdict {
+        device,
+        meter,
+        class,
+        mode,
+    })
+}
+
+/// A meter that has no ApTitle to call from yet may still name the one that it registers.
+pub fn meter_of<'a>(message: &Inspected<'a>, direction: Direction) -> Option<Oid<'a>> {
+    match direction {
+        Direction::ToMeter => message.apdu.called_ap_title,
+        Direction::FromMeter => message
+            .apdu
+            .calling_ap_title
+            .or(message.registers.first().copied()),
+    }
+}
+
+pub fn require_own(device: &Device, title: Oid<'_>, directory: &Directory) -> Result<(), Fault> {
+    let title = directory.absolute(title);
+    if device.meters.contains_key(&title) {
+        return Ok(());
+    }
+    Err(Fault::denied(format!(
+        "device {:?} speaks for {title}, which is not its meter",
+        device.name
+    )))
+}

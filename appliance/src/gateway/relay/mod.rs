@@ -1,0 +1,206 @@
+//! Carries plain APDUs between LAN connections and links. Hub and field gateway run the same code.
+//!
+//! A request enters at one node ([`ingress`]), where its connection is a *flow*. It leaves at the
+//! other ([`egress`]) through a *lane*: a connection for that flow and that meter alone, so that
+//! whatever comes back on it is that flow's answer.
+
+mod connections;
+mod egress;
+mod fault;
+mod ingress;
+mod judge;
+mod lanes;
+mod pending;
+mod resolve;
+mod waiting;
+
+use std::time::Instant;
+
+use amphikey::{Fingerprint, Mode};
+use amphikey_c1222::{DownReason, Envelope};
+use c1222::ResponseCode;
+
+use self::connections::Connections;
+use self::fault::Fault;
+use self::lanes::Lanes;
+use self::pending::PendingRequests;
+use self::waiting::WaitingRoom;
+use super::directory::Directory;
+use super::io::{ConnectionId, Sockets};
+use super::journal::{Journal, Source};
+use super::listeners::Listeners;
+use super::wan::Wan;
+use crate::config::{Config, Role};
+use crate::policy::{Content, Direction, Inspected};
+
+/// With this much queued on a link, new requests get `bsy`, which leaves room for answers.
+const REQUEST_BACKLOG: usize = 1 << 20;
+/// With this much, answers are dropped too, which leaves room to say so.
+const ANSWER_BACKLOG: usize = 6 << 20;
+
+/// What the relay borrows from the engine for one step.
+pub struct Context<'a> {
+    pub now: Instant,
+    pub wan: &'a mut dyn Wan,
+    pub sockets: &'a mut Sockets,
+    pub listeners: &'a Listeners,
+    pub directory: &'a Directory,
+    pub journal: &'a mut Journal,
+    pub config: &'a Config,
+}
+
+#[derive(Debug)]
+pub struct Relay {
+    /// The direction of what enters here. On a hub that is towards meters.
+    entering: Direction,
+    connections: Connections,
+    waiting: WaitingRoom,
+    pending: PendingRequests,
+    lanes: Lanes,
+    is_stopping: bool,
+}
+
+impl Relay {
+    pub fn new(role: &Role) -> Self {
+        Self {
+            entering: match role {
+                Role::Hub(_) => Direction::ToMeter,
+                Role::Field(_) => Direction::FromMeter,
+            },
+            connections: Connections::default(),
+            waiting: WaitingRoom::default(),
+            pending: PendingRequests::default(),
+            lanes: Lanes::default(),
+            is_stopping: false,
+        }
+    }
+
+    /// Either side may send anything on any connection, so the APDU itself says what it is.
+    fn handle_apdu(&mut self, id: ConnectionId, bytes: &[u8], cx: &mut Context<'_>) {
+        let message = match Inspected::new(bytes, cx.config.limits.apdu_len()) {
+            Ok(message) => message,
+            Err(error) => return self.reject_garbage(id, &error, cx),
+        };
+        if let Some(lane) = self.lane_answered_by(id, &message, cx) {
+            self.return_answer(lane, &message, cx);
+        } else if message.content == Content::Responses {
+            // Never answered: two nodes would trade errors for ever.
+            let from = self.connections.describe(id);
+            cx.refuse(format_args!(
+                "dropped an answer from {from}: no request is waiting for it"
+            ));
+        } else if !self.answer_resolve(id, &message, cx) {
+            self.forward_request(id, &message, cx.now, cx);
+        }
+    }
+
+    pub fn handle_envelope(
+        &mut self,
+        peer: &Fingerprint,
+        mode: Mode,
+        envelope: Envelope<'_>,
+        cx: &mut Context<'_>,
+    ) {
+        match envelope {
+            Envelope::Request {
+                ticket,
+                policy,
+                listener,
+                apdu,
+            } => {
+                self.deliver_request(
+                    egress::Arrival {
+                        peer: *peer,
+                        mode,
+                        ticket,
+                        policy,
+                        listener,
+                    },
+                    apdu,
+                    cx,
+                );
+            }
+            Envelope::Answer { ticket, last, apdu } => {
+                self.deliver_answer(peer, mode, ticket, last, apdu, cx)
+            }
+            Envelope::Failure {
+                ticket,
+                code,
+                cause,
+            } => self.deliver_failure(peer, mode, ticket, code, cause, cx),
+            Envelope::FlowClosed { flow } => {
+                for id in self.lanes.of_flow(peer, flow) {
+                    self.retire_lane(id, cx);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// Nothing is sent again on the next link: a command reaches its meter at most once.
+    pub fn handle_link_down(
+        &mut self,
+        peer: &Fingerprint,
+        reason: DownReason,
+        cx: &mut Context<'_>,
+    ) {
+        let fault = Fault::new(
+            ResponseCode::NETR,
+            format!("the link went down ({reason}), so delivery is unknown"),
+        );
+        for ticket in self.pending.of_peer(peer) {
+            self.fail_pending(ticket, &fault, cx);
+        }
+        for id in self.lanes.of_peer(peer) {
+            self.lanes.remove(id);
+            self.close(id, connections::Closing::Abort, cx);
+        }
+    }
+
+    pub fn tick(&mut self, cx: &mut Context<'_>) {
+        self.expire_requests(cx);
+        self.expire_deliveries(cx);
+        self.expire_connections(cx);
+    }
+
+    /// From now on, new requests get `bsy`.
+    pub fn stop(&mut self, cx: &mut Context<'_>) {
+        self.is_stopping = true;
+        self.retry_all(cx);
+    }
+
+    pub fn is_drained(&self) -> bool {
+        self.pending.len() == 0 && self.lanes.iter().all(|(_, lane)| lane.open.is_empty())
+    }
+}
+
+impl Context<'_> {
+    fn refuse(&mut self, line: std::fmt::Arguments<'_>) {
+        self.journal.refuse(self.now, Source::Messages, line);
+    }
+
+    /// Sends an inner APDU, unless the link has more than `backlog` bytes queued.
+    fn carry(
+        &mut self,
+        peer: &Fingerprint,
+        mode: Mode,
+        envelope: &Envelope<'_>,
+        backlog: usize,
+    ) -> Result<(), amphikey_c1222::SendError> {
+        if self.wan.backlog(peer, self.sockets) > backlog {
+            return Err(amphikey_c1222::SendError::Congested);
+        }
+        self.wan.send(self.now, peer, mode, envelope)?;
+        self.journal.count_message(*peer, mode);
+        Ok(())
+    }
+
+    /// The far end of a link, for the log.
+    fn describe_peer(&self, peer: &Fingerprint) -> String {
+        match (&self.config.role, self.directory.device_of_peer(peer)) {
+            (Role::Field(_), _) => "the hub".into(),
+            (Role::Hub(_), Some(device)) => format!("device {:?}", device.name),
+            (Role::Hub(_), None) => format!("device {peer}"),
+        }
+    }
+}

@@ -1,0 +1,112 @@
+//! Requests that have gone over a link, and are not answered yet.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::{Duration, Instant};
+
+use amphikey::{Fingerprint, Mode};
+use amphikey_c1222::Ticket;
+use c1222::{ApTitle, ResponseControl};
+
+use super::fault::ReturnAddress;
+use crate::config::Limits;
+use crate::gateway::io::ConnectionId;
+
+/// How long a request that wants to hear only of an error stays open for one.
+const ERROR_WINDOW: Duration = Duration::from_secs(30);
+
+/// What a request expects, and until when. Both of its gateways keep one.
+#[derive(Debug, Clone, Copy)]
+pub struct Expectation {
+    /// If not, silence is success.
+    pub wants_answer: bool,
+    pub deadline: Instant,
+}
+
+impl Expectation {
+    /// `None` for a request that asks for no answer at all.
+    pub fn new(control: ResponseControl, now: Instant, limits: &Limits) -> Option<Self> {
+        let (wants_answer, wait) = match control {
+            ResponseControl::Always => (true, limits.answer_timeout()),
+            ResponseControl::OnError => (false, limits.answer_timeout().min(ERROR_WINDOW)),
+            ResponseControl::Never => return None,
+        };
+        Some(Self {
+            wants_answer,
+            deadline: now + wait,
+        })
+    }
+}
+
+#[derive(Debug)]
+pub struct Pending {
+    pub peer: Fingerprint,
+    pub mode: Mode,
+    pub meter: ApTitle,
+    pub invocation_id: u32,
+    pub expectation: Expectation,
+    pub return_address: ReturnAddress,
+}
+
+type Key = (ConnectionId, u32);
+
+fn key(ticket: Ticket) -> Key {
+    (ticket.flow, ticket.request)
+}
+
+fn ticket((flow, request): Key) -> Ticket {
+    Ticket { flow, request }
+}
+
+#[derive(Debug, Default)]
+pub struct PendingRequests {
+    by_ticket: BTreeMap<Key, Box<Pending>>,
+    by_peer: BTreeSet<(Fingerprint, Key)>,
+    by_deadline: BTreeSet<(Instant, Key)>,
+}
+
+impl PendingRequests {
+    pub fn len(&self) -> usize {
+        self.by_ticket.len()
+    }
+
+    pub fn insert(&mut self, ticket: Ticket, pending: Pending) {
+        self.remove(ticket);
+        self.by_peer.insert((pending.peer, key(ticket)));
+        self.by_deadline
+            .insert((pending.expectation.deadline, key(ticket)));
+        self.by_ticket.insert(key(ticket), Box::new(pending));
+    }
+
+    pub fn get(&self, ticket: Ticket) -> Option<&Pending> {
+        self.by_ticket.get(&key(ticket)).map(Box::as_ref)
+    }
+
+    pub fn remove(&mut self, ticket: Ticket) -> Option<Box<Pending>> {
+        let pending = self.by_ticket.remove(&key(ticket))?;
+        self.by_peer.remove(&(pending.peer, key(ticket)));
+        self.by_deadline
+            .remove(&(pending.expectation.deadline, key(ticket)));
+        Some(pending)
+    }
+
+    pub fn of_flow(&self, flow: ConnectionId) -> impl Iterator<Item = (Ticket, &Pending)> {
+        self.by_ticket
+            .range((flow, 0)..=(flow, u32::MAX))
+            .map(|(key, pending)| (ticket(*key), &**pending))
+    }
+
+    pub fn of_peer(&self, peer: &Fingerprint) -> Vec<Ticket> {
+        let keys = self
+            .by_peer
+            .range((*peer, (0, 0))..)
+            .take_while(|(owner, _)| owner == peer);
+        keys.map(|(_, key)| ticket(*key)).collect()
+    }
+
+    pub fn next_overdue(&self, now: Instant) -> Option<Ticket> {
+        self.by_deadline
+            .first()
+            .filter(|(deadline, _)| now >= *deadline)
+            .map(|(_, key)| ticket(*key))
+    }
+}

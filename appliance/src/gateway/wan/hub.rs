@@ -1,0 +1,407 @@
+//! The hub's end: whom it trusts, and keeping each device's assignment current.
+
+use std::collections::{HashMap, HashSet};
+use std::net::SocketAddr;
+use std::time::{Duration, Instant};
+
+use amphikey::{Fingerprint, Mode};
+use amphikey_c1222::{
+    DownReason, Envelope, Event, Finished, Job, Path, Refusal, SendError, Server,
+};
+use anyhow::bail;
+use tokio::net::TcpStream;
+
+use super::{Around, Wan, hang_up};
+use crate::assignment::{self, Digest};
+use crate::gateway::directory::Directory;
+use crate::gateway::io::{ConnectionId, Happening, Side, Sockets, Trouble};
+use crate::gateway::journal::Source;
+use crate::name::Name;
+use crate::registry::KeyState;
+use crate::service::DeviceRecord;
+
+/// How long a connection may stay without a link or a handshake.
+const UNUSED_STREAM: Duration = Duration::from_secs(15);
+const SWEEP_INTERVAL: Duration = Duration::from_secs(5);
+const ASSIGNMENT_PIECE: usize = 32 * 1024;
+
+#[derive(Debug)]
+pub struct HubEnd {
+    pub server: Server,
+    streams: HashMap<ConnectionId, Stream>,
+    links: HashMap<Fingerprint, Link>,
+    /// Every key in the registry, so that a refusal can say whose it is.
+    keys: HashMap<Fingerprint, (Name, KeyState)>,
+    keys_by_device: HashMap<Name, Vec<Fingerprint>>,
+    /// Devices whose assignment did not fit into their link's queue.
+    congested: HashSet<Fingerprint>,
+    swept: Instant,
+}
+
+#[derive(Debug)]
+struct Stream {
+    from: SocketAddr,
+    accepted: Instant,
+}
+
+#[derive(Debug)]
+struct Link {
+    path: Option<Path>,
+    /// The assignment that the device should have.
+    wanted: Digest,
+    /// The one that it has reported, or was sent since.
+    holds: Option<Digest>,
+}
+
+impl HubEnd {
+    pub fn new(now: Instant, server: Server) -> Self {
+        Self {
+            server,
+            streams: HashMap::new(),
+            links: HashMap::new(),
+            keys: HashMap::new(),
+            keys_by_device: HashMap::new(),
+            congested: HashSet::new(),
+            swept: now,
+        }
+    }
+
+    pub fn accept(
+        &mut self,
+        from: SocketAddr,
+        stream: TcpStream,
+        limit: usize,
+        around: &mut Around<'_>,
+    ) {
+        if self.streams.len() >= limit {
+            let line = format_args!("refused tcp://{from}: wan_connections ({limit}) are in use");
+            return around.journal.refuse(around.now, Source::Strangers, line);
+        }
+        let id = around
+            .sockets
+            .adopt(Side::Wan, stream, c1222::DEFAULT_MAX_APDU_LEN);
+        self.streams.insert(
+            id,
+            Stream {
+                from,
+                accepted: around.now,
+            },
+        );
+    }
+
+    /// Closes the connections on which no device has been let in, and retries assignments.
+    pub fn sweep(&mut self, now: Instant, sockets: &mut Sockets, directory: &Directory) {
+        if now - self.swept < SWEEP_INTERVAL {
+            return;
+        }
+        self.swept = now;
+        for peer in std::mem::take(&mut self.congested) {
+            self.reassign(now, &peer, directory);
+        }
+        let is_unused = |id, stream: &Stream| {
+            now - stream.accepted > UNUSED_STREAM && !self.server.uses_stream(id)
+        };
+        for (id, _) in self.streams.extract_if(|id, stream| is_unused(*id, stream)) {
+            sockets.finish(id);
+        }
+    }
+
+    /// Takes in a device as the registry has it now.
+    pub fn update_device(&mut self, now: Instant, record: DeviceRecord, directory: &mut Directory) {
+        let DeviceRecord { name, keys, meters } = record;
+        let verified = keys.iter().find(|key| key.state == KeyState::Verified);
+        let peer = verified.map(|verified| verified.key.fingerprint());
+
+        for old in self.keys_by_device.remove(&name).unwrap_or_default() {
+            // The key may have been given to another device first.
+            if self.keys.get(&old).is_some_and(|(owner, _)| *owner == name) {
+                self.keys.remove(&old);
+                if Some(old) != peer {
+                    self.server.distrust(now, &old);
+                }
+            }
+        }
+        for key in &keys {
+            let fingerprint = key.key.fingerprint();
+            match key.state {
+                KeyState::Verified => self.server.trust(key.key.clone(), key.epoch),
+                KeyState::Pending | KeyState::Revoked => self.server.distrust(now, &fingerprint),
+            }
+            self.keys.insert(fingerprint, (name.clone(), key.state));
+            self.keys_by_device
+                .entry(name.clone())
+                .or_default()
+                .push(fingerprint);
+        }
+
+        directory.put(name, peer, meters);
+        if let Some(peer) = peer {
+            self.reassign(now, &peer, directory);
+        }
+    }
+
+    pub fn reassign_all(&mut self, now: Instant, directory: &Directory) {
+        for peer in self.links.keys().copied().collect::<Vec<_>>() {
+            self.reassign(now, &peer, directory);
+        }
+    }
+
+    /// Sends a device its assignment if it holds another, or asks for the session that this takes.
+    fn reassign(&mut self, now: Instant, peer: &Fingerprint, directory: &Directory) {
+        let (Some(link), Some(device)) = (self.links.get_mut(peer), directory.device_of_peer(peer))
+        else {
+            return;
+        };
+        let encoded = directory.assignment_of(device).to_bytes();
+        link.wanted = assignment::digest(&encoded);
+        if link.holds.is_none_or(|holds| holds == link.wanted) {
+            return;
+        }
+
+        self.server.request_session(now, peer, Mode::Authenticated);
+        let sent = encoded
+            .chunks(ASSIGNMENT_PIECE)
+            .enumerate()
+            .try_for_each(|(index, bytes)| {
+                let piece = Envelope::Assignment {
+                    offset: (index * ASSIGNMENT_PIECE) as u32,
+                    total: encoded.len() as u32,
+                    bytes,
+                };
+                self.server
+                    .send(now, peer, Mode::Authenticated, &piece.to_bytes())
+            });
+        match sent {
+            Ok(()) => link.holds = Some(link.wanted),
+            // Tried again when the session is there.
+            Err(SendError::NoSession(_)) => {}
+            Err(_) => drop(self.congested.insert(*peer)),
+        }
+    }
+
+    pub fn name_of(&self, key: &Fingerprint) -> Option<&Name> {
+        self.keys.get(key).map(|(name, _)| name)
+    }
+
+    pub fn describe_path(&self, path: Option<Path>) -> String {
+        match path {
+            Some(Path::Stream(id)) => self
+                .streams
+                .get(&id)
+                .map_or("a closed connection".into(), |stream| {
+                    format!("tcp://{}", stream.from)
+                }),
+            Some(path) => path.to_string(),
+            None => "a closed link".into(),
+        }
+    }
+
+    fn log_refusal(
+        &self,
+        path: Option<Path>,
+        claimed: Option<Fingerprint>,
+        reason: &Refusal,
+        around: &mut Around<'_>,
+    ) {
+        let from = self.describe_path(path);
+        let mut refuse =
+            |source, line: std::fmt::Arguments<'_>| around.journal.refuse(around.now, source, line);
+        match (claimed, claimed.and_then(|key| self.keys.get(&key)), reason) {
+            (Some(key), None, Refusal::UntrustedKey) => {
+                refuse(
+                    Source::Strangers,
+                    format_args!(
+                        "refused {from}: unknown key {key}; `amphikey device add` lets it in"
+                    ),
+                );
+            }
+            (_, Some((name, KeyState::Pending)), Refusal::UntrustedKey) => refuse(
+                Source::Links,
+                format_args!(
+                    "refused {name:?} at {from}: its key is unverified; confirm it with `amphikey device trust`"
+                ),
+            ),
+            (_, Some((name, KeyState::Revoked)), Refusal::UntrustedKey) => {
+                refuse(
+                    Source::Links,
+                    format_args!("refused {name:?} at {from}: its key is revoked"),
+                );
+            }
+            (_, Some((name, _)), _) => refuse(
+                Source::Links,
+                format_args!("refused {name:?} at {from}: {reason}"),
+            ),
+            (_, None, _) => refuse(Source::Strangers, format_args!("refused {from}: {reason}")),
+        }
+    }
+
+    fn drop_stream(&mut self, id: ConnectionId, trouble: Option<Trouble>, around: &mut Around<'_>) {
+        let Some(stream) = self.streams.remove(&id) else {
+            return;
+        };
+        if let Some(trouble @ (Trouble::Garbage(_) | Trouble::Stalled)) = &trouble {
+            around.journal.refuse(
+                around.now,
+                Source::Strangers,
+                format_args!("closed tcp://{}: {trouble}", stream.from),
+            );
+        }
+        hang_up(around.sockets, id, DownReason::Disconnected);
+        self.server.handle_stream_closed(around.now, id);
+    }
+
+    fn transmit(&mut self, around: &mut Around<'_>) {
+        while let Some(transmit) = self.server.poll_transmit() {
+            match (transmit.path, around.listeners.wan()) {
+                (Path::Stream(id), _) => {
+                    if let Err(trouble) = around.sockets.send(id, transmit.apdu) {
+                        self.drop_stream(id, Some(trouble), around);
+                    }
+                }
+                // A datagram that cannot leave is one more that was lost.
+                (Path::Datagram(address), Some(port)) => {
+                    drop(port.udp_peer(address).send(&transmit.apdu))
+                }
+                (Path::Datagram(_), None) => {}
+            }
+        }
+    }
+
+    fn log_link(&self, peer: &Fingerprint, news: std::fmt::Arguments<'_>) {
+        match self.name_of(peer) {
+            Some(name) => tracing::info!("device {name:?} {news}"),
+            None => tracing::info!("device {peer} {news}"),
+        }
+    }
+}
+
+impl Wan for HubEnd {
+    fn send(
+        &mut self,
+        now: Instant,
+        peer: &Fingerprint,
+        mode: Mode,
+        envelope: &Envelope<'_>,
+    ) -> Result<(), SendError> {
+        self.server.send(now, peer, mode, &envelope.to_bytes())
+    }
+
+    fn has_session(&self, peer: &Fingerprint, mode: Mode) -> bool {
+        self.server.has_session(peer, mode)
+    }
+
+    fn request_session(&mut self, now: Instant, peer: &Fingerprint, mode: Mode) {
+        self.server.request_session(now, peer, mode);
+    }
+
+    fn backlog(&self, peer: &Fingerprint, sockets: &Sockets) -> usize {
+        match self.server.path(peer) {
+            Some(Path::Stream(id)) => sockets.backlog(id),
+            _ => self.server.backlog(peer),
+        }
+    }
+
+    fn policy_version(&self, peer: &Fingerprint) -> Option<u32> {
+        let link = self
+            .links
+            .get(peer)
+            .filter(|link| link.holds == Some(link.wanted))?;
+        Some(assignment::policy_version(&link.wanted))
+    }
+
+    /// A request and a new assignment may cross on the wire. That mends itself.
+    fn note_other_policy(&mut self, _: Instant, _: &Fingerprint) {}
+
+    fn address_of(&self, peer: &Fingerprint) -> String {
+        self.describe_path(self.server.path(peer))
+    }
+
+    fn handle_socket(&mut self, id: ConnectionId, happening: Happening, around: &mut Around<'_>) {
+        match happening {
+            Happening::Apdu(apdu) if self.streams.contains_key(&id) => {
+                self.server.handle_apdu(around.now, Path::Stream(id), &apdu)
+            }
+            Happening::Apdu(_) | Happening::Connected { .. } => {}
+            Happening::EndOfInput => self.drop_stream(id, None, around),
+            Happening::Failed(trouble) => self.drop_stream(id, Some(trouble), around),
+        }
+    }
+
+    fn handle_setting(
+        &mut self,
+        peer: &Fingerprint,
+        _: Mode,
+        envelope: &Envelope<'_>,
+        around: &mut Around<'_>,
+    ) -> anyhow::Result<()> {
+        let (Envelope::Holds { digest }, Some(link)) = (envelope, self.links.get_mut(peer)) else {
+            bail!("only a hub sends assignments");
+        };
+        link.holds = Some(*digest);
+        self.reassign(around.now, peer, around.directory);
+        Ok(())
+    }
+
+    fn handle_finished(&mut self, now: Instant, finished: Finished) {
+        self.server.handle_finished(now, finished);
+    }
+
+    fn handle_timeout(&mut self, now: Instant) {
+        self.server.handle_timeout(now);
+    }
+
+    fn close(&mut self, now: Instant) {
+        self.server.close(now);
+    }
+
+    fn poll_event(&mut self, around: &mut Around<'_>) -> Option<Event> {
+        self.transmit(around);
+        let event = self.server.poll_event()?;
+        match &event {
+            Event::Up { peer } => {
+                let path = self.server.path(peer);
+                self.links.insert(
+                    *peer,
+                    Link {
+                        path,
+                        wanted: Digest::default(),
+                        holds: None,
+                    },
+                );
+                self.log_link(peer, format_args!("is up at {}", self.describe_path(path)));
+            }
+            Event::Session {
+                peer,
+                mode: Mode::Authenticated,
+                ..
+            } => self.reassign(around.now, peer, around.directory),
+            Event::Down { peer, reason } => {
+                self.log_link(peer, format_args!("is down: {reason}"));
+                if let Some(Link {
+                    path: Some(Path::Stream(id)),
+                    ..
+                }) = self.links.remove(peer)
+                    && !self.server.uses_stream(id)
+                {
+                    self.streams.remove(&id);
+                    hang_up(around.sockets, id, *reason);
+                }
+            }
+            Event::Refused {
+                path,
+                claimed,
+                reason,
+            } => self.log_refusal(*path, *claimed, reason, around),
+            _ => {}
+        }
+        Some(event)
+    }
+
+    fn poll_job(&mut self) -> Option<Job> {
+        self.server.poll_job()
+    }
+
+    fn poll_timeout(&self) -> Option<Instant> {
+        self.server.poll_timeout()
+    }
+}

@@ -1,0 +1,107 @@
+//! The protected side: a hub's links to its devices, or a field gateway's link to its hub.
+
+mod field;
+mod hub;
+
+use std::time::Instant;
+
+use amphikey::{Fingerprint, Mode};
+use amphikey_c1222::{DownReason, Envelope, Event, Finished, Job, SendError};
+
+pub use self::field::FieldEnd;
+pub use self::hub::HubEnd;
+use super::directory::Directory;
+use super::io::{ConnectionId, Happening, Sockets};
+use super::journal::Journal;
+use super::listeners::Listeners;
+
+/// What an end borrows from the engine for one step.
+pub struct Around<'a> {
+    pub now: Instant,
+    pub sockets: &'a mut Sockets,
+    pub listeners: &'a Listeners,
+    pub directory: &'a mut Directory,
+    pub journal: &'a mut Journal,
+}
+
+/// What both ends do. `peer` is the fingerprint of the far end of a link.
+pub trait Wan {
+    fn send(
+        &mut self,
+        now: Instant,
+        peer: &Fingerprint,
+        mode: Mode,
+        envelope: &Envelope<'_>,
+    ) -> Result<(), SendError>;
+    fn has_session(&self, peer: &Fingerprint, mode: Mode) -> bool;
+    fn request_session(&mut self, now: Instant, peer: &Fingerprint, mode: Mode);
+    /// The bytes that are queued for the peer.
+    fn backlog(&self, peer: &Fingerprint, sockets: &Sockets) -> usize;
+    /// The version of the assignment, once the device is believed to have it.
+    fn policy_version(&self, peer: &Fingerprint) -> Option<u32>;
+    /// The peer's request was judged by another assignment than ours.
+    fn note_other_policy(&mut self, now: Instant, peer: &Fingerprint);
+    fn address_of(&self, peer: &Fingerprint) -> String;
+
+    fn handle_socket(&mut self, id: ConnectionId, happening: Happening, around: &mut Around<'_>);
+    /// Takes a `Holds` or an `Assignment`, or says why not.
+    fn handle_setting(
+        &mut self,
+        peer: &Fingerprint,
+        mode: Mode,
+        envelope: &Envelope<'_>,
+        around: &mut Around<'_>,
+    ) -> anyhow::Result<()>;
+    fn handle_finished(&mut self, now: Instant, finished: Finished);
+    fn handle_timeout(&mut self, now: Instant);
+    fn close(&mut self, now: Instant);
+
+    /// Sends what is due, does the end's own part of the next event, and returns that event.
+    fn poll_event(&mut self, around: &mut Around<'_>) -> Option<Event>;
+    fn poll_job(&mut self) -> Option<Job>;
+    fn poll_timeout(&self) -> Option<Instant>;
+
+    /// The mode for a word that either may carry, or `None` while the link is down.
+    fn any_mode(&self, peer: &Fingerprint) -> Option<Mode> {
+        [Mode::Deniable, Mode::Authenticated]
+            .into_iter()
+            .find(|mode| self.has_session(peer, *mode))
+    }
+}
+
+#[derive(Debug)]
+pub enum End {
+    Hub(Box<HubEnd>),
+    Field(Box<FieldEnd>),
+}
+
+impl End {
+    pub fn wan(&self) -> &dyn Wan {
+        match self {
+            Self::Hub(hub) => &**hub,
+            Self::Field(field) => &**field,
+        }
+    }
+
+    pub fn wan_mut(&mut self) -> &mut dyn Wan {
+        match self {
+            Self::Hub(hub) => &mut **hub,
+            Self::Field(field) => &mut **field,
+        }
+    }
+}
+
+/// Closes the connection of a link that has ended. A parting word still goes out, but a queue of
+/// messages must not: their senders are being told that they failed.
+fn hang_up(sockets: &mut Sockets, id: ConnectionId, reason: DownReason) {
+    const PARTING_WORD: usize = 256;
+    let is_orderly = !matches!(
+        reason,
+        DownReason::TimedOut | DownReason::Replaced | DownReason::Expired
+    );
+    if reason == DownReason::Shutdown || (is_orderly && sockets.backlog(id) <= PARTING_WORD) {
+        sockets.finish(id);
+    } else {
+        sockets.abort(id);
+    }
+}

@@ -1,0 +1,229 @@
+//! What can be told about an APDU without a meter's key.
+
+use c1222::{
+    Apdu, Epsem, ErrorKind, Oid, ParseError, Request, ResponseControl, SecurityMode, TableId,
+};
+
+use super::{Class, Direction};
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Content {
+    /// At least one request.
+    Requests,
+    /// Responses, and nothing else.
+    Responses,
+    /// Ciphertext, or a segment.
+    Unreadable,
+    /// A service list that breaks off before any request.
+    Malformed(ParseError),
+}
+
+/// An APDU, looked at once.
+pub struct Inspected<'a> {
+    pub bytes: &'a [u8],
+    pub apdu: Apdu<'a>,
+    pub content: Content,
+    /// As [`Subject::tables`](super::Subject::tables).
+    pub tables: Vec<Option<TableId>>,
+    /// The ApTitles that it registers or deregisters.
+    pub registers: Vec<Oid<'a>>,
+    only_reads: bool,
+}
+
+impl<'a> Inspected<'a> {
+    pub fn new(bytes: &'a [u8], max_len: usize) -> Result<Self, ParseError> {
+        let apdu = Apdu::parse_with_limit(bytes, max_len)?;
+        let mut inspected = Self {
+            bytes,
+            apdu,
+            content: Content::Unreadable,
+            tables: Vec::new(),
+            registers: Vec::new(),
+            only_reads: true,
+        };
+        if let Some(epsem) = apdu
+            .epsem()
+            .filter(|epsem| epsem.control().security_mode() != SecurityMode::Encrypted)
+        {
+            inspected.read_services(epsem);
+        }
+        Ok(inspected)
+    }
+
+    fn read_services(&mut self, epsem: Epsem<'a>) {
+        self.content = Content::Responses;
+        for service in epsem.services() {
+            match service {
+                Ok(service) if service.response_code().is_some() => self.only_reads = false,
+                Ok(service) => {
+                    self.content = Content::Requests;
+                    match service.request() {
+                        Ok(request) => self.note(&request),
+                        // A meter may be laxer than we are, so its table still counts.
+                        Err(_) => self.note_doubt(table_of_malformed(service.as_bytes())),
+                    }
+                }
+                Err(error) if is_zero_padding(&error, epsem) => {}
+                Err(error) if self.content == Content::Responses => {
+                    self.content = Content::Malformed(error)
+                }
+                Err(_) => self.note_doubt(None),
+            }
+        }
+        self.tables.sort_unstable();
+        self.tables.dedup();
+    }
+
+    fn note(&mut self, request: &Request<'a>) {
+        match request {
+            Request::Identify
+            | Request::Logon { .. }
+            | Request::Security { .. }
+            | Request::Wait { .. }
+            | Request::Logoff
+            | Request::Terminate => {}
+            Request::FullRead { .. }
+            | Request::OffsetRead { .. }
+            | Request::IndexRead { .. }
+            | Request::DefaultRead => {
+                self.tables.push(request.table());
+            }
+            Request::Register(registration) => {
+                self.registers.extend(registration.ap_title);
+                self.note_doubt(None);
+            }
+            Request::Deregister(title) => {
+                self.registers.push(*title);
+                self.note_doubt(None);
+            }
+            _ => self.note_doubt(request.table()),
+        }
+    }
+
+    /// Notes a service that is not known to be a read.
+    fn note_doubt(&mut self, table: Option<TableId>) {
+        self.only_reads = false;
+        self.tables.push(table);
+    }
+
+    pub fn class(&self, direction: Direction) -> Class {
+        match (direction, &self.content) {
+            (Direction::FromMeter, _) => Class::Telemetry,
+            (Direction::ToMeter, Content::Unreadable) => Class::Opaque,
+            (Direction::ToMeter, Content::Requests) if self.only_reads => Class::Telemetry,
+            (Direction::ToMeter, _) => Class::Control,
+        }
+    }
+
+    /// Whether this may travel as an answer, in its request's mode and past the policy.
+    ///
+    /// Towards a meter that takes more, since a command must not pass for an answer.
+    pub fn may_be_answer(&self, direction: Direction) -> bool {
+        match (&self.content, direction) {
+            (Content::Requests, _) => false,
+            (Content::Responses, _) | (_, Direction::FromMeter) => true,
+            (Content::Unreadable, Direction::ToMeter) => self.apdu.called_invocation_id.is_some(),
+            (Content::Malformed(_), Direction::ToMeter) => false,
+        }
+    }
+
+    /// A segment does not show its wish, so it counts as wanting an answer.
+    pub fn response_control(&self) -> ResponseControl {
+        self.apdu.epsem().map_or(ResponseControl::Always, |epsem| {
+            epsem.control().response_control()
+        })
+    }
+}
+
+fn table_of_malformed(service: &[u8]) -> Option<TableId> {
+    match *service {
+        [0x30..=0x4f, high, low, ..] => Some(TableId(u16::from_be_bytes([high, low]))),
+        _ => None,
+    }
+}
+
+/// Anything else after the terminator could be services to a meter that reads on.
+fn is_zero_padding(error: &ParseError, epsem: Epsem<'_>) -> bool {
+    let ErrorKind::Padding(len) = error.kind() else {
+        return false;
+    };
+    let mac_len = epsem.mac().map_or(0, |mac| mac.len());
+    epsem
+        .body()
+        .iter()
+        .rev()
+        .skip(mac_len)
+        .take(len)
+        .all(|byte| *byte == 0)
+}
+
+#[cfg(test)]
+mod tests {
+    use c1222::Payload;
+
+    use super::*;
+
+    fn apdu(epsem: &str) -> Vec<u8> {
+        let epsem = hex::decode(epsem.replace(' ', "")).unwrap();
+        Apdu::new(1.into(), Payload::Epsem(Epsem::parse(&epsem).unwrap())).to_vec()
+    }
+
+    #[test]
+    fn one_doubtful_service_makes_the_whole_apdu_control() {
+        for (epsem, class) in [
+            ("80 03300017", Class::Telemetry),
+            (
+                "80 0120 083f00170000000000 013e 027005 0152 0121",
+                Class::Telemetry,
+            ),
+            ("84 03300017 aabbccdd", Class::Telemetry),
+            ("84 03300017 000000 aabbccdd", Class::Telemetry),
+            ("88 03300017 aabbccdd", Class::Opaque),
+            ("80 03300017 07400007000101ff", Class::Control),
+            ("80 03300017 0122", Class::Control),
+            ("80 03300017 017f", Class::Control),
+            ("80 03300017 0180", Class::Control),
+            ("80 03300017 0100", Class::Control),
+            ("80 0430001700", Class::Control),
+            ("80 03300017 00 07400007000101ff", Class::Control),
+            ("80 03300017 0940", Class::Control),
+        ] {
+            let bytes = apdu(epsem);
+            let inspected = Inspected::new(&bytes, 1000).unwrap();
+            assert_eq!(inspected.class(Direction::ToMeter), class, "{epsem}");
+            assert_eq!(
+                inspected.class(Direction::FromMeter),
+                Class::Telemetry,
+                "{epsem}"
+            );
+        }
+    }
+
+    #[test]
+    fn a_write_with_a_bad_checksum_still_shows_its_table() {
+        let bytes = apdu("80 0740000700010100");
+        assert_eq!(
+            Inspected::new(&bytes, 1000).unwrap().tables,
+            [Some(TableId(7))]
+        );
+    }
+
+    #[test]
+    fn nothing_that_may_hold_a_request_passes_for_an_answer_to_a_meter() {
+        for (epsem, passes) in [
+            ("80 0100", true),
+            ("80 0100 07400007000101ff", false),
+            ("80 0100 00 07400007000101ff", false),
+            ("88 0100 aabbccdd", false),
+        ] {
+            let bytes = apdu(epsem);
+            assert_eq!(
+                Inspected::new(&bytes, 1000)
+                    .unwrap()
+                    .may_be_answer(Direction::ToMeter),
+                passes,
+                "{epsem}"
+            );
+        }
+    }
+}

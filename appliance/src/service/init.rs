@@ -1,0 +1,141 @@
+use std::fs::DirBuilder;
+use std::os::unix::fs::DirBuilderExt;
+
+use amphikey::{Algorithm, Identity, LinkSecret, PublicKey};
+use amphikey_c1222::default_ap_title;
+use anyhow::{Context, Result, bail, ensure};
+use c1222::ApTitle;
+
+use super::{Folder, Node, read_key};
+use crate::config::{Config, Field, Hub, Limits, Listener, Role};
+use crate::endpoint::Endpoint;
+use crate::files::write_atomically;
+use crate::policy::DEFAULT_POLICY;
+use crate::registry::Registry;
+
+#[derive(Debug)]
+pub struct NewNode {
+    pub role: NewRole,
+    pub algorithm: Algorithm,
+    pub ap_title: Option<ApTitle>,
+    pub lan: Vec<Listener>,
+    pub web: Option<Listener>,
+}
+
+#[derive(Debug)]
+pub enum NewRole {
+    Hub(Hub),
+    Field {
+        hub: Endpoint,
+        hub_key: PublicKey,
+        hub_ap_title: Option<ApTitle>,
+    },
+}
+
+impl NewNode {
+    /// Whether the addresses are safe, and fit together.
+    pub fn check(&self) -> Result<(), String> {
+        let wan = match &self.role {
+            NewRole::Hub(hub) => Some(hub.wan),
+            NewRole::Field { .. } => None,
+        };
+        for (index, listener) in self.lan.iter().enumerate() {
+            listener.check_among(&self.lan[..index], wan)?;
+        }
+        self.web.iter().try_for_each(Listener::check)
+    }
+}
+
+impl Node {
+    /// Sets up a node. The configuration is written last, so an interrupted run can be repeated,
+    /// and a key or registry that is in the folder already is kept.
+    pub fn init(folder: Folder, new: NewNode) -> Result<Self> {
+        new.check().map_err(anyhow::Error::msg)?;
+        let (role, hub_key) = match new.role {
+            NewRole::Hub(hub) => (Role::Hub(hub), None),
+            NewRole::Field {
+                hub,
+                hub_key,
+                hub_ap_title,
+            } => {
+                let hub_ap_title =
+                    hub_ap_title.unwrap_or_else(|| default_ap_title(&hub_key.fingerprint()));
+                (
+                    Role::Field(Field {
+                        hub,
+                        hub_ap_title,
+                        deniable_classes: Field::default_floor(),
+                    }),
+                    Some(hub_key),
+                )
+            }
+        };
+
+        let path = folder.path().display();
+        if folder.config().exists() {
+            bail!(
+                "{path} holds a node already; edit its amphikey.toml, or name an empty folder with --dir"
+            );
+        }
+        let created = DirBuilder::new()
+            .recursive(true)
+            .mode(0o700)
+            .create(folder.path());
+        created.with_context(|| {
+            format!("cannot create {path}; name a folder of your own with --dir")
+        })?;
+
+        let identity = keep_or_make_identity(&folder, new.algorithm)?;
+        let mut registry = Registry::create(&folder.registry())?;
+        match hub_key {
+            Some(hub_key) => write_atomically(&folder.hub_key(), &hub_key.to_pem())?,
+            None => prepare_hub(&folder, &mut registry)?,
+        }
+
+        let config = Config {
+            ap_title: new
+                .ap_title
+                .unwrap_or_else(|| default_ap_title(&identity.fingerprint())),
+            role,
+            lan: new.lan,
+            web: new.web,
+            limits: Limits::default(),
+        };
+        write_atomically(&folder.config(), &config.to_commented_toml())?;
+        Ok(Self {
+            folder,
+            config,
+            registry: Some(registry),
+        })
+    }
+}
+
+fn keep_or_make_identity(folder: &Folder, algorithm: Algorithm) -> Result<Identity> {
+    let path = folder.identity();
+    if path.exists() {
+        let identity = read_key(&path, Identity::from_pem)?;
+        let found = identity.public_key().algorithm();
+        ensure!(
+            found == algorithm,
+            "{} holds a {found} key; move it away, or ask for that with --signature",
+            path.display()
+        );
+        return Ok(identity);
+    }
+    let identity = Identity::generate(algorithm, &mut rand::rng())?;
+    write_atomically(&path, &identity.to_pem(&mut rand::rng())?)?;
+    Ok(identity)
+}
+
+fn prepare_hub(folder: &Folder, registry: &mut Registry) -> Result<()> {
+    if !folder.link_secret().exists() {
+        write_atomically(
+            &folder.link_secret(),
+            &LinkSecret::generate(&mut rand::rng()).to_pem(),
+        )?;
+    }
+    registry.write(|tables| match tables.policy_since(0)? {
+        Some(_) => Ok(()),
+        None => tables.insert_policy(DEFAULT_POLICY),
+    })
+}

@@ -1,0 +1,135 @@
+//! The one way to a node's state. Every front end, and the gateway itself, goes through here.
+//!
+//! Whoever can open the state folder is its administrator.
+
+mod devices;
+mod init;
+mod meters;
+mod policy;
+mod runtime;
+
+use std::path::{Path, PathBuf};
+
+use amphikey::{Identity, KeyError};
+use anyhow::{Context, Result, bail};
+
+pub use self::devices::{Device, Trust};
+pub use self::init::{NewNode, NewRole};
+pub use self::runtime::{Changes, DeviceRecord, Revisions};
+use crate::config::{Config, Hub, Role};
+use crate::files::read_text;
+use crate::registry::Registry;
+
+/// A state folder, and the names in it.
+#[derive(Debug, Clone)]
+pub struct Folder(PathBuf);
+
+impl Folder {
+    pub fn new(path: impl Into<PathBuf>) -> Self {
+        Self(path.into())
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.0
+    }
+
+    pub fn config(&self) -> PathBuf {
+        self.0.join("amphikey.toml")
+    }
+
+    pub fn control_socket(&self) -> PathBuf {
+        self.0.join("control.sock")
+    }
+
+    fn registry(&self) -> PathBuf {
+        self.0.join("registry.db")
+    }
+
+    fn identity(&self) -> PathBuf {
+        self.0.join("identity.pem")
+    }
+
+    fn link_secret(&self) -> PathBuf {
+        self.0.join("link-secret.pem")
+    }
+
+    fn hub_key(&self) -> PathBuf {
+        self.0.join("hub.pem")
+    }
+
+    fn link_key(&self) -> PathBuf {
+        self.0.join("link-key.pem")
+    }
+
+    /// Fails, and says what to do, unless a node has been set up here.
+    pub fn check(&self) -> Result<()> {
+        let config = self.config();
+        if !config
+            .try_exists()
+            .with_context(|| format!("cannot look into {}", self.0.display()))?
+        {
+            bail!(
+                "{} holds no node; run `amphikey init hub` or `amphikey init field`, or name another folder with --dir",
+                self.0.display()
+            );
+        }
+        Ok(())
+    }
+
+    pub fn load_config(&self) -> Result<Config> {
+        self.check()?;
+        read_config(&self.config())
+    }
+}
+
+pub fn read_config(path: &Path) -> Result<Config> {
+    Config::parse(&read_text(path)?).with_context(|| path.display().to_string())
+}
+
+pub fn read_key<T>(path: &Path, parse: fn(&str) -> Result<T, KeyError>) -> Result<T> {
+    parse(&read_text(path)?).with_context(|| format!("cannot use {}", path.display()))
+}
+
+/// An initialised node.
+#[derive(Debug)]
+pub struct Node {
+    pub folder: Folder,
+    pub config: Config,
+    registry: Option<Registry>,
+}
+
+impl Node {
+    pub fn open(folder: Folder) -> Result<Self> {
+        Ok(Self {
+            config: folder.load_config()?,
+            folder,
+            registry: None,
+        })
+    }
+
+    pub fn identity(&self) -> Result<Identity> {
+        read_key(&self.folder.identity(), Identity::from_pem)
+    }
+
+    /// Opened on first use, so that what needs no registry works without one.
+    fn registry(&mut self) -> Result<&mut Registry> {
+        match &mut self.registry {
+            Some(registry) => Ok(registry),
+            closed => Ok(closed.insert(Registry::open(&self.folder.registry())?)),
+        }
+    }
+
+    fn hub(&self) -> Result<&Hub> {
+        match &self.config.role {
+            Role::Hub(hub) => Ok(hub),
+            Role::Field(_) => bail!(
+                "this is a field gateway; run that command on its hub, which pushes the result here"
+            ),
+        }
+    }
+
+    fn hub_registry(&mut self) -> Result<&mut Registry> {
+        self.hub()?;
+        self.registry()
+    }
+}

@@ -1,0 +1,136 @@
+//! What a running gateway loads and stores. None of it is called on the forwarding thread.
+
+use amphikey::{LinkKey, LinkSecret, PublicKey};
+use anyhow::Result;
+
+use super::{Node, read_key};
+use crate::assignment::Meter;
+use crate::files::{LineError, write_atomically};
+use crate::name::Name;
+use crate::policy::Policy;
+use crate::registry::{DeviceKey, Registry, Tables};
+
+/// How far a running hub has followed the registry.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Revisions {
+    devices: i64,
+    policy: i64,
+}
+
+#[derive(Debug, Default)]
+pub struct Changes {
+    /// A device that was removed has no keys and no meters.
+    pub devices: Vec<DeviceRecord>,
+    pub policy: Option<Result<Policy, LineError>>,
+}
+
+#[derive(Debug)]
+pub struct DeviceRecord {
+    pub name: Name,
+    pub keys: Vec<DeviceKey>,
+    pub meters: Vec<Meter>,
+}
+
+impl Node {
+    pub fn link_secret(&self) -> Result<LinkSecret> {
+        read_key(&self.folder.link_secret(), LinkSecret::from_pem)
+    }
+
+    pub fn hub_key(&self) -> Result<PublicKey> {
+        read_key(&self.folder.hub_key(), PublicKey::from_pem)
+    }
+
+    pub fn link_key(&self) -> Result<Option<LinkKey>> {
+        let path = self.folder.link_key();
+        path.exists()
+            .then(|| read_key(&path, LinkKey::from_pem))
+            .transpose()
+    }
+
+    pub fn store_link_key(&self, key: &LinkKey) -> Result<()> {
+        write_atomically(&self.folder.link_key(), &key.to_pem())
+    }
+
+    pub fn stored_assignment(&mut self) -> Result<Option<Vec<u8>>> {
+        self.registry()?.read(|tables| tables.assignment())
+    }
+
+    pub fn store_assignment(&mut self, encoded: &[u8]) -> Result<()> {
+        self.registry()?
+            .write(|tables| tables.store_assignment(encoded))
+    }
+
+    /// What has changed on a hub since `seen`, which it advances.
+    pub fn changes(&mut self, seen: &mut Revisions) -> Result<Changes> {
+        let base_oid = self.hub()?.base_oid.clone();
+        let (changes, now_seen) = self.registry()?.read(|tables| {
+            let (changed, policy) = (
+                tables.changes_since(seen.devices)?,
+                tables.policy_since(seen.policy)?,
+            );
+            let now_seen = Revisions {
+                devices: changed
+                    .last()
+                    .map_or(seen.devices, |(revision, _)| *revision),
+                policy: policy
+                    .as_ref()
+                    .map_or(seen.policy, |(revision, _)| *revision),
+            };
+            let devices = changed
+                .into_iter()
+                .map(|(_, name)| record(tables, name))
+                .collect::<Result<_>>()?;
+            Ok((
+                Changes {
+                    devices,
+                    policy: policy.map(|(_, text)| Policy::parse(&text, &base_oid)),
+                },
+                now_seen,
+            ))
+        })?;
+        *seen = now_seen;
+        Ok(changes)
+    }
+
+    /// Runs `load`, on a scratch copy of the registry if a full or read-only disk keeps SQLite from
+    /// opening the original. A gateway must come up after a power cut even then.
+    pub fn load_despite_disk<T>(
+        &mut self,
+        mut load: impl FnMut(&mut Self) -> Result<T>,
+    ) -> Result<T> {
+        load(self).or_else(|error| {
+            let copied = tempfile::tempdir()
+                .map_err(anyhow::Error::from)
+                .and_then(|scratch| {
+                    self.registry = Some(Registry::open_copy(
+                        &self.folder.registry(),
+                        scratch.path(),
+                    )?);
+                    load(self)
+                });
+            self.registry = None;
+            copied.map_err(|_| error)
+        })
+    }
+
+    /// Why nothing could be stored now, if that is so.
+    pub fn disk_trouble(&self) -> Option<&'static str> {
+        const LOW: u64 = 1 << 20;
+        let disk = rustix::fs::statvfs(self.folder.path()).ok()?;
+        if disk.f_flag.contains(rustix::fs::StatVfsMountFlags::RDONLY) {
+            Some("the state folder's disk is read-only")
+        } else if disk.f_blocks > 0 && disk.f_bavail.saturating_mul(disk.f_frsize) < LOW {
+            Some("the state folder's disk is full")
+        } else {
+            None
+        }
+    }
+}
+
+fn record(tables: &Tables<'_>, name: Name) -> Result<DeviceRecord> {
+    Ok(DeviceRecord {
+        keys: tables.keys_of(&name)?,
+        meters: tables.meters_of(&name)?,
+        name,
+    })
+}
