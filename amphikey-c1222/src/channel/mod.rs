@@ -15,7 +15,7 @@ use std::time::{Duration, Instant};
 
 pub(crate) use self::reassembly::Message;
 use self::reassembly::{Piece, Reassembly};
-use self::receiver::{Arrival, Receiver};
+use self::receiver::{Arrival, PIECE_COST, Receiver};
 use self::sender::Sender;
 pub(crate) use self::sender::Stalled;
 pub(crate) use self::sequence::{ID_MARK, Sequence};
@@ -23,7 +23,7 @@ use crate::Refusal;
 use crate::wire::{Cookie, Fragment, Kind, Part, Route};
 
 /// How far a sender may run ahead of its oldest unacknowledged fragment.
-const WINDOW_FRAGMENTS: usize = 128;
+const WINDOW_SPAN: u64 = 1024;
 
 /// An Open, the client's APDU limit, and a tag.
 const MAX_OPEN_LEN: usize = amphikey::Open::LEN + 2 + 32;
@@ -42,7 +42,7 @@ pub(crate) struct Channel {
     lossy: bool,
     /// The data that fits into one offset write.
     capacity: usize,
-    /// The longest record that is accepted. It grows as the peer proves itself.
+    /// The longest record that is accepted: none until an Open is admitted.
     record_limit: usize,
     next_message: u16,
     /// Numbers the APDUs that ask for no acknowledgement.
@@ -235,8 +235,9 @@ impl Channel {
         }
 
         let (sequence, _) = Sequence::from_id(fragment.id);
-        let room = self.record_limit.max(MAX_OPEN_LEN);
-        let arrival = self.receiver.insert(sequence, piece, room);
+        let arrival = self
+            .receiver
+            .insert(sequence, piece, self.reordering_room());
         if arrival == Arrival::New {
             self.note_progress(now, fragment.kind);
         }
@@ -244,6 +245,15 @@ impl Channel {
             self.reassemble(piece);
         }
         arrival != Arrival::Dropped
+    }
+
+    /// Enough for the longest message that is expected, however finely it is cut.
+    fn reordering_room(&self) -> usize {
+        let longest = match self.record_limit {
+            0 => MAX_OPEN_LEN,
+            limit => limit.max(MAX_HANDSHAKE_LEN),
+        };
+        longest + PIECE_COST * longest.div_ceil(self.capacity - size_of::<Cookie>())
     }
 
     pub(crate) fn acknowledge(&mut self, id: u32) {
@@ -318,8 +328,7 @@ fn encode(
 
 /// A hub has thousands of idle channels, so none keeps the room that its last burst needed.
 fn release_if_empty<T>(queue: &mut VecDeque<T>) {
-    const KEPT: usize = 4;
     if queue.is_empty() {
-        queue.shrink_to(KEPT);
+        queue.shrink_to_fit();
     }
 }

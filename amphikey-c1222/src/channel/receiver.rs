@@ -1,13 +1,13 @@
 //! Puts datagrams back in order, and drops their duplicates.
 
-use std::collections::VecDeque;
+use std::collections::BTreeMap;
 
-use super::WINDOW_FRAGMENTS;
+use super::WINDOW_SPAN;
 use super::reassembly::Piece;
 use super::sequence::Sequence;
 
-/// A duplicate from further back is not acknowledged again: its sender has long moved on.
-const REMEMBERED: usize = 8 * WINDOW_FRAGMENTS;
+/// What a waiting piece is charged beyond its data, so that tiny ones cannot pile up.
+pub(super) const PIECE_COST: usize = 64;
 
 #[derive(Debug, PartialEq, Eq)]
 pub(super) enum Arrival {
@@ -19,47 +19,55 @@ pub(super) enum Arrival {
 
 #[derive(Debug)]
 pub(super) struct Receiver {
-    next: Sequence,
-    /// Slot `n` is for fragment `next + n`.
-    early: VecDeque<Option<Piece>>,
-    early_bytes: usize,
+    first: Sequence,
+    /// How many pieces have had their turn.
+    delivered: u64,
+    /// By distance from `first`.
+    early: BTreeMap<u64, Piece>,
+    early_cost: usize,
 }
 
 impl Receiver {
     pub(super) fn new(first: Sequence) -> Self {
         Self {
-            next: first,
-            early: VecDeque::new(),
-            early_bytes: 0,
+            first,
+            delivered: 0,
+            early: BTreeMap::new(),
+            early_cost: 0,
         }
     }
 
     /// Keeps the piece until its turn, with at most `room` bytes waiting behind a gap.
     pub(super) fn insert(&mut self, sequence: Sequence, piece: Piece, room: usize) -> Arrival {
-        let slot = sequence.since(self.next);
-        if (1..=REMEMBERED).contains(&self.next.since(sequence))
-            || matches!(self.early.get(slot), Some(Some(_)))
+        let next = self.first.plus(self.delivered);
+        let ahead = sequence.since(next);
+        // The sender of a duplicate from further back has had its acknowledgement.
+        if (1..=WINDOW_SPAN).contains(&next.since(sequence))
+            || self.early.contains_key(&(self.delivered + ahead))
         {
             return Arrival::Duplicate;
         }
-        if slot >= WINDOW_FRAGMENTS || (slot > 0 && self.early_bytes + piece.data.len() > room) {
+        if ahead >= WINDOW_SPAN || (ahead > 0 && self.early_cost + cost(&piece) > room) {
             return Arrival::Dropped;
         }
-        if slot >= self.early.len() {
-            self.early.resize_with(slot + 1, || None);
-        }
-        self.early_bytes += piece.data.len();
-        self.early[slot] = Some(piece);
+        self.early_cost += cost(&piece);
+        self.early.insert(self.delivered + ahead, piece);
         Arrival::New
     }
 
     /// The piece whose turn it is, if it has arrived.
     pub(super) fn pop(&mut self) -> Option<Piece> {
-        let piece = self.early.front_mut()?.take()?;
-        self.early.pop_front();
-        self.early_bytes -= piece.data.len();
-        self.next = self.next.plus(1);
-        super::release_if_empty(&mut self.early);
+        let piece = self.early.remove(&self.delivered)?;
+        self.early_cost -= cost(&piece);
+        self.delivered += 1;
+        if self.early.is_empty() {
+            // An emptied tree keeps its root until it is cleared.
+            self.early.clear();
+        }
         Some(piece)
     }
+}
+
+fn cost(piece: &Piece) -> usize {
+    piece.data.len() + PIECE_COST
 }

@@ -31,9 +31,10 @@ impl Rtt {
     }
 
     /// The wait for an acknowledgement after transmission number `attempt`, counted from 0.
-    pub(super) fn timeout_for(&self, attempt: u8) -> Duration {
+    /// It doubles with every second one.
+    pub(super) fn timeout_for(&self, attempt: u32) -> Duration {
         let timeout = self.timeout();
-        (timeout * (1 << attempt.min(4))).min(timeout.max(MAX_BACKOFF))
+        (timeout * (1 << (attempt / 2).min(4))).min(timeout.max(MAX_BACKOFF))
     }
 }
 

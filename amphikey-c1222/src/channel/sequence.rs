@@ -11,29 +11,29 @@ const ATTEMPT_BITS: u32 = 4;
 /// Set in every id, to keep it four bytes long and positive: meters disagree about other forms.
 pub(crate) const ID_MARK: u32 = 1 << 30;
 
-/// How often a fragment can be sent.
-pub(super) const MAX_ATTEMPTS: u8 = 1 << ATTEMPT_BITS;
+/// Attempts are numbered modulo this.
+pub(super) const ATTEMPT_IDS: u32 = 1 << ATTEMPT_BITS;
 
 impl Sequence {
     pub(crate) fn new(number: u32) -> Self {
         Self(number & MASK)
     }
 
-    pub(crate) fn from_id(id: u32) -> (Self, u8) {
-        (Self::new(id >> ATTEMPT_BITS), id as u8 % MAX_ATTEMPTS)
+    pub(crate) fn from_id(id: u32) -> (Self, u32) {
+        (Self::new(id >> ATTEMPT_BITS), id % ATTEMPT_IDS)
     }
 
-    pub(crate) fn id(self, attempt: u8) -> u32 {
-        ID_MARK | self.0 << ATTEMPT_BITS | u32::from(attempt)
+    pub(crate) fn id(self, attempt: u32) -> u32 {
+        ID_MARK | self.0 << ATTEMPT_BITS | (attempt % ATTEMPT_IDS)
     }
 
-    pub(super) fn plus(self, count: usize) -> Self {
+    pub(super) fn plus(self, count: u64) -> Self {
         Self::new(self.0.wrapping_add(count as u32))
     }
 
     /// How many steps forward lead from `earlier` to this one.
-    pub(super) fn since(self, earlier: Self) -> usize {
-        (self.0.wrapping_sub(earlier.0) & MASK) as usize
+    pub(super) fn since(self, earlier: Self) -> u64 {
+        u64::from(self.0.wrapping_sub(earlier.0) & MASK)
     }
 }
 
@@ -48,5 +48,6 @@ mod tests {
         assert_eq!(last.plus(1).id(0), 0x4000_0000);
         assert_eq!(last.plus(5).since(last), 5);
         assert_eq!(Sequence::from_id(last.id(3)), (last, 3));
+        assert_eq!(last.id(ATTEMPT_IDS + 3), last.id(3));
     }
 }

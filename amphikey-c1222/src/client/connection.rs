@@ -9,7 +9,7 @@ use super::Shared;
 use super::backoff::{Backoff, jitter};
 use crate::channel::{Channel, Message};
 use crate::job::{Outcome, Owner, Work};
-use crate::link::{Frame, HANDSHAKE_TIMEOUTS, Link, Received, mode_index};
+use crate::link::{Frame, HANDSHAKE_TIMEOUTS, Link, Received, UNPROVED_RECORD_LIMIT, mode_index};
 use crate::wire::{Body, Kind};
 use crate::{DownReason, Event, Finished, HandshakeReport, Job, Limits, Refusal};
 
@@ -63,7 +63,8 @@ enum Step {
 }
 
 impl Connection {
-    pub(super) fn new(now: Instant, channel: Channel, apdu_limit: u16) -> Self {
+    pub(super) fn new(now: Instant, mut channel: Channel, apdu_limit: u16) -> Self {
+        channel.set_record_limit(UNPROVED_RECORD_LIMIT);
         Self {
             link: Link::new(now, channel),
             apdu_limit,

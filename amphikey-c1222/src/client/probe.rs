@@ -40,7 +40,7 @@ impl Probe {
     /// The next probe, if one is due.
     pub(super) fn poll_transmit(&mut self, now: Instant) -> Option<Vec<u8>> {
         self.next_probe_at().filter(|at| now >= *at)?;
-        let id = Sequence::new(self.route.channel).id(self.sent.len() as u8);
+        let id = Sequence::new(self.route.channel).id(self.sent.len() as u32);
         self.sent.push(now);
         Some(self.route.write(&Fragment::lone(id, Kind::Probe, &[])))
     }
@@ -68,7 +68,7 @@ impl Probe {
         Some(Answer {
             cookie,
             apdu_limit: u16::from_be_bytes(*limit.first_chunk()?),
-            rtt: now - *self.sent.get(usize::from(attempt))?,
+            rtt: now - *self.sent.get(attempt as usize)?,
         })
     }
 }
