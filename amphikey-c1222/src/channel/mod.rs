@@ -116,6 +116,11 @@ impl Channel {
         self.sender.backlog()
     }
 
+    /// Whether a part of a handshake message is not acknowledged yet.
+    pub(crate) fn is_sending_handshake(&self) -> bool {
+        self.sender.has_handshake_pieces()
+    }
+
     pub(crate) fn progress_at(&self) -> Instant {
         self.progress_at
     }

@@ -50,6 +50,8 @@ pub(super) struct Sender {
     in_flight_bytes: usize,
     waiting: VecDeque<Queued>,
     backlog: usize,
+    /// The unacknowledged pieces that are not of records.
+    handshake_pieces: usize,
 }
 
 impl Sender {
@@ -63,6 +65,7 @@ impl Sender {
             in_flight_bytes: 0,
             waiting: VecDeque::new(),
             backlog: 0,
+            handshake_pieces: 0,
         }
     }
 
@@ -71,8 +74,13 @@ impl Sender {
         self.backlog
     }
 
+    pub(super) fn has_handshake_pieces(&self) -> bool {
+        self.handshake_pieces > 0
+    }
+
     pub(super) fn push(&mut self, now: Instant, piece: Piece) {
         self.backlog += piece.data.len();
+        self.handshake_pieces += usize::from(piece.kind != Kind::Record);
         self.waiting.push_back(Queued {
             piece,
             queued_at: now,
@@ -133,6 +141,7 @@ impl Sender {
         let piece = sent.queued.piece;
         self.in_flight_bytes -= piece.data.len();
         self.backlog -= piece.data.len();
+        self.handshake_pieces -= usize::from(piece.kind != Kind::Record);
         Some(piece.kind)
     }
 

@@ -9,7 +9,7 @@ use super::Shared;
 use super::backoff::{Backoff, jitter};
 use crate::channel::{Channel, Message};
 use crate::job::{Outcome, Owner, Work};
-use crate::link::{Frame, HANDSHAKE_TIMEOUTS, Link, Received, UNPROVED_RECORD_LIMIT, mode_index};
+use crate::link::{Frame, HANDSHAKE_SILENCE, Link, Received, UNPROVED_RECORD_LIMIT, mode_index};
 use crate::wire::{Body, Kind};
 use crate::{DownReason, Event, Finished, HandshakeReport, Job, Limits, Refusal};
 
@@ -39,6 +39,8 @@ pub(super) struct Connection {
     /// Spaces out handshakes that fail while the link is up.
     backoff: Backoff,
     not_before: Instant,
+    /// Handshakes that have timed out since the last that succeeded.
+    unanswered_opens: u32,
     /// Pings since the server was last heard.
     pings: u32,
     /// Set by a hint that the server has forgotten us, and cleared by any valid record.
@@ -72,6 +74,7 @@ impl Connection {
             open_at: [Some(now), None],
             backoff: Backoff::default(),
             not_before: now,
+            unanswered_opens: 0,
             pings: 0,
             doubt_ends: None,
         }
@@ -347,6 +350,7 @@ impl Connection {
         );
         self.open_at[mode_index(mode)] = Some(now + lifetime);
         self.backoff.reset();
+        self.unanswered_opens = 0;
         if mode == Mode::Deniable {
             shared.deniable_failures = 0;
         }
@@ -359,10 +363,15 @@ impl Connection {
         reason: DownReason,
         shared: &mut Shared,
     ) -> Result<(), DownReason> {
-        let failed = self.handshake.take();
-        if reason != DownReason::Busy && failed.is_some_and(|failed| failed.mode == Mode::Deniable)
+        if let Some(failed) = self.handshake.take()
+            && reason != DownReason::Busy
         {
-            shared.deniable_failures += 1;
+            self.unanswered_opens += 1;
+            shared.deniable_failures = match failed.mode {
+                Mode::Deniable => shared.deniable_failures + 1,
+                // The link key may be good after all, and the link too thin for signatures.
+                Mode::Authenticated => shared.deniable_failures.min(DENIABLE_TRIES - 1),
+            };
         }
         self.link.abandon_handshake();
         self.not_before = self.backoff.fail(now, &mut *shared.rng);
@@ -415,16 +424,24 @@ impl Connection {
     }
 
     fn handshake_deadline(&self) -> Option<Instant> {
-        let handshake = self.handshake.as_ref()?;
-        let channel = &self.link.channel;
-        let unanswered = matches!(handshake.step, Step::AwaitingHello(_))
-            && channel.handshake_progress_at() <= handshake.started
-            && !self.link.is_up();
-        Some(if unanswered {
-            handshake.started + channel.patience(OPEN_SILENCE, HANDSHAKE_TIMEOUTS)
-        } else {
-            self.link
-                .handshake_deadline(handshake.started, handshake.stepped)
+        let (handshake, link) = (self.handshake.as_ref()?, &self.link);
+        let Handshake {
+            started, stepped, ..
+        } = *handshake;
+        let unanswered = link.channel.handshake_progress_at() <= started;
+        let silence = match handshake.step {
+            // An Open cannot be refused before it has left, and any of the backlog may be ahead.
+            Step::AwaitingHello(_) if link.is_up() && link.channel.is_sending_handshake() => None,
+            // The Hello may be behind the server's backlog, so each try waits longer than the last.
+            Step::AwaitingHello(_) if link.is_up() => {
+                Some(HANDSHAKE_SILENCE * (1 << self.unanswered_opens.min(4)))
+            }
+            Step::AwaitingHello(_) if unanswered => Some(OPEN_SILENCE),
+            _ => None,
+        };
+        Some(match silence {
+            Some(silence) => link.handshake_silence_ends(started, silence),
+            None => link.handshake_deadline(started, stepped),
         })
     }
 

@@ -16,11 +16,11 @@ use crate::wire::Kind;
 use crate::{DownReason, Limits, Refusal, SendError};
 
 /// A handshake is given up when none of its fragments has moved for this long.
-const HANDSHAKE_SILENCE: Duration = Duration::from_secs(30);
+pub(crate) const HANDSHAKE_SILENCE: Duration = Duration::from_secs(30);
 /// The same in retransmission timeouts, for a slow link.
-pub(crate) const HANDSHAKE_TIMEOUTS: u32 = 10;
-/// However it trickles, no handshake takes longer.
-const HANDSHAKE_LIFETIME: Duration = Duration::from_secs(600);
+const HANDSHAKE_TIMEOUTS: u32 = 10;
+/// However it trickles, no first handshake takes longer, and no step of a later one.
+pub(crate) const HANDSHAKE_LIFETIME: Duration = Duration::from_secs(600);
 
 /// The most messages that wait while a handshake step is worked on.
 const MAX_HELD: usize = 8;
@@ -230,9 +230,19 @@ impl Link {
 
     /// When to give up on a handshake that began at `started`, and last changed state at `stepped`.
     pub(crate) fn handshake_deadline(&self, started: Instant, stepped: Instant) -> Instant {
-        let moved = stepped.max(self.channel.handshake_progress_at());
-        let patience = self.channel.patience(HANDSHAKE_SILENCE, HANDSHAKE_TIMEOUTS);
-        (moved + patience).min(started + HANDSHAKE_LIFETIME)
+        if self.is_up() {
+            // The step may be queued behind messages, and the channel delivers it or ends. To give
+            // up sooner could leave the peer sending in a session that we have forgotten.
+            return stepped + HANDSHAKE_LIFETIME;
+        }
+        self.handshake_silence_ends(stepped, HANDSHAKE_SILENCE)
+            .min(started + HANDSHAKE_LIFETIME)
+    }
+
+    /// When no fragment of a handshake will have moved for `silence`, or longer on a slow link.
+    pub(crate) fn handshake_silence_ends(&self, since: Instant, silence: Duration) -> Instant {
+        let moved = since.max(self.channel.handshake_progress_at());
+        moved + self.channel.patience(silence, HANDSHAKE_TIMEOUTS)
     }
 
     pub(crate) fn handle_timeout(
