@@ -9,13 +9,13 @@ use super::admission::{Admitted, OpenMessage};
 use super::peers::{Handshake, Peer, PeerId, Step};
 use crate::channel::Message;
 use crate::job::{Outcome, Owner, Work};
-use crate::link::{Frame, UNPROVED_RECORD_LIMIT, mode_index};
+use crate::link::{Frame, HANDSHAKE_LIFETIME, UNPROVED_RECORD_LIMIT, mode_index};
 use crate::wire::Kind;
 use crate::{DownReason, Event, Finished, HandshakeReport, Job, Limits, Refusal};
 
-/// How long a device's link has to answer before a newer one takes its place.
-const CHALLENGE: Duration = Duration::from_secs(2);
-const CHALLENGE_TIMEOUTS: u32 = 4;
+/// How long a device's link must be silent under challenge before a newer one takes its place.
+const CHALLENGE: Duration = Duration::from_secs(5);
+const CHALLENGE_TIMEOUTS: u32 = 8;
 
 impl Server {
     /// Sets `claimed` to the key that the Open names, for the report of a refusal.
@@ -175,13 +175,36 @@ impl Server {
             return self.confirm(now, peer);
         };
         incumbent.link.send_frame(now, &Frame::Ping(Some(peer.id)));
-        let until = now
-            + incumbent
-                .link
-                .channel
-                .patience(CHALLENGE, CHALLENGE_TIMEOUTS);
-        handshake.step = Step::Challenging { until };
+        let until = now + challenge_time(&incumbent);
+        (handshake.step, handshake.stepped) = (Step::Challenging { until }, now);
         self.settle(incumbent);
+    }
+
+    /// The time is up, and the device's link has not answered.
+    pub(super) fn end_challenge(&mut self, now: Instant, mut challenger: Box<Peer>) {
+        let (id, device) = (challenger.id, challenger.device);
+        // A link that still moves may have the question, or the answer, behind a long queue.
+        let silent_at = device
+            .and_then(|device| self.link(&device))
+            .map(|incumbent| {
+                let link = &incumbent.link;
+                link.heard_at.max(link.channel.progress_at()) + challenge_time(incumbent)
+            });
+        if let (Some(until), Some(handshake)) = (silent_at, &mut challenger.handshake)
+            && now < until
+        {
+            if now >= handshake.stepped + HANDSHAKE_LIFETIME {
+                return self.discard(now, challenger, DownReason::TimedOut);
+            }
+            handshake.step = Step::Challenging { until };
+            return self.settle(challenger);
+        }
+
+        self.peers.put_back(challenger, None);
+        match device.and_then(|device| self.take_link(&device)) {
+            Some(incumbent) => self.discard(now, incumbent, DownReason::Replaced),
+            None => self.win_challenge(now, id),
+        }
     }
 
     /// The device's link is gone, so a channel that was waiting for its place may go on.
@@ -292,4 +315,11 @@ impl Server {
         peer.link.abandon_handshake();
         Some(handshake)
     }
+}
+
+fn challenge_time(incumbent: &Peer) -> Duration {
+    incumbent
+        .link
+        .channel
+        .patience(CHALLENGE, CHALLENGE_TIMEOUTS)
 }

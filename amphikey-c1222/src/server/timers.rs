@@ -46,16 +46,6 @@ impl Server {
         Ok(())
     }
 
-    /// The device's link has shown no life. Its end lets the challenger go on.
-    fn end_challenge(&mut self, now: Instant, challenger: Box<Peer>) {
-        let (id, device) = (challenger.id, challenger.device);
-        self.peers.put_back(challenger, None);
-        match device.and_then(|device| self.take_link(&device)) {
-            Some(incumbent) => self.discard(now, incumbent, DownReason::Replaced),
-            None => self.win_challenge(now, id),
-        }
-    }
-
     pub(super) fn next_timer(&self, peer: &Peer) -> Option<Instant> {
         let timers = [
             peer.link.poll_timeout(&self.limits),
