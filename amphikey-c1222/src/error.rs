@@ -49,6 +49,9 @@ pub enum Refusal {
     /// A Deniable Open was not made with the device's current link key.
     #[error("wrong link key")]
     WrongLinkKey,
+    /// An Open was admitted before, and its handshake is over.
+    #[error("the Open is a replay")]
+    ReplayedOpen,
     /// There is no room for another handshake now. This refusal alone is hinted to the sender.
     #[error("too many handshakes at once")]
     Busy,

@@ -3,15 +3,14 @@
 //! A tagged Open proves that its sender holds a link key, so it is limited per device. Anyone can
 //! make an untagged one, so those share a budget of their own and never take a tagged one's place.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
 use std::time::{Duration, Instant};
 
 use amphikey::{
     Credentials, Epoch, Fingerprint, Identity, LinkKey, LinkSecret, Mode, Open, PublicKey,
 };
 
-use super::PeerId;
-use crate::wire::Cookie;
+use super::peers::{Peer, PeerId};
 use crate::{Limits, Refusal};
 
 /// Each device may open 8 handshakes at once, and then one every half second.
@@ -24,6 +23,9 @@ const UNTAGGED_RATE: Rate = Rate {
     interval: Duration::from_millis(5),
     burst: 64,
 };
+
+/// How many of a device's tagged Opens are known again if they are replayed.
+const REMEMBERED_OPENS: usize = 16;
 
 /// No Open is admitted while this many jobs are out, which keeps the wait for a worker short.
 const MAX_JOBS: Tally = Tally {
@@ -47,6 +49,9 @@ pub(super) struct Device {
     key: PublicKey,
     pub(super) epoch: Epoch,
     rates: Tally<Limiter>,
+    /// The start of its latest tags. A cookie outlives a handshake, so an overheard Open could
+    /// otherwise come again, and push out the device's next attempt.
+    recent_tags: VecDeque<[u8; 8]>,
     /// Its link, if one is up.
     pub(super) link: Option<PeerId>,
     /// The channels that are trying to become its link.
@@ -114,6 +119,7 @@ impl Admission {
             key,
             epoch,
             rates: Tally::default(),
+            recent_tags: VecDeque::new(),
             link: None,
             opening: Tally::default(),
         });
@@ -131,12 +137,13 @@ impl Admission {
         &mut self,
         now: Instant,
         message: &OpenMessage<'_>,
-        cookie: &Cookie,
+        peer: &Peer,
         limits: &Limits,
     ) -> Result<Admitted, Refusal> {
         let open = &message.open;
         // A link key exists for any name, so an unknown device costs the same time as a wrong tag.
         let link = self.link_secret.derive(&open.client(), open.epoch());
+        let cookie = peer.link.channel.cookie();
         let bound = [cookie.as_slice(), &message.apdu_limit.to_be_bytes()].concat();
         let tag_is_valid = open.verify_tag(&link, &bound, message.tag).is_ok();
 
@@ -148,6 +155,10 @@ impl Admission {
             .get_mut(&open.client())
             .ok_or(Refusal::UntrustedKey)?;
         let tagged = tag_is_valid && open.epoch() == device.epoch;
+        let tag = message.tag.first_chunk().filter(|_| tagged);
+        if tag.is_some_and(|tag| device.recent_tags.contains(tag)) {
+            return Err(Refusal::ReplayedOpen);
+        }
         let credentials = match open.mode() {
             Mode::Deniable if tagged => Credentials::Deniable(link),
             Mode::Deniable => return Err(Refusal::WrongLinkKey),
@@ -156,6 +167,15 @@ impl Admission {
                 peer: device.key.clone(),
             },
         };
+
+        if !tagged
+            && peer
+                .handshake
+                .as_ref()
+                .is_some_and(|current| current.tagged)
+        {
+            return Err(Refusal::Unexpected("untagged Open during a handshake"));
+        }
 
         let has_room = if tagged {
             self.half_open.tagged < limits.half_open && self.jobs.tagged < MAX_JOBS.tagged
@@ -167,12 +187,17 @@ impl Admission {
         let admitted = has_room
             && device.rates.of(tagged).allow(now, &DEVICE_RATE)
             && (tagged || self.untagged_rate.allow(now, &UNTAGGED_RATE));
-        admitted
-            .then_some(Admitted {
-                credentials,
-                tagged,
-            })
-            .ok_or(Refusal::Busy)
+        if !admitted {
+            return Err(Refusal::Busy);
+        }
+        if let Some(tag) = tag {
+            device.recent_tags.truncate(REMEMBERED_OPENS - 1);
+            device.recent_tags.push_front(*tag);
+        }
+        Ok(Admitted {
+            credentials,
+            tagged,
+        })
     }
 }
 

@@ -44,9 +44,7 @@ impl Server {
         let Admitted {
             credentials,
             tagged,
-        } = self
-            .admission
-            .admit(now, &parsed, peer.link.channel.cookie(), &self.limits)?;
+        } = self.admission.admit(now, &parsed, peer, &self.limits)?;
         // Whoever can write into a live channel must not get to change it without the link key.
         if tagged || !peer.link.is_up() {
             let limit = self
