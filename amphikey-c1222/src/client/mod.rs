@@ -88,7 +88,8 @@ struct Shared {
 
 impl Client {
     /// A client whose first event is [`Event::Dial`]. `rng` makes nonces and jitter.
-    pub fn new(config: ClientConfig, rng: impl CryptoRng + Send + 'static) -> Self {
+    pub fn new(mut config: ClientConfig, rng: impl CryptoRng + Send + 'static) -> Self {
+        config.limits = config.limits.clamped();
         Self {
             state: State::Dialing,
             backoff: Backoff::default(),
@@ -104,9 +105,10 @@ impl Client {
         }
     }
 
-    /// Replaces the limits. A new APDU or payload limit holds from the next connection.
+    /// Replaces the limits. A new APDU or payload limit holds from the next connection, and a
+    /// new age limit from the next session.
     pub fn set_limits(&mut self, limits: Limits) {
-        self.shared.config.limits = limits;
+        self.shared.config.limits = limits.clamped();
     }
 
     /// Reports that the socket that [`Event::Dial`] asked for is open.

@@ -76,7 +76,7 @@ impl Link {
     pub(crate) fn adopt(&mut self, session: Session, limits: &Limits) {
         self.sessions.unconfirmed = Some(session);
         self.channel
-            .set_record_limit(limits.max_payload() + Frame::MESSAGE_OVERHEAD + Session::OVERHEAD);
+            .set_record_limit(limits.payload + Frame::MESSAGE_OVERHEAD + Session::OVERHEAD);
     }
 
     /// Forgets a session that the peer never confirmed.
@@ -100,7 +100,7 @@ impl Link {
         payload: &[u8],
         limits: &Limits,
     ) -> Result<(), SendError> {
-        if payload.len() > limits.max_payload() {
+        if payload.len() > limits.payload {
             return Err(SendError::TooLarge);
         }
         if self.channel.backlog() + payload.len() > limits.backlog {
@@ -191,7 +191,7 @@ impl Link {
         record: &Message,
         limits: &Limits,
     ) -> Result<Option<Received>, Refusal> {
-        let opened = match self.sessions.open(now, &record.bytes) {
+        let opened = match self.sessions.open(now, &record.bytes, limits.rekey_after) {
             Err(Refusal::Record(amphikey::Error::Replay(_))) if record.best_effort => {
                 return Ok(None);
             }
@@ -254,7 +254,7 @@ impl Link {
             .handle_timeout(now)
             .map_err(|Stalled| DownReason::TimedOut)?;
         self.sessions.wipe_replaced(now);
-        if self.expires_at(limits).is_some_and(|at| now >= at) {
+        if self.expires_at().is_some_and(|at| now >= at) {
             return Err(DownReason::Expired);
         }
         if self.dead_at(limits).is_some_and(|at| now >= at) {
@@ -267,16 +267,16 @@ impl Link {
         let timers = [
             self.channel.poll_timeout(),
             self.sessions.next_wipe(),
-            self.expires_at(limits),
+            self.expires_at(),
             self.dead_at(limits),
         ];
         timers.into_iter().flatten().min()
     }
 
-    fn expires_at(&self, limits: &Limits) -> Option<Instant> {
+    fn expires_at(&self) -> Option<Instant> {
         self.sessions
             .iter()
-            .map(|(_, live)| live.since + limits.rekey_after * 2)
+            .map(|(_, live)| live.since + live.rekey_after * 2)
             .min()
     }
 

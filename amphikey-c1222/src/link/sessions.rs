@@ -14,6 +14,8 @@ const GRACE: Duration = Duration::from_secs(300);
 pub(crate) struct Live {
     pub(super) session: Session,
     pub(crate) since: Instant,
+    /// The age limit at its start. A lower one, set later, must not find it long expired.
+    pub(crate) rekey_after: Duration,
     /// Records sealed and opened.
     pub(crate) records: u64,
 }
@@ -56,7 +58,12 @@ impl Sessions {
             .any(|session| names(record, session))
     }
 
-    pub(super) fn open(&mut self, now: Instant, record: &[u8]) -> Result<Opened, Refusal> {
+    pub(super) fn open(
+        &mut self,
+        now: Instant,
+        record: &[u8],
+        rekey_after: Duration,
+    ) -> Result<Opened, Refusal> {
         let open = |session: &mut Session, confirmed| {
             let plaintext = session.open(record).map_err(Refusal::Record)?;
             Ok::<_, Refusal>(Opened {
@@ -93,6 +100,7 @@ impl Sessions {
         let new = self.unconfirmed.take().map(|session| Live {
             session,
             since: now,
+            rekey_after,
             records: 1,
         });
         let old = std::mem::replace(&mut self.live[index(opened.mode)], new);

@@ -73,7 +73,7 @@ impl Server {
         Self {
             ap_title: config.ap_title,
             base_oid: config.base_oid,
-            limits: config.limits,
+            limits: config.limits.clamped(),
             cookies: Cookies::new(now, rng),
             admission: Admission::new(config.identity, config.link_secret),
             peers: Peers::default(),
@@ -84,9 +84,10 @@ impl Server {
         }
     }
 
-    /// Replaces the limits. A new APDU or payload limit holds for each link from its next handshake.
+    /// Replaces the limits. A new APDU, payload or age limit holds for each link from its next
+    /// handshake.
     pub fn set_limits(&mut self, limits: Limits) {
-        self.limits = limits;
+        self.limits = limits.clamped();
         for id in self.peers.ids() {
             if let Some(peer) = self.peers.take(id) {
                 self.settle(peer);

@@ -67,7 +67,7 @@ impl Server {
         sessions
             .map(|(mode, live)| match live.records >= limits.rekey_records {
                 true => (live.since, mode),
-                false => (live.since + limits.rekey_after, mode),
+                false => (live.since + live.rekey_after, mode),
             })
             .min()
     }
