@@ -116,6 +116,11 @@ impl Channel {
         self.sender.backlog()
     }
 
+    /// Whether fragments are waiting for room in the window.
+    pub(crate) fn has_unsent(&self) -> bool {
+        self.sender.has_unsent()
+    }
+
     /// Whether a part of a handshake message is not acknowledged yet.
     pub(crate) fn is_sending_handshake(&self) -> bool {
         self.sender.has_handshake_pieces()

@@ -74,6 +74,10 @@ impl Sender {
         self.backlog
     }
 
+    pub(super) fn has_unsent(&self) -> bool {
+        !self.waiting.is_empty()
+    }
+
     pub(super) fn has_handshake_pieces(&self) -> bool {
         self.handshake_pieces > 0
     }

@@ -306,6 +306,12 @@ impl Connection {
                 payload,
             }),
             Frame::Wake(mode) => self.want(mode),
+            // Messages alone never fill twice the backlog; only a flood of challenges could.
+            Frame::Ping(token @ Some(_))
+                if self.link.channel.backlog() / 2 <= shared.config.limits.backlog =>
+            {
+                self.link.send_frame(now, &Frame::Pong(token));
+            }
             Frame::LinkKey(_) if mode != Mode::Authenticated => {
                 shared.refuse(Refusal::Unexpected("link key in a Deniable session"));
             }
@@ -446,10 +452,15 @@ impl Connection {
     }
 
     fn ping_at(&self, limits: &Limits) -> Option<Instant> {
-        let first = self.link.heard_at + limits.dead_after * 11 / 24;
+        let latest = self.link.heard_at + limits.dead_after / 2;
+        // A ping that is nearly due takes the place of a keep-alive, which saves a datagram.
+        let first = match self.keep_alive_at(limits) {
+            Some(at) if at + limits.dead_after / 24 >= latest => at.min(latest),
+            _ => latest,
+        };
         let at = match self.pings {
             0 => first,
-            1 => first + PING_RETRY.min(limits.dead_after / 8),
+            1 => latest + PING_RETRY.min(limits.dead_after / 8),
             _ => return None,
         };
         self.link.is_up().then_some(at)

@@ -25,7 +25,7 @@ pub(crate) enum Frame {
     Confirm,
     /// The server's confirmation of an Authenticated session.
     LinkKey(LinkKey),
-    /// Asks for a `Pong` with the same token.
+    /// Asks for a `Pong`. With a token, which the `Pong` repeats, it is the server's challenge.
     Ping(Option<u64>),
     /// Without a token it also serves as the keep-alive.
     Pong(Option<u64>),

@@ -184,7 +184,8 @@ impl Link {
         self.channel.poll_message()
     }
 
-    /// Opens a record, and answers it if it is a ping. `Ok(None)` is a repeat that the network made.
+    /// Opens a record, and answers it if it is a plain ping. `Ok(None)` is a repeat that the network
+    /// made.
     pub(crate) fn receive(
         &mut self,
         now: Instant,
@@ -216,9 +217,10 @@ impl Link {
                 }));
             }
             Frame::Message { order, .. } => self.next_received = order.saturating_add(1),
-            Frame::Ping(_) if self.channel.backlog() > limits.backlog => {}
-            Frame::Ping(token) if record.best_effort => self.send_cheaply(now, &Frame::Pong(token)),
-            Frame::Ping(token) => self.send_frame(now, &Frame::Pong(token)),
+            // Whatever has yet to leave shows life as well, so pongs need not pile up behind it.
+            Frame::Ping(None) if self.channel.has_unsent() => {}
+            Frame::Ping(None) if record.best_effort => self.send_cheaply(now, &Frame::Pong(None)),
+            Frame::Ping(None) => self.send_frame(now, &Frame::Pong(None)),
             _ => {}
         }
         Ok(Some(Received {

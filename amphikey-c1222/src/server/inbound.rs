@@ -217,10 +217,10 @@ impl Server {
                 payload,
             }),
             Frame::Pong(Some(challenger)) => self.lose_challenge(now, device, challenger),
-            Frame::LinkKey(_) | Frame::Wake(_) => {
+            Frame::LinkKey(_) | Frame::Wake(_) | Frame::Ping(Some(_)) => {
                 return Err(Refusal::Unexpected("server's frame from a device"));
             }
-            Frame::Confirm | Frame::Ping(_) | Frame::Pong(None) | Frame::Unknown => {}
+            Frame::Confirm | Frame::Ping(None) | Frame::Pong(None) | Frame::Unknown => {}
         }
         Ok(None)
     }
