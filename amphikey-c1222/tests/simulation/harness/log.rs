@@ -1,0 +1,53 @@
+use amphikey::{Fingerprint, LinkKey, Mode};
+use amphikey_c1222::{DownReason, Event, Refusal};
+
+/// What one end has reported.
+#[derive(Debug, Default)]
+pub struct Log {
+    pub ups: usize,
+    pub downs: Vec<DownReason>,
+    pub sessions: Vec<Mode>,
+    pub link_keys: Vec<LinkKey>,
+    pub messages: Vec<(Mode, Vec<u8>)>,
+    pub senders: Vec<Fingerprint>,
+    pub duplicates: usize,
+    pub refusals: Vec<Refusal>,
+}
+
+impl Log {
+    pub(super) fn record(&mut self, event: Event) {
+        match event {
+            Event::Up { .. } => self.ups += 1,
+            Event::Down { reason, .. } => self.downs.push(reason),
+            Event::Session { mode, .. } => self.sessions.push(mode),
+            Event::LinkKey(key) => self.link_keys.push(key),
+            Event::Message {
+                peer,
+                mode,
+                payload,
+            } => {
+                self.senders.push(peer);
+                self.messages.push((mode, payload));
+            }
+            Event::Duplicate { .. } => self.duplicates += 1,
+            Event::Refused { reason, .. } => self.refusals.push(reason),
+            other => panic!("the harness does not know {other:?}"),
+        }
+    }
+
+    pub fn sessions_of(&self, mode: Mode) -> usize {
+        self.sessions.iter().filter(|each| **each == mode).count()
+    }
+
+    /// Everything but the messages, which can be long.
+    pub(super) fn summary(&self) -> String {
+        format!(
+            "{} up, down {:?}, {} sessions, {} messages, last refusal {:?}",
+            self.ups,
+            self.downs,
+            self.sessions.len(),
+            self.messages.len(),
+            self.refusals.last(),
+        )
+    }
+}
