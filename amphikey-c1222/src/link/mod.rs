@@ -162,10 +162,12 @@ impl Link {
     /// The next message to act on. While `busy` with a handshake step, only records of sessions
     /// that exist come out; the rest wait for the step's result, in order.
     pub(crate) fn poll_message(&mut self, busy: bool) -> Option<Result<Message, Refusal>> {
-        if !busy && let Some(message) = self.held.pop_front() {
-            return Some(Ok(message));
+        if !busy {
+            let held = self.held.pop_front().map(Ok);
+            self.held.shrink_to_fit();
+            return held.or_else(|| self.channel.poll_message());
         }
-        while busy {
+        loop {
             let message = match self.channel.poll_message()? {
                 Ok(message) => message,
                 refused => return Some(refused),
@@ -180,8 +182,6 @@ impl Link {
             }
             self.held.push_back(message);
         }
-        self.held.shrink_to_fit();
-        self.channel.poll_message()
     }
 
     /// Opens a record, and answers it if it is a plain ping. `Ok(None)` is a repeat that the network
