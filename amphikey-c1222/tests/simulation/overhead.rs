@@ -1,4 +1,4 @@
-//! What doing nothing costs: bytes on a metered link, and memory at the hub.
+//! What a link costs: bytes on a metered link, and memory at the hub.
 
 use amphikey::Mode;
 use amphikey_c1222::Transport;
@@ -82,4 +82,16 @@ fn pongs_do_not_pile_up_behind_a_queue() {
     world.inject(End::Hub, &ping);
     assert_eq!(world.hub_log.refusals, []);
     assert_eq!(world.hub.backlog(&world.fingerprint(0)), backlog);
+}
+
+#[test]
+fn both_ends_report_the_same_cost_of_a_handshake() {
+    let mut world = World::connected(Setup::new(0, Transport::UdpV4).with_raccoon());
+    for end in [End::Hub, End::Device(0)] {
+        let reports = world.log(end).handshakes.iter();
+        let costs: Vec<_> = reports
+            .map(|cost| (cost.hello_len, cost.reply_len, cost.fragments))
+            .collect();
+        assert_eq!(costs, [(1265, 1152, 7), (12_741, 12_644, 55)]);
+    }
 }

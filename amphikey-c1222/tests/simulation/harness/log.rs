@@ -1,5 +1,5 @@
 use amphikey::{Fingerprint, LinkKey, Mode};
-use amphikey_c1222::{DownReason, Event, Refusal};
+use amphikey_c1222::{DownReason, Event, HandshakeReport, Refusal};
 
 /// What one end has reported.
 #[derive(Debug, Default)]
@@ -7,6 +7,7 @@ pub struct Log {
     pub ups: usize,
     pub downs: Vec<DownReason>,
     pub sessions: Vec<Mode>,
+    pub handshakes: Vec<HandshakeReport>,
     pub link_keys: Vec<LinkKey>,
     pub messages: Vec<(Mode, Vec<u8>)>,
     pub senders: Vec<Fingerprint>,
@@ -19,7 +20,12 @@ impl Log {
         match event {
             Event::Up { .. } => self.ups += 1,
             Event::Down { reason, .. } => self.downs.push(reason),
-            Event::Session { mode, .. } => self.sessions.push(mode),
+            Event::Session {
+                mode, handshake, ..
+            } => {
+                self.sessions.push(mode);
+                self.handshakes.push(handshake);
+            }
             Event::LinkKey(key) => self.link_keys.push(key),
             Event::Message {
                 peer,
