@@ -5,16 +5,23 @@
 
 mod as_text;
 mod assignment;
+mod capture;
 mod cli;
 mod config;
+mod demo;
+mod describe;
 mod endpoint;
 mod files;
 mod gateway;
+mod head_end;
+mod load;
+mod meter_key;
 mod name;
 mod policy;
 mod registry;
 mod scratch;
 mod service;
+mod simulator;
 
 fn main() -> std::process::ExitCode {
     cli::main()

@@ -1,13 +1,18 @@
 //! The command line. Results go to standard output, and messages to standard error.
 
 mod config;
+mod decode;
+mod demo;
 mod device;
 mod init;
 mod key;
+mod load;
 mod meter;
 mod output;
 mod policy;
+mod read;
 mod serve;
+mod simulate;
 mod status;
 
 use std::io;
@@ -16,6 +21,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::{Parser, Subcommand};
+use tokio::signal::unix::{SignalKind, signal};
 
 use self::output::say;
 use crate::gateway::control::{self, Question};
@@ -24,7 +30,7 @@ use crate::service::{Folder, Node};
 /// Post-quantum protection for ANSI C12.22 traffic.
 ///
 /// New here? `amphikey demo` runs a whole system on this machine.
-#[derive(Debug, Parser)]
+#[derive(Parser)]
 #[command(name = "amphikey", version, max_term_width = 100)]
 struct Cli {
     /// The node's state folder
@@ -40,8 +46,10 @@ struct Cli {
     command: Command,
 }
 
-#[derive(Debug, Subcommand)]
+#[derive(Subcommand)]
 enum Command {
+    /// Run a hub, a field gateway, simulated meters and a head-end on loopback
+    Demo(demo::Args),
     /// Set up a hub or a field gateway in the state folder
     #[command(subcommand)]
     Init(init::Command),
@@ -64,21 +72,21 @@ enum Command {
     /// Check or reload amphikey.toml
     #[command(subcommand)]
     Config(config::Command),
+    /// Read a meter's table, as a head-end would
+    Read(read::Args),
+    /// Decode the C12.22 in a capture, a file or hex digits
+    Decode(decode::Args),
+    /// Run a simulated meter
+    Simulate(simulate::Args),
+    /// Measure how a hub on this machine recovers under a simulated fleet
+    Load(load::Args),
 }
 
 pub fn main() -> ExitCode {
     let Cli { dir, command } = Cli::parse();
     match run(Folder::new(dir), command) {
         Ok(()) => ExitCode::SUCCESS,
-        // Whoever reads our output has seen enough.
-        Err(error)
-            if error
-                .downcast_ref()
-                .is_some_and(|error: &io::Error| error.kind() == io::ErrorKind::BrokenPipe)
-                && error.chain().count() == 1 =>
-        {
-            ExitCode::SUCCESS
-        }
+        Err(error) if is_closed_output(&error) => ExitCode::SUCCESS,
         Err(error) => {
             say!("error: {error:#}");
             ExitCode::FAILURE
@@ -96,6 +104,11 @@ fn run(folder: Folder, command: Command) -> Result<()> {
         Command::Meter(command) => meter::run(&mut Node::open(folder)?, command),
         Command::Policy(command) => policy::run(&mut Node::open(folder)?, command),
         Command::Config(command) => config::run(&folder, command),
+        Command::Demo(args) => demo::run(args),
+        Command::Read(args) => read::run(args),
+        Command::Decode(args) => decode::run(args),
+        Command::Simulate(args) => simulate::run(args),
+        Command::Load(args) => load::run(args),
     }
 }
 
@@ -106,8 +119,33 @@ fn put_in_force(node: &Node) {
     }
 }
 
-fn runtime() -> io::Result<tokio::runtime::Runtime> {
-    tokio::runtime::Builder::new_current_thread()
+/// Whoever reads our output has seen enough. Any other broken pipe comes with a context.
+fn is_closed_output(error: &anyhow::Error) -> bool {
+    let bare = error
+        .chain()
+        .next()
+        .and_then(|top| top.downcast_ref::<io::Error>());
+    bare.is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+}
+
+fn block_on<T>(task: impl Future<Output = Result<T>>) -> Result<T> {
+    let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_all()
-        .build()
+        .build()?;
+    let result = runtime.block_on(task);
+    // A name lookup cannot be cancelled, and is not worth waiting for.
+    runtime.shutdown_background();
+    result
+}
+
+/// Catches SIGINT and SIGTERM from now on, and resolves at the first.
+fn stop_signal() -> io::Result<impl Future<Output = ()>> {
+    let mut interrupt = signal(SignalKind::interrupt())?;
+    let mut terminate = signal(SignalKind::terminate())?;
+    Ok(async move {
+        tokio::select! {
+            _ = interrupt.recv() => {}
+            _ = terminate.recv() => {}
+        }
+    })
 }

@@ -73,9 +73,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         timeout: Duration::from_secs(args.timeout),
         ..Options::new(args.ap_title.clone(), args.calling.clone())
     };
-    let mut runtime = tokio::runtime::Builder::new_current_thread();
-    let (layout, bytes) = (runtime.enable_all().build()?)
-        .block_on(fetch(via, options, *table))
+    let (layout, bytes) = super::block_on(async { Ok(fetch(via, options, *table).await?) })
         .with_context(|| format!("cannot read {table} of {} via {via}", args.ap_title))?;
 
     let fields = layout.describe(*table, &bytes).unwrap_or_else(|reason| {

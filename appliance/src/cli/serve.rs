@@ -28,28 +28,19 @@ pub fn run(node: Node, args: Args) -> Result<()> {
     let _log = start_log(args.log);
     raise_file_limit();
 
-    let runtime = super::runtime()?;
-    let served = runtime.block_on(async {
-        let (mut terminate, mut interrupt) = (
-            signal(SignalKind::terminate())?,
-            signal(SignalKind::interrupt())?,
-        );
+    super::block_on(async {
+        let mut stop = std::pin::pin!(super::stop_signal()?);
         let mut hang_up = signal(SignalKind::hangup())?;
         let mut gateway = Gateway::start(node)?;
         loop {
             tokio::select! {
-                _ = terminate.recv() => break,
-                _ = interrupt.recv() => break,
+                () = &mut stop => return gateway.stop().await,
                 // The outcome is logged.
                 _ = hang_up.recv() => drop(gateway.handle().reload().await),
                 error = gateway.failure() => return Err(error),
             }
         }
-        gateway.stop().await
-    });
-    // A name lookup cannot be cancelled, and is not worth waiting for.
-    runtime.shutdown_background();
-    served
+    })
 }
 
 /// The log is written out when the guard is dropped.

@@ -1,11 +1,12 @@
 //! `amphikey simulate`: run a simulated meter, to try a gateway without hardware.
 
 use std::io::{self, Write};
-use std::net::{SocketAddr, ToSocketAddrs};
+use std::net::SocketAddr;
 
 use anyhow::Context;
 use c1222::{ApTitle, BaseOid};
 
+use crate::config::parse_address;
 use crate::meter_key::{Credentials, NoStrayWords};
 use crate::simulator::{DEFAULT_MAX_ANSWER_LEN, SERIAL_LEN, Settings, Simulator};
 
@@ -52,8 +53,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         max_answer_len: args.max_answer,
         ..Settings::new(args.ap_title, &args.serial)
     };
-    let mut runtime = tokio::runtime::Builder::new_current_thread();
-    runtime.enable_all().build()?.block_on(async {
+    super::block_on(async {
         let meter = Simulator::start(args.listen, settings)
             .await
             .with_context(|| format!("cannot listen on {}; try another --listen", args.listen))?;
@@ -61,11 +61,6 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         // There is nothing to save, so a signal may simply end the process.
         std::future::pending().await
     })
-}
-
-fn parse_address(text: &str) -> Result<SocketAddr, &'static str> {
-    let address = text.to_socket_addrs().ok().and_then(|mut all| all.next());
-    address.ok_or("expected HOST:PORT, such as 127.0.0.1:1153; it serves both TCP and UDP")
 }
 
 fn parse_serial(text: &str) -> Result<String, String> {

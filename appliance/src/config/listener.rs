@@ -1,5 +1,5 @@
 use std::fmt;
-use std::net::{IpAddr, SocketAddr, ToSocketAddrs};
+use std::net::{IpAddr, Ipv4Addr, SocketAddr, ToSocketAddrs};
 use std::str::FromStr;
 
 use ipnet::IpNet;
@@ -22,6 +22,15 @@ pub struct Listener {
 }
 
 impl Listener {
+    /// The default listener, for this machine alone.
+    pub fn on_loopback(port: u16) -> Self {
+        Self {
+            name: Self::default_name(),
+            listen: (Ipv4Addr::LOCALHOST, port).into(),
+            allow: Vec::new(),
+        }
+    }
+
     pub fn default_name() -> Name {
         Name::fixed("default")
     }

@@ -1,10 +1,11 @@
 use std::fs::DirBuilder;
+use std::net::Ipv4Addr;
 use std::os::unix::fs::DirBuilderExt;
 
 use amphikey::{Algorithm, Identity, LinkSecret, PublicKey};
 use amphikey_c1222::default_ap_title;
 use anyhow::{Context, Result, bail, ensure};
-use c1222::ApTitle;
+use c1222::{ApTitle, BaseOid};
 
 use super::{Folder, Node, read_key};
 use crate::config::{Config, Field, Hub, Limits, Listener, Role};
@@ -33,6 +34,17 @@ pub enum NewRole {
 }
 
 impl NewNode {
+    /// A node that only this machine can reach. Port 0 takes any free one.
+    pub fn on_loopback(role: NewRole, algorithm: Algorithm, lan_port: u16) -> Self {
+        Self {
+            role,
+            algorithm,
+            ap_title: None,
+            lan: vec![Listener::on_loopback(lan_port)],
+            web: None,
+        }
+    }
+
     /// Whether the addresses are safe, and fit together.
     pub fn check(&self) -> Result<(), String> {
         let wan = match &self.role {
@@ -43,6 +55,17 @@ impl NewNode {
             listener.check_among(&self.lan[..index], wan)?;
         }
         self.web.iter().try_for_each(Listener::check)
+    }
+}
+
+impl NewRole {
+    pub fn hub_on_loopback(wan_port: u16) -> Self {
+        let wan = (Ipv4Addr::LOCALHOST, wan_port).into();
+        Self::Hub(Hub {
+            wan,
+            head_end: None,
+            base_oid: BaseOid::default(),
+        })
     }
 }
 

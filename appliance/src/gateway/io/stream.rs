@@ -1,6 +1,5 @@
 //! The task behind a TCP connection.
 
-use std::io;
 use std::time::Duration;
 
 use c1222::Framer;
@@ -12,7 +11,7 @@ use tokio::sync::mpsc::UnboundedReceiver;
 use tokio::time::timeout;
 
 use super::{Backlog, Duty, Happening, Reporter, Trouble};
-use crate::scratch;
+use crate::scratch::receive;
 
 /// A peer that takes no byte for this long has stalled.
 const WRITE_TIMEOUT: Duration = Duration::from_secs(60);
@@ -70,7 +69,7 @@ pub(super) async fn serve(stream: TcpStream, mut duty: Duty) {
     connection.is_finished = true;
     let _ = writer.shutdown().await;
     let _ = timeout(LINGER, async {
-        while matches!(receive(&reader, <[u8]>::is_empty).await, Ok(false)) {}
+        while matches!(receive(reader.as_ref(), <[u8]>::is_empty).await, Ok(false)) {}
     })
     .await;
 }
@@ -80,7 +79,7 @@ async fn read(reader: &ReadHalf<'_>, reporter: &Reporter, max_apdu_len: usize) -
     let mut framer = Framer::with_limit(max_apdu_len);
     loop {
         let mut apdus = Vec::new();
-        let received = receive(reader, |mut bytes| {
+        let received = receive(reader.as_ref(), |mut bytes| {
             if bytes.is_empty() {
                 return framer.finish().map(|()| true);
             }
@@ -98,19 +97,6 @@ async fn read(reader: &ReadHalf<'_>, reporter: &Reporter, max_apdu_len: usize) -
             Ok(Ok(true)) => return Happening::EndOfInput,
             Ok(Err(error)) => return Happening::Failed(Trouble::Garbage(error)),
             Err(error) => return Happening::Failed(Trouble::Broken(error)),
-        }
-    }
-}
-
-/// Passes the next bytes to `take`; none means the end. An idle connection holds no buffer.
-async fn receive<T>(reader: &ReadHalf<'_>, mut take: impl FnMut(&[u8]) -> T) -> io::Result<T> {
-    loop {
-        reader.readable().await?;
-        // Waiting for readiness never yields while the peer keeps sending.
-        tokio::task::consume_budget().await;
-        match scratch::with(|buffer| reader.try_read(buffer).map(|len| take(&buffer[..len]))) {
-            Err(error) if error.kind() == io::ErrorKind::WouldBlock => {}
-            result => return result,
         }
     }
 }

@@ -1,0 +1,40 @@
+use std::io::{self, IsTerminal};
+
+use amphikey::Algorithm;
+use anyhow::{Result, ensure};
+use tracing::level_filters::LevelFilter;
+
+use super::init::Signature;
+use super::serve::{raise_file_limit, start_log};
+use crate::demo::Demo;
+
+#[derive(Debug, clap::Args)]
+pub struct Args {
+    /// How many meters to simulate
+    #[arg(long, value_name = "N", default_value_t = 3, value_parser = clap::value_parser!(u16).range(1..=1000))]
+    meters: u16,
+    /// Run once, and exit with 0 only if each reading and the command really arrived, in its mode
+    #[arg(long)]
+    check: bool,
+    /// The signature scheme of both nodes
+    #[arg(long, value_enum, default_value = "raccoon")]
+    signature: Signature,
+}
+
+pub fn run(args: Args) -> Result<()> {
+    let _log = start_log(LevelFilter::WARN);
+    raise_file_limit();
+    let keeps_polling = !args.check && io::stdout().is_terminal();
+
+    super::block_on(async {
+        let stop = super::stop_signal()?;
+        let demo = Demo::start(args.meters, Algorithm::from(args.signature)).await?;
+        let shown = tokio::select! {
+            shown = demo.show(keeps_polling) => shown.map(|()| true),
+            () = stop => Ok(false),
+        };
+        demo.stop().await?;
+        ensure!(shown? || !args.check, "the check was interrupted");
+        Ok(())
+    })
+}

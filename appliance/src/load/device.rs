@@ -1,0 +1,170 @@
+//! A device with its meter built in: the library's client, and just enough around it.
+
+use std::future::pending;
+use std::time::Instant;
+
+use amphikey::Mode;
+use amphikey_c1222::{Client, ClientConfig, Envelope, Event, Transport};
+use c1222::service::TableData;
+use c1222::{Apdu, EpsemBuf, Response};
+use rand::rngs::StdRng;
+use tokio::sync::mpsc;
+
+use super::wire::Wire;
+use crate::assignment::{self, Digest};
+use crate::endpoint::Endpoint;
+use crate::gateway::Workers;
+
+pub struct Device {
+    index: usize,
+    client: Client,
+    hub: Endpoint,
+    wire: Option<Wire>,
+    is_up: bool,
+    holds: Digest,
+    workers: Workers,
+    came_up: mpsc::Sender<usize>,
+}
+
+/// What the meter of this device answers to any read.
+pub fn reading(index: usize) -> [u8; 8] {
+    (index as u64).to_le_bytes()
+}
+
+impl Device {
+    pub fn new(
+        index: usize,
+        config: ClientConfig,
+        hub: Endpoint,
+        workers: Workers,
+        came_up: mpsc::Sender<usize>,
+    ) -> Self {
+        let client = Client::new(config, rand::make_rng::<StdRng>());
+        Self {
+            index,
+            client,
+            hub,
+            wire: None,
+            is_up: false,
+            holds: Digest::default(),
+            workers,
+            came_up,
+        }
+    }
+
+    pub async fn run(mut self) {
+        // A client has one job out at a time, and one more if it gave a handshake up.
+        let (done, mut finished) = mpsc::channel(4);
+        loop {
+            self.act().await;
+            while let Some(job) = self.client.poll_job() {
+                let done = done.clone();
+                self.workers
+                    .run(job, move |result| drop(done.blocking_send(result)));
+            }
+
+            let due = self.client.poll_timeout();
+            let timer = async {
+                match due {
+                    Some(due) => tokio::time::sleep_until(due.into()).await,
+                    None => pending().await,
+                }
+            };
+            let arrival = async {
+                match &mut self.wire {
+                    Some(wire) => wire.receive().await,
+                    None => pending().await,
+                }
+            };
+            tokio::select! {
+                arrival = arrival => match arrival {
+                    Ok(apdu) => self.client.handle_apdu(Instant::now(), &apdu),
+                    Err(_) => self.handle_socket_error(),
+                },
+                Some(result) = finished.recv() => self.client.handle_finished(Instant::now(), result),
+                () = timer => self.client.handle_timeout(Instant::now()),
+            }
+        }
+    }
+
+    /// Does all that the client asks for.
+    async fn act(&mut self) {
+        loop {
+            if let Some(apdu) = self.client.poll_transmit() {
+                if let Some(wire) = &mut self.wire
+                    && wire.send(&apdu).await.is_err()
+                {
+                    self.handle_socket_error();
+                }
+                continue;
+            }
+            match self.client.poll_event() {
+                Some(Event::Dial) => {
+                    self.wire = Wire::connect(&self.hub).await.ok();
+                    match &self.wire {
+                        Some(wire) => self
+                            .client
+                            .handle_connected(Instant::now(), wire.transport()),
+                        None => self.client.handle_disconnected(Instant::now()),
+                    }
+                }
+                Some(Event::Session { mode, .. }) => {
+                    if !std::mem::replace(&mut self.is_up, true) {
+                        self.send(mode, &Envelope::Holds { digest: self.holds });
+                    }
+                    if mode == Mode::Deniable {
+                        let _ = self.came_up.send(self.index).await;
+                    }
+                }
+                Some(Event::Down { .. }) => (self.wire, self.is_up) = (None, false),
+                Some(Event::Message { mode, payload, .. }) => {
+                    drop(self.handle_message(mode, &payload))
+                }
+                Some(_) => {}
+                None => return,
+            }
+        }
+    }
+
+    /// Like a field gateway, it does not end a live link for a bounced datagram.
+    fn handle_socket_error(&mut self) {
+        if !self.is_up
+            || self
+                .wire
+                .as_ref()
+                .is_some_and(|wire| wire.transport() == Transport::Tcp)
+        {
+            self.client.handle_disconnected(Instant::now());
+        }
+    }
+
+    fn handle_message(&mut self, mode: Mode, payload: &[u8]) -> anyhow::Result<()> {
+        match Envelope::parse(payload)? {
+            // With one meter, it comes in one piece.
+            Envelope::Assignment { bytes, .. } => self.holds = assignment::digest(bytes),
+            Envelope::Request { ticket, apdu, .. } => {
+                let mut epsem = EpsemBuf::new();
+                epsem.push_response(&Response::Read(TableData::new(&reading(self.index)[..])))?;
+                let request = Apdu::parse(apdu)?;
+                let answer = request
+                    .reply(request.calling_invocation_id, epsem.as_epsem())
+                    .to_vec();
+                self.send(
+                    mode,
+                    &Envelope::Answer {
+                        ticket,
+                        last: true,
+                        apdu: &answer,
+                    },
+                );
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn send(&mut self, mode: Mode, envelope: &Envelope<'_>) {
+        // A failure shows as a read that is not answered.
+        let _ = self.client.send(Instant::now(), mode, &envelope.to_bytes());
+    }
+}
