@@ -158,6 +158,8 @@ impl Server {
             Outcome::ReplyChecked(Err(refused)) => {
                 let error = refused.error().clone();
                 handshake.step = Step::AwaitingReply(Box::new(refused.into_state()));
+                // No timer runs while a job is out, and the next bad Reply may be waiting already.
+                self.end_overdue_handshake(now, peer);
                 return Err(error);
             }
             Outcome::HelloChecked(_) => {}

@@ -33,17 +33,23 @@ impl Server {
 
     fn run_timers(&mut self, now: Instant, peer: &mut Peer) -> Result<(), DownReason> {
         peer.link.handle_timeout(now, &self.limits)?;
-        if handshake_deadline(peer).is_some_and(|at| now >= at) {
-            self.end_handshake(peer);
-            peer.woken = [false; 2];
-            if !peer.link.is_up() {
-                return Err(DownReason::TimedOut);
-            }
+        if self.end_overdue_handshake(now, peer) && !peer.link.is_up() {
+            return Err(DownReason::TimedOut);
         }
         while let Some((_, mode)) = self.next_rekey(peer).filter(|(at, _)| now >= *at) {
             wake(now, peer, mode);
         }
         Ok(())
+    }
+
+    /// Gives up a handshake that is past its deadline, and returns whether it was.
+    pub(super) fn end_overdue_handshake(&mut self, now: Instant, peer: &mut Peer) -> bool {
+        let is_overdue = handshake_deadline(peer).is_some_and(|at| now >= at);
+        if is_overdue {
+            self.end_handshake(peer);
+            peer.woken = [false; 2];
+        }
+        is_overdue
     }
 
     pub(super) fn next_timer(&self, peer: &Peer) -> Option<Instant> {

@@ -1,7 +1,7 @@
 //! What someone on the path can try. Each attempt is refused, and the genuine message still works.
 
 use amphikey::{Error, LinkSecret, Mode};
-use amphikey_c1222::{Refusal, Transport};
+use amphikey_c1222::{Path, Refusal, Transport};
 use c1222::ResponseControl;
 use rand::RngExt;
 
@@ -340,4 +340,23 @@ fn mangle(world: &mut World, apdu: &[u8]) -> Vec<Vec<u8>> {
         }
     }
     copies
+}
+
+/// With a Reply always waiting, the handshake always has a job out when its timer is looked at.
+#[test]
+fn a_stream_of_bad_replies_does_not_keep_a_handshake_alive() {
+    let mut setup = Setup::new(0, Transport::Tcp);
+    setup.job_time = secs(1)..=secs(1);
+    let mut world = unfragmented(setup, Mode::Authenticated);
+    let forgery = world
+        .intercept(End::Hub, Kind::Reply)
+        .with(|data| data.truncate(1));
+    let path = world.devices[0].path.unwrap();
+    world.setup.network.black_hole = true;
+
+    for _ in 0..2 * 610 {
+        world.inject_from(path, &forgery.to_vec());
+        world.run_for(millis(500));
+    }
+    assert!(matches!(path, Path::Stream(stream) if !world.hub.uses_stream(stream)));
 }
