@@ -134,13 +134,13 @@ pub enum EncodeError {
 }
 
 impl EncodeError {
-    pub(crate) fn check_range(
+    pub(crate) const fn check_range(
         field: &'static str,
         value: usize,
         min: usize,
         max: usize,
     ) -> Result<(), Self> {
-        if (min..=max).contains(&value) {
+        if min <= value && value <= max {
             Ok(())
         } else {
             Err(Self::OutOfRange { field, min, max })

@@ -39,14 +39,20 @@ impl ProcedureId {
     pub const EXCEPTION_REPORT: Self = Self(26);
 
     /// The standard procedure with this number, up to 2047.
-    pub fn standard(number: u16) -> Result<Self, EncodeError> {
-        EncodeError::check_range("a procedure number", number.into(), 0, NUMBER.into())?;
-        Ok(Self(number))
+    pub const fn standard(number: u16) -> Result<Self, EncodeError> {
+        Self::of_kind(0, number)
     }
 
     /// The manufacturer's procedure with this number, up to 2047.
-    pub fn manufacturer(number: u16) -> Result<Self, EncodeError> {
-        Self::standard(number).map(|id| Self(id.0 | MANUFACTURER))
+    pub const fn manufacturer(number: u16) -> Result<Self, EncodeError> {
+        Self::of_kind(MANUFACTURER, number)
+    }
+
+    const fn of_kind(kind: u16, number: u16) -> Result<Self, EncodeError> {
+        match EncodeError::check_range("a procedure number", number as usize, 0, NUMBER as usize) {
+            Ok(()) => Ok(Self(kind | number)),
+            Err(error) => Err(error),
+        }
     }
 
     /// The number within its kind.

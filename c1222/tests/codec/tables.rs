@@ -127,6 +127,13 @@ fn st3_names_its_flags() {
 }
 
 #[test]
+fn procedure_ids_can_be_constants() {
+    let last = const { [ProcedureId::standard(2047), ProcedureId::manufacturer(2047)] };
+    assert_eq!(last.map(|id| id.unwrap().to_string()), ["SP2047", "MP2047"]);
+    const { assert!(ProcedureId::manufacturer(2048).is_err()) };
+}
+
+#[test]
 fn procedures_follow_the_byte_order() {
     let call = ProcedureCall {
         procedure: ProcedureId::manufacturer(0x105).unwrap(),
