@@ -26,6 +26,8 @@
 //!   titles, invocation ids and IV, or their key streams are the same.
 //! - **Replays.** Opening does not judge the IV or the invocation id. Go by those and not by the
 //!   bytes: the MAC covers neither the outer length nor the form of a title.
+//! - **Direction.** Both sides share the key, so an APDU that is sent back to its maker opens too,
+//!   and can teach a [`Session`] the wrong rule. Check the called ApTitle before opening.
 //! - **Failed attempts.** The MAC has 32 bits, so one guess in 2³² succeeds. Limit how often a peer
 //!   may fail.
 //! - **The mode.** Both secured modes open. Check [`Opened::security_mode`] to insist on one.

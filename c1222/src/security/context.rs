@@ -86,6 +86,9 @@ impl SecurityContext {
     }
 
     /// Like [`open`](Self::open), but takes the IV from `session` if the APDU has none.
+    ///
+    /// Pass only APDUs that are called to this side. One of its own, reflected, verifies under the
+    /// other [`IvRule`](super::IvRule), and a session that has no rule yet would keep to that.
     pub fn open_in_session<'a>(
         &self,
         bytes: &'a [u8],
