@@ -96,6 +96,9 @@ impl Server {
     }
 
     /// Gives sessions to the holder of `key`. Its link key is that of `epoch`.
+    ///
+    /// A new epoch holds for new Opens only. To shut out whoever has the old link key and a session
+    /// under it, [`distrust`](Self::distrust) the device first.
     pub fn trust(&mut self, key: PublicKey, epoch: Epoch) {
         self.admission.trust(key, epoch);
     }
