@@ -21,16 +21,14 @@ pub(crate) fn decode(label: &'static str, text: &str) -> Result<Zeroizing<Vec<u8
     let (found, rest) = block.split_once(DASHES).ok_or(KeyError::DamagedPem)?;
     if found != label {
         // The label goes into a message, so a damaged one must not take key material with it.
-        let found = found
-            .lines()
-            .next()
-            .unwrap_or_default()
-            .chars()
-            .take(32)
-            .collect();
-        return Err(KeyError::WrongLabel {
-            expected: label,
-            found,
+        let is_label =
+            found.len() <= 32 && found.bytes().all(|byte| matches!(byte, b'A'..=b'Z' | b' '));
+        return Err(match is_label {
+            true => KeyError::WrongLabel {
+                expected: label,
+                found: found.into(),
+            },
+            false => KeyError::DamagedPem,
         });
     }
     let end = format!("-----END {label}{DASHES}");

@@ -18,7 +18,7 @@ use crate::gateway::status::{Session, Status};
 use crate::head_end::{HeadEnd, Options};
 use crate::name::Name;
 use crate::service::{Folder, NewNode, NewRole, Node};
-use crate::simulator::{OPEN_SWITCH, Settings, Simulator, service_switch};
+use crate::simulator::{OPEN_SWITCH, SERVICE_SWITCH, Settings, Simulator};
 
 const POLL_INTERVAL: Duration = Duration::from_secs(5);
 const LINK_TIMEOUT: Duration = Duration::from_secs(60);
@@ -217,7 +217,7 @@ impl Demo {
         let result = self
             .head_end(ap_title)
             .await?
-            .run_procedure(service_switch(), OPEN_SWITCH)
+            .run_procedure(SERVICE_SWITCH, OPEN_SWITCH)
             .await?;
         ensure!(
             result == ProcedureResult::COMPLETED && meter.state().switch_open,

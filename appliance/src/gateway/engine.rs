@@ -78,7 +78,11 @@ impl Engine {
         inputs: mpsc::Sender<Input>,
         keeper: Keeper,
     ) -> Result<(Self, Revisions)> {
-        let (now, config, identity) = (Instant::now(), node.config.clone(), node.identity()?);
+        let (now, config, identity) = (
+            Instant::now(),
+            node.config.clone(),
+            node.identity_to_serve()?,
+        );
         let fingerprint = identity.fingerprint();
         let (mut seen, mut changes) = (Revisions::default(), Changes::default());
         tracing::info!(

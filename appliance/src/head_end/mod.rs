@@ -206,7 +206,7 @@ mod tests {
             let options = Options::new(title, ".1".parse().unwrap());
             let mut head_end = HeadEnd::connect(&via, options).await.unwrap();
 
-            let switch = simulator::service_switch();
+            let switch = simulator::SERVICE_SWITCH;
             for (parameters, result) in [
                 (simulator::OPEN_SWITCH, ProcedureResult::COMPLETED),
                 (&[9], ProcedureResult::INVALID_PARAMETER),

@@ -6,6 +6,9 @@ use c1222::{
 
 use super::{Class, Direction};
 
+const DEREGISTER: u8 = 0x24;
+const REGISTER: u8 = 0x27;
+
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Content {
     /// At least one request.
@@ -27,6 +30,8 @@ pub struct Inspected<'a> {
     pub tables: Vec<Option<TableId>>,
     /// The ApTitles that it registers or deregisters.
     pub registers: Vec<Oid<'a>>,
+    /// It holds a registration or deregistration whose ApTitle cannot be told.
+    pub registers_unknown: bool,
     only_reads: bool,
 }
 
@@ -39,6 +44,7 @@ impl<'a> Inspected<'a> {
             content: Content::Unreadable,
             tables: Vec::new(),
             registers: Vec::new(),
+            registers_unknown: false,
             only_reads: true,
         };
         if let Some(epsem) = apdu
@@ -59,8 +65,12 @@ impl<'a> Inspected<'a> {
                     self.content = Content::Requests;
                     match service.request() {
                         Ok(request) => self.note(&request),
-                        // A meter may be laxer than we are, so its table still counts.
-                        Err(_) => self.note_doubt(table_of_malformed(service.as_bytes())),
+                        // The receiver may be laxer than we are, so what it names still counts.
+                        Err(_) => {
+                            self.registers_unknown |=
+                                matches!(service.code(), REGISTER | DEREGISTER);
+                            self.note_doubt(table_of_malformed(service.as_bytes()));
+                        }
                     }
                 }
                 Err(error) if is_zero_padding(&error, epsem) => {}
@@ -106,12 +116,15 @@ impl<'a> Inspected<'a> {
         self.tables.push(table);
     }
 
-    pub fn class(&self, direction: Direction) -> Class {
+    /// Each class that the message may be of. Anyone can cut a plain command into segments, with
+    /// no meter's key, so a segment has to pass as a command too.
+    pub fn classes(&self, direction: Direction) -> &'static [Class] {
         match (direction, &self.content) {
-            (Direction::FromMeter, _) => Class::Telemetry,
-            (Direction::ToMeter, Content::Unreadable) => Class::Opaque,
-            (Direction::ToMeter, Content::Requests) if self.only_reads => Class::Telemetry,
-            (Direction::ToMeter, _) => Class::Control,
+            (Direction::FromMeter, _) => &[Class::Telemetry],
+            (Direction::ToMeter, _) if self.apdu.is_segment() => &[Class::Opaque, Class::Control],
+            (Direction::ToMeter, Content::Unreadable) => &[Class::Opaque],
+            (Direction::ToMeter, Content::Requests) if self.only_reads => &[Class::Telemetry],
+            (Direction::ToMeter, _) => &[Class::Control],
         }
     }
 
@@ -190,10 +203,10 @@ mod tests {
         ] {
             let bytes = apdu(epsem);
             let inspected = Inspected::new(&bytes, 1000).unwrap();
-            assert_eq!(inspected.class(Direction::ToMeter), class, "{epsem}");
+            assert_eq!(inspected.classes(Direction::ToMeter), [class], "{epsem}");
             assert_eq!(
-                inspected.class(Direction::FromMeter),
-                Class::Telemetry,
+                inspected.classes(Direction::FromMeter),
+                [Class::Telemetry],
                 "{epsem}"
             );
         }

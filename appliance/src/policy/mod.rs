@@ -84,7 +84,8 @@ pub struct Subject<'a> {
     pub meter: &'a ApTitle,
     pub direction: Direction,
     pub listener: &'a str,
-    pub class: Class,
+    /// Each class that the message may be of.
+    pub classes: &'a [Class],
     /// The table of each service that may touch one; `None` where we cannot tell which.
     pub tables: &'a [Option<TableId>],
 }
@@ -105,19 +106,24 @@ impl Policy {
         }
     }
 
-    /// Each table of a message is judged alone and the strictest result holds, so that a table
-    /// can neither hide behind a harmless one nor take a laxer rule with it.
+    /// Each table and class of a message is judged alone and the strictest result holds, so that
+    /// none can hide behind a harmless one.
     pub fn decide(&self, subject: &Subject<'_>) -> Decision<'_> {
         let tables = if subject.tables.is_empty() {
             &[None]
         } else {
             subject.tables
         };
-        let verdicts = tables.iter().map(|table| {
-            let rule = self
+        let cases = subject
+            .classes
+            .iter()
+            .flat_map(|class| tables.iter().map(|table| (*class, *table)));
+        let verdicts = cases.map(|(class, table)| {
+            let mut rules = self
                 .rules
                 .iter()
-                .find(|rule| self.concerns(rule, subject.device) && rule.matches(subject, *table));
+                .filter(|rule| self.concerns(rule, subject.device));
+            let rule = rules.find(|rule| rule.matches(subject, class, table));
             rule.map_or((Action::Deny, "no rule matches"), |rule| {
                 (rule.action, rule.reason.as_str())
             })
@@ -164,7 +170,7 @@ impl Policy {
 }
 
 impl Rule {
-    fn matches(&self, subject: &Subject<'_>, table: Option<TableId>) -> bool {
+    fn matches(&self, subject: &Subject<'_>, class: Class, table: Option<TableId>) -> bool {
         self.meter
             .as_ref()
             .is_none_or(|root| subject.meter.is_within(root))
@@ -175,7 +181,7 @@ impl Rule {
                 .listener
                 .as_ref()
                 .is_none_or(|name| name.as_str() == subject.listener)
-            && self.class.is_none_or(|class| class == subject.class)
+            && self.class.is_none_or(|own| own == class)
             && self
                 .tables
                 .as_ref()
@@ -242,7 +248,7 @@ mod tests {
             meter: &meter,
             direction,
             listener,
-            class,
+            classes: &[class],
             tables: &tables,
         };
         assert_eq!(

@@ -1,6 +1,6 @@
 //! What a running gateway loads and stores. None of it is called on the forwarding thread.
 
-use amphikey::{LinkKey, LinkSecret, PublicKey};
+use amphikey::{Algorithm, Identity, LinkKey, LinkSecret, PublicKey};
 use anyhow::Result;
 
 use super::{Node, read_key};
@@ -32,6 +32,19 @@ pub struct DeviceRecord {
 }
 
 impl Node {
+    /// Loads the node's key, and stores a Raccoon key again under fresh masks. Loading the same
+    /// shares at every start would let a power analyst average over restarts.
+    pub fn identity_to_serve(&self) -> Result<Identity> {
+        let (identity, path) = (self.identity()?, self.folder.identity());
+        if identity.public_key().algorithm() == Algorithm::Raccoon
+            && let Err(error) =
+                write_atomically(&path.canonicalize()?, &identity.to_pem(&mut rand::rng())?)
+        {
+            tracing::warn!("the key keeps the masks that it was stored with: {error:#}");
+        }
+        Ok(identity)
+    }
+
     pub fn link_secret(&self) -> Result<LinkSecret> {
         read_key(&self.folder.link_secret(), LinkSecret::from_pem)
     }

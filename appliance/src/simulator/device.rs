@@ -12,10 +12,10 @@ use c1222::{ResponseCode, TableId};
 use super::State;
 
 pub const SERIAL_LEN: usize = 16;
-/// The parameters of [`service_switch`].
+/// The parameters of [`SERVICE_SWITCH`].
 pub const OPEN_SWITCH: &[u8] = &[1];
 const CLOSE_SWITCH: &[u8] = &[0];
-const SERVICE_SWITCH: u16 = 1;
+const SWITCH_NUMBER: u16 = 1;
 
 /// Little-endian ASCII; times in minutes since 1970; offset access; summations of 8 bytes and
 /// demands of 4.
@@ -27,13 +27,10 @@ const MAX_PARAMETERS: u8 = 16;
 const SECONDS_PER_DAY: u64 = 24 * 3600;
 
 /// The manufacturer's procedure that opens and closes the service switch.
-pub fn service_switch() -> ProcedureId {
-    const _: () = assert!(SERVICE_SWITCH < 2048);
-    match ProcedureId::manufacturer(SERVICE_SWITCH) {
-        Ok(procedure) => procedure,
-        Err(_) => unreachable!("the number is in range"),
-    }
-}
+pub const SERVICE_SWITCH: ProcedureId = match ProcedureId::manufacturer(SWITCH_NUMBER) {
+    Ok(procedure) => procedure,
+    Err(_) => panic!("the number is in range"),
+};
 
 #[derive(Debug)]
 pub struct Device {
@@ -170,7 +167,7 @@ impl Device {
     }
 
     fn run(&mut self, procedure: ProcedureId, parameters: &[u8]) -> ProcedureResult {
-        let is_switch = procedure == service_switch();
+        let is_switch = procedure == SERVICE_SWITCH;
         match (procedure, parameters) {
             (ProcedureId::REMOTE_RESET, &[actions]) => {
                 if actions & 1 != 0 {
@@ -232,7 +229,7 @@ fn general_config() -> Vec<u8> {
         &[manufacturer_status_len, pending_tables],
         &set::<7>(&TABLES),
         &set::<2>(&procedures),
-        &set::<1>(&[SERVICE_SWITCH]),
+        &set::<1>(&[SWITCH_NUMBER]),
         &set::<7>(&WRITABLE_TABLES),
     ]
     .concat()
@@ -292,7 +289,7 @@ mod tests {
         let expected = device.state().summation + 2 * u64::from(device.load_watts);
         for (hours, position) in [(1, OPEN_SWITCH), (5, CLOSE_SWITCH), (6, OPEN_SWITCH)] {
             device.advance(START + hours * HOUR);
-            device.run(service_switch(), position);
+            device.run(SERVICE_SWITCH, position);
         }
         assert_eq!(device.state().summation, expected);
     }

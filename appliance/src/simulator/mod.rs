@@ -12,7 +12,7 @@ use c1222::service::Password;
 use c1222::{ApTitle, BaseOid};
 
 use crate::meter_key::MeterKey;
-pub use device::{OPEN_SWITCH, SERIAL_LEN, service_switch};
+pub use device::{OPEN_SWITCH, SERIAL_LEN, SERVICE_SWITCH};
 pub use server::Simulator;
 
 /// What fits in a datagram on any IPv4 path.

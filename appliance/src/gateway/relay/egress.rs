@@ -82,7 +82,7 @@ impl Relay {
         let Verdict {
             device,
             meter,
-            class,
+            classes,
             mode,
         } = judge(message, direction, arrival.listener, directory)?;
         if device.peer != Some(arrival.peer) {
@@ -92,20 +92,23 @@ impl Relay {
         }
         if mode != arrival.mode {
             return Err(Fault::denied(format!(
-                "a {class} message came in {} mode, but the policy wants {mode}",
-                arrival.mode
+                "a {} message came in {} mode, but the policy wants {mode}",
+                classes[0], arrival.mode
             )));
         }
 
         let address = match &cx.config.role {
-            Role::Field(field)
-                if mode == Mode::Deniable && !field.deniable_classes.contains(&class) =>
-            {
-                return Err(Fault::denied(format!(
-                    "this gateway's deniable_classes allow no {class} message in deniable mode"
-                )));
+            Role::Field(field) => {
+                let barred = classes
+                    .iter()
+                    .find(|class| !field.deniable_classes.contains(class));
+                if let (Mode::Deniable, Some(class)) = (mode, barred) {
+                    return Err(Fault::denied(format!(
+                        "this gateway's deniable_classes leave out {class}"
+                    )));
+                }
+                device.meters.get(&meter).map(|meter| &meter.address)
             }
-            Role::Field(_) => device.meters.get(&meter).map(|meter| &meter.address),
             Role::Hub(hub) => hub.head_end.as_ref(),
         };
         let address = address.ok_or_else(|| {
@@ -129,7 +132,7 @@ impl Relay {
             },
         );
         let id = self.lane_for(arrival.peer, arrival.ticket.flow, meter, address, cx)?;
-        let is_read = direction == Direction::ToMeter && class == Class::Telemetry;
+        let is_read = direction == Direction::ToMeter && classes == [Class::Telemetry];
         self.deliver(id, message.bytes.to_vec(), delivery, is_read, cx)
     }
 
@@ -159,6 +162,19 @@ impl Relay {
                 cx,
             );
             self.release(id, cx);
+        }
+        // One device must not take the hub's every connection to the head-end.
+        let share = cx.config.limits.lan_connections().div_ceil(4);
+        if self.entering == Direction::ToMeter && self.lanes.of_peer(&peer).len() >= share {
+            let mut lanes = self.lanes.of_peer(&peer).into_iter();
+            let idle =
+                lanes.find(|id| self.lanes.get(*id).is_some_and(|lane| lane.open.is_empty()));
+            self.retire_lane(
+                idle.ok_or_else(|| {
+                    Fault::busy(format!("{share} of its flows await the head-end"))
+                })?,
+                cx,
+            );
         }
         let id = self.dial(address, cx)?;
         self.lanes.insert(
@@ -265,8 +281,15 @@ impl Relay {
                 .or(Some(0)),
         };
         // An answer under an id that we do not know is still this flow's, but settles nothing.
-        let index = matched.unwrap_or(0);
-        let Some(delivery) = lane.open.get_mut(index) else {
+        let has_one_mode = || {
+            lane.open
+                .iter()
+                .all(|delivery| delivery.mode == lane.open[0].mode)
+        };
+        let index = matched.or_else(|| has_one_mode().then_some(0));
+        let Some((index, delivery)) =
+            index.and_then(|index| Some((index, lane.open.get_mut(index)?)))
+        else {
             return cx.refuse(format_args!(
                 "dropped an answer from {}: no request is waiting for it",
                 lane.address

@@ -12,7 +12,7 @@ use super::pending::{Expectation, Pending};
 use super::waiting::Waiting;
 use super::{Context, REQUEST_BACKLOG, Relay};
 use crate::gateway::io::ConnectionId;
-use crate::policy::{Direction, Inspected};
+use crate::policy::{Class, Content, Direction, Inspected};
 
 /// The most requests that may be unanswered at once.
 const MAX_PENDING: usize = 100_000;
@@ -63,8 +63,8 @@ impl Relay {
         let Verdict {
             device,
             meter,
+            classes,
             mode,
-            ..
         } = judge(message, self.entering, listener.as_str(), cx.directory)?;
         let peer = device.peer.ok_or_else(|| {
             Fault::new(
@@ -87,7 +87,13 @@ impl Relay {
             )));
         }
 
-        let ticket = self.ticket_for(flow, message, peer, mode, &meter);
+        let earlier = self.earlier_with_same_id(flow, message, peer, mode, &meter);
+        let is_command = self.entering == Direction::ToMeter && classes != [Class::Telemetry];
+        if earlier.is_some() && is_command && !message.apdu.is_segment() {
+            // A UDP client's retry. The first copy may be running, and will be answered.
+            return Ok(());
+        }
+        let ticket = earlier.unwrap_or_else(|| self.connections.next_ticket(flow));
         let envelope = Envelope::Request {
             ticket,
             policy,
@@ -122,14 +128,14 @@ impl Relay {
     }
 
     /// The segments of one APDU get one answer, and so do a UDP client's retries. They share a ticket.
-    fn ticket_for(
-        &mut self,
+    fn earlier_with_same_id(
+        &self,
         flow: ConnectionId,
         message: &Inspected<'_>,
         peer: Fingerprint,
         mode: Mode,
         meter: &ApTitle,
-    ) -> Ticket {
+    ) -> Option<Ticket> {
         let id = message.apdu.calling_invocation_id.value();
         let may_repeat = message.apdu.is_segment() || self.connections.is_datagram(flow);
         let same = |open: &Pending| {
@@ -138,9 +144,7 @@ impl Relay {
         let shared = may_repeat
             .then(|| self.pending.of_flow(flow).find(|(_, open)| same(open)))
             .flatten();
-        shared
-            .map(|(ticket, _)| ticket)
-            .unwrap_or_else(|| self.connections.next_ticket(flow))
+        shared.map(|(ticket, _)| ticket)
     }
 
     fn wait(
@@ -201,7 +205,7 @@ impl Relay {
     ) {
         let checked = self
             .check_ticket(peer, mode, ticket)
-            .and_then(|()| self.check_answer(peer, apdu, cx));
+            .and_then(|pending| self.check_answer(pending, last, apdu, cx));
         if let Err(fault) = checked {
             cx.refuse(format_args!(
                 "dropped an answer from {}: {}",
@@ -221,13 +225,18 @@ impl Relay {
         self.release(ticket.flow, cx);
     }
 
-    fn check_ticket(&self, peer: &Fingerprint, mode: Mode, ticket: Ticket) -> Result<(), Fault> {
+    fn check_ticket(
+        &self,
+        peer: &Fingerprint,
+        mode: Mode,
+        ticket: Ticket,
+    ) -> Result<&Pending, Fault> {
         match self
             .pending
             .get(ticket)
             .filter(|pending| pending.peer == *peer)
         {
-            Some(pending) if pending.mode == mode => Ok(()),
+            Some(pending) if pending.mode == mode => Ok(pending),
             Some(pending) => Err(Fault::denied(format!(
                 "it came {mode}, but its request went {}",
                 pending.mode
@@ -236,17 +245,37 @@ impl Relay {
         }
     }
 
-    fn check_answer(&self, peer: &Fingerprint, apdu: &[u8], cx: &Context<'_>) -> Result<(), Fault> {
+    fn check_answer(
+        &self,
+        request: &Pending,
+        last: bool,
+        apdu: &[u8],
+        cx: &Context<'_>,
+    ) -> Result<(), Fault> {
         let direction = self.entering.reversed();
         let answer = Inspected::new(apdu, cx.config.limits.apdu_len())
             .map_err(|error| Fault::malformed(&error))?;
         if !answer.may_be_answer(direction) {
             return Err(Fault::denied("it holds a request, or could"));
         }
+        // Ciphertext could be a command, so a meter's message buys one at most, under its own id.
+        let is_the_answer = last
+            && answer
+                .apdu
+                .called_invocation_id
+                .is_some_and(|id| id.value() == request.invocation_id);
+        if direction == Direction::ToMeter
+            && answer.content == Content::Unreadable
+            && !is_the_answer
+        {
+            return Err(Fault::denied(
+                "it is encrypted, and does not name the request",
+            ));
+        }
         match (
             direction,
             answer.apdu.calling_ap_title,
-            cx.directory.device_of_peer(peer),
+            cx.directory.device_of_peer(&request.peer),
         ) {
             (Direction::FromMeter, Some(title), Some(device)) => {
                 require_own(device, title, cx.directory)
@@ -266,7 +295,7 @@ impl Relay {
     ) {
         let from = cx.describe_peer(peer);
         match self.check_ticket(peer, mode, ticket) {
-            Ok(()) => self.fail_pending(
+            Ok(_) => self.fail_pending(
                 ticket,
                 &Fault::new(code, format!("{from} reports {cause:?}")),
                 cx,

@@ -11,7 +11,7 @@ pub struct Verdict<'a> {
     pub device: &'a Device,
     /// Absolute.
     pub meter: ApTitle,
-    pub class: Class,
+    pub classes: &'static [Class],
     pub mode: Mode,
 }
 
@@ -38,34 +38,55 @@ pub fn judge<'a>(
         .device_of_meter(&meter)
         .ok_or_else(|| unknown(format!("meter {meter} is not registered")))?;
     if direction == Direction::FromMeter {
-        message
-            .registers
-            .iter()
-            .try_for_each(|title| require_own(device, *title, directory))?;
+        check_meters_message(message, device, directory)?;
     }
 
-    let class = message.class(direction);
+    let classes = message.classes(direction);
     let subject = Subject {
         device: &device.name,
         meter: &meter,
         direction,
         listener,
-        class,
+        classes,
         tables: &message.tables,
     };
     let decision = directory.policy.decide(&subject);
     let mode = decision.mode.ok_or_else(|| {
         Fault::denied(format!(
-            "the policy denies this {class} message ({:?})",
-            decision.reason
+            "the policy denies this {} message ({:?})",
+            classes[0], decision.reason
         ))
     })?;
     Ok(Verdict {
         device,
         meter,
-        class,
+        classes,
         mode,
     })
+}
+
+fn check_meters_message(
+    message: &Inspected<'_>,
+    device: &Device,
+    directory: &Directory,
+) -> Result<(), Fault> {
+    if message.registers_unknown {
+        return Err(Fault::denied("it holds a registration that cannot be read"));
+    }
+    // A head-end that relays would turn this into a command, and sign it as its own.
+    let called = message
+        .apdu
+        .called_ap_title
+        .map(|title| directory.absolute(title));
+    if let Some(called) = called.filter(|called| directory.device_of_meter(called).is_some()) {
+        return Err(Fault::denied(format!(
+            "a meter's message is addressed to the meter {called}"
+        )));
+    }
+    message
+        .registers
+        .iter()
+        .try_for_each(|title| require_own(device, *title, directory))
 }
 
 /// A meter that has no ApTitle to call from yet may still name the one that it registers.

@@ -22,7 +22,7 @@ use crate::service::DeviceRecord;
 
 /// How long a connection may stay without a link or a handshake.
 const UNUSED_STREAM: Duration = Duration::from_secs(15);
-const SWEEP_INTERVAL: Duration = Duration::from_secs(5);
+const SWEEP_INTERVAL: Duration = Duration::from_secs(2);
 const ASSIGNMENT_PIECE: usize = 32 * 1024;
 
 #[derive(Debug)]
@@ -33,8 +33,8 @@ pub struct HubEnd {
     /// Every key in the registry, so that a refusal can say whose it is.
     keys: HashMap<Fingerprint, (Name, KeyState)>,
     keys_by_device: HashMap<Name, Vec<Fingerprint>>,
-    /// Devices whose assignment did not fit into their link's queue.
-    congested: HashSet<Fingerprint>,
+    /// Devices whose assignment is looked at again in the next sweep.
+    postponed: HashSet<Fingerprint>,
     swept: Instant,
 }
 
@@ -61,7 +61,7 @@ impl HubEnd {
             links: HashMap::new(),
             keys: HashMap::new(),
             keys_by_device: HashMap::new(),
-            congested: HashSet::new(),
+            postponed: HashSet::new(),
             swept: now,
         }
     }
@@ -95,7 +95,7 @@ impl HubEnd {
             return;
         }
         self.swept = now;
-        for peer in std::mem::take(&mut self.congested) {
+        for peer in std::mem::take(&mut self.postponed) {
             self.reassign(now, &peer, directory);
         }
         let is_unused = |id, stream: &Stream| {
@@ -175,7 +175,7 @@ impl HubEnd {
             Ok(()) => link.holds = Some(link.wanted),
             // Tried again when the session is there.
             Err(SendError::NoSession(_)) => {}
-            Err(_) => drop(self.congested.insert(*peer)),
+            Err(_) => drop(self.postponed.insert(*peer)),
         }
     }
 
@@ -337,8 +337,11 @@ impl Wan for HubEnd {
         let (Envelope::Holds { digest }, Some(link)) = (envelope, self.links.get_mut(peer)) else {
             bail!("only a hub sends assignments");
         };
-        link.holds = Some(*digest);
-        self.reassign(around.now, peer, around.directory);
+        // Only a link's first report is acted on at once, so a device cannot keep us busy with them.
+        match link.holds.replace(*digest) {
+            None => self.reassign(around.now, peer, around.directory),
+            Some(_) => drop(self.postponed.insert(*peer)),
+        }
         Ok(())
     }
 
