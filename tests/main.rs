@@ -1,1 +1,13 @@
-//! Whole-system tests, against the real binary.
+//! Whole-system tests: the real binary, over real sockets on loopback.
+
+mod carriage;
+mod commands;
+mod decode;
+mod errors;
+mod modes;
+mod operation;
+mod read;
+mod refusals;
+mod resilience;
+mod support;
+mod wireshark;

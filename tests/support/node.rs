@@ -1,0 +1,303 @@
+//! `amphikey serve` processes, set up through the command line alone.
+
+use std::fs::{self, File};
+use std::net::{IpAddr, SocketAddr};
+use std::path::PathBuf;
+use std::process::{Child, Command, ExitStatus};
+use std::thread;
+
+use rustix::process::{Pid, Signal, kill_process};
+use serde_json::Value;
+use tempfile::TempDir;
+
+use super::foreign::{Connection, Peer};
+use super::tools::{Finished, amphikey};
+use super::{LOCALHOST, eventually, free_address};
+
+pub const DEVICE: &str = "pole-7";
+
+pub struct Node {
+    pub dir: PathBuf,
+    pub lan: SocketAddr,
+    pub process: Option<Child>,
+    scratch: TempDir,
+}
+
+impl Node {
+    pub fn empty(ip: IpAddr) -> Self {
+        let scratch = tempfile::tempdir().unwrap();
+        Self {
+            dir: scratch.path().join("state"),
+            lan: free_address(ip),
+            process: None,
+            scratch,
+        }
+    }
+
+    pub fn hub(wan: SocketAddr, options: &[&str]) -> Self {
+        let node = Self::empty(wan.ip());
+        let (wan, lan) = (wan.to_string(), node.lan.to_string());
+        node.run(&[&["init", "hub", "--wan", &wan, "--lan", &lan], options].concat())
+            .success();
+        node
+    }
+
+    pub fn field(ip: IpAddr, hub_url: &str, hub_key: &str, options: &[&str]) -> Self {
+        let node = Self::empty(ip);
+        let lan = node.lan.to_string();
+        node.run(
+            &[
+                &[
+                    "init",
+                    "field",
+                    "--hub",
+                    hub_url,
+                    "--hub-key",
+                    hub_key,
+                    "--lan",
+                    &lan,
+                ],
+                options,
+            ]
+            .concat(),
+        )
+        .success();
+        node
+    }
+
+    pub fn command(&self, args: &[&str]) -> Command {
+        let mut command = amphikey();
+        command.args(args).arg("--dir").arg(&self.dir);
+        command
+    }
+
+    pub fn run(&self, args: &[&str]) -> Finished {
+        Finished::run(&mut self.command(args), b"")
+    }
+
+    #[track_caller]
+    pub fn json(&self, args: &[&str]) -> Value {
+        serde_json::from_str(self.run(&[args, &["--json"]].concat()).success()).unwrap()
+    }
+
+    /// Writes a file outside the state folder, and returns its path.
+    pub fn file(&self, name: &str, content: impl AsRef<[u8]>) -> String {
+        let path = self.scratch.path().join(name);
+        fs::write(&path, content).unwrap();
+        path.to_str().unwrap().into()
+    }
+
+    pub fn key_file(&self) -> String {
+        self.file("key.pem", self.run(&["key", "show"]).success())
+    }
+
+    pub fn add_device(&self, name: &str, key_file: &str) {
+        self.run(&["device", "add", name, "--key", key_file, "--trust"])
+            .success();
+    }
+
+    pub fn add_meter(&self, ap_title: &str, device: &str, url: &str) {
+        self.run(&[
+            "meter",
+            "add",
+            ap_title,
+            "--device",
+            device,
+            "--address",
+            url,
+        ])
+        .success();
+    }
+
+    /// Puts a rule at the top of the policy, and returns what the import said.
+    pub fn add_rule(&self, rule: &str) -> String {
+        let policy = self.run(&["policy", "export"]).success().replacen(
+            "[[rule]]",
+            &format!("[[rule]]\n{rule}\n\n[[rule]]"),
+            1,
+        );
+        let import = self.run(&["policy", "import", &self.file("policy.toml", policy)]);
+        import.success();
+        import.stderr
+    }
+
+    pub fn edit_config(&self, edit: impl FnOnce(String) -> String) {
+        let path = self.dir.join("amphikey.toml");
+        fs::write(&path, edit(fs::read_to_string(&path).unwrap())).unwrap();
+    }
+
+    /// `[limits]` is the last section.
+    pub fn set_limits(&self, lines: &str) {
+        self.edit_config(|config| format!("{config}{lines}\n"));
+    }
+
+    pub fn spawn(&mut self, mut command: Command) {
+        let log = File::options()
+            .create(true)
+            .append(true)
+            .open(self.scratch.path().join("log"))
+            .unwrap();
+        self.process = Some(command.stderr(log).spawn().unwrap());
+    }
+
+    #[track_caller]
+    pub fn start(&mut self) {
+        self.spawn(self.command(&["serve"]));
+        eventually("the node to start", || {
+            assert_eq!(
+                self.process.as_mut().unwrap().try_wait().unwrap(),
+                None,
+                "the node has exited"
+            );
+            self.status()
+        });
+    }
+
+    pub fn signal(&self, signal: Signal) {
+        kill_process(Pid::from_child(self.process.as_ref().unwrap()), signal).unwrap();
+    }
+
+    #[track_caller]
+    pub fn wait_for_exit(&mut self) -> ExitStatus {
+        let status = eventually("the node to exit", || {
+            self.process.as_mut().unwrap().try_wait().unwrap()
+        });
+        self.process = None;
+        status
+    }
+
+    pub fn kill(&mut self) {
+        if let Some(mut process) = self.process.take() {
+            let _ = process.kill();
+            let _ = process.wait();
+        }
+    }
+
+    pub fn status(&self) -> Option<Value> {
+        let status = self.run(&["status", "--json"]);
+        (status.code == Some(0)).then(|| serde_json::from_str(&status.stdout).unwrap())
+    }
+
+    #[track_caller]
+    pub fn wait_until(&self, what: &str, holds: impl Fn(&Value) -> bool) -> Value {
+        eventually(what, || self.status().filter(&holds))
+    }
+
+    #[track_caller]
+    pub fn wait_for_sessions(&self, count: usize) {
+        self.wait_until("the sessions", |status| {
+            status["sessions"].as_array().unwrap().len() == count
+        });
+    }
+
+    /// The inner APDUs so far: Deniable, then Authenticated.
+    pub fn messages(&self) -> [u64; 2] {
+        let status = self.status().unwrap();
+        ["deniable", "authenticated"].map(|mode| {
+            let sessions = status["sessions"]
+                .as_array()
+                .unwrap()
+                .iter()
+                .filter(|session| session["mode"] == mode);
+            sessions
+                .map(|session| session["messages"].as_u64().unwrap())
+                .sum()
+        })
+    }
+
+    pub fn log(&self) -> String {
+        fs::read_to_string(self.scratch.path().join("log")).unwrap_or_default()
+    }
+
+    #[track_caller]
+    pub fn wait_for_log(&self, text: &str) {
+        eventually(&format!("{text:?} in the log"), || {
+            self.log().contains(text).then_some(())
+        });
+    }
+
+    pub fn connect(&self) -> Connection {
+        Connection::to(self.lan)
+    }
+
+    /// Kilobytes of a line of `/proc/PID/status`, where there is one.
+    pub fn memory(&self, name: &str) -> Option<u64> {
+        let status =
+            fs::read_to_string(format!("/proc/{}/status", self.process.as_ref()?.id())).ok()?;
+        status.lines().find_map(|line| {
+            line.strip_prefix(name)?
+                .split_whitespace()
+                .nth(1)?
+                .parse()
+                .ok()
+        })
+    }
+}
+
+impl Drop for Node {
+    fn drop(&mut self) {
+        self.kill();
+        let log = self.log();
+        if thread::panicking() {
+            let lines: Vec<_> = log.lines().collect();
+            eprintln!(
+                "--- the log of {} ends:\n{}",
+                self.lan,
+                lines[lines.len().saturating_sub(30)..].join("\n")
+            );
+        } else {
+            assert!(!log.contains("panicked"), "{log}");
+        }
+    }
+}
+
+/// A hub, and a field gateway that it trusts.
+pub struct Pair {
+    pub hub: Node,
+    pub field: Node,
+    pub wan: SocketAddr,
+}
+
+impl Pair {
+    /// Not started yet. The field gateway dials `hub_url`, which may be a proxy for `wan`.
+    pub fn dialling(
+        wan: SocketAddr,
+        hub_url: &str,
+        hub_options: &[&str],
+        field_options: &[&str],
+    ) -> Self {
+        let hub = Node::hub(wan, hub_options);
+        let field = Node::field(wan.ip(), hub_url, &hub.key_file(), field_options);
+        hub.add_device(DEVICE, &field.key_file());
+        Self { hub, field, wan }
+    }
+
+    pub fn direct(scheme: &str, hub_options: &[&str]) -> Self {
+        let wan = free_address(LOCALHOST);
+        Self::dialling(wan, &format!("{scheme}://{wan}"), hub_options, &[])
+    }
+
+    /// Running over TCP, with `meter` as `.123.1`.
+    pub fn serving(meter: &Peer) -> Self {
+        Self::direct("tcp", &[]).start_with(meter)
+    }
+
+    pub fn set_limits(&self, lines: &str) {
+        self.hub.set_limits(lines);
+        self.field.set_limits(lines);
+    }
+
+    pub fn start_with(self, meter: &Peer) -> Self {
+        self.hub.add_meter(".123.1", DEVICE, &meter.url());
+        self.start()
+    }
+
+    pub fn start(mut self) -> Self {
+        self.hub.start();
+        self.field.start();
+        self.hub.wait_for_sessions(2);
+        self.field
+            .wait_until("the assignment", |status| status["healthy"] == true);
+        self
+    }
+}

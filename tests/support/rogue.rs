@@ -1,0 +1,209 @@
+//! A device and a hub that hold real keys, but send whatever a test tells them to.
+
+use std::net::{SocketAddr, TcpListener};
+use std::time::Instant;
+
+use amphikey::{Algorithm, Epoch, Fingerprint, Identity, LinkSecret, Mode, PublicKey};
+use amphikey_c1222::{
+    Client, ClientConfig, Envelope, Event, Path, Server, ServerConfig, Transport,
+};
+use rand::rngs::StdRng;
+
+use super::LOCALHOST;
+use super::foreign::Connection;
+use super::node::Node;
+
+pub fn identity() -> Identity {
+    Identity::generate(Algorithm::MlDsa65, &mut rand::rng()).unwrap()
+}
+
+pub fn public_key(node: &Node) -> PublicKey {
+    PublicKey::from_pem(node.run(&["key", "show"]).success()).unwrap()
+}
+
+pub struct RogueDevice {
+    client: Client,
+    connection: Connection,
+    /// The version of the assignment that it was sent.
+    pub policy: u32,
+}
+
+impl RogueDevice {
+    /// Registers a new key with the hub, which has yet to meet it.
+    pub fn register(hub: &Node, name: &str) -> ClientConfig {
+        let identity = identity();
+        hub.add_device(name, &hub.file("rogue.pem", identity.public_key().to_pem()));
+        ClientConfig::new(identity, public_key(hub))
+    }
+
+    /// Opens both sessions, and takes the assignment.
+    pub fn connect(config: ClientConfig, wan: SocketAddr) -> Self {
+        let mut client = Client::new(config, rand::make_rng::<StdRng>());
+        client.handle_connected(Instant::now(), Transport::Tcp);
+        let mut device = Self {
+            client,
+            connection: Connection::to(wan),
+            policy: 0,
+        };
+        while !matches!(
+            device.next_event(),
+            Event::Session {
+                mode: Mode::Deniable,
+                ..
+            }
+        ) {}
+        device.send(Mode::Deniable, &Envelope::Holds { digest: [0; 32] });
+        let (_, assignment) = device.receive();
+        let Ok(Envelope::Assignment { bytes, .. }) = Envelope::parse(&assignment) else {
+            panic!("the hub's first message is not an assignment");
+        };
+        device.policy = policy_version(bytes);
+        device
+    }
+
+    pub fn send(&mut self, mode: Mode, envelope: &Envelope<'_>) {
+        self.client
+            .send(Instant::now(), mode, &envelope.to_bytes())
+            .unwrap();
+        self.flush();
+    }
+
+    pub fn receive(&mut self) -> (Mode, Vec<u8>) {
+        loop {
+            if let Event::Message { mode, payload, .. } = self.next_event() {
+                return (mode, payload);
+            }
+        }
+    }
+
+    fn flush(&mut self) {
+        while let Some(apdu) = self.client.poll_transmit() {
+            self.connection.send(&apdu);
+        }
+    }
+
+    fn next_event(&mut self) -> Event {
+        loop {
+            while let Some(job) = self.client.poll_job() {
+                self.client
+                    .handle_finished(Instant::now(), job.run(&mut rand::rng()));
+            }
+            self.flush();
+            if let Some(event) = self.client.poll_event() {
+                assert!(!matches!(event, Event::Down { .. }), "{event:?}");
+                return event;
+            }
+            let apdu = self.connection.next().expect("the hub has hung up");
+            self.client.handle_apdu(Instant::now(), &apdu);
+        }
+    }
+}
+
+pub struct RogueHub {
+    server: Server,
+    connection: Connection,
+    device: Fingerprint,
+}
+
+impl RogueHub {
+    /// Starts a real field gateway, and lets it open both sessions.
+    pub fn with_field() -> (Self, Node) {
+        let (identity, listener) = (identity(), TcpListener::bind((LOCALHOST, 0)).unwrap());
+        let key_holder = Node::empty(LOCALHOST);
+        let hub_key = key_holder.file("hub.pem", identity.public_key().to_pem());
+        let mut field = Node::field(
+            LOCALHOST,
+            &format!("tcp://{}", listener.local_addr().unwrap()),
+            &hub_key,
+            &[],
+        );
+        field.start();
+
+        let (rng, key) = (&mut rand::rng(), public_key(&field));
+        let mut server = Server::new(
+            ServerConfig::new(identity, LinkSecret::generate(rng)),
+            Instant::now(),
+            rng,
+        );
+        server.trust(key.clone(), Epoch::generate(rng));
+        let mut hub = Self {
+            server,
+            connection: Connection::new(listener.accept().unwrap().0),
+            device: key.fingerprint(),
+        };
+        while !matches!(
+            hub.next_event(),
+            Event::Session {
+                mode: Mode::Deniable,
+                ..
+            }
+        ) {}
+        (hub, field)
+    }
+
+    pub fn send(&mut self, mode: Mode, envelope: &Envelope<'_>) {
+        self.server
+            .send(Instant::now(), &self.device, mode, &envelope.to_bytes())
+            .unwrap();
+        self.flush();
+    }
+
+    /// Pushes `.123.1` at `meter_url`, with rules in JSON, and returns the policy version.
+    pub fn assign(&mut self, mode: Mode, meter_url: &str, rules: &str) -> u32 {
+        let meter =
+            format!(r#"{{"ap_title": "2.16.124.113620.1.22.0.123.1", "address": "{meter_url}"}}"#);
+        let json = format!(
+            r#"{{"version": 1, "device": "d", "base_oid": "2.16.124.113620.1.22.0", "rules": {rules}, "meters": [{meter}]}}"#
+        );
+        self.send(
+            mode,
+            &Envelope::Assignment {
+                offset: 0,
+                total: json.len() as u32,
+                bytes: json.as_bytes(),
+            },
+        );
+        policy_version(json.as_bytes())
+    }
+
+    /// The next message that is not a report of the assignment.
+    pub fn receive(&mut self) -> (Mode, Vec<u8>) {
+        loop {
+            if let Event::Message { mode, payload, .. } = self.next_event()
+                && !matches!(Envelope::parse(&payload), Ok(Envelope::Holds { .. }))
+            {
+                return (mode, payload);
+            }
+        }
+    }
+
+    fn flush(&mut self) {
+        while let Some(transmit) = self.server.poll_transmit() {
+            self.connection.send(&transmit.apdu);
+        }
+    }
+
+    fn next_event(&mut self) -> Event {
+        loop {
+            while let Some(job) = self.server.poll_job() {
+                self.server
+                    .handle_finished(Instant::now(), job.run(&mut rand::rng()));
+            }
+            self.flush();
+            if let Some(event) = self.server.poll_event() {
+                return event;
+            }
+            let apdu = self
+                .connection
+                .next()
+                .expect("the field gateway has hung up");
+            self.server
+                .handle_apdu(Instant::now(), Path::Stream(1), &apdu);
+        }
+    }
+}
+
+pub fn policy_version(assignment: &[u8]) -> u32 {
+    use sha2::Digest;
+    u32::from_be_bytes(*sha2::Sha256::digest(assignment).first_chunk().unwrap())
+}
