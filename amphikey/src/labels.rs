@@ -6,6 +6,7 @@ pub(crate) const CLIENT_SIGNATURE: &[u8] = b"AmphiKey1 client";
 pub(crate) const SESSION_KEY: &[u8] = b"AmphiKey1 session";
 pub(crate) const SESSION_ID: &[u8] = b"AmphiKey1 sid";
 pub(crate) const REPLY_TAG_KEY: &[u8] = b"auth";
+pub(crate) const TLS_CONTEXT: &[u8] = b"AmphiKey1 tls context";
 
 // Keyed with the server's link secret.
 pub(crate) const LINK_KEY: &[u8] = b"AmphiKey1 link";
@@ -14,10 +15,16 @@ pub(crate) const LINK_KEY: &[u8] = b"AmphiKey1 link";
 pub(crate) const SALT: &[u8] = b"AmphiKey1 salt";
 pub(crate) const HELLO_TAG_KEY: &[u8] = b"AmphiKey1 hello";
 pub(crate) const OPEN_TAG_KEY: &[u8] = b"AmphiKey1 open";
+pub(crate) const TLS_TAG_KEY: &[u8] = b"AmphiKey1 tls";
 
 // Expanded from the session key.
 pub(crate) const CLIENT_RECORDS: &[u8] = b"AmphiKey1 client records";
 pub(crate) const SERVER_RECORDS: &[u8] = b"AmphiKey1 server records";
+
+// RFC 8446, section 4.4.3. What TLS signs starts with spaces, and nothing else that we sign does.
+pub(crate) const TLS_VERIFY_PADDING: &[u8] = &[b' '; 64];
+pub(crate) const TLS_SERVER_VERIFY: &[u8] = b"TLS 1.3, server CertificateVerify\0";
+pub(crate) const TLS_CLIENT_VERIFY: &[u8] = b"TLS 1.3, client CertificateVerify\0";
 
 // RFC 9180, sections 4 and 4.1, for DHKEM(X25519, HKDF-SHA256).
 pub(crate) const DHKEM_SUITE: &[u8] = b"HPKE-v1KEM\x00\x20";

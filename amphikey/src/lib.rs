@@ -11,6 +11,7 @@ mod labels;
 mod link;
 mod pem;
 mod record;
+pub mod tls;
 
 pub use error::{Error, KeyError};
 pub use handshake::{AwaitingHello, AwaitingReply, Credentials, Mode, Open, Refused, simulate};

@@ -1,6 +1,7 @@
 //! The two-message key encapsulation. Names such as `sh` and `sig_s` are those of the protocol.
 
 mod client;
+pub(crate) mod key_share;
 mod open;
 mod schedule;
 mod server;

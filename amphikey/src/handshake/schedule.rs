@@ -34,6 +34,13 @@ impl Transcript {
         }
     }
 
+    /// As [`new`](Self::new), for a TLS key share, which has no Open.
+    pub(super) fn for_tls(mode: Mode, sh: Vec<u8>) -> Self {
+        debug_assert_eq!(sh.len(), server_hello_len(mode));
+        let context = sha256(&[labels::TLS_CONTEXT]);
+        Self { mode, context, sh }
+    }
+
     pub(super) fn sh(&self) -> &[u8] {
         &self.sh
     }
@@ -78,6 +85,19 @@ impl Transcript {
                 pk_c.raw(),
                 self.mode_byte(),
             ],
+            &[labels::SESSION_KEY, &self.context],
+        )
+    }
+
+    /// `k_sh` of Authenticated Mode in TLS, which signs later and binds the keys itself.
+    pub(super) fn unsigned_key(
+        &self,
+        SharedSecrets { k1, k2 }: &SharedSecrets,
+        c: &[u8],
+    ) -> Secret {
+        Secret::derive(
+            b"",
+            &[k1.expose(), k2.expose(), c, self.mode_byte()],
             &[labels::SESSION_KEY, &self.context],
         )
     }
