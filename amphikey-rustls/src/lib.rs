@@ -1,0 +1,33 @@
+#![doc = include_str!("../README.md")]
+#![forbid(unsafe_code)]
+#![warn(clippy::unwrap_used)]
+
+#[cfg(feature = "tokio")]
+mod acceptor;
+mod ascon;
+mod certificates;
+pub mod code_points;
+mod endpoint;
+mod error;
+mod gate;
+mod group;
+mod link;
+#[cfg(feature = "tokio")]
+mod listener;
+mod peer;
+mod proof;
+mod provider;
+mod store;
+mod verifier;
+
+#[doc(no_inline)]
+pub use amphikey::{Fingerprint, Identity, LinkKey, Mode, PublicKey};
+
+#[cfg(feature = "tokio")]
+pub use acceptor::Acceptor;
+pub use endpoint::Endpoint;
+pub use error::{ConfigError, HandshakeError, Refusal};
+#[cfg(feature = "tokio")]
+pub use listener::{Listener, Remote};
+pub use peer::Peer;
+pub use store::{MemoryPeerStore, PeerStore, Trust};
