@@ -39,6 +39,9 @@ pub enum Error {
     /// A record was accepted before, or is too old for the replay window.
     #[error("record {0} is a replay")]
     Replay(u64),
+    /// A receipt is malformed, or out of its place.
+    #[error("the receipt {0}")]
+    Receipt(&'static str),
     /// The session has sealed [`Session::MAX_RECORDS`](crate::Session::MAX_RECORDS) records.
     #[error("the session has reached its record limit")]
     Exhausted,

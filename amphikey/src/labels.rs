@@ -3,6 +3,8 @@
 pub(crate) const CONTEXT: &[u8] = b"AmphiKey1 context";
 pub(crate) const SERVER_SIGNATURE: &[u8] = b"AmphiKey1 server";
 pub(crate) const CLIENT_SIGNATURE: &[u8] = b"AmphiKey1 client";
+pub(crate) const RECEIPT: &[u8] = b"AmphiKey1 receipt";
+pub(crate) const EXPORT: &[u8] = b"AmphiKey1 export";
 pub(crate) const SESSION_KEY: &[u8] = b"AmphiKey1 session";
 pub(crate) const SESSION_ID: &[u8] = b"AmphiKey1 sid";
 pub(crate) const REPLY_TAG_KEY: &[u8] = b"auth";

@@ -3,6 +3,7 @@
 #![warn(clippy::unwrap_used)]
 
 mod error;
+pub mod evidence;
 mod handshake;
 mod identity;
 mod kdf;

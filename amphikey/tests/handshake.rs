@@ -1,5 +1,6 @@
 //! Handshakes and records through the public API, honest and tampered with.
 
+use amphikey::evidence::Receipt;
 use amphikey::{
     Algorithm, AwaitingHello, AwaitingReply, Credentials, Epoch, Error, Identity, LinkSecret, Mode,
     Open, Session, simulate,
@@ -298,4 +299,54 @@ fn a_record_is_accepted_once_and_only_unchanged() {
     assert_eq!(server.open(&record).unwrap(), b"reading");
     assert_eq!(server.open(&record), Err(Error::Replay(2)));
     assert_eq!(server.open(&early).unwrap(), b"");
+}
+
+#[test]
+fn receipts_verify_with_the_public_keys_alone_and_only_unchanged() {
+    let [deniable, _, pair] = Pair::every_kind();
+    assert!(deniable.sessions().0.take_ledger().is_none());
+    let (mut client, mut server) = pair.sessions();
+    let (mut device, mut hub) = (client.take_ledger().unwrap(), server.take_ledger().unwrap());
+    let (client_key, server_key) = (pair.client.public_key(), pair.server.public_key());
+
+    let transcript = hub.take_transcript().unwrap();
+    assert_eq!(transcript.verify(client_key, server_key), Ok(client.id()));
+    assert_eq!(
+        transcript.verify(server_key, client_key),
+        Err(Error::Credentials)
+    );
+
+    let sent = hub.sent(&[1; 16], b"disconnect");
+    assert_eq!(device.received(0, &[1; 16], b"disconnect"), Ok(sent));
+    assert!(device.received(0, &[2; 16], b"connect").is_err());
+
+    let receipt = hub.draft(false).unwrap().sign(&mut rng()).unwrap();
+    assert_eq!(
+        (receipt.entries.as_slice(), receipt.verify(server_key)),
+        (&[sent][..], Ok(()))
+    );
+    assert_eq!(receipt.verify(client_key), Err(Error::Signature));
+    let bytes = receipt.to_bytes();
+    for at in (0..100).chain([bytes.len() - 1]) {
+        let forged = Receipt::from_bytes(&flipped(&bytes, at));
+        assert!(forged.and_then(|forged| forged.verify(server_key)).is_err());
+    }
+    assert!(hub.receipt_arrived(&receipt).is_err(), "reflected");
+    assert_eq!(device.receipt_arrived(&receipt), Ok(()));
+    assert!(device.receipt_arrived(&receipt).is_err(), "repeated");
+}
+
+#[test]
+fn one_receipt_covers_all_that_is_queued_and_the_final_one_comes_last() {
+    let (mut client, _) = Pair::new(Mode::Authenticated, Algorithm::MlDsa65).sessions();
+    let mut ledger = client.take_ledger().unwrap();
+    assert!(ledger.draft(false).is_none());
+    (0..2000).for_each(|_| _ = ledger.sent(&[0; 16], b"command"));
+
+    let receipts =
+        std::iter::from_fn(|| ledger.draft(true)).map(|draft| draft.sign(&mut rng()).unwrap());
+    let shapes: Vec<_> = receipts
+        .map(|receipt| (receipt.sequence, receipt.entries.len(), receipt.is_final))
+        .collect();
+    assert_eq!(shapes, [(0, 1200, false), (1, 800, true)]);
 }

@@ -1,9 +1,9 @@
 use rand_core::CryptoRng;
 
 use super::schedule::{Transcript, server_hello_len};
-use super::{Credentials, Keys, Open, Refused, Role, split_proof};
+use super::{Credentials, Keys, Open, Party, Refused, split_proof};
 use crate::kdf::{Secret, Verified};
-use crate::{Error, Session, kem};
+use crate::{Error, Session, evidence, kem};
 
 /// A client that has sent its Open.
 #[derive(Debug)]
@@ -15,7 +15,7 @@ pub struct AwaitingHello {
 impl AwaitingHello {
     /// Starts the handshake that `open` asks for. An Open serves one handshake only.
     pub fn new(open: Open, credentials: Credentials) -> Result<Self, Error> {
-        let keys = Keys::new(credentials, &open, Role::Client)?;
+        let keys = Keys::new(credentials, &open, Party::Client)?;
         Ok(Self { open, keys })
     }
 
@@ -59,8 +59,17 @@ impl AwaitingHello {
                 let sig_c = identity.sign(&transcript.signed_by_client(&c), rng)?;
                 let keys = [peer, identity.public_key()];
                 let k_sh = transcript.authenticated_key(&secrets, &c, [proof, &sig_c], keys);
-                let session = transcript.session(verified, Role::Client, &c, &k_sh);
-                Ok((session, [c, sig_c].concat()))
+                let session = transcript.session(verified, Party::Client, &c, &k_sh);
+                let reply = [c, sig_c].concat();
+                let messages = evidence::Transcript {
+                    open: self.open.clone(),
+                    hello: hello.to_vec(),
+                    reply: reply.clone(),
+                };
+                Ok((
+                    session.with_ledger(Party::Client, identity, peer, messages),
+                    reply,
+                ))
             }
             Keys::Link(link) => {
                 let verified = transcript.verify_hello_tag(link, proof)?;
@@ -80,6 +89,6 @@ pub(super) fn deniable_reply<R: CryptoRng + ?Sized>(
     let (c, secrets) = kem::encapsulate(transcript.pk(), rng)?;
     let (k_auth, k_sh) = transcript.deniable_keys(link, &secrets, &c);
     let tag = k_auth.tag(&transcript.tagged_by_client(&c));
-    let session = transcript.session(verified, Role::Client, &c, &k_sh);
+    let session = transcript.session(verified, Party::Client, &c, &k_sh);
     Ok((session, [c.as_slice(), &tag].concat()))
 }

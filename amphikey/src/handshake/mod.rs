@@ -13,6 +13,7 @@ use std::fmt;
 pub use self::client::AwaitingHello;
 pub use self::open::Open;
 pub use self::server::{AwaitingReply, simulate};
+use crate::evidence::{self, Party};
 use crate::kdf::Secret;
 use crate::{Error, Identity, LinkKey, PublicKey};
 
@@ -81,18 +82,11 @@ enum Keys {
     Link(Secret),
 }
 
-/// Which end of a handshake or session this is.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Role {
-    Client,
-    Server,
-}
-
 impl Keys {
-    fn new(credentials: Credentials, open: &Open, role: Role) -> Result<Self, Error> {
-        let named = match role {
-            Role::Client => (open.client(), open.server()),
-            Role::Server => (open.server(), open.client()),
+    fn new(credentials: Credentials, open: &Open, party: Party) -> Result<Self, Error> {
+        let named = match party {
+            Party::Client => (open.client(), open.server()),
+            Party::Server => (open.server(), open.client()),
         };
         match (open.mode(), credentials) {
             (Mode::Authenticated, Credentials::Authenticated { identity, peer })
@@ -152,6 +146,37 @@ impl<State> fmt::Display for Refused<State> {
 }
 
 impl<State: fmt::Debug> std::error::Error for Refused<State> {}
+
+/// Makes both ends' signature checks again, as a third party.
+pub(crate) fn verify_transcript(
+    messages: &evidence::Transcript,
+    client: &PublicKey,
+    server: &PublicKey,
+) -> Result<crate::SessionId, Error> {
+    let evidence::Transcript { open, hello, reply } = messages;
+    let mode = Mode::Authenticated;
+    if (open.mode(), open.client(), open.server())
+        != (mode, client.fingerprint(), server.fingerprint())
+    {
+        return Err(Error::Credentials);
+    }
+    let (sh, sig_s) = split_proof(
+        "Hello",
+        hello,
+        schedule::server_hello_len(mode),
+        server.algorithm().signature_len(),
+    )?;
+    let (c, sig_c) = split_proof(
+        "Reply",
+        reply,
+        crate::kem::CIPHERTEXT_LEN,
+        client.algorithm().signature_len(),
+    )?;
+    let transcript = schedule::Transcript::new(open, sh.to_vec());
+    server.verify(&transcript.signed_by_server(), sig_s)?;
+    client.verify(&transcript.signed_by_client(c), sig_c)?;
+    Ok(transcript.sid(c).into())
+}
 
 /// Splits a message that must have exactly `body_len + proof_len` bytes.
 fn split_proof<'a>(

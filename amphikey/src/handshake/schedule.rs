@@ -1,6 +1,6 @@
 //! What is signed, tagged and hashed. Client, server and simulator all take it from here.
 
-use super::{Mode, Open, Role};
+use super::{Mode, Open, Party};
 use crate::kdf::{Secret, TAG_LEN, Verified, sha256};
 use crate::kem::{self, SharedSecrets};
 use crate::{Error, PublicKey, Session, labels};
@@ -140,8 +140,11 @@ impl Transcript {
         [c, self.r_s(), self.mode_byte()]
     }
 
-    pub(super) fn session(&self, _: Verified, role: Role, c: &[u8], k_sh: &Secret) -> Session {
-        let sid = sha256(&[labels::SESSION_ID, &self.context, &self.sh, c]);
-        Session::new(role, self.mode, sid, k_sh)
+    pub(super) fn session(&self, _: Verified, party: Party, c: &[u8], k_sh: &Secret) -> Session {
+        Session::new(party, self.mode, self.sid(c), k_sh)
+    }
+
+    pub(super) fn sid(&self, c: &[u8]) -> [u8; 32] {
+        sha256(&[labels::SESSION_ID, &self.context, &self.sh, c])
     }
 }

@@ -2,13 +2,14 @@ use rand_core::CryptoRng;
 
 use super::client::deniable_reply;
 use super::schedule::{R_S_LEN, Transcript};
-use super::{Credentials, Keys, Mode, Open, Refused, Role, split_proof};
+use super::{Credentials, Keys, Mode, Open, Party, Refused, split_proof};
 use crate::kem::{self, EphemeralKeys};
-use crate::{Error, Session};
+use crate::{Error, Session, evidence};
 
 /// A server that has sent its Hello. It holds the ephemeral keys, which a valid Reply consumes.
 #[derive(Debug)]
 pub struct AwaitingReply {
+    open: Open,
     transcript: Transcript,
     /// `sig_s` or `tag_s`.
     proof: Vec<u8>,
@@ -24,7 +25,7 @@ impl AwaitingReply {
         credentials: Credentials,
         rng: &mut R,
     ) -> Result<Self, Error> {
-        let keys = Keys::new(credentials, open, Role::Server)?;
+        let keys = Keys::new(credentials, open, Party::Server)?;
         let ephemeral = EphemeralKeys::generate(rng);
 
         let mut sh = ephemeral.public_key();
@@ -41,6 +42,7 @@ impl AwaitingReply {
             Keys::Link(link) => transcript.hello_tag(link).to_vec(),
         };
         Ok(Self {
+            open: open.clone(),
             transcript,
             proof,
             ephemeral,
@@ -87,7 +89,16 @@ impl AwaitingReply {
                 )
             }
         };
-        Ok(transcript.session(verified, Role::Server, c, &k_sh))
+        let session = transcript.session(verified, Party::Server, c, &k_sh);
+        let Keys::Signing { identity, peer } = &self.keys else {
+            return Ok(session);
+        };
+        let messages = evidence::Transcript {
+            open: self.open.clone(),
+            hello: self.hello(),
+            reply: reply.to_vec(),
+        };
+        Ok(session.with_ledger(Party::Server, identity, peer, messages))
     }
 }
 

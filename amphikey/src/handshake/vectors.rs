@@ -117,9 +117,9 @@ fn reproduce(name: &str) -> usize {
 
     // A session keeps only what it expands from `k_sh`, so compare what each one seals.
     let k_sh = Secret::copy_of(&array(&vector["k_sh"]));
-    for (mut session, role) in [(client, Role::Client), (server, Role::Server)] {
+    for (mut session, party) in [(client, Party::Client), (server, Party::Server)] {
         assert_eq!(*session.id().as_bytes(), array(&vector["sid"]));
-        let mut expected = crate::Session::new(role, mode, array(&vector["sid"]), &k_sh);
+        let mut expected = crate::Session::new(party, mode, array(&vector["sid"]), &k_sh);
         assert_eq!(session.seal(b"reading"), expected.seal(b"reading"));
     }
     reply.len()

@@ -8,9 +8,9 @@ use ascon_aead::aead::{AeadInOut, KeyInit};
 use ascon_aead::{AsconAead128, AsconAead128Nonce};
 
 use self::window::ReplayWindow;
-use crate::handshake::Role;
+use crate::evidence::{Ledger, Party, Transcript};
 use crate::kdf::{Secret, write_hex};
-use crate::{Error, Mode, labels};
+use crate::{Error, Identity, Mode, PublicKey, labels};
 
 const HINT_LEN: usize = 8;
 const HEADER_LEN: usize = HINT_LEN + size_of::<u64>();
@@ -32,6 +32,12 @@ impl SessionId {
     }
 }
 
+impl From<[u8; 32]> for SessionId {
+    fn from(bytes: [u8; 32]) -> Self {
+        Self(bytes)
+    }
+}
+
 impl fmt::Debug for SessionId {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write_hex(f, &self.0)
@@ -43,6 +49,11 @@ impl fmt::Debug for SessionId {
 pub struct SessionHint([u8; HINT_LEN]);
 
 impl SessionHint {
+    /// The hint as a record starts with it.
+    pub fn as_bytes(&self) -> &[u8; 8] {
+        &self.0
+    }
+
     /// The session that `record` claims to belong to, unless it is too short to say.
     pub fn of_record(record: &[u8]) -> Option<Self> {
         record.first_chunk().copied().map(Self)
@@ -60,6 +71,7 @@ pub struct Session {
     receiving: Direction,
     sealed: u64,
     window: ReplayWindow,
+    ledger: Option<Box<Ledger>>,
 }
 
 impl Session {
@@ -69,10 +81,10 @@ impl Session {
     /// The most records that one end may seal. Replace the session well before.
     pub const MAX_RECORDS: u64 = 1 << 32;
 
-    pub(crate) fn new(role: Role, mode: Mode, sid: [u8; 32], k_sh: &Secret) -> Self {
-        let (sending, receiving) = match role {
-            Role::Client => (labels::CLIENT_RECORDS, labels::SERVER_RECORDS),
-            Role::Server => (labels::SERVER_RECORDS, labels::CLIENT_RECORDS),
+    pub(crate) fn new(party: Party, mode: Mode, sid: [u8; 32], k_sh: &Secret) -> Self {
+        let (sending, receiving) = match party {
+            Party::Client => (labels::CLIENT_RECORDS, labels::SERVER_RECORDS),
+            Party::Server => (labels::SERVER_RECORDS, labels::CLIENT_RECORDS),
         };
         Self {
             id: SessionId(sid),
@@ -81,7 +93,28 @@ impl Session {
             receiving: Direction(k_sh.expand(&[receiving])),
             sealed: 0,
             window: ReplayWindow::default(),
+            ledger: None,
         }
+    }
+
+    pub(crate) fn with_ledger(
+        self,
+        party: Party,
+        identity: &Identity,
+        peer: &PublicKey,
+        transcript: Transcript,
+    ) -> Self {
+        let ledger = Ledger::new(self.id, party, identity.clone(), peer.clone(), transcript);
+        Self {
+            ledger: Some(Box::new(ledger)),
+            ..self
+        }
+    }
+
+    /// The books for [receipts](crate::evidence), once. A Deniable session has none, and keeps
+    /// nothing of its handshake.
+    pub fn take_ledger(&mut self) -> Option<Box<Ledger>> {
+        self.ledger.take()
     }
 
     /// The session's name, which is the same at both ends.
@@ -157,7 +190,7 @@ mod tests {
 
     #[test]
     fn the_counter_stops_at_the_limit() {
-        let mut session = Session::new(Role::Client, Mode::Deniable, [1; 32], &Secret::zero());
+        let mut session = Session::new(Party::Client, Mode::Deniable, [1; 32], &Secret::zero());
         session.sealed = Session::MAX_RECORDS - 1;
         assert!(session.seal(b"last").is_ok());
         assert_eq!(session.seal(b"one more"), Err(Error::Exhausted));
@@ -180,7 +213,7 @@ mod tests {
             .unwrap();
 
         let mut server = Session::new(
-            Role::Server,
+            Party::Server,
             Mode::Deniable,
             [9; 32],
             &Secret::copy_of(&k_sh),
