@@ -1,5 +1,7 @@
 //! What gateways say to each other: the payload of a message.
 
+use amphikey::SessionHint;
+use amphikey::evidence::Salt;
 use c1222::ResponseCode;
 
 const REQUEST: u8 = 0x01;
@@ -8,6 +10,9 @@ const FAILURE: u8 = 0x03;
 const FLOW_CLOSED: u8 = 0x04;
 const HOLDS: u8 = 0x05;
 const ASSIGNMENT: u8 = 0x06;
+const PROVABLE: u8 = 0x07;
+const RECEIPT: u8 = 0x08;
+const DONE: u8 = 0x09;
 
 const MAX_TEXT_LEN: usize = u8::MAX as usize;
 
@@ -74,6 +79,27 @@ pub enum Envelope<'a> {
         /// The piece.
         bytes: &'a [u8],
     },
+    /// How a request or an answer travels in Authenticated Mode, so that receipts can name it.
+    Provable {
+        /// The session whose ledger it is booked in.
+        session: SessionHint,
+        /// Its number among its sender's messages there.
+        counter: u64,
+        /// Fresh for each message.
+        salt: Salt,
+        /// The encoded request or answer.
+        inner: &'a [u8],
+    },
+    /// In Authenticated Mode only: an encoded [`Receipt`](amphikey::evidence::Receipt).
+    Receipt {
+        /// The receipt.
+        bytes: &'a [u8],
+    },
+    /// In Authenticated Mode only: the sender books no further message of its own in a session.
+    Done {
+        /// The session.
+        session: SessionHint,
+    },
 }
 
 /// A payload is not an [`Envelope`] that this version knows.
@@ -84,7 +110,7 @@ pub struct MalformedEnvelope;
 
 impl<'a> Envelope<'a> {
     /// The most that an envelope adds to its APDU.
-    pub const MAX_OVERHEAD: usize = 1 + 12 + 4 + 1 + MAX_TEXT_LEN;
+    pub const MAX_OVERHEAD: usize = (1 + 8 + 8 + 16) + (1 + 12 + 4 + 1 + MAX_TEXT_LEN);
 
     /// The payload to send.
     pub fn to_bytes(&self) -> Vec<u8> {
@@ -122,6 +148,21 @@ impl<'a> Envelope<'a> {
             ]
             .concat(),
             Self::FlowClosed { flow } => [&[FLOW_CLOSED], &flow.to_be_bytes()[..]].concat(),
+            Self::Provable {
+                session,
+                counter,
+                salt,
+                inner,
+            } => [
+                &[PROVABLE],
+                &session.as_bytes()[..],
+                &counter.to_be_bytes(),
+                &salt,
+                inner,
+            ]
+            .concat(),
+            Self::Receipt { bytes } => [&[RECEIPT], bytes].concat(),
+            Self::Done { session } => [&[DONE], &session.as_bytes()[..]].concat(),
             Self::Holds { digest } => [&[HOLDS], &digest[..]].concat(),
             Self::Assignment {
                 offset,
@@ -177,6 +218,16 @@ impl<'a> Envelope<'a> {
                 total: reader.u32()?,
                 bytes: reader.0,
             },
+            PROVABLE => Self::Provable {
+                session: SessionHint::of_record(&reader.array::<8>()?)?,
+                counter: u64::from_be_bytes(reader.array()?),
+                salt: reader.array()?,
+                inner: reader.0,
+            },
+            RECEIPT => Self::Receipt { bytes: reader.0 },
+            DONE if reader.0.len() == 8 => Self::Done {
+                session: SessionHint::of_record(reader.0)?,
+            },
             _ => return None,
         })
     }
@@ -196,6 +247,11 @@ impl std::fmt::Debug for Envelope<'_> {
                 cause,
             } => write!(f, "Failure({ticket:?}, {code}, {cause:?})"),
             Self::FlowClosed { flow } => write!(f, "FlowClosed({flow})"),
+            Self::Provable {
+                session, counter, ..
+            } => write!(f, "Provable({session:?}, {counter})"),
+            Self::Receipt { bytes } => write!(f, "Receipt({} bytes)", bytes.len()),
+            Self::Done { session } => write!(f, "Done({session:?})"),
             Self::Holds { digest } => write!(f, "Holds({digest:02x?})"),
             Self::Assignment { offset, total, .. } => write!(f, "Assignment({offset} of {total})"),
         }
@@ -251,6 +307,7 @@ mod tests {
 
     #[test]
     fn every_kind_survives_encoding_and_no_prefix_panics() {
+        let session = SessionHint::of_record(b"a record").unwrap();
         for envelope in [
             Envelope::Request {
                 ticket: TICKET,
@@ -269,6 +326,14 @@ mod tests {
                 cause: "refused",
             },
             Envelope::FlowClosed { flow: 3 },
+            Envelope::Provable {
+                session,
+                counter: 2,
+                salt: [4; 16],
+                inner: b"inner",
+            },
+            Envelope::Receipt { bytes: b"receipt" },
+            Envelope::Done { session },
             Envelope::Holds { digest: [5; 32] },
             Envelope::Assignment {
                 offset: 1,

@@ -1,6 +1,7 @@
 use std::fmt;
 use std::time::Duration;
 
+use amphikey::evidence::Ledger;
 use amphikey::{Fingerprint, LinkKey, Mode};
 
 use crate::{Path, Refusal};
@@ -13,10 +14,18 @@ pub enum Event {
     /// [`handle_connected`](crate::Client::handle_connected) or
     /// [`handle_disconnected`](crate::Client::handle_disconnected).
     Dial,
-    /// The peer has proved who it is. A [`Session`](Self::Session) follows at once.
+    /// The peer has proved who it is. Its first session follows at once.
     Up {
         /// The other end.
         peer: Fingerprint,
+    },
+    /// The books of a new Authenticated session, just ahead of its [`Session`](Self::Session).
+    /// An application that wants no receipts drops them.
+    Ledger {
+        /// The other end.
+        peer: Fingerprint,
+        /// The books.
+        ledger: Box<Ledger>,
     },
     /// A session is ready, in place of any earlier one of its mode.
     Session {
@@ -83,7 +92,7 @@ pub enum DownReason {
     TimedOut,
     /// A session reached its age limit and was not replaced.
     Expired,
-    /// One end is shutting down.
+    /// One end has closed the link, as when it shuts down.
     Shutdown,
     /// The server no longer trusts the device's key.
     Distrusted,
@@ -102,7 +111,7 @@ impl fmt::Display for DownReason {
             Self::Busy => "the hub is busy with other handshakes",
             Self::TimedOut => "the peer fell silent",
             Self::Expired => "a session reached its age limit and was not replaced",
-            Self::Shutdown => "one end is shutting down",
+            Self::Shutdown => "one end has closed the link",
             Self::Distrusted => "the hub no longer trusts the device's key",
             Self::Replaced => "the device has connected anew",
             Self::Duplicate => "another node is connected with the same key",

@@ -338,6 +338,7 @@ impl Connection {
         if self.link.announce() {
             shared.events.push_back(Event::Up { peer });
         }
+        shared.events.extend(self.link.ledger_event(peer, mode));
         let handshake = HandshakeReport {
             elapsed: now - started,
             ..report

@@ -217,11 +217,16 @@ impl Client {
     /// Asks for a session of this mode, if there is none. A Deniable one is always kept.
     pub fn request_session(&mut self, now: Instant, mode: Mode) {
         if !self.has_session(mode) {
-            self.drive(now, |connection, _| {
-                connection.want(mode);
-                Ok(())
-            });
+            self.renew_session(now, mode);
         }
+    }
+
+    /// Asks for a new session of this mode, in place of any that there is.
+    pub fn renew_session(&mut self, now: Instant, mode: Mode) {
+        self.drive(now, |connection, _| {
+            connection.want(mode);
+            Ok(())
+        });
     }
 
     /// The bytes that wait for acknowledgement on UDP.

@@ -79,6 +79,16 @@ impl Link {
             .set_record_limit(limits.payload + Frame::MESSAGE_OVERHEAD + Session::OVERHEAD);
     }
 
+    /// The event that hands out the books of a session that has just gone live, if it has any.
+    pub(crate) fn ledger_event(
+        &mut self,
+        peer: amphikey::Fingerprint,
+        mode: Mode,
+    ) -> Option<crate::Event> {
+        let ledger = self.sessions.live_mut(mode)?.session.take_ledger()?;
+        Some(crate::Event::Ledger { peer, ledger })
+    }
+
     /// Forgets a session that the peer never confirmed.
     pub(crate) fn abandon_handshake(&mut self) {
         self.sessions.unconfirmed = None;

@@ -269,6 +269,8 @@ impl Server {
             peer.link.announce();
             self.events.push_back(Event::Up { peer: fingerprint });
         }
+        self.events
+            .extend(peer.link.ledger_event(fingerprint, mode));
         let handshake = HandshakeReport {
             elapsed: now - handshake.started,
             ..handshake.report

@@ -159,11 +159,23 @@ impl Server {
 
     /// Asks a device that is up for a session of this mode, if there is none.
     pub fn request_session(&mut self, now: Instant, device: &Fingerprint, mode: Mode) {
-        if !self.has_session(device, mode)
-            && let Some(mut peer) = self.take_link(device)
-        {
+        if !self.has_session(device, mode) {
+            self.renew_session(now, device, mode);
+        }
+    }
+
+    /// Asks a device that is up for a new session of this mode, in place of any that there is.
+    pub fn renew_session(&mut self, now: Instant, device: &Fingerprint, mode: Mode) {
+        if let Some(mut peer) = self.take_link(device) {
             wake(now, &mut peer, mode);
             self.settle(peer);
+        }
+    }
+
+    /// Ends a device's link. It may dial again.
+    pub fn disconnect(&mut self, now: Instant, device: &Fingerprint) {
+        if let Some(id) = self.link(device).map(|peer| peer.id) {
+            self.close_peer(now, id, DownReason::Shutdown);
         }
     }
 
