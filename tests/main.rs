@@ -4,6 +4,7 @@ mod carriage;
 mod commands;
 mod decode;
 mod errors;
+mod evidence;
 mod modes;
 mod operation;
 mod read;

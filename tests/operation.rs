@@ -10,7 +10,6 @@ use std::time::Duration;
 use amphikey_testkit::{program, skip};
 use rusqlite::Connection as Database;
 use rustix::process::Signal;
-use serde_json::Value;
 
 use crate::support::apdu::{self, BSY, ISC, NETR, OK};
 use crate::support::foreign::{Connection, Peer};
@@ -18,14 +17,6 @@ use crate::support::node::{DEVICE, Node, Pair};
 use crate::support::rogue::{RogueDevice, identity};
 use crate::support::tools::Finished;
 use crate::support::{LOCALHOST, eventually, free_address};
-
-fn has_alarm(status: &Value, text: &str) -> bool {
-    status["alarms"]
-        .as_array()
-        .unwrap()
-        .iter()
-        .any(|alarm| alarm.as_str().unwrap().contains(text))
-}
 
 #[test]
 fn sigterm_lets_answers_in_and_fails_the_rest() {
@@ -55,7 +46,7 @@ fn sigterm_lets_answers_in_and_fails_the_rest() {
     );
     assert!(pair.hub.wait_for_exit().success());
 
-    pair.field.wait_for_log("one end is shutting down");
+    pair.field.wait_for_log("one end has closed the link");
     pair.field.signal(Signal::INT);
     assert!(pair.field.wait_for_exit().success());
 }
@@ -208,9 +199,10 @@ fn a_change_made_beside_the_commands_is_found_and_a_damaged_policy_denies() {
         .execute("INSERT INTO policies (toml) VALUES ('not TOML')", [])
         .unwrap();
 
-    let status = pair
-        .hub
-        .wait_until("the alarm", |status| has_alarm(status, "policy is damaged"));
+    eventually("the alarm", || {
+        pair.hub.has_alarm("policy is damaged").then_some(())
+    });
+    let status = pair.hub.status().unwrap();
     assert_eq!(
         (&status["healthy"], pair.hub.connect().code(&apdu::read(1))),
         (&false.into(), ISC)

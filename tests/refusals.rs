@@ -14,11 +14,11 @@ use crate::support::proxy::{HELLO, OPEN, Proxy, RECORD, REPLY, Way, rewrap, unwr
 use crate::support::rogue::{RogueDevice, RogueHub};
 use crate::support::{LOCALHOST, eventually, free_address};
 
-const TICKET: Ticket = Ticket {
+pub const TICKET: Ticket = Ticket {
     flow: 1,
     request: 1,
 };
-const DEFAULT_RULES: &str =
+pub const DEFAULT_RULES: &str =
     r#"[{"class": "telemetry", "action": "deniable"}, {"action": "authenticated"}]"#;
 
 /// With an APDU limit that keeps each handshake message whole, so that it is easy to alter.
@@ -418,7 +418,7 @@ fn a_device_speaks_only_for_its_own_meters() {
 #[test]
 fn no_command_passes_inside_a_deniable_session() {
     let meter = Peer::obliging();
-    let (mut hub, field) = RogueHub::with_field();
+    let (mut hub, field) = RogueHub::with_field("");
     let policy = hub.assign(Mode::Authenticated, &meter.url(), DEFAULT_RULES);
     let request = |apdu| Envelope::Request {
         ticket: TICKET,

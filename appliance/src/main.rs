@@ -11,6 +11,7 @@ mod config;
 mod demo;
 mod describe;
 mod endpoint;
+mod evidence;
 mod files;
 mod gateway;
 mod head_end;

@@ -121,6 +121,11 @@ impl Node {
         import.stderr
     }
 
+    pub fn has_alarm(&self, text: &str) -> bool {
+        self.status()
+            .is_some_and(|status| status["alarms"].to_string().contains(text))
+    }
+
     pub fn edit_config(&self, edit: impl FnOnce(String) -> String) {
         let path = self.dir.join("amphikey.toml");
         fs::write(&path, edit(fs::read_to_string(&path).unwrap())).unwrap();

@@ -3,6 +3,7 @@
 use std::net::{SocketAddr, TcpListener};
 use std::time::Instant;
 
+use amphikey::evidence::Ledger;
 use amphikey::{Algorithm, Epoch, Fingerprint, Identity, LinkSecret, Mode, PublicKey};
 use amphikey_c1222::{
     Client, ClientConfig, Envelope, Event, Path, Server, ServerConfig, Transport,
@@ -21,7 +22,48 @@ pub fn public_key(node: &Node) -> PublicKey {
     PublicKey::from_pem(node.run(&["key", "show"]).success()).unwrap()
 }
 
+/// Wraps what Authenticated Mode wants wrapped, and books it.
+fn encode(ledger: &mut Option<Box<Ledger>>, mode: Mode, envelope: &Envelope<'_>) -> Vec<u8> {
+    let inner = envelope.to_bytes();
+    if mode == Mode::Deniable
+        || !matches!(envelope, Envelope::Request { .. } | Envelope::Answer { .. })
+    {
+        return inner;
+    }
+    let (ledger, salt) = (ledger.as_mut().unwrap(), rand::random());
+    let counter = ledger.sent(&salt, &inner).counter;
+    Envelope::Provable {
+        session: ledger.session().hint(),
+        counter,
+        salt,
+        inner: &inner,
+    }
+    .to_bytes()
+}
+
+/// The receipt for all that has been sent since the last one.
+fn receipt(ledger: &mut Option<Box<Ledger>>) -> Vec<u8> {
+    ledger
+        .as_mut()
+        .unwrap()
+        .draft(false)
+        .unwrap()
+        .sign(&mut rand::rng())
+        .unwrap()
+        .to_bytes()
+}
+
+/// What a test wants to see of a message: no receipts or reports, and no wrapping.
+fn of_interest(payload: &[u8]) -> Option<Vec<u8>> {
+    match Envelope::parse(payload).unwrap() {
+        Envelope::Holds { .. } | Envelope::Receipt { .. } => None,
+        Envelope::Provable { inner, .. } => Some(inner.to_vec()),
+        _ => Some(payload.to_vec()),
+    }
+}
+
 pub struct RogueDevice {
+    ledger: Option<Box<Ledger>>,
     client: Client,
     connection: Connection,
     /// The version of the assignment that it was sent.
@@ -41,6 +83,7 @@ impl RogueDevice {
         let mut client = Client::new(config, rand::make_rng::<StdRng>());
         client.handle_connected(Instant::now(), Transport::Tcp);
         let mut device = Self {
+            ledger: None,
             client,
             connection: Connection::to(wan),
             policy: 0,
@@ -63,17 +106,27 @@ impl RogueDevice {
 
     pub fn send(&mut self, mode: Mode, envelope: &Envelope<'_>) {
         self.client
-            .send(Instant::now(), mode, &envelope.to_bytes())
+            .send(
+                Instant::now(),
+                mode,
+                &encode(&mut self.ledger, mode, envelope),
+            )
             .unwrap();
         self.flush();
     }
 
     pub fn receive(&mut self) -> (Mode, Vec<u8>) {
         loop {
-            if let Event::Message { mode, payload, .. } = self.next_event() {
+            if let Event::Message { mode, payload, .. } = self.next_event()
+                && let Some(payload) = of_interest(&payload)
+            {
                 return (mode, payload);
             }
         }
+    }
+
+    pub fn receipt(&mut self) -> Vec<u8> {
+        receipt(&mut self.ledger)
     }
 
     fn flush(&mut self) {
@@ -89,17 +142,21 @@ impl RogueDevice {
                     .handle_finished(Instant::now(), job.run(&mut rand::rng()));
             }
             self.flush();
-            if let Some(event) = self.client.poll_event() {
-                assert!(!matches!(event, Event::Down { .. }), "{event:?}");
-                return event;
+            match self.client.poll_event() {
+                Some(Event::Ledger { ledger, .. }) => self.ledger = Some(ledger),
+                Some(Event::Down { reason, .. }) => panic!("{reason}"),
+                Some(event) => return event,
+                None => {
+                    let apdu = self.connection.next().expect("the hub has hung up");
+                    self.client.handle_apdu(Instant::now(), &apdu);
+                }
             }
-            let apdu = self.connection.next().expect("the hub has hung up");
-            self.client.handle_apdu(Instant::now(), &apdu);
         }
     }
 }
 
 pub struct RogueHub {
+    ledger: Option<Box<Ledger>>,
     server: Server,
     connection: Connection,
     device: Fingerprint,
@@ -107,7 +164,7 @@ pub struct RogueHub {
 
 impl RogueHub {
     /// Starts a real field gateway, and lets it open both sessions.
-    pub fn with_field() -> (Self, Node) {
+    pub fn with_field(limits: &str) -> (Self, Node) {
         let (identity, listener) = (identity(), TcpListener::bind((LOCALHOST, 0)).unwrap());
         let key_holder = Node::empty(LOCALHOST);
         let hub_key = key_holder.file("hub.pem", identity.public_key().to_pem());
@@ -117,6 +174,7 @@ impl RogueHub {
             &hub_key,
             &[],
         );
+        field.set_limits(limits);
         field.start();
 
         let (rng, key) = (&mut rand::rng(), public_key(&field));
@@ -127,6 +185,7 @@ impl RogueHub {
         );
         server.trust(key.clone(), Epoch::generate(rng));
         let mut hub = Self {
+            ledger: None,
             server,
             connection: Connection::new(listener.accept().unwrap().0),
             device: key.fingerprint(),
@@ -143,7 +202,12 @@ impl RogueHub {
 
     pub fn send(&mut self, mode: Mode, envelope: &Envelope<'_>) {
         self.server
-            .send(Instant::now(), &self.device, mode, &envelope.to_bytes())
+            .send(
+                Instant::now(),
+                &self.device,
+                mode,
+                &encode(&mut self.ledger, mode, envelope),
+            )
             .unwrap();
         self.flush();
     }
@@ -166,15 +230,18 @@ impl RogueHub {
         policy_version(json.as_bytes())
     }
 
-    /// The next message that is not a report of the assignment.
     pub fn receive(&mut self) -> (Mode, Vec<u8>) {
         loop {
             if let Event::Message { mode, payload, .. } = self.next_event()
-                && !matches!(Envelope::parse(&payload), Ok(Envelope::Holds { .. }))
+                && let Some(payload) = of_interest(&payload)
             {
                 return (mode, payload);
             }
         }
+    }
+
+    pub fn receipt(&mut self) -> Vec<u8> {
+        receipt(&mut self.ledger)
     }
 
     fn flush(&mut self) {
@@ -190,15 +257,18 @@ impl RogueHub {
                     .handle_finished(Instant::now(), job.run(&mut rand::rng()));
             }
             self.flush();
-            if let Some(event) = self.server.poll_event() {
-                return event;
+            match self.server.poll_event() {
+                Some(Event::Ledger { ledger, .. }) => self.ledger = Some(ledger),
+                Some(event) => return event,
+                None => {
+                    let apdu = self
+                        .connection
+                        .next()
+                        .expect("the field gateway has hung up");
+                    self.server
+                        .handle_apdu(Instant::now(), Path::Stream(1), &apdu);
+                }
             }
-            let apdu = self
-                .connection
-                .next()
-                .expect("the field gateway has hung up");
-            self.server
-                .handle_apdu(Instant::now(), Path::Stream(1), &apdu);
         }
     }
 }

@@ -4,6 +4,7 @@ mod config;
 mod decode;
 mod demo;
 mod device;
+mod evidence;
 mod init;
 mod key;
 mod load;
@@ -69,6 +70,9 @@ enum Command {
     /// Export or replace the table that gives each message its mode
     #[command(subcommand)]
     Policy(policy::Command),
+    /// List, export and verify the evidence of commands
+    #[command(subcommand)]
+    Evidence(evidence::Command),
     /// Check or reload amphikey.toml
     #[command(subcommand)]
     Config(config::Command),
@@ -104,6 +108,7 @@ fn run(folder: Folder, command: Command) -> Result<()> {
         Command::Meter(command) => meter::run(&mut Node::open(folder)?, command),
         Command::Policy(command) => policy::run(&mut Node::open(folder)?, command),
         Command::Config(command) => config::run(&folder, command),
+        Command::Evidence(command) => evidence::run(folder, command),
         Command::Demo(args) => demo::run(args),
         Command::Read(args) => read::run(args),
         Command::Decode(args) => decode::run(args),

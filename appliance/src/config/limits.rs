@@ -3,6 +3,8 @@ use std::time::Duration;
 use amphikey_c1222::Envelope;
 use serde::Deserialize;
 
+use crate::evidence::Retention;
+
 /// The `[limits]` section. `template.rs` says what each one means.
 #[derive(Debug, Clone, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -18,6 +20,9 @@ pub struct Limits {
     pub(super) rekey_after_records: Bounded<100, { 1 << 30 }>,
     pub(super) keep_alive_seconds: Bounded<1, 3_600>,
     pub(super) dead_after_seconds: Bounded<4, 86_400>,
+    pub(super) receipt_timeout_seconds: Bounded<2, 3_600>,
+    pub(super) evidence_days: Bounded<1, 36_500>,
+    pub(super) evidence_megabytes: Bounded<1, 100_000_000>,
 }
 
 impl Default for Limits {
@@ -35,6 +40,9 @@ impl Default for Limits {
             rekey_after_records: Bounded(link.rekey_records),
             keep_alive_seconds: Bounded(link.keep_alive.as_secs()),
             dead_after_seconds: Bounded(link.dead_after.as_secs()),
+            receipt_timeout_seconds: Bounded(60),
+            evidence_days: Bounded(90),
+            evidence_megabytes: Bounded(1000),
         }
     }
 }
@@ -65,6 +73,17 @@ impl Limits {
 
     pub fn wan_connections(&self) -> usize {
         self.wan_connections.0 as usize
+    }
+
+    pub fn receipt_timeout(&self) -> Duration {
+        Duration::from_secs(self.receipt_timeout_seconds.0)
+    }
+
+    pub fn retention(&self) -> Retention {
+        Retention {
+            bytes: self.evidence_megabytes.0 * 1_000_000,
+            age: Duration::from_secs(self.evidence_days.0 * 86_400),
+        }
     }
 
     pub fn of_link(&self) -> amphikey_c1222::Limits {

@@ -113,6 +113,11 @@ fn limits_section(limits: &Limits) -> String {
 # keep_alive_seconds = {}
 # The silence after which a link counts as down. Keep it the same on hub and field gateway.
 # dead_after_seconds = {}
+# How long the peer may owe a receipt, before the link is ended with an alarm.
+# receipt_timeout_seconds = {}
+# How long evidence of commands is kept, and in how much room. The oldest goes first.
+# evidence_days = {}
+# evidence_megabytes = {}
 ",
         limits.answer_timeout_seconds.0,
         limits.session_wait_seconds.0,
@@ -124,6 +129,9 @@ fn limits_section(limits: &Limits) -> String {
         limits.rekey_after_records.0,
         limits.keep_alive_seconds.0,
         limits.dead_after_seconds.0,
+        limits.receipt_timeout_seconds.0,
+        limits.evidence_days.0,
+        limits.evidence_megabytes.0,
     )
 }
 

@@ -8,11 +8,16 @@ use amphikey::Fingerprint;
 /// A second holder of a key tries again every few minutes, for as long as it exists.
 const DUPLICATE_MEMORY: Duration = Duration::from_secs(15 * 60);
 
+/// Long enough for the next shift to see it.
+const RECEIPTS_MEMORY: Duration = Duration::from_secs(24 * 3600);
+
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Alarm {
     Storage,
     Policy,
+    Evidence,
     DuplicateKey(Fingerprint),
+    Receipts(Fingerprint),
 }
 
 #[derive(Debug, Default)]
@@ -41,8 +46,10 @@ impl Alarms {
     }
 
     pub fn expire(&mut self, now: Instant) {
-        self.0.retain(|alarm, (_, raised)| {
-            !matches!(alarm, Alarm::DuplicateKey(_)) || now - *raised < DUPLICATE_MEMORY
+        self.0.retain(|alarm, (_, raised)| match alarm {
+            Alarm::DuplicateKey(_) => now - *raised < DUPLICATE_MEMORY,
+            Alarm::Receipts(_) => now - *raised < RECEIPTS_MEMORY,
+            Alarm::Storage | Alarm::Policy | Alarm::Evidence => true,
         });
     }
 

@@ -12,6 +12,7 @@ mod io;
 mod journal;
 mod keeper;
 mod listeners;
+mod notary;
 mod relay;
 pub mod status;
 mod wan;

@@ -4,9 +4,7 @@ use std::num::NonZero;
 use std::sync::{Arc, Mutex, mpsc};
 use std::{io, thread};
 
-use amphikey_c1222::{Finished, Job};
-
-type Task = (Job, Box<dyn FnOnce(Finished) + Send>);
+type Task = Box<dyn FnOnce() + Send>;
 
 /// The queue needs no limit of its own: a server admits no handshake while 320 jobs are out, and a
 /// client has one at a time. The threads end with the last clone.
@@ -26,18 +24,18 @@ impl Workers {
                 .name("handshakes".into())
                 .spawn(move || {
                     yield_to_forwarding();
-                    while let Some((job, deliver)) = next(&tasks) {
-                        deliver(job.run(&mut rand::rng()));
+                    while let Some(task) = next(&tasks) {
+                        task();
                     }
                 })?;
         }
         Ok(Self(queue))
     }
 
-    /// `deliver` is called on a worker, and may block it.
-    pub fn run(&self, job: Job, deliver: impl FnOnce(Finished) + Send + 'static) {
+    /// The task may block its worker while it hands over its result.
+    pub fn run(&self, task: impl FnOnce() + Send + 'static) {
         // The threads outlive every sender.
-        let _ = self.0.send((job, Box::new(deliver)));
+        let _ = self.0.send(Box::new(task));
     }
 }
 
@@ -45,7 +43,7 @@ fn next(tasks: &Mutex<mpsc::Receiver<Task>>) -> Option<Task> {
     tasks.lock().ok()?.recv().ok()
 }
 
-fn yield_to_forwarding() {
+pub fn yield_to_forwarding() {
     // Elsewhere this would slow the whole process, and not one thread.
     if cfg!(target_os = "linux") {
         let _ = rustix::process::nice(5);

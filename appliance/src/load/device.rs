@@ -1,10 +1,12 @@
 //! A device with its meter built in: the library's client, and just enough around it.
 
 use std::future::pending;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use amphikey::Mode;
+use amphikey::evidence::{Ledger, Receipt};
 use amphikey_c1222::{Client, ClientConfig, Envelope, Event, Transport};
+use anyhow::{Context, bail};
 use c1222::service::TableData;
 use c1222::{Apdu, EpsemBuf, Response};
 use rand::rngs::StdRng;
@@ -15,6 +17,9 @@ use crate::assignment::{self, Digest};
 use crate::endpoint::Endpoint;
 use crate::gateway::Workers;
 
+/// As long as a field gateway waits to sign its answers.
+const SIGNING_DELAY: Duration = Duration::from_millis(500);
+
 pub struct Device {
     index: usize,
     client: Client,
@@ -22,6 +27,8 @@ pub struct Device {
     wire: Option<Wire>,
     is_up: bool,
     holds: Digest,
+    ledger: Option<Box<Ledger>>,
+    sign_at: Option<Instant>,
     workers: Workers,
     came_up: mpsc::Sender<usize>,
 }
@@ -47,6 +54,8 @@ impl Device {
             wire: None,
             is_up: false,
             holds: Digest::default(),
+            ledger: None,
+            sign_at: None,
             workers,
             came_up,
         }
@@ -55,15 +64,33 @@ impl Device {
     pub async fn run(mut self) {
         // A client has one job out at a time, and one more if it gave a handshake up.
         let (done, mut finished) = mpsc::channel(4);
+        let (signed, mut receipts) = mpsc::channel::<Receipt>(4);
         loop {
             self.act().await;
             while let Some(job) = self.client.poll_job() {
                 let done = done.clone();
                 self.workers
-                    .run(job, move |result| drop(done.blocking_send(result)));
+                    .run(move || drop(done.blocking_send(job.run(&mut rand::rng()))));
+            }
+            if self.sign_at.take_if(|at| *at <= Instant::now()).is_some()
+                && let Some(draft) = self.ledger.as_mut().and_then(|ledger| ledger.draft(false))
+            {
+                let signed = signed.clone();
+                self.workers.run(move || {
+                    drop(
+                        draft
+                            .sign(&mut rand::rng())
+                            .map(|receipt| signed.blocking_send(receipt)),
+                    )
+                });
             }
 
-            let due = self.client.poll_timeout();
+            let due = self
+                .client
+                .poll_timeout()
+                .into_iter()
+                .chain(self.sign_at)
+                .min();
             let timer = async {
                 match due {
                     Some(due) => tokio::time::sleep_until(due.into()).await,
@@ -82,6 +109,9 @@ impl Device {
                     Err(_) => self.handle_socket_error(),
                 },
                 Some(result) = finished.recv() => self.client.handle_finished(Instant::now(), result),
+                Some(receipt) = receipts.recv() => {
+                    self.send(Mode::Authenticated, &Envelope::Receipt { bytes: &receipt.to_bytes() });
+                }
                 () = timer => self.client.handle_timeout(Instant::now()),
             }
         }
@@ -116,7 +146,10 @@ impl Device {
                         let _ = self.came_up.send(self.index).await;
                     }
                 }
-                Some(Event::Down { .. }) => (self.wire, self.is_up) = (None, false),
+                Some(Event::Ledger { ledger, .. }) => self.ledger = Some(ledger),
+                Some(Event::Down { .. }) => {
+                    (self.wire, self.is_up, self.ledger) = (None, false, None)
+                }
                 Some(Event::Message { mode, payload, .. }) => {
                     drop(self.handle_message(mode, &payload))
                 }
@@ -142,21 +175,33 @@ impl Device {
         match Envelope::parse(payload)? {
             // With one meter, it comes in one piece.
             Envelope::Assignment { bytes, .. } => self.holds = assignment::digest(bytes),
-            Envelope::Request { ticket, apdu, .. } => {
-                let mut epsem = EpsemBuf::new();
-                epsem.push_response(&Response::Read(TableData::new(&reading(self.index)[..])))?;
-                let request = Apdu::parse(apdu)?;
-                let answer = request
-                    .reply(request.calling_invocation_id, epsem.as_epsem())
-                    .to_vec();
-                self.send(
-                    mode,
-                    &Envelope::Answer {
-                        ticket,
-                        last: true,
-                        apdu: &answer,
-                    },
-                );
+            Envelope::Request { .. } => {
+                let answer = answer(self.index, payload)?;
+                self.send(mode, &Envelope::parse(&answer)?);
+            }
+            Envelope::Provable {
+                counter,
+                salt,
+                inner,
+                ..
+            } => {
+                let ledger = self
+                    .ledger
+                    .as_mut()
+                    .context("there is no Authenticated session")?;
+                let entry = ledger.received(counter, &salt, inner)?;
+                ledger.accept(entry);
+
+                let (inner, salt) = (&answer(self.index, inner)?, rand::random());
+                let provable = Envelope::Provable {
+                    session: ledger.session().hint(),
+                    counter: ledger.next_counter(),
+                    salt,
+                    inner,
+                };
+                ledger.sent(&salt, inner);
+                self.send(mode, &provable);
+                self.sign_at.get_or_insert(Instant::now() + SIGNING_DELAY);
             }
             _ => {}
         }
@@ -167,4 +212,23 @@ impl Device {
         // A failure shows as a read that is not answered.
         let _ = self.client.send(Instant::now(), mode, &envelope.to_bytes());
     }
+}
+
+/// The encoded answer to an encoded request.
+fn answer(index: usize, request: &[u8]) -> anyhow::Result<Vec<u8>> {
+    let Envelope::Request { ticket, apdu, .. } = Envelope::parse(request)? else {
+        bail!("the hub sent no request");
+    };
+    let mut epsem = EpsemBuf::new();
+    epsem.push_response(&Response::Read(TableData::new(&reading(index)[..])))?;
+    let request = Apdu::parse(apdu)?;
+    let apdu = &request
+        .reply(request.calling_invocation_id, epsem.as_epsem())
+        .to_vec();
+    Ok(Envelope::Answer {
+        ticket,
+        last: true,
+        apdu,
+    }
+    .to_bytes())
 }

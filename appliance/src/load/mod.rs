@@ -23,8 +23,8 @@ use crate::assignment::Meter;
 use crate::endpoint::Scheme;
 use crate::gateway::Workers;
 
-/// Lets the last acknowledgements pass before the hub's idle memory is read.
-const SETTLE: Duration = Duration::from_secs(1);
+/// Lets the last receipts pass before the hub's idle memory is read.
+const SETTLE: Duration = Duration::from_secs(2);
 
 #[derive(Debug)]
 pub struct Plan {

@@ -120,6 +120,8 @@ impl Rule {
             && self.class.is_some_and(|class| class != Class::Telemetry)
         {
             Some("all that a meter sends unasked is telemetry, so this rule would never match")
+        } else if self.sign.is_some() && self.action != Action::Authenticated {
+            Some("only an authenticated message is signed, so `sign` would have no effect")
         } else if self.reason.len() > MAX_REASON_LEN || self.reason.contains(char::is_control) {
             Some("a reason is one line of at most 200 bytes")
         } else {

@@ -46,6 +46,9 @@ pub struct Rule {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     tables: Option<Vec<file::Table>>,
     action: Action,
+    /// By default, before delivery for `control` and within a second for the rest.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    sign: Option<Signing>,
     #[serde(default)]
     reason: String,
 }
@@ -77,6 +80,14 @@ enum Action {
     Deny,
 }
 
+/// When the sender's receipt for an Authenticated message is due. Ordered from laxest to strictest.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Signing {
+    WithinASecond,
+    BeforeDelivery,
+}
+
 /// What the rules are matched against.
 #[derive(Debug)]
 pub struct Subject<'a> {
@@ -94,6 +105,7 @@ pub struct Subject<'a> {
 pub struct Decision<'a> {
     /// `None` denies.
     pub mode: Option<Mode>,
+    pub signing: Signing,
     pub reason: &'a str,
 }
 
@@ -124,19 +136,32 @@ impl Policy {
                 .iter()
                 .filter(|rule| self.concerns(rule, subject.device));
             let rule = rules.find(|rule| rule.matches(subject, class, table));
-            rule.map_or((Action::Deny, "no rule matches"), |rule| {
-                (rule.action, rule.reason.as_str())
+            let usual = if class == Class::Control {
+                Signing::BeforeDelivery
+            } else {
+                Signing::WithinASecond
+            };
+            rule.map_or((Action::Deny, usual, "no rule matches"), |rule| {
+                (
+                    rule.action,
+                    rule.sign.unwrap_or(usual),
+                    rule.reason.as_str(),
+                )
             })
         });
-        let (action, reason) = verdicts
-            .max_by_key(|(action, _)| *action)
-            .unwrap_or((Action::Deny, ""));
+        let strictest = verdicts.max_by_key(|(action, signing, _)| (*action, *signing));
+        let (action, signing, reason) =
+            strictest.unwrap_or((Action::Deny, Signing::BeforeDelivery, ""));
         let mode = match action {
             Action::Deniable => Some(Mode::Deniable),
             Action::Authenticated => Some(Mode::Authenticated),
             Action::Deny => None,
         };
-        Decision { mode, reason }
+        Decision {
+            mode,
+            signing,
+            reason,
+        }
     }
 
     /// The rules that one device needs. They say nothing about any other.

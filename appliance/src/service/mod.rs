@@ -3,6 +3,7 @@
 //! Whoever can open the state folder is its administrator.
 
 mod devices;
+mod evidence;
 mod init;
 mod meters;
 mod policy;
@@ -43,6 +44,10 @@ impl Folder {
 
     fn registry(&self) -> PathBuf {
         self.0.join("registry.db")
+    }
+
+    fn evidence(&self) -> PathBuf {
+        self.0.join("evidence")
     }
 
     fn identity(&self) -> PathBuf {

@@ -1,11 +1,13 @@
 //! The forwarding loop.
 
+mod messages;
+
 use std::net::SocketAddr;
 use std::time::{Duration, Instant};
 
-use amphikey::{Fingerprint, Mode};
+use amphikey::Fingerprint;
 use amphikey_c1222::{
-    Client, ClientConfig, DownReason, Envelope, Event, Finished, Path, Server, ServerConfig,
+    Client, ClientConfig, DownReason, Event, Finished, Path, Server, ServerConfig,
 };
 use anyhow::{Result, ensure};
 use tokio::net::TcpStream;
@@ -17,9 +19,10 @@ use super::io::{ConnectionId, Happening, PortId, Side, Sockets};
 use super::journal::{Journal, Source};
 use super::keeper::Keeper;
 use super::listeners::Listeners;
+use super::notary::{self, Notary};
 use super::relay::{Context, Relay};
 use super::status::{self, Status};
-use super::wan::{Around, End, FieldEnd, HubEnd};
+use super::wan::{Around, End, FieldEnd, HubEnd, Wan};
 use super::workers::Workers;
 use crate::assignment::{self, Assignment};
 use crate::config::{Config, Role};
@@ -27,8 +30,9 @@ use crate::service::{Changes, Node, Revisions};
 
 /// How often the relay's coarse timers are looked at.
 const TICK: Duration = Duration::from_millis(200);
-/// On stopping, how long answers may take to come in, and then queues to go out.
+/// On stopping, how long answers may take to come in, then final receipts, and queues to go out.
 const DRAIN: Duration = Duration::from_secs(3);
+const FINAL_RECEIPTS: Duration = Duration::from_secs(2);
 const FLUSH: Duration = Duration::from_secs(1);
 /// One Raccoon key signs one message at a time, so more threads would only queue for it.
 const MAX_WORKERS: usize = 8;
@@ -47,6 +51,7 @@ pub enum Input {
     },
     Socket(Side, ConnectionId, Happening),
     Finished(Finished),
+    Clerk(Box<notary::Report>),
     Changes(Changes),
     CaughtUp(oneshot::Sender<()>),
     Alarm(Alarm, Option<String>),
@@ -55,12 +60,21 @@ pub enum Input {
     Stop,
 }
 
+/// Each phase of stopping ends when its work is done, or at its deadline.
+#[derive(Debug, Clone, Copy)]
+enum Phase {
+    Running,
+    AwaitingAnswers(Instant),
+    AwaitingFinalReceipts(Instant),
+}
+
 #[derive(Debug)]
 pub struct Engine {
     config: Config,
     fingerprint: Fingerprint,
     end: End,
     relay: Relay,
+    notary: Notary,
     directory: Directory,
     sockets: Sockets,
     listeners: Listeners,
@@ -68,7 +82,7 @@ pub struct Engine {
     alarms: Alarms,
     workers: Workers,
     inputs: mpsc::Sender<Input>,
-    stop_by: Option<Instant>,
+    phase: Phase,
 }
 
 impl Engine {
@@ -142,7 +156,8 @@ impl Engine {
             journal: Journal::default(),
             alarms: Alarms::default(),
             workers: Workers::start(workers)?,
-            stop_by: None,
+            phase: Phase::Running,
+            notary: Notary::new(node.evidence_store(), &config.limits, inputs.clone())?,
             config,
             fingerprint,
             end,
@@ -161,17 +176,19 @@ impl Engine {
 
         loop {
             self.dispatch_events(now);
-            if self
-                .stop_by
-                .is_some_and(|at| now >= at || self.relay.is_drained())
-            {
-                break;
+            match self.phase {
+                Phase::AwaitingAnswers(until) if now >= until || self.relay.is_drained() => {
+                    self.notary.close_all(now, self.end.wan_mut());
+                    self.phase = Phase::AwaitingFinalReceipts(now + FINAL_RECEIPTS);
+                    continue;
+                }
+                Phase::AwaitingFinalReceipts(until) if now >= until || self.notary.is_settled() => {
+                    break;
+                }
+                _ => {}
             }
-            let due = self
-                .end
-                .wan()
-                .poll_timeout()
-                .map_or(next_tick, |due| due.min(next_tick));
+            let timers = [self.end.wan().poll_timeout(), self.notary.poll_timeout()];
+            let due = timers.into_iter().flatten().fold(next_tick, Instant::min);
             if timer.is_elapsed() || due < timer.deadline().into_std() {
                 timer.as_mut().reset(due.into());
             }
@@ -181,6 +198,8 @@ impl Engine {
                 () = &mut timer => {
                     now = Instant::now();
                     self.end.wan_mut().handle_timeout(now);
+                    let is_sending = |wan: &dyn Wan, peer: &_| wan.backlog(peer, &self.sockets) > 0;
+                    self.notary.handle_timeout(now, self.end.wan_mut(), is_sending);
                     if now >= next_tick {
                         next_tick = now + TICK;
                         self.tick(now);
@@ -225,6 +244,7 @@ impl Engine {
     fn split_for_relay(&mut self, now: Instant) -> (&mut Relay, Context<'_>) {
         let Self {
             relay,
+            notary,
             end,
             sockets,
             listeners,
@@ -238,6 +258,7 @@ impl Engine {
             Context {
                 now,
                 wan: end.wan_mut(),
+                notary,
                 sockets,
                 listeners,
                 directory,
@@ -280,13 +301,14 @@ impl Engine {
                 self.with_relay(now, |relay, cx| relay.handle_socket(id, happening, cx))
             }
             Input::Finished(finished) => self.end.wan_mut().handle_finished(now, finished),
+            Input::Clerk(report) => self.handle_report(now, *report),
             Input::Changes(changes) => self.apply_changes(now, changes),
             Input::CaughtUp(done) => drop(done.send(())),
             Input::Alarm(alarm, message) => self.alarms.set(now, alarm, message),
             Input::Status(reply) => drop(reply.send(self.status(now))),
             Input::Reload(config, done) => drop(done.send(self.reload(now, *config))),
             Input::Stop => {
-                self.stop_by = Some(now + DRAIN);
+                self.phase = Phase::AwaitingAnswers(now + DRAIN);
                 self.with_relay(now, Relay::stop);
             }
         }
@@ -302,6 +324,7 @@ impl Engine {
 
     fn dispatch_events(&mut self, now: Instant) {
         loop {
+            self.end_failed_links(now);
             let (end, mut around) = self.split_for_wan(now);
             let Some(event) = end.wan_mut().poll_event(&mut around) else {
                 break;
@@ -310,8 +333,8 @@ impl Engine {
         }
         while let Some(job) = self.end.wan_mut().poll_job() {
             let inputs = self.inputs.clone();
-            self.workers.run(job, move |finished| {
-                drop(inputs.blocking_send(Input::Finished(finished)))
+            self.workers.run(move || {
+                drop(inputs.blocking_send(Input::Finished(job.run(&mut rand::rng()))))
             });
         }
     }
@@ -327,12 +350,16 @@ impl Engine {
                 self.journal.session_started(now, peer, mode, handshake);
                 self.with_relay(now, |relay, cx| relay.retry(&peer, cx));
             }
+            Event::Ledger { peer, ledger } => {
+                self.notary
+                    .open_book(now, peer, *ledger, self.end.wan_mut())
+            }
             Event::Message {
                 peer,
                 mode,
                 payload,
             } => {
-                if let Err(error) = self.handle_message(now, &peer, mode, &payload) {
+                if let Err(error) = self.handle_message(now, &peer, mode, payload) {
                     let from = self.end.wan().address_of(&peer);
                     self.journal.refuse(
                         now,
@@ -343,6 +370,7 @@ impl Engine {
             }
             Event::Down { peer, reason } => {
                 self.journal.link_ended(peer);
+                self.notary.link_ended(&peer);
                 self.with_relay(now, |relay, cx| relay.handle_link_down(&peer, reason, cx));
                 if reason == DownReason::Duplicate {
                     self.raise_duplicate(
@@ -370,27 +398,6 @@ impl Engine {
         );
         self.alarms
             .set(now, Alarm::DuplicateKey(*peer), Some(message));
-    }
-
-    fn handle_message(
-        &mut self,
-        now: Instant,
-        peer: &Fingerprint,
-        mode: Mode,
-        payload: &[u8],
-    ) -> Result<()> {
-        let envelope = Envelope::parse(payload)?;
-        if let Envelope::Holds { .. } | Envelope::Assignment { .. } = envelope {
-            let (end, mut around) = self.split_for_wan(now);
-            end.wan_mut()
-                .handle_setting(peer, mode, &envelope, &mut around)?;
-            self.with_relay(now, |relay, cx| relay.retry(peer, cx));
-        } else {
-            self.with_relay(now, |relay, cx| {
-                relay.handle_envelope(peer, mode, envelope, cx)
-            });
-        }
-        Ok(())
     }
 
     fn apply_changes(&mut self, now: Instant, changes: Changes) {
@@ -432,6 +439,7 @@ impl Engine {
             (End::Hub(end), _) => end.server.set_limits(config.limits.of_link()),
             (End::Field(_), Role::Hub(_)) => {}
         }
+        self.notary.set_limits(&config.limits);
         self.config = config;
         self.with_relay(now, Relay::close_unwelcome);
         Ok(())

@@ -11,11 +11,11 @@ use super::ingress::silence;
 use super::judge::{Verdict, judge, meter_of, require_own};
 use super::lanes::{Delivery, Lane};
 use super::pending::Expectation;
-use super::{ANSWER_BACKLOG, Context, Relay};
+use super::{Context, Relay};
 use crate::config::Role;
 use crate::endpoint::Endpoint;
 use crate::gateway::io::ConnectionId;
-use crate::policy::{Class, Content, Direction, Inspected};
+use crate::policy::{Class, Content, Direction, Inspected, Signing};
 
 /// The most requests that may be unanswered on one lane.
 const MAX_OPEN: usize = 1024;
@@ -35,7 +35,7 @@ impl Relay {
         arrival: Arrival<'_>,
         apdu: &[u8],
         cx: &mut Context<'_>,
-    ) {
+    ) -> bool {
         let Arrival {
             peer, mode, ticket, ..
         } = arrival;
@@ -50,7 +50,8 @@ impl Relay {
             .as_ref()
             .is_ok_and(|message| message.response_control() == ResponseControl::Never);
         let Err(mut fault) = message.and_then(|message| self.admit(&arrival, &message, cx)) else {
-            return cx.journal.count_message(peer, mode);
+            cx.journal.count_message(peer, mode);
+            return true;
         };
         cx.refuse(format_args!(
             "refused a request from {} with {fault}",
@@ -59,9 +60,11 @@ impl Relay {
         if !is_current && matches!(fault.code, ResponseCode::ISC | ResponseCode::UAT) {
             fault = Fault::busy(format!("the policy is changing, and {}", fault.cause));
         }
-        if !is_one_way {
+        // Its sender must know that no receipt will come.
+        if !is_one_way || mode == Mode::Authenticated {
             cx.report_failure(&peer, mode, ticket, &fault);
         }
+        false
     }
 
     /// The receiver trusts nothing of the sender's judgement, but the listener's name.
@@ -84,6 +87,7 @@ impl Relay {
             meter,
             classes,
             mode,
+            ..
         } = judge(message, direction, arrival.listener, directory)?;
         if device.peer != Some(arrival.peer) {
             return Err(Fault::denied(format!(
@@ -117,6 +121,7 @@ impl Relay {
                 "the hub has no head_end in its amphikey.toml",
             )
         })?;
+        cx.check_evidence(&arrival.peer, mode)?;
         if self.is_stopping {
             return Err(Fault::busy("this node is shutting down"));
         }
@@ -319,7 +324,7 @@ impl Relay {
                 last,
                 apdu: answer.bytes,
             },
-            ANSWER_BACKLOG,
+            Signing::WithinASecond,
         );
         if last || carried.is_err() {
             lane.open.remove(index);

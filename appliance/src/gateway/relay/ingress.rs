@@ -10,7 +10,7 @@ use super::fault::{Fault, ReturnAddress};
 use super::judge::{Verdict, judge, require_own};
 use super::pending::{Expectation, Pending};
 use super::waiting::Waiting;
-use super::{Context, REQUEST_BACKLOG, Relay};
+use super::{Context, Relay};
 use crate::gateway::io::ConnectionId;
 use crate::policy::{Class, Content, Direction, Inspected};
 
@@ -65,6 +65,7 @@ impl Relay {
             meter,
             classes,
             mode,
+            signing,
         } = judge(message, self.entering, listener.as_str(), cx.directory)?;
         let peer = device.peer.ok_or_else(|| {
             Fault::new(
@@ -75,8 +76,9 @@ impl Relay {
                 ),
             )
         })?;
-        let is_clear =
-            cx.wan.has_session(&peer, mode) && !self.waiting.is_ahead(&peer, flow, &meter);
+        let is_clear = cx.check_evidence(&peer, mode)?
+            && cx.wan.has_session(&peer, mode)
+            && !self.waiting.is_ahead(&peer, flow, &meter);
         let Some(policy) = cx.wan.policy_version(&peer).filter(|_| is_clear) else {
             cx.wan.request_session(cx.now, &peer, mode);
             return self.wait(peer, waiting(Some(meter)), cx);
@@ -100,7 +102,7 @@ impl Relay {
             listener: listener.as_str(),
             apdu: message.bytes,
         };
-        cx.carry(&peer, mode, &envelope, REQUEST_BACKLOG)
+        cx.carry(&peer, mode, &envelope, signing)
             .map_err(|error| match error {
                 SendError::TooLarge => Fault::new(ResponseCode::RQTL, error.to_string()),
                 _ => Fault::busy(error.to_string()),
@@ -202,7 +204,7 @@ impl Relay {
         last: bool,
         apdu: &[u8],
         cx: &mut Context<'_>,
-    ) {
+    ) -> bool {
         let checked = self
             .check_ticket(peer, mode, ticket)
             .and_then(|pending| self.check_answer(pending, last, apdu, cx));
@@ -215,7 +217,7 @@ impl Relay {
             if fault.code == ResponseCode::RQTL {
                 self.fail_pending(ticket, &Fault::new(ResponseCode::RSTL, fault.cause), cx);
             }
-            return;
+            return false;
         }
         cx.journal.count_message(*peer, mode);
         if last {
@@ -223,6 +225,7 @@ impl Relay {
         }
         self.write(ticket.flow, apdu.to_vec(), cx);
         self.release(ticket.flow, cx);
+        true
     }
 
     fn check_ticket(

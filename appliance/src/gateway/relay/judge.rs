@@ -5,7 +5,7 @@ use c1222::{ApTitle, Oid, ResponseCode};
 
 use super::fault::Fault;
 use crate::gateway::directory::{Device, Directory};
-use crate::policy::{Class, Content, Direction, Inspected, Subject};
+use crate::policy::{Class, Content, Direction, Inspected, Signing, Subject};
 
 pub struct Verdict<'a> {
     pub device: &'a Device,
@@ -13,6 +13,7 @@ pub struct Verdict<'a> {
     pub meter: ApTitle,
     pub classes: &'static [Class],
     pub mode: Mode,
+    pub signing: Signing,
 }
 
 pub fn judge<'a>(
@@ -62,6 +63,7 @@ pub fn judge<'a>(
         meter,
         classes,
         mode,
+        signing: decision.signing,
     })
 }
 

@@ -17,7 +17,7 @@ mod waiting;
 use std::time::Instant;
 
 use amphikey::{Fingerprint, Mode};
-use amphikey_c1222::{DownReason, Envelope};
+use amphikey_c1222::{DownReason, Envelope, SendError};
 use c1222::ResponseCode;
 
 use self::connections::Connections;
@@ -29,9 +29,10 @@ use super::directory::Directory;
 use super::io::{ConnectionId, Sockets};
 use super::journal::{Journal, Source};
 use super::listeners::Listeners;
+use super::notary::{Notary, Obstacle};
 use super::wan::Wan;
 use crate::config::{Config, Role};
-use crate::policy::{Content, Direction, Inspected};
+use crate::policy::{Content, Direction, Inspected, Signing};
 
 /// With this much queued on a link, new requests get `bsy`, which leaves room for answers.
 const REQUEST_BACKLOG: usize = 1 << 20;
@@ -42,6 +43,7 @@ const ANSWER_BACKLOG: usize = 6 << 20;
 pub struct Context<'a> {
     pub now: Instant,
     pub wan: &'a mut dyn Wan,
+    pub notary: &'a mut Notary,
     pub sockets: &'a mut Sockets,
     pub listeners: &'a Listeners,
     pub directory: &'a Directory,
@@ -94,13 +96,23 @@ impl Relay {
         }
     }
 
+    /// Whether a request must wait for its sender's receipt. That is for its receiver to say.
+    pub fn needs_receipt(&self, listener: &str, apdu: &[u8], cx: &Context<'_>) -> bool {
+        let message = Inspected::new(apdu, cx.config.limits.apdu_len()).ok();
+        let verdict = message.and_then(|message| {
+            judge::judge(&message, self.entering.reversed(), listener, cx.directory).ok()
+        });
+        verdict.is_none_or(|verdict| verdict.signing == Signing::BeforeDelivery)
+    }
+
+    /// Returns whether it held an APDU, and that was accepted.
     pub fn handle_envelope(
         &mut self,
         peer: &Fingerprint,
         mode: Mode,
         envelope: Envelope<'_>,
         cx: &mut Context<'_>,
-    ) {
+    ) -> bool {
         match envelope {
             Envelope::Request {
                 ticket,
@@ -108,7 +120,7 @@ impl Relay {
                 listener,
                 apdu,
             } => {
-                self.deliver_request(
+                return self.deliver_request(
                     egress::Arrival {
                         peer: *peer,
                         mode,
@@ -121,13 +133,16 @@ impl Relay {
                 );
             }
             Envelope::Answer { ticket, last, apdu } => {
-                self.deliver_answer(peer, mode, ticket, last, apdu, cx)
+                return self.deliver_answer(peer, mode, ticket, last, apdu, cx);
             }
             Envelope::Failure {
                 ticket,
                 code,
                 cause,
-            } => self.deliver_failure(peer, mode, ticket, code, cause, cx),
+            } => {
+                cx.notary.excuse(peer, ticket);
+                self.deliver_failure(peer, mode, ticket, code, cause, cx);
+            }
             Envelope::FlowClosed { flow } => {
                 for id in self.lanes.of_flow(peer, flow) {
                     self.retire_lane(id, cx);
@@ -135,6 +150,7 @@ impl Relay {
             }
             _ => {}
         }
+        false
     }
 
     /// Nothing is sent again on the next link: a command reaches its meter at most once.
@@ -179,20 +195,52 @@ impl Context<'_> {
         self.journal.refuse(self.now, Source::Messages, line);
     }
 
-    /// Sends an inner APDU, unless the link has more than `backlog` bytes queued.
+    /// Sends an inner APDU, unless too much is queued on the link.
     fn carry(
         &mut self,
         peer: &Fingerprint,
         mode: Mode,
         envelope: &Envelope<'_>,
-        backlog: usize,
-    ) -> Result<(), amphikey_c1222::SendError> {
-        if self.wan.backlog(peer, self.sockets) > backlog {
-            return Err(amphikey_c1222::SendError::Congested);
+        signing: Signing,
+    ) -> Result<(), SendError> {
+        let room = if matches!(envelope, Envelope::Request { .. }) {
+            REQUEST_BACKLOG
+        } else {
+            ANSWER_BACKLOG
+        };
+        if self.wan.backlog(peer, self.sockets) > room {
+            return Err(SendError::Congested);
         }
-        self.wan.send(self.now, peer, mode, envelope)?;
+        match mode {
+            Mode::Deniable => self.wan.send(self.now, peer, mode, envelope)?,
+            Mode::Authenticated => self.notary.send(
+                self.now,
+                peer,
+                envelope,
+                signing == Signing::BeforeDelivery,
+                self.wan,
+            )?,
+        }
         self.journal.count_message(*peer, mode);
         Ok(())
+    }
+
+    /// A request of which no evidence could be kept is neither sent nor delivered. Returns whether
+    /// one could be sent at once.
+    fn check_evidence(&self, peer: &Fingerprint, mode: Mode) -> Result<bool, Fault> {
+        match self
+            .notary
+            .obstacle(peer)
+            .filter(|_| mode == Mode::Authenticated)
+        {
+            Some(Obstacle::StoreBroken) => Err(Fault::new(
+                ResponseCode::ONP,
+                "its evidence cannot be stored",
+            )),
+            Some(Obstacle::StoreBehind) => Err(Fault::busy("too much evidence waits for the disk")),
+            Some(Obstacle::NoBook) => Ok(false),
+            None => Ok(true),
+        }
     }
 
     /// The far end of a link, for the log.

@@ -111,7 +111,7 @@ impl FieldEnd {
         (self.is_up, self.problem, self.arriving) = (false, Some(problem), Vec::new());
     }
 
-    fn disconnect(&mut self, now: Instant, trouble: Option<Trouble>) {
+    fn lose_socket(&mut self, now: Instant, trouble: Option<Trouble>) {
         self.trouble = trouble;
         self.client.handle_disconnected(now);
     }
@@ -136,6 +136,14 @@ impl Wan for FieldEnd {
         if self.is_up {
             self.client.request_session(now, mode);
         }
+    }
+
+    fn renew_session(&mut self, now: Instant, _: &Fingerprint, mode: Mode) {
+        self.client.renew_session(now, mode);
+    }
+
+    fn disconnect(&mut self, now: Instant, _: &Fingerprint) {
+        self.client.close(now);
     }
 
     fn backlog(&self, _: &Fingerprint, sockets: &Sockets) -> usize {
@@ -171,8 +179,8 @@ impl Wan for FieldEnd {
             Happening::Apdu(apdu) => self.client.handle_apdu(around.now, &apdu),
             // Anyone can forge a bounce, and a real one may be over in a moment.
             Happening::Failed(Trouble::Unreachable(_)) if self.is_up => {}
-            Happening::Failed(trouble) => self.disconnect(around.now, Some(trouble)),
-            Happening::EndOfInput => self.disconnect(around.now, None),
+            Happening::Failed(trouble) => self.lose_socket(around.now, Some(trouble)),
+            Happening::EndOfInput => self.lose_socket(around.now, None),
         }
     }
 
@@ -230,7 +238,7 @@ impl Wan for FieldEnd {
     fn poll_event(&mut self, around: &mut Around<'_>) -> Option<Event> {
         while let Some(apdu) = self.client.poll_transmit() {
             if let Some(Err(trouble)) = self.connection.map(|id| around.sockets.send(id, apdu)) {
-                self.disconnect(around.now, Some(trouble));
+                self.lose_socket(around.now, Some(trouble));
             }
         }
 

@@ -294,6 +294,14 @@ impl Wan for HubEnd {
         self.server.request_session(now, peer, mode);
     }
 
+    fn renew_session(&mut self, now: Instant, peer: &Fingerprint, mode: Mode) {
+        self.server.renew_session(now, peer, mode);
+    }
+
+    fn disconnect(&mut self, now: Instant, peer: &Fingerprint) {
+        self.server.disconnect(now, peer);
+    }
+
     fn backlog(&self, peer: &Fingerprint, sockets: &Sockets) -> usize {
         match self.server.path(peer) {
             Some(Path::Stream(id)) => sockets.backlog(id),

@@ -35,6 +35,9 @@ pub trait Wan {
     ) -> Result<(), SendError>;
     fn has_session(&self, peer: &Fingerprint, mode: Mode) -> bool;
     fn request_session(&mut self, now: Instant, peer: &Fingerprint, mode: Mode);
+    fn renew_session(&mut self, now: Instant, peer: &Fingerprint, mode: Mode);
+    /// Ends one link. The device dials again.
+    fn disconnect(&mut self, now: Instant, peer: &Fingerprint);
     /// The bytes that are queued for the peer.
     fn backlog(&self, peer: &Fingerprint, sockets: &Sockets) -> usize;
     /// The version of the assignment, once the device is believed to have it.

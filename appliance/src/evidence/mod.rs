@@ -1,0 +1,17 @@
+//! Evidence of what travelled in Authenticated sessions: stored, exported and verified.
+//!
+//! Nothing of a Deniable session, and no key management, ever comes here.
+
+mod export;
+mod record;
+mod session;
+mod store;
+mod summary;
+mod verify;
+
+pub use self::export::{Exported, Selection, Withholding, export};
+pub use self::record::{Message, Record};
+pub use self::session::{Item, Session};
+pub use self::store::{Retention, Store, stored_sessions};
+pub use self::summary::Summary;
+pub use self::verify::verify;

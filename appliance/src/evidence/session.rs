@@ -1,0 +1,82 @@
+//! One session's evidence, and what its receipts say about each message.
+
+use std::collections::HashMap;
+
+use amphikey::evidence::{Entry, Party, Receipt, Transcript};
+
+use super::Message;
+
+#[derive(Debug)]
+pub struct Session {
+    pub transcript: Transcript,
+    pub messages: Vec<Message>,
+    pub receipts: Vec<Receipt>,
+}
+
+/// A message that at least one receipt covers.
+#[derive(Debug)]
+pub struct Item<'a> {
+    /// Short, and the same at both nodes.
+    pub id: String,
+    pub entry: Entry,
+    /// `None` if it was withheld, or never arrived here.
+    pub message: Option<&'a Message>,
+    pub is_signed_by_sender: bool,
+    pub is_accepted: bool,
+}
+
+impl Session {
+    pub fn new(transcript: Transcript) -> Self {
+        Self {
+            transcript,
+            messages: Vec::new(),
+            receipts: Vec::new(),
+        }
+    }
+
+    /// In the order of first mention. A message that nobody has signed for is no evidence.
+    pub fn items(&self) -> Vec<Item<'_>> {
+        let messages: HashMap<_, _> = self
+            .messages
+            .iter()
+            .map(|message| (message.entry(), message))
+            .collect();
+        let (mut items, mut positions) = (Vec::new(), HashMap::new());
+        for receipt in &self.receipts {
+            for entry in &receipt.entries {
+                let position = *positions.entry(entry).or_insert_with(|| {
+                    let (id, message) = (
+                        hex::encode(&entry.digest[..6]),
+                        messages.get(entry).copied(),
+                    );
+                    items.push(Item {
+                        id,
+                        entry: *entry,
+                        message,
+                        is_signed_by_sender: false,
+                        is_accepted: false,
+                    });
+                    items.len() - 1
+                });
+                match receipt.signer == entry.sender {
+                    true => items[position].is_signed_by_sender = true,
+                    false => items[position].is_accepted = true,
+                }
+            }
+        }
+        items
+    }
+
+    /// The ends whose final receipt is missing: the session is still open, or was cut short.
+    pub fn unfinished(&self) -> Vec<Party> {
+        let has_final = |party: &Party| {
+            self.receipts
+                .iter()
+                .any(|receipt| receipt.signer == *party && receipt.is_final)
+        };
+        [Party::Server, Party::Client]
+            .into_iter()
+            .filter(|party| !has_final(party))
+            .collect()
+    }
+}

@@ -1,0 +1,595 @@
+//! Commands are provable, and telemetry is not.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use amphikey::{LinkKey, Mode};
+use amphikey_c1222::Envelope;
+use rustix::process::Signal;
+use serde_json::Value;
+use sha2::{Digest, Sha256};
+
+use crate::carriage::encrypted;
+use crate::refusals::{DEFAULT_RULES, TICKET};
+use crate::support::apdu::{self, HEAD_END, METER, NETR, OK, OTHER_METER};
+use crate::support::foreign::Peer;
+use crate::support::node::{DEVICE, Node, Pair};
+use crate::support::proxy::{HELLO, OPEN, Proxy, REPLY, unwrap};
+use crate::support::rogue::{RogueDevice, RogueHub};
+use crate::support::tools::{Finished, amphikey};
+use crate::support::{LOCALHOST, contains, eventually, free_address};
+
+const ONP: u8 = 0x04;
+const HEADER_LEN: usize = 18;
+const RECEIPT: u8 = 3;
+
+/// Waits until both ends' receipts for this many messages are stored.
+fn settled(node: &Node, count: usize) -> Vec<Value> {
+    eventually("every receipt", || {
+        let listed = node.json(&["evidence", "list"]).as_array().unwrap().clone();
+        let is_settled = |message: &Value| message["signed"] == true && message["accepted"] == true;
+        (listed.len() == count && listed.iter().all(is_settled)).then_some(listed)
+    })
+}
+
+fn export(node: &Node, options: &[&str]) -> Vec<u8> {
+    let path = node.file("export", "");
+    node.run(&[&["evidence", "export", "--out", &path], options].concat())
+        .success();
+    fs::read(path).unwrap()
+}
+
+/// Somebody with two public keys, and no state folder.
+struct Auditor {
+    desk: Node,
+    keys: [String; 2],
+}
+
+impl Auditor {
+    fn of(pair: &Pair) -> Self {
+        Self {
+            desk: Node::empty(LOCALHOST),
+            keys: [pair.hub.key_file(), pair.field.key_file()],
+        }
+    }
+
+    fn verify(&self, export: &[u8]) -> Finished {
+        let file = self.desk.file("evidence", export);
+        Finished::run(
+            amphikey().args([
+                "evidence",
+                "verify",
+                &file,
+                "--key",
+                &self.keys[0],
+                "--key",
+                &self.keys[1],
+            ]),
+            b"",
+        )
+    }
+}
+
+/// The records of a file, as `docs/evidence.md` lays them out.
+fn records(file: &[u8]) -> Vec<Vec<u8>> {
+    let mut rest = &file[HEADER_LEN..];
+    let next = || {
+        let len = u32::from_be_bytes(rest.get(1..5)?.try_into().unwrap()) as usize;
+        rest.split_off(..5 + len + 8).map(<[u8]>::to_vec)
+    };
+    std::iter::from_fn(next).collect()
+}
+
+fn files_below(folder: &Path) -> Vec<PathBuf> {
+    let paths = fs::read_dir(folder)
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
+    paths
+        .flat_map(|path| {
+            if path.is_dir() {
+                files_below(&path)
+            } else {
+                vec![path]
+            }
+        })
+        .filter(|path| path.is_file())
+        .collect()
+}
+
+#[test]
+fn a_write_verifies_offline_from_either_nodes_export() {
+    let meter = Peer::obliging();
+    let mut pair = Pair::serving(&meter);
+    let auditor = Auditor::of(&pair);
+    assert_eq!(pair.hub.connect().code(&apdu::command(0xc0ffee)), 0);
+
+    for node in [&pair.hub, &pair.field] {
+        settled(node, 2);
+        let report = auditor.verify(&export(node, &[]));
+        for expected in [
+            "request from .2 to .123.1",
+            "writes ST7: 00c0ffee",
+            "the hub signed that it sent this; the device signed that it accepted it",
+            "the device signed that it sent this; the hub signed that it accepted it",
+            "still open, or was cut short",
+        ] {
+            assert!(report.success().contains(expected), "{}", report.stdout);
+        }
+    }
+
+    pair.hub.signal(Signal::TERM);
+    pair.hub.wait_for_exit();
+    for node in [&pair.hub, &pair.field] {
+        eventually("the final receipts", || {
+            auditor
+                .verify(&export(node, &[]))
+                .success()
+                .contains("Both ends closed")
+                .then_some(())
+        });
+    }
+}
+
+#[test]
+fn any_tampering_fails_and_names_its_place() {
+    let (meter, wan, ml_dsa) = (
+        Peer::obliging(),
+        free_address(LOCALHOST),
+        ["--signature", "ml-dsa"],
+    );
+    let mut pair =
+        Pair::dialling(wan, &format!("tcp://{wan}"), &ml_dsa, &ml_dsa).start_with(&meter);
+    for id in 1..=3 {
+        if id == 3 {
+            pair.field.kill();
+            pair.field.start();
+        }
+        assert_eq!(pair.hub.connect().code(&apdu::command(id)), 0);
+        settled(&pair.hub, 2 * id as usize);
+    }
+    let (mut auditor, good) = (Auditor::of(&pair), export(&pair.hub, &[]));
+    assert_eq!(
+        auditor.verify(&good).success().matches("Session ").count(),
+        2
+    );
+
+    let originals = records(&good);
+    let refuse = |edit: &dyn Fn(&mut Vec<Vec<u8>>), message: &str| {
+        let mut records = originals.clone();
+        edit(&mut records);
+        let outcome = auditor.verify(&[&good[..HEADER_LEN], &records.concat()].concat());
+        outcome.assert_fails(1, message);
+        assert!(
+            outcome.stderr.contains(", at byte ") && outcome.stdout.is_empty(),
+            "{outcome:?}"
+        );
+    };
+
+    // A forger would mend each record's own check, so do that too.
+    for (index, record) in originals.iter().enumerate() {
+        let end = record.len() - 8;
+        for at in [0, 4, 5, 12, 20, 35, 40, 46, 50, end / 2, end - 1, end]
+            .into_iter()
+            .filter(|at| *at <= end)
+        {
+            refuse(
+                &|records| records[index][at] ^= 1,
+                &format!("record {},", index + 1),
+            );
+            let forge = |records: &mut Vec<Vec<u8>>| {
+                records[index][at] ^= 1;
+                let check = Sha256::digest(&records[index][..end]);
+                records[index][end..].copy_from_slice(&check[..8]);
+            };
+            if at < end {
+                refuse(&forge, "record ");
+            }
+        }
+        refuse(&|records| drop(records.remove(index)), "record ");
+    }
+    for at in 0..HEADER_LEN {
+        auditor
+            .verify(&[&good[..at], &[!good[at]], &good[at + 1..]].concat())
+            .assert_fails(1, "byte ");
+    }
+
+    let is_hubs = |index: &usize| originals[*index][0] == RECEIPT && originals[*index][5 + 32] == 1;
+    let hubs: Vec<_> = (0..originals.len()).filter(is_hubs).collect();
+    let (first, second, in_next_session) = (hubs[0], hubs[1], hubs[hubs.len() - 1]);
+    refuse(
+        &|records| drop(records.remove(first)),
+        "the hub's receipt 1 stands where its receipt 0 should",
+    );
+    refuse(
+        &|records| records.swap(first, second),
+        "the hub's receipt 1 stands where its receipt 0 should",
+    );
+    refuse(
+        &|records| records.insert(second, originals[first].clone()),
+        "the hub's receipt 0 stands where its receipt 1 should",
+    );
+    refuse(
+        &|records| records[in_next_session] = originals[first].clone(),
+        "the hub's receipt 0 is of another session",
+    );
+    refuse(
+        &|records| records.push(originals[first].clone()),
+        "it follows the seal",
+    );
+
+    let stranger = Node::hub(free_address(LOCALHOST), &ml_dsa);
+    auditor.keys[1] = stranger.key_file();
+    auditor
+        .verify(&good)
+        .assert_fails(1, "record 1, at byte 18: the device's key is");
+}
+
+#[test]
+fn an_export_can_withhold_and_select_and_no_listing_shows_a_password() {
+    let meter = Peer::obliging();
+    let pair = Pair::serving(&meter);
+    pair.hub.add_meter(".123.2", DEVICE, &meter.url());
+    let password = b"correct horse staple";
+    let guarded = apdu::message(
+        METER,
+        HEAD_END,
+        1,
+        &apdu::epsem(
+            0x80,
+            &[&[&[0x51], &password[..]].concat(), &apdu::write(b"first")],
+        ),
+    );
+    let mut head_end = pair.hub.connect();
+    assert_eq!(
+        [
+            head_end.code(&guarded),
+            head_end.code(&apdu::request(OTHER_METER, 2, &apdu::write(b"second")))
+        ],
+        [0, 0]
+    );
+    let (listed, auditor) = (settled(&pair.hub, 4), Auditor::of(&pair));
+
+    let whole = export(&pair.hub, &[]);
+    assert!(contains(&whole, password));
+    for shown in [
+        pair.hub.run(&["evidence", "list"]).stdout,
+        format!("{listed:?}"),
+        auditor.verify(&whole).success().into(),
+    ] {
+        assert!(
+            !shown.contains("horse") && !shown.contains(&hex::encode(&password[..4])),
+            "{shown}"
+        );
+    }
+
+    let id = listed[0]["id"].as_str().unwrap();
+    for (options, withheld) in [
+        (&["--withhold-passwords"][..], 1),
+        (&["--withhold", id], 1),
+        (
+            &[
+                "--meter",
+                ".123.2",
+                "--device",
+                DEVICE,
+                "--since",
+                "2001-01-01",
+            ],
+            2,
+        ),
+    ] {
+        let file = export(&pair.hub, options);
+        assert!(!contains(&file, password) && contains(&file, b"second"));
+        assert_eq!(
+            auditor
+                .verify(&file)
+                .success()
+                .matches("content withheld")
+                .count(),
+            withheld
+        );
+    }
+
+    let out = pair.hub.file("kept", "as it was");
+    pair.hub
+        .run(&["evidence", "export", "--out", &out, "--withhold", "0123"])
+        .assert_fails(1, "no chosen message has the id 0123");
+    pair.hub
+        .run(&[
+            "evidence",
+            "export",
+            "--out",
+            &out,
+            "--until",
+            "2001-01-01T12:00",
+        ])
+        .assert_fails(1, "no evidence matches");
+    assert_eq!(fs::read(out).unwrap(), b"as it was");
+}
+
+#[test]
+fn a_hub_that_withholds_or_forges_its_receipt_gets_no_command_delivered() {
+    for (forges, alarm) in [
+        (false, "the hub has not sent a receipt that it owes"),
+        (true, "the hub sent a bad receipt"),
+    ] {
+        let meter = Peer::obliging();
+        let (mut hub, field) = RogueHub::with_field("receipt_timeout_seconds = 3");
+        let policy = hub.assign(Mode::Authenticated, &meter.url(), DEFAULT_RULES);
+        let (sealed, signed, unsigned) = (
+            encrypted(&apdu::command(1)),
+            apdu::command(2),
+            apdu::command(3),
+        );
+        let request = |apdu| Envelope::Request {
+            ticket: TICKET,
+            policy,
+            listener: "default",
+            apdu,
+        };
+
+        // What is opaque may be signed afterwards, and a command goes with its receipt.
+        hub.send(Mode::Authenticated, &request(&sealed));
+        meter.wait_for(1);
+        hub.send(Mode::Authenticated, &request(&signed));
+        let receipt = hub.receipt();
+        hub.send(Mode::Authenticated, &Envelope::Receipt { bytes: &receipt });
+        meter.wait_for(2);
+
+        hub.send(Mode::Authenticated, &request(&unsigned));
+        if forges {
+            let mut receipt = hub.receipt();
+            *receipt.last_mut().unwrap() ^= 1;
+            hub.send(Mode::Authenticated, &Envelope::Receipt { bytes: &receipt });
+        }
+        eventually("the alarm", || field.has_alarm(alarm).then_some(()));
+        field.wait_for_sessions(0);
+        assert_eq!(meter.received(), [sealed, signed]);
+    }
+}
+
+#[test]
+fn a_device_that_withholds_its_receipt_raises_an_alarm() {
+    let wan = free_address(LOCALHOST);
+    let mut hub = Node::hub(wan, &[]);
+    hub.set_limits("receipt_timeout_seconds = 3");
+    let config = RogueDevice::register(&hub, "rogue");
+    hub.add_meter(".123.1", "rogue", "tcp://127.0.0.1:1");
+    hub.start();
+    let (mut rogue, mut head_end) = (RogueDevice::connect(config, wan), hub.connect());
+
+    // It signs for its answer, but not for having accepted the command.
+    head_end.send(&apdu::command(1));
+    let Ok(Envelope::Request { ticket, .. }) = Envelope::parse(&rogue.receive().1) else {
+        panic!("no request")
+    };
+    rogue.send(
+        Mode::Authenticated,
+        &Envelope::Answer {
+            ticket,
+            last: true,
+            apdu: &apdu::reply(&apdu::command(1), OK),
+        },
+    );
+    let receipt = rogue.receipt();
+    rogue.send(Mode::Authenticated, &Envelope::Receipt { bytes: &receipt });
+
+    eventually("the alarm", || {
+        hub.has_alarm("has not sent a receipt that it owes")
+            .then_some(())
+    });
+    hub.wait_for_sessions(0);
+    assert_eq!(hub.json(&["evidence", "list"])[0]["accepted"], false);
+}
+
+#[test]
+fn a_command_whose_evidence_cannot_be_stored_is_refused_until_it_can() {
+    for (on_hub, first_code) in [(true, NETR), (false, ONP)] {
+        let meter = Peer::obliging();
+        let pair = Pair::serving(&meter);
+        let node = if on_hub { &pair.hub } else { &pair.field };
+        let obstacle = node.dir.join("evidence");
+        fs::write(&obstacle, "a file, where a folder should be").unwrap();
+
+        let mut head_end = pair.hub.connect();
+        assert_eq!(head_end.code(&apdu::command(1)), first_code);
+        assert!(node.has_alarm("evidence cannot be stored"));
+        assert_eq!(
+            [
+                head_end.code(&apdu::read(2)),
+                head_end.code(&apdu::command(3))
+            ],
+            [0, ONP]
+        );
+        assert_eq!(meter.received(), [apdu::read(2)]);
+
+        fs::remove_file(obstacle).unwrap();
+        eventually("a command", || {
+            (head_end.code(&apdu::command(4)) == 0).then_some(())
+        });
+        assert!(!node.has_alarm("evidence"));
+        assert!(
+            Auditor::of(&pair)
+                .verify(&export(node, &[]))
+                .success()
+                .contains("writes ST7: 00000004")
+        );
+    }
+}
+
+#[test]
+fn evidence_of_a_delivered_command_survives_a_crash_and_a_torn_file() {
+    let meter = Peer::silent();
+    let mut pair = Pair::serving(&meter);
+    pair.hub.connect().send(&apdu::command(1));
+    meter.wait_for(1);
+    pair.field.kill();
+    pair.hub.kill();
+
+    for node in [&pair.hub, &pair.field] {
+        let file = files_below(&node.dir.join("evidence")).remove(0);
+        fs::write(
+            &file,
+            [fs::read(&file).unwrap(), vec![RECEIPT, 0, 0, 9, 0, 1, 2]].concat(),
+        )
+        .unwrap();
+        assert!(
+            node.run(&["evidence", "list"])
+                .stderr
+                .contains("only as far as it is whole")
+        );
+        let report = Auditor::of(&pair).verify(&export(node, &[]));
+        assert!(
+            report
+                .success()
+                .contains("the hub signed that it sent this")
+                && report.stdout.contains("cut short")
+        );
+    }
+}
+
+#[test]
+fn a_thousand_queued_commands_cost_few_signatures() {
+    let meter = Peer::obliging();
+    let pair = Pair::serving(&meter);
+    let mut head_end = pair.hub.connect();
+    head_end.send(&(0..1000).flat_map(apdu::command).collect::<Vec<_>>());
+    for id in 0..1000 {
+        assert_eq!(
+            head_end.next().unwrap(),
+            apdu::reply(&apdu::command(id), OK)
+        );
+    }
+    settled(&pair.hub, 2000);
+
+    let receipts = records(&export(&pair.hub, &[]));
+    for signer in [0, 1] {
+        let count = receipts
+            .iter()
+            .filter(|record| record[0] == RECEIPT && record[5 + 32] == signer)
+            .count();
+        assert!((1..=20).contains(&count), "{count} receipts");
+    }
+}
+
+#[test]
+fn the_store_keeps_to_its_size_and_the_newest_evidence_still_verifies() {
+    let meter = Peer::obliging();
+    let pair = Pair::direct("tcp", &[]);
+    pair.set_limits("evidence_megabytes = 2");
+    let pair = pair.start_with(&meter);
+    let mut head_end = pair.hub.connect();
+    let mut ids = 1..;
+    eventually("old evidence to go", || {
+        assert_eq!(head_end.code(&apdu::command(ids.next().unwrap())), 0);
+        pair.hub
+            .log()
+            .contains("deleted before its time")
+            .then_some(())
+    });
+
+    let stored: u64 = files_below(&pair.hub.dir.join("evidence"))
+        .iter()
+        .map(|path| path.metadata().unwrap().len())
+        .sum();
+    assert!(stored < 2_100_000, "{stored}");
+    let report = Auditor::of(&pair).verify(&export(&pair.hub, &[]));
+    let writes = |id: u32| report.success().contains(&format!("writes ST7: {id:08x}"));
+    assert!(!writes(1) && writes(ids.next().unwrap() - 1));
+    assert!(!pair.hub.has_alarm("receipt") && !pair.field.has_alarm("receipt"));
+}
+
+#[test]
+fn deniable_traffic_leaves_no_trace_and_no_export_holds_a_link_key() {
+    let reading = apdu::random_bytes(24);
+    let result = apdu::read_result(&reading);
+    let meter = Peer::start(move |request, connection| {
+        connection.send(&apdu::reply(
+            request,
+            if apdu::service(request) == apdu::READ {
+                &result
+            } else {
+                OK
+            },
+        ));
+    });
+    let (proxy, mut pair) = Proxy::with_pair("tcp", LOCALHOST, &[]);
+    pair.hub.add_meter(".123.1", DEVICE, &meter.url());
+    for node in [&mut pair.hub, &mut pair.field] {
+        node.spawn(node.command(&["serve", "--log", "debug"]));
+    }
+    pair.hub.wait_for_sessions(2);
+    let mut head_end = pair.hub.connect();
+    for id in 0..100 {
+        assert_eq!(
+            head_end.code(&if id == 50 {
+                apdu::command(id)
+            } else {
+                apdu::read(id)
+            }),
+            0
+        );
+    }
+    settled(&pair.hub, 2);
+    settled(&pair.field, 2);
+
+    // Only Deniable handshake messages are small enough to travel whole.
+    let recording = proxy.recording();
+    let mut traces = vec![reading, apdu::read(1)];
+    traces.extend(
+        recording
+            .iter()
+            .filter_map(|(_, carrier)| match unwrap(carrier)? {
+                (OPEN, open) if open[1] == 0 => Some(open[82..98].to_vec()),
+                (HELLO | REPLY, message) => Some(message[..16].to_vec()),
+                _ => None,
+            }),
+    );
+    assert_eq!(traces.len(), 5);
+    let link_key =
+        LinkKey::from_pem(&fs::read_to_string(pair.field.dir.join("link-key.pem")).unwrap())
+            .unwrap();
+    traces.push(link_key.to_bytes()[16..].to_vec());
+
+    for node in [&pair.hub, &pair.field] {
+        let files = files_below(&node.dir)
+            .into_iter()
+            .map(|path| fs::read(path).unwrap());
+        for content in files.chain([node.log().into_bytes(), export(node, &[])]) {
+            for trace in &traces {
+                assert!(
+                    !contains(&content, trace)
+                        && !contains(&content, hex::encode(trace).as_bytes())
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn the_hub_alone_fabricates_a_deniable_session_in_a_devices_name() {
+    let pair = Pair::direct("tcp", &[]);
+    let fingerprint = pair.field.run(&["key", "fingerprint"]).stdout;
+    fs::remove_dir_all(&pair.field.dir).unwrap();
+
+    let made = pair.hub.json(&[
+        "evidence",
+        "simulate",
+        "--device",
+        DEVICE,
+        "--message",
+        "never said",
+    ]);
+    let hex = |name: &str| made[name].as_str().unwrap();
+    assert!(hex("open").starts_with(&format!("0100{}", fingerprint.trim())));
+    assert_eq!(
+        [hex("hello").len(), hex("reply").len(), hex("record").len()],
+        [2 * 1265, 2 * 1152, 2 * 42]
+    );
+    assert!(
+        pair.hub
+            .run(&["evidence", "simulate"])
+            .success()
+            .contains("accepted it")
+    );
+}
