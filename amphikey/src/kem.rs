@@ -35,6 +35,10 @@ pub(crate) struct EphemeralKeys {
 
 impl EphemeralKeys {
     pub(crate) fn generate<R: CryptoRng + ?Sized>(rng: &mut R) -> Box<Self> {
+        wiping_stack(|| Self::draw(rng))
+    }
+
+    fn draw<R: CryptoRng + ?Sized>(rng: &mut R) -> Box<Self> {
         let mut seed = Seed::default();
         rng.fill_bytes(&mut seed);
         let ml_kem = DecapsulationKey768::from_seed(seed);
@@ -57,9 +61,11 @@ impl EphemeralKeys {
 
     pub(crate) fn decapsulate(&self, c: &[u8]) -> Result<SharedSecrets, Error> {
         let (ml_kem, client_point) = split_point::<ML_KEM_CIPHERTEXT_LEN>(c)?;
-        Ok(SharedSecrets {
-            k1: take_secret(self.ml_kem.decapsulate(ml_kem.into())),
-            k2: dhkem(&self.scalar, &client_point, [&client_point, &self.point])?,
+        wiping_stack(|| {
+            Ok(SharedSecrets {
+                k1: take_secret(self.ml_kem.decapsulate(ml_kem.into())),
+                k2: dhkem(&self.scalar, &client_point, [&client_point, &self.point])?,
+            })
         })
     }
 }
@@ -72,6 +78,13 @@ impl fmt::Debug for EphemeralKeys {
 
 /// Returns `c` and the secrets that it carries to the holder of `pk`.
 pub(crate) fn encapsulate<R: CryptoRng + ?Sized>(
+    pk: &[u8],
+    rng: &mut R,
+) -> Result<(Vec<u8>, SharedSecrets), Error> {
+    wiping_stack(|| encapsulate_to_both(pk, rng))
+}
+
+fn encapsulate_to_both<R: CryptoRng + ?Sized>(
     pk: &[u8],
     rng: &mut R,
 ) -> Result<(Vec<u8>, SharedSecrets), Error> {
@@ -108,6 +121,19 @@ fn dhkem(own: &StaticSecret, peer: &Point, [client, server]: [&Point; 2]) -> Res
             server.as_bytes(),
         ],
     ))
+}
+
+/// Both KEMs pass secrets by value, which leaves copies on the stack that no destructor sees.
+fn wiping_stack<T>(operation: impl FnOnce() -> T) -> T {
+    const DEPTH: usize = 48 * 1024;
+
+    #[inline(never)]
+    fn below_this_frame<T>(operation: impl FnOnce() -> T) -> T {
+        operation()
+    }
+    let result = below_this_frame(operation);
+    zeroize::zeroize_stack::<DEPTH>();
+    result
 }
 
 fn split_point<const N: usize>(share: &[u8]) -> Result<(&[u8; N], Point), Error> {

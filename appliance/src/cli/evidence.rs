@@ -23,6 +23,9 @@ pub enum Command {
     List {
         #[command(flatten)]
         filter: Filter,
+        /// Show no more than the newest N
+        #[arg(long, value_name = "N", default_value_t = 10_000)]
+        last: usize,
         #[command(flatten)]
         listing: Listing,
     },
@@ -108,7 +111,11 @@ fn warn(warning: String) {
 pub fn run(folder: Folder, command: Command) -> Result<()> {
     match command {
         Command::Verify { file, key } => verify(&file, &key),
-        Command::List { filter, listing } => list(&mut Node::open(folder)?, &filter, &listing),
+        Command::List {
+            filter,
+            last,
+            listing,
+        } => list(&mut Node::open(folder)?, &filter, last, &listing),
         Command::Simulate {
             device,
             message,
@@ -152,9 +159,9 @@ fn role(party: Party) -> &'static str {
     }
 }
 
-fn list(node: &mut Node, filter: &Filter, listing: &Listing) -> Result<()> {
+fn list(node: &mut Node, filter: &Filter, last: usize, listing: &Listing) -> Result<()> {
     let (selection, (names, _)) = (filter.select(node)?, node.evidence_names()?);
-    let mut rows = Vec::new();
+    let (mut rows, mut left_out) = (Vec::new(), 0);
     for session in node.evidence(warn)? {
         let key = session.transcript.open.client();
         let device = names
@@ -173,8 +180,14 @@ fn list(node: &mut Node, filter: &Filter, listing: &Listing) -> Result<()> {
                 "accepted": item.is_accepted,
             }));
         }
+        if rows.len() / 2 > last {
+            left_out += keep_newest(&mut rows, last);
+        }
     }
-    rows.sort_by(|a, b| a["time"].as_str().cmp(&b["time"].as_str()));
+    left_out += keep_newest(&mut rows, last);
+    if left_out > 0 {
+        say!("{left_out} older message(s) are not shown; raise --last, or narrow the choice.");
+    }
 
     if listing.json {
         print_json(&rows)?;
@@ -200,21 +213,32 @@ fn list(node: &mut Node, filter: &Filter, listing: &Listing) -> Result<()> {
     Ok(())
 }
 
+/// Sorts by time, and returns how many rows it dropped.
+fn keep_newest(rows: &mut Vec<serde_json::Value>, count: usize) -> usize {
+    rows.sort_by(|a, b| a["time"].as_str().cmp(&b["time"].as_str()));
+    rows.drain(..rows.len().saturating_sub(count)).count()
+}
+
 fn verify(file: &Path, keys: &[PathBuf]) -> Result<()> {
     let keys = keys
         .iter()
         .map(|path| read_key(path, PublicKey::from_pem))
         .collect::<Result<Vec<_>>>()?;
-    let input = File::open(file).with_context(|| format!("cannot read {}", file.display()))?;
+    let check = |report: &mut dyn FnMut(SessionId, &Session)| {
+        let input = File::open(file).with_context(|| format!("cannot read {}", file.display()))?;
+        evidence::verify(BufReader::new(input), &keys, report)
+            .with_context(|| format!("{} does not verify", file.display()))
+    };
 
-    // Nothing is shown unless all of it holds.
-    let mut report = String::new();
-    let exporter = evidence::verify(BufReader::new(input), &keys, |id, session| {
-        _ = describe(&mut report, id, session)
-    });
-    let exporter = exporter.with_context(|| format!("{} does not verify", file.display()))?;
+    // Twice, so that nothing is shown unless all of it holds, and no more than a session is in memory.
+    check(&mut |_, _| {})?;
+    let exporter = check(&mut |id, session| {
+        let mut text = String::new();
+        let _ = describe(&mut text, id, session);
+        let _ = print(&text);
+    })?;
     Ok(print(&format!(
-        "{report}Verified, and sealed by {exporter}. Times are that node's word alone.\n"
+        "Verified, and sealed by {exporter}. Times are that node's word alone.\n"
     ))?)
 }
 

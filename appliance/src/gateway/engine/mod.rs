@@ -1,15 +1,14 @@
 //! The forwarding loop.
 
 mod messages;
+mod setup;
 
 use std::net::SocketAddr;
 use std::time::{Duration, Instant};
 
 use amphikey::Fingerprint;
-use amphikey_c1222::{
-    Client, ClientConfig, DownReason, Event, Finished, Path, Server, ServerConfig,
-};
-use anyhow::{Result, ensure};
+use amphikey_c1222::{DownReason, Event, Finished, Path};
+use anyhow::Result;
 use tokio::net::TcpStream;
 use tokio::sync::{mpsc, oneshot};
 
@@ -17,16 +16,14 @@ use super::alarms::{Alarm, Alarms};
 use super::directory::Directory;
 use super::io::{ConnectionId, Happening, PortId, Side, Sockets};
 use super::journal::{Journal, Source};
-use super::keeper::Keeper;
 use super::listeners::Listeners;
 use super::notary::{self, Notary};
 use super::relay::{Context, Relay};
 use super::status::{self, Status};
-use super::wan::{Around, End, FieldEnd, HubEnd, Wan};
+use super::wan::{Around, End};
 use super::workers::Workers;
-use crate::assignment::{self, Assignment};
-use crate::config::{Config, Role};
-use crate::service::{Changes, Node, Revisions};
+use crate::config::Config;
+use crate::service::Changes;
 
 /// How often the relay's coarse timers are looked at.
 const TICK: Duration = Duration::from_millis(200);
@@ -34,8 +31,6 @@ const TICK: Duration = Duration::from_millis(200);
 const DRAIN: Duration = Duration::from_secs(3);
 const FINAL_RECEIPTS: Duration = Duration::from_secs(2);
 const FLUSH: Duration = Duration::from_secs(1);
-/// One Raccoon key signs one message at a time, so more threads would only queue for it.
-const MAX_WORKERS: usize = 8;
 
 #[derive(Debug)]
 pub enum Input {
@@ -86,89 +81,6 @@ pub struct Engine {
 }
 
 impl Engine {
-    /// Also returns how far the registry has been read.
-    pub fn new(
-        node: &mut Node,
-        inputs: mpsc::Sender<Input>,
-        keeper: Keeper,
-    ) -> Result<(Self, Revisions)> {
-        let (now, config, identity) = (
-            Instant::now(),
-            node.config.clone(),
-            node.identity_to_serve()?,
-        );
-        let fingerprint = identity.fingerprint();
-        let (mut seen, mut changes) = (Revisions::default(), Changes::default());
-        tracing::info!(
-            "starting as {} {}, with the key {:?}",
-            config.role.name(),
-            config.ap_title,
-            identity.public_key()
-        );
-
-        let (end, directory, workers) = match &config.role {
-            Role::Hub(hub) => {
-                let mut server = ServerConfig::new(identity, node.link_secret()?);
-                server.ap_title = config.ap_title.clone();
-                server.base_oid = hub.base_oid.clone();
-                server.limits = config.limits.of_link();
-                changes = node.load_despite_disk(|node| node.changes(&mut seen))?;
-
-                let end = HubEnd::new(now, Server::new(server, now, &mut rand::rng()));
-                (
-                    End::Hub(Box::new(end)),
-                    Directory::of_hub(hub.base_oid.clone()),
-                    MAX_WORKERS,
-                )
-            }
-            Role::Field(field) => {
-                let mut client = ClientConfig::new(identity, node.hub_key()?);
-                client.ap_title = config.ap_title.clone();
-                client.server_ap_title = field.hub_ap_title.clone();
-                client.limits = config.limits.of_link();
-                client.link_key = or_from_the_hub(node.link_key());
-                let stored = node
-                    .load_despite_disk(Node::stored_assignment)
-                    .and_then(|stored| {
-                        stored
-                            .map(|encoded| {
-                                Ok((assignment::digest(&encoded), Assignment::parse(&encoded)?))
-                            })
-                            .transpose()
-                    });
-                let (holds, assignment) = or_from_the_hub(stored).unzip();
-
-                let hub = client.server.fingerprint();
-                let client = Client::new(client, rand::make_rng::<rand::rngs::StdRng>());
-                let end = FieldEnd::new(client, hub, field.hub.clone(), holds, keeper);
-                (
-                    End::Field(Box::new(end)),
-                    Directory::of_field(hub, assignment),
-                    1,
-                )
-            }
-        };
-
-        let mut engine = Self {
-            relay: Relay::new(&config.role),
-            sockets: Sockets::new(inputs.clone()),
-            listeners: Listeners::new(inputs.clone()),
-            journal: Journal::default(),
-            alarms: Alarms::default(),
-            workers: Workers::start(workers)?,
-            phase: Phase::Running,
-            notary: Notary::new(node.evidence_store(), &config.limits, inputs.clone())?,
-            config,
-            fingerprint,
-            end,
-            directory,
-            inputs,
-        };
-        engine.apply_changes(now, changes);
-        engine.listeners.apply(&engine.config)?;
-        Ok((engine, seen))
-    }
-
     pub async fn run(mut self, mut queue: mpsc::Receiver<Input>) {
         let mut now = Instant::now();
         let mut next_tick = now + TICK;
@@ -198,8 +110,8 @@ impl Engine {
                 () = &mut timer => {
                     now = Instant::now();
                     self.end.wan_mut().handle_timeout(now);
-                    let is_sending = |wan: &dyn Wan, peer: &_| wan.backlog(peer, &self.sockets) > 0;
-                    self.notary.handle_timeout(now, self.end.wan_mut(), is_sending);
+
+                    self.notary.handle_timeout(now, self.end.wan_mut(), &self.sockets);
                     if now >= next_tick {
                         next_tick = now + TICK;
                         self.tick(now);
@@ -400,51 +312,6 @@ impl Engine {
             .set(now, Alarm::DuplicateKey(*peer), Some(message));
     }
 
-    fn apply_changes(&mut self, now: Instant, changes: Changes) {
-        let End::Hub(hub) = &mut self.end else { return };
-        let has_new_policy = changes.policy.is_some();
-        if let Some(policy) = changes.policy {
-            let damage = policy.as_ref().err().map(|error| {
-                format!("the stored policy is damaged ({error}), so all is denied; run `amphikey policy import`")
-            });
-            self.alarms.set(now, Alarm::Policy, damage);
-            self.directory.policy = policy.unwrap_or_default();
-        }
-        for record in changes.devices {
-            hub.update_device(now, record, &mut self.directory);
-        }
-        if has_new_policy {
-            hub.reassign_all(now, &self.directory);
-        }
-        self.with_relay(now, Relay::retry_all);
-    }
-
-    fn reload(&mut self, now: Instant, config: Config) -> Result<()> {
-        let role_stays = match (&self.config.role, &config.role) {
-            (Role::Hub(old), Role::Hub(new)) => old.base_oid == new.base_oid,
-            (Role::Field(old), Role::Field(new)) => old.hub_ap_title == new.hub_ap_title,
-            _ => false,
-        };
-        ensure!(
-            role_stays && self.config.ap_title == config.ap_title,
-            "a change of role, ap_title, hub_ap_title or base_oid needs a restart"
-        );
-        self.listeners.apply(&config)?;
-
-        match (&mut self.end, &config.role) {
-            (End::Field(end), Role::Field(field)) => {
-                end.client.set_limits(config.limits.of_link());
-                end.set_url(now, &field.hub);
-            }
-            (End::Hub(end), _) => end.server.set_limits(config.limits.of_link()),
-            (End::Field(_), Role::Hub(_)) => {}
-        }
-        self.notary.set_limits(&config.limits);
-        self.config = config;
-        self.with_relay(now, Relay::close_unwelcome);
-        Ok(())
-    }
-
     fn device_name(&self, peer: &Fingerprint) -> String {
         self.directory.device_of_peer(peer).map_or_else(
             || self.fingerprint.to_string(),
@@ -481,12 +348,4 @@ impl Engine {
             }),
         }
     }
-}
-
-/// What a hub has pushed, it can push again. So a damaged copy must not keep a gateway off the air.
-fn or_from_the_hub<T>(stored: Result<Option<T>>) -> Option<T> {
-    stored
-        .inspect_err(|error| tracing::warn!("the hub will be asked again: {error:#}"))
-        .ok()
-        .flatten()
 }

@@ -4,10 +4,12 @@
 
 mod book;
 mod clerk;
+mod hold;
+mod timers;
 
 use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};
 use std::sync::mpsc;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use amphikey::evidence::{Entry, Ledger, Receipt, Salt};
 use amphikey::{Fingerprint, Mode, SessionHint, SessionId};
@@ -17,6 +19,7 @@ use anyhow::{Context, Result, ensure};
 use self::book::Book;
 pub use self::clerk::Report;
 use self::clerk::{Filed, Task, Work};
+pub use self::hold::Arrival;
 use super::engine::Input;
 use super::wan::Wan;
 use crate::config::Limits;
@@ -25,16 +28,10 @@ use crate::evidence::Store;
 /// With this much evidence waiting for the disk, new requests get `bsy`. At twice that, a peer that
 /// sends more loses its link.
 const MAX_UNSTORED: usize = 64 << 20;
-/// The most bytes that one link's requests may wait with, and the most of its receipts in work.
-const MAX_HELD: usize = 16 << 20;
+/// The most receipts of one session that may be with the clerk.
 const MAX_TASKS: usize = 256;
 /// Replaced sessions whose books may be open at once.
 const MAX_BOOKS: usize = 64;
-/// A session is replaced once its evidence has this many bytes, or an eighth of the whole store.
-const MAX_SESSION_BYTES: u64 = 16 << 20;
-/// How soon an overdue receipt is looked at again, while our own queue may be the cause.
-const GRACE: Duration = Duration::from_secs(1);
-
 #[derive(Debug)]
 pub struct Notary {
     accounts: HashMap<Fingerprint, Account>,
@@ -57,30 +54,6 @@ struct Account {
     held_flows: HashSet<u64>,
     timer: Option<Instant>,
     is_ending: bool,
-}
-
-/// An envelope from a peer, on its way to the relay.
-#[derive(Debug)]
-pub struct Arrival {
-    pub mode: Mode,
-    pub envelope: Vec<u8>,
-    /// The flow of a request, which no later one of that flow may pass.
-    pub flow: Option<u64>,
-    /// What to sign if the relay accepts it.
-    pub booking: Option<(SessionId, Entry)>,
-    pub awaits_receipt: bool,
-}
-
-impl Arrival {
-    pub fn unsigned(mode: Mode, flow: Option<u64>, envelope: Vec<u8>) -> Self {
-        Self {
-            mode,
-            envelope,
-            flow,
-            booking: None,
-            awaits_receipt: false,
-        }
-    }
 }
 
 /// Why a link cannot carry a provable message now.
@@ -269,31 +242,6 @@ impl Notary {
         Ok(booking)
     }
 
-    /// Returns the arrival unless it has to wait.
-    pub fn pass(&mut self, peer: &Fingerprint, arrival: Arrival) -> Option<Arrival> {
-        let Some(account) = self.accounts.get_mut(peer) else {
-            return Some(arrival);
-        };
-        if !arrival.awaits_receipt
-            && !arrival
-                .flow
-                .is_some_and(|flow| account.held_flows.contains(&flow))
-        {
-            return Some(arrival);
-        }
-        if account.held_bytes > MAX_HELD {
-            self.end(
-                *peer,
-                Some("sends more commands than can wait for their receipt".into()),
-            );
-        } else {
-            account.held_bytes += arrival.envelope.len() + size_of::<Arrival>();
-            account.held_flows.extend(arrival.flow);
-            account.held.push_back(arrival);
-        }
-        None
-    }
-
     pub fn accept(
         &mut self,
         now: Instant,
@@ -409,104 +357,6 @@ impl Notary {
         Vec::new()
     }
 
-    fn release(&mut self, peer: &Fingerprint, receipt: &Receipt) -> Vec<Arrival> {
-        let Some(account) = self.accounts.get_mut(peer) else {
-            return Vec::new();
-        };
-        let signed: HashSet<_> = receipt
-            .entries
-            .iter()
-            .map(|entry| (receipt.session, *entry))
-            .collect();
-        let held = std::mem::take(&mut account.held);
-        (account.held_bytes, account.held_flows) = (0, HashSet::new());
-
-        let released = held.into_iter().filter_map(|mut arrival| {
-            arrival.awaits_receipt &= !arrival
-                .booking
-                .is_some_and(|booking| signed.contains(&booking));
-            self.pass(peer, arrival)
-        });
-        released.collect()
-    }
-
-    pub fn poll_timeout(&self) -> Option<Instant> {
-        self.timers.first().map(|(at, _)| *at)
-    }
-
-    /// `is_sending` says whether our own queue to a peer is still draining.
-    pub fn handle_timeout(
-        &mut self,
-        now: Instant,
-        wan: &mut dyn Wan,
-        is_sending: impl Fn(&dyn Wan, &Fingerprint) -> bool,
-    ) {
-        while let Some(&(_, peer)) = self.timers.first().filter(|(at, _)| now >= *at) {
-            self.timers.pop_first();
-            let Some(mut account) = self.accounts.remove(&peer) else {
-                continue;
-            };
-            let (mut next, mut is_overdue) = (None::<Instant>, false);
-            let mut wake_at = |at: Instant| next = Some(next.map_or(at, |next| next.min(at)));
-
-            account.books.retain_mut(|book| {
-                let session = book.ledger.session();
-                let is_holding = || {
-                    account
-                        .held
-                        .iter()
-                        .any(|held| held.booking.is_some_and(|(id, _)| id == session))
-                };
-                let is_closing = book.done_at.is_some() && book.peer_is_done && !is_holding();
-                if is_closing && book.tasks_out == 0 && (book.is_blank() || book.ledger.is_closed())
-                {
-                    self.assign(Task::Close(session));
-                    return false;
-                }
-                if book.signing.is_none()
-                    && (is_closing || book.sign_at().is_some_and(|at| now >= at))
-                    && let Some(draft) = book.draft(is_closing)
-                {
-                    self.assign(file(peer, book, Work::Sign(draft)));
-                }
-                book.sign_at().into_iter().for_each(&mut wake_at);
-
-                match book
-                    .owed_since()
-                    .map(|since| since + self.limits.receipt_timeout())
-                {
-                    Some(due) if now < due => wake_at(due),
-                    Some(due)
-                        if now < due + 4 * self.limits.receipt_timeout()
-                            && (book.tasks_out > 0 || is_sending(wan, &peer)) =>
-                    {
-                        wake_at(now + GRACE)
-                    }
-                    Some(_) => is_overdue = true,
-                    None => {}
-                }
-                true
-            });
-
-            let most = MAX_SESSION_BYTES.min(self.limits.retention().bytes / 8);
-            let is_spent =
-                |book: &Book| book.total_bytes > most || (book.is_spoiled && !self.is_store_broken);
-            if account
-                .books
-                .last()
-                .is_some_and(|book| book.done_at.is_none() && is_spent(book))
-            {
-                wan.renew_session(now, &peer, Mode::Authenticated);
-            }
-            account.timer = next;
-            self.timers.extend(next.map(|at| (at, peer)));
-            self.accounts.insert(peer, account);
-            if is_overdue {
-                self.end(peer, Some("has not sent a receipt that it owes".into()));
-            }
-        }
-    }
-
     /// A link that must end now, and what its peer has done wrong.
     pub fn poll_ending(&mut self) -> Option<(Fingerprint, Option<String>)> {
         self.endings.pop()
@@ -519,22 +369,6 @@ impl Notary {
             .is_some_and(|account| !std::mem::replace(&mut account.is_ending, true))
         {
             self.endings.push((peer, offence));
-        }
-    }
-
-    /// Has the link's books looked at soon, which sets its real timer.
-    fn schedule(&mut self, now: Instant, peer: Fingerprint) {
-        if let Some(account) = self
-            .accounts
-            .get_mut(&peer)
-            .filter(|account| account.timer.is_none_or(|at| at > now))
-        {
-            account
-                .timer
-                .replace(now)
-                .into_iter()
-                .for_each(|at| _ = self.timers.remove(&(at, peer)));
-            self.timers.insert((now, peer));
         }
     }
 
