@@ -349,6 +349,74 @@ fn a_hub_that_withholds_or_forges_its_receipt_gets_no_command_delivered() {
 }
 
 #[test]
+fn a_receipt_ahead_of_its_command_releases_nothing() {
+    let meter = Peer::obliging();
+    let (mut hub, field) = RogueHub::with_field("");
+    let policy = hub.assign(Mode::Authenticated, &meter.url(), DEFAULT_RULES);
+    let command = hub.book(&Envelope::Request {
+        ticket: TICKET,
+        policy,
+        listener: "default",
+        apdu: &apdu::command(1),
+    });
+    let receipt = hub.receipt();
+    hub.send(Mode::Authenticated, &Envelope::Receipt { bytes: &receipt });
+    hub.send(Mode::Authenticated, &Envelope::parse(&command).unwrap());
+
+    eventually("the alarm", || {
+        field
+            .has_alarm("names a message that has not arrived")
+            .then_some(())
+    });
+    assert_eq!(meter.received().len(), 0);
+}
+
+#[test]
+fn hanging_up_does_not_erase_what_was_delivered() {
+    let meter = Peer::silent();
+    let (mut hub, field) = RogueHub::with_field("");
+    let policy = hub.assign(Mode::Authenticated, &meter.url(), DEFAULT_RULES);
+    hub.send(
+        Mode::Authenticated,
+        &Envelope::Request {
+            ticket: TICKET,
+            policy,
+            listener: "default",
+            apdu: &encrypted(&apdu::command(1)),
+        },
+    );
+    meter.wait_for(1);
+    drop(hub);
+
+    field.wait_for_log("receipt missing for 1 message(s)");
+    let kept = eventually("the evidence", || {
+        field.json(&["evidence", "list"]).get(0).cloned()
+    });
+    assert_eq!([&kept["signed"], &kept["accepted"]], [false, true]);
+}
+
+#[test]
+fn a_late_reading_is_not_signed_as_a_commands_answer() {
+    let meter = Peer::start(|request, connection| {
+        if request == apdu::command(2) {
+            connection.send(&apdu::reply(&apdu::read(1), &apdu::read_result(b"private")));
+            connection.send(&apdu::reply(request, OK));
+        }
+    });
+    let pair = Pair::direct("tcp", &[]);
+    pair.field.set_limits("answer_timeout_seconds = 2");
+    let pair = pair.start_with(&meter);
+    let mut head_end = pair.hub.connect();
+    assert_eq!(head_end.code(&apdu::read(1)), apdu::NETT);
+    assert_eq!(
+        head_end.ask(&apdu::command(2)),
+        apdu::reply(&apdu::command(2), OK)
+    );
+    settled(&pair.field, 2);
+    assert!(!contains(&export(&pair.field, &[]), b"private"));
+}
+
+#[test]
 fn a_device_that_withholds_its_receipt_raises_an_alarm() {
     let wan = free_address(LOCALHOST);
     let mut hub = Node::hub(wan, &[]);
@@ -373,6 +441,14 @@ fn a_device_that_withholds_its_receipt_raises_an_alarm() {
     );
     let receipt = rogue.receipt();
     rogue.send(Mode::Authenticated, &Envelope::Receipt { bytes: &receipt });
+
+    // Nor can it take its answer back by claiming that the request failed.
+    let failure = Envelope::Failure {
+        ticket,
+        code: c1222::ResponseCode::NETT,
+        cause: "",
+    };
+    rogue.send(Mode::Authenticated, &failure);
 
     eventually("the alarm", || {
         hub.has_alarm("has not sent a receipt that it owes")

@@ -212,6 +212,11 @@ impl RogueHub {
         self.flush();
     }
 
+    /// Books a message, and returns it wrapped but unsent.
+    pub fn book(&mut self, envelope: &Envelope<'_>) -> Vec<u8> {
+        encode(&mut self.ledger, Mode::Authenticated, envelope)
+    }
+
     /// Pushes `.123.1` at `meter_url`, with rules in JSON, and returns the policy version.
     pub fn assign(&mut self, mode: Mode, meter_url: &str, rules: &str) -> u32 {
         let meter =

@@ -20,7 +20,7 @@ pub struct Summary {
     pub services: Vec<String>,
     /// Each write's table and data, unless that is secret.
     pub writes: Vec<String>,
-    /// It holds a password or key in the clear, or is a segment and so could.
+    /// It holds a password or key in the clear, or could.
     pub may_hold_secret: bool,
 }
 
@@ -64,6 +64,8 @@ impl Summary {
 
     fn note_service(&mut self, service: &Service<'_>) {
         if let Some(code) = service.response_code() {
+            // An answer does not say which table it is from.
+            self.may_hold_secret |= service.as_bytes().len() > 1;
             return self.services.push(code.to_string());
         }
         let Ok(request) = service.request() else {

@@ -19,6 +19,7 @@ impl Engine {
         mode: Mode,
         payload: Vec<u8>,
     ) -> Result<()> {
+        self.notary.note_traffic(now, peer);
         let arrival = match (Envelope::parse(&payload)?, mode) {
             (envelope @ (Envelope::Holds { .. } | Envelope::Assignment { .. }), _) => {
                 let (end, mut around) = self.split_for_wan(now);
@@ -28,7 +29,8 @@ impl Engine {
                 return Ok(());
             }
             (Envelope::Receipt { bytes }, Mode::Authenticated) => {
-                return self.notary.handle_receipt(peer, bytes);
+                self.notary.handle_receipt(peer, bytes);
+                return Ok(());
             }
             (Envelope::Done { session }, Mode::Authenticated) => {
                 return self

@@ -228,6 +228,7 @@ impl Engine {
 
     fn tick(&mut self, now: Instant) {
         self.with_relay(now, Relay::tick);
+        self.notary.survey(now, self.end.wan_mut());
         self.alarms.expire(now);
         if let End::Hub(hub) = &mut self.end {
             hub.sweep(now, &mut self.sockets, &self.directory);
@@ -282,7 +283,13 @@ impl Engine {
             }
             Event::Down { peer, reason } => {
                 self.journal.link_ended(peer);
-                self.notary.link_ended(&peer);
+                let unsigned = self.notary.link_ended(&peer);
+                if unsigned > 0 {
+                    tracing::warn!(
+                        "the link of {:?} ended with the peer's receipt missing for {unsigned} message(s)",
+                        self.device_name(&peer)
+                    );
+                }
                 self.with_relay(now, |relay, cx| relay.handle_link_down(&peer, reason, cx));
                 if reason == DownReason::Duplicate {
                     self.raise_duplicate(

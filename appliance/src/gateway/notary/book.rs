@@ -133,6 +133,23 @@ impl Book {
             .retain(|_, entries| entries.iter().any(|entry| self.owed.contains(entry)));
     }
 
+    pub fn is_owed(&self, entry: &Entry) -> bool {
+        self.owed.contains(entry)
+    }
+
+    pub fn owed_count(&self) -> usize {
+        self.owed.len()
+    }
+
+    /// Returns whether the ticket had a request that a Failure could still have settled.
+    pub fn bar_excuse(&mut self, ticket: Ticket) -> bool {
+        let entries = self
+            .requests
+            .get_mut(&ticket)
+            .filter(|entries| !entries.is_empty());
+        entries.map(|entries| entries.remove(0)).is_some()
+    }
+
     pub fn excuse(&mut self, ticket: Ticket) {
         for entry in self.requests.remove(&ticket).unwrap_or_default() {
             self.owed.remove(&entry);

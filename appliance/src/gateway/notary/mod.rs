@@ -40,6 +40,7 @@ pub struct Notary {
     limits: Limits,
     unstored: usize,
     is_store_broken: bool,
+    next_survey: Instant,
     /// Links that must end, each with the alarm to raise if the peer is to blame.
     endings: Vec<(Fingerprint, Option<String>)>,
 }
@@ -53,6 +54,8 @@ struct Account {
     held_bytes: usize,
     held_flows: HashSet<u64>,
     timer: Option<Instant>,
+    /// When its last message came.
+    heard_at: Option<Instant>,
     is_ending: bool,
 }
 
@@ -78,6 +81,7 @@ impl Notary {
             limits: limits.clone(),
             unstored: 0,
             is_store_broken: false,
+            next_survey: Instant::now(),
             endings: Vec::new(),
         })
     }
@@ -141,20 +145,30 @@ impl Notary {
         self.schedule(now, *peer);
     }
 
-    pub fn link_ended(&mut self, peer: &Fingerprint) {
+    /// Stores what the link has carried, under a last receipt of our own. Returns how many
+    /// messages the peer has not signed for.
+    pub fn link_ended(&mut self, peer: &Fingerprint) -> usize {
         let Some(account) = self.accounts.remove(peer) else {
-            return;
+            return 0;
         };
-        account
-            .timer
-            .into_iter()
-            .for_each(|at| _ = self.timers.remove(&(at, *peer)));
+        if let Some(at) = account.timer {
+            self.timers.remove(&(at, *peer));
+        }
         self.endings
             .retain(|(ending, alarm)| ending != peer || alarm.is_some());
-        for book in account.books {
+
+        let mut unsigned = 0;
+        for mut book in account.books {
+            while !book.is_blank()
+                && let Some(draft) = book.draft(true)
+            {
+                self.assign(file(*peer, &mut book, Work::Sign(draft)));
+            }
             self.unstored -= book.unstored.len();
             self.assign(Task::Close(book.ledger.session()));
+            unsigned += book.owed_count();
         }
+        unsigned
     }
 
     /// What keeps us from sending a request on this link, or from accepting one.
@@ -242,6 +256,12 @@ impl Notary {
         Ok(booking)
     }
 
+    pub fn note_traffic(&mut self, now: Instant, peer: &Fingerprint) {
+        if let Some(account) = self.accounts.get_mut(peer) {
+            account.heard_at = Some(now);
+        }
+    }
+
     pub fn accept(
         &mut self,
         now: Instant,
@@ -265,6 +285,16 @@ impl Notary {
         books.for_each(|book| book.excuse(ticket));
     }
 
+    /// The peer has answered a request, and so can no longer say that it refused it.
+    pub fn note_answer(&mut self, peer: &Fingerprint, ticket: Ticket) {
+        let mut books = self
+            .accounts
+            .get_mut(peer)
+            .into_iter()
+            .flat_map(|account| &mut account.books);
+        books.any(|book| book.bar_excuse(ticket));
+    }
+
     pub fn handle_done(
         &mut self,
         now: Instant,
@@ -284,14 +314,34 @@ impl Notary {
         Ok(())
     }
 
-    pub fn handle_receipt(&mut self, peer: &Fingerprint, bytes: &[u8]) -> Result<()> {
+    /// A receipt that cannot be the peer's next leaves a gap that nothing mends, so it ends the link.
+    pub fn handle_receipt(&mut self, peer: &Fingerprint, bytes: &[u8]) {
+        if let Err(error) = self.check_receipt(peer, bytes) {
+            self.end(*peer, Some(format!("sent a bad receipt ({error})")));
+        }
+    }
+
+    fn check_receipt(&mut self, peer: &Fingerprint, bytes: &[u8]) -> Result<()> {
         let receipt = Receipt::from_bytes(bytes)?;
         let book = self
             .book(peer, receipt.session.hint())
-            .context("the receipt names no open session")?;
+            .context("it names no open session")?;
         ensure!(
             book.tasks_out < MAX_TASKS,
-            "receipts come faster than they can be checked"
+            "they come faster than they can be checked"
+        );
+        ensure!(
+            receipt.is_final || !receipt.entries.is_empty(),
+            "it is empty"
+        );
+        // Otherwise it could release a command that is not in the batch which is stored with it.
+        let mut sent = receipt
+            .entries
+            .iter()
+            .filter(|entry| entry.sender == receipt.signer);
+        ensure!(
+            sent.all(|entry| book.is_owed(entry)),
+            "it names a message that has not arrived"
         );
         book.ledger.receipt_arrived(&receipt)?;
 

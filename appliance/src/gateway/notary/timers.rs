@@ -12,7 +12,12 @@ use crate::gateway::wan::Wan;
 
 /// A session is replaced once its evidence has this many bytes, or an eighth of the whole store.
 const MAX_SESSION_BYTES: u64 = 16 << 20;
-/// How soon an overdue receipt is looked at again, while our own queue may be the cause.
+/// A peer that has not replaced it by this size loses its link.
+const HARD_SESSION_BYTES: u64 = 4 * MAX_SESSION_BYTES;
+/// How often, and for how many sessions at a time, room is made in a store crowded by open ones.
+const SURVEY_INTERVAL: Duration = Duration::from_secs(5);
+const RENEWALS_PER_SURVEY: usize = 200;
+/// How soon an overdue receipt is looked at again, while a queue may be the cause.
 const GRACE: Duration = Duration::from_secs(1);
 
 /// How many time-outs a peer gets in that case.
@@ -50,11 +55,19 @@ impl Notary {
                 wan.renew_session(now, &peer, Mode::Authenticated);
             }
 
-            let is_sending = wan.backlog(&peer, sockets) > 0;
+            // The receipt may be behind a queue, at either end.
+            let is_receiving = account
+                .heard_at
+                .is_some_and(|at| now - at < self.limits.receipt_timeout() / 4);
+            let is_busy = is_receiving || wan.backlog(&peer, sockets) > 0;
+            let is_too_large = account
+                .books
+                .iter()
+                .any(|book| book.total_bytes > HARD_SESSION_BYTES);
             let deadlines = account
                 .books
                 .iter_mut()
-                .filter_map(|book| self.peers_deadline(now, book, is_sending));
+                .filter_map(|book| self.peers_deadline(now, book, is_busy));
             let deadline = deadlines.min();
             let is_overdue = deadline.is_some_and(|at| now >= at);
             let next = account
@@ -69,6 +82,31 @@ impl Notary {
             self.accounts.insert(peer, account);
             if is_overdue {
                 self.end(peer, Some("has not sent a receipt that it owes".into()));
+            } else if is_too_large {
+                self.end(
+                    peer,
+                    Some("has not replaced a session whose evidence is too large".into()),
+                );
+            }
+        }
+    }
+
+    /// Only an ended session can be deleted, so open ones must not take over half of the store.
+    pub fn survey(&mut self, now: Instant, wan: &mut dyn Wan) {
+        if now < self.next_survey {
+            return;
+        }
+        self.next_survey = now + SURVEY_INTERVAL;
+        let sizes = || {
+            self.accounts
+                .iter()
+                .filter_map(|(peer, account)| Some((account.books.last()?.total_bytes, peer)))
+        };
+        if sizes().map(|(bytes, _)| bytes).sum::<u64>() > self.limits.retention().bytes / 2 {
+            let mut sizes: Vec<_> = sizes().filter(|(bytes, _)| *bytes > 0).collect();
+            sizes.sort_unstable();
+            for (_, peer) in sizes.into_iter().rev().take(RENEWALS_PER_SURVEY) {
+                wan.renew_session(now, peer, Mode::Authenticated);
             }
         }
     }
@@ -83,7 +121,11 @@ impl Notary {
                     .any(|held| held.booking.is_some_and(|(id, _)| id == session))
             };
             let is_closing = book.done_at.is_some() && book.peer_is_done && !is_holding();
-            if is_closing && book.tasks_out == 0 && (book.is_blank() || book.ledger.is_closed()) {
+            if is_closing
+                && book.tasks_out == 0
+                && book.owed_count() == 0
+                && (book.is_blank() || book.ledger.is_closed())
+            {
                 self.assign(Task::Close(session));
                 return false;
             }
@@ -104,11 +146,11 @@ impl Notary {
             && (book.total_bytes > most || (book.is_spoiled && !self.is_store_broken))
     }
 
-    /// When the peer's next receipt is overdue. It is not blamed for our own queues.
-    fn peers_deadline(&self, now: Instant, book: &mut Book, is_sending: bool) -> Option<Instant> {
+    /// When the peer's next receipt is overdue. A busy link or clerk earns it some grace.
+    fn peers_deadline(&self, now: Instant, book: &mut Book, is_busy: bool) -> Option<Instant> {
         let (since, timeout) = (book.owed_since()?, self.limits.receipt_timeout());
-        let may_be_our_fault = is_sending || book.tasks_out > 0;
-        let earliest = if may_be_our_fault { now + GRACE } else { now };
+        let may_be_queued = is_busy || book.tasks_out > 0;
+        let earliest = if may_be_queued { now + GRACE } else { now };
         Some(earliest.clamp(since + timeout, since + timeout * MOST_TIMEOUTS))
     }
 }

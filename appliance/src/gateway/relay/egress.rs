@@ -191,6 +191,7 @@ impl Relay {
                 address: address.clone(),
                 open: VecDeque::new(),
                 has_answered: false,
+                has_carried_deniable: false,
             },
         );
         Ok(id)
@@ -220,6 +221,7 @@ impl Relay {
         self.connections.touch(id, cx.now);
 
         if let Some(delivery) = delivery {
+            lane.has_carried_deniable |= delivery.mode == Mode::Deniable;
             lane.open
                 .retain(|earlier| earlier.ticket != delivery.ticket);
             lane.open.push_back(Delivery { spare, ..delivery });
@@ -287,9 +289,11 @@ impl Relay {
         };
         // An answer under an id that we do not know is still this flow's, but settles nothing.
         let has_one_mode = || {
-            lane.open
-                .iter()
-                .all(|delivery| delivery.mode == lane.open[0].mode)
+            !lane.has_carried_deniable
+                || lane
+                    .open
+                    .iter()
+                    .all(|delivery| delivery.mode == Mode::Deniable)
         };
         let index = matched.or_else(|| has_one_mode().then_some(0));
         let Some((index, delivery)) =

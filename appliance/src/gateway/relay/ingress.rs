@@ -220,6 +220,9 @@ impl Relay {
             return false;
         }
         cx.journal.count_message(*peer, mode);
+        if mode == Mode::Authenticated {
+            cx.notary.note_answer(peer, ticket);
+        }
         if last {
             self.pending.remove(ticket);
         }

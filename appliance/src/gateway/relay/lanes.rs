@@ -19,6 +19,8 @@ pub struct Lane {
     /// Delivered and not answered yet, oldest first.
     pub open: VecDeque<Delivery>,
     pub has_answered: bool,
+    /// A stray answer could then be a private reading, and must not be signed.
+    pub has_carried_deniable: bool,
 }
 
 #[derive(Debug)]

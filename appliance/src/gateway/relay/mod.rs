@@ -140,7 +140,9 @@ impl Relay {
                 code,
                 cause,
             } => {
-                cx.notary.excuse(peer, ticket);
+                if mode == Mode::Authenticated {
+                    cx.notary.excuse(peer, ticket);
+                }
                 self.deliver_failure(peer, mode, ticket, code, cause, cx);
             }
             Envelope::FlowClosed { flow } => {
