@@ -105,6 +105,7 @@ impl Policy {
                 warnings.push(format!("rule {number}: this hub has no {place}"));
             }
         }
+        warnings.extend(self.tunnel_warnings());
         warnings
     }
 }
@@ -122,6 +123,14 @@ impl Rule {
             Some("all that a meter sends unasked is telemetry, so this rule would never match")
         } else if self.sign.is_some() && self.action != Action::Authenticated {
             Some("only an authenticated message is signed, so `sign` would have no effect")
+        } else if self.sign.is_some() && self.class == Some(Class::Tunnel) {
+            Some("what a tunnel carries is never signed, so `sign` would have no effect")
+        } else if self.class == Some(Class::Tunnel) && !self.covers_tunnels() {
+            Some(
+                "a tunnel has no meter, direction, listener or tables, so this rule would never match",
+            )
+        } else if self.action == Action::Both && self.class != Some(Class::Tunnel) {
+            Some("a message travels in one mode, so the action \"both\" needs class = \"tunnel\"")
         } else if self.reason.len() > MAX_REASON_LEN || self.reason.contains(char::is_control) {
             Some("a reason is one line of at most 200 bytes")
         } else {
@@ -185,6 +194,15 @@ mod tests {
             (
                 "action = \"deny\"\nclass = \"opaque\"\ntables = [7]",
                 "line 3: the tables of an opaque",
+            ),
+            (
+                "action = \"authenticated\"\nclass = \"tunnel\"\nsign = \"before-delivery\"",
+                "line 3: what a tunnel carries is never signed",
+            ),
+            ("action = \"both\"", "line 3: a message travels in one mode"),
+            (
+                "action = \"deny\"\nclass = \"tunnel\"\nmeter = \".7\"",
+                "line 3: a tunnel has no meter",
             ),
         ] {
             let error = parse(rule).unwrap_err().to_string();

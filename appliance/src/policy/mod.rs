@@ -2,6 +2,7 @@
 
 mod classify;
 mod file;
+mod tunnel;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
@@ -69,14 +70,18 @@ pub enum Class {
     Control,
     /// Towards a meter, and unreadable: ciphertext or a segment.
     Opaque,
+    /// No message, but a connection through a tunnel.
+    Tunnel,
 }
 
-/// Ordered from the laxest to the strictest.
+/// Ordered from the laxest to the strictest, as they bear on a message.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 enum Action {
     Deniable,
     Authenticated,
+    /// Allows a tunnel in both modes. A message needs exactly one, so this would deny it.
+    Both,
     Deny,
 }
 
@@ -155,7 +160,7 @@ impl Policy {
         let mode = match action {
             Action::Deniable => Some(Mode::Deniable),
             Action::Authenticated => Some(Mode::Authenticated),
-            Action::Deny => None,
+            Action::Both | Action::Deny => None,
         };
         Decision {
             mode,
@@ -229,6 +234,7 @@ impl fmt::Display for Class {
             Self::Telemetry => "telemetry",
             Self::Control => "control",
             Self::Opaque => "opaque",
+            Self::Tunnel => "tunnel",
         })
     }
 }
