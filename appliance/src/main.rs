@@ -23,6 +23,7 @@ mod registry;
 mod scratch;
 mod service;
 mod simulator;
+mod tunnel;
 
 fn main() -> std::process::ExitCode {
     cli::main()

@@ -15,6 +15,7 @@ mod read;
 mod serve;
 mod simulate;
 mod status;
+mod tunnel;
 
 use std::io;
 use std::path::PathBuf;
@@ -76,6 +77,9 @@ enum Command {
     /// Check or reload amphikey.toml
     #[command(subcommand)]
     Config(config::Command),
+    /// Carry another TCP protocol, such as DNP3 or Modbus, between a hub and a device
+    #[command(subcommand)]
+    Tunnel(tunnel::Command),
     /// Read a meter's table, as a head-end would
     Read(read::Args),
     /// Decode the C12.22 in a capture, a file or hex digits
@@ -109,6 +113,7 @@ fn run(folder: Folder, command: Command) -> Result<()> {
         Command::Policy(command) => policy::run(&mut Node::open(folder)?, command),
         Command::Config(command) => config::run(&folder, command),
         Command::Evidence(command) => evidence::run(folder, command),
+        Command::Tunnel(command) => tunnel::run(folder, command),
         Command::Demo(args) => demo::run(args),
         Command::Read(args) => read::run(args),
         Command::Decode(args) => decode::run(args),

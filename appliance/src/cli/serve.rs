@@ -21,7 +21,7 @@ pub struct Args {
         env = "AMPHIKEY_LOG",
         default_value = "info"
     )]
-    log: LevelFilter,
+    pub log: LevelFilter,
 }
 
 pub fn run(node: Node, args: Args) -> Result<()> {

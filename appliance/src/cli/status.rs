@@ -5,12 +5,12 @@ use serde_json::json;
 
 use super::output::{Listing, print, print_json, print_table};
 use crate::gateway::control::{self, Question};
-use crate::gateway::status::Status;
+use crate::gateway::status::{Report, Status};
 use crate::service::Folder;
 
 pub fn run(folder: Folder, listing: Listing) -> Result<()> {
     folder.check()?;
-    let Some(mut status) = control::ask::<Status>(&folder, Question::Status)? else {
+    let Some(mut report) = control::ask::<Report>(&folder, Question::Status)? else {
         if listing.json {
             print_json(&json!({ "running": false, "healthy": false, "sessions": [] }))?;
         }
@@ -19,13 +19,18 @@ pub fn run(folder: Folder, listing: Listing) -> Result<()> {
             folder.path().display()
         );
     };
-    status
+    report
+        .node
         .sessions
         .sort_by(|a, b| (&a.device, &a.mode).cmp(&(&b.device, &b.mode)));
     if listing.json {
-        return Ok(print_json(&status)?);
+        return Ok(print_json(&report)?);
     }
 
+    let Report {
+        node: status,
+        tunnels,
+    } = report;
     print(&summary(&status)?)?;
     if !status.sessions.is_empty() {
         let rows = status.sessions.into_iter().map(|session| {
@@ -39,6 +44,20 @@ pub fn run(folder: Folder, listing: Listing) -> Result<()> {
         });
         print("\n")?;
         print_table(["DEVICE", "MODE", "MESSAGES", "AGE", "PEER"], rows)?;
+    }
+    if !tunnels.is_empty() {
+        let rows = tunnels.into_iter().map(|tunnel| {
+            [
+                format!("{} {}", tunnel.end, tunnel.listen),
+                tunnel.destination,
+                tunnel.mode,
+                tunnel.connections.to_string(),
+                tunnel.failures.to_string(),
+                tunnel.problem.unwrap_or_else(|| "ready".into()),
+            ]
+        });
+        print("\n")?;
+        print_table(["TUNNEL", "TO", "MODE", "OPEN", "FAILED", "STATE"], rows)?;
     }
     Ok(())
 }

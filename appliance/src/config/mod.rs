@@ -3,6 +3,7 @@
 mod limits;
 mod listener;
 mod template;
+pub mod tunnel;
 
 use std::net::SocketAddr;
 
@@ -12,6 +13,7 @@ use toml::Spanned;
 
 pub use self::limits::Limits;
 pub use self::listener::{Listener, Network, parse_address};
+pub use self::tunnel::Tunnel;
 use crate::as_text;
 use crate::endpoint::Endpoint;
 use crate::files::{LineError, parse_toml};
@@ -23,6 +25,7 @@ pub struct Config {
     pub role: Role,
     pub lan: Vec<Listener>,
     pub web: Option<Listener>,
+    pub tunnels: Vec<Tunnel>,
     pub limits: Limits,
 }
 
@@ -90,6 +93,8 @@ struct File {
     lan: Vec<Spanned<Listener>>,
     web: Option<Spanned<Listener>>,
     #[serde(default)]
+    tunnel: Vec<Spanned<tunnel::Section>>,
+    #[serde(default)]
     limits: Option<Spanned<Limits>>,
 }
 
@@ -98,6 +103,10 @@ impl Config {
         let file: File = parse_toml(text)?;
         let role = match (file.hub, file.field) {
             (Some(hub), None) => Role::Hub(hub),
+            (None, Some(field)) if field.get_ref().deniable_classes.contains(&Class::Tunnel) => {
+                let message = "deniable_classes is for messages; a tunnel's floor is its own mode";
+                return Err(LineError::at(text, field.span(), message));
+            }
             (None, Some(field)) => Role::Field(field.into_inner()),
             (_, field) => {
                 let span = field.map_or(0..0, |field| field.span());
@@ -130,13 +139,21 @@ impl Config {
                 .map_err(|message| LineError::at(text, limits.span(), message))?;
         }
 
-        Ok(Self {
+        let mut config = Self {
             ap_title: file.ap_title,
             role,
             lan,
             web: file.web.map(Spanned::into_inner),
+            tunnels: Vec::new(),
             limits: file.limits.map(Spanned::into_inner).unwrap_or_default(),
-        })
+        };
+        for section in file.tunnel {
+            let span = section.span();
+            config
+                .add_tunnel(section.into_inner())
+                .map_err(|message| LineError::at(text, span, message))?;
+        }
+        Ok(config)
     }
 }
 

@@ -2,10 +2,12 @@
 
 use std::fmt::Display;
 
+use super::tunnel::DEFAULT_MAX_CONNECTIONS;
 use super::{Config, Field, Hub, Limits, Listener, Role};
 
 impl Config {
-    /// The configuration as a file. Limits are shown at their defaults, as comments.
+    /// The configuration as a file. Limits are shown at their defaults and tunnels by example, as
+    /// comments.
     pub fn to_commented_toml(&self) -> String {
         let role = match &self.role {
             Role::Hub(hub) => hub_section(hub),
@@ -40,9 +42,11 @@ ap_title = {ap_title}
 # Plain C12.22, on TCP and UDP. Whoever reaches a listener is trusted, so `allow` names the networks
 # that may; empty means loopback alone. Repeat the section for more listeners: policy rules can
 # tell them apart by name.
-{lan}{web}{limits}",
+{lan}{web}{tunnels}
+{limits}",
             ap_title = quoted(&self.ap_title),
             web = web.collect::<String>(),
+            tunnels = tunnel_examples(&self.role),
             limits = limits_section(&Limits::default()),
         )
     }
@@ -83,6 +87,30 @@ deniable_classes = {classes}
         hub = quoted(&field.hub),
         hub_ap_title = quoted(&field.hub_ap_title),
         classes = list(&field.deniable_classes),
+    )
+}
+
+fn tunnel_examples(role: &Role) -> String {
+    let peer = match role {
+        Role::Hub(_) => "# peer = \"pole-7\"\n",
+        Role::Field(_) => "",
+    };
+    format!(
+        "\
+# Tunnels carry other TCP protocols, such as DNP3 or Modbus, between a hub and its devices. The mode
+# is \"authenticated\" or \"deniable\", and the same at both ends. The end beside the server:
+# [[tunnel]]
+# listen = \"0.0.0.0:8502\"
+# target = \"192.0.2.20:502\"
+# mode = \"authenticated\"
+# max_connections = {DEFAULT_MAX_CONNECTIONS}
+#
+# The end beside the clients, which takes plain TCP. Any address but loopback needs `allow`.
+# [[tunnel]]
+# listen = \"127.0.0.1:5020\"
+# to = \"198.51.100.7:8502\"
+# mode = \"authenticated\"
+{peer}"
     )
 }
 
@@ -182,6 +210,7 @@ mod tests {
                 role,
                 lan: vec![listener],
                 web,
+                tunnels: Vec::new(),
                 limits: Limits::default(),
             };
             assert_eq!(Config::parse(&config.to_commented_toml()), Ok(config));

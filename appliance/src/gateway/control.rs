@@ -101,7 +101,7 @@ async fn serve(mut stream: tokio::net::UnixStream, handle: &Handle) -> io::Resul
         serde_json::to_vec(&answer.map_err(|error| format!("{error:#}")))
     }
     let answer = match stream.read_u8().await? {
-        byte if byte == Question::Status as u8 => encode(handle.status().await),
+        byte if byte == Question::Status as u8 => encode(handle.report().await),
         byte if byte == Question::CatchUp as u8 => encode(handle.catch_up().await),
         byte if byte == Question::Reload as u8 => encode(handle.reload().await),
         _ => encode(Err::<(), _>(anyhow::anyhow!(

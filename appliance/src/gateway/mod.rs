@@ -19,16 +19,18 @@ mod wan;
 mod workers;
 
 use std::fs::{File, TryLockError};
+use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow, bail};
-use tokio::sync::{mpsc, oneshot};
+use tokio::sync::{Mutex, mpsc, oneshot};
 use tokio::task::JoinHandle;
 
 use self::engine::{Engine, Input};
 use self::keeper::Keeper;
-use self::status::Status;
+use self::status::{Report, Status};
 pub use self::workers::Workers;
 use crate::service::{Folder, Node};
+use crate::tunnel::Tunnels;
 
 /// Socket tasks wait while this many inputs are queued, which pushes back on their senders.
 const INPUT_QUEUE: usize = 256;
@@ -47,6 +49,7 @@ pub struct Handle {
     folder: Folder,
     inputs: mpsc::Sender<Input>,
     keeper: Keeper,
+    tunnels: Arc<Mutex<Tunnels>>,
 }
 
 impl Gateway {
@@ -65,12 +68,14 @@ impl Gateway {
         let (inputs, queue) = mpsc::channel(INPUT_QUEUE);
         let keeper = Keeper::default();
         let (engine, seen) = Engine::new(&mut node, inputs.clone(), keeper.clone())?;
+        let tunnels = Tunnels::start(folder.clone(), &node.config.tunnels)?;
         keeper.start(node, seen, inputs.clone())?;
 
         let handle = Handle {
             folder,
             inputs,
             keeper,
+            tunnels: Arc::new(Mutex::new(tunnels)),
         };
         let control = control::Listener::start(handle.clone()).inspect_err(|error| {
             tracing::warn!("`amphikey status` cannot reach this node: {error:#}")
@@ -96,6 +101,7 @@ impl Gateway {
     /// Lets answers that are under way arrive, tells every peer, and stores what is pending.
     pub async fn stop(self) -> Result<()> {
         drop(self.control);
+        self.handle.tunnels.lock().await.close();
         let _ = self.handle.inputs.send(Input::Stop).await;
         let stopped = self.engine.await.context("the forwarding loop has crashed");
         self.handle.keeper.stop().await;
@@ -108,26 +114,43 @@ impl Handle {
         self.ask(Input::Status).await
     }
 
+    async fn report(&self) -> Result<Report> {
+        Ok(Report {
+            node: self.status().await?,
+            tunnels: self.tunnels.lock().await.status(),
+        })
+    }
+
     /// Returns once every change that the registry holds is in force.
     pub async fn catch_up(&self) -> Result<()> {
-        self.keeper.catch_up().await.context("the node has stopped")
+        let tunnels = self.tunnels.lock().await.catch_up();
+        let (engine, ()) = tokio::join!(self.keeper.catch_up(), tunnels);
+        engine.context("the node has stopped")
     }
 
     /// Reads the configuration file again. If it is bad, the old one stays in force.
     pub async fn reload(&self) -> Result<()> {
-        let folder = self.folder.clone();
-        let result = match tokio::task::spawn_blocking(move || folder.load_config()).await? {
-            Ok(config) => {
-                self.ask(|done| Input::Reload(Box::new(config), done))
-                    .await?
-            }
-            Err(error) => Err(error),
-        };
+        let result = self.try_reload().await;
         match &result {
             Ok(()) => tracing::info!("configuration reloaded"),
             Err(error) => tracing::error!("the old configuration stays in force: {error:#}"),
         }
         result
+    }
+
+    async fn try_reload(&self) -> Result<()> {
+        let folder = self.folder.clone();
+        let mut tunnels = Arc::clone(&self.tunnels).lock_owned().await;
+        let prepare = move || {
+            let config = folder.load_config()?;
+            let plan = tunnels.prepare(&config.tunnels)?;
+            anyhow::Ok((config, plan, tunnels))
+        };
+        let (config, plan, mut tunnels) = tokio::task::spawn_blocking(prepare).await??;
+        self.ask(|done| Input::Reload(Box::new(config), done))
+            .await??;
+        tunnels.apply(plan);
+        Ok(())
     }
 
     async fn ask<T>(&self, question: impl FnOnce(oneshot::Sender<T>) -> Input) -> Result<T> {

@@ -5,6 +5,16 @@ use std::net::SocketAddr;
 use serde::{Deserialize, Serialize};
 
 use crate::name::Name;
+use crate::tunnel;
+
+/// The engine's status, and that of the tunnels which run beside it.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Report {
+    #[serde(flatten)]
+    pub node: Status,
+    #[serde(default)]
+    pub tunnels: Vec<tunnel::Status>,
+}
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Status {

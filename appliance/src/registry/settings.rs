@@ -25,6 +25,13 @@ impl Tables<'_> {
             .pop())
     }
 
+    /// Differs from this connection's last answer if another has changed the registry since.
+    pub fn data_version(&self) -> Result<i64> {
+        Ok(self
+            .0
+            .pragma_query_value(None, "data_version", |row| row.get(0))?)
+    }
+
     pub fn store_assignment(&self, body: &[u8]) -> Result<()> {
         self.execute(
             "INSERT OR REPLACE INTO assignment (id, body) VALUES (1, ?)",

@@ -122,6 +122,7 @@ impl Node {
             role,
             lan: new.lan,
             web: new.web,
+            tunnels: Vec::new(),
             limits: Limits::default(),
         };
         write_atomically(&folder.config(), &config.to_commented_toml())?;

@@ -8,6 +8,7 @@ mod init;
 mod meters;
 mod policy;
 mod runtime;
+mod tunnel;
 
 use std::path::{Path, PathBuf};
 
@@ -17,6 +18,7 @@ use anyhow::{Context, Result, bail};
 pub use self::devices::{Device, Trust};
 pub use self::init::{NewNode, NewRole};
 pub use self::runtime::{Changes, DeviceRecord, Revisions};
+pub use self::tunnel::{Progress, Update};
 use crate::config::{Config, Hub, Role};
 use crate::files::read_text;
 use crate::registry::Registry;

@@ -1,5 +1,7 @@
 //! What a running gateway loads and stores. None of it is called on the forwarding thread.
 
+use std::fs::File;
+
 use amphikey::{Algorithm, Identity, LinkKey, LinkSecret, PublicKey};
 use anyhow::Result;
 
@@ -35,6 +37,8 @@ impl Node {
     /// Loads the node's key, and stores a Raccoon key again under fresh masks. Loading the same
     /// shares at every start would let a power analyst average over restarts.
     pub fn identity_to_serve(&self) -> Result<Identity> {
+        // Tunnels may be starting in other processes, and two writers would share one draft file.
+        let _turn = File::open(self.folder.config()).and_then(|file| file.lock().map(|()| file));
         let (identity, path) = (self.identity()?, self.folder.identity());
         if identity.public_key().algorithm() == Algorithm::Raccoon
             && let Err(error) =

@@ -1,0 +1,91 @@
+use std::net::SocketAddr;
+use std::num::NonZeroU16;
+
+use anyhow::Result;
+use clap::CommandFactory;
+use clap::error::ErrorKind;
+use tokio::task::spawn_blocking;
+
+use super::serve::{self, raise_file_limit, start_log};
+use crate::config::tunnel::{DEFAULT_MAX_CONNECTIONS, Destination, ModeName, Section};
+use crate::config::{Network, parse_address};
+use crate::name::Name;
+use crate::service::Folder;
+use crate::tunnel::Tunnels;
+
+#[derive(Debug, clap::Subcommand)]
+pub enum Command {
+    /// The end beside the server: take tunnels from this node's peers, and pass them on plain
+    Serve {
+        /// The plain server, as host:port
+        #[arg(long, value_name = "ADDR")]
+        target: Destination,
+        #[command(flatten)]
+        options: Options,
+    },
+    /// The end beside the clients: take plain TCP, and pass it on through a tunnel
+    Connect {
+        /// Where the other end's `tunnel serve` listens, as host:port
+        #[arg(long, value_name = "ADDR")]
+        to: Destination,
+        /// On a hub, the device at the other end. A field gateway's peer is its hub
+        #[arg(long, value_name = "NAME")]
+        peer: Option<Name>,
+        /// A network that may reach --listen; any address but loopback needs one
+        #[arg(long, value_name = "CIDR", value_delimiter = ',')]
+        allow: Vec<Network>,
+        #[command(flatten)]
+        options: Options,
+    },
+}
+
+#[derive(Debug, clap::Args)]
+pub struct Options {
+    /// Where this end takes connections
+    #[arg(long, value_name = "ADDR", value_parser = parse_address)]
+    listen: SocketAddr,
+    /// The same at both ends
+    #[arg(long, value_enum)]
+    mode: ModeName,
+    /// The most connections that are open at once
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_MAX_CONNECTIONS)]
+    max_connections: NonZeroU16,
+    #[command(flatten)]
+    process: serve::Args,
+}
+
+pub fn run(folder: Folder, command: Command) -> Result<()> {
+    let (target, to, peer, allow, options) = match command {
+        Command::Serve { target, options } => (Some(target), None, None, Vec::new(), options),
+        Command::Connect {
+            to,
+            peer,
+            allow,
+            options,
+        } => (None, Some(to), peer, allow, options),
+    };
+    let section = Section {
+        listen: options.listen,
+        target,
+        to,
+        mode: options.mode,
+        peer,
+        allow,
+        max_connections: Some(options.max_connections),
+    };
+    let role = folder.load_config()?.role;
+    let tunnel = section.check(&role).unwrap_or_else(|mistake| {
+        super::Cli::command()
+            .error(ErrorKind::ArgumentConflict, mistake)
+            .exit()
+    });
+
+    let _log = start_log(options.process.log);
+    raise_file_limit();
+    super::block_on(async {
+        let stop = super::stop_signal()?;
+        let _running = spawn_blocking(|| Tunnels::start(folder, &[tunnel])).await??;
+        stop.await;
+        Ok(())
+    })
+}

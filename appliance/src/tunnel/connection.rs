@@ -1,0 +1,240 @@
+//! The life of one connection at either end: admission, handshake, and the watch on its peer.
+
+use std::io::ErrorKind;
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use amphikey::Fingerprint;
+use amphikey_rustls::{Acceptor, Endpoint, HandshakeError, Refusal};
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use tokio::net::TcpStream;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore, SemaphorePermit};
+use tokio::time::{sleep, timeout};
+use tokio_rustls::rustls::Error::AlertReceived;
+use tokio_rustls::rustls::pki_types::ServerName;
+use tokio_rustls::{TlsConnector, TlsStream};
+use tracing::Dispatch;
+use tracing::instrument::WithSubscriber;
+
+use super::failures::Failures;
+use super::host::{Host, PROTOCOL};
+use super::peers::{LivePeers, Obstacle};
+use super::splice::{arm, splice};
+use crate::config::Tunnel;
+use crate::config::tunnel::End;
+use crate::name::Name;
+
+const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
+/// At the serving end, where anyone can start one.
+const MAX_HANDSHAKES: usize = 256;
+/// While every turn is taken, a handshake gives up its own at this age.
+const GRACE: Duration = Duration::from_secs(2);
+
+/// The right to run a handshake with a stranger. The connecting end needs none.
+pub type Turn = Option<OwnedSemaphorePermit>;
+
+/// What the connections of one tunnel share.
+#[derive(Debug)]
+pub struct Carrier {
+    pub tunnel: Tunnel,
+    pub peers: LivePeers,
+    /// Those of unproved clients are logged apart, so that a flood of them hides no other.
+    pub strangers: Failures,
+    pub failures: Failures,
+    endpoint: Endpoint,
+    acceptor: Acceptor,
+    turns: Arc<Semaphore>,
+    places: Semaphore,
+}
+
+impl Carrier {
+    pub fn new(tunnel: Tunnel, host: &Host) -> Self {
+        Self {
+            peers: host.peers.clone(),
+            strangers: Failures::default(),
+            failures: Failures::default(),
+            endpoint: host.endpoint.clone(),
+            acceptor: Acceptor::new(&host.endpoint)
+                .with_only(tunnel.mode)
+                .with_timeout(HANDSHAKE_TIMEOUT),
+            turns: Arc::new(Semaphore::new(MAX_HANDSHAKES)),
+            places: Semaphore::new(tunnel.max_connections.get().into()),
+            tunnel,
+        }
+    }
+
+    pub fn open_connections(&self) -> usize {
+        usize::from(self.tunnel.max_connections.get()) - self.places.available_permits()
+    }
+
+    /// Why every connection would be refused now.
+    pub fn obstacle(&self) -> Option<Obstacle> {
+        let (peers, mode) = (self.peers.now(), self.tunnel.mode);
+        match &self.tunnel.end {
+            End::Serve => peers.can_serve(mode).err(),
+            End::Connect { peer, .. } => peers.key_to_reach(peer.as_ref(), mode).err(),
+        }
+    }
+
+    pub async fn handshake_turn(&self) -> Turn {
+        match self.tunnel.end {
+            End::Serve => Arc::clone(&self.turns).acquire_owned().await.ok(),
+            End::Connect { .. } => None,
+        }
+    }
+
+    pub async fn carry(&self, stream: TcpStream, from: SocketAddr, turn: Turn) {
+        let log = |failures: &Failures, error: anyhow::Error| {
+            failures.report(format_args!(
+                "dropped the connection from {from}: {error:#}"
+            ));
+        };
+        let carried = match &self.tunnel.end {
+            End::Serve => match self.accept(stream, turn).await {
+                Ok(Some((secure, peer))) => self.while_admitted(peer, self.serve(secure)).await,
+                Ok(None) => Ok(()),
+                Err(error) => return log(&self.strangers, error),
+            },
+            End::Connect { clients, .. } if !clients.allows(from.ip()) => {
+                let _ = stream.set_zero_linger();
+                return log(
+                    &self.strangers,
+                    anyhow!("`allow` does not name its network"),
+                );
+            }
+            End::Connect { peer, .. } => self.connect(stream, peer.as_ref()).await,
+        };
+        match carried {
+            Ok(()) => tracing::debug!("the connection from {from} has ended"),
+            Err(error) => log(&self.failures, error),
+        }
+    }
+
+    /// `None` for a client that left by itself, as port scans and health checks do.
+    async fn accept(
+        &self,
+        stream: TcpStream,
+        _turn: Turn,
+    ) -> Result<Option<(TlsStream<TcpStream>, Fingerprint)>> {
+        stream.set_nodelay(true)?;
+        // The acceptor would log each refusal itself, without limit.
+        let handshake = self
+            .acceptor
+            .accept(stream)
+            .with_subscriber(Dispatch::none());
+        let accepted = tokio::select! {
+            accepted = handshake => accepted,
+            () = self.crowded_out() => bail!("its handshake stalled while others were waiting"),
+        };
+        match accepted {
+            Ok((secure, peer)) => {
+                // Not sooner, since a reset could overtake the alert of a refusal.
+                arm(secure.get_ref().0)?;
+                let peer = peer.context("it is no AmphiKey client")?;
+                Ok(Some((secure.into(), peer.fingerprint())))
+            }
+            Err(HandshakeError::Io(_)) => Ok(None),
+            Err(error) => Err(self.explain(error)),
+        }
+    }
+
+    async fn crowded_out(&self) {
+        sleep(GRACE).await;
+        while self.turns.available_permits() > 0 {
+            sleep(GRACE / 8).await;
+        }
+    }
+
+    async fn serve(&self, secure: TlsStream<TcpStream>) -> Result<()> {
+        check_protocol(&secure)?;
+        let _place = self.take_place()?;
+        relay(self.dial().await?, secure).await
+    }
+
+    async fn connect(&self, plain: TcpStream, device: Option<&Name>) -> Result<()> {
+        arm(&plain)?;
+        let _place = self.take_place()?;
+        let peer = self.peers.now().key_to_reach(device, self.tunnel.mode)?;
+        let connection = async { relay(plain, self.dial_peer(peer).await?).await };
+        self.while_admitted(peer, connection).await
+    }
+
+    async fn dial_peer(&self, peer: Fingerprint) -> Result<TlsStream<TcpStream>> {
+        // A Deniable config is tied to one link key, and that may have changed since the last.
+        let config = self.endpoint.client_config(self.tunnel.mode, peer)?;
+        let stream = self.dial().await?;
+        // The peer is known by its key. An address in place of a name keeps SNI off the wire.
+        let name = ServerName::from(stream.peer_addr()?.ip());
+        let handshake = TlsConnector::from(Arc::new(config)).connect(name, stream);
+        let secure = timeout(HANDSHAKE_TIMEOUT, handshake)
+            .await
+            .map_or(Err(HandshakeError::TimedOut), |done| Ok(done?))
+            .map_err(|error| self.explain(error))?
+            .into();
+        check_protocol(&secure)?;
+        Ok(secure)
+    }
+
+    async fn dial(&self) -> Result<TcpStream> {
+        let destination = &self.tunnel.destination;
+        let stream = destination.connect().await;
+        let stream = stream.with_context(|| format!("cannot reach {destination}"))?;
+        arm(&stream)?;
+        Ok(stream)
+    }
+
+    /// Runs `connection`, but not one step of it while `peer` is revoked or denied.
+    async fn while_admitted(
+        &self,
+        peer: Fingerprint,
+        connection: impl Future<Output = Result<()>>,
+    ) -> Result<()> {
+        tokio::select! {
+            biased;
+            obstacle = self.peers.clone().barred(peer, self.tunnel.mode) => Err(obstacle.into()),
+            ended = connection => {
+                ended.with_context(|| format!("with {}", self.peers.now().name_of(&peer)))
+            }
+        }
+    }
+
+    fn take_place(&self) -> Result<SemaphorePermit<'_>> {
+        let limit = self.tunnel.max_connections;
+        let place = self.places.try_acquire();
+        place.map_err(|_| anyhow!("the tunnel is at its max_connections of {limit}"))
+    }
+
+    /// TLS knows only keys. We know their devices, and what an operator can do.
+    fn explain(&self, error: HandshakeError) -> anyhow::Error {
+        match error {
+            HandshakeError::Refused(
+                Refusal::Unknown(peer) | Refusal::Revoked(peer) | Refusal::NoLinkKey(peer),
+            ) => {
+                let admitted = self.peers.now().admit(&peer, self.tunnel.mode);
+                admitted.map_or_else(Into::into, |()| error.into())
+            }
+            HandshakeError::Tls(AlertReceived(alert)) => {
+                anyhow!("the other end refused the handshake ({alert:?}), and its log says why")
+            }
+            other => other.into(),
+        }
+    }
+}
+
+fn check_protocol(secure: &TlsStream<TcpStream>) -> Result<()> {
+    ensure!(
+        secure.get_ref().1.alpn_protocol() == Some(PROTOCOL),
+        "the other end has a trusted key, but is no tunnel"
+    );
+    Ok(())
+}
+
+async fn relay(plain: TcpStream, secure: TlsStream<TcpStream>) -> Result<()> {
+    splice(plain, secure)
+        .await
+        .map_err(|error| match error.kind() {
+            ErrorKind::UnexpectedEof => anyhow!("the TLS stream was cut short"),
+            _ => anyhow!("it broke off ({error}); if the other end refused it, its log says why"),
+        })
+}

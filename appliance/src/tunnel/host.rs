@@ -1,0 +1,131 @@
+//! What a process's tunnels share: threads of their own, the node's key, and its peers.
+
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::time::Duration;
+use std::{io, thread};
+
+use amphikey_rustls::Endpoint;
+use anyhow::Result;
+use socket2::{Domain, Socket, Type};
+use tokio::net::TcpListener;
+use tokio::runtime::{self, Runtime};
+use tokio::sync::{oneshot, watch};
+
+use super::peers::{LivePeers, Peers};
+use crate::config::Role;
+use crate::service::{Folder, Node, Progress, Update};
+
+/// How often the state folder is looked at for changes that no command has told us of.
+const POLL: Duration = Duration::from_millis(200);
+/// Signing holds a thread, so there is always a second to carry data.
+const THREADS: usize = 2;
+const BACKLOG: i32 = 1024;
+/// Keeps another service that uses the same keys from being taken for a tunnel.
+pub const PROTOCOL: &[u8] = b"amphikey-tunnel/1";
+
+#[derive(Debug)]
+pub struct Host {
+    pub endpoint: Endpoint,
+    pub peers: LivePeers,
+    /// Not the engine's, so that no handshake or bulk transfer delays a meter's message.
+    pub threads: runtime::Handle,
+    runtime: Option<Runtime>,
+    catch_ups: mpsc::Sender<oneshot::Sender<()>>,
+}
+
+impl Host {
+    pub fn start(folder: Folder) -> Result<Self> {
+        let mut node = Node::open(folder)?;
+        let identity = node.identity_to_serve()?;
+        let (publisher, peers) = watch::channel(match node.config.role {
+            Role::Hub(_) => Peers::of_hub(node.link_secret()?),
+            Role::Field(_) => Peers::of_field(node.hub_key()?),
+        });
+        let (updates, progress) = node.first_updates()?;
+        publish(&publisher, updates);
+
+        let (catch_ups, waiting) = mpsc::channel();
+        thread::Builder::new()
+            .name("tunnel-disk".into())
+            .spawn(move || follow(node, progress, &publisher, &waiting))?;
+        let runtime = runtime::Builder::new_multi_thread()
+            .worker_threads(THREADS)
+            .thread_name("tunnel")
+            .enable_all()
+            .build()?;
+
+        let peers = LivePeers(peers);
+        Ok(Self {
+            endpoint: Endpoint::new(identity, Arc::new(peers.clone())).with_alpn([PROTOCOL]),
+            peers,
+            threads: runtime.handle().clone(),
+            runtime: Some(runtime),
+            catch_ups,
+        })
+    }
+
+    pub fn bind(&self, address: SocketAddr) -> io::Result<TcpListener> {
+        let socket = Socket::new(Domain::for_address(address), Type::STREAM, None)?;
+        if address.is_ipv6() {
+            socket.set_only_v6(false)?;
+        }
+        socket.set_nonblocking(true)?;
+        socket.set_reuse_address(true)?;
+        socket.bind(&address.into())?;
+        socket.listen(BACKLOG)?;
+        let _inside = self.threads.enter();
+        TcpListener::from_std(socket.into())
+    }
+
+    pub fn catch_up(&self) -> oneshot::Receiver<()> {
+        let (done, caught_up) = oneshot::channel();
+        let _ = self.catch_ups.send(done);
+        caught_up
+    }
+}
+
+impl Drop for Host {
+    fn drop(&mut self) {
+        // Dropping a runtime waits for its threads, which an async caller may not do.
+        if let Some(runtime) = self.runtime.take() {
+            runtime.shutdown_background();
+        }
+    }
+}
+
+/// Keeps `peers` current until the host is dropped. A slow or broken disk stalls only this.
+fn follow(
+    mut node: Node,
+    mut progress: Progress,
+    peers: &watch::Sender<Peers>,
+    catch_ups: &mpsc::Receiver<oneshot::Sender<()>>,
+) {
+    let mut was_failing = false;
+    loop {
+        let waiter = match catch_ups.recv_timeout(POLL) {
+            Err(RecvTimeoutError::Disconnected) => return,
+            waiter => waiter.ok(),
+        };
+        let updates = node.updates(&mut progress);
+        match (&updates, was_failing) {
+            (Err(error), false) => {
+                tracing::error!("tunnels go by the keys and policy that they last read: {error:#}")
+            }
+            (Ok(_), true) => tracing::info!("tunnels follow the registry again"),
+            _ => {}
+        }
+        was_failing = updates.is_err();
+        publish(peers, updates.unwrap_or_default());
+        if let Some(done) = waiter {
+            let _ = done.send(());
+        }
+    }
+}
+
+fn publish(peers: &watch::Sender<Peers>, updates: Vec<Update>) {
+    if !updates.is_empty() {
+        peers.send_modify(|peers| updates.into_iter().for_each(|update| peers.update(update)));
+    }
+}

@@ -1,0 +1,255 @@
+//! Who may be at the other end of a tunnel: the node's keys and policy, held in memory.
+
+use std::collections::HashMap;
+
+use amphikey::{Fingerprint, LinkKey, LinkSecret, Mode, PublicKey};
+use amphikey_rustls::{PeerStore, Trust};
+use tokio::sync::watch;
+
+use crate::name::Name;
+use crate::policy::Policy;
+use crate::registry::{DeviceKey, KeyState};
+use crate::service::{DeviceRecord, Update};
+
+/// Why there can be no tunnel with a peer, and what to do about it.
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+pub enum Obstacle {
+    #[error("a hub must name the device at the other end")]
+    NoPeer,
+    #[error("there is no device {0:?}; see `amphikey device list`")]
+    NoDevice(Name),
+    #[error("key {0} is not trusted")]
+    UnknownKey(Fingerprint),
+    #[error("the key of {0:?} is not confirmed; see `amphikey device trust --help`")]
+    Unverified(Name),
+    #[error("the key of {0:?} is revoked")]
+    Revoked(Name),
+    #[error("the policy denies {mode} tunnels to {device:?} ({reason:?})")]
+    Denied {
+        device: Name,
+        mode: Mode,
+        reason: String,
+    },
+    #[error("the stored policy is damaged; run `amphikey policy import`")]
+    DamagedPolicy,
+    #[error(
+        "the hub has not sent this gateway its {0} yet; run `amphikey serve` here until \
+         `amphikey status` says healthy, and the tunnel will pick it up"
+    )]
+    NotSent(&'static str),
+}
+
+#[derive(Debug)]
+pub enum Peers {
+    OfHub(Devices),
+    OfField(Hub),
+}
+
+#[derive(Debug)]
+pub struct Devices {
+    link_secret: LinkSecret,
+    keys: HashMap<Name, Vec<DeviceKey>>,
+    owners: HashMap<Fingerprint, Name>,
+    /// `None` if it is damaged.
+    policy: Option<Policy>,
+}
+
+#[derive(Debug)]
+pub struct Hub {
+    key: PublicKey,
+    link_key: Option<LinkKey>,
+    /// What the hub calls this gateway, and its part of the policy.
+    assigned: Option<(Name, Policy)>,
+}
+
+impl Peers {
+    pub fn of_hub(link_secret: LinkSecret) -> Self {
+        Self::OfHub(Devices {
+            link_secret,
+            keys: HashMap::new(),
+            owners: HashMap::new(),
+            policy: None,
+        })
+    }
+
+    pub fn of_field(hub: PublicKey) -> Self {
+        Self::OfField(Hub {
+            key: hub,
+            link_key: None,
+            assigned: None,
+        })
+    }
+
+    pub fn update(&mut self, update: Update) {
+        match (self, update) {
+            (Self::OfHub(devices), Update::Registry(changes)) => {
+                changes
+                    .devices
+                    .into_iter()
+                    .for_each(|record| devices.put(record));
+                if let Some(policy) = changes.policy {
+                    devices.policy = policy.ok();
+                }
+            }
+            (Self::OfField(hub), Update::LinkKey(key)) => hub.link_key = key,
+            (Self::OfField(hub), Update::Assignment(part)) => {
+                hub.assigned = part.map(|part| (part.device, Policy::of_rules(part.rules)));
+            }
+            // A node hears only what concerns its role.
+            _ => {}
+        }
+    }
+
+    /// Whether a tunnel with `peer` may open, or stay open.
+    pub fn admit(&self, peer: &Fingerprint, mode: Mode) -> Result<(), Obstacle> {
+        match self {
+            Self::OfHub(devices) => {
+                let (device, key) = devices.find(peer).ok_or(Obstacle::UnknownKey(*peer))?;
+                match key.state {
+                    KeyState::Verified => ask_policy(devices.policy()?, device, mode),
+                    KeyState::Pending => Err(Obstacle::Unverified(device.clone())),
+                    KeyState::Revoked => Err(Obstacle::Revoked(device.clone())),
+                }
+            }
+            Self::OfField(hub) if hub.key.fingerprint() == *peer => hub.admit(mode),
+            Self::OfField(_) => Err(Obstacle::UnknownKey(*peer)),
+        }
+    }
+
+    /// The key that the far end must prove: that of `device`, or on a field gateway the hub's.
+    pub fn key_to_reach(&self, device: Option<&Name>, mode: Mode) -> Result<Fingerprint, Obstacle> {
+        let key = match (self, device) {
+            (Self::OfField(hub), _) => &hub.key,
+            (Self::OfHub(devices), Some(device)) => devices.best_key(device)?,
+            (Self::OfHub(_), None) => return Err(Obstacle::NoPeer),
+        };
+        self.admit(&key.fingerprint(), mode)?;
+        Ok(key.fingerprint())
+    }
+
+    /// Fails if every peer would be refused, whoever it is.
+    pub fn can_serve(&self, mode: Mode) -> Result<(), Obstacle> {
+        match self {
+            Self::OfHub(devices) => devices.policy().map(drop),
+            Self::OfField(hub) => hub.admit(mode),
+        }
+    }
+
+    /// For the log.
+    pub fn name_of(&self, peer: &Fingerprint) -> String {
+        match self {
+            Self::OfHub(devices) => devices
+                .find(peer)
+                .map_or_else(|| peer.to_string(), |(device, _)| format!("{device:?}")),
+            Self::OfField(_) => "the hub".into(),
+        }
+    }
+}
+
+impl Devices {
+    fn put(&mut self, DeviceRecord { name, keys, .. }: DeviceRecord) {
+        for old in self.keys.remove(&name).unwrap_or_default() {
+            // The key may have been given to another device first.
+            if self.owners.get(&old.key.fingerprint()) == Some(&name) {
+                self.owners.remove(&old.key.fingerprint());
+            }
+        }
+        if !keys.is_empty() {
+            let owned = keys.iter().map(|key| (key.key.fingerprint(), name.clone()));
+            self.owners.extend(owned);
+            self.keys.insert(name, keys);
+        }
+    }
+
+    fn find(&self, peer: &Fingerprint) -> Option<(&Name, &DeviceKey)> {
+        let device = self.owners.get(peer)?;
+        let mut keys = self.keys.get(device)?.iter();
+        Some((device, keys.find(|key| key.key.fingerprint() == *peer)?))
+    }
+
+    /// The key in force, or else the newest.
+    fn best_key(&self, device: &Name) -> Result<&PublicKey, Obstacle> {
+        let keys = self.keys.get(device).into_iter().flatten();
+        keys.max_by_key(|key| key.state == KeyState::Verified)
+            .map(|best| &best.key)
+            .ok_or_else(|| Obstacle::NoDevice(device.clone()))
+    }
+
+    fn policy(&self) -> Result<&Policy, Obstacle> {
+        self.policy.as_ref().ok_or(Obstacle::DamagedPolicy)
+    }
+}
+
+impl Hub {
+    fn admit(&self, mode: Mode) -> Result<(), Obstacle> {
+        let (own_name, policy) = self.assigned.as_ref().ok_or(Obstacle::NotSent("policy"))?;
+        ask_policy(policy, own_name, mode)?;
+        match (mode, &self.link_key) {
+            (Mode::Deniable, None) => Err(Obstacle::NotSent("link key")),
+            _ => Ok(()),
+        }
+    }
+}
+
+fn ask_policy(policy: &Policy, device: &Name, mode: Mode) -> Result<(), Obstacle> {
+    policy
+        .allow_tunnel(device, mode)
+        .map_err(|reason| Obstacle::Denied {
+            device: device.clone(),
+            mode,
+            reason: reason.into(),
+        })
+}
+
+/// The peers as they are now, and word of each change.
+#[derive(Debug, Clone)]
+pub struct LivePeers(pub watch::Receiver<Peers>);
+
+impl LivePeers {
+    pub fn now(&self) -> watch::Ref<'_, Peers> {
+        self.0.borrow()
+    }
+
+    /// Resolves once `peer` is not admitted. It looks before it waits, so a change that raced the
+    /// handshake is not missed.
+    pub async fn barred(mut self, peer: Fingerprint, mode: Mode) -> Obstacle {
+        loop {
+            if let Err(obstacle) = self.0.borrow_and_update().admit(&peer, mode) {
+                return obstacle;
+            }
+            if self.0.changed().await.is_err() {
+                // Nobody would tell us of a revocation any more.
+                return Obstacle::UnknownKey(peer);
+            }
+        }
+    }
+}
+
+impl PeerStore for LivePeers {
+    fn trust(&self, peer: &Fingerprint) -> Trust {
+        match &*self.now() {
+            Peers::OfHub(devices) => match devices.find(peer).map(|(_, key)| (key.state, key)) {
+                Some((KeyState::Verified, key)) => Trust::Trusted(key.key.clone()),
+                Some((KeyState::Revoked, _)) => Trust::Revoked,
+                Some((KeyState::Pending, _)) | None => Trust::Unknown,
+            },
+            Peers::OfField(hub) if hub.key.fingerprint() == *peer => {
+                Trust::Trusted(hub.key.clone())
+            }
+            Peers::OfField(_) => Trust::Unknown,
+        }
+    }
+
+    fn link_keys(&self, peer: &Fingerprint) -> Vec<LinkKey> {
+        Vec::from_iter(match &*self.now() {
+            Peers::OfHub(devices) => devices
+                .find(peer)
+                .filter(|(_, key)| key.state == KeyState::Verified)
+                .map(|(_, key)| devices.link_secret.derive(peer, key.epoch)),
+            Peers::OfField(hub) => hub
+                .link_key
+                .clone()
+                .filter(|_| hub.key.fingerprint() == *peer),
+        })
+    }
+}
