@@ -11,4 +11,5 @@ mod read;
 mod refusals;
 mod resilience;
 mod support;
+mod tunnels;
 mod wireshark;
