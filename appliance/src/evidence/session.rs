@@ -34,20 +34,18 @@ impl Session {
         }
     }
 
-    /// In the order of first mention. A message that nobody has signed for is no evidence.
+    /// In the order that they passed this node, and then the withheld ones. A message that nobody
+    /// has signed for is no evidence.
     pub fn items(&self) -> Vec<Item<'_>> {
-        let messages: HashMap<_, _> = self
-            .messages
-            .iter()
-            .map(|message| (message.entry(), message))
-            .collect();
+        let order: HashMap<Entry, usize> =
+            self.messages.iter().map(Message::entry).zip(0..).collect();
         let (mut items, mut positions) = (Vec::new(), HashMap::new());
         for receipt in &self.receipts {
             for entry in &receipt.entries {
                 let position = *positions.entry(entry).or_insert_with(|| {
                     let (id, message) = (
                         hex::encode(&entry.digest[..6]),
-                        messages.get(entry).copied(),
+                        order.get(entry).map(|index| &self.messages[*index]),
                     );
                     items.push(Item {
                         id,
@@ -64,6 +62,7 @@ impl Session {
                 }
             }
         }
+        items.sort_by_key(|item| order.get(&item.entry).copied().unwrap_or(usize::MAX));
         items
     }
 
