@@ -36,6 +36,8 @@ impl Log {
                 self.messages.push((mode, payload));
             }
             Event::Duplicate { .. } => self.duplicates += 1,
+            // Receipts are the application's business.
+            Event::Ledger { .. } => {}
             Event::Refused { reason, .. } => self.refusals.push(reason),
             other => panic!("the harness does not know {other:?}"),
         }
