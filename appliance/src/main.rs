@@ -24,6 +24,7 @@ mod scratch;
 mod service;
 mod simulator;
 mod tunnel;
+mod wire;
 
 fn main() -> std::process::ExitCode {
     cli::main()

@@ -1,54 +1,40 @@
-//! Whole APDUs over a TCP or UDP socket.
-
-use std::ops::Range;
+//! A wire on which segmented answers arrive whole.
 
 use c1222::segment::Reassembler;
-use c1222::{Apdu, BaseOid, DEFAULT_MAX_APDU_LEN, Framer};
-use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use c1222::{Apdu, BaseOid};
 use tokio::time::Instant;
 
 use super::HeadEndError;
-use crate::endpoint::Socket;
+use crate::wire::{Wire, WireError};
 
 #[derive(Debug)]
 pub struct Link {
-    socket: Socket,
-    buffer: Box<[u8]>,
-    /// The part of `buffer` that the framer has not seen.
-    unread: Range<usize>,
-    framer: Framer,
+    wire: Wire,
     segments: Reassembler,
     opened: Instant,
 }
 
 impl Link {
-    pub fn new(socket: Socket, base: BaseOid) -> Self {
+    pub fn new(wire: Wire, base: BaseOid) -> Self {
         Self {
-            socket,
-            buffer: vec![0; DEFAULT_MAX_APDU_LEN].into(),
-            unread: 0..0,
-            framer: Framer::new(),
+            wire,
             segments: Reassembler::default().with_base(base),
             opened: Instant::now(),
         }
     }
 
     pub fn may_lose_messages(&self) -> bool {
-        matches!(self.socket, Socket::Udp(_))
+        self.wire.may_lose_messages()
     }
 
     pub async fn send(&mut self, apdu: &[u8]) -> Result<(), HeadEndError> {
-        match &mut self.socket {
-            Socket::Tcp(stream) => stream.write_all(apdu).await?,
-            Socket::Udp(socket) => _ = socket.send(apdu).await?,
-        }
-        Ok(())
+        Ok(self.wire.send(apdu).await?)
     }
 
     /// The next whole APDU. Nothing is lost if the wait is cancelled.
     pub async fn receive(&mut self) -> Result<Vec<u8>, HeadEndError> {
         loop {
-            let bytes = self.receive_one().await?;
+            let bytes = self.wire.receive().await?;
             let apdu = Apdu::parse(&bytes)?;
             if !apdu.is_segment() {
                 return Ok(bytes);
@@ -59,26 +45,14 @@ impl Link {
             }
         }
     }
+}
 
-    async fn receive_one(&mut self) -> Result<Vec<u8>, HeadEndError> {
-        let stream = match &mut self.socket {
-            Socket::Tcp(stream) => stream,
-            Socket::Udp(socket) => {
-                let len = socket.recv(&mut self.buffer).await?;
-                return Ok(self.buffer[..len].to_vec());
-            }
-        };
-        loop {
-            let mut unread = &self.buffer[self.unread.clone()];
-            let apdu = self.framer.next_apdu(&mut unread)?;
-            self.unread.start = self.unread.end - unread.len();
-            if let Some(apdu) = apdu {
-                return Ok(apdu.into_owned());
-            }
-            self.unread = 0..stream.read(&mut self.buffer).await?;
-            if self.unread.is_empty() {
-                return Err(HeadEndError::Closed);
-            }
+impl From<WireError> for HeadEndError {
+    fn from(error: WireError) -> Self {
+        match error {
+            WireError::Io(error) => error.into(),
+            WireError::Framing(error) => error.into(),
+            WireError::Closed => Self::Closed,
         }
     }
 }

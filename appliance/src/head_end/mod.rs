@@ -15,6 +15,7 @@ use c1222::{ApTitle, BaseOid, Request, ResponseCode, SecurityMode, TableId};
 
 use crate::endpoint::Endpoint;
 use crate::meter_key::MeterKey;
+use crate::wire::Wire;
 use dialogue::Dialogue;
 pub use error::HeadEndError;
 use link::Link;
@@ -70,7 +71,7 @@ pub struct HeadEnd {
 
 impl HeadEnd {
     pub async fn connect(via: &Endpoint, options: Options) -> Result<Self, HeadEndError> {
-        let link = Link::new(via.connect().await?, options.base_oid.clone());
+        let link = Link::new(Wire::connect(via).await?, options.base_oid.clone());
         Ok(Self {
             dialogue: Dialogue::new(link, options),
             format: None,

@@ -12,10 +12,10 @@ use c1222::{Apdu, EpsemBuf, Response};
 use rand::rngs::StdRng;
 use tokio::sync::mpsc;
 
-use super::wire::Wire;
 use crate::assignment::{self, Digest};
 use crate::endpoint::Endpoint;
 use crate::gateway::Workers;
+use crate::wire::Wire;
 
 /// As long as a field gateway waits to sign its answers.
 const SIGNING_DELAY: Duration = Duration::from_millis(500);
@@ -134,7 +134,7 @@ impl Device {
                     match &self.wire {
                         Some(wire) => self
                             .client
-                            .handle_connected(Instant::now(), wire.transport()),
+                            .handle_connected(Instant::now(), transport(wire)),
                         None => self.client.handle_disconnected(Instant::now()),
                     }
                 }
@@ -165,7 +165,7 @@ impl Device {
             || self
                 .wire
                 .as_ref()
-                .is_some_and(|wire| wire.transport() == Transport::Tcp)
+                .is_some_and(|wire| !wire.may_lose_messages())
         {
             self.client.handle_disconnected(Instant::now());
         }
@@ -211,6 +211,15 @@ impl Device {
     fn send(&mut self, mode: Mode, envelope: &Envelope<'_>) {
         // A failure shows as a read that is not answered.
         let _ = self.client.send(Instant::now(), mode, &envelope.to_bytes());
+    }
+}
+
+/// The hub under test listens on IPv4.
+fn transport(wire: &Wire) -> Transport {
+    if wire.may_lose_messages() {
+        Transport::UdpV4
+    } else {
+        Transport::Tcp
     }
 }
 

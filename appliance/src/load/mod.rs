@@ -4,7 +4,6 @@ mod device;
 mod hub;
 mod poller;
 mod report;
-mod wire;
 
 use std::time::{Duration, Instant};
 

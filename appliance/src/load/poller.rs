@@ -10,8 +10,8 @@ use tokio::sync::mpsc;
 use tokio::time::{sleep, sleep_until};
 
 use super::device::reading;
-use super::wire::Wire;
 use crate::endpoint::Endpoint;
+use crate::wire::Wire;
 
 const READ: Request<'static> = Request::FullRead { table: TableId(23) };
 /// The pause before a failed read is tried again.

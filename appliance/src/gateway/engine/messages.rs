@@ -7,7 +7,6 @@ use amphikey_c1222::Envelope;
 use anyhow::{Result, bail};
 
 use super::Engine;
-use crate::config::Role;
 use crate::gateway::alarms::Alarm;
 use crate::gateway::notary::{Arrival, Report};
 
@@ -112,10 +111,7 @@ impl Engine {
     /// Ends the links on which receipts have failed. What waits on them is then never delivered.
     pub(super) fn end_failed_links(&mut self, now: Instant) {
         while let Some((peer, offence)) = self.notary.poll_ending() {
-            let who = match self.config.role {
-                Role::Hub(_) => format!("device {:?}", self.device_name(&peer)),
-                Role::Field(_) => "the hub".into(),
-            };
+            let who = self.split_for_relay(now).1.describe_peer(&peer);
             match offence {
                 Some(offence) => self.alarms.set(
                     now,

@@ -32,6 +32,7 @@ const MAX_UNSTORED: usize = 64 << 20;
 const MAX_TASKS: usize = 256;
 /// Replaced sessions whose books may be open at once.
 const MAX_BOOKS: usize = 64;
+
 #[derive(Debug)]
 pub struct Notary {
     accounts: HashMap<Fingerprint, Account>,

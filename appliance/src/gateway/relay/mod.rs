@@ -246,7 +246,7 @@ impl Context<'_> {
     }
 
     /// The far end of a link, for the log.
-    fn describe_peer(&self, peer: &Fingerprint) -> String {
+    pub fn describe_peer(&self, peer: &Fingerprint) -> String {
         match (&self.config.role, self.directory.device_of_peer(peer)) {
             (Role::Field(_), _) => "the hub".into(),
             (Role::Hub(_), Some(device)) => format!("device {:?}", device.name),

@@ -1,19 +1,30 @@
-//! Whole APDUs over a socket of either kind.
+//! Whole APDUs over a socket of either kind, for the tools that act as a client.
 
 use std::collections::VecDeque;
 use std::io;
 
-use amphikey_c1222::Transport;
-use c1222::Framer;
+use c1222::{Framer, ParseError};
 use tokio::io::AsyncWriteExt;
 
 use crate::endpoint::{Endpoint, Socket};
 use crate::scratch;
 
+#[derive(Debug)]
 pub struct Wire {
     socket: Socket,
     framer: Framer,
-    received: VecDeque<Vec<u8>>,
+    /// From the last read. A framing error waits behind the APDUs that came before it.
+    received: VecDeque<Result<Vec<u8>, ParseError>>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum WireError {
+    #[error(transparent)]
+    Io(#[from] io::Error),
+    #[error(transparent)]
+    Framing(#[from] ParseError),
+    #[error("the connection is closed")]
+    Closed,
 }
 
 impl Wire {
@@ -25,11 +36,8 @@ impl Wire {
         })
     }
 
-    pub fn transport(&self) -> Transport {
-        match self.socket {
-            Socket::Tcp(_) => Transport::Tcp,
-            Socket::Udp(_) => Transport::UdpV4,
-        }
+    pub fn may_lose_messages(&self) -> bool {
+        matches!(self.socket, Socket::Udp(_))
     }
 
     pub async fn send(&mut self, apdu: &[u8]) -> io::Result<()> {
@@ -40,29 +48,23 @@ impl Wire {
     }
 
     /// Loses nothing when it is cancelled.
-    pub async fn receive(&mut self) -> io::Result<Vec<u8>> {
+    pub async fn receive(&mut self) -> Result<Vec<u8>, WireError> {
         let stream = match &self.socket {
             Socket::Tcp(stream) => stream,
-            Socket::Udp(socket) => {
-                return scratch::receive_datagram(socket)
-                    .await
-                    .map(|(apdu, _)| apdu);
-            }
+            Socket::Udp(socket) => return Ok(scratch::receive_datagram(socket).await?.0),
         };
         loop {
             if let Some(apdu) = self.received.pop_front() {
-                return Ok(apdu);
+                return Ok(apdu?);
             }
             let framed = scratch::receive(stream, |mut bytes| {
                 if bytes.is_empty() {
-                    return Err(io::Error::from(io::ErrorKind::UnexpectedEof));
+                    return Err(WireError::Closed);
                 }
-                while let Some(apdu) = self
-                    .framer
-                    .next_apdu(&mut bytes)
-                    .map_err(io::Error::other)?
+                while !matches!(self.received.back(), Some(Err(_)))
+                    && let Some(apdu) = self.framer.next_apdu(&mut bytes).transpose()
                 {
-                    self.received.push_back(apdu.into_owned());
+                    self.received.push_back(apdu.map(Vec::from));
                 }
                 Ok(())
             });
