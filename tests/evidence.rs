@@ -1,100 +1,21 @@
-//! Commands are provable, and telemetry is not.
+//! Stored evidence and its exports: commands are provable, and telemetry is not.
 
 use std::fs;
-use std::path::{Path, PathBuf};
 
-use amphikey::{LinkKey, Mode};
-use amphikey_c1222::Envelope;
+use amphikey::LinkKey;
 use rustix::process::Signal;
-use serde_json::Value;
 use sha2::{Digest, Sha256};
 
-use crate::carriage::encrypted;
-use crate::refusals::{DEFAULT_RULES, TICKET};
 use crate::support::apdu::{self, HEAD_END, METER, NETR, OK, OTHER_METER};
+use crate::support::auditor::{
+    Auditor, HEADER_LEN, RECEIPT, export, files_below, records, settled,
+};
 use crate::support::foreign::Peer;
 use crate::support::node::{DEVICE, Node, Pair};
 use crate::support::proxy::{HELLO, OPEN, Proxy, REPLY, unwrap};
-use crate::support::rogue::{RogueDevice, RogueHub};
-use crate::support::tools::{Finished, amphikey};
 use crate::support::{LOCALHOST, contains, eventually, free_address};
 
 const ONP: u8 = 0x04;
-const HEADER_LEN: usize = 18;
-const RECEIPT: u8 = 3;
-
-/// Waits until both ends' receipts for this many messages are stored.
-fn settled(node: &Node, count: usize) -> Vec<Value> {
-    eventually("every receipt", || {
-        let listed = node.json(&["evidence", "list"]).as_array().unwrap().clone();
-        let is_settled = |message: &Value| message["signed"] == true && message["accepted"] == true;
-        (listed.len() == count && listed.iter().all(is_settled)).then_some(listed)
-    })
-}
-
-fn export(node: &Node, options: &[&str]) -> Vec<u8> {
-    let path = node.file("export", "");
-    node.run(&[&["evidence", "export", "--out", &path], options].concat())
-        .success();
-    fs::read(path).unwrap()
-}
-
-/// Somebody with two public keys, and no state folder.
-struct Auditor {
-    desk: Node,
-    keys: [String; 2],
-}
-
-impl Auditor {
-    fn of(pair: &Pair) -> Self {
-        Self {
-            desk: Node::empty(LOCALHOST),
-            keys: [pair.hub.key_file(), pair.field.key_file()],
-        }
-    }
-
-    fn verify(&self, export: &[u8]) -> Finished {
-        let file = self.desk.file("evidence", export);
-        Finished::run(
-            amphikey().args([
-                "evidence",
-                "verify",
-                &file,
-                "--key",
-                &self.keys[0],
-                "--key",
-                &self.keys[1],
-            ]),
-            b"",
-        )
-    }
-}
-
-/// The records of a file, as `docs/evidence.md` lays them out.
-fn records(file: &[u8]) -> Vec<Vec<u8>> {
-    let mut rest = &file[HEADER_LEN..];
-    let next = || {
-        let len = u32::from_be_bytes(rest.get(1..5)?.try_into().unwrap()) as usize;
-        rest.split_off(..5 + len + 8).map(<[u8]>::to_vec)
-    };
-    std::iter::from_fn(next).collect()
-}
-
-fn files_below(folder: &Path) -> Vec<PathBuf> {
-    let paths = fs::read_dir(folder)
-        .unwrap()
-        .map(|entry| entry.unwrap().path());
-    paths
-        .flat_map(|path| {
-            if path.is_dir() {
-                files_below(&path)
-            } else {
-                vec![path]
-            }
-        })
-        .filter(|path| path.is_file())
-        .collect()
-}
 
 #[test]
 fn a_write_verifies_offline_from_either_nodes_export() {
@@ -308,157 +229,6 @@ fn an_export_can_withhold_and_select_and_no_listing_shows_a_password() {
 }
 
 #[test]
-fn a_hub_that_withholds_or_forges_its_receipt_gets_no_command_delivered() {
-    for (forges, alarm) in [
-        (false, "the hub has not sent a receipt that it owes"),
-        (true, "the hub sent a bad receipt"),
-    ] {
-        let meter = Peer::obliging();
-        let (mut hub, field) = RogueHub::with_field("receipt_timeout_seconds = 3");
-        let policy = hub.assign(Mode::Authenticated, &meter.url(), DEFAULT_RULES);
-        let (sealed, signed, unsigned) = (
-            encrypted(&apdu::command(1)),
-            apdu::command(2),
-            apdu::command(3),
-        );
-        let request = |apdu| Envelope::Request {
-            ticket: TICKET,
-            policy,
-            listener: "default",
-            apdu,
-        };
-
-        // What is opaque may be signed afterwards, and a command goes with its receipt.
-        hub.send(Mode::Authenticated, &request(&sealed));
-        meter.wait_for(1);
-        hub.send(Mode::Authenticated, &request(&signed));
-        let receipt = hub.receipt();
-        hub.send(Mode::Authenticated, &Envelope::Receipt { bytes: &receipt });
-        meter.wait_for(2);
-
-        hub.send(Mode::Authenticated, &request(&unsigned));
-        if forges {
-            let mut receipt = hub.receipt();
-            *receipt.last_mut().unwrap() ^= 1;
-            hub.send(Mode::Authenticated, &Envelope::Receipt { bytes: &receipt });
-        }
-        eventually("the alarm", || field.has_alarm(alarm).then_some(()));
-        field.wait_for_sessions(0);
-        assert_eq!(meter.received(), [sealed, signed]);
-    }
-}
-
-#[test]
-fn a_receipt_ahead_of_its_command_releases_nothing() {
-    let meter = Peer::obliging();
-    let (mut hub, field) = RogueHub::with_field("");
-    let policy = hub.assign(Mode::Authenticated, &meter.url(), DEFAULT_RULES);
-    let command = hub.book(&Envelope::Request {
-        ticket: TICKET,
-        policy,
-        listener: "default",
-        apdu: &apdu::command(1),
-    });
-    let receipt = hub.receipt();
-    hub.send(Mode::Authenticated, &Envelope::Receipt { bytes: &receipt });
-    hub.send(Mode::Authenticated, &Envelope::parse(&command).unwrap());
-
-    eventually("the alarm", || {
-        field
-            .has_alarm("names a message that has not arrived")
-            .then_some(())
-    });
-    assert_eq!(meter.received().len(), 0);
-}
-
-#[test]
-fn hanging_up_does_not_erase_what_was_delivered() {
-    let meter = Peer::silent();
-    let (mut hub, field) = RogueHub::with_field("");
-    let policy = hub.assign(Mode::Authenticated, &meter.url(), DEFAULT_RULES);
-    hub.send(
-        Mode::Authenticated,
-        &Envelope::Request {
-            ticket: TICKET,
-            policy,
-            listener: "default",
-            apdu: &encrypted(&apdu::command(1)),
-        },
-    );
-    meter.wait_for(1);
-    drop(hub);
-
-    field.wait_for_log("receipt missing for 1 message(s)");
-    let kept = eventually("the evidence", || {
-        field.json(&["evidence", "list"]).get(0).cloned()
-    });
-    assert_eq!([&kept["signed"], &kept["accepted"]], [false, true]);
-}
-
-#[test]
-fn a_late_reading_is_not_signed_as_a_commands_answer() {
-    let meter = Peer::start(|request, connection| {
-        if request == apdu::command(2) {
-            connection.send(&apdu::reply(&apdu::read(1), &apdu::read_result(b"private")));
-            connection.send(&apdu::reply(request, OK));
-        }
-    });
-    let pair = Pair::direct("tcp", &[]);
-    pair.field.set_limits("answer_timeout_seconds = 2");
-    let pair = pair.start_with(&meter);
-    let mut head_end = pair.hub.connect();
-    assert_eq!(head_end.code(&apdu::read(1)), apdu::NETT);
-    assert_eq!(
-        head_end.ask(&apdu::command(2)),
-        apdu::reply(&apdu::command(2), OK)
-    );
-    settled(&pair.field, 2);
-    assert!(!contains(&export(&pair.field, &[]), b"private"));
-}
-
-#[test]
-fn a_device_that_withholds_its_receipt_raises_an_alarm() {
-    let wan = free_address(LOCALHOST);
-    let mut hub = Node::hub(wan, &[]);
-    hub.set_limits("receipt_timeout_seconds = 3");
-    let config = RogueDevice::register(&hub, "rogue");
-    hub.add_meter(".123.1", "rogue", "tcp://127.0.0.1:1");
-    hub.start();
-    let (mut rogue, mut head_end) = (RogueDevice::connect(config, wan), hub.connect());
-
-    // It signs for its answer, but not for having accepted the command.
-    head_end.send(&apdu::command(1));
-    let Ok(Envelope::Request { ticket, .. }) = Envelope::parse(&rogue.receive().1) else {
-        panic!("no request")
-    };
-    rogue.send(
-        Mode::Authenticated,
-        &Envelope::Answer {
-            ticket,
-            last: true,
-            apdu: &apdu::reply(&apdu::command(1), OK),
-        },
-    );
-    let receipt = rogue.receipt();
-    rogue.send(Mode::Authenticated, &Envelope::Receipt { bytes: &receipt });
-
-    // Nor can it take its answer back by claiming that the request failed.
-    let failure = Envelope::Failure {
-        ticket,
-        code: c1222::ResponseCode::NETT,
-        cause: "",
-    };
-    rogue.send(Mode::Authenticated, &failure);
-
-    eventually("the alarm", || {
-        hub.has_alarm("has not sent a receipt that it owes")
-            .then_some(())
-    });
-    hub.wait_for_sessions(0);
-    assert_eq!(hub.json(&["evidence", "list"])[0]["accepted"], false);
-}
-
-#[test]
 fn a_command_whose_evidence_cannot_be_stored_is_refused_until_it_can() {
     for (on_hub, first_code) in [(true, NETR), (false, ONP)] {
         let meter = Peer::obliging();
@@ -521,30 +291,6 @@ fn evidence_of_a_delivered_command_survives_a_crash_and_a_torn_file() {
                 .contains("the hub signed that it sent this")
                 && report.stdout.contains("cut short")
         );
-    }
-}
-
-#[test]
-fn a_thousand_queued_commands_cost_few_signatures() {
-    let meter = Peer::obliging();
-    let pair = Pair::serving(&meter);
-    let mut head_end = pair.hub.connect();
-    head_end.send(&(0..1000).flat_map(apdu::command).collect::<Vec<_>>());
-    for id in 0..1000 {
-        assert_eq!(
-            head_end.next().unwrap(),
-            apdu::reply(&apdu::command(id), OK)
-        );
-    }
-    settled(&pair.hub, 2000);
-
-    let receipts = records(&export(&pair.hub, &[]));
-    for signer in [0, 1] {
-        let count = receipts
-            .iter()
-            .filter(|record| record[0] == RECEIPT && record[5 + 32] == signer)
-            .count();
-        assert!((1..=20).contains(&count), "{count} receipts");
     }
 }
 

@@ -8,6 +8,7 @@ mod evidence;
 mod modes;
 mod operation;
 mod read;
+mod receipts;
 mod refusals;
 mod resilience;
 mod support;
