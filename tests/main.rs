@@ -12,5 +12,6 @@ mod receipts;
 mod refusals;
 mod resilience;
 mod support;
+mod system_service;
 mod tunnels;
 mod wireshark;

@@ -4,15 +4,23 @@ use std::fs::{self, File, OpenOptions};
 use std::io::{self, Read, Write};
 use std::ops::Range;
 use std::os::unix::fs::OpenOptionsExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
+use tempfile::{NamedTempFile, TempPath};
 use zeroize::Zeroizing;
+
+use crate::privilege::with_access_to;
 
 /// No key, policy or configuration is longer.
 const MAX_TEXT_LEN: u64 = 1 << 20;
 
 pub const OWNER_ONLY: u32 = 0o600;
+
+/// Opens a file to read. Unlike [`File::open`], it reaches what `sudo amphikey` was given.
+pub fn open(path: &Path) -> io::Result<File> {
+    with_access_to(path, || File::open(path))
+}
 
 /// Reads UTF-8, UTF-16 as Windows writes it, or Latin-1, and ends every line with a line feed.
 /// The path `-` is standard input.
@@ -22,7 +30,7 @@ pub fn read_text(path: &Path) -> Result<Zeroizing<String>> {
     let read = if path == Path::new("-") {
         io::stdin().take(MAX_TEXT_LEN + 1).read_to_end(&mut bytes)
     } else {
-        File::open(path).and_then(|file| file.take(MAX_TEXT_LEN + 1).read_to_end(&mut bytes))
+        open(path).and_then(|file| file.take(MAX_TEXT_LEN + 1).read_to_end(&mut bytes))
     };
     read.with_context(|| format!("cannot read {}", path.display()))?;
     if bytes.len() as u64 > MAX_TEXT_LEN {
@@ -73,6 +81,56 @@ pub fn write_atomically(path: &Path, content: &str) -> Result<()> {
         File::open(path.parent().unwrap_or(Path::new(".")))?.sync_all()
     };
     write().with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// A file that a command was asked to write. It appears whole or not at all, and only the caller
+/// can read it.
+#[derive(Debug)]
+pub struct Output {
+    path: PathBuf,
+    file: File,
+    /// Where the file stands until it is finished.
+    draft: Option<TempPath>,
+}
+
+impl Output {
+    pub fn create(path: &Path) -> io::Result<Self> {
+        let folder = path.parent().filter(|folder| *folder != Path::new(""));
+        let create = || NamedTempFile::new_in(folder.unwrap_or(Path::new(".")));
+        let (file, draft) = with_access_to(path, create)?.into_parts();
+        Ok(Self {
+            path: path.into(),
+            file,
+            draft: Some(draft),
+        })
+    }
+
+    /// Puts the file in place, over any that is there.
+    pub fn finish(mut self) -> io::Result<()> {
+        self.file.sync_all()?;
+        with_access_to(&self.path, || {
+            let persist = |draft: TempPath| draft.persist(&self.path).map_err(io::Error::from);
+            self.draft.take().map_or(Ok(()), persist)
+        })
+    }
+}
+
+impl Write for Output {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.file.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.file.flush()
+    }
+}
+
+impl Drop for Output {
+    fn drop(&mut self) {
+        if let Some(draft) = self.draft.take() {
+            let _ = with_access_to(&self.path, || draft.close());
+        }
+    }
 }
 
 /// A mistake at a place in a TOML file.

@@ -19,10 +19,12 @@ mod load;
 mod meter_key;
 mod name;
 mod policy;
+mod privilege;
 mod registry;
 mod scratch;
 mod service;
 mod simulator;
+mod systemd;
 mod tunnel;
 mod wire;
 

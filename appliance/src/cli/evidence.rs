@@ -1,5 +1,4 @@
 use std::fmt::Write;
-use std::fs::File;
 use std::io::BufReader;
 use std::path::{Path, PathBuf};
 
@@ -14,6 +13,7 @@ use serde_json::json;
 
 use super::output::{Listing, print, print_json, print_table, say};
 use crate::evidence::{self, Item, Selection, Session, Summary, Withholding};
+use crate::files;
 use crate::name::Name;
 use crate::service::{Folder, Node, read_key};
 
@@ -225,7 +225,7 @@ fn verify(file: &Path, keys: &[PathBuf]) -> Result<()> {
         .map(|path| read_key(path, PublicKey::from_pem))
         .collect::<Result<Vec<_>>>()?;
     let check = |report: &mut dyn FnMut(SessionId, &Session)| {
-        let input = File::open(file).with_context(|| format!("cannot read {}", file.display()))?;
+        let input = files::open(file).with_context(|| format!("cannot read {}", file.display()))?;
         evidence::verify(BufReader::new(input), &keys, report)
             .with_context(|| format!("{} does not verify", file.display()))
     };

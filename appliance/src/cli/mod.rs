@@ -8,6 +8,7 @@ mod evidence;
 mod init;
 mod key;
 mod load;
+mod manual;
 mod meter;
 mod output;
 mod policy;
@@ -22,11 +23,12 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use tokio::signal::unix::{SignalKind, signal};
 
 use self::output::say;
 use crate::gateway::control::{self, Question};
+use crate::privilege;
 use crate::service::{Folder, Node};
 
 /// Post-quantum protection for ANSI C12.22 traffic.
@@ -88,11 +90,37 @@ enum Command {
     Simulate(simulate::Args),
     /// Measure how a hub on this machine recovers under a simulated fleet
     Load(load::Args),
+    /// Print the script that completes these commands in a shell
+    Completions(manual::Completions),
+    /// Write a manual page for each command
+    #[command(hide = true)]
+    ManPages(manual::Pages),
+}
+
+impl Command {
+    fn uses_state_folder(&self) -> bool {
+        !matches!(
+            self,
+            Self::Demo(_)
+                | Self::Read(_)
+                | Self::Decode(_)
+                | Self::Simulate(_)
+                | Self::Load(_)
+                | Self::Completions(_)
+                | Self::ManPages(_)
+        )
+    }
 }
 
 pub fn main() -> ExitCode {
-    let Cli { dir, command } = Cli::parse();
-    match run(Folder::new(dir), command) {
+    let matches = Cli::command().get_matches();
+    let Cli { dir, command } = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    let ready = if command.uses_state_folder() {
+        privilege::become_owner_of(&dir, &matches)
+    } else {
+        Ok(())
+    };
+    match ready.and_then(|()| run(Folder::new(dir), command)) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) if is_closed_output(&error) => ExitCode::SUCCESS,
         Err(error) => {
@@ -119,6 +147,8 @@ fn run(folder: Folder, command: Command) -> Result<()> {
         Command::Decode(args) => decode::run(args),
         Command::Simulate(args) => simulate::run(args),
         Command::Load(args) => load::run(args),
+        Command::Completions(args) => manual::print_completions(args),
+        Command::ManPages(args) => manual::write_pages(args),
     }
 }
 

@@ -8,6 +8,7 @@ use tracing_appender::non_blocking::{NonBlockingBuilder, WorkerGuard};
 
 use crate::gateway::Gateway;
 use crate::service::Node;
+use crate::systemd;
 
 /// Lines that wait for a slow log are dropped beyond this, so that it never holds up forwarding.
 const LOG_QUEUE: usize = 8192;
@@ -32,11 +33,12 @@ pub fn run(node: Node, args: Args) -> Result<()> {
         let mut stop = std::pin::pin!(super::stop_signal()?);
         let mut hang_up = signal(SignalKind::hangup())?;
         let mut gateway = Gateway::start(node)?;
+        let _supervision = systemd::Supervision::start(gateway.handle().clone());
         loop {
             tokio::select! {
-                () = &mut stop => return gateway.stop().await,
+                () = &mut stop => return systemd::stopping(gateway.stop()).await,
                 // The outcome is logged.
-                _ = hang_up.recv() => drop(gateway.handle().reload().await),
+                _ = hang_up.recv() => drop(systemd::reloading(gateway.handle().reload()).await),
                 error = gateway.failure() => return Err(error),
             }
         }

@@ -114,6 +114,11 @@ impl Handle {
         self.ask(Input::Status).await
     }
 
+    /// Returns once the forwarding loop has worked through the inputs that are queued.
+    pub async fn ping(&self) -> Result<()> {
+        self.ask(Input::CaughtUp).await
+    }
+
     async fn report(&self) -> Result<Report> {
         Ok(Report {
             node: self.status().await?,

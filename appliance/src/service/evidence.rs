@@ -12,6 +12,7 @@ use super::devices::require_device;
 use crate::assignment::Assignment;
 use crate::config::Role;
 use crate::evidence::{self, Exported, Selection, Session, Store, Withholding};
+use crate::files::Output;
 use crate::name::Name;
 use crate::registry::KeyState;
 
@@ -105,12 +106,7 @@ impl Node {
         warn: impl FnMut(String),
     ) -> Result<Exported> {
         let cannot_write = || format!("cannot write {}", out.display());
-        let folder = out
-            .parent()
-            .filter(|folder| *folder != Path::new(""))
-            .unwrap_or(Path::new("."));
-        let mut draft =
-            BufWriter::new(tempfile::NamedTempFile::new_in(folder).with_context(cannot_write)?);
+        let mut draft = BufWriter::new(Output::create(out).with_context(cannot_write)?);
         let exported = evidence::export(
             self.evidence(warn)?,
             selection,
@@ -120,11 +116,7 @@ impl Node {
         )?;
 
         let draft = draft.into_inner().with_context(cannot_write)?;
-        draft.as_file().sync_all().with_context(cannot_write)?;
-        draft
-            .persist(out)
-            .map_err(|error| error.error)
-            .with_context(cannot_write)?;
+        draft.finish().with_context(cannot_write)?;
         Ok(exported)
     }
 

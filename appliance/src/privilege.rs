@@ -1,0 +1,76 @@
+//! What `sudo amphikey` does with root's rights.
+//!
+//! Root becomes the state folder's owner before it touches the folder. So whatever it makes there
+//! is the service's, and a link that the service has planted leads nowhere it could not go itself.
+//! Root's rights come back only for the moment of opening a file named on the command line, and a
+//! command that names none gives them up for good.
+
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+use std::{fs, io, path};
+
+use anyhow::{Context, Result};
+use clap::ArgMatches;
+use rustix::process::{Gid, Uid, geteuid};
+use rustix::thread::{set_thread_groups, set_thread_res_gid, set_thread_res_uid};
+
+/// The files, named by root, that are opened as root.
+static CALLERS_FILES: OnceLock<Vec<PathBuf>> = OnceLock::new();
+
+/// Does nothing unless root has named another user's folder. Linux keeps a user for each thread,
+/// so this must come before the first one is spawned.
+pub fn become_owner_of(folder: &Path, arguments: &ArgMatches) -> Result<()> {
+    let owned = fs::metadata(folder).ok();
+    let Some(owned) = owned.filter(|owned| geteuid().is_root() && owned.uid() != 0) else {
+        return Ok(());
+    };
+    let (user, group) = (Uid::from_raw(owned.uid()), Gid::from_raw(owned.gid()));
+
+    let mut files = paths_in(arguments);
+    files.retain(|file| !leads_through(file, &owned));
+    let kept = if files.is_empty() { user } else { Uid::ROOT };
+    CALLERS_FILES.get_or_init(|| files);
+
+    set_thread_groups(&[])
+        .and_then(|()| set_thread_res_gid(group, group, group))
+        .and_then(|()| set_thread_res_uid(kept, user, kept))
+        .with_context(|| format!("cannot become the owner of {}", folder.display()))
+}
+
+/// Runs `operation` with the caller's own rights if the caller named `path`. It must touch nothing
+/// but that file and the folder around it.
+pub fn with_access_to<T>(path: &Path, operation: impl FnOnce() -> io::Result<T>) -> io::Result<T> {
+    let files = CALLERS_FILES.get().map_or(&[][..], Vec::as_slice);
+    if !files.iter().any(|file| file == path) {
+        return operation();
+    }
+    let owner = geteuid();
+    set_thread_res_uid(None, Uid::ROOT, None)?;
+    let result = operation();
+    set_thread_res_uid(None, owner, None).expect("root may become any user");
+    result
+}
+
+fn paths_in(arguments: &ArgMatches) -> Vec<PathBuf> {
+    let own = arguments
+        .ids()
+        .filter_map(|id| arguments.try_get_many(id.as_str()).ok().flatten());
+    let nested = arguments.subcommand().map(|(_, nested)| paths_in(nested));
+    own.flatten()
+        .cloned()
+        .chain(nested.unwrap_or_default())
+        .collect()
+}
+
+/// Whether the folder's owner has a say in where `path` ends. In doubt, it has.
+fn leads_through(path: &Path, folder: &fs::Metadata) -> bool {
+    let is_folder = |step: &Path| {
+        fs::metadata(step)
+            .is_ok_and(|step| (step.dev(), step.ino()) == (folder.dev(), folder.ino()))
+    };
+    let is_inside = |step: &Path| {
+        fs::canonicalize(step).is_ok_and(|resolved| resolved.ancestors().any(is_folder))
+    };
+    path::absolute(path).map_or(true, |path| path.ancestors().any(is_inside))
+}
