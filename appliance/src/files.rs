@@ -22,7 +22,7 @@ pub fn open(path: &Path) -> io::Result<File> {
     with_access_to(path, || File::open(path))
 }
 
-/// Reads UTF-8, UTF-16 as Windows writes it, or Latin-1, and ends every line with a line feed.
+/// Reads UTF-8, UTF-16 or Windows-1252, and ends every line with a line feed.
 /// The path `-` is standard input.
 pub fn read_text(path: &Path) -> Result<Zeroizing<String>> {
     // Large enough for any key, so that growing leaves no copy of one behind.
@@ -40,21 +40,8 @@ pub fn read_text(path: &Path) -> Result<Zeroizing<String>> {
 }
 
 fn decode(bytes: &[u8]) -> Option<Zeroizing<String>> {
-    let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
-        let (pairs, odd) = bytes.as_chunks();
-        let text =
-            char::decode_utf16(pairs.iter().copied().map(unit)).collect::<Result<String, _>>();
-        text.ok().filter(|_| odd.is_empty())
-    };
-    let text = Zeroizing::new(match bytes {
-        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes)?,
-        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes)?,
-        _ => match str::from_utf8(bytes) {
-            Ok(text) => text.trim_start_matches('\u{feff}').to_owned(),
-            Err(_) => bytes.iter().copied().map(char::from).collect(),
-        },
-    });
-    if text.contains('\0') {
+    let text = Zeroizing::new(crate::text::decode(bytes).into_owned());
+    if text.contains(['\0', char::REPLACEMENT_CHARACTER]) {
         return None;
     }
     Some(if text.contains('\r') {

@@ -15,6 +15,7 @@ mod evidence;
 mod files;
 mod gateway;
 mod head_end;
+mod inventory;
 mod load;
 mod meter_key;
 mod name;
@@ -25,6 +26,7 @@ mod scratch;
 mod service;
 mod simulator;
 mod systemd;
+mod text;
 mod tunnel;
 mod wire;
 

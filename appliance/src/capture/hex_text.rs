@@ -2,6 +2,8 @@
 
 use std::io::{self, Read};
 
+use crate::text::decode;
+
 const MAX_TEXT_LEN: u64 = 16 << 20;
 /// What may stand between bytes, beside white space: enough for a C array or a quoted string.
 const SEPARATORS: &str = ":,;-\"'`[]{}()\\\u{feff}\u{200b}\u{1a}“”‘’";
@@ -31,8 +33,8 @@ pub fn is_text(head: &[u8]) -> bool {
     if head.first() == Some(&0x60) && !head.is_ascii() {
         return false;
     }
-    let is_binary = |c: char| c.is_control() && !c.is_whitespace() && !is_separator(c);
-    !to_string(head).chars().any(is_binary)
+    let is_binary = |c: char| c.is_ascii_control() && !c.is_whitespace() && !is_separator(c);
+    !decode(head).chars().any(is_binary)
 }
 
 /// The bytes that the text spells, up to the first fault if there is one.
@@ -42,19 +44,9 @@ pub fn read(input: impl Read) -> io::Result<(Vec<u8>, Option<HexError>)> {
     let outcome = if text.len() as u64 > MAX_TEXT_LEN {
         Err(HexError::TooLarge)
     } else {
-        parse(&to_string(&text), &mut bytes)
+        parse(&decode(&text), &mut bytes)
     };
     Ok((bytes, outcome.err()))
-}
-
-fn to_string(bytes: &[u8]) -> String {
-    let unit = match bytes {
-        [0xFF, 0xFE, ..] | [1..=0x7F, 0, 1..=0x7F, 0, ..] => u16::from_le_bytes,
-        [0xFE, 0xFF, ..] | [0, 1..=0x7F, 0, 1..=0x7F, ..] => u16::from_be_bytes,
-        _ => return String::from_utf8_lossy(bytes).into_owned(),
-    };
-    let units = bytes.as_chunks().0.iter().map(|&pair| unit(pair));
-    String::from_utf16_lossy(&units.collect::<Vec<_>>())
 }
 
 fn is_separator(character: char) -> bool {

@@ -1,0 +1,3 @@
+//! Lists that people keep in spreadsheets.
+
+pub mod sheet;
