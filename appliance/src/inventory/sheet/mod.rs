@@ -9,7 +9,6 @@ mod header;
 mod tests;
 mod workbook;
 
-use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
@@ -103,7 +102,7 @@ pub fn load(path: &Path) -> anyhow::Result<Zeroizing<Vec<u8>>> {
         let (input, len): (Box<dyn Read>, _) = if path == Path::new("-") {
             (Box::new(io::stdin()), 0)
         } else {
-            let file = File::open(path)?;
+            let file = crate::files::open(path)?;
             let len = file.metadata()?.len();
             (Box::new(file), len)
         };
