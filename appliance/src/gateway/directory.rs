@@ -1,6 +1,7 @@
 //! The engine's copy of the registry: which meter is behind which device, and the policy.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeSet, HashMap};
+use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
 
 use amphikey::Fingerprint;
@@ -18,7 +19,7 @@ pub struct Directory {
     pub awaited: Option<Fingerprint>,
     by_name: HashMap<Name, Arc<Device>>,
     by_peer: HashMap<Fingerprint, Arc<Device>>,
-    by_meter: HashMap<ApTitle, Arc<Device>>,
+    by_meter: MeterIndex,
 }
 
 #[derive(Debug)]
@@ -26,7 +27,10 @@ pub struct Device {
     pub name: Name,
     /// The far end of the device's link: on a hub its verified key, and on the device the hub's.
     pub peer: Option<Fingerprint>,
-    pub meters: BTreeMap<ApTitle, Meter>,
+    /// Sorted by ApTitle.
+    pub meters: Box<[Meter]>,
+    /// Higher for each device that is put.
+    entry: u64,
 }
 
 impl Directory {
@@ -62,41 +66,30 @@ impl Directory {
     }
 
     /// Replaces a device's entry. One with no peer and no meters is forgotten.
-    pub fn put(&mut self, name: Name, peer: Option<Fingerprint>, meters: Vec<Meter>) {
+    pub fn put(&mut self, name: Name, peer: Option<Fingerprint>, mut meters: Vec<Meter>) {
         if let Some(old) = self.by_name.remove(&name) {
-            // A key or meter may have been given to another device first.
+            // A key may have been given to another device first.
             let is_old =
                 |entry: Option<&Arc<Device>>| entry.is_some_and(|entry| Arc::ptr_eq(entry, &old));
             if let Some(peer) = old.peer.filter(|peer| is_old(self.by_peer.get(peer))) {
                 self.by_peer.remove(&peer);
             }
-            for title in old.meters.keys() {
-                if is_old(self.by_meter.get(title)) {
-                    self.by_meter.remove(title);
-                }
-            }
+            self.by_meter.remove(&old);
         }
         if peer.is_none() && meters.is_empty() {
             return;
         }
 
-        let meters = meters
-            .into_iter()
-            .map(|meter| (meter.ap_title.clone(), meter))
-            .collect();
+        meters.sort_by(|a, b| a.ap_title.cmp(&b.ap_title));
         let device = Arc::new(Device {
             name: name.clone(),
             peer,
-            meters,
+            meters: meters.into(),
+            entry: self.by_meter.next_entry(),
         });
         self.by_peer
             .extend(peer.map(|peer| (peer, Arc::clone(&device))));
-        self.by_meter.extend(
-            device
-                .meters
-                .keys()
-                .map(|title| (title.clone(), Arc::clone(&device))),
-        );
+        self.by_meter.insert(&device);
         self.by_name.insert(name, device);
     }
 
@@ -105,7 +98,7 @@ impl Directory {
     }
 
     pub fn device_of_meter(&self, meter: &ApTitle) -> Option<&Device> {
-        self.by_meter.get(meter).map(Arc::as_ref)
+        self.by_meter.get(meter)
     }
 
     /// A title that is too long to be made absolute stays relative, and so matches no meter.
@@ -115,12 +108,93 @@ impl Directory {
     }
 
     pub fn assignment_of(&self, device: &Device) -> Assignment {
-        let meters = device.meters.values().cloned().collect();
+        let meters = device.meters.to_vec();
         Assignment::new(
             device.name.clone(),
             self.base_oid.clone(),
             self.policy.part_of(&device.name),
             meters,
         )
+    }
+}
+
+impl Device {
+    pub fn meter(&self, title: &ApTitle) -> Option<&Meter> {
+        let found = self
+            .meters
+            .binary_search_by(|meter| meter.ap_title.cmp(title));
+        found.ok().map(|index| &self.meters[index])
+    }
+}
+
+/// Finds a meter's device without a second copy of its ApTitle. It is a tree because a hash table
+/// of a million meters would stop the engine each time that it grew.
+#[derive(Debug, Default)]
+struct MeterIndex {
+    hasher: RandomState,
+    /// The hash of each ApTitle, with its device's entry.
+    titles: BTreeSet<(u64, u64)>,
+    devices: HashMap<u64, Arc<Device>>,
+    entries: u64,
+}
+
+impl MeterIndex {
+    fn next_entry(&mut self) -> u64 {
+        self.entries += 1;
+        self.entries
+    }
+
+    fn insert(&mut self, device: &Arc<Device>) {
+        for meter in &device.meters {
+            self.titles
+                .insert((self.hasher.hash_one(&meter.ap_title), device.entry));
+        }
+        self.devices.insert(device.entry, Arc::clone(device));
+    }
+
+    fn remove(&mut self, device: &Device) {
+        for meter in &device.meters {
+            self.titles
+                .remove(&(self.hasher.hash_one(&meter.ap_title), device.entry));
+        }
+        self.devices.remove(&device.entry);
+    }
+
+    /// While a meter moves, two devices may have it. The later entry is right.
+    fn get(&self, title: &ApTitle) -> Option<&Device> {
+        let hash = self.hasher.hash_one(title);
+        let candidates = self.titles.range((hash, 0)..=(hash, u64::MAX)).rev();
+        candidates
+            .filter_map(|(_, entry)| self.devices.get(entry).map(Arc::as_ref))
+            .find(|device| device.meter(title).is_some())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_meter_moves_whichever_device_is_put_first() {
+        let meter = Meter {
+            ap_title: "2.9.1".parse().unwrap(),
+            address: "tcp://127.0.0.1:1".parse().unwrap(),
+            serial: None,
+        };
+        let (old, new) = (Name::fixed("old"), Name::fixed("new"));
+        let steps = [(old.clone(), vec![]), (new.clone(), vec![meter.clone()])];
+        for order in [[0, 1], [1, 0]] {
+            let mut directory = Directory::default();
+            directory.put(old.clone(), None, vec![meter.clone()]);
+            for (name, meters) in order.map(|step| steps[step].clone()) {
+                directory.put(name, None, meters);
+            }
+            assert_eq!(
+                directory.device_of_meter(&meter.ap_title).unwrap().name,
+                new
+            );
+            directory.put(new.clone(), None, vec![]);
+            assert!(directory.device_of_meter(&meter.ap_title).is_none());
+        }
     }
 }

@@ -15,6 +15,8 @@ use crate::service::{Node, Revisions};
 
 /// How often a hub looks for changes that no command has told it of.
 const POLL: Duration = Duration::from_millis(250);
+/// How many meters the engine is given at a time, short of splitting a device's.
+const BATCH: usize = 1000;
 /// How often a failed write is tried again.
 const RETRY: Duration = Duration::from_secs(5);
 /// How long stopping waits for the disk.
@@ -149,11 +151,19 @@ impl Rounds {
     }
 
     fn follow_registry(&mut self) -> Result<()> {
-        let changes = self.node.changes(&mut self.seen)?;
-        if !changes.devices.is_empty() || changes.policy.is_some() {
+        loop {
+            let changes = self.node.some_changes(&mut self.seen, BATCH)?;
+            if changes.devices.is_empty() && changes.policy.is_none() {
+                return Ok(());
+            }
             self.tell(Input::Changes(changes));
+            // One batch at a time, so that traffic never queues behind many.
+            let (done, applied) = oneshot::channel();
+            self.tell(Input::CaughtUp(done));
+            if applied.blocking_recv().is_err() {
+                return Ok(());
+            }
         }
-        Ok(())
     }
 
     fn store(&mut self) -> Result<()> {

@@ -12,11 +12,16 @@ use crate::name::Name;
 use crate::policy::Policy;
 use crate::registry::{DeviceKey, Registry, Tables};
 
+/// A device costs the engine about as much as this many meters.
+const DEVICE_COST: usize = 10;
+
 /// How far a running hub has followed the registry.
-#[derive(Debug, Clone, Copy, Default)]
+#[derive(Debug, Clone, Default)]
 pub struct Revisions {
     devices: i64,
     policy: i64,
+    /// Devices that have changed and are still to be read, oldest first.
+    backlog: Vec<Name>,
 }
 
 #[derive(Debug, Default)]
@@ -79,34 +84,34 @@ impl Node {
 
     /// What has changed on a hub since `seen`, which it advances.
     pub fn changes(&mut self, seen: &mut Revisions) -> Result<Changes> {
+        self.some_changes(seen, usize::MAX)
+    }
+
+    /// The same, but it stops at the device that brings it to `budget` meters. The latest changes
+    /// come first, so that a revocation never waits behind an import.
+    pub fn some_changes(&mut self, seen: &mut Revisions, mut budget: usize) -> Result<Changes> {
         let base_oid = self.hub()?.base_oid.clone();
-        let (changes, now_seen) = self.registry()?.read(|tables| {
-            let (changed, policy) = (
-                tables.changes_since(seen.devices)?,
-                tables.policy_since(seen.policy)?,
-            );
-            let now_seen = Revisions {
-                devices: changed
-                    .last()
-                    .map_or(seen.devices, |(revision, _)| *revision),
-                policy: policy
-                    .as_ref()
-                    .map_or(seen.policy, |(revision, _)| *revision),
-            };
-            let devices = changed
-                .into_iter()
-                .map(|(_, name)| record(tables, name))
-                .collect::<Result<_>>()?;
-            Ok((
-                Changes {
-                    devices,
-                    policy: policy.map(|(_, text)| Policy::parse(&text, &base_oid)),
-                },
-                now_seen,
-            ))
-        })?;
-        *seen = now_seen;
-        Ok(changes)
+        self.registry()?.read(|tables| {
+            for (revision, name) in tables.changes_since(seen.devices)? {
+                seen.devices = revision;
+                seen.backlog.push(name);
+            }
+            let mut devices = Vec::new();
+            for name in seen.backlog.iter().rev() {
+                let record = record(tables, name.clone())?;
+                budget = budget.saturating_sub(DEVICE_COST + record.meters.len());
+                devices.push(record);
+                if budget == 0 {
+                    break;
+                }
+            }
+            let policy = tables.policy_since(seen.policy)?.map(|(revision, text)| {
+                seen.policy = revision;
+                Policy::parse(&text, &base_oid)
+            });
+            seen.backlog.truncate(seen.backlog.len() - devices.len());
+            Ok(Changes { devices, policy })
+        })
     }
 
     /// Runs `load`, on a scratch copy of the registry if a full or read-only disk keeps SQLite from

@@ -111,7 +111,7 @@ impl Relay {
                         "this gateway's deniable_classes leave out {class}"
                     )));
                 }
-                device.meters.get(&meter).map(|meter| &meter.address)
+                device.meter(&meter).map(|meter| &meter.address)
             }
             Role::Hub(hub) => hub.head_end.as_ref(),
         };

@@ -104,7 +104,7 @@ pub fn meter_of<'a>(message: &Inspected<'a>, direction: Direction) -> Option<Oid
 
 pub fn require_own(device: &Device, title: Oid<'_>, directory: &Directory) -> Result<(), Fault> {
     let title = directory.absolute(title);
-    if device.meters.contains_key(&title) {
+    if device.meter(&title).is_some() {
         return Ok(());
     }
     Err(Fault::denied(format!(
