@@ -1,5 +1,6 @@
 //! Whole-system tests: the real binary, over real sockets on loopback.
 
+mod api;
 mod carriage;
 mod commands;
 mod decode;

@@ -8,7 +8,8 @@ const MAX_LEN: usize = 128;
 
 /// What an operator calls a device, a group or a listener, or a meter's serial number: any text
 /// that is safe to print on one line.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, utoipa::ToSchema)]
+#[schema(value_type = String, min_length = 1, max_length = 128, example = "pole-7")]
 pub struct Name(Arc<str>);
 
 #[derive(Debug, thiserror::Error)]
@@ -31,15 +32,16 @@ impl FromStr for Name {
     type Err = InvalidName;
 
     fn from_str(text: &str) -> Result<Self, InvalidName> {
-        // The two ranges reverse the direction of the text around them.
-        let unsafe_to_print = |c: char| {
-            c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-        };
         let valid = (1..=MAX_LEN).contains(&text.len())
             && text.trim() == text
-            && !text.contains(unsafe_to_print);
+            && !text.contains(is_unsafe_to_print);
         valid.then(|| Self(text.into())).ok_or(InvalidName)
     }
+}
+
+pub fn is_unsafe_to_print(c: char) -> bool {
+    // The two ranges reverse the direction of the text around them.
+    c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
 impl<'de> Deserialize<'de> for Name {

@@ -1,4 +1,5 @@
 pub mod apdu;
+pub mod api;
 pub mod auditor;
 pub mod foreign;
 pub mod node;

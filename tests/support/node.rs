@@ -16,6 +16,14 @@ use super::{LOCALHOST, eventually, free_address};
 
 pub const DEVICE: &str = "pole-7";
 
+/// Keeps nodes that run at once off the default port.
+pub fn any_web_port(options: &[&str]) -> &'static [&'static str] {
+    match options.contains(&"--web") {
+        true => &[],
+        false => &["--web", "127.0.0.1:0"],
+    }
+}
+
 pub struct Node {
     pub dir: PathBuf,
     pub lan: SocketAddr,
@@ -37,8 +45,15 @@ impl Node {
     pub fn hub(wan: SocketAddr, options: &[&str]) -> Self {
         let node = Self::empty(wan.ip());
         let (wan, lan) = (wan.to_string(), node.lan.to_string());
-        node.run(&[&["init", "hub", "--wan", &wan, "--lan", &lan], options].concat())
-            .success();
+        node.run(
+            &[
+                &["init", "hub", "--wan", &wan, "--lan", &lan],
+                any_web_port(options),
+                options,
+            ]
+            .concat(),
+        )
+        .success();
         node
     }
 
@@ -57,6 +72,7 @@ impl Node {
                     "--lan",
                     &lan,
                 ],
+                any_web_port(options),
                 options,
             ]
             .concat(),

@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 
 use super::output::say;
-use crate::gateway::control::{self, Question};
+use crate::control::{self, Question};
 use crate::service::{Folder, read_config};
 
 #[derive(Debug, clap::Subcommand)]

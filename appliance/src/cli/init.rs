@@ -50,7 +50,7 @@ pub struct NodeOptions {
     /// Where plain C12.22 is taken, on TCP and UDP. Repeat it as NAME=ADDR for more listeners
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:1153", value_parser = parse_lan)]
     lan: Vec<(Name, SocketAddr)>,
-    /// The address kept for the web interface, which this release does not open
+    /// Where the web interface and the REST API are served; HTTPS on any address but loopback
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:8153", value_parser = parse_address)]
     web: SocketAddr,
     /// A network that may reach --lan and --web; any address but loopback needs one

@@ -1,5 +1,7 @@
 //! The command line. Results go to standard output, and messages to standard error.
 
+mod api_token;
+mod audit;
 mod config;
 mod decode;
 mod demo;
@@ -27,8 +29,9 @@ use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use tokio::signal::unix::{SignalKind, signal};
 
 use self::output::say;
-use crate::gateway::control::{self, Question};
+use crate::control::{self, Question};
 use crate::privilege;
+use crate::refusal::Refusal;
 use crate::service::{Folder, Node};
 
 /// Post-quantum protection for ANSI C12.22 traffic.
@@ -76,6 +79,12 @@ enum Command {
     /// List, export and verify the evidence of commands
     #[command(subcommand)]
     Evidence(evidence::Command),
+    /// List and verify the log of changes, logins and refusals
+    #[command(subcommand)]
+    Audit(audit::Command),
+    /// Manage the tokens with which programs use the REST API
+    #[command(subcommand)]
+    ApiToken(api_token::Command),
     /// Check or reload amphikey.toml
     #[command(subcommand)]
     Config(config::Command),
@@ -124,7 +133,10 @@ pub fn main() -> ExitCode {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) if is_closed_output(&error) => ExitCode::SUCCESS,
         Err(error) => {
-            say!("error: {error:#}");
+            match Refusal::within(&error).and_then(|refusal| refusal.hint.as_ref()) {
+                Some(hint) => say!("error: {error:#}; {hint}"),
+                None => say!("error: {error:#}"),
+            }
             ExitCode::FAILURE
         }
     }
@@ -139,6 +151,8 @@ fn run(folder: Folder, command: Command) -> Result<()> {
         Command::Device(command) => device::run(&mut Node::open(folder)?, command),
         Command::Meter(command) => meter::run(&mut Node::open(folder)?, command),
         Command::Policy(command) => policy::run(&mut Node::open(folder)?, command),
+        Command::Audit(command) => audit::run(&mut Node::open(folder)?, command),
+        Command::ApiToken(command) => api_token::run(&mut Node::open(folder)?, command),
         Command::Config(command) => config::run(&folder, command),
         Command::Evidence(command) => evidence::run(folder, command),
         Command::Tunnel(command) => tunnel::run(folder, command),

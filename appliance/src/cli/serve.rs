@@ -7,6 +7,7 @@ use tracing::level_filters::LevelFilter;
 use tracing_appender::non_blocking::{NonBlockingBuilder, WorkerGuard};
 
 use crate::gateway::Gateway;
+use crate::http;
 use crate::service::Node;
 use crate::systemd;
 
@@ -33,6 +34,7 @@ pub fn run(node: Node, args: Args) -> Result<()> {
         let mut stop = std::pin::pin!(super::stop_signal()?);
         let mut hang_up = signal(SignalKind::hangup())?;
         let mut gateway = Gateway::start(node)?;
+        let _web = http::Server::start(gateway.handle().clone()).await?;
         let _supervision = systemd::Supervision::start(gateway.handle().clone());
         loop {
             tokio::select! {

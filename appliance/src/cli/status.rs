@@ -4,7 +4,7 @@ use anyhow::{Result, bail};
 use serde_json::json;
 
 use super::output::{Listing, print, print_json, print_table};
-use crate::gateway::control::{self, Question};
+use crate::control::{self, Question};
 use crate::gateway::status::{Report, Status};
 use crate::service::Folder;
 
@@ -30,8 +30,13 @@ pub fn run(folder: Folder, listing: Listing) -> Result<()> {
     let Report {
         node: status,
         tunnels,
+        web,
+        web_problem,
     } = report;
     print(&summary(&status)?)?;
+    if let Some(web) = web.or(web_problem) {
+        print(&format!("{:<12} {web}\n", "Web"))?;
+    }
     if !status.sessions.is_empty() {
         let rows = status.sessions.into_iter().map(|session| {
             [

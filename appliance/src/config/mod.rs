@@ -4,6 +4,7 @@ mod limits;
 mod listener;
 mod template;
 pub mod tunnel;
+mod web;
 
 use std::net::SocketAddr;
 
@@ -14,6 +15,7 @@ use toml::Spanned;
 pub use self::limits::Limits;
 pub use self::listener::{Listener, Network, parse_address};
 pub use self::tunnel::Tunnel;
+pub use self::web::Web;
 use crate::as_text;
 use crate::endpoint::Endpoint;
 use crate::files::{LineError, parse_toml};
@@ -24,7 +26,7 @@ pub struct Config {
     pub ap_title: ApTitle,
     pub role: Role,
     pub lan: Vec<Listener>,
-    pub web: Option<Listener>,
+    pub web: Option<Web>,
     pub tunnels: Vec<Tunnel>,
     pub limits: Limits,
 }
@@ -91,7 +93,7 @@ struct File {
     field: Option<Spanned<Field>>,
     #[serde(default)]
     lan: Vec<Spanned<Listener>>,
-    web: Option<Spanned<Listener>>,
+    web: Option<Spanned<Web>>,
     #[serde(default)]
     tunnel: Vec<Spanned<tunnel::Section>>,
     #[serde(default)]

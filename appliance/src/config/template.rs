@@ -3,7 +3,7 @@
 use std::fmt::Display;
 
 use super::tunnel::DEFAULT_MAX_CONNECTIONS;
-use super::{Config, Field, Hub, Limits, Listener, Role};
+use super::{Config, Field, Hub, Limits, Listener, Role, Web};
 
 impl Config {
     /// The configuration as a file. Limits are shown at their defaults and tunnels by example, as
@@ -24,12 +24,7 @@ impl Config {
                 )
             })
             .collect();
-        let web = self.web.iter().map(|web| {
-            format!(
-                "# Kept for the web interface. This release opens no port for it.\n[web]\n{}\n",
-                access(web)
-            )
-        });
+        let web = self.web.iter().map(web_section);
         format!(
             "\
 # AmphiKey. After a change, run `amphikey config check` and then `amphikey config reload`.
@@ -87,6 +82,24 @@ deniable_classes = {classes}
         hub = quoted(&field.hub),
         hub_ap_title = quoted(&field.hub_ap_title),
         classes = list(&field.deniable_classes),
+    )
+}
+
+fn web_section(web: &Web) -> String {
+    format!(
+        "\
+# The web interface, the REST API and /metrics. Remove the section to turn them off. Any address but
+# loopback is HTTPS only, and needs `allow`.
+[web]
+{access}\
+# The names that browsers may use, besides this machine's own name and addresses.
+# hosts = [\"amphikey.utility.example\"]
+# Your own certificate chain and its key, as PEM. Without them, the node makes a certificate itself.
+# certificate = \"/etc/ssl/certs/amphikey.pem\"
+# private_key = \"/etc/ssl/private/amphikey.pem\"
+
+",
+        access = access(&web.listener()),
     )
 }
 
@@ -201,10 +214,7 @@ mod tests {
                 listen: "192.0.2.1:1153".parse().unwrap(),
                 allow: vec!["192.0.2.0/24".parse().unwrap()],
             };
-            let web = Some(Listener {
-                name: Listener::default_name(),
-                ..listener.clone()
-            });
+            let web = Some(Web::at(listener.clone()));
             let config = Config {
                 ap_title: ".1.2".parse().unwrap(),
                 role,

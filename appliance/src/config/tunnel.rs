@@ -121,9 +121,11 @@ fn check_peer(peer: Option<&Name>, role: &Role) -> Result<(), &'static str> {
 impl Config {
     pub(super) fn add_tunnel(&mut self, section: Section) -> Result<(), String> {
         let tunnel = section.check(&self.role)?;
-        let listeners = self.lan.iter().chain(&self.web);
-        let mut taken = listeners
+        let mut taken = self
+            .lan
+            .iter()
             .map(|listener| listener.listen)
+            .chain(self.web.as_ref().map(|web| web.listen))
             .chain(self.role.wan())
             .chain(self.tunnels.iter().map(|other| other.listen));
         if taken.any(|address| overlap(address, tunnel.listen)) {

@@ -5,7 +5,7 @@
 //! the [`keeper`].
 
 mod alarms;
-pub mod control;
+mod control;
 mod directory;
 mod engine;
 mod io;
@@ -22,13 +22,14 @@ use std::fs::{File, TryLockError};
 use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow, bail};
-use tokio::sync::{Mutex, mpsc, oneshot};
+use tokio::sync::{Mutex, mpsc, oneshot, watch};
 use tokio::task::JoinHandle;
 
 use self::engine::{Engine, Input};
 use self::keeper::Keeper;
 use self::status::{Report, Status};
 pub use self::workers::Workers;
+use crate::config::Config;
 use crate::service::{Folder, Node};
 use crate::tunnel::Tunnels;
 
@@ -47,6 +48,8 @@ pub struct Gateway {
 #[derive(Debug, Clone)]
 pub struct Handle {
     folder: Folder,
+    config: watch::Sender<Config>,
+    web: watch::Sender<Option<Result<String, String>>>,
     inputs: mpsc::Sender<Input>,
     keeper: Keeper,
     tunnels: Arc<Mutex<Tunnels>>,
@@ -69,10 +72,13 @@ impl Gateway {
         let keeper = Keeper::default();
         let (engine, seen) = Engine::new(&mut node, inputs.clone(), keeper.clone())?;
         let tunnels = Tunnels::start(folder.clone(), &node.config.tunnels)?;
+        let config = watch::Sender::new(node.config.clone());
         keeper.start(node, seen, inputs.clone())?;
 
         let handle = Handle {
             folder,
+            config,
+            web: watch::Sender::default(),
             inputs,
             keeper,
             tunnels: Arc::new(Mutex::new(tunnels)),
@@ -110,6 +116,20 @@ impl Gateway {
 }
 
 impl Handle {
+    pub fn folder(&self) -> &Folder {
+        &self.folder
+    }
+
+    /// The configuration in force, which changes with each reload.
+    pub fn config(&self) -> watch::Receiver<Config> {
+        self.config.subscribe()
+    }
+
+    /// Notes where the web interface is served, or why it is not.
+    pub fn set_web(&self, url: Option<Result<String, String>>) {
+        self.web.send_replace(url);
+    }
+
     pub async fn status(&self) -> Result<Status> {
         self.ask(Input::Status).await
     }
@@ -120,7 +140,10 @@ impl Handle {
     }
 
     async fn report(&self) -> Result<Report> {
+        let web = self.web.borrow().clone();
         Ok(Report {
+            web: web.clone().and_then(Result::ok),
+            web_problem: web.and_then(Result::err),
             node: self.status().await?,
             tunnels: self.tunnels.lock().await.status(),
         })
@@ -152,8 +175,9 @@ impl Handle {
             anyhow::Ok((config, plan, tunnels))
         };
         let (config, plan, mut tunnels) = tokio::task::spawn_blocking(prepare).await??;
-        self.ask(|done| Input::Reload(Box::new(config), done))
+        self.ask(|done| Input::Reload(Box::new(config.clone()), done))
             .await??;
+        self.config.send_replace(config);
         tunnels.apply(plan);
         Ok(())
     }

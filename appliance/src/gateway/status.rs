@@ -14,6 +14,10 @@ pub struct Report {
     pub node: Status,
     #[serde(default)]
     pub tunnels: Vec<tunnel::Status>,
+    /// The address of the web interface and the API.
+    pub web: Option<String>,
+    /// Why they are not served as configured.
+    pub web_problem: Option<String>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]

@@ -11,8 +11,8 @@ use tempfile::TempDir;
 
 use super::Plan;
 use crate::assignment::Meter;
+use crate::control::{self, Question};
 use crate::endpoint::{Endpoint, Scheme};
-use crate::gateway::control::{self, Question};
 use crate::gateway::status::Status;
 use crate::name::Name;
 use crate::service::{Folder, NewNode, NewRole, Node};

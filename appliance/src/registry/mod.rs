@@ -1,8 +1,11 @@
 //! The SQLite registry. All SQL is in this module, and no rule about what may be stored.
 
+mod audit;
 mod devices;
+mod keys;
 mod meters;
 mod settings;
+mod users;
 
 use std::fmt::Display;
 use std::fs::{self, OpenOptions};
@@ -11,15 +14,26 @@ use std::path::Path;
 use std::str::FromStr;
 use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
+use jiff::Timestamp;
 use rusqlite::types::Type;
-use rusqlite::{Connection, OpenFlags, Row, Transaction, TransactionBehavior};
+use rusqlite::{Connection, ErrorCode, OpenFlags, Row, Transaction, TransactionBehavior};
 
-pub use self::devices::{DeviceKey, KeyState};
+pub use self::audit::{AuditFilter, AuditRow};
+pub use self::keys::{DeviceKey, KeyState};
+pub use self::users::{ApiTokenRow, UserRow};
 use crate::files::OWNER_ONLY;
+use crate::refusal::Refusal;
 
 /// Applied in order. `PRAGMA user_version` counts those that a file has had.
-const MIGRATIONS: &[&str] = &[include_str!("migrations/0001-initial.sql")];
+const MIGRATIONS: &[&str] = &[concat!(
+    include_str!("migrations/0001/audit.sql"),
+    include_str!("migrations/0001/devices.sql"),
+    include_str!("migrations/0001/keys.sql"),
+    include_str!("migrations/0001/meters.sql"),
+    include_str!("migrations/0001/settings.sql"),
+    include_str!("migrations/0001/users.sql"),
+)];
 
 /// "AmKy", in the file's header.
 const APPLICATION_ID: u32 = 0x416d_4b79;
@@ -132,7 +146,12 @@ impl Registry {
         let transaction = self
             .0
             .transaction_with_behavior(TransactionBehavior::Immediate);
-        let tables = Tables(transaction.context("cannot change the registry now")?);
+        let tables = Tables(transaction.map_err(|error| match error.sqlite_error_code() {
+            Some(ErrorCode::DatabaseBusy) => anyhow!(Refusal::unavailable(
+                "cannot change the registry now: another change has it locked; try again shortly"
+            )),
+            _ => anyhow!(error).context("cannot change the registry now"),
+        })?);
         let result = change(&tables)?;
         tables.0.commit().context("cannot write to the registry")?;
         Ok(result)
@@ -171,6 +190,16 @@ fn optional<T: FromStr<Err: Display>>(row: &Row<'_>, column: usize) -> rusqlite:
         .as_str_or_null()?
         .map(|_| parsed(row, column))
         .transpose()
+}
+
+/// A column that holds seconds since 1970.
+fn timestamp(row: &Row<'_>, column: usize) -> rusqlite::Result<Timestamp> {
+    Timestamp::from_second(row.get(column)?).map_err(|error| damaged(column, error))
+}
+
+fn optional_timestamp(row: &Row<'_>, column: usize) -> rusqlite::Result<Option<Timestamp>> {
+    let seconds: Option<i64> = row.get(column)?;
+    seconds.map(|_| timestamp(row, column)).transpose()
 }
 
 fn damaged(column: usize, error: impl Display) -> rusqlite::Error {

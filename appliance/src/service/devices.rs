@@ -2,14 +2,16 @@
 
 use std::fmt;
 
-use amphikey::{Epoch, Fingerprint, PublicKey};
+use amphikey::{Fingerprint, PublicKey};
 use anyhow::{Result, bail, ensure};
 
-use super::Node;
+use super::keys::{REVOKED, add_key};
+use super::{Deed, Node, UserRole};
 use crate::assignment::Meter;
 use crate::name::Name;
 use crate::policy::Policy;
-use crate::registry::{DeviceKey, KeyState, Tables};
+use crate::refusal::Refusal;
+use crate::registry::{KeyState, Tables};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Trust {
@@ -83,7 +85,9 @@ impl Node {
     }
 
     pub fn revoke_device(&mut self, name: &Name) -> Result<()> {
-        self.hub_registry()?.write(|tables| {
+        self.hub()?;
+        let deed = Deed::new(UserRole::Operator, "device.revoke", name);
+        self.change(deed, |tables, _| {
             require_device(tables, name)?;
             tables.change_key_state(name, KeyState::Verified, KeyState::Revoked)?;
             tables.change_key_state(name, KeyState::Pending, KeyState::Revoked)
@@ -116,44 +120,12 @@ impl Node {
     }
 }
 
-const REVOKED: &str =
-    "that key was revoked, which is final; initialise the device afresh to give it a new one";
-
-fn add_key(tables: &Tables<'_>, name: &Name, key: PublicKey, confirmed: bool) -> Result<()> {
-    match tables.find_key(&key.fingerprint())? {
-        Some((KeyState::Revoked, _)) => bail!(REVOKED),
-        Some((_, Some(owner))) if owner != *name => {
-            bail!("that key belongs to {owner:?}; each device needs its own")
-        }
-        Some(_) => {}
-        None => {
-            tables.delete_key(name, KeyState::Pending)?;
-            let epoch = Epoch::generate(&mut rand::rng());
-            tables.insert_key(
-                name,
-                &DeviceKey {
-                    key,
-                    epoch,
-                    state: KeyState::Pending,
-                },
-            )?;
-        }
-    }
-    if confirmed
-        && tables
-            .keys_of(name)?
-            .iter()
-            .all(|key| key.state != KeyState::Verified)
-    {
-        tables.change_key_state(name, KeyState::Pending, KeyState::Verified)?;
-    }
-    Ok(())
-}
-
 pub(super) fn require_device(tables: &Tables<'_>, name: &Name) -> Result<()> {
     ensure!(
         tables.has_device(name)?,
-        "there is no device {name:?}; see `amphikey device list`, or add it with `amphikey device add`"
+        Refusal::not_found(format!("there is no device {name:?}"))
+            .at("device")
+            .hint("see `amphikey device list`, or add it with `amphikey device add`")
     );
     Ok(())
 }

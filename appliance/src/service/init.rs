@@ -7,8 +7,8 @@ use amphikey_c1222::default_ap_title;
 use anyhow::{Context, Result, bail, ensure};
 use c1222::{ApTitle, BaseOid};
 
-use super::{Folder, Node, read_key};
-use crate::config::{Config, Field, Hub, Limits, Listener, Role};
+use super::{Actor, Deed, Folder, Node, UserRole, read_key};
+use crate::config::{Config, Field, Hub, Limits, Listener, Role, Web};
 use crate::endpoint::Endpoint;
 use crate::files::write_atomically;
 use crate::policy::DEFAULT_POLICY;
@@ -121,16 +121,17 @@ impl Node {
                 .unwrap_or_else(|| default_ap_title(&identity.fingerprint())),
             role,
             lan: new.lan,
-            web: new.web,
+            web: new.web.map(Web::at),
             tunnels: Vec::new(),
             limits: Limits::default(),
         };
         write_atomically(&folder.config(), &config.to_commented_toml())?;
-        Ok(Self {
-            folder,
-            config,
-            registry: Some(registry),
-        })
+        let mut node = Self::acting_for(Actor::local(), folder, config);
+        node.registry = Some(registry);
+        let mut deed = Deed::new(UserRole::Admin, "node.init", node.config.role.name());
+        deed.detail = format!("{:?}", identity.public_key());
+        node.change(deed, |_, _| Ok(()))?;
+        Ok(node)
     }
 }
 

@@ -1,11 +1,18 @@
 //! The one way to a node's state. Every front end, and the gateway itself, goes through here.
 //!
-//! Whoever can open the state folder is its administrator.
+//! Each operation is one method of [`Node`], which checks the role of its [`Actor`] and writes the
+//! audit log. Whoever can open the state folder is its administrator.
 
+mod access;
+mod api_tokens;
+mod audit;
+mod bearer;
 mod devices;
 mod evidence;
 mod init;
+mod keys;
 mod meters;
+mod paging;
 mod policy;
 mod runtime;
 mod tunnel;
@@ -14,13 +21,21 @@ use std::path::{Path, PathBuf};
 
 use amphikey::{Identity, KeyError};
 use anyhow::{Context, Result, bail};
+use jiff::Timestamp;
 
+use self::access::Deed;
+pub use self::access::{Actor, UserRole};
+pub use self::api_tokens::{ApiToken, IssuedApiToken};
+pub use self::audit::{AuditEntry, AuditQuery, AuditVerdict};
+pub use self::bearer::Bearer;
 pub use self::devices::{Device, Trust};
 pub use self::init::{NewNode, NewRole};
+pub use self::paging::{Page, Paging};
 pub use self::runtime::{Changes, DeviceRecord, Revisions};
 pub use self::tunnel::{Progress, Update};
 use crate::config::{Config, Hub, Role};
 use crate::files::read_text;
+use crate::refusal::Refusal;
 use crate::registry::Registry;
 
 /// A state folder, and the names in it.
@@ -42,6 +57,14 @@ impl Folder {
 
     pub fn control_socket(&self) -> PathBuf {
         self.0.join("control.sock")
+    }
+
+    pub fn web_certificate(&self) -> PathBuf {
+        self.0.join("web-certificate.pem")
+    }
+
+    pub fn web_key(&self) -> PathBuf {
+        self.0.join("web-key.pem")
     }
 
     fn registry(&self) -> PathBuf {
@@ -102,16 +125,31 @@ pub fn read_key<T>(path: &Path, parse: fn(&str) -> Result<T, KeyError>) -> Resul
 pub struct Node {
     pub folder: Folder,
     pub config: Config,
+    actor: Actor,
     registry: Option<Registry>,
+    has_changed: bool,
 }
 
 impl Node {
+    /// Opens the node for whoever runs this process.
     pub fn open(folder: Folder) -> Result<Self> {
-        Ok(Self {
-            config: folder.load_config()?,
+        let config = folder.load_config()?;
+        Ok(Self::acting_for(Actor::local(), folder, config))
+    }
+
+    pub fn acting_for(actor: Actor, folder: Folder, config: Config) -> Self {
+        Self {
             folder,
+            config,
+            actor,
             registry: None,
-        })
+            has_changed: false,
+        }
+    }
+
+    /// Whether there is something that a running gateway should catch up with.
+    pub fn has_changed(&self) -> bool {
+        self.has_changed
     }
 
     pub fn identity(&self) -> Result<Identity> {
@@ -129,9 +167,9 @@ impl Node {
     fn hub(&self) -> Result<&Hub> {
         match &self.config.role {
             Role::Hub(hub) => Ok(hub),
-            Role::Field(_) => bail!(
-                "this is a field gateway; run that command on its hub, which pushes the result here"
-            ),
+            Role::Field(_) => bail!(Refusal::conflict(
+                "this is a field gateway; do that on its hub, which pushes the result here"
+            )),
         }
     }
 
@@ -139,4 +177,9 @@ impl Node {
         self.hub()?;
         self.registry()
     }
+}
+
+/// The time in whole seconds, which is how the registry keeps it.
+fn now() -> Timestamp {
+    Timestamp::constant(Timestamp::now().as_second(), 0)
 }

@@ -1,0 +1,68 @@
+use anyhow::Result;
+
+use super::output::{Listing, print, print_json, print_table, say};
+use crate::name::Name;
+use crate::service::{ApiToken, Node, Paging, UserRole};
+
+#[derive(Debug, clap::Subcommand)]
+pub enum Command {
+    /// Make a token, and print it this once
+    Create {
+        /// What it is for, such as "prometheus"
+        name: Name,
+        /// What it may do
+        #[arg(long, value_enum, default_value = "viewer")]
+        role: UserRole,
+        /// How long it lasts [default: until it is revoked]
+        #[arg(long)]
+        days: Option<u32>,
+    },
+    /// List the tokens
+    List(Listing),
+    /// Refuse a token from now on
+    Revoke {
+        /// The name that it was created with
+        name: Name,
+    },
+}
+
+pub fn run(node: &mut Node, command: Command) -> Result<()> {
+    match command {
+        Command::Create { name, role, days } => {
+            let token = node.create_api_token(&name, role, days)?;
+            print(&format!("{}\n", token.secret.expose()))?;
+            say!("Keep it now: it is not shown again. Send it as `Authorization: Bearer TOKEN`.");
+        }
+        Command::List(listing) => {
+            let tokens: Vec<_> =
+                Paging::all(|paging| node.api_tokens(paging)).collect::<Result<_>>()?;
+            if listing.json {
+                print_json(&tokens)?;
+            } else if tokens.is_empty() {
+                say!("There is no API token. Make one with `amphikey api-token create`.");
+            } else {
+                print_table(
+                    ["NAME", "ROLE", "CREATED", "BY", "EXPIRES"],
+                    tokens.into_iter().map(row),
+                )?;
+            }
+        }
+        Command::Revoke { name } => {
+            node.revoke_api_token(&name)?;
+            say!("The API token {name:?} is revoked.");
+        }
+    }
+    Ok(())
+}
+
+fn row(token: ApiToken) -> [String; 5] {
+    [
+        token.name.to_string(),
+        token.role.to_string(),
+        token.created_at.to_string(),
+        token.created_by,
+        token
+            .expires_at
+            .map_or("never".into(), |end| end.to_string()),
+    ]
+}

@@ -1,0 +1,120 @@
+use anyhow::{Result, bail};
+use jiff::Timestamp;
+
+use super::output::{Listing, print, print_json, print_table, say};
+use crate::service::{AuditEntry, AuditQuery, Node, Paging};
+
+#[derive(Debug, clap::Subcommand)]
+pub enum Command {
+    /// Show the latest entries, the newest last
+    List {
+        #[command(flatten)]
+        filter: Filter,
+        /// How many to show
+        #[arg(long, value_name = "N", default_value_t = 50)]
+        last: usize,
+        #[command(flatten)]
+        listing: Listing,
+    },
+    /// Print every entry as one line of JSON, the newest first
+    Export(Filter),
+    /// Check that no entry was altered or removed
+    Verify {
+        /// What an earlier run printed. Without it, a log rewritten whole would pass
+        #[arg(long, value_name = "HASH")]
+        head: Option<String>,
+        #[command(flatten)]
+        listing: Listing,
+    },
+}
+
+#[derive(Debug, clap::Args)]
+pub struct Filter {
+    /// Such as user:ana, token:billing or stranger
+    #[arg(long)]
+    actor: Option<String>,
+    /// Such as device.revoke, or device for all of that kind
+    #[arg(long)]
+    action: Option<String>,
+    /// A device, an ApTitle or a user
+    #[arg(long)]
+    subject: Option<String>,
+    /// Only refusals
+    #[arg(long)]
+    refused: bool,
+    /// From this time on, such as 2030-01-31T08:00Z
+    #[arg(long, value_name = "TIME")]
+    since: Option<Timestamp>,
+    /// Before this time
+    #[arg(long, value_name = "TIME")]
+    until: Option<Timestamp>,
+}
+
+pub fn run(node: &mut Node, command: Command) -> Result<()> {
+    match command {
+        Command::List {
+            filter,
+            last,
+            listing,
+        } => {
+            let mut entries: Vec<_> = entries(node, filter).take(last).collect::<Result<_>>()?;
+            entries.reverse();
+            if listing.json {
+                print_json(&entries)?;
+            } else if entries.is_empty() {
+                say!("No entry matches.");
+            } else {
+                let heading = ["TIME", "WHO", "FROM", "ACTION", "SUBJECT", "DETAIL"];
+                print_table(heading, entries.into_iter().map(row))?;
+            }
+        }
+        Command::Export(filter) => {
+            for entry in entries(node, filter) {
+                print(&(serde_json::to_string(&entry?)? + "\n"))?;
+            }
+        }
+        Command::Verify { head, listing } => {
+            let verdict = node.verify_audit_log(head.as_deref())?;
+            if listing.json {
+                print_json(&verdict)?;
+            }
+            if let Some(fault) = verdict.fault {
+                bail!("the audit log was tampered with: {fault}");
+            }
+            if !listing.json {
+                print(&format!("{}\n", verdict.head))?;
+                say!(
+                    "The audit log is intact, with {} change(s) and {} refusal(s). Keep that head \
+                     on another machine, and pass it as --head next time.",
+                    verdict.changes,
+                    verdict.refusals
+                );
+            }
+        }
+    }
+    Ok(())
+}
+
+fn entries(node: &mut Node, filter: Filter) -> impl Iterator<Item = Result<AuditEntry>> {
+    let query = AuditQuery {
+        actor: filter.actor,
+        action: filter.action,
+        subject: filter.subject,
+        refused: filter.refused.then_some(true),
+        since: filter.since,
+        until: filter.until,
+    };
+    Paging::all(move |paging| node.audit_log(&query, paging))
+}
+
+fn row(entry: AuditEntry) -> [String; 6] {
+    let outcome = if entry.refused { "REFUSED: " } else { "" };
+    [
+        format!("{:.0}", entry.at),
+        entry.actor,
+        entry.origin,
+        entry.action,
+        entry.subject,
+        format!("{outcome}{}", entry.detail),
+    ]
+}

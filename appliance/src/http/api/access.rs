@@ -1,0 +1,85 @@
+//! Lets a request in by the role that the OpenAPI document names, before its body is read. The
+//! service layer checks again.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use axum::Extension;
+use axum::extract::{MatchedPath, Request, State};
+use axum::http::{HeaderMap, Method, header};
+use axum::middleware::Next;
+use axum::response::Response;
+use serde_json::json;
+use utoipa::openapi::OpenApi;
+use utoipa::openapi::path::Operation;
+
+use super::{Answer, App, document};
+use crate::http::connection::Client;
+use crate::service::{Actor, Bearer, UserRole};
+
+#[derive(Debug)]
+pub struct Gate {
+    app: App,
+    /// `None` is public.
+    roles: HashMap<(Method, String), Option<UserRole>>,
+}
+
+impl Gate {
+    pub fn new(app: App, document: &OpenApi) -> Self {
+        let mut roles = HashMap::new();
+        for (path, mut item) in document.paths.paths.clone() {
+            for (method, operation) in document::operations(&mut item) {
+                roles.insert((method, path.clone()), role_of(operation));
+            }
+        }
+        Self { app, roles }
+    }
+}
+
+/// A route that does not say is for admins.
+fn role_of(operation: &Operation) -> Option<UserRole> {
+    let security = json!(operation.security);
+    let named = security[0]["token"][0]
+        .as_str()
+        .and_then(|role| role.parse().ok());
+    (security != json!([{}])).then(|| named.unwrap_or(UserRole::Admin))
+}
+
+pub async fn check(
+    State(gate): State<Arc<Gate>>,
+    Extension(client): Extension<Client>,
+    path: MatchedPath,
+    mut request: Request,
+    next: Next,
+) -> Answer<Response> {
+    let method = match request.method() {
+        &Method::HEAD => Method::GET,
+        other => other.clone(),
+    };
+    let route = format!("{method} {}", path.as_str());
+    let needed = gate.roles.get(&(method, path.as_str().into()));
+
+    let mut caller = gate.app.caller(Actor::stranger(client.address));
+    if let Some(role) = needed.copied().unwrap_or(Some(UserRole::Admin)) {
+        let secret = bearer(request.headers());
+        let authenticated = caller.run(move |node| {
+            node.authenticate_token(secret.as_ref(), &route)?;
+            node.require(role, "api.request", &route)?;
+            Ok(node.actor().clone())
+        });
+        caller.actor = authenticated.await?;
+    }
+    request.extensions_mut().insert(caller);
+    Ok(next.run(request).await)
+}
+
+fn bearer(headers: &HeaderMap) -> Option<Bearer> {
+    let (scheme, secret) = headers
+        .get(header::AUTHORIZATION)?
+        .to_str()
+        .ok()?
+        .split_once(' ')?;
+    scheme
+        .eq_ignore_ascii_case("bearer")
+        .then(|| Bearer::shown(secret))
+}

@@ -1,0 +1,57 @@
+use axum::http::StatusCode;
+use serde::Deserialize;
+use utoipa_axum::routes;
+
+use super::{Answer, Caller, Json, Path, Query, Routes};
+use crate::name::Name;
+use crate::service::{ApiToken, IssuedApiToken, Page, Paging, UserRole};
+
+pub fn routes() -> Routes {
+    Routes::default()
+        .routes(routes!(list_api_tokens, create_api_token))
+        .routes(routes!(revoke_api_token))
+}
+
+#[derive(Deserialize, utoipa::ToSchema)]
+#[serde(deny_unknown_fields)]
+struct NewApiToken {
+    name: Name,
+    role: UserRole,
+    /// How long it lasts. Left out, it lasts until it is revoked.
+    #[schema(minimum = 1, maximum = 3650)]
+    days: Option<u32>,
+}
+
+/// List the API tokens
+#[utoipa::path(get, path = "/api/v1/api-tokens", tag = "access", security(("token" = ["admin"])),
+    params(Paging),
+    responses((status = OK, description = "By name", body = Page<ApiToken>)))]
+async fn list_api_tokens(
+    caller: Caller,
+    Query(paging): Query<Paging>,
+) -> Answer<Json<Page<ApiToken>>> {
+    Ok(Json(
+        caller.run(move |node| node.api_tokens(&paging)).await?,
+    ))
+}
+
+/// Make an API token
+#[utoipa::path(post, path = "/api/v1/api-tokens", tag = "access", security(("token" = ["admin"])),
+    request_body = NewApiToken,
+    responses((status = CREATED, description = "The token, with its secret", body = IssuedApiToken)))]
+async fn create_api_token(
+    caller: Caller,
+    Json(new): Json<NewApiToken>,
+) -> Answer<(StatusCode, Json<IssuedApiToken>)> {
+    let token = caller.run(move |node| node.create_api_token(&new.name, new.role, new.days));
+    Ok((StatusCode::CREATED, Json(token.await?)))
+}
+
+/// Revoke an API token
+#[utoipa::path(delete, path = "/api/v1/api-tokens/{name}", tag = "access", security(("token" = ["admin"])),
+    params(("name" = String, Path)),
+    responses((status = NO_CONTENT, description = "It is refused from now on")))]
+async fn revoke_api_token(caller: Caller, Path(name): Path<Name>) -> Answer<StatusCode> {
+    caller.run(move |node| node.revoke_api_token(&name)).await?;
+    Ok(StatusCode::NO_CONTENT)
+}

@@ -1,0 +1,53 @@
+//! The REST API. Its OpenAPI document is made from the handlers, and says which role each route takes.
+
+mod access;
+mod api_tokens;
+mod audit;
+mod document;
+mod extract;
+mod problem;
+mod status;
+
+use std::sync::Arc;
+
+use axum::http::StatusCode;
+use axum::routing::any;
+use axum::{Extension, Router, middleware};
+use utoipa_axum::router::OpenApiRouter;
+
+use self::extract::{Json, Path, Query};
+pub use self::problem::Problem;
+use super::app::{App, Caller};
+
+type Routes = OpenApiRouter<App>;
+type Answer<T> = Result<T, Problem>;
+
+fn routes() -> Routes {
+    Routes::default()
+        .merge(status::routes())
+        .merge(api_tokens::routes())
+        .merge(audit::routes())
+        .merge(document::routes())
+}
+
+pub fn router(app: &App) -> Router<App> {
+    let (router, described) = routes().split_for_parts();
+    let document = document::complete(described);
+    let gate = Arc::new(access::Gate::new(app.clone(), &document));
+    router
+        .route_layer(middleware::from_fn_with_state(gate, access::check))
+        .method_not_allowed_fallback(async || {
+            Problem::new(
+                StatusCode::METHOD_NOT_ALLOWED,
+                "that route does not take this method",
+            )
+        })
+        .route(
+            "/api/{*rest}",
+            any(async || {
+                let detail = "there is no such route; see /api/v1/openapi.json";
+                Problem::new(StatusCode::NOT_FOUND, detail)
+            }),
+        )
+        .layer(Extension(document::Text::of(&document)))
+}

@@ -1,0 +1,100 @@
+//! The REST API and the web pages, on a thread of their own so that neither can delay forwarding.
+
+mod api;
+mod app;
+mod connection;
+mod guard;
+mod pages;
+mod site;
+mod tls;
+
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use axum::{Router, middleware};
+use tokio::sync::oneshot;
+
+use self::app::App;
+use self::connection::Connections;
+use self::site::Site;
+use crate::gateway::Handle;
+
+/// How often a port that could not be opened is tried again.
+const RETRY: Duration = Duration::from_secs(5);
+/// The rest after the socket fails to accept, as it does when descriptors run out.
+const ACCEPT_PAUSE: Duration = Duration::from_millis(250);
+
+/// Serves `[web]` as the configuration in force has it, until it is dropped.
+#[derive(Debug)]
+pub struct Server {
+    /// Where it was serving at the start.
+    pub url: Option<String>,
+    _stop: oneshot::Sender<()>,
+}
+
+impl Server {
+    /// A port that cannot be opened is reported and tried again. It must not stop a gateway.
+    pub async fn start(gateway: Handle) -> Result<Self> {
+        let runtime = tokio::runtime::Builder::new_current_thread()
+            .enable_all()
+            .thread_name("web")
+            .build()?;
+        let ((stop, stopped), (tell_url, url)) = (oneshot::channel(), oneshot::channel());
+        std::thread::Builder::new()
+            .name("web".into())
+            .spawn(move || {
+                runtime.block_on(async {
+                    tokio::select! {
+                        () = serve(App::new(gateway), tell_url) => {}
+                        _ = stopped => {}
+                    }
+                });
+                runtime.shutdown_background();
+            })?;
+        Ok(Self {
+            url: url.await.context("the web server has crashed")?,
+            _stop: stop,
+        })
+    }
+}
+
+async fn serve(app: App, tell_url: oneshot::Sender<Option<String>>) {
+    let router = Router::new()
+        .merge(api::router(&app))
+        .merge(pages::router())
+        .layer(middleware::from_fn(guard::guard))
+        .with_state(app.clone());
+    let (mut configs, mut connections) = (app.gateway.config(), Connections::new(router));
+    let (mut site, mut problem, mut tell_url) = (None::<Site>, None, Some(tell_url));
+
+    loop {
+        let web = configs.borrow_and_update().web.clone();
+        let failure = Site::follow(&mut site, web, app.gateway.folder()).err();
+        let failure = failure.map(|error| format!("{error:#}"));
+        if let Some(failure) = failure.as_ref().filter(|_| failure != problem) {
+            tracing::error!("the web interface is not served as configured: {failure}");
+        }
+        problem = failure;
+        let url = site.as_ref().map(|site| site.url.clone());
+        app.gateway
+            .set_web(problem.clone().map(Err).or(url.clone().map(Ok)));
+        if let Some(tell_url) = tell_url.take() {
+            let _ = tell_url.send(url);
+        }
+        connections.close_unwelcome(site.as_ref());
+
+        let mut retry = std::pin::pin!(tokio::time::sleep(RETRY));
+        loop {
+            tokio::select! {
+                _ = configs.changed() => break,
+                () = &mut retry, if problem.is_some() => break,
+                Some((site, accepted)) = async { Some((site.as_ref()?, site.as_ref()?.socket.accept().await)) } => {
+                    match accepted {
+                        Ok((stream, from)) => connections.admit(site, stream, from.ip()),
+                        Err(_) => tokio::time::sleep(ACCEPT_PAUSE).await,
+                    }
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,208 @@
+//! Who is acting, what they may do, and the audit entry that each change leaves.
+
+use std::fmt::{self, Display};
+use std::net::IpAddr;
+use std::str::FromStr;
+
+use anyhow::{Result, bail};
+use serde::{Deserialize, Serialize};
+
+use super::{Node, audit};
+use crate::refusal::{Refusal, RefusalKind};
+use crate::registry::Tables;
+
+/// Each role may do all that the one before it may.
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    clap::ValueEnum,
+    utoipa::ToSchema,
+)]
+#[serde(rename_all = "kebab-case")]
+pub enum UserRole {
+    /// Sees the fleet, and changes nothing
+    Viewer,
+    /// Also manages devices, meters and policy
+    Operator,
+    /// Also manages users, API tokens, the hub's key and backups
+    Admin,
+}
+
+#[derive(Debug, Clone)]
+pub struct Actor {
+    /// As the audit log has it: `user:NAME`, `token:NAME`, `local:ACCOUNT`, `node` or `stranger`.
+    pub name: String,
+    /// `None` until credentials have been checked.
+    pub role: Option<UserRole>,
+    /// An address, or the part of this machine that acts.
+    pub origin: String,
+}
+
+/// An operation, as the audit log will have it. No field may hold a secret.
+#[derive(Debug)]
+pub(super) struct Deed {
+    pub needs: UserRole,
+    pub action: &'static str,
+    pub subject: String,
+    pub detail: String,
+}
+
+impl Deed {
+    pub fn new(needs: UserRole, action: &'static str, subject: impl Display) -> Self {
+        Self {
+            needs,
+            action,
+            subject: subject.to_string(),
+            detail: String::new(),
+        }
+    }
+}
+
+impl Actor {
+    /// Whoever runs this process. The name is what the environment claims.
+    pub fn local() -> Self {
+        let account = ["SUDO_USER", "USER", "LOGNAME"]
+            .into_iter()
+            .find_map(|variable| std::env::var(variable).ok().filter(|name| !name.is_empty()))
+            .unwrap_or_else(|| rustix::process::getuid().as_raw().to_string());
+        Self {
+            name: format!("local:{account}"),
+            role: Some(UserRole::Admin),
+            origin: "command line".into(),
+        }
+    }
+
+    /// The running node, when it completes what a person has started.
+    pub fn node() -> Self {
+        Self {
+            name: "node".into(),
+            role: Some(UserRole::Admin),
+            origin: "this node".into(),
+        }
+    }
+
+    pub fn stranger(address: IpAddr) -> Self {
+        Self {
+            name: audit::STRANGER.into(),
+            role: None,
+            origin: address.to_canonical().to_string(),
+        }
+    }
+
+    pub fn may(&self, needed: UserRole) -> bool {
+        self.role >= Some(needed)
+    }
+}
+
+impl Node {
+    pub fn actor(&self) -> &Actor {
+        &self.actor
+    }
+
+    pub fn act_for(&mut self, actor: Actor) {
+        self.actor = actor;
+    }
+
+    /// Fails, with an audit entry, unless the actor has that role or a higher one.
+    pub fn require(&mut self, needs: UserRole, action: &'static str, subject: &str) -> Result<()> {
+        let deed = Deed::new(needs, action, subject);
+        let result = self.authorise(&deed);
+        self.audit_if_refused(&deed, result)
+    }
+
+    /// Reads the registry for an actor with that role.
+    pub(super) fn view<T>(
+        &mut self,
+        needs: UserRole,
+        action: &'static str,
+        work: impl FnOnce(&Tables<'_>) -> Result<T>,
+    ) -> Result<T> {
+        self.require(needs, action, "")?;
+        self.registry()?.read(work)
+    }
+
+    /// Changes the registry and appends to the audit log, both or neither.
+    pub(super) fn change<T>(
+        &mut self,
+        mut deed: Deed,
+        work: impl FnOnce(&Tables<'_>, &mut Deed) -> Result<T>,
+    ) -> Result<T> {
+        let actor = self.actor.clone();
+        let result = self.authorise(&deed).and_then(|()| {
+            self.registry()?.write(|tables| {
+                let outcome = work(tables, &mut deed)?;
+                audit::append(tables, &actor, &deed, None)?;
+                Ok(outcome)
+            })
+        });
+        self.has_changed |= result.is_ok();
+        self.audit_if_refused(&deed, result)
+    }
+
+    /// Does work that is not one transaction, and audits it afterwards. If that fails, so does this.
+    pub(super) fn perform<T>(
+        &mut self,
+        mut deed: Deed,
+        work: impl FnOnce(&mut Self, &mut Deed) -> Result<T>,
+    ) -> Result<T> {
+        let result = self.authorise(&deed).and_then(|()| work(self, &mut deed));
+        let outcome = self.audit_if_refused(&deed, result)?;
+        self.change(deed, |_, _| Ok(outcome))
+    }
+
+    fn authorise(&self, deed: &Deed) -> Result<()> {
+        match self.actor.role {
+            Some(role) if role >= deed.needs => Ok(()),
+            Some(role) => bail!(Refusal::new(
+                RefusalKind::Forbidden,
+                format!("that takes the {} role, and yours is {role}", deed.needs),
+            )),
+            None => bail!(Refusal::new(RefusalKind::Unauthenticated, "log in first")),
+        }
+    }
+
+    fn audit_if_refused<T>(&mut self, deed: &Deed, result: Result<T>) -> Result<T> {
+        // A locked registry could not take the entry either.
+        if let Err(error) = &result
+            && Refusal::within(error)
+                .is_some_and(|refusal| refusal.kind != RefusalKind::Unavailable)
+        {
+            self.audit_refusal(&self.actor.clone(), deed, &format!("{error:#}"));
+        }
+        result
+    }
+}
+
+impl UserRole {
+    pub const ALL: [Self; 3] = [Self::Viewer, Self::Operator, Self::Admin];
+
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Viewer => "viewer",
+            Self::Operator => "operator",
+            Self::Admin => "admin",
+        }
+    }
+}
+
+impl Display for UserRole {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.as_str())
+    }
+}
+
+impl FromStr for UserRole {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let role = Self::ALL.into_iter().find(|role| role.as_str() == text);
+        role.ok_or("a role is viewer, operator or admin")
+    }
+}

@@ -1,0 +1,128 @@
+//! The tokens with which programs use the REST API.
+
+use anyhow::{Result, bail, ensure};
+use jiff::{SignedDuration, Timestamp};
+use serde::Serialize;
+
+use super::{Actor, Bearer, Deed, Node, Page, Paging, UserRole, now};
+use crate::name::Name;
+use crate::refusal::{Refusal, RefusalKind};
+use crate::registry::ApiTokenRow;
+
+/// Lets a scanner for leaked secrets know one.
+const PREFIX: &str = "amphikey_api1_";
+const MAX_DAYS: u32 = 3650;
+
+#[derive(Debug, Serialize, utoipa::ToSchema)]
+pub struct ApiToken {
+    pub name: Name,
+    pub role: UserRole,
+    pub created_by: String,
+    #[schema(value_type = String, format = DateTime)]
+    pub created_at: Timestamp,
+    /// Null if it lasts until it is revoked.
+    #[schema(value_type = Option<String>, format = DateTime)]
+    pub expires_at: Option<Timestamp>,
+}
+
+#[derive(Debug, Serialize, utoipa::ToSchema)]
+pub struct IssuedApiToken {
+    #[serde(flatten)]
+    pub about: ApiToken,
+    /// Shown this once.
+    #[schema(value_type = String)]
+    pub secret: Bearer,
+}
+
+impl Node {
+    pub fn create_api_token(
+        &mut self,
+        name: &Name,
+        role: UserRole,
+        days: Option<u32>,
+    ) -> Result<IssuedApiToken> {
+        let (secret, created_by) = (Bearer::generate(PREFIX), self.actor.name.clone());
+        let deed = Deed::new(UserRole::Admin, "api-token.create", name);
+        self.change(deed, |tables, deed| {
+            ensure!(
+                days.is_none_or(|days| (1..=MAX_DAYS).contains(&days)),
+                Refusal::invalid(format!("a token lasts from 1 to {MAX_DAYS} days")).at("days")
+            );
+            let token = ApiTokenRow {
+                name: name.clone(),
+                role,
+                created_by,
+                created_at: now(),
+                expires_at: days
+                    .map(|days| now() + SignedDuration::from_hours(24 * i64::from(days))),
+            };
+            ensure!(
+                tables.insert_api_token(&secret.digest(), &token)?,
+                Refusal::conflict(format!("there is an API token {name:?} already")).at("name")
+            );
+            deed.detail = format!("role {role}");
+            Ok(IssuedApiToken {
+                about: token.into(),
+                secret,
+            })
+        })
+    }
+
+    pub fn revoke_api_token(&mut self, name: &Name) -> Result<()> {
+        let deed = Deed::new(UserRole::Admin, "api-token.revoke", name);
+        self.change(deed, |tables, _| {
+            ensure!(
+                tables.delete_api_token(name)?,
+                Refusal::not_found(format!("there is no API token {name:?}"))
+                    .hint("see `amphikey api-token list`")
+            );
+            Ok(())
+        })
+    }
+
+    pub fn api_tokens(&mut self, paging: &Paging) -> Result<Page<ApiToken>> {
+        let after = paging.after.as_deref().unwrap_or_default();
+        let rows = self.view(UserRole::Admin, "api-token.list", |tables| {
+            tables.api_tokens_after(after, paging.rows()?)
+        })?;
+        let tokens = rows.into_iter().map(ApiToken::from).collect();
+        Ok(paging.page(tokens, |token| token.name.to_string()))
+    }
+
+    /// From now on the node acts for that token. `request` is what it was shown for.
+    pub fn authenticate_token(&mut self, secret: Option<&Bearer>, request: &str) -> Result<()> {
+        let found = match secret {
+            Some(secret) => self
+                .registry()?
+                .read(|tables| tables.find_api_token(&secret.digest()))?,
+            None => None,
+        };
+        let reason = match found {
+            Some(token) if token.expires_at.is_none_or(|end| now() < end) => {
+                self.actor = Actor {
+                    name: format!("token:{}", token.name),
+                    role: Some(token.role),
+                    origin: self.actor.origin.clone(),
+                };
+                return Ok(());
+            }
+            Some(token) => format!("the API token {:?} has expired", token.name),
+            None if secret.is_some() => "that API token is unknown, or was revoked".into(),
+            None => "send an API token in the header `Authorization: Bearer TOKEN`".into(),
+        };
+        self.record_refusal(&self.actor.origin.clone(), "api.request", request, &reason);
+        bail!(Refusal::new(RefusalKind::Unauthenticated, reason))
+    }
+}
+
+impl From<ApiTokenRow> for ApiToken {
+    fn from(row: ApiTokenRow) -> Self {
+        Self {
+            name: row.name,
+            role: row.role,
+            created_by: row.created_by,
+            created_at: row.created_at,
+            expires_at: row.expires_at,
+        }
+    }
+}

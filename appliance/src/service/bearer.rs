@@ -1,0 +1,42 @@
+use std::fmt;
+
+use data_encoding::BASE64URL_NOPAD;
+use rand::RngExt;
+use sha2::{Digest, Sha256};
+use zeroize::Zeroizing;
+
+/// A random secret that proves whoever shows it: an API token, a login or a one-time link. Only its
+/// digest is stored, so looking one up leaks nothing through timing.
+#[derive(Clone)]
+pub struct Bearer(Zeroizing<String>);
+
+impl Bearer {
+    pub(super) fn generate(prefix: &str) -> Self {
+        let random = Zeroizing::new(rand::rng().random::<[u8; 32]>());
+        Self(format!("{prefix}{}", BASE64URL_NOPAD.encode(&*random)).into())
+    }
+
+    pub fn shown(text: &str) -> Self {
+        Self(text.trim().to_owned().into())
+    }
+
+    pub fn expose(&self) -> &str {
+        &self.0
+    }
+
+    pub(super) fn digest(&self) -> [u8; 32] {
+        Sha256::digest(self.0.as_bytes()).into()
+    }
+}
+
+impl fmt::Debug for Bearer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("Bearer(..)")
+    }
+}
+
+impl serde::Serialize for Bearer {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(&self.0)
+    }
+}
