@@ -1,6 +1,8 @@
 //! Whole-system tests: the real binary, over real sockets on loopback.
 
 mod api;
+mod at_rest;
+mod backup;
 mod carriage;
 mod commands;
 mod decode;

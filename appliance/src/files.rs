@@ -13,7 +13,7 @@ use zeroize::Zeroizing;
 use crate::privilege::with_access_to;
 
 /// No key, policy or configuration is longer.
-const MAX_TEXT_LEN: u64 = 1 << 20;
+pub const MAX_TEXT_LEN: u64 = 1 << 20;
 
 pub const OWNER_ONLY: u32 = 0o600;
 

@@ -3,8 +3,10 @@
 #![forbid(unsafe_code)]
 #![warn(clippy::unwrap_used)]
 
+mod armor;
 mod as_text;
 mod assignment;
+mod backup;
 mod capture;
 mod cli;
 mod config;
@@ -31,6 +33,7 @@ mod simulator;
 mod systemd;
 mod text;
 mod tunnel;
+mod vault;
 mod wire;
 
 fn main() -> std::process::ExitCode {

@@ -16,6 +16,8 @@ pub fn amphikey() -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_amphikey"));
     command
         .env_remove("AMPHIKEY_DIR")
+        .env_remove("AMPHIKEY_PASSPHRASE")
+        .env_remove("CREDENTIALS_DIRECTORY")
         .env_remove(PASSWORD_VARIABLE);
     command
 }

@@ -62,6 +62,8 @@ pub struct NodeOptions {
     /// The signature scheme of this node's key
     #[arg(long, value_enum, default_value = "raccoon")]
     signature: Signature,
+    #[command(flatten)]
+    encrypt: super::passphrase::Encrypt,
 }
 
 #[derive(Debug, Clone, Copy, clap::ValueEnum)]
@@ -128,6 +130,7 @@ pub fn run(folder: Folder, command: Command) -> Result<()> {
     let new = NewNode {
         role,
         algorithm: options.signature.into(),
+        passphrase: options.encrypt.passphrase()?,
         lan: options
             .lan
             .iter()
@@ -143,7 +146,7 @@ pub fn run(folder: Folder, command: Command) -> Result<()> {
     }
 
     let node = Node::init(folder, new)?;
-    let key = node.identity()?.public_key().clone();
+    let key = node.public_key()?;
     say!("Set up in {}", node.folder.path().display());
     say!("  ApTitle      {}", node.config.ap_title);
     say!("  Key          {}", key.algorithm());

@@ -9,12 +9,14 @@ pub enum Command {
     Show,
     /// Print the public key's fingerprint, to compare with `amphikey device list` on the hub
     Fingerprint,
+    #[command(flatten)]
+    Encryption(super::passphrase::Command),
 }
 
-pub fn run(node: &Node, command: Command) -> Result<()> {
-    let identity = node.identity()?;
+pub fn run(node: &mut Node, command: Command) -> Result<()> {
     Ok(print(&match command {
-        Command::Show => identity.public_key().to_pem(),
-        Command::Fingerprint => format!("{}\n", identity.fingerprint()),
+        Command::Show => node.public_key()?.to_pem(),
+        Command::Fingerprint => format!("{}\n", node.public_key()?.fingerprint()),
+        Command::Encryption(command) => return super::passphrase::run(node, command),
     })?)
 }

@@ -2,6 +2,7 @@
 
 mod api_token;
 mod audit;
+mod backup;
 mod config;
 mod decode;
 mod demo;
@@ -13,6 +14,7 @@ mod load;
 mod manual;
 mod meter;
 mod output;
+mod passphrase;
 mod policy;
 mod read;
 mod serve;
@@ -85,6 +87,11 @@ enum Command {
     /// Manage the tokens with which programs use the REST API
     #[command(subcommand)]
     ApiToken(api_token::Command),
+    /// Back up this node, sealed to an offline recovery key
+    #[command(subcommand)]
+    Backup(backup::Command),
+    /// Make a node from a backup, in an empty state folder
+    Restore(backup::RestoreArgs),
     /// Check or reload amphikey.toml
     #[command(subcommand)]
     Config(config::Command),
@@ -111,6 +118,7 @@ impl Command {
         !matches!(
             self,
             Self::Demo(_)
+                | Self::Backup(backup::Command::Keygen { .. } | backup::Command::Verify { .. })
                 | Self::Read(_)
                 | Self::Decode(_)
                 | Self::Simulate(_)
@@ -147,12 +155,14 @@ fn run(folder: Folder, command: Command) -> Result<()> {
         Command::Init(command) => init::run(folder, command),
         Command::Serve(args) => serve::run(Node::open(folder)?, args),
         Command::Status(listing) => status::run(folder, listing),
-        Command::Key(command) => key::run(&Node::open(folder)?, command),
+        Command::Key(command) => key::run(&mut Node::open(folder)?, command),
         Command::Device(command) => device::run(&mut Node::open(folder)?, command),
         Command::Meter(command) => meter::run(&mut Node::open(folder)?, command),
         Command::Policy(command) => policy::run(&mut Node::open(folder)?, command),
         Command::Audit(command) => audit::run(&mut Node::open(folder)?, command),
         Command::ApiToken(command) => api_token::run(&mut Node::open(folder)?, command),
+        Command::Backup(command) => backup::run(folder, command),
+        Command::Restore(args) => backup::restore(folder, args),
         Command::Config(command) => config::run(&folder, command),
         Command::Evidence(command) => evidence::run(folder, command),
         Command::Tunnel(command) => tunnel::run(folder, command),

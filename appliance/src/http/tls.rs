@@ -18,9 +18,11 @@ use crate::service::Folder;
 
 pub fn acceptor(web: &Web, hosts: &[String], folder: &Folder) -> Result<TlsAcceptor> {
     match web.certificate.as_ref().zip(web.private_key.as_ref()) {
-        Some((certificate, key)) => {
-            from_files(&folder.path().join(certificate), &folder.path().join(key))
-        }
+        Some((certificate, key)) => from_files(
+            folder,
+            &folder.path().join(certificate),
+            &folder.path().join(key),
+        ),
         None => {
             let (certificate, key) = generated(hosts, folder)?;
             from_pem(&certificate, &key)
@@ -28,8 +30,8 @@ pub fn acceptor(web: &Web, hosts: &[String], folder: &Folder) -> Result<TlsAccep
     }
 }
 
-fn from_files(certificate: &Path, key: &Path) -> Result<TlsAcceptor> {
-    from_pem(&read_text(certificate)?, &read_text(key)?)
+fn from_files(folder: &Folder, certificate: &Path, key: &Path) -> Result<TlsAcceptor> {
+    from_pem(&read_text(certificate)?, &folder.read_secret(key)?)
         .with_context(|| format!("cannot use {} and {}", certificate.display(), key.display()))
 }
 
@@ -64,7 +66,10 @@ fn generated(hosts: &[String], folder: &Folder) -> Result<(Zeroizing<String>, Ze
     let (certificate_file, key_file) = (folder.web_certificate(), folder.web_key());
     let heading = format!("Made by AmphiKey for {}\n", hosts.join(", "));
     if certificate_file.exists() && key_file.exists() {
-        let (certificate, key) = (read_text(&certificate_file)?, read_text(&key_file)?);
+        let (certificate, key) = (
+            read_text(&certificate_file)?,
+            folder.read_secret(&key_file)?,
+        );
         if certificate.starts_with(&heading) && from_pem(&certificate, &key).is_ok() {
             return Ok((certificate, key));
         }
@@ -79,7 +84,7 @@ fn generated(hosts: &[String], folder: &Folder) -> Result<(Zeroizing<String>, Ze
     let pair = KeyPair::generate()?;
     let certificate = heading + &params.self_signed(&pair)?.pem();
     let key = Zeroizing::new(pair.serialize_pem());
-    write_atomically(&key_file, &key)?;
+    folder.write_secret(&key_file, &key)?;
     write_atomically(&certificate_file, &certificate)?;
     tracing::info!("made the web certificate {}", certificate_file.display());
     Ok((certificate.into(), key))

@@ -5,6 +5,7 @@ mod devices;
 mod keys;
 mod meters;
 mod settings;
+mod snapshot;
 mod users;
 
 use std::fmt::Display;

@@ -39,7 +39,7 @@ impl Node {
     /// that is in force: that takes [`trust_device`](Self::trust_device) and the fingerprint.
     pub fn add_device(&mut self, name: &Name, key: PublicKey, confirmed: bool) -> Result<Device> {
         ensure!(
-            key != *self.identity()?.public_key(),
+            key != self.public_key()?,
             "that is this hub's own key; run `amphikey key show` on the device, and use its output"
         );
         self.hub_registry()?.write(|tables| {

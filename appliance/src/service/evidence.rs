@@ -62,7 +62,7 @@ impl Node {
                 .transpose()?
             {
                 Some(own) => (
-                    [(self.identity()?.fingerprint(), own.device)].into(),
+                    [(self.public_key()?.fingerprint(), own.device)].into(),
                     own.base_oid,
                 ),
                 None => Default::default(),
@@ -134,7 +134,7 @@ impl Node {
         let open = Open::new(
             Mode::Deniable,
             client,
-            self.identity()?.fingerprint(),
+            self.public_key()?.fingerprint(),
             key.epoch,
             rng,
         );

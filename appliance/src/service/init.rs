@@ -7,17 +7,20 @@ use amphikey_c1222::default_ap_title;
 use anyhow::{Context, Result, bail, ensure};
 use c1222::{ApTitle, BaseOid};
 
-use super::{Actor, Deed, Folder, Node, UserRole, read_key};
+use super::{Actor, Deed, Folder, Node, UserRole};
 use crate::config::{Config, Field, Hub, Limits, Listener, Role, Web};
 use crate::endpoint::Endpoint;
 use crate::files::write_atomically;
 use crate::policy::DEFAULT_POLICY;
 use crate::registry::Registry;
+use crate::vault::Passphrase;
 
 #[derive(Debug)]
 pub struct NewNode {
     pub role: NewRole,
     pub algorithm: Algorithm,
+    /// Encrypts the private keys.
+    pub passphrase: Option<Passphrase>,
     pub ap_title: Option<ApTitle>,
     pub lan: Vec<Listener>,
     pub web: Option<Listener>,
@@ -39,6 +42,7 @@ impl NewNode {
         Self {
             role,
             algorithm,
+            passphrase: None,
             ap_title: None,
             lan: vec![Listener::on_loopback(lan_port)],
             web: None,
@@ -108,6 +112,9 @@ impl Node {
             format!("cannot create {path}; name a folder of your own with --dir")
         })?;
 
+        if let Some(passphrase) = &new.passphrase {
+            folder.encrypt(passphrase)?;
+        }
         let identity = keep_or_make_identity(&folder, new.algorithm)?;
         let mut registry = Registry::create(&folder.registry())?;
         match hub_key {
@@ -138,7 +145,7 @@ impl Node {
 fn keep_or_make_identity(folder: &Folder, algorithm: Algorithm) -> Result<Identity> {
     let path = folder.identity();
     if path.exists() {
-        let identity = read_key(&path, Identity::from_pem)?;
+        let identity = folder.read_secret_key(&path, Identity::from_pem)?;
         let found = identity.public_key().algorithm();
         ensure!(
             found == algorithm,
@@ -148,13 +155,13 @@ fn keep_or_make_identity(folder: &Folder, algorithm: Algorithm) -> Result<Identi
         return Ok(identity);
     }
     let identity = Identity::generate(algorithm, &mut rand::rng())?;
-    write_atomically(&path, &identity.to_pem(&mut rand::rng())?)?;
+    folder.write_secret(&path, &identity.to_pem(&mut rand::rng())?)?;
     Ok(identity)
 }
 
 fn prepare_hub(folder: &Folder, registry: &mut Registry) -> Result<()> {
     if !folder.link_secret().exists() {
-        write_atomically(
+        folder.write_secret(
             &folder.link_secret(),
             &LinkSecret::generate(&mut rand::rng()).to_pem(),
         )?;

@@ -6,18 +6,23 @@
 mod access;
 mod api_tokens;
 mod audit;
+mod backup;
 mod bearer;
 mod devices;
+mod encryption;
 mod evidence;
 mod init;
 mod keys;
 mod meters;
 mod paging;
 mod policy;
+mod restore;
 mod runtime;
+mod secrets;
 mod tunnel;
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use amphikey::{Identity, KeyError};
 use anyhow::{Context, Result, bail};
@@ -27,10 +32,12 @@ use self::access::Deed;
 pub use self::access::{Actor, UserRole};
 pub use self::api_tokens::{ApiToken, IssuedApiToken};
 pub use self::audit::{AuditEntry, AuditQuery, AuditVerdict};
+pub use self::backup::{BackupOptions, BackupSummary, RecoveryKeyInfo};
 pub use self::bearer::Bearer;
 pub use self::devices::{Device, Trust};
 pub use self::init::{NewNode, NewRole};
 pub use self::paging::{Page, Paging};
+pub use self::restore::Backup;
 pub use self::runtime::{Changes, DeviceRecord, Revisions};
 pub use self::tunnel::{Progress, Update};
 use crate::config::{Config, Hub, Role};
@@ -38,13 +45,13 @@ use crate::files::read_text;
 use crate::refusal::Refusal;
 use crate::registry::Registry;
 
-/// A state folder, and the names in it.
+/// A state folder, and the names in it. Its clones share the key that a passphrase has unlocked.
 #[derive(Debug, Clone)]
-pub struct Folder(PathBuf);
+pub struct Folder(PathBuf, Arc<secrets::Unlocked>);
 
 impl Folder {
     pub fn new(path: impl Into<PathBuf>) -> Self {
-        Self(path.into())
+        Self(path.into(), Arc::default())
     }
 
     pub fn path(&self) -> &Path {
@@ -153,7 +160,8 @@ impl Node {
     }
 
     pub fn identity(&self) -> Result<Identity> {
-        read_key(&self.folder.identity(), Identity::from_pem)
+        self.folder
+            .read_secret_key(&self.folder.identity(), Identity::from_pem)
     }
 
     /// Opened on first use, so that what needs no registry works without one.

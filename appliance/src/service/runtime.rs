@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use super::{Node, read_key};
 use crate::assignment::Meter;
-use crate::files::{LineError, write_atomically};
+use crate::files::LineError;
 use crate::name::Name;
 use crate::policy::Policy;
 use crate::registry::{DeviceKey, Registry, Tables};
@@ -46,8 +46,9 @@ impl Node {
         let _turn = File::open(self.folder.config()).and_then(|file| file.lock().map(|()| file));
         let (identity, path) = (self.identity()?, self.folder.identity());
         if identity.public_key().algorithm() == Algorithm::Raccoon
-            && let Err(error) =
-                write_atomically(&path.canonicalize()?, &identity.to_pem(&mut rand::rng())?)
+            && let Err(error) = self
+                .folder
+                .write_secret(&path, &identity.to_pem(&mut rand::rng())?)
         {
             tracing::warn!("the key keeps the masks that it was stored with: {error:#}");
         }
@@ -55,7 +56,8 @@ impl Node {
     }
 
     pub fn link_secret(&self) -> Result<LinkSecret> {
-        read_key(&self.folder.link_secret(), LinkSecret::from_pem)
+        self.folder
+            .read_secret_key(&self.folder.link_secret(), LinkSecret::from_pem)
     }
 
     pub fn hub_key(&self) -> Result<PublicKey> {
@@ -65,12 +67,13 @@ impl Node {
     pub fn link_key(&self) -> Result<Option<LinkKey>> {
         let path = self.folder.link_key();
         path.exists()
-            .then(|| read_key(&path, LinkKey::from_pem))
+            .then(|| self.folder.read_secret_key(&path, LinkKey::from_pem))
             .transpose()
     }
 
     pub fn store_link_key(&self, key: &LinkKey) -> Result<()> {
-        write_atomically(&self.folder.link_key(), &key.to_pem())
+        self.folder
+            .write_secret(&self.folder.link_key(), &key.to_pem())
     }
 
     pub fn stored_assignment(&mut self) -> Result<Option<Vec<u8>>> {

@@ -3,6 +3,7 @@
 mod access;
 mod api_tokens;
 mod audit;
+pub mod backup;
 mod document;
 mod extract;
 mod problem;
@@ -27,6 +28,7 @@ fn routes() -> Routes {
         .merge(status::routes())
         .merge(api_tokens::routes())
         .merge(audit::routes())
+        .merge(backup::routes())
         .merge(document::routes())
 }
 

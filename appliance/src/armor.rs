@@ -1,0 +1,92 @@
+//! The PEM blocks of the appliance's own key formats. Each starts with a version byte.
+
+use anyhow::{Context, Result, bail};
+use data_encoding::BASE64;
+use zeroize::Zeroizing;
+
+const VERSION: u8 = 1;
+const BEGIN: &str = "-----BEGIN ";
+const DASHES: &str = "-----";
+/// 64 characters of base64.
+const BYTES_PER_LINE: usize = 48;
+
+pub fn encode(label: &str, body: &[u8]) -> Zeroizing<String> {
+    let content = Zeroizing::new([&[VERSION], body].concat());
+    // Sized once: growing would leave copies of a secret in freed memory.
+    let mut text = Zeroizing::new(String::with_capacity(
+        2 * (content.len() + label.len() + 20),
+    ));
+    text.extend([BEGIN, label, DASHES, "\n"]);
+    for line in content.chunks(BYTES_PER_LINE) {
+        BASE64.encode_append(line, &mut text);
+        text.push('\n');
+    }
+    text.extend(["-----END ", label, DASHES, "\n"]);
+    text
+}
+
+/// The label of each block in `text`.
+pub fn labels(text: &str) -> impl Iterator<Item = &str> {
+    let blocks = text.split(BEGIN).skip(1);
+    blocks.map(|block| block.split_once(DASHES).map_or("", |(label, _)| label))
+}
+
+pub fn holds(label: &str, text: &str) -> bool {
+    labels(text).any(|found| found == label)
+}
+
+/// Decodes the one block with this label, whatever its line ends, indentation and surroundings.
+pub fn decode(label: &str, text: &str) -> Result<Zeroizing<Vec<u8>>> {
+    const DAMAGED: &str = "the PEM block is cut short or damaged";
+
+    let begin = format!("{BEGIN}{label}{DASHES}");
+    let Some((_, rest)) = text.split_once(&begin) else {
+        bail!("there is no {begin:?} line");
+    };
+    if rest.contains(&begin) {
+        bail!("there are several PEM blocks, but only one is expected");
+    }
+    let (body, _) = rest
+        .split_once(&format!("-----END {label}{DASHES}"))
+        .context(DAMAGED)?;
+    let mut digits = Zeroizing::new(String::with_capacity(body.len()));
+    digits.extend(body.split_whitespace());
+    let content = Zeroizing::new(BASE64.decode(digits.as_bytes()).ok().context(DAMAGED)?);
+    match content.split_first().context(DAMAGED)? {
+        (&VERSION, body) => Ok(Zeroizing::new(body.to_vec())),
+        (version, _) => bail!("format version {version} needs a later release of amphikey"),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_block_loads_as_editors_and_mail_leave_it() {
+        let text = encode("A KEY", &[7; 200]);
+        for text in [
+            format!("\u{feff}{}", text.replace('\n', "\r\n")),
+            format!("Here it is:\n\n{}\nRegards\n", *text),
+            text.replace('\n', " \n    "),
+            text.replace('\n', ""),
+        ] {
+            assert_eq!(*decode("A KEY", &text).unwrap(), [7; 200]);
+        }
+    }
+
+    #[test]
+    fn what_is_wrong_with_a_block_is_named() {
+        let text = encode("A KEY", &[0; 2]);
+        for (text, cause) in [
+            (String::new(), "there is no"),
+            (text.repeat(2), "several"),
+            (text[..30].into(), "cut short"),
+            (text.replace("AQAA", "A!AA"), "damaged"),
+            (text.replace("AQAA", "AgAA"), "version 2 needs a later"),
+        ] {
+            let error = decode("A KEY", &text).unwrap_err().to_string();
+            assert!(error.contains(cause), "{error}");
+        }
+    }
+}

@@ -1,0 +1,217 @@
+//! Private keys under a passphrase.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::process::Command;
+
+use crate::support::foreign::Peer;
+use crate::support::node::{DEVICE, Node, Pair};
+use crate::support::tools::Finished;
+use crate::support::{LOCALHOST, apdu, eventually, free_address};
+
+pub const PASSPHRASE: &str = "quiet pylons hum at dawn, ça va";
+const OTHER: &str = "another line of words";
+const ENCRYPTED: &str = "BEGIN AMPHIKEY ENCRYPTED FILE";
+
+fn command_with(node: &Node, passphrase: &str, args: &[&str]) -> Command {
+    let mut command = node.command(args);
+    command.env("AMPHIKEY_PASSPHRASE", passphrase);
+    command
+}
+
+pub fn run_with(node: &Node, passphrase: &str, args: &[&str]) -> Finished {
+    Finished::run(&mut command_with(node, passphrase, args), b"")
+}
+
+pub fn start_with(node: &mut Node, passphrase: &str) {
+    node.spawn(command_with(node, passphrase, &["serve"]));
+    eventually("the node to start", || node.status());
+}
+
+fn change_passphrase(node: &Node, old: &str, new: &str) -> Finished {
+    let mut command = command_with(node, old, &["key", "passphrase"]);
+    Finished::run(command.env("AMPHIKEY_NEW_PASSPHRASE", new), b"")
+}
+
+fn key_files(node: &Node) -> BTreeMap<String, String> {
+    let entries = fs::read_dir(&node.dir).unwrap().map(Result::unwrap);
+    entries
+        .map(|entry| (entry.file_name().into_string().unwrap(), entry.path()))
+        .filter(|(name, _)| name.ends_with(".pem") || name.ends_with(".new"))
+        .filter_map(|(name, path)| Some((name, fs::read_to_string(path).ok()?)))
+        .collect()
+}
+
+#[track_caller]
+pub fn assert_no_plain_key(node: &Node) {
+    let files = key_files(node);
+    assert!(files["identity.pem"].contains(ENCRYPTED));
+    for (name, text) in files {
+        let is_plain = text.contains("PRIVATE KEY") || text.contains("AMPHIKEY LINK");
+        assert!(!is_plain, "{name} is plain");
+    }
+}
+
+fn encrypted_hub() -> Node {
+    let hub = Node::hub(free_address(LOCALHOST), &[]);
+    run_with(&hub, PASSPHRASE, &["key", "encrypt"]).success();
+    hub
+}
+
+#[test]
+fn encrypted_nodes_carry_traffic_and_store_new_keys_encrypted() {
+    let (meter, wan) = (Peer::obliging(), free_address(LOCALHOST));
+    let (hub, field) = (Node::hub(wan, &[]), Node::empty(LOCALHOST));
+    run_with(&hub, PASSPHRASE, &["key", "encrypt"]).success();
+    let (url, key, lan) = (
+        format!("tcp://{wan}"),
+        hub.key_file(),
+        field.lan.to_string(),
+    );
+    let init = [
+        "init",
+        "field",
+        "--encrypt",
+        "--hub",
+        &url,
+        "--hub-key",
+        &key,
+        "--lan",
+        &lan,
+    ];
+    run_with(&field, OTHER, &init).success();
+    assert_no_plain_key(&field);
+
+    // None of this has a passphrase, or needs one.
+    hub.add_device(DEVICE, &field.key_file());
+    hub.add_meter(".123.1", DEVICE, &meter.url());
+    field.run(&["evidence", "list"]).success();
+
+    let mut pair = Pair { hub, field, wan };
+    start_with(&mut pair.hub, PASSPHRASE);
+    // A credential, as Notepad saves it, counts before the environment.
+    let credential = pair
+        .field
+        .file("passphrase", format!("\u{feff}{OTHER}\r\n"));
+    let mut serve = command_with(&pair.field, "not this one", &["serve"]);
+    serve.env(
+        "CREDENTIALS_DIRECTORY",
+        credential.trim_end_matches("passphrase"),
+    );
+    pair.field.spawn(serve);
+    pair.field
+        .wait_until("the assignment", |status| status["healthy"] == true);
+    pair.hub.wait_for_sessions(2);
+    assert_eq!(pair.hub.connect().code(&apdu::read(1)), 0);
+    assert_eq!(pair.hub.connect().code(&apdu::command(2)), 0);
+
+    eventually("the link key", || {
+        key_files(&pair.field).remove("link-key.pem")
+    });
+    assert_no_plain_key(&pair.hub);
+    assert_no_plain_key(&pair.field);
+
+    // Argon2id's 64 MiB were taken, and given back.
+    if let Some(peak) = pair.field.memory("VmHWM") {
+        let now = pair.field.memory("RssAnon").unwrap();
+        assert!(
+            peak > 64 * 1024 && now < 20 * 1024,
+            "{peak} kB, then {now} kB"
+        );
+    }
+}
+
+#[test]
+fn the_passphrase_changes_under_a_running_node_which_goes_on_storing_keys() {
+    let meter = Peer::obliging();
+    let mut pair = Pair::direct("tcp", &[]);
+    pair.hub.add_meter(".123.1", DEVICE, &meter.url());
+    run_with(&pair.field, PASSPHRASE, &["key", "encrypt"]).success();
+    start_with(&mut pair.field, PASSPHRASE);
+
+    change_passphrase(&pair.field, OTHER, OTHER).assert_fails(1, "does not open");
+    change_passphrase(&pair.field, PASSPHRASE, "short").assert_fails(1, "shorter than 12");
+    change_passphrase(&pair.field, PASSPHRASE, OTHER).success();
+    run_with(&pair.field, OTHER, &["key", "decrypt"]).assert_fails(1, "the node is running");
+
+    pair.hub.start();
+    eventually("the link key", || {
+        key_files(&pair.field).remove("link-key.pem")
+    });
+    assert_no_plain_key(&pair.field);
+    pair.hub
+        .run(&["key", "encrypt"])
+        .assert_fails(1, "the node is running");
+
+    pair.field.kill();
+    run_with(&pair.field, PASSPHRASE, &["serve"]).assert_fails(1, "does not open");
+    run_with(&pair.field, OTHER, &["key", "decrypt"]).success();
+    assert!(key_files(&pair.field)["link-key.pem"].contains("AMPHIKEY LINK KEY"));
+    pair.field.start();
+    pair.field.wait_for_sessions(2);
+    assert_eq!(pair.hub.connect().code(&apdu::command(1)), 0);
+}
+
+#[test]
+fn a_crash_while_encrypting_or_decrypting_loses_no_key_and_either_command_finishes() {
+    let mut hub = Node::hub(free_address(LOCALHOST), &["--signature", "ml-dsa"]);
+    let plain = key_files(&hub);
+    // Both commands pass through this state: a vault, with one file sealed and one not.
+    let interrupt = |hub: &Node| {
+        for name in ["link-secret.pem", "link-secret.new"] {
+            fs::write(hub.dir.join(name), &plain["link-secret.pem"]).unwrap();
+        }
+    };
+    run_with(&hub, PASSPHRASE, &["key", "encrypt"]).success();
+
+    interrupt(&hub);
+    run_with(&hub, OTHER, &["key", "encrypt"]).assert_fails(1, "does not open");
+    run_with(&hub, PASSPHRASE, &["key", "encrypt"]).success();
+    assert_no_plain_key(&hub);
+
+    interrupt(&hub);
+    run_with(&hub, PASSPHRASE, &["key", "decrypt"]).success();
+    assert_eq!(key_files(&hub), plain);
+
+    run_with(&hub, PASSPHRASE, &["key", "encrypt"]).success();
+    interrupt(&hub);
+    start_with(&mut hub, PASSPHRASE);
+}
+
+#[test]
+fn what_keeps_a_node_locked_is_named_and_nothing_is_lost() {
+    let (hub, stranger) = (encrypted_hub(), encrypted_hub());
+    let before = key_files(&hub);
+    hub.run(&["serve"])
+        .assert_fails(1, "set AMPHIKEY_PASSPHRASE");
+    run_with(&hub, OTHER, &["serve"]).assert_fails(1, "from AMPHIKEY_PASSPHRASE does not open");
+    run_with(&hub, OTHER, &["key", "decrypt"]).assert_fails(1, "does not open");
+    assert_eq!(key_files(&hub), before);
+
+    fs::copy(
+        stranger.dir.join("link-secret.pem"),
+        hub.dir.join("link-secret.pem"),
+    )
+    .unwrap();
+    run_with(&hub, PASSPHRASE, &["key", "decrypt"]).assert_fails(1, "another vault.pem");
+    assert_no_plain_key(&hub);
+
+    fs::remove_file(hub.dir.join("vault.pem")).unwrap();
+    for command in [&["serve"][..], &["key", "encrypt"]] {
+        run_with(&hub, PASSPHRASE, command).assert_fails(1, "has no vault.pem");
+    }
+    hub.run(&["key", "decrypt"])
+        .assert_fails(1, "not encrypted");
+}
+
+#[test]
+fn encrypted_files_load_after_a_trip_through_windows() {
+    let mut hub = encrypted_hub();
+    let key = hub.run(&["key", "show"]).stdout;
+    for (name, text) in key_files(&hub) {
+        let text = format!("\u{feff}{}", text.replace('\n', "\r\n"));
+        fs::write(hub.dir.join(name), text).unwrap();
+    }
+    assert_eq!(hub.run(&["key", "show"]).success(), key);
+    start_with(&mut hub, PASSPHRASE);
+}

@@ -1,0 +1,329 @@
+//! Backups of running nodes, and what a restore makes of them.
+
+use std::fs;
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::thread;
+
+use crate::at_rest::{PASSPHRASE, assert_no_plain_key, run_with, start_with};
+use crate::support::foreign::Peer;
+use crate::support::node::{DEVICE, Node, Pair};
+use crate::support::tools::Finished;
+use crate::support::{LOCALHOST, apdu, contains, free_address};
+
+/// A machine that has no node, and keeps the recovery key and the backups.
+pub struct Safe(Node);
+
+impl Safe {
+    pub fn new() -> Self {
+        let safe = Self(Node::empty(LOCALHOST));
+        safe.0.run(&["backup", "keygen", &safe.key()]).success();
+        safe
+    }
+
+    fn path(&self, name: &str) -> String {
+        self.0.dir.with_file_name(name).to_str().unwrap().into()
+    }
+
+    fn key(&self) -> String {
+        self.path("recovery")
+    }
+
+    fn public_key(&self) -> String {
+        self.path("recovery.pub")
+    }
+
+    fn adopt(&self, node: &Node) {
+        node.run(&["backup", "set-key", &self.public_key()])
+            .success();
+    }
+
+    pub fn back_up(&self, node: &Node, options: &[&str]) -> String {
+        self.adopt(node);
+        let file = self.path("node.backup");
+        node.run(&[&["backup", "create", &file], options].concat())
+            .success();
+        file
+    }
+
+    fn verify(&self, file: &str) -> serde_json::Value {
+        self.0
+            .json(&["backup", "verify", file, "--key", &self.key()])
+    }
+
+    pub fn restore(&self, file: &str, into: &Node, options: &[&str]) -> Finished {
+        into.run(&[&["restore", file, "--key", &self.key()], options].concat())
+    }
+}
+
+/// An empty machine that takes over the addresses of a dead one.
+fn spare_for(node: &mut Node) -> Node {
+    node.kill();
+    let mut spare = Node::empty(LOCALHOST);
+    spare.lan = node.lan;
+    spare
+}
+
+fn fingerprint(node: &Node) -> String {
+    node.run(&["key", "fingerprint"]).success().trim().into()
+}
+
+fn read(node: &Node, name: &str) -> Vec<u8> {
+    fs::read(node.dir.join(name)).unwrap()
+}
+
+fn names_in(folder: &Path) -> Vec<String> {
+    let entries = fs::read_dir(folder).into_iter().flatten();
+    entries
+        .map(|entry| entry.unwrap().file_name().into_string().unwrap())
+        .collect()
+}
+
+#[test]
+fn a_restored_hub_has_a_new_link_secret_and_its_devices_return_by_themselves() {
+    let (meter, safe) = (Peer::obliging(), Safe::new());
+    let mut pair = Pair::serving(&meter);
+    assert_eq!(pair.hub.connect().code(&apdu::command(1)), 0);
+    let file = safe.back_up(&pair.hub, &[]);
+    let sealed = fs::read(&file).unwrap();
+    assert!(!contains(&sealed, DEVICE.as_bytes()) && !contains(&sealed, b"-----BEGIN"));
+
+    // The gateway now holds a later assignment than the backup does.
+    pair.hub.add_meter(".123.2", DEVICE, &meter.url());
+    let link_key = crate::support::eventually("the link key", || {
+        fs::read(pair.field.dir.join("link-key.pem")).ok()
+    });
+    let mut spare = spare_for(&mut pair.hub);
+    let restored = safe.restore(&file, &spare, &["--fingerprint", &fingerprint(&pair.hub)]);
+    restored.success();
+    for said in [
+        "devices, users and API tokens revoked since",
+        "are not encrypted",
+    ] {
+        assert!(restored.stderr.contains(said), "{restored:#?}");
+    }
+    assert_eq!(
+        read(&spare, "amphikey.toml"),
+        read(&pair.hub, "amphikey.toml")
+    );
+    assert_ne!(
+        read(&spare, "link-secret.pem"),
+        read(&pair.hub, "link-secret.pem")
+    );
+    assert_eq!(spare.json(&["meter", "list"]).as_array().unwrap().len(), 1);
+    let commands = |node: &Node| node.json(&["evidence", "list"]).as_array().unwrap().len();
+    assert!(commands(&spare) > 0);
+    assert!(
+        spare
+            .json(&["audit", "list"])
+            .to_string()
+            .contains("backup.restore")
+    );
+    spare.run(&["audit", "verify"]).success();
+    for name in names_in(&spare.dir) {
+        let mode = spare
+            .dir
+            .join(&name)
+            .metadata()
+            .unwrap()
+            .permissions()
+            .mode();
+        assert_eq!(mode & 0o077, 0, "{name}");
+    }
+
+    spare.start();
+    spare.wait_for_sessions(2);
+    assert_eq!(spare.connect().code(&apdu::read(2)), 0);
+    assert_eq!(spare.connect().code(&apdu::command(3)), 0);
+    assert_eq!(spare.messages(), [2, 2]);
+    crate::support::eventually("the new link key", || {
+        (read(&pair.field, "link-key.pem") != link_key).then_some(())
+    });
+}
+
+#[test]
+fn a_field_gateway_moves_to_a_spare_through_a_pipe() {
+    let (meter, safe) = (Peer::obliging(), Safe::new());
+    let mut pair = Pair::serving(&meter);
+    assert_eq!(pair.hub.connect().code(&apdu::command(1)), 0);
+    safe.adopt(&pair.field);
+    let create = ["backup", "create", "-", "--no-evidence"];
+    let backup = pair.field.command(&create).output().unwrap().stdout;
+
+    let mut spare = spare_for(&mut pair.field);
+    pair.hub.wait_for_sessions(0);
+    // As a package leaves it.
+    fs::create_dir(&spare.dir).unwrap();
+    let mut restore = spare.command(&["restore", "-", "--key", &safe.key()]);
+    Finished::run(&mut restore, &backup).success();
+    assert!(!spare.dir.join("evidence").exists());
+
+    spare.start();
+    pair.hub.wait_for_sessions(2);
+    assert_eq!(pair.hub.connect().code(&apdu::command(2)), 0);
+}
+
+/// Fault 8.
+#[test]
+fn backups_during_traffic_and_changes_are_consistent_and_lose_no_message() {
+    let (meter, safe) = (Peer::obliging(), Safe::new());
+    let pair = Pair::serving(&meter);
+    safe.adopt(&pair.hub);
+    let (hub, url, is_done) = (&pair.hub, meter.url(), &AtomicBool::new(false));
+
+    let file = safe.path("node.backup");
+    thread::scope(|scope| {
+        let busy = || (2..2000).take_while(|step| *step < 5 || !is_done.load(Ordering::Relaxed));
+        scope.spawn(move || {
+            let mut head_end = hub.connect();
+            for id in busy() {
+                assert_eq!(head_end.code(&apdu::read(2 * id)), 0);
+                assert_eq!(head_end.code(&apdu::command(2 * id + 1)), 0);
+            }
+        });
+        scope.spawn(move || {
+            busy().for_each(|arc| hub.add_meter(&format!(".123.{arc}"), DEVICE, &url))
+        });
+
+        for _ in 0..3 {
+            hub.run(&["backup", "create", &file]).success();
+            let spare = Node::empty(LOCALHOST);
+            safe.restore(&file, &spare, &[]).success();
+            // Each meter and its audit entry were one transaction, and still belong together.
+            let meters = spare.json(&["meter", "list"]).as_array().unwrap().len();
+            let registry = rusqlite::Connection::open(spare.dir.join("registry.db")).unwrap();
+            let sql = "SELECT count(*) FROM audit WHERE action = 'meter.add'";
+            let added: u32 = registry.query_row(sql, [], |row| row.get(0)).unwrap();
+            assert_eq!(added as usize, meters);
+            spare.run(&["audit", "verify"]).success();
+            spare.run(&["evidence", "list"]).success();
+        }
+        is_done.store(true, Ordering::Relaxed);
+    });
+    assert!(
+        names_in(&hub.dir)
+            .iter()
+            .all(|name| !name.contains("snapshot"))
+    );
+}
+
+#[test]
+fn a_restore_needs_no_passphrase_of_the_lost_machine_and_can_set_a_new_one() {
+    const NEW: &str = "words for the new machine";
+    let (safe, hub) = (Safe::new(), Node::hub(free_address(LOCALHOST), &[]));
+    run_with(&hub, PASSPHRASE, &["key", "encrypt"]).success();
+    safe.adopt(&hub);
+    let file = safe.path("node.backup");
+    hub.run(&["backup", "create", &file])
+        .assert_fails(1, "passphrase");
+    assert!(!Path::new(&file).exists());
+    run_with(&hub, PASSPHRASE, &["backup", "create", &file]).success();
+
+    let mut plain = Node::empty(LOCALHOST);
+    let said = safe.restore(&file, &plain, &[]).stderr;
+    assert!(
+        said.contains("were encrypted on the old machine, and are not here"),
+        "{said}"
+    );
+    plain.start();
+    plain.kill();
+
+    let mut encrypted = Node::empty(LOCALHOST);
+    run_with(
+        &encrypted,
+        NEW,
+        &["restore", &file, "--key", &safe.key(), "--encrypt"],
+    )
+    .success();
+    assert_no_plain_key(&encrypted);
+    assert_eq!(fingerprint(&encrypted), fingerprint(&hub));
+    start_with(&mut encrypted, NEW);
+}
+
+#[test]
+fn a_backup_that_is_not_whole_or_not_ours_restores_nothing() {
+    let (safe, hub) = (Safe::new(), Node::hub(free_address(LOCALHOST), &[]));
+    let file = safe.back_up(&hub, &[]);
+    assert_eq!(safe.verify(&file)["fingerprint"], fingerprint(&hub));
+    let whole = fs::read(&file).unwrap();
+    let changed = |index: usize| {
+        let mut bytes = whole.clone();
+        bytes[index] ^= 2;
+        bytes
+    };
+    let spare = Node::empty(LOCALHOST);
+    for (bytes, cause) in [
+        (Vec::new(), "not an AmphiKey backup"),
+        (changed(16), "version 3 needs a later release"),
+        (changed(100), "damaged"),
+        (changed(whole.len() - 1), "damaged"),
+        (whole[..500].to_vec(), "cut short"),
+        (whole[..1169 + 65_552].to_vec(), "cut short"),
+        (whole[..whole.len() - 1].to_vec(), "cut short"),
+        ([&whole[..], b"\r\n"].concat(), "damaged"),
+    ] {
+        let damaged = spare.file("damaged.backup", bytes);
+        safe.restore(&damaged, &spare, &[]).assert_fails(1, cause);
+        spare
+            .run(&["backup", "verify", &damaged, "--key", &safe.key()])
+            .assert_fails(1, cause);
+        assert!(!spare.dir.exists());
+    }
+
+    Safe::new()
+        .restore(&file, &spare, &[])
+        .assert_fails(1, "is sealed to the recovery key");
+    let other = ["--fingerprint", &"ab".repeat(32)];
+    safe.restore(&file, &spare, &other)
+        .assert_fails(1, "from another node");
+    spare
+        .run(&["restore", &file, "--key", &safe.public_key()])
+        .assert_fails(1, "the public half");
+    assert!(!spare.dir.exists());
+
+    let secret = read(&hub, "link-secret.pem");
+    safe.restore(&file, &hub, &[])
+        .assert_fails(1, "is not empty");
+    assert_eq!(read(&hub, "link-secret.pem"), secret);
+
+    // What a killed restore leaves behind is no obstacle.
+    fs::create_dir_all(spare.dir.join(".restoring")).unwrap();
+    fs::write(spare.dir.join(".restoring/registry.db"), "torn").unwrap();
+    safe.restore(&file, &spare, &[]).success();
+    assert!(!spare.dir.join(".restoring").exists());
+}
+
+#[test]
+fn no_key_is_overwritten_and_the_private_half_stays_off_the_node() {
+    let (safe, hub) = (Safe::new(), Node::hub(free_address(LOCALHOST), &[]));
+    let key = fs::read(safe.key()).unwrap();
+    hub.run(&["backup", "create", &safe.path("a")])
+        .assert_fails(1, "no recovery key");
+    hub.run(&["backup", "keygen", &safe.key()])
+        .assert_fails(1, "exists");
+    hub.run(&["backup", "set-key", &safe.key()])
+        .assert_fails(1, "belongs offline");
+    hub.run(&["backup", "set-key", &hub.key_file()])
+        .assert_fails(1, "RECOVERY PUBLIC KEY");
+    hub.run(&["backup", "show-key"])
+        .assert_fails(1, "no recovery key");
+    safe.adopt(&hub);
+    hub.run(&["backup", "create", &safe.key()])
+        .assert_fails(1, "is not a backup");
+    assert_eq!(fs::read(safe.key()).unwrap(), key);
+}
+
+#[test]
+fn recovery_keys_load_after_a_trip_through_windows() {
+    let (safe, hub) = (Safe::new(), Node::hub(free_address(LOCALHOST), &[]));
+    for path in [safe.key(), safe.public_key()] {
+        let text = fs::read_to_string(&path).unwrap().replace('\n', "\r\n");
+        fs::write(path, format!("\u{feff}{text}")).unwrap();
+    }
+    let file = safe.back_up(&hub, &[]);
+    assert_eq!(
+        safe.verify(&file)["recovery_key"],
+        hub.json(&["backup", "show-key"])["fingerprint"]
+    );
+}
