@@ -1,0 +1,18 @@
+#![doc = include_str!("../README.md")]
+
+mod assets;
+mod chart;
+mod form;
+mod frame;
+mod icon;
+pub mod pages;
+mod qr;
+mod values;
+
+pub use askama::Template;
+
+pub use self::assets::Asset;
+pub use self::chart::Activity;
+pub use self::form::{Form, FormError};
+pub use self::frame::{Frame, Role, User};
+pub use self::values::{Badge, Count, Listing, Time};

@@ -1,0 +1,216 @@
+//! The policy, a draft of it, and its history.
+
+use askama::Template;
+
+use crate::icon::Icon;
+use crate::{Badge, Count, Frame, Listing, Time};
+
+/// The rules and groups in force, or those of the user's draft.
+#[derive(Debug, Template)]
+#[template(path = "policy/rules.html")]
+pub struct Rules {
+    pub frame: Frame,
+    pub standing: Standing,
+    pub rules: Vec<Rule>,
+    pub groups: Vec<Group>,
+}
+
+/// Which policy a page shows.
+#[derive(Debug, Clone)]
+pub struct Standing {
+    /// The version in force.
+    pub version: u64,
+    pub is_draft: bool,
+    /// Sent back with each edit, so that one from an outdated page is refused.
+    pub stamp: String,
+}
+
+/// A rule, spelt as in the policy file. An empty condition matches everything.
+#[derive(Debug, Default)]
+pub struct Rule {
+    pub device: String,
+    pub group: String,
+    pub meter: String,
+    pub direction: String,
+    pub listener: String,
+    pub class: String,
+    pub tables: String,
+    pub action: String,
+    pub sign: String,
+    pub reason: String,
+}
+
+impl Rule {
+    fn subject(&self) -> &'static str {
+        match self.class.as_str() {
+            "telemetry" => "Readings",
+            "control" => "Commands",
+            "opaque" => "Encrypted messages",
+            "tunnel" => "Tunnels",
+            _ => "Everything",
+        }
+    }
+
+    fn conditions(&self) -> Vec<String> {
+        let direction = match self.direction.as_str() {
+            "to-meter" => Some("to the meter".into()),
+            "from-meter" => Some("from the meter".into()),
+            _ => None,
+        };
+        let named = [
+            ("device", &self.device),
+            ("group", &self.group),
+            ("meters under", &self.meter),
+            ("listener", &self.listener),
+            ("tables", &self.tables),
+        ];
+        let named = named.into_iter().filter(|(_, value)| !value.is_empty());
+        named
+            .map(|(words, value)| format!("{words} {value}"))
+            .chain(direction)
+            .collect()
+    }
+
+    fn badge(&self) -> Badge {
+        match self.action.as_str() {
+            "deniable" => Badge::Deniable,
+            "authenticated" => Badge::Authenticated,
+            "both" => Badge::BothModes,
+            _ => Badge::Denied,
+        }
+    }
+}
+
+/// A named set of devices.
+#[derive(Debug)]
+pub struct Group {
+    pub name: String,
+    pub size: Count,
+    /// The first few.
+    pub members: Vec<String>,
+}
+
+/// Adds or edits a rule of the draft.
+#[derive(Debug, Template)]
+#[template(path = "policy/rule.html")]
+pub struct EditRule {
+    pub frame: Frame,
+    /// The rule's number, from 1, unless it is new.
+    pub number: Option<usize>,
+}
+
+/// Adds or edits a group of the draft.
+#[derive(Debug, Template)]
+#[template(path = "policy/group.html")]
+pub struct EditGroup {
+    pub frame: Frame,
+    pub is_new: bool,
+}
+
+/// The whole policy, as TOML.
+#[derive(Debug, Template)]
+#[template(path = "policy/text.html")]
+pub struct Text {
+    pub frame: Frame,
+    pub standing: Standing,
+}
+
+/// Tries a message against the draft, or the policy in force.
+#[derive(Debug, Template)]
+#[template(path = "policy/try.html")]
+pub struct Trial {
+    pub frame: Frame,
+    pub standing: Standing,
+    pub in_force: Option<Outcome>,
+    pub in_draft: Option<Outcome>,
+}
+
+/// What a policy does with a message.
+#[derive(Debug)]
+pub struct Outcome {
+    pub mode: Badge,
+    /// The number of the rule that decides, from 1.
+    pub rule: Option<usize>,
+    pub reason: String,
+}
+
+/// What applying the draft would change.
+#[derive(Debug, Template)]
+#[template(path = "policy/review.html")]
+pub struct Review {
+    pub frame: Frame,
+    pub standing: Standing,
+    /// The version that someone else has applied since the draft was begun, with its changes.
+    pub overtaken_by: Option<(Version, Vec<DiffLine>)>,
+    pub effects: Effects,
+}
+
+/// The difference between the policy in force and another.
+#[derive(Debug, Default)]
+pub struct Effects {
+    /// In words.
+    pub changes: Vec<String>,
+    pub diff: Vec<DiffLine>,
+    pub warnings: Vec<String>,
+    /// Why it cannot be applied, such as a test of its own that fails.
+    pub faults: Vec<String>,
+}
+
+/// A line of the policy file.
+#[derive(Debug)]
+pub enum DiffLine {
+    Same(String),
+    Added(String),
+    Removed(String),
+    /// Unchanged lines that are left out.
+    Gap,
+}
+
+/// Asks before a draft is thrown away.
+#[derive(Debug, Template)]
+#[template(path = "policy/discard.html")]
+pub struct Discard {
+    pub frame: Frame,
+}
+
+/// Every version that has been in force.
+#[derive(Debug, Template)]
+#[template(path = "policy/history.html")]
+pub struct History {
+    pub frame: Frame,
+    pub standing: Standing,
+    pub versions: Listing<Version>,
+}
+
+/// Who applied a policy, when, and why.
+#[derive(Debug)]
+pub struct Version {
+    pub number: u64,
+    pub time: Option<Time>,
+    pub author: String,
+    pub note: String,
+}
+
+/// An earlier version, and what going back to it would change.
+#[derive(Debug, Template)]
+#[template(path = "policy/rollback.html")]
+pub struct Rollback {
+    pub frame: Frame,
+    pub number: u64,
+    pub in_force: u64,
+    pub effects: Effects,
+}
+
+const CLASSES: &[(&str, &str)] = &[
+    ("", "Everything"),
+    ("telemetry", "Readings (telemetry)"),
+    ("control", "Commands (control)"),
+    ("opaque", "Encrypted messages (opaque)"),
+    ("tunnel", "Tunnels"),
+];
+
+const DIRECTIONS: &[(&str, &str)] = &[
+    ("", "Either way"),
+    ("to-meter", "To the meter"),
+    ("from-meter", "From the meter"),
+];

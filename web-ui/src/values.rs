@@ -1,0 +1,180 @@
+//! Small values that know how to show themselves.
+
+use std::fmt;
+
+use askama::Template;
+use askama::filters::HtmlSafe;
+use jiff::Timestamp;
+
+/// A number, shown with its thousands apart.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Count(pub u64);
+
+impl Count {
+    /// The number and its noun, such as "1 meter" or "2 meters".
+    pub fn of(self, noun: &str) -> String {
+        format!("{self} {noun}{}", if self.0 == 1 { "" } else { "s" })
+    }
+
+    pub(crate) fn any(self) -> bool {
+        self.0 > 0
+    }
+}
+
+impl From<usize> for Count {
+    fn from(count: usize) -> Self {
+        Self(count as u64)
+    }
+}
+
+impl fmt::Display for Count {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let digits = self.0.to_string();
+        for (index, digit) in digits.char_indices() {
+            let starts_group = index > 0 && (digits.len() - index).is_multiple_of(3);
+            write!(f, "{}{digit}", if starts_group { "," } else { "" })?;
+        }
+        Ok(())
+    }
+}
+
+/// A moment, shown as a distance from now, with the exact time as its tooltip.
+#[derive(Debug, Clone, Copy, Template)]
+#[template(
+    source = r#"<time datetime="{{ self.0.strftime("%FT%TZ") }}" title="{{ self.exact() }} UTC">{{ self.seen_from(Timestamp::now()) }}</time>"#,
+    ext = "html"
+)]
+pub struct Time(pub Timestamp);
+
+impl HtmlSafe for Time {}
+
+impl Time {
+    /// In UTC.
+    pub(crate) fn exact(&self) -> impl fmt::Display {
+        self.0.strftime("%F %T")
+    }
+
+    fn seen_from(&self, now: Timestamp) -> String {
+        const MINUTE: u64 = 60;
+        const HOUR: u64 = 60 * MINUTE;
+        const DAY: u64 = 24 * HOUR;
+        const YEAR: u64 = 365 * DAY;
+
+        let seconds = now.as_second().abs_diff(self.0.as_second());
+        let (unit, noun) = match seconds {
+            0..MINUTE if self.0 <= now => return "just now".into(),
+            0..MINUTE => return "in under a minute".into(),
+            MINUTE..HOUR => (MINUTE, "minute"),
+            _ if seconds < 2 * DAY => (HOUR, "hour"),
+            _ if seconds < 2 * YEAR => (DAY, "day"),
+            _ => (YEAR, "year"),
+        };
+        let span = Count((seconds + unit / 2) / unit).of(noun);
+        if self.0 <= now {
+            format!("{span} ago")
+        } else {
+            format!("in {span}")
+        }
+    }
+}
+
+/// A word on a coloured ground. The word carries the meaning, and the colour only repeats it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Template)]
+#[template(
+    source = r#"<span class="badge {{ self.look().1 }}">{{ self.look().0 }}</span>"#,
+    ext = "html"
+)]
+#[expect(missing_docs, reason = "each variant is the word that it shows")]
+pub enum Badge {
+    Verified,
+    Unverified,
+    KeyChanged,
+    Revoked,
+    Retired,
+    Enrolling,
+    Authenticated,
+    Deniable,
+    BothModes,
+    Denied,
+    Done,
+    Refused,
+    Failed,
+}
+
+impl HtmlSafe for Badge {}
+
+impl Badge {
+    fn look(&self) -> (&'static str, &'static str) {
+        match self {
+            Self::Verified => ("Verified", "good"),
+            Self::Unverified => ("Unverified", "warn"),
+            Self::KeyChanged => ("Key changed", "bad"),
+            Self::Revoked => ("Revoked", "plain"),
+            Self::Retired => ("Retired", "plain"),
+            Self::Enrolling => ("Awaiting enrolment", "plain"),
+            Self::Authenticated => ("Authenticated", "authenticated"),
+            Self::Deniable => ("Deniable", "deniable"),
+            Self::BothModes => ("Either mode", "plain"),
+            Self::Denied => ("Denied", "bad"),
+            Self::Done => ("Done", "good"),
+            Self::Refused => ("Refused", "bad"),
+            Self::Failed => ("Failed", "bad"),
+        }
+    }
+}
+
+/// One page of a long list.
+#[derive(Debug, Clone)]
+pub struct Listing<T> {
+    /// The rows of this page.
+    pub rows: Vec<T>,
+    /// The address of the first page, unless this is it.
+    pub first: Option<String>,
+    /// The address of the next page.
+    pub next: Option<String>,
+}
+
+impl<T> From<Vec<T>> for Listing<T> {
+    fn from(rows: Vec<T>) -> Self {
+        Self {
+            rows,
+            first: None,
+            next: None,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use jiff::SignedDuration;
+
+    use super::*;
+
+    #[test]
+    fn counts_group_their_thousands() {
+        let shown = [0, 999, 1_000, 1_234_567].map(|count| Count(count).to_string());
+        assert_eq!(shown, ["0", "999", "1,000", "1,234,567"]);
+        assert_eq!(
+            [Count(1).of("meter"), Count(0).of("meter")],
+            ["1 meter", "0 meters"]
+        );
+    }
+
+    #[test]
+    fn times_read_as_a_distance() {
+        let now = Timestamp::UNIX_EPOCH;
+        let shown = [-5, -60, -7_000, 86_399, -400 * 86_400, -3_650 * 86_400]
+            .map(|seconds| Time(now + SignedDuration::from_secs(seconds)).seen_from(now));
+        assert_eq!(
+            shown,
+            [
+                "just now",
+                "1 minute ago",
+                "2 hours ago",
+                "in 24 hours",
+                "400 days ago",
+                "10 years ago"
+            ]
+        );
+    }
+}

@@ -1,0 +1,344 @@
+use amphikey_web_ui::pages::access::*;
+use amphikey_web_ui::pages::dashboard::*;
+use amphikey_web_ui::pages::devices::*;
+use amphikey_web_ui::pages::diagnosis::*;
+use amphikey_web_ui::pages::meters::*;
+use amphikey_web_ui::pages::policy::*;
+use amphikey_web_ui::pages::records::*;
+use amphikey_web_ui::pages::settings::*;
+use amphikey_web_ui::{Activity, Badge, Count, Form, Frame, Listing, Role, Template, Time, User};
+use jiff::{SignedDuration, Timestamp};
+
+type Rendered = Vec<(&'static str, String)>;
+
+/// Gives each view the frame, and renders it.
+macro_rules! pages {
+    ($frame:expr; $($page:literal: $view:ident { $($fields:tt)* }),* $(,)?) => {
+        vec![$(($page, $view { frame: $frame, $($fields)* }.render().unwrap())),*]
+    };
+}
+
+/// Puts one name wherever a user's text can go.
+pub struct Samples {
+    name: &'static str,
+    role: Role,
+}
+
+fn ago(minutes: i64) -> Time {
+    Time(Timestamp::now() - SignedDuration::from_mins(minutes))
+}
+
+fn key() -> Key {
+    Key {
+        fingerprint: "3fa9c07be1d24a6688f05c1e9b7d2a40".repeat(2),
+        algorithm: "Raccoon".into(),
+        added: Some(ago(90_000)),
+    }
+}
+
+fn listing<T>(rows: impl IntoIterator<Item = T>) -> Listing<T> {
+    Listing {
+        rows: rows.into_iter().collect(),
+        first: None,
+        next: Some("?after=x".into()),
+    }
+}
+
+impl Samples {
+    pub fn new(name: &'static str, role: Role) -> Self {
+        Self { name, role }
+    }
+
+    pub fn pages(&self) -> Rendered {
+        [
+            self.access(),
+            self.dashboards(),
+            self.devices(),
+            self.meters(),
+            self.policy(),
+            self.records(),
+            self.settings(),
+        ]
+        .concat()
+    }
+
+    fn name(&self) -> String {
+        self.name.into()
+    }
+
+    fn frame(&self, path: &str) -> Frame {
+        let values =
+            ["name", "search", "text", "stamp", "members"].map(|field| (field.into(), self.name()));
+        Frame {
+            path: path.into(),
+            user: Some(User {
+                name: self.name(),
+                role: self.role,
+            }),
+            csrf: "the-token".into(),
+            form: Form {
+                values: values.into(),
+                error: None,
+            },
+            ..Frame::default()
+        }
+    }
+
+    fn access(&self) -> Rendered {
+        pages![Frame { user: None, ..self.frame("/") };
+            "login": Login {},
+            "setup": Setup {},
+            "unclaimed": Unclaimed {},
+            "problem": Problem { status: 404, message: self.name() },
+        ]
+    }
+
+    fn dashboards(&self) -> Rendered {
+        let bar = |n: u64| Activity {
+            deniable: 300 + n * 37 % 140,
+            authenticated: n * 53 % 70,
+            handshakes: n * 7 % 5,
+            refusals: u64::from(n.is_multiple_of(17)),
+        };
+        let live = |links| Live {
+            alarms: Alarms {
+                messages: vec![self.name()],
+                key_changed: Count(1),
+                unverified: Count(2),
+            },
+            figures: Figures {
+                links,
+                authenticated_sessions: Count(1984),
+                deniable_sessions: Count(1984),
+                history: (0..60).map(bar).collect(),
+            },
+        };
+        pages![self.frame("/");
+            "dashboard": Dashboard {
+                ap_title: ".77.1".into(),
+                live: live(Links::Devices { up: Count(1984), down: Count(16) }),
+                checklist: Some(Checklist { has_device: true, meter: Some(self.name()), ..Checklist::default() }),
+                diagnosis: Some(self.diagnosis()),
+                refusals: vec![Refusal { time: ago(3), reason: self.name(), detail: self.name() }],
+                changes: self.audit(),
+            },
+        ]
+    }
+
+    fn diagnosis(&self) -> Diagnosis {
+        let stops = [
+            (Place::HeadEnd, Verdict::Fine),
+            (Place::Hub, Verdict::Fine),
+            (Place::Gateway, Verdict::Failed),
+            (Place::Meter, Verdict::Untested),
+        ];
+        Diagnosis {
+            stops: stops.map(|(place, verdict)| Stop { place, verdict }).into(),
+            checks: vec![Check {
+                verdict: Verdict::Failed,
+                finding: self.name(),
+                remedy: Some(self.name()),
+            }],
+        }
+    }
+
+    fn audit(&self) -> Vec<AuditEntry> {
+        let entry = |outcome| AuditEntry {
+            time: ago(12),
+            actor: self.name(),
+            origin: "10.0.0.8".into(),
+            action: "device.revoke".into(),
+            subject: self.name(),
+            detail: self.name(),
+            outcome,
+        };
+        [Badge::Done, Badge::Refused].map(entry).into()
+    }
+
+    fn device(&self, trust: Badge) -> DeviceRow {
+        DeviceRow {
+            name: self.name(),
+            trust,
+            is_up: trust == Badge::Verified,
+            meters: Count(1200),
+            key: Some(key()),
+        }
+    }
+
+    fn meter(&self) -> MeterRow {
+        MeterRow {
+            ap_title: "2.16.124.113620.1.22.0.123.1".into(),
+            serial: Some(self.name()),
+            device: self.name(),
+            address: "tcp://10.0.0.5:1153".into(),
+            heard: Some(ago(4)),
+        }
+    }
+
+    fn devices(&self) -> Rendered {
+        let states = [
+            Badge::Verified,
+            Badge::Unverified,
+            Badge::KeyChanged,
+            Badge::Revoked,
+        ];
+        pages![self.frame("/devices");
+            "devices": Devices { total: Count(2000), devices: listing(states.map(|trust| self.device(trust))) },
+            "device": Device {
+                device: self.device(Badge::KeyChanged),
+                rotation: Some(self.name()),
+                former_keys: vec![(key(), Badge::Retired)],
+                sessions: vec![Session { mode: Badge::Deniable, address: "10.1.0.7:40112".into(), messages: Count(8120), opened: ago(41) }],
+                tunnels: vec![Tunnel { name: self.name(), mode: Badge::Authenticated, detail: self.name() }],
+                meters: vec![self.meter()],
+                history: self.audit(),
+            },
+            "enrol": Enrol { open: listing([OpenToken { id: self.name(), device: self.name(), expires: ago(-600) }]) },
+            "token": TokenIssued { device: self.name(), token: "sample".repeat(30), expires: ago(-600) },
+            "upload": UploadKey {},
+            "import-keys": ImportKeys { problems: vec![self.name()] },
+            "confirm": ConfirmKey { name: self.name(), offered: key(), current: Some(key()) },
+            "rotate": Rotate { names: vec![self.name()] },
+            "revoke": Revoke { names: vec![self.name(), self.name()], meters: Count(2400) },
+            "replace": Replace { name: self.name(), meters: Count(1200) },
+        ]
+    }
+
+    fn meters(&self) -> Rendered {
+        let reading = Reading {
+            table: "ST1".into(),
+            mode: Some(Badge::Deniable),
+            fields: vec![("serial".into(), self.name())],
+            bytes: vec![7; 32],
+        };
+        let moved = MeterRow {
+            device: "pole-8".into(),
+            ..self.meter()
+        };
+        pages![self.frame("/meters");
+            "meters": Meters { meters: listing([self.meter(), self.meter()]) },
+            "silent": Silent { meters: listing([self.meter()]) },
+            "unregistered": Unregistered { sightings: listing([Sighting { ap_title: self.name(), device: Some(self.name()), address: Some(self.name()), seen: ago(9) }]) },
+            "meter": Meter { meter: self.meter(), diagnosis: self.diagnosis(), reading: Some(reading) },
+            "add-meter": AddMeter {},
+            "remove-meter": RemoveMeter { meter: self.meter() },
+            "import": Import { problems: vec![self.name()] },
+            "preview": Preview {
+                file_name: self.name(), upload: "1".into(),
+                added: Count(1200), changed: Count(1), unchanged: Count(40), merged: Count(0),
+                notes: vec![self.name()],
+                sample: vec![(self.meter(), None), (moved, Some(self.meter()))],
+            },
+        ]
+    }
+
+    fn policy(&self) -> Rendered {
+        let standing = || Standing {
+            version: 4,
+            is_draft: true,
+            stamp: "1".into(),
+        };
+        let rule = |class: &str, action: &str| Rule {
+            class: class.into(),
+            action: action.into(),
+            device: self.name(),
+            reason: self.name(),
+            ..Rule::default()
+        };
+        let diff = || {
+            vec![
+                DiffLine::Gap,
+                DiffLine::Same("[[rule]]".into()),
+                DiffLine::Removed(self.name()),
+                DiffLine::Added(self.name()),
+            ]
+        };
+        let effects = || Effects {
+            changes: vec![self.name()],
+            diff: diff(),
+            warnings: vec![self.name()],
+            faults: vec![],
+        };
+        let version = |number| Version {
+            number,
+            time: Some(ago(50)),
+            author: self.name(),
+            note: self.name(),
+        };
+        let outcome = |mode| {
+            Some(Outcome {
+                mode,
+                rule: Some(1),
+                reason: self.name(),
+            })
+        };
+        pages![self.frame("/policy");
+            "policy": Rules {
+                standing: standing(),
+                rules: vec![rule("control", "deny"), rule("telemetry", "deniable"), rule("opaque", "authenticated")],
+                groups: vec![Group { name: self.name(), size: Count(12), members: vec![self.name()] }],
+            },
+            "rule": EditRule { number: Some(2) },
+            "group": EditGroup { is_new: false },
+            "text": Text { standing: standing() },
+            "try": Trial { standing: standing(), in_force: outcome(Badge::Deniable), in_draft: outcome(Badge::Authenticated) },
+            "review": Review { standing: standing(), overtaken_by: Some((version(4), diff())), effects: effects() },
+            "discard": Discard {},
+            "history": History { standing: standing(), versions: listing([4, 3].map(version)) },
+            "rollback": Rollback { number: 3, in_force: 4, effects: effects() },
+        ]
+    }
+
+    fn records(&self) -> Rendered {
+        let message = Message {
+            id: "0a1b2c3d4e5f".into(),
+            time: ago(2),
+            device: self.name(),
+            meter: Some(self.meter().ap_title),
+            is_answer: false,
+            services: "full write ST7".into(),
+            is_signed: true,
+            is_accepted: false,
+        };
+        let verified = Verified {
+            sealed_by: key().fingerprint,
+            sessions: Count(2),
+            messages: Count(48),
+            withheld: Count(1),
+        };
+        pages![self.frame("/evidence");
+            "evidence": Evidence { is_filtered: false, messages: listing([message]) },
+            "export": ExportEvidence {},
+            "verify": VerifyEvidence { verified: Some(verified) },
+            "audit": Audit { entries: listing(self.audit()) },
+        ]
+    }
+
+    fn settings(&self) -> Rendered {
+        let user = || UserRow {
+            name: self.name(),
+            role: Role::Operator,
+            has_totp: true,
+            added: ago(9000),
+        };
+        let token = TokenRow {
+            name: self.name(),
+            role: Role::Viewer,
+            added: ago(9000),
+            expires: Some(ago(-90_000)),
+        };
+        pages![self.frame("/settings");
+            "account": Account { has_totp: false },
+            "totp": StartTotp { secret: "SAMPLE".repeat(5), uri: format!("otpauth://totp/{}", self.name) },
+            "totp-off": StopTotp {},
+            "users": Users { users: vec![user()] },
+            "user": EditUser { account: user() },
+            "remove-user": RemoveUser { name: self.name() },
+            "tokens": Tokens { tokens: vec![token], created: Some("sample".repeat(8)) },
+            "revoke-token": RevokeToken { name: self.name() },
+            "key": NodeKey { key: key(), rotation: Some(self.name()) },
+            "rotate-hub-key": RotateHubKey {},
+            "backup": Backup { recovery_key: Some(key().fingerprint) },
+        ]
+    }
+}
