@@ -21,6 +21,7 @@ mod serve;
 mod simulate;
 mod status;
 mod tunnel;
+mod user;
 
 use std::io;
 use std::path::PathBuf;
@@ -84,6 +85,9 @@ enum Command {
     /// List and verify the log of changes, logins and refusals
     #[command(subcommand)]
     Audit(audit::Command),
+    /// Manage the users of the web interface
+    #[command(subcommand)]
+    User(user::Command),
     /// Manage the tokens with which programs use the REST API
     #[command(subcommand)]
     ApiToken(api_token::Command),
@@ -160,6 +164,7 @@ fn run(folder: Folder, command: Command) -> Result<()> {
         Command::Meter(command) => meter::run(&mut Node::open(folder)?, command),
         Command::Policy(command) => policy::run(&mut Node::open(folder)?, command),
         Command::Audit(command) => audit::run(&mut Node::open(folder)?, command),
+        Command::User(command) => user::run(&mut Node::open(folder)?, command),
         Command::ApiToken(command) => api_token::run(&mut Node::open(folder)?, command),
         Command::Backup(command) => backup::run(folder, command),
         Command::Restore(args) => backup::restore(folder, args),

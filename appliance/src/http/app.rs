@@ -9,7 +9,7 @@ use tokio::time::timeout;
 
 use crate::gateway::Handle;
 use crate::refusal::Refusal;
-use crate::service::{Actor, Node};
+use crate::service::{Actor, Node, Throttle};
 
 /// Operations that run at once, each on a thread. Strangers have their own, and so block nobody.
 const OPERATIONS: usize = 16;
@@ -20,6 +20,7 @@ const CATCH_UP_WAIT: Duration = Duration::from_secs(5);
 #[derive(Debug, Clone)]
 pub struct App {
     pub gateway: Handle,
+    pub throttle: Arc<Throttle>,
     turns: Arc<Semaphore>,
     strangers_turns: Arc<Semaphore>,
 }
@@ -35,6 +36,7 @@ impl App {
     pub fn new(gateway: Handle) -> Self {
         Self {
             gateway,
+            throttle: Arc::default(),
             turns: Semaphore::new(OPERATIONS).into(),
             strangers_turns: Semaphore::new(STRANGERS_OPERATIONS).into(),
         }

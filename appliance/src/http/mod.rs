@@ -18,6 +18,7 @@ use self::app::App;
 use self::connection::Connections;
 use self::site::Site;
 use crate::gateway::Handle;
+use crate::service::{Actor, Bearer, Node};
 
 /// How often a port that could not be opened is tried again.
 const RETRY: Duration = Duration::from_secs(5);
@@ -58,6 +59,22 @@ impl Server {
     }
 }
 
+/// Where the first admin sets their password.
+pub fn setup_url(web_url: &str, secret: &Bearer) -> String {
+    format!("{web_url}/setup/{}", secret.expose())
+}
+
+async fn offer_setup(app: App, web_url: String) {
+    match app.caller(Actor::node()).run(Node::issue_setup_link).await {
+        Ok(Some(secret)) => tracing::info!(
+            "to create the first admin, open this one-time link within an hour: {}",
+            setup_url(&web_url, &secret)
+        ),
+        Ok(None) => {}
+        Err(error) => tracing::warn!("there is no link for creating the first admin: {error:#}"),
+    }
+}
+
 async fn serve(app: App, tell_url: oneshot::Sender<Option<String>>) {
     let router = Router::new()
         .merge(api::router(&app))
@@ -79,6 +96,9 @@ async fn serve(app: App, tell_url: oneshot::Sender<Option<String>>) {
         app.gateway
             .set_web(problem.clone().map(Err).or(url.clone().map(Ok)));
         if let Some(tell_url) = tell_url.take() {
+            if let Some(url) = &url {
+                tokio::spawn(offer_setup(app.clone(), url.clone()));
+            }
             let _ = tell_url.send(url);
         }
         connections.close_unwelcome(site.as_ref());

@@ -1,6 +1,5 @@
 //! HTTPS, with the operator's certificate or one that the node makes.
 
-use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Context, Result, anyhow, ensure};
@@ -17,22 +16,22 @@ use crate::files::{read_text, write_atomically};
 use crate::service::Folder;
 
 pub fn acceptor(web: &Web, hosts: &[String], folder: &Folder) -> Result<TlsAcceptor> {
-    match web.certificate.as_ref().zip(web.private_key.as_ref()) {
-        Some((certificate, key)) => from_files(
-            folder,
-            &folder.path().join(certificate),
-            &folder.path().join(key),
-        ),
-        None => {
-            let (certificate, key) = generated(hosts, folder)?;
-            from_pem(&certificate, &key)
-        }
+    if let Some(acceptor) = operators_own(web, folder)? {
+        return Ok(acceptor);
     }
+    let (certificate, key) = generated(hosts, folder)?;
+    from_pem(&certificate, &key)
 }
 
-fn from_files(folder: &Folder, certificate: &Path, key: &Path) -> Result<TlsAcceptor> {
-    from_pem(&read_text(certificate)?, &folder.read_secret(key)?)
+/// Paths are relative to the state folder.
+fn operators_own(web: &Web, folder: &Folder) -> Result<Option<TlsAcceptor>> {
+    let Some((certificate, key)) = web.certificate.as_ref().zip(web.private_key.as_ref()) else {
+        return Ok(None);
+    };
+    let (certificate, key) = (folder.path().join(certificate), folder.path().join(key));
+    from_pem(&read_text(&certificate)?, &folder.read_secret(&key)?)
         .with_context(|| format!("cannot use {} and {}", certificate.display(), key.display()))
+        .map(Some)
 }
 
 fn from_pem(certificate: &str, key: &str) -> Result<TlsAcceptor> {

@@ -168,7 +168,7 @@ impl Node {
         }
     }
 
-    fn audit_if_refused<T>(&mut self, deed: &Deed, result: Result<T>) -> Result<T> {
+    pub(super) fn audit_if_refused<T>(&mut self, deed: &Deed, result: Result<T>) -> Result<T> {
         // A locked registry could not take the entry either.
         if let Err(error) = &result
             && Refusal::within(error)

@@ -4,6 +4,7 @@
 //! audit log. Whoever can open the state folder is its administrator.
 
 mod access;
+mod account;
 mod api_tokens;
 mod audit;
 mod backup;
@@ -13,13 +14,18 @@ mod encryption;
 mod evidence;
 mod init;
 mod keys;
+mod logins;
 mod meters;
 mod paging;
+mod password;
 mod policy;
 mod restore;
 mod runtime;
 mod secrets;
+mod throttle;
+mod totp;
 mod tunnel;
+mod users;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -36,10 +42,14 @@ pub use self::backup::{BackupOptions, BackupSummary, RecoveryKeyInfo};
 pub use self::bearer::Bearer;
 pub use self::devices::{Device, Trust};
 pub use self::init::{NewNode, NewRole};
+pub use self::logins::LOGIN_LIFE;
 pub use self::paging::{Page, Paging};
 pub use self::restore::Backup;
 pub use self::runtime::{Changes, DeviceRecord, Revisions};
+pub use self::throttle::Throttle;
+pub use self::totp::TotpOffer;
 pub use self::tunnel::{Progress, Update};
+pub use self::users::{User, UserChange};
 use crate::config::{Config, Hub, Role};
 use crate::files::read_text;
 use crate::refusal::Refusal;
@@ -72,6 +82,10 @@ impl Folder {
 
     pub fn web_key(&self) -> PathBuf {
         self.0.join("web-key.pem")
+    }
+
+    fn totp_key(&self) -> PathBuf {
+        self.path().join("totp-key.pem")
     }
 
     fn registry(&self) -> PathBuf {

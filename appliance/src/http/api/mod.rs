@@ -8,6 +8,7 @@ mod document;
 mod extract;
 mod problem;
 mod status;
+mod users;
 
 use std::sync::Arc;
 
@@ -26,6 +27,7 @@ type Answer<T> = Result<T, Problem>;
 fn routes() -> Routes {
     Routes::default()
         .merge(status::routes())
+        .merge(users::routes())
         .merge(api_tokens::routes())
         .merge(audit::routes())
         .merge(backup::routes())

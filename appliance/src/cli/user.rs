@@ -1,0 +1,143 @@
+use std::io::{self, IsTerminal};
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use zeroize::Zeroizing;
+
+use super::output::{Listing, print, print_json, print_table, say};
+use crate::control::{self, Question};
+use crate::files::read_text;
+use crate::gateway::status::Report;
+use crate::http;
+use crate::name::Name;
+use crate::service::{Node, Paging, User, UserChange, UserRole};
+
+#[derive(Debug, clap::Subcommand)]
+pub enum Command {
+    /// Add a user. The password is asked for, or read from standard input
+    Add {
+        /// The name to log in with
+        name: Name,
+        /// What they may do [default: admin for the first admin, then viewer]
+        #[arg(long, value_enum)]
+        role: Option<UserRole>,
+    },
+    /// List the users
+    List(Listing),
+    /// Give a user another role
+    Role {
+        /// The user
+        name: Name,
+        /// What they may do from now on
+        #[arg(value_enum)]
+        role: UserRole,
+    },
+    /// Give a user a new password, and end their logins
+    Reset {
+        /// The user
+        name: Name,
+        /// Also remove their second factor, if they have lost their phone
+        #[arg(long)]
+        remove_totp: bool,
+    },
+    /// Remove a user, and end their logins
+    Remove {
+        /// The user
+        name: Name,
+    },
+    /// Print a new one-time link that creates the first admin in a browser
+    Link,
+}
+
+pub fn run(node: &mut Node, command: Command) -> Result<()> {
+    match command {
+        Command::Add { name, role } => {
+            let usual = if node.has_admin()? {
+                UserRole::Viewer
+            } else {
+                UserRole::Admin
+            };
+            let user = node.add_user(&name, role.unwrap_or(usual), &new_password()?)?;
+            say!("{name:?} can log in, as {}.", user.role);
+        }
+        Command::List(listing) => {
+            let users: Vec<_> = Paging::all(|paging| node.users(paging)).collect::<Result<_>>()?;
+            if listing.json {
+                print_json(&users)?;
+            } else if users.is_empty() {
+                say!("There is no user yet. Add the first admin with `amphikey user add NAME`.");
+            } else {
+                print_table(
+                    ["NAME", "ROLE", "TOTP", "LAST LOGIN"],
+                    users.iter().map(row),
+                )?;
+            }
+        }
+        Command::Role { name, role } => {
+            let change = UserChange {
+                role: Some(role),
+                ..UserChange::default()
+            };
+            node.update_user(&name, &change)?;
+            say!("{name:?} now has the {role} role.");
+        }
+        Command::Reset { name, remove_totp } => {
+            node.user(&name)?;
+            let change = UserChange {
+                role: None,
+                password: Some(new_password()?.to_string()),
+                remove_totp,
+            };
+            match node.update_user(&name, &change)?.totp {
+                true => say!("{name:?} has the new password, and still needs their second factor."),
+                false => say!("{name:?} has the new password."),
+            }
+        }
+        Command::Remove { name } => {
+            node.remove_user(&name)?;
+            say!(
+                "{name:?} is removed. API tokens that they made stay; see `amphikey api-token list`."
+            );
+        }
+        Command::Link => link(node)?,
+    }
+    Ok(())
+}
+
+fn link(node: &mut Node) -> Result<()> {
+    let report = control::ask::<Report>(&node.folder, Question::Status)?
+        .context("the node is not running; `amphikey serve` prints a link when it starts")?;
+    let url = report
+        .web
+        .context("the web interface is not being served; see `amphikey status`")?;
+    let secret = node
+        .issue_setup_link()?
+        .context("there is an admin already; `amphikey user reset NAME` sets a new password")?;
+    print(&format!("{}\n", http::setup_url(&url, &secret)))?;
+    say!("It works once, within an hour.");
+    Ok(())
+}
+
+fn new_password() -> Result<Zeroizing<String>> {
+    if !io::stdin().is_terminal() {
+        let text = read_text(Path::new("-"))?;
+        let line = text.lines().next();
+        let line =
+            line.context("standard input is empty; pipe the password in, or use a terminal")?;
+        return Ok(line.to_owned().into());
+    }
+    let password = Zeroizing::new(rpassword::prompt_password("New password: ")?);
+    let again = Zeroizing::new(rpassword::prompt_password("Again: ")?);
+    ensure!(password == again, "the two differ; nothing was changed");
+    Ok(password)
+}
+
+fn row(user: &User) -> [String; 4] {
+    [
+        user.name.to_string(),
+        user.role.to_string(),
+        if user.totp { "on" } else { "off" }.into(),
+        user.last_login_at
+            .map_or("never".into(), |at| at.to_string()),
+    ]
+}

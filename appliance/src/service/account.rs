@@ -1,0 +1,130 @@
+//! What users of any role may do to their own account. Each change asks for the password again, so
+//! that a login left open cannot be made permanent.
+
+use anyhow::{Result, ensure};
+use rand::RngExt;
+
+use super::users::require_user;
+use super::{Bearer, Deed, Node, Throttle, TotpOffer, UserRole, now, password, totp};
+use crate::refusal::{Refusal, RefusalKind};
+use crate::registry::UserRow;
+
+impl Node {
+    /// A wrong `current` is refused at the field `current`, and a weak `new` at `password`.
+    pub fn change_password(
+        &mut self,
+        throttle: &Throttle,
+        login: &Bearer,
+        current: &str,
+        new: &str,
+    ) -> Result<()> {
+        self.change_account(throttle, login, current, "account.password", |_, user| {
+            let password_hash = password::hash_new(new, user.name.as_str())?;
+            Ok(|user: &mut UserRow| user.password_hash = password_hash)
+        })
+    }
+
+    /// Stores nothing. With the `salt` of an offer that is not in force yet, it shows that one again.
+    pub fn begin_totp(&mut self, login: &Bearer, salt: Option<&str>) -> Result<TotpOffer> {
+        let user = self.own_account(login)?;
+        ensure!(user.totp_salt.is_none(), has_totp());
+        let salt = salt.map_or_else(|| Ok(rand::rng().random()), parse_salt)?;
+        totp::prepare(&self.folder)?;
+        let account = format!(
+            "{} on {} {}",
+            user.name,
+            self.config.role.name(),
+            self.config.ap_title
+        );
+        Ok(totp::Secret::derive(&self.folder, &user.name, &salt)?.offer(&salt, &account))
+    }
+
+    pub fn enable_totp(
+        &mut self,
+        throttle: &Throttle,
+        login: &Bearer,
+        current: &str,
+        salt: &str,
+        code: &str,
+    ) -> Result<()> {
+        self.change_account(throttle, login, current, "account.totp-on", |node, user| {
+            ensure!(user.totp_salt.is_none(), has_totp());
+            let salt = parse_salt(salt)?;
+            let step = node
+                .check_code(user, &salt, code)
+                .map_err(at_fault("code"))?;
+            Ok(move |user: &mut UserRow| (user.totp_salt, user.totp_step) = (Some(salt), step))
+        })
+    }
+
+    pub fn disable_totp(
+        &mut self,
+        throttle: &Throttle,
+        login: &Bearer,
+        current: &str,
+    ) -> Result<()> {
+        self.change_account(throttle, login, current, "account.totp-off", |_, _| {
+            Ok(|user: &mut UserRow| user.totp_salt = None)
+        })
+    }
+
+    /// `prepare` does the slow part before the transaction. The user's other logins end.
+    fn change_account<Edit: FnOnce(&mut UserRow)>(
+        &mut self,
+        throttle: &Throttle,
+        login: &Bearer,
+        current: &str,
+        action: &'static str,
+        prepare: impl FnOnce(&Self, &UserRow) -> Result<Edit>,
+    ) -> Result<()> {
+        let user = self.own_account(login)?;
+        let name = user.name.clone();
+        let checked = self.check_password(throttle, name.as_str(), Some(user), current);
+        let edit = checked.map_err(at_fault("current")).and_then(|user| {
+            throttle.forgive(&self.actor.origin, name.as_str());
+            prepare(self, &user)
+        });
+        self.change(Deed::new(UserRole::Viewer, action, &name), |tables, _| {
+            let edit = edit?;
+            // An admin may have reset the password meanwhile, which must stand.
+            ensure!(
+                tables.user_of_login(&login.digest(), now())?.is_some(),
+                logged_out()
+            );
+            let mut user = require_user(tables, &name)?;
+            edit(&mut user);
+            tables.store_user(&user)?;
+            tables.delete_logins_of(&name, Some(&login.digest()))
+        })
+    }
+
+    fn own_account(&mut self, login: &Bearer) -> Result<UserRow> {
+        let user = self.authenticate_login(login)?.ok_or_else(logged_out)?;
+        self.registry()?
+            .read(|tables| require_user(tables, &user.name))
+    }
+}
+
+/// For someone who is logged in, a wrong password or code is a slip in a form.
+fn at_fault(field: &'static str) -> impl Fn(anyhow::Error) -> anyhow::Error {
+    move |error| match error.downcast::<Refusal>() {
+        Ok(refusal) if refusal.kind == RefusalKind::Throttled => refusal.at(field).into(),
+        Ok(refusal) if field == "code" => Refusal::invalid(refusal.message).at(field).into(),
+        Ok(_) => Refusal::invalid("that is not your password")
+            .at(field)
+            .into(),
+        Err(error) => error,
+    }
+}
+
+fn parse_salt(text: &str) -> Result<totp::Salt, Refusal> {
+    hex::FromHex::from_hex(text).map_err(|_| Refusal::invalid("start again from the QR code"))
+}
+
+fn has_totp() -> Refusal {
+    Refusal::conflict("you have a second factor already; turn that off first")
+}
+
+fn logged_out() -> Refusal {
+    Refusal::new(RefusalKind::Unauthenticated, "your login has ended")
+}
