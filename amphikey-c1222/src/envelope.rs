@@ -13,6 +13,7 @@ const ASSIGNMENT: u8 = 0x06;
 const PROVABLE: u8 = 0x07;
 const RECEIPT: u8 = 0x08;
 const DONE: u8 = 0x09;
+const SIGHTING: u8 = 0x20;
 
 const MAX_TEXT_LEN: usize = u8::MAX as usize;
 
@@ -64,6 +65,13 @@ pub enum Envelope<'a> {
     FlowClosed {
         /// The flow.
         flow: u64,
+    },
+    /// From a device: a meter that is not in its assignment has spoken to it.
+    Sighting {
+        /// The meter's absolute ApTitle, dotted. Text past 255 bytes is cut.
+        ap_title: &'a str,
+        /// Where its message came from, for an operator to read. Text past 255 bytes is cut.
+        from: &'a str,
     },
     /// From a device, whenever its link comes up: which assignment it has.
     Holds {
@@ -161,6 +169,10 @@ impl<'a> Envelope<'a> {
                 inner,
             ]
             .concat(),
+            Self::Sighting { ap_title, from } => {
+                let ap_title = clip(ap_title);
+                [&[SIGHTING, ap_title.len() as u8], ap_title, clip(from)].concat()
+            }
             Self::Receipt { bytes } => [&[RECEIPT], bytes].concat(),
             Self::Done { session } => [&[DONE], &session.as_bytes()[..]].concat(),
             Self::Holds { digest } => [&[HOLDS], &digest[..]].concat(),
@@ -210,6 +222,16 @@ impl<'a> Envelope<'a> {
             FLOW_CLOSED => Self::FlowClosed {
                 flow: u64::from_be_bytes(reader.0.try_into().ok()?),
             },
+            SIGHTING => {
+                let len = reader.byte()?;
+                let (ap_title, from) = reader.0.split_at_checked(len.into())?;
+                Self::Sighting {
+                    ap_title: str::from_utf8(ap_title).ok()?,
+                    from: str::from_utf8(from)
+                        .ok()
+                        .filter(|from| from.len() <= MAX_TEXT_LEN)?,
+                }
+            }
             HOLDS => Self::Holds {
                 digest: reader.0.try_into().ok()?,
             },
@@ -252,6 +274,7 @@ impl std::fmt::Debug for Envelope<'_> {
             } => write!(f, "Provable({session:?}, {counter})"),
             Self::Receipt { bytes } => write!(f, "Receipt({} bytes)", bytes.len()),
             Self::Done { session } => write!(f, "Done({session:?})"),
+            Self::Sighting { ap_title, from } => write!(f, "Sighting({ap_title:?}, {from:?})"),
             Self::Holds { digest } => write!(f, "Holds({digest:02x?})"),
             Self::Assignment { offset, total, .. } => write!(f, "Assignment({offset} of {total})"),
         }
@@ -326,6 +349,10 @@ mod tests {
                 cause: "refused",
             },
             Envelope::FlowClosed { flow: 3 },
+            Envelope::Sighting {
+                ap_title: "2.9.1",
+                from: "udp://192.0.2.7:1153",
+            },
             Envelope::Provable {
                 session,
                 counter: 2,

@@ -24,6 +24,7 @@ pub enum Question {
     Status,
     CatchUp,
     Reload,
+    StoreSightings,
 }
 
 /// Asks the node that serves `folder`. `None` means that none is running.

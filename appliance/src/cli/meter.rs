@@ -1,13 +1,24 @@
-use anyhow::Result;
-use c1222::ApTitle;
-use serde_json::json;
+use std::io::{self, BufWriter, Write};
+use std::path::PathBuf;
 
-use super::output::{Listing, print_json, print_table, say};
-use super::put_in_force;
+use anyhow::{Context, Result};
+use c1222::ApTitle;
+use jiff::Timestamp;
+use serde::Serialize;
+
+use super::output::{Listing, print, print_json, print_table, say};
+use super::{meter_import, put_in_force};
 use crate::assignment::Meter;
 use crate::endpoint::Endpoint;
+use crate::files::Output;
 use crate::name::Name;
-use crate::service::Node;
+use crate::service::{
+    DEFAULT_SILENT_HOURS, MeterDetail, MeterEntry, MeterFilter, MeterUpdate, Node, Page, Paging,
+    UnregisteredMeter,
+};
+
+/// A table's columns are as wide as its widest cell, so it cannot be streamed.
+const MAX_TABLE_ROWS: usize = 1000;
 
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {
@@ -26,25 +37,90 @@ pub enum Command {
         #[arg(long, value_name = "TEXT")]
         serial: Option<Name>,
     },
-    /// List the meters
-    List(Listing),
+    /// Add and change meters from a CSV file or an xlsx workbook: all of them, or none
+    Import(meter_import::Args),
+    /// Write the meters as CSV, in the form that `import` takes
+    Export {
+        #[command(flatten)]
+        filter: Filter,
+        /// Write to this file, not to standard output
+        #[arg(long, short, value_name = "FILE")]
+        output: Option<PathBuf>,
+    },
+    /// List or search the meters
+    List {
+        #[command(flatten)]
+        filter: Filter,
+        #[command(flatten)]
+        listing: Listing,
+    },
+    /// Show a meter, and when it was last heard
+    Show {
+        #[arg(value_name = "APTITLE")]
+        ap_title: ApTitle,
+        #[command(flatten)]
+        listing: Listing,
+    },
+    /// Change a meter's address or serial, or move it to another device
+    #[command(group = clap::ArgGroup::new("change").required(true).multiple(true))]
+    Update {
+        #[arg(value_name = "APTITLE")]
+        ap_title: ApTitle,
+        /// The field gateway that reaches it now
+        #[arg(long, value_name = "NAME", group = "change")]
+        device: Option<Name>,
+        /// Where that gateway finds it
+        #[arg(long, value_name = "URL", group = "change")]
+        address: Option<Endpoint>,
+        /// Its serial number
+        #[arg(long, value_name = "TEXT", group = "change")]
+        serial: Option<Name>,
+        /// Remove its serial number
+        #[arg(long, group = "change", conflicts_with = "serial")]
+        no_serial: bool,
+    },
     /// Stop routing a meter
     Remove {
         #[arg(value_name = "APTITLE")]
         ap_title: ApTitle,
     },
+    /// List the registered meters that have not been heard lately
+    Silent {
+        /// For how long a meter must have been silent
+        #[arg(long, default_value_t = DEFAULT_SILENT_HOURS)]
+        hours: u32,
+        #[command(flatten)]
+        listing: Listing,
+    },
+    /// List the meters that were seen or asked for, but are not registered
+    Unregistered(Listing),
+}
+
+#[derive(Debug, clap::Args)]
+pub struct Filter {
+    /// Only meters whose ApTitle or serial starts with this
+    #[arg(long, value_name = "TEXT")]
+    search: Option<String>,
+    /// Only the meters behind this device
+    #[arg(long, value_name = "NAME")]
+    device: Option<Name>,
 }
 
 pub fn run(node: &mut Node, command: Command) -> Result<()> {
     let outcome = match command {
-        Command::List(listing) => return list(&node.meters()?, &listing),
+        Command::Import(args) => return meter_import::run(node, &args),
+        Command::Export { filter, output } => return export(node, &filter.into(), output),
+        Command::List { filter, listing } => return list(node, &filter.into(), &listing),
+        Command::Show { ap_title, listing } => return show(&node.meter(&ap_title)?, &listing),
+        Command::Silent { hours, listing } => return list_silent(node, hours, &listing),
+        Command::Unregistered(listing) => return list_unregistered(node, &listing),
         Command::Add {
             ap_title,
             device,
             address,
             serial,
         } => {
-            let ap_title = node.add_meter(
+            let meter = node.add_meter(
                 &device,
                 Meter {
                     ap_title,
@@ -52,7 +128,25 @@ pub fn run(node: &mut Node, command: Command) -> Result<()> {
                     serial,
                 },
             )?;
-            format!("Meter {ap_title} is routed through {device:?}.")
+            format!("Meter {} is routed through {device:?}.", meter.ap_title)
+        }
+        Command::Update {
+            ap_title,
+            device,
+            address,
+            serial,
+            no_serial,
+        } => {
+            let serial = (no_serial || serial.is_some()).then_some(serial);
+            let meter = node.update_meter(
+                &ap_title,
+                MeterUpdate {
+                    device,
+                    address,
+                    serial,
+                },
+            )?;
+            format!("Meter {} is {}.", meter.ap_title, meter.whereabouts())
         }
         Command::Remove { ap_title } => {
             node.remove_meter(&ap_title)?;
@@ -64,33 +158,166 @@ pub fn run(node: &mut Node, command: Command) -> Result<()> {
     Ok(())
 }
 
-fn list(meters: &[(Name, Meter)], listing: &Listing) -> Result<()> {
+fn export(node: &mut Node, filter: &MeterFilter, output: Option<PathBuf>) -> Result<()> {
+    let mut write_to = |out: &mut dyn Write| -> Result<()> {
+        let mut after = None;
+        loop {
+            let (piece, next) = node.export_meters(filter, after)?;
+            out.write_all(&piece)?;
+            after = next;
+            if after.is_none() {
+                return Ok(());
+            }
+        }
+    };
+    let Some(path) = output else {
+        return write_to(&mut io::stdout().lock());
+    };
+    let mut write_file = || -> Result<()> {
+        let mut file = Output::create(&path)?;
+        write_to(&mut file)?;
+        Ok(file.finish()?)
+    };
+    write_file().with_context(|| format!("cannot write {}", path.display()))
+}
+
+fn list(node: &mut Node, filter: &MeterFilter, listing: &Listing) -> Result<()> {
+    let if_none = match (&filter.search, &filter.device) {
+        (None, None) => {
+            "There is no meter yet. Add some on the hub with `amphikey meter add` or `amphikey meter import`."
+        }
+        _ => "No meter matches.",
+    };
+    let row = |meter: MeterEntry| {
+        [
+            meter.ap_title,
+            meter.device.to_string(),
+            meter.address,
+            or_dash(meter.serial),
+        ]
+    };
+    let heading = ["APTITLE", "DEVICE", "ADDRESS", "SERIAL"];
+    print_list(
+        listing,
+        |paging| node.meters(filter, paging),
+        heading,
+        row,
+        if_none,
+    )
+}
+
+fn show(detail: &MeterDetail, listing: &Listing) -> Result<()> {
     if listing.json {
-        let entry = |(device, meter): &(Name, Meter)| {
-            json!({
-                "ap_title": meter.ap_title.to_string(),
-                "device": device,
-                "address": meter.address.to_string(),
-                "serial": meter.serial,
-            })
+        return Ok(print_json(detail)?);
+    }
+    let MeterEntry {
+        ap_title,
+        device,
+        address,
+        serial,
+    } = &detail.meter;
+    let (serial, heard) = (or_dash(serial.as_ref()), or_dash(detail.last_heard));
+    Ok(print(&format!(
+        "ApTitle     {ap_title}\nDevice      {device}\nAddress     {address}\nSerial      {serial}\nLast heard  {heard}\n"
+    ))?)
+}
+
+fn list_silent(node: &mut Node, hours: u32, listing: &Listing) -> Result<()> {
+    let row = |MeterDetail { meter, last_heard }| {
+        let heard = last_heard
+            .as_ref()
+            .map_or("never".into(), Timestamp::to_string);
+        [
+            meter.ap_title,
+            meter.device.to_string(),
+            or_dash(meter.serial),
+            heard,
+        ]
+    };
+    let heading = ["APTITLE", "DEVICE", "SERIAL", "LAST HEARD"];
+    let if_none = format!("No meter has been silent for {hours} h.");
+    print_list(
+        listing,
+        |paging| node.silent_meters(hours, paging),
+        heading,
+        row,
+        &if_none,
+    )
+}
+
+fn list_unregistered(node: &mut Node, listing: &Listing) -> Result<()> {
+    let row = |meter: UnregisteredMeter| {
+        let what = match (meter.device, meter.registered_to) {
+            (Some(device), Some(owner)) => {
+                format!("spoke to {device:?}, but is registered behind {owner:?}")
+            }
+            (Some(device), None) => format!("spoke to {device:?}"),
+            (None, _) => format!("was asked for on listener {:?}", or_dash(meter.listener)),
         };
-        print_json(&meters.iter().map(entry).collect::<Vec<_>>())?;
-    } else if meters.is_empty() {
-        say!("There is no meter yet. Add one on the hub with `amphikey meter add`.");
-    } else {
-        let row = |(device, meter): &(Name, Meter)| {
-            let serial = meter.serial.as_ref().map_or("-", Name::as_str);
-            [
-                meter.ap_title.to_string(),
-                device.to_string(),
-                meter.address.to_string(),
-                serial.into(),
-            ]
-        };
-        print_table(
-            ["APTITLE", "DEVICE", "ADDRESS", "SERIAL"],
-            meters.iter().map(row),
-        )?;
+        [
+            meter.ap_title,
+            meter.last_seen.to_string(),
+            or_dash(meter.from),
+            what,
+        ]
+    };
+    let heading = ["APTITLE", "LAST SEEN", "FROM", "WHAT HAPPENED"];
+    let if_none = "No unregistered meter has been seen.";
+    print_list(
+        listing,
+        |paging| node.unregistered_meters(paging),
+        heading,
+        row,
+        if_none,
+    )
+}
+
+fn print_list<T: Serialize, const N: usize>(
+    listing: &Listing,
+    fetch: impl FnMut(&Paging) -> Result<Page<T>>,
+    heading: [&str; N],
+    row: impl Fn(T) -> [String; N],
+    if_none: &str,
+) -> Result<()> {
+    let mut items = Paging::all(fetch);
+    if listing.json {
+        return stream_json(items);
+    }
+    let rows: Vec<_> = items
+        .by_ref()
+        .take(MAX_TABLE_ROWS)
+        .map(|item| item.map(&row))
+        .collect::<Result<_>>()?;
+    if rows.is_empty() {
+        say!("{if_none}");
+        return Ok(());
+    }
+    print_table(heading, rows)?;
+    if items.next().is_some() {
+        say!("These are the first {MAX_TABLE_ROWS}. With --json, all are listed.");
     }
     Ok(())
+}
+
+/// An array, with an item on each line.
+fn stream_json(items: impl Iterator<Item = Result<impl Serialize>>) -> Result<()> {
+    let mut out = BufWriter::new(io::stdout().lock());
+    let mut is_empty = true;
+    for item in items {
+        let item = serde_json::to_string(&item?)?;
+        write!(out, "{}\n  {item}", if is_empty { '[' } else { ',' })?;
+        is_empty = false;
+    }
+    writeln!(out, "{}]", if is_empty { '[' } else { '\n' })?;
+    Ok(out.flush()?)
+}
+
+fn or_dash(value: Option<impl ToString>) -> String {
+    value.map_or("-".into(), |value| value.to_string())
+}
+
+impl From<Filter> for MeterFilter {
+    fn from(Filter { search, device }: Filter) -> Self {
+        Self { search, device }
+    }
 }

@@ -13,6 +13,7 @@ mod key;
 mod load;
 mod manual;
 mod meter;
+mod meter_import;
 mod output;
 mod passphrase;
 mod policy;

@@ -70,6 +70,7 @@ async fn serve(mut stream: tokio::net::UnixStream, handle: &Handle) -> io::Resul
         Ok(Question::Status) => encode(handle.report().await),
         Ok(Question::CatchUp) => encode(handle.catch_up().await),
         Ok(Question::Reload) => encode(handle.reload().await),
+        Ok(Question::StoreSightings) => encode(handle.scribe.flush().await),
         Err(_) => encode(Err::<(), _>(anyhow::anyhow!(
             "the running node is an older release; restart it"
         ))),

@@ -97,6 +97,11 @@ impl Directory {
         self.by_peer.get(peer).map(Arc::as_ref)
     }
 
+    /// On a field gateway that has its assignment, the hub.
+    pub fn only_peer(&self) -> Option<Fingerprint> {
+        self.by_peer.keys().next().copied()
+    }
+
     pub fn device_of_meter(&self, meter: &ApTitle) -> Option<&Device> {
         self.by_meter.get(meter)
     }

@@ -14,6 +14,7 @@ mod keeper;
 mod listeners;
 mod notary;
 mod relay;
+mod scribe;
 pub mod status;
 mod wan;
 mod workers;
@@ -27,6 +28,7 @@ use tokio::task::JoinHandle;
 
 use self::engine::{Engine, Input};
 use self::keeper::Keeper;
+use self::scribe::Scribe;
 use self::status::{Report, Status};
 pub use self::workers::Workers;
 use crate::config::Config;
@@ -52,6 +54,7 @@ pub struct Handle {
     web: watch::Sender<Option<Result<String, String>>>,
     inputs: mpsc::Sender<Input>,
     keeper: Keeper,
+    scribe: Scribe,
     tunnels: Arc<Mutex<Tunnels>>,
 }
 
@@ -73,6 +76,7 @@ impl Gateway {
         let (engine, seen) = Engine::new(&mut node, inputs.clone(), keeper.clone())?;
         let tunnels = Tunnels::start(folder.clone(), &node.config.tunnels)?;
         let config = watch::Sender::new(node.config.clone());
+        let scribe = Scribe::start(&node, engine.notebook())?;
         keeper.start(node, seen, inputs.clone())?;
 
         let handle = Handle {
@@ -81,6 +85,7 @@ impl Gateway {
             web: watch::Sender::default(),
             inputs,
             keeper,
+            scribe,
             tunnels: Arc::new(Mutex::new(tunnels)),
         };
         let control = control::Listener::start(handle.clone()).inspect_err(|error| {
@@ -110,6 +115,7 @@ impl Gateway {
         self.handle.tunnels.lock().await.close();
         let _ = self.handle.inputs.send(Input::Stop).await;
         let stopped = self.engine.await.context("the forwarding loop has crashed");
+        let _ = self.handle.scribe.flush().await;
         self.handle.keeper.stop().await;
         stopped
     }

@@ -7,6 +7,7 @@ use anyhow::{Context, Result};
 use tokio::sync::Semaphore;
 use tokio::time::timeout;
 
+use super::meter_files::Previews;
 use crate::gateway::Handle;
 use crate::refusal::Refusal;
 use crate::service::{Actor, Node, Throttle};
@@ -21,6 +22,7 @@ const CATCH_UP_WAIT: Duration = Duration::from_secs(5);
 pub struct App {
     pub gateway: Handle,
     pub throttle: Arc<Throttle>,
+    pub previews: Previews,
     turns: Arc<Semaphore>,
     strangers_turns: Arc<Semaphore>,
 }
@@ -37,6 +39,7 @@ impl App {
         Self {
             gateway,
             throttle: Arc::default(),
+            previews: Previews::default(),
             turns: Semaphore::new(OPERATIONS).into(),
             strangers_turns: Semaphore::new(STRANGERS_OPERATIONS).into(),
         }

@@ -4,6 +4,7 @@ mod api;
 mod app;
 mod connection;
 mod guard;
+mod meter_files;
 mod pages;
 mod site;
 mod tls;

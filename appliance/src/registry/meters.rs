@@ -1,71 +1,219 @@
+use std::collections::BTreeSet;
+
 use anyhow::Result;
 use c1222::ApTitle;
+use jiff::Timestamp;
 use rusqlite::{Row, params};
 
-use super::{Tables, optional, parsed};
+use super::{Tables, optional, parsed, timestamp};
 use crate::assignment::Meter;
+use crate::inventory::{key_starts, sort_key};
 use crate::name::Name;
 
-const SELECT: &str =
-    "SELECT ap_title, address, serial, name FROM meters JOIN devices ON id = device";
+/// `CROSS JOIN` keeps the meters as the outer loop, and so in the order of their index.
+pub(super) fn select(index: &str, rest: &str) -> String {
+    format!(
+        "SELECT ap_title, address, serial, name, heard_at FROM meters {index}
+         CROSS JOIN devices ON devices.id = device WHERE {rest}"
+    )
+}
 
-fn read_meter(row: &Row<'_>) -> rusqlite::Result<Meter> {
-    Ok(Meter {
-        ap_title: parsed(row, 0)?,
-        address: parsed(row, 1)?,
+/// A meter as the registry spells it.
+#[derive(Debug, Clone)]
+pub struct MeterRow {
+    pub ap_title: String,
+    pub device: Name,
+    pub address: String,
+    pub serial: Option<Name>,
+    pub heard_at: Option<Timestamp>,
+}
+
+/// What to store of a meter.
+#[derive(Debug, Clone, Copy)]
+pub struct MeterText<'a> {
+    pub ap_title: &'a str,
+    pub device: &'a Name,
+    pub address: &'a str,
+    pub serial: Option<&'a str>,
+}
+
+pub(super) fn read_row(row: &Row<'_>) -> rusqlite::Result<MeterRow> {
+    Ok(MeterRow {
+        ap_title: row.get(0)?,
+        address: row.get(1)?,
         serial: optional(row, 2)?,
+        device: parsed(row, 3)?,
+        heard_at: Some(timestamp(row, 4)?).filter(|at| *at != Timestamp::UNIX_EPOCH),
     })
 }
 
-fn read_with_device(row: &Row<'_>) -> rusqlite::Result<(Name, Meter)> {
-    Ok((parsed(row, 3)?, read_meter(row)?))
+/// Sorts after all text that starts with `prefix`.
+fn past(prefix: &str) -> String {
+    format!("{prefix}{}", char::MAX)
 }
 
 impl Tables<'_> {
-    pub fn meters(&self) -> Result<Vec<(Name, Meter)>> {
-        self.rows(SELECT, [], read_with_device)
+    pub fn meters_of(&self, device: &Name) -> Result<Vec<Meter>> {
+        let sql = "SELECT ap_title, address, serial FROM meters
+                   WHERE device = (SELECT id FROM devices WHERE name = ?)";
+        self.rows(sql, [device.as_str()], |row| {
+            Ok(Meter {
+                ap_title: parsed(row, 0)?,
+                address: parsed(row, 1)?,
+                serial: optional(row, 2)?,
+            })
+        })
     }
 
-    pub fn meters_of(&self, device: &Name) -> Result<Vec<Meter>> {
-        self.rows(
-            &format!("{SELECT} WHERE name = ?"),
-            [device.as_str()],
-            read_meter,
-        )
+    pub fn count_meters(&self) -> Result<usize> {
+        let total = self.rows("SELECT meters FROM meter_total", [], |row| {
+            row.get::<_, u32>(0)
+        });
+        Ok(total?.pop().unwrap_or(0) as usize)
     }
 
     pub fn count_meters_of(&self, device: &Name) -> Result<usize> {
-        let sql = "SELECT count(*) FROM meters JOIN devices ON id = device WHERE name = ?";
-        Ok(self
-            .rows(sql, [device.as_str()], |row| row.get::<_, u32>(0))?
-            .pop()
-            .unwrap_or(0) as usize)
+        let sql = "SELECT meters FROM meter_counts WHERE device = (SELECT id FROM devices WHERE name = ?)";
+        let count = self.rows(sql, [device.as_str()], |row| row.get::<_, u32>(0));
+        Ok(count?.pop().unwrap_or(0) as usize)
     }
 
-    pub fn find_meter(&self, ap_title: &ApTitle) -> Result<Option<(Name, Meter)>> {
+    pub fn find_meter(&self, ap_title: &ApTitle) -> Result<Option<MeterRow>> {
         Ok(self
             .rows(
-                &format!("{SELECT} WHERE ap_title = ?"),
-                [ap_title.to_string()],
-                read_with_device,
+                &select("", "sort_key = ?"),
+                [sort_key(&ap_title.to_string())],
+                read_row,
             )?
             .pop())
     }
 
-    pub fn insert_meter(&self, device: &Name, meter: &Meter) -> Result<()> {
-        let serial = meter.serial.as_ref().map(Name::as_str);
-        self.execute(
-            "INSERT INTO meters (ap_title, device, address, serial) SELECT ?, id, ?, ? FROM devices WHERE name = ?",
-            params![meter.ap_title.to_string(), meter.address.to_string(), serial, device.as_str()],
-        )?;
-        self.note_change(device)
+    /// In the order of their ApTitles, from `first` on.
+    pub fn meters_from(&self, first: &str, limit: usize) -> Result<Vec<MeterRow>> {
+        let sql = select("", "sort_key >= ? ORDER BY sort_key LIMIT ?");
+        self.rows(&sql, params![sort_key(first), limit as i64], read_row)
     }
 
-    pub fn delete_meter(&self, device: &Name, ap_title: &ApTitle) -> Result<()> {
-        self.execute(
-            "DELETE FROM meters WHERE ap_title = ?",
-            [ap_title.to_string()],
+    /// Those whose ApTitle starts with `prefix` and sorts after `after`.
+    pub fn meters_by_title(
+        &self,
+        prefix: &str,
+        device: Option<&Name>,
+        after: &str,
+        limit: usize,
+    ) -> Result<Vec<MeterRow>> {
+        let (index, of_device) = device_clause(device, "");
+        let sql = select(
+            index,
+            &format!(
+                "{of_device} AND sort_key >= ?2 AND sort_key != ?3 AND sort_key < ?4 ORDER BY sort_key LIMIT ?5"
+            ),
+        );
+        let (after, mut found) = (sort_key(after), Vec::new());
+        for start in key_starts(prefix) {
+            let room = (limit - found.len()) as i64;
+            let values = params![
+                device.map(Name::as_str),
+                (&start).max(&after),
+                after,
+                past(&start),
+                room
+            ];
+            found.extend(self.rows(&sql, values, read_row)?);
+        }
+        Ok(found)
+    }
+
+    /// Those whose serial starts with `prefix`, in either case, and that sort after a serial and ApTitle.
+    pub fn meters_by_serial(
+        &self,
+        prefix: &str,
+        device: Option<&Name>,
+        after: Option<(&str, &str)>,
+        limit: usize,
+    ) -> Result<Vec<MeterRow>> {
+        let (index, of_device) = device_clause(device, "INDEXED BY meters_by_serial");
+        let sql = select(
+            index,
+            &format!(
+                "{of_device} AND (serial, sort_key) > (?2, ?3) AND serial < ?4 ORDER BY serial, sort_key LIMIT ?5"
+            ),
+        );
+        let is_within =
+            |(serial, _): &(&str, _)| serial.to_ascii_lowercase() >= prefix.to_ascii_lowercase();
+        let (serial, ap_title) = after.filter(is_within).unwrap_or((prefix, ""));
+        let values = params![
+            device.map(Name::as_str),
+            serial,
+            sort_key(ap_title),
+            past(prefix),
+            limit as i64
+        ];
+        self.rows(&sql, values, read_row)
+    }
+
+    pub fn insert_meter(&self, device: &Name, meter: &Meter) -> Result<()> {
+        let text = MeterText {
+            ap_title: &meter.ap_title.to_string(),
+            device,
+            address: &meter.address.to_string(),
+            serial: meter.serial.as_ref().map(Name::as_str),
+        };
+        self.put_meters([text], &[device.clone()].into())
+    }
+
+    /// Adds or replaces meters. `touched` is every device that gains, loses or keeps one of them.
+    pub fn put_meters<'m>(
+        &self,
+        meters: impl IntoIterator<Item = MeterText<'m>>,
+        touched: &BTreeSet<Name>,
+    ) -> Result<()> {
+        // Serials come in no order. With the usual 2 MiB, their index would spill page by page.
+        self.0.execute_batch("PRAGMA cache_size = -65536")?;
+        let mut put = self.0.prepare_cached(
+            "INSERT INTO meters (sort_key, ap_title, device, address, serial)
+             VALUES (?, ?, (SELECT id FROM devices WHERE name = ?), ?, ?)
+             ON CONFLICT DO UPDATE SET device = excluded.device, address = excluded.address, serial = excluded.serial",
         )?;
-        self.note_change(device)
+        for meter in meters {
+            put.execute((
+                sort_key(meter.ap_title),
+                meter.ap_title,
+                meter.device.as_str(),
+                meter.address,
+                meter.serial,
+            ))?;
+        }
+        touched
+            .iter()
+            .try_for_each(|device| self.note_change(device))
+    }
+
+    pub fn delete_meter(&self, meter: &MeterRow) -> Result<()> {
+        let key = sort_key(&meter.ap_title);
+        self.execute("DELETE FROM meters WHERE sort_key = ?", [&key])?;
+        self.execute("DELETE FROM strangers WHERE sort_key = ?", [&key])?;
+        self.note_change(&meter.device)
+    }
+
+    /// Grows with every change to a device or its meters.
+    pub fn fleet_revision(&self) -> Result<i64> {
+        let latest = self.rows(
+            "SELECT coalesce(max(revision), 0) FROM changes",
+            [],
+            |row| row.get(0),
+        );
+        Ok(latest?.pop().unwrap_or(0))
+    }
+}
+
+/// The index to use, and a condition on the first parameter.
+fn device_clause(device: Option<&Name>, otherwise: &'static str) -> (&'static str, &'static str) {
+    match device {
+        Some(_) => (
+            "INDEXED BY meters_by_device",
+            "device = (SELECT id FROM devices WHERE name = ?1)",
+        ),
+        None => (otherwise, "?1 IS NULL"),
     }
 }

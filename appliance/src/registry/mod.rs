@@ -5,6 +5,7 @@ mod devices;
 mod keys;
 mod meters;
 mod settings;
+mod sightings;
 mod snapshot;
 mod users;
 
@@ -22,6 +23,8 @@ use rusqlite::{Connection, ErrorCode, OpenFlags, Row, Transaction, TransactionBe
 
 pub use self::audit::{AuditFilter, AuditRow};
 pub use self::keys::{DeviceKey, KeyState};
+pub use self::meters::{MeterRow, MeterText};
+pub use self::sightings::StrangerRow;
 pub use self::users::{ApiTokenRow, UserRow};
 use crate::files::OWNER_ONLY;
 use crate::refusal::Refusal;

@@ -72,7 +72,8 @@ impl Engine {
                 Arrival::unsigned(mode, Some(ticket.flow), payload)
             }
             (Envelope::FlowClosed { flow }, _) => Arrival::unsigned(mode, Some(flow), payload),
-            (Envelope::Answer { .. }, Mode::Deniable) | (Envelope::Failure { .. }, _) => {
+            (Envelope::Answer { .. }, Mode::Deniable)
+            | (Envelope::Failure { .. } | Envelope::Sighting { .. }, _) => {
                 Arrival::unsigned(mode, None, payload)
             }
             (other, _) => bail!("{other:?} has no place in {mode} mode"),

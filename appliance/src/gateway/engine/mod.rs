@@ -19,6 +19,7 @@ use super::journal::{Journal, Source};
 use super::listeners::Listeners;
 use super::notary::{self, Notary};
 use super::relay::{Context, Relay};
+use super::scribe::Notebook;
 use super::status::{self, Status};
 use super::wan::{Around, End};
 use super::workers::Workers;
@@ -130,6 +131,10 @@ impl Engine {
         drop((queue, self.listeners));
         self.sockets.finish_all(FLUSH).await;
         tracing::info!("stopped");
+    }
+
+    pub fn notebook(&self) -> Notebook {
+        self.relay.notebook()
     }
 
     fn split_for_wan(&mut self, now: Instant) -> (&mut End, Around<'_>) {

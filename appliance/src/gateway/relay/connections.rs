@@ -146,18 +146,20 @@ impl Connections {
     }
 
     pub(super) fn describe(&self, id: ConnectionId) -> String {
-        match self
-            .all
-            .get(&id)
-            .map(|connection| (&connection.origin, &connection.listener))
-        {
-            Some((Origin::Tcp { from, .. }, listener)) => {
-                format!("tcp://{from} on listener {listener:?}")
+        let address = self.address_of(id);
+        match self.all.get(&id) {
+            Some(connection) if !matches!(connection.origin, Origin::Dialled { .. }) => {
+                format!("{address} on listener {:?}", connection.listener)
             }
-            Some((Origin::Udp { from, .. }, listener)) => {
-                format!("udp://{from} on listener {listener:?}")
-            }
-            Some((Origin::Dialled { to, .. }, _)) => to.to_string(),
+            _ => address,
+        }
+    }
+
+    pub(super) fn address_of(&self, id: ConnectionId) -> String {
+        match self.all.get(&id).map(|connection| &connection.origin) {
+            Some(Origin::Tcp { from, .. }) => format!("tcp://{from}"),
+            Some(Origin::Udp { from, .. }) => format!("udp://{from}"),
+            Some(Origin::Dialled { to, .. }) => to.to_string(),
             None => "a closed connection".into(),
         }
     }

@@ -80,7 +80,10 @@ impl Relay {
             meter_of(message, direction),
             directory.device_of_peer(&arrival.peer),
         ) {
-            require_own(sender, title, directory)?;
+            let meter = directory.absolute(title);
+            require_own(sender, title, directory)
+                .inspect_err(|_| self.note_reported(&arrival.peer, meter.clone(), "", cx))?;
+            self.note_heard(&arrival.peer, &meter, cx);
         }
         let Verdict {
             device,

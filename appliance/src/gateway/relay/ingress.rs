@@ -31,6 +31,7 @@ impl Relay {
         if let Err(fault) = self.route(flow, message, arrived, cx) {
             let from = self.connections.describe(flow);
             cx.refuse(format_args!("refused a request from {from} with {fault}"));
+            self.note_refused(flow, message, cx);
             if message.response_control() != ResponseControl::Never {
                 self.write_error(flow, &ReturnAddress::of(&message.apdu), fault.code, cx);
             }
@@ -220,6 +221,9 @@ impl Relay {
             return false;
         }
         cx.journal.count_message(*peer, mode);
+        if let Some(pending) = self.pending.get(ticket) {
+            self.note_heard(peer, &pending.meter, cx);
+        }
         if mode == Mode::Authenticated {
             cx.notary.note_answer(peer, ticket);
         }

@@ -10,6 +10,7 @@ mod fault;
 mod ingress;
 mod judge;
 mod lanes;
+mod lookout;
 mod pending;
 mod resolve;
 mod waiting;
@@ -23,6 +24,7 @@ use c1222::ResponseCode;
 use self::connections::Connections;
 use self::fault::Fault;
 use self::lanes::Lanes;
+use self::lookout::Lookout;
 use self::pending::PendingRequests;
 use self::waiting::WaitingRoom;
 use super::directory::Directory;
@@ -59,6 +61,7 @@ pub struct Relay {
     waiting: WaitingRoom,
     pending: PendingRequests,
     lanes: Lanes,
+    lookout: Lookout,
     is_stopping: bool,
 }
 
@@ -73,6 +76,7 @@ impl Relay {
             waiting: WaitingRoom::default(),
             pending: PendingRequests::default(),
             lanes: Lanes::default(),
+            lookout: Lookout::default(),
             is_stopping: false,
         }
     }
@@ -144,6 +148,11 @@ impl Relay {
                     cx.notary.excuse(peer, ticket);
                 }
                 self.deliver_failure(peer, mode, ticket, code, cause, cx);
+            }
+            Envelope::Sighting { ap_title, from } => {
+                if let Ok(meter) = ap_title.parse() {
+                    self.note_reported(peer, meter, from, cx);
+                }
             }
             Envelope::FlowClosed { flow } => {
                 for id in self.lanes.of_flow(peer, flow) {

@@ -6,6 +6,7 @@ mod audit;
 pub mod backup;
 mod document;
 mod extract;
+mod meters;
 mod problem;
 mod status;
 mod users;
@@ -29,6 +30,7 @@ fn routes() -> Routes {
         .merge(status::routes())
         .merge(users::routes())
         .merge(api_tokens::routes())
+        .merge(meters::routes())
         .merge(audit::routes())
         .merge(backup::routes())
         .merge(document::routes())

@@ -1,0 +1,126 @@
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+
+use super::output::{print_json, say};
+use super::put_in_force;
+use crate::inventory::sheet;
+use crate::service::{ImportStep, MeterImport, Node};
+
+const BAR_STEPS: u64 = 100;
+
+#[derive(Debug, clap::Args)]
+#[group(id = "import")]
+pub struct Args {
+    /// With the columns ap_title, device, address and, if you like, serial; - is standard input
+    file: PathBuf,
+    /// Say what would change, and change nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// The sheet to read, where a workbook has several that list meters
+    #[arg(long, value_name = "NAME")]
+    sheet: Option<String>,
+    /// Print the report as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(node: &mut Node, args: &Args) -> Result<()> {
+    let preview = node.preview_meters(
+        &sheet::load(&args.file)?,
+        args.sheet.as_deref(),
+        &mut progress_bar()?,
+    )?;
+    let report = preview.report();
+    say_findings(report);
+    let outcome = match args.dry_run {
+        true => Ok(()),
+        false => node.import_meters(&preview, &mut progress_bar()?),
+    };
+    if args.json && (outcome.is_ok() || report.problem_count > 0) {
+        print_json(report)?;
+    }
+    outcome?;
+    ensure!(
+        report.problem_count == 0,
+        "nothing would be imported; lines to correct: {}",
+        report.problem_count
+    );
+
+    let MeterImport {
+        added,
+        changed,
+        unchanged,
+        ..
+    } = report;
+    if args.dry_run {
+        say_sample(report);
+        say!(
+            "Dry run: {added} to add, {changed} to change, {unchanged} unchanged. Nothing was imported."
+        );
+    } else {
+        put_in_force(node);
+        say!("Meters imported: {added} added, {changed} changed, {unchanged} unchanged.");
+    }
+    Ok(())
+}
+
+/// It is drawn only on a terminal, and goes when it is dropped.
+fn progress_bar() -> Result<impl FnMut(ImportStep, f32)> {
+    let bar = ProgressBar::new(BAR_STEPS)
+        .with_style(ProgressStyle::with_template(
+            "{msg:9} {bar:40} {percent:>3}%",
+        )?)
+        .with_finish(ProgressFinish::AndClear);
+    let mut shown = None;
+    Ok(move |step, done: f32| {
+        let position = (done * BAR_STEPS as f32) as u64;
+        if shown.replace((step, position)) != Some((step, position)) {
+            bar.set_position(position);
+            bar.set_message(match step {
+                ImportStep::Reading => "Reading",
+                ImportStep::Comparing => "Comparing",
+                ImportStep::Writing => "Writing",
+            });
+        }
+    })
+}
+
+fn say_findings(report: &MeterImport) {
+    for heading in &report.dropped_columns {
+        say!(
+            "Dropped the column {heading:?}: gateways need no key or password of a meter, and none is stored."
+        );
+    }
+    if !report.ignored_columns.is_empty() {
+        say!("Ignored the columns {:?}.", report.ignored_columns);
+    }
+    for note in &report.notes {
+        say!("{note}");
+    }
+    if report.merged > 0 {
+        say!("Identical rows merged: {}.", report.merged);
+    }
+    for problem in &report.problems {
+        say!("{problem}");
+    }
+    say_rest(report.problem_count - report.problems.len());
+}
+
+fn say_sample(report: &MeterImport) {
+    for change in &report.sample {
+        let (ap_title, after) = (&change.after.ap_title, change.after.whereabouts());
+        match &change.before {
+            Some(before) => say!("change {ap_title} {after}; was {}", before.whereabouts()),
+            None => say!("add    {ap_title} {after}"),
+        }
+    }
+    say_rest(report.added + report.changed - report.sample.len());
+}
+
+fn say_rest(count: usize) {
+    if count > 0 {
+        say!("... and {count} more");
+    }
+}

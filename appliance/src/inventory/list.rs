@@ -1,0 +1,346 @@
+//! A file of meters: read into checked rows, and written so that it reads back the same.
+
+use std::collections::HashMap;
+use std::fmt::{self, Display};
+
+use c1222::{ApTitle, BaseOid};
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use super::address::{self, Assumed};
+use super::sheet::{self, Cell, Column, Row, SheetError};
+use crate::name::Name;
+
+const COLUMNS: [Column; 6] = [
+    Column::required(
+        "ap_title",
+        &[
+            "meter ap title",
+            "c12.22 ap title",
+            "called ap title",
+            "application process title",
+            "oid",
+            "meter oid",
+        ],
+    ),
+    Column::required(
+        "device",
+        &[
+            "device name",
+            "gateway",
+            "gateway name",
+            "field gateway",
+            "gw",
+            "collector",
+            "concentrator",
+        ],
+    ),
+    Column::required(
+        "address",
+        &[
+            "addr",
+            "url",
+            "endpoint",
+            "meter address",
+            "network address",
+            "native address",
+            "host",
+            "host name",
+            "host:port",
+            "ip",
+            "ip address",
+            "ip addr",
+            "ip:port",
+            "meter ip",
+        ],
+    ),
+    Column::optional(
+        "serial",
+        &[
+            "serial number",
+            "serial no",
+            "serial nr",
+            "serial num",
+            "s/n",
+            "meter serial",
+            "meter serial number",
+            "meter serial no",
+            "mfg serial number",
+            "seriennummer",
+        ],
+    ),
+    Column::optional("port", &["port number", "port no", "ip port"]),
+    Column::optional("protocol", &["proto", "transport", "scheme", "tcp/udp"]),
+];
+const SERIAL: usize = 3;
+
+/// The most problems that are spelled out.
+const MAX_PROBLEMS: usize = 100;
+
+/// The meters of a file, and nothing else of it.
+#[derive(Debug, Default)]
+pub struct MeterList {
+    /// In the registry's order, each ApTitle once.
+    pub meters: Vec<Listed>,
+    pub devices: Vec<Name>,
+    /// Without the column, a registered meter keeps its serial.
+    pub has_serials: bool,
+    /// How many rows repeated another.
+    pub merged: usize,
+    pub dropped_columns: Vec<String>,
+    pub ignored_columns: Vec<String>,
+    pub notes: Vec<String>,
+    pub problems: Problems,
+}
+
+/// One valid row, in one allocation: there may be millions.
+#[derive(Debug)]
+pub struct Listed {
+    /// Sort key, ApTitle, address and serial, end to end, each as the registry spells it.
+    text: Box<str>,
+    title_at: u16,
+    address_at: u16,
+    serial_at: u16,
+    /// Its place in [`MeterList::devices`].
+    pub device: u32,
+    pub line: u32,
+}
+
+/// The first problems by line, and how many there are in all.
+#[derive(Debug, Default, Clone)]
+pub struct Problems {
+    pub first: Vec<LineProblem>,
+    pub count: usize,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, ToSchema)]
+pub struct LineProblem {
+    pub line: u32,
+    pub message: String,
+}
+
+impl MeterList {
+    /// A row that is wrong becomes a problem, and reading goes on. `progress` is told how far it is.
+    pub fn read(
+        bytes: &[u8],
+        sheet: Option<&str>,
+        base_oid: &BaseOid,
+        progress: &mut dyn FnMut(f32),
+    ) -> Result<Self, SheetError> {
+        let mut reading = Reading {
+            base_oid,
+            list: Self::default(),
+            devices: HashMap::new(),
+            assumed: Assumed::default(),
+            numeric_serials: 0,
+        };
+        let layout = sheet::read(bytes, sheet, &COLUMNS, |line, row| {
+            let taken = row.map_err(|error| error.to_string()).and_then(|row| {
+                progress(row.progress);
+                reading.take(line, &row)
+            });
+            if let Err(message) = taken {
+                reading.list.problems.add(line, message);
+            }
+        })?;
+
+        let mut list = Self {
+            has_serials: layout.has[SERIAL],
+            dropped_columns: layout.dropped,
+            ignored_columns: layout.ignored,
+            notes: reading.notes(),
+            ..reading.list
+        };
+        list.merge();
+        Ok(list)
+    }
+
+    /// Roughly the bytes of memory that it holds.
+    pub fn weight(&self) -> usize {
+        self.meters
+            .iter()
+            .map(|meter| size_of::<Listed>() + meter.text.len())
+            .sum()
+    }
+
+    pub fn device_of(&self, meter: &Listed) -> &Name {
+        &self.devices[meter.device as usize]
+    }
+
+    /// What to say of a row whose device is not registered.
+    pub fn unknown_device(&self, meter: &Listed) -> String {
+        match self.dropped_columns.is_empty() {
+            true => format!("unknown device {:?}", self.device_of(meter)),
+            false => "unknown device".into(),
+        }
+    }
+
+    fn merge(&mut self) {
+        self.meters
+            .sort_unstable_by(|a, b| a.sort_key().cmp(b.sort_key()).then(a.line.cmp(&b.line)));
+        self.meters.dedup_by(|again, first| {
+            if again.ap_title() != first.ap_title() {
+                return false;
+            }
+            let differences = [
+                ("device", again.device != first.device),
+                ("address", again.address() != first.address()),
+                ("serial", again.serial() != first.serial()),
+            ];
+            let differing: Vec<_> = differences
+                .iter()
+                .filter(|(_, differs)| *differs)
+                .map(|(name, _)| *name)
+                .collect();
+            if differing.is_empty() {
+                self.merged += 1;
+            } else {
+                let message = format!(
+                    "meter {} is on line {} too, with another {}",
+                    first.ap_title(),
+                    first.line,
+                    differing.join(" and ")
+                );
+                self.problems.add(again.line, message);
+            }
+            true
+        });
+    }
+}
+
+impl Listed {
+    pub fn sort_key(&self) -> &str {
+        &self.text[..self.title_at.into()]
+    }
+
+    pub fn ap_title(&self) -> &str {
+        &self.text[self.title_at.into()..self.address_at.into()]
+    }
+
+    pub fn address(&self) -> &str {
+        &self.text[self.address_at.into()..self.serial_at.into()]
+    }
+
+    pub fn serial(&self) -> Option<&str> {
+        Some(&self.text[self.serial_at.into()..]).filter(|serial| !serial.is_empty())
+    }
+}
+
+impl Display for LineProblem {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "line {}: {}", self.line, self.message)
+    }
+}
+
+impl Problems {
+    pub fn add(&mut self, line: u32, message: String) {
+        self.count += 1;
+        let place = self.first.partition_point(|problem| problem.line <= line);
+        self.first.insert(place, LineProblem { line, message });
+        self.first.truncate(MAX_PROBLEMS);
+    }
+}
+
+struct Reading<'a> {
+    base_oid: &'a BaseOid,
+    list: MeterList,
+    devices: HashMap<Name, u32>,
+    assumed: Assumed,
+    numeric_serials: usize,
+}
+
+impl Reading<'_> {
+    fn take(&mut self, line: u32, row: &Row<'_, 6>) -> Result<(), String> {
+        let [ap_title, device, address, serial, port, protocol] = &row.cells;
+        let bad = |what: &str, cell: &Cell<'_>, cause: &dyn Display| match &*cell.text {
+            "" => format!("the {what} is missing"),
+            _ if row.is_beside_secrets => format!("bad {what}: {cause}"),
+            text => format!(
+                "bad {what} {:?}: {cause}",
+                &text[..text.floor_char_boundary(80)]
+            ),
+        };
+        let reshaped =
+            "a spreadsheet has made a number of it; format the column as text, and enter it again";
+
+        if ap_title.is_number || ap_title.is_decimal() || ap_title.is_scientific() {
+            return Err(bad("ApTitle", ap_title, &reshaped));
+        }
+        let absolute = ap_title
+            .text
+            .parse::<ApTitle>()
+            .and_then(|title| title.to_absolute(self.base_oid));
+        let dotted = absolute
+            .map_err(|error| bad("ApTitle", ap_title, &error))?
+            .to_string();
+        let name: Name = device
+            .text
+            .parse()
+            .map_err(|error| bad("device", device, &error))?;
+
+        // Every part is checked, so all are far shorter than `u16::MAX`.
+        let mut text = super::sort_key(&dotted);
+        let title_at = text.len() as u16;
+        text += &dotted;
+        let address_at = text.len() as u16;
+        text += &address::join(&address.text, &port.text, &protocol.text, &mut self.assumed)
+            .map_err(|error| bad("address", address, &error))?
+            .to_string();
+        let serial_at = text.len() as u16;
+        if serial.is_scientific() {
+            return Err(bad("serial", serial, &reshaped));
+        } else if !serial.text.is_empty() {
+            text += serial
+                .text
+                .parse::<Name>()
+                .map_err(|error| bad("serial", serial, &error))?
+                .as_str();
+            self.numeric_serials += usize::from(serial.is_number && !serial.text.starts_with('0'));
+        }
+
+        let device = *self.devices.entry(name).or_insert_with_key(|name| {
+            self.list.devices.push(name.clone());
+            self.list.devices.len() as u32 - 1
+        });
+        self.list.meters.push(Listed {
+            text: text.as_str().into(),
+            title_at,
+            address_at,
+            serial_at,
+            device,
+            line,
+        });
+        Ok(())
+    }
+
+    fn notes(&self) -> Vec<String> {
+        [
+            (
+                self.assumed.protocols,
+                "Addresses with no protocol, taken as TCP",
+            ),
+            (self.assumed.ports, "Addresses with no port, taken as 1153"),
+            (
+                self.numeric_serials,
+                "Serials stored as numbers, which keep no leading zeros",
+            ),
+        ]
+        .iter()
+        .filter(|(count, _)| *count > 0)
+        .map(|(count, note)| format!("{note}: {count}."))
+        .collect()
+    }
+}
+
+/// Each row is an ApTitle, a device, an address and a serial.
+pub fn to_csv<'a>(
+    has_header: bool,
+    rows: impl Iterator<Item = [&'a str; 4]>,
+) -> anyhow::Result<Vec<u8>> {
+    let header = has_header.then_some(["ap_title", "device", "address", "serial"]);
+    let mut csv = csv::Writer::from_writer(Vec::new());
+    for row in header.into_iter().chain(rows) {
+        csv.write_record(row.map(sheet::guard).iter().map(|cell| cell.as_bytes()))?;
+    }
+    Ok(csv.into_inner()?)
+}
