@@ -127,7 +127,8 @@ fn a_link_in_the_state_folder_lends_the_service_none_of_roots_rights() {
 #[test]
 fn nested_commands_get_manual_pages_and_completions() {
     let pages = tempfile::tempdir().unwrap();
-    Finished::run(amphikey().arg("man-pages").arg(pages.path()), b"").success();
+    let write = ["man-pages", "--date", "2026-01-31"];
+    Finished::run(amphikey().args(write).arg(pages.path()), b"").success();
     let page = fs::read_to_string(pages.path().join("amphikey-init-field.1")).unwrap();
     assert!(page.contains(r"\-\-hub\-key"), "{page}");
     assert!(!pages.path().join("amphikey-man-pages.1").exists());

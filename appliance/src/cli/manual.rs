@@ -1,12 +1,13 @@
 //! Manual pages and shell completions, made from the same definitions as `--help`.
 
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
+use std::{fs, io};
 
 use anyhow::{Context, Result};
 use clap::{Command, CommandFactory};
 use clap_complete::Shell;
 use clap_mangen::Man;
+use jiff::civil::Date;
 
 use super::{Cli, output};
 
@@ -34,6 +35,9 @@ pub struct Completions {
 pub struct Pages {
     /// Where the pages go
     folder: PathBuf,
+    /// The date that they carry
+    #[arg(long, value_name = "YYYY-MM-DD")]
+    date: Date,
 }
 
 pub fn print_completions(args: Completions) -> Result<()> {
@@ -47,19 +51,20 @@ pub fn write_pages(args: Pages) -> Result<()> {
     let mut command = Cli::command().disable_help_subcommand(true);
     command.build();
     fs::create_dir_all(&args.folder)
-        .and_then(|()| write_tree(&command, &args.folder))
+        .and_then(|()| write_tree(&command, &args))
         .with_context(|| format!("cannot write to {}", args.folder.display()))
 }
 
-fn write_tree(command: &Command, folder: &Path) -> std::io::Result<()> {
+fn write_tree(command: &Command, pages: &Pages) -> io::Result<()> {
     let page = Man::new(command.clone())
+        .date(pages.date.to_string())
         .source(concat!("AmphiKey ", env!("CARGO_PKG_VERSION")))
         .manual("AmphiKey Manual");
     let mut text = Vec::new();
     page.render(&mut text)?;
     text.extend(FOOTER.as_bytes());
-    fs::write(folder.join(page.get_filename()), text)?;
+    fs::write(pages.folder.join(page.get_filename()), text)?;
 
     let mut shown = command.get_subcommands().filter(|sub| !sub.is_hide_set());
-    shown.try_for_each(|subcommand| write_tree(subcommand, folder))
+    shown.try_for_each(|subcommand| write_tree(subcommand, pages))
 }
