@@ -14,6 +14,7 @@ const PROVABLE: u8 = 0x07;
 const RECEIPT: u8 = 0x08;
 const DONE: u8 = 0x09;
 const SIGHTING: u8 = 0x20;
+const ECHO: u8 = 0x10;
 
 const MAX_TEXT_LEN: usize = u8::MAX as usize;
 
@@ -60,6 +61,13 @@ pub enum Envelope<'a> {
         code: ResponseCode,
         /// The cause, for the log. Text past 255 bytes is cut.
         cause: &'a str,
+    },
+    /// Shows that the link carries messages now. Its receiver sends it back, as a reply.
+    Echo {
+        /// Any number, which the reply repeats.
+        token: u64,
+        /// Whether this is the reply.
+        is_reply: bool,
     },
     /// The sender's flow has ended, so the connections made for it can close.
     FlowClosed {
@@ -155,6 +163,9 @@ impl<'a> Envelope<'a> {
                 clip(cause),
             ]
             .concat(),
+            Self::Echo { token, is_reply } => {
+                [&[ECHO, is_reply.into()], &token.to_be_bytes()[..]].concat()
+            }
             Self::FlowClosed { flow } => [&[FLOW_CLOSED], &flow.to_be_bytes()[..]].concat(),
             Self::Provable {
                 session,
@@ -219,6 +230,10 @@ impl<'a> Envelope<'a> {
                     .ok()
                     .filter(|cause| cause.len() <= MAX_TEXT_LEN)?,
             },
+            ECHO => Self::Echo {
+                is_reply: reader.byte()? != 0,
+                token: u64::from_be_bytes(reader.0.try_into().ok()?),
+            },
             FLOW_CLOSED => Self::FlowClosed {
                 flow: u64::from_be_bytes(reader.0.try_into().ok()?),
             },
@@ -268,6 +283,7 @@ impl std::fmt::Debug for Envelope<'_> {
                 code,
                 cause,
             } => write!(f, "Failure({ticket:?}, {code}, {cause:?})"),
+            Self::Echo { token, is_reply } => write!(f, "Echo({token}, is_reply: {is_reply})"),
             Self::FlowClosed { flow } => write!(f, "FlowClosed({flow})"),
             Self::Provable {
                 session, counter, ..
@@ -347,6 +363,10 @@ mod tests {
                 ticket: TICKET,
                 code: ResponseCode::NETR,
                 cause: "refused",
+            },
+            Envelope::Echo {
+                token: 7,
+                is_reply: true,
             },
             Envelope::FlowClosed { flow: 3 },
             Envelope::Sighting {

@@ -1,6 +1,6 @@
 //! Asking a running node, through the Unix socket in its state folder.
 //!
-//! The asker sends a JSON [`Question`] and ends its input, then reads a JSON `Result`.
+//! The asker sends a JSON [`Question`] and ends its input, then reads a JSON [`Reply`].
 
 use std::fs::File;
 use std::io::{self, Read, Write};
@@ -10,21 +10,80 @@ use std::os::unix::net::UnixStream;
 use std::path::Path;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use zeroize::Zeroizing;
 
+use crate::gateway::live::LinkState;
+use crate::gateway::probe::{MAX_PATIENCE, Order};
+use crate::meter_key::TypedCredentials;
+use crate::name::Name;
+use crate::refusal::{Refusal, RefusalKind};
 use crate::service::Folder;
 
-const ASK_TIMEOUT: Duration = Duration::from_secs(10);
+/// How long an asker may take to send its question, and to read the answer.
+pub const TRANSFER_TIMEOUT: Duration = Duration::from_secs(5);
+/// How long an answer may take, beyond the time that a probe is given.
+const ANSWER_TIMEOUT: Duration = Duration::from_secs(10);
 
+/// Each says what its answer is.
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Question {
+    /// [`Report`](crate::gateway::status::Report), with every session.
     Status,
+    /// `()`, once every change that the registry holds is in force.
     CatchUp,
+    /// `()`
     Reload,
+    /// `()`, once the registry has the meters that were seen and heard.
     StoreSightings,
+    /// [`Overview`](crate::gateway::live::Overview)
+    Overview,
+    /// A list of [`RaisedAlarm`](crate::gateway::live::RaisedAlarm).
+    Alarms,
+    /// A list of [`RecentRefusal`](crate::gateway::live::RecentRefusal).
+    Refusals,
+    /// A [`DeviceLink`](crate::gateway::live::DeviceLink) for each name.
+    Links(Vec<Name>),
+    /// The same for the devices in one state, by name.
+    DevicesIn {
+        state: LinkState,
+        prefix: Option<Name>,
+        after: Option<Name>,
+        limit: usize,
+    },
+    /// On a field gateway, the round trip to its hub, if that ends within the time given.
+    Echo(Duration),
+    /// [`Probed`](crate::gateway::probe::Probed)
+    Probe(Order),
+    /// [`Read`](crate::gateway::probe::Read)
+    Read(Order, TypedCredentials),
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Reply<T> {
+    Answer(T),
+    Error(String),
+    TooManyProbes,
+}
+
+impl Question {
+    /// How long it may spend on the network, if it is a probe.
+    pub fn patience(&self) -> Option<Duration> {
+        match self {
+            Self::Echo(patience)
+            | Self::Probe(Order { patience, .. })
+            | Self::Read(Order { patience, .. }, _) => Some(MAX_PATIENCE.min(*patience)),
+            _ => None,
+        }
+    }
+
+    pub fn timeout(&self) -> Duration {
+        ANSWER_TIMEOUT + self.patience().unwrap_or_default()
+    }
 }
 
 /// Asks the node that serves `folder`. `None` means that none is running.
@@ -32,12 +91,14 @@ pub fn ask<T: DeserializeOwned>(folder: &Folder, question: Question) -> Result<O
     let exchange = || {
         let mut stream =
             with_short_path(&folder.control_socket(), |path| UnixStream::connect(path))?;
-        stream.set_read_timeout(Some(ASK_TIMEOUT))?;
-        stream.write_all(&serde_json::to_vec(&question)?)?;
+        stream.set_write_timeout(Some(TRANSFER_TIMEOUT))?;
+        stream.set_read_timeout(Some(question.timeout()))?;
+        stream.write_all(&Zeroizing::new(serde_json::to_vec(&question)?))?;
         stream.shutdown(Shutdown::Write)?;
         let mut answer = Vec::new();
         stream.read_to_end(&mut answer).map(|_| answer)
     };
+    let silence = || Refusal::unavailable("the running node does not answer");
     let answer = match exchange() {
         Err(error)
             if matches!(
@@ -47,11 +108,16 @@ pub fn ask<T: DeserializeOwned>(folder: &Folder, question: Question) -> Result<O
         {
             return Ok(None);
         }
-        other => other.context("the running node does not answer")?,
+        other => other.with_context(silence)?,
     };
-    let answer: Result<T, String> =
-        serde_json::from_slice(&answer).context("the running node does not answer")?;
-    answer.map(Some).map_err(anyhow::Error::msg)
+    match serde_json::from_slice(&answer).with_context(silence)? {
+        Reply::Answer(answer) => Ok(Some(answer)),
+        Reply::Error(message) => bail!(message),
+        Reply::TooManyProbes => bail!(Refusal::new(
+            RefusalKind::Throttled,
+            "too many probes are under way; try again in a moment"
+        )),
+    }
 }
 
 /// A socket's path has about 100 bytes at most, so a longer one goes through its open folder.

@@ -21,6 +21,7 @@ mod head_end;
 mod http;
 mod inventory;
 mod load;
+mod log;
 mod meter_key;
 mod name;
 mod policy;

@@ -10,7 +10,8 @@ use c1222::security::{Key, SecurityContext};
 use c1222::service::Password;
 use clap::builder::TypedValueParser;
 use clap::error::ErrorKind;
-use zeroize::Zeroizing;
+use serde::{Deserialize, Serialize};
+use zeroize::{Zeroize, Zeroizing};
 
 const PASSWORD_VARIABLE: &str = "AMPHIKEY_METER_PASSWORD";
 /// How much of standard input is read in search of the password's line end.
@@ -34,14 +35,14 @@ impl MeterKey {
     fn parse(text: &str) -> Result<Self, &'static str> {
         let (id, digits) = text
             .split_once(':')
-            .ok_or("--key takes ID:HEX: the key's number, a colon and 32 hex digits")?;
+            .ok_or("a meter's key is ID:HEX: the key's number, a colon and 32 hex digits")?;
         let id = id
             .trim()
             .parse()
-            .map_err(|_| "in --key ID:HEX, the ID is a number from 0 to 255")?;
+            .map_err(|_| "in ID:HEX, the ID is a number from 0 to 255")?;
         let mut key = Zeroizing::new([0; 16]);
         hex::decode_to_slice(digits.trim().trim_start_matches("0x"), &mut *key)
-            .map_err(|_| "in --key ID:HEX, the key is exactly 32 hex digits")?;
+            .map_err(|_| "in ID:HEX, the key is exactly 32 hex digits")?;
         let key = Key::new(&key);
         Ok(Self { id, key })
     }
@@ -102,6 +103,41 @@ impl Credentials {
         Password::new(&typed)
             .map(Some)
             .map_err(|_| anyhow!("a meter's password has 20 bytes at most; check what you gave"))
+    }
+}
+
+/// A key and a password as they were typed into a form or sent to the API. Empty means none.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct TypedCredentials {
+    pub key: String,
+    pub password: String,
+    /// The user that the password belongs to.
+    pub user_id: u16,
+}
+
+impl TypedCredentials {
+    pub fn key(&self) -> Result<Option<MeterKey>, &'static str> {
+        let typed = Some(self.key.trim()).filter(|typed| !typed.is_empty());
+        typed.map(MeterKey::parse).transpose()
+    }
+
+    pub fn password(&self) -> Result<Option<Password>, &'static str> {
+        let typed = Some(self.password.as_bytes()).filter(|typed| !typed.is_empty());
+        let password = typed.map(Password::new).transpose();
+        password.map_err(|_| "a meter's password has 20 bytes at most")
+    }
+}
+
+impl std::fmt::Debug for TypedCredentials {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("TypedCredentials").finish_non_exhaustive()
+    }
+}
+
+impl Drop for TypedCredentials {
+    fn drop(&mut self) {
+        self.key.zeroize();
+        self.password.zeroize();
     }
 }
 

@@ -2,11 +2,11 @@ use std::io::{self, IsTerminal};
 
 use amphikey::Algorithm;
 use anyhow::{Result, ensure};
-use tracing::level_filters::LevelFilter;
 
 use super::init::Signature;
-use super::serve::{raise_file_limit, start_log};
+use super::serve::raise_file_limit;
 use crate::demo::Demo;
+use crate::log;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -22,7 +22,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let _log = start_log(LevelFilter::WARN);
+    let _log = log::start(log::Options::QUIET)?;
     raise_file_limit();
     let keeps_polling = !args.check && io::stdout().is_terminal();
 

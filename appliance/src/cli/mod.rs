@@ -7,6 +7,7 @@ mod config;
 mod decode;
 mod demo;
 mod device;
+mod doctor;
 mod evidence;
 mod init;
 mod key;
@@ -67,7 +68,9 @@ enum Command {
     /// Run the node until it is stopped
     Serve(serve::Args),
     /// Show the running node's sessions and alarms
-    Status(output::Listing),
+    Status(status::Args),
+    /// Find what is wrong with this node, or with the path to a meter
+    Doctor(doctor::Args),
     /// Show this node's key
     #[command(subcommand)]
     Key(key::Command),
@@ -159,7 +162,8 @@ fn run(folder: Folder, command: Command) -> Result<()> {
     match command {
         Command::Init(command) => init::run(folder, command),
         Command::Serve(args) => serve::run(Node::open(folder)?, args),
-        Command::Status(listing) => status::run(folder, listing),
+        Command::Status(args) => status::run(folder, args),
+        Command::Doctor(args) => doctor::run(folder, args),
         Command::Key(command) => key::run(&mut Node::open(folder)?, command),
         Command::Device(command) => device::run(&mut Node::open(folder)?, command),
         Command::Meter(command) => meter::run(&mut Node::open(folder)?, command),

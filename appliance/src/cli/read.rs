@@ -7,10 +7,10 @@ use anyhow::Context;
 use c1222::{ApTitle, BaseOid, SecurityMode, TableId};
 use serde_json::{Value, json};
 
-use crate::describe::tables::{self, Layout};
+use crate::describe::tables;
 use crate::describe::text;
 use crate::endpoint::Endpoint;
-use crate::head_end::{HeadEnd, HeadEndError, Options};
+use crate::head_end::{HeadEnd, Options};
 use crate::meter_key::{Credentials, NoStrayWords};
 
 #[derive(clap::Args)]
@@ -73,8 +73,11 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         timeout: Duration::from_secs(args.timeout),
         ..Options::new(args.ap_title.clone(), args.calling.clone())
     };
-    let (layout, bytes) = super::block_on(async { Ok(fetch(via, options, *table).await?) })
-        .with_context(|| format!("cannot read {table} of {} via {via}", args.ap_title))?;
+    let (layout, bytes) = super::block_on(async {
+        let mut head_end = HeadEnd::connect(via, options).await?;
+        Ok(head_end.read_with_layout(*table).await?)
+    })
+    .with_context(|| format!("cannot read {table} of {} via {via}", args.ap_title))?;
 
     let fields = layout.describe(*table, &bytes).unwrap_or_else(|reason| {
         let _ = writeln!(io::stderr(), "warning: {table} is not decoded: {reason}");
@@ -84,24 +87,6 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
         outcome => outcome.context("cannot write the output"),
     }
-}
-
-/// The table, and as much as the meter will tell of how to decode it.
-async fn fetch(
-    via: &Endpoint,
-    options: Options,
-    table: TableId,
-) -> Result<(Layout, Vec<u8>), HeadEndError> {
-    let mut head_end = HeadEnd::connect(via, options).await?;
-    let mut layout = Layout::default();
-    for &needed in tables::prerequisites(table) {
-        match head_end.read_table(needed).await {
-            Ok(bytes) => layout.learn(needed, &bytes),
-            Err(error) if error.concerns_one_table() => break,
-            Err(error) => return Err(error),
-        }
-    }
-    Ok((layout, head_end.read_table(table).await?))
 }
 
 fn print(args: &Args, bytes: &[u8], fields: Option<Value>) -> io::Result<()> {

@@ -1,33 +1,21 @@
-use std::io::{self, IsTerminal};
-
 use anyhow::Result;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tokio::signal::unix::{SignalKind, signal};
-use tracing::level_filters::LevelFilter;
-use tracing_appender::non_blocking::{NonBlockingBuilder, WorkerGuard};
 
 use crate::gateway::Gateway;
 use crate::http;
+use crate::log;
 use crate::service::Node;
 use crate::systemd;
 
-/// Lines that wait for a slow log are dropped beyond this, so that it never holds up forwarding.
-const LOG_QUEUE: usize = 8192;
-
 #[derive(Debug, clap::Args)]
 pub struct Args {
-    /// How much to log: error, warn, info or debug
-    #[arg(
-        long,
-        value_name = "LEVEL",
-        env = "AMPHIKEY_LOG",
-        default_value = "info"
-    )]
-    pub log: LevelFilter,
+    #[command(flatten)]
+    pub log: log::Options,
 }
 
 pub fn run(node: Node, args: Args) -> Result<()> {
-    let _log = start_log(args.log);
+    let _log = log::start(args.log)?;
     raise_file_limit();
 
     super::block_on(async {
@@ -45,20 +33,6 @@ pub fn run(node: Node, args: Args) -> Result<()> {
             }
         }
     })
-}
-
-/// The log is written out when the guard is dropped.
-pub fn start_log(level: LevelFilter) -> WorkerGuard {
-    let (writer, guard) = NonBlockingBuilder::default()
-        .buffered_lines_limit(LOG_QUEUE)
-        .finish(io::stderr());
-    tracing_subscriber::fmt()
-        .with_writer(writer)
-        .with_max_level(level)
-        .with_target(false)
-        .with_ansi(io::stderr().is_terminal())
-        .init();
-    guard
 }
 
 /// Each device on TCP takes a descriptor, and the usual soft limit is 1,024. Returns the new limit.

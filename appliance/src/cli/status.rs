@@ -5,10 +5,24 @@ use serde_json::json;
 
 use super::output::{Listing, print, print_json, print_table};
 use crate::control::{self, Question};
+use crate::gateway::live::LinkState;
 use crate::gateway::status::{Report, Status};
-use crate::service::Folder;
+use crate::service::{Folder, Node, Paging};
 
-pub fn run(folder: Folder, listing: Listing) -> Result<()> {
+#[derive(Debug, clap::Args)]
+pub struct Args {
+    /// List only the verified devices that have no link, and why
+    #[arg(long)]
+    down: bool,
+
+    #[command(flatten)]
+    listing: Listing,
+}
+
+pub fn run(folder: Folder, Args { down, listing }: Args) -> Result<()> {
+    if down {
+        return list_down(&mut Node::open(folder)?, listing);
+    }
     folder.check()?;
     let Some(mut report) = control::ask::<Report>(&folder, Question::Status)? else {
         if listing.json {
@@ -65,6 +79,27 @@ pub fn run(folder: Folder, listing: Listing) -> Result<()> {
         print_table(["TUNNEL", "TO", "MODE", "OPEN", "FAILED", "STATE"], rows)?;
     }
     Ok(())
+}
+
+fn list_down(node: &mut Node, listing: Listing) -> Result<()> {
+    let links = Paging::all(|paging| node.devices_in_state(LinkState::Down, None, paging));
+    let links: Vec<_> = links.collect::<Result<_>>()?;
+    if listing.json {
+        return Ok(print_json(&links)?);
+    }
+    let rows = links.into_iter().map(|link| {
+        let refusal = link
+            .last_refusal
+            .filter(|refusal| Some(refusal.at) >= link.since);
+        let why = refusal.map(|refusal| refusal.message).or(link.last_down);
+        [
+            link.name.to_string(),
+            link.since.map_or("-".into(), |since| since.to_string()),
+            link.address.unwrap_or_else(|| "-".into()),
+            why.unwrap_or_else(|| "it has not connected since the hub started".into()),
+        ]
+    });
+    Ok(print_table(["DEVICE", "SINCE", "LAST AT", "WHY"], rows)?)
 }
 
 fn summary(status: &Status) -> Result<String> {

@@ -6,9 +6,10 @@ use clap::CommandFactory;
 use clap::error::ErrorKind;
 use tokio::task::spawn_blocking;
 
-use super::serve::{self, raise_file_limit, start_log};
+use super::serve::{self, raise_file_limit};
 use crate::config::tunnel::{DEFAULT_MAX_CONNECTIONS, Destination, ModeName, Section};
 use crate::config::{Network, parse_address};
+use crate::log;
 use crate::name::Name;
 use crate::service::Folder;
 use crate::tunnel::Tunnels;
@@ -80,7 +81,7 @@ pub fn run(folder: Folder, command: Command) -> Result<()> {
             .exit()
     });
 
-    let _log = start_log(options.process.log);
+    let _log = log::start(options.process.log)?;
     raise_file_limit();
     super::block_on(async {
         let stop = super::stop_signal()?;

@@ -1,15 +1,22 @@
 //! Conditions that need a person. Each is logged when it starts, and shown by `status` until it ends.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::time::{Duration, Instant};
 
 use amphikey::Fingerprint;
+
+use super::keywords::keywords;
+use super::live::{RaisedAlarm, time_of};
+use crate::name::Name;
 
 /// A second holder of a key tries again every few minutes, for as long as it exists.
 const DUPLICATE_MEMORY: Duration = Duration::from_secs(15 * 60);
 
 /// Long enough for the next shift to see it.
 const RECEIPTS_MEMORY: Duration = Duration::from_secs(24 * 3600);
+
+/// Any link may break with a receipt under way, but not this often within [`RECEIPTS_MEMORY`].
+const SUSPICIOUS_HANG_UPS: u32 = 3;
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Alarm {
@@ -20,47 +27,186 @@ pub enum Alarm {
     Receipts(Fingerprint),
 }
 
+keywords! {
+    /// The kinds of alarm. Their words are a promise: more may be added, but none is changed.
+    pub enum AlarmKind {
+        /// The disk is full or read-only, or the registry cannot be used.
+        Storage = "storage",
+        /// The stored policy is damaged, so everything is denied.
+        Policy = "policy",
+        /// Evidence cannot be stored, so commands are refused.
+        Evidence = "evidence",
+        /// Two nodes hold one key.
+        DuplicateKey = "duplicate-key",
+        /// A peer withheld a receipt, or sent a bad one.
+        Receipts = "receipts",
+    }
+}
+
+impl Alarm {
+    fn kind(&self) -> AlarmKind {
+        match self {
+            Self::Storage => AlarmKind::Storage,
+            Self::Policy => AlarmKind::Policy,
+            Self::Evidence => AlarmKind::Evidence,
+            Self::DuplicateKey(_) => AlarmKind::DuplicateKey,
+            Self::Receipts(_) => AlarmKind::Receipts,
+        }
+    }
+
+    fn peer(&self) -> Option<&Fingerprint> {
+        match self {
+            Self::DuplicateKey(peer) | Self::Receipts(peer) => Some(peer),
+            Self::Storage | Self::Policy | Self::Evidence => None,
+        }
+    }
+}
+
+impl AlarmKind {
+    pub fn remedy(self) -> &'static str {
+        match self {
+            Self::Storage => {
+                "Free space on the state folder's disk, or replace it. Readings still flow, but changes are not stored."
+            }
+            Self::Policy => "Import a policy, or roll back to an earlier one.",
+            Self::Evidence => {
+                "Free space on the state folder's disk, and check that its evidence folder can be written. Commands are refused until then."
+            }
+            Self::DuplicateKey => {
+                "If an SD card was cloned or stolen, revoke the key and enrol each gateway afresh."
+            }
+            Self::Receipts => {
+                "Check the other gateway's log and network. If neither explains it, revoke that gateway and export the evidence."
+            }
+        }
+    }
+}
+
 #[derive(Debug, Default)]
-pub struct Alarms(BTreeMap<Alarm, (String, Instant)>);
+pub struct Alarms {
+    raised: BTreeMap<Alarm, Raised>,
+    /// How often a peer's link has ended with a receipt owed, and since when.
+    hang_ups: HashMap<Fingerprint, (u32, Instant)>,
+}
+
+#[derive(Debug)]
+struct Raised {
+    message: String,
+    since: Instant,
+    last: Instant,
+}
 
 impl Alarms {
     /// Raises the alarm with a message, or ends it.
     pub fn set(&mut self, now: Instant, alarm: Alarm, message: Option<String>) {
-        match message {
-            Some(message) => {
-                if self
-                    .0
-                    .get(&alarm)
-                    .is_none_or(|(shown, _)| *shown != message)
-                {
-                    tracing::error!("alarm: {message}");
-                }
-                self.0.insert(alarm, (message, now));
+        let earlier = self.raised.remove(&alarm);
+        let Some(message) = message else {
+            if let Some(earlier) = earlier {
+                log_end(&alarm, &earlier);
             }
-            None => {
-                if let Some((message, _)) = self.0.remove(&alarm) {
-                    tracing::info!("alarm over: {message}");
-                }
-            }
+            return;
+        };
+        if earlier
+            .as_ref()
+            .is_none_or(|earlier| earlier.message != message)
+        {
+            let kind = alarm.kind();
+            tracing::error!(
+                alarm = kind.as_str(),
+                remedy = kind.remedy(),
+                "alarm: {message}"
+            );
+        }
+        let since = earlier.map_or(now, |earlier| earlier.since);
+        self.raised.insert(
+            alarm,
+            Raised {
+                message,
+                since,
+                last: now,
+            },
+        );
+    }
+
+    /// Notes a link that ended while `who` owed a receipt.
+    pub fn note_hang_up(&mut self, now: Instant, peer: Fingerprint, who: &str) {
+        let (count, since) = self.hang_ups.entry(peer).or_insert((0, now));
+        if now - *since >= RECEIPTS_MEMORY {
+            (*count, *since) = (0, now);
+        }
+        *count += 1;
+        let alarm = Alarm::Receipts(peer);
+        if *count >= SUSPICIOUS_HANG_UPS && !self.is_raised(&alarm) {
+            let message = format!("{who} keeps dropping its link while it owes a receipt");
+            self.set(now, alarm, Some(message));
         }
     }
 
     pub fn expire(&mut self, now: Instant) {
-        self.0.retain(|alarm, (_, raised)| match alarm {
-            Alarm::DuplicateKey(_) => now - *raised < DUPLICATE_MEMORY,
-            Alarm::Receipts(_) => now - *raised < RECEIPTS_MEMORY,
-            Alarm::Storage | Alarm::Policy | Alarm::Evidence => true,
-        });
+        let is_over = |alarm: &Alarm, raised: &mut Raised| match alarm {
+            Alarm::DuplicateKey(_) => now - raised.last >= DUPLICATE_MEMORY,
+            Alarm::Receipts(_) => now - raised.last >= RECEIPTS_MEMORY,
+            Alarm::Storage | Alarm::Policy | Alarm::Evidence => false,
+        };
+        for (alarm, raised) in self.raised.extract_if(.., is_over) {
+            log_end(&alarm, &raised);
+        }
     }
 
     pub fn is_raised(&self, alarm: &Alarm) -> bool {
-        self.0.contains_key(alarm)
+        self.raised.contains_key(alarm)
     }
 
-    pub fn messages(&self) -> Vec<String> {
-        self.0
-            .values()
-            .map(|(message, _)| message.clone())
-            .collect()
+    pub fn list(
+        &self,
+        device_of: impl Fn(&Fingerprint) -> Option<Name>,
+    ) -> impl Iterator<Item = RaisedAlarm> {
+        self.raised.iter().map(move |(alarm, raised)| RaisedAlarm {
+            kind: alarm.kind(),
+            device: alarm.peer().and_then(&device_of),
+            since: time_of(raised.since),
+            message: raised.message.clone(),
+            remedy: alarm.kind().remedy().into(),
+        })
+    }
+
+    pub fn counts(&self) -> BTreeMap<AlarmKind, u64> {
+        let mut counts: BTreeMap<_, _> = AlarmKind::ALL.iter().map(|kind| (*kind, 0)).collect();
+        for alarm in self.raised.keys() {
+            *counts.entry(alarm.kind()).or_default() += 1;
+        }
+        counts
+    }
+}
+
+fn log_end(alarm: &Alarm, raised: &Raised) {
+    tracing::info!(
+        alarm = alarm.kind().as_str(),
+        "alarm over: {}",
+        raised.message
+    );
+}
+
+#[cfg(test)]
+mod tests {
+    use amphikey::{Algorithm, Identity};
+
+    use super::*;
+
+    #[test]
+    fn only_repeated_hang_ups_raise_an_alarm_and_it_passes() {
+        let peer = Identity::generate(Algorithm::Raccoon, &mut rand::rng())
+            .unwrap()
+            .fingerprint();
+        let (mut alarms, start) = (Alarms::default(), Instant::now());
+        let next_day = start + RECEIPTS_MEMORY;
+        for at in [start, start, next_day, next_day] {
+            alarms.note_hang_up(at, peer, "it");
+            assert!(!alarms.is_raised(&Alarm::Receipts(peer)));
+        }
+        alarms.note_hang_up(next_day, peer, "it");
+        assert_eq!(alarms.counts()[&AlarmKind::Receipts], 1);
+        alarms.expire(next_day + RECEIPTS_MEMORY);
+        assert_eq!(alarms.counts()[&AlarmKind::Receipts], 0);
     }
 }

@@ -4,19 +4,26 @@ use std::fs::{self, Permissions};
 use std::io;
 use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
-use std::time::Duration;
+use std::sync::Arc;
 
 use anyhow::{Context, Result};
+use serde_json::value::{RawValue, to_raw_value as encode};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::UnixListener;
-use tokio::task::JoinHandle;
+use tokio::sync::Semaphore;
+use tokio::task::{JoinHandle, JoinSet};
+use tokio::time::timeout;
+use zeroize::Zeroizing;
 
 use super::Handle;
-use crate::control::{Question, with_short_path};
+use super::live::MAX_ALARMS;
+use crate::control::{Question, Reply, TRANSFER_TIMEOUT, with_short_path};
 use crate::files::OWNER_ONLY;
 
-/// Commands are served one at a time, and none for longer.
-const SERVE_TIMEOUT: Duration = Duration::from_secs(5);
+/// Further askers wait in the socket's backlog.
+const MAX_ASKERS: usize = 64;
+/// Probes take long, and must leave room for other questions.
+const MAX_PROBES: usize = 8;
 const MAX_QUESTION_LEN: u64 = 1 << 20;
 
 #[derive(Debug)]
@@ -36,16 +43,7 @@ impl Listener {
             })
             .with_context(|| format!("cannot create {}", path.display()))?;
 
-        let task = tokio::spawn(async move {
-            loop {
-                match listener.accept().await {
-                    Ok((stream, _)) => {
-                        drop(tokio::time::timeout(SERVE_TIMEOUT, serve(stream, &handle)).await)
-                    }
-                    Err(_) => tokio::time::sleep(super::io::ACCEPT_PAUSE).await,
-                }
-            }
-        });
+        let task = tokio::spawn(accept(listener, handle));
         Ok(Self { path, task })
     }
 }
@@ -57,23 +55,72 @@ impl Drop for Listener {
     }
 }
 
-async fn serve(mut stream: tokio::net::UnixStream, handle: &Handle) -> io::Result<()> {
-    fn encode(answer: Result<impl serde::Serialize>) -> serde_json::Result<Vec<u8>> {
-        serde_json::to_vec(&answer.map_err(|error| format!("{error:#}")))
+async fn accept(listener: UnixListener, handle: Handle) {
+    let (mut askers, probes) = (JoinSet::new(), Arc::new(Semaphore::new(MAX_PROBES)));
+    loop {
+        tokio::select! {
+            accepted = listener.accept(), if askers.len() < MAX_ASKERS => match accepted {
+                Ok((stream, _)) => drop(askers.spawn(serve(stream, handle.clone(), Arc::clone(&probes)))),
+                Err(_) => tokio::time::sleep(super::io::ACCEPT_PAUSE).await,
+            },
+            Some(_) = askers.join_next() => {}
+        }
     }
-    let mut question = Vec::new();
-    (&mut stream)
-        .take(MAX_QUESTION_LEN)
-        .read_to_end(&mut question)
-        .await?;
-    let answer = match serde_json::from_slice(&question) {
-        Ok(Question::Status) => encode(handle.report().await),
-        Ok(Question::CatchUp) => encode(handle.catch_up().await),
-        Ok(Question::Reload) => encode(handle.reload().await),
-        Ok(Question::StoreSightings) => encode(handle.scribe.flush().await),
-        Err(_) => encode(Err::<(), _>(anyhow::anyhow!(
-            "the running node is an older release; restart it"
-        ))),
+}
+
+async fn serve(
+    mut stream: tokio::net::UnixStream,
+    handle: Handle,
+    probes: Arc<Semaphore>,
+) -> io::Result<()> {
+    let mut question = Zeroizing::new(Vec::new());
+    let mut reader = (&mut stream).take(MAX_QUESTION_LEN);
+    timeout(TRANSFER_TIMEOUT, reader.read_to_end(&mut question)).await??;
+
+    let reply = match serde_json::from_slice::<Question>(&question) {
+        Ok(question) => match question.patience().map(|_| probes.try_acquire()) {
+            Some(Err(_)) => Reply::TooManyProbes,
+            _turn => match timeout(question.timeout(), answer(&handle, question)).await? {
+                Ok(answer) => Reply::Answer(answer),
+                Err(error) => Reply::Error(format!("{error:#}")),
+            },
+        },
+        Err(_) => Reply::Error("the running node is another release; restart it".into()),
     };
-    stream.write_all(&answer?).await
+    timeout(
+        TRANSFER_TIMEOUT,
+        stream.write_all(&serde_json::to_vec(&reply)?),
+    )
+    .await?
+}
+
+async fn answer(handle: &Handle, question: Question) -> Result<Box<RawValue>> {
+    Ok(match question {
+        Question::Status => encode(&handle.report().await?),
+        Question::CatchUp => encode(&handle.catch_up().await?),
+        Question::Reload => encode(&handle.reload().await?),
+        Question::StoreSightings => encode(&handle.scribe.flush().await?),
+        Question::Overview => encode(&handle.overview().await?),
+        Question::Alarms => encode(
+            &handle
+                .ask(|engine, _| engine.raised_alarms(MAX_ALARMS))
+                .await?,
+        ),
+        Question::Refusals => encode(&handle.ask(|engine, _| engine.recent_refusals()).await?),
+        Question::Links(names) => encode(&handle.links(names).await?),
+        Question::DevicesIn {
+            state,
+            prefix,
+            after,
+            limit,
+        } => {
+            let names = handle.ask(move |engine, _| {
+                engine.devices_in_state(state, prefix.as_ref(), after.as_ref(), limit)
+            });
+            encode(&handle.links(names.await?).await?)
+        }
+        Question::Echo(patience) => encode(&handle.echo(None, patience).await?),
+        Question::Probe(order) => encode(&handle.probe(order).await?),
+        Question::Read(order, credentials) => encode(&handle.read(order, credentials).await?),
+    }?)
 }

@@ -93,6 +93,10 @@ impl Directory {
         self.by_name.insert(name, device);
     }
 
+    pub fn device_named(&self, name: &Name) -> Option<&Device> {
+        self.by_name.get(name).map(Arc::as_ref)
+    }
+
     pub fn device_of_peer(&self, peer: &Fingerprint) -> Option<&Device> {
         self.by_peer.get(peer).map(Arc::as_ref)
     }

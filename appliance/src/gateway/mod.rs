@@ -5,14 +5,19 @@
 //! the [`keeper`].
 
 mod alarms;
+mod auditor;
 mod control;
 mod directory;
 mod engine;
 mod io;
 mod journal;
 mod keeper;
+mod keywords;
 mod listeners;
+pub mod live;
 mod notary;
+pub mod probe;
+mod reason;
 mod relay;
 mod scribe;
 pub mod status;
@@ -21,17 +26,21 @@ mod workers;
 
 use std::fs::{File, TryLockError};
 use std::sync::Arc;
+use std::time::Instant;
 
 use anyhow::{Context, Result, anyhow, bail};
 use tokio::sync::{Mutex, mpsc, oneshot, watch};
 use tokio::task::JoinHandle;
 
-use self::engine::{Engine, Input};
+use self::auditor::Auditor;
+use self::engine::{Call, Engine, Input};
 use self::keeper::Keeper;
+use self::live::{DeviceLink, MAX_DEVICES, Overview};
 use self::scribe::Scribe;
 use self::status::{Report, Status};
 pub use self::workers::Workers;
 use crate::config::Config;
+use crate::name::Name;
 use crate::service::{Folder, Node};
 use crate::tunnel::Tunnels;
 
@@ -43,6 +52,7 @@ pub struct Gateway {
     handle: Handle,
     engine: JoinHandle<()>,
     control: Option<control::Listener>,
+    auditor: Auditor,
     _lock: File,
 }
 
@@ -92,6 +102,7 @@ impl Gateway {
             tracing::warn!("`amphikey status` cannot reach this node: {error:#}")
         });
         Ok(Self {
+            auditor: Auditor::start(handle.clone())?,
             handle,
             engine: tokio::spawn(engine.run(queue)),
             control: control.ok(),
@@ -113,6 +124,7 @@ impl Gateway {
     pub async fn stop(self) -> Result<()> {
         drop(self.control);
         self.handle.tunnels.lock().await.close();
+        self.auditor.stop().await;
         let _ = self.handle.inputs.send(Input::Stop).await;
         let stopped = self.engine.await.context("the forwarding loop has crashed");
         let _ = self.handle.scribe.flush().await;
@@ -137,12 +149,12 @@ impl Handle {
     }
 
     pub async fn status(&self) -> Result<Status> {
-        self.ask(Input::Status).await
+        self.ask(|engine, now| engine.status(now)).await
     }
 
     /// Returns once the forwarding loop has worked through the inputs that are queued.
     pub async fn ping(&self) -> Result<()> {
-        self.ask(Input::CaughtUp).await
+        self.ask(|_, _| ()).await
     }
 
     async fn report(&self) -> Result<Report> {
@@ -153,6 +165,39 @@ impl Handle {
             node: self.status().await?,
             tunnels: self.tunnels.lock().await.status(),
         })
+    }
+
+    pub async fn can_forward(&self) -> bool {
+        self.ask(|engine, _| engine.can_forward())
+            .await
+            .unwrap_or(false)
+    }
+
+    pub async fn overview(&self) -> Result<Overview> {
+        let mut overview = self.ask(|engine, now| engine.overview(now)).await?;
+        overview.tunnels = self.tunnels.lock().await.status();
+        Ok(overview)
+    }
+
+    async fn links(&self, mut names: Vec<Name>) -> Result<Vec<DeviceLink>> {
+        // One more than a page, which tells whether another follows.
+        names.truncate(MAX_DEVICES + 1);
+        let describe = move |engine: &mut Engine, now| {
+            names
+                .iter()
+                .map(|name| engine.device_link(now, name))
+                .collect()
+        };
+        let mut links: Vec<_> = self.ask(describe).await?;
+        for tunnel in self.tunnels.lock().await.status() {
+            if let Some(link) = links
+                .iter_mut()
+                .find(|link| tunnel.peer.as_ref() == Some(&link.name))
+            {
+                link.tunnels.push(tunnel);
+            }
+        }
+        Ok(links)
     }
 
     /// Returns once every change that the registry holds is in force.
@@ -181,16 +226,20 @@ impl Handle {
             anyhow::Ok((config, plan, tunnels))
         };
         let (config, plan, mut tunnels) = tokio::task::spawn_blocking(prepare).await??;
-        self.ask(|done| Input::Reload(Box::new(config.clone()), done))
-            .await??;
+        let copy = config.clone();
+        self.ask(|engine, now| engine.reload(now, copy)).await??;
         self.config.send_replace(config);
         tunnels.apply(plan);
         Ok(())
     }
 
-    async fn ask<T>(&self, question: impl FnOnce(oneshot::Sender<T>) -> Input) -> Result<T> {
+    async fn ask<T: Send + 'static>(
+        &self,
+        question: impl FnOnce(&mut Engine, Instant) -> T + Send + 'static,
+    ) -> Result<T> {
         let (reply, answer) = oneshot::channel();
-        let _ = self.inputs.send(question(reply)).await;
+        let step = move |engine: &mut Engine, now| drop(reply.send(question(engine, now)));
+        let _ = self.inputs.send(Input::Call(Call(Box::new(step)))).await;
         answer.await.context("the node has stopped")
     }
 }

@@ -53,7 +53,8 @@ pub struct Hub {
     pub problem: Option<String>,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, utoipa::ToSchema)]
+#[schema(as = LinkSession)]
 pub struct Session {
     /// The device's name on its hub, or its fingerprint until it has been told that.
     pub device: String,
@@ -66,7 +67,7 @@ pub struct Session {
     pub handshake: Handshake,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct Handshake {
     pub hello_bytes: usize,
     pub reply_bytes: usize,

@@ -13,6 +13,7 @@ use c1222::tables::{
 };
 use c1222::{ApTitle, BaseOid, Request, ResponseCode, SecurityMode, TableId};
 
+use crate::describe::tables::{Layout, prerequisites};
 use crate::endpoint::Endpoint;
 use crate::meter_key::MeterKey;
 use crate::wire::Wire;
@@ -71,11 +72,31 @@ pub struct HeadEnd {
 
 impl HeadEnd {
     pub async fn connect(via: &Endpoint, options: Options) -> Result<Self, HeadEndError> {
-        let link = Link::new(Wire::connect(via).await?, options.base_oid.clone());
-        Ok(Self {
+        Ok(Self::over(Wire::connect(via).await?, options))
+    }
+
+    pub fn over(wire: Wire, options: Options) -> Self {
+        let link = Link::new(wire, options.base_oid.clone());
+        Self {
             dialogue: Dialogue::new(link, options),
             format: None,
-        })
+        }
+    }
+
+    /// The table, and as much as the meter will tell of how to decode it.
+    pub async fn read_with_layout(
+        &mut self,
+        table: TableId,
+    ) -> Result<(Layout, Vec<u8>), HeadEndError> {
+        let mut layout = Layout::default();
+        for &needed in prerequisites(table) {
+            match self.read_table(needed).await {
+                Ok(bytes) => layout.learn(needed, &bytes),
+                Err(error) if error.concerns_one_table() => break,
+                Err(error) => return Err(error),
+            }
+        }
+        Ok((layout, self.read_table(table).await?))
     }
 
     /// The bytes of a whole table.

@@ -28,14 +28,17 @@ pub struct Port {
 }
 
 /// A tunnel in `amphikey status`. Fields may be added, but not changed.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Clone, Serialize, Deserialize, utoipa::ToSchema)]
+#[schema(as = TunnelStatus)]
 pub struct Status {
     /// `serve` or `connect`.
     pub end: String,
+    #[schema(value_type = String)]
     pub listen: SocketAddr,
     pub destination: String,
     pub mode: String,
     /// The device that a hub connects to.
+    #[schema(value_type = Option<String>)]
     pub peer: Option<Name>,
     /// Open now.
     pub connections: usize,

@@ -27,6 +27,10 @@ impl Engine {
                 self.with_relay(now, |relay, cx| relay.retry(peer, cx));
                 return Ok(());
             }
+            (Envelope::Echo { token, is_reply }, _) => {
+                self.handle_echo(now, peer, mode, token, is_reply);
+                return Ok(());
+            }
             (Envelope::Receipt { bytes }, Mode::Authenticated) => {
                 self.notary.handle_receipt(peer, bytes);
                 return Ok(());

@@ -1,6 +1,8 @@
 //! The forwarding loop.
 
+mod inquiry;
 mod messages;
+mod probing;
 mod setup;
 
 use std::net::SocketAddr;
@@ -8,19 +10,19 @@ use std::time::{Duration, Instant};
 
 use amphikey::Fingerprint;
 use amphikey_c1222::{DownReason, Event, Finished, Path};
-use anyhow::Result;
 use tokio::net::TcpStream;
 use tokio::sync::{mpsc, oneshot};
 
+use self::probing::Echoes;
 use super::alarms::{Alarm, Alarms};
 use super::directory::Directory;
 use super::io::{ConnectionId, Happening, PortId, Side, Sockets};
-use super::journal::{Journal, Source};
+use super::journal::{Journal, Summary};
 use super::listeners::Listeners;
 use super::notary::{self, Notary};
+use super::reason::Reason;
 use super::relay::{Context, Relay};
 use super::scribe::Notebook;
-use super::status::{self, Status};
 use super::wan::{Around, End};
 use super::workers::Workers;
 use crate::config::Config;
@@ -51,9 +53,18 @@ pub enum Input {
     Changes(Changes),
     CaughtUp(oneshot::Sender<()>),
     Alarm(Alarm, Option<String>),
-    Status(oneshot::Sender<Status>),
-    Reload(Box<Config>, oneshot::Sender<Result<()>>),
+    Call(Call),
     Stop,
+}
+
+/// A step that runs on the engine, between two inputs.
+pub struct Call(pub Box<Step>);
+type Step = dyn FnOnce(&mut Engine, Instant) + Send;
+
+impl std::fmt::Debug for Call {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("Call")
+    }
 }
 
 /// Each phase of stopping ends when its work is done, or at its deadline.
@@ -79,6 +90,11 @@ pub struct Engine {
     workers: Workers,
     inputs: mpsc::Sender<Input>,
     phase: Phase,
+    started: Instant,
+    /// On a field gateway whose link is up, the hub.
+    hub_link: Option<Fingerprint>,
+    hub_link_changed: Instant,
+    echoes: Echoes,
 }
 
 impl Engine {
@@ -222,8 +238,7 @@ impl Engine {
             Input::Changes(changes) => self.apply_changes(now, changes),
             Input::CaughtUp(done) => drop(done.send(())),
             Input::Alarm(alarm, message) => self.alarms.set(now, alarm, message),
-            Input::Status(reply) => drop(reply.send(self.status(now))),
-            Input::Reload(config, done) => drop(done.send(self.reload(now, *config))),
+            Input::Call(Call(step)) => step(self, now),
             Input::Stop => {
                 self.phase = Phase::AwaitingAnswers(now + DRAIN);
                 self.with_relay(now, Relay::stop);
@@ -264,7 +279,7 @@ impl Engine {
                 mode,
                 handshake,
             } => {
-                tracing::debug!("{mode} session with {peer}: {handshake:?}");
+                tracing::debug!(device = self.device_name(&peer), %mode, "{mode} session with {peer}: {handshake:?}");
                 self.journal.session_started(now, peer, mode, handshake);
                 self.with_relay(now, |relay, cx| relay.retry(&peer, cx));
             }
@@ -279,49 +294,67 @@ impl Engine {
             } => {
                 if let Err(error) = self.handle_message(now, &peer, mode, payload) {
                     let from = self.end.wan().address_of(&peer);
+                    let device = self.owner_of(&peer).cloned();
                     self.journal.refuse(
                         now,
-                        Source::Links,
+                        Reason::Link.origin(&from).device(device.as_ref()),
                         format_args!("refused a message from {from}: {:?}", format!("{error:#}")),
                     );
                 }
             }
-            Event::Down { peer, reason } => {
-                self.journal.link_ended(peer);
-                let unsigned = self.notary.link_ended(&peer);
-                if unsigned > 0 {
-                    tracing::warn!(
-                        "the link of {:?} ended with the peer's receipt missing for {unsigned} message(s)",
-                        self.device_name(&peer)
-                    );
-                }
-                self.with_relay(now, |relay, cx| relay.handle_link_down(&peer, reason, cx));
-                if reason == DownReason::Duplicate {
-                    self.raise_duplicate(
-                        now,
-                        &peer,
-                        "the hub has another node with this gateway's key".into(),
-                    );
-                }
-            }
+            Event::Up { peer } => self.link_started(now, peer),
+            Event::Down { peer, reason } => self.link_ended(now, peer, reason),
             Event::Duplicate { peer, path } => {
                 if let End::Hub(hub) = &self.end {
                     let ip = hub.describe_path(Some(path));
                     tracing::warn!("a second node with the key {peer} dialled from {ip}");
                 }
-                let name = self.device_name(&peer);
-                self.raise_duplicate(now, &peer, format!("two nodes hold the key of {name:?}"));
+                let message = format!("two nodes hold the key of {:?}", self.device_name(&peer));
+                self.alarms
+                    .set(now, Alarm::DuplicateKey(peer), Some(message));
             }
             _ => {}
         }
     }
 
-    fn raise_duplicate(&mut self, now: Instant, peer: &Fingerprint, what: String) {
-        let message = format!(
-            "{what}; if an SD card was cloned or stolen, revoke the key and initialise each gateway afresh"
-        );
-        self.alarms
-            .set(now, Alarm::DuplicateKey(*peer), Some(message));
+    fn link_started(&mut self, now: Instant, peer: Fingerprint) {
+        if let End::Field(_) = self.end {
+            (self.hub_link, self.hub_link_changed) = (Some(peer), now);
+        } else if let Some(name) = self.owner_of(&peer).cloned() {
+            let address = self.end.wan().address_of(&peer);
+            self.journal.fleet.link_started(now, name, peer, address);
+        }
+    }
+
+    fn link_ended(&mut self, now: Instant, peer: Fingerprint, reason: DownReason) {
+        self.journal.link_ended(peer);
+        self.journal.fleet.link_ended(now, &peer, reason);
+        if self.hub_link.take().is_some() {
+            self.hub_link_changed = now;
+        }
+        let unsigned = self.notary.link_ended(&peer);
+        if unsigned > 0 {
+            let device = self.device_name(&peer);
+            tracing::warn!(
+                device,
+                "the link of {device:?} ended with the peer's receipt missing for {unsigned} message(s)"
+            );
+            let who = self.split_for_relay(now).1.describe_peer(&peer);
+            self.alarms.note_hang_up(now, peer, &who);
+        }
+        self.with_relay(now, |relay, cx| relay.handle_link_down(&peer, reason, cx));
+        if reason == DownReason::Duplicate {
+            let message = "the hub has another node with this gateway's key".into();
+            self.alarms
+                .set(now, Alarm::DuplicateKey(peer), Some(message));
+        }
+    }
+
+    pub fn refusals_to_audit(&mut self, now: Instant, is_last: bool) -> Vec<Summary> {
+        match is_last {
+            true => self.journal.digest.take_rest(),
+            false => self.journal.digest.take_due(now),
+        }
     }
 
     fn device_name(&self, peer: &Fingerprint) -> String {
@@ -329,35 +362,5 @@ impl Engine {
             || self.fingerprint.to_string(),
             |device| device.name.to_string(),
         )
-    }
-
-    fn status(&self, now: Instant) -> Status {
-        let hub = match &self.end {
-            End::Hub(_) => None,
-            End::Field(field) => Some(field.status()),
-        };
-        let can_route = self.directory.awaited.is_none() && !self.alarms.is_raised(&Alarm::Policy);
-        let lan = self
-            .listeners
-            .lan()
-            .map(|(listener, port)| status::Listener {
-                name: listener.name.clone(),
-                address: port.address,
-            });
-        Status {
-            running: true,
-            healthy: can_route && hub.as_ref().is_none_or(|hub| hub.connected),
-            role: self.config.role.name().into(),
-            ap_title: self.config.ap_title.to_string(),
-            fingerprint: self.fingerprint.to_string(),
-            alarms: self.alarms.messages(),
-            wan: self.listeners.wan().map(|port| port.address),
-            lan: lan.collect(),
-            hub,
-            refusals: self.journal.refusals,
-            sessions: self.journal.sessions(now, |peer| {
-                (self.device_name(peer), self.end.wan().address_of(peer))
-            }),
-        }
     }
 }

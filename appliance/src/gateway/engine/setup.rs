@@ -96,6 +96,10 @@ impl Engine {
             alarms: Alarms::default(),
             workers: Workers::start(workers)?,
             phase: Phase::Running,
+            started: now,
+            hub_link: None,
+            hub_link_changed: now,
+            echoes: Default::default(),
             notary: Notary::new(node.evidence_store(), &config.limits, inputs.clone())?,
             config,
             fingerprint,
@@ -112,14 +116,17 @@ impl Engine {
         let End::Hub(hub) = &mut self.end else { return };
         let has_new_policy = changes.policy.is_some();
         if let Some(policy) = changes.policy {
-            let damage = policy.as_ref().err().map(|error| {
-                format!("the stored policy is damaged ({error}), so all is denied; run `amphikey policy import`")
-            });
+            let damage = policy
+                .as_ref()
+                .err()
+                .map(|error| format!("the stored policy is damaged ({error}), so all is denied"));
             self.alarms.set(now, Alarm::Policy, damage);
             self.directory.policy = policy.unwrap_or_default();
         }
         for record in changes.devices {
+            let (name, is_gone) = (record.name.clone(), record.keys.is_empty());
             hub.update_device(now, record, &mut self.directory);
+            self.journal.fleet.follow(&name, is_gone, &self.directory);
         }
         if has_new_policy {
             hub.reassign_all(now, &self.directory);
@@ -127,7 +134,7 @@ impl Engine {
         self.with_relay(now, Relay::retry_all);
     }
 
-    pub(super) fn reload(&mut self, now: Instant, config: Config) -> Result<()> {
+    pub fn reload(&mut self, now: Instant, config: Config) -> Result<()> {
         let role_stays = match (&self.config.role, &config.role) {
             (Role::Hub(old), Role::Hub(new)) => old.base_oid == new.base_oid,
             (Role::Field(old), Role::Field(new)) => old.hub_ap_title == new.hub_ap_title,

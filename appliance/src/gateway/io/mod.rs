@@ -20,6 +20,7 @@ use tokio::task::AbortHandle;
 pub use self::port::{ACCEPT_PAUSE, Port, PortId, UdpPeer};
 use super::engine::Input;
 use crate::endpoint::{Endpoint, Socket};
+use crate::wire::Pipe;
 
 /// The most bytes that wait to be written to one connection, and to all together.
 const MAX_BACKLOG: usize = 16 << 20;
@@ -137,6 +138,10 @@ impl Sockets {
         self.opened
     }
 
+    pub fn adopt_pipe(&mut self, pipe: Pipe) -> ConnectionId {
+        self.spawn(Side::Lan, usize::MAX, |duty| serve_pipe(pipe, duty))
+    }
+
     /// What is sent before the connection is open waits for it.
     pub fn dial(&mut self, side: Side, endpoint: Endpoint, max_apdu_len: usize) -> ConnectionId {
         self.spawn(side, max_apdu_len, async move |duty| {
@@ -247,6 +252,27 @@ impl Sockets {
         };
         let _ = tokio::time::timeout(patience, all_done).await;
     }
+}
+
+async fn serve_pipe(mut pipe: Pipe, mut duty: Duty) {
+    let error = loop {
+        tokio::select! {
+            incoming = pipe.receive() => match incoming {
+                Ok(apdu) => duty.reporter.report(Happening::Apdu(apdu)).await,
+                Err(error) => break io::Error::other(error),
+            },
+            outgoing = duty.outbox.recv() => {
+                let Some(apdu) = outgoing else { return };
+                duty.backlog.remove(apdu.len());
+                if let Err(error) = pipe.send(apdu).await {
+                    break error;
+                }
+            }
+        }
+    };
+    duty.reporter
+        .report(Happening::Failed(Trouble::Broken(error)))
+        .await;
 }
 
 /// The bytes that one connection has yet to write. They also count towards the total.

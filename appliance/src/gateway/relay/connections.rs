@@ -4,17 +4,19 @@ use std::collections::{HashMap, HashSet};
 use std::net::SocketAddr;
 use std::time::{Duration, Instant};
 
-use amphikey::Fingerprint;
+use amphikey::{Fingerprint, Mode};
 use amphikey_c1222::{Envelope, Ticket};
 use c1222::{ErrorKind, ParseError, ResponseCode};
 use tokio::net::TcpStream;
+use tokio::sync::watch;
 
 use super::fault::{Fault, ReturnAddress};
 use super::{Context, Relay};
 use crate::endpoint::{Endpoint, Scheme};
 use crate::gateway::io::{ConnectionId, Happening, PortId, Side, Trouble};
-use crate::gateway::journal::Source;
 use crate::gateway::listeners::Listeners;
+use crate::gateway::probe::Trace;
+use crate::gateway::reason::Reason;
 use crate::name::Name;
 
 /// How long each kind of connection is kept with no traffic and nothing open.
@@ -42,7 +44,7 @@ struct Connection {
 }
 
 #[derive(Debug)]
-enum Origin {
+pub(super) enum Origin {
     Tcp {
         port: PortId,
         from: SocketAddr,
@@ -56,6 +58,8 @@ enum Origin {
         to: Endpoint,
         local: Option<SocketAddr>,
     },
+    /// From within this node.
+    Probe(watch::Sender<Trace>),
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -66,7 +70,13 @@ pub(super) enum Closing {
 }
 
 impl Connections {
-    fn insert(&mut self, now: Instant, id: ConnectionId, origin: Origin, listener: Name) {
+    pub(super) fn insert(
+        &mut self,
+        now: Instant,
+        id: ConnectionId,
+        origin: Origin,
+        listener: Name,
+    ) {
         if let Origin::Udp { port, from } = origin {
             self.udp_peers.insert((port, from), id);
         }
@@ -110,7 +120,7 @@ impl Connections {
         self.all
             .get(&id)
             .is_some_and(|connection| match &connection.origin {
-                Origin::Tcp { .. } => false,
+                Origin::Tcp { .. } | Origin::Probe(_) => false,
                 Origin::Udp { .. } => true,
                 Origin::Dialled { to, .. } => to.scheme == Scheme::Udp,
             })
@@ -124,9 +134,23 @@ impl Connections {
         Ticket { flow, request }
     }
 
-    pub(super) fn note_peer(&mut self, flow: ConnectionId, peer: Fingerprint) {
+    pub(super) fn note_carried(&mut self, flow: ConnectionId, peer: Fingerprint, mode: Mode) {
         if let Some(connection) = self.all.get_mut(&flow) {
             connection.peers.insert(peer);
+            if let Origin::Probe(trace) = &connection.origin {
+                trace.send_replace(Trace {
+                    mode: Some(mode.to_string()),
+                    setback: None,
+                });
+            }
+        }
+    }
+
+    /// A probe learns more of a fault than its code.
+    pub(super) fn note_fault(&self, flow: ConnectionId, fault: &Fault) {
+        if let Some(Origin::Probe(trace)) = self.all.get(&flow).map(|connection| &connection.origin)
+        {
+            trace.send_modify(|trace| trace.setback = Some(fault.to_setback()));
         }
     }
 
@@ -138,6 +162,7 @@ impl Connections {
     ) -> Option<SocketAddr> {
         match self.all.get(&id)?.origin {
             Origin::Tcp { local, .. } => local,
+            Origin::Probe(_) => None,
             Origin::Udp { port, from } => Some(listeners.find(port)?.0.address_towards(from)),
             Origin::Dialled { local, .. } => {
                 Some(listeners.lan().next()?.1.address_towards(local?))
@@ -160,6 +185,7 @@ impl Connections {
             Some(Origin::Tcp { from, .. }) => format!("tcp://{from}"),
             Some(Origin::Udp { from, .. }) => format!("udp://{from}"),
             Some(Origin::Dialled { to, .. }) => to.to_string(),
+            Some(Origin::Probe(_)) => "a probe".into(),
             None => "a closed connection".into(),
         }
     }
@@ -219,18 +245,24 @@ impl Relay {
     fn welcome(&mut self, port: PortId, from: SocketAddr, cx: &mut Context<'_>) -> Option<Name> {
         let listener = cx.listeners.find(port)?.1?;
         let limit = cx.config.limits.lan_connections();
-        let objection = if !listener.allows(from.ip()) {
-            "its address is not in the allow list".into()
+        let (reason, objection) = if !listener.allows(from.ip()) {
+            (
+                Reason::NotAllowed,
+                "its address is not in the allow list".into(),
+            )
         } else if self.connections.accepted >= limit
             && !self.evict(|origin| matches!(origin, Origin::Udp { .. }), cx)
         {
-            format!("lan_connections ({limit}) are in use")
+            (
+                Reason::Busy,
+                format!("lan_connections ({limit}) are in use"),
+            )
         } else {
             return Some(listener.name.clone());
         };
         cx.journal.refuse(
             cx.now,
-            Source::Connections,
+            reason.origin(&from.to_string()),
             format_args!(
                 "refused {from} on listener {:?}: {objection}",
                 listener.name
@@ -312,15 +344,15 @@ impl Relay {
             }
             Happening::Failed(Trouble::Garbage(error)) => {
                 let is_too_large = matches!(error.kind(), ErrorKind::TooLarge { .. });
-                let code = if is_too_large {
-                    ResponseCode::RSTL
+                let (code, reason) = if is_too_large {
+                    (ResponseCode::RSTL, Reason::TooLarge)
                 } else {
-                    ResponseCode::NETR
+                    (ResponseCode::NETR, Reason::BadInput)
                 };
                 self.reject_garbage(id, &error, cx);
                 self.stop_reading(
                     id,
-                    &Fault::new(code, format!("bad answer: {error}")),
+                    &Fault::new(code, format!("bad answer: {error}")).because(reason),
                     false,
                     cx,
                 );
@@ -346,15 +378,19 @@ impl Relay {
 
     fn fail_connection(&mut self, id: ConnectionId, trouble: &Trouble, cx: &mut Context<'_>) {
         let is_awaited = self.lanes.get(id).is_some_and(|lane| !lane.open.is_empty());
+        let reason = match trouble {
+            Trouble::CannotConnect(_) | Trouble::Unreachable(_) => Reason::Unreachable,
+            _ => Reason::ConnectionLost,
+        };
         // Clients reset their connections all the time.
         if !is_awaited && !matches!(trouble, Trouble::Broken(_)) {
             cx.journal.refuse(
                 cx.now,
-                Source::Connections,
+                reason,
                 format_args!("closed {}: {trouble}", self.connections.describe(id)),
             );
         }
-        let fault = Fault::new(ResponseCode::NETR, trouble.to_string());
+        let fault = Fault::new(ResponseCode::NETR, trouble.to_string()).because(reason);
         self.fail_lane(id, &fault, matches!(trouble, Trouble::Broken(_)), cx);
         self.close(id, Closing::Abort, cx);
     }
@@ -367,10 +403,12 @@ impl Relay {
         cx: &mut Context<'_>,
     ) {
         let fault = Fault::malformed(error);
-        cx.refuse(format_args!(
-            "refused bad input from {} with {fault}",
-            self.connections.describe(id)
-        ));
+        let from = self.connections.describe(id);
+        cx.refuse(
+            fault.reason.origin(&self.connections.address_of(id)),
+            None,
+            format_args!("refused bad input from {from} with {fault}"),
+        );
         if self
             .connections
             .all
@@ -441,7 +479,7 @@ impl Relay {
         let now = cx.now;
         self.close_where(cx, |relay, id, connection| {
             let patience = match connection.origin {
-                Origin::Tcp { .. } => IDLE_STREAM,
+                Origin::Tcp { .. } | Origin::Probe(_) => IDLE_STREAM,
                 Origin::Udp { .. } => IDLE_UDP_PEER,
                 Origin::Dialled { .. } => IDLE_LANE,
             };
@@ -459,7 +497,7 @@ impl Relay {
                     listener.name == connection.listener && listener.allows(from.ip())
                 })
             }
-            Origin::Dialled { .. } => false,
+            Origin::Dialled { .. } | Origin::Probe(_) => false,
         });
     }
 

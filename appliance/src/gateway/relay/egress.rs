@@ -12,9 +12,10 @@ use super::judge::{Verdict, judge, meter_of, require_own};
 use super::lanes::{Delivery, Lane};
 use super::pending::Expectation;
 use super::{Context, Relay};
-use crate::config::Role;
+use crate::config::{Config, Role};
 use crate::endpoint::Endpoint;
 use crate::gateway::io::ConnectionId;
+use crate::gateway::reason::Reason;
 use crate::policy::{Class, Content, Direction, Inspected, Signing};
 
 /// The most requests that may be unanswered on one lane.
@@ -49,14 +50,24 @@ impl Relay {
         let is_one_way = message
             .as_ref()
             .is_ok_and(|message| message.response_control() == ResponseControl::Never);
+        let meter = message
+            .as_ref()
+            .ok()
+            .and_then(|message| meter_of(message, self.entering.reversed()));
         let Err(mut fault) = message.and_then(|message| self.admit(&arrival, &message, cx)) else {
-            cx.journal.count_message(peer, mode);
+            cx.journal.count_message(peer, mode, apdu.len());
             return true;
         };
-        cx.refuse(format_args!(
-            "refused a request from {} with {fault}",
-            cx.describe_peer(&peer)
-        ));
+        let meter = meter.map(|title| cx.directory.absolute(title));
+        cx.refuse_from(
+            &peer,
+            fault.reason,
+            meter.as_ref(),
+            format_args!(
+                "refused a request from {} with {fault}",
+                cx.describe_peer(&peer)
+            ),
+        );
         if !is_current && matches!(fault.code, ResponseCode::ISC | ResponseCode::UAT) {
             fault = Fault::busy(format!("the policy is changing, and {}", fault.cause));
         }
@@ -93,29 +104,22 @@ impl Relay {
             ..
         } = judge(message, direction, arrival.listener, directory)?;
         if device.peer != Some(arrival.peer) {
-            return Err(Fault::denied(format!(
-                "meter {meter} is behind another device"
-            )));
+            return Err(
+                Fault::denied(format!("meter {meter} is behind another device"))
+                    .because(Reason::ForeignMeter),
+            );
         }
         if mode != arrival.mode {
             return Err(Fault::denied(format!(
                 "a {} message came in {} mode, but the policy wants {mode}",
                 classes[0], arrival.mode
-            )));
+            ))
+            .because(Reason::Policy));
         }
 
+        check_floor(cx.config, mode, classes)?;
         let address = match &cx.config.role {
-            Role::Field(field) => {
-                let barred = classes
-                    .iter()
-                    .find(|class| !field.deniable_classes.contains(class));
-                if let (Mode::Deniable, Some(class)) = (mode, barred) {
-                    return Err(Fault::denied(format!(
-                        "this gateway's deniable_classes leave out {class}"
-                    )));
-                }
-                device.meter(&meter).map(|meter| &meter.address)
-            }
+            Role::Field(_) => device.meter(&meter).map(|meter| &meter.address),
             Role::Hub(hub) => hub.head_end.as_ref(),
         };
         let address = address.ok_or_else(|| {
@@ -123,6 +127,7 @@ impl Relay {
                 ResponseCode::NETR,
                 "the hub has no head_end in its amphikey.toml",
             )
+            .because(Reason::Unreachable)
         })?;
         cx.check_evidence(&arrival.peer, mode)?;
         if self.is_stopping {
@@ -302,10 +307,14 @@ impl Relay {
         let Some((index, delivery)) =
             index.and_then(|index| Some((index, lane.open.get_mut(index)?)))
         else {
-            return cx.refuse(format_args!(
-                "dropped an answer from {}: no request is waiting for it",
-                lane.address
-            ));
+            return cx.refuse(
+                Reason::Stray.into(),
+                Some(&lane.meter),
+                format_args!(
+                    "dropped an answer from {}: no request is waiting for it",
+                    lane.address
+                ),
+            );
         };
         let is_whole = match answer.apdu.payload {
             Payload::Epsem(_) => true,
@@ -408,13 +417,32 @@ impl Relay {
     }
 }
 
+/// A field gateway's own limit on Deniable Mode, which its hub cannot lower.
+pub(super) fn check_floor(config: &Config, mode: Mode, classes: &[Class]) -> Result<(), Fault> {
+    let (Role::Field(field), Mode::Deniable) = (&config.role, mode) else {
+        return Ok(());
+    };
+    match classes
+        .iter()
+        .find(|class| !field.deniable_classes.contains(class))
+    {
+        Some(class) => Err(Fault::denied(format!(
+            "this gateway's deniable_classes leave out {class}"
+        ))
+        .because(Reason::Floor)),
+        None => Ok(()),
+    }
+}
+
 impl Context<'_> {
     fn fail_delivery(&mut self, lane: &Lane, mode: Mode, ticket: Ticket, fault: &Fault) {
-        let fault = Fault::new(fault.code, format!("{}: {}", lane.address, fault.cause));
-        self.refuse(format_args!(
-            "a request about meter {} failed with {fault}",
-            lane.meter
-        ));
+        let fault = Fault::new(fault.code, format!("{}: {}", lane.address, fault.cause))
+            .because(fault.reason);
+        self.refuse(
+            fault.reason.into(),
+            Some(&lane.meter),
+            format_args!("a request about meter {} failed with {fault}", lane.meter),
+        );
         self.report_failure(&lane.peer, mode, ticket, &fault);
     }
 
@@ -427,7 +455,7 @@ impl Context<'_> {
             &Envelope::Failure {
                 ticket,
                 code: fault.code,
-                cause: &fault.cause,
+                cause: &fault.to_report(),
             },
         );
     }

@@ -5,17 +5,70 @@ use std::fmt;
 use c1222::service::ErrorDetail;
 use c1222::{Apdu, Epsem, EpsemBuf, ErrorKind, ParseError, Payload, Response, ResponseCode};
 
+use crate::gateway::probe::Setback;
+use crate::gateway::reason::Reason;
+
 #[derive(Debug)]
 pub struct Fault {
     pub code: ResponseCode,
+    pub reason: Reason,
     pub cause: String,
+    /// The far end of the link reported it.
+    is_remote: bool,
 }
 
 impl Fault {
+    /// With the reason that is usual for the code.
     pub fn new(code: ResponseCode, cause: impl Into<String>) -> Self {
+        let reason = match code {
+            ResponseCode::UAT => Reason::UnknownMeter,
+            ResponseCode::ISC => Reason::Stray,
+            ResponseCode::BSY => Reason::Busy,
+            ResponseCode::ONP => Reason::Evidence,
+            ResponseCode::NETR => Reason::ConnectionLost,
+            ResponseCode::NETT => Reason::NoAnswer,
+            ResponseCode::RQTL | ResponseCode::RSTL => Reason::TooLarge,
+            _ => Reason::BadInput,
+        };
         Self {
             code,
+            reason,
             cause: cause.into(),
+            is_remote: false,
+        }
+    }
+
+    pub fn because(self, reason: Reason) -> Self {
+        Self { reason, ..self }
+    }
+
+    /// The cause as a Failure envelope carries it: after the word for its reason.
+    pub fn to_report(&self) -> String {
+        format!("{}: {}", self.reason, self.cause)
+    }
+
+    /// A device that embeds the library may leave that word out.
+    pub fn from_report(code: ResponseCode, report: &str, from: &str) -> Self {
+        let worded = Reason::ALL.iter().find_map(|reason| {
+            Some((
+                *reason,
+                report.strip_prefix(reason.as_str())?.strip_prefix(": ")?,
+            ))
+        });
+        let cause = worded.map_or(report, |(_, cause)| cause);
+        let fault = Self::new(code, format!("{from} reports {cause:?}"));
+        Self {
+            reason: worded.map_or(fault.reason, |(reason, _)| reason),
+            is_remote: true,
+            ..fault
+        }
+    }
+
+    pub fn to_setback(&self) -> Setback {
+        Setback {
+            reason: self.reason,
+            cause: self.cause.clone(),
+            is_remote: self.is_remote,
         }
     }
 

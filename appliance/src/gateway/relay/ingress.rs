@@ -7,11 +7,12 @@ use amphikey_c1222::{Envelope, SendError, Ticket};
 use c1222::{ApTitle, ResponseCode, ResponseControl};
 
 use super::fault::{Fault, ReturnAddress};
-use super::judge::{Verdict, judge, require_own};
+use super::judge::{Verdict, judge, meter_of, require_own};
 use super::pending::{Expectation, Pending};
 use super::waiting::Waiting;
 use super::{Context, Relay};
 use crate::gateway::io::ConnectionId;
+use crate::gateway::reason::Reason;
 use crate::policy::{Class, Content, Direction, Inspected};
 
 /// The most requests that may be unanswered at once.
@@ -30,8 +31,14 @@ impl Relay {
     ) {
         if let Err(fault) = self.route(flow, message, arrived, cx) {
             let from = self.connections.describe(flow);
-            cx.refuse(format_args!("refused a request from {from} with {fault}"));
             self.note_refused(flow, message, cx);
+            let meter = meter_of(message, self.entering).map(|title| cx.directory.absolute(title));
+            cx.refuse(
+                fault.reason.origin(&self.connections.address_of(flow)),
+                meter.as_ref(),
+                format_args!("refused a request from {from} with {fault}"),
+            );
+            self.connections.note_fault(flow, &fault);
             if message.response_control() != ResponseControl::Never {
                 self.write_error(flow, &ReturnAddress::of(&message.apdu), fault.code, cx);
             }
@@ -76,6 +83,7 @@ impl Relay {
                     device.name
                 ),
             )
+            .because(Reason::DeviceUntrusted)
         })?;
         let is_clear = cx.check_evidence(&peer, mode)?
             && cx.wan.has_session(&peer, mode)
@@ -108,7 +116,7 @@ impl Relay {
                 SendError::TooLarge => Fault::new(ResponseCode::RQTL, error.to_string()),
                 _ => Fault::busy(error.to_string()),
             })?;
-        self.connections.note_peer(flow, peer);
+        self.connections.note_carried(flow, peer, mode);
 
         if let Some(expectation) =
             Expectation::new(message.response_control(), cx.now, &cx.config.limits)
@@ -167,7 +175,8 @@ impl Relay {
             return Err(Fault::new(
                 ResponseCode::NETR,
                 format!("{} {state}", cx.describe_peer(&peer)),
-            ));
+            )
+            .because(Reason::NoLink));
         }
         match self.waiting.push(peer, waiting) {
             true => Ok(()),
@@ -210,20 +219,27 @@ impl Relay {
             .check_ticket(peer, mode, ticket)
             .and_then(|pending| self.check_answer(pending, last, apdu, cx));
         if let Err(fault) = checked {
-            cx.refuse(format_args!(
-                "dropped an answer from {}: {}",
-                cx.describe_peer(peer),
-                fault.cause
-            ));
+            cx.refuse_from(
+                peer,
+                fault.reason,
+                None,
+                format_args!(
+                    "dropped an answer from {}: {}",
+                    cx.describe_peer(peer),
+                    fault.cause
+                ),
+            );
             if fault.code == ResponseCode::RQTL {
                 self.fail_pending(ticket, &Fault::new(ResponseCode::RSTL, fault.cause), cx);
+            } else if self.check_ticket(peer, mode, ticket).is_ok() {
+                self.connections.note_fault(ticket.flow, &fault);
             }
             return false;
         }
-        cx.journal.count_message(*peer, mode);
         if let Some(pending) = self.pending.get(ticket) {
             self.note_heard(peer, &pending.meter, cx);
         }
+        cx.journal.count_message(*peer, mode, apdu.len());
         if mode == Mode::Authenticated {
             cx.notary.note_answer(peer, ticket);
         }
@@ -305,17 +321,15 @@ impl Relay {
     ) {
         let from = cx.describe_peer(peer);
         match self.check_ticket(peer, mode, ticket) {
-            Ok(_) => self.fail_pending(
-                ticket,
-                &Fault::new(code, format!("{from} reports {cause:?}")),
-                cx,
-            ),
+            Ok(_) => self.fail_pending(ticket, &Fault::from_report(code, cause, &from), cx),
             // Both ends time a request out, and one of them is second.
             Err(_) if code == ResponseCode::NETT => {}
-            Err(fault) => cx.refuse(format_args!(
-                "dropped {code} ({cause:?}) from {from}: {}",
-                fault.cause
-            )),
+            Err(fault) => cx.refuse_from(
+                peer,
+                fault.reason,
+                None,
+                format_args!("dropped {code} ({cause:?}) from {from}: {}", fault.cause),
+            ),
         }
     }
 
@@ -324,10 +338,17 @@ impl Relay {
             return;
         };
         let from = self.connections.describe(ticket.flow);
-        cx.refuse(format_args!(
-            "a request from {from} about meter {} failed with {fault}",
-            pending.meter
-        ));
+        self.connections.note_fault(ticket.flow, fault);
+        cx.refuse(
+            fault
+                .reason
+                .origin(&self.connections.address_of(ticket.flow)),
+            Some(&pending.meter),
+            format_args!(
+                "a request from {from} about meter {} failed with {fault}",
+                pending.meter
+            ),
+        );
         self.write_error(ticket.flow, &pending.return_address, fault.code, cx);
         self.release(ticket.flow, cx);
     }

@@ -5,6 +5,7 @@ use c1222::{ApTitle, Oid, ResponseCode};
 
 use super::fault::Fault;
 use crate::gateway::directory::{Device, Directory};
+use crate::gateway::reason::Reason;
 use crate::policy::{Class, Content, Direction, Inspected, Signing, Subject};
 
 pub struct Verdict<'a> {
@@ -30,7 +31,7 @@ pub fn judge<'a>(
 
     let unknown = |cause: String| match direction {
         Direction::ToMeter => Fault::new(ResponseCode::UAT, cause),
-        Direction::FromMeter => Fault::denied(cause),
+        Direction::FromMeter => Fault::denied(cause).because(Reason::UnknownMeter),
     };
     let meter = meter_of(message, direction)
         .ok_or_else(|| unknown("it names no meter's ApTitle".into()))?;
@@ -57,6 +58,7 @@ pub fn judge<'a>(
             "the policy denies this {} message ({:?})",
             classes[0], decision.reason
         ))
+        .because(Reason::Policy)
     })?;
     Ok(Verdict {
         device,
@@ -110,5 +112,6 @@ pub fn require_own(device: &Device, title: Oid<'_>, directory: &Directory) -> Re
     Err(Fault::denied(format!(
         "device {:?} speaks for {title}, which is not its meter",
         device.name
-    )))
+    ))
+    .because(Reason::ForeignMeter))
 }

@@ -12,6 +12,7 @@ mod judge;
 mod lanes;
 mod lookout;
 mod pending;
+mod probe;
 mod resolve;
 mod waiting;
 
@@ -19,7 +20,7 @@ use std::time::Instant;
 
 use amphikey::{Fingerprint, Mode};
 use amphikey_c1222::{DownReason, Envelope, SendError};
-use c1222::ResponseCode;
+use c1222::{ApTitle, ResponseCode};
 
 use self::connections::Connections;
 use self::fault::Fault;
@@ -29,9 +30,10 @@ use self::pending::PendingRequests;
 use self::waiting::WaitingRoom;
 use super::directory::Directory;
 use super::io::{ConnectionId, Sockets};
-use super::journal::{Journal, Source};
+use super::journal::Journal;
 use super::listeners::Listeners;
 use super::notary::{Notary, Obstacle};
+use super::reason::{Reason, Refused};
 use super::wan::Wan;
 use crate::config::{Config, Role};
 use crate::policy::{Content, Direction, Inspected, Signing};
@@ -92,9 +94,11 @@ impl Relay {
         } else if message.content == Content::Responses {
             // Never answered: two nodes would trade errors for ever.
             let from = self.connections.describe(id);
-            cx.refuse(format_args!(
-                "dropped an answer from {from}: no request is waiting for it"
-            ));
+            cx.refuse(
+                Reason::Stray.origin(&self.connections.address_of(id)),
+                None,
+                format_args!("dropped an answer from {from}: no request is waiting for it"),
+            );
         } else if !self.answer_resolve(id, &message, cx) {
             self.forward_request(id, &message, cx.now, cx);
         }
@@ -174,7 +178,8 @@ impl Relay {
         let fault = Fault::new(
             ResponseCode::NETR,
             format!("the link went down ({reason}), so delivery is unknown"),
-        );
+        )
+        .because(Reason::LinkLost);
         for ticket in self.pending.of_peer(peer) {
             self.fail_pending(ticket, &fault, cx);
         }
@@ -196,14 +201,44 @@ impl Relay {
         self.retry_all(cx);
     }
 
+    pub fn open_requests(&self) -> usize {
+        self.pending.len()
+    }
+
     pub fn is_drained(&self) -> bool {
         self.pending.len() == 0 && self.lanes.iter().all(|(_, lane)| lane.open.is_empty())
     }
 }
 
 impl Context<'_> {
-    fn refuse(&mut self, line: std::fmt::Arguments<'_>) {
-        self.journal.refuse(self.now, Source::Messages, line);
+    fn refuse(
+        &mut self,
+        refused: Refused<'_>,
+        meter: Option<&ApTitle>,
+        line: std::fmt::Arguments<'_>,
+    ) {
+        let device = meter.and_then(|meter| self.directory.device_of_meter(meter));
+        let refused = refused
+            .meter(meter)
+            .device(device.map(|device| &device.name));
+        self.journal.refuse(self.now, refused, line);
+    }
+
+    /// Refuses what came over a link.
+    fn refuse_from(
+        &mut self,
+        peer: &Fingerprint,
+        reason: Reason,
+        meter: Option<&ApTitle>,
+        line: std::fmt::Arguments<'_>,
+    ) {
+        let origin = self.wan.address_of(peer);
+        let device = self
+            .directory
+            .device_of_peer(peer)
+            .map(|device| &device.name);
+        let refused = reason.origin(&origin).meter(meter).device(device);
+        self.journal.refuse(self.now, refused, line);
     }
 
     /// Sends an inner APDU, unless too much is queued on the link.
@@ -232,7 +267,9 @@ impl Context<'_> {
                 self.wan,
             )?,
         }
-        self.journal.count_message(*peer, mode);
+        if let Envelope::Request { apdu, .. } | Envelope::Answer { apdu, .. } = envelope {
+            self.journal.count_message(*peer, mode, apdu.len());
+        }
         Ok(())
     }
 

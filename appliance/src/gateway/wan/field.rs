@@ -11,8 +11,8 @@ use crate::assignment::{self, Assignment, Digest};
 use crate::endpoint::{Endpoint, Scheme};
 use crate::gateway::directory::Directory;
 use crate::gateway::io::{ConnectionId, Happening, Side, Sockets, Trouble};
-use crate::gateway::journal::Source;
 use crate::gateway::keeper::Keeper;
+use crate::gateway::reason::Reason;
 use crate::gateway::status;
 
 #[derive(Debug)]
@@ -261,7 +261,7 @@ impl Wan for FieldEnd {
             Event::Refused { reason, .. } => {
                 around.journal.refuse(
                     around.now,
-                    Source::Links,
+                    Reason::Link,
                     format_args!("refused the hub at {}: {reason}", self.url),
                 );
             }

@@ -15,7 +15,7 @@ use super::{Around, Wan, hang_up};
 use crate::assignment::{self, Digest};
 use crate::gateway::directory::Directory;
 use crate::gateway::io::{ConnectionId, Happening, Side, Sockets, Trouble};
-use crate::gateway::journal::Source;
+use crate::gateway::reason::Reason;
 use crate::name::Name;
 use crate::registry::KeyState;
 use crate::service::DeviceRecord;
@@ -75,7 +75,7 @@ impl HubEnd {
     ) {
         if self.streams.len() >= limit {
             let line = format_args!("refused tcp://{from}: wan_connections ({limit}) are in use");
-            return around.journal.refuse(around.now, Source::Strangers, line);
+            return around.journal.refuse(around.now, Reason::Busy, line);
         }
         let id = around
             .sockets
@@ -204,34 +204,38 @@ impl HubEnd {
         around: &mut Around<'_>,
     ) {
         let from = self.describe_path(path);
-        let mut refuse =
-            |source, line: std::fmt::Arguments<'_>| around.journal.refuse(around.now, source, line);
+        let device = claimed.and_then(|key| self.name_of(&key));
+        let mut refuse = |reason: Reason, line: std::fmt::Arguments<'_>| {
+            around
+                .journal
+                .refuse(around.now, reason.origin(&from).device(device), line)
+        };
         match (claimed, claimed.and_then(|key| self.keys.get(&key)), reason) {
             (Some(key), None, Refusal::UntrustedKey) => {
                 refuse(
-                    Source::Strangers,
+                    Reason::UnknownKey,
                     format_args!(
                         "refused {from}: unknown key {key}; `amphikey device add` lets it in"
                     ),
                 );
             }
             (_, Some((name, KeyState::Pending)), Refusal::UntrustedKey) => refuse(
-                Source::Links,
+                Reason::UnverifiedKey,
                 format_args!(
                     "refused {name:?} at {from}: its key is unverified; confirm it with `amphikey device trust`"
                 ),
             ),
             (_, Some((name, KeyState::Revoked)), Refusal::UntrustedKey) => {
                 refuse(
-                    Source::Links,
+                    Reason::RevokedKey,
                     format_args!("refused {name:?} at {from}: its key is revoked"),
                 );
             }
             (_, Some((name, _)), _) => refuse(
-                Source::Links,
+                Reason::Link,
                 format_args!("refused {name:?} at {from}: {reason}"),
             ),
-            (_, None, _) => refuse(Source::Strangers, format_args!("refused {from}: {reason}")),
+            (_, None, _) => refuse(Reason::Stranger, format_args!("refused {from}: {reason}")),
         }
     }
 
@@ -242,7 +246,7 @@ impl HubEnd {
         if let Some(trouble @ (Trouble::Garbage(_) | Trouble::Stalled)) = &trouble {
             around.journal.refuse(
                 around.now,
-                Source::Strangers,
+                Reason::Stranger,
                 format_args!("closed tcp://{}: {trouble}", stream.from),
             );
         }
@@ -269,7 +273,7 @@ impl HubEnd {
 
     fn log_link(&self, peer: &Fingerprint, news: std::fmt::Arguments<'_>) {
         match self.name_of(peer) {
-            Some(name) => tracing::info!("device {name:?} {news}"),
+            Some(name) => tracing::info!(device = name.as_str(), "device {name:?} {news}"),
             None => tracing::info!("device {peer} {news}"),
         }
     }

@@ -4,9 +4,11 @@ mod access;
 mod api_tokens;
 mod audit;
 pub mod backup;
+mod doctor;
 mod document;
 mod extract;
 mod meters;
+mod metrics;
 mod problem;
 mod status;
 mod users;
@@ -29,6 +31,7 @@ fn routes() -> Routes {
     Routes::default()
         .merge(status::routes())
         .merge(users::routes())
+        .merge(doctor::routes())
         .merge(api_tokens::routes())
         .merge(meters::routes())
         .merge(audit::routes())

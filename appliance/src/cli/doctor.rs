@@ -1,0 +1,82 @@
+use anyhow::{Result, bail};
+use c1222::{ApTitle, TableId};
+
+use super::output::{Listing, print, print_json};
+use crate::name::Name;
+use crate::service::{Diagnosis, Finding, Folder, Node, Probe, Verdict};
+
+#[derive(Debug, clap::Args)]
+pub struct Args {
+    /// A meter to send a harmless read to, such as .123.8437
+    #[arg(value_name = "APTITLE")]
+    meter: Option<ApTitle>,
+
+    /// The table to ask for: a number, STn or MTn [default: ST1]
+    #[arg(long, requires = "meter")]
+    table: Option<TableId>,
+
+    /// The hub's listener whose policy rules apply [default: its first]
+    #[arg(long, value_name = "NAME", requires = "meter")]
+    listener: Option<Name>,
+
+    /// How long to wait for the meter [default: 15]
+    #[arg(long, value_name = "SECONDS", requires = "meter")]
+    #[arg(value_parser = clap::value_parser!(u64).range(1..=60))]
+    timeout: Option<u64>,
+
+    #[command(flatten)]
+    listing: Listing,
+}
+
+pub fn run(folder: Folder, args: Args) -> Result<()> {
+    folder.check()?;
+    let probe = args.meter.map(|meter| Probe {
+        table: args.table,
+        listener: args.listener,
+        timeout_seconds: args.timeout,
+        ..Probe::of(meter)
+    });
+    let diagnosis = match Node::open(folder) {
+        Ok(mut node) => node.diagnose(probe.as_ref())?,
+        Err(error) => Diagnosis::of_bad_configuration(&error),
+    };
+    match args.listing.json {
+        true => print_json(&diagnosis)?,
+        false => print(&report(&diagnosis))?,
+    }
+    match diagnosis.failure() {
+        Some(name) => bail!("the first failure is at: {name}"),
+        None => Ok(()),
+    }
+}
+
+fn report(diagnosis: &Diagnosis) -> String {
+    let checks = diagnosis.checks.iter();
+    let mut text: String = checks
+        .map(|check| row(check.subject.name(), &check.finding))
+        .collect();
+    if let Some(meter) = diagnosis.path.last() {
+        text += &format!("\nThe path to {}:\n", meter.label);
+        text.extend(
+            diagnosis
+                .path
+                .iter()
+                .map(|hop| row(hop.place.name(), &hop.finding)),
+        );
+    }
+    text
+}
+
+fn row(name: &str, finding: &Finding) -> String {
+    let verdict = match finding.verdict {
+        Verdict::Ok => "ok",
+        Verdict::Warning => "warning",
+        Verdict::Failed => "FAILED",
+        Verdict::Untested => "-",
+    };
+    let row = format!("{verdict:<8} {name:<14} {}\n", finding.text);
+    match &finding.remedy {
+        Some(remedy) => format!("{row}{:<23} {remedy}\n", ""),
+        None => row,
+    }
+}

@@ -1,0 +1,301 @@
+//! Reading a meter from within a running node, to find out what becomes of the request.
+//!
+//! On a hub the request enters the relay as a head-end's would, and takes the whole path. On a
+//! field gateway it is judged as if the hub had sent it, and takes the last hop.
+
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, anyhow};
+use c1222::{ApTitle, Apdu, BaseOid, EpsemBuf, Request, SecurityMode, TableId};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use tokio::sync::watch;
+use tokio::task::JoinSet;
+use tokio::time::timeout;
+
+use super::Handle;
+use super::reason::Reason;
+use crate::as_text;
+use crate::config::Role;
+use crate::head_end::{HeadEnd, HeadEndError, Options};
+use crate::meter_key::TypedCredentials;
+use crate::name::Name;
+use crate::wire::{Pipe, Wire, WireError};
+
+/// The longest that a probe, or a whole test read, may be given.
+pub const MAX_PATIENCE: Duration = Duration::from_secs(60);
+/// A probe is sent this often within its time, since a meter on UDP may miss one.
+const ATTEMPTS: u32 = 3;
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Order {
+    #[serde(with = "as_text")]
+    pub meter: ApTitle,
+    #[serde(with = "as_text")]
+    pub table: TableId,
+    /// The listener whose rules apply.
+    pub listener: Name,
+    pub patience: Duration,
+}
+
+/// What the gateways have done with the requests of a flow.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Trace {
+    /// The mode that the last one went in.
+    pub mode: Option<String>,
+    pub setback: Option<Setback>,
+}
+
+/// A gateway's own error.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Setback {
+    pub reason: Reason,
+    pub cause: String,
+    /// The gateway at the far end of the link reported it.
+    pub is_remote: bool,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Probed {
+    pub trace: Trace,
+    /// The round trip over the link alone.
+    pub echo: Option<Duration>,
+    pub answer: Option<Answer>,
+}
+
+/// What the meter itself sent back.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Answer {
+    /// The first response code, unless that is encrypted or in a segment.
+    pub code: Option<u8>,
+    /// The absolute ApTitle that it answered under, if that is not the one that was called.
+    pub other_title: Option<String>,
+    pub after: Duration,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Read {
+    pub trace: Trace,
+    pub table: Result<Table, ReadFailure>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Table {
+    pub hex: String,
+    pub fields: Result<Option<Value>, String>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum ReadFailure {
+    Silence,
+    Refused(u8),
+    Password,
+    Key,
+    Other(String),
+}
+
+/// A connection from within this node. It ends when dropped.
+struct Flow {
+    trace: watch::Receiver<Trace>,
+    own_title: ApTitle,
+    base_oid: BaseOid,
+    _task: JoinSet<()>,
+}
+
+impl Handle {
+    /// The round trip over the meter's link or, on a field gateway, to the hub.
+    pub(super) async fn echo(
+        &self,
+        meter: Option<ApTitle>,
+        patience: Duration,
+    ) -> Result<Option<Duration>> {
+        let sent = Instant::now();
+        let returned = self
+            .ask(move |engine, now| engine.send_echo(now, meter.as_ref()))
+            .await?;
+        let returned = timeout(patience.min(MAX_PATIENCE), returned).await;
+        Ok(matches!(returned, Ok(Ok(()))).then(|| sent.elapsed()))
+    }
+
+    /// Sends a cleartext read, for which any answer at all will do.
+    pub(super) async fn probe(&self, order: Order) -> Result<Probed> {
+        let patience = order.patience.min(MAX_PATIENCE);
+        let (mut flow, mut pipe) = self.open_flow(&order).await?;
+        let read = EpsemBuf::from_requests(&[Request::FullRead { table: order.table }])?;
+        let exchange = async {
+            let started = Instant::now();
+            for attempt in 0..ATTEMPTS {
+                let id = (0x0100_0000 + attempt).into();
+                let request = Apdu::request(&order.meter, &flow.own_title, id, read.as_epsem());
+                pipe.send(request.to_vec()).await.ok()?;
+                let answer = tokio::select! {
+                    biased;
+                    _ = flow.trace.wait_for(|trace| trace.setback.is_some()) => return None,
+                    answer = timeout(patience / ATTEMPTS, pipe.receive()) => answer,
+                };
+                if let Ok(answer) = answer {
+                    return Some((answer.ok()?, started.elapsed()));
+                }
+            }
+            None
+        };
+        let (answer, echo) = tokio::join!(exchange, self.echo(Some(order.meter.clone()), patience));
+        let trace = flow.trace.borrow().clone();
+        let answer = answer
+            .filter(|_| trace.setback.is_none())
+            .and_then(|(bytes, after)| Answer::parse(&bytes, &order.meter, &flow.base_oid, after));
+        Ok(Probed {
+            trace,
+            echo: echo?,
+            answer,
+        })
+    }
+
+    pub(super) async fn read(&self, order: Order, credentials: TypedCredentials) -> Result<Read> {
+        let (flow, pipe) = self.open_flow(&order).await?;
+        let patience = order.patience.min(MAX_PATIENCE);
+        let options = Options {
+            base_oid: flow.base_oid.clone(),
+            key: credentials.key().map_err(|mistake| anyhow!(mistake))?,
+            password: credentials.password().map_err(|mistake| anyhow!(mistake))?,
+            user_id: credentials.user_id,
+            timeout: patience,
+            ..Options::new(order.meter, flow.own_title.clone())
+        };
+        let mut head_end = HeadEnd::over(Wire::from(pipe), options);
+        let table = match timeout(patience, head_end.read_with_layout(order.table)).await {
+            Ok(Ok((layout, bytes))) => Ok(Table {
+                fields: layout
+                    .describe(order.table, &bytes)
+                    .map_err(|why| why.to_string()),
+                hex: hex::encode(bytes),
+            }),
+            Ok(Err(error)) => Err(error.into()),
+            Err(_) => Err(ReadFailure::Silence),
+        };
+        let trace = flow.trace.borrow().clone();
+        Ok(Read { trace, table })
+    }
+
+    async fn open_flow(&self, order: &Order) -> Result<(Flow, Pipe)> {
+        let (own_title, base_oid, role) = self.ask(|engine, _| engine.setting()).await?;
+        let ((near, far), (tracer, trace)) = (Pipe::pair(), watch::channel(Trace::default()));
+        let (mut task, listener) = (JoinSet::new(), order.listener.clone());
+        match role {
+            Role::Hub(_) => {
+                self.ask(|engine, now| engine.open_flow(now, far, listener, tracer))
+                    .await?
+            }
+            Role::Field(_) => {
+                let (handle, mut far) = (self.clone(), far);
+                task.spawn(async move {
+                    if let Err(setback) = handle.last_hop(&mut far, listener, &tracer).await {
+                        tracer.send_modify(|trace| trace.setback = Some(setback));
+                    }
+                });
+            }
+        }
+        Ok((
+            Flow {
+                trace,
+                own_title,
+                base_oid,
+                _task: task,
+            },
+            near,
+        ))
+    }
+
+    /// Carries what policy and floor let through between `pipe` and its meter.
+    async fn last_hop(
+        &self,
+        pipe: &mut Pipe,
+        listener: Name,
+        tracer: &watch::Sender<Trace>,
+    ) -> Result<(), Setback> {
+        let mut meter: Option<Wire> = None;
+        loop {
+            let request = match &mut meter {
+                None => pipe.receive().await,
+                Some(wire) => tokio::select! {
+                    request = pipe.receive() => request,
+                    answer = wire.receive() => {
+                        let _ = pipe.send(answer?).await;
+                        continue;
+                    }
+                },
+            };
+            let Ok(request) = request else { return Ok(()) };
+            let (listener, copy) = (listener.clone(), request.clone());
+            let Ok(vetted) = self
+                .ask(move |engine, now| engine.vet(now, &listener, &copy))
+                .await
+            else {
+                return Ok(());
+            };
+            let (mode, address) = vetted?;
+            tracer.send_modify(|trace| trace.mode = Some(mode.to_string()));
+            let wire = match &mut meter {
+                Some(wire) => wire,
+                none => none.insert(Wire::connect(&address).await.map_err(|error| {
+                    Setback::local(Reason::Unreachable, format!("cannot connect: {error}"))
+                })?),
+            };
+            wire.send(&request).await.map_err(WireError::Io)?;
+        }
+    }
+}
+
+impl Setback {
+    fn local(reason: Reason, cause: String) -> Self {
+        Self {
+            reason,
+            cause,
+            is_remote: false,
+        }
+    }
+}
+
+impl From<WireError> for Setback {
+    fn from(error: WireError) -> Self {
+        let reason = match &error {
+            // A datagram has bounced.
+            WireError::Io(error) if error.kind() == std::io::ErrorKind::ConnectionRefused => {
+                Reason::Unreachable
+            }
+            WireError::Io(_) | WireError::Closed => Reason::ConnectionLost,
+            WireError::Framing(_) => Reason::BadInput,
+        };
+        Self::local(reason, error.to_string())
+    }
+}
+
+impl Answer {
+    fn parse(bytes: &[u8], meter: &ApTitle, base: &BaseOid, after: Duration) -> Option<Self> {
+        let apdu = Apdu::parse(bytes).ok()?;
+        let readable = apdu
+            .epsem()
+            .filter(|epsem| epsem.control().security_mode() != SecurityMode::Encrypted);
+        let code = readable.and_then(|epsem| epsem.services().next()?.ok()?.response_code());
+        let absolute = |title: ApTitle| title.to_absolute(base).unwrap_or(title);
+        let title = apdu.calling_ap_title.map(|title| absolute(title.into()));
+        let other = title.filter(|title| *title != absolute(meter.clone()));
+        Some(Self {
+            code: code.map(|code| code.value()),
+            other_title: other.map(|title| title.to_string()),
+            after,
+        })
+    }
+}
+
+impl From<HeadEndError> for ReadFailure {
+    fn from(error: HeadEndError) -> Self {
+        match error {
+            HeadEndError::Timeout(_) => Self::Silence,
+            HeadEndError::Refused { code, .. } => Self::Refused(code.value()),
+            HeadEndError::PasswordRefused(_) => Self::Password,
+            HeadEndError::Unprotected | HeadEndError::Unverified(_) => Self::Key,
+            other => Self::Other(other.to_string()),
+        }
+    }
+}

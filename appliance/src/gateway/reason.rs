@@ -1,0 +1,94 @@
+//! Why a gateway refuses something, or fails to carry it.
+
+use c1222::ApTitle;
+
+use super::keywords::keywords;
+use crate::name::Name;
+
+keywords! {
+    /// The kinds of refusal. Their words are a promise: more may be added, but none is changed.
+    pub enum Reason {
+        /// A device dialled with a key that the registry does not hold.
+        UnknownKey = "unknown-key",
+        /// A device dialled with a key that nobody has confirmed.
+        UnverifiedKey = "unverified-key",
+        /// A device dialled with a revoked key.
+        RevokedKey = "revoked-key",
+        /// Something else came from the WAN, in no known key's name.
+        Stranger = "stranger",
+        /// A handshake or a record in a known key's name failed a check.
+        Link = "link",
+        /// The client's address is not in the listener's allow list.
+        NotAllowed = "not-allowed",
+        /// The input is not valid C12.22.
+        BadInput = "bad-input",
+        /// A request or an answer is past a size limit.
+        TooLarge = "too-large",
+        /// The meter is not registered.
+        UnknownMeter = "unknown-meter",
+        /// The policy denies the message, or wants it in the other mode.
+        Policy = "policy",
+        /// The field gateway's own floor bars the message from Deniable Mode.
+        Floor = "floor",
+        /// The message is in the name of a meter that is not its sender's.
+        ForeignMeter = "foreign-meter",
+        /// The message has no place where it came, such as an answer that nobody awaits.
+        Stray = "stray",
+        /// The meter's device is unverified or revoked.
+        DeviceUntrusted = "device-untrusted",
+        /// There is no link to carry the request, or no session on it.
+        NoLink = "no-link",
+        /// The link went down with the request under way.
+        LinkLost = "link-lost",
+        /// The meter or head-end cannot be connected to.
+        Unreachable = "unreachable",
+        /// The connection to the meter, head-end or client broke.
+        ConnectionLost = "connection-lost",
+        /// No answer came in time.
+        NoAnswer = "no-answer",
+        /// Evidence of the request cannot be stored.
+        Evidence = "evidence",
+        /// A queue or a connection limit is full, or the node is stopping.
+        Busy = "busy",
+    }
+}
+
+/// A refusal's reason, and as much as is known of whom it concerns.
+#[derive(Debug, Clone, Copy)]
+pub struct Refused<'a> {
+    pub reason: Reason,
+    pub device: Option<&'a Name>,
+    pub meter: Option<&'a ApTitle>,
+    /// Where it came from.
+    pub origin: Option<&'a str>,
+}
+
+impl From<Reason> for Refused<'_> {
+    fn from(reason: Reason) -> Self {
+        Self {
+            reason,
+            device: None,
+            meter: None,
+            origin: None,
+        }
+    }
+}
+
+impl Reason {
+    pub fn origin(self, origin: &str) -> Refused<'_> {
+        Refused {
+            origin: Some(origin),
+            ..self.into()
+        }
+    }
+}
+
+impl<'a> Refused<'a> {
+    pub fn device(self, device: Option<&'a Name>) -> Self {
+        Self { device, ..self }
+    }
+
+    pub fn meter(self, meter: Option<&'a ApTitle>) -> Self {
+        Self { meter, ..self }
+    }
+}

@@ -1,0 +1,79 @@
+//! What a running node knows and the registry does not.
+
+use anyhow::{Result, ensure};
+use serde::de::DeserializeOwned;
+
+use super::{Node, Page, Paging, UserRole};
+use crate::control::{self, Question};
+use crate::gateway::live::{
+    DeviceLink, LinkState, MAX_DEVICES, Overview, RaisedAlarm, RecentRefusal,
+};
+use crate::name::Name;
+use crate::refusal::Refusal;
+
+impl Node {
+    /// Cheap enough to ask every second, whatever the size of the fleet.
+    pub fn overview(&mut self) -> Result<Overview> {
+        self.inquire("status.show", Question::Overview)
+    }
+
+    pub fn alarms(&mut self) -> Result<Vec<RaisedAlarm>> {
+        self.inquire("alarm.list", Question::Alarms)
+    }
+
+    /// The last ten of each reason, newest first.
+    pub fn recent_refusals(&mut self) -> Result<Vec<RecentRefusal>> {
+        self.inquire("refusal.list", Question::Refusals)
+    }
+
+    /// One for each name, in their order. A name that the hub does not know is down.
+    pub fn device_links(&mut self, names: &[Name]) -> Result<Vec<DeviceLink>> {
+        self.hub()?;
+        ensure!(
+            names.len() <= MAX_DEVICES,
+            Refusal::too_large(format!("ask about {MAX_DEVICES} devices at most"))
+        );
+        self.inquire("link.list", Question::Links(names.to_vec()))
+    }
+
+    pub fn device_link(&mut self, name: &Name) -> Result<DeviceLink> {
+        let link = self.device_links(std::slice::from_ref(name))?.pop();
+        let is_known = self.registry()?.read(|tables| tables.has_device(name))?;
+        link.filter(|_| is_known)
+            .ok_or_else(|| Refusal::not_found(format!("there is no device {name:?}")).into())
+    }
+
+    /// By name, the devices in one state whose names start with `prefix`.
+    pub fn devices_in_state(
+        &mut self,
+        state: LinkState,
+        prefix: Option<&Name>,
+        paging: &Paging,
+    ) -> Result<Page<DeviceLink>> {
+        self.hub()?;
+        let question = Question::DevicesIn {
+            state,
+            prefix: prefix.cloned(),
+            after: paging.after()?,
+            limit: paging.rows()?,
+        };
+        let links: Vec<DeviceLink> = self.inquire("link.list", question)?;
+        Ok(paging.page(links, |link| link.name.to_string()))
+    }
+
+    fn inquire<T: DeserializeOwned>(
+        &mut self,
+        action: &'static str,
+        question: Question,
+    ) -> Result<T> {
+        self.require(UserRole::Viewer, action, "")?;
+        self.ask_running(question)
+    }
+
+    pub(super) fn ask_running<T: DeserializeOwned>(&self, question: Question) -> Result<T> {
+        control::ask(&self.folder, question)?.ok_or_else(|| {
+            let refusal = Refusal::unavailable("the node is not running, or cannot be asked");
+            refusal.hint("start it with `amphikey serve`").into()
+        })
+    }
+}
