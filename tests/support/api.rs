@@ -11,7 +11,7 @@ use super::node::Node;
 pub struct Api {
     pub url: String,
     pub token: Option<String>,
-    client: Client,
+    pub client: Client,
 }
 
 #[derive(Debug)]

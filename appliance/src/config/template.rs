@@ -94,9 +94,10 @@ fn web_section(web: &Web) -> String {
 {access}\
 # The names that browsers may use, besides this machine's own name and addresses.
 # hosts = [\"amphikey.utility.example\"]
-# Your own certificate chain and its key, as PEM. Without them, the node makes a certificate itself.
-# certificate = \"/etc/ssl/certs/amphikey.pem\"
-# private_key = \"/etc/ssl/private/amphikey.pem\"
+# Your own certificate chain and its key, as PEM files in this folder. Without them, the node makes a
+# certificate itself. A reload takes a renewed one.
+# certificate = \"chain.crt\"
+# private_key = \"chain.key\"
 
 ",
         access = access(&web.listener()),

@@ -222,6 +222,7 @@ impl Handle {
         let mut tunnels = Arc::clone(&self.tunnels).lock_owned().await;
         let prepare = move || {
             let config = folder.load_config()?;
+            crate::http::check_certificate(&config, &folder)?;
             let plan = tunnels.prepare(&config.tunnels)?;
             anyhow::Ok((config, plan, tunnels))
         };

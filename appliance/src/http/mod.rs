@@ -18,6 +18,7 @@ use tokio::sync::oneshot;
 use self::app::App;
 use self::connection::Connections;
 use self::site::Site;
+pub use self::tls::check_certificate;
 use crate::gateway::Handle;
 use crate::service::{Actor, Bearer, Node};
 

@@ -11,9 +11,10 @@ use rustls::pki_types::{CertificateDer, PrivateKeyDer};
 use tokio_rustls::TlsAcceptor;
 use zeroize::Zeroizing;
 
-use crate::config::Web;
+use crate::config::{Config, Web};
 use crate::files::{read_text, write_atomically};
 use crate::service::Folder;
+use crate::vault::Sealed;
 
 pub fn acceptor(web: &Web, hosts: &[String], folder: &Folder) -> Result<TlsAcceptor> {
     if let Some(acceptor) = operators_own(web, folder)? {
@@ -23,13 +24,26 @@ pub fn acceptor(web: &Web, hosts: &[String], folder: &Folder) -> Result<TlsAccep
     from_pem(&certificate, &key)
 }
 
+/// Fails if the operator's certificate could not be served.
+pub fn check_certificate(config: &Config, folder: &Folder) -> Result<()> {
+    config
+        .web
+        .iter()
+        .try_for_each(|web| operators_own(web, folder).map(drop))
+}
+
 /// Paths are relative to the state folder.
 fn operators_own(web: &Web, folder: &Folder) -> Result<Option<TlsAcceptor>> {
     let Some((certificate, key)) = web.certificate.as_ref().zip(web.private_key.as_ref()) else {
         return Ok(None);
     };
     let (certificate, key) = (folder.path().join(certificate), folder.path().join(key));
-    from_pem(&read_text(&certificate)?, &folder.read_secret(&key)?)
+    // Only a key that is encrypted is worth asking for the passphrase.
+    let key_text = match read_text(&key)? {
+        text if Sealed::is_in(&text) => folder.read_secret(&key)?,
+        text => text,
+    };
+    from_pem(&read_text(&certificate)?, &key_text)
         .with_context(|| format!("cannot use {} and {}", certificate.display(), key.display()))
         .map(Some)
 }
