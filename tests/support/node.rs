@@ -125,13 +125,11 @@ impl Node {
         .success();
     }
 
-    /// Puts a rule at the top of the policy, and returns what the import said.
+    /// Puts a rule at the top of the policy, drops its tests, and returns what the import said.
     pub fn add_rule(&self, rule: &str) -> String {
-        let policy = self.run(&["policy", "export"]).success().replacen(
-            "[[rule]]",
-            &format!("[[rule]]\n{rule}\n\n[[rule]]"),
-            1,
-        );
+        let export = self.run(&["policy", "export"]);
+        let untested = export.success().split("[[test]]").next().unwrap();
+        let policy = untested.replacen("[[rule]]", &format!("[[rule]]\n{rule}\n\n[[rule]]"), 1);
         let import = self.run(&["policy", "import", &self.file("policy.toml", policy)]);
         import.success();
         import.stderr

@@ -34,10 +34,11 @@ pub struct Capture {
     source: Source,
     found: Found,
     segments: Reassembler,
+    keeps_segments: bool,
     skipped_frames: u64,
 }
 
-/// One APDU that is not a segment. [`Apdu::parse`] accepts its bytes.
+/// One APDU, which is a segment only if those are kept. [`Apdu::parse`] accepts its bytes.
 #[derive(Debug)]
 pub struct Captured {
     pub origin: Origin,
@@ -127,8 +128,15 @@ impl Capture {
             source,
             found: Found::new(),
             segments: Reassembler::new(limits).with_base(base),
+            keeps_segments: false,
             skipped_frames: 0,
         })
+    }
+
+    /// Yields each segment as it travelled, in place of the APDU that they make up.
+    pub fn keeping_segments(mut self) -> Self {
+        self.keeps_segments = true;
+        self
     }
 
     /// How many frames carried other traffic. The count is complete when the iteration ends.
@@ -166,7 +174,7 @@ impl Capture {
     /// Passes a whole APDU on, and keeps a segment until it completes one.
     fn join(&mut self, bytes: Vec<u8>) -> Result<Option<Vec<u8>>, Fault> {
         let apdu = Apdu::parse(&bytes)?;
-        if apdu.is_segment() {
+        if apdu.is_segment() && !self.keeps_segments {
             // Nothing expires in a file; the limits on number and size are what bound it.
             return Ok(self.segments.push(&apdu, Duration::ZERO)?);
         }

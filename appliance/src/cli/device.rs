@@ -1,16 +1,33 @@
-use std::path::PathBuf;
+use std::fmt::Write;
+use std::path::{Path, PathBuf};
 
 use amphikey::{Fingerprint, PublicKey};
-use anyhow::Result;
-use serde_json::json;
+use anyhow::{Context, Result, ensure};
+use jiff::Timestamp;
 
-use super::output::{Listing, print_json, print_table, say};
+use super::output::{Listing, print, print_json, print_table, say};
 use super::put_in_force;
+use crate::inventory::key_list::KeyList;
 use crate::name::Name;
-use crate::service::{Device, Node, Trust, read_key};
+use crate::service::{
+    Device, DeviceDetail, DeviceFilter, KeyImport, KeyImportOptions, Node, Paging, Trust, read_key,
+};
 
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {
+    /// List the devices and how far each is trusted
+    List {
+        #[command(flatten)]
+        filter: DeviceFilter,
+        #[command(flatten)]
+        listing: Listing,
+    },
+    /// Show one device, with its groups and every key that it has had
+    Show {
+        name: Name,
+        #[command(flatten)]
+        listing: Listing,
+    },
     /// Register a device's public key
     Add {
         name: Name,
@@ -21,31 +38,82 @@ pub enum Command {
         #[arg(long)]
         trust: bool,
     },
+    /// Register the public keys of a factory's list, all or none
+    Import {
+        /// CSV or xlsx with the columns name and key or fingerprint, PEM blocks with a name above
+        /// each, or a folder of NAME.pem files; - is standard input
+        #[arg(value_name = "LIST")]
+        list: PathBuf,
+        /// The sheet to read, if a workbook has several with such a list
+        #[arg(long, value_name = "NAME")]
+        sheet: Option<String>,
+        #[command(flatten)]
+        options: KeyImportOptions,
+        #[command(flatten)]
+        listing: Listing,
+    },
     /// Confirm a device's new key by its fingerprint
+    #[command(visible_alias = "approve")]
     Trust {
         name: Name,
         /// What `amphikey key fingerprint` prints on the device itself
         fingerprint: Fingerprint,
     },
-    /// List the devices and how far each is trusted
-    List(Listing),
-    /// End a device's sessions, and refuse its key for good
-    Revoke { name: Name },
+    /// Forget a device's new key, which nobody has confirmed
+    Reject { name: Name },
+    /// End the devices' sessions, and refuse their keys for good
+    Revoke {
+        #[arg(value_name = "NAME", required = true)]
+        names: Vec<Name>,
+    },
+    /// Revoke a dead gateway, and give its meters and its place in the policy to a verified spare
+    Replace { old: Name, spare: Name },
     /// Forget a device that has no meters. A revoked key stays revoked
     Remove { name: Name },
 }
 
 pub fn run(node: &mut Node, command: Command) -> Result<()> {
     let outcome = match command {
-        Command::List(listing) => return list(&node.devices()?, &listing),
+        Command::List { filter, listing } => return list(node, &filter, &listing),
+        Command::Show { name, listing } => return show(&node.device(&name)?, &listing),
         Command::Add { name, key, trust } => {
             standing(&node.add_device(&name, read_key(&key, PublicKey::from_pem)?, trust)?)
         }
+        Command::Import {
+            list,
+            sheet,
+            options,
+            listing,
+        } => {
+            return import(node, &list, sheet.as_deref(), options, &listing);
+        }
         Command::Trust { name, fingerprint } => standing(&node.trust_device(&name, fingerprint)?),
-        Command::Revoke { name } => {
-            node.revoke_device(&name)?;
+        Command::Reject { name } => {
             format!(
-                "{name:?} is revoked. To bring it back, initialise it afresh and add its new key under this name."
+                "That key is forgotten, and {name:?} is {}.",
+                node.reject_key(&name, None)?.trust
+            )
+        }
+        Command::Revoke { names } => {
+            node.revoke_devices(&names)?;
+            let revoked = match names.as_slice() {
+                [name] => format!("{name:?} is revoked. To bring it"),
+                _ => format!("{} devices are revoked. To bring one", names.len()),
+            };
+            format!("{revoked} back, initialise it afresh and add its new key under the same name.")
+        }
+        Command::Replace { old, spare } => {
+            let done = node.replace_device(&old, &spare)?;
+            done.warnings
+                .iter()
+                .for_each(|warning| say!("warning: {warning}"));
+            let policy = done
+                .policy_revision
+                .map(|revision| format!(" and its place in the policy (revision {revision})"));
+            format!(
+                "{old:?} is revoked. {spare:?} has its {} meter(s){}.",
+                done.meters,
+                policy.unwrap_or_default()
             )
         }
         Command::Remove { name } => {
@@ -66,7 +134,7 @@ fn standing(device: &Device) -> String {
     match device.trust {
         Trust::Verified => format!(
             "{name:?} is verified, with the fingerprint {}.",
-            device.key.fingerprint()
+            or_dash(device.fingerprint.as_ref())
         ),
         Trust::KeyChanged => format!(
             "{name:?} has another key, which stays in force until you confirm the new one. {confirm}"
@@ -77,41 +145,145 @@ fn standing(device: &Device) -> String {
     }
 }
 
-fn list(devices: &[Device], listing: &Listing) -> Result<()> {
+fn or_dash(value: Option<impl ToString>) -> String {
+    value.map_or("-".into(), |value| value.to_string())
+}
+
+fn age(since: Timestamp) -> String {
+    format!(
+        "{} d",
+        Timestamp::now().duration_since(since).as_hours().max(0) / 24
+    )
+}
+
+fn list(node: &mut Node, filter: &DeviceFilter, listing: &Listing) -> Result<()> {
+    let devices: Vec<_> =
+        Paging::all(|paging| node.devices(filter, paging)).collect::<Result<_>>()?;
     if listing.json {
-        let entry = |device: &Device| {
-            json!({
-                "name": device.name,
-                "trust": device.trust.to_string(),
-                "algorithm": device.key.algorithm().to_string(),
-                "fingerprint": device.key.fingerprint().to_string(),
-                "new_fingerprint": device.new_key.as_ref().map(|key| key.fingerprint().to_string()),
-                "meters": device.meters,
-            })
-        };
-        print_json(&devices.iter().map(entry).collect::<Vec<_>>())?;
-    } else if devices.is_empty() {
+        return Ok(print_json(&devices)?);
+    }
+    let totals = node.device_totals()?;
+    if totals.all == 0 {
         say!("There is no device yet. Add one with `amphikey device add`.");
+        return Ok(());
+    }
+    let row = |device: &Device| {
+        [
+            device.name.to_string(),
+            device.trust.to_string(),
+            device.meters.to_string(),
+            or_dash(device.algorithm.as_ref()),
+            or_dash(device.key_since.map(age)),
+            or_dash(device.fingerprint.as_ref()),
+        ]
+    };
+    print_table(
+        ["NAME", "TRUST", "METERS", "KEY", "AGE", "FINGERPRINT"],
+        devices.iter().map(row),
+    )?;
+    say!(
+        "{} of {} device(s). In all, {} verified, {} unverified, {} key-changed and {} revoked.",
+        devices.len(),
+        totals.all,
+        totals.verified,
+        totals.unverified,
+        totals.key_changed,
+        totals.revoked
+    );
+    Ok(())
+}
+
+fn show(detail: &DeviceDetail, listing: &Listing) -> Result<()> {
+    if listing.json {
+        return Ok(print_json(detail)?);
+    }
+    let DeviceDetail {
+        device,
+        keys,
+        groups,
+    } = detail;
+    let groups: Vec<_> = groups.iter().map(Name::as_str).collect();
+    let mut text = format!(
+        "name    {}\ntrust   {}\nmeters  {}\n",
+        device.name, device.trust, device.meters
+    );
+    writeln!(
+        text,
+        "groups  {}\n",
+        or_dash((!groups.is_empty()).then(|| groups.join(", ")))
+    )?;
+    print(&text)?;
+    let rows = keys.iter().map(|key| {
+        [
+            key.state.into(),
+            key.algorithm.clone(),
+            key.since.to_string(),
+            age(key.since),
+            key.fingerprint.clone(),
+        ]
+    });
+    Ok(print_table(
+        ["STATE", "KEY", "SINCE", "AGE", "FINGERPRINT"],
+        rows,
+    )?)
+}
+
+fn import(
+    node: &mut Node,
+    path: &Path,
+    sheet: Option<&str>,
+    options: KeyImportOptions,
+    listing: &Listing,
+) -> Result<()> {
+    let not_imported = || format!("{} was not imported", path.display());
+    let report = node.import_keys(
+        KeyList::load(path, sheet).with_context(not_imported)?,
+        options,
+    )?;
+    if report.is_applied {
+        put_in_force(node);
+    }
+    if listing.json {
+        print_json(&report)?;
+    }
+
+    let KeyImport {
+        added,
+        trusted,
+        unchanged,
+        waiting,
+        mistake_count,
+        ..
+    } = &report;
+    for heading in &report.dropped_columns {
+        say!("warning: the column {heading:?} may hold secrets, and was not read");
+    }
+    for mistake in &report.mistakes {
+        say!("{}: {}", mistake.place, mistake.message);
+    }
+    ensure!(
+        *mistake_count == 0,
+        "{}: it has {mistake_count} mistake(s)",
+        not_imported()
+    );
+    for name in waiting {
+        say!(
+            "warning: the key for {name:?} is not its first, so it waits for `amphikey device trust`"
+        );
+    }
+    let summary = format!(
+        "{added} added, {trusted} trusted, {} waiting, {unchanged} unchanged.",
+        waiting.len()
+    );
+    if options.dry_run {
+        say!("Nothing was changed. An import would give: {summary}");
     } else {
-        let row = |Device {
-                       name,
-                       trust,
-                       key,
-                       meters,
-                       ..
-                   }: &Device| {
-            [
-                name.to_string(),
-                trust.to_string(),
-                meters.to_string(),
-                key.algorithm().to_string(),
-                key.fingerprint().to_string(),
-            ]
-        };
-        print_table(
-            ["NAME", "TRUST", "METERS", "KEY", "FINGERPRINT"],
-            devices.iter().map(row),
-        )?;
+        say!("{summary}");
+    }
+    if *added > 0 && !options.trust {
+        say!(
+            "New devices get no session yet. If the list came from the factory unchanged, import it again with --trust."
+        );
     }
     Ok(())
 }

@@ -9,6 +9,7 @@ mod demo;
 mod device;
 mod doctor;
 mod evidence;
+mod group;
 mod init;
 mod key;
 mod load;
@@ -18,6 +19,7 @@ mod meter_import;
 mod output;
 mod passphrase;
 mod policy;
+mod policy_trial;
 mod read;
 mod serve;
 mod simulate;
@@ -80,9 +82,12 @@ enum Command {
     /// Manage the meters behind those gateways
     #[command(subcommand)]
     Meter(meter::Command),
-    /// Export or replace the table that gives each message its mode
+    /// Change, test and roll back the table that gives each message its mode
     #[command(subcommand)]
     Policy(policy::Command),
+    /// Manage the groups of devices that the policy's rules can name
+    #[command(subcommand)]
+    Group(group::Command),
     /// List, export and verify the evidence of commands
     #[command(subcommand)]
     Evidence(evidence::Command),
@@ -168,6 +173,7 @@ fn run(folder: Folder, command: Command) -> Result<()> {
         Command::Device(command) => device::run(&mut Node::open(folder)?, command),
         Command::Meter(command) => meter::run(&mut Node::open(folder)?, command),
         Command::Policy(command) => policy::run(&mut Node::open(folder)?, command),
+        Command::Group(command) => group::run(&mut Node::open(folder)?, command),
         Command::Audit(command) => audit::run(&mut Node::open(folder)?, command),
         Command::User(command) => user::run(&mut Node::open(folder)?, command),
         Command::ApiToken(command) => api_token::run(&mut Node::open(folder)?, command),

@@ -1,36 +1,180 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
-use super::output::{print, say};
-use super::put_in_force;
+use super::output::{Listing, print, print_json, print_table, say};
+use super::{policy_trial, put_in_force};
 use crate::files::read_text;
-use crate::service::Node;
+use crate::service::{Applied, Node, Paging, PolicyDiff, PolicyEdit, PolicyRevision};
 
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {
-    /// Print the policy in force, as TOML
-    Export,
-    /// Replace the whole policy. A file with a mistake changes nothing
+    /// Print the policy as TOML
+    #[command(visible_alias = "show")]
+    Export {
+        /// [default: the one in force]
+        revision: Option<i64>,
+    },
+    /// Replace the whole policy. A file with a mistake, or a test that fails, changes nothing
     Import {
         /// An edited export; - is standard input
         file: PathBuf,
+        #[command(flatten)]
+        edit: PolicyEdit,
+        /// Do as `amphikey policy check` does
+        #[arg(long)]
+        dry_run: bool,
+    },
+    /// Run a draft's tests, and show what importing it would change
+    Check {
+        /// - is standard input
+        file: PathBuf,
+        #[command(flatten)]
+        listing: Listing,
+    },
+    /// Name the rule that a message would meet
+    Explain(policy_trial::Explain),
+    /// Show what a draft would do to recorded traffic, beside what the policy in force does
+    Rehearse(policy_trial::Rehearse),
+    /// List the revisions: when, who and why
+    History(Listing),
+    /// Show what a revision changed
+    Diff {
+        /// [default: the one in force]
+        revision: Option<i64>,
+        /// Compare with this revision [default: the one before]
+        #[arg(long, value_name = "REVISION")]
+        from: Option<i64>,
+        /// Compare the text line by line, comments included
+        #[arg(long, conflicts_with = "json")]
+        text: bool,
+        #[command(flatten)]
+        listing: Listing,
+    },
+    /// Put an earlier revision in force again, as a new one
+    Rollback {
+        revision: i64,
+        #[command(flatten)]
+        edit: PolicyEdit,
     },
 }
 
 pub fn run(node: &mut Node, command: Command) -> Result<()> {
     match command {
-        Command::Export => print(&node.export_policy()?)?,
-        Command::Import { file } => {
-            let warnings = node
-                .import_policy(&read_text(&file)?)
+        Command::Export { revision: None } => Ok(print(&node.export_policy()?)?),
+        Command::Export { revision } => Ok(print(&node.policy(revision)?.toml)?),
+        Command::Import {
+            file,
+            dry_run: true,
+            ..
+        } => check(node, &file, &Listing { json: false }),
+        Command::Import { file, edit, .. } => {
+            let applied = node
+                .apply_policy(&read_text(&file)?, &edit)
                 .with_context(|| format!("{} was not imported", file.display()))?;
-            put_in_force(node);
-            for warning in warnings {
-                say!("warning: {warning}");
-            }
-            say!("The policy is in force.");
+            report(node, &applied);
+            Ok(())
+        }
+        Command::Check { file, listing } => check(node, &file, &listing),
+        Command::Explain(args) => policy_trial::explain(node, args),
+        Command::Rehearse(args) => policy_trial::rehearse(node, &args),
+        Command::History(listing) => history(node, &listing),
+        Command::Diff {
+            revision,
+            from,
+            text,
+            listing,
+        } => {
+            let diff = node.diff_policy(from, revision)?;
+            Ok(match (listing.json, text) {
+                (true, _) => print_json(&diff),
+                (_, true) => print(&diff.text),
+                _ => print_changes(&diff),
+            }?)
+        }
+        Command::Rollback { revision, edit } => {
+            let applied = node.roll_back_policy(revision, &edit)?;
+            report(node, &applied);
+            Ok(())
         }
     }
+}
+
+/// Waits for a change of the policy to be in force, and says what it was.
+pub fn report(node: &Node, applied: &Applied) {
+    put_in_force(node);
+    applied.changes.iter().for_each(|change| say!("{change}"));
+    applied
+        .warnings
+        .iter()
+        .for_each(|warning| say!("warning: {warning}"));
+    let already = if applied.is_new { "" } else { " already" };
+    say!(
+        "The policy is in force{already}, as revision {}.",
+        applied.revision
+    );
+}
+
+fn check(node: &mut Node, file: &Path, listing: &Listing) -> Result<()> {
+    let preview = node.preview_policy(&read_text(file)?)?;
+    if listing.json {
+        print_json(&preview)?;
+    } else {
+        print_changes(&preview.diff)?;
+        preview
+            .warnings
+            .iter()
+            .for_each(|warning| say!("warning: {warning}"));
+    }
+    preview
+        .problems
+        .iter()
+        .for_each(|problem| say!("error: {problem}"));
+    ensure!(
+        preview.problems.is_empty(),
+        "{} would not be imported",
+        file.display()
+    );
+    say!(
+        "{} test(s) pass. To put it in force, unless someone else makes a change first:\n  \
+         amphikey policy import {} --base {}",
+        preview.tests.len(),
+        file.display(),
+        preview.base
+    );
     Ok(())
+}
+
+fn print_changes(diff: &PolicyDiff) -> std::io::Result<()> {
+    if diff.changes.is_empty() && !diff.text.is_empty() {
+        say!("Only comments or layout differ.");
+    }
+    diff.changes
+        .iter()
+        .try_for_each(|change| print(&format!("{change}\n")))
+}
+
+fn history(node: &mut Node, listing: &Listing) -> Result<()> {
+    let revisions: Vec<_> =
+        Paging::all(|paging| node.policy_history(paging)).collect::<Result<_>>()?;
+    if listing.json {
+        return Ok(print_json(&revisions)?);
+    }
+    let row = |PolicyRevision {
+                   revision,
+                   applied_at,
+                   author,
+                   note,
+               }| {
+        [
+            revision.to_string(),
+            applied_at.to_string(),
+            author,
+            note.unwrap_or_default(),
+        ]
+    };
+    Ok(print_table(
+        ["REVISION", "APPLIED", "BY", "NOTE"],
+        revisions.into_iter().map(row),
+    )?)
 }

@@ -11,6 +11,9 @@ use sha2::{Digest, Sha256};
 
 use super::record::HEADER;
 use super::{Item, Message, Record, Session, Summary};
+use crate::refusal::Refusal;
+
+const SEE_THE_LIST: &str = "see `amphikey evidence list`";
 
 #[derive(Debug)]
 pub struct Selection {
@@ -23,7 +26,7 @@ pub struct Selection {
     pub base_oid: BaseOid,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Withholding {
     pub ids: Vec<String>,
     pub secrets: bool,
@@ -112,12 +115,16 @@ pub fn export(
     // A mistyped id must not let out what it was meant to keep back.
     ensure!(
         unseen.is_empty(),
-        "no chosen message has the id {}; see `amphikey evidence list`",
-        unseen.join(" or ")
+        Refusal::invalid(format!(
+            "no chosen message has the id {}",
+            unseen.join(" or ")
+        ))
+        .at("withhold")
+        .hint(SEE_THE_LIST)
     );
     ensure!(
         exported.sessions > 0,
-        "no evidence matches; see `amphikey evidence list`"
+        Refusal::not_found("no evidence matches").hint(SEE_THE_LIST)
     );
 
     let (signature, mut seal) = (

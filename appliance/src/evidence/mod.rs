@@ -4,6 +4,7 @@
 
 mod export;
 mod record;
+mod report;
 mod session;
 mod store;
 mod summary;
@@ -11,6 +12,7 @@ mod verify;
 
 pub use self::export::{Exported, Selection, Withholding, export};
 pub use self::record::{Message, Record};
+pub use self::report::{VerifiedSession, role};
 pub use self::session::{Item, Session};
 pub use self::store::{Retention, Store, stored_sessions};
 pub use self::summary::Summary;

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use amphikey::evidence::{Entry, Party, Receipt, Transcript};
+use amphikey::evidence::{Entry, Receipt, Transcript};
 
 use super::Message;
 
@@ -64,18 +64,5 @@ impl Session {
         }
         items.sort_by_key(|item| order.get(&item.entry).copied().unwrap_or(usize::MAX));
         items
-    }
-
-    /// The ends whose final receipt is missing: the session is still open, or was cut short.
-    pub fn unfinished(&self) -> Vec<Party> {
-        let has_final = |party: &Party| {
-            self.receipts
-                .iter()
-                .any(|receipt| receipt.signer == *party && receipt.is_final)
-        };
-        [Party::Server, Party::Client]
-            .into_iter()
-            .filter(|party| !has_final(party))
-            .collect()
     }
 }

@@ -14,15 +14,18 @@ use super::{Record, Session};
 const MAX_SESSION_RECORDS: usize = 1 << 20;
 const MAX_SESSION_BYTES: usize = 1 << 30;
 
+/// Finds the key with a fingerprint, if the verifier trusts it.
+type Keys<'a> = dyn Fn(Fingerprint) -> Option<PublicKey> + 'a;
+
 /// Calls `report` for each session once that is checked, and returns who sealed the file. Nothing
 /// that was reported may be relied on unless this succeeds. An error names its record.
 pub fn verify(
     file: impl Read,
-    keys: &[PublicKey],
+    keys: &Keys<'_>,
     mut report: impl FnMut(SessionId, &Session),
 ) -> Result<Fingerprint> {
     let mut reader = Reader::new(file)?;
-    let (mut current, mut seen) = (None::<Checking<'_>>, HashSet::new());
+    let (mut current, mut seen) = (None::<Checking>, HashSet::new());
     loop {
         let record = reader.next().with_context(|| reader.place())?;
         let place = reader.place();
@@ -39,7 +42,7 @@ pub fn verify(
             (Some(Record::Seal(exporter, signature)), _) => {
                 let exporter = Fingerprint::from(exporter);
                 let sealed = find(keys, exporter, "exporter")
-                    .and_then(|key| Ok(verify_export(key, &reader.digest_before, &signature)?));
+                    .and_then(|key| Ok(verify_export(&key, &reader.digest_before, &signature)?));
                 sealed.with_context(|| {
                     format!(
                         "{place}: the seal is broken, so records were taken out, added or changed"
@@ -72,11 +75,11 @@ pub fn verify(
     }
 }
 
-struct Checking<'a> {
+struct Checking {
     id: SessionId,
     session: Session,
     /// Indexed by party, as is `next`.
-    keys: [&'a PublicKey; 2],
+    keys: [PublicKey; 2],
     /// The sequence number of each end's next receipt, or `None` after its final one.
     next: [Option<u64>; 2],
     /// Each with its position, and its place in the file.
@@ -84,14 +87,14 @@ struct Checking<'a> {
     bytes: usize,
 }
 
-impl<'a> Checking<'a> {
-    fn start(transcript: Transcript, keys: &'a [PublicKey]) -> Result<Self> {
+impl Checking {
+    fn start(transcript: Transcript, keys: &Keys<'_>) -> Result<Self> {
         let keys = [
             find(keys, transcript.open.client(), "device")?,
             find(keys, transcript.open.server(), "hub")?,
         ];
         let id = transcript
-            .verify(keys[0], keys[1])
+            .verify(&keys[0], &keys[1])
             .context("the handshake")?;
         Ok(Self {
             id,
@@ -134,7 +137,7 @@ impl<'a> Checking<'a> {
             receipt.sequence == expected,
             "{name} stands where its receipt {expected} should"
         );
-        receipt.verify(self.keys[signer]).context(name)?;
+        receipt.verify(&self.keys[signer]).context(name)?;
 
         self.next[signer] = (!receipt.is_final).then_some(expected + 1);
         receipt
@@ -156,7 +159,8 @@ impl<'a> Checking<'a> {
     }
 }
 
-fn find<'a>(keys: &'a [PublicKey], wanted: Fingerprint, whose: &str) -> Result<&'a PublicKey> {
-    let key = keys.iter().find(|key| key.fingerprint() == wanted);
-    key.with_context(|| format!("the {whose}'s key is {wanted}, and no --key is that one"))
+fn find(keys: &Keys<'_>, wanted: Fingerprint, whose: &str) -> Result<PublicKey> {
+    keys(wanted).with_context(|| {
+        format!("the {whose}'s key is {wanted}, which is not among the known keys")
+    })
 }

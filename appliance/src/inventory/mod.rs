@@ -1,6 +1,7 @@
 //! Lists of meters as people keep them in spreadsheets, and what the traffic says of them.
 
 mod address;
+pub mod key_list;
 mod list;
 mod order;
 pub mod sheet;

@@ -47,10 +47,11 @@ impl HubProcess {
             lan.port(),
         );
         let mut node = Node::init(Folder::new(folder.path()), new)?;
-        node.import_policy(&format!(
+        let policy = format!(
             "version = 1\n[[rule]]\nclass = \"telemetry\"\naction = \"{}\"",
             plan.mode
-        ))?;
+        );
+        node.apply_policy(&policy, &Default::default())?;
 
         let mut hub = Self {
             process: None,

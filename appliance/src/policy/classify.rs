@@ -7,6 +7,7 @@ use c1222::{
 use super::{Class, Direction};
 
 const DEREGISTER: u8 = 0x24;
+const RESOLVE: u8 = 0x25;
 const REGISTER: u8 = 0x27;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -138,6 +139,44 @@ impl<'a> Inspected<'a> {
             (Content::Unreadable, Direction::ToMeter) => self.apdu.called_invocation_id.is_some(),
             (Content::Malformed(_), Direction::ToMeter) => false,
         }
+    }
+
+    /// Whether it says that it is sent unasked, which rules out an answer.
+    pub fn is_notice(&self) -> bool {
+        self.content != Content::Responses
+            && self.apdu.called_invocation_id.is_none()
+            && self
+                .apdu
+                .calling_ae_qualifier
+                .is_some_and(|qualifier| qualifier.is_notification())
+    }
+
+    /// A meter that has no ApTitle to call from yet may still name the one that it registers.
+    pub fn meter(&self, direction: Direction) -> Option<Oid<'a>> {
+        match direction {
+            Direction::ToMeter => self.apdu.called_ap_title,
+            Direction::FromMeter => self
+                .apdu
+                .calling_ap_title
+                .or(self.registers.first().copied()),
+        }
+    }
+
+    /// For a cleartext APDU of nothing but resolves, the ApTitles that it asks for.
+    pub fn resolves(&self) -> Option<Vec<Oid<'a>>> {
+        let epsem = self
+            .apdu
+            .epsem()
+            .filter(|epsem| epsem.control().security_mode() == SecurityMode::Cleartext)?;
+        let services = epsem.services().map_while(Result::ok);
+        services
+            .map(
+                |service| match (service.code() == RESOLVE).then(|| service.request())? {
+                    Ok(Request::Resolve(title)) => Some(title),
+                    _ => None,
+                },
+            )
+            .collect()
     }
 
     /// A segment does not show its wish, so it counts as wanting an answer.

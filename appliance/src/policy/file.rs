@@ -1,13 +1,10 @@
 //! The policy as TOML.
 
-use std::collections::{BTreeMap, BTreeSet};
-
-use c1222::{BaseOid, TableId};
-use serde::de::Error;
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use c1222::{ApTitle, BaseOid};
+use serde::Deserialize;
 use toml::Spanned;
 
-use super::{Action, Class, Direction, Policy, Rule};
+use super::{Action, Class, Direction, Groups, Policy, Rule, Test};
 use crate::files::{LineError, parse_toml};
 use crate::name::Name;
 
@@ -15,58 +12,66 @@ pub const DEFAULT_POLICY: &str = include_str!("default.toml");
 
 /// Every message is matched against the rules, and every device is sent them.
 const MAX_RULES: usize = 1000;
-const MAX_REASON_LEN: usize = 200;
+const MAX_TESTS: usize = 1000;
+const MAX_LEN: usize = 1 << 20;
 
+/// Well-formed, but not checked for sense.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct File {
+pub(super) struct File {
     #[serde(rename = "version")]
     _version: u32,
     #[serde(default)]
-    groups: BTreeMap<Name, BTreeSet<Name>>,
+    pub groups: Groups,
     #[serde(default)]
-    rule: Vec<Spanned<Rule>>,
+    pub rule: Vec<Spanned<Rule>>,
+    #[serde(default)]
+    pub test: Vec<Spanned<Test>>,
+}
+
+impl File {
+    pub fn parse(text: &str) -> Result<Self, LineError> {
+        if text.len() > MAX_LEN {
+            return Err(LineError::at(text, 0..0, "a policy has at most 1 MiB"));
+        }
+        let file: Self = parse_toml(text)?;
+        if let Some(rule) = file.rule.get(MAX_RULES) {
+            let message = format!("a policy has at most {MAX_RULES} rules");
+            return Err(LineError::at(text, rule.span(), message));
+        }
+        if let Some(test) = file.test.get(MAX_TESTS) {
+            let message = format!("a policy has at most {MAX_TESTS} tests");
+            return Err(LineError::at(text, test.span(), message));
+        }
+        Ok(file)
+    }
 }
 
 impl Policy {
     pub fn parse(text: &str, base_oid: &BaseOid) -> Result<Self, LineError> {
         let File {
+            groups, rule, test, ..
+        } = File::parse(text)?;
+        let rules = rule.into_iter().zip(1..).map(|(rule, number)| {
+            checked(text, rule, |rule| {
+                rule.check(&groups)?;
+                if rule.reason.is_empty() {
+                    rule.reason = format!("rule {number}");
+                }
+                make_absolute(&mut rule.meter, base_oid)
+            })
+        });
+        let tests = test.into_iter().map(|test| {
+            checked(text, test, |test| {
+                test.check()?;
+                make_absolute(&mut test.meter, base_oid)
+            })
+        });
+        Ok(Self {
+            rules: rules.collect::<Result<_, _>>()?,
+            tests: tests.collect::<Result<_, _>>()?,
             groups,
-            rule: listed,
-            ..
-        } = parse_toml(text)?;
-        let mut rules = Vec::new();
-        for rule in listed {
-            let span = rule.span();
-            let mistake = |message: &str| LineError::at(text, span.clone(), message);
-            let mut rule = rule.into_inner();
-
-            if rules.len() == MAX_RULES {
-                return Err(mistake(&format!("a policy has at most {MAX_RULES} rules")));
-            }
-            if let Some(group) = rule
-                .group
-                .as_ref()
-                .filter(|group| !groups.contains_key(group))
-            {
-                return Err(mistake(&format!(
-                    "there is no group {group:?} under [groups]"
-                )));
-            }
-            if let Some(flaw) = rule.flaw() {
-                return Err(mistake(flaw));
-            }
-            let absolute = rule
-                .meter
-                .map(|meter| meter.to_absolute(base_oid))
-                .transpose();
-            rule.meter = absolute.map_err(|error| mistake(&error.to_string()))?;
-            if rule.reason.is_empty() {
-                rule.reason = format!("rule {}", rules.len() + 1);
-            }
-            rules.push(rule);
-        }
-        Ok(Self { groups, rules })
+        })
     }
 
     /// What an operator should know before relying on this policy. `listeners` are the hub's.
@@ -106,57 +111,40 @@ impl Policy {
             }
         }
         warnings.extend(self.tunnel_warnings());
+        warnings.extend(self.hidden_rules());
         warnings
     }
-}
 
-impl Rule {
-    /// A rule that can never match is a mistake, and a dangerous one if it was meant to deny.
-    fn flaw(&self) -> Option<&'static str> {
-        if self.tables.as_ref().is_some_and(Vec::is_empty) {
-            Some("an empty list of tables matches nothing; leave it out to match all")
-        } else if self.tables.is_some() && self.class == Some(Class::Opaque) {
-            Some("the tables of an opaque message cannot be seen, so this rule would never match")
-        } else if self.direction == Some(Direction::FromMeter)
-            && self.class.is_some_and(|class| class != Class::Telemetry)
-        {
-            Some("all that a meter sends unasked is telemetry, so this rule would never match")
-        } else if self.sign.is_some() && self.action != Action::Authenticated {
-            Some("only an authenticated message is signed, so `sign` would have no effect")
-        } else if self.sign.is_some() && self.class == Some(Class::Tunnel) {
-            Some("what a tunnel carries is never signed, so `sign` would have no effect")
-        } else if self.class == Some(Class::Tunnel) && !self.covers_tunnels() {
-            Some(
-                "a tunnel has no meter, direction, listener or tables, so this rule would never match",
-            )
-        } else if self.action == Action::Both && self.class != Some(Class::Tunnel) {
-            Some("a message travels in one mode, so the action \"both\" needs class = \"tunnel\"")
-        } else if self.reason.len() > MAX_REASON_LEN || self.reason.contains(char::is_control) {
-            Some("a reason is one line of at most 200 bytes")
-        } else {
-            None
-        }
+    fn hidden_rules(&self) -> impl Iterator<Item = String> {
+        self.rules.iter().enumerate().filter_map(|(index, rule)| {
+            let mut earlier = self.rules[..index].iter();
+            let hiding = earlier.position(|earlier| earlier.hides(rule, &self.groups))?;
+            Some(format!(
+                "rule {}: it is never reached, since rule {} matches all that it does",
+                index + 1,
+                hiding + 1
+            ))
+        })
     }
 }
 
-/// A table as a number, or as text such as `ST23`.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub(super) struct Table(pub(super) TableId);
-
-impl Serialize for Table {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_u16(self.0.0)
-    }
+fn checked<T>(
+    text: &str,
+    entry: Spanned<T>,
+    check: impl FnOnce(&mut T) -> Result<(), String>,
+) -> Result<T, LineError> {
+    let (span, mut entry) = (entry.span(), entry.into_inner());
+    check(&mut entry).map_err(|message| LineError::at(text, span, message))?;
+    Ok(entry)
 }
 
-impl<'de> Deserialize<'de> for Table {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let text = match serde_json::Value::deserialize(deserializer)? {
-            serde_json::Value::String(text) => text,
-            other => other.to_string(),
-        };
-        text.parse().map(Self).map_err(D::Error::custom)
+fn make_absolute(title: &mut Option<ApTitle>, base_oid: &BaseOid) -> Result<(), String> {
+    if let Some(title) = title {
+        *title = title
+            .to_absolute(base_oid)
+            .map_err(|error| error.to_string())?;
     }
+    Ok(())
 }
 
 #[cfg(test)]
@@ -224,5 +212,26 @@ mod tests {
             billing.warnings(&[]),
             [unsigned, "rule 1: this hub has no listener \"billing\""]
         );
+    }
+
+    #[test]
+    fn a_rule_that_an_earlier_one_hides_warns() {
+        let hides = |first: &str, second: &str| {
+            let text = format!(
+                "version = 1\ngroups = {{ north = ['a'] }}\n\
+                 rule = [{{ action = 'deny', {first} }}, {{ action = 'deny', {second} }}]"
+            );
+            let policy = Policy::parse(&text, &BaseOid::default()).unwrap();
+            policy.hidden_rules().count() == 1
+        };
+        for (wide, narrow) in [
+            ("class = 'control'", "class = 'control', device = 'a'"),
+            ("group = 'north'", "device = 'a'"),
+            ("meter = '.7'", "meter = '.7.1'"),
+            ("tables = [1, 2]", "tables = ['ST2']"),
+        ] {
+            assert!(hides(wide, narrow), "{wide}");
+            assert!(!hides(narrow, wide), "{narrow}");
+        }
     }
 }

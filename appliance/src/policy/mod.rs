@@ -1,103 +1,48 @@
 //! The policy table, which gives every message exactly one mode, or none.
 
+mod changes;
 mod classify;
+mod draft;
+mod explain;
 mod file;
+mod rehearse;
+mod rule;
+mod test;
 mod tunnel;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fmt;
 
 use amphikey::Mode;
 use c1222::{ApTitle, TableId};
-use serde::{Deserialize, Serialize};
 
+pub use self::changes::{Change, ChangeKind, Part};
 pub use self::classify::{Content, Inspected};
+pub use self::draft::{Draft, EditError};
+pub use self::explain::{Explanation, Message, Outcome};
 pub use self::file::DEFAULT_POLICY;
-use crate::as_text;
+pub use self::rehearse::{Kind, Rehearsal, Sorted, Sorter};
+pub use self::rule::{Action, Class, Direction, Rule, Signing, Table};
+pub use self::test::{Test, TestResult};
 use crate::name::Name;
 
 /// An ordered table. The first rule that matches decides, and no match means deny.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Policy {
-    groups: BTreeMap<Name, BTreeSet<Name>>,
+    groups: Groups,
     rules: Vec<Rule>,
+    tests: Vec<Test>,
 }
 
-/// A condition that is left out matches everything.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Rule {
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    device: Option<Name>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    group: Option<Name>,
-    /// The root of a subtree. It is absolute once the rule is in a [`Policy`].
-    #[serde(
-        default,
-        with = "as_text::optional",
-        skip_serializing_if = "Option::is_none"
-    )]
-    meter: Option<ApTitle>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    direction: Option<Direction>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    listener: Option<Name>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    class: Option<Class>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    tables: Option<Vec<file::Table>>,
-    action: Action,
-    /// By default, before delivery for `control` and within a second for the rest.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    sign: Option<Signing>,
-    #[serde(default)]
-    reason: String,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Direction {
-    ToMeter,
-    FromMeter,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Class {
-    /// Reads and the services around them, and all that a meter sends unasked.
-    Telemetry,
-    /// Towards a meter: any write or procedure, and any service that is not known to be a read.
-    Control,
-    /// Towards a meter, and unreadable: ciphertext or a segment.
-    Opaque,
-    /// No message, but a connection through a tunnel.
-    Tunnel,
-}
-
-/// Ordered from the laxest to the strictest, as they bear on a message.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-enum Action {
-    Deniable,
-    Authenticated,
-    /// Allows a tunnel in both modes. A message needs exactly one, so this would deny it.
-    Both,
-    Deny,
-}
-
-/// When the sender's receipt for an Authenticated message is due. Ordered from laxest to strictest.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Signing {
-    WithinASecond,
-    BeforeDelivery,
-}
+/// Each group with its devices.
+pub type Groups = BTreeMap<Name, BTreeSet<Name>>;
 
 /// What the rules are matched against.
 #[derive(Debug)]
 pub struct Subject<'a> {
-    pub device: &'a Name,
-    pub meter: &'a ApTitle,
+    /// `None` stands for a device that the policy does not name.
+    pub device: Option<&'a Name>,
+    /// Absolute. `None` stands for a meter that is in no rule's subtree.
+    pub meter: Option<&'a ApTitle>,
     pub direction: Direction,
     pub listener: &'a str,
     /// Each class that the message may be of.
@@ -114,18 +59,40 @@ pub struct Decision<'a> {
     pub reason: &'a str,
 }
 
+/// The rule that decides, by its index, and the class and table that it decides on.
+struct Ruling {
+    rule: Option<usize>,
+    action: Action,
+    signing: Signing,
+    class: Class,
+    table: Option<TableId>,
+}
+
 impl Policy {
     /// A policy of rules that name no device or group.
     pub fn of_rules(rules: Vec<Rule>) -> Self {
         Self {
-            groups: BTreeMap::new(),
             rules,
+            ..Self::default()
+        }
+    }
+
+    pub fn decide(&self, subject: &Subject<'_>) -> Decision<'_> {
+        let ruling = self.rule_on(subject);
+        Decision {
+            mode: match ruling.action {
+                Action::Deniable => Some(Mode::Deniable),
+                Action::Authenticated => Some(Mode::Authenticated),
+                Action::Both | Action::Deny => None,
+            },
+            signing: ruling.signing,
+            reason: self.reason(ruling.rule),
         }
     }
 
     /// Each table and class of a message is judged alone and the strictest result holds, so that
     /// none can hide behind a harmless one.
-    pub fn decide(&self, subject: &Subject<'_>) -> Decision<'_> {
+    fn rule_on(&self, subject: &Subject<'_>) -> Ruling {
         let tables = if subject.tables.is_empty() {
             &[None]
         } else {
@@ -135,43 +102,39 @@ impl Policy {
             .classes
             .iter()
             .flat_map(|class| tables.iter().map(|table| (*class, *table)));
-        let verdicts = cases.map(|(class, table)| {
-            let mut rules = self
-                .rules
-                .iter()
-                .filter(|rule| self.concerns(rule, subject.device));
-            let rule = rules.find(|rule| rule.matches(subject, class, table));
-            let usual = if class == Class::Control {
-                Signing::BeforeDelivery
-            } else {
-                Signing::WithinASecond
-            };
-            rule.map_or((Action::Deny, usual, "no rule matches"), |rule| {
-                (
-                    rule.action,
-                    rule.sign.unwrap_or(usual),
-                    rule.reason.as_str(),
-                )
-            })
+        let rulings = cases.map(|(class, table)| {
+            let index = self.rules.iter().position(|rule| {
+                self.concerns(rule, subject.device) && rule.matches(subject, class, table)
+            });
+            let rule = index.map(|index| &self.rules[index]);
+            Ruling {
+                rule: index,
+                action: rule.map_or(Action::Deny, |rule| rule.action),
+                signing: rule.and_then(|rule| rule.sign).unwrap_or(class.signing()),
+                class,
+                table,
+            }
         });
-        let strictest = verdicts.max_by_key(|(action, signing, _)| (*action, *signing));
-        let (action, signing, reason) =
-            strictest.unwrap_or((Action::Deny, Signing::BeforeDelivery, ""));
-        let mode = match action {
-            Action::Deniable => Some(Mode::Deniable),
-            Action::Authenticated => Some(Mode::Authenticated),
-            Action::Both | Action::Deny => None,
-        };
-        Decision {
-            mode,
-            signing,
-            reason,
-        }
+        let strictest = rulings.max_by_key(|ruling| (ruling.action, ruling.signing));
+        strictest.unwrap_or(Ruling {
+            rule: None,
+            action: Action::Deny,
+            signing: Signing::BeforeDelivery,
+            class: Class::Control,
+            table: None,
+        })
+    }
+
+    fn reason(&self, rule: Option<usize>) -> &str {
+        rule.map_or("no rule matches", |index| &self.rules[index].reason)
     }
 
     /// The rules that one device needs. They say nothing about any other.
     pub fn part_of(&self, device: &Name) -> Vec<Rule> {
-        let rules = self.rules.iter().filter(|rule| self.concerns(rule, device));
+        let rules = self
+            .rules
+            .iter()
+            .filter(|rule| self.concerns(rule, Some(device)));
         rules
             .map(|rule| Rule {
                 device: None,
@@ -181,61 +144,14 @@ impl Policy {
             .collect()
     }
 
-    pub fn named_devices(&self) -> impl Iterator<Item = &Name> {
-        self.rules
-            .iter()
-            .filter_map(|rule| rule.device.as_ref())
-            .chain(self.groups.values().flatten())
-    }
-
-    fn concerns(&self, rule: &Rule, device: &Name) -> bool {
+    fn concerns(&self, rule: &Rule, device: Option<&Name>) -> bool {
         let is_member = |group| {
             self.groups
                 .get(group)
-                .is_some_and(|members| members.contains(device))
+                .is_some_and(|members| device.is_some_and(|name| members.contains(name)))
         };
-        rule.device.as_ref().is_none_or(|name| name == device)
+        rule.device.as_ref().is_none_or(|name| Some(name) == device)
             && rule.group.as_ref().is_none_or(is_member)
-    }
-}
-
-impl Rule {
-    fn matches(&self, subject: &Subject<'_>, class: Class, table: Option<TableId>) -> bool {
-        self.meter
-            .as_ref()
-            .is_none_or(|root| subject.meter.is_within(root))
-            && self
-                .direction
-                .is_none_or(|direction| direction == subject.direction)
-            && self
-                .listener
-                .as_ref()
-                .is_none_or(|name| name.as_str() == subject.listener)
-            && self.class.is_none_or(|own| own == class)
-            && self
-                .tables
-                .as_ref()
-                .is_none_or(|tables| tables.iter().any(|listed| Some(listed.0) == table))
-    }
-}
-
-impl Direction {
-    pub fn reversed(self) -> Self {
-        match self {
-            Self::ToMeter => Self::FromMeter,
-            Self::FromMeter => Self::ToMeter,
-        }
-    }
-}
-
-impl fmt::Display for Class {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Telemetry => "telemetry",
-            Self::Control => "control",
-            Self::Opaque => "opaque",
-            Self::Tunnel => "tunnel",
-        })
     }
 }
 
@@ -275,8 +191,8 @@ mod tests {
             .unwrap();
         let device = &device.parse().unwrap();
         let subject = Subject {
-            device,
-            meter: &meter,
+            device: Some(device),
+            meter: Some(&meter),
             direction,
             listener,
             classes: &[class],

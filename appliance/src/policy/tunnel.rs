@@ -8,17 +8,21 @@ use crate::name::Name;
 impl Policy {
     /// Whether `device` may be an end of a tunnel in `mode`. A denial gives its reason.
     pub fn allow_tunnel(&self, device: &Name, mode: Mode) -> Result<(), &str> {
-        let rule = self
-            .rules
-            .iter()
-            .find(|rule| rule.covers_tunnels() && self.concerns(rule, device))
+        let index = self
+            .tunnel_rule(Some(device))
             .ok_or("no rule matches; add one with class = \"tunnel\"")?;
+        let rule = &self.rules[index];
         match (rule.action, mode) {
             (Action::Both, _)
             | (Action::Deniable, Mode::Deniable)
             | (Action::Authenticated, Mode::Authenticated) => Ok(()),
             _ => Err(&rule.reason),
         }
+    }
+
+    pub(super) fn tunnel_rule(&self, device: Option<&Name>) -> Option<usize> {
+        let mut rules = self.rules.iter();
+        rules.position(|rule| rule.covers_tunnels() && self.concerns(rule, device))
     }
 
     /// A rule that was written for messages can take a mode away from tunnels, unnoticed.

@@ -28,6 +28,16 @@ impl Tables<'_> {
             .map(drop)
     }
 
+    pub fn move_meters(&self, from: &Name, to: &Name) -> Result<()> {
+        self.execute(
+            "UPDATE meters SET device = (SELECT id FROM devices WHERE name = ?2)
+             WHERE device = (SELECT id FROM devices WHERE name = ?1)",
+            [from.as_str(), to.as_str()],
+        )?;
+        self.note_change(from)?;
+        self.note_change(to)
+    }
+
     /// The devices that have changed since a revision, each with the revision of its last change.
     pub fn changes_since(&self, revision: i64) -> Result<Vec<(i64, Name)>> {
         let sql = "SELECT revision, device FROM changes WHERE revision > ? ORDER BY revision";

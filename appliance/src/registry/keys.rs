@@ -23,7 +23,7 @@ pub struct DeviceKey {
 }
 
 impl KeyState {
-    fn as_str(self) -> &'static str {
+    pub fn as_str(self) -> &'static str {
         match self {
             Self::Pending => "pending",
             Self::Verified => "verified",

@@ -1,6 +1,7 @@
 //! The SQLite registry. All SQL is in this module, and no rule about what may be stored.
 
 mod audit;
+mod device_search;
 mod devices;
 mod keys;
 mod meters;
@@ -22,8 +23,10 @@ use rusqlite::types::Type;
 use rusqlite::{Connection, ErrorCode, OpenFlags, Row, Transaction, TransactionBehavior};
 
 pub use self::audit::{AuditFilter, AuditRow};
+pub use self::device_search::{DeviceRow, KeyRow};
 pub use self::keys::{DeviceKey, KeyState};
 pub use self::meters::{MeterRow, MeterText};
+pub use self::settings::PolicyRow;
 pub use self::sightings::StrangerRow;
 pub use self::users::{ApiTokenRow, UserRow};
 use crate::files::OWNER_ONLY;
@@ -36,6 +39,7 @@ const MIGRATIONS: &[&str] = &[concat!(
     include_str!("migrations/0001/keys.sql"),
     include_str!("migrations/0001/meters.sql"),
     include_str!("migrations/0001/settings.sql"),
+    include_str!("migrations/0001/trust.sql"),
     include_str!("migrations/0001/users.sql"),
 )];
 

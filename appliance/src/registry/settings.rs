@@ -1,8 +1,35 @@
 //! The hub's policy, and a field gateway's assignment.
 
 use anyhow::Result;
+use jiff::Timestamp;
+use rusqlite::{Row, params};
 
-use super::Tables;
+use super::{Tables, timestamp};
+
+#[derive(Debug)]
+pub struct PolicyRow {
+    pub revision: i64,
+    pub applied_at: Timestamp,
+    pub author: String,
+    pub note: Option<String>,
+}
+
+fn read_policy(row: &Row<'_>) -> rusqlite::Result<PolicyRow> {
+    Ok(PolicyRow {
+        revision: row.get(0)?,
+        applied_at: timestamp(row, 1)?,
+        author: row.get(2)?,
+        note: row.get(3)?,
+    })
+}
+
+/// Bytes that are no longer UTF-8 become a character that TOML forbids. The policy then counts as
+/// damaged, and the registry does not.
+fn read_toml(row: &Row<'_>, column: usize) -> rusqlite::Result<String> {
+    let bytes = row.get_ref(column)?.as_bytes()?;
+    let text = String::from_utf8(bytes.into());
+    Ok(text.unwrap_or_else(|_| String::from_utf8_lossy(bytes).replace('\u{fffd}', "\u{1a}")))
+}
 
 impl Tables<'_> {
     /// The policy in force with its revision, if that is later than `revision`.
@@ -10,13 +37,33 @@ impl Tables<'_> {
         let sql =
             "SELECT revision, toml FROM policies WHERE revision > ? ORDER BY revision DESC LIMIT 1";
         Ok(self
-            .rows(sql, [revision], |row| Ok((row.get(0)?, row.get(1)?)))?
+            .rows(sql, [revision], |row| Ok((row.get(0)?, read_toml(row, 1)?)))?
             .pop())
     }
 
-    pub fn insert_policy(&self, toml: &str) -> Result<()> {
-        self.execute("INSERT INTO policies (toml) VALUES (?)", [toml])
-            .map(drop)
+    /// That revision with its text, or else the one in force.
+    pub fn policy(&self, revision: Option<i64>) -> Result<Option<(PolicyRow, String)>> {
+        let sql = "SELECT revision, applied_at, author, note, toml FROM policies
+                   WHERE revision = coalesce(?, (SELECT max(revision) FROM policies))";
+        Ok(self
+            .rows(sql, [revision], |row| {
+                Ok((read_policy(row)?, read_toml(row, 4)?))
+            })?
+            .pop())
+    }
+
+    /// Newest first.
+    pub fn policies_before(&self, revision: i64, limit: usize) -> Result<Vec<PolicyRow>> {
+        let sql = "SELECT revision, applied_at, author, note FROM policies
+                   WHERE revision < ? ORDER BY revision DESC LIMIT ?";
+        self.rows(sql, [revision, limit as i64], read_policy)
+    }
+
+    /// Returns its revision.
+    pub fn insert_policy(&self, toml: &str, author: &str, note: Option<&str>) -> Result<i64> {
+        let sql = "INSERT INTO policies (toml, author, note) VALUES (?, ?, ?)";
+        self.execute(sql, params![toml, author, note])?;
+        Ok(self.0.last_insert_rowid())
     }
 
     pub fn assignment(&self) -> Result<Option<Vec<u8>>> {

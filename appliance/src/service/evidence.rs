@@ -1,30 +1,92 @@
-use std::collections::HashMap;
-use std::io::BufWriter;
-use std::ops::Range;
-use std::path::Path;
+//! Listing, exporting and verifying the evidence that this node holds.
 
-use amphikey::{AwaitingReply, Credentials, Fingerprint, Mode, Open};
-use anyhow::{Context, Result, ensure};
+use std::collections::BTreeMap;
+use std::io::{BufReader, Read, Write};
+
+use amphikey::{Fingerprint, SessionId};
+use anyhow::{Result, ensure};
 use c1222::{ApTitle, BaseOid};
+use jiff::Timestamp;
+use jiff::civil::DateTime;
+use jiff::tz::TimeZone;
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
 
-use super::Node;
 use super::devices::require_device;
+use super::{Deed, Node, Page, Paging, UserRole};
+use crate::as_text;
 use crate::assignment::Assignment;
 use crate::config::Role;
-use crate::evidence::{self, Exported, Selection, Session, Store, Withholding};
-use crate::files::Output;
+use crate::evidence::{
+    self, Exported, Selection, Session, Store, VerifiedSession, Withholding, role,
+};
 use crate::name::Name;
-use crate::registry::KeyState;
+use crate::refusal::Refusal;
 
-/// A Deniable session that no device took part in.
-#[derive(Debug)]
-pub struct Fabrication {
-    pub open: Open,
-    pub hello: Vec<u8>,
-    pub reply: Vec<u8>,
-    pub record: Vec<u8>,
-    /// What the hub's end of the session got out of the record.
-    pub accepted: Vec<u8>,
+/// A verdict shows this many. It checks and counts all.
+const MAX_SHOWN_MESSAGES: usize = 1000;
+
+/// A time is a date such as `2026-12-25`, or a date and time. It is UTC unless it has an offset.
+#[derive(Debug, Clone, Default, Deserialize, clap::Args, IntoParams)]
+#[command(about = None, long_about = None)]
+#[into_params(parameter_in = Query)]
+pub struct EvidenceFilter {
+    #[arg(long, value_name = "NAME")]
+    #[param(value_type = Option<String>, nullable = false)]
+    pub device: Option<Name>,
+    #[arg(long, value_name = "APTITLE")]
+    #[serde(default, with = "as_text::optional")]
+    #[param(value_type = Option<String>, nullable = false)]
+    pub meter: Option<ApTitle>,
+    /// From this time on: 2026-12-25, 2026-12-25T14:00 (both UTC), or with an offset
+    #[arg(long, value_name = "TIME")]
+    #[serde(default, with = "as_text::optional")]
+    #[param(value_type = Option<String>, format = DateTime, nullable = false)]
+    pub since: Option<Moment>,
+    /// Up to, but not at, this time
+    #[arg(long, value_name = "TIME")]
+    #[serde(default, with = "as_text::optional")]
+    #[param(value_type = Option<String>, format = DateTime, nullable = false)]
+    pub until: Option<Moment>,
+}
+
+/// A time as people type it.
+#[derive(Debug, Clone, Copy)]
+pub struct Moment(Timestamp);
+
+/// A stored message, without its data.
+#[derive(Debug, Serialize, ToSchema)]
+pub struct EvidenceEntry {
+    pub id: String,
+    #[schema(value_type = String, format = DateTime)]
+    pub time: Timestamp,
+    /// Its name or, once it is removed, its fingerprint.
+    pub device: String,
+    pub meter: Option<String>,
+    /// `hub` or `device`.
+    pub sender: &'static str,
+    /// `request` or `answer`.
+    pub kind: &'static str,
+    pub services: String,
+    /// Its sender has signed that it sent it.
+    pub signed: bool,
+    /// Its receiver has signed that it accepted it.
+    pub accepted: bool,
+    /// Sorts by time, and within a session as the messages passed.
+    #[serde(skip)]
+    place: String,
+}
+
+#[derive(Debug, Default, Serialize, ToSchema)]
+pub struct Verification {
+    /// Why nothing in the file may be relied on. Null means that all of it verifies.
+    pub fault: Option<String>,
+    /// The fingerprint of the node that sealed it.
+    pub exporter: Option<String>,
+    pub session_count: usize,
+    pub message_count: usize,
+    /// As far as the first 1,000 messages.
+    pub sessions: Vec<VerifiedSession>,
 }
 
 impl Node {
@@ -32,128 +94,230 @@ impl Node {
         Store::new(self.folder.evidence())
     }
 
-    /// `warn` hears of each file that is not whole.
-    pub fn evidence(&self, warn: impl FnMut(String)) -> Result<impl Iterator<Item = Session>> {
-        evidence::stored_sessions(self.folder.evidence(), warn)
+    /// The newest first.
+    pub fn evidence_page(
+        &mut self,
+        filter: &EvidenceFilter,
+        paging: &Paging,
+    ) -> Result<Page<EvidenceEntry>> {
+        let warn = |warning| tracing::warn!("{warning}");
+        let (entries, _) =
+            self.newest_evidence(filter, paging.after.as_deref(), paging.rows()?, warn)?;
+        Ok(paging.page(entries, |entry| entry.place.clone()))
     }
 
-    /// The device behind each key that may show in evidence, and the base of ApTitles.
-    pub fn evidence_names(&mut self) -> Result<(HashMap<Fingerprint, Name>, BaseOid)> {
-        if let Role::Hub(hub) = &self.config.role {
-            let (base_oid, mut names) = (hub.base_oid.clone(), HashMap::new());
-            self.registry()?.read(|tables| {
-                for name in tables.device_names()? {
-                    names.extend(
-                        tables
-                            .keys_of(&name)?
-                            .iter()
-                            .map(|key| (key.key.fingerprint(), name.clone())),
-                    );
+    /// Up to `count` messages, the newest first, and how many older ones there are. `warn` hears of
+    /// each file that is not whole.
+    pub fn newest_evidence(
+        &mut self,
+        filter: &EvidenceFilter,
+        before: Option<&str>,
+        count: usize,
+        warn: impl FnMut(String),
+    ) -> Result<(Vec<EvidenceEntry>, usize)> {
+        self.require(UserRole::Viewer, "evidence.list", "")?;
+        let (selection, own_name) = self.select(filter)?;
+        let (mut newest, mut older) = (BTreeMap::new(), 0);
+        for session in evidence::stored_sessions(self.folder.evidence(), warn)? {
+            let device = self.name_of(session.transcript.open.client(), own_name.as_ref())?;
+            for entry in entries_of(&session, &selection, &device) {
+                if before.is_none_or(|before| entry.place.as_str() < before) {
+                    newest.insert(entry.place.clone(), entry);
                 }
-                Ok(())
-            })?;
-            return Ok((names, base_oid));
+                if newest.len() > count {
+                    newest.pop_first();
+                    older += 1;
+                }
+            }
         }
-        Ok(
-            match self
+        Ok((newest.into_values().rev().collect(), older))
+    }
+
+    /// Writes one sealed file. After an error, what was written must be thrown away.
+    pub fn export_evidence(
+        &mut self,
+        filter: &EvidenceFilter,
+        withholding: &Withholding,
+        out: &mut impl Write,
+        warn: impl FnMut(String),
+    ) -> Result<Exported> {
+        let subject = filter.device.as_ref().map_or("", Name::as_str);
+        self.perform(
+            Deed::new(UserRole::Operator, "evidence.export", subject),
+            |node, deed| {
+                let (selection, _) = node.select(filter)?;
+                let sessions = evidence::stored_sessions(node.folder.evidence(), warn)?;
+                let done =
+                    evidence::export(sessions, &selection, withholding, &node.identity()?, out)?;
+                out.flush()?;
+                deed.detail = format!(
+                    "{} message(s) of {} session(s), {} withheld, {} that may hold a password{}",
+                    done.messages,
+                    done.sessions,
+                    done.withheld,
+                    done.secrets,
+                    filter.limits()
+                );
+                Ok(done)
+            },
+        )
+    }
+
+    /// Checks an export against the keys that this node knows, revoked ones included.
+    pub fn verify_evidence(&mut self, file: impl Read) -> Result<Verification> {
+        let mut keys = vec![self.public_key()?];
+        if let Role::Field(_) = self.config.role {
+            keys.push(self.hub_key()?);
+        }
+        self.view(UserRole::Viewer, "evidence.verify", |tables| {
+            let find = |wanted| {
+                let own = keys.iter().find(|key| key.fingerprint() == wanted).cloned();
+                own.or_else(|| tables.public_key(&wanted).ok()?)
+            };
+            let mut verdict = Verification::default();
+            Ok(
+                match evidence::verify(BufReader::new(file), &find, |id, session| {
+                    verdict.note(id, session)
+                }) {
+                    Ok(exporter) => Verification {
+                        exporter: Some(exporter.to_string()),
+                        ..verdict
+                    },
+                    Err(fault) => Verification {
+                        fault: Some(format!("{fault:#}")),
+                        ..Verification::default()
+                    },
+                },
+            )
+        })
+    }
+
+    /// On a field gateway, also the name that its hub has given it.
+    fn select(&mut self, filter: &EvidenceFilter) -> Result<(Selection, Option<Name>)> {
+        let (base_oid, own_name) = match &self.config.role {
+            Role::Hub(hub) => (hub.base_oid.clone(), None),
+            Role::Field(_) => match self
                 .stored_assignment()?
                 .as_deref()
                 .map(Assignment::parse)
                 .transpose()?
             {
-                Some(own) => (
-                    [(self.public_key()?.fingerprint(), own.device)].into(),
-                    own.base_oid,
-                ),
-                None => Default::default(),
+                Some(own) => (own.base_oid, Some(own.device)),
+                None => (BaseOid::default(), None),
             },
-        )
-    }
-
-    pub fn select_evidence(
-        &mut self,
-        device: Option<&Name>,
-        meter: Option<&ApTitle>,
-        time: Range<u64>,
-    ) -> Result<Selection> {
-        let (names, base_oid) = self.evidence_names()?;
-        let keys_of = |device| {
-            let keys: Vec<_> = names
-                .iter()
-                .filter(|(_, name)| *name == device)
-                .map(|(key, _)| *key)
-                .collect();
-            ensure!(!keys.is_empty(), "there is no device {device:?}");
-            Ok(keys)
         };
-        let meter = meter
+        // All of a field gateway's evidence is its own.
+        let other = filter
+            .device
+            .as_ref()
+            .filter(|name| Some(*name) != own_name.as_ref());
+        let keys_of = |name| {
+            self.registry()?.read(|tables| {
+                require_device(tables, name)?;
+                Ok(tables
+                    .key_rows(name)?
+                    .iter()
+                    .map(|key| key.fingerprint)
+                    .collect())
+            })
+        };
+        let meter = filter
+            .meter
+            .as_ref()
             .map(|meter| meter.to_absolute(&base_oid))
-            .transpose()?;
-        Ok(Selection {
-            device: device.map(keys_of).transpose()?,
-            meter,
+            .transpose();
+        let time =
+            filter.since.map_or(0, Moment::seconds)..filter.until.map_or(u64::MAX, Moment::seconds);
+        ensure!(
+            time.start <= time.end,
+            Refusal::invalid("the time span ends before it starts").at("until")
+        );
+        let selection = Selection {
+            device: other.map(keys_of).transpose()?,
+            meter: meter.map_err(|error| Refusal::invalid(error.to_string()).at("meter"))?,
             time,
             base_oid,
-        })
+        };
+        Ok((selection, own_name))
     }
 
-    /// The file appears whole or not at all, and only its owner can read it.
-    pub fn export_evidence(
-        &self,
-        selection: &Selection,
-        withholding: &Withholding,
-        out: &Path,
-        warn: impl FnMut(String),
-    ) -> Result<Exported> {
-        let cannot_write = || format!("cannot write {}", out.display());
-        let mut draft = BufWriter::new(Output::create(out).with_context(cannot_write)?);
-        let exported = evidence::export(
-            self.evidence(warn)?,
-            selection,
-            withholding,
-            &self.identity()?,
-            &mut draft,
-        )?;
-
-        let draft = draft.into_inner().with_context(cannot_write)?;
-        draft.finish().with_context(cannot_write)?;
-        Ok(exported)
+    fn name_of(&mut self, key: Fingerprint, own_name: Option<&Name>) -> Result<String> {
+        let owner = self
+            .registry()?
+            .read(|tables| tables.find_key(&key))?
+            .and_then(|(_, owner)| owner);
+        Ok(owner
+            .as_ref()
+            .or(own_name)
+            .map_or_else(|| key.to_string(), Name::to_string))
     }
+}
 
-    /// Has `device` say `plaintext`, using nothing but the hub's own secrets.
-    pub fn fabricate_session(&mut self, device: &Name, plaintext: &[u8]) -> Result<Fabrication> {
-        let keys = self
-            .hub_registry()?
-            .read(|tables| require_device(tables, device).and_then(|()| tables.keys_of(device)))?;
-        let key = keys
-            .iter()
-            .find(|key| key.state == KeyState::Verified)
-            .with_context(|| format!("{device:?} has no verified key"))?;
-        let (client, rng) = (key.key.fingerprint(), &mut rand::rng());
+fn entries_of(session: &Session, selection: &Selection, device: &str) -> Vec<EvidenceEntry> {
+    let id = session
+        .receipts
+        .first()
+        .map(|receipt| hex::encode(&receipt.session.as_bytes()[..8]));
+    let chosen = selection.of(session).into_iter().enumerate();
+    let entries = chosen.map(|(index, (item, message, summary))| EvidenceEntry {
+        place: format!(
+            "{:020}-{}-{index:010}",
+            message.time,
+            id.as_deref().unwrap_or_default()
+        ),
+        id: item.id,
+        time: message.timestamp(),
+        device: device.into(),
+        meter: selection
+            .meter_of(message, &summary)
+            .map(|meter| meter.to_string()),
+        sender: role(message.sender),
+        kind: summary.kind(),
+        services: summary.services.join(", "),
+        signed: item.is_signed_by_sender,
+        accepted: item.is_accepted,
+    });
+    entries.collect()
+}
 
-        let open = Open::new(
-            Mode::Deniable,
-            client,
-            self.public_key()?.fingerprint(),
-            key.epoch,
-            rng,
-        );
-        let server = AwaitingReply::new(
-            &open,
-            Credentials::Deniable(self.link_secret()?.derive(&client, key.epoch)),
-            rng,
-        )?;
-        let (hello, (mut impostor, reply)) = (server.hello(), amphikey::simulate(&server, rng)?);
-        let record = impostor.seal(plaintext)?;
+impl Verification {
+    fn note(&mut self, id: SessionId, session: &Session) {
+        let mut verified = VerifiedSession::of(id, session);
+        let room = MAX_SHOWN_MESSAGES.saturating_sub(self.message_count);
+        self.session_count += 1;
+        self.message_count += verified.messages.len();
+        if room > 0 {
+            verified.messages.truncate(room);
+            self.sessions.push(verified);
+        }
+    }
+}
 
-        // These are the two calls that check a real device's Reply and records.
-        let accepted = server.receive_reply(&reply)?.open(&record)?;
-        Ok(Fabrication {
-            open,
-            hello,
-            reply,
-            record,
-            accepted,
-        })
+impl EvidenceFilter {
+    /// For the audit log.
+    fn limits(&self) -> String {
+        let limits = [
+            self.meter.as_ref().map(|meter| format!("; meter {meter}")),
+            self.since.map(|Moment(time)| format!("; since {time}")),
+            self.until.map(|Moment(time)| format!("; until {time}")),
+        ];
+        limits.into_iter().flatten().collect()
+    }
+}
+
+impl Moment {
+    fn seconds(self) -> u64 {
+        self.0.as_second().try_into().unwrap_or(0)
+    }
+}
+
+impl std::str::FromStr for Moment {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let in_utc = || TimeZone::UTC.to_timestamp(text.parse::<DateTime>()?);
+        let time = text.parse::<Timestamp>().or_else(|_| in_utc());
+        time.map(Self)
+            .map_err(|_| "expected a time such as 2026-12-25 or 2026-12-25T14:00+01:00")
     }
 }

@@ -168,6 +168,8 @@ fn prepare_hub(folder: &Folder, registry: &mut Registry) -> Result<()> {
     }
     registry.write(|tables| match tables.policy_since(0)? {
         Some(_) => Ok(()),
-        None => tables.insert_policy(DEFAULT_POLICY),
+        None => tables
+            .insert_policy(DEFAULT_POLICY, "node", Some("the default"))
+            .map(drop),
     })
 }

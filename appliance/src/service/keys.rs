@@ -4,6 +4,7 @@ use amphikey::{Epoch, PublicKey};
 use anyhow::{Result, bail};
 
 use crate::name::Name;
+use crate::refusal::Refusal;
 use crate::registry::{DeviceKey, KeyState, Tables};
 
 pub(super) const REVOKED: &str =
@@ -16,9 +17,14 @@ pub(super) fn add_key(
     confirmed: bool,
 ) -> Result<()> {
     match tables.find_key(&key.fingerprint())? {
-        Some((KeyState::Revoked, _)) => bail!(REVOKED),
+        Some((KeyState::Revoked, _)) => bail!(Refusal::conflict(REVOKED).at("key")),
         Some((_, Some(owner))) if owner != *name => {
-            bail!("that key belongs to {owner:?}; each device needs its own")
+            bail!(
+                Refusal::conflict(format!(
+                    "that key belongs to {owner:?}; each device needs its own"
+                ))
+                .at("key")
+            )
         }
         Some(_) => {}
         None => {

@@ -13,6 +13,7 @@ mod devices;
 mod doctor;
 mod encryption;
 mod evidence;
+mod fabrication;
 mod init;
 mod keys;
 mod live;
@@ -44,13 +45,20 @@ pub use self::api_tokens::{ApiToken, IssuedApiToken};
 pub use self::audit::{AuditEntry, AuditQuery, AuditVerdict};
 pub use self::backup::{BackupOptions, BackupSummary, RecoveryKeyInfo};
 pub use self::bearer::Bearer;
-pub use self::devices::{Device, Trust};
+pub use self::devices::{
+    Device, DeviceDetail, DeviceFilter, DeviceTotals, KeyImport, KeyImportOptions, Replacement,
+    Trust,
+};
 pub use self::doctor::{Diagnosis, Finding, Probe, TestRead, Verdict};
+pub use self::evidence::{EvidenceEntry, EvidenceFilter, Verification};
 pub use self::init::{NewNode, NewRole};
 pub use self::logins::LOGIN_LIFE;
 pub use self::meter_files::{ImportStep, MeterImport, MeterPreview};
 pub use self::meters::{MeterDetail, MeterEntry, MeterFilter, MeterUpdate};
 pub use self::paging::{Page, Paging};
+pub use self::policy::{
+    Applied, Group, PolicyDiff, PolicyEdit, PolicyRevision, Preview, StoredPolicy,
+};
 pub use self::restore::Backup;
 pub use self::runtime::{Changes, DeviceRecord, Revisions};
 pub use self::sightings::{DEFAULT_SILENT_HOURS, UnregisteredMeter};

@@ -8,7 +8,7 @@ use c1222::{ApTitle, Payload, ResponseCode, ResponseControl};
 
 use super::fault::Fault;
 use super::ingress::silence;
-use super::judge::{Verdict, judge, meter_of, require_own};
+use super::judge::{Verdict, judge, require_own};
 use super::lanes::{Delivery, Lane};
 use super::pending::Expectation;
 use super::{Context, Relay};
@@ -16,7 +16,7 @@ use crate::config::{Config, Role};
 use crate::endpoint::Endpoint;
 use crate::gateway::io::ConnectionId;
 use crate::gateway::reason::Reason;
-use crate::policy::{Class, Content, Direction, Inspected, Signing};
+use crate::policy::{Class, Direction, Inspected, Signing};
 
 /// The most requests that may be unanswered on one lane.
 const MAX_OPEN: usize = 1024;
@@ -53,7 +53,7 @@ impl Relay {
         let meter = message
             .as_ref()
             .ok()
-            .and_then(|message| meter_of(message, self.entering.reversed()));
+            .and_then(|message| message.meter(self.entering.reversed()));
         let Err(mut fault) = message.and_then(|message| self.admit(&arrival, &message, cx)) else {
             cx.journal.count_message(peer, mode, apdu.len());
             return true;
@@ -88,7 +88,7 @@ impl Relay {
         let (direction, directory) = (self.entering.reversed(), cx.directory);
         if let (Direction::FromMeter, Some(title), Some(sender)) = (
             direction,
-            meter_of(message, direction),
+            message.meter(direction),
             directory.device_of_peer(&arrival.peer),
         ) {
             let meter = directory.absolute(title);
@@ -245,12 +245,7 @@ impl Relay {
         cx: &Context<'_>,
     ) -> Option<ConnectionId> {
         let apdu = &message.apdu;
-        let is_notice = message.content != Content::Responses
-            && apdu.called_invocation_id.is_none()
-            && apdu
-                .calling_ae_qualifier
-                .is_some_and(|qualifier| qualifier.is_notification());
-        if is_notice || !message.may_be_answer(self.entering) {
+        if message.is_notice() || !message.may_be_answer(self.entering) {
             return None;
         }
         if let Some(lane) = self.lanes.get(id) {
@@ -261,7 +256,7 @@ impl Relay {
 
         // Some products answer only on connections that they opened. That must be unambiguous.
         let answered = apdu.called_invocation_id?.value();
-        let meter = cx.directory.absolute(meter_of(message, self.entering)?);
+        let meter = cx.directory.absolute(message.meter(self.entering)?);
         let asked = |lane: &Lane| {
             lane.open
                 .iter()

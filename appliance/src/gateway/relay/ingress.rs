@@ -7,7 +7,7 @@ use amphikey_c1222::{Envelope, SendError, Ticket};
 use c1222::{ApTitle, ResponseCode, ResponseControl};
 
 use super::fault::{Fault, ReturnAddress};
-use super::judge::{Verdict, judge, meter_of, require_own};
+use super::judge::{Verdict, judge, require_own};
 use super::pending::{Expectation, Pending};
 use super::waiting::Waiting;
 use super::{Context, Relay};
@@ -32,7 +32,9 @@ impl Relay {
         if let Err(fault) = self.route(flow, message, arrived, cx) {
             let from = self.connections.describe(flow);
             self.note_refused(flow, message, cx);
-            let meter = meter_of(message, self.entering).map(|title| cx.directory.absolute(title));
+            let meter = message
+                .meter(self.entering)
+                .map(|title| cx.directory.absolute(title));
             cx.refuse(
                 fault.reason.origin(&self.connections.address_of(flow)),
                 meter.as_ref(),

@@ -33,7 +33,8 @@ pub fn judge<'a>(
         Direction::ToMeter => Fault::new(ResponseCode::UAT, cause),
         Direction::FromMeter => Fault::denied(cause).because(Reason::UnknownMeter),
     };
-    let meter = meter_of(message, direction)
+    let meter = message
+        .meter(direction)
         .ok_or_else(|| unknown("it names no meter's ApTitle".into()))?;
     let meter = directory.absolute(meter);
     let device = directory
@@ -45,8 +46,8 @@ pub fn judge<'a>(
 
     let classes = message.classes(direction);
     let subject = Subject {
-        device: &device.name,
-        meter: &meter,
+        device: Some(&device.name),
+        meter: Some(&meter),
         direction,
         listener,
         classes,
@@ -91,17 +92,6 @@ fn check_meters_message(
         .registers
         .iter()
         .try_for_each(|title| require_own(device, *title, directory))
-}
-
-/// A meter that has no ApTitle to call from yet may still name the one that it registers.
-pub fn meter_of<'a>(message: &Inspected<'a>, direction: Direction) -> Option<Oid<'a>> {
-    match direction {
-        Direction::ToMeter => message.apdu.called_ap_title,
-        Direction::FromMeter => message
-            .apdu
-            .calling_ap_title
-            .or(message.registers.first().copied()),
-    }
 }
 
 pub fn require_own(device: &Device, title: Oid<'_>, directory: &Directory) -> Result<(), Fault> {

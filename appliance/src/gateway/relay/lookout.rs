@@ -10,7 +10,6 @@ use amphikey_c1222::Envelope;
 use c1222::ApTitle;
 use jiff::Timestamp;
 
-use super::judge::meter_of;
 use super::{Context, Relay};
 use crate::gateway::io::ConnectionId;
 use crate::gateway::scribe::Notebook;
@@ -48,7 +47,9 @@ impl Relay {
         message: &Inspected<'_>,
         cx: &mut Context<'_>,
     ) {
-        let meter = meter_of(message, self.entering).map(|title| cx.directory.absolute(title));
+        let meter = message
+            .meter(self.entering)
+            .map(|title| cx.directory.absolute(title));
         let is_stranger =
             |meter: &ApTitle| !meter.is_relative() && cx.directory.device_of_meter(meter).is_none();
         let (Some(meter), Some(listener)) = (

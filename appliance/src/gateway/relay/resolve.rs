@@ -3,15 +3,11 @@
 
 use std::net::SocketAddr;
 
-use c1222::{
-    EpsemBuf, NativeAddress, Request, Response, ResponseCode, ResponseControl, SecurityMode,
-};
+use c1222::{EpsemBuf, NativeAddress, Response, ResponseCode, ResponseControl};
 
 use super::{Context, Relay};
 use crate::gateway::io::ConnectionId;
 use crate::policy::Inspected;
-
-const RESOLVE: u8 = 0x25;
 
 impl Relay {
     /// Returns whether the message was such a resolve.
@@ -65,21 +61,10 @@ impl Relay {
 
 /// For a cleartext APDU of nothing but resolves, whether each is for a meter that we route.
 fn routed_titles(message: &Inspected<'_>, cx: &Context<'_>) -> Option<Vec<bool>> {
-    let epsem = message
-        .apdu
-        .epsem()
-        .filter(|epsem| epsem.control().security_mode() == SecurityMode::Cleartext)?;
-    let services = epsem.services().map_while(Result::ok);
-    services
-        .map(
-            |service| match (service.code() == RESOLVE).then(|| service.request())? {
-                Ok(Request::Resolve(title)) => Some(
-                    cx.directory
-                        .device_of_meter(&cx.directory.absolute(title))
-                        .is_some(),
-                ),
-                _ => None,
-            },
-        )
-        .collect()
+    let is_routed = |title| {
+        cx.directory
+            .device_of_meter(&cx.directory.absolute(title))
+            .is_some()
+    };
+    Some(message.resolves()?.into_iter().map(is_routed).collect())
 }

@@ -4,13 +4,18 @@ mod access;
 mod api_tokens;
 mod audit;
 pub mod backup;
+mod devices;
 mod doctor;
 mod document;
+pub mod evidence;
 mod extract;
+mod groups;
 mod meters;
 mod metrics;
+mod policy;
 mod problem;
 mod status;
+mod transfer;
 mod users;
 
 use std::sync::Arc;
@@ -32,6 +37,10 @@ fn routes() -> Routes {
         .merge(status::routes())
         .merge(users::routes())
         .merge(doctor::routes())
+        .merge(devices::routes())
+        .merge(policy::routes())
+        .merge(groups::routes())
+        .merge(evidence::routes())
         .merge(api_tokens::routes())
         .merge(meters::routes())
         .merge(audit::routes())

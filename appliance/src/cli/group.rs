@@ -1,0 +1,78 @@
+use anyhow::Result;
+
+use super::output::{Listing, print_json, print_table, say};
+use super::policy::report;
+use crate::name::Name;
+use crate::service::{Group, Node, PolicyEdit};
+
+#[derive(Debug, clap::Subcommand)]
+pub enum Command {
+    /// List the groups, their devices and the rules that name them
+    List(Listing),
+    /// Put devices in a group, which is made if there is none
+    Add {
+        group: Name,
+        #[arg(value_name = "DEVICE")]
+        devices: Vec<Name>,
+        #[command(flatten)]
+        edit: PolicyEdit,
+    },
+    /// Take devices out of a group
+    Remove {
+        group: Name,
+        #[arg(value_name = "DEVICE", required = true)]
+        devices: Vec<Name>,
+        #[command(flatten)]
+        edit: PolicyEdit,
+    },
+    /// Delete a group that no rule names
+    Delete {
+        group: Name,
+        #[command(flatten)]
+        edit: PolicyEdit,
+    },
+}
+
+pub fn run(node: &mut Node, command: Command) -> Result<()> {
+    let applied = match command {
+        Command::List(listing) => return list(&node.groups()?, &listing),
+        Command::Add {
+            group,
+            devices,
+            edit,
+        } => node.change_group(&group, &devices, &[], &edit)?,
+        Command::Remove {
+            group,
+            devices,
+            edit,
+        } => node.change_group(&group, &[], &devices, &edit)?,
+        Command::Delete { group, edit } => node.delete_group(&group, &edit)?,
+    };
+    report(node, &applied);
+    Ok(())
+}
+
+fn list(groups: &[Group], listing: &Listing) -> Result<()> {
+    fn joined(items: &[impl ToString]) -> String {
+        items
+            .iter()
+            .map(ToString::to_string)
+            .collect::<Vec<_>>()
+            .join(", ")
+    }
+    if listing.json {
+        print_json(&groups)?;
+    } else if groups.is_empty() {
+        say!("There is no group yet. Make one with `amphikey group add GROUP DEVICE...`.");
+    } else {
+        let row = |group: &Group| {
+            [
+                group.name.to_string(),
+                joined(&group.rules),
+                joined(&group.devices),
+            ]
+        };
+        print_table(["GROUP", "RULES", "DEVICES"], groups.iter().map(row))?;
+    }
+    Ok(())
+}

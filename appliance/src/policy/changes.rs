@@ -1,0 +1,248 @@
+//! What differs between two policies, rule by rule.
+
+use std::collections::BTreeSet;
+use std::fmt;
+
+use serde::Serialize;
+use similar::{Algorithm, DiffTag, capture_diff_slices};
+use utoipa::ToSchema;
+
+use super::{Draft, Rule, Test};
+use crate::name::Name;
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, ToSchema)]
+#[schema(as = PolicyChange)]
+pub struct Change {
+    pub kind: ChangeKind,
+    pub part: Part,
+    /// The number of a rule, as it is afterwards unless it is removed, or the name of a group or test.
+    pub name: String,
+    /// What it was, in words. For a group, the devices that leave; for a move, the old number.
+    pub before: Option<String>,
+    /// What it becomes, in words. For a group, the devices that join.
+    pub after: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, ToSchema)]
+#[serde(rename_all = "kebab-case")]
+#[schema(as = PolicyChangeKind)]
+pub enum ChangeKind {
+    Added,
+    Removed,
+    Changed,
+    Moved,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, ToSchema)]
+#[serde(rename_all = "kebab-case")]
+#[schema(as = PolicyPart)]
+pub enum Part {
+    Group,
+    Rule,
+    Test,
+}
+
+impl Draft {
+    /// Comments and layout do not count.
+    pub fn changes_since(&self, old: &Self) -> Vec<Change> {
+        let mut changes = group_changes(old, self);
+        changes.extend(rule_changes(old.rules(), self.rules()));
+        changes.extend(test_changes(old.tests(), self.tests()));
+        changes
+    }
+}
+
+impl ChangeKind {
+    fn between<T>(old: Option<T>, new: Option<T>) -> Self {
+        match (old, new) {
+            (None, _) => Self::Added,
+            (_, None) => Self::Removed,
+            _ => Self::Changed,
+        }
+    }
+}
+
+fn group_changes(old: &Draft, new: &Draft) -> Vec<Change> {
+    let names: BTreeSet<_> = old.groups().keys().chain(new.groups().keys()).collect();
+    let change = |name: &Name| {
+        let (old, new) = (old.groups().get(name), new.groups().get(name));
+        (old != new).then(|| Change {
+            kind: ChangeKind::between(old, new),
+            part: Part::Group,
+            name: name.to_string(),
+            before: members_only_of(old, new),
+            after: members_only_of(new, old),
+        })
+    };
+    names.into_iter().filter_map(change).collect()
+}
+
+fn members_only_of(one: Option<&BTreeSet<Name>>, other: Option<&BTreeSet<Name>>) -> Option<String> {
+    let only = one?
+        .iter()
+        .filter(|name| other.is_none_or(|other| !other.contains(name)));
+    let names: Vec<_> = only.map(|name| format!("{name:?}")).collect();
+    (!names.is_empty()).then(|| names.join(", "))
+}
+
+/// Rules have no identity. Of those that did not stay in order, equal ones have moved, and ones
+/// with the same conditions or the same reason have changed.
+fn rule_changes(old: &[Rule], new: &[Rule]) -> Vec<Change> {
+    let words = |rules: &[Rule]| rules.iter().map(Rule::to_string).collect::<Vec<_>>();
+    let (old_words, new_words) = (words(old), words(new));
+    let (mut gone, mut come) = (Vec::new(), Vec::new());
+    for step in capture_diff_slices(Algorithm::Myers, &old_words, &new_words) {
+        if step.tag() != DiffTag::Equal {
+            gone.extend(step.old_range());
+            come.extend(step.new_range().map(|to| (None, to)));
+        }
+    }
+
+    for likeness in [Rule::to_string, Rule::conditions, |rule: &Rule| {
+        rule.reason.clone()
+    }] {
+        let old_keys: Vec<_> = old.iter().map(likeness).collect();
+        for (from, to) in come.iter_mut().filter(|(from, _)| from.is_none()) {
+            let key = likeness(&new[*to]);
+            let alike = gone
+                .iter()
+                .position(|from| !key.is_empty() && old_keys[*from] == key);
+            *from = alike.map(|position| gone.remove(position));
+        }
+    }
+
+    let change = |kind, index: usize, before, after| Change {
+        kind,
+        part: Part::Rule,
+        name: (index + 1).to_string(),
+        before,
+        after,
+    };
+    let removed = gone.iter().map(|from| {
+        change(
+            ChangeKind::Removed,
+            *from,
+            Some(old_words[*from].clone()),
+            None,
+        )
+    });
+    let others = come.into_iter().map(|(from, to)| {
+        let (kind, before) = match from {
+            None => (ChangeKind::Added, None),
+            Some(from) if old[from] == new[to] => (ChangeKind::Moved, Some((from + 1).to_string())),
+            Some(from) if from == to => (ChangeKind::Changed, Some(old_words[from].clone())),
+            Some(from) => (
+                ChangeKind::Changed,
+                Some(format!("rule {}, {}", from + 1, old_words[from])),
+            ),
+        };
+        change(kind, to, before, Some(new_words[to].clone()))
+    });
+    removed.chain(others).collect()
+}
+
+fn test_changes(old: &[Test], new: &[Test]) -> Vec<Change> {
+    let mut gone: Vec<_> = old.iter().filter(|test| !new.contains(test)).collect();
+    let change = |name: &str, old: Option<&Test>, new: Option<&Test>| Change {
+        kind: ChangeKind::between(old, new),
+        part: Part::Test,
+        name: name.into(),
+        before: old.map(Test::to_string),
+        after: new.map(Test::to_string),
+    };
+    let mut changes = Vec::new();
+    for test in new.iter().filter(|test| !old.contains(test)) {
+        let namesake = gone.iter().position(|old| old.name == test.name);
+        changes.push(change(
+            &test.name,
+            namesake.map(|index| gone.remove(index)),
+            Some(test),
+        ));
+    }
+    changes.extend(
+        gone.into_iter()
+            .map(|test| change(&test.name, Some(test), None)),
+    );
+    changes
+}
+
+impl fmt::Display for Change {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let verb = match self.kind {
+            ChangeKind::Added => "added",
+            ChangeKind::Removed => "removed",
+            ChangeKind::Changed => "changed",
+            ChangeKind::Moved => "moved",
+        };
+        let (name, before, after) = (&self.name, &self.before, &self.after);
+        match self.part {
+            Part::Rule => write!(f, "rule {name} {verb}")?,
+            Part::Test => write!(f, "test {name:?} {verb}")?,
+            Part::Group => {
+                write!(f, "group {name:?} {verb}")?;
+                after
+                    .iter()
+                    .try_for_each(|names| write!(f, ", gains {names}"))?;
+                return before
+                    .iter()
+                    .try_for_each(|names| write!(f, ", loses {names}"));
+            }
+        }
+        match (self.kind, before, after) {
+            (ChangeKind::Moved, Some(from), Some(rule)) => write!(f, " from place {from}: {rule}"),
+            (_, Some(before), Some(after)) => write!(f, ": {after}; it was {before}"),
+            _ => before
+                .iter()
+                .chain(after)
+                .try_for_each(|words| write!(f, ": {words}")),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_kind_of_change_is_told_apart() {
+        let old = "version = 1
+            groups = { north = ['a', 'b'], south = [] }
+            test = [{ name = 'x', class = 'opaque', expect = 'deny' }]
+            rule = [
+                { device = 'a', action = 'deny' },
+                { device = 'b', action = 'deny' },
+                { device = 'c', action = 'deny' },
+                { device = 'd', action = 'deny' },
+                { class = 'opaque', action = 'deny' },
+            ]";
+        let new = "version = 1 # a comment is no change
+            groups = { north = ['b', 'c'] }
+            test = [{ name = 'x', class = 'opaque', expect = 'deniable' }]
+            rule = [
+                { device = 'b', action = 'deny' },
+                { device = 'c', action = 'deny' },
+                { device = 'a', action = 'deny' },
+                { tables = [7], action = 'deny' },
+                { class = 'opaque', action = 'deniable' },
+            ]";
+        let [old, new] = [old, new].map(|text| text.parse::<Draft>().unwrap());
+        let changes: Vec<_> = new
+            .changes_since(&old)
+            .iter()
+            .map(Change::to_string)
+            .collect();
+        assert_eq!(
+            changes,
+            [
+                r#"group "north" changed, gains "c", loses "a""#,
+                r#"group "south" removed"#,
+                r#"rule 4 removed: device "d": deny"#,
+                r#"rule 3 moved from place 1: device "a": deny"#,
+                "rule 4 added: table ST7: deny",
+                "rule 5 changed: opaque: deniable; it was opaque: deny",
+                r#"test "x" changed: opaque expects deniable; it was opaque expects deny"#,
+            ]
+        );
+        assert_eq!(new.changes_since(&new), []);
+    }
+}

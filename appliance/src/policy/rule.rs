@@ -1,0 +1,318 @@
+//! One rule, and the words that it is made of.
+
+use std::fmt;
+use std::str::FromStr;
+
+use c1222::{ApTitle, TableId};
+use clap::ValueEnum;
+use serde::de::Error;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use utoipa::ToSchema;
+
+use super::{Groups, Subject};
+use crate::as_text;
+use crate::name::Name;
+
+const MAX_LINE_LEN: usize = 200;
+
+/// A condition that is left out matches everything.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Rule {
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub device: Option<Name>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub group: Option<Name>,
+    /// The root of a subtree of ApTitles.
+    #[serde(
+        default,
+        with = "as_text::optional",
+        skip_serializing_if = "Option::is_none"
+    )]
+    #[schema(value_type = Option<String>)]
+    pub meter: Option<ApTitle>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub direction: Option<Direction>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub listener: Option<Name>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub class: Option<Class>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<Vec<String>>)]
+    pub tables: Option<Vec<Table>>,
+    pub action: Action,
+    /// By default, before delivery for `control` and within a second for the rest.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sign: Option<Signing>,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub reason: String,
+}
+
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    ValueEnum,
+    ToSchema,
+)]
+#[serde(rename_all = "kebab-case")]
+pub enum Direction {
+    #[default]
+    ToMeter,
+    FromMeter,
+}
+
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ValueEnum, ToSchema,
+)]
+#[serde(rename_all = "kebab-case")]
+pub enum Class {
+    /// Reads and the services around them, and all that a meter sends unasked.
+    Telemetry,
+    /// Towards a meter: any write or procedure, and any service that is not known to be a read.
+    Control,
+    /// Towards a meter, and unreadable: ciphertext or a segment.
+    Opaque,
+    /// No message, but a connection through a tunnel.
+    Tunnel,
+}
+
+/// Ordered from the laxest to the strictest, as they bear on a message.
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ValueEnum, ToSchema,
+)]
+#[serde(rename_all = "kebab-case")]
+pub enum Action {
+    Deniable,
+    Authenticated,
+    /// Allows a tunnel in both modes. A message needs exactly one, so this would deny it.
+    Both,
+    Deny,
+}
+
+/// When the sender's receipt for an Authenticated message is due. Ordered from laxest to strictest.
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ValueEnum, ToSchema,
+)]
+#[serde(rename_all = "kebab-case")]
+pub enum Signing {
+    WithinASecond,
+    BeforeDelivery,
+}
+
+/// A table, written as a number or as text such as `ST23`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Table(pub TableId);
+
+impl Rule {
+    pub(super) fn matches(
+        &self,
+        subject: &Subject<'_>,
+        class: Class,
+        table: Option<TableId>,
+    ) -> bool {
+        self.meter
+            .as_ref()
+            .is_none_or(|root| subject.meter.is_some_and(|meter| meter.is_within(root)))
+            && self
+                .direction
+                .is_none_or(|direction| direction == subject.direction)
+            && self
+                .listener
+                .as_ref()
+                .is_none_or(|name| name.as_str() == subject.listener)
+            && self.class.is_none_or(|own| own == class)
+            && self
+                .tables
+                .as_ref()
+                .is_none_or(|tables| tables.iter().any(|listed| Some(listed.0) == table))
+    }
+
+    /// Whether this matches all that `later` does.
+    pub(super) fn hides(&self, later: &Self, groups: &Groups) -> bool {
+        fn covers<T>(wide: &Option<T>, narrow: &Option<T>, holds: fn(&T, &T) -> bool) -> bool {
+            wide.as_ref()
+                .is_none_or(|wide| narrow.as_ref().is_some_and(|narrow| holds(wide, narrow)))
+        }
+        let members = self.group.as_ref().and_then(|group| groups.get(group));
+        let has_its_device = members
+            .zip(later.device.as_ref())
+            .is_some_and(|(members, device)| members.contains(device));
+
+        (has_its_device || covers(&self.group, &later.group, Name::eq))
+            && covers(&self.device, &later.device, Name::eq)
+            && covers(&self.meter, &later.meter, |root, title| {
+                title.is_within(root)
+            })
+            && covers(&self.direction, &later.direction, Direction::eq)
+            && covers(&self.listener, &later.listener, Name::eq)
+            && covers(&self.class, &later.class, Class::eq)
+            && covers(&self.tables, &later.tables, |wide, narrow| {
+                narrow.iter().all(|table| wide.contains(table))
+            })
+    }
+
+    pub(super) fn check(&self, groups: &Groups) -> Result<(), String> {
+        match &self.group {
+            Some(group) if !groups.contains_key(group) => {
+                Err(format!("there is no group {group:?} in the policy"))
+            }
+            _ => self.flaw().map_or(Ok(()), |flaw| Err(flaw.into())),
+        }
+    }
+
+    /// A rule that can never match is a mistake, and a dangerous one if it was meant to deny.
+    fn flaw(&self) -> Option<&'static str> {
+        if self.tables.as_ref().is_some_and(Vec::is_empty) {
+            Some("an empty list of tables matches nothing; leave it out to match all")
+        } else if self.tables.is_some() && self.class == Some(Class::Opaque) {
+            Some("the tables of an opaque message cannot be seen, so this rule would never match")
+        } else if self.direction == Some(Direction::FromMeter)
+            && self.class.is_some_and(|class| class != Class::Telemetry)
+        {
+            Some("all that a meter sends unasked is telemetry, so this rule would never match")
+        } else if self.sign.is_some() && self.action != Action::Authenticated {
+            Some("only an authenticated message is signed, so `sign` would have no effect")
+        } else if self.sign.is_some() && self.class == Some(Class::Tunnel) {
+            Some("what a tunnel carries is never signed, so `sign` would have no effect")
+        } else if self.class == Some(Class::Tunnel) && !self.covers_tunnels() {
+            Some(
+                "a tunnel has no meter, direction, listener or tables, so this rule would never match",
+            )
+        } else if self.action == Action::Both && self.class != Some(Class::Tunnel) {
+            Some("a message travels in one mode, so the action \"both\" needs class = \"tunnel\"")
+        } else if !is_one_line(&self.reason) {
+            Some("a reason is one line of at most 200 bytes")
+        } else {
+            None
+        }
+    }
+
+    /// What it matches, such as `control, group "north", table ST7`.
+    pub fn conditions(&self) -> String {
+        let tables = self.tables.as_ref().map(|tables| {
+            let tables: Vec<_> = tables.iter().map(Table::to_string).collect();
+            format!("table {}", tables.join(" or "))
+        });
+        let conditions = [
+            self.class.map(|class| class.to_string()),
+            self.direction.map(|direction| direction.to_string()),
+            self.device.as_ref().map(|name| format!("device {name:?}")),
+            self.group.as_ref().map(|name| format!("group {name:?}")),
+            self.meter.as_ref().map(|root| format!("meter {root}")),
+            self.listener
+                .as_ref()
+                .map(|name| format!("listener {name:?}")),
+            tables,
+        ];
+        let conditions: Vec<_> = conditions.into_iter().flatten().collect();
+        if conditions.is_empty() {
+            "everything".into()
+        } else {
+            conditions.join(", ")
+        }
+    }
+}
+
+/// Whether `text` is short, and safe to print on one line.
+pub(super) fn is_one_line(text: &str) -> bool {
+    text.len() <= MAX_LINE_LEN && !text.contains(char::is_control)
+}
+
+impl fmt::Display for Rule {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.conditions(), self.action)?;
+        if let Some(sign) = self.sign {
+            write!(f, ", signed {}", sign.in_words())?;
+        }
+        if !self.reason.is_empty() {
+            write!(f, " ({:?})", self.reason)?;
+        }
+        Ok(())
+    }
+}
+
+impl Direction {
+    pub fn reversed(self) -> Self {
+        match self {
+            Self::ToMeter => Self::FromMeter,
+            Self::FromMeter => Self::ToMeter,
+        }
+    }
+}
+
+impl Class {
+    /// What holds where a rule does not say.
+    pub(super) fn signing(self) -> Signing {
+        match self {
+            Self::Control => Signing::BeforeDelivery,
+            _ => Signing::WithinASecond,
+        }
+    }
+}
+
+impl Signing {
+    pub fn in_words(self) -> &'static str {
+        match self {
+            Self::WithinASecond => "within a second",
+            Self::BeforeDelivery => "before delivery",
+        }
+    }
+}
+
+/// `Display` and `FromStr`, in the spelling of the file.
+macro_rules! spelled_as_in_the_file {
+    ($($word:ty),*) => {$(
+        impl fmt::Display for $word {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                self.serialize(f)
+            }
+        }
+
+        impl FromStr for $word {
+            type Err = serde::de::value::Error;
+
+            fn from_str(text: &str) -> Result<Self, Self::Err> {
+                Self::deserialize(serde::de::value::StrDeserializer::new(text))
+            }
+        }
+    )*};
+}
+spelled_as_in_the_file!(Direction, Class, Action, Signing);
+
+impl fmt::Display for Table {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+impl FromStr for Table {
+    type Err = <TableId as FromStr>::Err;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        text.parse().map(Self)
+    }
+}
+
+impl Serialize for Table {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+impl<'de> Deserialize<'de> for Table {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let text = match serde_json::Value::deserialize(deserializer)? {
+            serde_json::Value::String(text) => text,
+            other => other.to_string(),
+        };
+        text.parse().map_err(D::Error::custom)
+    }
+}

@@ -1,0 +1,217 @@
+//! The tests inside a policy, which must pass before it is put in force.
+
+use std::fmt;
+
+use c1222::ApTitle;
+use serde::de::Error;
+use serde::{Deserialize, Deserializer, Serialize};
+use utoipa::ToSchema;
+
+use super::rule::is_one_line;
+use super::{Action, Class, Direction, Message, Outcome, Policy, Rule, Signing, Table};
+use crate::as_text;
+use crate::name::Name;
+
+/// A [`Message`], and what must become of it. It depends on nothing outside its policy, so a meter
+/// does not imply its device.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Test {
+    pub name: String,
+    pub device: Option<Name>,
+    #[serde(
+        default,
+        with = "as_text::optional",
+        skip_serializing_if = "Option::is_none"
+    )]
+    pub meter: Option<ApTitle>,
+    pub direction: Option<Direction>,
+    pub listener: Option<Name>,
+    pub class: Class,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub tables: Vec<Table>,
+    /// Any of these passes.
+    #[serde(deserialize_with = "one_or_more")]
+    pub expect: Vec<Action>,
+    /// When the message must be signed, if it is authenticated.
+    pub sign: Option<Signing>,
+}
+
+#[derive(Debug, Clone, Serialize, ToSchema)]
+pub struct TestResult {
+    pub name: String,
+    pub passed: bool,
+    /// What the test expects, in words.
+    pub expected: String,
+    pub outcome: Outcome,
+}
+
+impl Test {
+    pub(super) fn check(&self) -> Result<(), String> {
+        let flaw = if self.name.is_empty() || !is_one_line(&self.name) {
+            Some("a test's name is one line of at most 200 bytes")
+        } else if self.expect.is_empty() {
+            Some("a test that expects nothing can never pass")
+        } else {
+            self.message().flaw()
+        };
+        flaw.map_or(Ok(()), |flaw| Err(flaw.into()))
+    }
+
+    fn message(&self) -> Message {
+        Message {
+            device: self.device.clone(),
+            meter: self.meter.clone(),
+            direction: self.direction,
+            listener: self.listener.clone(),
+            class: self.class,
+            tables: self.tables.clone(),
+        }
+    }
+
+    /// Such as `authenticated or deny`.
+    pub fn expected(&self) -> String {
+        let words = |action: &Action| match (action, self.sign) {
+            (Action::Authenticated, Some(sign)) => format!("{action}, signed {}", sign.in_words()),
+            _ => action.to_string(),
+        };
+        self.expect
+            .iter()
+            .map(words)
+            .collect::<Vec<_>>()
+            .join(" or ")
+    }
+}
+
+impl Policy {
+    pub fn run_tests(&self) -> Vec<TestResult> {
+        let run = |test: &Test| {
+            let outcome = self.explain(&test.message()).outcome;
+            let is_signed_in_time = test.sign.zip(outcome.sign).is_none_or(|(a, b)| a == b);
+            TestResult {
+                name: test.name.clone(),
+                passed: test.expect.contains(&outcome.action) && is_signed_in_time,
+                expected: test.expected(),
+                outcome,
+            }
+        };
+        self.tests.iter().map(run).collect()
+    }
+}
+
+impl fmt::Display for Test {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let as_rule = Rule {
+            device: self.device.clone(),
+            group: None,
+            meter: self.meter.clone(),
+            direction: self.direction,
+            listener: self.listener.clone(),
+            class: Some(self.class),
+            tables: Some(self.tables.clone()).filter(|tables| !tables.is_empty()),
+            action: Action::Deny,
+            sign: None,
+            reason: String::new(),
+        };
+        write!(f, "{} expects {}", as_rule.conditions(), self.expected())
+    }
+}
+
+impl fmt::Display for TestResult {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self {
+            name,
+            expected,
+            outcome,
+            ..
+        } = self;
+        if self.passed {
+            write!(f, "the test {name:?} passes")
+        } else {
+            write!(
+                f,
+                "the test {name:?} fails: it expects {expected}, but gets {outcome}"
+            )
+        }
+    }
+}
+
+fn one_or_more<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Action>, D::Error> {
+    let value = serde_json::Value::deserialize(deserializer)?;
+    let list = if value.is_array() {
+        value
+    } else {
+        vec![value].into()
+    };
+    serde_json::from_value(list).map_err(D::Error::custom)
+}
+
+#[cfg(test)]
+mod tests {
+    use c1222::BaseOid;
+
+    use super::*;
+    use crate::policy::DEFAULT_POLICY;
+
+    fn run(test: &str) -> Result<bool, String> {
+        let text = format!(
+            "version = 1
+            groups = {{ north = ['a'] }}
+            rule = [
+                {{ group = 'north', action = 'deny' }},
+                {{ meter = '.7', action = 'deniable' }},
+                {{ class = 'control', action = 'authenticated' }},
+                {{ class = 'tunnel', action = 'both' }},
+            ]
+            test = [{{ name = 'it', {test} }}]"
+        );
+        let policy = Policy::parse(&text, &BaseOid::default()).map_err(|error| error.message)?;
+        Ok(policy.run_tests()[0].passed)
+    }
+
+    #[test]
+    fn a_test_passes_only_on_what_it_expects() {
+        for (test, passes) in [
+            ("class = 'control', expect = 'authenticated'", true),
+            ("class = 'control', expect = ['deniable', 'deny']", false),
+            (
+                "class = 'control', expect = 'authenticated', sign = 'within-a-second'",
+                false,
+            ),
+            ("class = 'control', device = 'a', expect = 'deny'", true),
+            (
+                "class = 'control', meter = '.7.1', expect = 'deniable'",
+                true,
+            ),
+            ("class = 'telemetry', expect = 'deny'", true),
+            ("class = 'tunnel', expect = 'both'", true),
+            ("class = 'tunnel', device = 'a', expect = 'both'", false),
+        ] {
+            assert_eq!(run(test), Ok(passes), "{test}");
+        }
+    }
+
+    #[test]
+    fn a_test_of_an_impossible_message_is_a_mistake() {
+        for (test, expected) in [
+            (
+                "class = 'opaque', tables = [7], expect = 'deny'",
+                "cannot be seen",
+            ),
+            ("class = 'control', expect = []", "expects nothing"),
+            (
+                "class = 'control', expect = 'allow'",
+                "unknown variant `allow`",
+            ),
+        ] {
+            assert!(run(test).unwrap_err().contains(expected), "{test}");
+        }
+    }
+
+    #[test]
+    fn the_default_policy_passes_its_own_tests() {
+        let policy = Policy::parse(DEFAULT_POLICY, &BaseOid::default()).unwrap();
+        let passed: Vec<_> = policy.run_tests().iter().map(|test| test.passed).collect();
+        assert_eq!(passed, [true, true]);
+    }
+}

@@ -1,0 +1,258 @@
+//! Registering the keys of a factory's list.
+
+use std::collections::HashMap;
+
+use amphikey::{Fingerprint, PublicKey};
+use anyhow::{Result, bail};
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
+
+use super::{OWN_KEY, operator};
+use crate::inventory::key_list::{Entry, KeyList, Mistake};
+use crate::name::Name;
+use crate::refusal::Refusal;
+use crate::registry::{KeyState, Tables};
+use crate::service::keys::{REVOKED, add_key};
+use crate::service::{Deed, Node, UserRole, audit};
+
+const MAX_LISTED_MISTAKES: usize = 100;
+
+#[derive(Debug, Clone, Copy, Default, Deserialize, clap::Args, IntoParams)]
+#[serde(default)]
+#[into_params(parameter_in = Query)]
+pub struct KeyImportOptions {
+    /// Trust each device's first key: you know that the list came from the factory unchanged
+    #[arg(long)]
+    pub trust: bool,
+    /// Only say what would happen
+    #[arg(long)]
+    pub dry_run: bool,
+}
+
+/// What a list has done or, unless it `is_applied`, would do.
+#[derive(Debug, Default, Serialize, ToSchema)]
+pub struct KeyImport {
+    /// It is not in a dry run, nor if there is any mistake.
+    pub is_applied: bool,
+    /// Devices that get their first key.
+    pub added: usize,
+    /// Devices that become verified, new ones included.
+    pub trusted: usize,
+    pub unchanged: usize,
+    /// Devices that have or had another key. Each new key waits until a person confirms it.
+    pub waiting: Vec<Name>,
+    pub mistake_count: usize,
+    /// The first 100.
+    pub mistakes: Vec<Mistake>,
+    /// The headings of columns that may hold secrets. They were not read.
+    pub dropped_columns: Vec<String>,
+}
+
+/// What one entry takes.
+struct Step<'a> {
+    entry: &'a Entry,
+    /// The key, if the hub lacks it.
+    new_key: Option<&'a PublicKey>,
+    confirms: bool,
+    /// The key is not the device's first, so no list may confirm it.
+    waits: bool,
+}
+
+impl Node {
+    /// All or nothing. A second run changes nothing, even after the devices have rotated their keys.
+    /// Mistakes in the list come back in the report, and not as an error.
+    pub fn import_keys(&mut self, list: KeyList, options: KeyImportOptions) -> Result<KeyImport> {
+        self.hub()?;
+        let (own, actor) = (self.public_key()?.fingerprint(), self.actor.clone());
+        let KeyList {
+            entries,
+            mut mistakes,
+            dropped,
+        } = list;
+        let steps = self.view(UserRole::Operator, "device.import", |tables| {
+            plan(tables, &entries, own, options.trust, &mut mistakes)
+        })?;
+        let mut report = KeyImport {
+            dropped_columns: dropped,
+            ..KeyImport::of(&steps, mistakes)
+        };
+        if options.dry_run {
+            return Ok(report);
+        }
+
+        let deed = Deed::new(UserRole::Operator, "device.import", "");
+        if report.mistake_count > 0 {
+            self.audit_refusal(
+                &actor,
+                &deed,
+                &format!("the list has {} mistake(s)", report.mistake_count),
+            );
+            return Ok(report);
+        }
+        self.change(deed, |tables, deed| {
+            // The plan was made before this transaction.
+            let now = plan(tables, &entries, own, options.trust, &mut Vec::new())?;
+            if !now
+                .iter()
+                .map(Step::effect)
+                .eq(steps.iter().map(Step::effect))
+            {
+                bail!(Refusal::conflict(
+                    "some of these devices have just changed; try again"
+                ));
+            }
+            for step in &steps {
+                if let Some(deed) = step.take(tables)? {
+                    audit::append(tables, &actor, &deed, None)?;
+                }
+            }
+            let KeyImport {
+                added,
+                trusted,
+                unchanged,
+                waiting,
+                ..
+            } = &report;
+            deed.detail = format!(
+                "{added} added, {trusted} trusted, {} waiting, {unchanged} unchanged",
+                waiting.len()
+            );
+            Ok(())
+        })?;
+        report.is_applied = true;
+        Ok(report)
+    }
+}
+
+fn plan<'a>(
+    tables: &Tables<'_>,
+    entries: &'a [Entry],
+    own: Fingerprint,
+    trust: bool,
+    mistakes: &mut Vec<Mistake>,
+) -> Result<Vec<Step<'a>>> {
+    let (mut by_name, mut by_key, mut steps) = (HashMap::new(), HashMap::new(), Vec::new());
+    for entry in entries {
+        let same_name: &Entry = by_name.entry(&entry.name).or_insert(entry);
+        let same_key: &Entry = by_key.entry(entry.fingerprint).or_insert(entry);
+        let step = if same_name.fingerprint != entry.fingerprint {
+            Err(format!(
+                "{} has another key for {:?}",
+                same_name.place, entry.name
+            ))
+        } else if same_key.name != entry.name {
+            Err(format!(
+                "{} has the same key for {:?}; each device needs its own",
+                same_key.place, same_key.name
+            ))
+        } else if !std::ptr::eq(same_name, entry) {
+            continue;
+        } else if entry.fingerprint == own {
+            Err(OWN_KEY.into())
+        } else {
+            Step::of(tables, entry, trust)?
+        };
+        match step {
+            Ok(step) => steps.push(step),
+            Err(message) => mistakes.push(Mistake {
+                place: entry.place.clone(),
+                message,
+            }),
+        }
+    }
+    Ok(steps)
+}
+
+impl<'a> Step<'a> {
+    /// The inner error is the entry's fault.
+    fn of(tables: &Tables<'_>, entry: &'a Entry, trust: bool) -> Result<Result<Self, String>> {
+        let Entry {
+            name,
+            fingerprint,
+            key,
+            ..
+        } = entry;
+        let mut others = tables.key_rows(name)?;
+        others.retain(|other| other.fingerprint != *fingerprint);
+        let unconfirmed = |new_key| Self {
+            entry,
+            new_key,
+            confirms: trust && others.is_empty(),
+            waits: !others.is_empty(),
+        };
+
+        Ok(match (tables.find_key(fingerprint)?, key) {
+            (Some((_, None)), _) => Err(REVOKED.into()),
+            (Some((_, Some(owner))), _) if owner != *name => Err(format!(
+                "that key belongs to {owner:?}; each device needs its own"
+            )),
+            (Some((KeyState::Pending, _)), _) => Ok(unconfirmed(None)),
+            (Some(_), _) => Ok(Self {
+                entry,
+                new_key: None,
+                confirms: false,
+                waits: false,
+            }),
+            (None, None) => Err(format!(
+                "this hub holds no key with that fingerprint for {name:?}, and the list gives none"
+            )),
+            (None, Some(_)) if others.iter().any(|other| other.state == KeyState::Pending) => Err(
+                format!("another key waits for {name:?}; confirm or reject that first"),
+            ),
+            (None, Some(key)) => Ok(unconfirmed(Some(key))),
+        })
+    }
+
+    fn effect(&self) -> (bool, bool, bool) {
+        (self.new_key.is_some(), self.confirms, self.waits)
+    }
+
+    /// Returns the entry for the device's own history, if anything has changed.
+    fn take(&self, tables: &Tables<'_>) -> Result<Option<Deed>> {
+        let Entry {
+            name, fingerprint, ..
+        } = self.entry;
+        let action = match self.new_key {
+            Some(key) => {
+                add_key(tables, name, key.clone(), self.confirms)?;
+                "device.add"
+            }
+            None if self.confirms => {
+                tables.change_key_state(name, KeyState::Pending, KeyState::Verified)?;
+                "device.trust"
+            }
+            None => return Ok(None),
+        };
+        let mut deed = operator(action, name);
+        let standing = if self.confirms {
+            "trusted"
+        } else {
+            "not trusted yet"
+        };
+        deed.detail = format!("key {fingerprint}, from a list; {standing}");
+        Ok(Some(deed))
+    }
+}
+
+impl KeyImport {
+    fn of(steps: &[Step<'_>], mut mistakes: Vec<Mistake>) -> Self {
+        let count = |holds: fn(&&Step<'_>) -> bool| steps.iter().filter(holds).count();
+        let mistake_count = mistakes.len();
+        // Shorter first, which puts line 9 before line 10.
+        mistakes.sort_by_cached_key(|mistake| (mistake.place.len(), mistake.place.clone()));
+        mistakes.truncate(MAX_LISTED_MISTAKES);
+        Self {
+            added: count(|step| step.new_key.is_some() && !step.waits),
+            trusted: count(|step| step.confirms),
+            unchanged: count(|step| step.effect() == (false, false, false)),
+            waiting: steps
+                .iter()
+                .filter(|step| step.waits)
+                .map(|step| step.entry.name.clone())
+                .collect(),
+            mistake_count,
+            mistakes,
+            ..Self::default()
+        }
+    }
+}

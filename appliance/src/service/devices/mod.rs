@@ -1,0 +1,185 @@
+//! Devices, and how far their keys are trusted.
+
+mod directory;
+mod import;
+mod replace;
+
+use amphikey::{Fingerprint, PublicKey};
+use anyhow::{Result, bail, ensure};
+
+use self::directory::describe;
+pub use self::directory::{Device, DeviceDetail, DeviceFilter, DeviceTotals, Trust};
+pub use self::import::{KeyImport, KeyImportOptions};
+pub use self::replace::Replacement;
+use super::keys::{REVOKED, add_key};
+use super::policy::readable_policy;
+use super::{Deed, Node, UserRole, audit};
+use crate::assignment::Meter;
+use crate::name::Name;
+use crate::refusal::Refusal;
+use crate::registry::{KeyState, Tables};
+
+/// The most devices in one revocation.
+const MAX_REVOKED_AT_ONCE: usize = 10_000;
+const OWN_KEY: &str = "that is this hub's own key, and not a device's";
+
+impl Node {
+    /// Registers a key. `confirmed` says that a person has checked it, but never replaces a key
+    /// that is in force: that takes [`trust_device`](Self::trust_device) and the fingerprint.
+    pub fn add_device(&mut self, name: &Name, key: PublicKey, confirmed: bool) -> Result<Device> {
+        self.hub()?;
+        let own = self.public_key()?.fingerprint();
+        self.change(operator("device.add", name), |tables, deed| {
+            let fingerprint = key.fingerprint();
+            ensure!(
+                fingerprint != own,
+                Refusal::invalid(OWN_KEY)
+                    .at("key")
+                    .hint("run `amphikey key show` on the device, and use its output")
+            );
+            add_key(tables, name, key, confirmed)?;
+            let device = describe(tables, name)?;
+            deed.detail = format!("key {fingerprint}; now {}", device.trust);
+            Ok(device)
+        })
+    }
+
+    /// Registers many new devices as trusted, each with one meter, all or nothing.
+    pub fn add_fleet(
+        &mut self,
+        fleet: impl IntoIterator<Item = (Name, PublicKey, Meter)>,
+    ) -> Result<()> {
+        self.hub()?;
+        self.change(
+            Deed::new(UserRole::Operator, "device.import", "a simulated fleet"),
+            |tables, _| {
+                fleet.into_iter().try_for_each(|(name, key, meter)| {
+                    add_key(tables, &name, key, true)?;
+                    tables.insert_meter(&name, &meter)
+                })
+            },
+        )
+    }
+
+    /// Puts a device's waiting key in force, and revokes the one that it replaces.
+    pub fn trust_device(&mut self, name: &Name, fingerprint: Fingerprint) -> Result<Device> {
+        self.hub()?;
+        self.change(operator("device.trust", name), |tables, deed| {
+            deed.detail = format!("key {fingerprint}");
+            match state_of_key(tables, name, &fingerprint)? {
+                KeyState::Pending => {
+                    tables.change_key_state(name, KeyState::Verified, KeyState::Revoked)?;
+                    tables.change_key_state(name, KeyState::Pending, KeyState::Verified)?;
+                }
+                KeyState::Verified => {}
+                _ => bail!(Refusal::conflict(REVOKED).at("fingerprint")),
+            }
+            describe(tables, name)
+        })
+    }
+
+    /// Forgets a device's waiting key. It is not revoked, since it may be another device's that was
+    /// filed under the wrong name. With `fingerprint`, only that key is meant.
+    pub fn reject_key(&mut self, name: &Name, fingerprint: Option<Fingerprint>) -> Result<Device> {
+        self.hub()?;
+        self.change(operator("device.reject", name), |tables, deed| {
+            require_device(tables, name)?;
+            let keys = tables.key_rows(name)?;
+            let Some(waiting) = keys.iter().find(|key| key.state == KeyState::Pending) else {
+                bail!(Refusal::conflict(format!(
+                    "{name:?} has no key that waits to be confirmed"
+                )));
+            };
+            ensure!(
+                fingerprint.is_none_or(|meant| meant == waiting.fingerprint),
+                Refusal::conflict(format!("the key that waits for {name:?} is another one"))
+                    .at("fingerprint")
+            );
+            deed.detail = format!("key {}", waiting.fingerprint);
+            tables.delete_key(name, KeyState::Pending)?;
+            describe(tables, name)
+        })
+    }
+
+    /// All or none. Each gets its own audit entry.
+    pub fn revoke_devices(&mut self, names: &[Name]) -> Result<()> {
+        self.hub()?;
+        let Some((last, others)) = names
+            .split_last()
+            .filter(|_| names.len() <= MAX_REVOKED_AT_ONCE)
+        else {
+            bail!(
+                Refusal::invalid(format!("name from 1 to {MAX_REVOKED_AT_ONCE} devices"))
+                    .at("devices")
+            );
+        };
+        let actor = self.actor.clone();
+        self.change(operator("device.revoke", last), |tables, deed| {
+            for name in others {
+                let mut deed = operator("device.revoke", name);
+                deed.detail = revoke(tables, name)?;
+                audit::append(tables, &actor, &deed, None)?;
+            }
+            deed.detail = revoke(tables, last)?;
+            Ok(())
+        })
+    }
+
+    pub fn remove_device(&mut self, name: &Name) -> Result<()> {
+        self.hub()?;
+        self.change(operator("device.remove", name), |tables, _| {
+            require_device(tables, name)?;
+            let meters = tables.count_meters_of(name)?;
+            ensure!(
+                meters == 0,
+                Refusal::conflict(format!("{name:?} still has {meters} meter(s)"))
+                    .hint("move them with `amphikey device replace`, or remove them with `amphikey meter remove`")
+            );
+            if let Some(policy) = readable_policy(tables)?
+                && let Some((_, place)) = policy.named_devices().find(|(named, _)| *named == name)
+            {
+                bail!(Refusal::conflict(format!("the policy names {name:?}, in {place}; change that first")));
+            }
+            tables.delete_device(name)
+        })
+    }
+}
+
+pub(super) fn require_device(tables: &Tables<'_>, name: &Name) -> Result<()> {
+    ensure!(tables.has_device(name)?, no_such_device(name));
+    Ok(())
+}
+
+fn no_such_device(name: &Name) -> Refusal {
+    Refusal::not_found(format!("there is no device {name:?}"))
+        .at("device")
+        .hint("see `amphikey device list`, or add it with `amphikey device add`")
+}
+
+fn operator(action: &'static str, device: &Name) -> Deed {
+    Deed::new(UserRole::Operator, action, device)
+}
+
+fn state_of_key(tables: &Tables<'_>, name: &Name, fingerprint: &Fingerprint) -> Result<KeyState> {
+    require_device(tables, name)?;
+    match tables.find_key(fingerprint)? {
+        Some((state, Some(owner))) if owner == *name => Ok(state),
+        _ => bail!(
+            Refusal::invalid(format!(
+                "{name:?} has no key with that fingerprint; if it was copied right from the \
+                 device, the key that was added here is not the device's"
+            ))
+            .at("fingerprint")
+        ),
+    }
+}
+
+/// Returns what it revoked, for the audit log.
+fn revoke(tables: &Tables<'_>, name: &Name) -> Result<String> {
+    let device = describe(tables, name)?;
+    tables.change_key_state(name, KeyState::Verified, KeyState::Revoked)?;
+    tables.change_key_state(name, KeyState::Pending, KeyState::Revoked)?;
+    let keys = device.fingerprint.iter().chain(&device.new_fingerprint);
+    let keys = keys.map(|key| format!(", key {key}"));
+    Ok(format!("was {}{}", device.trust, keys.collect::<String>()))
+}

@@ -1,0 +1,74 @@
+//! Putting a spare gateway in a dead one's place.
+
+use anyhow::{Context, Result, ensure};
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use super::{Trust, describe, operator, revoke};
+use crate::config::tunnel::End;
+use crate::name::Name;
+use crate::refusal::Refusal;
+use crate::service::meters::MAX_METERS_PER_DEVICE;
+use crate::service::policy::draft_in_force;
+use crate::service::{Node, audit};
+
+#[derive(Debug, Serialize, ToSchema)]
+pub struct Replacement {
+    /// How many have moved to the spare.
+    pub meters: usize,
+    /// The policy's new revision, if it named the old device.
+    pub policy_revision: Option<i64>,
+    /// What is left for a person to see to.
+    pub warnings: Vec<String>,
+}
+
+impl Node {
+    /// Revokes `old`, and gives `spare` its meters and its place in the policy, all in one step.
+    /// `old` stays listed, so that its evidence keeps its name.
+    pub fn replace_device(&mut self, old: &Name, spare: &Name) -> Result<Replacement> {
+        let (editor, actor) = (self.policy_editor()?, self.actor.clone());
+        let mut replacement = self.change(operator("device.replace", old), |tables, deed| {
+            let refuse = |message: String| Refusal::conflict(message).at("spare");
+            ensure!(old != spare, Refusal::invalid("a device cannot be its own spare").at("spare"));
+            let (meters, standing) = (describe(tables, old)?.meters, describe(tables, spare)?);
+            ensure!(
+                standing.trust == Trust::Verified,
+                refuse(format!("the spare must be verified, and {spare:?} is {}", standing.trust))
+            );
+            ensure!(
+                meters + standing.meters <= MAX_METERS_PER_DEVICE,
+                refuse(format!("{spare:?} would have more than {MAX_METERS_PER_DEVICE} meters, which is the limit for one device"))
+            );
+
+            let mut draft = draft_in_force(tables)?;
+            let warnings = draft.named_devices().filter(|(name, _)| *name == spare).map(|(_, place)| {
+                format!("the policy named {spare:?} already, in {place}, and that now bears on these meters too")
+            });
+            let mut replacement = Replacement { meters, policy_revision: None, warnings: warnings.collect() };
+            if draft.named_devices().any(|(name, _)| name == old) {
+                draft.replace_device(old, spare);
+                let applied = editor
+                    .apply(tables, &draft, Some(&format!("{spare:?} replaces {old:?}")))
+                    .context("the spare cannot take that place in the policy")?;
+                replacement.policy_revision = Some(applied.revision);
+            }
+            tables.move_meters(old, spare)?;
+
+            let mut taking_over = operator("device.take-over", spare);
+            taking_over.detail = format!("{meters} meter(s) from {old:?}");
+            audit::append(tables, &actor, &taking_over, None)?;
+            deed.detail = format!("{meters} meter(s) to {spare:?}; {}", revoke(tables, old)?);
+            Ok(replacement)
+        })?;
+
+        for tunnel in &self.config.tunnels {
+            if matches!(&tunnel.end, End::Connect { peer: Some(peer), .. } if peer == old) {
+                replacement.warnings.push(format!(
+                    "the tunnel on {} in amphikey.toml still names {old:?}",
+                    tunnel.listen
+                ));
+            }
+        }
+        Ok(replacement)
+    }
+}

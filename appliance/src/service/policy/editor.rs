@@ -1,0 +1,224 @@
+//! What a policy must pass to be put in force. Every change, a rollback too, comes through here.
+
+use std::time::Duration;
+
+use anyhow::{Result, bail, ensure};
+use c1222::BaseOid;
+use serde::{Deserialize, Serialize};
+use similar::TextDiff;
+use utoipa::{IntoParams, ToSchema};
+
+use crate::name::{Name, is_unsafe_to_print};
+use crate::policy::{Change, Draft, Policy, TestResult};
+use crate::refusal::Refusal;
+use crate::registry::Tables;
+use crate::service::Node;
+
+const MAX_NOTE_LEN: usize = 200;
+/// A refusal names this many problems, and a preview lists this many unknown devices.
+const PROBLEMS_IN_A_REFUSAL: usize = 5;
+const MAX_UNKNOWN_DEVICES: usize = 100;
+/// After this, a diff is still right, but no longer the shortest.
+const DIFF_TIME: Duration = Duration::from_secs(1);
+
+/// What goes with any change of the policy.
+#[derive(Debug, Clone, Default, Deserialize, clap::Args, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct PolicyEdit {
+    /// Refuse if the revision in force is no longer this one, since someone else has made a change
+    #[arg(long, value_name = "REVISION")]
+    #[param(nullable = false)]
+    pub base: Option<i64>,
+    /// Why, for the history
+    #[arg(long, value_name = "TEXT")]
+    #[param(nullable = false)]
+    pub note: Option<String>,
+}
+
+#[derive(Debug, Serialize, ToSchema)]
+#[schema(as = AppliedPolicy)]
+pub struct Applied {
+    /// The revision that is in force now.
+    pub revision: i64,
+    /// It is not if the very same text was in force already.
+    pub is_new: bool,
+    pub changes: Vec<Change>,
+    pub warnings: Vec<String>,
+}
+
+#[derive(Debug, Serialize, ToSchema)]
+pub struct PolicyDiff {
+    /// Groups, rules and tests. A text that cannot be read counts as having none.
+    pub changes: Vec<Change>,
+    /// The same as a unified diff of the text, which shows comments too.
+    pub text: String,
+}
+
+#[derive(Debug, Serialize, ToSchema)]
+#[schema(as = PolicyPreview)]
+pub struct Preview {
+    /// The revision in force, which the draft was compared with.
+    pub base: i64,
+    pub diff: PolicyDiff,
+    /// Why it would be refused, failing tests included. With none, it can be applied.
+    pub problems: Vec<String>,
+    pub warnings: Vec<String>,
+    pub tests: Vec<TestResult>,
+}
+
+/// What editing needs to know of the node, apart from its registry.
+pub struct Editor {
+    base_oid: BaseOid,
+    listeners: Vec<Name>,
+    author: String,
+}
+
+#[derive(Default)]
+struct Review {
+    problems: Vec<String>,
+    warnings: Vec<String>,
+    tests: Vec<TestResult>,
+}
+
+impl Node {
+    pub(in crate::service) fn policy_editor(&self) -> Result<Editor> {
+        Ok(Editor {
+            base_oid: self.hub()?.base_oid.clone(),
+            listeners: self
+                .config
+                .lan
+                .iter()
+                .map(|listener| listener.name.clone())
+                .collect(),
+            author: self.actor.name.clone(),
+        })
+    }
+}
+
+impl PolicyEdit {
+    /// Returns the note, unless it is blank.
+    pub(super) fn check(&self, tables: &Tables<'_>) -> Result<Option<&str>> {
+        let note = self
+            .note
+            .as_deref()
+            .map(str::trim)
+            .filter(|note| !note.is_empty());
+        ensure!(
+            note.is_none_or(|note| note.len() <= MAX_NOTE_LEN && !note.contains(is_unsafe_to_print)),
+            Refusal::invalid(format!("a note is one line of at most {MAX_NOTE_LEN} bytes")).at("note")
+        );
+        if let Some(base) = self.base
+            && let Some(latest) = tables.policies_before(i64::MAX, 1)?.pop()
+            && latest.revision != base
+        {
+            let message = format!(
+                "this edit is based on revision {base}, but {} put revision {} in force at {}; \
+                 nothing was changed",
+                latest.author, latest.revision, latest.applied_at
+            );
+            bail!(Refusal::conflict(message).at("base").hint(format!(
+                "`amphikey policy diff --from {base}` shows what differs"
+            )));
+        }
+        Ok(note)
+    }
+}
+
+impl Editor {
+    pub fn preview(&self, tables: &Tables<'_>, text: &str) -> Result<Preview> {
+        let (base, old) = tables.policy_since(0)?.unwrap_or_default();
+        let (diff, review) = match text.parse::<Draft>() {
+            Ok(draft) => (
+                PolicyDiff::between(&old, &draft.to_string()),
+                self.review(tables, &draft)?,
+            ),
+            Err(error) => (
+                PolicyDiff {
+                    changes: Vec::new(),
+                    text: String::new(),
+                },
+                Review {
+                    problems: vec![error.to_string()],
+                    ..Review::default()
+                },
+            ),
+        };
+        let Review {
+            problems,
+            warnings,
+            tests,
+        } = review;
+        Ok(Preview {
+            base,
+            diff,
+            problems,
+            warnings,
+            tests,
+        })
+    }
+
+    pub fn apply(&self, tables: &Tables<'_>, draft: &Draft, note: Option<&str>) -> Result<Applied> {
+        let Review {
+            mut problems,
+            warnings,
+            ..
+        } = self.review(tables, draft)?;
+        if let more @ 1.. = problems.len().saturating_sub(PROBLEMS_IN_A_REFUSAL) {
+            problems.splice(PROBLEMS_IN_A_REFUSAL.., [format!("and {more} more")]);
+        }
+        ensure!(
+            problems.is_empty(),
+            Refusal::invalid(problems.join("; ")).at("toml")
+        );
+
+        let ((in_force, old), new) = (
+            tables.policy_since(0)?.unwrap_or_default(),
+            draft.to_string(),
+        );
+        let is_new = new != old;
+        Ok(Applied {
+            revision: if is_new {
+                tables.insert_policy(&new, &self.author, note)?
+            } else {
+                in_force
+            },
+            is_new,
+            changes: draft.changes_since(&old.parse().unwrap_or_default()),
+            warnings,
+        })
+    }
+
+    fn review(&self, tables: &Tables<'_>, draft: &Draft) -> Result<Review> {
+        let mut review = Review::default();
+        for (name, place) in draft.named_devices() {
+            if review.problems.len() < MAX_UNKNOWN_DEVICES && !tables.has_device(name)? {
+                review
+                    .problems
+                    .push(format!("there is no device {name:?}, which {place} names"));
+            }
+        }
+        match Policy::parse(&draft.to_string(), &self.base_oid) {
+            Ok(policy) => {
+                (review.warnings, review.tests) =
+                    (policy.warnings(&self.listeners), policy.run_tests());
+                let failed = review.tests.iter().filter(|test| !test.passed);
+                review.problems.extend(failed.map(TestResult::to_string));
+            }
+            Err(error) => review.problems.insert(0, error.to_string()),
+        }
+        Ok(review)
+    }
+}
+
+impl PolicyDiff {
+    pub(super) fn between(old: &str, new: &str) -> Self {
+        let [before, after] = [old, new].map(|text| text.parse::<Draft>().unwrap_or_default());
+        let lines = TextDiff::configure()
+            .timeout(DIFF_TIME)
+            .diff_lines(old, new);
+        Self {
+            changes: after.changes_since(&before),
+            text: lines.unified_diff().to_string(),
+        }
+    }
+}
