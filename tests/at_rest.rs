@@ -148,8 +148,11 @@ fn the_passphrase_changes_under_a_running_node_which_goes_on_storing_keys() {
     run_with(&pair.field, OTHER, &["key", "decrypt"]).success();
     assert!(key_files(&pair.field)["link-key.pem"].contains("AMPHIKEY LINK KEY"));
     pair.field.start();
-    pair.field.wait_for_sessions(2);
-    assert_eq!(pair.hub.connect().code(&apdu::command(1)), 0);
+    pair.field
+        .wait_until("the link", |status| status["healthy"] == true);
+    eventually("a read", || {
+        (pair.hub.connect().code(&apdu::read(1)) == 0).then_some(())
+    });
 }
 
 #[test]
@@ -157,14 +160,14 @@ fn a_crash_while_encrypting_or_decrypting_loses_no_key_and_either_command_finish
     let mut hub = Node::hub(free_address(LOCALHOST), &["--signature", "ml-dsa"]);
     let plain = key_files(&hub);
     // Both commands pass through this state: a vault, with one file sealed and one not.
-    let interrupt = |hub: &Node| {
-        for name in ["link-secret.pem", "link-secret.new"] {
-            fs::write(hub.dir.join(name), &plain["link-secret.pem"]).unwrap();
-        }
+    let leave_plain = |hub: &Node, name| {
+        fs::write(hub.dir.join(name), &plain["link-secret.pem"]).unwrap();
     };
+    let interrupt = |hub: &Node| leave_plain(hub, "link-secret.pem");
     run_with(&hub, PASSPHRASE, &["key", "encrypt"]).success();
 
     interrupt(&hub);
+    leave_plain(&hub, "link-secret.new");
     run_with(&hub, OTHER, &["key", "encrypt"]).assert_fails(1, "does not open");
     run_with(&hub, PASSPHRASE, &["key", "encrypt"]).success();
     assert_no_plain_key(&hub);
@@ -214,4 +217,19 @@ fn encrypted_files_load_after_a_trip_through_windows() {
     }
     assert_eq!(hub.run(&["key", "show"]).success(), key);
     start_with(&mut hub, PASSPHRASE);
+}
+
+#[test]
+fn a_linked_key_stays_where_it_is_and_another_programs_stays_plain() {
+    let hub = Node::hub(free_address(LOCALHOST), &[]);
+    let plain = key_files(&hub).remove("identity.pem").unwrap();
+    let [own, foreign] = ["identity.pem", "our-web-key.pem"].map(|name| {
+        let (target, link) = (hub.file(name, &plain), hub.dir.join(name));
+        let _ = fs::remove_file(&link);
+        std::os::unix::fs::symlink(&target, link).unwrap();
+        target
+    });
+    run_with(&hub, PASSPHRASE, &["key", "encrypt"]).success();
+    assert!(fs::read_to_string(own).unwrap().contains(ENCRYPTED));
+    assert_eq!(fs::read_to_string(foreign).unwrap(), plain);
 }

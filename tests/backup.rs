@@ -3,14 +3,16 @@
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 
+use serde_json::json;
+
 use crate::at_rest::{PASSPHRASE, assert_no_plain_key, run_with, start_with};
+use crate::support::api::{Api, Reply};
 use crate::support::foreign::Peer;
 use crate::support::node::{DEVICE, Node, Pair};
 use crate::support::tools::Finished;
-use crate::support::{LOCALHOST, apdu, contains, free_address};
+use crate::support::{LOCALHOST, apdu, contains, eventually, free_address};
 
 /// A machine that has no node, and keeps the recovery key and the backups.
 pub struct Safe(Node);
@@ -73,6 +75,17 @@ fn read(node: &Node, name: &str) -> Vec<u8> {
     fs::read(node.dir.join(name)).unwrap()
 }
 
+fn registry(node: &Node) -> rusqlite::Connection {
+    rusqlite::Connection::open(node.dir.join("registry.db")).unwrap()
+}
+
+fn count(node: &Node, rows: &str) -> u32 {
+    let sql = format!("SELECT count(*) FROM {rows}");
+    registry(node)
+        .query_row(&sql, [], |row| row.get(0))
+        .unwrap()
+}
+
 fn names_in(folder: &Path) -> Vec<String> {
     let entries = fs::read_dir(folder).into_iter().flatten();
     entries
@@ -91,7 +104,7 @@ fn a_restored_hub_has_a_new_link_secret_and_its_devices_return_by_themselves() {
 
     // The gateway now holds a later assignment than the backup does.
     pair.hub.add_meter(".123.2", DEVICE, &meter.url());
-    let link_key = crate::support::eventually("the link key", || {
+    let link_key = eventually("the link key", || {
         fs::read(pair.field.dir.join("link-key.pem")).ok()
     });
     let mut spare = spare_for(&mut pair.hub);
@@ -137,7 +150,7 @@ fn a_restored_hub_has_a_new_link_secret_and_its_devices_return_by_themselves() {
     assert_eq!(spare.connect().code(&apdu::read(2)), 0);
     assert_eq!(spare.connect().code(&apdu::command(3)), 0);
     assert_eq!(spare.messages(), [2, 2]);
-    crate::support::eventually("the new link key", || {
+    eventually("the new link key", || {
         (read(&pair.field, "link-key.pem") != link_key).then_some(())
     });
 }
@@ -160,7 +173,8 @@ fn a_field_gateway_moves_to_a_spare_through_a_pipe() {
     assert!(!spare.dir.join("evidence").exists());
 
     spare.start();
-    pair.hub.wait_for_sessions(2);
+    pair.hub
+        .wait_until("the spare", |status| status["sessions"][0].is_object());
     assert_eq!(pair.hub.connect().code(&apdu::command(2)), 0);
 }
 
@@ -170,41 +184,87 @@ fn backups_during_traffic_and_changes_are_consistent_and_lose_no_message() {
     let (meter, safe) = (Peer::obliging(), Safe::new());
     let pair = Pair::serving(&meter);
     safe.adopt(&pair.hub);
-    let (hub, url, is_done) = (&pair.hub, meter.url(), &AtomicBool::new(false));
+    let (hub, file) = (&pair.hub, safe.path("node.backup"));
 
-    let file = safe.path("node.backup");
     thread::scope(|scope| {
-        let busy = || (2..2000).take_while(|step| *step < 5 || !is_done.load(Ordering::Relaxed));
-        scope.spawn(move || {
-            let mut head_end = hub.connect();
-            for id in busy() {
-                assert_eq!(head_end.code(&apdu::read(2 * id)), 0);
-                assert_eq!(head_end.code(&apdu::command(2 * id + 1)), 0);
+        let backups = scope.spawn(|| {
+            for _ in 0..3 {
+                hub.run(&["backup", "create", &file]).success();
+                let spare = Node::empty(LOCALHOST);
+                safe.restore(&file, &spare, &[]).success();
+                // Each meter and its audit entry were one transaction, and still belong together.
+                assert_eq!(
+                    count(&spare, "meters"),
+                    count(&spare, "audit WHERE action = 'meter.add'")
+                );
+                spare.run(&["audit", "verify"]).success();
+                spare.run(&["evidence", "list"]).success();
             }
         });
-        scope.spawn(move || {
-            busy().for_each(|arc| hub.add_meter(&format!(".123.{arc}"), DEVICE, &url))
-        });
-
-        for _ in 0..3 {
-            hub.run(&["backup", "create", &file]).success();
-            let spare = Node::empty(LOCALHOST);
-            safe.restore(&file, &spare, &[]).success();
-            // Each meter and its audit entry were one transaction, and still belong together.
-            let meters = spare.json(&["meter", "list"]).as_array().unwrap().len();
-            let registry = rusqlite::Connection::open(spare.dir.join("registry.db")).unwrap();
-            let sql = "SELECT count(*) FROM audit WHERE action = 'meter.add'";
-            let added: u32 = registry.query_row(sql, [], |row| row.get(0)).unwrap();
-            assert_eq!(added as usize, meters);
-            spare.run(&["audit", "verify"]).success();
-            spare.run(&["evidence", "list"]).success();
+        let mut head_end = hub.connect();
+        for step in (2..2000).take_while(|_| !backups.is_finished()) {
+            assert_eq!(head_end.code(&apdu::read(2 * step)), 0);
+            assert_eq!(head_end.code(&apdu::command(2 * step + 1)), 0);
+            hub.add_meter(&format!(".123.{step}"), DEVICE, &meter.url());
         }
-        is_done.store(true, Ordering::Relaxed);
     });
     assert!(
         names_in(&hub.dir)
             .iter()
             .all(|name| !name.contains("snapshot"))
+    );
+}
+
+#[test]
+fn an_admin_downloads_a_backup_of_an_encrypted_node_and_its_logins_do_not_return() {
+    let (safe, mut hub) = (Safe::new(), Node::hub(free_address(LOCALHOST), &[]));
+    run_with(&hub, PASSPHRASE, &["key", "encrypt"]).success();
+    start_with(&mut hub, PASSPHRASE);
+    let (admin, operator) = (hub.api("admin"), hub.api("operator"));
+    let set_key = |file: String| {
+        let body = json!({"public_key": fs::read_to_string(file).unwrap()});
+        admin.send("PUT", "/api/v1/recovery-key", body)
+    };
+    let download = |api: &Api| Reply::to(api.request("POST", "/api/v1/backups?evidence=false"));
+
+    admin.get("/api/v1/recovery-key").expect(404);
+    download(&admin).expect(409);
+    assert_eq!(set_key(safe.key()).expect(422)["field"], "public_key");
+    let key = set_key(safe.public_key()).expect(200);
+    assert_eq!(admin.get("/api/v1/recovery-key").expect(200), key);
+    download(&operator).expect(403);
+
+    Finished::run(
+        &mut hub.command(&["user", "add", "admin"]),
+        b"eleven blue transformers\n",
+    )
+    .success();
+    let login = "INSERT INTO logins VALUES (randomblob(32), 'admin', unixepoch() + 3600)";
+    registry(&hub).execute(login, []).unwrap();
+    // More than may run at once, so each has given its turn back.
+    let [.., reply] = [(); 3].map(|()| download(&admin));
+    assert_eq!(reply.status, 200);
+    let name = reply.headers["content-disposition"].to_str().unwrap();
+    assert!(
+        name.contains(&format!("amphikey-hub-{}-", &fingerprint(&hub)[..8])),
+        "{name}"
+    );
+
+    let (file, spare) = (
+        hub.file("downloaded.backup", reply.bytes),
+        Node::empty(LOCALHOST),
+    );
+    let summary = safe.verify(&file);
+    assert_eq!(summary["recovery_key"], key["fingerprint"]);
+    assert_eq!(summary["includes_evidence"], false);
+    safe.restore(&file, &spare, &[]).success();
+    assert_eq!(
+        ["users", "api_tokens", "logins"].map(|table| count(&spare, table)),
+        [1, 2, 0]
+    );
+    assert_eq!(
+        count(&hub, "audit WHERE action = 'backup.create' AND NOT refused"),
+        3
     );
 }
 

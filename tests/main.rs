@@ -9,6 +9,7 @@ mod commands;
 mod decode;
 mod errors;
 mod evidence;
+mod golden;
 mod modes;
 mod operation;
 mod read;

@@ -5,6 +5,7 @@
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::{env, fs, io, thread};
 
 use serde_json::Value;
@@ -28,6 +29,25 @@ pub fn program(name: &str) -> Option<PathBuf> {
         .map(|folder| folder.join(name))
         .find(|path| path.is_file())
         .or_else(|| skip(&format!("{name} is not installed")))
+}
+
+/// The path of an OpenSSL that has ML-KEM and ML-DSA.
+pub fn openssl_3_5() -> Option<PathBuf> {
+    let openssl = program("openssl")?;
+    let output = Command::new(&openssl)
+        .arg("version")
+        .output()
+        .expect("openssl runs");
+    let text = String::from_utf8_lossy(&output.stdout);
+    let mut numbers = text
+        .split([' ', '.'])
+        .skip(1)
+        .map(|part| part.parse::<u32>().ok());
+    let version = (numbers.next().flatten(), numbers.next().flatten());
+    if text.starts_with("OpenSSL ") && version >= (Some(3), Some(5)) {
+        return Some(openssl);
+    }
+    skip("the openssl on PATH is not OpenSSL 3.5 or later")
 }
 
 /// The bytes of a JSON string of hex digits.

@@ -1,12 +1,12 @@
 //! reqwest, OpenSSL and curl against one axum service.
 
 use std::fs::{self, File};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 use std::sync::Arc;
 
 use amphikey_rustls::{Acceptor, Listener, Remote};
-use amphikey_testkit::{program, skip};
+use amphikey_testkit::{openssl_3_5, program};
 use axum::extract::ConnectInfo;
 use axum::{Router, routing};
 use rcgen::{
@@ -98,21 +98,6 @@ impl Ports {
         );
         served
     }
-}
-
-fn openssl_3_5() -> Option<PathBuf> {
-    let openssl = program("openssl")?;
-    let output = Command::new(&openssl).arg("version").output().unwrap();
-    let text = String::from_utf8_lossy(&output.stdout);
-    let mut numbers = text
-        .split([' ', '.'])
-        .skip(1)
-        .map(|part| part.parse::<u32>().ok());
-    let version = (numbers.next().flatten(), numbers.next().flatten());
-    if text.starts_with("OpenSSL ") && version >= (Some(3), Some(5)) {
-        return Some(openssl);
-    }
-    skip("the openssl on PATH is not OpenSSL 3.5 or later")
 }
 
 #[tokio::test]

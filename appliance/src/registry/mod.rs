@@ -8,6 +8,8 @@ mod meters;
 mod settings;
 mod sightings;
 mod snapshot;
+#[cfg(test)]
+mod upgrades;
 mod users;
 
 use std::fmt::Display;
@@ -88,7 +90,7 @@ impl Registry {
                 .0
                 .execute_batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL")?;
             if version < MIGRATIONS.len() {
-                registry.migrate()?;
+                registry.migrate(MIGRATIONS)?;
             }
             registry.0.execute_batch("PRAGMA foreign_keys = ON")?;
             Ok(registry)
@@ -125,14 +127,14 @@ impl Registry {
         Ok(version)
     }
 
-    fn migrate(&mut self) -> Result<()> {
+    fn migrate(&mut self, migrations: &[&str]) -> Result<()> {
         // Off, so that a migration which rebuilds a table deletes nothing that refers to it. The
         // pragma has no effect inside a transaction.
         self.0.execute_batch("PRAGMA foreign_keys = OFF")?;
         self.write(|Tables(db)| {
             // Another process may have got here first.
             let done: u32 = db.pragma_query_value(None, "user_version", |row| row.get(0))?;
-            for migration in MIGRATIONS.iter().skip(done as usize) {
+            for migration in migrations.iter().skip(done as usize) {
                 db.execute_batch(migration)?;
             }
             ensure!(
@@ -140,7 +142,7 @@ impl Registry {
                 "a migration broke a reference"
             );
             db.pragma_update(None, "application_id", APPLICATION_ID)?;
-            Ok(db.pragma_update(None, "user_version", done.max(MIGRATIONS.len() as u32))?)
+            Ok(db.pragma_update(None, "user_version", done.max(migrations.len() as u32))?)
         })
     }
 
