@@ -10,6 +10,7 @@ mod decode;
 mod errors;
 mod evidence;
 mod golden;
+mod inventory;
 mod modes;
 mod operation;
 mod read;

@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::output::{print_json, say};
-use super::put_in_force;
+use crate::control::{self, Question};
 use crate::inventory::sheet;
 use crate::service::{ImportStep, MeterImport, Node};
 
@@ -60,7 +60,9 @@ pub fn run(node: &mut Node, args: &Args) -> Result<()> {
             "Dry run: {added} to add, {changed} to change, {unchanged} unchanged. Nothing was imported."
         );
     } else {
-        put_in_force(node);
+        if control::ask::<()>(&node.folder, Question::CatchUp).is_err() {
+            say!("The meters are stored, and the running hub has yet to take all of them in.");
+        }
         say!("Meters imported: {added} added, {changed} changed, {unchanged} unchanged.");
     }
     Ok(())

@@ -79,7 +79,7 @@ impl<const N: usize> Header<N> {
     /// Whether a row holds no data: it is empty, a ruled line, a comment or the header again.
     pub fn is_filler<'a>(&self, cells: impl Iterator<Item = &'a str> + Clone) -> bool {
         let mut filled = cells.map(trim).filter(|cell| !cell.is_empty());
-        let is_rule = |cell: &str| cell.bytes().all(|byte| b"-=+: ".contains(&byte));
+        let is_rule = |cell: &str| cell.bytes().all(|byte| b"-=+:` ".contains(&byte));
         filled.clone().all(is_rule)
             || filled.clone().eq(&self.headings)
             || filled.next().is_some_and(|first| first.starts_with('#')) && filled.next().is_none()

@@ -124,6 +124,13 @@ pub fn read<const N: usize>(
 ) -> Result<Layout<N>, SheetError> {
     let mut rows = 0;
     let mut counted = |line, row: Result<Row<'_, N>, RowError>| {
+        // A remark in another column, under the table or beside it.
+        if row
+            .as_ref()
+            .is_ok_and(|row| row.cells.iter().all(|cell| cell.text.is_empty()))
+        {
+            return Ok(());
+        }
         rows += 1;
         if rows > MAX_ROWS {
             return Err(SheetError::TooManyRows);

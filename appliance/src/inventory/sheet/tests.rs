@@ -85,7 +85,10 @@ fn every_way_of_saving_gives_the_same_row() {
             3,
             "\"Device\r\nname\",serial,note\r\né 1,007,\"two\r\nlines\"\r\n".into(),
         ),
-        (3, "name,serial,note\nname,serial,note\né 1,007\n".into()),
+        (
+            3,
+            "name,serial,note\nname,serial,note\né 1,007\n,,checked\n".into(),
+        ),
         (2, b"name,serial\n\xe9 1,007\n\x1a".into()),
         (2, utf16("name\tserial\r\né 1\t007", u16::to_le_bytes)),
         (2, utf16("\u{feff}name,serial\né 1,007", u16::to_be_bytes)),
