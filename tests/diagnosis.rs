@@ -304,6 +304,20 @@ fn a_test_read_decodes_the_table_and_keeps_no_secret() {
         }
     }
 
+    let admin = pair.hub.api("admin");
+    pair.hub.add_rule("action = \"authenticated\"");
+    let sent = pair.hub.messages();
+    let bare = admin
+        .send("POST", "/api/v1/test-reads", order("", PASSWORD))
+        .expect(200);
+    assert!(
+        bare["failure"]["text"]
+            .as_str()
+            .unwrap()
+            .contains("would keep the password")
+    );
+    assert_eq!(pair.hub.messages(), sent);
+
     let viewer = pair.hub.api("viewer");
     viewer
         .send("POST", "/api/v1/test-reads", order(KEY, PASSWORD))

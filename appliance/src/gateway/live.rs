@@ -40,6 +40,8 @@ pub struct Overview {
     #[schema(value_type = Option<String>)]
     pub wan: Option<SocketAddr>,
     pub lan: Vec<OpenListener>,
+    /// Why the web interface is not served as configured.
+    pub web_problem: Option<String>,
     /// On a field gateway.
     pub hub: Option<HubLink>,
     /// Devices that have a link.

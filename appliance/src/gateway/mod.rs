@@ -175,6 +175,7 @@ impl Handle {
 
     pub async fn overview(&self) -> Result<Overview> {
         let mut overview = self.ask(|engine, now| engine.overview(now)).await?;
+        overview.web_problem = self.web.borrow().clone().and_then(Result::err);
         overview.tunnels = self.tunnels.lock().await.status();
         Ok(overview)
     }

@@ -44,6 +44,8 @@ pub struct Trace {
     /// The mode that the last one went in.
     pub mode: Option<String>,
     pub setback: Option<Setback>,
+    /// They hold a password in the clear, which no evidence may keep.
+    pub has_bare_password: bool,
 }
 
 /// A gateway's own error.
@@ -120,7 +122,7 @@ impl Handle {
     /// Sends a cleartext read, for which any answer at all will do.
     pub(super) async fn probe(&self, order: Order) -> Result<Probed> {
         let patience = order.patience.min(MAX_PATIENCE);
-        let (mut flow, mut pipe) = self.open_flow(&order).await?;
+        let (mut flow, mut pipe) = self.open_flow(&order, Trace::default()).await?;
         let read = EpsemBuf::from_requests(&[Request::FullRead { table: order.table }])?;
         let exchange = async {
             let started = Instant::now();
@@ -152,7 +154,14 @@ impl Handle {
     }
 
     pub(super) async fn read(&self, order: Order, credentials: TypedCredentials) -> Result<Read> {
-        let (flow, pipe) = self.open_flow(&order).await?;
+        let trace = Trace {
+            has_bare_password: matches!(
+                (credentials.key(), credentials.password()),
+                (Ok(None), Ok(Some(_)))
+            ),
+            ..Trace::default()
+        };
+        let (flow, pipe) = self.open_flow(&order, trace).await?;
         let patience = order.patience.min(MAX_PATIENCE);
         let options = Options {
             base_oid: flow.base_oid.clone(),
@@ -177,9 +186,9 @@ impl Handle {
         Ok(Read { trace, table })
     }
 
-    async fn open_flow(&self, order: &Order) -> Result<(Flow, Pipe)> {
+    async fn open_flow(&self, order: &Order, trace: Trace) -> Result<(Flow, Pipe)> {
         let (own_title, base_oid, role) = self.ask(|engine, _| engine.setting()).await?;
-        let ((near, far), (tracer, trace)) = (Pipe::pair(), watch::channel(Trace::default()));
+        let ((near, far), (tracer, trace)) = (Pipe::pair(), watch::channel(trace));
         let (mut task, listener) = (JoinSet::new(), order.listener.clone());
         match role {
             Role::Hub(_) => {

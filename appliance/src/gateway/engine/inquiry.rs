@@ -83,6 +83,7 @@ impl Engine {
             sessions: self.journal.open_sessions,
             open_requests: self.relay.open_requests() as u64,
             totals: self.journal.totals.clone(),
+            web_problem: None,
             tunnels: Vec::new(),
         }
     }

@@ -138,11 +138,22 @@ impl Connections {
         if let Some(connection) = self.all.get_mut(&flow) {
             connection.peers.insert(peer);
             if let Origin::Probe(trace) = &connection.origin {
-                trace.send_replace(Trace {
-                    mode: Some(mode.to_string()),
-                    setback: None,
+                trace.send_modify(|trace| {
+                    (trace.mode, trace.setback) = (Some(mode.to_string()), None)
                 });
             }
+        }
+    }
+
+    /// What goes in Authenticated Mode is stored as it was sent, and a test read's password must not be.
+    pub(super) fn check_secrecy(&self, flow: ConnectionId, mode: Mode) -> Result<(), Fault> {
+        let is_bare = |connection: &Connection| matches!(&connection.origin, Origin::Probe(trace) if trace.borrow().has_bare_password);
+        match mode == Mode::Authenticated && self.all.get(&flow).is_some_and(is_bare) {
+            true => Err(Fault::new(
+                ResponseCode::ONP,
+                "its password would be kept as evidence",
+            )),
+            false => Ok(()),
         }
     }
 

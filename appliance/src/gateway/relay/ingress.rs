@@ -87,6 +87,7 @@ impl Relay {
             )
             .because(Reason::DeviceUntrusted)
         })?;
+        self.connections.check_secrecy(flow, mode)?;
         let is_clear = cx.check_evidence(&peer, mode)?
             && cx.wan.has_session(&peer, mode)
             && !self.waiting.is_ahead(&peer, flow, &meter);

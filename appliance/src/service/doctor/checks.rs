@@ -270,6 +270,12 @@ impl Node {
 }
 
 fn check_open_ports(overview: &Overview) -> Finding {
+    if let Some(problem) = &overview.web_problem {
+        return Finding::warning(
+            format!("The web interface is not served as configured: {problem}."),
+            "Correct that, or the [web] section of amphikey.toml. Forwarding does not depend on it.",
+        );
+    }
     let wan = overview.wan.map(|wan| format!("{wan} (devices)"));
     let lan = overview
         .lan

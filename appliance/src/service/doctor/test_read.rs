@@ -10,6 +10,7 @@ use super::report::{Finding, Obstacle};
 use super::{Probe, explain};
 use crate::control::Question;
 use crate::describe::tables;
+use crate::gateway::live::Reason;
 use crate::gateway::probe::{Read, ReadFailure, Trace};
 use crate::meter_key::TypedCredentials;
 use crate::refusal::Refusal;
@@ -90,8 +91,15 @@ fn explain_failure(failure: ReadFailure, trace: &Trace, route: &Route) -> Findin
     const CHECK_KEY: &str = "Give the meter's key with its number, and check the hub's base_oid.";
     const CHECK_PASSWORD: &str = "Give the meter's password, and the user that it belongs to.";
     let refuses = |text: &str, remedy| Obstacle::MeterRefuses.found(text, remedy);
+    let setback = trace.setback.as_ref();
+    let would_be_kept = trace.has_bare_password
+        && setback.is_some_and(|setback| setback.reason == Reason::Evidence);
     match failure {
-        _ if trace.setback.is_some() => route.locate(trace, true).1,
+        _ if would_be_kept => Obstacle::PolicyDenies.found(
+            "The policy gives this read Authenticated Mode, whose evidence would keep the password. So it was not sent.",
+            "Give the meter's key as well, which encrypts the password, or let the policy send this read in Deniable Mode.",
+        ),
+        _ if setback.is_some() => route.locate(trace, true).1,
         ReadFailure::Silence => route.locate(trace, true).1,
         ReadFailure::Password => refuses("The meter refuses the password.", CHECK_PASSWORD),
         ReadFailure::Key => refuses("The answer is not protected by that key.", CHECK_KEY),
