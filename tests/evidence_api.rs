@@ -1,0 +1,89 @@
+//! Evidence through the REST API.
+
+use serde_json::json;
+
+use crate::support::apdu;
+use crate::support::api::Reply;
+use crate::support::auditor::{Auditor, settled};
+use crate::support::foreign::Peer;
+use crate::support::node::{DEVICE, Pair};
+
+#[test]
+fn evidence_is_paged_exported_with_an_audit_entry_and_verified() {
+    let meter = Peer::obliging();
+    let pair = Pair::serving(&meter);
+    for id in 1..=3 {
+        assert_eq!(pair.hub.connect().code(&apdu::command(id)), 0);
+    }
+    let listed = settled(&pair.hub, 6);
+    let (operator, viewer) = (pair.hub.api("operator"), pair.hub.api("viewer"));
+
+    let first = viewer
+        .get("/api/v1/evidence?device=pole-7&meter=.123.1&limit=4")
+        .expect(200);
+    let second = viewer
+        .get(&format!(
+            "/api/v1/evidence?after={}",
+            first["next"].as_str().unwrap()
+        ))
+        .expect(200);
+    let paged = [&first, &second]
+        .into_iter()
+        .flat_map(|page| page["items"].as_array().unwrap());
+    assert!(paged.eq(listed.iter().rev()));
+    assert_eq!(second["next"], json!(null));
+    assert_eq!(
+        viewer.get("/api/v1/evidence?until=2020-01-01").expect(200)["items"],
+        json!([])
+    );
+    viewer.get("/api/v1/evidence?device=ghost").expect(404);
+
+    let (path, withhold) = (
+        "/api/v1/evidence/exports?device=pole-7",
+        json!({ "withhold": [listed[0]["id"]] }),
+    );
+    viewer.send("POST", path, withhold.clone()).expect(403);
+    operator
+        .send("POST", path, json!({ "withhold": ["0123"] }))
+        .expect(422);
+    let mut export = operator.send("POST", path, withhold).bytes;
+    assert!(
+        Auditor::of(&pair)
+            .verify(&export)
+            .success()
+            .contains("content withheld")
+    );
+    let entry = &viewer
+        .get("/api/v1/audit?action=evidence.export&refused=false")
+        .expect(200)["items"][0];
+    assert_eq!(
+        [&entry["actor"], &entry["subject"]],
+        ["token:operator", DEVICE]
+    );
+    assert!(
+        entry["detail"]
+            .as_str()
+            .unwrap()
+            .starts_with("5 message(s)")
+    );
+
+    // What a device has signed still verifies once it is revoked.
+    pair.hub.run(&["device", "revoke", DEVICE]).success();
+    let verify = |bytes: &[u8]| {
+        Reply::to(
+            viewer
+                .request("POST", "/api/v1/evidence/verdict")
+                .body(bytes.to_vec()),
+        )
+        .expect(200)
+    };
+    let verdict = verify(&export);
+    assert_eq!(
+        (&verdict["fault"], &verdict["message_count"]),
+        (&json!(null), &json!(6))
+    );
+    *export.last_mut().unwrap() ^= 1;
+    let verdict = verify(&export);
+    assert!(verdict["fault"].is_string());
+    assert_eq!(verdict["sessions"], json!([]));
+}
