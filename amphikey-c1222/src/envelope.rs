@@ -4,6 +4,8 @@ use amphikey::SessionHint;
 use amphikey::evidence::Salt;
 use c1222::ResponseCode;
 
+use crate::KeyMessage;
+
 const REQUEST: u8 = 0x01;
 const ANSWER: u8 = 0x02;
 const FAILURE: u8 = 0x03;
@@ -15,6 +17,7 @@ const RECEIPT: u8 = 0x08;
 const DONE: u8 = 0x09;
 const SIGHTING: u8 = 0x20;
 const ECHO: u8 = 0x10;
+const KEYS: u8 = 0x0a;
 
 const MAX_TEXT_LEN: usize = u8::MAX as usize;
 
@@ -116,6 +119,8 @@ pub enum Envelope<'a> {
         /// The session.
         session: SessionHint,
     },
+    /// A step of a key rotation or an enrolment.
+    Keys(KeyMessage<'a>),
 }
 
 /// A payload is not an [`Envelope`] that this version knows.
@@ -186,6 +191,7 @@ impl<'a> Envelope<'a> {
             }
             Self::Receipt { bytes } => [&[RECEIPT], bytes].concat(),
             Self::Done { session } => [&[DONE], &session.as_bytes()[..]].concat(),
+            Self::Keys(message) => [vec![KEYS], message.to_bytes()].concat(),
             Self::Holds { digest } => [&[HOLDS], &digest[..]].concat(),
             Self::Assignment {
                 offset,
@@ -265,6 +271,7 @@ impl<'a> Envelope<'a> {
             DONE if reader.0.len() == 8 => Self::Done {
                 session: SessionHint::of_record(reader.0)?,
             },
+            KEYS => Self::Keys(KeyMessage::read(reader)?),
             _ => return None,
         })
     }
@@ -291,6 +298,7 @@ impl std::fmt::Debug for Envelope<'_> {
             Self::Receipt { bytes } => write!(f, "Receipt({} bytes)", bytes.len()),
             Self::Done { session } => write!(f, "Done({session:?})"),
             Self::Sighting { ap_title, from } => write!(f, "Sighting({ap_title:?}, {from:?})"),
+            Self::Keys(_) => f.write_str("Keys"),
             Self::Holds { digest } => write!(f, "Holds({digest:02x?})"),
             Self::Assignment { offset, total, .. } => write!(f, "Assignment({offset} of {total})"),
         }
@@ -310,20 +318,20 @@ fn clip(text: &str) -> &[u8] {
     &text.as_bytes()[..text.floor_char_boundary(MAX_TEXT_LEN)]
 }
 
-struct Reader<'a>(&'a [u8]);
+pub(crate) struct Reader<'a>(pub(crate) &'a [u8]);
 
 impl Reader<'_> {
-    fn array<const N: usize>(&mut self) -> Option<[u8; N]> {
+    pub(crate) fn array<const N: usize>(&mut self) -> Option<[u8; N]> {
         let (bytes, rest) = self.0.split_first_chunk()?;
         self.0 = rest;
         Some(*bytes)
     }
 
-    fn byte(&mut self) -> Option<u8> {
+    pub(crate) fn byte(&mut self) -> Option<u8> {
         self.array().map(u8::from_be_bytes)
     }
 
-    fn u32(&mut self) -> Option<u32> {
+    pub(crate) fn u32(&mut self) -> Option<u32> {
         self.array().map(u32::from_be_bytes)
     }
 

@@ -46,6 +46,9 @@ pub enum Refusal {
     /// An Open names a key that the server has not been told to trust.
     #[error("the key is not trusted")]
     UntrustedKey,
+    /// The server that answered an enrolment has another key than the token names.
+    #[error("the hub's key is not the one that the token names")]
+    Impostor,
     /// A Deniable Open was not made with the device's current link key.
     #[error("wrong link key")]
     WrongLinkKey,

@@ -2,11 +2,12 @@ use std::fmt;
 use std::time::Duration;
 
 use amphikey::evidence::Ledger;
-use amphikey::{Fingerprint, LinkKey, Mode};
+use amphikey::{Epoch, Fingerprint, LinkKey, Mode, PublicKey};
 
 use crate::{Path, Refusal};
 
-/// Something that the application must know or do. `peer` is the other end's fingerprint.
+/// Something that the application must know or do. `peer` is the fingerprint that the other end
+/// was first known by: it stays the same when that end's key is rotated.
 #[derive(Debug)]
 #[non_exhaustive]
 pub enum Event {
@@ -36,8 +37,21 @@ pub enum Event {
         /// What it cost.
         handshake: HandshakeReport,
     },
-    /// Client only: the server has issued a new link key. Store it durably for the next start.
+    /// Client only: the server has issued a new link key. Store it durably, then call
+    /// [`set_link_key`](crate::Client::set_link_key).
     LinkKey(LinkKey),
+    /// [Enrolling](crate::Client::enrol) client only: the server's key, which has the fingerprint
+    /// that the token names. An Authenticated session under it follows.
+    ServerKey(PublicKey),
+    /// Server only: the holder of a token has proved that it holds a key. Whether the token is
+    /// still good is for the application to judge, and to say with
+    /// [`answer_enrolment`](crate::Server::answer_enrolment).
+    Enrolling {
+        /// The token's id. It was derived from this server's link secret.
+        token: Epoch,
+        /// The key to register.
+        key: PublicKey,
+    },
     /// A message from the peer. Messages arrive at most once, and in order across both modes.
     Message {
         /// The sender.

@@ -5,6 +5,7 @@ pub(crate) const SERVER_SIGNATURE: &[u8] = b"AmphiKey1 server";
 pub(crate) const CLIENT_SIGNATURE: &[u8] = b"AmphiKey1 client";
 pub(crate) const RECEIPT: &[u8] = b"AmphiKey1 receipt";
 pub(crate) const EXPORT: &[u8] = b"AmphiKey1 export";
+pub(crate) const SUCCESSION: &[u8] = b"AmphiKey1 succession";
 pub(crate) const SESSION_KEY: &[u8] = b"AmphiKey1 session";
 pub(crate) const SESSION_ID: &[u8] = b"AmphiKey1 sid";
 pub(crate) const REPLY_TAG_KEY: &[u8] = b"auth";
@@ -12,6 +13,7 @@ pub(crate) const TLS_CONTEXT: &[u8] = b"AmphiKey1 tls context";
 
 // Keyed with the server's link secret.
 pub(crate) const LINK_KEY: &[u8] = b"AmphiKey1 link";
+pub(crate) const TOKEN: &[u8] = b"AmphiKey1 token";
 
 // Expanded from a link key.
 pub(crate) const SALT: &[u8] = b"AmphiKey1 salt";

@@ -12,6 +12,7 @@ mod labels;
 mod link;
 mod pem;
 mod record;
+mod succession;
 pub mod tls;
 
 pub use error::{Error, KeyError};

@@ -63,6 +63,13 @@ impl LinkSecret {
         LinkKey { epoch, key }
     }
 
+    /// The key of the enrolment token with this id, which takes an epoch's place. It is for
+    /// whichever client holds the token.
+    pub fn derive_token(&self, id: Epoch) -> LinkKey {
+        let key = self.0.expand(&[labels::TOKEN, id.as_bytes()]);
+        LinkKey { epoch: id, key }
+    }
+
     /// The secret as a versioned PEM block, unencrypted.
     pub fn to_pem(&self) -> Zeroizing<String> {
         encode_versioned(Self::LABEL, self.0.expose())

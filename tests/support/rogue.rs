@@ -183,7 +183,7 @@ impl RogueHub {
             Instant::now(),
             rng,
         );
-        server.trust(key.clone(), Epoch::generate(rng));
+        server.trust(Instant::now(), key.clone(), Epoch::generate(rng));
         let mut hub = Self {
             ledger: None,
             server,

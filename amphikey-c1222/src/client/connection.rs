@@ -2,21 +2,20 @@
 
 use std::time::{Duration, Instant};
 
-use amphikey::{AwaitingHello, Credentials, Epoch, Mode, Open};
+use amphikey::{AwaitingHello, Epoch, Mode, Open};
 use c1222::ResponseCode;
 
 use super::Shared;
 use super::backoff::{Backoff, jitter};
+use super::keys::DENIABLE_TRIES;
 use crate::channel::{Channel, Message};
 use crate::job::{Outcome, Owner, Work};
 use crate::link::{Frame, HANDSHAKE_SILENCE, Link, Received, UNPROVED_RECORD_LIMIT, mode_index};
 use crate::wire::{Body, Kind};
-use crate::{DownReason, Event, Finished, HandshakeReport, Job, Limits, Refusal};
+use crate::{DownReason, Event, Finished, HandshakeReport, Job, Limits, Refusal, SessionKeys};
 
 /// A refusal is silence. This much of it after an Open counts as one.
 const OPEN_SILENCE: Duration = Duration::from_secs(5);
-/// After this many refused Deniable Opens the link key is in doubt, and a new one is fetched.
-const DENIABLE_TRIES: u32 = 2;
 /// Keeps a server that withholds the link key from being asked for it in a loop.
 const NO_LINK_KEY_WAIT: Duration = Duration::from_secs(60);
 /// The least time between two wake-ups that replace a live session.
@@ -51,6 +50,7 @@ pub(super) struct Connection {
 struct Handshake {
     serial: u64,
     mode: Mode,
+    keys: SessionKeys,
     step: Step,
     started: Instant,
     stepped: Instant,
@@ -169,18 +169,7 @@ impl Connection {
 
     fn open(&mut self, now: Instant, wanted: Mode, shared: &mut Shared) {
         let config = &shared.config;
-        let (mode, credentials) = match &config.link_key {
-            Some(link) if wanted == Mode::Deniable && shared.deniable_failures < DENIABLE_TRIES => {
-                (Mode::Deniable, Credentials::Deniable(link.clone()))
-            }
-            _ => {
-                let (identity, peer) = (config.identity.clone(), config.server.clone());
-                (
-                    Mode::Authenticated,
-                    Credentials::Authenticated { identity, peer },
-                )
-            }
-        };
+        let (mode, credentials) = shared.credentials(wanted);
         let epoch = config
             .link_key
             .as_ref()
@@ -188,7 +177,7 @@ impl Connection {
         let open = Open::new(
             mode,
             config.identity.fingerprint(),
-            config.server.fingerprint(),
+            config.server,
             epoch,
             &mut *shared.rng,
         );
@@ -204,12 +193,18 @@ impl Connection {
         );
         let fragments = self.link.channel.send(now, Kind::Open, message);
 
+        let keys = SessionKeys {
+            client: open.client(),
+            server: open.server(),
+            epoch,
+        };
         let state =
             AwaitingHello::new(open, credentials).expect("the Open was made from these keys");
         shared.handshakes += 1;
         self.handshake = Some(Handshake {
             serial: shared.handshakes,
             mode,
+            keys,
             step: Step::AwaitingHello(Box::new(state)),
             started: now,
             stepped: now,
@@ -289,11 +284,11 @@ impl Connection {
             frame,
             confirmed,
         } = received;
-        let peer = shared.config.server.fingerprint();
+        let peer = shared.peer;
         (self.pings, self.doubt_ends) = (0, None);
 
         if confirmed && !matches!(frame, Frame::Close(_)) {
-            self.establish(now, mode, shared);
+            self.establish(now, mode, &frame, shared);
             if mode == Mode::Authenticated && !matches!(frame, Frame::LinkKey(_)) {
                 self.not_before = now + NO_LINK_KEY_WAIT;
             }
@@ -305,6 +300,7 @@ impl Connection {
                 mode,
                 payload,
             }),
+            Frame::Wake(_) | Frame::LinkKey(_) if shared.config.is_enrolling => {}
             Frame::Wake(mode) => self.want(mode),
             // Messages alone never fill twice the backlog; only a flood of challenges could.
             Frame::Ping(token @ Some(_))
@@ -315,28 +311,47 @@ impl Connection {
             Frame::LinkKey(_) if mode != Mode::Authenticated => {
                 shared.refuse(Refusal::Unexpected("link key in a Deniable session"));
             }
+            // It was delivered for a key that the application has given up since.
+            Frame::LinkKey(_) if !self.is_under_current_key(mode, shared) => {}
             Frame::LinkKey(link) => {
-                shared.deniable_failures = 0;
-                if shared.config.link_key.as_ref() != Some(&link) {
-                    shared.config.link_key = Some(link.clone());
-                    shared.events.push_back(Event::LinkKey(link));
-                }
+                shared.receive_link_key(link, self.link.sessions.live(Mode::Deniable).is_some());
             }
+            Frame::PublicKey(key) => match shared.receive_server_key(key) {
+                Ok(()) => self.want(Mode::Authenticated),
+                Err(refusal) => shared.refuse(refusal),
+            },
             Frame::Confirm | Frame::Ping(_) | Frame::Pong(_) | Frame::Unknown => {}
         }
         Ok(())
     }
 
-    fn establish(&mut self, now: Instant, mode: Mode, shared: &mut Shared) {
+    fn is_under_current_key(&self, mode: Mode, shared: &Shared) -> bool {
+        let keys = self.link.sessions.keys(mode);
+        keys.is_some_and(|keys| keys.client == shared.config.identity.fingerprint())
+    }
+
+    /// `first` is the record that made the session live.
+    fn establish(&mut self, now: Instant, mode: Mode, first: &Frame, shared: &mut Shared) {
         let Some(Handshake {
-            started, report, ..
+            started,
+            report,
+            mut keys,
+            ..
         }) = self.handshake.take()
         else {
             return;
         };
-        let peer = shared.config.server.fingerprint();
+        if let (Mode::Authenticated, Frame::LinkKey(link)) = (mode, first) {
+            keys.epoch = link.epoch();
+        }
+        self.link.sessions.note_keys(mode, keys);
+        let peer = shared.peer;
         if self.link.announce() {
             shared.events.push_back(Event::Up { peer });
+            if shared.config.is_enrolling {
+                let key = shared.config.identity.public_key().clone();
+                self.link.send_frame(now, &Frame::PublicKey(key));
+            }
         }
         shared.events.extend(self.link.ledger_event(peer, mode));
         let handshake = HandshakeReport {

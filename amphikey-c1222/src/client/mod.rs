@@ -1,60 +1,29 @@
 //! The device's end: it dials, keeps its link alive, and comes back by itself.
 
 mod backoff;
+mod config;
 mod connection;
+mod keys;
 mod probe;
 
 use std::collections::VecDeque;
 use std::fmt;
 use std::time::{Duration, Instant};
 
-use amphikey::{Identity, LinkKey, Mode, PublicKey};
-use c1222::ApTitle;
+use amphikey::{Fingerprint, Mode};
 use rand_core::CryptoRng;
 
 use self::backoff::Backoff;
+use self::config::Settings;
+pub use self::config::{ClientConfig, EnrolConfig};
 use self::connection::Connection;
 use self::probe::Probe;
 use crate::channel::{Channel, ID_MARK};
 use crate::wire::{Body, Packet, Route};
-use crate::{
-    DownReason, Event, Finished, Job, Limits, Refusal, SendError, Transport, default_ap_title,
-};
+use crate::{DownReason, Event, Finished, Job, Limits, Refusal, SendError, Transport};
 
 /// The least wait after the server has said that another node holds our key.
 const DUPLICATE_WAIT: Duration = Duration::from_secs(60);
-
-/// Who a [`Client`] is, and whom it dials.
-#[derive(Debug, Clone)]
-#[non_exhaustive]
-pub struct ClientConfig {
-    /// The device's key.
-    pub identity: Identity,
-    /// The only server key that is accepted.
-    pub server: PublicKey,
-    /// The last [`Event::LinkKey`]. Without one, the first session is Authenticated and fetches it.
-    pub link_key: Option<LinkKey>,
-    /// The device's ApTitle on the link.
-    pub ap_title: ApTitle,
-    /// The server's ApTitle.
-    pub server_ap_title: ApTitle,
-    /// Limits and timers.
-    pub limits: Limits,
-}
-
-impl ClientConfig {
-    /// A configuration with no link key, and the default ApTitles and limits.
-    pub fn new(identity: Identity, server: PublicKey) -> Self {
-        Self {
-            ap_title: default_ap_title(&identity.fingerprint()),
-            server_ap_title: default_ap_title(&server.fingerprint()),
-            identity,
-            server,
-            link_key: None,
-            limits: Limits::default(),
-        }
-    }
-}
 
 /// A device's link to one server.
 ///
@@ -77,7 +46,9 @@ enum State {
 
 /// What outlives a connection, and is lent to it.
 struct Shared {
-    config: ClientConfig,
+    config: Settings,
+    /// What events call the server.
+    peer: Fingerprint,
     rng: Box<dyn CryptoRng + Send>,
     /// Deniable handshakes in a row that the server let fail.
     deniable_failures: u32,
@@ -88,12 +59,23 @@ struct Shared {
 
 impl Client {
     /// A client whose first event is [`Event::Dial`]. `rng` makes nonces and jitter.
-    pub fn new(mut config: ClientConfig, rng: impl CryptoRng + Send + 'static) -> Self {
-        config.limits = config.limits.clamped();
+    pub fn new(config: ClientConfig, rng: impl CryptoRng + Send + 'static) -> Self {
+        Self::start(config.into(), rng)
+    }
+
+    /// A client that only enrols. It reports [`Event::ServerKey`], proves its own key, and gets the
+    /// server's answer as an Authenticated [`Event::Message`]. Then close it, and make a
+    /// [`new`](Self::new) one.
+    pub fn enrol(config: EnrolConfig, rng: impl CryptoRng + Send + 'static) -> Self {
+        Self::start(config.into(), rng)
+    }
+
+    fn start(config: Settings, rng: impl CryptoRng + Send + 'static) -> Self {
         Self {
             state: State::Dialing,
             backoff: Backoff::default(),
             shared: Shared {
+                peer: config.server,
                 config,
                 rng: Box::new(rng),
                 deniable_failures: 0,
@@ -223,8 +205,10 @@ impl Client {
 
     /// Asks for a new session of this mode, in place of any that there is.
     pub fn renew_session(&mut self, now: Instant, mode: Mode) {
-        self.drive(now, |connection, _| {
-            connection.want(mode);
+        self.drive(now, |connection, shared| {
+            if !shared.config.is_enrolling {
+                connection.want(mode);
+            }
             Ok(())
         });
     }
@@ -313,14 +297,14 @@ impl Client {
             until = until.max(now + DUPLICATE_WAIT);
         }
         self.state = State::Waiting { until };
-        let peer = self.shared.config.server.fingerprint();
+        let peer = self.shared.peer;
         self.shared.events.push_back(Event::Down { peer, reason });
     }
 }
 
 impl Shared {
     fn refuse(&mut self, reason: Refusal) {
-        let claimed = Some(self.config.server.fingerprint());
+        let claimed = Some(self.config.server);
         self.events.push_back(Event::Refused {
             path: None,
             claimed,

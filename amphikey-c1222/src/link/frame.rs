@@ -1,6 +1,6 @@
 //! What a record holds.
 
-use amphikey::LinkKey;
+use amphikey::{LinkKey, PublicKey};
 use zeroize::Zeroizing;
 
 use crate::{DownReason, Refusal};
@@ -12,6 +12,7 @@ const PONG: u8 = 0x04;
 const WAKE: u8 = 0x05;
 const CLOSE: u8 = 0x06;
 const MESSAGE: u8 = 0x07;
+const PUBLIC_KEY: u8 = 0x08;
 
 const CLOSE_REASONS: [DownReason; 3] = [
     DownReason::Shutdown,
@@ -37,6 +38,8 @@ pub(crate) enum Frame {
         order: u64,
         payload: Vec<u8>,
     },
+    /// The sender's key, in an enrolment.
+    PublicKey(PublicKey),
     /// From a later version. It is skipped, so that frames can be added.
     Unknown,
 }
@@ -58,6 +61,7 @@ impl Frame {
         Zeroizing::new(match self {
             Self::Confirm | Self::Unknown => vec![CONFIRM],
             Self::LinkKey(link) => [&[LINK_KEY], &link.to_bytes()[..]].concat(),
+            Self::PublicKey(key) => [vec![PUBLIC_KEY], key.to_der()].concat(),
             Self::Ping(token) => with_token(PING, token),
             Self::Pong(token) => with_token(PONG, token),
             Self::Wake(mode) => vec![WAKE, (*mode).into()],
@@ -101,7 +105,10 @@ impl Frame {
                     .get(usize::from(*code))
                     .unwrap_or(&DownReason::Shutdown),
             ),
-            [kind, ..] if *kind > MESSAGE => Self::Unknown,
+            [PUBLIC_KEY, key @ ..] => {
+                Self::PublicKey(PublicKey::from_der(key).map_err(|_| MALFORMED)?)
+            }
+            [kind, ..] if *kind > PUBLIC_KEY => Self::Unknown,
             _ => return Err(MALFORMED),
         })
     }

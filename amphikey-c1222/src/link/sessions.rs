@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use amphikey::{Mode, Session, SessionHint};
 
-use crate::Refusal;
+use crate::{Refusal, SessionKeys};
 
 /// How long records are still accepted on a replaced session: the peer switches a moment later,
 /// and may have a queue.
@@ -25,6 +25,8 @@ pub(crate) struct Sessions {
     /// Indexed by the MODE byte, as is `replaced`.
     live: [Option<Live>; 2],
     replaced: [Option<Session>; 2],
+    /// What the live session was made under, and then the replaced one.
+    keys: [[Option<SessionKeys>; 2]; 2],
     /// Its handshake is done, but no valid record has arrived on it yet.
     pub(super) unconfirmed: Option<Session>,
 }
@@ -50,6 +52,28 @@ impl Sessions {
             .iter()
             .flatten()
             .map(|live| (live.session.mode(), live))
+    }
+
+    pub(crate) fn keys(&self, mode: Mode) -> Option<SessionKeys> {
+        self.keys[index(mode)][0]
+    }
+
+    /// Notes the keys of the session that has just gone live.
+    pub(crate) fn note_keys(&mut self, mode: Mode, keys: SessionKeys) {
+        self.keys[index(mode)] = [Some(keys), self.keys(mode)];
+    }
+
+    /// Wipes the replaced sessions whose keys no longer hold. Returns whether those of all live
+    /// ones do.
+    pub(crate) fn retain_replaced(&mut self, holds: impl Fn(Mode, &SessionKeys) -> bool) -> bool {
+        let mut all_hold = true;
+        for mode in [Mode::Deniable, Mode::Authenticated] {
+            let [live, replaced] =
+                self.keys[index(mode)].map(|keys| keys.is_none_or(|keys| holds(mode, &keys)));
+            self.replaced[index(mode)].take_if(|_| !replaced);
+            all_hold &= live;
+        }
+        all_hold
     }
 
     pub(super) fn knows(&self, record: &[u8]) -> bool {

@@ -2,6 +2,7 @@
 //!
 //! A tagged Open proves that its sender holds a link key, so it is limited per device. Anyone can
 //! make an untagged one, so those share a budget of their own and never take a tagged one's place.
+//! So do Opens under an enrolment token, which may have been spent long ago.
 
 use std::collections::{HashMap, VecDeque};
 use std::time::{Duration, Instant};
@@ -10,8 +11,9 @@ use amphikey::{
     Credentials, Epoch, Fingerprint, Identity, LinkKey, LinkSecret, Mode, Open, PublicKey,
 };
 
+use super::enrolment;
 use super::peers::{Peer, PeerId};
-use crate::{Limits, Refusal};
+use crate::{Limits, Refusal, SessionKeys};
 
 /// Each device may open 8 handshakes at once, and then one every half second.
 const DEVICE_RATE: Rate = Rate {
@@ -35,19 +37,23 @@ const MAX_JOBS: Tally = Tally {
 
 #[derive(Debug)]
 pub(super) struct Admission {
-    identity: Identity,
+    pub(super) identities: Vec<Identity>,
     link_secret: LinkSecret,
+    enrols: bool,
+    /// The device that each trusted key belongs to.
+    owners: HashMap<Fingerprint, Fingerprint>,
     pub(super) devices: HashMap<Fingerprint, Device>,
     pub(super) half_open: Tally,
     pub(super) jobs: Tally,
     untagged_rate: Limiter,
 }
 
-/// A device whose key is trusted.
-#[derive(Debug)]
+/// A device whose key is trusted, or a token that has been presented. Only this server can make a
+/// token, so a stranger adds none.
+#[derive(Debug, Default)]
 pub(super) struct Device {
-    key: PublicKey,
-    pub(super) epoch: Epoch,
+    /// Empty for a token.
+    keys: Vec<(PublicKey, Epoch)>,
     rates: Tally<Limiter>,
     /// The start of its latest tags. A cookie outlives a handshake, so an overheard Open could
     /// otherwise come again, and push out the device's next attempt.
@@ -56,6 +62,25 @@ pub(super) struct Device {
     pub(super) link: Option<PeerId>,
     /// The channels that are trying to become its link.
     pub(super) opening: Tally<Option<PeerId>>,
+}
+
+impl Device {
+    pub(super) fn channels(&self) -> impl Iterator<Item = PeerId> + use<> {
+        [self.link, self.opening.tagged, self.opening.untagged]
+            .into_iter()
+            .flatten()
+    }
+
+    /// The entries of one key, in the order that they were given.
+    fn entries<'a>(&'a self, key: &'a Fingerprint) -> impl Iterator<Item = &'a (PublicKey, Epoch)> {
+        self.keys
+            .iter()
+            .filter(|(own, _)| own.fingerprint() == *key)
+    }
+
+    fn has_epoch(&self, key: &Fingerprint, epoch: Epoch) -> bool {
+        self.entries(key).any(|(_, own)| *own == epoch)
+    }
 }
 
 /// Something that is kept apart for tagged and untagged Opens.
@@ -98,15 +123,28 @@ impl<'a> OpenMessage<'a> {
 }
 
 pub(super) struct Admitted {
+    pub(super) device: Fingerprint,
+    pub(super) token: Option<Epoch>,
     pub(super) credentials: Credentials,
     pub(super) tagged: bool,
 }
 
+/// Whose Open it is, as far as can be told without public-key work.
+struct Applicant {
+    device: Fingerprint,
+    token: Option<Epoch>,
+    key: Option<PublicKey>,
+    /// The key that made its tag, if that is one in force.
+    link: Option<LinkKey>,
+}
+
 impl Admission {
-    pub(super) fn new(identity: Identity, link_secret: LinkSecret) -> Self {
+    pub(super) fn new(identity: Identity, link_secret: LinkSecret, enrols: bool) -> Self {
         Self {
-            identity,
+            identities: vec![identity],
             link_secret,
+            enrols,
+            owners: HashMap::new(),
             devices: HashMap::new(),
             half_open: Tally::default(),
             jobs: Tally::default(),
@@ -114,23 +152,81 @@ impl Admission {
         }
     }
 
-    pub(super) fn trust(&mut self, key: PublicKey, epoch: Epoch) {
-        let device = self.devices.entry(key.fingerprint()).or_insert(Device {
-            key,
-            epoch,
-            rates: Tally::default(),
-            recent_tags: VecDeque::new(),
-            link: None,
-            opening: Tally::default(),
-        });
-        device.epoch = epoch;
+    pub(super) fn trust(&mut self, name: Fingerprint, keys: Vec<(PublicKey, Epoch)>) -> &Device {
+        let device = self.devices.entry(name).or_default();
+        for (old, _) in std::mem::replace(&mut device.keys, keys) {
+            self.owners.remove(&old.fingerprint());
+        }
+        let owned = device.keys.iter().map(|(key, _)| (key.fingerprint(), name));
+        self.owners.extend(owned);
+        device
     }
 
-    pub(super) fn link_key(&self, device: &Fingerprint) -> Option<LinkKey> {
-        Some(
-            self.link_secret
-                .derive(device, self.devices.get(device)?.epoch),
-        )
+    pub(super) fn distrust(&mut self, name: &Fingerprint) -> Option<Device> {
+        let device = self.devices.remove(name)?;
+        for (key, _) in &device.keys {
+            self.owners.remove(&key.fingerprint());
+        }
+        Some(device)
+    }
+
+    pub(super) fn device_of(&self, key: &Fingerprint) -> Option<Fingerprint> {
+        self.owners.get(key).copied()
+    }
+
+    pub(super) fn identity(&self, key: &Fingerprint) -> Option<&Identity> {
+        self.identities.iter().find(|own| own.fingerprint() == *key)
+    }
+
+    /// The link key to deliver to the holder of `key`.
+    pub(super) fn link_key(&self, key: &Fingerprint) -> Option<LinkKey> {
+        let (_, epoch) = self
+            .devices
+            .get(self.owners.get(key)?)?
+            .entries(key)
+            .last()?;
+        Some(self.link_secret.derive(key, *epoch))
+    }
+
+    /// Whether a device may still have a session under these keys.
+    pub(super) fn accepts(&self, name: &Fingerprint, mode: Mode, keys: &SessionKeys) -> bool {
+        let is_trusted = |device: &Device| match mode {
+            _ if *name == enrolment::name_of(keys.epoch) => true,
+            Mode::Deniable => device.has_epoch(&keys.client, keys.epoch),
+            Mode::Authenticated => device.entries(&keys.client).next().is_some(),
+        };
+        self.identity(&keys.server).is_some() && self.devices.get(name).is_some_and(is_trusted)
+    }
+
+    fn identify(&self, message: &OpenMessage<'_>, peer: &Peer) -> Result<Applicant, Refusal> {
+        let (open, client) = (&message.open, message.open.client());
+        let cookie = peer.link.channel.cookie();
+        let bound = [cookie.as_slice(), &message.apdu_limit.to_be_bytes()].concat();
+        let made_tag = |link: &LinkKey| open.verify_tag(link, &bound, message.tag).is_ok();
+
+        // A link key exists for any name, so an unknown device costs the same time as a wrong tag.
+        let link = Some(self.link_secret.derive(&client, open.epoch())).filter(made_tag);
+        if self.enrols
+            && link.is_none()
+            && let Some(token) = Some(self.link_secret.derive_token(open.epoch())).filter(made_tag)
+        {
+            let introduced = peer.enrolment.as_ref().and_then(|it| it.key.clone());
+            return Ok(Applicant {
+                device: enrolment::name_of(token.epoch()),
+                token: Some(token.epoch()),
+                key: introduced.filter(|key| key.fingerprint() == client),
+                link: Some(token),
+            });
+        }
+
+        let name = self.device_of(&client).ok_or(Refusal::UntrustedKey)?;
+        let device = self.devices.get(&name).ok_or(Refusal::UntrustedKey)?;
+        Ok(Applicant {
+            device: name,
+            token: None,
+            key: device.entries(&client).next().map(|(key, _)| key.clone()),
+            link: link.filter(|link| device.has_epoch(&client, link.epoch())),
+        })
     }
 
     pub(super) fn admit(
@@ -140,31 +236,31 @@ impl Admission {
         peer: &Peer,
         limits: &Limits,
     ) -> Result<Admitted, Refusal> {
-        let open = &message.open;
-        // A link key exists for any name, so an unknown device costs the same time as a wrong tag.
-        let link = self.link_secret.derive(&open.client(), open.epoch());
-        let cookie = peer.link.channel.cookie();
-        let bound = [cookie.as_slice(), &message.apdu_limit.to_be_bytes()].concat();
-        let tag_is_valid = open.verify_tag(&link, &bound, message.tag).is_ok();
-
-        if open.server() != self.identity.fingerprint() {
-            return Err(Refusal::WrongServer(open.server()));
+        let (open, applicant) = (&message.open, self.identify(message, peer));
+        let name = applicant.as_ref().ok().map(|applicant| applicant.device);
+        if peer.device.is_some() && peer.device != name {
+            return Err(Refusal::Unexpected("Open for a second key on one channel"));
         }
-        let device = self
-            .devices
-            .get_mut(&open.client())
-            .ok_or(Refusal::UntrustedKey)?;
-        let tagged = tag_is_valid && open.epoch() == device.epoch;
-        let tag = message.tag.first_chunk().filter(|_| tagged);
+        let identity = self.identity(&open.server()).cloned();
+        let identity = identity.ok_or(Refusal::WrongServer(open.server()))?;
+        let Applicant {
+            device: name,
+            token,
+            key,
+            link,
+        } = applicant?;
+
+        let device = self.devices.entry(name).or_default();
+        let tagged = link.is_some() && token.is_none();
+        let tag = message.tag.first_chunk().filter(|_| link.is_some());
         if tag.is_some_and(|tag| device.recent_tags.contains(tag)) {
             return Err(Refusal::ReplayedOpen);
         }
         let credentials = match open.mode() {
-            Mode::Deniable if tagged => Credentials::Deniable(link),
-            Mode::Deniable => return Err(Refusal::WrongLinkKey),
+            Mode::Deniable => Credentials::Deniable(link.ok_or(Refusal::WrongLinkKey)?),
             Mode::Authenticated => Credentials::Authenticated {
-                identity: self.identity.clone(),
-                peer: device.key.clone(),
+                identity,
+                peer: key.ok_or(Refusal::UntrustedKey)?,
             },
         };
 
@@ -195,6 +291,8 @@ impl Admission {
             device.recent_tags.push_front(*tag);
         }
         Ok(Admitted {
+            device: name,
+            token,
             credentials,
             tagged,
         })

@@ -6,12 +6,13 @@ use amphikey::{Fingerprint, Mode};
 
 use super::Server;
 use super::admission::{Admitted, OpenMessage};
+use super::enrolment::Enrolment;
 use super::peers::{Handshake, Peer, PeerId, Step};
 use crate::channel::Message;
 use crate::job::{Outcome, Owner, Work};
 use crate::link::{Frame, HANDSHAKE_LIFETIME, UNPROVED_RECORD_LIMIT, mode_index};
 use crate::wire::Kind;
-use crate::{DownReason, Event, Finished, HandshakeReport, Job, Limits, Refusal};
+use crate::{DownReason, Event, Finished, HandshakeReport, Job, Limits, Refusal, SessionKeys};
 
 /// How long a device's link must be silent under challenge before a newer one takes its place.
 const CHALLENGE: Duration = Duration::from_secs(5);
@@ -27,11 +28,7 @@ impl Server {
         claimed: &mut Option<Fingerprint>,
     ) -> Result<(), Refusal> {
         let parsed = OpenMessage::parse(&message.bytes)?;
-        let fingerprint = parsed.open.client();
-        *claimed = Some(fingerprint);
-        if peer.device.is_some_and(|device| device != fingerprint) {
-            return Err(Refusal::Unexpected("Open for a second key on one channel"));
-        }
+        *claimed = Some(parsed.open.client());
         // The channel is delivering the stored Hello already.
         if peer
             .handshake
@@ -42,6 +39,8 @@ impl Server {
         }
 
         let Admitted {
+            device: fingerprint,
+            token,
             credentials,
             tagged,
         } = self.admission.admit(now, &parsed, peer, &self.limits)?;
@@ -58,6 +57,10 @@ impl Server {
 
         self.end_handshake(peer);
         peer.device = Some(fingerprint);
+        if let Some(token) = token {
+            peer.enrolment
+                .get_or_insert_with(|| Box::new(Enrolment { token, key: None }));
+        }
         if !peer.link.is_up() {
             self.unadmitted.remove(&peer.id);
             peer.link.channel.set_record_limit(UNPROVED_RECORD_LIMIT);
@@ -71,6 +74,11 @@ impl Server {
         *self.admission.half_open.of(tagged) += 1;
         peer.handshake = Some(Handshake {
             open: parsed.open.clone(),
+            keys: SessionKeys {
+                client: parsed.open.client(),
+                server: parsed.open.server(),
+                epoch: parsed.open.epoch(),
+            },
             tagged,
             step: Step::Working,
             started: now,
@@ -223,12 +231,12 @@ impl Server {
             .peers
             .get(id)
             .filter(|peer| peer.device == Some(device));
-        if let Some(path) = challenger
-            .map(|peer| peer.path)
+        if let Some((path, is_device)) = challenger
+            .map(|peer| (peer.path, peer.enrolment.is_none()))
             .filter(|_| self.is_challenging(id))
         {
             self.events
-                .push_back(Event::Duplicate { peer: device, path });
+                .extend(is_device.then_some(Event::Duplicate { peer: device, path }));
             self.close_peer(now, id, DownReason::Duplicate);
         }
     }
@@ -244,9 +252,14 @@ impl Server {
         };
         (handshake.step, handshake.stepped) = (Step::AwaitingConfirmation, now);
         let link_key = match handshake.open.mode() {
-            Mode::Authenticated => self.admission.link_key(&handshake.open.client()),
-            Mode::Deniable => None,
+            Mode::Authenticated if peer.enrolment.is_none() => {
+                self.admission.link_key(&handshake.open.client())
+            }
+            _ => None,
         };
+        if let Some(link) = &link_key {
+            handshake.keys.epoch = link.epoch();
+        }
         peer.link
             .confirm(now, &link_key.map_or(Frame::Confirm, Frame::LinkKey));
     }
@@ -263,12 +276,17 @@ impl Server {
             return;
         };
         peer.woken[mode_index(mode)] = false;
+        peer.link.sessions.note_keys(mode, handshake.keys);
 
-        if !peer.link.is_up() {
+        let is_new = peer.link.announce();
+        if is_new {
             self.make_link(now, fingerprint, peer.id);
-            peer.link.announce();
-            self.events.push_back(Event::Up { peer: fingerprint });
         }
+        if let Some(enrolment) = &peer.enrolment {
+            return self.events.extend(enrolment.event(mode));
+        }
+        self.events
+            .extend(is_new.then_some(Event::Up { peer: fingerprint }));
         self.events
             .extend(peer.link.ledger_event(fingerprint, mode));
         let handshake = HandshakeReport {
@@ -308,7 +326,10 @@ impl Server {
     pub(super) fn end_handshake(&mut self, peer: &mut Peer) -> Option<Handshake> {
         let handshake = peer.handshake.take()?;
         *self.admission.half_open.of(handshake.tagged) -= 1;
-        if let Some(device) = self.admission.devices.get_mut(&handshake.open.client()) {
+        if let Some(device) = peer
+            .device
+            .and_then(|device| self.admission.devices.get_mut(&device))
+        {
             device
                 .opening
                 .of(handshake.tagged)

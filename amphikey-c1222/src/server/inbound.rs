@@ -211,6 +211,10 @@ impl Server {
         }
         match frame {
             Frame::Close(_) => return Ok(Some(DownReason::Shutdown)),
+            Frame::PublicKey(key) => self.handle_introduction(now, peer, key)?,
+            Frame::Message { .. } if peer.enrolment.is_some() => {
+                return Err(Refusal::Unexpected("message during an enrolment"));
+            }
             Frame::Message { payload, .. } => self.events.push_back(Event::Message {
                 peer: device,
                 mode,

@@ -2,15 +2,17 @@
 
 mod admission;
 mod cookie;
+mod enrolment;
 mod handshake;
 mod inbound;
+mod keys;
 mod peers;
 mod timers;
 
 use std::collections::{BTreeSet, VecDeque};
 use std::time::Instant;
 
-use amphikey::{Epoch, Fingerprint, Identity, LinkSecret, Mode, PublicKey};
+use amphikey::{Fingerprint, Identity, LinkSecret, Mode};
 use c1222::{ApTitle, BaseOid};
 use rand_core::CryptoRng;
 
@@ -32,6 +34,8 @@ pub struct ServerConfig {
     pub ap_title: ApTitle,
     /// What relative ApTitles are relative to.
     pub base_oid: BaseOid,
+    /// Whether holders of an enrolment token are answered. See [`Event::Enrolling`].
+    pub enrolment: bool,
     /// Limits and timers.
     pub limits: Limits,
 }
@@ -42,6 +46,7 @@ impl ServerConfig {
         Self {
             ap_title: default_ap_title(&identity.fingerprint()),
             base_oid: BaseOid::default(),
+            enrolment: false,
             limits: Limits::default(),
             identity,
             link_secret,
@@ -75,7 +80,7 @@ impl Server {
             base_oid: config.base_oid,
             limits: config.limits.clamped(),
             cookies: Cookies::new(now, rng),
-            admission: Admission::new(config.identity, config.link_secret),
+            admission: Admission::new(config.identity, config.link_secret, config.enrolment),
             peers: Peers::default(),
             unadmitted: BTreeSet::new(),
             transmits: VecDeque::new(),
@@ -92,27 +97,6 @@ impl Server {
             if let Some(peer) = self.peers.take(id) {
                 self.settle(peer);
             }
-        }
-    }
-
-    /// Gives sessions to the holder of `key`. Its link key is that of `epoch`.
-    ///
-    /// A new epoch holds for new Opens only. To shut out whoever has the old link key and a session
-    /// under it, [`distrust`](Self::distrust) the device first.
-    pub fn trust(&mut self, key: PublicKey, epoch: Epoch) {
-        self.admission.trust(key, epoch);
-    }
-
-    /// Ends a device's link and handshakes at once, and gives it no more.
-    pub fn distrust(&mut self, now: Instant, device: &Fingerprint) {
-        let Some(device) = self.admission.devices.remove(device) else {
-            return;
-        };
-        for id in [device.link, device.opening.tagged, device.opening.untagged]
-            .into_iter()
-            .flatten()
-        {
-            self.close_peer(now, id, DownReason::Distrusted);
         }
     }
 
@@ -246,10 +230,12 @@ impl Server {
         let Some(fingerprint) = peer.device.filter(|_| peer.link.is_up()) else {
             return;
         };
-        self.events.push_back(Event::Down {
-            peer: fingerprint,
-            reason,
-        });
+        if peer.enrolment.is_none() {
+            self.events.push_back(Event::Down {
+                peer: fingerprint,
+                reason,
+            });
+        }
 
         if let Some(device) = self.admission.devices.get_mut(&fingerprint) {
             device.link = None;

@@ -6,8 +6,9 @@ use std::time::Instant;
 use amphikey::{AwaitingReply, Fingerprint, Mode, Open};
 use c1222::ApTitle;
 
+use super::enrolment::Enrolment;
 use crate::link::Link;
-use crate::{HandshakeReport, Path};
+use crate::{HandshakeReport, Path, SessionKeys};
 
 /// Counts channels, and is never used twice. A lower one is older.
 pub(super) type PeerId = u64;
@@ -22,8 +23,10 @@ pub(super) struct Peer {
     pub(super) name: ChannelName,
     pub(super) path: Path,
     pub(super) link: Link,
-    /// The key that its first admitted Open named. Later ones must name the same.
+    /// The device of its first admitted Open. Later ones must be the same device's.
     pub(super) device: Option<Fingerprint>,
+    /// Set if that Open was made with a token.
+    pub(super) enrolment: Option<Box<Enrolment>>,
     pub(super) handshake: Option<Handshake>,
     /// By mode: a wake-up is out, and no session has followed yet.
     pub(super) woken: [bool; 2],
@@ -35,6 +38,7 @@ pub(super) struct Peer {
 #[derive(Debug)]
 pub(super) struct Handshake {
     pub(super) open: Open,
+    pub(super) keys: SessionKeys,
     pub(super) tagged: bool,
     pub(super) step: Step,
     pub(super) started: Instant,
@@ -103,6 +107,7 @@ impl Peers {
             path,
             link,
             device: None,
+            enrolment: None,
             handshake: None,
             woken: [false; 2],
             created: now,

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use amphikey::Mode;
 
 use super::peers::{Peer, Step};
-use super::{Server, wake};
+use super::{Server, enrolment, wake};
 use crate::DownReason;
 use crate::link::mode_index;
 
@@ -33,6 +33,9 @@ impl Server {
 
     fn run_timers(&mut self, now: Instant, peer: &mut Peer) -> Result<(), DownReason> {
         peer.link.handle_timeout(now, &self.limits)?;
+        if enrolment_ends(peer).is_some_and(|at| now >= at) {
+            return Err(DownReason::Expired);
+        }
         if self.end_overdue_handshake(now, peer) && !peer.link.is_up() {
             return Err(DownReason::TimedOut);
         }
@@ -57,6 +60,7 @@ impl Server {
             peer.link.poll_timeout(&self.limits),
             handshake_deadline(peer),
             challenge_ends(peer),
+            enrolment_ends(peer),
             self.next_rekey(peer).map(|(at, _)| at),
         ];
         timers.into_iter().flatten().min()
@@ -89,6 +93,11 @@ fn handshake_deadline(peer: &Peer) -> Option<Instant> {
         ),
         None => (!peer.link.is_up()).then(|| peer.created + OPEN_REASSEMBLY),
     }
+}
+
+fn enrolment_ends(peer: &Peer) -> Option<Instant> {
+    let ends = peer.created + enrolment::LIFETIME;
+    peer.enrolment.is_some().then_some(ends)
 }
 
 fn challenge_ends(peer: &Peer) -> Option<Instant> {

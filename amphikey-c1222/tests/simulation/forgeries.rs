@@ -202,7 +202,9 @@ fn an_untrusted_key() {
             assert_eq!((refusal, world.hub_jobs), (Refusal::UntrustedKey, 0));
 
             let epoch = config.link_key.map_or([1; 16].into(), |key| key.epoch());
-            world.hub.trust(config.identity.public_key().clone(), epoch);
+            world
+                .hub
+                .trust(world.now, config.identity.public_key().clone(), epoch);
             assert_completes(&mut world, End::Hub, &[open], mode);
         });
     }

@@ -4,8 +4,10 @@
 
 mod admission;
 mod bad_networks;
+mod enrolment;
 mod forgeries;
 mod harness;
 mod outages;
 mod overhead;
 mod rekeying;
+mod rotation;

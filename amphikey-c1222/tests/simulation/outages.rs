@@ -220,20 +220,6 @@ fn a_device_fetches_a_new_link_key_when_the_hub_has_lost_its_secret() {
 }
 
 #[test]
-fn a_new_epoch_reaches_a_device_without_ending_its_link() {
-    for_transports(1, |mut setup| {
-        setup.device_limits.rekey_after = secs(600);
-        let mut world = World::connected(setup);
-        let key = world.devices[0].config.identity.public_key().clone();
-        let epoch = Epoch::generate(&mut world.rng);
-        world.hub.trust(key, epoch);
-        world.run_for(secs(1800));
-        assert_eq!(world.devices[0].log.link_keys[0].epoch(), epoch);
-        assert_eq!(world.hub_log.downs, []);
-    });
-}
-
-#[test]
 fn nothing_passes_once_a_device_is_distrusted() {
     for_transports(3, |setup| {
         let mut world = World::connected(setup);

@@ -1,4 +1,4 @@
-use amphikey::{Fingerprint, LinkKey, Mode};
+use amphikey::{Epoch, Fingerprint, LinkKey, Mode, PublicKey};
 use amphikey_c1222::{DownReason, Event, HandshakeReport, Refusal};
 
 /// What one end has reported.
@@ -9,6 +9,8 @@ pub struct Log {
     pub sessions: Vec<Mode>,
     pub handshakes: Vec<HandshakeReport>,
     pub link_keys: Vec<LinkKey>,
+    pub server_keys: Vec<PublicKey>,
+    pub enrolments: Vec<(Epoch, PublicKey)>,
     pub messages: Vec<(Mode, Vec<u8>)>,
     pub senders: Vec<Fingerprint>,
     pub duplicates: usize,
@@ -27,6 +29,8 @@ impl Log {
                 self.handshakes.push(handshake);
             }
             Event::LinkKey(key) => self.link_keys.push(key),
+            Event::ServerKey(key) => self.server_keys.push(key),
+            Event::Enrolling { token, key } => self.enrolments.push((token, key)),
             Event::Message {
                 peer,
                 mode,

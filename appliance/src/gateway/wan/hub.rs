@@ -124,7 +124,7 @@ impl HubEnd {
         for key in &keys {
             let fingerprint = key.key.fingerprint();
             match key.state {
-                KeyState::Verified => self.server.trust(key.key.clone(), key.epoch),
+                KeyState::Verified => self.server.trust(now, key.key.clone(), key.epoch),
                 KeyState::Pending | KeyState::Revoked => self.server.distrust(now, &fingerprint),
             }
             self.keys.insert(fingerprint, (name.clone(), key.state));

@@ -62,6 +62,7 @@ impl World {
         let mut job_rng = StdRng::from_rng(&mut rng);
         let identity = Identity::generate(setup.hub_algorithm, &mut job_rng).expect("a key");
         let mut hub_config = ServerConfig::new(identity, LinkSecret::generate(&mut rng));
+        hub_config.enrolment = true;
         hub_config.limits = setup.hub_limits.clone();
         Self {
             hub: Server::new(hub_config.clone(), now, &mut rng),
@@ -105,7 +106,8 @@ impl World {
         let link_key = hub
             .link_secret
             .derive(&identity.fingerprint(), EPOCH.into());
-        self.hub.trust(identity.public_key().clone(), EPOCH.into());
+        self.hub
+            .trust(self.now, identity.public_key().clone(), EPOCH.into());
 
         let mut config = ClientConfig::new(identity, hub.identity.public_key().clone());
         config.link_key = self.setup.provisioned.then_some(link_key);
@@ -114,8 +116,14 @@ impl World {
     }
 
     pub fn start_device(&mut self, config: ClientConfig) -> usize {
+        let client = Client::new(config.clone(), StdRng::from_rng(&mut self.rng));
+        self.start_client(client, config)
+    }
+
+    /// `config` is what it restarts with.
+    pub fn start_client(&mut self, client: Client, config: ClientConfig) -> usize {
         self.devices.push(Device {
-            client: Client::new(config.clone(), StdRng::from_rng(&mut self.rng)),
+            client,
             config,
             path: None,
             log: Log::default(),
@@ -142,7 +150,7 @@ impl World {
         let mut hub = Server::new(self.hub_config.clone(), self.now, &mut self.rng);
         for device in &self.devices {
             let key = device.config.identity.public_key();
-            hub.trust(key.clone(), Epoch::from(EPOCH));
+            hub.trust(self.now, key.clone(), Epoch::from(EPOCH));
         }
         heap::held_by(std::mem::replace(&mut self.hub, hub))
     }
@@ -186,6 +194,17 @@ impl World {
         self.hub
             .request_session(self.now, &self.fingerprint(0), mode);
         self.drain_hub();
+    }
+
+    /// Has device 0 replace its session of this mode, and runs until both ends use the new one.
+    #[track_caller]
+    pub fn renew_session(&mut self, mode: Mode) {
+        let counts =
+            |world: &Self| [&world.hub_log, &world.devices[0].log].map(|log| log.sessions_of(mode));
+        let expected = counts(self).map(|count| count + 1);
+        self.devices[0].client.renew_session(self.now, mode);
+        self.drain_device(0);
+        self.run_until(secs(60), |world| counts(world) == expected);
     }
 
     pub fn send_up(&mut self, index: usize, mode: Mode, payload: &[u8]) -> Result<(), SendError> {
