@@ -51,6 +51,8 @@ pub enum Event {
         token: Epoch,
         /// The key to register.
         key: PublicKey,
+        /// Where its holder is.
+        path: Path,
     },
     /// A message from the peer. Messages arrive at most once, and in order across both modes.
     Message {

@@ -43,3 +43,18 @@ pub mod optional {
         super::deserialize(deserializer).map(Some)
     }
 }
+
+/// The same for a list.
+pub mod list {
+    use super::{Deserialize, Deserializer, Display, Error, FromStr};
+
+    pub fn deserialize<'de, T, D>(deserializer: D) -> Result<Vec<T>, D::Error>
+    where
+        T: FromStr<Err: Display>,
+        D: Deserializer<'de>,
+    {
+        let texts = Vec::<String>::deserialize(deserializer)?;
+        let parse = |text: &String| text.trim().parse().map_err(D::Error::custom);
+        texts.iter().map(parse).collect()
+    }
+}

@@ -14,6 +14,7 @@ mod control;
 mod demo;
 mod describe;
 mod endpoint;
+mod enrolment;
 mod evidence;
 mod files;
 mod gateway;

@@ -8,7 +8,7 @@ use amphikey::{Epoch, Fingerprint, Mode, PublicKey};
 use super::Server;
 use super::peers::Peer;
 use crate::link::Frame;
-use crate::{Event, Refusal, SendError};
+use crate::{Event, Path, Refusal, SendError};
 
 /// However its holder keeps it alive, a token's link ends at this age.
 pub(super) const LIFETIME: Duration = Duration::from_secs(900);
@@ -54,7 +54,7 @@ impl Server {
         const UNEXPECTED: Refusal = Refusal::Unexpected("public key");
         let keys = peer.link.sessions.keys(Mode::Deniable).ok_or(UNEXPECTED)?;
         let own = self.admission.identity(&keys.server).ok_or(UNEXPECTED)?;
-        match &mut peer.enrolment {
+        match peer.enrolment.as_deref_mut() {
             Some(Enrolment { key: slot, .. })
                 if slot.is_none() && key.fingerprint() == keys.client =>
             {
@@ -70,11 +70,12 @@ impl Server {
 
 impl Enrolment {
     /// What to report of a session that has just gone live.
-    pub(super) fn event(&self, mode: Mode) -> Option<Event> {
+    pub(super) fn event(&self, mode: Mode, path: Path) -> Option<Event> {
         let key = self.key.clone().filter(|_| mode == Mode::Authenticated)?;
         Some(Event::Enrolling {
             token: self.token,
             key,
+            path,
         })
     }
 }

@@ -283,7 +283,7 @@ impl Server {
             self.make_link(now, fingerprint, peer.id);
         }
         if let Some(enrolment) = &peer.enrolment {
-            return self.events.extend(enrolment.event(mode));
+            return self.events.extend(enrolment.event(mode, peer.path));
         }
         self.events
             .extend(is_new.then_some(Event::Up { peer: fingerprint }));

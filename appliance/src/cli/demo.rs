@@ -3,10 +3,10 @@ use std::io::{self, IsTerminal};
 use amphikey::Algorithm;
 use anyhow::{Result, ensure};
 
-use super::init::Signature;
 use super::serve::raise_file_limit;
 use crate::demo::Demo;
 use crate::log;
+use crate::service::Signature;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {

@@ -68,6 +68,8 @@ pub enum Command {
     },
     /// Revoke a dead gateway, and give its meters and its place in the policy to a verified spare
     Replace { old: Name, spare: Name },
+    /// Have a device replace its key or its link key, while traffic flows
+    Rotate(super::rotate::Args),
     /// Forget a device that has no meters. A revoked key stays revoked
     Remove { name: Name },
 }
@@ -76,6 +78,7 @@ pub fn run(node: &mut Node, command: Command) -> Result<()> {
     let outcome = match command {
         Command::List { filter, listing } => return list(node, &filter, &listing),
         Command::Show { name, listing } => return show(&node.device(&name)?, &listing),
+        Command::Rotate(args) => return super::rotate::run(node, args),
         Command::Add { name, key, trust } => {
             standing(&node.add_device(&name, read_key(&key, PublicKey::from_pem)?, trust)?)
         }

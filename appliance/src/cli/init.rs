@@ -1,7 +1,7 @@
 use std::net::SocketAddr;
 use std::path::PathBuf;
 
-use amphikey::{Algorithm, PublicKey};
+use amphikey::PublicKey;
 use anyhow::Result;
 use c1222::{ApTitle, BaseOid};
 use clap::CommandFactory;
@@ -11,7 +11,7 @@ use super::output::say;
 use crate::config::{Hub, Listener, Network, Role, parse_address};
 use crate::endpoint::Endpoint;
 use crate::name::Name;
-use crate::service::{Folder, NewNode, NewRole, Node, read_key};
+use crate::service::{Folder, NewNode, NewRole, Node, Signature, read_key};
 
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {
@@ -20,6 +20,9 @@ pub enum Command {
         /// Where devices dial in, on TCP and UDP
         #[arg(long, value_name = "ADDR", default_value = "0.0.0.0:1154", value_parser = parse_address)]
         wan: SocketAddr,
+        /// Where enrolment tokens tell gateways to dial, if not at --wan: tcp://ADDR or udp://ADDR
+        #[arg(long, value_name = "URL")]
+        public_url: Vec<Endpoint>,
         /// Where meters' own messages go: tcp://ADDR or udp://ADDR
         #[arg(long, value_name = "URL")]
         head_end: Option<Endpoint>,
@@ -66,20 +69,31 @@ pub struct NodeOptions {
     encrypt: super::passphrase::Encrypt,
 }
 
-#[derive(Debug, Clone, Copy, clap::ValueEnum)]
-pub enum Signature {
-    /// Raccoon-128: masked against side channels, but not a NIST standard
-    Raccoon,
-    /// ML-DSA-65: a NIST standard and smaller, but not masked
-    MlDsa,
-}
-
-impl From<Signature> for Algorithm {
-    fn from(signature: Signature) -> Self {
-        match signature {
-            Signature::Raccoon => Self::Raccoon,
-            Signature::MlDsa => Self::MlDsa65,
+impl NodeOptions {
+    /// Ends the process with a usage error if the addresses are unsafe, or clash.
+    pub fn into_new_node(self, wan: Option<SocketAddr>) -> Result<NewNode<()>> {
+        let listener = |name, listen| Listener {
+            name,
+            listen,
+            allow: self.allow.clone(),
+        };
+        let lan = self.lan.iter();
+        let new = NewNode {
+            role: (),
+            algorithm: self.signature.into(),
+            passphrase: self.encrypt.passphrase()?,
+            lan: lan
+                .map(|(name, listen)| listener(name.clone(), *listen))
+                .collect(),
+            web: Some(listener(Listener::default_name(), self.web)),
+            ap_title: self.ap_title,
+        };
+        if let Err(mistake) = new.check(wan) {
+            super::Cli::command()
+                .error(ErrorKind::ArgumentConflict, mistake)
+                .exit();
         }
+        Ok(new)
     }
 }
 
@@ -97,12 +111,14 @@ pub fn run(folder: Folder, command: Command) -> Result<()> {
     let (role, options) = match command {
         Command::Hub {
             wan,
+            public_url,
             head_end,
             base_oid,
             node,
         } => (
             NewRole::Hub(Hub {
                 wan,
+                public_urls: public_url,
                 head_end,
                 base_oid,
             }),
@@ -122,44 +138,27 @@ pub fn run(folder: Folder, command: Command) -> Result<()> {
             node,
         ),
     };
-    let listener = |name, listen| Listener {
-        name,
-        listen,
-        allow: options.allow.clone(),
-    };
-    let new = NewNode {
-        role,
-        algorithm: options.signature.into(),
-        passphrase: options.encrypt.passphrase()?,
-        lan: options
-            .lan
-            .iter()
-            .map(|(name, listen)| listener(name.clone(), *listen))
-            .collect(),
-        web: Some(listener(Listener::default_name(), options.web)),
-        ap_title: options.ap_title,
-    };
-    if let Err(mistake) = new.check() {
-        super::Cli::command()
-            .error(ErrorKind::ArgumentConflict, mistake)
-            .exit();
-    }
-
+    let new = options.into_new_node(role.wan())?.with_role(role);
     let node = Node::init(folder, new)?;
-    let key = node.public_key()?;
-    say!("Set up in {}", node.folder.path().display());
-    say!("  ApTitle      {}", node.config.ap_title);
-    say!("  Key          {}", key.algorithm());
-    say!("  Fingerprint  {}", key.fingerprint());
+    describe(&node)?;
     match node.config.role {
-        Role::Hub(_) => say!(
-            "Next: `amphikey key show > hub.pem` for your field gateways, then `amphikey serve`."
-        ),
+        Role::Hub(_) => {
+            say!("Next: `amphikey serve`, and `amphikey token issue NAME` for each field gateway.")
+        }
         Role::Field(_) => {
             say!("  Its hub's    {}", node.hub_key()?.fingerprint());
             say!("Next: `amphikey key show > field.pem`, and `amphikey serve`. On the hub, run");
             say!("`amphikey device add NAME --key field.pem`.");
         }
     }
+    Ok(())
+}
+
+pub fn describe(node: &Node) -> Result<()> {
+    let key = node.public_key()?;
+    say!("Set up in {}", node.folder.path().display());
+    say!("  ApTitle      {}", node.config.ap_title);
+    say!("  Key          {}", key.algorithm());
+    say!("  Fingerprint  {}", key.fingerprint());
     Ok(())
 }

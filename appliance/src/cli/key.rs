@@ -1,22 +1,138 @@
+use std::io::Write;
+use std::path::PathBuf;
+
+use amphikey::Fingerprint;
 use anyhow::Result;
 
-use super::output::print;
-use crate::service::Node;
+use super::output::{Listing, print, print_json, print_table, say};
+use super::put_in_force;
+use crate::files::{Output, read_text};
+use crate::name::Name;
+use crate::service::{Node, NodeKey, NodeKeyState, Signature};
 
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {
     /// Print the public key, as PEM
-    Show,
+    Show {
+        /// Print this key instead: an earlier one or a peer's, to verify old evidence
+        fingerprint: Option<Fingerprint>,
+    },
     /// Print the public key's fingerprint, to compare with `amphikey device list` on the hub
     Fingerprint,
+    /// List this node's keys, past and present, and how many devices use each
+    List(Listing),
+    /// Give this hub a new key, which its devices take over by themselves
+    Rotate {
+        /// The scheme of the new key [default: that of the old one]
+        #[arg(long, value_enum)]
+        signature: Option<Signature>,
+    },
+    /// Destroy a former key of this hub, once no device needs it
+    Retire {
+        /// From `amphikey key list`
+        fingerprint: Fingerprint,
+        /// Even if that cuts devices off until someone visits them
+        #[arg(long)]
+        force: bool,
+    },
+    /// On the hub: write a device's link key, for a link too thin for an Authenticated handshake
+    ExportLink {
+        /// The device
+        name: Name,
+        /// Where to write it [default: standard output]
+        #[arg(long, value_name = "FILE")]
+        out: Option<PathBuf>,
+    },
+    /// On a gateway: take the link key that its hub has exported
+    ImportLink {
+        /// The exported file, or - for standard input
+        file: PathBuf,
+    },
     #[command(flatten)]
     Encryption(super::passphrase::Command),
 }
 
 pub fn run(node: &mut Node, command: Command) -> Result<()> {
-    Ok(print(&match command {
-        Command::Show => node.public_key()?.to_pem(),
-        Command::Fingerprint => format!("{}\n", node.public_key()?.fingerprint()),
-        Command::Encryption(command) => return super::passphrase::run(node, command),
-    })?)
+    match command {
+        Command::Show { fingerprint: None } => print(&node.public_key()?.to_pem())?,
+        Command::Show {
+            fingerprint: Some(key),
+        } => print(&node.known_key(&key)?.to_pem())?,
+        Command::Fingerprint => print(&format!("{}\n", node.public_key()?.fingerprint()))?,
+        Command::List(listing) => list(node, &listing)?,
+        Command::Rotate { signature } => {
+            let key = node.rotate_hub_key(signature)?;
+            put_in_force(node);
+            say!("The hub's key is now {key:?}.");
+            say!(
+                "Make a new backup: devices that have taken over this key cannot reach a hub \
+                 restored from an earlier one. When `amphikey key list` shows no device on the old \
+                 key, destroy it with `amphikey key retire`."
+            );
+        }
+        Command::Retire { fingerprint, force } => {
+            node.retire_hub_key(&fingerprint, force)?;
+            put_in_force(node);
+            say!("The key {fingerprint} is retired.");
+        }
+        Command::ExportLink { name, out } => {
+            let text = node.export_link_key(&name)?;
+            match out {
+                Some(path) => {
+                    let mut file = Output::create(&path)?;
+                    file.write_all(text.as_bytes())?;
+                    file.finish()?;
+                }
+                None => print(&text)?,
+            }
+            say!(
+                "This is a secret. On {name:?}, run `amphikey key import-link FILE`, then delete the file."
+            );
+        }
+        Command::ImportLink { file } => {
+            node.import_link_key(&read_text(&file)?)?;
+            put_in_force(node);
+            say!("The link key is stored. Delete every copy of the file.");
+        }
+        Command::Encryption(command) => super::passphrase::run(node, command)?,
+    }
+    Ok(())
+}
+
+fn list(node: &mut Node, listing: &Listing) -> Result<()> {
+    let found = node.node_keys()?;
+    if listing.json {
+        return Ok(print_json(&found)?);
+    }
+    let heading = [
+        "FINGERPRINT",
+        "WHOSE",
+        "SCHEME",
+        "STATE",
+        "SINCE",
+        "DEVICES",
+    ];
+    print_table(heading, found.keys.iter().map(row))?;
+    let has_former = found
+        .keys
+        .iter()
+        .any(|key| key.state == NodeKeyState::Former);
+    if has_former && found.unseen_devices > 0 {
+        say!(
+            "{} device(s) have never connected, and may know any of these.",
+            found.unseen_devices
+        );
+    }
+    Ok(())
+}
+
+fn row(key: &NodeKey) -> [String; 6] {
+    [
+        key.fingerprint.clone(),
+        if key.own { "own" } else { "hub" }.into(),
+        key.signature.to_string(),
+        key.state.to_string(),
+        key.retired_at.unwrap_or(key.created_at).to_string(),
+        key.devices.to_string(),
+    ]
 }

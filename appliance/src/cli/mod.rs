@@ -8,6 +8,7 @@ mod decode;
 mod demo;
 mod device;
 mod doctor;
+mod enrol;
 mod evidence;
 mod group;
 mod init;
@@ -21,9 +22,11 @@ mod passphrase;
 mod policy;
 mod policy_trial;
 mod read;
+mod rotate;
 mod serve;
 mod simulate;
 mod status;
+mod token;
 mod tunnel;
 mod user;
 
@@ -67,15 +70,21 @@ enum Command {
     /// Set up a hub or a field gateway in the state folder
     #[command(subcommand)]
     Init(init::Command),
+    /// Set up a field gateway with a token from its hub
+    #[command(alias = "enroll")]
+    Enrol(enrol::Args),
     /// Run the node until it is stopped
     Serve(serve::Args),
     /// Show the running node's sessions and alarms
     Status(status::Args),
     /// Find what is wrong with this node, or with the path to a meter
     Doctor(doctor::Args),
-    /// Show this node's key
+    /// Show, rotate and encrypt this node's keys
     #[command(subcommand)]
     Key(key::Command),
+    /// Manage the tokens that enrol new gateways
+    #[command(subcommand)]
+    Token(token::Command),
     /// Manage the gateways that may dial this hub
     #[command(subcommand)]
     Device(device::Command),
@@ -166,6 +175,8 @@ pub fn main() -> ExitCode {
 fn run(folder: Folder, command: Command) -> Result<()> {
     match command {
         Command::Init(command) => init::run(folder, command),
+        Command::Enrol(args) => enrol::run(folder, args),
+        Command::Token(command) => token::run(&mut Node::open(folder)?, command),
         Command::Serve(args) => serve::run(Node::open(folder)?, args),
         Command::Status(args) => status::run(folder, args),
         Command::Doctor(args) => doctor::run(folder, args),

@@ -42,6 +42,9 @@ pub enum Role {
 pub struct Hub {
     #[serde(deserialize_with = "listener::address")]
     pub wan: SocketAddr,
+    /// What enrolment tokens name in place of `wan`.
+    #[serde(default, with = "as_text::list")]
+    pub public_urls: Vec<Endpoint>,
     #[serde(default, with = "as_text::optional")]
     pub head_end: Option<Endpoint>,
     #[serde(default, with = "as_text")]

@@ -52,11 +52,17 @@ fn hub_section(hub: &Hub) -> String {
         Some(head_end) => format!("head_end = {}", quoted(head_end)),
         None => "# head_end = \"tcp://192.0.2.10:1153\"".into(),
     };
+    let public_urls = match hub.public_urls.as_slice() {
+        [] => "# public_urls = [\"tcp://hub.example:1154\"]".into(),
+        urls => format!("public_urls = {}", list(urls)),
+    };
     format!(
         "\
 [hub]
 # Where devices dial in, on TCP and UDP.
 wan = {wan}
+# Where enrolment tokens tell a new gateway to dial, if not at `wan` itself.
+{public_urls}
 # Where meters' own messages go.
 {head_end}
 # What an ApTitle with a leading dot is relative to. A change needs a restart.
@@ -201,6 +207,7 @@ mod tests {
     fn the_written_file_reads_back_as_the_same_configuration() {
         let hub = Role::Hub(Hub {
             wan: "[::]:1154".parse().unwrap(),
+            public_urls: vec!["tcp://hub.example:1154".parse().unwrap()],
             head_end: Some("udp://head-end.example:1153".parse().unwrap()),
             base_oid: "1.3.6.1.4".parse().unwrap(),
         });

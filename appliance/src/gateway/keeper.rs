@@ -1,19 +1,21 @@
-//! The one thread of a running node that touches the disk. A slow or broken disk stalls only this.
+//! The thread that follows the registry and the key files, and stores what a hub pushes. A slow or
+//! broken disk stalls only this.
 
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 use std::{io, thread};
 
-use amphikey::LinkKey;
+use amphikey::{Algorithm, PublicKey};
 use anyhow::Result;
 use tokio::sync::{mpsc, oneshot};
 
 use super::alarms::Alarm;
 use super::engine::Input;
+use super::wan::KeyNews;
 use crate::config::Role;
-use crate::service::{Node, Revisions};
+use crate::service::{Actor, KeyStamp, Node, Proved, Revisions};
 
-/// How often a hub looks for changes that no command has told it of.
+/// How often a node looks for changes that no command has told it of.
 const POLL: Duration = Duration::from_millis(250);
 /// How many meters the engine is given at a time, short of splitting a device's.
 const BATCH: usize = 1000;
@@ -28,7 +30,9 @@ pub struct Keeper(Arc<(Mutex<Errands>, Condvar)>);
 /// A newer value replaces one that is not stored yet, so nothing piles up.
 #[derive(Debug, Default)]
 struct Errands {
-    link_key: Option<LinkKey>,
+    proved: Option<Proved>,
+    successor: Option<Algorithm>,
+    hub_key: Option<PublicKey>,
     assignment: Option<Vec<u8>>,
     catch_up: Vec<oneshot::Sender<()>>,
     stop: Option<oneshot::Sender<()>>,
@@ -38,13 +42,16 @@ struct Errands {
 impl Keeper {
     pub fn start(
         &self,
-        node: Node,
+        mut node: Node,
         seen: Revisions,
+        keys: KeyStamp,
         inputs: mpsc::Sender<Input>,
     ) -> io::Result<()> {
+        node.act_for(Actor::node());
         let rounds = Rounds {
             node,
             seen,
+            keys,
             inputs,
             unstored: Errands::default(),
             retry_at: None,
@@ -57,8 +64,16 @@ impl Keeper {
             .map(drop)
     }
 
-    pub fn store_link_key(&self, key: LinkKey) {
-        self.post(|errands| errands.link_key = Some(key));
+    pub fn adopt_keys(&self, proved: Proved) {
+        self.post(|errands| errands.proved = Some(proved));
+    }
+
+    pub fn prepare_successor(&self, algorithm: Algorithm) {
+        self.post(|errands| errands.successor = Some(algorithm));
+    }
+
+    pub fn note_hub_key(&self, key: PublicKey) {
+        self.post(|errands| errands.hub_key = Some(key));
     }
 
     pub fn store_assignment(&self, encoded: Vec<u8>) {
@@ -103,6 +118,7 @@ impl Keeper {
 struct Rounds {
     node: Node,
     seen: Revisions,
+    keys: KeyStamp,
     inputs: mpsc::Sender<Input>,
     unstored: Errands,
     retry_at: Option<Instant>,
@@ -113,7 +129,9 @@ impl Rounds {
     fn run(mut self, keeper: &Keeper) {
         loop {
             let errands = keeper.wait();
-            self.unstored.link_key = errands.link_key.or(self.unstored.link_key.take());
+            self.unstored.proved = errands.proved.or(self.unstored.proved.take());
+            self.unstored.successor = errands.successor.or(self.unstored.successor.take());
+            self.unstored.hub_key = errands.hub_key.or(self.unstored.hub_key.take());
             self.unstored.assignment = errands.assignment.or(self.unstored.assignment.take());
 
             if errands.is_new || self.retry_at.is_none_or(|at| Instant::now() >= at) {
@@ -135,8 +153,9 @@ impl Rounds {
     fn round(&mut self) {
         let result = match self.node.config.role {
             Role::Hub(_) => self.follow_registry(),
-            Role::Field(_) => self.store(),
+            Role::Field(_) => self.store_keys().and(self.store()),
         };
+        let result = result.and(self.follow_keys());
         self.retry_at = result.is_err().then(|| Instant::now() + RETRY);
 
         let alarm = self
@@ -166,11 +185,36 @@ impl Rounds {
         }
     }
 
-    fn store(&mut self) -> Result<()> {
-        if let Some(key) = &self.unstored.link_key {
-            self.node.store_link_key(key)?;
-            self.unstored.link_key = None;
+    fn follow_keys(&mut self) -> Result<()> {
+        if let Some(keys) = self.node.changed_keys(&mut self.keys)? {
+            self.tell_of_keys(KeyNews::InPlace(keys));
         }
+        Ok(())
+    }
+
+    fn store_keys(&mut self) -> Result<()> {
+        if let Some(proved) = &self.unstored.proved {
+            self.node.adopt_keys(proved)?;
+            self.unstored.proved = None;
+        }
+        if let Some(algorithm) = self.unstored.successor {
+            let successor = self.node.prepare_successor(algorithm)?;
+            self.unstored.successor = None;
+            self.tell_of_keys(KeyNews::Successor(successor));
+        }
+        if let Some(key) = self.unstored.hub_key.clone() {
+            self.node.note_hub_key(&key)?;
+            self.unstored.hub_key = None;
+            self.tell_of_keys(KeyNews::NextHubKey(key));
+        }
+        Ok(())
+    }
+
+    fn tell_of_keys(&self, news: KeyNews) {
+        self.tell(Input::Keys(Box::new(news)));
+    }
+
+    fn store(&mut self) -> Result<()> {
         if let Some(encoded) = &self.unstored.assignment {
             self.node.store_assignment(encoded)?;
             self.unstored.assignment = None;

@@ -18,6 +18,7 @@ pub mod live;
 mod notary;
 pub mod probe;
 mod reason;
+mod registrar;
 mod relay;
 mod scribe;
 pub mod status;
@@ -83,11 +84,11 @@ impl Gateway {
 
         let (inputs, queue) = mpsc::channel(INPUT_QUEUE);
         let keeper = Keeper::default();
-        let (engine, seen) = Engine::new(&mut node, inputs.clone(), keeper.clone())?;
+        let (engine, seen, keys) = Engine::new(&mut node, inputs.clone(), keeper.clone())?;
         let tunnels = Tunnels::start(folder.clone(), &node.config.tunnels)?;
         let config = watch::Sender::new(node.config.clone());
         let scribe = Scribe::start(&node, engine.notebook())?;
-        keeper.start(node, seen, inputs.clone())?;
+        keeper.start(node, seen, keys, inputs.clone())?;
 
         let handle = Handle {
             folder,

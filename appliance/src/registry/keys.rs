@@ -1,17 +1,29 @@
+//! The keys of a hub's devices.
+
 use std::str::FromStr;
 
-use amphikey::{Epoch, Fingerprint, PublicKey};
+use amphikey::{Algorithm, Epoch, Fingerprint, PublicKey};
 use anyhow::Result;
-use rusqlite::params;
+use jiff::Timestamp;
+use rusqlite::{Row, params};
 
-use super::{Tables, damaged, optional, parsed};
+use super::{Tables, damaged, optional, parsed, timestamp};
 use crate::name::Name;
+
+const ALGORITHMS: [(Algorithm, &str); 2] = [
+    (Algorithm::Raccoon, "raccoon"),
+    (Algorithm::MlDsa65, "ml-dsa"),
+];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum KeyState {
     /// Nobody has confirmed it yet.
     Pending,
     Verified,
+    /// The device has announced it under its verified key. Both get sessions.
+    Next,
+    /// A successor has taken its place, which is as final as a revocation.
+    Retired,
     Revoked,
 }
 
@@ -20,6 +32,40 @@ pub struct DeviceKey {
     pub key: PublicKey,
     pub epoch: Epoch,
     pub state: KeyState,
+    pub added_at: Timestamp,
+    pub epoch_at: Timestamp,
+    /// The link key that the device is to take. Both hold until it has.
+    pub next_epoch: Option<Epoch>,
+    /// The scheme of the key that the device is to make.
+    pub rotate_to: Option<Algorithm>,
+    /// What the device knows the hub by, once that has been seen.
+    pub hub_key: Option<Fingerprint>,
+}
+
+impl DeviceKey {
+    pub fn new(key: PublicKey, state: KeyState) -> Self {
+        let now = Timestamp::now();
+        Self {
+            key,
+            epoch: Epoch::generate(&mut rand::rng()),
+            state,
+            added_at: now,
+            epoch_at: now,
+            next_epoch: None,
+            rotate_to: None,
+            hub_key: None,
+        }
+    }
+
+    /// Those whose link keys hold, the older first.
+    pub fn epochs(&self) -> impl Iterator<Item = Epoch> {
+        [self.epoch].into_iter().chain(self.next_epoch)
+    }
+
+    /// Makes this the only one.
+    pub fn enter_epoch(&mut self, epoch: Epoch) {
+        (self.epoch, self.epoch_at, self.next_epoch) = (epoch, Timestamp::now(), None);
+    }
 }
 
 impl KeyState {
@@ -27,6 +73,8 @@ impl KeyState {
         match self {
             Self::Pending => "pending",
             Self::Verified => "verified",
+            Self::Next => "next",
+            Self::Retired => "retired",
             Self::Revoked => "revoked",
         }
     }
@@ -36,7 +84,13 @@ impl FromStr for KeyState {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let all = [Self::Pending, Self::Verified, Self::Revoked];
+        let all = [
+            Self::Pending,
+            Self::Verified,
+            Self::Next,
+            Self::Retired,
+            Self::Revoked,
+        ];
         all.into_iter()
             .find(|state| state.as_str() == text)
             .ok_or("unknown key state")
@@ -46,14 +100,21 @@ impl FromStr for KeyState {
 impl Tables<'_> {
     /// Oldest first.
     pub fn keys_of(&self, device: &Name) -> Result<Vec<DeviceKey>> {
-        let sql = "SELECT spki, epoch, state FROM device_keys JOIN devices ON id = device
+        let sql = "SELECT spki, epoch, state, device_keys.added_at, epoch_at, next_epoch, rotate_to, hub_key
+                   FROM device_keys JOIN devices ON id = device
                    WHERE name = ? ORDER BY device_keys.rowid";
         self.rows(sql, [device.as_str()], |row| {
+            let rotate_to = row.get_ref(6)?.as_str_or_null()?;
+            let rotate_to = ALGORITHMS.iter().find(|(_, name)| Some(*name) == rotate_to);
             Ok(DeviceKey {
-                key: PublicKey::from_der(row.get_ref(0)?.as_blob()?)
-                    .map_err(|error| damaged(0, error))?,
+                key: public_key(row, 0)?,
                 epoch: row.get::<_, [u8; 16]>(1)?.into(),
                 state: parsed(row, 2)?,
+                added_at: timestamp(row, 3)?,
+                epoch_at: timestamp(row, 4)?,
+                next_epoch: row.get::<_, Option<[u8; 16]>>(5)?.map(Epoch::from),
+                rotate_to: rotate_to.map(|(algorithm, _)| *algorithm),
+                hub_key: optional_fingerprint(row, 7)?,
             })
         })
     }
@@ -88,6 +149,46 @@ impl Tables<'_> {
         self.note_change(device)
     }
 
+    /// Stores all but the key's state.
+    pub fn update_key(&self, device: &Name, key: &DeviceKey) -> Result<()> {
+        let rotate_to = ALGORITHMS
+            .iter()
+            .find(|(known, _)| Some(*known) == key.rotate_to);
+        self.execute(
+            "UPDATE device_keys SET epoch = ?, epoch_at = ?, next_epoch = ?, rotate_to = ?, hub_key = ?
+             WHERE fingerprint = ?",
+            params![
+                key.epoch.as_bytes(),
+                key.epoch_at.as_second(),
+                key.next_epoch.as_ref().map(Epoch::as_bytes),
+                rotate_to.map(|(_, name)| name),
+                key.hub_key.as_ref().map(Fingerprint::as_bytes),
+                key.key.fingerprint().as_bytes()
+            ],
+        )?;
+        self.note_change(device)
+    }
+
+    /// Leaves a hub key that is known already. A running hub needs no word of this.
+    pub fn note_first_hub_key(&self, key: &Fingerprint, hub_key: &Fingerprint) -> Result<()> {
+        let sql = "UPDATE device_keys SET hub_key = ? WHERE fingerprint = ? AND hub_key IS NULL";
+        self.execute(sql, [hub_key.as_bytes(), key.as_bytes()])
+            .map(drop)
+    }
+
+    /// With `None`, those of which it is unknown.
+    pub fn count_devices_knowing(&self, hub_key: Option<&Fingerprint>) -> Result<u32> {
+        let sql = "SELECT count(*) FROM device_keys WHERE hub_key IS ? AND state IN ('pending', 'verified')";
+        let counts = self.rows(sql, [hub_key.map(Fingerprint::as_bytes)], |row| row.get(0))?;
+        Ok(counts.first().copied().unwrap_or(0))
+    }
+
+    pub fn trusted_devices(&self) -> Result<Vec<Name>> {
+        let sql =
+            "SELECT name FROM device_keys JOIN devices ON id = device WHERE state = 'verified'";
+        self.rows(sql, [], |row| parsed(row, 0))
+    }
+
     /// Moves the device's key in one state, if it has one, to another.
     pub fn change_key_state(&self, device: &Name, from: KeyState, to: KeyState) -> Result<()> {
         self.execute(
@@ -104,4 +205,21 @@ impl Tables<'_> {
         )?;
         self.note_change(device)
     }
+}
+
+pub(super) fn public_key(row: &Row<'_>, column: usize) -> rusqlite::Result<PublicKey> {
+    PublicKey::from_der(row.get_ref(column)?.as_blob()?).map_err(|error| damaged(column, error))
+}
+
+pub(super) fn fingerprint(row: &Row<'_>, column: usize) -> rusqlite::Result<Fingerprint> {
+    row.get::<_, [u8; 32]>(column).map(Fingerprint::from)
+}
+
+pub(super) fn optional_fingerprint(
+    row: &Row<'_>,
+    column: usize,
+) -> rusqlite::Result<Option<Fingerprint>> {
+    Ok(row
+        .get::<_, Option<[u8; 32]>>(column)?
+        .map(Fingerprint::from))
 }

@@ -3,8 +3,10 @@
 mod audit;
 mod device_search;
 mod devices;
+mod enrolment;
 mod keys;
 mod meters;
+mod node_keys;
 mod settings;
 mod sightings;
 mod snapshot;
@@ -26,8 +28,10 @@ use rusqlite::{Connection, ErrorCode, OpenFlags, Row, Transaction, TransactionBe
 
 pub use self::audit::{AuditFilter, AuditRow};
 pub use self::device_search::{DeviceRow, KeyRow};
+pub use self::enrolment::TokenRow;
 pub use self::keys::{DeviceKey, KeyState};
 pub use self::meters::{MeterRow, MeterText};
+pub use self::node_keys::NodeKeyRow;
 pub use self::settings::PolicyRow;
 pub use self::sightings::StrangerRow;
 pub use self::users::{ApiTokenRow, UserRow};

@@ -88,6 +88,15 @@ impl Actor {
         }
     }
 
+    /// Whoever has proved an enrolment token. It has no role, so its refusals are rationed.
+    pub fn enrolling(origin: String) -> Self {
+        Self {
+            name: audit::STRANGER.into(),
+            role: None,
+            origin,
+        }
+    }
+
     pub fn stranger(address: IpAddr) -> Self {
         Self {
             name: audit::STRANGER.into(),

@@ -1,5 +1,5 @@
 use std::fs::DirBuilder;
-use std::net::Ipv4Addr;
+use std::net::{Ipv4Addr, SocketAddr};
 use std::os::unix::fs::DirBuilderExt;
 
 use amphikey::{Algorithm, Identity, LinkSecret, PublicKey};
@@ -16,8 +16,9 @@ use crate::registry::Registry;
 use crate::vault::Passphrase;
 
 #[derive(Debug)]
-pub struct NewNode {
-    pub role: NewRole,
+pub struct NewNode<R = NewRole> {
+    /// `()` until an enrolment has found the hub.
+    pub role: R,
     pub algorithm: Algorithm,
     /// Encrypts the private keys.
     pub passphrase: Option<Passphrase>,
@@ -48,13 +49,22 @@ impl NewNode {
             web: None,
         }
     }
+}
 
-    /// Whether the addresses are safe, and fit together.
-    pub fn check(&self) -> Result<(), String> {
-        let wan = match &self.role {
-            NewRole::Hub(hub) => Some(hub.wan),
-            NewRole::Field { .. } => None,
-        };
+impl<R> NewNode<R> {
+    pub fn with_role(self, role: NewRole) -> NewNode {
+        NewNode {
+            role,
+            algorithm: self.algorithm,
+            passphrase: self.passphrase,
+            ap_title: self.ap_title,
+            lan: self.lan,
+            web: self.web,
+        }
+    }
+
+    /// Whether the addresses are safe, and fit together and with a hub's `wan`.
+    pub fn check(&self, wan: Option<SocketAddr>) -> Result<(), String> {
         for (index, listener) in self.lan.iter().enumerate() {
             listener.check_among(&self.lan[..index], wan)?;
         }
@@ -63,10 +73,18 @@ impl NewNode {
 }
 
 impl NewRole {
+    pub fn wan(&self) -> Option<SocketAddr> {
+        match self {
+            Self::Hub(hub) => Some(hub.wan),
+            Self::Field { .. } => None,
+        }
+    }
+
     pub fn hub_on_loopback(wan_port: u16) -> Self {
         let wan = (Ipv4Addr::LOCALHOST, wan_port).into();
         Self::Hub(Hub {
             wan,
+            public_urls: Vec::new(),
             head_end: None,
             base_oid: BaseOid::default(),
         })
@@ -77,7 +95,8 @@ impl Node {
     /// Sets up a node. The configuration is written last, so an interrupted run can be repeated,
     /// and a key or registry that is in the folder already is kept.
     pub fn init(folder: Folder, new: NewNode) -> Result<Self> {
-        new.check().map_err(anyhow::Error::msg)?;
+        new.check(new.role.wan()).map_err(anyhow::Error::msg)?;
+        let identity = Self::make_identity(&folder, &new)?;
         let (role, hub_key) = match new.role {
             NewRole::Hub(hub) => (Role::Hub(hub), None),
             NewRole::Field {
@@ -98,25 +117,13 @@ impl Node {
             }
         };
 
-        let path = folder.path().display();
-        if folder.config().exists() {
-            bail!(
-                "{path} holds a node already; edit its amphikey.toml, or name an empty folder with --dir"
-            );
-        }
-        let created = DirBuilder::new()
-            .recursive(true)
-            .mode(0o700)
-            .create(folder.path());
-        created.with_context(|| {
-            format!("cannot create {path}; name a folder of your own with --dir")
-        })?;
-
-        if let Some(passphrase) = &new.passphrase {
-            folder.encrypt(passphrase)?;
-        }
-        let identity = keep_or_make_identity(&folder, new.algorithm)?;
         let mut registry = Registry::create(&folder.registry())?;
+        registry.write(|tables| {
+            tables.note_node_key(identity.public_key(), true)?;
+            hub_key
+                .iter()
+                .try_for_each(|key| tables.note_node_key(key, false))
+        })?;
         match hub_key {
             Some(hub_key) => write_atomically(&folder.hub_key(), &hub_key.to_pem())?,
             None => prepare_hub(&folder, &mut registry)?,
@@ -140,6 +147,28 @@ impl Node {
         node.change(deed, |_, _| Ok(()))?;
         Ok(node)
     }
+
+    /// The first step of [`init`](Self::init), which an enrolment takes before it dials.
+    pub fn make_identity<R>(folder: &Folder, new: &NewNode<R>) -> Result<Identity> {
+        let path = folder.path().display();
+        if folder.config().exists() {
+            bail!(
+                "{path} holds a node already; edit its amphikey.toml, or name an empty folder with --dir"
+            );
+        }
+        let created = DirBuilder::new()
+            .recursive(true)
+            .mode(0o700)
+            .create(folder.path());
+        created.with_context(|| {
+            format!("cannot create {path}; name a folder of your own with --dir")
+        })?;
+
+        if let Some(passphrase) = &new.passphrase {
+            folder.encrypt(passphrase)?;
+        }
+        keep_or_make_identity(folder, new.algorithm)
+    }
 }
 
 fn keep_or_make_identity(folder: &Folder, algorithm: Algorithm) -> Result<Identity> {
@@ -155,7 +184,7 @@ fn keep_or_make_identity(folder: &Folder, algorithm: Algorithm) -> Result<Identi
         return Ok(identity);
     }
     let identity = Identity::generate(algorithm, &mut rand::rng())?;
-    folder.write_secret(&path, &identity.to_pem(&mut rand::rng())?)?;
+    folder.write_identity(&path, &identity)?;
     Ok(identity)
 }
 

@@ -12,18 +12,24 @@ mod bearer;
 mod devices;
 mod doctor;
 mod encryption;
+mod enrolment;
 mod evidence;
 mod fabrication;
+mod field_keys;
 mod init;
+mod key_files;
 mod keys;
+mod link_export;
 mod live;
 mod logins;
 mod meter_files;
 mod meters;
+mod node_keys;
 mod paging;
 mod password;
 mod policy;
 mod restore;
+mod rotation;
 mod runtime;
 mod secrets;
 mod sightings;
@@ -50,16 +56,21 @@ pub use self::devices::{
     Trust,
 };
 pub use self::doctor::{Diagnosis, Finding, Probe, TestRead, Verdict};
+pub use self::enrolment::{EnrolmentToken, IssuedToken, NewToken, TokenPurpose};
 pub use self::evidence::{EvidenceEntry, EvidenceFilter, Verification};
+pub use self::field_keys::{Proved, Successor};
 pub use self::init::{NewNode, NewRole};
+pub use self::key_files::{KeyStamp, Keys, RoleKeys};
 pub use self::logins::LOGIN_LIFE;
 pub use self::meter_files::{ImportStep, MeterImport, MeterPreview};
 pub use self::meters::{MeterDetail, MeterEntry, MeterFilter, MeterUpdate};
+pub use self::node_keys::{NodeKey, NodeKeyState, NodeKeys};
 pub use self::paging::{Page, Paging};
 pub use self::policy::{
     Applied, Group, PolicyDiff, PolicyEdit, PolicyRevision, Preview, StoredPolicy,
 };
 pub use self::restore::Backup;
+pub use self::rotation::{KeyStatus, Observation, Rotation, Signature};
 pub use self::runtime::{Changes, DeviceRecord, Revisions};
 pub use self::sightings::{DEFAULT_SILENT_HOURS, UnregisteredMeter};
 pub use self::throttle::Throttle;

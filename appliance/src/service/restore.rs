@@ -127,6 +127,7 @@ impl Node {
                 "the backup of {}, signed by {}; later changes and revocations are missing",
                 backup.manifest.made_at, backup.fingerprint
             );
+            tables.revoke_open_tokens(None)?;
             tables.delete_all_logins()
         })
     }

@@ -1,11 +1,8 @@
 //! What a running gateway loads and stores. None of it is called on the forwarding thread.
 
-use std::fs::File;
-
-use amphikey::{Algorithm, Identity, LinkKey, LinkSecret, PublicKey};
 use anyhow::Result;
 
-use super::{Node, read_key};
+use super::Node;
 use crate::assignment::Meter;
 use crate::files::LineError;
 use crate::name::Name;
@@ -39,43 +36,6 @@ pub struct DeviceRecord {
 }
 
 impl Node {
-    /// Loads the node's key, and stores a Raccoon key again under fresh masks. Loading the same
-    /// shares at every start would let a power analyst average over restarts.
-    pub fn identity_to_serve(&self) -> Result<Identity> {
-        // Tunnels may be starting in other processes, and two writers would share one draft file.
-        let _turn = File::open(self.folder.config()).and_then(|file| file.lock().map(|()| file));
-        let (identity, path) = (self.identity()?, self.folder.identity());
-        if identity.public_key().algorithm() == Algorithm::Raccoon
-            && let Err(error) = self
-                .folder
-                .write_secret(&path, &identity.to_pem(&mut rand::rng())?)
-        {
-            tracing::warn!("the key keeps the masks that it was stored with: {error:#}");
-        }
-        Ok(identity)
-    }
-
-    pub fn link_secret(&self) -> Result<LinkSecret> {
-        self.folder
-            .read_secret_key(&self.folder.link_secret(), LinkSecret::from_pem)
-    }
-
-    pub fn hub_key(&self) -> Result<PublicKey> {
-        read_key(&self.folder.hub_key(), PublicKey::from_pem)
-    }
-
-    pub fn link_key(&self) -> Result<Option<LinkKey>> {
-        let path = self.folder.link_key();
-        path.exists()
-            .then(|| self.folder.read_secret_key(&path, LinkKey::from_pem))
-            .transpose()
-    }
-
-    pub fn store_link_key(&self, key: &LinkKey) -> Result<()> {
-        self.folder
-            .write_secret(&self.folder.link_key(), &key.to_pem())
-    }
-
     pub fn stored_assignment(&mut self) -> Result<Option<Vec<u8>>> {
         self.registry()?.read(|tables| tables.assignment())
     }

@@ -1,9 +1,8 @@
 //! What tunnels read of a node's state. Any process may do so, with or without a running node.
 
-use amphikey::LinkKey;
 use anyhow::Result;
 
-use super::{Changes, Node, Revisions};
+use super::{Changes, KeyStamp, Keys, Node, Revisions};
 use crate::assignment::Assignment;
 use crate::config::Role;
 
@@ -11,7 +10,7 @@ use crate::config::Role;
 #[derive(Debug, Default)]
 pub struct Progress {
     revisions: Revisions,
-    link_key: Option<LinkKey>,
+    keys: KeyStamp,
     data_version: Option<i64>,
 }
 
@@ -20,14 +19,17 @@ pub struct Progress {
 #[derive(Debug)]
 pub enum Update {
     Registry(Changes),
-    LinkKey(Option<LinkKey>),
+    Keys(Keys),
     Assignment(Option<Assignment>),
 }
 
 impl Node {
     /// The state as it is now, even on a disk that is full or read-only.
-    pub fn first_updates(&mut self) -> Result<(Vec<Update>, Progress)> {
-        let mut progress = Progress::default();
+    pub fn first_updates(&mut self, keys: KeyStamp) -> Result<(Vec<Update>, Progress)> {
+        let mut progress = Progress {
+            keys,
+            ..Progress::default()
+        };
         let updates = self.load_despite_disk(|node| node.updates(&mut progress))?;
         // It is comparable only within one connection to the registry, and that one is closed.
         progress.data_version = None;
@@ -36,14 +38,20 @@ impl Node {
 
     /// What has changed since `progress`, which advances only on success.
     pub fn updates(&mut self, progress: &mut Progress) -> Result<Vec<Update>> {
-        match self.config.role {
+        let mut stamp = progress.keys.clone();
+        // A damaged key file must not hold up a revocation. The running node raises the alarm.
+        let keys = self.changed_keys(&mut stamp).ok().flatten();
+        let mut updates = match self.config.role {
             Role::Hub(_) => {
                 let changes = self.changes(&mut progress.revisions)?;
                 let is_new = !changes.devices.is_empty() || changes.policy.is_some();
-                Ok(Vec::from_iter(is_new.then_some(Update::Registry(changes))))
+                Vec::from_iter(is_new.then_some(Update::Registry(changes)))
             }
-            Role::Field(_) => self.updates_from_hub(progress),
-        }
+            Role::Field(_) => self.updates_from_hub(progress)?,
+        };
+        updates.extend(keys.map(Update::Keys));
+        progress.keys = stamp;
+        Ok(updates)
     }
 
     fn updates_from_hub(&mut self, progress: &mut Progress) -> Result<Vec<Update>> {
@@ -55,11 +63,6 @@ impl Node {
             let assignment = stored.and_then(|encoded| Assignment::parse(&encoded).ok());
             updates.push(Update::Assignment(assignment));
             progress.data_version = version;
-        }
-        let link_key = self.link_key().ok().flatten();
-        if link_key != progress.link_key {
-            progress.link_key.clone_from(&link_key);
-            updates.push(Update::LinkKey(link_key));
         }
         Ok(updates)
     }

@@ -42,8 +42,6 @@ pub struct Carrier {
     /// Those of unproved clients are logged apart, so that a flood of them hides no other.
     pub strangers: Failures,
     pub failures: Failures,
-    endpoint: Endpoint,
-    acceptor: Acceptor,
     turns: Arc<Semaphore>,
     places: Semaphore,
 }
@@ -54,10 +52,6 @@ impl Carrier {
             peers: host.peers.clone(),
             strangers: Failures::default(),
             failures: Failures::default(),
-            endpoint: host.endpoint.clone(),
-            acceptor: Acceptor::new(&host.endpoint)
-                .with_only(tunnel.mode)
-                .with_timeout(HANDSHAKE_TIMEOUT),
             turns: Arc::new(Semaphore::new(MAX_HANDSHAKES)),
             places: Semaphore::new(tunnel.max_connections.get().into()),
             tunnel,
@@ -118,11 +112,11 @@ impl Carrier {
         _turn: Turn,
     ) -> Result<Option<(TlsStream<TcpStream>, Fingerprint)>> {
         stream.set_nodelay(true)?;
+        let acceptor = Acceptor::new(&self.endpoint(None))
+            .with_only(self.tunnel.mode)
+            .with_timeout(HANDSHAKE_TIMEOUT);
         // The acceptor would log each refusal itself, without limit.
-        let handshake = self
-            .acceptor
-            .accept(stream)
-            .with_subscriber(Dispatch::none());
+        let handshake = acceptor.accept(stream).with_subscriber(Dispatch::none());
         let accepted = tokio::select! {
             accepted = handshake => accepted,
             () = self.crowded_out() => bail!("its handshake stalled while others were waiting"),
@@ -137,6 +131,12 @@ impl Carrier {
             Err(HandshakeError::Io(_)) => Ok(None),
             Err(error) => Err(self.explain(error)),
         }
+    }
+
+    /// Made for each connection, since any key may have been rotated since the last.
+    fn endpoint(&self, peer: Option<&Fingerprint>) -> Endpoint {
+        let identity = self.peers.now().identity_for(peer).clone();
+        Endpoint::new(identity, Arc::new(self.peers.clone())).with_alpn([PROTOCOL])
     }
 
     async fn crowded_out(&self) {
@@ -161,8 +161,9 @@ impl Carrier {
     }
 
     async fn dial_peer(&self, peer: Fingerprint) -> Result<TlsStream<TcpStream>> {
-        // A Deniable config is tied to one link key, and that may have changed since the last.
-        let config = self.endpoint.client_config(self.tunnel.mode, peer)?;
+        let config = self
+            .endpoint(Some(&peer))
+            .client_config(self.tunnel.mode, peer)?;
         let stream = self.dial().await?;
         // The peer is known by its key. An address in place of a name keeps SNI off the wire.
         let name = ServerName::from(stream.peer_addr()?.ip());

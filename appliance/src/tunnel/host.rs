@@ -1,12 +1,10 @@
-//! What a process's tunnels share: threads of their own, the node's key, and its peers.
+//! What a process's tunnels share: threads of their own, and the node's keys and peers.
 
 use std::net::SocketAddr;
-use std::sync::Arc;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 use std::{io, thread};
 
-use amphikey_rustls::Endpoint;
 use anyhow::Result;
 use socket2::{Domain, Socket, Type};
 use tokio::net::TcpListener;
@@ -14,8 +12,7 @@ use tokio::runtime::{self, Runtime};
 use tokio::sync::{oneshot, watch};
 
 use super::peers::{LivePeers, Peers};
-use crate::config::Role;
-use crate::service::{Folder, Node, Progress, Update};
+use crate::service::{Folder, Node, Progress, RoleKeys, Update};
 
 /// How often the state folder is looked at for changes that no command has told us of.
 const POLL: Duration = Duration::from_millis(200);
@@ -27,7 +24,6 @@ pub const PROTOCOL: &[u8] = b"amphikey-tunnel/1";
 
 #[derive(Debug)]
 pub struct Host {
-    pub endpoint: Endpoint,
     pub peers: LivePeers,
     /// Not the engine's, so that no handshake or bulk transfer delays a meter's message.
     pub threads: runtime::Handle,
@@ -38,12 +34,12 @@ pub struct Host {
 impl Host {
     pub fn start(folder: Folder) -> Result<Self> {
         let mut node = Node::open(folder)?;
-        let identity = node.identity_to_serve()?;
-        let (publisher, peers) = watch::channel(match node.config.role {
-            Role::Hub(_) => Peers::of_hub(node.link_secret()?),
-            Role::Field(_) => Peers::of_field(node.hub_key()?),
+        let (keys, stamp) = node.keys_to_serve()?;
+        let (publisher, peers) = watch::channel(match keys.role {
+            RoleKeys::Hub { former } => Peers::of_hub(keys.identity, former, node.link_secret()?),
+            RoleKeys::Field { hub, link_key } => Peers::of_field(keys.identity, hub, link_key),
         });
-        let (updates, progress) = node.first_updates()?;
+        let (updates, progress) = node.first_updates(stamp)?;
         publish(&publisher, updates);
 
         let (catch_ups, waiting) = mpsc::channel();
@@ -56,10 +52,8 @@ impl Host {
             .enable_all()
             .build()?;
 
-        let peers = LivePeers(peers);
         Ok(Self {
-            endpoint: Endpoint::new(identity, Arc::new(peers.clone())).with_alpn([PROTOCOL]),
-            peers,
+            peers: LivePeers(peers),
             threads: runtime.handle().clone(),
             runtime: Some(runtime),
             catch_ups,

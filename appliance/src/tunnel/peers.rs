@@ -2,14 +2,14 @@
 
 use std::collections::HashMap;
 
-use amphikey::{Fingerprint, LinkKey, LinkSecret, Mode, PublicKey};
+use amphikey::{Fingerprint, Identity, LinkKey, LinkSecret, Mode, PublicKey};
 use amphikey_rustls::{PeerStore, Trust};
 use tokio::sync::watch;
 
 use crate::name::Name;
 use crate::policy::Policy;
 use crate::registry::{DeviceKey, KeyState};
-use crate::service::{DeviceRecord, Update};
+use crate::service::{DeviceRecord, Keys, RoleKeys, Update};
 
 /// Why there can be no tunnel with a peer, and what to do about it.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
@@ -24,6 +24,8 @@ pub enum Obstacle {
     Unverified(Name),
     #[error("the key of {0:?} is revoked")]
     Revoked(Name),
+    #[error("{0:?} has shown a key that a rotation has retired")]
+    Retired(Name),
     #[error("the policy denies {mode} tunnels to {device:?} ({reason:?})")]
     Denied {
         device: Name,
@@ -47,6 +49,8 @@ pub enum Peers {
 
 #[derive(Debug)]
 pub struct Devices {
+    identity: Identity,
+    former: Vec<Identity>,
     link_secret: LinkSecret,
     keys: HashMap<Name, Vec<DeviceKey>>,
     owners: HashMap<Fingerprint, Name>,
@@ -56,6 +60,8 @@ pub struct Devices {
 
 #[derive(Debug)]
 pub struct Hub {
+    /// This gateway's own.
+    identity: Identity,
     key: PublicKey,
     link_key: Option<LinkKey>,
     /// What the hub calls this gateway, and its part of the policy.
@@ -63,8 +69,10 @@ pub struct Hub {
 }
 
 impl Peers {
-    pub fn of_hub(link_secret: LinkSecret) -> Self {
+    pub fn of_hub(identity: Identity, former: Vec<Identity>, link_secret: LinkSecret) -> Self {
         Self::OfHub(Devices {
+            identity,
+            former,
             link_secret,
             keys: HashMap::new(),
             owners: HashMap::new(),
@@ -72,10 +80,11 @@ impl Peers {
         })
     }
 
-    pub fn of_field(hub: PublicKey) -> Self {
+    pub fn of_field(identity: Identity, hub: PublicKey, link_key: Option<LinkKey>) -> Self {
         Self::OfField(Hub {
+            identity,
             key: hub,
-            link_key: None,
+            link_key,
             assigned: None,
         })
     }
@@ -91,12 +100,56 @@ impl Peers {
                     devices.policy = policy.ok();
                 }
             }
-            (Self::OfField(hub), Update::LinkKey(key)) => hub.link_key = key,
+            (
+                Self::OfHub(devices),
+                Update::Keys(Keys {
+                    identity,
+                    role: RoleKeys::Hub { former },
+                }),
+            ) => {
+                (devices.identity, devices.former) = (identity, former);
+            }
+            (
+                Self::OfField(own),
+                Update::Keys(Keys {
+                    identity,
+                    role: RoleKeys::Field { hub, link_key },
+                }),
+            ) => {
+                (own.identity, own.key, own.link_key) = (identity, hub, link_key);
+            }
             (Self::OfField(hub), Update::Assignment(part)) => {
                 hub.assigned = part.map(|part| (part.device, Policy::of_rules(part.rules)));
             }
             // A node hears only what concerns its role.
             _ => {}
+        }
+    }
+
+    /// The key to show. A hub that dials a device shows the one that the device knows.
+    pub fn identity_for(&self, peer: Option<&Fingerprint>) -> &Identity {
+        match self {
+            Self::OfHub(devices) => {
+                let known = peer.and_then(|peer| devices.find(peer)?.1.hub_key);
+                let mut former = devices.former.iter();
+                former
+                    .find(|key| Some(key.fingerprint()) == known)
+                    .unwrap_or(&devices.identity)
+            }
+            Self::OfField(hub) => &hub.identity,
+        }
+    }
+
+    /// The key that a rotation has put in the place of `peer`, or else `peer`.
+    fn follow(&self, peer: Fingerprint) -> Fingerprint {
+        match self {
+            Self::OfHub(devices) => match devices.find(&peer) {
+                Some((device, key)) if key.state == KeyState::Retired => devices
+                    .best_key(device)
+                    .map_or(peer, PublicKey::fingerprint),
+                _ => peer,
+            },
+            Self::OfField(hub) => hub.key.fingerprint(),
         }
     }
 
@@ -106,8 +159,11 @@ impl Peers {
             Self::OfHub(devices) => {
                 let (device, key) = devices.find(peer).ok_or(Obstacle::UnknownKey(*peer))?;
                 match key.state {
-                    KeyState::Verified => ask_policy(devices.policy()?, device, mode),
+                    KeyState::Verified | KeyState::Next => {
+                        ask_policy(devices.policy()?, device, mode)
+                    }
                     KeyState::Pending => Err(Obstacle::Unverified(device.clone())),
+                    KeyState::Retired => Err(Obstacle::Retired(device.clone())),
                     KeyState::Revoked => Err(Obstacle::Revoked(device.clone())),
                 }
             }
@@ -211,10 +267,15 @@ impl LivePeers {
     }
 
     /// Resolves once `peer` is not admitted. It looks before it waits, so a change that raced the
-    /// handshake is not missed.
-    pub async fn barred(mut self, peer: Fingerprint, mode: Mode) -> Obstacle {
+    /// handshake is not missed. A connection outlives a rotation of its peer's key.
+    pub async fn barred(mut self, mut peer: Fingerprint, mode: Mode) -> Obstacle {
         loop {
-            if let Err(obstacle) = self.0.borrow_and_update().admit(&peer, mode) {
+            let admitted = {
+                let peers = self.0.borrow_and_update();
+                peer = peers.follow(peer);
+                peers.admit(&peer, mode)
+            };
+            if let Err(obstacle) = admitted {
                 return obstacle;
             }
             if self.0.changed().await.is_err() {
@@ -229,8 +290,8 @@ impl PeerStore for LivePeers {
     fn trust(&self, peer: &Fingerprint) -> Trust {
         match &*self.now() {
             Peers::OfHub(devices) => match devices.find(peer).map(|(_, key)| (key.state, key)) {
-                Some((KeyState::Verified, key)) => Trust::Trusted(key.key.clone()),
-                Some((KeyState::Revoked, _)) => Trust::Revoked,
+                Some((KeyState::Verified | KeyState::Next, key)) => Trust::Trusted(key.key.clone()),
+                Some((KeyState::Retired | KeyState::Revoked, _)) => Trust::Revoked,
                 Some((KeyState::Pending, _)) | None => Trust::Unknown,
             },
             Peers::OfField(hub) if hub.key.fingerprint() == *peer => {
@@ -241,15 +302,18 @@ impl PeerStore for LivePeers {
     }
 
     fn link_keys(&self, peer: &Fingerprint) -> Vec<LinkKey> {
-        Vec::from_iter(match &*self.now() {
+        match &*self.now() {
             Peers::OfHub(devices) => devices
                 .find(peer)
-                .filter(|(_, key)| key.state == KeyState::Verified)
-                .map(|(_, key)| devices.link_secret.derive(peer, key.epoch)),
-            Peers::OfField(hub) => hub
-                .link_key
-                .clone()
-                .filter(|_| hub.key.fingerprint() == *peer),
-        })
+                .filter(|(_, key)| matches!(key.state, KeyState::Verified | KeyState::Next))
+                .into_iter()
+                .flat_map(|(_, key)| key.epochs())
+                .map(|epoch| devices.link_secret.derive(peer, epoch))
+                .collect(),
+            Peers::OfField(hub) if hub.key.fingerprint() == *peer => {
+                Vec::from_iter(hub.link_key.clone())
+            }
+            Peers::OfField(_) => Vec::new(),
+        }
     }
 }

@@ -30,7 +30,7 @@ impl Log {
             }
             Event::LinkKey(key) => self.link_keys.push(key),
             Event::ServerKey(key) => self.server_keys.push(key),
-            Event::Enrolling { token, key } => self.enrolments.push((token, key)),
+            Event::Enrolling { token, key, .. } => self.enrolments.push((token, key)),
             Event::Message {
                 peer,
                 mode,

@@ -31,6 +31,12 @@ impl Engine {
                 self.handle_echo(now, peer, mode, token, is_reply);
                 return Ok(());
             }
+            (Envelope::Keys(message), _) => {
+                return self
+                    .end
+                    .wan_mut()
+                    .handle_key_message(now, peer, mode, message);
+            }
             (Envelope::Receipt { bytes }, Mode::Authenticated) => {
                 self.notary.handle_receipt(peer, bytes);
                 return Ok(());

@@ -21,9 +21,10 @@ use super::journal::{Journal, Summary};
 use super::listeners::Listeners;
 use super::notary::{self, Notary};
 use super::reason::Reason;
+use super::registrar::Verdict;
 use super::relay::{Context, Relay};
 use super::scribe::Notebook;
-use super::wan::{Around, End};
+use super::wan::{Around, End, KeyNews};
 use super::workers::Workers;
 use crate::config::Config;
 use crate::service::Changes;
@@ -51,6 +52,8 @@ pub enum Input {
     Finished(Finished),
     Clerk(Box<notary::Report>),
     Changes(Changes),
+    Keys(Box<KeyNews>),
+    Verdict(Verdict),
     CaughtUp(oneshot::Sender<()>),
     Alarm(Alarm, Option<String>),
     Call(Call),
@@ -236,6 +239,12 @@ impl Engine {
             Input::Finished(finished) => self.end.wan_mut().handle_finished(now, finished),
             Input::Clerk(report) => self.handle_report(now, *report),
             Input::Changes(changes) => self.apply_changes(now, changes),
+            Input::Keys(news) => self.apply_key_news(now, *news),
+            Input::Verdict(verdict) => {
+                if let End::Hub(hub) = &mut self.end {
+                    hub.answer_enrolment(now, &verdict);
+                }
+            }
             Input::CaughtUp(done) => drop(done.send(())),
             Input::Alarm(alarm, message) => self.alarms.set(now, alarm, message),
             Input::Call(Call(step)) => step(self, now),

@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use amphikey_c1222::{Client, ClientConfig, Server, ServerConfig};
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use tokio::sync::mpsc;
 
 use super::{Engine, Input, Phase};
@@ -16,26 +16,24 @@ use crate::gateway::journal::Journal;
 use crate::gateway::keeper::Keeper;
 use crate::gateway::listeners::Listeners;
 use crate::gateway::notary::Notary;
+use crate::gateway::registrar::Registrar;
 use crate::gateway::relay::Relay;
-use crate::gateway::wan::{End, FieldEnd, HubEnd};
+use crate::gateway::wan::{End, FieldEnd, HubEnd, KeyNews, Keyring, Steering};
 use crate::gateway::workers::Workers;
-use crate::service::{Changes, Node, Revisions};
+use crate::service::{Changes, KeyStamp, Keys, Node, Revisions, RoleKeys};
 
 /// One Raccoon key signs one message at a time, so more threads would only queue for it.
 const MAX_WORKERS: usize = 8;
 
 impl Engine {
-    /// Also returns how far the registry has been read.
+    /// Also returns how far the registry and the key files have been read.
     pub fn new(
         node: &mut Node,
         inputs: mpsc::Sender<Input>,
         keeper: Keeper,
-    ) -> Result<(Self, Revisions)> {
-        let (now, config, identity) = (
-            Instant::now(),
-            node.config.clone(),
-            node.identity_to_serve()?,
-        );
+    ) -> Result<(Self, Revisions, KeyStamp)> {
+        let (now, config) = (Instant::now(), node.config.clone());
+        let (Keys { identity, role }, stamp) = node.keys_to_serve()?;
         let fingerprint = identity.fingerprint();
         let (mut seen, mut changes) = (Revisions::default(), Changes::default());
         tracing::info!(
@@ -45,27 +43,34 @@ impl Engine {
             identity.public_key()
         );
 
-        let (end, directory, workers) = match &config.role {
-            Role::Hub(hub) => {
-                let mut server = ServerConfig::new(identity, node.link_secret()?);
+        let (end, directory, workers) = match (&config.role, role) {
+            (Role::Hub(hub), RoleKeys::Hub { mut former }) => {
+                let mut server = ServerConfig::new(identity.clone(), node.link_secret()?);
+                server.enrolment = true;
                 server.ap_title = config.ap_title.clone();
                 server.base_oid = hub.base_oid.clone();
                 server.limits = config.limits.of_link();
                 changes = node.load_despite_disk(|node| node.changes(&mut seen))?;
 
-                let end = HubEnd::new(now, Server::new(server, now, &mut rand::rng()));
+                let registrar = Registrar::start(node, keeper, inputs.clone())?;
+                let steering = Steering::new(identity.public_key().clone(), registrar);
+                let mut server = Server::new(server, now, &mut rand::rng());
+                former.push(identity);
+                server.set_identities(now, former);
+                let end = HubEnd::new(now, server, steering);
                 (
                     End::Hub(Box::new(end)),
                     Directory::of_hub(hub.base_oid.clone()),
                     MAX_WORKERS,
                 )
             }
-            Role::Field(field) => {
-                let mut client = ClientConfig::new(identity, node.hub_key()?);
+            (Role::Field(field), RoleKeys::Field { hub, link_key }) => {
+                let mut client = ClientConfig::new(identity.clone(), hub.clone());
                 client.ap_title = config.ap_title.clone();
                 client.server_ap_title = field.hub_ap_title.clone();
                 client.limits = config.limits.of_link();
-                client.link_key = or_from_the_hub(node.link_key());
+                client.link_key.clone_from(&link_key);
+                let keyring = Keyring::new(identity, hub, link_key, keeper.clone());
                 let stored = node
                     .load_despite_disk(Node::stored_assignment)
                     .and_then(|stored| {
@@ -79,13 +84,14 @@ impl Engine {
 
                 let hub = client.server.fingerprint();
                 let client = Client::new(client, rand::make_rng::<rand::rngs::StdRng>());
-                let end = FieldEnd::new(client, hub, field.hub.clone(), holds, keeper);
+                let end = FieldEnd::new(client, keyring, hub, field.hub.clone(), holds, keeper);
                 (
                     End::Field(Box::new(end)),
                     Directory::of_field(hub, assignment),
                     1,
                 )
             }
+            _ => bail!("the keys are those of another role"),
         };
 
         let mut engine = Self {
@@ -109,7 +115,14 @@ impl Engine {
         };
         engine.apply_changes(now, changes);
         engine.listeners.apply(&engine.config)?;
-        Ok((engine, seen))
+        Ok((engine, seen, stamp))
+    }
+
+    pub(super) fn apply_key_news(&mut self, now: Instant, news: KeyNews) {
+        if let KeyNews::InPlace(keys) = &news {
+            self.fingerprint = keys.identity.fingerprint();
+        }
+        self.end.wan_mut().handle_key_news(now, news);
     }
 
     pub(super) fn apply_changes(&mut self, now: Instant, changes: Changes) {

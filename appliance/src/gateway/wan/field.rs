@@ -3,10 +3,12 @@
 use std::time::Instant;
 
 use amphikey::{Fingerprint, Mode};
-use amphikey_c1222::{Client, DownReason, Envelope, Event, Finished, Job, SendError, Transport};
+use amphikey_c1222::{
+    Client, DownReason, Envelope, Event, Finished, Job, KeyMessage, SendError, Transport,
+};
 use anyhow::{bail, ensure};
 
-use super::{Around, Wan, hang_up};
+use super::{Around, KeyNews, Keyring, Wan, hang_up};
 use crate::assignment::{self, Assignment, Digest};
 use crate::endpoint::{Endpoint, Scheme};
 use crate::gateway::directory::Directory;
@@ -18,6 +20,7 @@ use crate::gateway::status;
 #[derive(Debug)]
 pub struct FieldEnd {
     pub client: Client,
+    keyring: Keyring,
     hub: Fingerprint,
     url: Endpoint,
     keeper: Keeper,
@@ -35,6 +38,7 @@ pub struct FieldEnd {
 impl FieldEnd {
     pub fn new(
         client: Client,
+        keyring: Keyring,
         hub: Fingerprint,
         url: Endpoint,
         holds: Option<Digest>,
@@ -42,6 +46,7 @@ impl FieldEnd {
     ) -> Self {
         Self {
             client,
+            keyring,
             hub,
             url,
             keeper,
@@ -223,6 +228,21 @@ impl Wan for FieldEnd {
         Ok(())
     }
 
+    fn handle_key_message(
+        &mut self,
+        now: Instant,
+        _: &Fingerprint,
+        mode: Mode,
+        message: KeyMessage<'_>,
+    ) -> anyhow::Result<()> {
+        self.keyring
+            .handle_message(now, mode, message, &mut self.client)
+    }
+
+    fn handle_key_news(&mut self, now: Instant, news: KeyNews) {
+        self.keyring.handle_news(now, news, &mut self.client);
+    }
+
     fn handle_finished(&mut self, now: Instant, finished: Finished) {
         self.client.handle_finished(now, finished);
     }
@@ -243,6 +263,8 @@ impl Wan for FieldEnd {
         }
 
         let event = self.client.poll_event()?;
+        self.keyring
+            .handle_event(around.now, &event, &mut self.client);
         match &event {
             Event::Dial => {
                 self.connection = Some(around.sockets.dial(
@@ -256,7 +278,6 @@ impl Wan for FieldEnd {
                 (self.is_up, self.problem) = (true, None);
                 self.report_assignment(around.now);
             }
-            Event::LinkKey(key) => self.keeper.store_link_key(key.clone()),
             Event::Down { reason, .. } => self.go_down(*reason, around.sockets),
             Event::Refused { reason, .. } => {
                 around.journal.refuse(

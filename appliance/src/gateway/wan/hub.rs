@@ -6,19 +6,20 @@ use std::time::{Duration, Instant};
 
 use amphikey::{Fingerprint, Mode};
 use amphikey_c1222::{
-    DownReason, Envelope, Event, Finished, Job, Path, Refusal, SendError, Server,
+    DownReason, Envelope, Event, Finished, Job, KeyMessage, Path, Refusal, SendError, Server,
 };
 use anyhow::bail;
 use tokio::net::TcpStream;
 
-use super::{Around, Wan, hang_up};
+use super::{Around, KeyNews, Steering, Wan, hang_up};
 use crate::assignment::{self, Digest};
 use crate::gateway::directory::Directory;
 use crate::gateway::io::{ConnectionId, Happening, Side, Sockets, Trouble};
 use crate::gateway::reason::Reason;
+use crate::gateway::registrar::{Filing, Verdict};
 use crate::name::Name;
 use crate::registry::KeyState;
-use crate::service::DeviceRecord;
+use crate::service::{DeviceRecord, Keys, RoleKeys};
 
 /// How long a connection may stay without a link or a handshake.
 const UNUSED_STREAM: Duration = Duration::from_secs(15);
@@ -28,11 +29,14 @@ const ASSIGNMENT_PIECE: usize = 32 * 1024;
 #[derive(Debug)]
 pub struct HubEnd {
     pub server: Server,
+    steering: Steering,
     streams: HashMap<ConnectionId, Stream>,
     links: HashMap<Fingerprint, Link>,
     /// Every key in the registry, so that a refusal can say whose it is.
     keys: HashMap<Fingerprint, (Name, KeyState)>,
     keys_by_device: HashMap<Name, Vec<Fingerprint>>,
+    /// What the server calls each trusted device.
+    peers: HashMap<Name, Fingerprint>,
     /// Devices whose assignment is looked at again in the next sweep.
     postponed: HashSet<Fingerprint>,
     swept: Instant,
@@ -54,13 +58,15 @@ struct Link {
 }
 
 impl HubEnd {
-    pub fn new(now: Instant, server: Server) -> Self {
+    pub fn new(now: Instant, server: Server, steering: Steering) -> Self {
         Self {
             server,
+            steering,
             streams: HashMap::new(),
             links: HashMap::new(),
             keys: HashMap::new(),
             keys_by_device: HashMap::new(),
+            peers: HashMap::new(),
             postponed: HashSet::new(),
             swept: now,
         }
@@ -95,6 +101,7 @@ impl HubEnd {
             return;
         }
         self.swept = now;
+        self.steering.sweep(now, &mut self.server);
         for peer in std::mem::take(&mut self.postponed) {
             self.reassign(now, &peer, directory);
         }
@@ -109,24 +116,24 @@ impl HubEnd {
     /// Takes in a device as the registry has it now.
     pub fn update_device(&mut self, now: Instant, record: DeviceRecord, directory: &mut Directory) {
         let DeviceRecord { name, keys, meters } = record;
-        let verified = keys.iter().find(|key| key.state == KeyState::Verified);
-        let peer = verified.map(|verified| verified.key.fingerprint());
-
+        let peer = self.steering.trust(now, &name, &keys, &mut self.server);
+        let old_peer = match peer {
+            Some(peer) => self.peers.insert(name.clone(), peer),
+            None => self.peers.remove(&name),
+        };
+        // In both places, the key may have been given to another device first.
+        if let Some(old) = old_peer.filter(|old| Some(*old) != peer)
+            && self.steering.name_of(&old) == Some(&name)
+        {
+            self.steering.distrust(now, &old, &mut self.server);
+        }
         for old in self.keys_by_device.remove(&name).unwrap_or_default() {
-            // The key may have been given to another device first.
             if self.keys.get(&old).is_some_and(|(owner, _)| *owner == name) {
                 self.keys.remove(&old);
-                if Some(old) != peer {
-                    self.server.distrust(now, &old);
-                }
             }
         }
         for key in &keys {
             let fingerprint = key.key.fingerprint();
-            match key.state {
-                KeyState::Verified => self.server.trust(now, key.key.clone(), key.epoch),
-                KeyState::Pending | KeyState::Revoked => self.server.distrust(now, &fingerprint),
-            }
             self.keys.insert(fingerprint, (name.clone(), key.state));
             self.keys_by_device
                 .entry(name.clone())
@@ -137,7 +144,15 @@ impl HubEnd {
         directory.put(name, peer, meters);
         if let Some(peer) = peer {
             self.reassign(now, &peer, directory);
+            self.steering.steer(now, &peer, &mut self.server);
         }
+    }
+
+    pub fn answer_enrolment(&mut self, now: Instant, verdict: &Verdict) {
+        // A device that has gone meanwhile gets the same answer when it tries again.
+        let _ = self
+            .server
+            .answer_enrolment(now, verdict.token, &verdict.key, &verdict.payload);
     }
 
     pub fn reassign_all(&mut self, now: Instant, directory: &Directory) {
@@ -231,6 +246,12 @@ impl HubEnd {
                     format_args!("refused {name:?} at {from}: its key is revoked"),
                 );
             }
+            (_, Some((name, KeyState::Retired)), Refusal::UntrustedKey) => refuse(
+                Reason::RevokedKey,
+                format_args!(
+                    "refused {name:?} at {from}: a rotation has retired that key, so this is an old copy of the gateway"
+                ),
+            ),
             (_, Some((name, _)), _) => refuse(
                 Reason::Link,
                 format_args!("refused {name:?} at {from}: {reason}"),
@@ -357,6 +378,33 @@ impl Wan for HubEnd {
         Ok(())
     }
 
+    fn handle_key_message(
+        &mut self,
+        _: Instant,
+        peer: &Fingerprint,
+        mode: Mode,
+        message: KeyMessage<'_>,
+    ) -> anyhow::Result<()> {
+        let origin = self.address_of(peer);
+        self.steering
+            .handle_message(peer, mode, message, origin, &self.server)
+    }
+
+    fn handle_key_news(&mut self, now: Instant, news: KeyNews) {
+        if let KeyNews::InPlace(Keys {
+            identity,
+            role: RoleKeys::Hub { mut former },
+        }) = news
+        {
+            self.steering.set_hub_key(identity.public_key().clone());
+            former.push(identity);
+            self.server.set_identities(now, former);
+            for peer in self.links.keys() {
+                self.steering.steer(now, peer, &mut self.server);
+            }
+        }
+    }
+
     fn handle_finished(&mut self, now: Instant, finished: Finished) {
         self.server.handle_finished(now, finished);
     }
@@ -385,12 +433,21 @@ impl Wan for HubEnd {
                 );
                 self.log_link(peer, format_args!("is up at {}", self.describe_path(path)));
             }
-            Event::Session {
-                peer,
-                mode: Mode::Authenticated,
-                ..
-            } => self.reassign(around.now, peer, around.directory),
+            Event::Session { peer, mode, .. } => {
+                if *mode == Mode::Authenticated {
+                    self.reassign(around.now, peer, around.directory);
+                }
+                self.steering.steer(around.now, peer, &mut self.server);
+            }
+            Event::Enrolling { token, key, path } => {
+                self.steering.registrar.file(Filing::Enrolment {
+                    token: *token,
+                    key: key.clone(),
+                    origin: self.describe_path(Some(*path)),
+                })
+            }
             Event::Down { peer, reason } => {
+                self.steering.link_ended(peer);
                 self.log_link(peer, format_args!("is down: {reason}"));
                 if let Some(Link {
                     path: Some(Path::Stream(id)),

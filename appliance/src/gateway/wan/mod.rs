@@ -2,14 +2,18 @@
 
 mod field;
 mod hub;
+mod keyring;
+mod steering;
 
 use std::time::Instant;
 
 use amphikey::{Fingerprint, Mode};
-use amphikey_c1222::{DownReason, Envelope, Event, Finished, Job, SendError};
+use amphikey_c1222::{DownReason, Envelope, Event, Finished, Job, KeyMessage, SendError};
 
 pub use self::field::FieldEnd;
 pub use self::hub::HubEnd;
+pub use self::keyring::{KeyNews, Keyring};
+pub use self::steering::Steering;
 use super::directory::Directory;
 use super::io::{ConnectionId, Happening, Sockets};
 use super::journal::Journal;
@@ -24,7 +28,8 @@ pub struct Around<'a> {
     pub journal: &'a mut Journal,
 }
 
-/// What both ends do. `peer` is the fingerprint of the far end of a link.
+/// What both ends do. `peer` is the fingerprint that the far end of a link had when this process
+/// first knew it. It stays the same when that key is rotated.
 pub trait Wan {
     fn send(
         &mut self,
@@ -55,6 +60,15 @@ pub trait Wan {
         envelope: &Envelope<'_>,
         around: &mut Around<'_>,
     ) -> anyhow::Result<()>;
+    /// Takes a step of a rotation, or says why not.
+    fn handle_key_message(
+        &mut self,
+        now: Instant,
+        peer: &Fingerprint,
+        mode: Mode,
+        message: KeyMessage<'_>,
+    ) -> anyhow::Result<()>;
+    fn handle_key_news(&mut self, now: Instant, news: KeyNews);
     fn handle_finished(&mut self, now: Instant, finished: Finished);
     fn handle_timeout(&mut self, now: Instant);
     fn close(&mut self, now: Instant);

@@ -7,9 +7,11 @@ pub mod backup;
 mod devices;
 mod doctor;
 mod document;
+mod enrolment;
 pub mod evidence;
 mod extract;
 mod groups;
+mod keys;
 mod meters;
 mod metrics;
 mod policy;
@@ -45,6 +47,8 @@ fn routes() -> Routes {
         .merge(meters::routes())
         .merge(audit::routes())
         .merge(backup::routes())
+        .merge(enrolment::routes())
+        .merge(keys::routes())
         .merge(document::routes())
 }
 

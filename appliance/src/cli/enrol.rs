@@ -1,0 +1,75 @@
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::Result;
+use zeroize::Zeroizing;
+
+use super::init::NodeOptions;
+use super::output::say;
+use crate::endpoint::Endpoint;
+use crate::enrolment::{self, Token};
+use crate::files::read_text;
+use crate::service::{Folder, NewRole, Node};
+
+#[derive(Debug, clap::Args)]
+pub struct Args {
+    /// From `amphikey token issue` on the hub. With -, it is read from standard input, where other
+    /// users of this machine cannot see it
+    #[arg(required = true)]
+    token: Vec<String>,
+    /// Dial this address, and not those in the token: tcp://ADDR or udp://ADDR
+    #[arg(long, value_name = "URL")]
+    hub: Option<Endpoint>,
+    /// How long to keep trying
+    #[arg(long, value_name = "SECONDS", default_value_t = 60, value_parser = clap::value_parser!(u32).range(1..))]
+    wait: u32,
+    #[command(flatten)]
+    node: NodeOptions,
+}
+
+pub fn run(folder: Folder, args: Args) -> Result<()> {
+    // A token that a mail program has wrapped arrives as several words.
+    let text = match args.token.as_slice() {
+        [word] if word == "-" => read_text(Path::new("-"))?,
+        words => Zeroizing::new(words.concat()),
+    };
+    let mut token: Token = text.parse()?;
+    if let Some(url) = args.hub {
+        token.urls = vec![url];
+    }
+    let new = args.node.into_new_node(None)?;
+    let identity = Node::make_identity(&folder, &new)?;
+
+    let wait = Duration::from_secs(args.wait.into());
+    say!("Enrolling with the hub {} ...", token.hub);
+    let enrolled = super::block_on(enrolment::enrol(
+        &token,
+        &identity,
+        new.ap_title.as_ref(),
+        wait,
+    ))?;
+    let node = Node::init(
+        folder,
+        new.with_role(NewRole::Field {
+            hub: enrolled.url.clone(),
+            hub_key: enrolled.hub_key,
+            hub_ap_title: Some(token.hub_ap_title),
+        }),
+    )?;
+
+    super::init::describe(&node)?;
+    say!("  Hub          {}", enrolled.url);
+    if enrolled.is_trusted {
+        say!(
+            "Enrolled as {:?}. It is online as soon as `amphikey serve` runs.",
+            enrolled.device
+        );
+    } else {
+        say!(
+            "Enrolled as {:?}, but the key waits for approval. Tell the hub's operator the \
+             fingerprint, for `amphikey device trust`. Then `amphikey serve` brings it online.",
+            enrolled.device
+        );
+    }
+    Ok(())
+}

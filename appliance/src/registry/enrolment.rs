@@ -1,0 +1,107 @@
+//! Enrolment tokens. A row holds no secret: that is derived from the id.
+
+use amphikey::{Epoch, Fingerprint};
+use anyhow::Result;
+use jiff::Timestamp;
+use rusqlite::{Row, params};
+
+use super::keys::{fingerprint, optional_fingerprint};
+use super::{Tables, parsed, timestamp};
+use crate::name::Name;
+
+const SELECT: &str = "SELECT number, id, device, purpose, hub_key, created_by, created_at, expires_at, revoked, used_by
+                      FROM enrolment_tokens";
+
+#[derive(Debug)]
+pub struct TokenRow {
+    /// Given by the registry.
+    pub number: i64,
+    pub id: Epoch,
+    pub device: Name,
+    pub purpose: String,
+    pub hub_key: Fingerprint,
+    pub created_by: String,
+    pub created_at: Timestamp,
+    pub expires_at: Timestamp,
+    pub is_revoked: bool,
+    pub used_by: Option<Fingerprint>,
+}
+
+fn read_row(row: &Row<'_>) -> rusqlite::Result<TokenRow> {
+    Ok(TokenRow {
+        number: row.get(0)?,
+        id: row.get::<_, [u8; 16]>(1)?.into(),
+        device: parsed(row, 2)?,
+        purpose: row.get(3)?,
+        hub_key: fingerprint(row, 4)?,
+        created_by: row.get(5)?,
+        created_at: timestamp(row, 6)?,
+        expires_at: timestamp(row, 7)?,
+        is_revoked: row.get(8)?,
+        used_by: optional_fingerprint(row, 9)?,
+    })
+}
+
+impl Tables<'_> {
+    /// Returns its number.
+    pub fn insert_token(&self, token: &TokenRow) -> Result<i64> {
+        self.execute(
+            "INSERT INTO enrolment_tokens (id, device, purpose, hub_key, created_by, created_at, expires_at)
+             VALUES (?, ?, ?, ?, ?, ?, ?)",
+            params![
+                token.id.as_bytes(),
+                token.device.as_str(),
+                token.purpose,
+                token.hub_key.as_bytes(),
+                token.created_by,
+                token.created_at.as_second(),
+                token.expires_at.as_second()
+            ],
+        )?;
+        Ok(self.0.last_insert_rowid())
+    }
+
+    /// The newest first.
+    pub fn tokens_before(&self, number: i64, limit: usize) -> Result<Vec<TokenRow>> {
+        let sql = format!("{SELECT} WHERE number < ? ORDER BY number DESC LIMIT ?");
+        self.rows(&sql, [number, limit as i64], read_row)
+    }
+
+    pub fn token_numbered(&self, number: i64) -> Result<Option<TokenRow>> {
+        let sql = format!("{SELECT} WHERE number = ?");
+        Ok(self.rows(&sql, [number], read_row)?.pop())
+    }
+
+    pub fn token_with_id(&self, id: Epoch) -> Result<Option<TokenRow>> {
+        let sql = format!("{SELECT} WHERE id = ?");
+        Ok(self.rows(&sql, [id.as_bytes()], read_row)?.pop())
+    }
+
+    pub fn spend_token(&self, number: i64, key: &Fingerprint) -> Result<()> {
+        let sql = "UPDATE enrolment_tokens SET used_by = ? WHERE number = ?";
+        self.execute(sql, params![key.as_bytes(), number]).map(drop)
+    }
+
+    pub fn revoke_token(&self, number: i64) -> Result<()> {
+        let sql = "UPDATE enrolment_tokens SET revoked = 1 WHERE number = ?";
+        self.execute(sql, [number]).map(drop)
+    }
+
+    /// Those that name one key of the hub, or else all.
+    pub fn revoke_open_tokens(&self, hub_key: Option<&Fingerprint>) -> Result<usize> {
+        self.execute(
+            "UPDATE enrolment_tokens SET revoked = 1
+             WHERE used_by IS NULL AND NOT revoked AND expires_at > unixepoch() AND hub_key = coalesce(?, hub_key)",
+            [hub_key.map(Fingerprint::as_bytes)],
+        )
+    }
+
+    pub fn count_open_tokens(&self, hub_key: &Fingerprint) -> Result<u32> {
+        let sql = "SELECT count(*) FROM enrolment_tokens
+                   WHERE used_by IS NULL AND NOT revoked AND expires_at > unixepoch() AND hub_key = ?";
+        Ok(self
+            .rows(sql, [hub_key.as_bytes()], |row| row.get(0))?
+            .pop()
+            .unwrap_or(0))
+    }
+}
