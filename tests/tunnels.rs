@@ -417,3 +417,32 @@ fn a_node_runs_the_tunnels_of_its_file_and_follows_reloads() {
     reload(&pair.hub).success();
     eventually("the port to close", || TcpListener::bind(inner).ok());
 }
+
+#[test]
+fn tunnels_follow_every_rotation_and_keep_their_connections() {
+    let (server, mut pair) = (echo_server(), linked_pair());
+    let tunnels = MODES.map(|mode| {
+        [Tunnel::to_field, Tunnel::to_hub].map(|start| start(&pair, server.address, mode))
+    });
+    let tunnels = tunnels.as_flattened();
+    let mut clients = Vec::from_iter(tunnels.iter().map(Tunnel::open));
+
+    pair.hub.start();
+    pair.field.start();
+    let (viewer, old) = (pair.hub.viewer(), pair.hub.fingerprint());
+    pair.hub.run(&["device", "rotate", "--all"]).success();
+    pair.hub.run(&["key", "rotate"]).success();
+    eventually("the rotations", || {
+        let status = viewer.key_status();
+        (status["rotating_to"].is_null() && status["hub_key"] == pair.hub.fingerprint())
+            .then_some(())
+    });
+    pair.hub.run(&["key", "retire", &old]).success();
+
+    for (tunnel, client) in tunnels.iter().zip(&mut clients) {
+        eventually("a new connection", || echo(&mut tunnel.client()).ok());
+        echo(client).unwrap();
+    }
+    pair.hub.run(&["device", "revoke", DEVICE]).success();
+    clients.into_iter().for_each(assert_reset);
+}

@@ -2,6 +2,7 @@ pub mod apdu;
 pub mod api;
 pub mod auditor;
 pub mod foreign;
+pub mod keys;
 pub mod node;
 pub mod proxy;
 pub mod rogue;
