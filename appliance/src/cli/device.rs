@@ -203,6 +203,7 @@ fn show(detail: &DeviceDetail, listing: &Listing) -> Result<()> {
     let DeviceDetail {
         device,
         keys,
+        rotation,
         groups,
     } = detail;
     let groups: Vec<_> = groups.iter().map(Name::as_str).collect();
@@ -210,6 +211,12 @@ fn show(detail: &DeviceDetail, listing: &Listing) -> Result<()> {
         "name    {}\ntrust   {}\nmeters  {}\n",
         device.name, device.trust, device.meters
     );
+    if let Some(status) = rotation {
+        writeln!(text, "link    its key is from {}", status.link_key_since)?;
+        for change in status.under_way() {
+            writeln!(text, "awaits  {change}")?;
+        }
+    }
     writeln!(
         text,
         "groups  {}\n",

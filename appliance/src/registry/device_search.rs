@@ -107,15 +107,6 @@ impl Tables<'_> {
             })
         })
     }
-
-    /// Any key that was ever registered, even for a device that is gone.
-    pub fn public_key(&self, key: &Fingerprint) -> Result<Option<PublicKey>> {
-        let sql = "SELECT spki FROM device_keys WHERE fingerprint = ?";
-        let spki = self
-            .rows(sql, [key.as_bytes()], |row| row.get::<_, Vec<u8>>(0))?
-            .pop();
-        Ok(spki.map(|spki| PublicKey::from_der(&spki)).transpose()?)
-    }
 }
 
 #[cfg(test)]

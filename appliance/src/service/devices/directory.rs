@@ -13,7 +13,7 @@ use super::no_such_device;
 use crate::name::Name;
 use crate::registry::{DeviceRow, KeyRow, KeyState, Tables};
 use crate::service::policy::readable_policy;
-use crate::service::{Node, Page, Paging, UserRole};
+use crate::service::{KeyStatus, Node, Page, Paging, UserRole};
 
 /// Fewer digits of a fingerprint would match a good part of a large fleet.
 const MIN_FINGERPRINT_DIGITS: usize = 6;
@@ -53,6 +53,8 @@ pub struct DeviceDetail {
     pub device: Device,
     /// Every key that it has or had, the newest first.
     pub keys: Vec<KeyOfDevice>,
+    /// The age of its link key, and any rotation under way. Null if it has no key in force.
+    pub rotation: Option<KeyStatus>,
     /// The policy's groups that it is in.
     pub groups: Vec<Name>,
 }
@@ -124,6 +126,7 @@ impl Node {
 
     pub fn device(&mut self, name: &Name) -> Result<DeviceDetail> {
         self.hub()?;
+        let own = self.public_key()?.fingerprint();
         self.view(UserRole::Viewer, "device.show", |tables| {
             let policy = readable_policy(tables)?;
             let groups = policy.iter().flat_map(|policy| policy.groups());
@@ -135,6 +138,7 @@ impl Node {
                     .iter()
                     .map(KeyOfDevice::of)
                     .collect::<Result<_>>()?,
+                rotation: KeyStatus::of(&tables.keys_of(name)?, own),
                 groups: groups.map(|(group, _)| group.clone()).collect(),
             })
         })

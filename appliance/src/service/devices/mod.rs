@@ -11,7 +11,7 @@ use self::directory::describe;
 pub use self::directory::{Device, DeviceDetail, DeviceFilter, DeviceTotals, Trust};
 pub use self::import::{KeyImport, KeyImportOptions};
 pub use self::replace::Replacement;
-use super::keys::{REVOKED, add_key};
+use super::keys::{RETIRED, REVOKED, add_key};
 use super::policy::readable_policy;
 use super::{Deed, Node, UserRole, audit};
 use crate::assignment::Meter;
@@ -71,8 +71,9 @@ impl Node {
                     tables.change_key_state(name, KeyState::Verified, KeyState::Revoked)?;
                     tables.change_key_state(name, KeyState::Pending, KeyState::Verified)?;
                 }
-                KeyState::Verified => {}
-                _ => bail!(Refusal::conflict(REVOKED).at("fingerprint")),
+                KeyState::Verified | KeyState::Next => {}
+                KeyState::Retired => bail!(Refusal::conflict(RETIRED).at("fingerprint")),
+                KeyState::Revoked => bail!(Refusal::conflict(REVOKED).at("fingerprint")),
             }
             describe(tables, name)
         })
