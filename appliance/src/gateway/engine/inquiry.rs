@@ -117,7 +117,11 @@ impl Engine {
     /// On a hub, the device whose key this is, even if that is revoked.
     pub(super) fn owner_of(&self, key: &Fingerprint) -> Option<&Name> {
         match &self.end {
-            End::Hub(hub) => hub.name_of(key),
+            // After a rotation, a link still goes by the key that the device had before.
+            End::Hub(hub) => match self.directory.device_of_peer(key) {
+                Some(device) => Some(&device.name),
+                None => hub.name_of(key),
+            },
             End::Field(_) => None,
         }
     }

@@ -7,14 +7,15 @@ use c1222::{Apdu, Epsem, EpsemBuf, ErrorKind, ParseError, Payload, Response, Res
 
 use crate::gateway::probe::Setback;
 use crate::gateway::reason::Reason;
+use crate::name::is_unsafe_to_print;
 
 #[derive(Debug)]
 pub struct Fault {
     pub code: ResponseCode,
     pub reason: Reason,
     pub cause: String,
-    /// The far end of the link reported it.
-    is_remote: bool,
+    /// If the far end of the link reported it, in its own words.
+    report: Option<String>,
 }
 
 impl Fault {
@@ -34,7 +35,7 @@ impl Fault {
             code,
             reason,
             cause: cause.into(),
-            is_remote: false,
+            report: None,
         }
     }
 
@@ -59,7 +60,7 @@ impl Fault {
         let fault = Self::new(code, format!("{from} reports {cause:?}"));
         Self {
             reason: worded.map_or(fault.reason, |(reason, _)| reason),
-            is_remote: true,
+            report: Some(cause.replace(is_unsafe_to_print, " ")),
             ..fault
         }
     }
@@ -67,8 +68,8 @@ impl Fault {
     pub fn to_setback(&self) -> Setback {
         Setback {
             reason: self.reason,
-            cause: self.cause.clone(),
-            is_remote: self.is_remote,
+            cause: self.report.as_ref().unwrap_or(&self.cause).clone(),
+            is_remote: self.report.is_some(),
         }
     }
 

@@ -13,7 +13,9 @@ const CHECK_DEVICE: &str =
     "Check the field gateway's power and network, and run `amphikey doctor` on it.";
 
 pub(super) fn setback(setback: &Setback, route: &Route) -> (Place, Finding) {
-    let (cause, address) = (&setback.cause, &route.address);
+    let address = &route.address;
+    // The sentences below name the address themselves.
+    let cause = setback.cause.trim_start_matches(&format!("{address}: "));
     let gateway = match setback.is_remote || route.link.is_none() {
         true => Place::FieldGateway,
         false => Place::Hub,
@@ -38,7 +40,7 @@ pub(super) fn setback(setback: &Setback, route: &Route) -> (Place, Finding) {
             (Place::Link, Obstacle::DeviceOffline.found(format!("The request was not carried: {cause}."), CHECK_DEVICE))
         }
         Reason::Unreachable => (Place::Meter, Obstacle::MeterUnreachable.found(
-            format!("The field gateway cannot connect to {address}: {cause}."),
+            format!("Nothing takes the request at {address}: {cause}."),
             "Check the meter's address, port and protocol in the registry, and that the meter is on the field gateway's network.",
         )),
         Reason::ConnectionLost => (Place::Meter, Obstacle::MeterHangsUp.found(
