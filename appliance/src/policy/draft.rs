@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 use std::fmt;
 use std::str::FromStr;
 
-use serde::Serialize;
 use toml::Spanned;
 use toml_edit::{Array, ArrayOfTables, DocumentMut, Item, Table, TableLike, Value};
 
@@ -20,7 +19,7 @@ const TEST: &str = "test";
 const MEMBERS_ON_A_LINE: usize = 4;
 
 /// A policy's text, open for editing. It has no state beyond that text: `parse` it, edit it, and
-/// pass `to_string()` on. Rules and tests are indexed from 0, and appear as they were written.
+/// pass `to_string()` on. Rules are indexed from 0, and appear as they were written.
 #[derive(Debug, Clone, Default)]
 pub struct Draft {
     document: DocumentMut,
@@ -106,7 +105,7 @@ impl Draft {
     }
 
     pub fn set_rule(&mut self, index: usize, rule: Rule) -> Result<(), EditError> {
-        require(RULE, &self.rules, index)?;
+        self.require_rule(index)?;
         rule.check(&self.groups).map_err(EditError::Flawed)?;
         let (old, new) = (table_of(&self.rules[index])?, table_of(&rule)?);
         self.edit_list(RULE, |tables| {
@@ -126,7 +125,7 @@ impl Draft {
     }
 
     pub fn remove_rule(&mut self, index: usize) -> Result<(), EditError> {
-        require(RULE, &self.rules, index)?;
+        self.require_rule(index)?;
         self.edit_list(RULE, |tables| drop(tables.remove(index)));
         self.rules.remove(index);
         Ok(())
@@ -134,7 +133,7 @@ impl Draft {
 
     /// Afterwards the rule has the index `to`. The comment above it goes along.
     pub fn move_rule(&mut self, from: usize, to: usize) -> Result<(), EditError> {
-        require(RULE, &self.rules, from.max(to))?;
+        self.require_rule(from.max(to))?;
         self.edit_list(RULE, |tables| shift(tables, from, to));
         shift(&mut self.rules, from, to);
         Ok(())
@@ -179,21 +178,6 @@ impl Draft {
         Ok(())
     }
 
-    pub fn add_test(&mut self, test: Test) -> Result<(), EditError> {
-        test.check().map_err(EditError::Flawed)?;
-        let table = table_of(&test)?;
-        self.edit_list(TEST, |tables| tables.push(table));
-        self.tests.push(test);
-        Ok(())
-    }
-
-    pub fn remove_test(&mut self, index: usize) -> Result<(), EditError> {
-        require(TEST, &self.tests, index)?;
-        self.edit_list(TEST, |tables| drop(tables.remove(index)));
-        self.tests.remove(index);
-        Ok(())
-    }
-
     /// Has every rule, group and test that names `old` name `new` instead.
     pub fn replace_device(&mut self, old: &Name, new: &Name) {
         for (group, mut members) in self.groups.clone() {
@@ -215,6 +199,11 @@ impl Draft {
                 }
             });
         }
+    }
+
+    fn require_rule(&self, index: usize) -> Result<(), EditError> {
+        let missing = || EditError::Missing(format!("rule {}", index.saturating_add(1)));
+        self.rules.get(index).map(drop).ok_or_else(missing)
     }
 
     /// A list that was written inline comes back as one section for each entry.
@@ -247,11 +236,6 @@ impl Draft {
     }
 }
 
-fn require<T>(what: &str, list: &[T], index: usize) -> Result<(), EditError> {
-    let missing = || EditError::Missing(format!("{what} {}", index.saturating_add(1)));
-    list.get(index).map(drop).ok_or_else(missing)
-}
-
 fn shift<T>(list: &mut Vec<T>, from: usize, to: usize) {
     let entry = list.remove(from);
     list.insert(to, entry);
@@ -273,9 +257,9 @@ fn rename<'a>(
     renamed
 }
 
-fn table_of(entry: &impl Serialize) -> Result<Table, EditError> {
+fn table_of(rule: &Rule) -> Result<Table, EditError> {
     let flawed = |error: &dyn fmt::Display| EditError::Flawed(error.to_string());
-    let text = toml::to_string(entry).map_err(|error| flawed(&error))?;
+    let text = toml::to_string(rule).map_err(|error| flawed(&error))?;
     let document: DocumentMut = text.parse().map_err(|error| flawed(&error))?;
     Ok(document
         .iter()
@@ -376,16 +360,12 @@ action = "authenticated" # see the contract
             let members = (0..9).map(|number| format!("\"{number}\"").parse().unwrap());
             draft.set_group(&Name::fixed("a.b"), members.collect());
             draft
-                .add_test(toml::from_str("name = 'x'\nclass = 'opaque'\nexpect = 'deny'").unwrap())
-                .unwrap();
-            draft
                 .insert_rule(9, rule("group = 'a.b'\naction = 'deniable'"))
                 .unwrap();
             draft.move_rule(draft.rules().len() - 1, 0).unwrap();
             text_of(&draft);
 
             draft.remove_rule(0).unwrap();
-            draft.remove_test(0).unwrap();
             draft.remove_group(&Name::fixed("a.b")).unwrap();
             text_of(&draft);
         }
@@ -403,7 +383,7 @@ action = "authenticated" # see the contract
 
         for (result, expected) in [
             (draft.move_rule(0, 3), "there is no rule 4"),
-            (draft.remove_test(0), "there is no test 1"),
+            (draft.remove_rule(3), "there is no rule 4"),
             (draft.remove_group(&north), "rule 1 names the group"),
             (
                 draft.set_rule(0, rule("action = 'both'")),

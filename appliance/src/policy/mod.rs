@@ -15,7 +15,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use amphikey::Mode;
 use c1222::{ApTitle, TableId};
 
-pub use self::changes::{Change, ChangeKind, Part};
+pub use self::changes::Change;
 pub use self::classify::{Content, Inspected};
 pub use self::draft::{Draft, EditError};
 pub use self::explain::{Explanation, Message, Outcome};

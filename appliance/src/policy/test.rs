@@ -14,21 +14,17 @@ use crate::name::Name;
 
 /// A [`Message`], and what must become of it. It depends on nothing outside its policy, so a meter
 /// does not imply its device.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Test {
     pub name: String,
     pub device: Option<Name>,
-    #[serde(
-        default,
-        with = "as_text::optional",
-        skip_serializing_if = "Option::is_none"
-    )]
+    #[serde(default, with = "as_text::optional")]
     pub meter: Option<ApTitle>,
     pub direction: Option<Direction>,
     pub listener: Option<Name>,
     pub class: Class,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[serde(default)]
     pub tables: Vec<Table>,
     /// Any of these passes.
     #[serde(deserialize_with = "one_or_more")]

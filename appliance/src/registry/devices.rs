@@ -4,12 +4,6 @@ use super::{KeyState, Tables, parsed};
 use crate::name::Name;
 
 impl Tables<'_> {
-    pub fn device_names(&self) -> Result<Vec<Name>> {
-        self.rows("SELECT name FROM devices ORDER BY name", [], |row| {
-            parsed(row, 0)
-        })
-    }
-
     pub fn has_device(&self, name: &Name) -> Result<bool> {
         Ok(!self
             .rows(

@@ -1,12 +1,13 @@
 //! Putting a spare gateway in a dead one's place.
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::{Trust, describe, operator, revoke};
+use super::{Device, Trust, describe, operator, revoke};
 use crate::config::tunnel::End;
 use crate::name::Name;
+use crate::policy::Draft;
 use crate::refusal::Refusal;
 use crate::service::meters::MAX_METERS_PER_DEVICE;
 use crate::service::policy::draft_in_force;
@@ -28,23 +29,15 @@ impl Node {
     pub fn replace_device(&mut self, old: &Name, spare: &Name) -> Result<Replacement> {
         let (editor, actor) = (self.policy_editor()?, self.actor.clone());
         let mut replacement = self.change(operator("device.replace", old), |tables, deed| {
-            let refuse = |message: String| Refusal::conflict(message).at("spare");
-            ensure!(old != spare, Refusal::invalid("a device cannot be its own spare").at("spare"));
-            let (meters, standing) = (describe(tables, old)?.meters, describe(tables, spare)?);
-            ensure!(
-                standing.trust == Trust::Verified,
-                refuse(format!("the spare must be verified, and {spare:?} is {}", standing.trust))
-            );
-            ensure!(
-                meters + standing.meters <= MAX_METERS_PER_DEVICE,
-                refuse(format!("{spare:?} would have more than {MAX_METERS_PER_DEVICE} meters, which is the limit for one device"))
-            );
+            let meters = describe(tables, old)?.meters;
+            check_spare(old, meters, &describe(tables, spare)?)?;
 
             let mut draft = draft_in_force(tables)?;
-            let warnings = draft.named_devices().filter(|(name, _)| *name == spare).map(|(_, place)| {
-                format!("the policy named {spare:?} already, in {place}, and that now bears on these meters too")
-            });
-            let mut replacement = Replacement { meters, policy_revision: None, warnings: warnings.collect() };
+            let mut replacement = Replacement {
+                meters,
+                policy_revision: None,
+                warnings: places_of(spare, &draft),
+            };
             if draft.named_devices().any(|(name, _)| name == old) {
                 draft.replace_device(old, spare);
                 let applied = editor
@@ -71,4 +64,29 @@ impl Node {
         }
         Ok(replacement)
     }
+}
+
+fn check_spare(old: &Name, meters: usize, spare: &Device) -> Result<(), Refusal> {
+    let Device { name, trust, .. } = spare;
+    let refusal = if name == old {
+        Refusal::invalid("a device cannot be its own spare")
+    } else if *trust != Trust::Verified {
+        Refusal::conflict(format!(
+            "the spare must be verified, and {name:?} is {trust}"
+        ))
+    } else if meters + spare.meters > MAX_METERS_PER_DEVICE {
+        Refusal::conflict(format!(
+            "{name:?} would pass the limit of {MAX_METERS_PER_DEVICE} meters for one device"
+        ))
+    } else {
+        return Ok(());
+    };
+    Err(refusal.at("spare"))
+}
+
+/// A warning for each place where the policy names the spare already.
+fn places_of(spare: &Name, policy: &Draft) -> Vec<String> {
+    let places = policy.named_devices().filter(|(name, _)| *name == spare);
+    let warn = |(_, place)| format!("{place} names {spare:?}, and now bears on these meters too");
+    places.map(warn).collect()
 }
