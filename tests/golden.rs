@@ -219,5 +219,7 @@ fn populate(hub: &Node) {
     hub.add_rule("device = \"pole-8\"\naction = \"deny\"\nreason = \"a golden rule\"");
     run(&["api-token", "create", "billing", "--role", "viewer"]);
     run(&["user", "add", "admin"]);
+    run(&["token", "issue", "pole-11"]);
+    run(&["device", "rotate", "pole-8"]);
     run(&["backup", "set-key", &golden("keys-1/recovery.pub")]);
 }
