@@ -14,7 +14,12 @@ fn the_demo_checks_itself() {
     let demo = Finished::run(amphikey().args(["demo", "--check", "--meters", "5"]), b"");
     let shown = demo.success();
     assert_eq!(shown.matches("kWh   deniable").count(), 5, "{shown}");
-    for expected in ["12644 bytes", "1152 bytes", "completed   authenticated"] {
+    for expected in [
+        "12644 bytes",
+        "1152 bytes",
+        "completed   authenticated",
+        "web interface shows the gateway",
+    ] {
         assert!(shown.contains(expected), "{shown}");
     }
 }

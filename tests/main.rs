@@ -18,6 +18,7 @@ mod inventory;
 mod modes;
 mod monitoring;
 mod operation;
+mod pages;
 mod policy;
 mod read;
 mod receipts;

@@ -4,6 +4,7 @@ use askama::Template;
 use askama::filters::HtmlSafe;
 
 use crate::icon::Icon;
+use crate::values::Sentence;
 
 /// The values of a page's fields, and what is wrong with them.
 #[derive(Debug, Clone, Default)]
@@ -19,7 +20,7 @@ pub struct Form {
 pub struct FormError {
     /// The name of the field that is at fault, if one is.
     pub field: Option<String>,
-    /// A sentence.
+    /// It is shown as a sentence, with what stands in backticks as code.
     pub message: String,
 }
 

@@ -91,14 +91,13 @@ pub enum Badge {
     KeyChanged,
     Revoked,
     Retired,
-    Enrolling,
+    Keyless,
     Authenticated,
     Deniable,
     BothModes,
     Denied,
     Done,
     Refused,
-    Failed,
 }
 
 impl HtmlSafe for Badge {}
@@ -111,14 +110,13 @@ impl Badge {
             Self::KeyChanged => ("Key changed", "bad"),
             Self::Revoked => ("Revoked", "plain"),
             Self::Retired => ("Retired", "plain"),
-            Self::Enrolling => ("Awaiting enrolment", "plain"),
+            Self::Keyless => ("No key", "plain"),
             Self::Authenticated => ("Authenticated", "authenticated"),
             Self::Deniable => ("Deniable", "deniable"),
             Self::BothModes => ("Either mode", "plain"),
             Self::Denied => ("Denied", "bad"),
             Self::Done => ("Done", "good"),
             Self::Refused => ("Refused", "bad"),
-            Self::Failed => ("Failed", "bad"),
         }
     }
 }
@@ -134,13 +132,38 @@ pub struct Listing<T> {
     pub next: Option<String>,
 }
 
-impl<T> From<Vec<T>> for Listing<T> {
-    fn from(rows: Vec<T>) -> Self {
+impl<T> Default for Listing<T> {
+    fn default() -> Self {
         Self {
-            rows,
+            rows: Vec::new(),
             first: None,
             next: None,
         }
+    }
+}
+
+/// A message of the service layer, made into a sentence. What stands in backticks is code.
+#[derive(Template)]
+#[template(
+    source = r#"{% for part in self.0.split('`') %}{% if loop.index0 % 2 == 1 %}<code>{{ part }}</code>{% else %}{{ part }}{% endif %}{% endfor %}"#,
+    ext = "html"
+)]
+pub(crate) struct Sentence(String);
+
+impl HtmlSafe for Sentence {}
+
+impl Sentence {
+    pub fn of(text: &str) -> Self {
+        let mut text = text.trim().to_owned();
+        // A first word with more than letters in it is a name or an address.
+        let first_word = text.split([' ', ',']).next().unwrap_or_default();
+        if !first_word.is_empty() && first_word.bytes().all(|byte| byte.is_ascii_lowercase()) {
+            text[..1].make_ascii_uppercase();
+        }
+        if !text.is_empty() && !text.ends_with(['.', '?', '!']) {
+            text.push('.');
+        }
+        Self(text)
     }
 }
 
@@ -157,6 +180,21 @@ mod tests {
         assert_eq!(
             [Count(1).of("meter"), Count(0).of("meter")],
             ["1 meter", "0 meters"]
+        );
+    }
+
+    #[test]
+    fn messages_become_sentences() {
+        let shown =
+            ["run `a <b>`", "pole-7 is down.", "é", ""].map(|text| Sentence::of(text).to_string());
+        assert_eq!(
+            shown,
+            [
+                "Run <code>a &#60;b&#62;</code>.",
+                "pole-7 is down.",
+                "é.",
+                ""
+            ]
         );
     }
 

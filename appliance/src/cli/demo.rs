@@ -13,9 +13,12 @@ pub struct Args {
     /// How many meters to simulate
     #[arg(long, value_name = "N", default_value_t = 3, value_parser = clap::value_parser!(u16).range(1..=1000))]
     meters: u16,
-    /// Run once, and exit with 0 only if each reading and the command really arrived, in its mode
+    /// Run once, and exit with 0 only if each reading and the command really arrived, in its mode, and the web interface is served
     #[arg(long)]
     check: bool,
+    /// Keep polling, and serving the web interface, even if the output is not a terminal
+    #[arg(long, conflicts_with = "check")]
+    keep_running: bool,
     /// The signature scheme of both nodes
     #[arg(long, value_enum, default_value = "raccoon")]
     signature: Signature,
@@ -24,7 +27,7 @@ pub struct Args {
 pub fn run(args: Args) -> Result<()> {
     let _log = log::start(log::Options::QUIET)?;
     raise_file_limit();
-    let keeps_polling = !args.check && io::stdout().is_terminal();
+    let keeps_polling = args.keep_running || !args.check && io::stdout().is_terminal();
 
     super::block_on(async {
         let stop = super::stop_signal()?;

@@ -164,7 +164,7 @@ impl Default for Previews {
 }
 
 impl Previews {
-    fn hold(&self, owner: &str, preview: MeterPreview) -> String {
+    pub fn hold(&self, owner: &str, preview: MeterPreview) -> String {
         let (id, weight) = (hex::encode(rand::random::<[u8; 16]>()), preview.weight());
         let mut held = self.lock();
         let weight_of = |held: &VecDeque<Held>| held.iter().map(|held| held.weight).sum::<usize>();

@@ -80,7 +80,7 @@ async fn offer_setup(app: App, web_url: String) {
 async fn serve(app: App, tell_url: oneshot::Sender<Option<String>>) {
     let router = Router::new()
         .merge(api::router(&app))
-        .merge(pages::router())
+        .merge(pages::router(&app))
         .layer(middleware::from_fn(guard::guard))
         .with_state(app.clone());
     let (mut configs, mut connections) = (app.gateway.config(), Connections::new(router));

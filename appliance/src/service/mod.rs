@@ -52,11 +52,11 @@ pub use self::audit::{AuditEntry, AuditQuery, AuditVerdict};
 pub use self::backup::{BackupOptions, BackupSummary, RecoveryKeyInfo};
 pub use self::bearer::Bearer;
 pub use self::devices::{
-    Device, DeviceDetail, DeviceFilter, DeviceTotals, KeyImport, KeyImportOptions, Replacement,
-    Trust,
+    Device, DeviceDetail, DeviceFilter, DeviceTotals, KeyImport, KeyImportOptions, KeyOfDevice,
+    Replacement, Trust,
 };
-pub use self::doctor::{Diagnosis, Finding, Probe, TestRead, Verdict};
-pub use self::enrolment::{EnrolmentToken, IssuedToken, NewToken, TokenPurpose};
+pub use self::doctor::{Diagnosis, Finding, Hop, Place, Probe, Subject, TestRead, Verdict};
+pub use self::enrolment::{EnrolmentToken, IssuedToken, NewToken, TokenPurpose, TokenState};
 pub use self::evidence::{EvidenceEntry, EvidenceFilter, Verification};
 pub use self::field_keys::{Proved, Successor};
 pub use self::init::{NewNode, NewRole};

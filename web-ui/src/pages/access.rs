@@ -4,6 +4,7 @@ use askama::Template;
 
 use crate::Frame;
 use crate::icon::Icon;
+use crate::values::Sentence;
 
 /// Asks for a name, a password and perhaps a one-time code.
 #[derive(Debug, Template)]

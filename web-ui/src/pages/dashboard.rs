@@ -7,6 +7,7 @@ use super::diagnosis::Diagnosis;
 use super::records::AuditEntry;
 use crate::chart::Chart;
 use crate::icon::Icon;
+use crate::values::Sentence;
 use crate::{Activity, Count, Frame, Time};
 
 /// The dashboard of a hub or of a field gateway.
@@ -15,9 +16,9 @@ use crate::{Activity, Count, Frame, Time};
 pub struct Dashboard {
     pub frame: Frame,
     pub ap_title: String,
+    /// Where it takes plain C12.22.
+    pub listeners: Vec<String>,
     pub live: Live,
-    /// On a hub, until every step is done.
-    pub checklist: Option<Checklist>,
     /// On a field gateway.
     pub diagnosis: Option<Diagnosis>,
     pub refusals: Vec<Refusal>,
@@ -28,14 +29,18 @@ pub struct Dashboard {
 #[derive(Debug)]
 pub struct Live {
     pub alarms: Alarms,
+    /// On a hub, until a meter has answered.
+    pub checklist: Option<Checklist>,
     pub figures: Figures,
 }
 
 impl Live {
     /// Each part's HTML, under the name of the server-sent event that replaces it.
-    pub fn parts(&self) -> askama::Result<[(&'static str, String); 2]> {
+    pub fn parts(&self) -> askama::Result<[(&'static str, String); 3]> {
+        let checklist = self.checklist.as_ref().map(Checklist::render).transpose()?;
         Ok([
             ("alarms", self.alarms.render()?),
+            ("checklist", checklist.unwrap_or_default()),
             ("figures", self.figures.render()?),
         ])
     }
@@ -45,7 +50,9 @@ impl Live {
 #[derive(Debug, Default, Template)]
 #[template(path = "dashboard/alarms.html")]
 pub struct Alarms {
-    pub messages: Vec<String>,
+    /// The first few of `total`.
+    pub raised: Vec<Alarm>,
+    pub total: Count,
     /// Devices that have offered another key.
     pub key_changed: Count,
     /// Devices whose fingerprint nobody has confirmed.
@@ -53,6 +60,15 @@ pub struct Alarms {
 }
 
 impl HtmlSafe for Alarms {}
+
+/// A condition that lasts until its cause is gone.
+#[derive(Debug)]
+pub struct Alarm {
+    pub message: String,
+    pub remedy: String,
+    pub device: Option<String>,
+    pub since: Time,
+}
 
 /// The numbers and the charts.
 #[derive(Debug, Template)]
@@ -75,19 +91,22 @@ pub enum Links {
 }
 
 /// The way from an empty hub to the first reading.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Default, Template)]
+#[template(path = "dashboard/checklist.html")]
 pub struct Checklist {
+    /// The user may take the steps.
+    pub may_act: bool,
     pub has_device: bool,
     pub has_link: bool,
     /// Any meter's ApTitle.
     pub meter: Option<String>,
-    pub has_read: bool,
 }
+
+impl HtmlSafe for Checklist {}
 
 /// A message or connection that the node turned away.
 #[derive(Debug)]
 pub struct Refusal {
     pub time: Time,
-    pub reason: String,
-    pub detail: String,
+    pub message: String,
 }

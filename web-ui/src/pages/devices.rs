@@ -5,6 +5,7 @@ use askama::Template;
 use super::meters::MeterRow;
 use super::records::AuditEntry;
 use crate::icon::Icon;
+use crate::values::Sentence;
 use crate::{Badge, Count, Frame, Listing, Time};
 
 /// The list, with its search and bulk actions.
@@ -22,6 +23,8 @@ pub struct DeviceRow {
     pub name: String,
     pub trust: Badge,
     pub is_up: bool,
+    /// When the link last came up or went down.
+    pub since: Option<Time>,
     pub meters: Count,
     /// The key that is in force, or else the newest.
     pub key: Option<Key>,
@@ -42,7 +45,7 @@ impl Key {
         letters.chunks(4).map(String::from_iter).collect()
     }
 
-    fn short(&self) -> String {
+    pub(crate) fn short(&self) -> String {
         self.fingerprint.chars().take(12).collect()
     }
 }
@@ -53,8 +56,11 @@ impl Key {
 pub struct Device {
     pub frame: Frame,
     pub device: DeviceRow,
-    /// What a rotation under way is waiting for.
-    pub rotation: Option<String>,
+    /// What it has yet to do.
+    pub rotations: Vec<String>,
+    /// What is known of why it is down.
+    pub trouble: Vec<String>,
+    pub groups: Vec<String>,
     pub former_keys: Vec<(Key, Badge)>,
     pub sessions: Vec<Session>,
     pub tunnels: Vec<Tunnel>,
@@ -75,9 +81,10 @@ pub struct Session {
 /// A device's use of a tunnel.
 #[derive(Debug)]
 pub struct Tunnel {
-    pub name: String,
+    pub listen: String,
     pub mode: Badge,
-    pub detail: String,
+    pub connections: Count,
+    pub problem: Option<String>,
 }
 
 /// Issues an enrolment token, and lists those that are open.
@@ -103,6 +110,9 @@ pub struct TokenIssued {
     pub frame: Frame,
     pub device: String,
     pub token: String,
+    /// Where the gateway will dial.
+    pub urls: Vec<String>,
+    pub needs_approval: bool,
     pub expires: Time,
 }
 
@@ -158,6 +168,14 @@ pub struct Replace {
     pub frame: Frame,
     pub name: String,
     pub meters: Count,
+}
+
+/// Asks before a device is struck from the list.
+#[derive(Debug, Template)]
+#[template(path = "devices/remove.html")]
+pub struct Remove {
+    pub frame: Frame,
+    pub name: String,
 }
 
 /// One name, or how many there are.

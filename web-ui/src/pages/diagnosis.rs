@@ -4,6 +4,7 @@ use askama::Template;
 use askama::filters::HtmlSafe;
 
 use crate::icon::Icon;
+use crate::values::Sentence;
 
 /// A picture of the path, and the checks behind it.
 #[derive(Debug, Template)]
@@ -22,18 +23,19 @@ impl Diagnosis {
     }
 }
 
-/// A machine on the path, with the verdict on the hop that leads to it.
+/// A place on the path, with the verdict on the hop that leads to it.
 #[derive(Debug)]
 pub struct Stop {
     pub place: Place,
     pub verdict: Verdict,
 }
 
-/// The machines that a message passes.
+/// What a message passes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Place {
     HeadEnd,
     Hub,
+    Link,
     Gateway,
     Meter,
 }
@@ -43,6 +45,7 @@ impl Place {
         match self {
             Self::HeadEnd => ("Head-end", Icon::HeadEnd),
             Self::Hub => ("Hub", Icon::Hub),
+            Self::Link => ("Link", Icon::Link),
             Self::Gateway => ("Gateway", Icon::Device),
             Self::Meter => ("Meter", Icon::Meter),
         }

@@ -4,6 +4,7 @@ use askama::Template;
 
 use super::diagnosis::Diagnosis;
 use crate::icon::Icon;
+use crate::values::Sentence;
 use crate::{Badge, Count, Frame, Listing, Time};
 
 /// The list, with its search.
@@ -11,6 +12,7 @@ use crate::{Badge, Count, Frame, Listing, Time};
 #[template(path = "meters/list.html")]
 pub struct Meters {
     pub frame: Frame,
+    pub total: Count,
     pub meters: Listing<MeterRow>,
 }
 
@@ -45,7 +47,8 @@ pub struct Unregistered {
 pub struct Sighting {
     pub ap_title: String,
     pub device: Option<String>,
-    pub address: Option<String>,
+    /// The device that it should be behind, if it has spoken to another.
+    pub registered_to: Option<String>,
     pub seen: Time,
 }
 
@@ -81,11 +84,12 @@ impl Reading {
     }
 }
 
-/// Adds one meter.
+/// Adds or changes one meter.
 #[derive(Debug, Template)]
-#[template(path = "meters/add.html")]
-pub struct AddMeter {
+#[template(path = "meters/edit.html")]
+pub struct EditMeter {
     pub frame: Frame,
+    pub is_new: bool,
 }
 
 /// Asks before removing a meter.

@@ -3,7 +3,8 @@
 use askama::Template;
 
 use crate::icon::Icon;
-use crate::{Badge, Count, Frame, Listing, Time};
+use crate::values::Sentence;
+use crate::{Badge, Count, Form, Frame, Listing, Time};
 
 /// The rules and groups in force, or those of the user's draft.
 #[derive(Debug, Template)]
@@ -19,7 +20,7 @@ pub struct Rules {
 #[derive(Debug, Clone)]
 pub struct Standing {
     /// The version in force.
-    pub version: u64,
+    pub version: i64,
     pub is_draft: bool,
     /// Sent back with each edit, so that one from an outdated page is refused.
     pub stamp: String,
@@ -41,6 +42,25 @@ pub struct Rule {
 }
 
 impl Rule {
+    /// Puts the rule into the fields of [`EditRule`].
+    pub fn fill(self, form: &mut Form) {
+        let values = [
+            ("device", self.device),
+            ("group", self.group),
+            ("meter", self.meter),
+            ("direction", self.direction),
+            ("listener", self.listener),
+            ("class", self.class),
+            ("tables", self.tables),
+            ("action", self.action),
+            ("sign", self.sign),
+            ("reason", self.reason),
+        ];
+        for (field, value) in values {
+            form.suggest(field, value);
+        }
+    }
+
     fn subject(&self) -> &'static str {
         match self.class.as_str() {
             "telemetry" => "Readings",
@@ -132,6 +152,7 @@ pub struct Outcome {
     /// The number of the rule that decides, from 1.
     pub rule: Option<usize>,
     pub reason: String,
+    pub notes: Vec<String>,
 }
 
 /// What applying the draft would change.
@@ -185,8 +206,8 @@ pub struct History {
 /// Who applied a policy, when, and why.
 #[derive(Debug)]
 pub struct Version {
-    pub number: u64,
-    pub time: Option<Time>,
+    pub number: i64,
+    pub time: Time,
     pub author: String,
     pub note: String,
 }
@@ -196,8 +217,8 @@ pub struct Version {
 #[template(path = "policy/rollback.html")]
 pub struct Rollback {
     pub frame: Frame,
-    pub number: u64,
-    pub in_force: u64,
+    pub number: i64,
+    pub in_force: i64,
     pub effects: Effects,
 }
 

@@ -3,6 +3,7 @@
 use askama::Template;
 
 use crate::icon::Icon;
+use crate::values::Sentence;
 use crate::{Badge, Count, Frame, Listing, Time};
 
 /// Messages that travelled in Authenticated Mode.
@@ -48,7 +49,6 @@ pub struct Verified {
     pub sealed_by: String,
     pub sessions: Count,
     pub messages: Count,
-    pub withheld: Count,
 }
 
 /// The audit log, newest first.
@@ -56,6 +56,7 @@ pub struct Verified {
 #[template(path = "records/audit.html")]
 pub struct Audit {
     pub frame: Frame,
+    pub is_filtered: bool,
     pub entries: Listing<AuditEntry>,
 }
 
@@ -70,4 +71,60 @@ pub struct AuditEntry {
     pub subject: String,
     pub detail: String,
     pub outcome: Badge,
+}
+
+impl AuditEntry {
+    /// The action in words that the subject can follow. One without such words shows as it is.
+    pub(crate) fn deed(&self) -> &str {
+        match self.action.as_str() {
+            "account.password" => "Password change",
+            "account.totp-off" => "Authenticator app turned off",
+            "account.totp-on" => "Authenticator app turned on",
+            "api-token.create" => "New API token",
+            "api-token.revoke" => "Revocation of the API token",
+            "backup.create" => "Backup",
+            "backup.restore" => "Restore",
+            "backup.set-key" => "New recovery key",
+            "device.add" => "New key for",
+            "device.announce" => "Next key of",
+            "device.enrol" => "Enrolment of",
+            "device.import" => "Import of keys",
+            "device.reject" => "Rejection of a key for",
+            "device.remove" | "meter.remove" | "user.remove" => "Removal of",
+            "device.replace" => "Replacement of",
+            "device.revoke" => "Revocation of",
+            "device.rotate" => "Order to rotate",
+            "device.rotate-all" => "Order to rotate every device",
+            "device.rotated" => "Completed rotation of",
+            "device.trust" => "Confirmation of",
+            "evidence.export" => "Download of evidence",
+            "key.retire" => "Retirement of a hub key",
+            "key.rotate" => "New hub key",
+            "login" => "Login",
+            "logout" => "Logout",
+            "meter.add" => "New meter",
+            "meter.import" => "Import of meters",
+            "meter.read" => "Test read of",
+            "meter.update" | "user.update" => "Change to",
+            "node.init" => "Set-up of this node",
+            "page.request" => "Request for",
+            "policy.apply" | "policy.group" => "Policy change",
+            "policy.rollback" => "Policy rollback",
+            "token.issue" => "Enrolment token for",
+            "token.revoke" => "Cancellation of an enrolment token",
+            "user.add" => "New user",
+            "user.link" => "Login link for",
+            other => other,
+        }
+    }
+
+    /// Nothing, if it would only repeat who acted.
+    pub(crate) fn shown_subject(&self) -> &str {
+        let is_own = self.action.starts_with("log") || self.action.starts_with("account.");
+        if is_own && self.subject == self.actor {
+            ""
+        } else {
+            &self.subject
+        }
+    }
 }

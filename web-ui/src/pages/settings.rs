@@ -5,7 +5,8 @@ use askama::Template;
 use super::devices::Key;
 use crate::icon::Icon;
 use crate::qr::Qr;
-use crate::{Frame, Role, Time};
+use crate::values::Sentence;
+use crate::{Count, Frame, Role, Time};
 
 /// One's own password and second factor.
 #[derive(Debug, Template)]
@@ -20,6 +21,8 @@ pub struct Account {
 #[template(path = "settings/totp.html")]
 pub struct StartTotp {
     pub frame: Frame,
+    /// Names this offer to the server.
+    pub salt: String,
     /// In Base32.
     pub secret: String,
     /// The `otpauth:` address that the QR code holds.
@@ -47,7 +50,7 @@ pub struct UserRow {
     pub name: String,
     pub role: Role,
     pub has_totp: bool,
-    pub added: Time,
+    pub last_login: Option<Time>,
 }
 
 /// Changes a user's role, or recovers their account.
@@ -99,8 +102,23 @@ pub struct RevokeToken {
 pub struct NodeKey {
     pub frame: Frame,
     pub key: Key,
-    /// What a rotation under way is waiting for.
-    pub rotation: Option<String>,
+    pub former: Vec<FormerKey>,
+}
+
+/// A key that the hub still answers under.
+#[derive(Debug)]
+pub struct FormerKey {
+    pub key: Key,
+    /// How many know the hub by no later one.
+    pub devices: Count,
+}
+
+/// Asks before a former key is destroyed.
+#[derive(Debug, Template)]
+#[template(path = "settings/key_retire.html")]
+pub struct RetireHubKey {
+    pub frame: Frame,
+    pub fingerprint: String,
 }
 
 /// Asks before rotating the hub's key.

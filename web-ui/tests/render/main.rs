@@ -57,6 +57,19 @@ fn each_post_carries_the_csrf_token_and_no_get_does() {
 }
 
 #[test]
+fn a_confirmation_sends_on_the_name_that_it_asks_about() {
+    let mut pages = Samples::new("pole-7", Role::Admin).pages();
+    pages.retain(|(_, html)| html.contains(r#"type="hidden" name="name""#));
+    assert!(pages.len() > 5);
+    for (page, html) in pages {
+        assert!(
+            html.contains(r#"type="hidden" name="name" value="pole-7""#),
+            "{page}"
+        );
+    }
+}
+
+#[test]
 fn a_viewer_is_offered_no_change() {
     let browsable = [
         "dashboard",
@@ -73,8 +86,8 @@ fn a_viewer_is_offered_no_change() {
     for (page, html) in pages {
         assert_eq!(
             html.matches(r#"method="post""#).count(),
-            1,
-            "{page}: only to log out"
+            1 + usize::from(page == "meter"),
+            "{page}: only to log out, and to check a path"
         );
     }
 }

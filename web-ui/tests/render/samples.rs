@@ -102,10 +102,21 @@ impl Samples {
         };
         let live = |links| Live {
             alarms: Alarms {
-                messages: vec![self.name()],
+                raised: vec![Alarm {
+                    message: self.name(),
+                    remedy: self.name(),
+                    device: Some(self.name()),
+                    since: ago(7),
+                }],
+                total: Count(1),
                 key_changed: Count(1),
                 unverified: Count(2),
             },
+            checklist: Some(Checklist {
+                has_device: true,
+                meter: Some(self.name()),
+                ..Checklist::default()
+            }),
             figures: Figures {
                 links,
                 authenticated_sessions: Count(1984),
@@ -115,11 +126,10 @@ impl Samples {
         };
         pages![self.frame("/");
             "dashboard": Dashboard {
-                ap_title: ".77.1".into(),
+                ap_title: ".77.1".into(), listeners: vec!["10.0.0.2:1154".into()],
                 live: live(Links::Devices { up: Count(1984), down: Count(16) }),
-                checklist: Some(Checklist { has_device: true, meter: Some(self.name()), ..Checklist::default() }),
-                diagnosis: Some(self.diagnosis()),
-                refusals: vec![Refusal { time: ago(3), reason: self.name(), detail: self.name() }],
+                                diagnosis: Some(self.diagnosis()),
+                refusals: vec![Refusal { time: ago(3), message: self.name() }],
                 changes: self.audit(),
             },
         ]
@@ -160,6 +170,7 @@ impl Samples {
             name: self.name(),
             trust,
             is_up: trust == Badge::Verified,
+            since: Some(ago(41)),
             meters: Count(1200),
             key: Some(key()),
         }
@@ -183,25 +194,26 @@ impl Samples {
             Badge::Revoked,
         ];
         pages![self.frame("/devices");
-            "devices": Devices { total: Count(2000), devices: listing(states.map(|trust| self.device(trust))) },
-            "device": Device {
-                device: self.device(Badge::KeyChanged),
-                rotation: Some(self.name()),
-                former_keys: vec![(key(), Badge::Retired)],
-                sessions: vec![Session { mode: Badge::Deniable, address: "10.1.0.7:40112".into(), messages: Count(8120), opened: ago(41) }],
-                tunnels: vec![Tunnel { name: self.name(), mode: Badge::Authenticated, detail: self.name() }],
-                meters: vec![self.meter()],
-                history: self.audit(),
-            },
-            "enrol": Enrol { open: listing([OpenToken { id: self.name(), device: self.name(), expires: ago(-600) }]) },
-            "token": TokenIssued { device: self.name(), token: "sample".repeat(30), expires: ago(-600) },
-            "upload": UploadKey {},
-            "import-keys": ImportKeys { problems: vec![self.name()] },
-            "confirm": ConfirmKey { name: self.name(), offered: key(), current: Some(key()) },
-            "rotate": Rotate { names: vec![self.name()] },
-            "revoke": Revoke { names: vec![self.name(), self.name()], meters: Count(2400) },
-            "replace": Replace { name: self.name(), meters: Count(1200) },
-        ]
+                   "devices": Devices { total: Count(2000), devices: listing(states.map(|trust| self.device(trust))) },
+                   "device": Device {
+                       device: self.device(Badge::KeyChanged),
+                       rotations: vec![self.name()], trouble: vec![self.name()], groups: vec![self.name()],
+        former_keys: vec![(key(), Badge::Retired)],
+                       sessions: vec![Session { mode: Badge::Deniable, address: "10.1.0.7:40112".into(), messages: Count(8120), opened: ago(41) }],
+                       tunnels: vec![Tunnel { listen: "10.0.0.2:502".into(), mode: Badge::Authenticated, connections: Count(1), problem: Some(self.name()) }],
+                       meters: vec![self.meter()],
+                       history: self.audit(),
+                   },
+                   "enrol": Enrol { open: listing([OpenToken { id: self.name(), device: self.name(), expires: ago(-600) }]) },
+                   "token": TokenIssued { device: self.name(), token: "sample".repeat(30), urls: vec![self.name()], needs_approval: true, expires: ago(-600) },
+                   "upload": UploadKey {},
+                   "import-keys": ImportKeys { problems: vec![self.name()] },
+                   "confirm": ConfirmKey { name: self.name(), offered: key(), current: Some(key()) },
+                   "rotate": Rotate { names: vec![self.name()] },
+                   "revoke": Revoke { names: vec![self.name(), self.name()], meters: Count(2400) },
+                   "remove": Remove { name: self.name() },
+                   "replace": Replace { name: self.name(), meters: Count(1200) },
+               ]
     }
 
     fn meters(&self) -> Rendered {
@@ -216,11 +228,11 @@ impl Samples {
             ..self.meter()
         };
         pages![self.frame("/meters");
-            "meters": Meters { meters: listing([self.meter(), self.meter()]) },
+            "meters": Meters { total: Count(2), meters: listing([self.meter(), self.meter()]) },
             "silent": Silent { meters: listing([self.meter()]) },
-            "unregistered": Unregistered { sightings: listing([Sighting { ap_title: self.name(), device: Some(self.name()), address: Some(self.name()), seen: ago(9) }]) },
+            "unregistered": Unregistered { sightings: listing([Sighting { ap_title: self.name(), device: Some(self.name()), registered_to: Some(self.name()), seen: ago(9) }]) },
             "meter": Meter { meter: self.meter(), diagnosis: self.diagnosis(), reading: Some(reading) },
-            "add-meter": AddMeter {},
+            "edit-meter": EditMeter { is_new: true },
             "remove-meter": RemoveMeter { meter: self.meter() },
             "import": Import { problems: vec![self.name()] },
             "preview": Preview {
@@ -261,7 +273,7 @@ impl Samples {
         };
         let version = |number| Version {
             number,
-            time: Some(ago(50)),
+            time: ago(50),
             author: self.name(),
             note: self.name(),
         };
@@ -269,6 +281,7 @@ impl Samples {
             Some(Outcome {
                 mode,
                 rule: Some(1),
+                notes: vec![self.name()],
                 reason: self.name(),
             })
         };
@@ -304,13 +317,12 @@ impl Samples {
             sealed_by: key().fingerprint,
             sessions: Count(2),
             messages: Count(48),
-            withheld: Count(1),
         };
         pages![self.frame("/evidence");
             "evidence": Evidence { is_filtered: false, messages: listing([message]) },
             "export": ExportEvidence {},
             "verify": VerifyEvidence { verified: Some(verified) },
-            "audit": Audit { entries: listing(self.audit()) },
+            "audit": Audit { is_filtered: false, entries: listing(self.audit()) },
         ]
     }
 
@@ -319,7 +331,7 @@ impl Samples {
             name: self.name(),
             role: Role::Operator,
             has_totp: true,
-            added: ago(9000),
+            last_login: Some(ago(9000)),
         };
         let token = TokenRow {
             name: self.name(),
@@ -329,14 +341,15 @@ impl Samples {
         };
         pages![self.frame("/settings");
             "account": Account { has_totp: false },
-            "totp": StartTotp { secret: "SAMPLE".repeat(5), uri: format!("otpauth://totp/{}", self.name) },
+            "totp": StartTotp { salt: "00".into(), secret: "SAMPLE".repeat(5), uri: format!("otpauth://totp/{}", self.name) },
             "totp-off": StopTotp {},
             "users": Users { users: vec![user()] },
             "user": EditUser { account: user() },
             "remove-user": RemoveUser { name: self.name() },
             "tokens": Tokens { tokens: vec![token], created: Some("sample".repeat(8)) },
             "revoke-token": RevokeToken { name: self.name() },
-            "key": NodeKey { key: key(), rotation: Some(self.name()) },
+            "key": NodeKey { key: key(), former: vec![FormerKey { key: key(), devices: Count(3) }] },
+            "retire-hub-key": RetireHubKey { fingerprint: key().fingerprint },
             "rotate-hub-key": RotateHubKey {},
             "backup": Backup { recovery_key: Some(key().fingerprint) },
         ]

@@ -8,7 +8,7 @@ use amphikey::{Fingerprint, PublicKey};
 use anyhow::{Result, bail, ensure};
 
 use self::directory::describe;
-pub use self::directory::{Device, DeviceDetail, DeviceFilter, DeviceTotals, Trust};
+pub use self::directory::{Device, DeviceDetail, DeviceFilter, DeviceTotals, KeyOfDevice, Trust};
 pub use self::import::{KeyImport, KeyImportOptions};
 pub use self::replace::Replacement;
 use super::keys::{RETIRED, REVOKED, add_key};

@@ -12,8 +12,8 @@ use anyhow::{Result, ensure};
 use c1222::tables::ManufacturerId;
 use c1222::{ApTitle, TableId};
 
-use self::report::{Check, Subject};
-pub use self::report::{Diagnosis, Finding, Verdict};
+use self::report::Check;
+pub use self::report::{Diagnosis, Finding, Hop, Place, Subject, Verdict};
 pub use self::test_read::TestRead;
 use super::{Node, UserRole};
 use crate::config::{Listener, Role};

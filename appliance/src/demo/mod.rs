@@ -1,6 +1,8 @@
 //! A whole system on loopback. It shows nothing that it has not checked against the meters
 //! themselves and the hub's own counters.
 
+mod web;
+
 use std::io::{self, Write};
 use std::net::{Ipv4Addr, SocketAddr};
 use std::time::{Duration, Instant};
@@ -11,7 +13,9 @@ use c1222::ApTitle;
 use c1222::tables::ProcedureResult;
 use tempfile::TempDir;
 
+use self::web::Web;
 use crate::assignment::Meter;
+use crate::config::Listener;
 use crate::endpoint::{Endpoint, Scheme};
 use crate::gateway::Gateway;
 use crate::gateway::status::{Session, Status};
@@ -20,7 +24,8 @@ use crate::name::Name;
 use crate::service::{Folder, NewNode, NewRole, Node};
 use crate::simulator::{OPEN_SWITCH, SERVICE_SWITCH, Settings, Simulator};
 
-const POLL_INTERVAL: Duration = Duration::from_secs(5);
+const DEVICE: &str = "pole-7";
+const POLL_INTERVAL: Duration = Duration::from_secs(2);
 const LINK_TIMEOUT: Duration = Duration::from_secs(60);
 
 macro_rules! show {
@@ -28,6 +33,7 @@ macro_rules! show {
 }
 
 pub struct Demo {
+    web: Web,
     hub: Gateway,
     field: Gateway,
     lan: Endpoint,
@@ -43,14 +49,19 @@ impl Demo {
         let folders = tempfile::Builder::new()
             .prefix("amphikey-demo-")
             .tempdir()?;
-        let init = |name, role| {
-            Node::init(
-                Folder::new(folders.path().join(name)),
-                NewNode::on_loopback(role, algorithm, 0),
-            )
+        let init = |name, role, web| {
+            let new = NewNode {
+                web,
+                ..NewNode::on_loopback(role, algorithm, 0)
+            };
+            Node::init(Folder::new(folders.path().join(name)), new)
         };
 
-        let mut admin = init("hub", NewRole::hub_on_loopback(0))?;
+        let mut admin = init(
+            "hub",
+            NewRole::hub_on_loopback(0),
+            Some(Listener::on_loopback(0)),
+        )?;
         let hub = Gateway::start(Node::open(admin.folder.clone())?)?;
         let Status { wan, lan, .. } = hub.handle().status().await?;
         let (wan, lan) = wan
@@ -65,8 +76,9 @@ impl Demo {
                 hub_key,
                 hub_ap_title: None,
             },
+            None,
         )?;
-        let device = Name::fixed("pole-7");
+        let device = Name::fixed(DEVICE);
         admin.add_device(&device, field.identity()?.public_key().clone(), true)?;
 
         let mut meters = Vec::new();
@@ -92,6 +104,7 @@ impl Demo {
 
         let lan = Endpoint::new(Scheme::Tcp, lan.address);
         Ok(Self {
+            web: Web::start(&mut admin, hub.handle().clone()).await?,
             field: Gateway::start(field)?,
             hub,
             lan,
@@ -119,21 +132,45 @@ impl Demo {
         show!("\nA command travels in Authenticated Mode:");
         self.show_command().await?;
         show!("\nEvery reading matched its meter's register, and the switch really opened.");
+        self.web.check(DEVICE).await?;
+        show!("The hub's web interface shows the gateway.");
 
         if !keeps_polling {
             return Ok(());
         }
 
-        show!("\nPolling on until Ctrl-C. In another terminal, try:");
+        show!("\nThis link opens the live dashboard, once:");
+        show!("  {}", self.web.link);
+        show!("Polling on, quietly, until Ctrl-C. In another terminal, try:");
         show!(
             "  amphikey read {} ST23 --via {}",
             self.meters[0].0,
             self.lan
         );
+        self.poll().await
+    }
+
+    /// Shows only what changes, so that the link stays in sight. A failure is no reason to stop,
+    /// since the visitor may have revoked the gateway to see what happens.
+    async fn poll(&self) -> Result<()> {
+        let mut trouble = None;
         loop {
             tokio::time::sleep(POLL_INTERVAL).await;
-            show!();
-            self.show_readings().await?;
+            let mut failure = None;
+            for (ap_title, _) in &self.meters {
+                let read =
+                    async { anyhow::Ok(self.head_end(ap_title).await?.read_registers().await?) };
+                if let Err(error) = read.await {
+                    failure.get_or_insert(format!("Meter {ap_title} cannot be read: {error:#}"));
+                }
+            }
+            if failure != trouble {
+                show!(
+                    "{}",
+                    failure.as_deref().unwrap_or("Every meter answers again.")
+                );
+                trouble = failure;
+            }
         }
     }
 

@@ -1,0 +1,278 @@
+//! The guards of the web pages. What needs a browser is in `browser/`.
+
+use std::fs;
+use std::io::{BufRead, BufReader};
+
+use reqwest::blocking::{RequestBuilder, Response};
+
+use crate::support::api::{Api, Reply};
+use crate::support::node::Node;
+use crate::support::tools::Finished;
+use crate::support::{LOCALHOST, eventually, free_address};
+
+const PASSWORD: &str = "a rather long password";
+
+/// What a viewer may post: logging in and out, their own account, and checks that change nothing.
+const VIEWERS_POSTS: [&str; 9] = [
+    "/login",
+    "/logout",
+    "/setup/{link}",
+    "/settings/password",
+    "/settings/totp",
+    "/settings/totp/off",
+    "/meter/check",
+    "/audit/verify",
+    "/evidence/verify",
+];
+
+struct Browser {
+    api: Api,
+    cookie: String,
+    csrf: String,
+}
+
+impl Browser {
+    fn stranger(node: &Node) -> Self {
+        let mut browser = Self {
+            api: node.anonymous_api(),
+            cookie: String::new(),
+            csrf: String::new(),
+        };
+        browser.keep_cookie(&browser.get("/login"));
+        browser.read_token("/login");
+        browser
+    }
+
+    /// Logged in as the user who is named after this role.
+    fn of(node: &Node, role: &str) -> Self {
+        let mut browser = Self::stranger(node);
+        let welcome = browser.post("/login", &[("name", role), ("password", PASSWORD)]);
+        assert_eq!(welcome.status, 303, "{}", welcome.text());
+        browser.keep_cookie(&welcome);
+        browser.read_token("/settings");
+        browser
+    }
+
+    fn keep_cookie(&mut self, reply: &Reply) {
+        let line = reply.headers["set-cookie"].to_str().unwrap();
+        assert!(
+            line.contains("; HttpOnly") && line.contains("; SameSite="),
+            "{line}"
+        );
+        self.cookie = line.split(';').next().unwrap().into();
+    }
+
+    fn read_token(&mut self, path: &str) {
+        let page = self.get(path).text();
+        let rest = page.split(r#"name="csrf" value=""#).nth(1).unwrap();
+        self.csrf = rest.split('"').next().unwrap().into();
+    }
+
+    fn request(&self, method: &str, path: &str) -> RequestBuilder {
+        self.api
+            .request(method, path)
+            .header("cookie", &self.cookie)
+    }
+
+    fn get(&self, path: &str) -> Reply {
+        Reply::to(self.request("GET", path))
+    }
+
+    fn form(&self, path: &str, fields: &[(&str, &str)]) -> RequestBuilder {
+        let body = form_urlencoded::Serializer::new(String::new())
+            .extend_pairs(fields)
+            .finish();
+        self.request("POST", path)
+            .header("content-type", "application/x-www-form-urlencoded")
+            .body(body)
+    }
+
+    fn post(&self, path: &str, fields: &[(&str, &str)]) -> Reply {
+        Reply::to(self.form(path, &[&[("csrf", self.csrf.as_str())], fields].concat()))
+    }
+
+    fn upload(&self, path: &str, csrf: &str, file: &str) -> Reply {
+        let part = "--b\r\nContent-Disposition: form-data; name=";
+        let body = format!(
+            "{part}\"csrf\"\r\n\r\n{csrf}\r\n{part}\"file\"; filename=\"f\"\r\n\r\n{file}\r\n--b--\r\n"
+        );
+        Reply::to(
+            self.request("POST", path)
+                .header("content-type", "multipart/form-data; boundary=b")
+                .body(body),
+        )
+    }
+
+    fn stream(&self) -> Response {
+        self.request("GET", "/live").send().unwrap()
+    }
+}
+
+fn hub_with(roles: &[&str]) -> Node {
+    let mut hub = Node::hub(free_address(LOCALHOST), &[]);
+    for role in roles {
+        let mut add = hub.command(&["user", "add", role, "--role", role]);
+        Finished::run(&mut add, PASSWORD.as_bytes()).success();
+    }
+    hub.start();
+    hub
+}
+
+/// Read from the source, so that no new route can be forgotten here.
+fn routes() -> Vec<String> {
+    let mut routes = Vec::new();
+    for file in fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/src/http/pages")).unwrap() {
+        let source = fs::read_to_string(file.unwrap().path()).unwrap();
+        let paths = source
+            .split(".route(")
+            .skip(1)
+            .filter_map(|rest| rest.split('"').nth(1));
+        routes.extend(
+            paths
+                .filter(|path| !path.starts_with("/assets"))
+                .map(String::from),
+        );
+    }
+    assert!(routes.len() > 50, "{routes:?}");
+    routes
+}
+
+fn changes(hub: &Node) -> serde_json::Value {
+    hub.json(&["audit", "verify", "--json"])["changes"].clone()
+}
+
+#[test]
+fn a_stranger_gets_only_the_login() {
+    let hub = hub_with(&["admin"]);
+    let stranger = Browser::stranger(&hub);
+    for route in routes()
+        .iter()
+        .filter(|route| !route.starts_with("/login") && !route.starts_with("/setup"))
+    {
+        let replies = [stranger.get(route), stranger.post(route, &[])];
+        let is_sent_to_login = |reply: &Reply| {
+            reply.status == 303
+                && reply.headers["location"]
+                    .to_str()
+                    .unwrap()
+                    .starts_with("/login")
+        };
+        assert!(replies.iter().any(is_sent_to_login), "{route}");
+        assert!(
+            replies
+                .iter()
+                .all(|reply| is_sent_to_login(reply) || reply.status == 404),
+            "{route}"
+        );
+    }
+    assert_eq!(stranger.get("/login/guess").status, 403);
+}
+
+#[test]
+fn no_post_works_without_its_token_or_from_another_site() {
+    let hub = hub_with(&["admin"]);
+    let (admin, other) = (Browser::of(&hub, "admin"), Browser::of(&hub, "admin"));
+    let (before, mut guarded) = (changes(&hub), 0);
+    for route in routes() {
+        let with_token = || admin.form(&route, &[("csrf", &admin.csrf)]);
+        let statuses = [
+            Reply::to(admin.form(&route, &[])),
+            Reply::to(admin.form(&route, &[("csrf", &other.csrf)])),
+            admin.upload(&route, &other.csrf, "x"),
+            Reply::to(with_token().header("origin", "http://127.0.0.1:1")),
+            Reply::to(with_token().header("origin", "null")),
+            Reply::to(with_token().header("sec-fetch-site", "same-site")),
+        ]
+        .map(|reply| reply.status);
+        assert!(
+            statuses == [403; 6] || statuses == [404; 6],
+            "{route}: {statuses:?}"
+        );
+        guarded += usize::from(statuses[0] == 403);
+    }
+    assert!(guarded > 35, "{guarded}");
+    assert_eq!(changes(&hub), before);
+
+    let login =
+        Browser::stranger(&hub).form("/login", &[("name", "admin"), ("password", PASSWORD)]);
+    assert_eq!(Reply::to(login).status, 403);
+    let foreign = Reply::to(admin.request("GET", "/").header("host", "other.test"));
+    assert_eq!(foreign.status, 421);
+}
+
+#[test]
+fn a_viewer_can_change_nothing_and_an_operator_no_settings() {
+    let hub = hub_with(&["admin", "operator", "viewer"]);
+    let (viewer, operator) = (Browser::of(&hub, "viewer"), Browser::of(&hub, "operator"));
+    let before = changes(&hub);
+    for route in routes()
+        .iter()
+        .filter(|route| !VIEWERS_POSTS.contains(&route.as_str()))
+    {
+        let fields = [("name", "admin"), ("role", "viewer")];
+        assert!(
+            matches!(viewer.post(route, &fields).status, 403 | 404),
+            "{route}"
+        );
+        if route.starts_with("/settings") {
+            assert!(
+                matches!(operator.post(route, &fields).status, 403 | 404),
+                "{route}"
+            );
+        }
+    }
+    assert_eq!(changes(&hub), before);
+}
+
+#[test]
+fn nonsense_in_any_field_is_no_server_error() {
+    let hub = hub_with(&["admin"]);
+    let admin = Browser::of(&hub, "admin");
+    let names = "name ap_title device search after number to version base stamp class tables meter since until id fingerprint state";
+    for route in routes()
+        .iter()
+        .filter(|route| !["/logout", "/live"].contains(&route.as_str()))
+    {
+        for value in ["", "0", "99999999999", ".1", "\u{0}é<\"`"] {
+            let fields: Vec<_> = names.split(' ').map(|name| (name, value)).collect();
+            let query = form_urlencoded::Serializer::new(String::new())
+                .extend_pairs(&fields)
+                .finish();
+            for reply in [
+                admin.get(&format!("{route}?{query}")),
+                admin.post(route, &fields),
+                admin.upload(route, &admin.csrf, value),
+            ] {
+                assert!(reply.status < 500, "{route} with {value:?}: {}", hub.log());
+                let policy = reply.headers["content-security-policy"].to_str().unwrap();
+                assert!(policy.starts_with("default-src 'none'") && !policy.contains("unsafe"));
+            }
+        }
+    }
+}
+
+#[test]
+fn live_streams_are_bounded_and_end_with_the_login() {
+    let hub = hub_with(&["admin"]);
+    let admin = Browser::of(&hub, "admin");
+    let streams: Vec<_> = (0..32).map(|_| admin.stream()).collect();
+    assert!(streams.iter().all(|stream| stream.status() == 200));
+    assert_eq!(admin.stream().status(), 503);
+
+    assert_eq!(admin.post("/logout", &[]).status, 303);
+    for stream in streams {
+        let events = BufReader::new(stream).lines().map(Result::unwrap);
+        assert_eq!(
+            events
+                .filter(|line| line.starts_with("event"))
+                .last()
+                .unwrap(),
+            "event: logged-out"
+        );
+    }
+    assert_eq!(admin.get("/").status, 303, "the old cookie still works");
+    let again = Browser::of(&hub, "admin");
+    eventually("a free stream", || {
+        (again.stream().status() == 200).then_some(())
+    });
+}
