@@ -7,6 +7,7 @@ use std::thread;
 
 use serde_json::{Value, json};
 
+use crate::backup::Safe;
 use crate::support::api::Api;
 use crate::support::auditor::{export, settled};
 use crate::support::foreign::Peer;
@@ -420,4 +421,29 @@ fn the_api_rotates_and_retires() {
     pair.field
         .run(HUB_KEY)
         .assert_fails(1, "rotated from its hub");
+}
+
+#[test]
+fn a_restore_keeps_former_keys_and_orders_but_no_open_token() {
+    let (meter, safe) = (Peer::obliging(), Safe::new());
+    let mut pair = Pair::serving(&meter);
+    file_of(&pair.field, "link-key.pem");
+    pair.field.kill();
+    for command in [HUB_KEY, DEVICE_KEY, &["token", "issue", "new"]] {
+        pair.hub.run(command).success();
+    }
+    let backup = safe.back_up(&pair.hub, &[]);
+    pair.hub.kill();
+    let mut spare = Node::empty(LOCALHOST);
+    spare.lan = pair.hub.lan;
+    safe.restore(&backup, &spare, &[]).success();
+    assert_eq!(spare.json(&["token", "list"])[0]["state"], "revoked");
+
+    let old_key = pair.field.fingerprint();
+    pair.hub = spare;
+    pair.hub.start();
+    pair.field.start();
+    let status = wait_until_settled(&pair.hub.viewer());
+    assert_ne!(status["fingerprint"], old_key);
+    assert_both_modes_flow(&pair);
 }

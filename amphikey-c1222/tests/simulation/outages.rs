@@ -1,6 +1,6 @@
 //! Restarts, black holes, new addresses, clones and revocation.
 
-use amphikey::{Epoch, LinkSecret, Mode};
+use amphikey::{LinkSecret, Mode};
 use amphikey_c1222::{DownReason, Refusal, SendError, Transport};
 use rand::RngExt;
 

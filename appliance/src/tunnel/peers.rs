@@ -11,6 +11,8 @@ use crate::policy::Policy;
 use crate::registry::{DeviceKey, KeyState};
 use crate::service::{DeviceRecord, Keys, RoleKeys, Update};
 
+const LINK_KEY: &str = "link key";
+
 /// Why there can be no tunnel with a peer, and what to do about it.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
 pub enum Obstacle {
@@ -241,7 +243,7 @@ impl Hub {
         let (own_name, policy) = self.assigned.as_ref().ok_or(Obstacle::NotSent("policy"))?;
         ask_policy(policy, own_name, mode)?;
         match (mode, &self.link_key) {
-            (Mode::Deniable, None) => Err(Obstacle::NotSent("link key")),
+            (Mode::Deniable, None) => Err(Obstacle::NotSent(LINK_KEY)),
             _ => Ok(()),
         }
     }
@@ -275,8 +277,10 @@ impl LivePeers {
                 peer = peers.follow(peer);
                 peers.admit(&peer, mode)
             };
-            if let Err(obstacle) = admitted {
-                return obstacle;
+            match admitted {
+                // Only a handshake needs it, and it is gone for a moment during a rotation.
+                Ok(()) | Err(Obstacle::NotSent(LINK_KEY)) => {}
+                Err(obstacle) => return obstacle,
             }
             if self.0.changed().await.is_err() {
                 // Nobody would tell us of a revocation any more.
