@@ -78,10 +78,14 @@ fn root_reaches_its_own_files_and_leaves_only_the_services_in_the_state_folder()
     };
     let home = tempfile::tempdir().unwrap();
     fs::set_permissions(&home, Permissions::from_mode(0o700)).unwrap();
-    let (key, export) = (home.path().join("key.pem"), home.path().join("export"));
+    let (key, export) = (home.path().join("pole-7.pem"), home.path().join("export"));
     let mut field = Node::field(LOCALHOST, &format!("tcp://{wan}"), &hub.key_file(), &[]);
     fs::write(&key, field.run(&["key", "show"]).success()).unwrap();
     hub.add_device("pole-7", key.to_str().unwrap());
+    let spare = Node::hub(free_address(LOCALHOST), &[]).run(&["key", "show"]);
+    fs::write(home.path().join("spare.pem"), spare.success()).unwrap();
+    hub.run(&["device", "import", home.path().to_str().unwrap()])
+        .success();
 
     // An encrypted read leaves evidence.
     let meter_key = ["--key", "2:000102030405060708090a0b0c0d0e0f"];
@@ -99,7 +103,7 @@ fn root_reaches_its_own_files_and_leaves_only_the_services_in_the_state_folder()
     hub.run(&["evidence", "export", "--out", export.to_str().unwrap()])
         .success();
     assert_eq!(owner(&export), 0);
-    assert_eq!(fs::read_dir(&home).unwrap().count(), 2);
+    assert_eq!(fs::read_dir(&home).unwrap().count(), 3);
     for entry in fs::read_dir(&hub.dir).unwrap() {
         let path = entry.unwrap().path();
         assert_eq!(owner(&path), SERVICE_USER, "{}", path.display());

@@ -15,8 +15,13 @@ use clap::ArgMatches;
 use rustix::process::{Gid, Uid, geteuid};
 use rustix::thread::{set_thread_groups, set_thread_res_gid, set_thread_res_uid};
 
-/// The files, named by root, that are opened as root.
-static CALLERS_FILES: OnceLock<Vec<PathBuf>> = OnceLock::new();
+static CALLER: OnceLock<Caller> = OnceLock::new();
+
+/// What root has named on the command line.
+struct Caller {
+    state_folder: fs::Metadata,
+    paths: Vec<PathBuf>,
+}
 
 /// Does nothing unless root has named another user's folder. Linux keeps a user for each thread,
 /// so this must come before the first one is spawned.
@@ -27,10 +32,13 @@ pub fn become_owner_of(folder: &Path, arguments: &ArgMatches) -> Result<()> {
     };
     let (user, group) = (Uid::from_raw(owned.uid()), Gid::from_raw(owned.gid()));
 
-    let mut files = paths_in(arguments);
-    files.retain(|file| !leads_through(file, &owned));
-    let kept = if files.is_empty() { user } else { Uid::ROOT };
-    CALLERS_FILES.get_or_init(|| files);
+    let mut paths = paths_in(arguments);
+    paths.retain(|path| !leads_through(path, &owned));
+    let kept = if paths.is_empty() { user } else { Uid::ROOT };
+    CALLER.get_or_init(|| Caller {
+        state_folder: owned,
+        paths,
+    });
 
     set_thread_groups(&[])
         .and_then(|()| set_thread_res_gid(group, group, group))
@@ -38,18 +46,27 @@ pub fn become_owner_of(folder: &Path, arguments: &ArgMatches) -> Result<()> {
         .with_context(|| format!("cannot become the owner of {}", folder.display()))
 }
 
-/// Runs `operation` with the caller's own rights if the caller named `path`. It must touch nothing
-/// but that file and the folder around it.
+/// Runs `operation` with the caller's own rights if the caller named `path`, or the folder that it
+/// is in. It must touch nothing but that file and its folder.
 pub fn with_access_to<T>(path: &Path, operation: impl FnOnce() -> io::Result<T>) -> io::Result<T> {
-    let files = CALLERS_FILES.get().map_or(&[][..], Vec::as_slice);
-    if !files.iter().any(|file| file == path) {
-        return operation();
+    let is_named = |named: &PathBuf| path == named || path.parent() == Some(named);
+    let caller = CALLER
+        .get()
+        .filter(|caller| caller.paths.iter().any(is_named));
+    match caller {
+        Some(caller) if as_root(|| !leads_through(path, &caller.state_folder))? => {
+            as_root(operation)?
+        }
+        _ => operation(),
     }
+}
+
+fn as_root<T>(operation: impl FnOnce() -> T) -> io::Result<T> {
     let owner = geteuid();
     set_thread_res_uid(None, Uid::ROOT, None)?;
     let result = operation();
     set_thread_res_uid(None, owner, None).expect("root may become any user");
-    result
+    Ok(result)
 }
 
 fn paths_in(arguments: &ArgMatches) -> Vec<PathBuf> {

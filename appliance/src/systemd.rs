@@ -1,12 +1,18 @@
 //! Tells systemd that the node is ready, reloading, alive or stopping. Without systemd, nothing is
 //! sent.
 
+use std::path::Path;
 use std::time::Duration;
 
 use sd_notify::NotifyState;
 use tokio::task::{self, JoinHandle};
 
 use crate::gateway::Handle;
+use crate::service::Folder;
+
+/// The folder that the Debian package's unit serves, and where that unit is installed.
+pub const STATE_FOLDER: &str = "/var/lib/amphikey";
+const UNIT: &str = "/lib/systemd/system/amphikey.service";
 
 /// The watchdog is fed this often in each of its periods, so that one late answer does no harm.
 const FEEDS_PER_PERIOD: u32 = 3;
@@ -46,6 +52,22 @@ pub async fn reloading<T>(reload: impl Future<Output = T>) -> T {
 pub async fn stopping<T>(stop: impl Future<Output = T>) -> T {
     notify(vec![NotifyState::Stopping]).await;
     stop.await
+}
+
+/// Whether systemd runs this folder's node, and starts it as soon as it is set up.
+pub fn serves(folder: &Folder) -> bool {
+    folder.path() == Path::new(STATE_FOLDER)
+        && Path::new(UNIT).exists()
+        && sd_notify::booted().unwrap_or(false)
+}
+
+/// What to type to start this folder's node.
+pub fn start_command(folder: &Folder) -> &'static str {
+    if serves(folder) {
+        "sudo systemctl start amphikey"
+    } else {
+        "amphikey serve"
+    }
 }
 
 async fn feed_watchdog(pause: Duration, gateway: &Handle) {

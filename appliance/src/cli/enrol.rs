@@ -60,16 +60,14 @@ pub fn run(folder: Folder, args: Args) -> Result<()> {
     super::init::describe(&node)?;
     say!("  Hub          {}", enrolled.url);
     if enrolled.is_trusted {
-        say!(
-            "Enrolled as {:?}. It is online as soon as `amphikey serve` runs.",
-            enrolled.device
-        );
+        say!("Enrolled as {:?}.", enrolled.device);
     } else {
         say!(
             "Enrolled as {:?}, but the key waits for approval. Tell the hub's operator the \
-             fingerprint, for `amphikey device trust`. Then `amphikey serve` brings it online.",
+             fingerprint, for `amphikey device trust`.",
             enrolled.device
         );
     }
+    super::init::say_how_it_starts(&node);
     Ok(())
 }

@@ -143,15 +143,25 @@ pub fn run(folder: Folder, command: Command) -> Result<()> {
     describe(&node)?;
     match node.config.role {
         Role::Hub(_) => {
-            say!("Next: `amphikey serve`, and `amphikey token issue NAME` for each field gateway.")
+            say_how_it_starts(&node);
+            say!("Next: `amphikey token issue NAME` for each field gateway.");
         }
         Role::Field(_) => {
             say!("  Its hub's    {}", node.hub_key()?.fingerprint());
-            say!("Next: `amphikey key show > field.pem`, and `amphikey serve`. On the hub, run");
+            say_how_it_starts(&node);
+            say!("Next: `amphikey key show > field.pem`. On the hub, run");
             say!("`amphikey device add NAME --key field.pem`.");
         }
     }
     Ok(())
+}
+
+pub fn say_how_it_starts(node: &Node) {
+    if crate::systemd::serves(&node.folder) {
+        say!("The service starts by itself; see `sudo amphikey status`.");
+    } else {
+        say!("Start it with `amphikey serve`.");
+    }
 }
 
 pub fn describe(node: &Node) -> Result<()> {

@@ -55,7 +55,7 @@ struct Cli {
         long,
         global = true,
         env = "AMPHIKEY_DIR",
-        default_value = "/var/lib/amphikey"
+        default_value = crate::systemd::STATE_FOLDER
     )]
     dir: PathBuf,
 

@@ -29,8 +29,9 @@ pub fn run(folder: Folder, Args { down, listing }: Args) -> Result<()> {
             print_json(&json!({ "running": false, "healthy": false, "sessions": [] }))?;
         }
         bail!(
-            "the node in {} is not running; start it with `amphikey serve`",
-            folder.path().display()
+            "the node in {} is not running; start it with `{}`",
+            folder.path().display(),
+            crate::systemd::start_command(&folder)
         );
     };
     report

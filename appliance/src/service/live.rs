@@ -73,7 +73,8 @@ impl Node {
     pub(super) fn ask_running<T: DeserializeOwned>(&self, question: Question) -> Result<T> {
         control::ask(&self.folder, question)?.ok_or_else(|| {
             let refusal = Refusal::unavailable("the node is not running, or cannot be asked");
-            refusal.hint("start it with `amphikey serve`").into()
+            let start = crate::systemd::start_command(&self.folder);
+            refusal.hint(format!("start it with `{start}`")).into()
         })
     }
 }
