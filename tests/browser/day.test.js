@@ -50,7 +50,7 @@ describe("a new operator's day", () => {
 
   it("sets the first password through the link that serve printed", async () => {
     await she.open("/");
-    await she.sees("Nobody can log in yet");
+    await she.sees("No administrator yet");
     await she.inspect("unclaimed");
 
     await she.open(hub.setupLink);
@@ -194,7 +194,7 @@ describe("a new operator's day", () => {
     await she.press("Policy", "History");
     await she.sees(/for the audit night-shift/);
     await she.inspect("history");
-    await she.press("Compare version 1");
+    await she.press("Compare revision 1");
     await she.inspect("rollback");
     await she.press("Roll back");
     assert.equal(await readMode(), "Deniable");

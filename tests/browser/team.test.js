@@ -224,7 +224,7 @@ describe("a team", () => {
   it("offers a viewer no way to change anything but their own login", async () => {
     const viewer = await Person.at(browser, url);
     await viewer.logIn("viewer");
-    for (const name of ["Dashboard", "Devices", "spare", "Meters", "Policy", "As text", "History", "Compare version 1", "Evidence"]) {
+    for (const name of ["Dashboard", "Devices", "spare", "Meters", "Policy", "As text", "History", "Compare revision 1", "Evidence"]) {
       await viewer.press(name);
       assert.equal(await viewer.page.locator("main :is(form[method=post], .primary, .risky)").count(), 0, name);
     }

@@ -54,6 +54,10 @@ impl Time {
         self.0.strftime("%F %T")
     }
 
+    pub(crate) fn is_past(&self) -> bool {
+        self.0 <= Timestamp::now()
+    }
+
     fn seen_from(&self, now: Timestamp) -> String {
         const MINUTE: u64 = 60;
         const HOUR: u64 = 60 * MINUTE;

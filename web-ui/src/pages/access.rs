@@ -20,7 +20,7 @@ pub struct Setup {
     pub frame: Frame,
 }
 
-/// Stands in for the login while the node has no user.
+/// Stands in for the login while the node has no admin.
 #[derive(Debug, Template)]
 #[template(path = "access/unclaimed.html")]
 pub struct Unclaimed {

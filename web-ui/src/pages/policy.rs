@@ -19,8 +19,8 @@ pub struct Rules {
 /// Which policy a page shows.
 #[derive(Debug, Clone)]
 pub struct Standing {
-    /// The version in force.
-    pub version: i64,
+    /// The revision in force.
+    pub revision: i64,
     pub is_draft: bool,
     /// Sent back with each edit, so that one from an outdated page is refused.
     pub stamp: String,
@@ -161,8 +161,8 @@ pub struct Outcome {
 pub struct Review {
     pub frame: Frame,
     pub standing: Standing,
-    /// The version that someone else has applied since the draft was begun, with its changes.
-    pub overtaken_by: Option<(Version, Vec<DiffLine>)>,
+    /// The revision that someone else has applied since the draft was begun, with its changes.
+    pub overtaken_by: Option<(Revision, Vec<DiffLine>)>,
     pub effects: Effects,
 }
 
@@ -194,25 +194,25 @@ pub struct Discard {
     pub frame: Frame,
 }
 
-/// Every version that has been in force.
+/// Every revision that has been in force.
 #[derive(Debug, Template)]
 #[template(path = "policy/history.html")]
 pub struct History {
     pub frame: Frame,
     pub standing: Standing,
-    pub versions: Listing<Version>,
+    pub revisions: Listing<Revision>,
 }
 
 /// Who applied a policy, when, and why.
 #[derive(Debug)]
-pub struct Version {
+pub struct Revision {
     pub number: i64,
     pub time: Time,
     pub author: String,
     pub note: String,
 }
 
-/// An earlier version, and what going back to it would change.
+/// An earlier revision, and what going back to it would change.
 #[derive(Debug, Template)]
 #[template(path = "policy/rollback.html")]
 pub struct Rollback {

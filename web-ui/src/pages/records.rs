@@ -87,6 +87,7 @@ impl AuditEntry {
             "backup.set-key" => "New recovery key",
             "device.add" => "New key for",
             "device.announce" => "Next key of",
+            "device.connect" => "Connection as",
             "device.enrol" => "Enrolment of",
             "device.import" => "Import of keys",
             "device.reject" => "Rejection of a key for",
@@ -96,10 +97,14 @@ impl AuditEntry {
             "device.rotate" => "Order to rotate",
             "device.rotate-all" => "Order to rotate every device",
             "device.rotated" => "Completed rotation of",
+            "device.take-over" => "Take-over by",
             "device.trust" => "Confirmation of",
             "evidence.export" => "Download of evidence",
+            "key.hub-rotated" => "New key of the hub",
+            "key.link-rotated" => "New link key",
             "key.retire" => "Retirement of a hub key",
             "key.rotate" => "New hub key",
+            "key.rotated" => "New key",
             "login" => "Login",
             "logout" => "Logout",
             "meter.add" => "New meter",
@@ -118,10 +123,11 @@ impl AuditEntry {
         }
     }
 
-    /// Nothing, if it would only repeat who acted.
+    /// Nothing, if it would only repeat the deed or who did it.
     pub(crate) fn shown_subject(&self) -> &str {
         let is_own = self.action.starts_with("log") || self.action.starts_with("account.");
-        if is_own && self.subject == self.actor {
+        let is_implied = self.action.starts_with("policy.") || self.action == "node.init";
+        if is_implied || is_own && self.subject == self.actor {
             ""
         } else {
             &self.subject

@@ -246,7 +246,7 @@ impl Samples {
 
     fn policy(&self) -> Rendered {
         let standing = || Standing {
-            version: 4,
+            revision: 4,
             is_draft: true,
             stamp: "1".into(),
         };
@@ -271,7 +271,7 @@ impl Samples {
             warnings: vec![self.name()],
             faults: vec![],
         };
-        let version = |number| Version {
+        let revision = |number| Revision {
             number,
             time: ago(50),
             author: self.name(),
@@ -295,9 +295,9 @@ impl Samples {
             "group": EditGroup { is_new: false },
             "text": Text { standing: standing() },
             "try": Trial { standing: standing(), in_force: outcome(Badge::Deniable), in_draft: outcome(Badge::Authenticated) },
-            "review": Review { standing: standing(), overtaken_by: Some((version(4), diff())), effects: effects() },
+            "review": Review { standing: standing(), overtaken_by: Some((revision(4), diff())), effects: effects() },
             "discard": Discard {},
-            "history": History { standing: standing(), versions: listing([4, 3].map(version)) },
+            "history": History { standing: standing(), revisions: listing([4, 3].map(revision)) },
             "rollback": Rollback { number: 3, in_force: 4, effects: effects() },
         ]
     }

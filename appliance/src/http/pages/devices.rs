@@ -15,7 +15,9 @@ use crate::gateway::live::{DeviceLink, LinkState};
 use crate::http::app::App;
 use crate::name::Name;
 use crate::refusal::Refusal;
-use crate::service::{AuditQuery, Device, DeviceFilter, KeyOfDevice, MeterFilter, Page, Trust};
+use crate::service::{
+    AuditQuery, Device, DeviceFilter, KeyOfDevice, MeterFilter, Page, Paging, Trust,
+};
 
 /// Of a device's meters, and of its history.
 const FIRST_FEW: usize = 6;
@@ -120,6 +122,17 @@ fn device(visit: &mut Visit<'_>) -> Result<Reply> {
         ..AuditQuery::default()
     };
 
+    // A user or an API token may have the same name.
+    let history = node
+        .audit_log(&its_history, &Paging::default())?
+        .items
+        .into_iter();
+    let history = history.filter(|entry| {
+        ["device.", "token.", "key."]
+            .iter()
+            .any(|kind| entry.action.starts_with(kind))
+    });
+
     let former_keys = detail.keys.iter().filter_map(|former| match former.state {
         _ if Some(&former.fingerprint) == detail.device.fingerprint.as_ref() => None,
         "retired" => Some((key(former), Badge::Retired)),
@@ -167,12 +180,7 @@ fn device(visit: &mut Visit<'_>) -> Result<Reply> {
             .into_iter()
             .map(views::meter)
             .collect(),
-        history: node
-            .audit_log(&its_history, &first(FIRST_FEW))?
-            .items
-            .into_iter()
-            .map(views::audit_entry)
-            .collect(),
+        history: history.take(FIRST_FEW).map(views::audit_entry).collect(),
         device: row(detail.device, &link),
     };
     visit.show(page)

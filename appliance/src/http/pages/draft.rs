@@ -1,6 +1,6 @@
 //! A user's draft of the policy, and the forms that edit it.
 //!
-//! A draft remembers the version that it began from, and is applied only on top of that one.
+//! A draft remembers the revision that it began from, and is applied only on top of that one.
 
 use std::collections::BTreeSet;
 use std::num::NonZeroUsize;
@@ -91,7 +91,7 @@ impl Working {
 
     pub fn standing(&self) -> Standing {
         Standing {
-            version: self.in_force,
+            revision: self.in_force,
             is_draft: self.is_draft,
             stamp: self.stamp(),
         }

@@ -23,7 +23,7 @@ fn login_page(visit: &mut Visit<'_>) -> Result<Reply> {
         return Ok(Reply::go(destination(visit.frame.form.value("next"))));
     }
     let frame = visit.frame();
-    match visit.node.has_admin()? || frame.form.error.is_some() {
+    match visit.node.has_admin()? || visit.is_set("existing") || frame.form.error.is_some() {
         true => visit.show(Login { frame }),
         false => visit.show(Unclaimed { frame }),
     }

@@ -2,7 +2,7 @@
 
 use amphikey_web_ui::Time;
 use amphikey_web_ui::pages::policy::{
-    self as view, DiffLine, Effects, History, Review, Rollback, Rules, Trial, Version,
+    self as view, DiffLine, Effects, History, Review, Revision, Rollback, Rules, Trial,
 };
 use anyhow::{Result, ensure};
 use axum::Router;
@@ -145,12 +145,17 @@ fn review(visit: &mut Visit<'_>) -> Result<Reply> {
         false => {
             let theirs = node.diff_policy(Some(base), Some(working.in_force))?;
             Some((
-                version(node.policy(Some(working.in_force))?.about),
+                revision(node.policy(Some(working.in_force))?.about),
                 diff_lines(&theirs.text),
             ))
         }
     };
     let effects = effects(node, &working.stored.text)?;
+    // The page says that better.
+    visit
+        .form()
+        .error
+        .take_if(|error| error.field.as_deref() == Some("base"));
     visit.show(Review {
         frame: visit.frame(),
         standing: working.standing(),
@@ -162,7 +167,7 @@ fn review(visit: &mut Visit<'_>) -> Result<Reply> {
 fn apply(visit: &mut Visit<'_>) -> Result<Reply> {
     let working = Working::as_seen(visit)?;
     ensure!(working.is_draft, Refusal::conflict("you have no draft"));
-    // Whoever has seen another's change, and has ticked the box, builds on that version instead.
+    // Whoever has seen another's change, and has ticked the box, builds on that revision instead.
     let base = visit.optional("overwrite")?.unwrap_or(working.stored.base);
     let edit = PolicyEdit {
         base: Some(base),
@@ -181,12 +186,12 @@ fn history(visit: &mut Visit<'_>) -> Result<Reply> {
     visit.show(History {
         frame: visit.frame(),
         standing,
-        versions: visit.listing(page, &[], version),
+        revisions: visit.listing(page, &[], revision),
     })
 }
 
 fn rollback_page(visit: &mut Visit<'_>) -> Result<Reply> {
-    let number = visit.required("version")?;
+    let number = visit.required("revision")?;
     let (in_force, earlier) = (
         visit.node.policy(None)?.about.revision,
         visit.node.policy(Some(number))?,
@@ -208,19 +213,19 @@ fn roll_back(visit: &mut Visit<'_>) -> Result<Reply> {
     Ok(in_force(
         &visit
             .node
-            .roll_back_policy(visit.required("version")?, &edit)?,
+            .roll_back_policy(visit.required("revision")?, &edit)?,
     ))
 }
 
 fn in_force(applied: &Applied) -> Reply {
     Reply::done(
         "/policy",
-        format!("Version {} is in force.", applied.revision),
+        format!("Revision {} is in force.", applied.revision),
     )
 }
 
-fn version(about: PolicyRevision) -> Version {
-    Version {
+fn revision(about: PolicyRevision) -> Revision {
+    Revision {
         number: about.revision,
         time: Time(about.applied_at),
         author: views::actor(&about.author),
