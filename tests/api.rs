@@ -124,7 +124,13 @@ fn what_is_not_a_get_and_open_to_viewers_is_known_to_change_nothing() {
         .iter()
         .filter(|(method, _, role)| method != "GET" && *role < Some(1));
     let open: Vec<_> = open.map(|(_, path, _)| path.as_str()).collect();
-    assert_eq!(open, [""; 0]);
+    let trials = ["preview", "explain", "explain-apdu", "rehearse"]
+        .map(|trial| format!("/api/v1/policy/{trial}"));
+    let others: Vec<_> = open
+        .iter()
+        .filter(|path| !trials.iter().any(|trial| trial == *path))
+        .collect();
+    assert_eq!(others, [&"/api/v1/evidence/verdict"]);
 }
 
 #[test]

@@ -44,8 +44,12 @@ impl Safe {
     pub fn back_up(&self, node: &Node, options: &[&str]) -> String {
         self.adopt(node);
         let file = self.path("node.backup");
-        node.run(&[&["backup", "create", &file], options].concat())
-            .success();
+        run_with(
+            node,
+            PASSPHRASE,
+            &[&["backup", "create", &file], options].concat(),
+        )
+        .success();
         file
     }
 
@@ -65,10 +69,6 @@ fn spare_for(node: &mut Node) -> Node {
     let mut spare = Node::empty(LOCALHOST);
     spare.lan = node.lan;
     spare
-}
-
-fn fingerprint(node: &Node) -> String {
-    node.run(&["key", "fingerprint"]).success().trim().into()
 }
 
 fn read(node: &Node, name: &str) -> Vec<u8> {
@@ -108,7 +108,7 @@ fn a_restored_hub_has_a_new_link_secret_and_its_devices_return_by_themselves() {
         fs::read(pair.field.dir.join("link-key.pem")).ok()
     });
     let mut spare = spare_for(&mut pair.hub);
-    let restored = safe.restore(&file, &spare, &["--fingerprint", &fingerprint(&pair.hub)]);
+    let restored = safe.restore(&file, &spare, &["--fingerprint", &pair.hub.fingerprint()]);
     restored.success();
     for said in [
         "devices, users and API tokens revoked since",
@@ -246,7 +246,7 @@ fn an_admin_downloads_a_backup_of_an_encrypted_node_and_its_logins_do_not_return
     assert_eq!(reply.status, 200);
     let name = reply.headers["content-disposition"].to_str().unwrap();
     assert!(
-        name.contains(&format!("amphikey-hub-{}-", &fingerprint(&hub)[..8])),
+        name.contains(&format!("amphikey-hub-{}-", &hub.fingerprint()[..8])),
         "{name}"
     );
 
@@ -297,7 +297,7 @@ fn a_restore_needs_no_passphrase_of_the_lost_machine_and_can_set_a_new_one() {
     )
     .success();
     assert_no_plain_key(&encrypted);
-    assert_eq!(fingerprint(&encrypted), fingerprint(&hub));
+    assert_eq!(encrypted.fingerprint(), hub.fingerprint());
     start_with(&mut encrypted, NEW);
 }
 
@@ -305,7 +305,7 @@ fn a_restore_needs_no_passphrase_of_the_lost_machine_and_can_set_a_new_one() {
 fn a_backup_that_is_not_whole_or_not_ours_restores_nothing() {
     let (safe, hub) = (Safe::new(), Node::hub(free_address(LOCALHOST), &[]));
     let file = safe.back_up(&hub, &[]);
-    assert_eq!(safe.verify(&file)["fingerprint"], fingerprint(&hub));
+    assert_eq!(safe.verify(&file)["fingerprint"], hub.fingerprint());
     let whole = fs::read(&file).unwrap();
     let changed = |index: usize| {
         let mut bytes = whole.clone();

@@ -13,6 +13,7 @@ mod enrolment;
 mod errors;
 mod evidence;
 mod evidence_api;
+mod fleet;
 mod golden;
 mod inventory;
 mod modes;

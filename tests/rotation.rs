@@ -11,6 +11,7 @@ use crate::backup::Safe;
 use crate::support::api::Api;
 use crate::support::auditor::{export, settled};
 use crate::support::foreign::Peer;
+use crate::support::keys::is_settled;
 use crate::support::node::{DEVICE, Node, Pair};
 use crate::support::proxy::{Proxy, RECORD, REPLY, unwrap};
 use crate::support::{LOCALHOST, apdu, eventually};
@@ -19,20 +20,6 @@ const DEVICE_KEY: &[&str] = &["device", "rotate", DEVICE];
 const LINK_KEY: &[&str] = &["device", "rotate", DEVICE, "--link"];
 const HUB_KEY: &[&str] = &["key", "rotate"];
 const ML_DSA: &[&str] = &["--signature", "ml-dsa"];
-
-fn is_settled(status: &Value) -> bool {
-    status["rotating_to"].is_null()
-        && status["hub_key"].is_string()
-        && status["rotating_link_key"] == false
-        && status["rotating_hub_key"] == false
-}
-
-#[track_caller]
-fn wait_until_settled(viewer: &Api) -> Value {
-    eventually("the rotation", || {
-        Some(viewer.key_status()).filter(is_settled)
-    })
-}
 
 fn file_of(node: &Node, name: &str) -> Vec<u8> {
     eventually(name, || fs::read(node.dir.join(name)).ok())
@@ -61,7 +48,7 @@ fn every_key_is_rotated_and_not_one_request_fails() {
         let viewer = pair.hub.viewer();
         let configs = || [&pair.hub, &pair.field].map(|node| file_of(node, "amphikey.toml"));
         let configs_before = configs();
-        wait_until_settled(&viewer);
+        viewer.wait_until_settled();
 
         thread::scope(|scope| {
             let rotations = scope.spawn(|| {
@@ -80,7 +67,7 @@ fn every_key_is_rotated_and_not_one_request_fails() {
                         &options
                     };
                     pair.hub.run(&[command, options].concat()).success();
-                    let status = wait_until_settled(&viewer);
+                    let status = viewer.wait_until_settled();
                     assert_ne!(file_of(&pair.field, file), before);
                     assert_eq!(status["fingerprint"], pair.field.fingerprint());
                     assert_eq!(status["hub_key"], pair.hub.fingerprint());
@@ -133,7 +120,7 @@ fn kill_at_each_step(command: &[&str], kills_hub: bool) {
 
     for step in 0.. {
         let viewer = pair.hub.viewer();
-        wait_until_settled(&viewer);
+        viewer.wait_until_settled();
         assert_both_modes_flow(&pair);
         let (is_cut, mut count) = (Arc::new(AtomicBool::new(false)), 0);
         let cut = Arc::clone(&is_cut);
@@ -167,7 +154,7 @@ fn kill_at_each_step(command: &[&str], kills_hub: bool) {
         proxy.behave();
         victim.start();
 
-        let status = wait_until_settled(&pair.hub.viewer());
+        let status = pair.hub.viewer().wait_until_settled();
         assert_eq!(
             status["fingerprint"],
             pair.field.fingerprint(),
@@ -207,7 +194,7 @@ fn a_crash_at_any_step_of_a_link_key_rotation_leaves_a_key_that_works() {
 fn a_device_returns_after_two_hub_key_rotations_and_its_own_order() {
     let meter = Peer::obliging();
     let mut pair = Pair::serving(&meter);
-    wait_until_settled(&pair.hub.viewer());
+    pair.hub.viewer().wait_until_settled();
     let first_key = pair.field.fingerprint();
     pair.field.kill();
     for command in [HUB_KEY, &[HUB_KEY, ML_DSA].concat(), DEVICE_KEY, LINK_KEY] {
@@ -230,7 +217,7 @@ fn a_device_returns_after_two_hub_key_rotations_and_its_own_order() {
 
     pair.field.start();
     assert_ne!(
-        wait_until_settled(&pair.hub.viewer())["fingerprint"],
+        pair.hub.viewer().wait_until_settled()["fingerprint"],
         first_key
     );
     assert_eq!(devices(&pair), [0, 0, 1]);
@@ -274,7 +261,7 @@ fn a_retired_key_never_comes_back_but_its_evidence_still_verifies() {
     assert_both_modes_flow(&pair);
     pair.hub.run(DEVICE_KEY).success();
     pair.hub.run(HUB_KEY).success();
-    wait_until_settled(&pair.hub.viewer());
+    pair.hub.viewer().wait_until_settled();
     pair.hub.run(&["key", "retire", &keys[0]]).success();
     keys.extend([pair.hub.fingerprint(), pair.field.fingerprint()]);
 
@@ -387,7 +374,7 @@ fn a_link_too_thin_for_signatures_gets_its_link_keys_in_files() {
     pair.field.kill();
     carry(&pair);
     pair.field.start();
-    wait_until_settled(&pair.hub.viewer());
+    pair.hub.viewer().wait_until_settled();
 }
 
 #[test]
@@ -401,7 +388,7 @@ fn the_api_rotates_and_retires() {
     assert_eq!(post("rotations", order).expect(202)["devices"], 1);
     let new = post("keys", json!({})).expect(201);
 
-    let status = wait_until_settled(&admin);
+    let status = admin.wait_until_settled();
     assert_eq!(
         (&status["signature"], &status["hub_key"]),
         (&json!("ml-dsa"), &new["fingerprint"])
@@ -443,7 +430,7 @@ fn a_restore_keeps_former_keys_and_orders_but_no_open_token() {
     pair.hub = spare;
     pair.hub.start();
     pair.field.start();
-    let status = wait_until_settled(&pair.hub.viewer());
+    let status = pair.hub.viewer().wait_until_settled();
     assert_ne!(status["fingerprint"], old_key);
     assert_both_modes_flow(&pair);
 }

@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::api::Api;
+use super::eventually;
 use super::node::{DEVICE, Node};
 
 impl Node {
@@ -24,7 +25,21 @@ impl Node {
     }
 }
 
+pub fn is_settled(status: &Value) -> bool {
+    status["rotating_to"].is_null()
+        && status["hub_key"].is_string()
+        && status["rotating_link_key"] == false
+        && status["rotating_hub_key"] == false
+}
+
 impl Api {
+    #[track_caller]
+    pub fn wait_until_settled(&self) -> Value {
+        eventually("the rotation", || {
+            Some(self.key_status()).filter(is_settled)
+        })
+    }
+
     pub fn key_status(&self) -> Value {
         let path = format!("/api/v1/devices/{DEVICE}/rotation");
         self.get(&path).expect(200)
