@@ -203,6 +203,33 @@ fn a_token_works_until_it_is_revoked() {
 }
 
 #[test]
+fn a_revocation_holds_for_a_request_whose_body_is_still_to_come() {
+    let hub = running_hub(&[]);
+    let api = hub.api("admin");
+    let (address, token) = (api.url.trim_start_matches("http://"), api.token.unwrap());
+    let body = r#"{"name": "heir", "role": "admin"}"#;
+    let mut stream = TcpStream::connect(address).unwrap();
+    stream.set_read_timeout(Some(PATIENCE)).unwrap();
+    write!(
+        stream,
+        "POST /api/v1/api-tokens HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {token}\r\n\
+         Content-Type: application/json\r\nContent-Length: {}\r\nExpect: 100-continue\r\n\
+         Connection: close\r\n\r\n",
+        body.len()
+    )
+    .unwrap();
+    let mut go_ahead = [0; 25];
+    stream.read_exact(&mut go_ahead).unwrap();
+    assert_eq!(&go_ahead, b"HTTP/1.1 100 Continue\r\n\r\n");
+
+    hub.run(&["api-token", "revoke", "admin"]).success();
+    stream.write_all(body.as_bytes()).unwrap();
+    let answer = std::io::read_to_string(stream).unwrap();
+    assert!(answer.starts_with("HTTP/1.1 401"), "{answer}");
+    assert_eq!(hub.json(&["api-token", "list"]), json!([]));
+}
+
+#[test]
 fn a_token_expires() {
     let Some(faketime) = amphikey_testkit::program("faketime") else {
         return;

@@ -96,7 +96,7 @@ fn changes_and_refusals_say_who_and_from_where() {
 }
 
 #[test]
-fn a_flood_from_strangers_leaves_a_bounded_trace_and_hides_no_insider() {
+fn a_flood_leaves_a_bounded_trace_and_hides_nobody_else() {
     let mut hub = Node::hub(free_address(LOCALHOST), &[]);
     hub.start();
     let (stranger, viewer) = (hub.anonymous_api(), hub.api("viewer"));
@@ -108,10 +108,12 @@ fn a_flood_from_strangers_leaves_a_bounded_trace_and_hides_no_insider() {
         )
         .expect(401);
     }
-    viewer.get("/api/v1/users").expect(403);
+    for _ in 0..100 {
+        viewer.get("/api/v1/users").expect(403);
+    }
 
     let refusals = entries(&hub, &["--refused"]);
-    assert_eq!(refusals.len(), 61);
+    assert_eq!(refusals.len(), 120);
     assert!(
         refusals[59]["detail"]
             .as_str()

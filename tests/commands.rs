@@ -131,7 +131,7 @@ fn mistakes_say_what_to_do_and_leave_nothing_behind() {
         .assert_fails(1, "start it with `amphikey serve`");
     pair.field
         .run(&["device", "list"])
-        .assert_fails(1, "run that command on its hub");
+        .assert_fails(1, "do that on its hub");
 }
 
 #[test]

@@ -79,7 +79,10 @@ fn from_two_empty_folders_through_every_rotation_and_a_replacement_to_a_restore(
 
     let spare = enrol(&run(&hub, &["token", "issue", DEVICE, "--replace"]));
     wait_for_a_read(&hub);
-    assert_eq!(spare.json(&["meter", "list"]), hub.json(&["meter", "list"]));
+    let meters = |node: &Node| node.json(&["meter", "list"]);
+    eventually("the spare to store its meters", || {
+        (meters(&spare) == meters(&hub)).then_some(())
+    });
 
     let (safe, unused) = (Safe::new(), run(&hub, &["token", "issue", "pole-8"]));
     let backup = safe.back_up(&hub, &[]);

@@ -252,6 +252,22 @@ fn nonsense_in_any_field_is_no_server_error() {
 }
 
 #[test]
+fn an_upload_in_which_no_part_starts_is_cut_off_but_a_large_file_is_read() {
+    let hub = hub_with(&["operator"]);
+    let operator = Browser::of(&hub, "operator");
+    let request = operator.request("POST", "/logout");
+    let request = request.header("content-type", "multipart/form-data; boundary=b");
+    // The node may also hang up while this is still being sent.
+    if let Ok(response) = request.body(vec![b'x'; 1 << 20]).send() {
+        assert!(response.text().unwrap().contains("failed to read stream"));
+    }
+
+    let rows = "ap_title,device,address\n".to_owned() + &"\n".repeat(4 << 20) + "x,y,z\n";
+    let reply = operator.upload("/meters/import", &operator.csrf, &rows);
+    assert!(reply.text().contains("4194306"), "{}", reply.text());
+}
+
+#[test]
 fn live_streams_are_bounded_and_end_with_the_login() {
     let hub = hub_with(&["admin"]);
     let admin = Browser::of(&hub, "admin");

@@ -1,6 +1,6 @@
 //! Where a meter, a head-end or a hub is: `tcp://host:port` or `udp://host:port`.
 
-use std::net::{Ipv6Addr, SocketAddr};
+use std::net::{IpAddr, Ipv6Addr, SocketAddr};
 use std::str::FromStr;
 use std::time::Duration;
 use std::{fmt, io};
@@ -145,6 +145,14 @@ impl fmt::Display for Endpoint {
         } else {
             write!(f, "{scheme}://{}:{}", self.host, self.port)
         }
+    }
+}
+
+/// What limits for one address count by: an IPv6 customer has a whole /64.
+pub fn customer_of(address: IpAddr) -> IpAddr {
+    match address.to_canonical() {
+        IpAddr::V6(address) => Ipv6Addr::from_bits(address.to_bits() >> 64 << 64).into(),
+        address => address,
     }
 }
 

@@ -16,6 +16,7 @@ use tokio::time::timeout;
 use tokio_rustls::TlsAcceptor;
 
 use super::site::Site;
+use crate::endpoint::customer_of;
 
 const MAX_CONNECTIONS: usize = 512;
 /// So that one client cannot take them all.
@@ -58,7 +59,7 @@ impl Connections {
         let its_own = self
             .open
             .iter()
-            .filter(|(client, _)| client.address == address);
+            .filter(|(client, _)| customer_of(client.address) == customer_of(address));
         let has_room = self.open.len() < MAX_CONNECTIONS && its_own.count() < MAX_PER_ADDRESS;
         let (true, true, Ok(reached)) = (
             site.web.listener().allows(address),

@@ -4,7 +4,7 @@ use std::fmt::{self, Display};
 use std::net::IpAddr;
 use std::str::FromStr;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, anyhow, bail};
 use serde::{Deserialize, Serialize};
 
 use super::{Node, audit};
@@ -155,15 +155,27 @@ impl Node {
         self.audit_if_refused(&deed, result)
     }
 
-    /// Does work that is not one transaction, and audits it afterwards. If that fails, so does this.
+    /// Does work that is not one transaction, and audits it afterwards. If that fails, so does this,
+    /// and the node's log gets the entry.
     pub(super) fn perform<T>(
         &mut self,
         mut deed: Deed,
         work: impl FnOnce(&mut Self, &mut Deed) -> Result<T>,
     ) -> Result<T> {
-        let result = self.authorise(&deed).and_then(|()| work(self, &mut deed));
+        let result = self.authorise(&deed).and_then(|()| {
+            // Nothing is begun while it is known that it could not be audited.
+            self.registry()?.write(|_| Ok(()))?;
+            work(self, &mut deed)
+        });
         let outcome = self.audit_if_refused(&deed, result)?;
-        self.change(deed, |_, _| Ok(outcome))
+        let entry = format!(
+            "{} {:?} by {:?}",
+            deed.action, deed.subject, self.actor.name
+        );
+        self.change(deed, |_, _| Ok(outcome)).map_err(|error| {
+            tracing::error!("{entry} is missing from the audit log");
+            anyhow!("that was done, but is missing from the audit log: {error:#}")
+        })
     }
 
     fn authorise(&self, deed: &Deed) -> Result<()> {

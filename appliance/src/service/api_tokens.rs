@@ -89,14 +89,11 @@ impl Node {
         Ok(paging.page(tokens, |token| token.name.to_string()))
     }
 
-    /// From now on the node acts for that token. `request` is what it was shown for.
-    pub fn authenticate_token(&mut self, secret: Option<&Bearer>, request: &str) -> Result<()> {
-        let found = match secret {
-            Some(secret) => self
-                .registry()?
-                .read(|tables| tables.find_api_token(&secret.digest()))?,
-            None => None,
-        };
+    /// From now on the node acts for that token.
+    pub fn authenticate_token(&mut self, secret: &Bearer) -> Result<()> {
+        let found = self
+            .registry()?
+            .read(|tables| tables.find_api_token(&secret.digest()))?;
         let reason = match found {
             Some(token) if token.expires_at.is_none_or(|end| now() < end) => {
                 self.actor = Actor {
@@ -107,10 +104,8 @@ impl Node {
                 return Ok(());
             }
             Some(token) => format!("the API token {:?} has expired", token.name),
-            None if secret.is_some() => "that API token is unknown, or was revoked".into(),
-            None => "send an API token in the header `Authorization: Bearer TOKEN`".into(),
+            None => "that API token is unknown, or was revoked".into(),
         };
-        self.record_refusal(&self.actor.origin.clone(), "api.request", request, &reason);
         bail!(Refusal::new(RefusalKind::Unauthenticated, reason))
     }
 }

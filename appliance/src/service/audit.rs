@@ -15,9 +15,10 @@ use crate::registry::{AuditFilter, AuditRow, Tables};
 pub(super) const STRANGER: &str = "stranger";
 
 const KEPT_REFUSALS: i64 = 20_000;
-/// Of each action, strangers get this many entries in a window. That also spares an SD card.
-const STRANGER_BUDGET: usize = 60;
-const STRANGER_WINDOW_MILLIS: u64 = 10 * 60_000;
+/// The refusals recorded in a window for each actor, and for strangers of each action. So nobody
+/// can quickly push out the others', or wear out an SD card.
+const BUDGET: usize = 60;
+const WINDOW_MILLIS: u64 = 10 * 60_000;
 const MAX_NAME_LEN: usize = 160;
 const MAX_DETAIL_LEN: usize = 600;
 const VERIFY_BATCH: u32 = 1000;
@@ -128,10 +129,7 @@ impl Node {
     /// A refusal stands even if it cannot be recorded.
     pub(super) fn audit_refusal(&mut self, actor: &Actor, deed: &Deed, reason: &str) {
         let recorded = self.registry().and_then(|registry| {
-            let room = match actor.role {
-                Some(_) => usize::MAX,
-                None => registry.read(|tables| room_for_strangers(tables, deed.action))?,
-            };
+            let room = registry.read(|tables| room_for(tables, actor, deed.action))?;
             let reason = match room {
                 0 => return Ok(()),
                 1 => &format!("{reason} (there are many, and the next may go unrecorded)"),
@@ -145,17 +143,18 @@ impl Node {
     }
 }
 
-fn room_for_strangers(tables: &Tables<'_>, action: &str) -> Result<usize> {
+fn room_for(tables: &Tables<'_>, actor: &Actor, action: &str) -> Result<usize> {
     let filter = AuditFilter {
-        actor: Some(STRANGER),
-        action: Some(action),
+        actor: Some(&actor.name),
+        action: actor.role.is_none().then_some(action),
+        refused: Some(true),
         ..AuditFilter::default()
     };
     // In either direction, so that a clock that was set back silences nothing for long.
     let now = Timestamp::now().as_millisecond();
-    let is_recent = |row: &&AuditRow| row.at.abs_diff(now) < STRANGER_WINDOW_MILLIS;
-    let latest = tables.audit_rows(&filter, STRANGER_BUDGET)?;
-    Ok(STRANGER_BUDGET - latest.iter().filter(is_recent).count())
+    let is_recent = |row: &&AuditRow| row.at.abs_diff(now) < WINDOW_MILLIS;
+    let latest = tables.audit_rows(&filter, BUDGET)?;
+    Ok(BUDGET - latest.iter().filter(is_recent).count())
 }
 
 pub(super) fn append(

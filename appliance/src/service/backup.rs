@@ -110,12 +110,13 @@ impl Node {
     /// Later backups are sealed to this key. Earlier ones still need the key of their time.
     pub fn set_recovery_key(&mut self, pem: &str) -> Result<RecoveryKeyInfo> {
         let deed = Deed::new(UserRole::Admin, "backup.set-key", "");
-        self.perform(deed, |node, deed| {
+        let path = self.folder.recovery_key();
+        self.change(deed, |_, deed| {
             let key = RecoveryPublicKey::from_pem(pem).map_err(|error| {
                 Refusal::invalid(format!("cannot use that recovery key: {error}")).at("public_key")
             })?;
             deed.detail = format!("recovery key {}", key.fingerprint());
-            write_atomically(&node.folder.recovery_key(), &key.to_pem())?;
+            write_atomically(&path, &key.to_pem())?;
             Ok((&key).into())
         })
     }

@@ -1,11 +1,12 @@
 //! Slows down the guessing of passwords and codes.
 
 use std::collections::HashMap;
-use std::net::{IpAddr, Ipv6Addr};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use sha2::{Digest, Sha256};
+
+use crate::endpoint::customer_of;
 
 const MAX_COUNTERS: usize = 10_000;
 /// A counter that has not moved for this long starts again.
@@ -26,17 +27,15 @@ enum Key {
 struct Counter {
     failures: u32,
     last: Instant,
+    /// What `last` goes back to if that attempt proves good.
+    before: Instant,
 }
 
 impl Key {
     fn all(origin: &str, name: &str) -> [Self; 3] {
-        // One IPv6 customer has a whole /64.
-        let origin = match origin.parse() {
-            Ok(IpAddr::V6(address)) => {
-                Ipv6Addr::from_bits(address.to_bits() >> 64 << 64).to_string()
-            }
-            _ => origin.into(),
-        };
+        let origin = origin
+            .parse()
+            .map_or(origin.into(), |address| customer_of(address).to_string());
         let name = Sha256::digest(name).into();
         [
             Self::Pair(origin.clone(), name),
@@ -91,7 +90,9 @@ impl Throttle {
             let counter = counters.entry(key).or_insert(Counter {
                 failures: 0,
                 last: now,
+                before: now,
             });
+            counter.before = counter.last;
             (counter.failures, counter.last) = (counter.failures + 1, now);
         }
         Ok(())
@@ -104,6 +105,7 @@ impl Throttle {
         for key in Key::all(origin, name) {
             if let Some(counter) = counters.get_mut(&key) {
                 counter.failures = counter.failures.saturating_sub(1);
+                counter.last = counter.before;
             }
         }
     }
@@ -153,6 +155,22 @@ mod tests {
             Err(Duration::from_secs(15))
         );
         assert_eq!(throttle.begin(now, "192.0.2.2", "ana"), Ok(()));
+    }
+
+    #[test]
+    fn a_good_login_starts_no_wait() {
+        let (throttle, start) = (Throttle::default(), Instant::now());
+        for name in 0..20 {
+            throttle
+                .begin(start, "127.0.0.1", &name.to_string())
+                .unwrap();
+        }
+        for _ in 0..3 {
+            throttle
+                .begin(start + Duration::from_secs(15), "127.0.0.1", "ana")
+                .unwrap();
+            throttle.succeed("127.0.0.1", "ana");
+        }
     }
 
     #[test]

@@ -4,6 +4,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use anyhow::Result;
 use axum::Extension;
 use axum::extract::{MatchedPath, Request, State};
 use axum::http::{HeaderMap, Method, header};
@@ -13,9 +14,12 @@ use serde_json::json;
 use utoipa::openapi::OpenApi;
 use utoipa::openapi::path::Operation;
 
-use super::{Answer, App, document};
+use super::{Answer, App, Caller, document};
 use crate::http::connection::Client;
+use crate::refusal::{Refusal, RefusalKind};
 use crate::service::{Actor, Bearer, UserRole};
+
+const ACTION: &str = "api.request";
 
 #[derive(Debug)]
 pub struct Gate {
@@ -61,16 +65,31 @@ pub async fn check(
 
     let mut caller = gate.app.caller(Actor::stranger(client.address));
     if let Some(role) = needed.copied().unwrap_or(Some(UserRole::Admin)) {
-        let secret = bearer(request.headers());
-        let authenticated = caller.run(move |node| {
-            node.authenticate_token(secret.as_ref(), &route)?;
-            node.require(role, "api.request", &route)?;
-            Ok(node.actor().clone())
-        });
-        caller.actor = authenticated.await?;
+        authenticate(&mut caller, bearer(request.headers()), route.clone()).await?;
+        if !caller.actor.may(role) {
+            caller
+                .run(move |node| node.require(role, ACTION, &route))
+                .await?;
+        }
     }
     request.extensions_mut().insert(caller);
     Ok(next.run(request).await)
+}
+
+async fn authenticate(caller: &mut Caller, token: Option<Bearer>, route: String) -> Result<()> {
+    let missing = "send an API token in the header `Authorization: Bearer TOKEN`";
+    let shown = match token {
+        Some(token) => caller.show_token(token).await,
+        None => Err(Refusal::new(RefusalKind::Unauthenticated, missing).into()),
+    };
+    if let Some(refusal) = shown.as_ref().err().and_then(Refusal::within)
+        && refusal.kind == RefusalKind::Unauthenticated
+    {
+        caller
+            .record_refusal(ACTION, route, refusal.message.clone())
+            .await;
+    }
+    shown
 }
 
 fn bearer(headers: &HeaderMap) -> Option<Bearer> {

@@ -192,11 +192,15 @@ struct Watcher {
 impl Watcher {
     /// `None` once the login has ended.
     async fn round(&self) -> Result<Option<Vec<Event>>> {
-        let Self { desk, login, .. } = self.clone();
-        let round = self.caller.run(move |node| {
-            if node.authenticate_login(&login)?.is_none() {
-                return Ok(None);
-            }
+        let Self {
+            mut caller,
+            desk,
+            login,
+        } = self.clone();
+        if caller.show_login(login).await?.is_none() {
+            return Ok(None);
+        }
+        let round = caller.run(move |node| {
             let overview = node.overview()?;
             let parts = now(node, &desk, &overview).parts()?;
             // An event without data would not arrive, and the last alarm would never go.

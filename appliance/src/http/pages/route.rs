@@ -186,11 +186,7 @@ impl Exchange {
             return Ok(());
         }
         let login = self.cookie.secret.clone();
-        let found = self
-            .caller
-            .run(move |node| Ok((node.authenticate_login(&login)?, node.actor().clone())));
-        let (user, actor) = found.await?;
-        self.caller.actor = actor;
+        let user = self.caller.show_login(login).await?;
         self.frame.user = user.map(|user| User {
             name: user.name.to_string(),
             role: views::role(user.role),
@@ -203,11 +199,9 @@ impl Exchange {
             && refusal.kind == RefusalKind::Forbidden
         {
             let (path, reason) = (self.route.clone(), refusal.message.clone());
-            let recorded = self.caller.run(move |node| {
-                node.record_refusal(&node.actor().origin.clone(), "page.request", &path, &reason);
-                Ok(())
-            });
-            recorded.await?;
+            self.caller
+                .record_refusal("page.request", path, reason)
+                .await;
         }
         read
     }

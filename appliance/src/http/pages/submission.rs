@@ -1,10 +1,15 @@
 //! Reading a form that was posted. Nothing is returned unless it carries the CSRF token.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
 use amphikey_web_ui::Form;
 use anyhow::{Result, ensure};
+use axum::body::Body;
 use axum::extract::multipart::{Field, MultipartError};
 use axum::extract::{FromRequest, Multipart, Request};
 use axum::http::header;
+use futures_util::StreamExt;
 use tokio::sync::{Semaphore, SemaphorePermit};
 use zeroize::Zeroizing;
 
@@ -21,6 +26,7 @@ const MAX_FIELDS: usize = 2000;
 const MAX_FIELDS_BESIDE_FILE: usize = 16;
 const MAX_FILE_LEN: usize = sheet::MAX_LEN as usize;
 pub const MAX_BODY_LEN: usize = MAX_FILE_LEN + MAX_SMALL_LEN;
+const MAX_BACKLOG: usize = 256 << 10;
 const MAX_KEY_FILE_LEN: usize = 64 << 10;
 
 /// A file is held in memory. Viewers, who can only have evidence checked, hold up no operator.
@@ -93,7 +99,8 @@ async fn read_with_file(
     let length = length.and_then(|length| length.to_str().ok()?.parse().ok());
     ensure!(length <= Some(MAX_BODY_LEN), too_large());
 
-    let parts = Multipart::from_request(request, &()).await;
+    let backlog = Backlog::default();
+    let parts = Multipart::from_request(request.map(|body| backlog.meter(body)), &()).await;
     let mut parts = parts.map_err(|error| Refusal::invalid(error.body_text()))?;
     let (mut form, mut upload) = (Form::default(), None);
     for _ in 0..MAX_FIELDS_BESIDE_FILE {
@@ -103,7 +110,7 @@ async fn read_with_file(
         let field = part.name().unwrap_or_default().to_owned();
         match part.file_name().map(str::to_owned) {
             None => {
-                let value = read_part(part, 0, MAX_SMALL_LEN).await?;
+                let value = read_part(part, &backlog, 0, MAX_SMALL_LEN).await?;
                 form.values
                     .push((field, String::from_utf8_lossy(&value).into()));
             }
@@ -114,7 +121,7 @@ async fn read_with_file(
                 let busy =
                     |_| Refusal::unavailable("other files are being read; try again shortly");
                 let _turn = turns.try_acquire().map_err(busy)?;
-                let bytes = read_part(part, length.unwrap_or(0), MAX_FILE_LEN).await?;
+                let bytes = read_part(part, &backlog, length.unwrap_or(0), MAX_FILE_LEN).await?;
                 upload = Some(Upload { name, bytes, _turn });
             }
         }
@@ -123,8 +130,31 @@ async fn read_with_file(
     Ok((form, upload))
 }
 
+/// The bytes that the multipart parser has taken since it last yielded any. It would buffer a body
+/// without a boundary whole.
+#[derive(Default)]
+struct Backlog(Arc<AtomicUsize>);
+
+impl Backlog {
+    fn meter(&self, body: Body) -> Body {
+        let taken = Arc::clone(&self.0);
+        Body::from_stream(body.into_data_stream().then(move |chunk| {
+            let taken = Arc::clone(&taken);
+            async move {
+                // Or the parser reads on as long as bytes are there, and parses none.
+                tokio::task::yield_now().await;
+                let chunk = chunk?;
+                let before = taken.fetch_add(chunk.len(), Ordering::Relaxed);
+                ensure!(before <= MAX_BACKLOG, "no part starts");
+                Ok(chunk)
+            }
+        }))
+    }
+}
+
 async fn read_part(
     mut part: Field<'_>,
+    backlog: &Backlog,
     expected: usize,
     limit: usize,
 ) -> Result<Zeroizing<Vec<u8>>> {
@@ -132,6 +162,7 @@ async fn read_part(
     while let Some(chunk) = part.chunk().await.map_err(broken)? {
         ensure!(bytes.len() + chunk.len() <= limit, too_large());
         bytes.extend_from_slice(&chunk);
+        backlog.0.store(0, Ordering::Relaxed);
     }
     Ok(bytes)
 }

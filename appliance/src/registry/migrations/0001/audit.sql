@@ -15,5 +15,6 @@ CREATE TABLE audit (
 CREATE UNIQUE INDEX audit_chains ON audit (refused, link);
 CREATE INDEX audit_by_outcome ON audit (refused);
 CREATE INDEX audit_by_actor ON audit (actor);
+CREATE INDEX refusals_by_actor ON audit (actor, refused);
 CREATE INDEX audit_by_action ON audit (action);
 CREATE INDEX audit_by_subject ON audit (subject);
