@@ -300,3 +300,46 @@ fn tokens_are_issued_listed_and_revoked_through_the_api() {
     assert_eq!(rest["items"][0]["state"], "used");
     assert!(rest["items"][0].get("token").is_none());
 }
+
+#[test]
+fn open_tokens_end_with_what_they_were_issued_for() {
+    let hub = running_hub(&[]);
+    let open = || {
+        let tokens = hub.json(&["token", "list"]);
+        let open = tokens
+            .as_array()
+            .unwrap()
+            .iter()
+            .filter(|token| token["state"] == "open");
+        Value::from_iter(open.map(|token| json!([token["device"], token["purpose"]])))
+    };
+    let issue_both = || [&[][..], &["--replace"]].map(|options| issue(&hub, DEVICE, options));
+    let (spare, mislaid) = (issue(&hub, "spare", &[]), issue(&hub, DEVICE, &[]));
+    enrolled(&issue(&hub, DEVICE, &[]));
+    assert_eq!(open(), json!([["spare", "enrol"]]));
+    assert_fails(&mislaid, &[], "has been revoked");
+    enrolled(&spare);
+
+    issue_both();
+    hub.run(&["device", "revoke", DEVICE]).success();
+    assert_eq!(open(), json!([[DEVICE, "replace"]]));
+    issue_both();
+    hub.run(&["device", "replace", DEVICE, "spare"]).success();
+    assert_eq!(open(), json!([]));
+    issue_both();
+    hub.run(&["device", "remove", DEVICE]).success();
+    assert_eq!(open(), json!([]));
+}
+
+#[test]
+fn a_spare_with_the_old_gateways_key_is_declined_and_keeps_its_token() {
+    let hub = running_hub(&[]);
+    let spare = enrolled(&issue(&hub, DEVICE, &[]));
+    fs::remove_file(spare.dir.join("amphikey.toml")).unwrap();
+    let token = issue(&hub, DEVICE, &["--replace"]);
+    enrol(&spare, &token, &[]).assert_fails(1, "empty its state folder");
+
+    fs::remove_dir_all(&spare.dir).unwrap();
+    enrol(&spare, &token, &[]).success();
+    assert_eq!(hub.key_status()["fingerprint"], spare.fingerprint());
+}

@@ -1,12 +1,17 @@
 //! Evidence through the REST API.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
-use crate::support::apdu;
-use crate::support::api::Reply;
-use crate::support::auditor::{Auditor, settled};
+use crate::support::api::{Api, Reply};
+use crate::support::auditor::{Auditor, export, settled};
 use crate::support::foreign::Peer;
-use crate::support::node::{DEVICE, Pair};
+use crate::support::node::{DEVICE, Node, Pair};
+use crate::support::{LOCALHOST, apdu, eventually, free_address};
+
+fn verdict_on(viewer: &Api, file: &[u8]) -> Value {
+    let request = viewer.request("POST", "/api/v1/evidence/verdict");
+    Reply::to(request.body(file.to_vec())).expect(200)
+}
 
 #[test]
 fn evidence_is_paged_exported_with_an_audit_entry_and_verified() {
@@ -69,14 +74,7 @@ fn evidence_is_paged_exported_with_an_audit_entry_and_verified() {
 
     // What a device has signed still verifies once it is revoked.
     pair.hub.run(&["device", "revoke", DEVICE]).success();
-    let verify = |bytes: &[u8]| {
-        Reply::to(
-            viewer
-                .request("POST", "/api/v1/evidence/verdict")
-                .body(bytes.to_vec()),
-        )
-        .expect(200)
-    };
+    let verify = |bytes: &[u8]| verdict_on(&viewer, bytes);
     let verdict = verify(&export);
     assert_eq!(
         (&verdict["fault"], &verdict["message_count"]),
@@ -86,4 +84,48 @@ fn evidence_is_paged_exported_with_an_audit_entry_and_verified() {
     let verdict = verify(&export);
     assert!(verdict["fault"].is_string());
     assert_eq!(verdict["sessions"], json!([]));
+}
+
+#[test]
+fn a_key_counts_only_in_its_own_part_and_after_its_retirement_too() {
+    let meter = Peer::obliging();
+    let pair = Pair::serving(&meter);
+    assert_eq!(pair.hub.connect().code(&apdu::command(1)), 0);
+    let files = [&pair.hub, &pair.field].map(|node| {
+        settled(node, 2);
+        export(node, &[])
+    });
+
+    // To this hub, both ends of that session are mere devices.
+    let mut other = Node::hub(free_address(LOCALHOST), &[]);
+    other.add_device("poser", &pair.hub.key_file());
+    other
+        .run(&["device", "add", DEVICE, "--key", &pair.field.key_file()])
+        .success();
+    other.start();
+    let viewer = other.viewer();
+    let fault = || verdict_on(&viewer, &files[0])["fault"].to_string();
+    assert!(fault().contains("the device's key is"), "{}", fault());
+    other
+        .run(&["device", "trust", DEVICE, &pair.field.fingerprint()])
+        .success();
+    assert!(fault().contains("the hub's key is"), "{}", fault());
+
+    let (viewers, old) = (
+        [pair.hub.viewer(), pair.field.viewer()],
+        pair.hub.fingerprint(),
+    );
+    let assert_all_verify = || {
+        for viewer in &viewers {
+            for file in &files {
+                assert_eq!(verdict_on(viewer, file)["fault"], json!(null));
+            }
+        }
+    };
+    pair.hub.run(&["key", "rotate"]).success();
+    assert_all_verify();
+    eventually("the retirement", || {
+        (pair.hub.run(&["key", "retire", &old]).code == Some(0)).then_some(())
+    });
+    assert_all_verify();
 }

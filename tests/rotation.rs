@@ -5,6 +5,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 
+use amphikey::{Identity, LinkKey, Mode};
+use amphikey_c1222::{ClientConfig, Envelope, KeyMessage, default_ap_title};
 use serde_json::{Value, json};
 
 use crate::backup::Safe;
@@ -14,6 +16,7 @@ use crate::support::foreign::Peer;
 use crate::support::keys::is_settled;
 use crate::support::node::{DEVICE, Node, Pair};
 use crate::support::proxy::{Proxy, RECORD, REPLY, unwrap};
+use crate::support::rogue::{self, RogueDevice};
 use crate::support::{LOCALHOST, apdu, eventually};
 
 const DEVICE_KEY: &[&str] = &["device", "rotate", DEVICE];
@@ -433,4 +436,155 @@ fn a_restore_keeps_former_keys_and_orders_but_no_open_token() {
     let status = pair.hub.viewer().wait_until_settled();
     assert_ne!(status["fingerprint"], old_key);
     assert_both_modes_flow(&pair);
+}
+
+fn pem_of(node: &Node, name: &str) -> String {
+    String::from_utf8(file_of(node, name)).unwrap()
+}
+
+/// A running hub that has ordered an ML-DSA key of a gateway, which the test then plays.
+fn pair_with_order() -> Pair {
+    let mut pair = Pair::direct("tcp", &[]);
+    pair.hub.run(&[DEVICE_KEY, ML_DSA].concat()).success();
+    pair.hub.start();
+    pair
+}
+
+/// Waits until the hub has said something of keys that `is_awaited`.
+fn hear(device: &mut RogueDevice, is_awaited: fn(KeyMessage<'_>) -> bool) {
+    loop {
+        if let Ok(Envelope::Keys(message)) = Envelope::parse(&device.receive().1)
+            && is_awaited(message)
+        {
+            return;
+        }
+    }
+}
+
+/// Answers the order with `new`, on a link of its own.
+fn announce(pair: &Pair, new: &Identity) -> RogueDevice {
+    pair.hub.wait_for_sessions(0);
+    let old = Identity::from_pem(&pem_of(&pair.field, "identity.pem")).unwrap();
+    let claim = &new
+        .claim_succession(&old.fingerprint(), &mut rand::rng())
+        .unwrap();
+    let config = ClientConfig::new(old, rogue::public_key(&pair.hub));
+    let mut device = RogueDevice::dial(config, pair.wan);
+    device.send(Mode::Deniable, &Envelope::Holds { digest: [0; 32] });
+    hear(&mut device, |message| {
+        matches!(message, KeyMessage::Rotate { .. })
+    });
+    let key = &new.public_key().to_der();
+    device.send(
+        Mode::Authenticated,
+        &Envelope::Keys(KeyMessage::Successor { key, claim }),
+    );
+    device
+}
+
+fn have_accepted(pair: &Pair, viewer: &Api, new: &Identity) {
+    let _link = announce(pair, new);
+    eventually("the announcement", || {
+        (viewer.key_status()["next_fingerprint"] == new.fingerprint().to_string()).then_some(())
+    });
+}
+
+#[test]
+fn announced_keys_are_kept_and_limited_and_a_repeat_changes_nothing() {
+    let pair = pair_with_order();
+    let (viewer, keys) = (pair.hub.viewer(), [(); 5].map(|()| rogue::identity()));
+    for index in [0, 0, 1, 2, 3] {
+        have_accepted(&pair, &viewer, &keys[index]);
+    }
+    let entries = pair
+        .hub
+        .json(&["audit", "list", "--action", "device.announce"]);
+    assert_eq!(entries.as_array().unwrap().len(), 4);
+
+    let _link = announce(&pair, &keys[4]);
+    pair.hub.wait_for_log("announced too many keys");
+    let status = viewer.key_status();
+    assert_eq!(
+        status["next_fingerprint"],
+        keys[3].fingerprint().to_string()
+    );
+    assert_eq!(status["fingerprint"], pair.field.fingerprint());
+
+    let shown = pair
+        .hub
+        .run(&["key", "show", &keys[0].fingerprint().to_string()]);
+    let lost = pair.hub.file("lost.pem", shown.success());
+    pair.hub
+        .run(&["device", "add", "another", "--key", &lost])
+        .assert_fails(1, "revoked");
+}
+
+#[test]
+fn a_link_key_order_outlasts_the_key_rotation_that_it_meets() {
+    let (pair, new) = (pair_with_order(), rogue::identity());
+    let (viewer, fingerprint) = (pair.hub.viewer(), new.fingerprint().to_string());
+    have_accepted(&pair, &viewer, &new);
+    pair.hub.wait_for_sessions(0);
+    let config = ClientConfig::new(new, rogue::public_key(&pair.hub));
+    let mut device = RogueDevice::dial(config, pair.wan);
+    device.send(Mode::Deniable, &Envelope::Holds { digest: [0; 32] });
+    hear(&mut device, |message| message == KeyMessage::Ask);
+
+    pair.hub.run(LINK_KEY).success();
+    let stored = KeyMessage::Stored(device.deniable_keys());
+    device.send(Mode::Deniable, &Envelope::Keys(stored));
+    let status = eventually("the new key", || {
+        Some(viewer.key_status()).filter(|status| status["fingerprint"] == fingerprint)
+    });
+    assert_eq!(status["rotating_link_key"], true);
+    pair.hub
+        .run(&["device", "trust", DEVICE, &pair.field.fingerprint()])
+        .assert_fails(1, "retired by a rotation");
+}
+
+#[test]
+fn a_link_key_alone_does_not_move_a_device_to_the_new_hub_key() {
+    let mut pair = Pair::direct("tcp", &[]).start();
+    let (viewer, old) = (
+        pair.hub.viewer(),
+        rogue::public_key(&pair.hub).fingerprint(),
+    );
+    wait_until_settled(&viewer);
+    let link_key = LinkKey::from_pem(&pem_of(&pair.field, "link-key.pem")).unwrap();
+    pair.field.kill();
+    pair.hub.wait_for_sessions(0);
+    pair.hub.run(HUB_KEY).success();
+
+    // The identity only gives it its name: it signs nothing.
+    let identity = Identity::from_pem(&pem_of(&pair.field, "identity.pem")).unwrap();
+    let mut config = ClientConfig::new(identity, rogue::public_key(&pair.hub));
+    (config.link_key, config.server_ap_title) = (Some(link_key), default_ap_title(&old));
+    let mut holder = RogueDevice::dial(config, pair.wan);
+    // The hub logs the second, which shows that it has read the first.
+    for message in [KeyMessage::Stored(holder.deniable_keys()), KeyMessage::Ask] {
+        holder.send(Mode::Deniable, &Envelope::Keys(message));
+    }
+    pair.hub.wait_for_log("no such word about keys");
+    let retire = ["key", "retire", &old.to_string()];
+    pair.hub
+        .run(&retire)
+        .assert_fails(1, "1 device(s) that know the hub by it");
+    drop(holder);
+
+    // As after a crash between storing the key and saying so: the hub must ask for the proof.
+    fs::copy(pair.hub.key_file(), pair.field.dir.join("hub.pem")).unwrap();
+    pair.field.start();
+    wait_until_settled(&viewer);
+    pair.hub.run(&retire).success();
+}
+
+#[test]
+fn a_gateway_set_up_from_a_rotated_hubs_key_file_reaches_it() {
+    let mut pair = Pair::direct("tcp", &[]);
+    pair.hub.run(HUB_KEY).success();
+    let shown = pair.hub.run(&["key", "show"]).stdout.replace('\n', "\r\n");
+    let file = pair.hub.file("mailed.pem", format!("\u{feff}{shown}"));
+    pair.field = Node::field(LOCALHOST, &format!("tcp://{}", pair.wan), &file, &[]);
+    pair.hub.add_device("later", &pair.field.key_file());
+    pair.start();
 }

@@ -419,30 +419,49 @@ fn a_node_runs_the_tunnels_of_its_file_and_follows_reloads() {
 }
 
 #[test]
-fn tunnels_follow_every_rotation_and_keep_their_connections() {
+fn tunnels_follow_every_rotation_and_connections_end_with_the_keys_they_rest_on() {
     let (server, mut pair) = (echo_server(), linked_pair());
-    let tunnels = MODES.map(|mode| {
+    let [signed, deniable] = MODES.map(|mode| {
         [Tunnel::to_field, Tunnel::to_hub].map(|start| start(&pair, server.address, mode))
     });
-    let tunnels = tunnels.as_flattened();
-    let mut clients = Vec::from_iter(tunnels.iter().map(Tunnel::open));
+    let open = |tunnels: &[Tunnel; 2]| {
+        tunnels.each_ref().map(|tunnel| {
+            eventually("a new connection", || {
+                let mut client =
+                    Connection::new(TcpStream::connect(tunnel.connect.address).ok()?).0;
+                echo(&mut client).ok().map(|()| client)
+            })
+        })
+    };
+    let (mut kept, ended) = (open(&signed), open(&deniable));
+
+    // The gateway is not running, so its ends go on with the old link key as an impostor would.
+    pair.hub
+        .run(&["device", "rotate", DEVICE, "--link", "--now"])
+        .success();
+    ended.into_iter().for_each(assert_reset);
+    for hubs_end in [&deniable[0].connect, &deniable[1].serve] {
+        hubs_end.process.wait_for_log("has been withdrawn");
+    }
 
     pair.hub.start();
     pair.field.start();
     let (viewer, old) = (pair.hub.viewer(), pair.hub.fingerprint());
+    let ended = open(&deniable);
     pair.hub.run(&["device", "rotate", "--all"]).success();
-    pair.hub.run(&["key", "rotate"]).success();
-    eventually("the rotations", || {
-        let status = viewer.key_status();
-        (status["rotating_to"].is_null() && status["hub_key"] == pair.hub.fingerprint())
-            .then_some(())
+    eventually("the device's rotation", || {
+        viewer.key_status()["rotating_to"].is_null().then_some(())
     });
-    pair.hub.run(&["key", "retire", &old]).success();
+    ended.into_iter().for_each(assert_reset);
+    kept.iter_mut().for_each(|client| echo(client).unwrap());
 
-    for (tunnel, client) in tunnels.iter().zip(&mut clients) {
-        eventually("a new connection", || echo(&mut tunnel.client()).ok());
-        echo(client).unwrap();
-    }
+    pair.hub.run(&["key", "rotate"]).success();
+    kept.into_iter().for_each(assert_reset);
+    eventually("the retirement", || {
+        (pair.hub.run(&["key", "retire", &old]).code == Some(0)).then_some(())
+    });
+
+    let clients = [open(&signed), open(&deniable)];
     pair.hub.run(&["device", "revoke", DEVICE]).success();
-    clients.into_iter().for_each(assert_reset);
+    clients.into_iter().flatten().for_each(assert_reset);
 }

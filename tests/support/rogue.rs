@@ -6,7 +6,7 @@ use std::time::Instant;
 use amphikey::evidence::Ledger;
 use amphikey::{Algorithm, Epoch, Fingerprint, Identity, LinkSecret, Mode, PublicKey};
 use amphikey_c1222::{
-    Client, ClientConfig, Envelope, Event, Path, Server, ServerConfig, Transport,
+    Client, ClientConfig, Envelope, Event, Path, Server, ServerConfig, SessionKeys, Transport,
 };
 use rand::rngs::StdRng;
 
@@ -78,8 +78,8 @@ impl RogueDevice {
         ClientConfig::new(identity, public_key(hub))
     }
 
-    /// Opens both sessions, and takes the assignment.
-    pub fn connect(config: ClientConfig, wan: SocketAddr) -> Self {
+    /// Opens a Deniable session, after an Authenticated one if it has no link key.
+    pub fn dial(config: ClientConfig, wan: SocketAddr) -> Self {
         let mut client = Client::new(config, rand::make_rng::<StdRng>());
         client.handle_connected(Instant::now(), Transport::Tcp);
         let mut device = Self {
@@ -95,6 +95,16 @@ impl RogueDevice {
                 ..
             }
         ) {}
+        device
+    }
+
+    pub fn deniable_keys(&self) -> SessionKeys {
+        self.client.session_keys(Mode::Deniable).unwrap()
+    }
+
+    /// Opens both sessions, and takes the assignment.
+    pub fn connect(config: ClientConfig, wan: SocketAddr) -> Self {
+        let mut device = Self::dial(config, wan);
         device.send(Mode::Deniable, &Envelope::Holds { digest: [0; 32] });
         let (_, assignment) = device.receive();
         let Ok(Envelope::Assignment { bytes, .. }) = Envelope::parse(&assignment) else {

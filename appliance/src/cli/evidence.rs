@@ -163,7 +163,7 @@ fn verify(file: &Path, keys: &[PathBuf]) -> Result<()> {
         .iter()
         .map(|path| read_key(path, PublicKey::from_pem))
         .collect::<Result<Vec<_>>>()?;
-    let find = |wanted| keys.iter().find(|key| key.fingerprint() == wanted).cloned();
+    let find = |_, wanted| keys.iter().find(|key| key.fingerprint() == wanted).cloned();
     let check = |report: &mut dyn FnMut(SessionId, &Session)| {
         let input = files::open(file).with_context(|| format!("cannot read {}", file.display()))?;
         evidence::verify(BufReader::new(input), &find, report)

@@ -1,7 +1,6 @@
 use std::net::SocketAddr;
 use std::path::PathBuf;
 
-use amphikey::PublicKey;
 use anyhow::Result;
 use c1222::{ApTitle, BaseOid};
 use clap::CommandFactory;
@@ -11,7 +10,7 @@ use super::output::say;
 use crate::config::{Hub, Listener, Network, Role, parse_address};
 use crate::endpoint::Endpoint;
 use crate::name::Name;
-use crate::service::{Folder, NewNode, NewRole, Node, Signature, read_key};
+use crate::service::{Folder, NewNode, NewRole, Node, Signature};
 
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {
@@ -40,7 +39,7 @@ pub enum Command {
         /// The hub's public key, from `amphikey key show` there
         #[arg(long, value_name = "FILE")]
         hub_key: PathBuf,
-        /// The hub's ApTitle, if it was given one with --ap-title
+        /// The hub's ApTitle [default: the one that --hub-key names or implies]
         #[arg(long, value_name = "APTITLE")]
         hub_ap_title: Option<ApTitle>,
         #[command(flatten)]
@@ -129,14 +128,7 @@ pub fn run(folder: Folder, command: Command) -> Result<()> {
             hub_key,
             hub_ap_title,
             node,
-        } => (
-            NewRole::Field {
-                hub,
-                hub_key: read_key(&hub_key, PublicKey::from_pem)?,
-                hub_ap_title,
-            },
-            node,
-        ),
+        } => (NewRole::field(hub, &hub_key, hub_ap_title)?, node),
     };
     let new = options.into_new_node(role.wan())?.with_role(role);
     let node = Node::init(folder, new)?;

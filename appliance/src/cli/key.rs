@@ -54,7 +54,7 @@ pub enum Command {
 
 pub fn run(node: &mut Node, command: Command) -> Result<()> {
     match command {
-        Command::Show { fingerprint: None } => print(&node.public_key()?.to_pem())?,
+        Command::Show { fingerprint: None } => print(&node.public_key_file()?)?,
         Command::Show {
             fingerprint: Some(key),
         } => print(&node.known_key(&key)?.to_pem())?,

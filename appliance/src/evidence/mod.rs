@@ -16,4 +16,4 @@ pub use self::report::{VerifiedSession, role};
 pub use self::session::{Item, Session};
 pub use self::store::{Retention, Store, stored_sessions};
 pub use self::summary::Summary;
-pub use self::verify::verify;
+pub use self::verify::{Signer, verify};

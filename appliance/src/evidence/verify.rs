@@ -14,8 +14,16 @@ use super::{Record, Session};
 const MAX_SESSION_RECORDS: usize = 1 << 20;
 const MAX_SESSION_BYTES: usize = 1 << 30;
 
-/// Finds the key with a fingerprint, if the verifier trusts it.
-type Keys<'a> = dyn Fn(Fingerprint) -> Option<PublicKey> + 'a;
+/// The part that a key plays in a file.
+#[derive(Debug, Clone, Copy)]
+pub enum Signer {
+    Device,
+    Hub,
+    Exporter,
+}
+
+/// Finds the key with a fingerprint, if the verifier trusts it in that part.
+type Keys<'a> = dyn Fn(Signer, Fingerprint) -> Option<PublicKey> + 'a;
 
 /// Calls `report` for each session once that is checked, and returns who sealed the file. Nothing
 /// that was reported may be relied on unless this succeeds. An error names its record.
@@ -41,7 +49,7 @@ pub fn verify(
         let outcome = match (record, &mut current) {
             (Some(Record::Seal(exporter, signature)), _) => {
                 let exporter = Fingerprint::from(exporter);
-                let sealed = find(keys, exporter, "exporter")
+                let sealed = find(keys, exporter, Signer::Exporter)
                     .and_then(|key| Ok(verify_export(&key, &reader.digest_before, &signature)?));
                 sealed.with_context(|| {
                     format!(
@@ -90,9 +98,13 @@ struct Checking {
 impl Checking {
     fn start(transcript: Transcript, keys: &Keys<'_>) -> Result<Self> {
         let keys = [
-            find(keys, transcript.open.client(), "device")?,
-            find(keys, transcript.open.server(), "hub")?,
+            find(keys, transcript.open.client(), Signer::Device)?,
+            find(keys, transcript.open.server(), Signer::Hub)?,
         ];
+        ensure!(
+            keys[0] != keys[1],
+            "one key plays both the device and the hub"
+        );
         let id = transcript
             .verify(&keys[0], &keys[1])
             .context("the handshake")?;
@@ -159,8 +171,13 @@ impl Checking {
     }
 }
 
-fn find(keys: &Keys<'_>, wanted: Fingerprint, whose: &str) -> Result<PublicKey> {
-    keys(wanted).with_context(|| {
+fn find(keys: &Keys<'_>, wanted: Fingerprint, signer: Signer) -> Result<PublicKey> {
+    let whose = match signer {
+        Signer::Device => "device",
+        Signer::Hub => "hub",
+        Signer::Exporter => "exporter",
+    };
+    keys(signer, wanted).with_context(|| {
         format!("the {whose}'s key is {wanted}, which is not among the known keys")
     })
 }

@@ -96,6 +96,17 @@ impl Tables<'_> {
         )
     }
 
+    /// The open ones for these names, but for those of one purpose.
+    pub fn revoke_tokens_of(&self, devices: &[Name], except: Option<&str>) -> Result<()> {
+        self.execute(
+            "UPDATE enrolment_tokens SET revoked = 1
+             WHERE used_by IS NULL AND NOT revoked AND expires_at > unixepoch()
+             AND device IN (SELECT value FROM json_each(?)) AND purpose IS NOT ?",
+            params![serde_json::to_string(devices)?, except],
+        )
+        .map(drop)
+    }
+
     pub fn count_open_tokens(&self, hub_key: &Fingerprint) -> Result<u32> {
         let sql = "SELECT count(*) FROM enrolment_tokens
                    WHERE used_by IS NULL AND NOT revoked AND expires_at > unixepoch() AND hub_key = ?";

@@ -1,6 +1,6 @@
 //! Enrolment tokens, on the hub. Only its clock judges them.
 
-use std::fmt;
+use std::{fmt, slice};
 
 use amphikey::{Epoch, PublicKey};
 use anyhow::{Result, bail, ensure};
@@ -228,6 +228,13 @@ fn spend(tables: &Tables<'_>, row: &TokenRow, key: PublicKey, deed: &mut Deed) -
     let (purpose, fingerprint) = (purpose_of(row)?, key.fingerprint());
     let keys = tables.keys_of(&row.device)?;
     let in_force = key_in(&keys, KeyState::Verified).map(|old| old.key.fingerprint());
+    ensure!(
+        purpose != TokenPurpose::Replace || in_force != Some(fingerprint),
+        Refusal::conflict(
+            "this gateway has the key of the one that it is to replace; empty its state folder, and \
+             enrol it again with the same token"
+        )
+    );
     match in_force.filter(|old| *old != fingerprint) {
         Some(old) if purpose == TokenPurpose::Replace => {
             tables.change_key_state(&row.device, KeyState::Verified, KeyState::Revoked)?;
@@ -238,7 +245,8 @@ fn spend(tables: &Tables<'_>, row: &TokenRow, key: PublicKey, deed: &mut Deed) -
     }
     add_key(tables, &row.device, key, purpose != TokenPurpose::Approve)?;
     tables.note_first_hub_key(&fingerprint, &row.hub_key)?;
-    tables.spend_token(row.number, &fingerprint)
+    tables.spend_token(row.number, &fingerprint)?;
+    tables.revoke_tokens_of(slice::from_ref(&row.device), None)
 }
 
 fn needs_approval(tables: &Tables<'_>, device: &Name, purpose: TokenPurpose) -> Result<bool> {

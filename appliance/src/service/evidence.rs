@@ -18,10 +18,11 @@ use crate::as_text;
 use crate::assignment::Assignment;
 use crate::config::Role;
 use crate::evidence::{
-    self, Exported, Selection, Session, Store, VerifiedSession, Withholding, role,
+    self, Exported, Selection, Session, Signer, Store, VerifiedSession, Withholding, role,
 };
 use crate::name::Name;
 use crate::refusal::Refusal;
+use crate::registry::KeyState;
 
 /// A verdict shows this many. It checks and counts all.
 const MAX_SHOWN_MESSAGES: usize = 1000;
@@ -163,16 +164,40 @@ impl Node {
         )
     }
 
-    /// Checks an export against the keys that this node knows, revoked ones included.
+    /// Checks an export against the keys that this node has trusted, revoked ones included. Each
+    /// counts only in its own part, or else a device could play the hub.
     pub fn verify_evidence(&mut self, file: impl Read) -> Result<Verification> {
-        let mut keys = vec![self.public_key()?];
-        if let Role::Field(_) = self.config.role {
-            keys.push(self.hub_key()?);
+        let is_hub = matches!(self.config.role, Role::Hub(_));
+        // Each with whether it is this node's own.
+        let mut keys = vec![(self.public_key()?, true)];
+        if !is_hub {
+            keys.push((self.hub_key()?, false));
         }
         self.view(UserRole::Viewer, "evidence.verify", |tables| {
-            let find = |wanted| {
-                let own = keys.iter().find(|key| key.fingerprint() == wanted).cloned();
-                own.or_else(|| tables.public_key(&wanted).ok()?)
+            keys.extend(
+                tables
+                    .node_keys()?
+                    .into_iter()
+                    .map(|row| (row.key, row.is_own)),
+            );
+            let node_key = |wanted: Fingerprint, own: bool| {
+                let found = keys
+                    .iter()
+                    .find(|(key, is_own)| key.fingerprint() == wanted && *is_own == own);
+                found.map(|(key, _)| key.clone())
+            };
+            let hub_key = |wanted| node_key(wanted, is_hub);
+            let device_key = |wanted: Fingerprint| match is_hub {
+                true => match tables.find_key(&wanted).ok()?? {
+                    (KeyState::Pending, _) => None,
+                    _ => tables.public_key(&wanted).ok()?,
+                },
+                false => node_key(wanted, true),
+            };
+            let find = |signer, wanted: Fingerprint| match signer {
+                Signer::Device => device_key(wanted),
+                Signer::Hub => hub_key(wanted),
+                Signer::Exporter => hub_key(wanted).or_else(|| device_key(wanted)),
             };
             let mut verdict = Verification::default();
             Ok(

@@ -1,6 +1,7 @@
 use std::fs::DirBuilder;
 use std::net::{Ipv4Addr, SocketAddr};
 use std::os::unix::fs::DirBuilderExt;
+use std::path::Path;
 
 use amphikey::{Algorithm, Identity, LinkSecret, PublicKey};
 use amphikey_c1222::default_ap_title;
@@ -10,10 +11,13 @@ use c1222::{ApTitle, BaseOid};
 use super::{Actor, Deed, Folder, Node, UserRole};
 use crate::config::{Config, Field, Hub, Limits, Listener, Role, Web};
 use crate::endpoint::Endpoint;
-use crate::files::write_atomically;
+use crate::files::{read_text, write_atomically};
 use crate::policy::DEFAULT_POLICY;
 use crate::registry::Registry;
 use crate::vault::Passphrase;
+
+/// Starts the line above a hub's public key that names its ApTitle.
+const AP_TITLE_LABEL: &str = "ApTitle:";
 
 #[derive(Debug)]
 pub struct NewNode<R = NewRole> {
@@ -73,6 +77,24 @@ impl<R> NewNode<R> {
 }
 
 impl NewRole {
+    /// A field gateway of the hub whose [`public_key_file`](Node::public_key_file) is at `path`.
+    pub fn field(hub: Endpoint, path: &Path, hub_ap_title: Option<ApTitle>) -> Result<Self> {
+        let text = read_text(path)?;
+        let unusable = || format!("cannot use {}", path.display());
+        let hub_key = PublicKey::from_pem(&text).with_context(unusable)?;
+        let mut lines = text.lines();
+        let named = lines.find_map(|line| line.trim().strip_prefix(AP_TITLE_LABEL));
+        let hub_ap_title = match (hub_ap_title, named) {
+            (None, Some(named)) => Some(named.trim().parse::<ApTitle>().with_context(unusable)?),
+            (given, _) => given,
+        };
+        Ok(Self::Field {
+            hub,
+            hub_key,
+            hub_ap_title,
+        })
+    }
+
     pub fn wan(&self) -> Option<SocketAddr> {
         match self {
             Self::Hub(hub) => Some(hub.wan),
@@ -146,6 +168,17 @@ impl Node {
         deed.detail = format!("{:?}", identity.public_key());
         node.change(deed, |_, _| Ok(()))?;
         Ok(node)
+    }
+
+    /// The public key as PEM. A hub's ApTitle stands above it, unless it follows from the key.
+    pub fn public_key_file(&self) -> Result<String> {
+        let (key, ap_title) = (self.public_key()?, &self.config.ap_title);
+        Ok(match self.config.role {
+            Role::Hub(_) if *ap_title != default_ap_title(&key.fingerprint()) => {
+                format!("{AP_TITLE_LABEL} {ap_title}\n{}", key.to_pem())
+            }
+            _ => key.to_pem(),
+        })
     }
 
     /// The first step of [`init`](Self::init), which an enrolment takes before it dials.

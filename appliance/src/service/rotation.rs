@@ -16,6 +16,9 @@ use crate::name::Name;
 use crate::refusal::Refusal;
 use crate::registry::{DeviceKey, KeyState, Tables};
 
+/// How many announced keys a device may give up on one order. Each stays in the registry for good.
+const MAX_LOST_SUCCESSORS: usize = 3;
+
 #[derive(
     Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum, utoipa::ToSchema,
 )]
@@ -112,6 +115,12 @@ impl Node {
 
     /// Stores the key that a device has made on our order, so that it gets sessions.
     pub fn accept_successor(&mut self, name: &Name, key: PublicKey, claim: &[u8]) -> Result<()> {
+        let known = self
+            .hub_registry()?
+            .read(|tables| tables.find_key(&key.fingerprint()))?;
+        if known == Some((KeyState::Next, Some(name.clone()))) {
+            return Ok(());
+        }
         let deed = Deed::new(UserRole::Operator, "device.announce", name);
         self.change(deed, |tables, deed| {
             let keys = tables.keys_of(name)?;
@@ -125,8 +134,20 @@ impl Node {
                 key.verify_succession(&old.key.fingerprint(), claim).is_ok(),
                 Refusal::invalid("the device has not proved that it holds this key")
             );
-            // The device has only its latest, so an earlier one that it has announced is lost.
-            tables.delete_key(name, KeyState::Next)?;
+            // The device has only its latest. An earlier one may have had sessions, so it is kept.
+            if let Some(lost) = key_in(&keys, KeyState::Next) {
+                let later = keys.iter().skip_while(|key| key.state != KeyState::Verified);
+                let lost_before = later.filter(|key| key.state == KeyState::Revoked).count();
+                ensure!(
+                    lost_before < MAX_LOST_SUCCESSORS,
+                    Refusal::conflict(
+                        "it has announced too many keys, so its disk is failing or its key has been \
+                         copied; revoke it, and enrol it again"
+                    )
+                );
+                deed.detail += &format!(", in place of {}, which is revoked", lost.key.fingerprint());
+                tables.change_key_state(name, KeyState::Next, KeyState::Revoked)?;
+            }
             require_unknown(tables, &key)?;
             tables.insert_key(name, &DeviceKey::new(key, KeyState::Next))
         })
@@ -150,30 +171,23 @@ impl Node {
 /// Returns whether the order stands.
 fn order(tables: &Tables<'_>, name: &Name, rotation: Rotation) -> Result<bool> {
     let keys = tables.keys_of(name)?;
-    let (mut key, next) = (
-        key_in_force(&keys, name)?.clone(),
-        key_in(&keys, KeyState::Next),
-    );
+    let (key, next) = (key_in_force(&keys, name)?, key_in(&keys, KeyState::Next));
     let epoch = Epoch::generate(&mut rand::rng());
-    match rotation {
-        Rotation::Key(signature) => {
-            let wanted = signature.map(Algorithm::from).or(key.rotate_to);
-            // The device may have given up its old key for the one that it has announced.
-            if next.is_some() {
-                return Ok(wanted == key.rotate_to);
+    // The device may have given up its old key for the one that it has announced.
+    for mut key in [key].into_iter().chain(next).cloned() {
+        match rotation {
+            Rotation::Key(signature) => {
+                let wanted = signature.map(Algorithm::from).or(key.rotate_to);
+                if next.is_some() {
+                    return Ok(wanted == key.rotate_to);
+                }
+                key.rotate_to = wanted.or(Some(key.key.algorithm()));
             }
-            key.rotate_to = wanted.or(Some(key.key.algorithm()));
+            Rotation::LinkKey => key.next_epoch = key.next_epoch.or(Some(epoch)),
+            Rotation::LinkKeyNow => key.enter_epoch(epoch),
         }
-        Rotation::LinkKey => key.next_epoch = key.next_epoch.or(Some(epoch)),
-        Rotation::LinkKeyNow => {
-            key.enter_epoch(epoch);
-            if let Some(mut next) = next.cloned() {
-                next.enter_epoch(epoch);
-                tables.update_key(name, &next)?;
-            }
-        }
+        tables.update_key(name, &key)?;
     }
-    tables.update_key(name, &key)?;
     Ok(true)
 }
 
@@ -190,6 +204,9 @@ fn complete(tables: &Tables<'_>, name: &Name, stored: &SessionKeys) -> Result<()
         KeyState::Next => {
             tables.change_key_state(name, KeyState::Verified, KeyState::Retired)?;
             tables.change_key_state(name, KeyState::Next, KeyState::Verified)?;
+            if key.next_epoch == Some(stored.epoch) {
+                key.enter_epoch(stored.epoch);
+            }
             deed.detail = format!("its key is {:?}, and the one before is retired", key.key);
         }
         KeyState::Verified if key.next_epoch == Some(stored.epoch) => {

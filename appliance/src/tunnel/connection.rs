@@ -19,7 +19,7 @@ use tracing::instrument::WithSubscriber;
 
 use super::failures::Failures;
 use super::host::{Host, PROTOCOL};
-use super::peers::{LivePeers, Obstacle};
+use super::peers::{LivePeers, Obstacle, Proof, Witness};
 use super::splice::{arm, splice};
 use crate::config::Tunnel;
 use crate::config::tunnel::End;
@@ -86,7 +86,7 @@ impl Carrier {
         };
         let carried = match &self.tunnel.end {
             End::Serve => match self.accept(stream, turn).await {
-                Ok(Some((secure, peer))) => self.while_admitted(peer, self.serve(secure)).await,
+                Ok(Some((secure, proof))) => self.while_admitted(proof, self.serve(secure)).await,
                 Ok(None) => Ok(()),
                 Err(error) => return log(&self.strangers, error),
             },
@@ -110,9 +110,10 @@ impl Carrier {
         &self,
         stream: TcpStream,
         _turn: Turn,
-    ) -> Result<Option<(TlsStream<TcpStream>, Fingerprint)>> {
+    ) -> Result<Option<(TlsStream<TcpStream>, Proof)>> {
         stream.set_nodelay(true)?;
-        let acceptor = Acceptor::new(&self.endpoint(None))
+        let witness = Arc::new(Witness::new(self.peers.clone()));
+        let acceptor = Acceptor::new(&self.endpoint(None, Arc::clone(&witness)))
             .with_only(self.tunnel.mode)
             .with_timeout(HANDSHAKE_TIMEOUT);
         // The acceptor would log each refusal itself, without limit.
@@ -126,7 +127,7 @@ impl Carrier {
                 // Not sooner, since a reset could overtake the alert of a refusal.
                 arm(secure.get_ref().0)?;
                 let peer = peer.context("it is no AmphiKey client")?;
-                Ok(Some((secure.into(), peer.fingerprint())))
+                Ok(Some((secure.into(), witness.proof_of(peer.fingerprint()))))
             }
             Err(HandshakeError::Io(_)) => Ok(None),
             Err(error) => Err(self.explain(error)),
@@ -134,9 +135,9 @@ impl Carrier {
     }
 
     /// Made for each connection, since any key may have been rotated since the last.
-    fn endpoint(&self, peer: Option<&Fingerprint>) -> Endpoint {
+    fn endpoint(&self, peer: Option<&Fingerprint>, witness: Arc<Witness>) -> Endpoint {
         let identity = self.peers.now().identity_for(peer).clone();
-        Endpoint::new(identity, Arc::new(self.peers.clone())).with_alpn([PROTOCOL])
+        Endpoint::new(identity, witness).with_alpn([PROTOCOL])
     }
 
     async fn crowded_out(&self) {
@@ -156,13 +157,19 @@ impl Carrier {
         arm(&plain)?;
         let _place = self.take_place()?;
         let peer = self.peers.now().key_to_reach(device, self.tunnel.mode)?;
-        let connection = async { relay(plain, self.dial_peer(peer).await?).await };
-        self.while_admitted(peer, connection).await
+        let witness = Arc::new(Witness::new(self.peers.clone()));
+        let proof = witness.proof_of(peer);
+        let connection = async { relay(plain, self.dial_peer(peer, witness).await?).await };
+        self.while_admitted(proof, connection).await
     }
 
-    async fn dial_peer(&self, peer: Fingerprint) -> Result<TlsStream<TcpStream>> {
+    async fn dial_peer(
+        &self,
+        peer: Fingerprint,
+        witness: Arc<Witness>,
+    ) -> Result<TlsStream<TcpStream>> {
         let config = self
-            .endpoint(Some(&peer))
+            .endpoint(Some(&peer), witness)
             .client_config(self.tunnel.mode, peer)?;
         let stream = self.dial().await?;
         // The peer is known by its key. An address in place of a name keeps SNI off the wire.
@@ -185,15 +192,16 @@ impl Carrier {
         Ok(stream)
     }
 
-    /// Runs `connection`, but not one step of it while `peer` is revoked or denied.
+    /// Runs `connection`, but not one step of it once its peer is barred.
     async fn while_admitted(
         &self,
-        peer: Fingerprint,
+        proof: Proof,
         connection: impl Future<Output = Result<()>>,
     ) -> Result<()> {
+        let peer = proof.peer;
         tokio::select! {
             biased;
-            obstacle = self.peers.clone().barred(peer, self.tunnel.mode) => Err(obstacle.into()),
+            obstacle = self.peers.clone().barred(proof, self.tunnel.mode) => Err(obstacle.into()),
             ended = connection => {
                 ended.with_context(|| format!("with {}", self.peers.now().name_of(&peer)))
             }

@@ -1,6 +1,7 @@
 //! Who may be at the other end of a tunnel: the node's keys and policy, held in memory.
 
 use std::collections::HashMap;
+use std::sync::{Mutex, PoisonError};
 
 use amphikey::{Fingerprint, Identity, LinkKey, LinkSecret, Mode, PublicKey};
 use amphikey_rustls::{PeerStore, Trust};
@@ -10,8 +11,6 @@ use crate::name::Name;
 use crate::policy::Policy;
 use crate::registry::{DeviceKey, KeyState};
 use crate::service::{DeviceRecord, Keys, RoleKeys, Update};
-
-const LINK_KEY: &str = "link key";
 
 /// Why there can be no tunnel with a peer, and what to do about it.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
@@ -28,6 +27,8 @@ pub enum Obstacle {
     Revoked(Name),
     #[error("{0:?} has shown a key that a rotation has retired")]
     Retired(Name),
+    #[error("the link key that it was opened with has been withdrawn")]
+    LinkKeyWithdrawn,
     #[error("the policy denies {mode} tunnels to {device:?} ({reason:?})")]
     Denied {
         device: Name,
@@ -142,7 +143,8 @@ impl Peers {
         }
     }
 
-    /// The key that a rotation has put in the place of `peer`, or else `peer`.
+    /// The key that a rotation has put in the place of a device's, or else `peer`. A hub's key is
+    /// not followed, since it may have been replaced for having leaked.
     fn follow(&self, peer: Fingerprint) -> Fingerprint {
         match self {
             Self::OfHub(devices) => match devices.find(&peer) {
@@ -151,7 +153,7 @@ impl Peers {
                     .map_or(peer, PublicKey::fingerprint),
                 _ => peer,
             },
-            Self::OfField(hub) => hub.key.fingerprint(),
+            Self::OfField(_) => peer,
         }
     }
 
@@ -171,6 +173,23 @@ impl Peers {
             }
             Self::OfField(hub) if hub.key.fingerprint() == *peer => hub.admit(mode),
             Self::OfField(_) => Err(Obstacle::UnknownKey(*peer)),
+        }
+    }
+
+    /// Those that hold, the older first.
+    pub fn link_keys(&self, peer: &Fingerprint) -> Vec<LinkKey> {
+        match self {
+            Self::OfHub(devices) => devices
+                .find(peer)
+                .filter(|(_, key)| matches!(key.state, KeyState::Verified | KeyState::Next))
+                .into_iter()
+                .flat_map(|(_, key)| key.epochs())
+                .map(|epoch| devices.link_secret.derive(peer, epoch))
+                .collect(),
+            Self::OfField(hub) if hub.key.fingerprint() == *peer => {
+                Vec::from_iter(hub.link_key.clone())
+            }
+            Self::OfField(_) => Vec::new(),
         }
     }
 
@@ -243,7 +262,7 @@ impl Hub {
         let (own_name, policy) = self.assigned.as_ref().ok_or(Obstacle::NotSent("policy"))?;
         ask_policy(policy, own_name, mode)?;
         match (mode, &self.link_key) {
-            (Mode::Deniable, None) => Err(Obstacle::NotSent(LINK_KEY)),
+            (Mode::Deniable, None) => Err(Obstacle::NotSent("link key")),
             _ => Ok(()),
         }
     }
@@ -268,19 +287,21 @@ impl LivePeers {
         self.0.borrow()
     }
 
-    /// Resolves once `peer` is not admitted. It looks before it waits, so a change that raced the
-    /// handshake is not missed. A connection outlives a rotation of its peer's key.
-    pub async fn barred(mut self, mut peer: Fingerprint, mode: Mode) -> Obstacle {
+    /// Resolves once the peer is not admitted, or its link key no longer holds. It looks before it
+    /// waits, so a change that raced the handshake is not missed.
+    pub async fn barred(mut self, proof: Proof, mode: Mode) -> Obstacle {
+        let mut peer = proof.peer;
         loop {
-            let admitted = {
+            {
                 let peers = self.0.borrow_and_update();
                 peer = peers.follow(peer);
-                peers.admit(&peer, mode)
-            };
-            match admitted {
-                // Only a handshake needs it, and it is gone for a moment during a rotation.
-                Ok(()) | Err(Obstacle::NotSent(LINK_KEY)) => {}
-                Err(obstacle) => return obstacle,
+                if let Err(obstacle) = peers.admit(&peer, mode) {
+                    return obstacle;
+                }
+                let holds = |key| peers.link_keys(&proof.peer).contains(key);
+                if mode == Mode::Deniable && !proof.link_key.as_ref().is_some_and(holds) {
+                    return Obstacle::LinkKeyWithdrawn;
+                }
             }
             if self.0.changed().await.is_err() {
                 // Nobody would tell us of a revocation any more.
@@ -290,9 +311,48 @@ impl LivePeers {
     }
 }
 
-impl PeerStore for LivePeers {
+/// What a connection rests on.
+#[derive(Debug)]
+pub struct Proof {
+    pub peer: Fingerprint,
+    /// TLS does not tell which was used, so it is the oldest that held: the first to be withdrawn.
+    link_key: Option<LinkKey>,
+}
+
+/// The peers as one handshake sees them. It notes the link keys that it hands out, since one may be
+/// withdrawn before the handshake ends.
+#[derive(Debug)]
+pub struct Witness {
+    peers: LivePeers,
+    oldest: Mutex<HashMap<Fingerprint, LinkKey>>,
+}
+
+impl Witness {
+    pub fn new(peers: LivePeers) -> Self {
+        Self {
+            peers,
+            oldest: Mutex::default(),
+        }
+    }
+
+    pub fn proof_of(&self, peer: Fingerprint) -> Proof {
+        let link_key = self.note_oldest(peer, &self.peers.now().link_keys(&peer));
+        Proof { peer, link_key }
+    }
+
+    /// Keeps one that was noted earlier, and returns it.
+    fn note_oldest(&self, peer: Fingerprint, keys: &[LinkKey]) -> Option<LinkKey> {
+        let mut oldest = self.oldest.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(key) = keys.first() {
+            oldest.entry(peer).or_insert_with(|| key.clone());
+        }
+        oldest.get(&peer).cloned()
+    }
+}
+
+impl PeerStore for Witness {
     fn trust(&self, peer: &Fingerprint) -> Trust {
-        match &*self.now() {
+        match &*self.peers.now() {
             Peers::OfHub(devices) => match devices.find(peer).map(|(_, key)| (key.state, key)) {
                 Some((KeyState::Verified | KeyState::Next, key)) => Trust::Trusted(key.key.clone()),
                 Some((KeyState::Retired | KeyState::Revoked, _)) => Trust::Revoked,
@@ -306,18 +366,8 @@ impl PeerStore for LivePeers {
     }
 
     fn link_keys(&self, peer: &Fingerprint) -> Vec<LinkKey> {
-        match &*self.now() {
-            Peers::OfHub(devices) => devices
-                .find(peer)
-                .filter(|(_, key)| matches!(key.state, KeyState::Verified | KeyState::Next))
-                .into_iter()
-                .flat_map(|(_, key)| key.epochs())
-                .map(|epoch| devices.link_secret.derive(peer, epoch))
-                .collect(),
-            Peers::OfField(hub) if hub.key.fingerprint() == *peer => {
-                Vec::from_iter(hub.link_key.clone())
-            }
-            Peers::OfField(_) => Vec::new(),
-        }
+        let keys = self.peers.now().link_keys(peer);
+        self.note_oldest(*peer, &keys);
+        keys
     }
 }

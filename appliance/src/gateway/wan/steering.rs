@@ -139,15 +139,19 @@ impl Steering {
                 .file(Filing::Observed(Observation::FirstSession(used)));
             used.server
         });
+        let signed = server.session_keys(peer, Mode::Authenticated);
+        let proved = goal.proved(used, signed);
         let is_news =
-            (used.client, used.epoch, used.server) != (goal.key, goal.epoch, known_hub_key);
+            (proved.client, proved.epoch, proved.server) != (goal.key, goal.epoch, known_hub_key);
         let has_old_key = used.client == goal.key;
         let lacks_link_key = goal
             .next_epoch
             .filter(|epoch| has_old_key && used.epoch != *epoch);
         let lacks_key = goal.rotate_to.filter(|_| has_old_key);
         let lacks_hub_key = used.server != self.hub_key.fingerprint();
-        let lacks_any = lacks_link_key.is_some() || lacks_key.is_some() || lacks_hub_key;
+        let lacks_proof = proved != used;
+        let lacks_any =
+            lacks_link_key.is_some() || lacks_key.is_some() || lacks_hub_key || lacks_proof;
         if !is_news && !lacks_any {
             return self.link_ended(peer);
         }
@@ -160,14 +164,14 @@ impl Steering {
         let say = |server: &mut Server, mode, message| {
             let _ = server.send(now, peer, mode, &Envelope::Keys(message).to_bytes());
         };
-        if is_news && talk.asked.replace(used) != Some(used) {
+        if is_news && talk.asked.replace(proved) != Some(proved) {
             talk.awaits_stored = true;
             say(server, Mode::Deniable, KeyMessage::Ask);
         }
         if !lacks_any {
             return;
         }
-        let Some(signed) = server.session_keys(peer, Mode::Authenticated) else {
+        let Some(signed) = signed else {
             return server.request_session(now, peer, Mode::Authenticated);
         };
 
@@ -205,10 +209,8 @@ impl Steering {
         origin: String,
         server: &Server,
     ) -> Result<()> {
-        let device = self
-            .name_of(peer)
-            .context("its key is not trusted")?
-            .clone();
+        let goal = self.goals.get(peer).context("its key is not trusted")?;
+        let device = goal.name.clone();
         // An answer may cross with a repeat of its question, so one that is not awaited is no fault.
         let Some(talk) = self.talks.get_mut(peer) else {
             return Ok(());
@@ -219,6 +221,7 @@ impl Steering {
                 if server.session_keys(peer, mode) == Some(keys)
                     && std::mem::take(&mut talk.awaits_stored)
                 {
+                    let keys = goal.proved(keys, server.session_keys(peer, Mode::Authenticated));
                     self.registrar
                         .file(Filing::Observed(Observation::Stored(device, keys)));
                 }
@@ -242,6 +245,17 @@ impl Steering {
             _ => bail!("a device sends no such word about keys in {mode} mode"),
         }
         Ok(())
+    }
+}
+
+impl Goal {
+    /// What may be believed of the keys of a Deniable session. A link key is enough to name any key
+    /// of the hub, so the one on record stands unless the Authenticated session agrees.
+    fn proved(&self, mut used: SessionKeys, signed: Option<SessionKeys>) -> SessionKeys {
+        if signed.is_none_or(|signed| signed.server != used.server) {
+            used.server = self.hub_key.unwrap_or(used.server);
+        }
+        used
     }
 }
 

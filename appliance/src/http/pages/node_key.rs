@@ -52,7 +52,7 @@ fn public_key(visit: &mut Visit<'_>) -> Result<Reply> {
     } else {
         "hub.pem"
     };
-    Ok(download::file(name, visit.node.public_key()?.to_pem()))
+    Ok(download::file(name, visit.node.public_key_file()?))
 }
 
 fn rotate_page(visit: &mut Visit<'_>) -> Result<Reply> {

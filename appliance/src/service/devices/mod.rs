@@ -4,6 +4,8 @@ mod directory;
 mod import;
 mod replace;
 
+use std::slice;
+
 use amphikey::{Fingerprint, PublicKey};
 use anyhow::{Result, bail, ensure};
 
@@ -13,7 +15,7 @@ pub use self::import::{KeyImport, KeyImportOptions};
 pub use self::replace::Replacement;
 use super::keys::{RETIRED, REVOKED, add_key};
 use super::policy::readable_policy;
-use super::{Deed, Node, UserRole, audit};
+use super::{Deed, Node, TokenPurpose, UserRole, audit};
 use crate::assignment::Meter;
 use crate::name::Name;
 use crate::refusal::Refusal;
@@ -122,7 +124,8 @@ impl Node {
                 audit::append(tables, &actor, &deed, None)?;
             }
             deed.detail = revoke(tables, last)?;
-            Ok(())
+            // The spare may be on its way already.
+            tables.revoke_tokens_of(names, Some(&TokenPurpose::Replace.to_string()))
         })
     }
 
@@ -141,6 +144,7 @@ impl Node {
             {
                 bail!(Refusal::conflict(format!("the policy names {name:?}, in {place}; change that first")));
             }
+            tables.revoke_tokens_of(slice::from_ref(name), None)?;
             tables.delete_device(name)
         })
     }

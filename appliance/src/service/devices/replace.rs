@@ -1,5 +1,7 @@
 //! Putting a spare gateway in a dead one's place.
 
+use std::slice;
+
 use anyhow::{Context, Result};
 use serde::Serialize;
 use utoipa::ToSchema;
@@ -46,6 +48,7 @@ impl Node {
                 replacement.policy_revision = Some(applied.revision);
             }
             tables.move_meters(old, spare)?;
+            tables.revoke_tokens_of(slice::from_ref(old), None)?;
 
             let mut taking_over = operator("device.take-over", spare);
             taking_over.detail = format!("{meters} meter(s) from {old:?}");
