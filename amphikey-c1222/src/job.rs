@@ -1,6 +1,8 @@
 //! Public-key work, handed out so that it can run away from the thread that forwards traffic.
 
-use amphikey::{AwaitingHello, AwaitingReply, Credentials, Error, Open, Refused, Session};
+use amphikey::{
+    AwaitingHello, AwaitingReply, Credentials, Error, Open, Refused, Session, SpareKeys,
+};
 use rand_core::CryptoRng;
 
 /// One handshake step. [`run`](Self::run) it on any thread, and pass the result to the
@@ -51,8 +53,19 @@ impl Job {
 
     /// Does the work: up to a few milliseconds of signing, verifying and key encapsulation.
     pub fn run<R: CryptoRng + ?Sized>(self, rng: &mut R) -> Finished {
+        self.run_with_spare_keys(&mut SpareKeys::new(0), rng)
+    }
+
+    /// As [`run`](Self::run), but a Hello takes its ephemeral keys out of `spare`.
+    pub fn run_with_spare_keys<R: CryptoRng + ?Sized>(
+        self,
+        spare: &mut SpareKeys,
+        rng: &mut R,
+    ) -> Finished {
         let outcome = match *self.work {
-            Work::MakeHello(open, keys) => Outcome::HelloMade(AwaitingReply::new(&open, keys, rng)),
+            Work::MakeHello(open, keys) => {
+                Outcome::HelloMade(AwaitingReply::with_spare_keys(&open, keys, spare, rng))
+            }
             Work::CheckHello(state, hello) => {
                 Outcome::HelloChecked(state.receive_hello(&hello, rng))
             }

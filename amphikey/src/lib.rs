@@ -16,7 +16,9 @@ mod succession;
 pub mod tls;
 
 pub use error::{Error, KeyError};
-pub use handshake::{AwaitingHello, AwaitingReply, Credentials, Mode, Open, Refused, simulate};
+pub use handshake::{
+    AwaitingHello, AwaitingReply, Credentials, Mode, Open, Refused, SpareKeys, simulate,
+};
 pub use identity::{Algorithm, Fingerprint, Identity, PublicKey};
 pub use link::{Epoch, LinkKey, LinkSecret};
 pub use record::{Session, SessionHint, SessionId};

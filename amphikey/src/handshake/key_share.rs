@@ -23,7 +23,7 @@ pub struct SharedSecret(Secret);
 impl KeyShare {
     /// Fresh ephemeral keys, for one handshake.
     pub fn generate<R: CryptoRng + ?Sized>(mode: Mode, rng: &mut R) -> Self {
-        let ephemeral = EphemeralKeys::generate(rng);
+        let ephemeral = <EphemeralKeys>::generate(rng);
         let mut r_s = vec![0; server_hello_len(mode) - kem::KEY_LEN - 1];
         rng.fill_bytes(&mut r_s);
         let sh = [ephemeral.public_key(), r_s, vec![mode.into()]].concat();

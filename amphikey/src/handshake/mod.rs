@@ -5,6 +5,7 @@ pub(crate) mod key_share;
 mod open;
 mod schedule;
 mod server;
+mod spare_keys;
 #[cfg(test)]
 mod vectors;
 
@@ -13,6 +14,7 @@ use std::fmt;
 pub use self::client::AwaitingHello;
 pub use self::open::Open;
 pub use self::server::{AwaitingReply, simulate};
+pub use self::spare_keys::SpareKeys;
 use crate::evidence::{self, Party};
 use crate::kdf::Secret;
 use crate::{Error, Identity, LinkKey, PublicKey};

@@ -2,7 +2,7 @@ use rand_core::CryptoRng;
 
 use super::client::deniable_reply;
 use super::schedule::{R_S_LEN, Transcript};
-use super::{Credentials, Keys, Mode, Open, Party, Refused, split_proof};
+use super::{Credentials, Keys, Mode, Open, Party, Refused, SpareKeys, split_proof};
 use crate::kem::{self, EphemeralKeys};
 use crate::{Error, Session, evidence};
 
@@ -25,8 +25,18 @@ impl AwaitingReply {
         credentials: Credentials,
         rng: &mut R,
     ) -> Result<Self, Error> {
+        Self::with_spare_keys(open, credentials, &mut SpareKeys::new(0), rng)
+    }
+
+    /// As [`new`](Self::new), but takes the ephemeral keys out of `spare`, unless that is empty.
+    pub fn with_spare_keys<R: CryptoRng + ?Sized>(
+        open: &Open,
+        credentials: Credentials,
+        spare: &mut SpareKeys,
+        rng: &mut R,
+    ) -> Result<Self, Error> {
         let keys = Keys::new(credentials, open, Party::Server)?;
-        let ephemeral = EphemeralKeys::generate(rng);
+        let ephemeral = spare.take(rng);
 
         let mut sh = ephemeral.public_key();
         if open.mode() == Mode::Deniable {

@@ -9,6 +9,7 @@ use serde_json::Value;
 use super::schedule::server_hello_len;
 use super::*;
 use crate::kem;
+use crate::kem::x25519::{Scalar, aws_lc, dalek};
 
 /// Hands out the named fields of a vector in place of randomness.
 struct Script(Vec<u8>);
@@ -57,6 +58,20 @@ fn public_key(node: &Value) -> PublicKey {
     key
 }
 
+fn reproduce_kem<S: Scalar>(vector: &Value, pk: &[u8], c: &[u8]) {
+    let mut random = Script::new(vector, &["server_mlkem_seed", "server_x25519_secret"]);
+    let keys = kem::EphemeralKeys::<S>::generate(&mut random);
+    assert_eq!(keys.public_key(), pk);
+
+    let mut random = Script::new(vector, &["client_mlkem_randomness", "client_x25519_secret"]);
+    let (our_c, sent) = kem::encapsulate_to_both::<S, _>(pk, &mut random).unwrap();
+    assert_eq!(our_c, c);
+    for secrets in [sent, keys.decapsulate(c).unwrap()] {
+        assert_eq!(*secrets.k1.expose(), array(&vector["k1"]));
+        assert_eq!(*secrets.k2.expose(), array(&vector["k2"]));
+    }
+}
+
 /// Returns the Reply's length.
 fn reproduce(name: &str) -> usize {
     let vectors: Vec<Value> =
@@ -100,13 +115,23 @@ fn reproduce(name: &str) -> usize {
         Script::new(vector, &["client_mlkem_randomness", "client_x25519_secret"]);
 
     let (c, sig_c) = reply.split_at(kem::CIPHERTEXT_LEN);
-    let secrets = kem::EphemeralKeys::generate(&mut server_random())
-        .decapsulate(c)
-        .unwrap();
-    assert_eq!(*secrets.k1.expose(), array(&vector["k1"]));
-    assert_eq!(*secrets.k2.expose(), array(&vector["k2"]));
+    reproduce_kem::<aws_lc::AwsLc>(vector, &hello[..kem::KEY_LEN], c);
+    reproduce_kem::<dalek::Dalek>(vector, &hello[..kem::KEY_LEN], c);
 
     let server = credentials(&server_key, &hello[server_hello_len(mode)..], &client_key);
+    // A spare key gives the same Hello, once. After it, the same stock makes a new one.
+    let (mut spare, mut random) = (SpareKeys::new(1), server_random());
+    spare.make_one(&mut random);
+    spare.make_one(&mut random);
+    assert!(spare.is_full());
+    let from_spare = AwaitingReply::with_spare_keys(&open, server.clone(), &mut spare, &mut random);
+    assert_eq!(from_spare.unwrap().hello(), hello);
+    assert!(!spare.is_full());
+    assert_ne!(
+        spare.take(&mut rand::rng()).public_key(),
+        hello[..kem::KEY_LEN]
+    );
+
     let server = AwaitingReply::new(&open, server, &mut server_random()).unwrap();
     assert_eq!(server.hello(), hello);
 

@@ -1,11 +1,13 @@
 //! A node is one signing key.
 
 mod algorithm;
+mod expanded;
 mod fingerprint;
+mod forks;
 mod public_key;
 
 use std::fmt;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
 use amphikey_raccoon::{Shares, SigningKey};
 use aws_lc_rs::signature::{KeyPair, ML_DSA_65_SIGNING, PqdsaKeyPair};
@@ -15,11 +17,13 @@ use zeroize::Zeroizing;
 
 pub use self::algorithm::Algorithm;
 pub use self::fingerprint::Fingerprint;
+use self::forks::Forks;
 pub use self::public_key::PublicKey;
 use crate::kdf::Secret;
 use crate::{Error, KeyError, pem};
 
 /// A node's private signing key. Clones share the one key, which is wiped with the last of them.
+/// Several threads can sign with it at once.
 #[derive(Clone)]
 pub struct Identity {
     public_key: PublicKey,
@@ -27,8 +31,7 @@ pub struct Identity {
 }
 
 enum Signer {
-    // Every signature refreshes the key's shares.
-    Raccoon(Box<Mutex<SigningKey>>),
+    Raccoon(Box<Forks>),
     MlDsa65(PqdsaKeyPair),
     /// Stands in for the keys of the handshake vectors, of which only a signature is known.
     #[cfg(test)]
@@ -76,7 +79,7 @@ impl Identity {
     ) -> Result<Zeroizing<String>, KeyError> {
         let text = match &*self.signer {
             Signer::Raccoon(key) => {
-                let key = lock(key).to_bytes(rng).map_err(|_| KeyError::Backend)?;
+                let key = key.lock(rng).to_bytes(rng).map_err(|_| KeyError::Backend)?;
                 pem::encode(Self::LABEL, &algorithm::wrap_raccoon_pkcs8(&key))
             }
             Signer::MlDsa65(key) => {
@@ -105,7 +108,8 @@ impl Identity {
         rng: &mut R,
     ) -> Result<Vec<u8>, Error> {
         match &*self.signer {
-            Signer::Raccoon(key) => lock(key)
+            Signer::Raccoon(key) => key
+                .lock(rng)
                 .try_sign_with_rng(rng, &message.concat())
                 .map(|signature| signature.as_ref().to_vec())
                 .map_err(|_| Error::Signing),
@@ -143,7 +147,7 @@ impl From<SigningKey> for Identity {
     fn from(key: SigningKey) -> Self {
         Self {
             public_key: PublicKey::from_raccoon(key.verifying_key().clone()),
-            signer: Arc::new(Signer::Raccoon(Box::new(Mutex::new(key)))),
+            signer: Arc::new(Signer::Raccoon(Box::new(Forks::new(key)))),
         }
     }
 }
@@ -154,9 +158,4 @@ impl fmt::Debug for Identity {
             .field("public_key", &self.public_key)
             .finish_non_exhaustive()
     }
-}
-
-/// Only the caller's generator can panic under this lock, and never in mid-refresh.
-fn lock(key: &Mutex<SigningKey>) -> MutexGuard<'_, SigningKey> {
-    key.lock().unwrap_or_else(PoisonError::into_inner)
 }

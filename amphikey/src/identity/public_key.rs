@@ -5,6 +5,7 @@ use amphikey_raccoon::{Signature, VerifyingKey};
 use aws_lc_rs::signature::{ML_DSA_65, UnparsedPublicKey};
 use signature::Verifier;
 
+use super::expanded::RECENT_KEYS;
 use super::{Algorithm, Fingerprint};
 use crate::kdf::{Verified, sha256};
 use crate::{Error, KeyError, pem};
@@ -72,8 +73,10 @@ impl PublicKey {
     pub(crate) fn verify(&self, message: &[&[u8]], signature: &[u8]) -> Result<Verified, Error> {
         let message = message.concat();
         let valid = match &self.key {
-            Key::Raccoon(key) => Signature::try_from(signature)
-                .is_ok_and(|signature| key.verify(&message, &signature).is_ok()),
+            Key::Raccoon(key) => Signature::try_from(signature).is_ok_and(|signature| {
+                let key = RECENT_KEYS.expand(self.fingerprint, key);
+                key.verify(&message, &signature).is_ok()
+            }),
             Key::MlDsa65(key) => UnparsedPublicKey::new(&ML_DSA_65, key)
                 .verify(&message, signature)
                 .is_ok(),

@@ -2,9 +2,18 @@
 
 use std::num::NonZero;
 use std::sync::{Arc, Mutex, mpsc};
+use std::time::{Duration, Instant};
 use std::{io, thread};
 
-type Task = Box<dyn FnOnce() + Send>;
+use amphikey::SpareKeys;
+use amphikey_c1222::{Finished, Job};
+
+/// For each of a hub's workers, the handshakes whose keys it makes while it is idle.
+const SPARE_KEYS: usize = 32;
+/// No older key is used, so an old copy of the hub's memory opens no new session.
+const SPARE_KEY_LIFETIME: Duration = Duration::from_secs(300);
+
+type Task = Box<dyn FnOnce(&mut SpareKeys) + Send>;
 
 /// The queue needs no limit of its own: a server admits no handshake while 320 jobs are out, and a
 /// client has one at a time. The threads end with the last clone.
@@ -14,6 +23,15 @@ pub struct Workers(mpsc::Sender<Task>);
 impl Workers {
     /// Starts a thread for each core but one, and no more than `most`.
     pub fn start(most: usize) -> io::Result<Self> {
+        Self::with_spare_keys(most, 0)
+    }
+
+    /// As [`start`](Self::start), with threads that make ephemeral keys ahead.
+    pub fn for_hub(most: usize) -> io::Result<Self> {
+        Self::with_spare_keys(most, SPARE_KEYS)
+    }
+
+    fn with_spare_keys(most: usize, spare_keys: usize) -> io::Result<Self> {
         let (queue, tasks) = mpsc::channel::<Task>();
         let tasks = Arc::new(Mutex::new(tasks));
         let cores = thread::available_parallelism().map_or(1, NonZero::get);
@@ -24,9 +42,7 @@ impl Workers {
                 .name("handshakes".into())
                 .spawn(move || {
                     yield_to_forwarding();
-                    while let Some(task) = next(&tasks) {
-                        task();
-                    }
+                    work(&tasks, SpareKeys::new(spare_keys));
                 })?;
         }
         Ok(Self(queue))
@@ -34,12 +50,46 @@ impl Workers {
 
     /// The task may block its worker while it hands over its result.
     pub fn run(&self, task: impl FnOnce() + Send + 'static) {
+        self.queue(Box::new(|_| task()));
+    }
+
+    /// Runs `job`, and gives its result to `hand_over`, which may block.
+    pub fn run_job(&self, job: Job, hand_over: impl FnOnce(Finished) + Send + 'static) {
+        self.queue(Box::new(|spare| {
+            hand_over(job.run_with_spare_keys(spare, &mut rand::rng()))
+        }));
+    }
+
+    fn queue(&self, task: Task) {
         // The threads outlive every sender.
-        let _ = self.0.send(Box::new(task));
+        let _ = self.0.send(task);
     }
 }
 
-fn next(tasks: &Mutex<mpsc::Receiver<Task>>) -> Option<Task> {
+fn work(tasks: &Mutex<mpsc::Receiver<Task>>, mut spare: SpareKeys) {
+    let mut cleared = Instant::now();
+    while let Some(task) = next(tasks, &mut spare) {
+        if cleared.elapsed() > SPARE_KEY_LIFETIME {
+            spare.clear();
+            cleared = Instant::now();
+        }
+        task(&mut spare);
+    }
+}
+
+/// Waits for a task, and fills `spare` meanwhile.
+fn next(tasks: &Mutex<mpsc::Receiver<Task>>, spare: &mut SpareKeys) -> Option<Task> {
+    while !spare.is_full() {
+        // Another worker that holds the lock will take the next task itself.
+        if let Some(task) = tasks
+            .try_lock()
+            .ok()
+            .and_then(|tasks| tasks.try_recv().ok())
+        {
+            return Some(task);
+        }
+        spare.make_one(&mut rand::rng());
+    }
     tasks.lock().ok()?.recv().ok()
 }
 
@@ -47,5 +97,21 @@ pub fn yield_to_forwarding() {
     // Elsewhere this would slow the whole process, and not one thread.
     if cfg!(target_os = "linux") {
         let _ = rustix::process::nice(5);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn keys_are_made_only_while_no_task_waits() {
+        let (queue, tasks) = mpsc::channel::<Task>();
+        let (tasks, mut spare) = (Mutex::new(tasks), SpareKeys::new(1));
+        queue.send(Box::new(|_| ())).unwrap();
+        drop(queue);
+
+        assert!(next(&tasks, &mut spare).is_some() && !spare.is_full());
+        assert!(next(&tasks, &mut spare).is_none() && spare.is_full());
     }
 }

@@ -275,8 +275,8 @@ impl Engine {
         }
         while let Some(job) = self.end.wan_mut().poll_job() {
             let inputs = self.inputs.clone();
-            self.workers.run(move || {
-                drop(inputs.blocking_send(Input::Finished(job.run(&mut rand::rng()))))
+            self.workers.run_job(job, move |finished| {
+                drop(inputs.blocking_send(Input::Finished(finished)))
             });
         }
     }

@@ -22,7 +22,7 @@ use crate::gateway::wan::{End, FieldEnd, HubEnd, KeyNews, Keyring, Steering};
 use crate::gateway::workers::Workers;
 use crate::service::{Changes, KeyStamp, Keys, Node, Revisions, RoleKeys};
 
-/// One Raccoon key signs one message at a time, so more threads would only queue for it.
+/// One Raccoon key signs this many messages at a time, so more threads would only queue for it.
 const MAX_WORKERS: usize = 8;
 
 impl Engine {
@@ -61,7 +61,7 @@ impl Engine {
                 (
                     End::Hub(Box::new(end)),
                     Directory::of_hub(hub.base_oid.clone()),
-                    MAX_WORKERS,
+                    Workers::for_hub(MAX_WORKERS)?,
                 )
             }
             (Role::Field(field), RoleKeys::Field { hub, link_key }) => {
@@ -88,7 +88,7 @@ impl Engine {
                 (
                     End::Field(Box::new(end)),
                     Directory::of_field(hub, assignment),
-                    1,
+                    Workers::start(1)?,
                 )
             }
             _ => bail!("the keys are those of another role"),
@@ -100,7 +100,7 @@ impl Engine {
             listeners: Listeners::new(inputs.clone()),
             journal: Journal::default(),
             alarms: Alarms::default(),
-            workers: Workers::start(workers)?,
+            workers,
             phase: Phase::Running,
             started: now,
             hub_link: None,

@@ -1,16 +1,17 @@
 //! The hybrid KEM: ML-KEM-768 beside DHKEM(X25519, HKDF-SHA256).
 
+pub(crate) mod x25519;
+
 use std::fmt;
 
 use ml_kem::{Decapsulate, DecapsulationKey768, EncapsulationKey768, KeyExport, Seed, SharedKey};
 use rand_core::CryptoRng;
-use x25519_dalek::{PublicKey as Point, StaticSecret};
 use zeroize::Zeroize;
 
+use self::x25519::{Fastest, POINT_LEN, Point, Scalar};
 use crate::kdf::Secret;
 use crate::{Error, labels};
 
-const POINT_LEN: usize = 32;
 const ML_KEM_KEY_LEN: usize = 1184;
 const ML_KEM_CIPHERTEXT_LEN: usize = 1088;
 
@@ -26,14 +27,13 @@ pub(crate) struct SharedSecrets {
 }
 
 /// The server's keys for one handshake. Both wipe themselves on drop.
-pub(crate) struct EphemeralKeys {
+pub(crate) struct EphemeralKeys<S = Fastest> {
     ml_kem: DecapsulationKey768,
-    // Not dalek's one-shot type: the keys must outlive a forged Reply.
-    scalar: StaticSecret,
+    scalar: S,
     point: Point,
 }
 
-impl EphemeralKeys {
+impl<S: Scalar> EphemeralKeys<S> {
     pub(crate) fn generate<R: CryptoRng + ?Sized>(rng: &mut R) -> Box<Self> {
         wiping_stack(|| Self::draw(rng))
     }
@@ -44,8 +44,7 @@ impl EphemeralKeys {
         let ml_kem = DecapsulationKey768::from_seed(seed);
         seed.as_mut_slice().zeroize();
 
-        let scalar = StaticSecret::random_from_rng(rng);
-        let point = Point::from(&scalar);
+        let (scalar, point) = S::new(&Secret::random(rng));
         Box::new(Self {
             ml_kem,
             scalar,
@@ -56,7 +55,7 @@ impl EphemeralKeys {
     /// `pk`.
     pub(crate) fn public_key(&self) -> Vec<u8> {
         let ml_kem = self.ml_kem.encapsulation_key().to_bytes();
-        [ml_kem.as_slice(), self.point.as_bytes()].concat()
+        [ml_kem.as_slice(), &self.point].concat()
     }
 
     pub(crate) fn decapsulate(&self, c: &[u8]) -> Result<SharedSecrets, Error> {
@@ -70,7 +69,7 @@ impl EphemeralKeys {
     }
 }
 
-impl fmt::Debug for EphemeralKeys {
+impl<S> fmt::Debug for EphemeralKeys<S> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str("<secret>")
     }
@@ -81,10 +80,10 @@ pub(crate) fn encapsulate<R: CryptoRng + ?Sized>(
     pk: &[u8],
     rng: &mut R,
 ) -> Result<(Vec<u8>, SharedSecrets), Error> {
-    wiping_stack(|| encapsulate_to_both(pk, rng))
+    wiping_stack(|| encapsulate_to_both::<Fastest, R>(pk, rng))
 }
 
-fn encapsulate_to_both<R: CryptoRng + ?Sized>(
+pub(crate) fn encapsulate_to_both<S: Scalar, R: CryptoRng + ?Sized>(
     pk: &[u8],
     rng: &mut R,
 ) -> Result<(Vec<u8>, SharedSecrets), Error> {
@@ -95,30 +94,26 @@ fn encapsulate_to_both<R: CryptoRng + ?Sized>(
     let (ciphertext, k1) = ml_kem.encapsulate_deterministic(m.expose().into());
     let k1 = take_secret(k1);
 
-    let scalar = StaticSecret::random_from_rng(rng);
-    let point = Point::from(&scalar);
+    let (scalar, point) = S::new(&Secret::random(rng));
     let k2 = dhkem(&scalar, &server_point, [&point, &server_point])?;
 
-    let c = [ciphertext.as_slice(), point.as_bytes()].concat();
+    let c = [ciphertext.as_slice(), &point].concat();
     Ok((c, SharedSecrets { k1, k2 }))
 }
 
 /// `ExtractAndExpand` of RFC 9180, section 4.1, over the Diffie-Hellman result.
-fn dhkem(own: &StaticSecret, peer: &Point, [client, server]: [&Point; 2]) -> Result<Secret, Error> {
-    let dh = own.diffie_hellman(peer);
-    if !dh.was_contributory() {
-        return Err(Error::KeyShare("X25519"));
-    }
+fn dhkem(own: &impl Scalar, peer: &Point, [client, server]: [&Point; 2]) -> Result<Secret, Error> {
+    let dh = own.agree(peer)?;
     let output_len = 32u16.to_be_bytes();
     Ok(Secret::derive(
         b"",
-        &[labels::DHKEM_SUITE, labels::DHKEM_EXTRACT, dh.as_bytes()],
+        &[labels::DHKEM_SUITE, labels::DHKEM_EXTRACT, dh.expose()],
         &[
             &output_len,
             labels::DHKEM_SUITE,
             labels::DHKEM_EXPAND,
-            client.as_bytes(),
-            server.as_bytes(),
+            client,
+            server,
         ],
     ))
 }
@@ -138,8 +133,8 @@ fn wiping_stack<T>(operation: impl FnOnce() -> T) -> T {
 
 fn split_point<const N: usize>(share: &[u8]) -> Result<(&[u8; N], Point), Error> {
     let (ml_kem, point) = share.split_first_chunk().ok_or(Error::KeyShare("ML-KEM"))?;
-    let point = <[u8; POINT_LEN]>::try_from(point).map_err(|_| Error::KeyShare("X25519"))?;
-    Ok((ml_kem, point.into()))
+    let point = Point::try_from(point).map_err(|_| Error::KeyShare("X25519"))?;
+    Ok((ml_kem, point))
 }
 
 fn take_secret(mut key: SharedKey) -> Secret {
@@ -150,11 +145,13 @@ fn take_secret(mut key: SharedKey) -> Secret {
 
 #[cfg(test)]
 mod tests {
+    use super::x25519::aws_lc::AwsLc;
+    use super::x25519::dalek::Dalek;
     use super::*;
 
     #[test]
     fn an_ml_kem_key_with_an_unreduced_coefficient_is_refused() {
-        let mut pk = EphemeralKeys::generate(&mut rand::rng()).public_key();
+        let mut pk = <EphemeralKeys>::generate(&mut rand::rng()).public_key();
         pk[..2].fill(0xff);
         let error = encapsulate(&pk, &mut rand::rng()).unwrap_err();
         assert_eq!(error, Error::KeyShare("ML-KEM"));
@@ -162,7 +159,12 @@ mod tests {
 
     #[test]
     fn low_order_points_are_refused_at_both_ends() {
-        let keys = EphemeralKeys::generate(&mut rand::rng());
+        refuse_low_order_points::<AwsLc>();
+        refuse_low_order_points::<Dalek>();
+    }
+
+    fn refuse_low_order_points<S: Scalar>() {
+        let keys = EphemeralKeys::<S>::generate(&mut rand::rng());
         let mut pk = keys.public_key();
         let (mut c, _) = encapsulate(&pk, &mut rand::rng()).unwrap();
 
@@ -173,7 +175,8 @@ mod tests {
             c[ML_KEM_CIPHERTEXT_LEN..].copy_from_slice(&point);
 
             let refused = Error::KeyShare("X25519");
-            assert_eq!(encapsulate(&pk, &mut rand::rng()).unwrap_err(), refused);
+            let encapsulated = encapsulate_to_both::<S, _>(&pk, &mut rand::rng());
+            assert_eq!(encapsulated.unwrap_err(), refused);
             assert_eq!(keys.decapsulate(&c).unwrap_err(), refused);
         }
     }
