@@ -4,6 +4,7 @@ mod api;
 mod at_rest;
 mod audit;
 mod backup;
+mod bench;
 mod carriage;
 mod commands;
 mod decode;

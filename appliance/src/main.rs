@@ -7,6 +7,7 @@ mod armor;
 mod as_text;
 mod assignment;
 mod backup;
+mod bench;
 mod capture;
 mod cli;
 mod config;

@@ -3,6 +3,7 @@
 mod api_token;
 mod audit;
 mod backup;
+mod bench;
 mod config;
 mod decode;
 mod demo;
@@ -34,6 +35,7 @@ use std::io;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use amphikey_raccoon::Backend;
 use anyhow::Result;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use tokio::signal::unix::{SignalKind, signal};
@@ -58,6 +60,10 @@ struct Cli {
         default_value = crate::systemd::STATE_FOLDER
     )]
     dir: PathBuf,
+
+    /// Use this backend for Raccoon, and not the fastest: avx512, avx2, neon or portable
+    #[arg(long, global = true, hide = true, env = "AMPHIKEY_RACCOON_BACKEND", value_parser = select_backend)]
+    raccoon_backend: Option<Backend>,
 
     #[command(subcommand)]
     command: Command,
@@ -128,6 +134,8 @@ enum Command {
     Simulate(simulate::Args),
     /// Measure how a hub on this machine recovers under a simulated fleet
     Load(load::Args),
+    /// Time the cryptography on this machine
+    Bench(bench::Args),
     /// Print the script that completes these commands in a shell
     Completions(manual::Completions),
     /// Write a manual page for each command
@@ -145,6 +153,7 @@ impl Command {
                 | Self::Decode(_)
                 | Self::Simulate(_)
                 | Self::Load(_)
+                | Self::Bench(_)
                 | Self::Completions(_)
                 | Self::ManPages(_)
         )
@@ -153,7 +162,8 @@ impl Command {
 
 pub fn main() -> ExitCode {
     let matches = Cli::command().get_matches();
-    let Cli { dir, command } = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    let Cli { dir, command, .. } =
+        Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let ready = if command.uses_state_folder() {
         privilege::become_owner_of(&dir, &matches)
     } else {
@@ -170,6 +180,12 @@ pub fn main() -> ExitCode {
             ExitCode::FAILURE
         }
     }
+}
+
+/// Parsing selects it, so that a backend which this processor lacks is wrong usage too.
+fn select_backend(name: &str) -> Result<Backend, amphikey_raccoon::Error> {
+    let backend: Backend = name.parse()?;
+    backend.select().map(|()| backend)
 }
 
 fn run(folder: Folder, command: Command) -> Result<()> {
@@ -198,6 +214,7 @@ fn run(folder: Folder, command: Command) -> Result<()> {
         Command::Decode(args) => decode::run(args),
         Command::Simulate(args) => simulate::run(args),
         Command::Load(args) => load::run(args),
+        Command::Bench(args) => bench::run(args),
         Command::Completions(args) => manual::print_completions(args),
         Command::ManPages(args) => manual::write_pages(args),
     }

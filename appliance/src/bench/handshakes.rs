@@ -1,0 +1,103 @@
+//! Whole AmphiKey handshakes, from the Open to a session at each end. No key is made ahead.
+
+use amphikey::{
+    Algorithm, AwaitingHello, AwaitingReply, Credentials, Epoch, Identity, LinkSecret, Mode, Open,
+};
+use anyhow::{Result, ensure};
+use rand::rng;
+
+use super::{Case, Stopwatch};
+
+/// Bytes in the client's flight.
+pub struct ReplyLengths {
+    pub deniable: usize,
+    pub raccoon: usize,
+    pub ml_dsa: usize,
+}
+
+pub(super) fn cases() -> Result<(Vec<Case>, ReplyLengths)> {
+    let (deniable_case, deniable) = Pair::new(Mode::Deniable, Algorithm::Raccoon)?.case([
+        "deniable_handshake",
+        "deniable_client",
+        "deniable_server",
+    ])?;
+    let (raccoon_case, raccoon) = Pair::new(Mode::Authenticated, Algorithm::Raccoon)?.case([
+        "authenticated_handshake",
+        "authenticated_client",
+        "authenticated_server",
+    ])?;
+    let (ml_dsa_case, ml_dsa) = Pair::new(Mode::Authenticated, Algorithm::MlDsa65)?.case([
+        "ml_dsa_handshake",
+        "ml_dsa_client",
+        "ml_dsa_server",
+    ])?;
+    let lengths = ReplyLengths {
+        deniable,
+        raccoon,
+        ml_dsa,
+    };
+    Ok((vec![deniable_case, raccoon_case, ml_dsa_case], lengths))
+}
+
+/// The figures for both ends together, for the client and for the server.
+type Names = [&'static str; 3];
+
+struct Pair {
+    mode: Mode,
+    client: Identity,
+    server: Identity,
+    link: amphikey::LinkKey,
+}
+
+impl Pair {
+    fn new(mode: Mode, algorithm: Algorithm) -> Result<Self> {
+        let rng = &mut rng();
+        let client = Identity::generate(algorithm, rng)?;
+        Ok(Self {
+            mode,
+            link: LinkSecret::generate(rng).derive(&client.fingerprint(), Epoch::generate(rng)),
+            client,
+            server: Identity::generate(algorithm, rng)?,
+        })
+    }
+
+    fn case(self, names: Names) -> Result<(Case, usize)> {
+        let reply_len = self.shake_hands(&mut Stopwatch::default(), names)?;
+        let case = Case::new(8, move |watch| self.shake_hands(watch, names).map(drop));
+        Ok((case, reply_len))
+    }
+
+    /// Returns the length of the Reply.
+    fn shake_hands(&self, watch: &mut Stopwatch, [both, client, server]: Names) -> Result<usize> {
+        let (at_client, at_server, rng) = (&[both, client], &[both, server], &mut rng());
+        let (client, open) = watch.time_as(at_client, || {
+            let (client, server) = (self.client.fingerprint(), self.server.fingerprint());
+            let open = Open::new(self.mode, client, server, self.link.epoch(), rng);
+            let bytes = open.to_bytes();
+            let credentials = self.credentials(&self.client, &self.server);
+            anyhow::Ok((AwaitingHello::new(open, credentials)?, bytes))
+        })?;
+        let (hello, server) = watch.time_as(at_server, || {
+            let credentials = self.credentials(&self.server, &self.client);
+            let server = AwaitingReply::new(&Open::from_bytes(&open)?, credentials, rng)?;
+            anyhow::Ok((server.hello(), server))
+        })?;
+        let (client, reply) = watch.time_as(at_client, || client.receive_hello(&hello, rng))?;
+        let server = watch.time_as(at_server, || server.receive_reply(&reply))?;
+        ensure!(
+            client.id() == server.id(),
+            "the two ends made different sessions"
+        );
+        Ok(reply.len())
+    }
+
+    fn credentials(&self, own: &Identity, peer: &Identity) -> Credentials {
+        match self.mode {
+            Mode::Deniable => Credentials::Deniable(self.link.clone()),
+            Mode::Authenticated => Credentials::Authenticated {
+                identity: own.clone(),
+                peer: peer.public_key().clone(),
+            },
+        }
+    }
+}
