@@ -253,7 +253,7 @@ fn nonsense_in_any_field_is_no_server_error() {
 
 #[test]
 fn an_upload_in_which_no_part_starts_is_cut_off_but_a_large_file_is_read() {
-    let hub = hub_with(&["operator"]);
+    let hub = hub_with(&["admin", "operator"]);
     let operator = Browser::of(&hub, "operator");
     let request = operator.request("POST", "/logout");
     let request = request.header("content-type", "multipart/form-data; boundary=b");

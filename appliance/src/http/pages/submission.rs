@@ -26,7 +26,7 @@ const MAX_FIELDS: usize = 2000;
 const MAX_FIELDS_BESIDE_FILE: usize = 16;
 const MAX_FILE_LEN: usize = sheet::MAX_LEN as usize;
 pub const MAX_BODY_LEN: usize = MAX_FILE_LEN + MAX_SMALL_LEN;
-const MAX_BACKLOG: usize = 256 << 10;
+const MAX_BACKLOG: usize = 512 << 10;
 const MAX_KEY_FILE_LEN: usize = 64 << 10;
 
 /// A file is held in memory. Viewers, who can only have evidence checked, hold up no operator.
@@ -141,11 +141,13 @@ impl Backlog {
         Body::from_stream(body.into_data_stream().then(move |chunk| {
             let taken = Arc::clone(&taken);
             async move {
-                // Or the parser reads on as long as bytes are there, and parses none.
-                tokio::task::yield_now().await;
                 let chunk = chunk?;
                 let before = taken.fetch_add(chunk.len(), Ordering::Relaxed);
                 ensure!(before <= MAX_BACKLOG, "no part starts");
+                if before > MAX_BACKLOG / 4 {
+                    // Or the parser reads on as long as bytes are there, and parses none.
+                    tokio::task::yield_now().await;
+                }
                 Ok(chunk)
             }
         }))
