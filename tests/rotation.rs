@@ -7,7 +7,7 @@ use std::thread;
 
 use amphikey::{Identity, LinkKey, Mode};
 use amphikey_c1222::{ClientConfig, Envelope, KeyMessage, default_ap_title};
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::backup::Safe;
 use crate::support::api::Api;
@@ -549,7 +549,7 @@ fn a_link_key_alone_does_not_move_a_device_to_the_new_hub_key() {
         pair.hub.viewer(),
         rogue::public_key(&pair.hub).fingerprint(),
     );
-    wait_until_settled(&viewer);
+    viewer.wait_until_settled();
     let link_key = LinkKey::from_pem(&pem_of(&pair.field, "link-key.pem")).unwrap();
     pair.field.kill();
     pair.hub.wait_for_sessions(0);
@@ -574,7 +574,7 @@ fn a_link_key_alone_does_not_move_a_device_to_the_new_hub_key() {
     // As after a crash between storing the key and saying so: the hub must ask for the proof.
     fs::copy(pair.hub.key_file(), pair.field.dir.join("hub.pem")).unwrap();
     pair.field.start();
-    wait_until_settled(&viewer);
+    viewer.wait_until_settled();
     pair.hub.run(&retire).success();
 }
 
