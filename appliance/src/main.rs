@@ -28,6 +28,7 @@ mod meter_key;
 mod name;
 mod policy;
 mod privilege;
+mod random;
 mod refusal;
 mod registry;
 mod scratch;

@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::stream::{Opener, Sealer};
 use super::{RecoveryKey, RecoveryPublicKey};
+use crate::random;
 
 /// Stands in the place of a [`Kind`], and the signature follows.
 const END: u8 = 0;
@@ -116,7 +117,7 @@ impl<'a, W: Write> Writer<'a, W> {
     pub fn finish(mut self) -> Result<()> {
         self.sealer.write_all(&[END])?;
         // What is hashed starts with the backup's magic, so this cannot pass for signed evidence.
-        let signature = seal_export(self.signer, &self.sealer.digest(), &mut rand::rng())?;
+        let signature = seal_export(self.signer, &self.sealer.digest(), &mut random::system())?;
         write_field(&mut self.sealer, &signature)?;
         Ok(self.sealer.finish()?)
     }

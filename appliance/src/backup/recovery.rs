@@ -10,6 +10,7 @@ use zeroize::Zeroizing;
 
 use super::Kem;
 use crate::armor;
+use crate::random;
 
 const PRIVATE_LABEL: &str = "AMPHIKEY RECOVERY PRIVATE KEY";
 const PUBLIC_LABEL: &str = "AMPHIKEY RECOVERY PUBLIC KEY";
@@ -22,7 +23,7 @@ pub struct RecoveryPublicKey(pub(super) <Kem as hpke::Kem>::PublicKey);
 
 impl RecoveryKey {
     pub fn generate() -> Self {
-        Self(Kem::gen_keypair_with_rng(&mut rand::rng()).0)
+        Self(Kem::gen_keypair_with_rng(&mut random::system()).0)
     }
 
     pub fn from_pem(text: &str) -> Result<Self> {

@@ -14,6 +14,7 @@ use sha2::{Digest, Sha256};
 use zeroize::Zeroizing;
 
 use super::{Kem, RecoveryKey, RecoveryPublicKey};
+use crate::random;
 
 pub const MAGIC: &[u8; 16] = b"AmphiKey backup\n";
 const VERSION: u8 = 1;
@@ -34,14 +35,14 @@ impl<W: Write> Sealer<W> {
     pub fn new(mut out: W, recipient: &RecoveryPublicKey) -> Result<Self> {
         let fingerprint = recipient.fingerprint();
         let mut header = [MAGIC.as_slice(), &[VERSION], fingerprint.as_bytes()].concat();
-        let (encapsulated, context) = hpke::setup_sender_with_rng::<
-            ChaCha20Poly1305,
-            HkdfSha256,
-            Kem,
-        >(
-            &OpModeS::Base, &recipient.0, &header, &mut rand::rng()
-        )
-        .map_err(|error| anyhow!("cannot seal to the recovery key: {error}"))?;
+        let (encapsulated, context) =
+            hpke::setup_sender_with_rng::<ChaCha20Poly1305, HkdfSha256, Kem>(
+                &OpModeS::Base,
+                &recipient.0,
+                &header,
+                &mut random::system(),
+            )
+            .map_err(|error| anyhow!("cannot seal to the recovery key: {error}"))?;
         header.extend(encapsulated.to_bytes());
         out.write_all(&header)?;
         Ok(Self {

@@ -13,6 +13,7 @@ use tokio::time::{sleep, timeout, timeout_at};
 use super::Token;
 use crate::endpoint::Endpoint;
 use crate::name::{Name, is_unsafe_to_print};
+use crate::random;
 use crate::wire::Wire;
 
 /// Between rounds of the token's addresses.
@@ -129,7 +130,7 @@ async fn converse(
     let (mut hub_key, mut saw_forgery) = (None, false);
     loop {
         while let Some(job) = client.poll_job() {
-            let finished = job.run(&mut rand::rng());
+            let finished = job.run(&mut random::system());
             client.handle_finished(Instant::now(), finished);
         }
         while let Some(event) = client.poll_event() {

@@ -11,6 +11,7 @@ use sha2::{Digest, Sha256};
 
 use super::record::HEADER;
 use super::{Item, Message, Record, Session, Summary};
+use crate::random;
 use crate::refusal::Refusal;
 
 const SEE_THE_LIST: &str = "see `amphikey evidence list`";
@@ -128,7 +129,7 @@ pub fn export(
     );
 
     let (signature, mut seal) = (
-        seal_export(exporter, &hash.finalize().into(), &mut rand::rng())?,
+        seal_export(exporter, &hash.finalize().into(), &mut random::system())?,
         Vec::new(),
     );
     Record::Seal(*exporter.fingerprint().as_bytes(), signature).append_to(&mut seal);

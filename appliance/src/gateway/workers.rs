@@ -8,6 +8,8 @@ use std::{io, thread};
 use amphikey::SpareKeys;
 use amphikey_c1222::{Finished, Job};
 
+use crate::random;
+
 /// For each of a hub's workers, the handshakes whose keys it makes while it is idle.
 const SPARE_KEYS: usize = 32;
 /// No older key is used, so an old copy of the hub's memory opens no new session.
@@ -56,7 +58,7 @@ impl Workers {
     /// Runs `job`, and gives its result to `hand_over`, which may block.
     pub fn run_job(&self, job: Job, hand_over: impl FnOnce(Finished) + Send + 'static) {
         self.queue(Box::new(|spare| {
-            hand_over(job.run_with_spare_keys(spare, &mut rand::rng()))
+            hand_over(job.run_with_spare_keys(spare, &mut random::system()))
         }));
     }
 
@@ -88,7 +90,7 @@ fn next(tasks: &Mutex<mpsc::Receiver<Task>>, spare: &mut SpareKeys) -> Option<Ta
         {
             return Some(task);
         }
-        spare.make_one(&mut rand::rng());
+        spare.make_one(&mut random::system());
     }
     tasks.lock().ok()?.recv().ok()
 }

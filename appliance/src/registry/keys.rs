@@ -9,6 +9,7 @@ use rusqlite::{Row, params};
 
 use super::{Tables, damaged, optional, parsed, timestamp};
 use crate::name::Name;
+use crate::random;
 
 const ALGORITHMS: [(Algorithm, &str); 2] = [
     (Algorithm::Raccoon, "raccoon"),
@@ -47,7 +48,7 @@ impl DeviceKey {
         let now = Timestamp::now();
         Self {
             key,
-            epoch: Epoch::generate(&mut rand::rng()),
+            epoch: Epoch::generate(&mut random::system()),
             state,
             added_at: now,
             epoch_at: now,

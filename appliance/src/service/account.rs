@@ -6,6 +6,7 @@ use rand::RngExt;
 
 use super::users::require_user;
 use super::{Bearer, Deed, Node, Throttle, TotpOffer, UserRole, now, password, totp};
+use crate::random;
 use crate::refusal::{Refusal, RefusalKind};
 use crate::registry::UserRow;
 
@@ -28,7 +29,7 @@ impl Node {
     pub fn begin_totp(&mut self, login: &Bearer, salt: Option<&str>) -> Result<TotpOffer> {
         let user = self.own_account(login)?;
         ensure!(user.totp_salt.is_none(), has_totp());
-        let salt = salt.map_or_else(|| Ok(rand::rng().random()), parse_salt)?;
+        let salt = salt.map_or_else(|| Ok(random::system().random()), parse_salt)?;
         totp::prepare(&self.folder)?;
         let account = format!(
             "{} on {} {}",

@@ -5,6 +5,8 @@ use rand::RngExt;
 use sha2::{Digest, Sha256};
 use zeroize::Zeroizing;
 
+use crate::random;
+
 /// A random secret that proves whoever shows it: an API token, a login or a one-time link. Only its
 /// digest is stored, so looking one up leaks nothing through timing.
 #[derive(Clone)]
@@ -12,8 +14,8 @@ pub struct Bearer(Zeroizing<String>);
 
 impl Bearer {
     pub(super) fn generate(prefix: &str) -> Self {
-        let random = Zeroizing::new(rand::rng().random::<[u8; 32]>());
-        Self(format!("{prefix}{}", BASE64URL_NOPAD.encode(&*random)).into())
+        let bytes = Zeroizing::new(random::system().random::<[u8; 32]>());
+        Self(format!("{prefix}{}", BASE64URL_NOPAD.encode(&*bytes)).into())
     }
 
     pub fn shown(text: &str) -> Self {

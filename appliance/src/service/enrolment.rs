@@ -14,6 +14,7 @@ use crate::config::Hub;
 use crate::endpoint::{Endpoint, Scheme};
 use crate::enrolment::{MAX_URLS, Token};
 use crate::name::Name;
+use crate::random;
 use crate::refusal::Refusal;
 use crate::registry::{KeyState, Tables, TokenRow};
 
@@ -99,7 +100,7 @@ impl Node {
         self.require(deed.needs, deed.action, new.device.as_str())?;
         let hub = self.hub()?.clone();
         let (id, hub_key) = (
-            Epoch::generate(&mut rand::rng()),
+            Epoch::generate(&mut random::system()),
             self.public_key()?.fingerprint(),
         );
         let secret = self.link_secret()?.derive_token(id);

@@ -6,6 +6,7 @@ use anyhow::{Context, Result};
 use super::devices::require_device;
 use super::{Node, UserRole};
 use crate::name::Name;
+use crate::random;
 use crate::registry::KeyState;
 
 /// A Deniable session that no device took part in.
@@ -30,7 +31,7 @@ impl Node {
             .iter()
             .find(|key| key.state == KeyState::Verified)
             .with_context(|| format!("{device:?} has no verified key"))?;
-        let (client, rng) = (key.key.fingerprint(), &mut rand::rng());
+        let (client, rng) = (key.key.fingerprint(), &mut random::system());
 
         let open = Open::new(
             Mode::Deniable,

@@ -6,6 +6,7 @@ use anyhow::Result;
 
 use super::{Deed, Node, UserRole};
 use crate::files::write_atomically;
+use crate::random;
 
 /// A key that is on the disk beside the one that it is to replace.
 #[derive(Debug, Clone)]
@@ -31,10 +32,10 @@ impl Node {
         let fits = |key: &PublicKey| key.algorithm() == algorithm && *key != current;
         let identity = match earlier.filter(|earlier| fits(earlier.public_key())) {
             Some(earlier) => earlier,
-            None => Identity::generate(algorithm, &mut rand::rng())?,
+            None => Identity::generate(algorithm, &mut random::system())?,
         };
         self.folder.write_identity(&path, &identity)?;
-        let claim = identity.claim_succession(&current.fingerprint(), &mut rand::rng())?;
+        let claim = identity.claim_succession(&current.fingerprint(), &mut random::system())?;
         Ok(Successor { identity, claim })
     }
 

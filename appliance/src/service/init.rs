@@ -13,6 +13,7 @@ use crate::config::{Config, Field, Hub, Limits, Listener, Role, Web};
 use crate::endpoint::Endpoint;
 use crate::files::{read_text, write_atomically};
 use crate::policy::DEFAULT_POLICY;
+use crate::random;
 use crate::registry::Registry;
 use crate::vault::Passphrase;
 
@@ -216,7 +217,7 @@ fn keep_or_make_identity(folder: &Folder, algorithm: Algorithm) -> Result<Identi
         );
         return Ok(identity);
     }
-    let identity = Identity::generate(algorithm, &mut rand::rng())?;
+    let identity = Identity::generate(algorithm, &mut random::system())?;
     folder.write_identity(&path, &identity)?;
     Ok(identity)
 }
@@ -225,7 +226,7 @@ fn prepare_hub(folder: &Folder, registry: &mut Registry) -> Result<()> {
     if !folder.link_secret().exists() {
         folder.write_secret(
             &folder.link_secret(),
-            &LinkSecret::generate(&mut rand::rng()).to_pem(),
+            &LinkSecret::generate(&mut random::system()).to_pem(),
         )?;
     }
     registry.write(|tables| match tables.policy_since(0)? {

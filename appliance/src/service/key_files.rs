@@ -12,6 +12,7 @@ use anyhow::{Context, Result};
 
 use super::{Folder, Node, read_key};
 use crate::config::Role;
+use crate::random;
 
 const FORMER: &str = "former-";
 
@@ -147,7 +148,7 @@ impl Folder {
     }
 
     pub(super) fn write_identity(&self, path: &Path, identity: &Identity) -> Result<()> {
-        self.write_secret(path, &identity.to_pem(&mut rand::rng())?)
+        self.write_secret(path, &identity.to_pem(&mut random::system())?)
     }
 
     /// Removes a file for good, if it is there.

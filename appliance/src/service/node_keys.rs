@@ -9,6 +9,7 @@ use serde::Serialize;
 
 use super::{Deed, Node, Signature, UserRole};
 use crate::config::Role;
+use crate::random;
 use crate::refusal::Refusal;
 use crate::registry::NodeKeyRow;
 
@@ -129,7 +130,7 @@ impl Node {
                 );
                 let old = node.identity()?;
                 let algorithm = signature.map_or(old.public_key().algorithm(), Algorithm::from);
-                let new = Identity::generate(algorithm, &mut rand::rng())?;
+                let new = Identity::generate(algorithm, &mut random::system())?;
                 node.registry()?.write(|tables| {
                     tables.note_node_key(old.public_key(), true)?;
                     tables.note_node_key(new.public_key(), true)

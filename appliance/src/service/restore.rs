@@ -14,6 +14,7 @@ use super::{BackupSummary, Deed, Folder, Node, UserRole};
 use crate::backup::{Entry, Kind, Reader, RecoveryKey};
 use crate::config::Role;
 use crate::files::{MAX_TEXT_LEN, OWNER_ONLY, write_atomically};
+use crate::random;
 use crate::vault::Passphrase;
 
 /// Inside the state folder, which may be a disk of its own.
@@ -117,7 +118,7 @@ impl Node {
             "it is signed by another key than the one that it holds"
         );
         if let Role::Hub(_) = self.config.role {
-            let secret = LinkSecret::generate(&mut rand::rng());
+            let secret = LinkSecret::generate(&mut random::system());
             self.folder
                 .write_secret(&self.folder.link_secret(), &secret.to_pem())?;
         }

@@ -13,6 +13,7 @@ use super::devices::require_device;
 use super::keys::{key_in, key_in_force, require_unknown};
 use super::{Actor, Deed, Node, UserRole, audit};
 use crate::name::Name;
+use crate::random;
 use crate::refusal::Refusal;
 use crate::registry::{DeviceKey, KeyState, Tables};
 
@@ -172,7 +173,7 @@ impl Node {
 fn order(tables: &Tables<'_>, name: &Name, rotation: Rotation) -> Result<bool> {
     let keys = tables.keys_of(name)?;
     let (key, next) = (key_in_force(&keys, name)?, key_in(&keys, KeyState::Next));
-    let epoch = Epoch::generate(&mut rand::rng());
+    let epoch = Epoch::generate(&mut random::system());
     // The device may have given up its old key for the one that it has announced.
     for mut key in [key].into_iter().chain(next).cloned() {
         match rotation {

@@ -11,6 +11,7 @@ use zeroize::Zeroizing;
 use super::{Folder, now};
 use crate::armor;
 use crate::name::Name;
+use crate::random;
 
 const KEY_LABEL: &str = "AMPHIKEY TOTP KEY";
 const SECRET_LEN: usize = 20;
@@ -79,7 +80,7 @@ pub fn prepare(folder: &Folder) -> Result<()> {
     if folder.totp_key().try_exists()? {
         return Ok(());
     }
-    let key = Zeroizing::new(rand::rng().random::<[u8; 32]>());
+    let key = Zeroizing::new(random::system().random::<[u8; 32]>());
     folder.write_secret(&folder.totp_key(), &armor::encode(KEY_LABEL, &*key))
 }
 

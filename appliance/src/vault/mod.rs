@@ -15,6 +15,8 @@ use aws_lc_rs::aead::{Aad, CHACHA20_POLY1305, LessSafeKey, NONCE_LEN, Nonce, Unb
 use rand::Rng;
 use zeroize::Zeroizing;
 
+use crate::random;
+
 pub use self::passphrase::{Passphrase, Purpose};
 pub use self::sealed::Sealed;
 pub use self::wrapped::Wrapped;
@@ -33,7 +35,7 @@ pub struct VaultKey {
 impl VaultKey {
     pub fn generate() -> Self {
         let mut cipher = Cipher::default();
-        rand::rng().fill_bytes(&mut *cipher.0);
+        random::system().fill_bytes(&mut *cipher.0);
         Self {
             id: rand::random(),
             cipher,

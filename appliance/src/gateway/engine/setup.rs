@@ -20,6 +20,7 @@ use crate::gateway::registrar::Registrar;
 use crate::gateway::relay::Relay;
 use crate::gateway::wan::{End, FieldEnd, HubEnd, KeyNews, Keyring, Steering};
 use crate::gateway::workers::Workers;
+use crate::random;
 use crate::service::{Changes, KeyStamp, Keys, Node, Revisions, RoleKeys};
 
 /// One Raccoon key signs this many messages at a time, so more threads would only queue for it.
@@ -54,7 +55,7 @@ impl Engine {
 
                 let registrar = Registrar::start(node, keeper, inputs.clone())?;
                 let steering = Steering::new(identity.public_key().clone(), registrar);
-                let mut server = Server::new(server, now, &mut rand::rng());
+                let mut server = Server::new(server, now, &mut random::system());
                 former.push(identity);
                 server.set_identities(now, former);
                 let end = HubEnd::new(now, server, steering);

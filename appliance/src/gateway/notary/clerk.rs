@@ -10,6 +10,7 @@ use amphikey::{Fingerprint, PublicKey, SessionId};
 
 use crate::evidence::{Record, Retention, Store};
 use crate::gateway::engine::Input;
+use crate::random;
 
 /// The most tasks that share one flush of the disk.
 const BATCH: usize = 64;
@@ -111,7 +112,7 @@ impl Clerk {
                 } => {
                     let records_len = records.len();
                     let receipt = match *work {
-                        Work::Sign(draft) => draft.sign(&mut rand::rng()),
+                        Work::Sign(draft) => draft.sign(&mut random::system()),
                         Work::Verify(receipt, key) => receipt.verify(&key).map(|()| receipt),
                     };
                     receipt.iter().for_each(|receipt| {
