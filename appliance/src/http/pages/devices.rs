@@ -69,13 +69,21 @@ fn by_link(visit: &mut Visit<'_>, state: LinkState) -> Result<Page<DeviceRow>> {
         visit
             .node
             .devices_in_state(state, prefix.as_ref(), &visit.paging())?;
-    let rows = items
-        .iter()
-        .map(|link| Ok(row(visit.node.device(&link.name)?.device, link)));
-    Ok(Page {
-        items: rows.collect::<Result<_>>()?,
-        next,
-    })
+    let mut rows = Vec::new();
+    for link in &items {
+        // A name is the first of those that start with it. Its full detail would cost far more.
+        let filter = DeviceFilter {
+            search: Some(link.name.to_string()),
+            trust: None,
+        };
+        let found = visit.node.devices(&filter, &first(1))?.items.pop();
+        rows.extend(
+            found
+                .filter(|device| device.name == link.name)
+                .map(|device| row(device, link)),
+        );
+    }
+    Ok(Page { items: rows, next })
 }
 
 fn row(device: Device, link: &DeviceLink) -> DeviceRow {
