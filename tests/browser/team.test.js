@@ -168,6 +168,21 @@ describe("a team", () => {
     await admin.sees("No meters yet");
   });
 
+  it("imports a file that is larger than any form, and pages through it", async () => {
+    const row = (/** @type {number} */ index) => `.8.${1000 + index},spare,tcp://127.0.0.1:1,B-${index},${"x".repeat(1000)}`;
+    const rows = ["ap_title,device,address,serial,remarks", ...Array.from({ length: 5000 }, (_, index) => row(index))];
+    await admin.press("Meters", "Import");
+    await admin.fill({ File: lab.file("large.csv", rows.join("\n")) });
+    await admin.press("Preview the changes", "Import 5,000 meters");
+    await admin.fill({ Device: "spare" });
+    await admin.press("Search", "Next page");
+    await admin.sees(/B-50 .*B-99 /);
+    assert.equal(await admin.field("Device").inputValue(), "spare");
+    await admin.inspect("paging");
+    await admin.press("First page");
+    await admin.sees("B-0 ");
+  });
+
   it("does not let two operators overwrite each other silently", async () => {
     await draftRule(admin, "the admin's rule");
     await draftRule(operator, "the operator's rule");
