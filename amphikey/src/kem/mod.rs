@@ -41,7 +41,7 @@ impl<S: Scalar> EphemeralKeys<S> {
     fn draw<R: CryptoRng + ?Sized>(rng: &mut R) -> Box<Self> {
         let mut seed = Seed::default();
         rng.fill_bytes(&mut seed);
-        let ml_kem = DecapsulationKey768::from_seed(seed);
+        let ml_kem = ml_kem_key(&seed);
         seed.as_mut_slice().zeroize();
 
         let (scalar, point) = S::new(&Secret::random(rng));
@@ -54,15 +54,14 @@ impl<S: Scalar> EphemeralKeys<S> {
 
     /// `pk`.
     pub(crate) fn public_key(&self) -> Vec<u8> {
-        let ml_kem = self.ml_kem.encapsulation_key().to_bytes();
-        [ml_kem.as_slice(), &self.point].concat()
+        [ml_kem_public(&self.ml_kem).as_slice(), &self.point].concat()
     }
 
     pub(crate) fn decapsulate(&self, c: &[u8]) -> Result<SharedSecrets, Error> {
         let (ml_kem, client_point) = split_point::<ML_KEM_CIPHERTEXT_LEN>(c)?;
         wiping_stack(|| {
             Ok(SharedSecrets {
-                k1: take_secret(self.ml_kem.decapsulate(ml_kem.into())),
+                k1: ml_kem_decapsulate(&self.ml_kem, ml_kem),
                 k2: dhkem(&self.scalar, &client_point, [&client_point, &self.point])?,
             })
         })
@@ -88,17 +87,45 @@ pub(crate) fn encapsulate_to_both<S: Scalar, R: CryptoRng + ?Sized>(
     rng: &mut R,
 ) -> Result<(Vec<u8>, SharedSecrets), Error> {
     let (ml_kem, server_point) = split_point::<ML_KEM_KEY_LEN>(pk)?;
-    let ml_kem = EncapsulationKey768::new(ml_kem.into()).map_err(|_| Error::KeyShare("ML-KEM"))?;
-    // The crate's own `encapsulate_with_rng` does the same, but leaves `m` unwiped.
-    let m = Secret::random(rng);
-    let (ciphertext, k1) = ml_kem.encapsulate_deterministic(m.expose().into());
-    let k1 = take_secret(k1);
+    let (ciphertext, k1) = ml_kem_encapsulate(ml_kem, &Secret::random(rng))?;
 
     let (scalar, point) = S::new(&Secret::random(rng));
     let k2 = dhkem(&scalar, &server_point, [&point, &server_point])?;
 
     let c = [ciphertext.as_slice(), &point].concat();
     Ok((c, SharedSecrets { k1, k2 }))
+}
+
+// ML-KEM's generic code is instantiated by these four, so that it is optimised as this crate is,
+// and not as a caller that is built for size.
+
+#[inline(never)]
+fn ml_kem_key(seed: &Seed) -> DecapsulationKey768 {
+    DecapsulationKey768::from_seed(*seed)
+}
+
+#[inline(never)]
+fn ml_kem_public(key: &DecapsulationKey768) -> [u8; ML_KEM_KEY_LEN] {
+    key.encapsulation_key().to_bytes().into()
+}
+
+/// The crate's own `encapsulate_with_rng` does the same, but leaves `m` unwiped.
+#[inline(never)]
+fn ml_kem_encapsulate(
+    key: &[u8; ML_KEM_KEY_LEN],
+    m: &Secret,
+) -> Result<([u8; ML_KEM_CIPHERTEXT_LEN], Secret), Error> {
+    let key = EncapsulationKey768::new(key.into()).map_err(|_| Error::KeyShare("ML-KEM"))?;
+    let (ciphertext, k1) = key.encapsulate_deterministic(m.expose().into());
+    Ok((ciphertext.into(), take_secret(k1)))
+}
+
+#[inline(never)]
+fn ml_kem_decapsulate(
+    key: &DecapsulationKey768,
+    ciphertext: &[u8; ML_KEM_CIPHERTEXT_LEN],
+) -> Secret {
+    take_secret(key.decapsulate(ciphertext.into()))
 }
 
 /// `ExtractAndExpand` of RFC 9180, section 4.1, over the Diffie-Hellman result.
