@@ -97,7 +97,8 @@ fn from_two_empty_folders_through_every_rotation_and_a_replacement_to_a_restore(
     start_with(&mut field, PASSPHRASE);
     restored.wait_for_log("its key is revoked");
     let late = Node::empty(LOCALHOST).run(&["enrol", &unused, "--wait", "5"]);
-    late.assert_fails(1, "token");
+    late.assert_fails(1, "no hub has completed the enrolment");
+    assert_eq!(restored.json(&["token", "list"])[0]["state"], "revoked");
 
     restored.run(&["audit", "verify"]).success();
     let log = restored.run(&["audit", "export"]).success().to_owned();

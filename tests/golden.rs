@@ -59,8 +59,10 @@ fn encrypted_keys_of_version_1_open() {
         )
         .unwrap();
     }
+    // A line with the hub's ApTitle comes first, since this key does not imply it.
+    let shown = hub.run(&["key", "show"]);
     assert_eq!(
-        hub.run(&["key", "show"]).success(),
+        shown.success().split_once('\n').unwrap().1,
         text("keys-1/raccoon.pub")
     );
     run_with(&hub, PASSPHRASE, &["key", "decrypt"]).success();
