@@ -29,14 +29,20 @@ pub struct Gate {
 }
 
 impl Gate {
-    pub fn new(app: App, document: &OpenApi) -> Self {
-        let mut roles = HashMap::new();
-        for (path, mut item) in document.paths.paths.clone() {
-            for (method, operation) in document::operations(&mut item) {
-                roles.insert((method, path.clone()), role_of(operation));
+    pub fn new(app: App) -> Self {
+        Self {
+            app,
+            roles: HashMap::new(),
+        }
+    }
+
+    pub fn learn(&mut self, mut described: OpenApi) {
+        for (path, item) in &mut described.paths.paths {
+            for (method, operation) in document::operations(item) {
+                self.roles
+                    .insert((method, path.clone()), role_of(operation));
             }
         }
-        Self { app, roles }
     }
 }
 

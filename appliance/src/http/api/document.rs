@@ -1,7 +1,7 @@
 //! The OpenAPI document.
 
-use axum::Extension;
-use axum::body::Bytes;
+use std::sync::LazyLock;
+
 use axum::http::{Method, header};
 use axum::response::IntoResponse;
 use utoipa::openapi::path::{Operation, PathItem};
@@ -9,7 +9,7 @@ use utoipa::openapi::security::{HttpAuthScheme, HttpBuilder, SecurityScheme};
 use utoipa::openapi::{Content, OpenApi, Ref, ResponseBuilder};
 use utoipa_axum::routes;
 
-use super::{Problem, Routes, problem};
+use super::{AREAS, Problem, Routes, problem};
 
 #[derive(utoipa::OpenApi)]
 #[openapi(
@@ -22,14 +22,13 @@ use super::{Problem, Routes, problem};
 )]
 struct Outline;
 
-#[derive(Debug, Clone)]
-pub struct Text(Bytes);
-
-impl Text {
-    pub fn of(document: &OpenApi) -> Self {
-        Self(document.to_json().expect("every key is text").into())
-    }
-}
+static TEXT: LazyLock<String> = LazyLock::new(|| {
+    let routes = AREAS
+        .iter()
+        .fold(Routes::default(), |all, area| all.merge(area()));
+    let document = complete(routes.into_openapi());
+    document.to_json().expect("every key is text")
+});
 
 pub fn routes() -> Routes {
     Routes::default().routes(routes!(openapi))
@@ -38,12 +37,12 @@ pub fn routes() -> Routes {
 /// This document
 #[utoipa::path(get, path = "/api/v1/openapi.json", tag = "status", security(()),
     responses((status = OK, description = "OpenAPI 3.1", body = Object)))]
-async fn openapi(Extension(Text(text)): Extension<Text>) -> impl IntoResponse {
-    ([(header::CONTENT_TYPE, "application/json")], text)
+async fn openapi() -> impl IntoResponse {
+    ([(header::CONTENT_TYPE, "application/json")], TEXT.as_str())
 }
 
 /// Adds what all routes share.
-pub fn complete(mut routes: OpenApi) -> OpenApi {
+fn complete(mut routes: OpenApi) -> OpenApi {
     for item in routes.paths.paths.values_mut() {
         for (_, operation) in operations(item) {
             for (status, description) in [("4XX", "Refused"), ("5XX", "The node cannot do it now")]

@@ -24,7 +24,7 @@ use std::sync::Arc;
 
 use axum::http::StatusCode;
 use axum::routing::any;
-use axum::{Extension, Router, middleware};
+use axum::{Router, middleware};
 use utoipa_axum::router::OpenApiRouter;
 
 use self::extract::{Json, Path, Query};
@@ -34,30 +34,36 @@ use super::app::{App, Caller};
 type Routes = OpenApiRouter<App>;
 type Answer<T> = Result<T, Problem>;
 
-fn routes() -> Routes {
-    Routes::default()
-        .merge(status::routes())
-        .merge(users::routes())
-        .merge(doctor::routes())
-        .merge(devices::routes())
-        .merge(policy::routes())
-        .merge(groups::routes())
-        .merge(evidence::routes())
-        .merge(api_tokens::routes())
-        .merge(meters::routes())
-        .merge(audit::routes())
-        .merge(backup::routes())
-        .merge(enrolment::routes())
-        .merge(keys::routes())
-        .merge(document::routes())
-}
+const AREAS: &[fn() -> Routes] = &[
+    status::routes,
+    users::routes,
+    doctor::routes,
+    devices::routes,
+    policy::routes,
+    groups::routes,
+    evidence::routes,
+    api_tokens::routes,
+    meters::routes,
+    audit::routes,
+    backup::routes,
+    enrolment::routes,
+    keys::routes,
+    document::routes,
+];
 
 pub fn router(app: &App) -> Router<App> {
-    let (router, described) = routes().split_for_parts();
-    let document = document::complete(described);
-    let gate = Arc::new(access::Gate::new(app.clone(), &document));
+    let (mut router, mut gate) = (Router::new(), access::Gate::new(app.clone()));
+    // One at a time: all the descriptions at once take megabytes, which the allocator would keep.
+    for area in AREAS {
+        let (routes, described) = area().split_for_parts();
+        gate.learn(described);
+        router = router.merge(routes);
+    }
     router
-        .route_layer(middleware::from_fn_with_state(gate, access::check))
+        .route_layer(middleware::from_fn_with_state(
+            Arc::new(gate),
+            access::check,
+        ))
         .method_not_allowed_fallback(async || {
             Problem::new(
                 StatusCode::METHOD_NOT_ALLOWED,
@@ -71,5 +77,4 @@ pub fn router(app: &App) -> Router<App> {
                 Problem::new(StatusCode::NOT_FOUND, detail)
             }),
         )
-        .layer(Extension(document::Text::of(&document)))
 }
