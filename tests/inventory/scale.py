@@ -114,13 +114,14 @@ class Site:
 
     def wait_until_in_force(self) -> None:
         """Asks through the control socket, which answers once the hub has every change."""
-        answer = b""
-        while b"Ok" not in answer:
+        for _ in range(100):
             with socket.socket(socket.AF_UNIX) as control:
                 control.connect(str(self.root / "hub/control.sock"))
                 control.sendall(b'"catch-up"')
                 control.shutdown(socket.SHUT_WR)
-                answer = control.recv(1024)
+                if b'"answer"' in control.recv(1024):
+                    return
+        raise SystemExit("the hub has not caught up")
 
     def hub_memory(self) -> float:
         status = Path(f"/proc/{self.hub.pid}/status").read_text()
