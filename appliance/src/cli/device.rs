@@ -103,7 +103,9 @@ pub fn run(node: &mut Node, command: Command) -> Result<()> {
                 [name] => format!("{name:?} is revoked. To bring it"),
                 _ => format!("{} devices are revoked. To bring one", names.len()),
             };
-            format!("{revoked} back, initialise it afresh and add its new key under the same name.")
+            format!(
+                "{revoked} back, enrol it afresh under the same name; see `amphikey token issue`."
+            )
         }
         Command::Replace { old, spare } => {
             let done = node.replace_device(&old, &spare)?;
