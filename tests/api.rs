@@ -7,17 +7,11 @@ use std::process::Command;
 use serde_json::{Value, json};
 
 use crate::support::api::{Api, Reply, client};
-use crate::support::node::{DEVICE, Node, Pair};
+use crate::support::node::{DEVICE, Node, Pair, running_hub};
 use crate::support::tools::Finished;
 use crate::support::{LOCALHOST, PATIENCE, eventually, free_address};
 
 const ROLES: [&str; 3] = ["viewer", "operator", "admin"];
-
-fn running_hub(options: &[&str]) -> Node {
-    let mut hub = Node::hub(free_address(LOCALHOST), options);
-    hub.start();
-    hub
-}
 
 /// Each operation's method and path, and the index in `ROLES` of the lowest that may use it.
 fn operations(api: &Api) -> Vec<(String, String, Option<usize>)> {

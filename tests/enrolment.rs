@@ -9,16 +9,10 @@ use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use crate::support::foreign::Peer;
-use crate::support::node::{DEVICE, Node, Pair};
+use crate::support::node::{DEVICE, Node, Pair, running_hub};
 use crate::support::proxy::{Proxy, REPLY, Way, unwrap};
 use crate::support::tools::Finished;
 use crate::support::{LOCALHOST, apdu, contains, eventually, free_address};
-
-fn running_hub(options: &[&str]) -> Node {
-    let mut hub = Node::hub(free_address(LOCALHOST), options);
-    hub.start();
-    hub
-}
 
 fn issue(hub: &Node, name: &str, options: &[&str]) -> String {
     let issued = hub.run(&[&["token", "issue", name], options].concat());

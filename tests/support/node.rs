@@ -24,6 +24,12 @@ pub fn any_web_port(options: &[&str]) -> &'static [&'static str] {
     }
 }
 
+pub fn running_hub(options: &[&str]) -> Node {
+    let mut hub = Node::hub(free_address(LOCALHOST), options);
+    hub.start();
+    hub
+}
+
 pub struct Node {
     pub dir: PathBuf,
     pub lan: SocketAddr,
