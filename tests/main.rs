@@ -27,6 +27,7 @@ mod receipts;
 mod refusals;
 mod resilience;
 mod rotation;
+mod several_hubs;
 mod support;
 mod system_service;
 mod tunnels;

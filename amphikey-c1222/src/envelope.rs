@@ -15,6 +15,8 @@ const ASSIGNMENT: u8 = 0x06;
 const PROVABLE: u8 = 0x07;
 const RECEIPT: u8 = 0x08;
 const DONE: u8 = 0x09;
+const MOVE: u8 = 0x0b;
+const STANDING: u8 = 0x0c;
 const SIGHTING: u8 = 0x20;
 const ECHO: u8 = 0x10;
 const KEYS: u8 = 0x0a;
@@ -28,6 +30,30 @@ pub struct Ticket {
     pub flow: u64,
     /// The request within that flow.
     pub request: u32,
+}
+
+/// A step by which a device leaves a hub without losing a request.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Move {
+    /// From a hub that is being drained: open a link elsewhere, and then leave this one.
+    Asked,
+    /// From a device, asked or not: it sends no further request on this link.
+    Ready {
+        /// Whether it has a link to another hub.
+        is_elsewhere: bool,
+    },
+    /// The hub's answer: nor does it. The device closes the link once all on it is settled.
+    Released,
+}
+
+/// How fresh the registry of a hub in a cluster is.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Standing {
+    /// Grows with every change, and falls only when the database is restored.
+    pub revision: u64,
+    /// Whether the hub is in touch with its database.
+    pub is_current: bool,
 }
 
 /// An inner APDU with what its receiver must know of it, or a gateway's own word.
@@ -121,6 +147,11 @@ pub enum Envelope<'a> {
     },
     /// A step of a key rotation or an enrolment.
     Keys(KeyMessage<'a>),
+    /// A step of leaving this link for another.
+    Move(Move),
+    /// From a hub in a cluster, in Authenticated Mode only: ahead of each assignment, and when it
+    /// loses or regains its database.
+    Standing(Standing),
 }
 
 /// A payload is not an [`Envelope`] that this version knows.
@@ -192,6 +223,13 @@ impl<'a> Envelope<'a> {
             Self::Receipt { bytes } => [&[RECEIPT], bytes].concat(),
             Self::Done { session } => [&[DONE], &session.as_bytes()[..]].concat(),
             Self::Keys(message) => [vec![KEYS], message.to_bytes()].concat(),
+            Self::Move(Move::Asked) => vec![MOVE, 1],
+            Self::Move(Move::Ready { is_elsewhere }) => vec![MOVE, 2, is_elsewhere.into()],
+            Self::Move(Move::Released) => vec![MOVE, 3],
+            Self::Standing(Standing {
+                revision,
+                is_current,
+            }) => [&[STANDING, is_current.into()], &revision.to_be_bytes()[..]].concat(),
             Self::Holds { digest } => [&[HOLDS], &digest[..]].concat(),
             Self::Assignment {
                 offset,
@@ -271,6 +309,18 @@ impl<'a> Envelope<'a> {
             DONE if reader.0.len() == 8 => Self::Done {
                 session: SessionHint::of_record(reader.0)?,
             },
+            MOVE => Self::Move(match *reader.0 {
+                [1] => Move::Asked,
+                [2, flag @ (0 | 1)] => Move::Ready {
+                    is_elsewhere: flag == 1,
+                },
+                [3] => Move::Released,
+                _ => return None,
+            }),
+            STANDING => Self::Standing(Standing {
+                is_current: reader.byte()? != 0,
+                revision: u64::from_be_bytes(reader.0.try_into().ok()?),
+            }),
             KEYS => Self::Keys(KeyMessage::read(reader)?),
             _ => return None,
         })
@@ -298,6 +348,8 @@ impl std::fmt::Debug for Envelope<'_> {
             Self::Receipt { bytes } => write!(f, "Receipt({} bytes)", bytes.len()),
             Self::Done { session } => write!(f, "Done({session:?})"),
             Self::Sighting { ap_title, from } => write!(f, "Sighting({ap_title:?}, {from:?})"),
+            Self::Move(step) => write!(f, "Move({step:?})"),
+            Self::Standing(standing) => standing.fmt(f),
             Self::Keys(_) => f.write_str("Keys"),
             Self::Holds { digest } => write!(f, "Holds({digest:02x?})"),
             Self::Assignment { offset, total, .. } => write!(f, "Assignment({offset} of {total})"),
@@ -389,6 +441,13 @@ mod tests {
             },
             Envelope::Receipt { bytes: b"receipt" },
             Envelope::Done { session },
+            Envelope::Move(Move::Asked),
+            Envelope::Move(Move::Ready { is_elsewhere: true }),
+            Envelope::Move(Move::Released),
+            Envelope::Standing(Standing {
+                revision: 1 << 40,
+                is_current: true,
+            }),
             Envelope::Holds { digest: [5; 32] },
             Envelope::Assignment {
                 offset: 1,

@@ -116,6 +116,8 @@ pub enum DownReason {
     Replaced,
     /// Another node is connected with the same key.
     Duplicate,
+    /// A [sibling](crate::Client::note_sibling) of this client has a link to the same server.
+    AlreadyLinked,
 }
 
 impl fmt::Display for DownReason {
@@ -131,6 +133,7 @@ impl fmt::Display for DownReason {
             Self::Distrusted => "the hub no longer trusts the device's key",
             Self::Replaced => "the device has connected anew",
             Self::Duplicate => "another node is connected with the same key",
+            Self::AlreadyLinked => "it is the same hub as at another address",
         })
     }
 }

@@ -16,7 +16,7 @@ mod server;
 mod wire;
 
 pub use client::{Client, ClientConfig, EnrolConfig};
-pub use envelope::{Envelope, MalformedEnvelope, Ticket};
+pub use envelope::{Envelope, MalformedEnvelope, Move, Standing, Ticket};
 pub use error::{Refusal, SendError};
 pub use event::{DownReason, Event, HandshakeReport};
 pub use job::{Finished, Job};

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest as _, Sha256};
 
 use crate::as_text;
+use crate::config::MAX_HUBS;
 use crate::endpoint::Endpoint;
 use crate::name::Name;
 use crate::policy::Rule;
@@ -26,6 +27,9 @@ pub struct Assignment {
     pub base_oid: BaseOid,
     pub rules: Vec<Rule>,
     pub meters: Vec<Meter>,
+    /// Where the hubs of a cluster can be dialled.
+    #[serde(default, with = "as_text::list", skip_serializing_if = "Vec::is_empty")]
+    pub hubs: Vec<Endpoint>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -47,6 +51,7 @@ impl Assignment {
             base_oid,
             rules,
             meters,
+            hubs: Vec::new(),
         }
     }
 
@@ -61,6 +66,10 @@ impl Assignment {
             assignment.version == VERSION,
             "assignment version {} is not supported",
             assignment.version
+        );
+        ensure!(
+            assignment.hubs.len() <= MAX_HUBS,
+            "the assignment names more than {MAX_HUBS} addresses of hubs"
         );
         Ok(assignment)
     }

@@ -54,8 +54,8 @@ pub enum Question {
         after: Option<Name>,
         limit: usize,
     },
-    /// On a field gateway, the round trip to its hub, if that ends within the time given.
-    Echo(Duration),
+    /// On a field gateway, the round trip to the hub at this URL, if that ends within the time given.
+    Echo(String, Duration),
     /// [`Probed`](crate::gateway::probe::Probed)
     Probe(Order),
     /// [`Read`](crate::gateway::probe::Read)
@@ -74,7 +74,7 @@ impl Question {
     /// How long it may spend on the network, if it is a probe.
     pub fn patience(&self) -> Option<Duration> {
         match self {
-            Self::Echo(patience)
+            Self::Echo(_, patience)
             | Self::Probe(Order { patience, .. })
             | Self::Read(Order { patience, .. }, _) => Some(MAX_PATIENCE.min(*patience)),
             _ => None,

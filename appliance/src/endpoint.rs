@@ -50,6 +50,11 @@ impl Endpoint {
         }
     }
 
+    /// Whether the two differ in their scheme at most.
+    pub fn has_address_of(&self, other: &Self) -> bool {
+        (&self.host, self.port) == (&other.host, other.port)
+    }
+
     /// Looks the host up afresh, and takes the first of its addresses that works.
     pub async fn connect(&self) -> io::Result<Socket> {
         let attempt = async {

@@ -13,6 +13,9 @@ pub struct ClientConfig {
     pub identity: Identity,
     /// The only server key that is accepted.
     pub server: PublicKey,
+    /// What events call the server, if not its fingerprint. Give each of a device's
+    /// [siblings](crate::Client::note_sibling) random bytes of its own.
+    pub peer: Option<Fingerprint>,
     /// The last [`Event::LinkKey`](crate::Event::LinkKey). Without one, the first session is
     /// Authenticated and fetches it.
     pub link_key: Option<LinkKey>,
@@ -32,6 +35,7 @@ impl ClientConfig {
             server_ap_title: default_ap_title(&server.fingerprint()),
             identity,
             server,
+            peer: None,
             link_key: None,
             limits: Limits::default(),
         }
@@ -75,6 +79,8 @@ impl EnrolConfig {
 pub(super) struct Settings {
     pub(super) identity: Identity,
     pub(super) server: Fingerprint,
+    /// What events call the server.
+    pub(super) peer: Fingerprint,
     /// An enrolling client has it only once the server has introduced itself.
     pub(super) server_key: Option<PublicKey>,
     pub(super) link_key: Option<LinkKey>,
@@ -89,6 +95,7 @@ impl From<ClientConfig> for Settings {
         Self {
             identity: config.identity,
             server: config.server.fingerprint(),
+            peer: config.peer.unwrap_or(config.server.fingerprint()),
             server_key: Some(config.server),
             link_key: config.link_key,
             is_enrolling: false,
@@ -104,6 +111,7 @@ impl From<EnrolConfig> for Settings {
         Self {
             identity: config.identity,
             server: config.server,
+            peer: config.server,
             server_key: None,
             link_key: Some(config.token),
             is_enrolling: true,

@@ -284,7 +284,7 @@ impl Connection {
             frame,
             confirmed,
         } = received;
-        let peer = shared.peer;
+        let peer = shared.config.peer;
         (self.pings, self.doubt_ends) = (0, None);
 
         if confirmed && !matches!(frame, Frame::Close(_)) {
@@ -303,10 +303,14 @@ impl Connection {
             Frame::Wake(_) | Frame::LinkKey(_) if shared.config.is_enrolling => {}
             Frame::Wake(mode) => self.want(mode),
             // Messages alone never fill twice the backlog; only a flood of challenges could.
-            Frame::Ping(token @ Some(_))
+            Frame::Ping(Some(token))
                 if self.link.channel.backlog() / 2 <= shared.config.limits.backlog =>
             {
-                self.link.send_frame(now, &Frame::Pong(token));
+                let answer = match shared.siblings.contains(&token) {
+                    true => Frame::Claim(token),
+                    false => Frame::Pong(Some(token)),
+                };
+                self.link.send_frame(now, &answer);
             }
             Frame::LinkKey(_) if mode != Mode::Authenticated => {
                 shared.refuse(Refusal::Unexpected("link key in a Deniable session"));
@@ -320,7 +324,8 @@ impl Connection {
                 Ok(()) => self.want(Mode::Authenticated),
                 Err(refusal) => shared.refuse(refusal),
             },
-            Frame::Confirm | Frame::Ping(_) | Frame::Pong(_) | Frame::Unknown => {}
+            Frame::Confirm | Frame::Ping(_) | Frame::Pong(_) | Frame::Claim(_) | Frame::Unknown => {
+            }
         }
         Ok(())
     }
@@ -345,7 +350,7 @@ impl Connection {
             keys.epoch = link.epoch();
         }
         self.link.sessions.note_keys(mode, keys);
-        let peer = shared.peer;
+        let peer = shared.config.peer;
         if self.link.announce() {
             shared.events.push_back(Event::Up { peer });
             if shared.config.is_enrolling {

@@ -5,12 +5,13 @@ mod config;
 mod connection;
 mod keys;
 mod probe;
+mod siblings;
 
 use std::collections::VecDeque;
 use std::fmt;
 use std::time::{Duration, Instant};
 
-use amphikey::{Fingerprint, Mode};
+use amphikey::Mode;
 use rand_core::CryptoRng;
 
 use self::backoff::Backoff;
@@ -47,12 +48,13 @@ enum State {
 /// What outlives a connection, and is lent to it.
 struct Shared {
     config: Settings,
-    /// What events call the server.
-    peer: Fingerprint,
     rng: Box<dyn CryptoRng + Send>,
     /// Deniable handshakes in a row that the server let fail.
     deniable_failures: u32,
+    /// Numbers its handshakes, from a start that tells them from a sibling's.
     handshakes: u64,
+    /// What a challenge would call the latest handshakes of its siblings.
+    siblings: VecDeque<u64>,
     events: VecDeque<Event>,
     jobs: VecDeque<Job>,
 }
@@ -71,15 +73,16 @@ impl Client {
     }
 
     fn start(config: Settings, rng: impl CryptoRng + Send + 'static) -> Self {
+        let [a, b, c, d, e, f, g, ..] = *config.peer.as_bytes();
         Self {
             state: State::Dialing,
             backoff: Backoff::default(),
             shared: Shared {
-                peer: config.server,
                 config,
                 rng: Box::new(rng),
                 deniable_failures: 0,
-                handshakes: 0,
+                handshakes: u64::from_be_bytes([0, a, b, c, d, e, f, g]),
+                siblings: VecDeque::new(),
                 events: [Event::Dial].into(),
                 jobs: VecDeque::new(),
             },
@@ -297,7 +300,7 @@ impl Client {
             until = until.max(now + DUPLICATE_WAIT);
         }
         self.state = State::Waiting { until };
-        let peer = self.shared.peer;
+        let peer = self.shared.config.peer;
         self.shared.events.push_back(Event::Down { peer, reason });
     }
 }

@@ -89,6 +89,12 @@ impl Link {
         Some(crate::Event::Ledger { peer, ledger })
     }
 
+    /// What a challenge calls the adopted session. Both of its ends know that, and neither picks it.
+    pub(crate) fn challenge_token(&self) -> Option<u64> {
+        let session = self.sessions.unconfirmed.as_ref()?;
+        Some(u64::from_be_bytes(*session.id().hint().as_bytes()))
+    }
+
     /// Forgets a session that the peer never confirmed.
     pub(crate) fn abandon_handshake(&mut self) {
         self.sessions.unconfirmed = None;

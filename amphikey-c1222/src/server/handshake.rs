@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use amphikey::{Fingerprint, Mode};
 
 use super::Server;
-use super::admission::{Admitted, OpenMessage};
+use super::admission::{Admitted, Device, OpenMessage};
 use super::enrolment::Enrolment;
 use super::peers::{Handshake, Peer, PeerId, Step};
 use crate::channel::Message;
@@ -182,7 +182,9 @@ impl Server {
         let (Some(mut incumbent), Some(handshake)) = (incumbent, &mut peer.handshake) else {
             return self.confirm(now, peer);
         };
-        incumbent.link.send_frame(now, &Frame::Ping(Some(peer.id)));
+        incumbent
+            .link
+            .send_frame(now, &Frame::Ping(peer.link.challenge_token()));
         let until = now + challenge_time(&incumbent);
         (handshake.step, handshake.stepped) = (Step::Challenging { until }, now);
         self.settle(incumbent);
@@ -225,20 +227,34 @@ impl Server {
         }
     }
 
-    /// The device's link has answered, so the challenger is another node.
-    pub(super) fn lose_challenge(&mut self, now: Instant, device: Fingerprint, id: PeerId) {
-        let challenger = self
-            .peers
-            .get(id)
-            .filter(|peer| peer.device == Some(device));
-        if let Some((path, is_device)) = challenger
-            .map(|peer| (peer.path, peer.enrolment.is_none()))
-            .filter(|_| self.is_challenging(id))
-        {
-            self.events
-                .extend(is_device.then_some(Event::Duplicate { peer: device, path }));
-            self.close_peer(now, id, DownReason::Duplicate);
+    /// The device's link has answered, so the challenger is another node, or by `is_own` the same
+    /// device at a second address.
+    pub(super) fn lose_challenge(
+        &mut self,
+        now: Instant,
+        device: Fingerprint,
+        token: u64,
+        is_own: bool,
+    ) {
+        let channels = self.admission.devices.get(&device).map(Device::channels);
+        let challenger = channels
+            .into_iter()
+            .flatten()
+            .filter(|id| self.is_challenging(*id))
+            .filter_map(|id| self.peers.get(id))
+            .find(|peer| peer.link.challenge_token() == Some(token));
+        let Some(peer) = challenger else {
+            return;
+        };
+        let (id, path) = (peer.id, peer.path);
+        if is_own {
+            return self.close_peer(now, id, DownReason::AlreadyLinked);
         }
+        if peer.enrolment.is_none() {
+            self.events
+                .push_back(Event::Duplicate { peer: device, path });
+        }
+        self.close_peer(now, id, DownReason::Duplicate);
     }
 
     fn is_challenging(&self, id: PeerId) -> bool {

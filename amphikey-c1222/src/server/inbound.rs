@@ -220,7 +220,8 @@ impl Server {
                 mode,
                 payload,
             }),
-            Frame::Pong(Some(challenger)) => self.lose_challenge(now, device, challenger),
+            Frame::Pong(Some(token)) => self.lose_challenge(now, device, token, false),
+            Frame::Claim(token) => self.lose_challenge(now, device, token, true),
             Frame::LinkKey(_) | Frame::Wake(_) | Frame::Ping(Some(_)) => {
                 return Err(Refusal::Unexpected("server's frame from a device"));
             }

@@ -11,3 +11,4 @@ mod outages;
 mod overhead;
 mod rekeying;
 mod rotation;
+mod siblings;

@@ -6,6 +6,7 @@ use zeroize::Zeroizing;
 
 use super::init::NodeOptions;
 use super::output::say;
+use crate::config::Field;
 use crate::endpoint::Endpoint;
 use crate::enrolment::{self, Token};
 use crate::files::read_text;
@@ -17,9 +18,10 @@ pub struct Args {
     /// users of this machine cannot see it
     #[arg(required = true)]
     token: Vec<String>,
-    /// Dial this address, and not those in the token: tcp://ADDR or udp://ADDR
+    /// Dial this address, and not those in the token: tcp://ADDR or udp://ADDR. Repeat it for
+    /// each hub of a cluster
     #[arg(long, value_name = "URL")]
-    hub: Option<Endpoint>,
+    hub: Vec<Endpoint>,
     /// How long to keep trying
     #[arg(long, value_name = "SECONDS", default_value_t = 60, value_parser = clap::value_parser!(u32).range(1..))]
     wait: u32,
@@ -34,8 +36,9 @@ pub fn run(folder: Folder, args: Args) -> Result<()> {
         words => Zeroizing::new(words.concat()),
     };
     let mut token: Token = text.parse()?;
-    if let Some(url) = args.hub {
-        token.urls = vec![url];
+    if !args.hub.is_empty() {
+        Field::check_hubs(&args.hub).map_err(anyhow::Error::msg)?;
+        token.urls = args.hub;
     }
     let new = args.node.into_new_node(None)?;
     let identity = Node::make_identity(&folder, &new)?;
@@ -48,17 +51,20 @@ pub fn run(folder: Folder, args: Args) -> Result<()> {
         new.ap_title.as_ref(),
         wait,
     ))?;
+    let hubs = addresses_to_keep(&token.urls, &enrolled.url);
     let node = Node::init(
         folder,
         new.with_role(NewRole::Field {
-            hub: enrolled.url.clone(),
+            hubs: hubs.clone(),
             hub_key: enrolled.hub_key,
             hub_ap_title: Some(token.hub_ap_title),
         }),
     )?;
 
     super::init::describe(&node)?;
-    say!("  Hub          {}", enrolled.url);
+    for url in hubs {
+        say!("  Hub          {url}");
+    }
     if enrolled.is_trusted {
         say!("Enrolled as {:?}.", enrolled.device);
     } else {
@@ -70,4 +76,17 @@ pub fn run(folder: Folder, args: Args) -> Result<()> {
     }
     super::init::say_how_it_starts(&node);
     Ok(())
+}
+
+/// Every hub once. Of one that is named over both TCP and UDP, the scheme that has worked.
+fn addresses_to_keep(urls: &[Endpoint], worked: &Endpoint) -> Vec<Endpoint> {
+    let mut kept: Vec<Endpoint> = Vec::new();
+    let (proven, others): (Vec<_>, Vec<_>) =
+        urls.iter().partition(|url| url.scheme == worked.scheme);
+    for url in proven.into_iter().chain(others) {
+        if !kept.iter().any(|other| other.has_address_of(url)) {
+            kept.push(url.clone());
+        }
+    }
+    kept
 }

@@ -33,9 +33,9 @@ pub enum Command {
     },
     /// The node beside the meters, which dials its hub
     Field {
-        /// The hub's WAN address: tcp://ADDR or udp://ADDR
-        #[arg(long, value_name = "URL")]
-        hub: Endpoint,
+        /// The hub's WAN address: tcp://ADDR or udp://ADDR. Repeat it for each hub of a cluster
+        #[arg(long, value_name = "URL", required = true)]
+        hub: Vec<Endpoint>,
         /// The hub's public key, from `amphikey key show` there
         #[arg(long, value_name = "FILE")]
         hub_key: PathBuf,

@@ -119,13 +119,8 @@ fn summary(status: &Status) -> Result<String> {
         format!("{} {}, {health}", status.role, status.ap_title),
     )?;
     line("Fingerprint", status.fingerprint.clone())?;
-    if let Some(hub) = &status.hub {
-        let state = if hub.connected {
-            "connected"
-        } else {
-            hub.problem.as_deref().unwrap_or("dialling")
-        };
-        line("Hub", format!("{}: {state}", hub.url))?;
+    for hub in &status.hubs {
+        line("Hub", format!("{}: {}", hub.url, hub.describe()))?;
     }
     if let Some(wan) = status.wan {
         line("WAN", wan.to_string())?;

@@ -9,7 +9,8 @@ mod web;
 use std::net::SocketAddr;
 
 use c1222::{ApTitle, BaseOid};
-use serde::Deserialize;
+use serde::de::Error;
+use serde::{Deserialize, Deserializer};
 use toml::Spanned;
 
 pub use self::limits::Limits;
@@ -20,6 +21,9 @@ use crate::as_text;
 use crate::endpoint::Endpoint;
 use crate::files::{LineError, parse_toml};
 use crate::policy::Class;
+
+/// The most addresses that a field gateway is given, and again the most that it is told of.
+pub const MAX_HUBS: usize = 64;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Config {
@@ -54,8 +58,12 @@ pub struct Hub {
 #[derive(Debug, Clone, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Field {
-    #[serde(with = "as_text")]
-    pub hub: Endpoint,
+    /// At least one.
+    #[serde(rename = "hub", deserialize_with = "hub_addresses")]
+    pub hubs: Vec<Endpoint>,
+    /// Whether the addresses that a cluster announces are dialled too.
+    #[serde(default = "yes")]
+    pub learn_hubs: bool,
     #[serde(with = "as_text")]
     pub hub_ap_title: ApTitle,
     /// The floor: what this gateway takes from a Deniable session, whatever the hub's policy says.
@@ -63,7 +71,31 @@ pub struct Field {
     pub deniable_classes: Vec<Class>,
 }
 
+/// One address, or a list of them.
+fn hub_addresses<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Endpoint>, D::Error> {
+    let hubs = match toml::Value::deserialize(deserializer)? {
+        list @ toml::Value::Array(_) => as_text::list::deserialize(list),
+        one => as_text::deserialize(one).map(|hub| vec![hub]),
+    };
+    let hubs = hubs.map_err(|error| D::Error::custom(error.message()))?;
+    Field::check_hubs(&hubs).map_err(D::Error::custom)?;
+    Ok(hubs)
+}
+
+fn yes() -> bool {
+    true
+}
+
 impl Field {
+    pub fn check_hubs(hubs: &[Endpoint]) -> Result<(), String> {
+        match hubs.len() {
+            1..=MAX_HUBS => Ok(()),
+            count => Err(format!(
+                "a gateway takes 1 to {MAX_HUBS} addresses of hubs, not {count}"
+            )),
+        }
+    }
+
     pub fn default_floor() -> Vec<Class> {
         vec![Class::Telemetry, Class::Opaque]
     }

@@ -77,15 +77,22 @@ fn field_section(field: &Field) -> String {
     format!(
         "\
 [field]
-# The hub to dial, over tcp:// or udp://. Its key is in hub.pem.
+# The hub to dial, over tcp:// or udp://. Its key is in hub.pem. For a cluster, give a list: the
+# gateway keeps links to two of them.
 hub = {hub}
+# Whether to dial also the public_urls that a cluster's hubs announce.
+learn_hubs = {learn_hubs}
 # A change needs a restart.
 hub_ap_title = {hub_ap_title}
 # What may reach a meter in Deniable Mode, whatever the hub's policy says. The classes are
 # \"telemetry\", \"opaque\" (encrypted by the head-end) and \"control\".
 deniable_classes = {classes}
 ",
-        hub = quoted(&field.hub),
+        hub = match field.hubs.as_slice() {
+            [only] => quoted(only),
+            several => list(several),
+        },
+        learn_hubs = field.learn_hubs,
         hub_ap_title = quoted(&field.hub_ap_title),
         classes = list(&field.deniable_classes),
     )
@@ -212,7 +219,11 @@ mod tests {
             base_oid: "1.3.6.1.4".parse().unwrap(),
         });
         let field = Role::Field(Field {
-            hub: "tcp://[::1]:1154".parse().unwrap(),
+            hubs: vec![
+                "tcp://[::1]:1154".parse().unwrap(),
+                "udp://hub:1".parse().unwrap(),
+            ],
+            learn_hubs: false,
             hub_ap_title: ".9.9".parse().unwrap(),
             deniable_classes: Field::default_floor(),
         });

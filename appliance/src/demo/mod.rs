@@ -72,7 +72,7 @@ impl Demo {
         let field = init(
             "field",
             NewRole::Field {
-                hub: Endpoint::new(Scheme::Tcp, wan),
+                hubs: vec![Endpoint::new(Scheme::Tcp, wan)],
                 hub_key,
                 hub_ap_title: None,
             },

@@ -119,7 +119,7 @@ async fn answer(handle: &Handle, question: Question) -> Result<Box<RawValue>> {
             });
             encode(&handle.links(names.await?).await?)
         }
-        Question::Echo(patience) => encode(&handle.echo(None, patience).await?),
+        Question::Echo(hub, patience) => encode(&handle.echo(None, Some(hub), patience).await?),
         Question::Probe(order) => encode(&handle.probe(order).await?),
         Question::Read(order, credentials) => encode(&handle.read(order, credentials).await?),
     }?)

@@ -17,6 +17,8 @@ pub struct Directory {
     pub policy: Policy,
     /// On a field gateway that has no assignment yet, the hub that will send one.
     pub awaited: Option<Fingerprint>,
+    /// On a field gateway, the device of every link.
+    own: Option<Arc<Device>>,
     by_name: HashMap<Name, Arc<Device>>,
     by_peer: HashMap<Fingerprint, Arc<Device>>,
     by_meter: MeterIndex,
@@ -62,6 +64,7 @@ impl Directory {
             ..Self::default()
         };
         directory.put(device, Some(hub), meters);
+        directory.own = directory.by_peer.get(&hub).cloned();
         directory
     }
 
@@ -98,7 +101,10 @@ impl Directory {
     }
 
     pub fn device_of_peer(&self, peer: &Fingerprint) -> Option<&Device> {
-        self.by_peer.get(peer).map(Arc::as_ref)
+        self.own
+            .as_ref()
+            .or(self.by_peer.get(peer))
+            .map(Arc::as_ref)
     }
 
     /// On a field gateway that has its assignment, the hub.

@@ -42,8 +42,10 @@ pub struct Overview {
     pub lan: Vec<OpenListener>,
     /// Why the web interface is not served as configured.
     pub web_problem: Option<String>,
-    /// On a field gateway.
+    /// On a field gateway, the first of `hubs`.
     pub hub: Option<HubLink>,
+    /// On a field gateway, each address. The first takes meters' own messages, if any does.
+    pub hubs: Vec<super::status::Hub>,
     /// Devices that have a link.
     pub devices_up: u64,
     /// Devices that have a verified key, and no link.

@@ -105,15 +105,16 @@ struct Flow {
 }
 
 impl Handle {
-    /// The round trip over the meter's link or, on a field gateway, to the hub.
+    /// The round trip over the meter's link or, on a field gateway, to a hub.
     pub(super) async fn echo(
         &self,
         meter: Option<ApTitle>,
+        hub: Option<String>,
         patience: Duration,
     ) -> Result<Option<Duration>> {
         let sent = Instant::now();
         let returned = self
-            .ask(move |engine, now| engine.send_echo(now, meter.as_ref()))
+            .ask(move |engine, now| engine.send_echo(now, meter.as_ref(), hub.as_deref()))
             .await?;
         let returned = timeout(patience.min(MAX_PATIENCE), returned).await;
         Ok(matches!(returned, Ok(Ok(()))).then(|| sent.elapsed()))
@@ -141,7 +142,10 @@ impl Handle {
             }
             None
         };
-        let (answer, echo) = tokio::join!(exchange, self.echo(Some(order.meter.clone()), patience));
+        let (answer, echo) = tokio::join!(
+            exchange,
+            self.echo(Some(order.meter.clone()), None, patience)
+        );
         let trace = flow.trace.borrow().clone();
         let answer = answer
             .filter(|_| trace.setback.is_none())

@@ -2,6 +2,7 @@
 
 use std::net::SocketAddr;
 
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::name::Name;
@@ -32,8 +33,11 @@ pub struct Status {
     /// On a hub, where devices dial in.
     pub wan: Option<SocketAddr>,
     pub lan: Vec<Listener>,
-    /// On a field gateway.
+    /// On a field gateway, the first of `hubs`.
     pub hub: Option<Hub>,
+    /// On a field gateway, each address. The first takes meters' own messages, if any does.
+    #[serde(default)]
+    pub hubs: Vec<Hub>,
     /// Messages and connections that were refused since the start.
     pub refusals: u64,
     pub sessions: Vec<Session>,
@@ -45,12 +49,51 @@ pub struct Listener {
     pub address: SocketAddr,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+/// One address that a field gateway may dial.
+#[derive(Debug, Clone, Serialize, Deserialize, utoipa::ToSchema)]
+#[schema(as = HubAddress)]
 pub struct Hub {
     pub url: String,
     pub connected: bool,
-    /// Why the link is down.
+    pub state: AddressState,
+    /// When its link last came up or went down, or else when it was listed.
+    #[schema(value_type = String, format = DateTime)]
+    pub since: Timestamp,
+    /// Why the last link or attempt has ended.
     pub problem: Option<String>,
+}
+
+/// What a field gateway does with an address of a hub.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, utoipa::ToSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum AddressState {
+    /// It has a link.
+    Up,
+    /// It has a link, but the hub has stopped answering.
+    Silent,
+    /// It is giving the link up, and finishes what is open on it.
+    Leaving,
+    /// It is dialling, and knows of no problem.
+    Dialling,
+    /// It has its links elsewhere, or one to this hub at another address.
+    Standby,
+    /// It wants a link, and keeps trying.
+    Down,
+}
+
+impl Hub {
+    /// Its state in words.
+    pub fn describe(&self) -> String {
+        match (self.state, &self.problem) {
+            (AddressState::Up, _) => "connected".into(),
+            (AddressState::Silent, _) => "connected, but the hub does not answer".into(),
+            (AddressState::Down, Some(problem)) => problem.clone(),
+            (AddressState::Standby, Some(problem)) => format!("standby ({problem})"),
+            (AddressState::Standby, None) => "standby".into(),
+            (AddressState::Leaving, _) => "leaving".into(),
+            (AddressState::Dialling | AddressState::Down, _) => "dialling".into(),
+        }
+    }
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, utoipa::ToSchema)]

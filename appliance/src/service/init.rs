@@ -36,7 +36,7 @@ pub struct NewNode<R = NewRole> {
 pub enum NewRole {
     Hub(Hub),
     Field {
-        hub: Endpoint,
+        hubs: Vec<Endpoint>,
         hub_key: PublicKey,
         hub_ap_title: Option<ApTitle>,
     },
@@ -79,7 +79,7 @@ impl<R> NewNode<R> {
 
 impl NewRole {
     /// A field gateway of the hub whose [`public_key_file`](Node::public_key_file) is at `path`.
-    pub fn field(hub: Endpoint, path: &Path, hub_ap_title: Option<ApTitle>) -> Result<Self> {
+    pub fn field(hubs: Vec<Endpoint>, path: &Path, hub_ap_title: Option<ApTitle>) -> Result<Self> {
         let text = read_text(path)?;
         let unusable = || format!("cannot use {}", path.display());
         let hub_key = PublicKey::from_pem(&text).with_context(unusable)?;
@@ -90,7 +90,7 @@ impl NewRole {
             (given, _) => given,
         };
         Ok(Self::Field {
-            hub,
+            hubs,
             hub_key,
             hub_ap_title,
         })
@@ -123,15 +123,17 @@ impl Node {
         let (role, hub_key) = match new.role {
             NewRole::Hub(hub) => (Role::Hub(hub), None),
             NewRole::Field {
-                hub,
+                hubs,
                 hub_key,
                 hub_ap_title,
             } => {
+                Field::check_hubs(&hubs).map_err(anyhow::Error::msg)?;
                 let hub_ap_title =
                     hub_ap_title.unwrap_or_else(|| default_ap_title(&hub_key.fingerprint()));
                 (
                     Role::Field(Field {
-                        hub,
+                        hubs,
+                        learn_hubs: true,
                         hub_ap_title,
                         deniable_classes: Field::default_floor(),
                     }),

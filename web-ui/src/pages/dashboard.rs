@@ -87,7 +87,16 @@ impl HtmlSafe for Figures {}
 #[derive(Debug)]
 pub enum Links {
     Devices { up: Count, down: Count },
-    Hub { url: String, is_up: bool },
+    Hubs(Vec<HubLink>),
+}
+
+/// One address that a field gateway may dial.
+#[derive(Debug)]
+pub struct HubLink {
+    pub url: String,
+    pub state: &'static str,
+    /// The class of its dot.
+    pub tone: &'static str,
 }
 
 /// The way from an empty hub to the first reading.

@@ -18,7 +18,7 @@ impl Engine {
     pub fn can_forward(&self) -> bool {
         let has_link = match &self.end {
             End::Hub(_) => true,
-            End::Field(_) => self.hub_link.is_some(),
+            End::Field(field) => field.peer_at(None).is_some(),
         };
         has_link
             && matches!(self.phase, Phase::Running)
@@ -46,7 +46,8 @@ impl Engine {
                 .collect(),
             wan: self.listeners.wan().map(|port| port.address),
             lan: lan.collect(),
-            hub: self.hub_status(),
+            hub: self.hub_status().into_iter().next(),
+            hubs: self.hub_status(),
             refusals: self.journal.totals.refusals.values().sum(),
             sessions: self.sessions(now, None),
         }
@@ -58,10 +59,10 @@ impl Engine {
             address: port.address,
             allow: listener.allow.iter().map(ToString::to_string).collect(),
         });
-        let hub = self.hub_status().map(|hub| HubLink {
+        let hub = self.hub_status().into_iter().next().map(|hub| HubLink {
             url: hub.url,
             connected: hub.connected,
-            since: time_of(self.hub_link_changed),
+            since: hub.since,
             problem: hub.problem,
             assigned: self.directory.awaited.is_none(),
             sessions: self.sessions(now, None),
@@ -78,6 +79,7 @@ impl Engine {
             wan: self.listeners.wan().map(|port| port.address),
             lan: lan.collect(),
             hub,
+            hubs: self.hub_status(),
             devices_up: count(LinkState::Up),
             devices_down: count(LinkState::Down),
             sessions: self.journal.open_sessions,
@@ -126,10 +128,10 @@ impl Engine {
         }
     }
 
-    fn hub_status(&self) -> Option<status::Hub> {
+    fn hub_status(&self) -> Vec<status::Hub> {
         match &self.end {
-            End::Hub(_) => None,
-            End::Field(field) => Some(field.status()),
+            End::Hub(_) => Vec::new(),
+            End::Field(field) => field.status(),
         }
     }
 

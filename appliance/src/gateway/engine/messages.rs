@@ -20,7 +20,13 @@ impl Engine {
     ) -> Result<()> {
         self.notary.note_traffic(now, peer);
         let arrival = match (Envelope::parse(&payload)?, mode) {
-            (envelope @ (Envelope::Holds { .. } | Envelope::Assignment { .. }), _) => {
+            (
+                envelope @ (Envelope::Holds { .. }
+                | Envelope::Assignment { .. }
+                | Envelope::Standing(_)
+                | Envelope::Move(_)),
+                _,
+            ) => {
                 let (end, mut around) = self.split_for_wan(now);
                 end.wan_mut()
                     .handle_setting(peer, mode, &envelope, &mut around)?;

@@ -1,6 +1,7 @@
 //! The forwarding loop.
 
 mod inquiry;
+mod leaving;
 mod messages;
 mod probing;
 mod setup;
@@ -94,9 +95,6 @@ pub struct Engine {
     inputs: mpsc::Sender<Input>,
     phase: Phase,
     started: Instant,
-    /// On a field gateway whose link is up, the hub.
-    hub_link: Option<Fingerprint>,
-    hub_link_changed: Instant,
     echoes: Echoes,
 }
 
@@ -259,6 +257,10 @@ impl Engine {
         self.with_relay(now, Relay::tick);
         self.notary.survey(now, self.end.wan_mut());
         self.alarms.expire(now);
+        if let (End::Field(field), mut around) = self.split_for_wan(now) {
+            field.tick(&mut around);
+            self.leave_hubs(now);
+        }
         if let End::Hub(hub) = &mut self.end {
             hub.sweep(now, &mut self.sockets, &self.directory);
         }
@@ -327,9 +329,7 @@ impl Engine {
     }
 
     fn link_started(&mut self, now: Instant, peer: Fingerprint) {
-        if let End::Field(_) = self.end {
-            (self.hub_link, self.hub_link_changed) = (Some(peer), now);
-        } else if let Some(name) = self.owner_of(&peer).cloned() {
+        if let Some(name) = self.owner_of(&peer).cloned() {
             let address = self.end.wan().address_of(&peer);
             self.journal.fleet.link_started(now, name, peer, address);
         }
@@ -338,9 +338,6 @@ impl Engine {
     fn link_ended(&mut self, now: Instant, peer: Fingerprint, reason: DownReason) {
         self.journal.link_ended(peer);
         self.journal.fleet.link_ended(now, &peer, reason);
-        if self.hub_link.take().is_some() {
-            self.hub_link_changed = now;
-        }
         let unsigned = self.notary.link_ended(&peer);
         if unsigned > 0 {
             let device = self.device_name(&peer);
@@ -355,7 +352,7 @@ impl Engine {
         if reason == DownReason::Duplicate {
             let message = "the hub has another node with this gateway's key".into();
             self.alarms
-                .set(now, Alarm::DuplicateKey(peer), Some(message));
+                .set(now, Alarm::DuplicateKey(self.fingerprint), Some(message));
         }
     }
 

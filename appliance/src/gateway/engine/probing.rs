@@ -54,14 +54,19 @@ impl Engine {
         relay.vet(listener, apdu, &cx)
     }
 
-    /// Resolves when the far end of the meter's link, or else the hub, has answered. With no such
+    /// Resolves when the far end of the meter's link, or else a hub, has answered. With no such
     /// link, it fails at once.
-    pub fn send_echo(&mut self, now: Instant, meter: Option<&ApTitle>) -> oneshot::Receiver<()> {
+    pub fn send_echo(
+        &mut self,
+        now: Instant,
+        meter: Option<&ApTitle>,
+        hub: Option<&str>,
+    ) -> oneshot::Receiver<()> {
         let peer = match &self.end {
             End::Hub(_) => meter
                 .map(|meter| self.directory.absolute(meter.into()))
                 .and_then(|meter| self.directory.device_of_meter(&meter)?.peer),
-            End::Field(_) => self.hub_link,
+            End::Field(field) => field.peer_at(hub),
         };
         let (done, returned) = oneshot::channel();
         let (wan, token) = (self.end.wan_mut(), rand::random());

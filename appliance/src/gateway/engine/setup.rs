@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use amphikey_c1222::{Client, ClientConfig, Server, ServerConfig};
+use amphikey_c1222::{ClientConfig, Server, ServerConfig};
 use anyhow::{Result, bail, ensure};
 use tokio::sync::mpsc;
 
@@ -18,7 +18,7 @@ use crate::gateway::listeners::Listeners;
 use crate::gateway::notary::Notary;
 use crate::gateway::registrar::Registrar;
 use crate::gateway::relay::Relay;
-use crate::gateway::wan::{End, FieldEnd, HubEnd, KeyNews, Keyring, Steering};
+use crate::gateway::wan::{End, FieldEnd, HubEnd, KeyNews, Steering};
 use crate::gateway::workers::Workers;
 use crate::random;
 use crate::service::{Changes, KeyStamp, Keys, Node, Revisions, RoleKeys};
@@ -66,12 +66,11 @@ impl Engine {
                 )
             }
             (Role::Field(field), RoleKeys::Field { hub, link_key }) => {
-                let mut client = ClientConfig::new(identity.clone(), hub.clone());
+                let mut client = ClientConfig::new(identity, hub);
                 client.ap_title = config.ap_title.clone();
                 client.server_ap_title = field.hub_ap_title.clone();
                 client.limits = config.limits.of_link();
-                client.link_key.clone_from(&link_key);
-                let keyring = Keyring::new(identity, hub, link_key, keeper.clone());
+                client.link_key = link_key;
                 let stored = node
                     .load_despite_disk(Node::stored_assignment)
                     .and_then(|stored| {
@@ -81,14 +80,13 @@ impl Engine {
                             })
                             .transpose()
                     });
-                let (holds, assignment) = or_from_the_hub(stored).unzip();
+                let stored = or_from_the_hub(stored);
 
                 let hub = client.server.fingerprint();
-                let client = Client::new(client, rand::make_rng::<rand::rngs::StdRng>());
-                let end = FieldEnd::new(client, keyring, hub, field.hub.clone(), holds, keeper);
+                let end = FieldEnd::new(now, client, field.clone(), stored.as_ref(), keeper);
                 (
                     End::Field(Box::new(end)),
-                    Directory::of_field(hub, assignment),
+                    Directory::of_field(hub, stored.map(|(_, assignment)| assignment)),
                     Workers::start(1)?,
                 )
             }
@@ -104,8 +102,6 @@ impl Engine {
             workers,
             phase: Phase::Running,
             started: now,
-            hub_link: None,
-            hub_link_changed: now,
             echoes: Default::default(),
             notary: Notary::new(node.evidence_store(), &config.limits, inputs.clone())?,
             config,
@@ -162,8 +158,7 @@ impl Engine {
 
         match (&mut self.end, &config.role) {
             (End::Field(end), Role::Field(field)) => {
-                end.client.set_limits(config.limits.of_link());
-                end.set_url(now, &field.hub);
+                end.reload(now, field.clone(), config.limits.of_link());
             }
             (End::Hub(end), _) => end.server.set_limits(config.limits.of_link()),
             (End::Field(_), Role::Hub(_)) => {}

@@ -35,6 +35,12 @@ impl Arrival {
 }
 
 impl Notary {
+    pub fn is_holding(&self, peer: &Fingerprint) -> bool {
+        self.accounts
+            .get(peer)
+            .is_some_and(|account| !account.held.is_empty())
+    }
+
     /// Returns the arrival unless it has to wait.
     pub fn pass(&mut self, peer: &Fingerprint, arrival: Arrival) -> Option<Arrival> {
         let Some(account) = self.accounts.get_mut(peer) else {

@@ -125,7 +125,12 @@ impl Notary {
             .all(Book::is_blank)
     }
 
-    fn close_books(&mut self, now: Instant, peer: &Fingerprint, wan: &mut dyn Wan) {
+    pub fn is_settled_with(&self, peer: &Fingerprint) -> bool {
+        let account = self.accounts.get(peer);
+        account.is_none_or(|account| account.books.iter().all(Book::is_blank))
+    }
+
+    pub fn close_books(&mut self, now: Instant, peer: &Fingerprint, wan: &mut dyn Wan) {
         let books = self
             .accounts
             .get_mut(peer)

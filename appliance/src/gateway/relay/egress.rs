@@ -103,7 +103,7 @@ impl Relay {
             mode,
             ..
         } = judge(message, direction, arrival.listener, directory)?;
-        if device.peer != Some(arrival.peer) {
+        if direction == Direction::FromMeter && device.peer != Some(arrival.peer) {
             return Err(
                 Fault::denied(format!("meter {meter} is behind another device"))
                     .because(Reason::ForeignMeter),

@@ -77,7 +77,7 @@ impl Relay {
             mode,
             signing,
         } = judge(message, self.entering, listener.as_str(), cx.directory)?;
-        let peer = device.peer.ok_or_else(|| {
+        let far_end = device.peer.ok_or_else(|| {
             Fault::new(
                 ResponseCode::NETR,
                 format!(
@@ -88,12 +88,13 @@ impl Relay {
             .because(Reason::DeviceUntrusted)
         })?;
         self.connections.check_secrecy(flow, mode)?;
+        let peer = cx.wan.link_to(cx.now, &far_end);
         let is_clear = cx.check_evidence(&peer, mode)?
             && cx.wan.has_session(&peer, mode)
-            && !self.waiting.is_ahead(&peer, flow, &meter);
+            && !self.waiting.is_ahead(&far_end, flow, &meter);
         let Some(policy) = cx.wan.policy_version(&peer).filter(|_| is_clear) else {
             cx.wan.request_session(cx.now, &peer, mode);
-            return self.wait(peer, waiting(Some(meter)), cx);
+            return self.wait(far_end, waiting(Some(meter)), cx);
         };
         if self.pending.len() >= MAX_PENDING {
             return Err(Fault::busy(format!(
@@ -192,7 +193,12 @@ impl Relay {
 
     /// Judges anew, in order, whatever waits for this link.
     pub fn retry(&mut self, peer: &Fingerprint, cx: &mut Context<'_>) {
-        let queue = self.waiting.take(peer);
+        // On a field gateway, what waits takes whichever link comes first.
+        let far_end = match self.entering {
+            Direction::FromMeter => cx.directory.awaited.or(cx.directory.only_peer()),
+            Direction::ToMeter => None,
+        };
+        let queue = self.waiting.take(&far_end.unwrap_or(*peer));
         for waiting in &queue {
             if let Ok(message) = Inspected::new(&waiting.apdu, waiting.apdu.len()) {
                 self.forward_request(waiting.flow, &message, waiting.arrived, cx);

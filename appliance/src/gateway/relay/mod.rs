@@ -205,6 +205,13 @@ impl Relay {
         self.pending.len()
     }
 
+    /// Whether no request is open on this link, in either direction.
+    pub fn is_link_idle(&self, peer: &Fingerprint) -> bool {
+        let lanes = self.lanes.of_peer(peer);
+        let mut lanes = lanes.iter().filter_map(|id| self.lanes.get(*id));
+        self.pending.of_peer(peer).is_empty() && lanes.all(|lane| lane.open.is_empty())
+    }
+
     pub fn is_drained(&self) -> bool {
         self.pending.len() == 0 && self.lanes.iter().all(|(_, lane)| lane.open.is_empty())
     }

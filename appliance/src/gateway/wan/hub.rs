@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use amphikey::{Fingerprint, Mode};
 use amphikey_c1222::{
-    DownReason, Envelope, Event, Finished, Job, KeyMessage, Path, Refusal, SendError, Server,
+    DownReason, Envelope, Event, Finished, Job, KeyMessage, Move, Path, Refusal, SendError, Server,
 };
 use anyhow::bail;
 use tokio::net::TcpStream;
@@ -55,6 +55,8 @@ struct Link {
     wanted: Digest,
     /// The one that it has reported, or was sent since.
     holds: Option<Digest>,
+    /// The device has been told that no further request comes on this link.
+    is_released: bool,
 }
 
 impl HubEnd {
@@ -338,7 +340,7 @@ impl Wan for HubEnd {
         let link = self
             .links
             .get(peer)
-            .filter(|link| link.holds == Some(link.wanted))?;
+            .filter(|link| link.holds == Some(link.wanted) && !link.is_released)?;
         Some(assignment::policy_version(&link.wanted))
     }
 
@@ -363,10 +365,18 @@ impl Wan for HubEnd {
     fn handle_setting(
         &mut self,
         peer: &Fingerprint,
-        _: Mode,
+        mode: Mode,
         envelope: &Envelope<'_>,
         around: &mut Around<'_>,
     ) -> anyhow::Result<()> {
+        if let (Envelope::Move(Move::Ready { .. }), Some(link)) =
+            (envelope, self.links.get_mut(peer))
+        {
+            link.is_released = true;
+            // If this cannot be sent, the device leaves after a while all the same.
+            let _ = self.send(around.now, peer, mode, &Envelope::Move(Move::Released));
+            return Ok(());
+        }
         let (Envelope::Holds { digest }, Some(link)) = (envelope, self.links.get_mut(peer)) else {
             bail!("only a hub sends assignments");
         };
@@ -429,6 +439,7 @@ impl Wan for HubEnd {
                         path,
                         wanted: Digest::default(),
                         holds: None,
+                        is_released: false,
                     },
                 );
                 self.log_link(peer, format_args!("is up at {}", self.describe_path(path)));

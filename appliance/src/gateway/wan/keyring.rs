@@ -1,14 +1,19 @@
 //! A field gateway's side of a rotation. A new key is stored, tried in an Authenticated handshake,
 //! and only then put in the old one's place. The hub retires nothing until it hears that this is done.
+//!
+//! Each link has a keyring of its own, and all of them hear what is on the disk.
 
 use std::time::Instant;
 
-use amphikey::{Algorithm, Fingerprint, Identity, LinkKey, Mode, PublicKey};
-use amphikey_c1222::{Client, Envelope, Event, KeyMessage};
+use amphikey::{Algorithm, Epoch, Fingerprint, Identity, LinkKey, Mode, PublicKey};
+use amphikey_c1222::{Client, ClientConfig, Envelope, Event, KeyMessage};
 use anyhow::{Result, bail};
 
 use crate::gateway::keeper::Keeper;
 use crate::service::{Keys, Proved, RoleKeys, Successor};
+
+/// How many replaced link keys are known again, should a hub that is behind deliver one.
+const FORMER_EPOCHS: usize = 8;
 
 /// What the keeper has found or put on the disk.
 #[derive(Debug)]
@@ -18,7 +23,7 @@ pub enum KeyNews {
     NextHubKey(PublicKey),
 }
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Keyring {
     keeper: Keeper,
     // What a restart would load.
@@ -27,20 +32,23 @@ pub struct Keyring {
     link_key: Option<LinkKey>,
     /// A link key that is not stored yet, and the key of ours that it belongs to.
     delivered: Option<(Fingerprint, LinkKey)>,
+    former_epochs: Vec<Epoch>,
     successor: Option<Successor>,
     wishes: Wishes,
 }
 
 /// What the hub has said on this link. It says it again on the next, so a trial that fails ends with
 /// its link, and the keys in place take over.
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 struct Wishes {
     hub: Option<PublicKey>,
     order: Option<Order>,
     is_asked: bool,
+    /// A replaced link key that this hub still goes by. Storing it would undo another hub's work.
+    stale_link_key: Option<LinkKey>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 struct Order {
     algorithm: Algorithm,
     accepted: Option<Fingerprint>,
@@ -48,25 +56,33 @@ struct Order {
 }
 
 impl Keyring {
-    pub fn new(
-        identity: Identity,
-        hub: PublicKey,
-        link_key: Option<LinkKey>,
-        keeper: Keeper,
-    ) -> Self {
+    pub fn new(keys: &ClientConfig, keeper: Keeper) -> Self {
         Self {
             keeper,
-            identity,
-            hub,
-            link_key,
+            identity: keys.identity.clone(),
+            hub: keys.server.clone(),
+            link_key: keys.link_key.clone(),
             delivered: None,
+            former_epochs: Vec::new(),
             successor: None,
             wishes: Wishes::default(),
         }
     }
 
-    pub fn handle_event(&mut self, now: Instant, event: &Event, client: &mut Client) {
+    /// `is_stored_key_in_use` says that another hub goes by the link key on the disk.
+    pub fn handle_event(
+        &mut self,
+        now: Instant,
+        event: &Event,
+        is_stored_key_in_use: bool,
+        client: &mut Client,
+    ) {
         match event {
+            Event::LinkKey(key)
+                if is_stored_key_in_use && self.former_epochs.contains(&key.epoch()) =>
+            {
+                (self.delivered, self.wishes.stale_link_key) = (None, Some(key.clone()));
+            }
             Event::LinkKey(key) => {
                 let holder = client
                     .session_keys(Mode::Authenticated)
@@ -74,6 +90,7 @@ impl Keyring {
                 let holder = holder.unwrap_or(self.trial().0.fingerprint());
                 self.delivered =
                     (self.link_key.as_ref() != Some(key)).then(|| (holder, key.clone()));
+                self.wishes.stale_link_key = None;
             }
             Event::Down { .. } => self.wishes = Wishes::default(),
             Event::Session { .. } => {}
@@ -82,7 +99,8 @@ impl Keyring {
         self.advance(now, client);
     }
 
-    pub fn handle_news(&mut self, now: Instant, news: KeyNews, client: &mut Client) {
+    /// Follow it with [`advance`](Self::advance). Only a link that `is_up` tries a hub's new key.
+    pub fn note_news(&mut self, news: &KeyNews, is_up: bool) {
         match news {
             KeyNews::InPlace(Keys {
                 identity,
@@ -90,17 +108,28 @@ impl Keyring {
             }) => {
                 if identity.fingerprint() != self.identity.fingerprint() {
                     (self.successor, self.wishes.order) = (None, None);
+                    self.wishes.stale_link_key = None;
                 }
-                self.wishes.hub.take_if(|wished| *wished == hub);
+                self.wishes.hub.take_if(|wished| wished == hub);
                 self.delivered
                     .take_if(|(_, key)| link_key.as_ref() == Some(key));
-                (self.identity, self.hub, self.link_key) = (identity, hub, link_key);
+                if let Some(old) = self
+                    .link_key
+                    .as_ref()
+                    .filter(|_| self.link_key != *link_key)
+                {
+                    self.former_epochs.truncate(FORMER_EPOCHS - 1);
+                    self.former_epochs.insert(0, old.epoch());
+                }
+                (self.identity, self.hub) = (identity.clone(), hub.clone());
+                self.link_key.clone_from(link_key);
             }
-            KeyNews::InPlace(_) => {}
-            KeyNews::Successor(successor) => self.successor = Some(successor),
-            KeyNews::NextHubKey(key) => self.wishes.hub = Some(key),
+            KeyNews::Successor(successor) => self.successor = Some(successor.clone()),
+            KeyNews::NextHubKey(key) if is_up && *key != self.hub => {
+                self.wishes.hub = Some(key.clone())
+            }
+            KeyNews::InPlace(_) | KeyNews::NextHubKey(_) => {}
         }
-        self.advance(now, client);
     }
 
     pub fn handle_message(
@@ -160,7 +189,7 @@ impl Keyring {
     }
 
     /// Takes whichever step is next. Each may be taken twice.
-    fn advance(&mut self, now: Instant, client: &mut Client) {
+    pub fn advance(&mut self, now: Instant, client: &mut Client) {
         self.offer_successor(now, client);
         let (identity, hub) = self.trial();
         let pair = (identity.fingerprint(), hub.fingerprint());
@@ -172,7 +201,7 @@ impl Keyring {
             .filter(|(holder, _)| *holder == pair.0);
         let is_in_place =
             pair == (self.identity.fingerprint(), self.hub.fingerprint()) && delivered.is_none();
-        if let Some(key) = self.link_key.as_ref().filter(|_| is_in_place) {
+        if let Some(key) = self.link_key_to_use().filter(|_| is_in_place) {
             client.set_link_key(key.clone());
         }
 
@@ -209,16 +238,53 @@ impl Keyring {
         }
     }
 
-    /// Moves the Deniable session to the keys in place, and then says so. Messages arrive in order,
-    /// so nothing under the old keys can follow that word.
-    fn settle(&mut self, now: Instant, pair: (Fingerprint, Fingerprint), client: &mut Client) {
-        let (Some(used), Some(link_key)) = (client.session_keys(Mode::Deniable), &self.link_key)
-        else {
-            return;
-        };
-        if ((used.client, used.server), used.epoch) != (pair, link_key.epoch()) {
+    fn link_key_to_use(&self) -> Option<&LinkKey> {
+        self.wishes
+            .stale_link_key
+            .as_ref()
+            .or(self.link_key.as_ref())
+    }
+
+    /// Moves the Deniable session to the keys in place.
+    fn settle(&self, now: Instant, pair: (Fingerprint, Fingerprint), client: &mut Client) {
+        if let Some((used, link_key)) = client
+            .session_keys(Mode::Deniable)
+            .zip(self.link_key_to_use())
+            && ((used.client, used.server), used.epoch) != (pair, link_key.epoch())
+        {
             client.renew_session(now, Mode::Deniable);
-        } else if std::mem::take(&mut self.wishes.is_asked) {
+        }
+    }
+
+    pub fn uses_stored_link_key(&self, client: &Client) -> bool {
+        let used = client
+            .session_keys(Mode::Deniable)
+            .zip(self.link_key.as_ref());
+        used.is_some_and(|(used, stored)| used.epoch == stored.epoch())
+    }
+
+    /// Whether nothing is on trial, and the link's sessions are all under the keys on the disk.
+    pub fn is_settled(&self, client: &Client) -> bool {
+        let pair = (self.identity.fingerprint(), self.hub.fingerprint());
+        let (identity, hub) = self.trial();
+        let mut sessions = [Mode::Deniable, Mode::Authenticated]
+            .into_iter()
+            .filter_map(|mode| client.session_keys(mode));
+        (identity.fingerprint(), hub.fingerprint()) == pair
+            && self
+                .delivered
+                .as_ref()
+                .is_none_or(|(holder, _)| *holder != pair.0)
+            && self.uses_stored_link_key(client)
+            && sessions.all(|keys| (keys.client, keys.server) == pair)
+    }
+
+    /// Tells a hub that has asked which keys are in place. Messages arrive in order, so nothing
+    /// under the old keys can follow that word.
+    pub fn confirm(&mut self, now: Instant, client: &mut Client) {
+        if let Some(used) = client.session_keys(Mode::Deniable)
+            && std::mem::take(&mut self.wishes.is_asked)
+        {
             send(now, Mode::Deniable, KeyMessage::Stored(used), client);
         }
     }

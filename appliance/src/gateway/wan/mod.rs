@@ -1,4 +1,4 @@
-//! The protected side: a hub's links to its devices, or a field gateway's link to its hub.
+//! The protected side: a hub's links to its devices, or a field gateway's links to its hubs.
 
 mod field;
 mod hub;
@@ -10,7 +10,7 @@ use std::time::Instant;
 use amphikey::{Fingerprint, Mode};
 use amphikey_c1222::{DownReason, Envelope, Event, Finished, Job, KeyMessage, SendError};
 
-pub use self::field::FieldEnd;
+pub use self::field::{FieldEnd, Leaving};
 pub use self::hub::HubEnd;
 pub use self::keyring::{KeyNews, Keyring};
 pub use self::steering::Steering;
@@ -31,6 +31,10 @@ pub struct Around<'a> {
 /// What both ends do. `peer` is the fingerprint that the far end of a link had when this process
 /// first knew it. It stays the same when that key is rotated.
 pub trait Wan {
+    /// The link that a new request for `peer` is about to take. Only a field gateway has a choice.
+    fn link_to(&mut self, _: Instant, peer: &Fingerprint) -> Fingerprint {
+        *peer
+    }
     fn send(
         &mut self,
         now: Instant,
@@ -52,7 +56,7 @@ pub trait Wan {
     fn address_of(&self, peer: &Fingerprint) -> String;
 
     fn handle_socket(&mut self, id: ConnectionId, happening: Happening, around: &mut Around<'_>);
-    /// Takes a `Holds` or an `Assignment`, or says why not.
+    /// Takes a `Holds`, an `Assignment`, a `Standing` or a `Move`, or says why not.
     fn handle_setting(
         &mut self,
         peer: &Fingerprint,

@@ -36,11 +36,23 @@ pub fn render(overview: &Overview) -> String {
         &overview.alarm_counts,
     );
     match &overview.hub {
-        Some(hub) => text.one(
-            "hub_connected",
-            "Whether the link to the hub is up.",
-            u8::from(hub.connected),
-        ),
+        Some(hub) => {
+            text.one(
+                "hub_connected",
+                "Whether a link to a hub is up.",
+                u8::from(hub.connected),
+            );
+            let links = overview
+                .hubs
+                .iter()
+                .map(|hub| (&hub.url, u8::from(hub.connected)));
+            text.labelled(
+                "hub_link_up",
+                "Whether the link to this address is up.",
+                "url",
+                links,
+            );
+        }
         None => {
             let states = [("up", overview.devices_up), ("down", overview.devices_down)];
             text.labelled(

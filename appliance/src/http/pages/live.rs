@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
 
-use amphikey_web_ui::pages::dashboard::{Alarm, Alarms, Checklist, Figures, Links, Live};
+use amphikey_web_ui::pages::dashboard::{Alarm, Alarms, Checklist, Figures, HubLink, Links, Live};
 use amphikey_web_ui::{Activity, Count, Time};
 use anyhow::Result;
 use axum::response::IntoResponse;
@@ -17,6 +17,7 @@ use tokio::time::{MissedTickBehavior, interval, sleep};
 use super::Desk;
 use super::visit::{Reply, Visit, first};
 use crate::gateway::live::{Overview, Totals};
+use crate::gateway::status::{AddressState, Hub};
 use crate::http::app::{App, Caller};
 use crate::refusal::Refusal;
 use crate::service::{Actor, Bearer, MeterFilter, Node, TokenState, UserRole};
@@ -97,10 +98,7 @@ pub fn now(node: &mut Node, desk: &Desk, overview: &Overview) -> Live {
     alarms.total = Count(overview.alarm_counts.values().sum());
 
     let links = match &overview.hub {
-        Some(hub) => Links::Hub {
-            url: hub.url.clone(),
-            is_up: hub.connected,
-        },
+        Some(_) => Links::Hubs(overview.hubs.iter().map(hub_link).collect()),
         None => {
             // The other numbers are worth most just when the registry cannot be read.
             if let Ok(totals) = node.device_totals() {
@@ -136,6 +134,21 @@ pub fn now(node: &mut Node, desk: &Desk, overview: &Overview) -> Live {
         alarms,
         checklist,
         figures,
+    }
+}
+
+fn hub_link(hub: &Hub) -> HubLink {
+    let (state, tone) = match hub.state {
+        AddressState::Up => ("Up", "good"),
+        AddressState::Silent => ("Silent", "bad"),
+        AddressState::Leaving => ("Leaving", "plain"),
+        AddressState::Standby => ("Standby", "plain"),
+        AddressState::Dialling | AddressState::Down => ("Down", "bad"),
+    };
+    HubLink {
+        url: hub.url.clone(),
+        state,
+        tone,
     }
 }
 

@@ -12,7 +12,8 @@ use super::report::{Check, Finding, Obstacle, Subject, Verdict};
 use crate::assignment::Assignment;
 use crate::config::Role;
 use crate::control::Question;
-use crate::gateway::live::{AlarmKind, HubLink, Overview};
+use crate::gateway::live::{AlarmKind, Overview};
+use crate::gateway::status::{AddressState, Hub};
 use crate::policy::Policy;
 use crate::service::Node;
 
@@ -215,10 +216,18 @@ impl Node {
 
     fn check_running(&self, overview: &Overview) -> Result<Vec<(Subject, Finding)>> {
         let mut findings = vec![(Subject::Ports, check_open_ports(overview))];
-        findings.push(match &overview.hub {
-            Some(hub) => (Subject::Link, self.check_link(hub)?),
-            None => (Subject::Devices, check_devices(overview)),
-        });
+        if overview.hubs.is_empty() {
+            findings.push((Subject::Devices, check_devices(overview)));
+        }
+        let mut has_link = false;
+        for hub in &overview.hubs {
+            let mut finding = self.check_link(hub)?;
+            if has_link && finding.verdict == Verdict::Failed {
+                finding.verdict = Verdict::Warning;
+            }
+            has_link |= hub.connected && finding.verdict == Verdict::Ok;
+            findings.push((Subject::Link, finding));
+        }
         for tunnel in &overview.tunnels {
             let name = format!("The tunnel at {}", tunnel.listen);
             findings.push((
@@ -248,8 +257,14 @@ impl Node {
         Ok(findings)
     }
 
-    fn check_link(&self, hub: &HubLink) -> Result<Finding> {
-        let HubLink { url, since, .. } = hub;
+    fn check_link(&self, hub: &Hub) -> Result<Finding> {
+        let Hub { url, since, .. } = hub;
+        if hub.state == AddressState::Standby {
+            return Ok(Finding::ok(format!(
+                "The hub at {url} is on {}.",
+                hub.describe()
+            )));
+        }
         if !hub.connected {
             let problem = hub.problem.as_deref().unwrap_or("it is being dialled");
             return Ok(Obstacle::DeviceOffline.found(
@@ -258,12 +273,19 @@ impl Node {
             ));
         }
         Ok(
-            match self.ask_running::<Option<Duration>>(Question::Echo(ECHO_PATIENCE))? {
+            match self
+                .ask_running::<Option<Duration>>(Question::Echo(url.clone(), ECHO_PATIENCE))?
+            {
                 Some(time) => Finding::ok(format!(
                     "The hub at {url} answers in {} ms.",
                     time.as_millis()
                 )),
-                None => super::explain::silent_link(),
+                None => Finding {
+                    text: format!(
+                        "The link to {url} counts as up, but nothing comes back over it."
+                    ),
+                    ..super::explain::silent_link()
+                },
             },
         )
     }

@@ -63,7 +63,11 @@ impl Node {
             }
             Role::Field(field) => {
                 path.label(Place::Hub, &field.hub_ap_title);
-                path.label(Place::Link, &field.hub);
+                let in_use = overview.and_then(|overview| overview.hubs.first());
+                path.label(
+                    Place::Link,
+                    &in_use.map_or(field.hubs[0].to_string(), |hub| hub.url.clone()),
+                );
                 let elsewhere =
                     Finding::untested("Only `amphikey doctor` on the hub can test this.");
                 path.set(Place::HeadEnd, elsewhere.clone());

@@ -79,6 +79,10 @@ impl World {
             Action::Finish(End::Device(index), job) => {
                 let finished = job.run(&mut self.job_rng);
                 self.devices[index].client.handle_finished(now, finished);
+                if let Some(other) = self.devices[index].sibling {
+                    let [own, other] = self.devices.get_disjoint_mut([index, other]).unwrap();
+                    other.client.note_sibling(&own.client);
+                }
                 self.drain_device(index);
             }
             Action::Timer(index) => {

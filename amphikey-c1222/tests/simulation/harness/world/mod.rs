@@ -27,6 +27,8 @@ pub struct Device {
     pub config: ClientConfig,
     pub path: Option<Path>,
     pub log: Log,
+    /// Another client of the same device.
+    pub sibling: Option<usize>,
     /// Its entry on the agenda, which may be early.
     timer: Option<Instant>,
 }
@@ -127,6 +129,7 @@ impl World {
             config,
             path: None,
             log: Log::default(),
+            sibling: None,
             timer: None,
         });
         let index = self.devices.len() - 1;
