@@ -3,12 +3,16 @@
 //! A test that needs public vectors or an outside program asks for it here. When it is missing
 //! the test says that it skipped, or fails under `AMPHIKEY_TEST_ALL=1`.
 
+mod postgres;
+
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs, io, thread};
 
 use serde_json::Value;
+
+pub use self::postgres::Postgres;
 
 /// The path of a public vector file below `AMPHIKEY_VECTORS`, such as `c1222/apdus.json`.
 pub fn vector_path(name: &str) -> Option<PathBuf> {

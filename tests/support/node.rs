@@ -4,8 +4,9 @@ use std::fs::{self, File};
 use std::net::{IpAddr, SocketAddr};
 use std::path::PathBuf;
 use std::process::{Child, Command, ExitStatus};
-use std::thread;
+use std::{env, thread};
 
+use amphikey_testkit::Postgres;
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
 use tempfile::TempDir;
@@ -35,6 +36,8 @@ pub struct Node {
     pub lan: SocketAddr,
     pub process: Option<Child>,
     scratch: TempDir,
+    /// Under `AMPHIKEY_TEST_POSTGRES=1`, every hub has one of its own.
+    database: Option<Postgres>,
 }
 
 impl Node {
@@ -45,16 +48,23 @@ impl Node {
             lan: free_address(ip),
             process: None,
             scratch,
+            database: None,
         }
     }
 
     pub fn hub(wan: SocketAddr, options: &[&str]) -> Self {
-        let node = Self::empty(wan.ip());
+        let mut node = Self::empty(wan.ip());
         let (wan, lan) = (wan.to_string(), node.lan.to_string());
+        if env::var_os("AMPHIKEY_TEST_POSTGRES").is_some() && !options.contains(&"--database") {
+            node.database = Postgres::start();
+        }
+        let url = node.database.as_ref().map(Postgres::url);
+        let database = Vec::from_iter(url.iter().flat_map(|url| ["--database", url]));
         node.run(
             &[
                 &["init", "hub", "--wan", &wan, "--lan", &lan],
                 any_web_port(options),
+                &database,
                 options,
             ]
             .concat(),

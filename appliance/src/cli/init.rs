@@ -10,6 +10,7 @@ use super::output::say;
 use crate::config::{Hub, Listener, Network, Role, parse_address};
 use crate::endpoint::Endpoint;
 use crate::name::Name;
+use crate::registry::{DatabaseUrl, Password};
 use crate::service::{Folder, NewNode, NewRole, Node, Signature};
 
 #[derive(Debug, clap::Subcommand)]
@@ -28,6 +29,10 @@ pub enum Command {
         /// What an ApTitle with a leading dot is relative to
         #[arg(long, value_name = "OID", default_value_t)]
         base_oid: BaseOid,
+        /// Keep the registry in PostgreSQL, which more hubs can share: postgres://USER@HOST/DATABASE.
+        /// The password is taken from PGPASSWORD, or from the URL
+        #[arg(long, value_name = "URL")]
+        database: Option<String>,
         #[command(flatten)]
         node: NodeOptions,
     },
@@ -79,6 +84,7 @@ impl NodeOptions {
         let lan = self.lan.iter();
         let new = NewNode {
             role: (),
+            database_password: None,
             algorithm: self.signature.into(),
             passphrase: self.encrypt.passphrase()?,
             lan: lan
@@ -106,23 +112,44 @@ fn parse_lan(text: &str) -> Result<(Name, SocketAddr), String> {
     }
 }
 
+/// Ends the process with a usage error if it is no URL. Clap's own would repeat the password.
+pub fn parse_database(text: &str) -> (DatabaseUrl, Option<Password>) {
+    let (url, password) = DatabaseUrl::split(text).unwrap_or_else(|mistake| {
+        super::Cli::command()
+            .error(ErrorKind::InvalidValue, mistake)
+            .exit()
+    });
+    if url.is_exposed() {
+        say!(
+            "warning: without TLS, anyone on the way to the database can change which keys are trusted"
+        );
+    }
+    let from_environment = || std::env::var("PGPASSWORD").ok().map(Password::new);
+    (url, password.or_else(from_environment))
+}
+
 pub fn run(folder: Folder, command: Command) -> Result<()> {
+    let mut database_password = None;
     let (role, options) = match command {
         Command::Hub {
             wan,
             public_url,
             head_end,
             base_oid,
+            database,
             node,
-        } => (
-            NewRole::Hub(Hub {
+        } => {
+            let (database, password) = database.as_deref().map(parse_database).unzip();
+            database_password = password.flatten();
+            let hub = Hub {
                 wan,
                 public_urls: public_url,
                 head_end,
                 base_oid,
-            }),
-            node,
-        ),
+                database,
+            };
+            (NewRole::Hub(hub), node)
+        }
         Command::Field {
             hub,
             hub_key,
@@ -130,7 +157,8 @@ pub fn run(folder: Folder, command: Command) -> Result<()> {
             node,
         } => (NewRole::field(hub, &hub_key, hub_ap_title)?, node),
     };
-    let new = options.into_new_node(role.wan())?.with_role(role);
+    let mut new = options.into_new_node(role.wan())?.with_role(role);
+    new.database_password = database_password;
     let node = Node::init(folder, new)?;
     describe(&node)?;
     match node.config.role {
@@ -162,5 +190,8 @@ pub fn describe(node: &Node) -> Result<()> {
     say!("  ApTitle      {}", node.config.ap_title);
     say!("  Key          {}", key.algorithm());
     say!("  Fingerprint  {}", key.fingerprint());
+    if let Some(url) = node.config.role.database() {
+        say!("  Database     {url}");
+    }
     Ok(())
 }

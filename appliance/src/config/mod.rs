@@ -21,6 +21,7 @@ use crate::as_text;
 use crate::endpoint::Endpoint;
 use crate::files::{LineError, parse_toml};
 use crate::policy::Class;
+use crate::registry::DatabaseUrl;
 
 /// The most addresses that a field gateway is given, and again the most that it is told of.
 pub const MAX_HUBS: usize = 64;
@@ -53,6 +54,9 @@ pub struct Hub {
     pub head_end: Option<Endpoint>,
     #[serde(default, with = "as_text")]
     pub base_oid: BaseOid,
+    /// Without one, the registry is a SQLite file in the state folder.
+    #[serde(default, with = "as_text::optional")]
+    pub database: Option<DatabaseUrl>,
 }
 
 #[derive(Debug, Clone, PartialEq, Deserialize)]
@@ -102,6 +106,13 @@ impl Field {
 }
 
 impl Role {
+    pub fn database(&self) -> Option<&DatabaseUrl> {
+        match self {
+            Self::Hub(hub) => hub.database.as_ref(),
+            Self::Field(_) => None,
+        }
+    }
+
     pub fn wan(&self) -> Option<SocketAddr> {
         match self {
             Self::Hub(hub) => Some(hub.wan),

@@ -5,6 +5,9 @@ use std::fmt::Display;
 use super::tunnel::DEFAULT_MAX_CONNECTIONS;
 use super::{Config, Field, Hub, Limits, Listener, Role, Web};
 
+pub const DATABASE_COMMENT: &str =
+    "# Where the registry is. The password is in database.secret. A change needs a restart.\n";
+
 impl Config {
     /// The configuration as a file. Limits are shown at their defaults and tunnels by example, as
     /// comments.
@@ -56,6 +59,9 @@ fn hub_section(hub: &Hub) -> String {
         [] => "# public_urls = [\"tcp://hub.example:1154\"]".into(),
         urls => format!("public_urls = {}", list(urls)),
     };
+    let database = hub.database.as_ref().map_or(String::new(), |url| {
+        format!("{DATABASE_COMMENT}database = {}\n", quoted(url))
+    });
     format!(
         "\
 [hub]
@@ -67,7 +73,7 @@ wan = {wan}
 {head_end}
 # What an ApTitle with a leading dot is relative to. A change needs a restart.
 base_oid = {base_oid}
-",
+{database}",
         wan = quoted(&hub.wan),
         base_oid = quoted(&hub.base_oid),
     )
@@ -217,6 +223,7 @@ mod tests {
             public_urls: vec!["tcp://hub.example:1154".parse().unwrap()],
             head_end: Some("udp://head-end.example:1153".parse().unwrap()),
             base_oid: "1.3.6.1.4".parse().unwrap(),
+            database: Some("postgres://hub@db.example/grid".parse().unwrap()),
         });
         let field = Role::Field(Field {
             hubs: vec![

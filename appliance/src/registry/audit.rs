@@ -1,7 +1,6 @@
 use anyhow::Result;
-use rusqlite::{Row, ToSql, params};
 
-use super::Tables;
+use super::{Param, Row, Tables, params};
 
 const SELECT: &str = "SELECT sequence, at, actor, origin, action, subject, detail, refused, link, previous, hash FROM audit";
 
@@ -53,7 +52,7 @@ fn read_row(row: &Row<'_>) -> rusqlite::Result<AuditRow> {
 impl Tables<'_> {
     /// The newest first.
     pub fn audit_rows(&self, filter: &AuditFilter<'_>, limit: usize) -> Result<Vec<AuditRow>> {
-        fn bound<T: ToSql>(value: &Option<T>) -> Option<&dyn ToSql> {
+        fn bound<T: Param>(value: &Option<T>) -> Option<&dyn Param> {
             value.as_ref().map(|value| value as _)
         }
         let is_family = filter.action.is_some_and(|action| !action.contains('.'));
@@ -69,11 +68,13 @@ impl Tables<'_> {
             ("at < ?", bound(&filter.until)),
             ("sequence < ?", bound(&filter.before_sequence)),
         ];
-        let (clauses, values): (String, Vec<_>) = conditions
+        let (clauses, mut values): (String, Vec<_>) = conditions
             .into_iter()
             .filter_map(|(clause, value)| Some((format!(" AND {clause}"), value?)))
             .unzip();
-        let sql = format!("{SELECT} WHERE true{clauses} ORDER BY sequence DESC LIMIT {limit}");
+        let sql = format!("{SELECT} WHERE true{clauses} ORDER BY sequence DESC LIMIT ?");
+        let limit = limit as i64;
+        values.push(&limit);
         self.rows(&sql, values.as_slice(), read_row)
     }
 
@@ -90,8 +91,11 @@ impl Tables<'_> {
 
     /// The highest sequence number that was ever given out.
     pub fn last_audit_sequence(&self) -> Result<i64> {
-        let sql = "SELECT seq FROM sqlite_sequence WHERE name = 'audit'";
-        Ok(self.rows(sql, [], |row| row.get(0))?.pop().unwrap_or(0))
+        let sql = self.either(
+            "SELECT seq FROM sqlite_sequence WHERE name = 'audit'",
+            "SELECT seq FROM audit_sequence",
+        );
+        self.number(sql, [])
     }
 
     pub fn insert_audit_row(&self, row: &AuditRow) -> Result<()> {
@@ -115,7 +119,10 @@ impl Tables<'_> {
     }
 
     pub fn delete_refusals_up_to(&self, link: i64) -> Result<()> {
-        self.execute("DELETE FROM audit WHERE refused = 1 AND link <= ?", [link])
-            .map(drop)
+        self.execute(
+            "DELETE FROM audit WHERE refused = TRUE AND link <= ?",
+            [link],
+        )
+        .map(drop)
     }
 }

@@ -3,14 +3,10 @@
 use amphikey::{Algorithm, Fingerprint, PublicKey};
 use anyhow::Result;
 use jiff::Timestamp;
-use rusqlite::{Row, params};
 
-use super::{KeyState, Tables, parsed, timestamp};
+use super::{KeyState, Row, Tables, params, parsed, timestamp};
 use crate::name::Name;
 use crate::service::Trust;
-
-/// The list is in this order, which its two indexes have too.
-const ORDER: &str = "ORDER BY name COLLATE NOCASE, name";
 
 #[derive(Debug, Clone)]
 pub struct DeviceRow {
@@ -40,21 +36,25 @@ fn read_device(row: &Row<'_>) -> rusqlite::Result<DeviceRow> {
     })
 }
 
-fn by_name_sql(is_filtered: bool) -> String {
-    let trust = if is_filtered {
-        "trust = ?4"
-    } else {
-        "?4 IS NULL"
-    };
-    format!(
-        "SELECT name, trust FROM devices
-         WHERE {trust} AND name COLLATE NOCASE >= ?1 AND name COLLATE NOCASE < ?2
-           AND (name COLLATE NOCASE != ?3 OR name > ?3)
-         {ORDER} LIMIT ?5"
-    )
-}
-
 impl Tables<'_> {
+    /// The list is in the order of this and then the name, which its two indexes have too.
+    fn folded_name(&self) -> &'static str {
+        self.either("name COLLATE NOCASE", "lower(name)")
+    }
+
+    fn by_name_sql(&self, is_filtered: bool) -> String {
+        let trust = match is_filtered {
+            true => "trust = ?5",
+            false => "CAST(?5 AS TEXT) IS NULL",
+        };
+        let folded = self.folded_name();
+        format!(
+            "SELECT name, trust FROM devices
+             WHERE {trust} AND {folded} >= ?1 AND {folded} < ?2 AND ({folded} != ?3 OR name > ?4)
+             ORDER BY {folded}, name LIMIT ?6"
+        )
+    }
+
     pub fn find_device(&self, name: &Name) -> Result<Option<DeviceRow>> {
         let sql = "SELECT name, trust FROM devices WHERE name = ?";
         Ok(self.rows(sql, [name.as_str()], read_device)?.pop())
@@ -69,11 +69,19 @@ impl Tables<'_> {
         limit: usize,
     ) -> Result<Vec<DeviceRow>> {
         let after = after.map_or("", Name::as_str);
+        let (prefix, folded_after) = (prefix.to_ascii_lowercase(), after.to_ascii_lowercase());
         // One lower bound, since SQLite seeks to only one.
-        let from = prefix.to_ascii_lowercase().max(after.to_ascii_lowercase());
+        let from = (&prefix).max(&folded_after);
         let until = format!("{prefix}{}", char::MAX);
-        let values = params![from, until, after, trust.map(Trust::as_str), limit as i64];
-        self.rows(&by_name_sql(trust.is_some()), values, read_device)
+        let values = params![
+            from,
+            until,
+            folded_after,
+            after,
+            trust.map(Trust::as_str),
+            limit as i64
+        ];
+        self.rows(&self.by_name_sql(trust.is_some()), values, read_device)
     }
 
     /// The devices that have or had a key from `first` to `last`. That range must be narrow.
@@ -84,7 +92,9 @@ impl Tables<'_> {
     ) -> Result<Vec<DeviceRow>> {
         let sql = format!(
             "SELECT name, trust FROM devices
-             WHERE id IN (SELECT device FROM device_keys WHERE fingerprint BETWEEN ? AND ?) {ORDER}"
+             WHERE id IN (SELECT device FROM device_keys WHERE fingerprint BETWEEN ? AND ?)
+             ORDER BY {}, name",
+            self.folded_name()
         );
         self.rows(&sql, [first.as_bytes(), last.as_bytes()], read_device)
     }
@@ -100,7 +110,7 @@ impl Tables<'_> {
                    WHERE device = (SELECT id FROM devices WHERE name = ?) ORDER BY rowid DESC";
         self.rows(sql, [device.as_str()], |row| {
             Ok(KeyRow {
-                fingerprint: row.get::<_, [u8; 32]>(0)?.into(),
+                fingerprint: row.get::<[u8; 32]>(0)?.into(),
                 state: parsed(row, 1)?,
                 added_at: timestamp(row, 2)?,
                 spki: row.get(3)?,
@@ -119,10 +129,11 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let mut registry = Registry::create(&folder.path().join("registry.db")).unwrap();
         for is_filtered in [false, true] {
-            let sql = format!("EXPLAIN QUERY PLAN {}", by_name_sql(is_filtered));
-            let values = params!["a", "b", "", "verified", 1];
-            let plan =
-                registry.read(|tables| tables.rows(&sql, values, |row| row.get::<_, String>(3)));
+            let values = params!["a", "b", "", "", "verified", 1];
+            let plan = registry.read(|tables| {
+                let sql = format!("EXPLAIN QUERY PLAN {}", tables.by_name_sql(is_filtered));
+                tables.rows(&sql, values, |row| row.get::<String>(3))
+            });
             let plan = plan.unwrap();
             let seek = if is_filtered {
                 "(trust=? AND name>? AND name<?)"

@@ -39,10 +39,20 @@ impl Tables<'_> {
     }
 
     pub(super) fn note_change(&self, device: &Name) -> Result<()> {
-        self.execute(
+        self.note_changes([device])
+    }
+
+    pub(super) fn note_changes<'n>(
+        &self,
+        devices: impl IntoIterator<Item = &'n Name>,
+    ) -> Result<()> {
+        self.announce();
+        self.execute_bulk(
             "INSERT OR REPLACE INTO changes (device) VALUES (?)",
-            [device.as_str()],
+            "INSERT INTO changes SELECT (SELECT coalesce(max(revision), 0) FROM changes) + place, device
+             FROM unnest(?::TEXT[]) WITH ORDINALITY AS changed (device, place)
+             ON CONFLICT (device) DO UPDATE SET revision = excluded.revision",
+            |put| devices.into_iter().try_for_each(|device| put(&[&device.as_str()])),
         )
-        .map(drop)
     }
 }

@@ -3,10 +3,9 @@
 use amphikey::{Epoch, Fingerprint};
 use anyhow::Result;
 use jiff::Timestamp;
-use rusqlite::{Row, params};
 
 use super::keys::{fingerprint, optional_fingerprint};
-use super::{Tables, parsed, timestamp};
+use super::{Row, Tables, params, parsed, timestamp};
 use crate::name::Name;
 
 const SELECT: &str = "SELECT number, id, device, purpose, hub_key, created_by, created_at, expires_at, revoked, used_by
@@ -30,7 +29,7 @@ pub struct TokenRow {
 fn read_row(row: &Row<'_>) -> rusqlite::Result<TokenRow> {
     Ok(TokenRow {
         number: row.get(0)?,
-        id: row.get::<_, [u8; 16]>(1)?.into(),
+        id: row.get::<[u8; 16]>(1)?.into(),
         device: parsed(row, 2)?,
         purpose: row.get(3)?,
         hub_key: fingerprint(row, 4)?,
@@ -45,9 +44,10 @@ fn read_row(row: &Row<'_>) -> rusqlite::Result<TokenRow> {
 impl Tables<'_> {
     /// Returns its number.
     pub fn insert_token(&self, token: &TokenRow) -> Result<i64> {
-        self.execute(
-            "INSERT INTO enrolment_tokens (id, device, purpose, hub_key, created_by, created_at, expires_at)
-             VALUES (?, ?, ?, ?, ?, ?, ?)",
+        self.number(
+            "INSERT INTO enrolment_tokens (number, id, device, purpose, hub_key, created_by, created_at, expires_at)
+             VALUES ((SELECT coalesce(max(number), 0) + 1 FROM enrolment_tokens), ?, ?, ?, ?, ?, ?, ?)
+             RETURNING number",
             params![
                 token.id.as_bytes(),
                 token.device.as_str(),
@@ -57,8 +57,7 @@ impl Tables<'_> {
                 token.created_at.as_second(),
                 token.expires_at.as_second()
             ],
-        )?;
-        Ok(self.0.last_insert_rowid())
+        )
     }
 
     /// The newest first.
@@ -83,14 +82,14 @@ impl Tables<'_> {
     }
 
     pub fn revoke_token(&self, number: i64) -> Result<()> {
-        let sql = "UPDATE enrolment_tokens SET revoked = 1 WHERE number = ?";
+        let sql = "UPDATE enrolment_tokens SET revoked = TRUE WHERE number = ?";
         self.execute(sql, [number]).map(drop)
     }
 
     /// Those that name one key of the hub, or else all.
     pub fn revoke_open_tokens(&self, hub_key: Option<&Fingerprint>) -> Result<usize> {
         self.execute(
-            "UPDATE enrolment_tokens SET revoked = 1
+            "UPDATE enrolment_tokens SET revoked = TRUE
              WHERE used_by IS NULL AND NOT revoked AND expires_at > unixepoch() AND hub_key = coalesce(?, hub_key)",
             [hub_key.map(Fingerprint::as_bytes)],
         )
@@ -98,21 +97,19 @@ impl Tables<'_> {
 
     /// The open ones for these names, but for those of one purpose.
     pub fn revoke_tokens_of(&self, devices: &[Name], except: Option<&str>) -> Result<()> {
-        self.execute(
-            "UPDATE enrolment_tokens SET revoked = 1
+        let sql = format!(
+            "UPDATE enrolment_tokens SET revoked = TRUE
              WHERE used_by IS NULL AND NOT revoked AND expires_at > unixepoch()
-             AND device IN (SELECT value FROM json_each(?)) AND purpose IS NOT ?",
-            params![serde_json::to_string(devices)?, except],
-        )
-        .map(drop)
+             AND device {} AND purpose IS DISTINCT FROM ?",
+            self.in_list()
+        );
+        self.execute(&sql, params![serde_json::to_string(devices)?, except])
+            .map(drop)
     }
 
     pub fn count_open_tokens(&self, hub_key: &Fingerprint) -> Result<u32> {
         let sql = "SELECT count(*) FROM enrolment_tokens
                    WHERE used_by IS NULL AND NOT revoked AND expires_at > unixepoch() AND hub_key = ?";
-        Ok(self
-            .rows(sql, [hub_key.as_bytes()], |row| row.get(0))?
-            .pop()
-            .unwrap_or(0))
+        self.number(sql, [hub_key.as_bytes()])
     }
 }

@@ -5,9 +5,8 @@ use std::str::FromStr;
 use amphikey::{Algorithm, Epoch, Fingerprint, PublicKey};
 use anyhow::Result;
 use jiff::Timestamp;
-use rusqlite::{Row, params};
 
-use super::{Tables, damaged, optional, parsed, timestamp};
+use super::{Row, Tables, damaged, optional, params, parsed, timestamp};
 use crate::name::Name;
 use crate::random;
 
@@ -109,11 +108,11 @@ impl Tables<'_> {
             let rotate_to = ALGORITHMS.iter().find(|(_, name)| Some(*name) == rotate_to);
             Ok(DeviceKey {
                 key: public_key(row, 0)?,
-                epoch: row.get::<_, [u8; 16]>(1)?.into(),
+                epoch: row.get::<[u8; 16]>(1)?.into(),
                 state: parsed(row, 2)?,
                 added_at: timestamp(row, 3)?,
                 epoch_at: timestamp(row, 4)?,
-                next_epoch: row.get::<_, Option<[u8; 16]>>(5)?.map(Epoch::from),
+                next_epoch: row.get::<Option<[u8; 16]>>(5)?.map(Epoch::from),
                 rotate_to: rotate_to.map(|(algorithm, _)| *algorithm),
                 hub_key: optional_fingerprint(row, 7)?,
             })
@@ -133,7 +132,7 @@ impl Tables<'_> {
     /// Adds the device too, if it is new.
     pub fn insert_key(&self, device: &Name, key: &DeviceKey) -> Result<()> {
         self.execute(
-            "INSERT OR IGNORE INTO devices (name) VALUES (?)",
+            "INSERT INTO devices (name) VALUES (?) ON CONFLICT DO NOTHING",
             [device.as_str()],
         )?;
         self.execute(
@@ -179,9 +178,12 @@ impl Tables<'_> {
 
     /// With `None`, those of which it is unknown.
     pub fn count_devices_knowing(&self, hub_key: Option<&Fingerprint>) -> Result<u32> {
-        let sql = "SELECT count(*) FROM device_keys WHERE hub_key IS ? AND state IN ('pending', 'verified')";
-        let counts = self.rows(sql, [hub_key.map(Fingerprint::as_bytes)], |row| row.get(0))?;
-        Ok(counts.first().copied().unwrap_or(0))
+        let sql =
+            "SELECT count(*) FROM device_keys WHERE state IN ('pending', 'verified') AND hub_key";
+        match hub_key {
+            Some(key) => self.number(&format!("{sql} = ?"), [key.as_bytes()]),
+            None => self.number(&format!("{sql} IS NULL"), []),
+        }
     }
 
     pub fn trusted_devices(&self) -> Result<Vec<Name>> {
@@ -213,14 +215,12 @@ pub(super) fn public_key(row: &Row<'_>, column: usize) -> rusqlite::Result<Publi
 }
 
 pub(super) fn fingerprint(row: &Row<'_>, column: usize) -> rusqlite::Result<Fingerprint> {
-    row.get::<_, [u8; 32]>(column).map(Fingerprint::from)
+    row.get::<[u8; 32]>(column).map(Fingerprint::from)
 }
 
 pub(super) fn optional_fingerprint(
     row: &Row<'_>,
     column: usize,
 ) -> rusqlite::Result<Option<Fingerprint>> {
-    Ok(row
-        .get::<_, Option<[u8; 32]>>(column)?
-        .map(Fingerprint::from))
+    Ok(row.get::<Option<[u8; 32]>>(column)?.map(Fingerprint::from))
 }

@@ -3,20 +3,11 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 use c1222::ApTitle;
 use jiff::Timestamp;
-use rusqlite::{Row, params};
 
-use super::{Tables, optional, parsed, timestamp};
+use super::{Db, Row, Tables, optional, params, parsed, timestamp};
 use crate::assignment::Meter;
 use crate::inventory::{key_starts, sort_key};
 use crate::name::Name;
-
-/// `CROSS JOIN` keeps the meters as the outer loop, and so in the order of their index.
-pub(super) fn select(index: &str, rest: &str) -> String {
-    format!(
-        "SELECT ap_title, address, serial, name, heard_at FROM meters {index}
-         CROSS JOIN devices ON devices.id = device WHERE {rest}"
-    )
-}
 
 /// A meter as the registry spells it.
 #[derive(Debug, Clone)]
@@ -53,6 +44,15 @@ fn past(prefix: &str) -> String {
 }
 
 impl Tables<'_> {
+    /// For SQLite, `CROSS JOIN` keeps the meters as the outer loop, and so in the order of `index`.
+    pub(super) fn select_meters(&self, index: &str, rest: &str) -> String {
+        let (index, join) = self.either((index, "CROSS JOIN"), ("", "JOIN"));
+        format!(
+            "SELECT ap_title, address, serial, name, heard_at FROM meters {index}
+             {join} devices ON devices.id = device WHERE {rest}"
+        )
+    }
+
     pub fn meters_of(&self, device: &Name) -> Result<Vec<Meter>> {
         let sql = "SELECT ap_title, address, serial FROM meters
                    WHERE device = (SELECT id FROM devices WHERE name = ?)";
@@ -66,22 +66,18 @@ impl Tables<'_> {
     }
 
     pub fn count_meters(&self) -> Result<usize> {
-        let total = self.rows("SELECT meters FROM meter_total", [], |row| {
-            row.get::<_, u32>(0)
-        });
-        Ok(total?.pop().unwrap_or(0) as usize)
+        Ok(self.number::<u32>("SELECT meters FROM meter_total", [])? as usize)
     }
 
     pub fn count_meters_of(&self, device: &Name) -> Result<usize> {
         let sql = "SELECT meters FROM meter_counts WHERE device = (SELECT id FROM devices WHERE name = ?)";
-        let count = self.rows(sql, [device.as_str()], |row| row.get::<_, u32>(0));
-        Ok(count?.pop().unwrap_or(0) as usize)
+        Ok(self.number::<u32>(sql, [device.as_str()])? as usize)
     }
 
     pub fn find_meter(&self, ap_title: &ApTitle) -> Result<Option<MeterRow>> {
         Ok(self
             .rows(
-                &select("", "sort_key = ?"),
+                &self.select_meters("", "sort_key = ?"),
                 [sort_key(&ap_title.to_string())],
                 read_row,
             )?
@@ -90,7 +86,7 @@ impl Tables<'_> {
 
     /// In the order of their ApTitles, from `first` on.
     pub fn meters_from(&self, first: &str, limit: usize) -> Result<Vec<MeterRow>> {
-        let sql = select("", "sort_key >= ? ORDER BY sort_key LIMIT ?");
+        let sql = self.select_meters("", "sort_key >= ? ORDER BY sort_key LIMIT ?");
         self.rows(&sql, params![sort_key(first), limit as i64], read_row)
     }
 
@@ -103,7 +99,7 @@ impl Tables<'_> {
         limit: usize,
     ) -> Result<Vec<MeterRow>> {
         let (index, of_device) = device_clause(device, "");
-        let sql = select(
+        let sql = self.select_meters(
             index,
             &format!(
                 "{of_device} AND sort_key >= ?2 AND sort_key != ?3 AND sort_key < ?4 ORDER BY sort_key LIMIT ?5"
@@ -133,20 +129,26 @@ impl Tables<'_> {
         limit: usize,
     ) -> Result<Vec<MeterRow>> {
         let (index, of_device) = device_clause(device, "INDEXED BY meters_by_serial");
-        let sql = select(
+        let (serial, prefix) = (
+            self.either("serial", "lower(serial)"),
+            prefix.to_ascii_lowercase(),
+        );
+        let sql = self.select_meters(
             index,
             &format!(
-                "{of_device} AND (serial, sort_key) > (?2, ?3) AND serial < ?4 ORDER BY serial, sort_key LIMIT ?5"
+                "{of_device} AND serial IS NOT NULL AND ({serial}, sort_key) > (?2, ?3) AND {serial} < ?4
+                 ORDER BY {serial}, sort_key LIMIT ?5"
             ),
         );
-        let is_within =
-            |(serial, _): &(&str, _)| serial.to_ascii_lowercase() >= prefix.to_ascii_lowercase();
-        let (serial, ap_title) = after.filter(is_within).unwrap_or((prefix, ""));
+        let (serial, ap_title) = after
+            .map(|(serial, ap_title)| (serial.to_ascii_lowercase(), ap_title))
+            .filter(|(serial, _)| *serial >= prefix)
+            .unwrap_or((prefix.clone(), ""));
         let values = params![
             device.map(Name::as_str),
             serial,
             sort_key(ap_title),
-            past(prefix),
+            past(&prefix),
             limit as i64
         ];
         self.rows(&sql, values, read_row)
@@ -168,25 +170,37 @@ impl Tables<'_> {
         meters: impl IntoIterator<Item = MeterText<'m>>,
         touched: &BTreeSet<Name>,
     ) -> Result<()> {
-        // Serials come in no order. With the usual 2 MiB, their index would spill page by page.
-        self.0.execute_batch("PRAGMA cache_size = -65536")?;
-        let mut put = self.0.prepare_cached(
-            "INSERT INTO meters (sort_key, ap_title, device, address, serial)
-             VALUES (?, ?, (SELECT id FROM devices WHERE name = ?), ?, ?)
-             ON CONFLICT DO UPDATE SET device = excluded.device, address = excluded.address, serial = excluded.serial",
-        )?;
-        for meter in meters {
-            put.execute((
-                sort_key(meter.ap_title),
-                meter.ap_title,
-                meter.device.as_str(),
-                meter.address,
-                meter.serial,
-            ))?;
+        if let Db::Sqlite(db) = self.db {
+            // Serials come in no order. With the usual 2 MiB, their index would spill page by page.
+            db.execute_batch("PRAGMA cache_size = -65536")?;
         }
-        touched
-            .iter()
-            .try_for_each(|device| self.note_change(device))
+        let upsert = |rows: &str| {
+            format!(
+                "INSERT INTO meters (sort_key, ap_title, device, address, serial) {rows} ON CONFLICT (sort_key)
+                 DO UPDATE SET device = excluded.device, address = excluded.address, serial = excluded.serial"
+            )
+        };
+        self.execute_bulk(
+            &upsert("VALUES (?, ?, (SELECT id FROM devices WHERE name = ?), ?, ?)"),
+            &upsert(
+                "SELECT key, title, (SELECT id FROM devices WHERE name = device), address, serial
+                 FROM unnest(?::TEXT[], ?::TEXT[], ?::TEXT[], ?::TEXT[], ?::TEXT[])
+                 AS given (key, title, device, address, serial)",
+            ),
+            |put| {
+                meters.into_iter().try_for_each(|meter| {
+                    let (key, device) = (sort_key(meter.ap_title), meter.device.as_str());
+                    put(params![
+                        key,
+                        meter.ap_title,
+                        device,
+                        meter.address,
+                        meter.serial
+                    ])
+                })
+            },
+        )?;
+        self.note_changes(touched)
     }
 
     pub fn delete_meter(&self, meter: &MeterRow) -> Result<()> {
@@ -198,12 +212,7 @@ impl Tables<'_> {
 
     /// Grows with every change to a device or its meters.
     pub fn fleet_revision(&self) -> Result<i64> {
-        let latest = self.rows(
-            "SELECT coalesce(max(revision), 0) FROM changes",
-            [],
-            |row| row.get(0),
-        );
-        Ok(latest?.pop().unwrap_or(0))
+        self.number("SELECT coalesce(max(revision), 0) FROM changes", [])
     }
 }
 
@@ -214,6 +223,6 @@ fn device_clause(device: Option<&Name>, otherwise: &'static str) -> (&'static st
             "INDEXED BY meters_by_device",
             "device = (SELECT id FROM devices WHERE name = ?1)",
         ),
-        None => (otherwise, "?1 IS NULL"),
+        None => (otherwise, "CAST(?1 AS TEXT) IS NULL"),
     }
 }

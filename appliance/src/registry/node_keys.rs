@@ -3,10 +3,9 @@
 use amphikey::{Fingerprint, PublicKey};
 use anyhow::Result;
 use jiff::Timestamp;
-use rusqlite::params;
 
 use super::keys::public_key;
-use super::{Tables, optional_timestamp, timestamp};
+use super::{Tables, optional_timestamp, params, timestamp};
 
 #[derive(Debug)]
 pub struct NodeKeyRow {
@@ -33,7 +32,7 @@ impl Tables<'_> {
     /// Leaves a key that is there already as it is.
     pub fn note_node_key(&self, key: &PublicKey, is_own: bool) -> Result<()> {
         self.execute(
-            "INSERT OR IGNORE INTO node_keys (fingerprint, spki, own) VALUES (?, ?, ?)",
+            "INSERT INTO node_keys (fingerprint, spki, own) VALUES (?, ?, ?) ON CONFLICT DO NOTHING",
             params![key.fingerprint().as_bytes(), key.to_der(), is_own],
         )
         .map(drop)

@@ -1,10 +1,9 @@
-//! The hub's policy, and a field gateway's assignment.
+//! The hub's policy, and a field gateway's assignment, which is only ever in SQLite.
 
 use anyhow::Result;
 use jiff::Timestamp;
-use rusqlite::{Row, params};
 
-use super::{Tables, timestamp};
+use super::{Row, Tables, params, timestamp};
 
 #[derive(Debug)]
 pub struct PolicyRow {
@@ -61,9 +60,10 @@ impl Tables<'_> {
 
     /// Returns its revision.
     pub fn insert_policy(&self, toml: &str, author: &str, note: Option<&str>) -> Result<i64> {
-        let sql = "INSERT INTO policies (toml, author, note) VALUES (?, ?, ?)";
-        self.execute(sql, params![toml, author, note])?;
-        Ok(self.0.last_insert_rowid())
+        let sql = "INSERT INTO policies (revision, toml, author, note)
+                   VALUES ((SELECT coalesce(max(revision), 0) + 1 FROM policies), ?, ?, ?) RETURNING revision";
+        self.announce();
+        self.number(sql, params![toml, author, note])
     }
 
     pub fn assignment(&self) -> Result<Option<Vec<u8>>> {
@@ -74,9 +74,7 @@ impl Tables<'_> {
 
     /// Differs from this connection's last answer if another has changed the registry since.
     pub fn data_version(&self) -> Result<i64> {
-        Ok(self
-            .0
-            .pragma_query_value(None, "data_version", |row| row.get(0))?)
+        self.number("PRAGMA data_version", [])
     }
 
     pub fn store_assignment(&self, body: &[u8]) -> Result<()> {

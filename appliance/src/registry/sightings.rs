@@ -3,10 +3,9 @@ use std::collections::HashMap;
 use anyhow::Result;
 use c1222::ApTitle;
 use jiff::Timestamp;
-use rusqlite::params;
 
-use super::meters::{read_row, select};
-use super::{MeterRow, Tables, optional, parsed, timestamp};
+use super::meters::read_row;
+use super::{MeterRow, Tables, optional, params, parsed, timestamp};
 use crate::inventory::{Stranger, Witness, sort_key};
 use crate::name::Name;
 
@@ -41,7 +40,7 @@ impl Tables<'_> {
         after: (i64, &str),
         limit: usize,
     ) -> Result<Vec<MeterRow>> {
-        let sql = select(
+        let sql = self.select_meters(
             "INDEXED BY meters_by_silence",
             "(heard_at, sort_key) > (?, ?) AND heard_at < ? ORDER BY heard_at, sort_key LIMIT ?",
         );
@@ -63,8 +62,8 @@ impl Tables<'_> {
         for (ap_title, Stranger { from, first, last }) in strangers {
             let ap_title = ap_title.to_string();
             self.execute(
-                "INSERT INTO strangers VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT DO UPDATE
-                 SET origin = coalesce(excluded.origin, origin), last_at = excluded.last_at",
+                "INSERT INTO strangers VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT (sort_key, is_device, witness)
+                 DO UPDATE SET origin = coalesce(excluded.origin, strangers.origin), last_at = excluded.last_at",
                 params![
                     sort_key(&ap_title),
                     ap_title,
@@ -76,13 +75,14 @@ impl Tables<'_> {
                 ],
             )?;
         }
-        self.execute(
+        let sql = format!(
             "DELETE FROM strangers WHERE is_device = ?1 AND witness = ?2 AND sort_key IN (
                  SELECT sort_key FROM strangers WHERE is_device = ?1 AND witness = ?2
-                 ORDER BY last_at DESC LIMIT -1 OFFSET ?3)",
-            params![is_device, name, keep as i64],
-        )
-        .map(drop)
+                 ORDER BY last_at DESC LIMIT {} OFFSET ?3)",
+            self.no_limit()
+        );
+        self.execute(&sql, params![is_device, name, keep as i64])
+            .map(drop)
     }
 
     pub fn delete_strangers_before(&self, time: Timestamp) -> Result<()> {

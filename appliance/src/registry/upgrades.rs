@@ -8,7 +8,7 @@ use rusqlite::Connection;
 use rusqlite::types::Value;
 use tempfile::TempDir;
 
-use super::{MIGRATIONS, Registry};
+use super::sqlite::{MIGRATIONS, Sqlite};
 
 /// The answer to each query, in an order that does not depend on the file's layout.
 type Rows = BTreeMap<String, Vec<String>>;
@@ -73,12 +73,12 @@ fn every_version_opens_with_its_rows_and_ends_with_the_schema_of_a_new_registry(
         let before = rows(&Connection::open(&path).unwrap());
         assert!(before.values().any(|rows| !rows.is_empty()));
 
-        let Registry(db) = Registry::open(&path).unwrap();
+        let Sqlite(db) = Sqlite::open(&path).unwrap();
         assert!(
             answers(&db, before.keys().cloned()) == before,
             "{role} {version}"
         );
-        let Registry(new) = Registry::create(&folder.path().join("new.db")).unwrap();
+        let Sqlite(new) = Sqlite::create(&folder.path().join("new.db")).unwrap();
         assert!(
             schema(&db) == schema(&new),
             "the schema has changed without a migration; see tests/golden/README.md"
@@ -102,7 +102,7 @@ fn rebuilding_every_table(db: &Connection) -> String {
 #[test]
 fn a_migration_that_rebuilds_tables_deletes_nothing() {
     let (_folder, path) = golden_copy(MIGRATIONS.len(), "hub");
-    let mut registry = Registry::open(&path).unwrap();
+    let mut registry = Sqlite::open(&path).unwrap();
     let (before, rebuild) = (rows(&registry.0), rebuilding_every_table(&registry.0));
 
     // The fault itself, to show that these rows can be lost: in a transaction the pragma is idle.
@@ -124,7 +124,7 @@ fn a_migration_that_rebuilds_tables_deletes_nothing() {
 fn a_migration_that_fails_or_breaks_a_reference_changes_nothing() {
     for migration in ["DELETE FROM devices", "DELETE FROM meters; SELECT nonsense"] {
         let (_folder, path) = golden_copy(MIGRATIONS.len(), "hub");
-        let mut registry = Registry::open(&path).unwrap();
+        let mut registry = Sqlite::open(&path).unwrap();
         let before = rows(&registry.0);
         assert!(
             registry

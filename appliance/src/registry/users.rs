@@ -2,9 +2,8 @@
 
 use anyhow::Result;
 use jiff::Timestamp;
-use rusqlite::{Row, params};
 
-use super::{Tables, optional, optional_timestamp, parsed, timestamp};
+use super::{Row, Tables, optional, optional_timestamp, params, parsed, timestamp};
 use crate::name::Name;
 use crate::service::UserRole;
 
@@ -69,7 +68,7 @@ impl Tables<'_> {
 
     pub fn count_admins(&self) -> Result<u32> {
         let sql = "SELECT count(*) FROM users WHERE role = 'admin'";
-        Ok(self.rows(sql, [], |row| row.get(0))?.pop().unwrap_or(0))
+        self.number(sql, [])
     }
 
     pub fn store_user(&self, user: &UserRow) -> Result<()> {
@@ -106,17 +105,18 @@ impl Tables<'_> {
             "INSERT INTO logins VALUES (?, ?, ?)",
             params![digest, user.as_str(), expires.as_second()],
         )?;
-        self.execute(
-            "DELETE FROM logins WHERE rowid IN
-             (SELECT rowid FROM logins WHERE user = ? ORDER BY rowid DESC LIMIT -1 OFFSET ?)",
-            params![user.as_str(), keep],
-        )
-        .map(drop)
+        let sql = format!(
+            r#"DELETE FROM logins WHERE digest IN
+               (SELECT digest FROM logins WHERE "user" = ? ORDER BY rowid DESC LIMIT {} OFFSET ?)"#,
+            self.no_limit()
+        );
+        self.execute(&sql, params![user.as_str(), keep]).map(drop)
     }
 
     pub fn user_of_login(&self, digest: &Digest, now: Timestamp) -> Result<Option<UserRow>> {
-        let sql =
-            format!("{SELECT_USER} JOIN logins ON user = name WHERE digest = ? AND expires_at > ?");
+        let sql = format!(
+            r#"{SELECT_USER} JOIN logins ON "user" = name WHERE digest = ? AND expires_at > ?"#
+        );
         Ok(self
             .rows(&sql, params![digest, now.as_second()], read_user)?
             .pop())
@@ -128,7 +128,7 @@ impl Tables<'_> {
     }
 
     pub fn delete_logins_of(&self, user: &Name, except: Option<&Digest>) -> Result<()> {
-        let sql = "DELETE FROM logins WHERE user = ? AND digest IS NOT ?";
+        let sql = r#"DELETE FROM logins WHERE "user" = ? AND digest IS DISTINCT FROM ?"#;
         self.execute(sql, params![user.as_str(), except]).map(drop)
     }
 
@@ -145,7 +145,10 @@ impl Tables<'_> {
         expires: Timestamp,
     ) -> Result<()> {
         let user = user.map(Name::as_str);
-        self.execute("DELETE FROM login_links WHERE user IS ?", [user])?;
+        self.execute(
+            r#"DELETE FROM login_links WHERE "user" IS NOT DISTINCT FROM ?"#,
+            [user],
+        )?;
         self.execute(
             "INSERT INTO login_links VALUES (?, ?, ?)",
             params![digest, user, expires.as_second()],
@@ -155,7 +158,7 @@ impl Tables<'_> {
 
     /// Whom a link is for, if it is good.
     pub fn find_login_link(&self, digest: &Digest, now: Timestamp) -> Result<Option<Option<Name>>> {
-        let sql = "SELECT user FROM login_links WHERE digest = ? AND expires_at > ?";
+        let sql = r#"SELECT "user" FROM login_links WHERE digest = ? AND expires_at > ?"#;
         let params = params![digest, now.as_second()];
         Ok(self.rows(sql, params, |row| optional(row, 0))?.pop())
     }

@@ -14,7 +14,8 @@ use crate::endpoint::Endpoint;
 use crate::files::{read_text, write_atomically};
 use crate::policy::DEFAULT_POLICY;
 use crate::random;
-use crate::registry::Registry;
+use crate::refusal::Refusal;
+use crate::registry::{Password, Registry, Tables};
 use crate::vault::Passphrase;
 
 /// Starts the line above a hub's public key that names its ApTitle.
@@ -27,6 +28,7 @@ pub struct NewNode<R = NewRole> {
     pub algorithm: Algorithm,
     /// Encrypts the private keys.
     pub passphrase: Option<Passphrase>,
+    pub database_password: Option<Password>,
     pub ap_title: Option<ApTitle>,
     pub lan: Vec<Listener>,
     pub web: Option<Listener>,
@@ -49,6 +51,7 @@ impl NewNode {
             role,
             algorithm,
             passphrase: None,
+            database_password: None,
             ap_title: None,
             lan: vec![Listener::on_loopback(lan_port)],
             web: None,
@@ -62,6 +65,7 @@ impl<R> NewNode<R> {
             role,
             algorithm: self.algorithm,
             passphrase: self.passphrase,
+            database_password: self.database_password,
             ap_title: self.ap_title,
             lan: self.lan,
             web: self.web,
@@ -110,6 +114,7 @@ impl NewRole {
             public_urls: Vec::new(),
             head_end: None,
             base_oid: BaseOid::default(),
+            database: None,
         })
     }
 }
@@ -142,8 +147,12 @@ impl Node {
             }
         };
 
-        let mut registry = Registry::create(&folder.registry())?;
+        folder.store_database_password(new.database_password.as_ref())?;
+        let mut registry = folder.create_registry(&role)?;
         registry.write(|tables| {
+            if role.database().is_some() {
+                require_no_other_hub(tables, identity.public_key())?;
+            }
             tables.note_node_key(identity.public_key(), true)?;
             hub_key
                 .iter()
@@ -222,6 +231,17 @@ fn keep_or_make_identity(folder: &Folder, algorithm: Algorithm) -> Result<Identi
     let identity = Identity::generate(algorithm, &mut random::system())?;
     folder.write_identity(&path, &identity)?;
     Ok(identity)
+}
+
+fn require_no_other_hub(tables: &Tables<'_>, own: &PublicKey) -> Result<()> {
+    let keys = tables.node_keys()?;
+    // An interrupted run leaves this key, and no entry in the audit log.
+    if keys.iter().any(|row| row.key != *own) || tables.last_audit_sequence()? > 0 {
+        bail!(Refusal::conflict("that database holds another hub's data").hint(
+            "to add a hub to it, run `amphikey cluster invite --out FILE` on that one, and add `--join FILE` here"
+        ));
+    }
+    Ok(())
 }
 
 fn prepare_hub(folder: &Folder, registry: &mut Registry) -> Result<()> {

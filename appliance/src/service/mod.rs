@@ -9,6 +9,7 @@ mod api_tokens;
 mod audit;
 mod backup;
 mod bearer;
+mod database;
 mod devices;
 mod doctor;
 mod encryption;
@@ -39,7 +40,7 @@ mod tunnel;
 mod users;
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use amphikey::{Identity, KeyError};
 use anyhow::{Context, Result, bail};
@@ -80,15 +81,16 @@ pub use self::users::{User, UserChange};
 use crate::config::{Config, Hub, Role};
 use crate::files::read_text;
 use crate::refusal::Refusal;
-use crate::registry::Registry;
+use crate::registry::{Postgres, Registry};
 
-/// A state folder, and the names in it. Its clones share the key that a passphrase has unlocked.
+/// A state folder, and the names in it. Its clones share the key that a passphrase has unlocked,
+/// and the connections to a database.
 #[derive(Debug, Clone)]
-pub struct Folder(PathBuf, Arc<secrets::Unlocked>);
+pub struct Folder(PathBuf, Arc<secrets::Unlocked>, Arc<OnceLock<Postgres>>);
 
 impl Folder {
     pub fn new(path: impl Into<PathBuf>) -> Self {
-        Self(path.into(), Arc::default())
+        Self(path.into(), Arc::default(), Arc::default())
     }
 
     pub fn path(&self) -> &Path {
@@ -209,7 +211,7 @@ impl Node {
     fn registry(&mut self) -> Result<&mut Registry> {
         match &mut self.registry {
             Some(registry) => Ok(registry),
-            closed => Ok(closed.insert(Registry::open(&self.folder.registry())?)),
+            closed => Ok(closed.insert(self.folder.open_registry(&self.config.role)?)),
         }
     }
 

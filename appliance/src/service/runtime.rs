@@ -83,6 +83,9 @@ impl Node {
         &mut self,
         mut load: impl FnMut(&mut Self) -> Result<T>,
     ) -> Result<T> {
+        if self.config.role.database().is_some() {
+            return load(self);
+        }
         load(self).or_else(|error| {
             let copied = tempfile::tempdir()
                 .map_err(anyhow::Error::from)

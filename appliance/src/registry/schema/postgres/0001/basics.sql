@@ -1,0 +1,28 @@
+-- Tables and columns are those of the SQLite schema, which says what they mean. Here:
+--   * text is COLLATE "C", which is SQLite's byte order;
+--   * `rowid` is the order of insertion, which SQLite keeps by itself;
+--   * totals are views, since a row that one transaction updates many times gets ever slower.
+
+-- Two functions of SQLite's that the queries use.
+CREATE FUNCTION unixepoch() RETURNS BIGINT LANGUAGE sql STABLE
+    AS 'SELECT floor(extract(epoch FROM statement_timestamp()))::BIGINT';
+CREATE FUNCTION instr(TEXT, TEXT) RETURNS INTEGER LANGUAGE sql IMMUTABLE AS 'SELECT strpos($1, $2)';
+
+-- How many migrations this schema has had.
+CREATE TABLE amphikey_format (version BIGINT NOT NULL);
+INSERT INTO amphikey_format VALUES (0);
+
+-- A row for each transaction that hubs must follow. A hub that no longer finds the last one that
+-- it saw knows that the database has gone back, however far the numbers have grown since.
+CREATE TABLE history (
+    number BIGINT PRIMARY KEY,
+    mark   BIGINT NOT NULL
+);
+
+CREATE TABLE policies (
+    revision   BIGINT PRIMARY KEY,
+    applied_at BIGINT NOT NULL DEFAULT unixepoch(),
+    author     TEXT COLLATE "C" NOT NULL DEFAULT 'unknown',
+    note       TEXT COLLATE "C",
+    toml       TEXT COLLATE "C" NOT NULL
+);
