@@ -221,6 +221,7 @@ pub fn restore(folder: Folder, args: RestoreArgs) -> Result<()> {
         NodeRole::Hub => {
             say!("The link secret is new, and devices fetch their new link keys by themselves.");
             say!("Exported link keys, open enrolment tokens and web logins no longer work.");
+            say!("The registry is in SQLite; `amphikey migrate` moves it to PostgreSQL.");
             "devices, users and API tokens"
         }
         NodeRole::Field => {

@@ -18,6 +18,7 @@ mod load;
 mod manual;
 mod meter;
 mod meter_import;
+mod migrate;
 mod output;
 mod passphrase;
 mod policy;
@@ -120,6 +121,8 @@ enum Command {
     Backup(backup::Command),
     /// Make a node from a backup, in an empty state folder
     Restore(backup::RestoreArgs),
+    /// Move a stopped hub's data from SQLite to PostgreSQL, so that more hubs can join it
+    Migrate(migrate::Args),
     /// Check or reload amphikey.toml
     #[command(subcommand)]
     Config(config::Command),
@@ -206,6 +209,7 @@ fn run(folder: Folder, command: Command) -> Result<()> {
         Command::ApiToken(command) => api_token::run(&mut Node::open(folder)?, command),
         Command::Backup(command) => backup::run(folder, command),
         Command::Restore(args) => backup::restore(folder, args),
+        Command::Migrate(args) => migrate::run(&mut Node::open(folder)?, args),
         Command::Config(command) => config::run(&folder, command),
         Command::Evidence(command) => evidence::run(folder, command),
         Command::Tunnel(command) => tunnel::run(folder, command),

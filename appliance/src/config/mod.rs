@@ -1,5 +1,6 @@
 //! `amphikey.toml`: what a node is, where it listens, and its limits.
 
+mod database;
 mod limits;
 mod listener;
 mod template;
@@ -13,6 +14,7 @@ use serde::de::Error;
 use serde::{Deserialize, Deserializer};
 use toml::Spanned;
 
+pub use self::database::with_database;
 pub use self::limits::Limits;
 pub use self::listener::{Listener, Network, parse_address};
 pub use self::tunnel::Tunnel;

@@ -76,7 +76,7 @@ impl Selection {
 /// Writes each session that has a chosen message. Its receipts all go along, since they verify only
 /// in sequence, but they show nothing of the other messages.
 pub fn export(
-    sessions: impl Iterator<Item = Session>,
+    sessions: impl Iterator<Item = Result<Session>>,
     selection: &Selection,
     withholding: &Withholding,
     exporter: &Identity,
@@ -87,6 +87,7 @@ pub fn export(
     out.write_all(HEADER)?;
 
     for session in sessions {
+        let session = session?;
         let chosen = selection.of(&session);
         if chosen.is_empty() {
             continue;

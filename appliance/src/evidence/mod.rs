@@ -11,9 +11,9 @@ mod summary;
 mod verify;
 
 pub use self::export::{Exported, Selection, Withholding, export};
-pub use self::record::{Message, Record};
+pub use self::record::{Message, Record, device_of, whole_records};
 pub use self::report::{VerifiedSession, role};
-pub use self::session::{Item, Session};
-pub use self::store::{Retention, Store, stored_sessions};
+pub use self::session::{Item, Session, read_session};
+pub use self::store::{Retention, Store, StoredFile, stored_files};
 pub use self::summary::Summary;
 pub use self::verify::{Signer, verify};

@@ -1,10 +1,12 @@
 //! The records that evidence files are made of. `docs/evidence.md` has the layout.
 
-use std::io::{self, Read};
+use std::fs::File;
+use std::io::{self, BufReader, Read, Seek, SeekFrom};
+use std::path::Path;
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use amphikey::Open;
 use amphikey::evidence::{Entry, Party, Receipt, Salt, Transcript};
+use amphikey::{Fingerprint, Open};
 use anyhow::{Context, Result, bail, ensure};
 use sha2::{Digest, Sha256};
 
@@ -132,6 +134,35 @@ impl Record {
             4 => Self::Seal(take(&mut body)?, body.to_vec()),
             _ => bail!("its kind, {kind}, is unknown"),
         })
+    }
+}
+
+/// The bytes of a file from `start`, where a record ends or the file begins, to the end of the
+/// record that makes them `enough`. A record that is torn, or still being written, is left out.
+pub fn whole_records(path: &Path, start: u64, enough: usize) -> io::Result<Vec<u8>> {
+    let mut file = BufReader::new(File::open(path)?);
+    file.seek(SeekFrom::Start(start))?;
+    let (mut bytes, mut whole) = (Vec::new(), 0);
+    let mut read = |len: usize, into: &mut Vec<u8>| {
+        io::Result::Ok(file.by_ref().take(len as u64).read_to_end(into)? == len)
+    };
+    read(if start == 0 { HEADER.len() } else { 0 }, &mut bytes)?;
+    while whole < enough && read(5, &mut bytes)? {
+        let len = bytes.last_chunk().map_or(0, |len| u32::from_be_bytes(*len)) as usize;
+        if len > MAX_BODY_LEN || !read(len + CHECK_LEN, &mut bytes)? {
+            break;
+        }
+        whole = bytes.len();
+    }
+    bytes.truncate(whole);
+    Ok(bytes)
+}
+
+/// The key of the device in the session whose file starts with these bytes.
+pub fn device_of(start: &[u8]) -> Result<Fingerprint> {
+    match Reader::new(start)?.next()? {
+        Some(Record::Session(transcript)) => Ok(transcript.open.client()),
+        _ => bail!("it does not start with a session"),
     }
 }
 

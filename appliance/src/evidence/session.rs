@@ -1,10 +1,13 @@
 //! One session's evidence, and what its receipts say about each message.
 
 use std::collections::HashMap;
+use std::io::Read;
 
 use amphikey::evidence::{Entry, Receipt, Transcript};
+use anyhow::{Context, Result, bail};
 
-use super::Message;
+use super::record::Reader;
+use super::{Message, Record};
 
 #[derive(Debug)]
 pub struct Session {
@@ -23,6 +26,23 @@ pub struct Item<'a> {
     pub message: Option<&'a Message>,
     pub is_signed_by_sender: bool,
     pub is_accepted: bool,
+}
+
+/// Reads a stored session as far as it is whole, and also says what stopped that.
+pub fn read_session(input: impl Read) -> (Option<Session>, Result<()>) {
+    let mut session = None;
+    let outcome = Reader::new(input).and_then(|mut reader| {
+        while let Some(record) = reader.next().with_context(|| reader.place())? {
+            match (record, &mut session) {
+                (Record::Session(transcript), None) => session = Some(Session::new(transcript)),
+                (Record::Message(message), Some(session)) => session.messages.push(message),
+                (Record::Receipt(receipt), Some(session)) => session.receipts.push(receipt),
+                _ => bail!("{} is out of place", reader.place()),
+            }
+        }
+        Ok(())
+    });
+    (session, outcome)
 }
 
 impl Session {

@@ -5,16 +5,14 @@
 
 use std::collections::{HashMap, HashSet};
 use std::fs::{self, DirBuilder, File, OpenOptions};
-use std::io::{self, BufReader, Write};
+use std::io::{self, Write};
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use amphikey::SessionId;
-use anyhow::{Context, Result};
 
-use super::Session;
-use super::record::{HEADER, Reader, Record};
+use super::record::HEADER;
 use crate::files::OWNER_ONLY;
 
 /// A file from before 2020 was written under a clock that had not been set, so its age is unknown.
@@ -36,10 +34,12 @@ pub struct Store {
     has_new_file: bool,
 }
 
-struct StoredFile {
-    path: PathBuf,
-    len: u64,
-    written: SystemTime,
+#[derive(Debug)]
+pub struct StoredFile {
+    pub name: String,
+    pub path: PathBuf,
+    pub len: u64,
+    pub written: SystemTime,
 }
 
 impl Store {
@@ -124,7 +124,7 @@ impl Store {
 
     /// Deletes ended sessions that are too old, and then the oldest until a tenth of the room is free.
     pub fn trim(&mut self, retention: Retention, now: SystemTime) -> io::Result<()> {
-        let files = files(&self.folder)?;
+        let files = stored_files(&self.folder)?;
         self.bytes = files.iter().map(|file| file.len).sum();
         let room = if self.is_over(retention) {
             retention.bytes / 10 * 9
@@ -134,8 +134,9 @@ impl Store {
 
         let mut early = 0;
         for file in files.iter().filter(|file| !self.open.contains(&file.path)) {
-            let is_old =
-                file.written > UNIX_EPOCH + PLAUSIBLE_FROM && file.written + retention.age < now;
+            let is_old = file
+                .plausibly_written()
+                .is_some_and(|written| written + retention.age < now);
             if is_old || self.bytes > room {
                 fs::remove_file(&file.path)?;
                 self.bytes -= file.len;
@@ -152,7 +153,7 @@ impl Store {
 }
 
 /// Oldest first.
-fn files(folder: &Path) -> io::Result<Vec<StoredFile>> {
+pub fn stored_files(folder: &Path) -> io::Result<Vec<StoredFile>> {
     let entries = match fs::read_dir(folder) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
         other => other?,
@@ -166,6 +167,11 @@ fn files(folder: &Path) -> io::Result<Vec<StoredFile>> {
             path.metadata(),
         ) {
             files.push(StoredFile {
+                name: path
+                    .file_name()
+                    .unwrap_or_default()
+                    .to_string_lossy()
+                    .into(),
                 path,
                 len: metadata.len(),
                 written: metadata.modified()?,
@@ -176,35 +182,10 @@ fn files(folder: &Path) -> io::Result<Vec<StoredFile>> {
     Ok(files)
 }
 
-/// The stored sessions, oldest first, each as far as its file is whole. `warn` hears of the rest.
-pub fn stored_sessions(
-    folder: PathBuf,
-    mut warn: impl FnMut(String),
-) -> Result<impl Iterator<Item = Session>> {
-    let files = files(&folder).with_context(|| format!("cannot read {}", folder.display()))?;
-    Ok(files.into_iter().filter_map(move |file| {
-        let mut session = None;
-        if let Err(error) = read_into(&file.path, &mut session) {
-            warn(format!(
-                "{} is used only as far as it is whole: {error:#}",
-                file.path.display()
-            ));
-        }
-        session
-    }))
-}
-
-fn read_into(path: &Path, session: &mut Option<Session>) -> Result<()> {
-    let mut reader = Reader::new(BufReader::new(File::open(path)?))?;
-    while let Some(record) = reader.next().with_context(|| reader.place())? {
-        match (record, &mut *session) {
-            (Record::Session(transcript), None) => *session = Some(Session::new(transcript)),
-            (Record::Message(message), Some(session)) => session.messages.push(message),
-            (Record::Receipt(receipt), Some(session)) => session.receipts.push(receipt),
-            _ => anyhow::bail!("{} is out of place", reader.place()),
-        }
+impl StoredFile {
+    pub fn plausibly_written(&self) -> Option<SystemTime> {
+        Some(self.written).filter(|written| *written > UNIX_EPOCH + PLAUSIBLE_FROM)
     }
-    Ok(())
 }
 
 #[cfg(test)]

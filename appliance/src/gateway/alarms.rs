@@ -14,12 +14,17 @@ const DUPLICATE_MEMORY: Duration = Duration::from_secs(15 * 60);
 
 /// Long enough for the next shift to see it.
 const RECEIPTS_MEMORY: Duration = Duration::from_secs(24 * 3600);
+const REWIND_MEMORY: Duration = RECEIPTS_MEMORY;
 
 /// Any link may break with a receipt under way, but not this often within [`RECEIPTS_MEMORY`].
 const SUSPICIOUS_HANG_UPS: u32 = 3;
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Alarm {
+    /// This hub is out of touch with the shared database.
+    Database,
+    Rewind,
+    Copying,
     Storage,
     Policy,
     Evidence,
@@ -32,6 +37,10 @@ keywords! {
     pub enum AlarmKind {
         /// The disk is full or read-only, or the registry cannot be used.
         Storage = "storage",
+        /// The shared database cannot be used, so revocations cannot spread.
+        Database = "database",
+        /// The shared database has gone back to an earlier state.
+        DatabaseRewound = "database-rewound",
         /// The stored policy is damaged, so everything is denied.
         Policy = "policy",
         /// Evidence cannot be stored, so commands are refused.
@@ -46,6 +55,8 @@ keywords! {
 impl Alarm {
     fn kind(&self) -> AlarmKind {
         match self {
+            Self::Database | Self::Copying => AlarmKind::Database,
+            Self::Rewind => AlarmKind::DatabaseRewound,
             Self::Storage => AlarmKind::Storage,
             Self::Policy => AlarmKind::Policy,
             Self::Evidence => AlarmKind::Evidence,
@@ -58,6 +69,7 @@ impl Alarm {
         match self {
             Self::DuplicateKey(peer) | Self::Receipts(peer) => Some(peer),
             Self::Storage | Self::Policy | Self::Evidence => None,
+            Self::Database | Self::Rewind | Self::Copying => None,
         }
     }
 }
@@ -67,6 +79,12 @@ impl AlarmKind {
         match self {
             Self::Storage => {
                 "Free space on the state folder's disk, or replace it. Readings still flow, but changes are not stored."
+            }
+            Self::Database => {
+                "Check PostgreSQL, the network to it, and the password in database.secret. A running hub goes on forwarding, and catches up by itself."
+            }
+            Self::DatabaseRewound => {
+                "See where the audit log breaks off, and make the later changes again. Begin with revoked users, API tokens and policy."
             }
             Self::Policy => "Import a policy, or roll back to an earlier one.",
             Self::Evidence => {
@@ -147,6 +165,8 @@ impl Alarms {
             Alarm::DuplicateKey(_) => now - raised.last >= DUPLICATE_MEMORY,
             Alarm::Receipts(_) => now - raised.last >= RECEIPTS_MEMORY,
             Alarm::Storage | Alarm::Policy | Alarm::Evidence => false,
+            Alarm::Rewind => now - raised.last >= REWIND_MEMORY,
+            Alarm::Database | Alarm::Copying => false,
         };
         for (alarm, raised) in self.raised.extract_if(.., is_over) {
             log_end(&alarm, &raised);

@@ -1,10 +1,12 @@
 //! Writes the engine's refusals to the audit log, on a thread of its own. The engine only counts
 //! them, and hands over a few summaries when asked.
 
+use std::collections::VecDeque;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 use std::{io, thread};
 
+use jiff::Timestamp;
 use tokio::runtime;
 use tokio::sync::oneshot;
 
@@ -13,6 +15,10 @@ use super::journal::Summary;
 use crate::service::{Actor, Node};
 
 const POLL: Duration = Duration::from_secs(1);
+/// While this many entries wait for the registry, the engine goes on counting.
+const MAX_UNWRITTEN: usize = 1000;
+/// An entry that is written later than this says when it was due.
+const LATE_SECONDS: i64 = 10;
 /// How long stopping waits for the disk.
 const LAST_WRITE: Duration = Duration::from_secs(2);
 
@@ -27,13 +33,18 @@ impl Auditor {
         let ((stop, stops), (done, stopped)) = (mpsc::channel(), oneshot::channel());
         let runtime = runtime::Handle::current();
         let run = move || {
+            let mut unwritten = VecDeque::new();
             loop {
                 let is_last = stops.recv_timeout(POLL) != Err(RecvTimeoutError::Timeout);
-                let due = gateway.ask(move |engine, now| engine.refusals_to_audit(now, is_last));
-                let Ok(due) = runtime.block_on(due) else {
-                    break;
-                };
-                record(&gateway, due);
+                if unwritten.len() < MAX_UNWRITTEN || is_last {
+                    let due =
+                        gateway.ask(move |engine, now| engine.refusals_to_audit(now, is_last));
+                    let Ok(due) = runtime.block_on(due) else {
+                        break;
+                    };
+                    unwritten.extend(due.into_iter().map(|summary| (Timestamp::now(), summary)));
+                }
+                record(&gateway, &mut unwritten);
                 if is_last {
                     break;
                 }
@@ -51,19 +62,20 @@ impl Auditor {
     }
 }
 
-fn record(gateway: &Handle, summaries: Vec<Summary>) {
-    if summaries.is_empty() {
-        return;
-    }
-    let config = gateway.config.borrow().clone();
-    let mut node = Node::acting_for(Actor::node(), gateway.folder.clone(), config);
-    for Summary {
-        origin,
-        action,
-        subject,
-        detail,
-    } in summaries
-    {
-        node.record_refusal(&origin, action, &subject, &detail);
+/// Writes the oldest first. What the registry cannot take now stays, and keeps its time.
+fn record(gateway: &Handle, unwritten: &mut VecDeque<(Timestamp, Summary)>) {
+    while let Some((at, summary)) = unwritten.front() {
+        let config = gateway.config.borrow().clone();
+        let mut node = Node::acting_for(Actor::node(), gateway.folder.clone(), config);
+        let detail = match Timestamp::now().as_second() - at.as_second() {
+            ..LATE_SECONDS => summary.detail.clone(),
+            _ => format!("at {at:.0}: {}", summary.detail),
+        };
+        let (origin, subject) = (&summary.origin, &summary.subject);
+        if let Err(error) = node.try_record_refusal(origin, summary.action, subject, &detail) {
+            tracing::debug!("refusals will reach the audit log later: {error:#}");
+            return;
+        }
+        unwritten.pop_front();
     }
 }

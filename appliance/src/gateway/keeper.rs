@@ -1,5 +1,5 @@
 //! The thread that follows the registry and the key files, and stores what a hub pushes. A slow or
-//! broken disk stalls only this.
+//! broken disk or database stalls only this.
 
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
@@ -13,6 +13,7 @@ use super::alarms::Alarm;
 use super::engine::Input;
 use super::wan::KeyNews;
 use crate::config::Role;
+use crate::registry::Subscription;
 use crate::service::{Actor, KeyStamp, Node, Proved, Revisions};
 
 /// How often a node looks for changes that no command has told it of.
@@ -21,6 +22,9 @@ const POLL: Duration = Duration::from_millis(250);
 const BATCH: usize = 1000;
 /// How often a failed write is tried again.
 const RETRY: Duration = Duration::from_secs(5);
+/// A shared database tells of its changes. This is how often it is asked all the same, which shows
+/// whether it is still there.
+const HEARTBEAT: Duration = Duration::from_secs(1);
 /// How long stopping waits for the disk.
 const LAST_WRITE: Duration = Duration::from_secs(2);
 
@@ -56,6 +60,7 @@ impl Keeper {
             unstored: Errands::default(),
             retry_at: None,
             alarm: None,
+            database: Database::default(),
         };
         let keeper = self.clone();
         thread::Builder::new()
@@ -123,6 +128,14 @@ struct Rounds {
     unstored: Errands,
     retry_at: Option<Instant>,
     alarm: Option<String>,
+    database: Database,
+}
+
+#[derive(Default)]
+struct Database {
+    subscription: Option<Subscription>,
+    asked_at: Option<Instant>,
+    alarm: Option<String>,
 }
 
 impl Rounds {
@@ -134,6 +147,9 @@ impl Rounds {
             self.unstored.hub_key = errands.hub_key.or(self.unstored.hub_key.take());
             self.unstored.assignment = errands.assignment.or(self.unstored.assignment.take());
 
+            if self.node.config.role.database().is_some() {
+                self.follow_database(keeper, errands.is_new);
+            }
             if errands.is_new || self.retry_at.is_none_or(|at| Instant::now() >= at) {
                 self.round();
             }
@@ -152,6 +168,7 @@ impl Rounds {
 
     fn round(&mut self) {
         let result = match self.node.config.role {
+            Role::Hub(_) if self.node.config.role.database().is_some() => Ok(()),
             Role::Hub(_) => self.follow_registry(),
             Role::Field(_) => self.store_keys().and(self.store()),
         };
@@ -169,10 +186,43 @@ impl Rounds {
         }
     }
 
+    fn follow_database(&mut self, keeper: &Keeper, is_woken: bool) {
+        let is_due = self
+            .database
+            .asked_at
+            .is_none_or(|at| at.elapsed() >= HEARTBEAT);
+        if !is_woken && !is_due {
+            return;
+        }
+        self.database.asked_at = Some(Instant::now());
+        // In this order, so that no change falls between the two.
+        let result = self.subscribe(keeper).and_then(|()| self.follow_registry());
+        let alarm = result.err().map(|error| {
+            self.database.subscription = None;
+            format!("revocations and other changes cannot spread to or from this hub: {error:#}")
+        });
+        if alarm != self.database.alarm {
+            self.database.alarm.clone_from(&alarm);
+            self.tell(Input::Alarm(Alarm::Database, alarm));
+        }
+    }
+
+    fn subscribe(&mut self, keeper: &Keeper) -> Result<()> {
+        let subscription = &mut self.database.subscription;
+        if !subscription.as_ref().is_some_and(Subscription::is_alive) {
+            let keeper = keeper.clone();
+            *subscription = self.node.subscribe(move || keeper.post(|_| ()))?;
+        }
+        Ok(())
+    }
+
     fn follow_registry(&mut self) -> Result<()> {
         loop {
-            let changes = self.node.some_changes(&mut self.seen, BATCH)?;
-            if changes.devices.is_empty() && changes.policy.is_none() {
+            let mut changes = self.node.some_changes(&mut self.seen, BATCH)?;
+            if let Some(report) = changes.rewind.take() {
+                self.tell(Input::Alarm(Alarm::Rewind, Some(report)));
+            }
+            if changes.is_empty() {
                 return Ok(());
             }
             self.tell(Input::Changes(changes));

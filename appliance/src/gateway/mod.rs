@@ -7,6 +7,7 @@
 mod alarms;
 mod auditor;
 mod control;
+mod copyist;
 mod directory;
 mod engine;
 mod io;
@@ -34,6 +35,7 @@ use tokio::sync::{Mutex, mpsc, oneshot, watch};
 use tokio::task::JoinHandle;
 
 use self::auditor::Auditor;
+use self::copyist::Copyist;
 use self::engine::{Call, Engine, Input};
 use self::keeper::Keeper;
 use self::live::{DeviceLink, MAX_DEVICES, Overview};
@@ -54,6 +56,7 @@ pub struct Gateway {
     engine: JoinHandle<()>,
     control: Option<control::Listener>,
     auditor: Auditor,
+    copyist: Option<Copyist>,
     _lock: File,
 }
 
@@ -104,6 +107,7 @@ impl Gateway {
         });
         Ok(Self {
             auditor: Auditor::start(handle.clone())?,
+            copyist: Copyist::start(handle.clone())?,
             handle,
             engine: tokio::spawn(engine.run(queue)),
             control: control.ok(),
@@ -130,6 +134,9 @@ impl Gateway {
         let stopped = self.engine.await.context("the forwarding loop has crashed");
         let _ = self.handle.scribe.flush().await;
         self.handle.keeper.stop().await;
+        if let Some(copyist) = self.copyist {
+            copyist.stop().await;
+        }
         stopped
     }
 }

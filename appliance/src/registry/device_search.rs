@@ -129,7 +129,7 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let mut registry = Registry::create(&folder.path().join("registry.db")).unwrap();
         for is_filtered in [false, true] {
-            let values = params!["a", "b", "", "", "verified", 1];
+            let values = params!["a", "b", "", "", "verified", 1u32];
             let plan = registry.read(|tables| {
                 let sql = format!("EXPLAIN QUERY PLAN {}", tables.by_name_sql(is_filtered));
                 tables.rows(&sql, values, |row| row.get::<String>(3))

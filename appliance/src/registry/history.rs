@@ -1,18 +1,40 @@
 //! How hubs that share a database learn that it has changed, or has gone back.
 
 use anyhow::Result;
-use rand::Rng;
 
 use super::{Db, Tables};
-use crate::random;
 
 impl Tables<'_> {
+    /// Names the last change that hubs must follow, and grows with each. `None` in SQLite, where
+    /// nobody replaces the registry under a running node.
+    pub fn history_head(&self) -> Result<Option<i64>> {
+        let sql = "SELECT coalesce(max(mark), 0) FROM history";
+        match self.db {
+            Db::Sqlite(_) => Ok(None),
+            Db::Postgres(_) => self.number(sql, []).map(Some),
+        }
+    }
+
+    /// Whether the database still holds all that it held when `mark` was its head.
+    pub fn history_holds(&self, mark: i64) -> Result<bool> {
+        Ok(mark == 0 || self.number("SELECT 1 FROM history WHERE mark = ?", [mark])?)
+    }
+
+    /// Makes the head later than one that was lost, whatever the database's clock says.
+    pub fn move_history_past(&self, lost: i64) -> Result<()> {
+        self.announce();
+        let sql = "INSERT INTO history VALUES (?) ON CONFLICT DO NOTHING";
+        self.execute(sql, [lost.saturating_add(1)]).map(drop)
+    }
+
     pub(super) fn extend_history(&self) -> Result<()> {
         if let (Db::Postgres(_), true) = (self.db, self.has_news.get()) {
             self.execute(
-                "WITH added AS (INSERT INTO history SELECT coalesce(max(number), 0) + 1, ? FROM history)
-                 SELECT pg_notify('amphikey', '')",
-                [random::system().next_u64().cast_signed()],
+                "WITH added AS (
+                     INSERT INTO history
+                     SELECT greatest(max(mark) + 1, extract(epoch FROM clock_timestamp()) * 1000000) FROM history
+                 ) SELECT pg_notify('amphikey', '')",
+                [],
             )?;
         }
         Ok(())

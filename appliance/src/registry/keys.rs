@@ -1,5 +1,6 @@
 //! The keys of a hub's devices.
 
+use std::collections::HashMap;
 use std::str::FromStr;
 
 use amphikey::{Algorithm, Epoch, Fingerprint, PublicKey};
@@ -9,6 +10,10 @@ use jiff::Timestamp;
 use super::{Row, Tables, damaged, optional, params, parsed, timestamp};
 use crate::name::Name;
 use crate::random;
+
+const SELECT: &str =
+    "SELECT spki, epoch, state, added_at, epoch_at, next_epoch, rotate_to, hub_key, name
+     FROM device_keys JOIN devices ON id = device";
 
 const ALGORITHMS: [(Algorithm, &str); 2] = [
     (Algorithm::Raccoon, "raccoon"),
@@ -100,23 +105,16 @@ impl FromStr for KeyState {
 impl Tables<'_> {
     /// Oldest first.
     pub fn keys_of(&self, device: &Name) -> Result<Vec<DeviceKey>> {
-        let sql = "SELECT spki, epoch, state, device_keys.added_at, epoch_at, next_epoch, rotate_to, hub_key
-                   FROM device_keys JOIN devices ON id = device
-                   WHERE name = ? ORDER BY device_keys.rowid";
-        self.rows(sql, [device.as_str()], |row| {
-            let rotate_to = row.get_ref(6)?.as_str_or_null()?;
-            let rotate_to = ALGORITHMS.iter().find(|(_, name)| Some(*name) == rotate_to);
-            Ok(DeviceKey {
-                key: public_key(row, 0)?,
-                epoch: row.get::<[u8; 16]>(1)?.into(),
-                state: parsed(row, 2)?,
-                added_at: timestamp(row, 3)?,
-                epoch_at: timestamp(row, 4)?,
-                next_epoch: row.get::<Option<[u8; 16]>>(5)?.map(Epoch::from),
-                rotate_to: rotate_to.map(|(algorithm, _)| *algorithm),
-                hub_key: optional_fingerprint(row, 7)?,
-            })
-        })
+        let sql = format!("{SELECT} WHERE name = ? ORDER BY device_keys.rowid");
+        self.rows(&sql, [device.as_str()], read_key)
+    }
+
+    pub fn keys_of_each(&self, devices: &[&Name]) -> Result<HashMap<String, Vec<DeviceKey>>> {
+        let sql = format!(
+            "{SELECT} WHERE name {} ORDER BY name, device_keys.rowid",
+            self.in_list()
+        );
+        self.rows_by_device(&sql, devices, 8, read_key)
     }
 
     /// The state of a key that is known, and its device unless that was removed.
@@ -208,6 +206,21 @@ impl Tables<'_> {
         )?;
         self.note_change(device)
     }
+}
+
+fn read_key(row: &Row<'_>) -> rusqlite::Result<DeviceKey> {
+    let rotate_to = row.get_ref(6)?.as_str_or_null()?;
+    let rotate_to = ALGORITHMS.iter().find(|(_, name)| Some(*name) == rotate_to);
+    Ok(DeviceKey {
+        key: public_key(row, 0)?,
+        epoch: row.get::<[u8; 16]>(1)?.into(),
+        state: parsed(row, 2)?,
+        added_at: timestamp(row, 3)?,
+        epoch_at: timestamp(row, 4)?,
+        next_epoch: row.get::<Option<[u8; 16]>>(5)?.map(Epoch::from),
+        rotate_to: rotate_to.map(|(algorithm, _)| *algorithm),
+        hub_key: optional_fingerprint(row, 7)?,
+    })
 }
 
 pub(super) fn public_key(row: &Row<'_>, column: usize) -> rusqlite::Result<PublicKey> {

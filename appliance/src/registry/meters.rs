@@ -1,4 +1,4 @@
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use anyhow::Result;
 use c1222::ApTitle;
@@ -53,16 +53,30 @@ impl Tables<'_> {
         )
     }
 
-    pub fn meters_of(&self, device: &Name) -> Result<Vec<Meter>> {
-        let sql = "SELECT ap_title, address, serial FROM meters
-                   WHERE device = (SELECT id FROM devices WHERE name = ?)";
-        self.rows(sql, [device.as_str()], |row| {
+    /// In the order of their ApTitles, so that every hub makes the same assignment of them.
+    pub fn meters_of_each(&self, devices: &[&Name]) -> Result<HashMap<String, Vec<Meter>>> {
+        let sql = format!(
+            "SELECT ap_title, address, serial, name FROM devices JOIN meters ON device = id
+             WHERE name {} ORDER BY name, sort_key",
+            self.in_list()
+        );
+        self.rows_by_device(&sql, devices, 3, |row| {
             Ok(Meter {
                 ap_title: parsed(row, 0)?,
                 address: parsed(row, 1)?,
                 serial: optional(row, 2)?,
             })
         })
+    }
+
+    pub fn meter_counts(&self, devices: &[&Name]) -> Result<HashMap<Name, u32>> {
+        let sql = format!(
+            "SELECT name, meters FROM devices JOIN meter_counts ON device = id WHERE name {}",
+            self.in_list()
+        );
+        let read = |row: &Row<'_>| Ok((parsed(row, 0)?, row.get(1)?));
+        let counts = self.rows(&sql, [serde_json::to_string(devices)?], read)?;
+        Ok(counts.into_iter().collect())
     }
 
     pub fn count_meters(&self) -> Result<usize> {

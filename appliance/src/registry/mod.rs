@@ -5,6 +5,7 @@ mod audit;
 mod device_search;
 mod devices;
 mod enrolment;
+mod evidence;
 mod history;
 mod keys;
 mod meters;
@@ -15,6 +16,7 @@ mod settings;
 mod sightings;
 mod sqlite;
 mod tables;
+mod transfer;
 #[cfg(test)]
 mod upgrades;
 mod users;
@@ -27,12 +29,13 @@ use anyhow::{Context, Result, anyhow};
 pub use self::audit::{AuditFilter, AuditRow};
 pub use self::device_search::{DeviceRow, KeyRow};
 pub use self::enrolment::TokenRow;
+pub use self::evidence::EvidenceRow;
 pub use self::keys::{DeviceKey, KeyState};
 pub use self::meters::{MeterRow, MeterText};
 pub use self::node_keys::NodeKeyRow;
 use self::params::{Param, Params, params};
 use self::postgres::Access;
-pub use self::postgres::{DatabaseUrl, Password, Postgres};
+pub use self::postgres::{DatabaseUrl, Password, Postgres, Subscription};
 pub use self::settings::PolicyRow;
 pub use self::sightings::StrangerRow;
 use self::sqlite::Sqlite;
@@ -103,11 +106,16 @@ impl Registry {
         self.transaction(Access::WriteAside, change)
     }
 
-    /// Fills the empty file at `path` with the whole registry as it was at one moment.
+    /// Fills the empty file at `path` with the whole registry as it was at one moment, for SQLite.
     pub fn snapshot(&mut self, path: &Path) -> Result<()> {
         let copied = match &self.0 {
             Store::Sqlite(file) => file.snapshot(path),
-            Store::Postgres(_) => Err(anyhow!("it is in PostgreSQL; use pg_dump")),
+            Store::Postgres(_) => self.read(|source| {
+                let mut copy = Sqlite::create(path)?;
+                // It is thrown away after any failure, and so needs no journal on the disk.
+                copy.0.execute_batch("PRAGMA journal_mode = MEMORY")?;
+                copy.write(|db| Tables::new(Db::Sqlite(db)).fill_from(source))
+            }),
         };
         copied.context("cannot copy the registry")
     }

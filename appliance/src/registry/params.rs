@@ -29,7 +29,8 @@ macro_rules! param {
         }
     )*};
 }
-param!(bool, u32, i64 => |it| ValueRef::Integer((*it).into()));
+param!(bool, u32 => |it| ValueRef::Integer((*it).into()));
+param!(i64 => |it| ValueRef::Integer(*it));
 param!(str, String => |it| ValueRef::Text(it.as_bytes()));
 param!([u8], Vec<u8> => |it| ValueRef::Blob(it));
 param!(Value => |it| it.into());

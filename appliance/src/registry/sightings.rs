@@ -18,10 +18,21 @@ pub struct StrangerRow {
 }
 
 impl Tables<'_> {
-    pub fn note_heard(&self, meter: &ApTitle, at: Timestamp) -> Result<()> {
-        let sql = "UPDATE meters SET heard_at = ? WHERE sort_key = ?";
-        self.execute(sql, params![at.as_second(), sort_key(&meter.to_string())])
-            .map(drop)
+    /// In a cluster, a later time that another hub has stored stays, unless it is yet to come.
+    pub fn note_heard<'m>(
+        &self,
+        meters: impl IntoIterator<Item = (&'m ApTitle, &'m Timestamp)>,
+    ) -> Result<()> {
+        self.execute_bulk(
+            "UPDATE meters SET heard_at = ? WHERE sort_key = ?",
+            "UPDATE meters SET heard_at = at FROM unnest(?::BIGINT[], ?::TEXT[]) AS heard (at, key)
+             WHERE sort_key = key AND heard_at NOT BETWEEN at AND unixepoch()",
+            |put| {
+                meters.into_iter().try_for_each(|(meter, at)| {
+                    put(params![at.as_second(), sort_key(&meter.to_string())])
+                })
+            },
+        )
     }
 
     pub fn any_meter_heard(&self) -> Result<bool> {
@@ -59,22 +70,27 @@ impl Tables<'_> {
         keep: usize,
     ) -> Result<()> {
         let (is_device, name) = witness.parts();
-        for (ap_title, Stranger { from, first, last }) in strangers {
-            let ap_title = ap_title.to_string();
-            self.execute(
-                "INSERT INTO strangers VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT (sort_key, is_device, witness)
-                 DO UPDATE SET origin = coalesce(excluded.origin, strangers.origin), last_at = excluded.last_at",
-                params![
-                    sort_key(&ap_title),
-                    ap_title,
-                    is_device,
-                    name,
-                    from.as_ref().map(Name::as_str),
-                    first.as_second(),
-                    last.as_second()
-                ],
-            )?;
-        }
+        let upsert = |rows: &str| {
+            format!(
+                "INSERT INTO strangers {rows} ON CONFLICT (sort_key, is_device, witness)
+                 DO UPDATE SET origin = coalesce(excluded.origin, strangers.origin), last_at = excluded.last_at"
+            )
+        };
+        self.execute_bulk(
+            &upsert("VALUES (?, ?, ?, ?, ?, ?, ?)"),
+            &upsert(
+                "SELECT DISTINCT ON (1) * FROM unnest(
+                     ?::TEXT[], ?::TEXT[], ?::BOOLEAN[], ?::TEXT[], ?::TEXT[], ?::BIGINT[], ?::BIGINT[])",
+            ),
+            |put| {
+                for (ap_title, Stranger { from, first, last }) in strangers {
+                    let (ap_title, from) = (ap_title.to_string(), from.as_ref().map(Name::as_str));
+                    let (first, last) = (first.as_second(), last.as_second());
+                    put(params![sort_key(&ap_title), ap_title, is_device, name, from, first, last])?;
+                }
+                Ok(())
+            },
+        )?;
         let sql = format!(
             "DELETE FROM strangers WHERE is_device = ?1 AND witness = ?2 AND sort_key IN (
                  SELECT sort_key FROM strangers WHERE is_device = ?1 AND witness = ?2

@@ -4,15 +4,17 @@
 //! to the SQL that both know, and [`Tables::either`] spells the rest.
 
 use std::cell::Cell;
+use std::collections::HashMap;
 use std::fmt::Display;
 use std::str::FromStr;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use jiff::Timestamp;
 use rusqlite::params_from_iter;
 use rusqlite::types::{FromSql, Type, Value, ValueRef};
 
 use super::{Param, Params, postgres};
+use crate::name::Name;
 
 /// One consistent view of the registry, or one all-or-nothing change to it.
 pub struct Tables<'a> {
@@ -51,6 +53,13 @@ impl<'a> Tables<'a> {
         }
     }
 
+    pub(super) fn postgres(&self) -> Result<&'a postgres::Connection> {
+        match self.db {
+            Db::Sqlite(_) => bail!("that takes a registry in PostgreSQL"),
+            Db::Postgres(db) => Ok(db),
+        }
+    }
+
     /// Has every hub woken once this transaction is committed.
     pub(super) fn announce(&self) {
         self.has_news.set(true);
@@ -75,6 +84,26 @@ impl<'a> Tables<'a> {
             }
         };
         Ok(rows?)
+    }
+
+    /// The rows of a query whose parameter is a list of devices, by the name in that column.
+    pub(super) fn rows_by_device<T>(
+        &self,
+        sql: &str,
+        devices: &[&Name],
+        name_column: usize,
+        read: impl Fn(&Row<'_>) -> rusqlite::Result<T>,
+    ) -> Result<HashMap<String, Vec<T>>> {
+        let mut groups: HashMap<String, Vec<T>> = HashMap::new();
+        self.rows(sql, [serde_json::to_string(devices)?], |row| {
+            let (name, value) = (row.get_ref(name_column)?.as_str()?, read(row)?);
+            match groups.get_mut(name) {
+                Some(group) => group.push(value),
+                None => drop(groups.insert(name.into(), vec![value])),
+            }
+            Ok(())
+        })?;
+        Ok(groups)
     }
 
     /// The one value of the one row, or zero if there is none.

@@ -61,7 +61,7 @@ pub struct AuditQuery {
     pub until: Option<Timestamp>,
 }
 
-#[derive(Debug, Serialize, utoipa::ToSchema)]
+#[derive(Debug, PartialEq, Serialize, utoipa::ToSchema)]
 pub struct AuditVerdict {
     /// The first sign of tampering. Null means that the log is intact.
     pub fault: Option<String>,
@@ -114,32 +114,47 @@ impl Node {
         subject: &str,
         reason: &str,
     ) {
+        note_if_missing(self.try_record_refusal(origin, action, subject, reason));
+    }
+
+    pub fn try_record_refusal(
+        &mut self,
+        origin: &str,
+        action: &'static str,
+        subject: &str,
+        reason: &str,
+    ) -> Result<()> {
         let stranger = Actor {
             name: STRANGER.into(),
             role: None,
             origin: origin.into(),
         };
-        self.audit_refusal(
+        self.store_refusal(
             &stranger,
             &Deed::new(UserRole::Viewer, action, subject),
             reason,
-        );
+        )
     }
 
-    /// A refusal stands even if it cannot be recorded.
     pub(super) fn audit_refusal(&mut self, actor: &Actor, deed: &Deed, reason: &str) {
-        let recorded = self.registry().and_then(|registry| {
-            let room = registry.read(|tables| room_for(tables, actor, deed.action))?;
-            let reason = match room {
-                0 => return Ok(()),
-                1 => &format!("{reason} (there are many, and the next may go unrecorded)"),
-                _ => reason,
-            };
-            registry.write(|tables| append(tables, actor, deed, Some(reason)))
-        });
-        if let Err(error) = recorded {
-            tracing::debug!("a refusal is missing from the audit log: {error:#}");
-        }
+        note_if_missing(self.store_refusal(actor, deed, reason));
+    }
+
+    fn store_refusal(&mut self, actor: &Actor, deed: &Deed, reason: &str) -> Result<()> {
+        let registry = self.registry()?;
+        let reason = match registry.read(|tables| room_for(tables, actor, deed.action))? {
+            0 => return Ok(()),
+            1 => &format!("{reason} (there are many, and the next may go unrecorded)"),
+            _ => reason,
+        };
+        registry.write(|tables| append(tables, actor, deed, Some(reason)))
+    }
+}
+
+/// A refusal stands even if it cannot be recorded.
+fn note_if_missing(recorded: Result<()>) {
+    if let Err(error) = recorded {
+        tracing::debug!("a refusal is missing from the audit log: {error:#}");
     }
 }
 
@@ -252,7 +267,7 @@ impl Chain {
     }
 }
 
-fn verify(tables: &Tables<'_>, mut sought: Option<Vec<u8>>) -> Result<AuditVerdict> {
+pub(super) fn verify(tables: &Tables<'_>, mut sought: Option<Vec<u8>>) -> Result<AuditVerdict> {
     let refused = tables.audit_head(true)?.map_or(0, |head| head.link);
     let mut changes = Chain::after(0);
     let mut refusals = Chain::after(refused.max(KEPT_REFUSALS) - KEPT_REFUSALS);

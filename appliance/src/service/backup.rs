@@ -1,7 +1,7 @@
 //! The recovery key, and backups of a node that may be running.
 
 use std::fs::{self, File};
-use std::io::{self, Read, Write};
+use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -94,7 +94,7 @@ type Texts = Vec<(PathBuf, Zeroizing<String>)>;
 
 /// A backup that is ready to be written. It holds nothing of the node's up, however slow that is.
 pub struct Snapshot {
-    folder: Folder,
+    node: Node,
     recipient: RecoveryPublicKey,
     identity: Identity,
     manifest: Manifest,
@@ -165,7 +165,7 @@ impl Node {
         let identity = Identity::from_pem(identity.map_or("", |(_, text)| text))
             .with_context(|| format!("cannot use {}", own.display()))?;
         Ok(Snapshot {
-            folder: self.folder.clone(),
+            node: Self::acting_for(self.actor.clone(), self.folder.clone(), self.config.clone()),
             recipient,
             identity,
             manifest,
@@ -208,7 +208,7 @@ impl Snapshot {
         )
     }
 
-    pub fn write_to(self, out: impl Write) -> Result<BackupSummary> {
+    pub fn write_to(mut self, out: impl Write) -> Result<BackupSummary> {
         let (identity, manifest) = (&self.identity, &self.manifest);
         let mut writer = Writer::new(out, &self.recipient, identity, manifest)?;
         let recipient = self.recipient.fingerprint();
@@ -238,14 +238,19 @@ impl Snapshot {
                 &mut text.as_bytes(),
             )?;
         }
-        let (path, len) = (self.folder.registry(), self.registry.metadata()?.len());
+        let (path, len) = (self.node.folder.registry(), self.registry.metadata()?.len());
         add(Kind::Registry, &path, now, len, &mut &self.registry)?;
         if manifest.includes_evidence {
-            each_evidence_file(&self.folder.evidence(), |path, mut file| {
-                let metadata = file.metadata()?;
-                let modified = metadata.modified()?.try_into()?;
-                add(Kind::Evidence, path, modified, metadata.len(), &mut file)
-            })?;
+            let sources = self.node.evidence_sources(None)?;
+            for source in sources
+                .iter()
+                .filter(|source| Kind::Evidence.allows(&source.name))
+            {
+                if let Some((len, mut content)) = self.node.open_evidence(source)? {
+                    let (path, modified) = (Path::new(&source.name), source.written.try_into()?);
+                    add(Kind::Evidence, path, modified, len, &mut content)?;
+                }
+            }
         }
         writer.finish()?;
         Ok(summary)
@@ -287,27 +292,4 @@ impl Folder {
         }
         Ok(())
     }
-}
-
-/// A running node may start or expire a session's file at any moment.
-fn each_evidence_file(
-    folder: &Path,
-    mut take: impl FnMut(&Path, File) -> Result<()>,
-) -> Result<()> {
-    let cannot_read = |path: &Path| format!("cannot read {}", path.display());
-    let entries = match fs::read_dir(folder) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(()),
-        other => other.with_context(|| cannot_read(folder))?,
-    };
-    for entry in entries {
-        let entry = entry.with_context(|| cannot_read(folder))?;
-        if Kind::Evidence.allows(&entry.file_name().to_string_lossy()) {
-            let path = entry.path();
-            match File::open(&path) {
-                Err(error) if error.kind() == io::ErrorKind::NotFound => {}
-                file => take(&path, file.with_context(|| cannot_read(&path))?)?,
-            }
-        }
-    }
-    Ok(())
 }

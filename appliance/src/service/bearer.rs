@@ -26,7 +26,7 @@ impl Bearer {
         &self.0
     }
 
-    pub(super) fn digest(&self) -> [u8; 32] {
+    pub fn digest(&self) -> [u8; 32] {
         Sha256::digest(self.0.as_bytes()).into()
     }
 }

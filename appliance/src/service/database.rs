@@ -1,13 +1,27 @@
 //! A hub whose registry is in PostgreSQL.
 
+use std::fs;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::Folder;
-use crate::config::Role;
-use crate::registry::{DatabaseUrl, Password, Postgres, Registry};
+use super::{Folder, Node};
+use crate::config::{self, Role};
+use crate::files::{read_text, write_atomically};
+use crate::registry::{DatabaseUrl, Password, Postgres, Registry, Subscription};
+
+impl Node {
+    /// Has `hear` called, without blocking, whenever any hub changes the shared database.
+    pub fn subscribe(
+        &self,
+        hear: impl Fn() + Send + Sync + 'static,
+    ) -> Result<Option<Subscription>> {
+        let url = self.config.role.database();
+        url.map(|url| self.folder.database(url).subscribe(hear))
+            .transpose()
+    }
+}
 
 impl Folder {
     pub(super) fn open_registry(&self, role: &Role) -> Result<Registry> {
@@ -33,6 +47,17 @@ impl Folder {
             Postgres::new(url.clone(), move || folder.database_password())
         };
         self.2.get_or_init(connect).clone()
+    }
+
+    /// A backup holds the registry as a SQLite file, and so is restored as a lone hub.
+    pub(super) fn leave_database(&self) -> Result<()> {
+        if self.load_config()?.role.database().is_some() {
+            let text = config::with_database(&read_text(&self.config())?, None)?;
+            write_atomically(&self.config(), &text)?;
+            // There is none if the database asked for no password.
+            let _ = fs::remove_file(self.database_secret());
+        }
+        Ok(())
     }
 
     pub(super) fn database_secret(&self) -> PathBuf {

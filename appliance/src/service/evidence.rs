@@ -1,4 +1,4 @@
-//! Listing, exporting and verifying the evidence that this node holds.
+//! Listing, exporting and verifying the evidence that this node, or its cluster, holds.
 
 use std::collections::BTreeMap;
 use std::io::{BufReader, Read, Write};
@@ -114,12 +114,15 @@ impl Node {
         filter: &EvidenceFilter,
         before: Option<&str>,
         count: usize,
-        warn: impl FnMut(String),
+        mut warn: impl FnMut(String),
     ) -> Result<(Vec<EvidenceEntry>, usize)> {
         self.require(UserRole::Viewer, "evidence.list", "")?;
         let (selection, own_name) = self.select(filter)?;
         let (mut newest, mut older) = (BTreeMap::new(), 0);
-        for session in evidence::stored_sessions(self.folder.evidence(), warn)? {
+        for source in self.evidence_sources(selection.device.as_deref())? {
+            let Some(session) = self.read_evidence(&source, &mut warn)? else {
+                continue;
+            };
             let device = self.name_of(session.transcript.open.client(), own_name.as_ref())?;
             for entry in entries_of(&session, &selection, &device) {
                 if before.is_none_or(|before| entry.place.as_str() < before) {
@@ -140,16 +143,21 @@ impl Node {
         filter: &EvidenceFilter,
         withholding: &Withholding,
         out: &mut impl Write,
-        warn: impl FnMut(String),
+        mut warn: impl FnMut(String),
     ) -> Result<Exported> {
         let subject = filter.device.as_ref().map_or("", Name::as_str);
         self.perform(
             Deed::new(UserRole::Operator, "evidence.export", subject),
             |node, deed| {
                 let (selection, _) = node.select(filter)?;
-                let sessions = evidence::stored_sessions(node.folder.evidence(), warn)?;
-                let done =
-                    evidence::export(sessions, &selection, withholding, &node.identity()?, out)?;
+                let (identity, sources) = (
+                    node.identity()?,
+                    node.evidence_sources(selection.device.as_deref())?,
+                );
+                let sessions = sources
+                    .iter()
+                    .filter_map(|source| node.read_evidence(source, &mut warn).transpose());
+                let done = evidence::export(sessions, &selection, withholding, &identity, out)?;
                 out.flush()?;
                 deed.detail = format!(
                     "{} message(s) of {} session(s), {} withheld, {} that may hold a password{}",

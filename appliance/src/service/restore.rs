@@ -84,6 +84,7 @@ impl<R: Read> Backup<R> {
         if summary.evidence_sessions > 0 {
             rustix::fs::syncfs(File::open(stage.path())?)?;
         }
+        stage.leave_database()?;
         Node::open(stage.clone())?.return_to_service(&summary)?;
         Ok(summary)
     }

@@ -99,18 +99,21 @@ impl Node {
     pub fn store_sightings(&mut self, sightings: &mut Sightings) -> Result<()> {
         while !sightings.heard.is_empty() {
             let written = self.registry()?.write(|tables| {
-                let (mut devices, mut count) = (Vec::new(), 0);
-                for (device, meters) in &sightings.heard {
-                    meters
+                let mut count = 0;
+                let mut has_room = |meters: usize| {
+                    count += meters;
+                    count - meters < WRITE_BATCH
+                };
+                let batch = Vec::from_iter(
+                    sightings
+                        .heard
                         .iter()
-                        .try_for_each(|(meter, at)| tables.note_heard(meter, *at))?;
-                    devices.push(device.clone());
-                    count += meters.len();
-                    if count >= WRITE_BATCH {
-                        break;
-                    }
-                }
-                Ok(devices)
+                        .take_while(|(_, meters)| has_room(meters.len())),
+                );
+                tables.note_heard(batch.iter().flat_map(|(_, meters)| *meters))?;
+                Ok(Vec::from_iter(
+                    batch.into_iter().map(|(device, _)| device.clone()),
+                ))
             })?;
             for device in written {
                 sightings.heard.remove(&device);

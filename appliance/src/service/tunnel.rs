@@ -44,7 +44,7 @@ impl Node {
         let mut updates = match self.config.role {
             Role::Hub(_) => {
                 let changes = self.changes(&mut progress.revisions)?;
-                let is_new = !changes.devices.is_empty() || changes.policy.is_some();
+                let is_new = !changes.is_empty();
                 Vec::from_iter(is_new.then_some(Update::Registry(changes)))
             }
             Role::Field(_) => self.updates_from_hub(progress)?,

@@ -146,13 +146,15 @@ impl Engine {
 
     pub fn reload(&mut self, now: Instant, config: Config) -> Result<()> {
         let role_stays = match (&self.config.role, &config.role) {
-            (Role::Hub(old), Role::Hub(new)) => old.base_oid == new.base_oid,
+            (Role::Hub(old), Role::Hub(new)) => {
+                old.base_oid == new.base_oid && old.database == new.database
+            }
             (Role::Field(old), Role::Field(new)) => old.hub_ap_title == new.hub_ap_title,
             _ => false,
         };
         ensure!(
             role_stays && self.config.ap_title == config.ap_title,
-            "a change of role, ap_title, hub_ap_title or base_oid needs a restart"
+            "a change of role, ap_title, hub_ap_title, base_oid or database needs a restart"
         );
         self.listeners.apply(&config)?;
 

@@ -11,9 +11,11 @@ use axum::http::{HeaderMap, Method, header};
 use axum::middleware::Next;
 use axum::response::Response;
 use serde_json::json;
+use tokio::time::timeout;
 use utoipa::openapi::OpenApi;
 use utoipa::openapi::path::Operation;
 
+use super::monitors::{self, Monitors};
 use super::{Answer, App, Caller, document};
 use crate::http::connection::Client;
 use crate::refusal::{Refusal, RefusalKind};
@@ -26,6 +28,7 @@ pub struct Gate {
     app: App,
     /// `None` is public.
     roles: HashMap<(Method, String), Option<UserRole>>,
+    monitors: Monitors,
 }
 
 impl Gate {
@@ -33,6 +36,7 @@ impl Gate {
         Self {
             app,
             roles: HashMap::new(),
+            monitors: Monitors::default(),
         }
     }
 
@@ -71,7 +75,8 @@ pub async fn check(
 
     let mut caller = gate.app.caller(Actor::stranger(client.address));
     if let Some(role) = needed.copied().unwrap_or(Some(UserRole::Admin)) {
-        authenticate(&mut caller, bearer(request.headers()), route.clone()).await?;
+        gate.authenticate(&mut caller, bearer(request.headers()), route.clone())
+            .await?;
         if !caller.actor.may(role) {
             caller
                 .run(move |node| node.require(role, ACTION, &route))
@@ -82,20 +87,49 @@ pub async fn check(
     Ok(next.run(request).await)
 }
 
-async fn authenticate(caller: &mut Caller, token: Option<Bearer>, route: String) -> Result<()> {
-    let missing = "send an API token in the header `Authorization: Bearer TOKEN`";
-    let shown = match token {
-        Some(token) => caller.show_token(token).await,
-        None => Err(Refusal::new(RefusalKind::Unauthenticated, missing).into()),
-    };
-    if let Some(refusal) = shown.as_ref().err().and_then(Refusal::within)
-        && refusal.kind == RefusalKind::Unauthenticated
-    {
-        caller
-            .record_refusal(ACTION, route, refusal.message.clone())
-            .await;
+impl Gate {
+    async fn authenticate(
+        &self,
+        caller: &mut Caller,
+        token: Option<Bearer>,
+        route: String,
+    ) -> Result<()> {
+        let missing = "send an API token in the header `Authorization: Bearer TOKEN`";
+        let is_shared = self.app.gateway.config().borrow().role.database().is_some();
+        let shown = match &token {
+            Some(token) if is_shared && Monitors::watch(&route) => {
+                self.admit_monitor(caller, token).await
+            }
+            Some(token) => caller.show_token(token.clone()).await,
+            None => Err(Refusal::new(RefusalKind::Unauthenticated, missing).into()),
+        };
+        if let Some(refusal) = shown.as_ref().err().and_then(Refusal::within)
+            && refusal.kind == RefusalKind::Unauthenticated
+        {
+            token.inspect(|token| self.monitors.forget(token));
+            caller
+                .record_refusal(ACTION, route, refusal.message.clone())
+                .await;
+        }
+        shown
     }
-    shown
+
+    async fn admit_monitor(&self, caller: &mut Caller, token: &Bearer) -> Result<()> {
+        let is_outage = |error: &anyhow::Error| {
+            Refusal::within(error).is_some_and(|refusal| refusal.kind == RefusalKind::Unavailable)
+        };
+        let shown = caller.show_token(token.clone());
+        match self.monitors.recall(token) {
+            None => shown.await?,
+            Some(known) => match timeout(monitors::PATIENCE, shown).await {
+                Ok(Ok(())) => {}
+                Ok(Err(error)) if !is_outage(&error) => return Err(error),
+                _ => *caller = self.app.caller(known),
+            },
+        }
+        self.monitors.remember(token, caller.actor.clone());
+        Ok(())
+    }
 }
 
 fn bearer(headers: &HeaderMap) -> Option<Bearer> {

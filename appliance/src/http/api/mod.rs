@@ -14,6 +14,7 @@ mod groups;
 mod keys;
 mod meters;
 mod metrics;
+mod monitors;
 mod policy;
 mod problem;
 mod status;

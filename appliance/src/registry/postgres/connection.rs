@@ -236,7 +236,7 @@ fn silence(limit: Duration) -> String {
 
 pub(super) fn outage(cause: &str) -> Error {
     anyhow!(Refusal::unavailable(format!(
-        "the database is unavailable ({cause}); nothing can be looked up or changed until it is back"
+        "the database is unavailable, so nothing can be looked up or changed now: {cause}"
     )))
 }
 

@@ -15,6 +15,7 @@ use crate::control::Question;
 use crate::gateway::live::{AlarmKind, Overview};
 use crate::gateway::status::{AddressState, Hub};
 use crate::policy::Policy;
+use crate::registry::DatabaseUrl;
 use crate::service::Node;
 
 const LOW_DISK: u64 = 100_000_000;
@@ -133,10 +134,14 @@ impl Node {
     }
 
     fn check_registry_and_policy(&mut self) -> [(Subject, Finding); 2] {
+        let (sound, remedy) = match self.config.role.database() {
+            None => (Finding::ok("It can be read."), RESTORE),
+            Some(url) => (check_database(url), AlarmKind::Database.remedy()),
+        };
         let (registry, policy) = match self.load_despite_disk(Self::check_policy) {
-            Ok(policy) => (Finding::ok("It can be read."), policy),
+            Ok(policy) => (sound, policy),
             Err(error) => (
-                Finding::failed(sentence(&format!("{error:#}")), RESTORE),
+                Finding::failed(sentence(&format!("{error:#}")), remedy),
                 Finding::untested("It is kept in the registry."),
             ),
         };
@@ -288,6 +293,16 @@ impl Node {
                 },
             },
         )
+    }
+}
+
+fn check_database(url: &DatabaseUrl) -> Finding {
+    match url.is_exposed() {
+        false => Finding::ok(format!("It can be read, in {url}.")),
+        true => Finding::warning(
+            format!("It is in {url}, which is reached without TLS."),
+            "Anyone on the way can change which keys are trusted. Remove sslmode=disable.",
+        ),
     }
 }
 

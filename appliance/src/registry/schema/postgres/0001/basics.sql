@@ -13,11 +13,8 @@ CREATE TABLE amphikey_format (version BIGINT NOT NULL);
 INSERT INTO amphikey_format VALUES (0);
 
 -- A row for each transaction that hubs must follow. A hub that no longer finds the last one that
--- it saw knows that the database has gone back, however far the numbers have grown since.
-CREATE TABLE history (
-    number BIGINT PRIMARY KEY,
-    mark   BIGINT NOT NULL
-);
+-- it saw knows that the database has gone back. Marks are microseconds, so none is given out twice.
+CREATE TABLE history (mark BIGINT PRIMARY KEY);
 
 CREATE TABLE policies (
     revision   BIGINT PRIMARY KEY,

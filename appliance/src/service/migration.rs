@@ -1,0 +1,85 @@
+//! Moving a lone hub's data into PostgreSQL.
+
+use anyhow::{Context, Result, bail, ensure};
+
+use super::evidence_copies::{self, Copied};
+use super::{AuditVerdict, Deed, Node, UserRole, audit};
+use crate::config::{self, Config};
+use crate::files::{read_text, write_atomically};
+use crate::refusal::Refusal;
+use crate::registry::{DatabaseUrl, Password, Postgres, Registry, Tables};
+
+#[derive(Debug)]
+pub struct Migration {
+    /// Copied, read back and compared.
+    pub rows: u64,
+    /// The same in both databases.
+    pub audit: AuditVerdict,
+}
+
+impl Node {
+    /// The configuration is switched last, so after any failure the hub is as it was, and this can
+    /// be repeated. Nothing is written to the SQLite file.
+    pub fn migrate(&mut self, url: DatabaseUrl, password: Option<Password>) -> Result<Migration> {
+        self.require(UserRole::Admin, "database.migrate", "")?;
+        if let Some(present) = &self.hub()?.database {
+            bail!(
+                Refusal::conflict(format!("this hub's registry is in {present} already"))
+                    .hint("to move it, use pg_dump, and change `database` in amphikey.toml")
+            );
+        }
+        let folder = self.folder.clone();
+        let _stopped = folder.keep_stopped()?;
+        folder.unlock()?;
+        let text = config::with_database(&read_text(&folder.config())?, Some(&url))?;
+        let switched = Config::parse(&text)?;
+
+        let given = password.clone();
+        let mut target =
+            Registry::create_in(Postgres::new(url.clone(), move || Ok(given.clone())))?;
+        // As a writer, so that no command changes the file between the copy and the switch.
+        let migration = self.registry()?.write(|source| {
+            let migration = target.write(|target| copy(source, target))?;
+            let age = switched.limits.retention().age;
+            evidence_copies::copy(&folder.evidence(), age, &mut target, &mut Copied::default())
+                .context("cannot copy the evidence")?;
+            folder.store_database_password(password.as_ref())?;
+            write_atomically(&folder.config(), &text)?;
+            Ok(migration)
+        })?;
+
+        (self.config, self.registry) = (switched, Some(target));
+        let mut deed = Deed::new(UserRole::Admin, "database.migrate", url);
+        deed.detail = format!(
+            "{} rows, up to the head {}",
+            migration.rows, migration.audit.head
+        );
+        self.change(deed, |_, _| Ok(migration))
+            .context("the hub now uses the database, but that is missing from the audit log")
+    }
+}
+
+fn copy(source: &Tables<'_>, target: &Tables<'_>) -> Result<Migration> {
+    ensure!(
+        is_expendable(target, source)?,
+        Refusal::conflict("that database holds a hub's data, which this would overwrite")
+            .hint("name an empty database")
+    );
+    target.fill_from(source)?;
+    let rows = target.require_same_as(source)?;
+    let audit = audit::verify(target, None)?;
+    ensure!(
+        audit == audit::verify(source, None)?,
+        "the copy of the audit log differs"
+    );
+    Ok(Migration { rows, audit })
+}
+
+/// Whether it is empty, or holds only what an earlier attempt copied from this hub.
+fn is_expendable(target: &Tables<'_>, source: &Tables<'_>) -> Result<bool> {
+    let Some(head) = target.audit_head(false)? else {
+        return Ok(target.node_keys()?.is_empty());
+    };
+    let ours = source.audit_rows_after(head.sequence.saturating_sub(1), 1)?;
+    Ok(ours.first().is_some_and(|row| row.hash == head.hash))
+}
