@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs, io, thread};
 
+use proptest::test_runner::{Config, RngSeed};
 use serde_json::Value;
 
 pub use self::postgres::Postgres;
@@ -58,6 +59,18 @@ pub fn openssl_3_5() -> Option<PathBuf> {
 #[track_caller]
 pub fn json_bytes(value: &Value) -> Vec<u8> {
     hex::decode(value.as_str().expect("the field is a string")).expect("the field is hex")
+}
+
+/// The settings of a property test: the same cases in every run, unless `AMPHIKEY_SEED` is set.
+pub fn seeded(cases: u32) -> Config {
+    let seed = env::var("AMPHIKEY_SEED").ok();
+    let seed = seed.map_or(0, |seed| seed.parse().expect("AMPHIKEY_SEED is a number"));
+    Config {
+        cases,
+        rng_seed: RngSeed::Fixed(seed),
+        failure_persistence: None,
+        ..Config::default()
+    }
 }
 
 /// Reports that the running test lacks something, and returns `None` so that it can stop.

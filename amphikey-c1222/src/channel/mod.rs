@@ -4,6 +4,8 @@
 //! could by dropping them; the records above it catch every other change. Someone off the path
 //! must guess the channel's id and its sequence numbers.
 
+#[cfg(test)]
+mod properties;
 mod reassembly;
 mod receiver;
 mod rtt;

@@ -28,24 +28,38 @@ fn shift(bits: u128, by: u64) -> u128 {
 mod tests {
     use std::collections::BTreeSet;
 
-    use rand::rngs::StdRng;
-    use rand::{RngExt, SeedableRng};
+    use proptest::collection::vec;
+    use proptest::prelude::*;
 
     use super::*;
 
-    #[test]
-    fn it_agrees_with_a_set_of_every_counter_seen() {
-        let mut rng = StdRng::seed_from_u64(1);
-        let (mut window, mut seen) = (ReplayWindow::default(), BTreeSet::new());
-        for _ in 0..50_000 {
-            let newest: u64 = seen.last().copied().unwrap_or(0);
-            let counter = match rng.random_range(0..100) {
-                0 => newest + rng.random_range(120..140),
-                1 => newest + (1 << 32),
-                _ => (newest + 5).saturating_sub(rng.random_range(0..140)),
-            };
-            let expected = counter + 128 > newest && seen.insert(counter);
-            assert_eq!(window.admit(counter), expected, "{counter} after {newest}");
+    /// From the newest counter to the next: mostly around the window's two edges.
+    fn step() -> impl Strategy<Value = i64> {
+        prop_oneof![
+            20 => -5..5_i64,
+            20 => -140..0_i64,
+            10 => -130..-125_i64,
+            2 => 120..140_i64,
+            1 => (0..3_i64).prop_map(|rest| (1 << 32) + rest),
+            1 => (0..3_i64).prop_map(|rest| -(1 << 32) - rest),
+        ]
+    }
+
+    proptest! {
+        #![proptest_config(amphikey_testkit::seeded(256))]
+
+        #[test]
+        fn it_agrees_with_a_set_of_every_counter_seen(
+            first in prop_oneof![0..200_u64, any::<u64>(), u64::MAX - 200..],
+            steps in vec(step(), 0..400),
+        ) {
+            let (mut window, mut seen) = (ReplayWindow::default(), BTreeSet::new());
+            for step in steps {
+                let counter = seen.last().unwrap_or(&first).saturating_add_signed(step);
+                let newest = seen.last().copied().unwrap_or(0);
+                let expected = newest.saturating_sub(counter) < 128 && seen.insert(counter);
+                prop_assert_eq!(window.admit(counter), expected, "{} after {}", counter, newest);
+            }
         }
     }
 }

@@ -3,6 +3,7 @@
 mod apdu;
 mod framer;
 mod mutation;
+mod properties;
 mod samples;
 mod security;
 mod segments;

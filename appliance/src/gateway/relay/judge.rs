@@ -105,3 +105,6 @@ pub fn require_own(device: &Device, title: Oid<'_>, directory: &Directory) -> Re
     ))
     .because(Reason::ForeignMeter))
 }
+
+#[cfg(test)]
+mod properties;
