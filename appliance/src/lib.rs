@@ -2,6 +2,12 @@
 
 #![forbid(unsafe_code)]
 #![warn(clippy::unwrap_used)]
+#![allow(unexpected_cfgs, reason = "cargo-fuzz sets cfg(fuzzing)")]
+#![cfg_attr(
+    fuzzing,
+    allow(unused, missing_docs, missing_debug_implementations),
+    allow(private_interfaces)
+)]
 
 mod armor;
 mod as_text;
@@ -18,6 +24,8 @@ mod endpoint;
 mod enrolment;
 mod evidence;
 mod files;
+#[cfg(fuzzing)]
+pub mod fuzzing;
 mod gateway;
 mod head_end;
 mod http;
@@ -41,6 +49,7 @@ mod vault;
 mod wire;
 
 /// Runs the command line of this process.
+#[cfg(not(fuzzing))] // The fuzzers build much faster with only the parsers reachable.
 pub fn main() -> std::process::ExitCode {
     cli::main()
 }

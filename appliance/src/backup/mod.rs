@@ -5,7 +5,7 @@
 
 mod archive;
 mod recovery;
-mod stream;
+pub mod stream;
 
 pub use self::archive::{Entry, Kind, Manifest, NodeRole, Reader, Writer};
 pub use self::recovery::{RecoveryKey, RecoveryPublicKey};

@@ -1,0 +1,3 @@
+#![no_main]
+
+amphikey_fuzz::target!(streams);
