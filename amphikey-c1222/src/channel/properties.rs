@@ -50,10 +50,12 @@ proptest! {
         }
 
         let (mut fates, mut in_flight) = (fates.into_iter().filter(|_| lossy), Vec::new());
+        let mut has_lost = false;
         loop {
             in_flight.extend(std::iter::from_fn(|| sender.poll_transmit()));
             if in_flight.is_empty() {
                 let Some(due) = sender.poll_timeout() else { break };
+                prop_assert!(has_lost, "only a loss should need a second attempt");
                 now = due.max(now + Duration::from_millis(1));
                 prop_assert!(sender.handle_timeout(now).is_ok());
                 continue;
@@ -64,6 +66,7 @@ proptest! {
                 Some((which, Fate::Repeats)) => which.get(&in_flight).clone(),
                 Some((which, Fate::IsLost)) => {
                     in_flight.remove(which.index(in_flight.len()));
+                    has_lost = true;
                     continue;
                 }
             };
