@@ -6,6 +6,7 @@ mod audit;
 mod backup;
 mod bench;
 mod carriage;
+mod cluster;
 mod commands;
 mod decode;
 mod devices;

@@ -14,6 +14,7 @@ pub(crate) const TLS_CONTEXT: &[u8] = b"AmphiKey1 tls context";
 // Keyed with the server's link secret.
 pub(crate) const LINK_KEY: &[u8] = b"AmphiKey1 link";
 pub(crate) const TOKEN: &[u8] = b"AmphiKey1 token";
+pub(crate) const MEMBER_TAG_KEY: &[u8] = b"AmphiKey1 member";
 
 // Expanded from a link key.
 pub(crate) const SALT: &[u8] = b"AmphiKey1 salt";

@@ -70,6 +70,17 @@ impl LinkSecret {
         LinkKey { epoch: id, key }
     }
 
+    /// A tag by which servers that share this secret know that one of them has written `record`.
+    pub fn vouch(&self, record: &[u8]) -> [u8; 32] {
+        self.0.expand(&[labels::MEMBER_TAG_KEY]).tag(&[record])
+    }
+
+    /// Checks what [`vouch`](Self::vouch) made, in constant time.
+    pub fn has_vouched(&self, record: &[u8], tag: &[u8]) -> bool {
+        let key = self.0.expand(&[labels::MEMBER_TAG_KEY]);
+        key.verify_tag(&[record], tag).is_ok()
+    }
+
     /// The secret as a versioned PEM block, unencrypted.
     pub fn to_pem(&self) -> Zeroizing<String> {
         encode_versioned(Self::LABEL, self.0.expose())

@@ -56,6 +56,11 @@ pub enum Question {
     },
     /// On a field gateway, the round trip to the hub at this URL, if that ends within the time given.
     Echo(String, Duration),
+    /// [`ClusterStatus`](crate::gateway::live::ClusterStatus)
+    Cluster,
+    /// The [`DrainProgress`](crate::gateway::live::DrainProgress) of a hub, or of this one, after
+    /// starting or undoing its drain if that is asked.
+    Drain(Option<Name>, Option<bool>),
     /// [`Probed`](crate::gateway::probe::Probed)
     Probe(Order),
     /// [`Read`](crate::gateway::probe::Read)

@@ -1,6 +1,7 @@
 pub mod apdu;
 pub mod api;
 pub mod auditor;
+pub mod cluster;
 pub mod foreign;
 pub mod keys;
 pub mod node;

@@ -60,7 +60,9 @@ impl Server {
             }
         };
         if fragment.kind == Kind::Probe {
-            self.answer_probe(now, path, packet, fragment);
+            if self.is_admitting {
+                self.answer_probe(now, path, packet, fragment);
+            }
             return Ok(());
         }
 

@@ -64,6 +64,7 @@ pub struct Server {
     limits: Limits,
     cookies: Cookies,
     admission: Admission,
+    is_admitting: bool,
     peers: Peers,
     /// Channels on which only a part of the first Open has arrived.
     unadmitted: BTreeSet<PeerId>,
@@ -81,6 +82,7 @@ impl Server {
             limits: config.limits.clamped(),
             cookies: Cookies::new(now, rng),
             admission: Admission::new(config.identity, config.link_secret, config.enrolment),
+            is_admitting: true,
             peers: Peers::default(),
             unadmitted: BTreeSet::new(),
             transmits: VecDeque::new(),
@@ -98,6 +100,11 @@ impl Server {
                 self.settle(peer);
             }
         }
+    }
+
+    /// While this is off, Probes get silence, so devices go to another hub. Links that are up go on.
+    pub fn set_admitting(&mut self, is_admitting: bool) {
+        self.is_admitting = is_admitting;
     }
 
     /// Ends every link, and tells each device so.

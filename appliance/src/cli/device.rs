@@ -4,9 +4,11 @@ use std::path::{Path, PathBuf};
 use amphikey::{Fingerprint, PublicKey};
 use anyhow::{Context, Result, ensure};
 use jiff::Timestamp;
+use serde::Serialize;
 
 use super::output::{Listing, print, print_json, print_table, say};
 use super::put_in_force;
+use crate::gateway::live::MAX_DEVICES;
 use crate::inventory::key_list::KeyList;
 use crate::name::Name;
 use crate::service::{
@@ -77,7 +79,7 @@ pub enum Command {
 pub fn run(node: &mut Node, command: Command) -> Result<()> {
     let outcome = match command {
         Command::List { filter, listing } => return list(node, &filter, &listing),
-        Command::Show { name, listing } => return show(&node.device(&name)?, &listing),
+        Command::Show { name, listing } => return show(node, &name, &listing),
         Command::Rotate(args) => return super::rotate::run(node, args),
         Command::Add { name, key, trust } => {
             standing(&node.add_device(&name, read_key(&key, PublicKey::from_pem)?, trust)?)
@@ -161,9 +163,38 @@ fn age(since: Timestamp) -> String {
     )
 }
 
+/// A device, with the hubs that hold it if this is a running hub of a cluster.
+#[derive(Serialize)]
+struct Held<T> {
+    #[serde(flatten)]
+    device: T,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    held_by: Option<Vec<Name>>,
+}
+
+/// One list for each name, or none at all.
+fn holders(node: &mut Node, names: &[Name]) -> impl Iterator<Item = Vec<Name>> + use<> {
+    let pages = if node.is_in_cluster() { names } else { &[] }.chunks(MAX_DEVICES);
+    let links: Result<Vec<_>> = pages.map(|page| node.device_links(page)).collect();
+    let links = links.unwrap_or_default().into_iter().flatten();
+    links.map(|link| link.held_by)
+}
+
+fn joined(names: &[Name]) -> String {
+    let names: Vec<_> = names.iter().map(Name::as_str).collect();
+    or_dash((!names.is_empty()).then(|| names.join(", ")))
+}
+
 fn list(node: &mut Node, filter: &DeviceFilter, listing: &Listing) -> Result<()> {
     let devices: Vec<_> =
         Paging::all(|paging| node.devices(filter, paging)).collect::<Result<_>>()?;
+    let names: Vec<_> = devices.iter().map(|device| device.name.clone()).collect();
+    let mut holders = holders(node, &names);
+    let held = |device| Held {
+        device,
+        held_by: holders.next(),
+    };
+    let devices: Vec<_> = devices.into_iter().map(held).collect();
     if listing.json {
         return Ok(print_json(&devices)?);
     }
@@ -172,7 +203,7 @@ fn list(node: &mut Node, filter: &DeviceFilter, listing: &Listing) -> Result<()>
         say!("There is no device yet. Add one with `amphikey device add`.");
         return Ok(());
     }
-    let row = |device: &Device| {
+    let row = |Held { device, .. }: &Held<Device>| {
         [
             device.name.to_string(),
             device.trust.to_string(),
@@ -182,10 +213,28 @@ fn list(node: &mut Node, filter: &DeviceFilter, listing: &Listing) -> Result<()>
             or_dash(device.fingerprint.as_ref()),
         ]
     };
-    print_table(
-        ["NAME", "TRUST", "METERS", "KEY", "AGE", "FINGERPRINT"],
-        devices.iter().map(row),
-    )?;
+    if devices.iter().any(|held| held.held_by.is_some()) {
+        let rows = devices.iter().map(|held| {
+            let [name, trust, meters, key, age, fingerprint] = row(held);
+            let hubs = joined(held.held_by.as_deref().unwrap_or_default());
+            [name, trust, hubs, meters, key, age, fingerprint]
+        });
+        print_table(
+            [
+                "NAME",
+                "TRUST",
+                "HUBS",
+                "METERS",
+                "KEY",
+                "AGE",
+                "FINGERPRINT",
+            ],
+            rows,
+        )?;
+    } else {
+        let heading = ["NAME", "TRUST", "METERS", "KEY", "AGE", "FINGERPRINT"];
+        print_table(heading, devices.iter().map(row))?;
+    }
     say!(
         "{} of {} device(s). In all, {} verified, {} unverified, {} key-changed and {} revoked.",
         devices.len(),
@@ -198,32 +247,34 @@ fn list(node: &mut Node, filter: &DeviceFilter, listing: &Listing) -> Result<()>
     Ok(())
 }
 
-fn show(detail: &DeviceDetail, listing: &Listing) -> Result<()> {
+fn show(node: &mut Node, name: &Name, listing: &Listing) -> Result<()> {
+    let held = Held {
+        device: node.device(name)?,
+        held_by: holders(node, std::slice::from_ref(name)).next(),
+    };
     if listing.json {
-        return Ok(print_json(detail)?);
+        return Ok(print_json(&held)?);
     }
     let DeviceDetail {
         device,
         keys,
         rotation,
         groups,
-    } = detail;
-    let groups: Vec<_> = groups.iter().map(Name::as_str).collect();
+    } = &held.device;
     let mut text = format!(
         "name    {}\ntrust   {}\nmeters  {}\n",
         device.name, device.trust, device.meters
     );
+    if let Some(hubs) = &held.held_by {
+        writeln!(text, "hubs    {}", joined(hubs))?;
+    }
     if let Some(status) = rotation {
         writeln!(text, "link    its key is from {}", status.link_key_since)?;
         for change in status.under_way() {
             writeln!(text, "awaits  {change}")?;
         }
     }
-    writeln!(
-        text,
-        "groups  {}\n",
-        or_dash((!groups.is_empty()).then(|| groups.join(", ")))
-    )?;
+    writeln!(text, "groups  {}\n", joined(groups))?;
     print(&text)?;
     let rows = keys.iter().map(|key| {
         [

@@ -7,35 +7,17 @@ use clap::CommandFactory;
 use clap::error::ErrorKind;
 
 use super::output::say;
-use crate::config::{Hub, Listener, Network, Role, parse_address};
+use crate::config::{Hub, Listener, Network, check_cluster, parse_address};
 use crate::endpoint::Endpoint;
 use crate::name::Name;
 use crate::registry::{DatabaseUrl, Password};
-use crate::service::{Folder, NewNode, NewRole, Node, Signature};
+use crate::service::{Folder, Invitation, NewNode, NewRole, Node, Signature};
+use crate::vault::{Passphrase, Purpose};
 
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {
     /// The node beside the head-end, which field gateways dial
-    Hub {
-        /// Where devices dial in, on TCP and UDP
-        #[arg(long, value_name = "ADDR", default_value = "0.0.0.0:1154", value_parser = parse_address)]
-        wan: SocketAddr,
-        /// Where enrolment tokens tell gateways to dial, if not at --wan: tcp://ADDR or udp://ADDR
-        #[arg(long, value_name = "URL")]
-        public_url: Vec<Endpoint>,
-        /// Where meters' own messages go: tcp://ADDR or udp://ADDR
-        #[arg(long, value_name = "URL")]
-        head_end: Option<Endpoint>,
-        /// What an ApTitle with a leading dot is relative to
-        #[arg(long, value_name = "OID", default_value_t)]
-        base_oid: BaseOid,
-        /// Keep the registry in PostgreSQL, which more hubs can share: postgres://USER@HOST/DATABASE.
-        /// The password is taken from PGPASSWORD, or from the URL
-        #[arg(long, value_name = "URL")]
-        database: Option<String>,
-        #[command(flatten)]
-        node: NodeOptions,
-    },
+    Hub(HubOptions),
     /// The node beside the meters, which dials its hub
     Field {
         /// The hub's WAN address: tcp://ADDR or udp://ADDR. Repeat it for each hub of a cluster
@@ -50,6 +32,42 @@ pub enum Command {
         #[command(flatten)]
         node: NodeOptions,
     },
+}
+
+#[derive(Debug, clap::Args)]
+#[command(group = clap::ArgGroup::new("shared").multiple(true))]
+pub struct HubOptions {
+    /// Where devices dial in, on TCP and UDP
+    #[arg(long, value_name = "ADDR", default_value = "0.0.0.0:1154", value_parser = parse_address)]
+    wan: SocketAddr,
+    /// Where enrolment tokens tell gateways to dial, if not at --wan: tcp://ADDR or udp://ADDR
+    #[arg(long, value_name = "URL")]
+    public_url: Vec<Endpoint>,
+    /// Where meters' own messages go: tcp://ADDR or udp://ADDR
+    #[arg(long, value_name = "URL")]
+    head_end: Option<Endpoint>,
+    /// What an ApTitle with a leading dot is relative to
+    #[arg(long, value_name = "OID", default_value_t)]
+    base_oid: BaseOid,
+    /// Keep the registry in PostgreSQL, which more hubs can share: postgres://USER@HOST/DATABASE.
+    /// The password is taken from PGPASSWORD, or from the URL
+    #[arg(long, value_name = "URL", group = "shared")]
+    database: Option<String>,
+    /// Join the cluster whose `amphikey cluster invite` wrote this file. Its passphrase comes from
+    /// the systemd credential "passphrase", AMPHIKEY_PASSPHRASE or a prompt
+    #[arg(long, value_name = "FILE", group = "shared", conflicts_with_all = ["base_oid", "ap_title", "signature"])]
+    join: Option<PathBuf>,
+    /// This hub's name in its cluster [default: this machine's]
+    #[arg(long, requires = "shared")]
+    name: Option<Name>,
+    /// Where the other hubs dial in, on TCP
+    #[arg(long, value_name = "ADDR", requires = "shared", value_parser = parse_address)]
+    cluster: Option<SocketAddr>,
+    /// What they dial, if not --cluster itself: tcp://ADDR
+    #[arg(long, value_name = "URL", requires = "cluster")]
+    cluster_url: Option<Endpoint>,
+    #[command(flatten)]
+    node: NodeOptions,
 }
 
 #[derive(Debug, clap::Args)]
@@ -129,49 +147,70 @@ pub fn parse_database(text: &str) -> (DatabaseUrl, Option<Password>) {
 }
 
 pub fn run(folder: Folder, command: Command) -> Result<()> {
-    let mut database_password = None;
-    let (role, options) = match command {
-        Command::Hub {
-            wan,
-            public_url,
-            head_end,
-            base_oid,
-            database,
-            node,
-        } => {
-            let (database, password) = database.as_deref().map(parse_database).unzip();
-            database_password = password.flatten();
-            let hub = Hub {
-                wan,
-                public_urls: public_url,
-                head_end,
-                base_oid,
-                database,
-            };
-            (NewRole::Hub(hub), node)
-        }
+    match command {
+        Command::Hub(options) => init_hub(folder, options),
         Command::Field {
             hub,
             hub_key,
             hub_ap_title,
             node,
-        } => (NewRole::field(hub, &hub_key, hub_ap_title)?, node),
-    };
-    let mut new = options.into_new_node(role.wan())?.with_role(role);
-    new.database_password = database_password;
-    let node = Node::init(folder, new)?;
-    describe(&node)?;
-    match node.config.role {
-        Role::Hub(_) => {
-            say_how_it_starts(&node);
-            say!("Next: `amphikey token issue NAME` for each field gateway.");
-        }
-        Role::Field(_) => {
+        } => {
+            let role = NewRole::field(hub, &hub_key, hub_ap_title)?;
+            let node = Node::init(folder, node.into_new_node(None)?.with_role(role))?;
+            describe(&node)?;
             say!("  Its hub's    {}", node.hub_key()?.fingerprint());
             say_how_it_starts(&node);
             say!("Next: `amphikey key show > field.pem`. On the hub, run");
             say!("`amphikey device add NAME --key field.pem`.");
+            Ok(())
         }
+    }
+}
+
+fn init_hub(folder: Folder, options: HubOptions) -> Result<()> {
+    let (database, password) = options.database.as_deref().map(parse_database).unzip();
+    let lan = options.node.lan.iter().map(|(_, address)| *address);
+    let others = lan.chain([options.wan, options.node.web]);
+    if let Err(mistake) = check_cluster(options.cluster, options.cluster_url.as_ref(), others) {
+        super::Cli::command()
+            .error(ErrorKind::ArgumentConflict, mistake)
+            .exit();
+    }
+    let mut new = options.node.into_new_node(Some(options.wan))?;
+    new.database_password = password.flatten();
+    let hub = Hub {
+        wan: options.wan,
+        public_urls: options.public_url,
+        head_end: options.head_end,
+        base_oid: options.base_oid,
+        database,
+        cluster: options.cluster,
+        cluster_url: options.cluster_url,
+    };
+
+    let (node, name) = match &options.join {
+        Some(path) => {
+            let invitation = Invitation::open(path, || Passphrase::obtain(Purpose::Invitation))?;
+            let name = invitation.accept(&folder, new.with_role(hub), options.name)?;
+            (Node::open(folder)?, Some(name))
+        }
+        None => {
+            let mut node = Node::init(folder, new.with_role(NewRole::Hub(hub)))?;
+            let name = node
+                .is_in_cluster()
+                .then(|| node.found_cluster(options.name));
+            (node, name.transpose()?)
+        }
+    };
+    describe(&node)?;
+    if let Some(name) = name {
+        say!("  Name         {name}");
+    }
+    say_how_it_starts(&node);
+    match (options.join, options.cluster) {
+        (None, _) => say!("Next: `amphikey token issue NAME` for each field gateway."),
+        (Some(_), Some(_)) => say!("Next: `amphikey cluster status`."),
+        (Some(_), None) => super::cluster::warn_of_no_port(),
     }
     Ok(())
 }

@@ -4,6 +4,7 @@ mod api_token;
 mod audit;
 mod backup;
 mod bench;
+mod cluster;
 mod config;
 mod decode;
 mod demo;
@@ -123,6 +124,9 @@ enum Command {
     Restore(backup::RestoreArgs),
     /// Move a stopped hub's data from SQLite to PostgreSQL, so that more hubs can join it
     Migrate(migrate::Args),
+    /// Add, inspect, drain and remove the hubs that share a database
+    #[command(subcommand)]
+    Cluster(cluster::Command),
     /// Check or reload amphikey.toml
     #[command(subcommand)]
     Config(config::Command),
@@ -210,6 +214,7 @@ fn run(folder: Folder, command: Command) -> Result<()> {
         Command::Backup(command) => backup::run(folder, command),
         Command::Restore(args) => backup::restore(folder, args),
         Command::Migrate(args) => migrate::run(&mut Node::open(folder)?, args),
+        Command::Cluster(command) => cluster::run(&mut Node::open(folder)?, command),
         Command::Config(command) => config::run(&folder, command),
         Command::Evidence(command) => evidence::run(folder, command),
         Command::Tunnel(command) => tunnel::run(folder, command),

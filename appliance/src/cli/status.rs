@@ -5,7 +5,7 @@ use serde_json::json;
 
 use super::output::{Listing, print, print_json, print_table};
 use crate::control::{self, Question};
-use crate::gateway::live::LinkState;
+use crate::gateway::live::{HubState, LinkState};
 use crate::gateway::status::{Report, Status};
 use crate::service::{Folder, Node, Paging};
 
@@ -51,6 +51,10 @@ pub fn run(folder: Folder, Args { down, listing }: Args) -> Result<()> {
     print(&summary(&status)?)?;
     if let Some(web) = web.or(web_problem) {
         print(&format!("{:<12} {web}\n", "Web"))?;
+    }
+    if let Some(cluster) = status.cluster {
+        print("\n")?;
+        super::cluster::print_hubs(cluster)?;
     }
     if !status.sessions.is_empty() {
         let rows = status.sessions.into_iter().map(|session| {
@@ -109,10 +113,11 @@ fn summary(status: &Status) -> Result<String> {
     for alarm in &status.alarms {
         line("ALARM", alarm.clone())?;
     }
-    let health = if status.healthy {
-        "healthy"
-    } else {
-        "cannot forward"
+    let mut hubs = status.cluster.iter().flat_map(|cluster| &cluster.hubs);
+    let health = match hubs.find(|hub| hub.is_this && hub.state != HubState::Ready) {
+        Some(hub) => hub.state.to_string(),
+        None if status.healthy => "healthy".into(),
+        None => "cannot forward".into(),
     };
     line(
         "Node",

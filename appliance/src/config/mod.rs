@@ -20,7 +20,7 @@ pub use self::listener::{Listener, Network, parse_address};
 pub use self::tunnel::Tunnel;
 pub use self::web::Web;
 use crate::as_text;
-use crate::endpoint::Endpoint;
+use crate::endpoint::{Endpoint, Scheme};
 use crate::files::{LineError, parse_toml};
 use crate::policy::Class;
 use crate::registry::DatabaseUrl;
@@ -59,6 +59,12 @@ pub struct Hub {
     /// Without one, the registry is a SQLite file in the state folder.
     #[serde(default, with = "as_text::optional")]
     pub database: Option<DatabaseUrl>,
+    /// Where other hubs dial in.
+    #[serde(default, deserialize_with = "listener::optional_address")]
+    pub cluster: Option<SocketAddr>,
+    /// What they dial in place of `cluster`.
+    #[serde(default, with = "as_text::optional")]
+    pub cluster_url: Option<Endpoint>,
 }
 
 #[derive(Debug, Clone, PartialEq, Deserialize)]
@@ -115,6 +121,13 @@ impl Role {
         }
     }
 
+    pub fn cluster(&self) -> Option<SocketAddr> {
+        match self {
+            Self::Hub(hub) => hub.cluster,
+            Self::Field(_) => None,
+        }
+    }
+
     pub fn wan(&self) -> Option<SocketAddr> {
         match self {
             Self::Hub(hub) => Some(hub.wan),
@@ -130,6 +143,30 @@ impl Role {
     }
 }
 
+/// Whether a cluster port and its URL fit together, and with a hub's other addresses.
+pub fn check_cluster(
+    port: Option<SocketAddr>,
+    url: Option<&Endpoint>,
+    others: impl IntoIterator<Item = SocketAddr>,
+) -> Result<(), String> {
+    match (port, url) {
+        (None, Some(_)) => Err("a cluster URL needs a cluster address to listen at".into()),
+        (_, Some(url)) if url.scheme != Scheme::Tcp => {
+            Err("a cluster URL starts with tcp://".into())
+        }
+        (Some(port), _)
+            if others
+                .into_iter()
+                .any(|other| listener::overlap(port, other)) =>
+        {
+            Err(format!(
+                "{port} is in use for something else; give the cluster a port of its own"
+            ))
+        }
+        _ => Ok(()),
+    }
+}
+
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct File {
@@ -137,7 +174,7 @@ struct File {
     _version: u32,
     #[serde(with = "as_text")]
     ap_title: ApTitle,
-    hub: Option<Hub>,
+    hub: Option<Spanned<Hub>>,
     field: Option<Spanned<Field>>,
     #[serde(default)]
     lan: Vec<Spanned<Listener>>,
@@ -152,7 +189,15 @@ impl Config {
     pub fn parse(text: &str) -> Result<Self, LineError> {
         let file: File = parse_toml(text)?;
         let role = match (file.hub, file.field) {
-            (Some(hub), None) => Role::Hub(hub),
+            (Some(hub), None) => {
+                let (span, hub) = (hub.span(), hub.into_inner());
+                let checked = match hub.database.is_none() && hub.cluster.is_some() {
+                    true => Err("`cluster` is for a hub with a `database`".into()),
+                    false => check_cluster(hub.cluster, hub.cluster_url.as_ref(), [hub.wan]),
+                };
+                checked.map_err(|message| LineError::at(text, span, message))?;
+                Role::Hub(hub)
+            }
             (None, Some(field)) if field.get_ref().deniable_classes.contains(&Class::Tunnel) => {
                 let message = "deniable_classes is for messages; a tunnel's floor is its own mode";
                 return Err(LineError::at(text, field.span(), message));

@@ -60,7 +60,11 @@ fn hub_section(hub: &Hub) -> String {
         urls => format!("public_urls = {}", list(urls)),
     };
     let database = hub.database.as_ref().map_or(String::new(), |url| {
-        format!("{DATABASE_COMMENT}database = {}\n", quoted(url))
+        format!(
+            "{DATABASE_COMMENT}database = {}\n{}",
+            quoted(url),
+            cluster_lines(hub)
+        )
     });
     format!(
         "\
@@ -76,6 +80,24 @@ base_oid = {base_oid}
 {database}",
         wan = quoted(&hub.wan),
         base_oid = quoted(&hub.base_oid),
+    )
+}
+
+fn cluster_lines(hub: &Hub) -> String {
+    let cluster = match &hub.cluster {
+        Some(address) => format!("cluster = {}", quoted(address)),
+        None => "# cluster = \"0.0.0.0:1155\"".into(),
+    };
+    let url = match &hub.cluster_url {
+        Some(url) => format!("cluster_url = {}", quoted(url)),
+        None => "# cluster_url = \"tcp://hub-a.internal:1155\"".into(),
+    };
+    format!(
+        "\
+# Where other hubs dial in, and what they dial if not that address. A change needs a restart.
+{cluster}
+{url}
+"
     )
 }
 
@@ -224,6 +246,8 @@ mod tests {
             head_end: Some("udp://head-end.example:1153".parse().unwrap()),
             base_oid: "1.3.6.1.4".parse().unwrap(),
             database: Some("postgres://hub@db.example/grid".parse().unwrap()),
+            cluster: Some("[::]:1155".parse().unwrap()),
+            cluster_url: Some("tcp://hub.internal:1155".parse().unwrap()),
         });
         let field = Role::Field(Field {
             hubs: vec![

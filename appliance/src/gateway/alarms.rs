@@ -28,6 +28,9 @@ pub enum Alarm {
     Storage,
     Policy,
     Evidence,
+    Removed,
+    /// By its member key.
+    HubLost(Fingerprint),
     DuplicateKey(Fingerprint),
     Receipts(Fingerprint),
 }
@@ -45,6 +48,8 @@ keywords! {
         Policy = "policy",
         /// Evidence cannot be stored, so commands are refused.
         Evidence = "evidence",
+        /// Another hub of the cluster cannot be reached, or this one was removed from it.
+        Cluster = "cluster",
         /// Two nodes hold one key.
         DuplicateKey = "duplicate-key",
         /// A peer withheld a receipt, or sent a bad one.
@@ -60,6 +65,7 @@ impl Alarm {
             Self::Storage => AlarmKind::Storage,
             Self::Policy => AlarmKind::Policy,
             Self::Evidence => AlarmKind::Evidence,
+            Self::Removed | Self::HubLost(_) => AlarmKind::Cluster,
             Self::DuplicateKey(_) => AlarmKind::DuplicateKey,
             Self::Receipts(_) => AlarmKind::Receipts,
         }
@@ -68,6 +74,7 @@ impl Alarm {
     fn peer(&self) -> Option<&Fingerprint> {
         match self {
             Self::DuplicateKey(peer) | Self::Receipts(peer) => Some(peer),
+            Self::Removed | Self::HubLost(_) => None,
             Self::Storage | Self::Policy | Self::Evidence => None,
             Self::Database | Self::Rewind | Self::Copying => None,
         }
@@ -89,6 +96,9 @@ impl AlarmKind {
             Self::Policy => "Import a policy, or roll back to an earlier one.",
             Self::Evidence => {
                 "Free space on the state folder's disk, and check that its evidence folder can be written. Commands are refused until then."
+            }
+            Self::Cluster => {
+                "See `amphikey cluster status`. Start a lost hub, mend the network to it, or take it out with `amphikey cluster remove`. A removed hub must join afresh."
             }
             Self::DuplicateKey => {
                 "If an SD card was cloned or stolen, revoke the key and enrol each gateway afresh."
@@ -164,6 +174,7 @@ impl Alarms {
         let is_over = |alarm: &Alarm, raised: &mut Raised| match alarm {
             Alarm::DuplicateKey(_) => now - raised.last >= DUPLICATE_MEMORY,
             Alarm::Receipts(_) => now - raised.last >= RECEIPTS_MEMORY,
+            Alarm::Removed | Alarm::HubLost(_) => false,
             Alarm::Storage | Alarm::Policy | Alarm::Evidence => false,
             Alarm::Rewind => now - raised.last >= REWIND_MEMORY,
             Alarm::Database | Alarm::Copying => false,

@@ -119,7 +119,11 @@ async fn answer(handle: &Handle, question: Question) -> Result<Box<RawValue>> {
             });
             encode(&handle.links(names.await?).await?)
         }
-        Question::Echo(hub, patience) => encode(&handle.echo(None, Some(hub), patience).await?),
+        Question::Echo(hub, patience) => {
+            encode(&handle.echo_here(None, Some(hub), patience).await?)
+        }
+        Question::Cluster => encode(&handle.ask_cluster(|cluster| cluster.status()).await?),
+        Question::Drain(hub, order) => encode(&handle.drain(hub, order).await?),
         Question::Probe(order) => encode(&handle.probe(order).await?),
         Question::Read(order, credentials) => encode(&handle.read(order, credentials).await?),
     }?)

@@ -77,6 +77,22 @@ impl Listeners {
         Ok(())
     }
 
+    /// Refuses TCP connections from devices and, if asked, from head-ends too.
+    pub fn stop_accepting(&mut self, lan_too: bool) {
+        let ports = self
+            .open
+            .iter_mut()
+            .filter(|open| lan_too || open.lan.is_none());
+        ports.for_each(|open| open.port.stop_accepting());
+    }
+
+    pub fn accept_again(&mut self) -> Result<()> {
+        self.open.iter_mut().try_for_each(|Open { port, .. }| {
+            let again = port.accept_again(&self.inputs);
+            again.with_context(|| format!("cannot listen at {} again", port.address))
+        })
+    }
+
     /// A port, with its listener unless it is the WAN's.
     pub fn find(&self, id: PortId) -> Option<(&Port, Option<&Listener>)> {
         self.open

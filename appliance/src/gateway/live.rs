@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 pub use super::alarms::AlarmKind;
+pub use super::cluster::{ClusterStatus, DrainProgress, HubState, HubStatus};
 pub use super::reason::Reason;
 use super::status::Session;
 use crate::name::Name;
@@ -46,7 +47,9 @@ pub struct Overview {
     pub hub: Option<HubLink>,
     /// On a field gateway, each address. The first takes meters' own messages, if any does.
     pub hubs: Vec<super::status::Hub>,
-    /// Devices that have a link.
+    /// On a hub that runs on PostgreSQL.
+    pub cluster: Option<ClusterStatus>,
+    /// Devices that have a link, to any hub of a cluster.
     pub devices_up: u64,
     /// Devices that have a verified key, and no link.
     pub devices_down: u64,
@@ -66,6 +69,8 @@ pub struct Totals {
     pub bytes: ByMode,
     /// Handshakes completed.
     pub handshakes: ByMode,
+    /// Requests passed on to other hubs of a cluster.
+    pub passed_on: u64,
     /// Every reason is there, also with 0.
     pub refusals: BTreeMap<Reason, u64>,
 }
@@ -120,7 +125,11 @@ pub struct HubLink {
 pub struct DeviceLink {
     #[schema(value_type = String)]
     pub name: Name,
+    /// It has a link to this hub, or to another of the cluster.
     pub up: bool,
+    /// In a cluster, the hubs that hold it.
+    #[schema(value_type = Vec<String>)]
+    pub held_by: Vec<Name>,
     /// When it last came up or went down. Absent if it has had no link since the hub started.
     #[schema(value_type = Option<String>, format = DateTime)]
     pub since: Option<Timestamp>,
@@ -162,6 +171,7 @@ impl Default for Totals {
             messages: ByMode::default(),
             bytes: ByMode::default(),
             handshakes: ByMode::default(),
+            passed_on: 0,
             refusals: Reason::ALL.iter().map(|reason| (*reason, 0)).collect(),
         }
     }

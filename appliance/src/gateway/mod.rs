@@ -6,6 +6,7 @@
 
 mod alarms;
 mod auditor;
+mod cluster;
 mod control;
 mod copyist;
 mod directory;
@@ -102,6 +103,7 @@ impl Gateway {
             scribe,
             tunnels: Arc::new(Mutex::new(tunnels)),
         };
+        tokio::spawn(cluster::serve_inquiries(handle.clone()));
         let control = control::Listener::start(handle.clone()).inspect_err(|error| {
             tracing::warn!("`amphikey status` cannot reach this node: {error:#}")
         });
@@ -188,7 +190,7 @@ impl Handle {
         Ok(overview)
     }
 
-    async fn links(&self, mut names: Vec<Name>) -> Result<Vec<DeviceLink>> {
+    async fn links_here(&self, mut names: Vec<Name>) -> Result<Vec<DeviceLink>> {
         // One more than a page, which tells whether another follows.
         names.truncate(MAX_DEVICES + 1);
         let describe = move |engine: &mut Engine, now| {

@@ -14,6 +14,7 @@ use tokio::task::JoinSet;
 use tokio::time::timeout;
 
 use super::Handle;
+use super::cluster::Inquiry;
 use super::reason::Reason;
 use crate::as_text;
 use crate::config::Role;
@@ -49,7 +50,7 @@ pub struct Trace {
 }
 
 /// A gateway's own error.
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Setback {
     pub reason: Reason,
     pub cause: String,
@@ -105,8 +106,23 @@ struct Flow {
 }
 
 impl Handle {
+    /// The round trip over the meter's link, at whichever hub its requests go through.
+    async fn echo(&self, meter: ApTitle, patience: Duration) -> Result<Option<Duration>> {
+        let title = meter.clone();
+        match self
+            .ask(move |engine, _| engine.other_hub_for(&title))
+            .await?
+        {
+            Some(hub) => {
+                let echo = self.ask_hub(&hub, Inquiry::Echo(meter, patience)).await;
+                Ok(echo.unwrap_or(None))
+            }
+            None => self.echo_here(Some(meter), None, patience).await,
+        }
+    }
+
     /// The round trip over the meter's link or, on a field gateway, to a hub.
-    pub(super) async fn echo(
+    pub(super) async fn echo_here(
         &self,
         meter: Option<ApTitle>,
         hub: Option<String>,
@@ -142,10 +158,7 @@ impl Handle {
             }
             None
         };
-        let (answer, echo) = tokio::join!(
-            exchange,
-            self.echo(Some(order.meter.clone()), None, patience)
-        );
+        let (answer, echo) = tokio::join!(exchange, self.echo(order.meter.clone(), patience));
         let trace = flow.trace.borrow().clone();
         let answer = answer
             .filter(|_| trace.setback.is_none())

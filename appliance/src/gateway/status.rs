@@ -5,6 +5,7 @@ use std::net::SocketAddr;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use super::cluster::ClusterStatus;
 use crate::name::Name;
 use crate::tunnel;
 
@@ -38,6 +39,8 @@ pub struct Status {
     /// On a field gateway, each address. The first takes meters' own messages, if any does.
     #[serde(default)]
     pub hubs: Vec<Hub>,
+    /// On a hub that runs on PostgreSQL.
+    pub cluster: Option<ClusterStatus>,
     /// Messages and connections that were refused since the start.
     pub refusals: u64,
     pub sessions: Vec<Session>,

@@ -258,7 +258,7 @@ impl Snapshot {
 }
 
 impl Folder {
-    fn recovery_key(&self) -> PathBuf {
+    pub(super) fn recovery_key(&self) -> PathBuf {
         self.path().join("recovery-public.pem")
     }
 

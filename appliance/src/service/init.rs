@@ -60,7 +60,7 @@ impl NewNode {
 }
 
 impl<R> NewNode<R> {
-    pub fn with_role(self, role: NewRole) -> NewNode {
+    pub fn with_role<T>(self, role: T) -> NewNode<T> {
         NewNode {
             role,
             algorithm: self.algorithm,
@@ -115,6 +115,8 @@ impl NewRole {
             head_end: None,
             base_oid: BaseOid::default(),
             database: None,
+            cluster: None,
+            cluster_url: None,
         })
     }
 }

@@ -9,6 +9,7 @@ mod api_tokens;
 mod audit;
 mod backup;
 mod bearer;
+mod cluster;
 mod database;
 mod devices;
 mod doctor;
@@ -55,6 +56,7 @@ pub use self::api_tokens::{ApiToken, IssuedApiToken};
 pub use self::audit::{AuditEntry, AuditQuery, AuditVerdict};
 pub use self::backup::{BackupOptions, BackupSummary, RecoveryKeyInfo};
 pub use self::bearer::Bearer;
+pub use self::cluster::{Invitation, Member, Roster};
 pub use self::devices::{
     Device, DeviceDetail, DeviceFilter, DeviceTotals, KeyImport, KeyImportOptions, KeyOfDevice,
     Replacement, Trust,

@@ -55,30 +55,10 @@ impl<R: Read> Backup<R> {
         folder: &Folder,
         passphrase: Option<&Passphrase>,
     ) -> Result<BackupSummary> {
-        let (path, is_new) = (folder.path(), !folder.path().exists());
-        make_folder(path)?;
-        let _stopped = folder.keep_stopped()?;
-        require_empty(path)?;
-
-        let stage = Folder::new(path.join(STAGE));
-        // Left by a restore that was killed.
-        let _ = fs::remove_dir_all(stage.path());
-        let restored = self.stage(&stage, passphrase).and_then(|summary| {
-            move_in(&stage, folder).with_context(|| format!("cannot fill {}", path.display()))?;
-            Ok(summary)
-        });
-        let _ = fs::remove_dir_all(stage.path());
-        if restored.is_err() && is_new {
-            let _ = fs::remove_dir(path);
-        }
-        restored
+        fill_empty_folder(folder, passphrase, |stage| self.stage(stage))
     }
 
-    fn stage(self, stage: &Folder, passphrase: Option<&Passphrase>) -> Result<BackupSummary> {
-        make_folder(stage.path())?;
-        if let Some(passphrase) = passphrase {
-            stage.encrypt(passphrase)?;
-        }
+    fn stage(self, stage: &Folder) -> Result<BackupSummary> {
         let summary = self.read(|entry, content| unpack(stage, entry, content))?;
         #[cfg(target_os = "linux")]
         if summary.evidence_sessions > 0 {
@@ -133,6 +113,35 @@ impl Node {
             tables.delete_all_logins()
         })
     }
+}
+
+/// Has `fill` make a node in a stage, and moves that into `folder`, or leaves it as it was.
+pub(super) fn fill_empty_folder<T>(
+    folder: &Folder,
+    passphrase: Option<&Passphrase>,
+    fill: impl FnOnce(&Folder) -> Result<T>,
+) -> Result<T> {
+    let (path, is_new) = (folder.path(), !folder.path().exists());
+    make_folder(path)?;
+    let _stopped = folder.keep_stopped()?;
+    require_empty(path)?;
+
+    let stage = Folder::new(path.join(STAGE));
+    // Left by a run that was killed.
+    let _ = fs::remove_dir_all(stage.path());
+    let filled = make_folder(stage.path()).and_then(|()| {
+        if let Some(passphrase) = passphrase {
+            stage.encrypt(passphrase)?;
+        }
+        let outcome = fill(&stage)?;
+        move_in(&stage, folder).with_context(|| format!("cannot fill {}", path.display()))?;
+        Ok(outcome)
+    });
+    let _ = fs::remove_dir_all(stage.path());
+    if filled.is_err() && is_new {
+        let _ = fs::remove_dir(path);
+    }
+    filled
 }
 
 fn make_folder(path: &Path) -> Result<()> {

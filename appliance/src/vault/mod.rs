@@ -4,6 +4,7 @@
 //! key. So Argon2id runs once in a process, and a change of passphrase replaces a single file
 //! without disturbing a running node. docs/backup.md has the formats.
 
+mod parcel;
 mod passphrase;
 mod sealed;
 mod wrapped;
@@ -17,6 +18,7 @@ use zeroize::Zeroizing;
 
 use crate::random;
 
+pub use self::parcel::Parcel;
 pub use self::passphrase::{Passphrase, Purpose};
 pub use self::sealed::Sealed;
 pub use self::wrapped::Wrapped;

@@ -26,6 +26,8 @@ pub enum Purpose {
     Unlock,
     /// To encrypt keys that have no passphrase yet.
     First,
+    /// To open an invitation into a cluster.
+    Invitation,
     /// To take the place of the passphrase in force.
     Replacement,
 }
@@ -34,7 +36,9 @@ impl Passphrase {
     /// Looks for a systemd credential, then in the environment, and then asks at the terminal.
     pub fn obtain(purpose: Purpose) -> Result<Self> {
         let (credential, variable) = match purpose {
-            Purpose::Unlock | Purpose::First => ("passphrase", "AMPHIKEY_PASSPHRASE"),
+            Purpose::Unlock | Purpose::First | Purpose::Invitation => {
+                ("passphrase", "AMPHIKEY_PASSPHRASE")
+            }
             Purpose::Replacement => ("new-passphrase", "AMPHIKEY_NEW_PASSPHRASE"),
         };
         let file = env::var_os("CREDENTIALS_DIRECTORY").map(|it| Path::new(&it).join(credential));
@@ -50,7 +54,7 @@ impl Passphrase {
                 "a passphrase is needed, and there is no terminal to ask at; supply the systemd credential {credential:?}, or set {variable}"
             ),
         };
-        if purpose != Purpose::Unlock {
+        if matches!(purpose, Purpose::First | Purpose::Replacement) {
             passphrase.check_as_new()?;
         }
         Ok(passphrase)
@@ -75,8 +79,10 @@ impl Passphrase {
                 .map(|text| Self::new(&Zeroizing::new(text), "the terminal".into()))
                 .context("cannot read a passphrase from the terminal")
         };
-        if purpose == Purpose::Unlock {
-            return ask("Passphrase of this node's keys: ");
+        match purpose {
+            Purpose::Unlock => return ask("Passphrase of this node's keys: "),
+            Purpose::Invitation => return ask("Passphrase of the invitation: "),
+            Purpose::First | Purpose::Replacement => {}
         }
         let first = ask("New passphrase: ")?;
         first.check_as_new()?;

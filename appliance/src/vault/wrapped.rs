@@ -9,7 +9,7 @@ use crate::armor;
 
 const LABEL: &str = "AMPHIKEY VAULT KEY";
 const HEADER_LEN: usize = 16 + 3 * 4 + 16;
-const LEN: usize = HEADER_LEN + 12 + KEY_LEN + 16;
+pub(super) const LEN: usize = HEADER_LEN + 12 + KEY_LEN + 16;
 
 /// What Argon2id spends on one guess.
 #[derive(Debug, Clone, Copy)]
@@ -76,7 +76,11 @@ impl Wrapped {
         Self::from_bytes(&armor::decode(LABEL, text)?)
     }
 
-    fn from_bytes(bytes: &[u8]) -> Result<Self> {
+    pub(super) fn as_bytes(&self) -> &[u8] {
+        &self.0
+    }
+
+    pub(super) fn from_bytes(bytes: &[u8]) -> Result<Self> {
         let wrapped = Self(bytes.try_into().ok().context("it is damaged")?);
         ensure!(
             wrapped.cost().is_bounded(),

@@ -22,6 +22,7 @@ impl Engine {
         };
         has_link
             && matches!(self.phase, Phase::Running)
+            && self.drain.is_none()
             && self.directory.awaited.is_none()
             && !self.alarms.is_raised(&Alarm::Policy)
     }
@@ -48,6 +49,7 @@ impl Engine {
             lan: lan.collect(),
             hub: self.hub_status().into_iter().next(),
             hubs: self.hub_status(),
+            cluster: self.cluster.as_ref().map(|cluster| cluster.status()),
             refusals: self.journal.totals.refusals.values().sum(),
             sessions: self.sessions(now, None),
         }
@@ -80,6 +82,7 @@ impl Engine {
             lan: lan.collect(),
             hub,
             hubs: self.hub_status(),
+            cluster: self.cluster.as_ref().map(|cluster| cluster.status()),
             devices_up: count(LinkState::Up),
             devices_down: count(LinkState::Down),
             sessions: self.journal.open_sessions,
@@ -100,9 +103,12 @@ impl Engine {
     }
 
     pub fn device_link(&self, now: Instant, name: &Name) -> DeviceLink {
-        self.journal
-            .fleet
-            .describe(name, |peer| self.sessions(now, Some(*peer)))
+        let sessions_of = |peer: &Fingerprint| self.sessions(now, Some(*peer));
+        let holders = self.cluster.as_ref().map(|cluster| cluster.holders(name));
+        DeviceLink {
+            held_by: holders.unwrap_or_default(),
+            ..self.journal.fleet.describe(name, sessions_of)
+        }
     }
 
     pub fn devices_in_state(

@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use amphikey::{Fingerprint, Mode};
-use amphikey_c1222::Envelope;
+use amphikey_c1222::{Envelope, Move};
 use anyhow::{Result, bail};
 
 use super::Engine;
@@ -20,6 +20,10 @@ impl Engine {
     ) -> Result<()> {
         self.notary.note_traffic(now, peer);
         let arrival = match (Envelope::parse(&payload)?, mode) {
+            (Envelope::Move(Move::Ready { .. }), _) if self.cluster.is_some() => {
+                self.handle_ready(now, peer);
+                return Ok(());
+            }
             (
                 envelope @ (Envelope::Holds { .. }
                 | Envelope::Assignment { .. }

@@ -1,11 +1,14 @@
 //! The forwarding loop.
 
+mod cluster;
+mod drain;
 mod inquiry;
 mod leaving;
 mod messages;
 mod probing;
 mod setup;
 
+use std::collections::HashMap;
 use std::net::SocketAddr;
 use std::time::{Duration, Instant};
 
@@ -16,6 +19,7 @@ use tokio::sync::{mpsc, oneshot};
 
 use self::probing::Echoes;
 use super::alarms::{Alarm, Alarms};
+use super::cluster::{Cluster, News};
 use super::directory::Directory;
 use super::io::{ConnectionId, Happening, PortId, Side, Sockets};
 use super::journal::{Journal, Summary};
@@ -55,6 +59,7 @@ pub enum Input {
     Changes(Changes),
     Keys(Box<KeyNews>),
     Verdict(Verdict),
+    Cluster(Box<News>),
     CaughtUp(oneshot::Sender<()>),
     Alarm(Alarm, Option<String>),
     Call(Call),
@@ -96,6 +101,11 @@ pub struct Engine {
     phase: Phase,
     started: Instant,
     echoes: Echoes,
+    /// On a hub that runs on PostgreSQL.
+    cluster: Option<Box<Cluster>>,
+    drain: Option<drain::Drain>,
+    /// The devices that are leaving this hub, each with its step and when that began.
+    partings: HashMap<Fingerprint, (drain::Parting, Instant)>,
 }
 
 impl Engine {
@@ -146,6 +156,9 @@ impl Engine {
         self.end.wan_mut().close(now);
         self.dispatch_events(now);
         drop((queue, self.listeners));
+        if let Some(cluster) = self.cluster {
+            cluster.close().await;
+        }
         self.sockets.finish_all(FLUSH).await;
         tracing::info!("stopped");
     }
@@ -185,6 +198,7 @@ impl Engine {
             directory,
             journal,
             config,
+            cluster,
             ..
         } = self;
         (
@@ -198,6 +212,7 @@ impl Engine {
                 directory,
                 journal,
                 config,
+                cluster: cluster.as_deref_mut(),
             },
         )
     }
@@ -243,11 +258,13 @@ impl Engine {
                     hub.answer_enrolment(now, &verdict);
                 }
             }
+            Input::Cluster(news) => self.handle_cluster_news(now, *news),
             Input::CaughtUp(done) => drop(done.send(())),
             Input::Alarm(alarm, message) => self.alarms.set(now, alarm, message),
             Input::Call(Call(step)) => step(self, now),
             Input::Stop => {
                 self.phase = Phase::AwaitingAnswers(now + DRAIN);
+                self.leave_cluster(now);
                 self.with_relay(now, Relay::stop);
             }
         }
@@ -261,6 +278,7 @@ impl Engine {
             field.tick(&mut around);
             self.leave_hubs(now);
         }
+        self.tick_cluster(now);
         if let End::Hub(hub) = &mut self.end {
             hub.sweep(now, &mut self.sockets, &self.directory);
         }
@@ -331,13 +349,17 @@ impl Engine {
     fn link_started(&mut self, now: Instant, peer: Fingerprint) {
         if let Some(name) = self.owner_of(&peer).cloned() {
             let address = self.end.wan().address_of(&peer);
-            self.journal.fleet.link_started(now, name, peer, address);
+            self.journal
+                .fleet
+                .link_started(now, name.clone(), peer, address);
+            self.announce(now, &name);
         }
     }
 
     fn link_ended(&mut self, now: Instant, peer: Fingerprint, reason: DownReason) {
         self.journal.link_ended(peer);
-        self.journal.fleet.link_ended(now, &peer, reason);
+        self.partings.remove(&peer);
+        let device = self.journal.fleet.link_ended(now, &peer, reason);
         let unsigned = self.notary.link_ended(&peer);
         if unsigned > 0 {
             let device = self.device_name(&peer);
@@ -349,6 +371,9 @@ impl Engine {
             self.alarms.note_hang_up(now, peer, &who);
         }
         self.with_relay(now, |relay, cx| relay.handle_link_down(&peer, reason, cx));
+        if let Some(device) = device {
+            self.announce(now, &device);
+        }
         if reason == DownReason::Duplicate {
             let message = "the hub has another node with this gateway's key".into();
             self.alarms

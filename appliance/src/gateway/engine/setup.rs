@@ -103,6 +103,9 @@ impl Engine {
             phase: Phase::Running,
             started: now,
             echoes: Default::default(),
+            cluster: None,
+            drain: None,
+            partings: Default::default(),
             notary: Notary::new(node.evidence_store(), &config.limits, inputs.clone())?,
             config,
             fingerprint,
@@ -112,6 +115,7 @@ impl Engine {
         };
         engine.apply_changes(now, changes);
         engine.listeners.apply(&engine.config)?;
+        engine.join_cluster(now, node)?;
         Ok((engine, seen, stamp))
     }
 
@@ -137,6 +141,10 @@ impl Engine {
             let (name, is_gone) = (record.name.clone(), record.keys.is_empty());
             hub.update_device(now, record, &mut self.directory);
             self.journal.fleet.follow(&name, is_gone, &self.directory);
+            if let Some(cluster) = &self.cluster {
+                let is_elsewhere = cluster.other_holders(&name).next().is_some();
+                self.journal.fleet.set_elsewhere(&name, is_elsewhere);
+            }
         }
         if has_new_policy {
             hub.reassign_all(now, &self.directory);
@@ -147,14 +155,16 @@ impl Engine {
     pub fn reload(&mut self, now: Instant, config: Config) -> Result<()> {
         let role_stays = match (&self.config.role, &config.role) {
             (Role::Hub(old), Role::Hub(new)) => {
-                old.base_oid == new.base_oid && old.database == new.database
+                old.base_oid == new.base_oid
+                    && old.database == new.database
+                    && (old.cluster, &old.cluster_url) == (new.cluster, &new.cluster_url)
             }
             (Role::Field(old), Role::Field(new)) => old.hub_ap_title == new.hub_ap_title,
             _ => false,
         };
         ensure!(
             role_stays && self.config.ap_title == config.ap_title,
-            "a change of role, ap_title, hub_ap_title, base_oid or database needs a restart"
+            "a change of role, ap_title, hub_ap_title, base_oid or database needs a restart, as does one of a cluster address"
         );
         self.listeners.apply(&config)?;
 
@@ -166,6 +176,9 @@ impl Engine {
             (End::Field(_), Role::Hub(_)) => {}
         }
         self.notary.set_limits(&config.limits);
+        if let Some(cluster) = &self.cluster {
+            cluster.reconfigure(&config);
+        }
         self.config = config;
         self.with_relay(now, Relay::close_unwelcome);
         Ok(())

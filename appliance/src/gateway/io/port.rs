@@ -6,8 +6,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use socket2::{Domain, Socket, Type};
-use tokio::net::TcpListener;
-use tokio::sync::mpsc;
+use tokio::net::{TcpListener, TcpStream};
+use tokio::sync::{mpsc, oneshot};
 use tokio::task::JoinSet;
 
 use crate::gateway::engine::Input;
@@ -27,7 +27,9 @@ pub struct Port {
     pub id: PortId,
     pub address: SocketAddr,
     udp: Arc<UdpSocket>,
-    _tasks: JoinSet<()>,
+    /// Dropping it closes the TCP port.
+    accepting: Option<oneshot::Sender<()>>,
+    tasks: JoinSet<()>,
 }
 
 /// The way back to the sender of a datagram.
@@ -42,7 +44,13 @@ impl Port {
         let (tcp, udp) = bind_both(address)?;
         let address = udp.local_addr()?;
         let mut tasks = JoinSet::new();
-        tasks.spawn(accept(id, TcpListener::from_std(tcp)?, inputs.clone()));
+        let (accepting, stop) = oneshot::channel();
+        tasks.spawn(accept(
+            id,
+            TcpListener::from_std(tcp)?,
+            inputs.clone(),
+            stop,
+        ));
         tasks.spawn(receive(
             id,
             tokio::net::UdpSocket::from_std(udp.try_clone()?)?,
@@ -52,8 +60,25 @@ impl Port {
             id,
             address,
             udp: Arc::new(udp),
-            _tasks: tasks,
+            accepting: Some(accepting),
+            tasks,
         })
+    }
+
+    /// Closes the TCP port, but still hands over the connections that have reached it.
+    pub fn stop_accepting(&mut self) {
+        self.accepting = None;
+    }
+
+    pub fn accept_again(&mut self, inputs: &mpsc::Sender<Input>) -> io::Result<()> {
+        if self.accepting.is_none() {
+            let tcp = TcpListener::from_std(listen(self.address)?.into())?;
+            let (accepting, stop) = oneshot::channel();
+            while self.tasks.try_join_next().is_some() {}
+            self.tasks.spawn(accept(self.id, tcp, inputs.clone(), stop));
+            self.accepting = Some(accepting);
+        }
+        Ok(())
     }
 
     pub fn udp_peer(&self, address: SocketAddr) -> UdpPeer {
@@ -93,11 +118,7 @@ impl UdpPeer {
 /// For port 0, finds one number that is free in both protocols.
 fn bind_both(address: SocketAddr) -> io::Result<(std::net::TcpListener, UdpSocket)> {
     let attempt = || {
-        let tcp = socket(address, Type::STREAM)?;
-        tcp.set_reuse_address(true)?;
-        tcp.bind(&address.into())?;
-        tcp.listen(TCP_BACKLOG)?;
-
+        let tcp = listen(address)?;
         let udp = socket(address, Type::DGRAM)?;
         let _ = udp.set_recv_buffer_size(UDP_BUFFER_LEN);
         let _ = udp.set_send_buffer_size(UDP_BUFFER_LEN);
@@ -110,6 +131,14 @@ fn bind_both(address: SocketAddr) -> io::Result<(std::net::TcpListener, UdpSocke
         .map_or_else(attempt, Ok)
 }
 
+fn listen(address: SocketAddr) -> io::Result<Socket> {
+    let tcp = socket(address, Type::STREAM)?;
+    tcp.set_reuse_address(true)?;
+    tcp.bind(&address.into())?;
+    tcp.listen(TCP_BACKLOG)?;
+    Ok(tcp)
+}
+
 fn socket(address: SocketAddr, kind: Type) -> io::Result<Socket> {
     let socket = Socket::new(Domain::for_address(address), kind, None)?;
     if address.is_ipv6() {
@@ -119,10 +148,19 @@ fn socket(address: SocketAddr, kind: Type) -> io::Result<Socket> {
     Ok(socket)
 }
 
-async fn accept(port: PortId, listener: TcpListener, inputs: mpsc::Sender<Input>) {
+async fn accept(
+    port: PortId,
+    listener: TcpListener,
+    inputs: mpsc::Sender<Input>,
+    mut stop: oneshot::Receiver<()>,
+) {
     let mut is_failing = false;
     loop {
-        match listener.accept().await {
+        let accepted = tokio::select! {
+            accepted = listener.accept() => accepted,
+            _ = &mut stop => break,
+        };
+        match accepted {
             Ok((stream, from)) => {
                 is_failing = false;
                 let _ = inputs.send(Input::Accepted { port, from, stream }).await;
@@ -135,6 +173,22 @@ async fn accept(port: PortId, listener: TcpListener, inputs: mpsc::Sender<Input>
             }
         }
     }
+    for (stream, from) in close(listener) {
+        let _ = inputs.send(Input::Accepted { port, from, stream }).await;
+    }
+}
+
+/// Returns the connections that were waiting, which closing would reset.
+fn close(listener: TcpListener) -> Vec<(TcpStream, SocketAddr)> {
+    let Ok(listener) = listener.into_std() else {
+        return Vec::new();
+    };
+    let next = || {
+        let (stream, from) = listener.accept()?;
+        stream.set_nonblocking(true)?;
+        io::Result::Ok((TcpStream::from_std(stream)?, from))
+    };
+    (0..TCP_BACKLOG).map_while(|_| next().ok()).collect()
 }
 
 async fn receive(port: PortId, socket: tokio::net::UdpSocket, inputs: mpsc::Sender<Input>) {

@@ -27,10 +27,18 @@ struct Device {
     is_trusted: bool,
     /// There can be two while its key is being replaced.
     links: Vec<Fingerprint>,
+    /// Another hub of the cluster holds it.
+    is_elsewhere: bool,
     since: Option<Instant>,
     address: Option<String>,
     last_down: Option<DownReason>,
     last_refusal: Option<Box<Note>>,
+}
+
+impl Device {
+    fn is_up(&self) -> bool {
+        !self.links.is_empty() || (self.is_elsewhere && self.is_trusted)
+    }
 }
 
 impl Fleet {
@@ -58,10 +66,14 @@ impl Fleet {
         self.owners.insert(peer, name);
     }
 
-    pub fn link_ended(&mut self, now: Instant, peer: &Fingerprint, reason: DownReason) {
-        let Some(name) = self.owners.remove(peer) else {
-            return;
-        };
+    /// Returns whose link that was.
+    pub fn link_ended(
+        &mut self,
+        now: Instant,
+        peer: &Fingerprint,
+        reason: DownReason,
+    ) -> Option<Name> {
+        let name = self.owners.remove(peer)?;
         if let Some(device) = self.devices.get_mut(&name) {
             device.links.retain(|link| link != peer);
             if device.links.is_empty() {
@@ -69,6 +81,23 @@ impl Fleet {
             }
         }
         self.sort(&name);
+        Some(name)
+    }
+
+    pub fn set_elsewhere(&mut self, name: &Name, is_elsewhere: bool) {
+        if let Some(device) = self.devices.get_mut(name) {
+            device.is_elsewhere = is_elsewhere;
+            self.sort(name);
+        }
+    }
+
+    pub fn has_link(&self, peer: &Fingerprint) -> bool {
+        self.owners.contains_key(peer)
+    }
+
+    /// This hub's own links, each with its device.
+    pub fn links(&self) -> impl Iterator<Item = (&Fingerprint, &Name)> {
+        self.owners.iter()
     }
 
     pub(super) fn note_refusal(&mut self, note: &Note) {
@@ -85,7 +114,7 @@ impl Fleet {
         self.up.remove(name);
         self.down.remove(name);
         match self.devices.get(name) {
-            Some(device) if !device.links.is_empty() => self.up.insert(name.clone()),
+            Some(device) if device.is_up() => self.up.insert(name.clone()),
             Some(device) if device.is_trusted => self.down.insert(name.clone()),
             _ => false,
         };
@@ -127,7 +156,8 @@ impl Fleet {
         let address = sessions.last().map(|session| session.address.clone());
         DeviceLink {
             name: name.clone(),
-            up: !device.links.is_empty(),
+            up: device.is_up(),
+            held_by: Vec::new(),
             since: device.since.map(time_of),
             address: address.or_else(|| device.address.clone()),
             sessions,

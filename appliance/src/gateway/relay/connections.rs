@@ -11,8 +11,10 @@ use tokio::net::TcpStream;
 use tokio::sync::watch;
 
 use super::fault::{Fault, ReturnAddress};
+use super::guests::Guest;
 use super::{Context, Relay};
 use crate::endpoint::{Endpoint, Scheme};
+use crate::gateway::cluster::{Frame, LinkId};
 use crate::gateway::io::{ConnectionId, Happening, PortId, Side, Trouble};
 use crate::gateway::listeners::Listeners;
 use crate::gateway::probe::Trace;
@@ -29,6 +31,7 @@ pub(super) struct Connections {
     all: HashMap<ConnectionId, Connection>,
     udp_peers: HashMap<(PortId, SocketAddr), ConnectionId>,
     accepted: usize,
+    dialled: usize,
 }
 
 #[derive(Debug)]
@@ -41,6 +44,8 @@ struct Connection {
     next_request: u32,
     /// The links that have carried its requests, and are told when it ends.
     peers: HashSet<Fingerprint>,
+    /// The same for links to other hubs.
+    hubs: Vec<LinkId>,
 }
 
 #[derive(Debug)]
@@ -60,6 +65,7 @@ pub(super) enum Origin {
     },
     /// From within this node.
     Probe(watch::Sender<Trace>),
+    Guest(Guest),
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -80,7 +86,8 @@ impl Connections {
         if let Origin::Udp { port, from } = origin {
             self.udp_peers.insert((port, from), id);
         }
-        self.accepted += usize::from(!origin.is_dialled());
+        self.accepted += usize::from(origin.is_accepted());
+        self.dialled += usize::from(origin.is_dialled());
         let peers = HashSet::new();
         self.all.insert(
             id,
@@ -91,6 +98,7 @@ impl Connections {
                 active_at: now,
                 next_request: 0,
                 peers,
+                hubs: Vec::new(),
             },
         );
     }
@@ -100,7 +108,8 @@ impl Connections {
         if let Origin::Udp { port, from } = connection.origin {
             self.udp_peers.remove(&(port, from));
         }
-        self.accepted -= usize::from(!connection.origin.is_dialled());
+        self.accepted -= usize::from(connection.origin.is_accepted());
+        self.dialled -= usize::from(connection.origin.is_dialled());
         Some(connection)
     }
 
@@ -120,7 +129,7 @@ impl Connections {
         self.all
             .get(&id)
             .is_some_and(|connection| match &connection.origin {
-                Origin::Tcp { .. } | Origin::Probe(_) => false,
+                Origin::Tcp { .. } | Origin::Probe(_) | Origin::Guest(_) => false,
                 Origin::Udp { .. } => true,
                 Origin::Dialled { to, .. } => to.scheme == Scheme::Udp,
             })
@@ -137,18 +146,56 @@ impl Connections {
     pub(super) fn note_carried(&mut self, flow: ConnectionId, peer: Fingerprint, mode: Mode) {
         if let Some(connection) = self.all.get_mut(&flow) {
             connection.peers.insert(peer);
-            if let Origin::Probe(trace) = &connection.origin {
-                trace.send_modify(|trace| {
-                    (trace.mode, trace.setback) = (Some(mode.to_string()), None)
-                });
+            connection.origin.trace_mode(mode);
+        }
+    }
+
+    pub(super) fn note_passed(&mut self, flow: ConnectionId, link: LinkId, mode: Mode) {
+        if let Some(connection) = self.all.get_mut(&flow) {
+            if !connection.hubs.contains(&link) {
+                connection.hubs.push(link);
             }
+            connection.origin.trace_mode(mode);
+        }
+    }
+
+    pub(super) fn is_stream(&self, id: ConnectionId) -> bool {
+        let origin = self.all.get(&id).map(|connection| &connection.origin);
+        matches!(origin, Some(Origin::Tcp { .. }))
+    }
+
+    /// The TCP connections that were accepted, and when each was last active.
+    pub(super) fn streams(&self) -> impl Iterator<Item = (ConnectionId, Instant)> {
+        let all = self.all.iter();
+        all.filter(|(_, connection)| matches!(connection.origin, Origin::Tcp { .. }))
+            .map(|(id, connection)| (*id, connection.active_at))
+    }
+
+    pub(super) fn guest(&self, id: ConnectionId) -> Option<&Guest> {
+        match &self.all.get(&id)?.origin {
+            Origin::Guest(guest) => Some(guest),
+            _ => None,
+        }
+    }
+
+    pub(super) fn end_input(&mut self, id: ConnectionId) {
+        if let Some(connection) = self.all.get_mut(&id) {
+            connection.is_reading = false;
+        }
+    }
+
+    /// Whether the flow is a test read's, with a password in the clear.
+    pub(super) fn is_secret(&self, flow: ConnectionId) -> bool {
+        match self.all.get(&flow).map(|connection| &connection.origin) {
+            Some(Origin::Probe(trace)) => trace.borrow().has_bare_password,
+            Some(Origin::Guest(guest)) => guest.is_secret,
+            _ => false,
         }
     }
 
     /// What goes in Authenticated Mode is stored as it was sent, and a test read's password must not be.
     pub(super) fn check_secrecy(&self, flow: ConnectionId, mode: Mode) -> Result<(), Fault> {
-        let is_bare = |connection: &Connection| matches!(&connection.origin, Origin::Probe(trace) if trace.borrow().has_bare_password);
-        match mode == Mode::Authenticated && self.all.get(&flow).is_some_and(is_bare) {
+        match mode == Mode::Authenticated && self.is_secret(flow) {
             true => Err(Fault::new(
                 ResponseCode::ONP,
                 "its password would be kept as evidence",
@@ -173,7 +220,7 @@ impl Connections {
     ) -> Option<SocketAddr> {
         match self.all.get(&id)?.origin {
             Origin::Tcp { local, .. } => local,
-            Origin::Probe(_) => None,
+            Origin::Probe(_) | Origin::Guest(_) => None,
             Origin::Udp { port, from } => Some(listeners.find(port)?.0.address_towards(from)),
             Origin::Dialled { local, .. } => {
                 Some(listeners.lan().next()?.1.address_towards(local?))
@@ -197,6 +244,7 @@ impl Connections {
             Some(Origin::Udp { from, .. }) => format!("udp://{from}"),
             Some(Origin::Dialled { to, .. }) => to.to_string(),
             Some(Origin::Probe(_)) => "a probe".into(),
+            Some(Origin::Guest(guest)) => format!("hub {:?}", guest.hub),
             None => "a closed connection".into(),
         }
     }
@@ -205,6 +253,16 @@ impl Connections {
 impl Origin {
     fn is_dialled(&self) -> bool {
         matches!(self, Self::Dialled { .. })
+    }
+
+    fn is_accepted(&self) -> bool {
+        !matches!(self, Self::Dialled { .. } | Self::Guest(_))
+    }
+
+    fn trace_mode(&self, mode: Mode) {
+        if let Self::Probe(trace) = self {
+            trace.send_modify(|trace| (trace.mode, trace.setback) = (Some(mode.to_string()), None));
+        }
     }
 }
 
@@ -288,9 +346,7 @@ impl Relay {
         cx: &mut Context<'_>,
     ) -> Result<ConnectionId, Fault> {
         let limit = cx.config.limits.lan_connections();
-        if self.connections.all.len() - self.connections.accepted >= limit
-            && !self.evict(Origin::is_dialled, cx)
-        {
+        if self.connections.dialled >= limit && !self.evict(Origin::is_dialled, cx) {
             return Err(Fault::busy(format!("lan_connections ({limit}) are in use")));
         }
         let id = cx
@@ -323,7 +379,7 @@ impl Relay {
             .is_some()
     }
 
-    fn is_idle(&self, id: ConnectionId) -> bool {
+    pub(super) fn is_idle(&self, id: ConnectionId) -> bool {
         !self.waiting.has_flow(id)
             && self.pending.of_flow(id).next().is_none()
             && self.lanes.get(id).is_none_or(|lane| lane.open.is_empty())
@@ -380,9 +436,7 @@ impl Relay {
         may_repeat: bool,
         cx: &mut Context<'_>,
     ) {
-        if let Some(connection) = self.connections.all.get_mut(&id) {
-            connection.is_reading = false;
-        }
+        self.connections.end_input(id);
         self.fail_lane(id, fault, may_repeat, cx);
         self.release(id, cx);
     }
@@ -453,7 +507,8 @@ impl Relay {
             return;
         };
         let is_spent = !connection.is_reading
-            || (connection.origin.is_dialled() && self.lanes.get(id).is_none());
+            || (connection.origin.is_dialled() && self.lanes.get(id).is_none())
+            || self.has_overstayed(id, cx.now);
         if is_spent && self.is_idle(id) {
             self.close(id, Closing::Finish, cx);
         }
@@ -476,6 +531,13 @@ impl Relay {
         {
             self.pending.remove(ticket);
         }
+        if let Origin::Guest(guest) = &connection.origin {
+            self.guests.remove(guest);
+        }
+        self.pins.remove_flow(id);
+        for link in connection.hubs {
+            cx.tell_hub(link, &Frame::FlowClosed(id));
+        }
         for peer in &connection.peers {
             if let Some(mode) = cx.wan.any_mode(peer) {
                 // If it is lost, the lanes at the other end close once they are idle.
@@ -490,7 +552,7 @@ impl Relay {
         let now = cx.now;
         self.close_where(cx, |relay, id, connection| {
             let patience = match connection.origin {
-                Origin::Tcp { .. } | Origin::Probe(_) => IDLE_STREAM,
+                Origin::Tcp { .. } | Origin::Probe(_) | Origin::Guest(_) => IDLE_STREAM,
                 Origin::Udp { .. } => IDLE_UDP_PEER,
                 Origin::Dialled { .. } => IDLE_LANE,
             };
@@ -508,7 +570,7 @@ impl Relay {
                     listener.name == connection.listener && listener.allows(from.ip())
                 })
             }
-            Origin::Dialled { .. } | Origin::Probe(_) => false,
+            Origin::Dialled { .. } | Origin::Probe(_) | Origin::Guest(_) => false,
         });
     }
 

@@ -7,7 +7,7 @@ use c1222::{Apdu, Epsem, EpsemBuf, ErrorKind, ParseError, Payload, Response, Res
 
 use crate::gateway::probe::Setback;
 use crate::gateway::reason::Reason;
-use crate::name::is_unsafe_to_print;
+use crate::name::{Name, is_unsafe_to_print};
 
 #[derive(Debug)]
 pub struct Fault {
@@ -62,6 +62,21 @@ impl Fault {
             reason: worded.map_or(fault.reason, |(reason, _)| reason),
             report: Some(cause.replace(is_unsafe_to_print, " ")),
             ..fault
+        }
+    }
+
+    /// What another hub has made of a request that was passed on to it.
+    pub fn from_hub(code: ResponseCode, setback: Setback, hub: &Name) -> Self {
+        let cause = setback.cause.replace(is_unsafe_to_print, " ");
+        let (told, report) = match setback.is_remote {
+            true => (format!("the device reports {cause:?}"), Some(cause)),
+            false => (cause, None),
+        };
+        Self {
+            code,
+            reason: setback.reason,
+            cause: format!("at hub {hub:?}, {told}"),
+            report,
         }
     }
 

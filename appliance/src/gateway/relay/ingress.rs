@@ -7,10 +7,12 @@ use amphikey_c1222::{Envelope, SendError, Ticket};
 use c1222::{ApTitle, ResponseCode, ResponseControl};
 
 use super::fault::{Fault, ReturnAddress};
+use super::guests::{GuestRequest, failure};
 use super::judge::{Verdict, judge, require_own};
-use super::pending::{Expectation, Pending};
+use super::pending::{Expectation, Pending, Via};
 use super::waiting::Waiting;
 use super::{Context, Relay};
+use crate::gateway::cluster::Frame;
 use crate::gateway::io::ConnectionId;
 use crate::gateway::reason::Reason;
 use crate::policy::{Class, Content, Direction, Inspected};
@@ -20,16 +22,33 @@ const MAX_PENDING: usize = 100_000;
 /// With its link up, a request waits this many times longer for a handshake to finish.
 const HANDSHAKE_PATIENCE: u32 = 6;
 
+/// Where and when a request has come in.
+#[derive(Debug, Clone, Copy)]
+pub struct Entry {
+    pub flow: ConnectionId,
+    pub arrived: Instant,
+    pub guest: Option<GuestRequest>,
+}
+
+/// Where a request must go, and how.
+#[derive(Debug, Clone)]
+pub(super) struct Goal {
+    pub peer: Fingerprint,
+    pub mode: Mode,
+    pub meter: ApTitle,
+    pub is_command: bool,
+}
+
 impl Relay {
     /// Sends a request, lets it wait, or answers it with an error.
     pub(super) fn forward_request(
         &mut self,
-        flow: ConnectionId,
+        entry: Entry,
         message: &Inspected<'_>,
-        arrived: Instant,
         cx: &mut Context<'_>,
     ) {
-        if let Err(fault) = self.route(flow, message, arrived, cx) {
+        if let Err(fault) = self.route(entry, message, cx) {
+            let flow = entry.flow;
             let from = self.connections.describe(flow);
             self.note_refused(flow, message, cx);
             let meter = message
@@ -41,7 +60,9 @@ impl Relay {
                 format_args!("refused a request from {from} with {fault}"),
             );
             self.connections.note_fault(flow, &fault);
-            if message.response_control() != ResponseControl::Never {
+            if let Some(GuestRequest { request, .. }) = entry.guest {
+                self.tell_guest(Ticket { flow, request }, |it| failure(it, &fault), cx);
+            } else if message.response_control() != ResponseControl::Never {
                 self.write_error(flow, &ReturnAddress::of(&message.apdu), fault.code, cx);
             }
         }
@@ -49,23 +70,19 @@ impl Relay {
 
     fn route(
         &mut self,
-        flow: ConnectionId,
+        entry: Entry,
         message: &Inspected<'_>,
-        arrived: Instant,
         cx: &mut Context<'_>,
     ) -> Result<(), Fault> {
+        let flow = entry.flow;
         let Some(listener) = self.connections.listener_of(flow) else {
             return Ok(());
         };
-        if self.is_stopping {
+        // A stopping hub holds no device, so it hands a guest's request back.
+        if self.is_stopping && entry.guest.is_none() {
             return Err(Fault::busy("this node is shutting down"));
         }
-        let waiting = |meter| Waiting {
-            flow,
-            meter,
-            apdu: message.bytes.to_vec(),
-            arrived,
-        };
+        let waiting = |meter| Waiting::new(entry, meter, message);
         if let Some(hub) = cx.directory.awaited {
             return self.wait(hub, waiting(None), cx);
         }
@@ -89,26 +106,36 @@ impl Relay {
         })?;
         self.connections.check_secrecy(flow, mode)?;
         let peer = cx.wan.link_to(cx.now, &far_end);
-        let is_clear = cx.check_evidence(&peer, mode)?
-            && cx.wan.has_session(&peer, mode)
-            && !self.waiting.is_ahead(&far_end, flow, &meter);
-        let Some(policy) = cx.wan.policy_version(&peer).filter(|_| is_clear) else {
-            cx.wan.request_session(cx.now, &peer, mode);
-            return self.wait(far_end, waiting(Some(meter)), cx);
+        let goal = Goal {
+            peer,
+            mode,
+            meter,
+            is_command: self.entering == Direction::ToMeter && classes != [Class::Telemetry],
         };
-        if self.pending.len() >= MAX_PENDING {
-            return Err(Fault::busy(format!(
-                "{MAX_PENDING} requests are unanswered"
-            )));
-        }
-
-        let earlier = self.earlier_with_same_id(flow, message, peer, mode, &meter);
-        let is_command = self.entering == Direction::ToMeter && classes != [Class::Telemetry];
-        if earlier.is_some() && is_command && !message.apdu.is_segment() {
-            // A UDP client's retry. The first copy may be running, and will be answered.
+        let is_for_another_hub = match entry.guest {
+            _ if cx.cluster.is_none() => false,
+            Some(guest) => self.turn_away((flow, guest), message, (&goal.meter, &device.name), cx),
+            None => self.pass_on(entry, message, (&goal, &device.name), cx)?,
+        };
+        if is_for_another_hub {
             return Ok(());
         }
-        let ticket = earlier.unwrap_or_else(|| self.connections.next_ticket(flow));
+        let is_clear = cx.check_evidence(&peer, mode)?
+            && cx.wan.has_session(&peer, mode)
+            && !self.waiting.is_ahead(&far_end, flow, &goal.meter);
+        let Some(policy) = cx.wan.policy_version(&peer).filter(|_| is_clear) else {
+            cx.wan.request_session(cx.now, &peer, mode);
+            return self.wait(far_end, waiting(Some(goal.meter)), cx);
+        };
+        self.check_room()?;
+
+        let ticket = match (entry.guest, self.earlier_with_same_id(flow, message, &goal)) {
+            (Some(GuestRequest { request, .. }), _) => Ticket { flow, request },
+            // A UDP client's retry. The first copy may be running, and will be answered.
+            (None, Some(_)) if goal.is_command && !message.apdu.is_segment() => return Ok(()),
+            (None, Some(earlier)) => earlier,
+            (None, None) => self.connections.next_ticket(flow),
+        };
         let envelope = Envelope::Request {
             ticket,
             policy,
@@ -121,40 +148,58 @@ impl Relay {
                 _ => Fault::busy(error.to_string()),
             })?;
         self.connections.note_carried(flow, peer, mode);
-
-        if let Some(expectation) =
-            Expectation::new(message.response_control(), cx.now, &cx.config.limits)
-        {
-            let invocation_id = message.apdu.calling_invocation_id.value();
-            let return_address = ReturnAddress::of(&message.apdu);
-            self.pending.insert(
-                ticket,
-                Pending {
-                    peer,
-                    mode,
-                    meter,
-                    invocation_id,
-                    expectation,
-                    return_address,
-                },
-            );
+        if cx.cluster.is_some() {
+            self.pin_here(entry, &goal.meter, message, cx.now);
         }
+        self.expect(ticket, message, goal, None, cx);
         Ok(())
     }
 
+    pub(super) fn check_room(&self) -> Result<(), Fault> {
+        match self.pending.len() < MAX_PENDING {
+            true => Ok(()),
+            false => Err(Fault::busy(format!(
+                "{MAX_PENDING} requests are unanswered"
+            ))),
+        }
+    }
+
+    /// Keeps a request that has left, unless it asks for no answer.
+    pub(super) fn expect(
+        &mut self,
+        ticket: Ticket,
+        message: &Inspected<'_>,
+        goal: Goal,
+        via: Option<Via>,
+        cx: &Context<'_>,
+    ) {
+        let control = message.response_control();
+        if let Some(expectation) = Expectation::new(control, cx.now, &cx.config.limits) {
+            let pending = Pending {
+                peer: goal.peer,
+                mode: goal.mode,
+                meter: goal.meter,
+                invocation_id: message.apdu.calling_invocation_id.value(),
+                expectation,
+                return_address: ReturnAddress::of(&message.apdu),
+                via,
+            };
+            self.pending.insert(ticket, pending);
+        }
+    }
+
     /// The segments of one APDU get one answer, and so do a UDP client's retries. They share a ticket.
-    fn earlier_with_same_id(
+    pub(super) fn earlier_with_same_id(
         &self,
         flow: ConnectionId,
         message: &Inspected<'_>,
-        peer: Fingerprint,
-        mode: Mode,
-        meter: &ApTitle,
+        goal: &Goal,
     ) -> Option<Ticket> {
         let id = message.apdu.calling_invocation_id.value();
         let may_repeat = message.apdu.is_segment() || self.connections.is_datagram(flow);
         let same = |open: &Pending| {
-            (open.invocation_id, open.peer, open.mode, &open.meter) == (id, peer, mode, meter)
+            (open.invocation_id, open.peer, open.mode, &open.meter)
+                == (id, goal.peer, goal.mode, &goal.meter)
         };
         let shared = may_repeat
             .then(|| self.pending.of_flow(flow).find(|(_, open)| same(open)))
@@ -162,7 +207,7 @@ impl Relay {
         shared.map(|(ticket, _)| ticket)
     }
 
-    fn wait(
+    pub(super) fn wait(
         &mut self,
         peer: Fingerprint,
         waiting: Waiting,
@@ -170,7 +215,7 @@ impl Relay {
     ) -> Result<(), Fault> {
         let is_up = cx.wan.any_mode(&peer).is_some();
         let patience = cx.config.limits.session_wait() * if is_up { HANDSHAKE_PATIENCE } else { 1 };
-        if cx.now - waiting.arrived >= patience {
+        if cx.now - waiting.entry.arrived >= patience {
             let state = if is_up {
                 "did not open the session that this needs"
             } else {
@@ -201,11 +246,11 @@ impl Relay {
         let queue = self.waiting.take(&far_end.unwrap_or(*peer));
         for waiting in &queue {
             if let Ok(message) = Inspected::new(&waiting.apdu, waiting.apdu.len()) {
-                self.forward_request(waiting.flow, &message, waiting.arrived, cx);
+                self.forward_request(waiting.entry, &message, cx);
             }
         }
         for waiting in queue {
-            self.release(waiting.flow, cx);
+            self.release(waiting.entry.flow, cx);
         }
     }
 
@@ -255,7 +300,9 @@ impl Relay {
         if last {
             self.pending.remove(ticket);
         }
-        self.write(ticket.flow, apdu.to_vec(), cx);
+        if !self.tell_guest(ticket, |ticket| Frame::Answer { ticket, last, apdu }, cx) {
+            self.write(ticket.flow, apdu.to_vec(), cx);
+        }
         self.release(ticket.flow, cx);
         true
     }
@@ -269,7 +316,7 @@ impl Relay {
         match self
             .pending
             .get(ticket)
-            .filter(|pending| pending.peer == *peer)
+            .filter(|pending| pending.peer == *peer && pending.via.is_none())
         {
             Some(pending) if pending.mode == mode => Ok(pending),
             Some(pending) => Err(Fault::denied(format!(
@@ -358,7 +405,9 @@ impl Relay {
                 pending.meter
             ),
         );
-        self.write_error(ticket.flow, &pending.return_address, fault.code, cx);
+        if !self.tell_guest(ticket, |ticket| failure(ticket, fault), cx) {
+            self.write_error(ticket.flow, &pending.return_address, fault.code, cx);
+        }
         self.release(ticket.flow, cx);
     }
 

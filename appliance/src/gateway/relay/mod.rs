@@ -3,19 +3,27 @@
 //! A request enters at one node ([`ingress`]), where its connection is a *flow*. It leaves at the
 //! other ([`egress`]) through a *lane*: a connection for that flow and that meter alone, so that
 //! whatever comes back on it is that flow's answer.
+//!
+//! In a cluster it may first go from the hub where it enters ([`passing`]) to the one that holds
+//! its device ([`guests`]).
 
 mod connections;
+mod draining;
 mod egress;
 mod fault;
+mod guests;
 mod ingress;
 mod judge;
 mod lanes;
 mod lookout;
+mod passing;
 mod pending;
+mod pins;
 mod probe;
 mod resolve;
 mod waiting;
 
+use std::collections::HashSet;
 use std::time::Instant;
 
 use amphikey::{Fingerprint, Mode};
@@ -24,10 +32,15 @@ use c1222::{ApTitle, ResponseCode};
 
 use self::connections::Connections;
 use self::fault::Fault;
+use self::guests::Guests;
+use self::ingress::Entry;
 use self::lanes::Lanes;
 use self::lookout::Lookout;
+pub use self::passing::SESSION_GRACE;
 use self::pending::PendingRequests;
+use self::pins::Pins;
 use self::waiting::WaitingRoom;
+use super::cluster::Cluster;
 use super::directory::Directory;
 use super::io::{ConnectionId, Sockets};
 use super::journal::Journal;
@@ -53,6 +66,7 @@ pub struct Context<'a> {
     pub directory: &'a Directory,
     pub journal: &'a mut Journal,
     pub config: &'a Config,
+    pub cluster: Option<&'a mut Cluster>,
 }
 
 #[derive(Debug)]
@@ -64,6 +78,12 @@ pub struct Relay {
     pending: PendingRequests,
     lanes: Lanes,
     lookout: Lookout,
+    pins: Pins,
+    guests: Guests,
+    /// Links whose waiting requests are to change hubs, once those before them are answered.
+    stalled: HashSet<Fingerprint>,
+    /// Since when a drain has closed the ports for head-ends.
+    ports_closed: Option<Instant>,
     is_stopping: bool,
 }
 
@@ -79,6 +99,10 @@ impl Relay {
             pending: PendingRequests::default(),
             lanes: Lanes::default(),
             lookout: Lookout::default(),
+            pins: Pins::default(),
+            guests: Guests::default(),
+            stalled: HashSet::new(),
+            ports_closed: None,
             is_stopping: false,
         }
     }
@@ -100,7 +124,12 @@ impl Relay {
                 format_args!("dropped an answer from {from}: no request is waiting for it"),
             );
         } else if !self.answer_resolve(id, &message, cx) {
-            self.forward_request(id, &message, cx.now, cx);
+            let entry = Entry {
+                flow: id,
+                arrived: cx.now,
+                guest: None,
+            };
+            self.forward_request(entry, &message, cx);
         }
     }
 
@@ -193,6 +222,7 @@ impl Relay {
         self.expire_requests(cx);
         self.expire_deliveries(cx);
         self.expire_connections(cx);
+        self.tick_passing(cx);
     }
 
     /// From now on, new requests get `bsy`.

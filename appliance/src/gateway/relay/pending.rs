@@ -9,6 +9,7 @@ use c1222::{ApTitle, ResponseControl};
 
 use super::fault::ReturnAddress;
 use crate::config::Limits;
+use crate::gateway::cluster::LinkId;
 use crate::gateway::io::ConnectionId;
 
 /// How long a request that wants to hear only of an error stays open for one.
@@ -45,6 +46,14 @@ pub struct Pending {
     pub invocation_id: u32,
     pub expectation: Expectation,
     pub return_address: ReturnAddress,
+    pub via: Option<Via>,
+}
+
+/// A request went to another hub, and not over this one's link to its device.
+#[derive(Debug, Clone, Copy)]
+pub struct Via {
+    pub link: LinkId,
+    pub arrived: Instant,
 }
 
 type Key = (ConnectionId, u32);
@@ -71,7 +80,9 @@ impl PendingRequests {
 
     pub fn insert(&mut self, ticket: Ticket, pending: Pending) {
         self.remove(ticket);
-        self.by_peer.insert((pending.peer, key(ticket)));
+        if pending.via.is_none() {
+            self.by_peer.insert((pending.peer, key(ticket)));
+        }
         self.by_deadline
             .insert((pending.expectation.deadline, key(ticket)));
         self.by_ticket.insert(key(ticket), Box::new(pending));
@@ -101,6 +112,12 @@ impl PendingRequests {
             .range((*peer, (0, 0))..)
             .take_while(|(owner, _)| owner == peer);
         keys.map(|(_, key)| ticket(*key)).collect()
+    }
+
+    pub fn via(&self, link: LinkId) -> Vec<Ticket> {
+        let is_via = |pending: &Pending| pending.via.is_some_and(|via| via.link == link);
+        let found = self.by_ticket.iter().filter(|(_, pending)| is_via(pending));
+        found.map(|(key, _)| ticket(*key)).collect()
     }
 
     pub fn next_overdue(&self, now: Instant) -> Option<Ticket> {

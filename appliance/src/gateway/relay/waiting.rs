@@ -6,7 +6,9 @@ use std::time::Instant;
 use amphikey::Fingerprint;
 use c1222::ApTitle;
 
+use super::ingress::Entry;
 use crate::gateway::io::ConnectionId;
+use crate::policy::Inspected;
 
 const MAX_PER_LINK: usize = 1024;
 const MAX_BYTES: usize = 32 << 20;
@@ -15,11 +17,17 @@ const ENTRY_BYTES: usize = 128;
 
 #[derive(Debug)]
 pub struct Waiting {
-    pub flow: ConnectionId,
+    pub entry: Entry,
     /// `None` while a field gateway knows none of its meters.
     pub meter: Option<ApTitle>,
     pub apdu: Vec<u8>,
-    pub arrived: Instant,
+}
+
+impl Waiting {
+    pub fn new(entry: Entry, meter: Option<ApTitle>, message: &Inspected<'_>) -> Self {
+        let apdu = message.bytes.to_vec();
+        Self { entry, meter, apdu }
+    }
 }
 
 #[derive(Debug, Default)]
@@ -41,9 +49,18 @@ impl WaitingRoom {
             return false;
         }
         self.bytes += waiting.apdu.len() + ENTRY_BYTES;
-        *self.by_flow.entry(waiting.flow).or_default() += 1;
+        *self.by_flow.entry(waiting.entry.flow).or_default() += 1;
         self.by_peer.entry(peer).or_default().push(waiting);
         true
+    }
+
+    /// The same for a request that had left, and takes its old place.
+    pub fn put_back(&mut self, peer: Fingerprint, waiting: Waiting) -> bool {
+        let has_room = self.push(peer, waiting);
+        if let Some(queue) = self.by_peer.get_mut(&peer) {
+            queue.sort_by_key(|waiting| waiting.entry.arrived);
+        }
+        has_room
     }
 
     /// Oldest first.
@@ -51,9 +68,9 @@ impl WaitingRoom {
         let queue = self.by_peer.remove(peer).unwrap_or_default();
         for waiting in &queue {
             self.bytes -= waiting.apdu.len() + ENTRY_BYTES;
-            match self.by_flow.get_mut(&waiting.flow) {
+            match self.by_flow.get_mut(&waiting.entry.flow) {
                 Some(count) if *count > 1 => *count -= 1,
-                _ => drop(self.by_flow.remove(&waiting.flow)),
+                _ => drop(self.by_flow.remove(&waiting.entry.flow)),
             }
         }
         queue
@@ -63,7 +80,16 @@ impl WaitingRoom {
     pub fn is_ahead(&self, peer: &Fingerprint, flow: ConnectionId, meter: &ApTitle) -> bool {
         let mut queue = self.by_peer.get(peer).into_iter().flatten();
         self.has_flow(flow)
-            && queue.any(|waiting| waiting.flow == flow && waiting.meter.as_ref() == Some(meter))
+            && queue
+                .any(|waiting| waiting.entry.flow == flow && waiting.meter.as_ref() == Some(meter))
+    }
+
+    pub fn len(&self) -> usize {
+        self.by_flow.values().sum()
+    }
+
+    pub fn has_peer(&self, peer: &Fingerprint) -> bool {
+        self.by_peer.contains_key(peer)
     }
 
     pub fn has_flow(&self, flow: ConnectionId) -> bool {
@@ -74,7 +100,7 @@ impl WaitingRoom {
     pub fn peers(&self) -> Vec<(Fingerprint, Instant)> {
         self.by_peer
             .iter()
-            .filter_map(|(peer, queue)| Some((*peer, queue.first()?.arrived)))
+            .filter_map(|(peer, queue)| Some((*peer, queue.first()?.entry.arrived)))
             .collect()
     }
 }

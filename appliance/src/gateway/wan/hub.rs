@@ -196,6 +196,25 @@ impl HubEnd {
         }
     }
 
+    pub fn ask_to_move(&mut self, now: Instant, peer: &Fingerprint) {
+        self.send_move(now, peer, Move::Asked);
+    }
+
+    /// Promises the device that no further request comes on this link.
+    pub fn release(&mut self, now: Instant, peer: &Fingerprint) {
+        if let Some(link) = self.links.get_mut(peer) {
+            link.is_released = true;
+            self.send_move(now, peer, Move::Released);
+        }
+    }
+
+    fn send_move(&mut self, now: Instant, peer: &Fingerprint, step: Move) {
+        if let Some(mode) = self.any_mode(peer) {
+            // If this cannot be sent, both ends go on by their timers.
+            let _ = self.send(now, peer, mode, &Envelope::Move(step));
+        }
+    }
+
     pub fn name_of(&self, key: &Fingerprint) -> Option<&Name> {
         self.keys.get(key).map(|(name, _)| name)
     }
@@ -365,16 +384,12 @@ impl Wan for HubEnd {
     fn handle_setting(
         &mut self,
         peer: &Fingerprint,
-        mode: Mode,
+        _: Mode,
         envelope: &Envelope<'_>,
         around: &mut Around<'_>,
     ) -> anyhow::Result<()> {
-        if let (Envelope::Move(Move::Ready { .. }), Some(link)) =
-            (envelope, self.links.get_mut(peer))
-        {
-            link.is_released = true;
-            // If this cannot be sent, the device leaves after a while all the same.
-            let _ = self.send(around.now, peer, mode, &Envelope::Move(Move::Released));
+        if let Envelope::Move(Move::Ready { .. }) = envelope {
+            self.release(around.now, peer);
             return Ok(());
         }
         let (Envelope::Holds { digest }, Some(link)) = (envelope, self.links.get_mut(peer)) else {

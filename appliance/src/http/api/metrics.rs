@@ -3,7 +3,7 @@
 
 use std::fmt::Display;
 
-use crate::gateway::live::{ByMode, Overview};
+use crate::gateway::live::{ByMode, ClusterStatus, HubState, Overview};
 
 pub const MEDIA_TYPE: &str = "text/plain; version=0.0.4; charset=utf-8";
 
@@ -62,6 +62,27 @@ pub fn render(overview: &Overview) -> String {
                 states,
             );
         }
+    }
+    if let Some(ClusterStatus { hubs }) = &overview.cluster {
+        let count = |state| (state, hubs.iter().filter(|hub| hub.state == state).count());
+        text.labelled(
+            "cluster_hubs",
+            "The hubs of the cluster, by their state as this one sees it.",
+            "state",
+            HubState::ALL.map(count),
+        );
+        text.one(
+            "cluster_held_devices",
+            "Devices that this hub holds itself.",
+            hubs.iter()
+                .find(|hub| hub.is_this)
+                .map_or(0, |hub| hub.devices),
+        );
+        text.one(
+            "cluster_passed_on_total",
+            "Requests passed on to other hubs.",
+            overview.totals.passed_on,
+        );
     }
     text.by_mode("sessions", "Open sessions.", overview.sessions);
     text.one(

@@ -12,6 +12,7 @@ const MIGRATIONS: &[&str] = &[concat!(
     include_str!("../schema/postgres/0001/audit.sql"),
     include_str!("../schema/postgres/0001/devices.sql"),
     include_str!("../schema/postgres/0001/evidence.sql"),
+    include_str!("../schema/postgres/0001/hubs.sql"),
     include_str!("../schema/postgres/0001/keys.sql"),
     include_str!("../schema/postgres/0001/meters.sql"),
     include_str!("../schema/postgres/0001/users.sql"),

@@ -1,0 +1,170 @@
+use std::io::Write;
+use std::path::PathBuf;
+use std::thread;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, bail};
+
+use super::output::{Listing, print_json, print_table, say};
+use crate::files::Output;
+use crate::gateway::live::{ClusterStatus, DrainProgress, HubStatus};
+use crate::name::Name;
+use crate::service::Node;
+use crate::vault::{Passphrase, Purpose};
+
+const POLL: Duration = Duration::from_millis(200);
+const PROGRESS_INTERVAL: Duration = Duration::from_secs(5);
+
+#[derive(Debug, clap::Subcommand)]
+pub enum Command {
+    /// Show the hubs, and how many devices each holds
+    Status {
+        #[command(flatten)]
+        listing: Listing,
+    },
+    /// Write the sealed file with which further hubs join: `amphikey init hub --join FILE`
+    ///
+    /// It holds this hub's private keys. Its passphrase comes from the systemd credential
+    /// "passphrase", from AMPHIKEY_PASSPHRASE, or from a prompt.
+    Invite {
+        #[arg(long, value_name = "FILE")]
+        out: PathBuf,
+    },
+    /// Hand a hub's devices and head-ends to the others, and wait until it is safe to stop
+    Drain {
+        /// The hub [default: this one]
+        name: Option<Name>,
+        /// How long to wait. The hub goes on draining after that
+        #[arg(
+            long,
+            value_name = "SECONDS",
+            default_value_t = 120,
+            conflicts_with = "undo"
+        )]
+        timeout: u32,
+        /// Take devices and head-ends again. A restart does that too
+        #[arg(long)]
+        undo: bool,
+    },
+    /// Take a dead or stolen hub out of the cluster, for good
+    Remove { name: Name },
+}
+
+pub fn run(node: &mut Node, command: Command) -> Result<()> {
+    match command {
+        Command::Status { listing } if listing.json => print_json(&node.cluster()?)?,
+        Command::Status { .. } => print_hubs(node.cluster()?)?,
+        Command::Invite { out } => {
+            let unwritable = || format!("cannot write {}", out.display());
+            let mut file = Output::create(&out).with_context(unwritable)?;
+            let text = node.invite(|| Passphrase::obtain(Purpose::First))?;
+            let written = file.write_all(text.as_bytes()).and_then(|()| file.finish());
+            written.with_context(unwritable)?;
+            if node.config.role.cluster().is_none() {
+                warn_of_no_port();
+            }
+            say!("Next, on each further hub: `amphikey init hub --join FILE --cluster ADDR`.");
+            say!("Then delete the file. With its passphrase, it gives away the hub's keys.");
+        }
+        Command::Drain {
+            name, undo: true, ..
+        } => {
+            node.resume_hub(name.as_ref())?;
+            say!("The hub takes devices and head-ends again.");
+        }
+        Command::Drain { name, timeout, .. } => {
+            drain(node, name.as_ref(), Duration::from_secs(timeout.into()))?
+        }
+        Command::Remove { name } => {
+            node.remove_hub(&name)?;
+            say!("{name:?} is out of the cluster.");
+            say!(
+                "If it was stolen, change the database's password now, and then run `amphikey key rotate`."
+            );
+        }
+    }
+    Ok(())
+}
+
+pub fn warn_of_no_port() {
+    say!(
+        "warning: other hubs cannot pass requests on to this one until amphikey.toml has a `cluster` address"
+    );
+}
+
+fn drain(node: &mut Node, name: Option<&Name>, patience: Duration) -> Result<()> {
+    let (started, mut told) = (Instant::now(), Instant::now());
+    let mut progress = node.drain_hub(name)?;
+    while !progress.is_safe_to_stop {
+        if !progress.is_draining {
+            bail!("the drain was undone, or the hub has restarted");
+        }
+        if started.elapsed() >= patience {
+            bail!(
+                "the hub is not safe to stop after {} s: {}. It goes on draining; run this again, or add --undo",
+                patience.as_secs(),
+                remainder(&progress)
+            );
+        }
+        if told.elapsed() >= PROGRESS_INTERVAL {
+            say!("Waiting: {}.", remainder(&progress));
+            told = Instant::now();
+        }
+        thread::sleep(POLL);
+        progress = node.drain_progress(name)?;
+    }
+    say!("The hub is drained, and safe to stop.");
+    Ok(())
+}
+
+fn remainder(progress: &DrainProgress) -> String {
+    let names: Vec<_> = progress
+        .stranded_names
+        .iter()
+        .map(|name| format!("{name:?}"))
+        .collect();
+    let more = if progress.stranded > names.len() as u64 {
+        ", ..."
+    } else {
+        ""
+    };
+    let stranded = format!(
+        "device(s) have no other hub and would go offline ({}{more})",
+        names.join(", ")
+    );
+    let parts = [
+        (progress.stranded, stranded.as_str()),
+        (
+            progress.devices.saturating_sub(progress.stranded),
+            "device(s) are moving",
+        ),
+        (progress.connections, "head-end connection(s) are open"),
+        (progress.open_requests, "request(s) are unanswered"),
+    ];
+    let parts = parts.iter().filter(|(count, _)| *count > 0);
+    let parts: Vec<_> = parts
+        .map(|(count, what)| format!("{count} {what}"))
+        .collect();
+    match parts.is_empty() {
+        true => "load balancers get a moment to notice".into(),
+        false => parts.join(", and "),
+    }
+}
+
+pub fn print_hubs(cluster: ClusterStatus) -> Result<()> {
+    let or_dash = |text: Option<String>| text.unwrap_or_else(|| "-".into());
+    let row = |hub: HubStatus| {
+        [
+            hub.name.to_string(),
+            hub.state.to_string(),
+            or_dash(hub.release),
+            hub.devices.to_string(),
+            or_dash(hub.address),
+            hub.problem
+                .or(hub.is_this.then(|| "this hub".into()))
+                .unwrap_or_default(),
+        ]
+    };
+    let heading = ["HUB", "STATE", "RELEASE", "DEVICES", "ADDRESS", "NOTE"];
+    Ok(print_table(heading, cluster.hubs.into_iter().map(row))?)
+}

@@ -1,0 +1,64 @@
+//! The hubs of a cluster. Only PostgreSQL has this table.
+
+use amphikey::{Fingerprint, PublicKey};
+use anyhow::Result;
+
+use super::{Tables, params};
+
+/// Anyone who can write to the database may have made it, so nothing in it is parsed here.
+#[derive(Debug)]
+pub struct HubRow {
+    pub spki: Vec<u8>,
+    pub name: String,
+    /// Empty if it has none.
+    pub address: String,
+    /// With spaces between them.
+    pub urls: String,
+    pub mac: Vec<u8>,
+    pub is_removed: bool,
+}
+
+impl Tables<'_> {
+    /// By name, with those that were removed.
+    pub fn hubs(&self) -> Result<Vec<HubRow>> {
+        let sql = "SELECT spki, name, address, urls, mac, removed FROM hubs ORDER BY name, spki";
+        self.rows(sql, [], |row| {
+            Ok(HubRow {
+                spki: row.get(0)?,
+                name: row.get(1)?,
+                address: row.get(2)?,
+                urls: row.get(3)?,
+                mac: row.get(4)?,
+                is_removed: row.get(5)?,
+            })
+        })
+    }
+
+    /// Adds a hub, or changes it. One that was removed stays so.
+    pub fn put_hub(&self, key: &PublicKey, row: &HubRow) -> Result<()> {
+        let (
+            fingerprint,
+            HubRow {
+                spki,
+                name,
+                address,
+                urls,
+                mac,
+                ..
+            },
+        ) = (key.fingerprint(), row);
+        self.announce();
+        self.execute(
+            "INSERT INTO hubs (fingerprint, spki, name, address, urls, mac) VALUES (?1, ?2, ?3, ?4, ?5, ?6)
+             ON CONFLICT (fingerprint) DO UPDATE SET spki = ?2, name = ?3, address = ?4, urls = ?5, mac = ?6",
+            params![fingerprint.as_bytes(), spki, name, address, urls, mac],
+        )
+        .map(drop)
+    }
+
+    pub fn remove_hub(&self, key: &Fingerprint) -> Result<()> {
+        self.announce();
+        let sql = "UPDATE hubs SET removed = TRUE WHERE fingerprint = ?";
+        self.execute(sql, [key.as_bytes()]).map(drop)
+    }
+}

@@ -1,0 +1,290 @@
+//! Who the hubs of a cluster are. The database lists them, but only the link secret vouches for one.
+
+use std::collections::BTreeSet;
+use std::net::SocketAddr;
+use std::path::PathBuf;
+
+use amphikey::{Algorithm, Fingerprint, Identity, LinkSecret, PublicKey};
+use anyhow::{Context, Result, bail, ensure};
+use serde::{Deserialize, Serialize};
+
+use crate::endpoint::{Endpoint, Scheme};
+use crate::files::{read_text, write_atomically};
+use crate::name::Name;
+use crate::random;
+use crate::refusal::Refusal;
+use crate::registry::{HubRow, Tables};
+use crate::service::{Deed, Folder, Node, UserRole};
+
+/// Each has a link to every other.
+const MAX_HUBS: usize = 32;
+const FILE_VERSION: u32 = 1;
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Member {
+    pub name: Name,
+    /// Its own, which no other hub has.
+    pub key: PublicKey,
+    /// Where other hubs dial it.
+    pub address: Option<Endpoint>,
+    /// Where devices dial it.
+    pub urls: Vec<Endpoint>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Roster {
+    /// By name.
+    pub members: Vec<Member>,
+    /// A hub never forgets one of these, so a row that is put back admits nobody.
+    pub removed: BTreeSet<Fingerprint>,
+}
+
+/// `hubs.json`.
+#[derive(Serialize, Deserialize)]
+struct Remembered {
+    version: u32,
+    /// Name, key, address and URLs.
+    members: Vec<[String; 4]>,
+    removed: Vec<String>,
+}
+
+impl Member {
+    fn parse(name: &str, spki: &[u8], address: &str, urls: &str) -> Option<Self> {
+        let address = (!address.is_empty()).then(|| address.parse());
+        let urls: Result<_, _> = urls.split_whitespace().map(str::parse).collect();
+        Some(Self {
+            name: name.parse().ok()?,
+            key: PublicKey::from_der(spki).ok()?,
+            address: address.transpose().ok()?,
+            urls: urls.ok()?,
+        })
+    }
+
+    fn texts(&self) -> (String, String) {
+        let urls: Vec<_> = self.urls.iter().map(Endpoint::to_string).collect();
+        let address = self.address.as_ref().map(Endpoint::to_string);
+        (address.unwrap_or_default(), urls.join(" "))
+    }
+
+    fn to_row(&self, secret: &LinkSecret) -> HubRow {
+        let (address, urls) = self.texts();
+        let mut row = HubRow {
+            spki: self.key.to_der(),
+            name: self.name.to_string(),
+            address,
+            urls,
+            mac: Vec::new(),
+            is_removed: false,
+        };
+        row.mac = secret.vouch(&record(&row)).into();
+        row
+    }
+}
+
+/// What a row's MAC covers.
+fn record(row: &HubRow) -> Vec<u8> {
+    let texts = [&row.name, &row.address, &row.urls].map(String::as_bytes);
+    let fields = [row.spki.as_slice()].into_iter().chain(texts);
+    let counted = fields.map(|field| [&(field.len() as u32).to_be_bytes(), field].concat());
+    counted.flatten().collect()
+}
+
+impl Roster {
+    /// `removed` are the keys that this hub knows to be out, whatever the database says.
+    pub(super) fn read(
+        tables: &Tables<'_>,
+        secret: &LinkSecret,
+        mut removed: BTreeSet<Fingerprint>,
+    ) -> Result<Self> {
+        let mut members = Vec::new();
+        for row in tables.hubs()? {
+            let member = Member::parse(&row.name, &row.spki, &row.address, &row.urls);
+            match member.filter(|_| secret.has_vouched(&record(&row), &row.mac)) {
+                Some(member) if row.is_removed => drop(removed.insert(member.key.fingerprint())),
+                member => members.extend(member),
+            }
+        }
+        members.retain(|member| !removed.contains(&member.key.fingerprint()));
+        Ok(Self { members, removed })
+    }
+
+    pub fn member_with(&self, key: &PublicKey) -> Option<&Member> {
+        self.members.iter().find(|member| member.key == *key)
+    }
+
+    pub(super) fn member_named(&self, name: &Name) -> Option<&Member> {
+        self.members.iter().find(|member| member.name == *name)
+    }
+
+    /// Writes a hub's row. It keeps the name that it has, or else takes `name`, or its machine's.
+    pub(super) fn enter(
+        &mut self,
+        tables: &Tables<'_>,
+        secret: &LinkSecret,
+        mut own: Member,
+        name: Option<Name>,
+    ) -> Result<Name> {
+        ensure!(
+            !self.removed.contains(&own.key.fingerprint()),
+            Refusal::conflict("this hub was removed from its cluster")
+        );
+        own.name = match (self.member_with(&own.key), name) {
+            (Some(known), _) => known.name.clone(),
+            _ if self.members.len() >= MAX_HUBS => {
+                bail!(Refusal::conflict(format!(
+                    "the cluster has {MAX_HUBS} hubs, which is the most"
+                )))
+            }
+            (None, Some(name)) if self.member_named(&name).is_some() => bail!(
+                Refusal::conflict(format!("the cluster has a hub {name:?} already")).hint(
+                    "choose another --name, or run `amphikey cluster remove` on another hub first"
+                )
+            ),
+            (None, Some(name)) => name,
+            (None, None) => self.free_name(&own.name)?,
+        };
+        tables.put_hub(&own.key, &own.to_row(secret))?;
+        let name = own.name.clone();
+        self.members.retain(|member| member.key != own.key);
+        self.members.push(own);
+        Ok(name)
+    }
+
+    fn free_name(&self, stem: &Name) -> Result<Name> {
+        let numbered =
+            (2..=MAX_HUBS + 1).filter_map(|number| format!("{stem}-{number}").parse().ok());
+        let mut names = [stem.clone()].into_iter().chain(numbered);
+        let free = names.find(|name| self.member_named(name).is_none());
+        free.context("the hub needs a name of its own")
+    }
+}
+
+impl Node {
+    /// Every hub on PostgreSQL is, if only in one of its own.
+    pub fn is_in_cluster(&self) -> bool {
+        self.config.role.database().is_some()
+    }
+
+    /// Made when it is first needed.
+    pub fn member_key(&self) -> Result<Identity> {
+        let path = self.folder.member_key();
+        self.folder.unlock()?;
+        let _turn = self.folder.lock_identities()?;
+        if !path.exists() {
+            let key = Identity::generate(Algorithm::MlDsa65, &mut random::system())?;
+            self.folder.write_identity(&path, &key)?;
+        }
+        self.folder.read_secret_key(&path, Identity::from_pem)
+    }
+
+    /// This hub as its configuration has it. `bound` is its cluster port, if that is open.
+    pub fn as_member(
+        &self,
+        key: &PublicKey,
+        bound: Option<SocketAddr>,
+        roster: &Roster,
+    ) -> Result<Member> {
+        let hub = self.hub()?;
+        let system = rustix::system::uname();
+        let machine = system.nodename().to_str().unwrap_or_default();
+        let url = |address: SocketAddr| match address.ip().is_unspecified() {
+            _ if address.port() == 0 => None,
+            true => format!("tcp://{machine}:{}", address.port()).parse().ok(),
+            false => Some(Endpoint::new(Scheme::Tcp, address)),
+        };
+        let known = roster.member_with(key).map(|known| known.name.clone());
+        let name = known.or_else(|| machine.split('.').next()?.parse().ok());
+        Ok(Member {
+            name: name.unwrap_or_else(|| Name::fixed("hub")),
+            key: key.clone(),
+            address: (hub.cluster_url.clone()).or_else(|| url(bound.or(hub.cluster)?)),
+            urls: match hub.public_urls.is_empty() {
+                true => url(hub.wan).into_iter().collect(),
+                false => hub.public_urls.clone(),
+            },
+        })
+    }
+
+    /// The hubs that the database has now, less those that are out by what is `known`.
+    pub fn roster(&mut self, secret: &LinkSecret, known: &Roster) -> Result<Roster> {
+        self.registry()?
+            .read(|tables| Roster::read(tables, secret, known.removed.clone()))
+    }
+
+    /// Brings this hub's row up to date, or makes it.
+    pub fn enter_hub(&mut self, own: Member, known: &Roster) -> Result<Roster> {
+        let secret = self.link_secret()?;
+        let deed = Deed::new(UserRole::Admin, "cluster.update", &own.name);
+        self.change(deed, |tables, deed| {
+            let mut roster = Roster::read(tables, &secret, known.removed.clone())?;
+            deed.detail = own.describe();
+            deed.subject = roster.enter(tables, &secret, own, None)?.to_string();
+            Ok(roster)
+        })
+    }
+
+    /// The roster as this hub last saw it.
+    pub fn remembered_roster(&self) -> Roster {
+        let path = self.folder.roster();
+        let read = || {
+            let file: Remembered = serde_json::from_str(&read_text(&path)?)?;
+            ensure!(file.version == FILE_VERSION, "it is of a later release");
+            let member = |[name, key, address, urls]: &[String; 4]| {
+                Member::parse(name, &hex::decode(key).ok()?, address, urls)
+            };
+            let members: Option<_> = file.members.iter().map(member).collect();
+            let removed: Result<_, _> = file.removed.iter().map(|key| key.parse()).collect();
+            Ok(Roster {
+                members: members.context("it is damaged")?,
+                removed: removed?,
+            })
+        };
+        match path.exists() {
+            true => read().unwrap_or_else(|error| {
+                tracing::warn!("{} will be made anew: {error:#}", path.display());
+                Roster::default()
+            }),
+            false => Roster::default(),
+        }
+    }
+
+    pub fn remember_roster(&self, roster: &Roster) -> Result<()> {
+        let member = |member: &Member| {
+            let (address, urls) = member.texts();
+            [
+                member.name.to_string(),
+                hex::encode(member.key.to_der()),
+                address,
+                urls,
+            ]
+        };
+        let file = Remembered {
+            version: FILE_VERSION,
+            members: roster.members.iter().map(member).collect(),
+            removed: roster.removed.iter().map(ToString::to_string).collect(),
+        };
+        write_atomically(&self.folder.roster(), &serde_json::to_string(&file)?)
+    }
+}
+
+impl Member {
+    /// For the audit log.
+    pub(super) fn describe(&self) -> String {
+        let address = self.address.as_ref().map(|url| format!(" at {url}"));
+        format!(
+            "member key {}{}",
+            self.key.fingerprint(),
+            address.unwrap_or_default()
+        )
+    }
+}
+
+impl Folder {
+    pub(super) fn member_key(&self) -> PathBuf {
+        self.path().join("member-key.pem")
+    }
+
+    fn roster(&self) -> PathBuf {
+        self.path().join("hubs.json")
+    }
+}

@@ -1,0 +1,150 @@
+//! Hubs on one PostgreSQL server, set up through the command line alone.
+
+use std::net::SocketAddr;
+
+use amphikey_testkit::Postgres;
+use serde_json::Value;
+
+use super::node::{Node, any_web_port};
+use super::tools::Finished;
+use super::{LOCALHOST, eventually, free_address};
+
+pub const PASSPHRASE: &str = "a long way to the next hub";
+
+pub struct Cluster {
+    /// Each is named after its place here, by [`name`].
+    pub hubs: Vec<Node>,
+    pub wans: Vec<SocketAddr>,
+    /// Where they dial each other.
+    pub ports: Vec<SocketAddr>,
+    pub database: Postgres,
+    /// The file that all but the first have joined with.
+    pub invitation: String,
+}
+
+pub fn name(hub: usize) -> String {
+    format!("hub-{hub}")
+}
+
+impl Node {
+    pub fn run_with_passphrase(&self, passphrase: &str, args: &[&str]) -> Finished {
+        Finished::run(
+            self.command(args).env("AMPHIKEY_PASSPHRASE", passphrase),
+            b"",
+        )
+    }
+
+    /// Returns the path of a new invitation.
+    pub fn invite(&self, file: &str) -> String {
+        let path = self.file(file, "");
+        self.run_with_passphrase(PASSPHRASE, &["cluster", "invite", "--out", &path])
+            .success();
+        path
+    }
+
+    pub fn join(&self, invitation: &str, wan: SocketAddr, options: &[&str]) -> Finished {
+        let (wan, lan) = (wan.to_string(), self.lan.to_string());
+        let init = [
+            "init", "hub", "--join", invitation, "--wan", &wan, "--lan", &lan,
+        ];
+        self.run_with_passphrase(
+            PASSPHRASE,
+            &[&init, any_web_port(options), options].concat(),
+        )
+    }
+
+    /// The state of each hub, as this one sees it.
+    pub fn hub_states(&self) -> Vec<String> {
+        let status = self.json(&["cluster", "status"]);
+        let state = |hub: &Value| hub["state"].as_str().unwrap().to_owned();
+        status["hubs"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(state)
+            .collect()
+    }
+
+    /// The places of the hubs that hold a device, as this one sees it.
+    pub fn holders(&self, device: &str) -> Vec<usize> {
+        let held_by = &self.json(&["device", "show", device])["held_by"];
+        let place = |name: &Value| name.as_str().unwrap()["hub-".len()..].parse().unwrap();
+        held_by.as_array().unwrap().iter().map(place).collect()
+    }
+}
+
+impl Cluster {
+    /// Not started yet. `options` are for the first hub. `None` means that the test skips.
+    pub fn new(size: usize, options: &[&str]) -> Option<Self> {
+        let database = Postgres::start()?;
+        let addresses = || Vec::from_iter((0..size).map(|_| free_address(LOCALHOST)));
+        let (wans, ports) = (addresses(), addresses());
+        let (url, port) = (database.url(), ports[0].to_string());
+        let own = ["--database", &url, "--name", &name(0), "--cluster", &port];
+        let mut hubs = vec![Node::hub(wans[0], &[&own, options].concat())];
+        let invitation = hubs[0].invite("invitation.pem");
+        for place in 1..size {
+            let hub = Node::empty(LOCALHOST);
+            let own = [
+                "--name",
+                &name(place),
+                "--cluster",
+                &ports[place].to_string(),
+            ];
+            hub.join(&invitation, wans[place], &own).success();
+            hubs.push(hub);
+        }
+        Some(Self {
+            hubs,
+            wans,
+            ports,
+            database,
+            invitation,
+        })
+    }
+
+    /// Three hubs that run, and have their links.
+    pub fn of_three() -> Option<Self> {
+        Self::new(3, &[]).map(Self::start)
+    }
+
+    pub fn start(mut self) -> Self {
+        self.hubs.iter_mut().for_each(Node::start);
+        self.wait_for_links();
+        self
+    }
+
+    #[track_caller]
+    pub fn wait_for_links(&self) {
+        let ready = vec!["ready"; self.hubs.len()];
+        for hub in &self.hubs {
+            eventually("the links between hubs", || {
+                (hub.hub_states() == ready).then_some(())
+            });
+        }
+    }
+
+    /// A field gateway that is trusted as `device`, and has the addresses of these hubs over
+    /// `scheme`. It is not started yet.
+    pub fn gateway(&self, device: &str, scheme: &str, hubs: &[usize]) -> Node {
+        let urls = Vec::from_iter(
+            hubs.iter()
+                .map(|hub| format!("{scheme}://{}", self.wans[*hub])),
+        );
+        let more = Vec::from_iter(urls[1..].iter().flat_map(|url| ["--hub", url]));
+        let field = Node::field(LOCALHOST, &urls[0], &self.hubs[0].key_file(), &more);
+        self.hubs[0].add_device(device, &field.key_file());
+        field
+    }
+
+    /// Waits until all running hubs agree that so many hold a device, and returns their places.
+    #[track_caller]
+    pub fn wait_for_holders(&self, device: &str, count: usize) -> Vec<usize> {
+        eventually("the hubs to agree on who holds a device", || {
+            let running = self.hubs.iter().filter(|hub| hub.process.is_some());
+            let mut views = running.map(|hub| hub.holders(device));
+            let first = views.next().filter(|holders| holders.len() == count)?;
+            views.all(|view| view == first).then_some(first)
+        })
+    }
+}
