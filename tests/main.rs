@@ -28,6 +28,7 @@ mod receipts;
 mod refusals;
 mod resilience;
 mod rotation;
+mod secrets;
 mod several_hubs;
 mod support;
 mod system_service;

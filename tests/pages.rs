@@ -1,16 +1,12 @@
 //! The guards of the web pages. What needs a browser is in `browser/`.
 
-use std::fs;
 use std::io::{BufRead, BufReader};
 
-use reqwest::blocking::{RequestBuilder, Response};
-
-use crate::support::api::{Api, Reply};
+use crate::support::api::Reply;
+use crate::support::browser::{Browser, PASSWORD, routes};
 use crate::support::node::Node;
 use crate::support::tools::Finished;
 use crate::support::{LOCALHOST, eventually, free_address};
-
-const PASSWORD: &str = "a rather long password";
 
 /// What a viewer may post: logging in and out, their own account, and checks that change nothing.
 const VIEWERS_POSTS: [&str; 9] = [
@@ -25,89 +21,6 @@ const VIEWERS_POSTS: [&str; 9] = [
     "/evidence/verify",
 ];
 
-struct Browser {
-    api: Api,
-    cookie: String,
-    csrf: String,
-}
-
-impl Browser {
-    fn stranger(node: &Node) -> Self {
-        let mut browser = Self {
-            api: node.anonymous_api(),
-            cookie: String::new(),
-            csrf: String::new(),
-        };
-        browser.keep_cookie(&browser.get("/login"));
-        browser.read_token("/login");
-        browser
-    }
-
-    /// Logged in as the user who is named after this role.
-    fn of(node: &Node, role: &str) -> Self {
-        let mut browser = Self::stranger(node);
-        let welcome = browser.post("/login", &[("name", role), ("password", PASSWORD)]);
-        assert_eq!(welcome.status, 303, "{}", welcome.text());
-        browser.keep_cookie(&welcome);
-        browser.read_token("/settings");
-        browser
-    }
-
-    fn keep_cookie(&mut self, reply: &Reply) {
-        let line = reply.headers["set-cookie"].to_str().unwrap();
-        assert!(
-            line.contains("; HttpOnly") && line.contains("; SameSite="),
-            "{line}"
-        );
-        self.cookie = line.split(';').next().unwrap().into();
-    }
-
-    fn read_token(&mut self, path: &str) {
-        let page = self.get(path).text();
-        let rest = page.split(r#"name="csrf" value=""#).nth(1).unwrap();
-        self.csrf = rest.split('"').next().unwrap().into();
-    }
-
-    fn request(&self, method: &str, path: &str) -> RequestBuilder {
-        self.api
-            .request(method, path)
-            .header("cookie", &self.cookie)
-    }
-
-    fn get(&self, path: &str) -> Reply {
-        Reply::to(self.request("GET", path))
-    }
-
-    fn form(&self, path: &str, fields: &[(&str, &str)]) -> RequestBuilder {
-        let body = form_urlencoded::Serializer::new(String::new())
-            .extend_pairs(fields)
-            .finish();
-        self.request("POST", path)
-            .header("content-type", "application/x-www-form-urlencoded")
-            .body(body)
-    }
-
-    fn post(&self, path: &str, fields: &[(&str, &str)]) -> Reply {
-        Reply::to(self.form(path, &[&[("csrf", self.csrf.as_str())], fields].concat()))
-    }
-
-    fn upload(&self, path: &str, csrf: &str, file: &str) -> Reply {
-        let part = "--b\r\nContent-Disposition: form-data; name=";
-        let body = format!(
-            "{part}\"csrf\"\r\n\r\n{csrf}\r\n{part}\"file\"; filename=\"f\"\r\n\r\n{file}\r\n--b--\r\n"
-        );
-        Reply::to(
-            self.request("POST", path)
-                .header("content-type", "multipart/form-data; boundary=b")
-                .body(body),
-        )
-    }
-
-    fn stream(&self) -> Response {
-        self.request("GET", "/live").send().unwrap()
-    }
-}
-
 fn hub_with(roles: &[&str]) -> Node {
     let mut hub = Node::hub(free_address(LOCALHOST), &[]);
     for role in roles {
@@ -116,25 +29,6 @@ fn hub_with(roles: &[&str]) -> Node {
     }
     hub.start();
     hub
-}
-
-/// Read from the source, so that no new route can be forgotten here.
-fn routes() -> Vec<String> {
-    let mut routes = Vec::new();
-    for file in fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/src/http/pages")).unwrap() {
-        let source = fs::read_to_string(file.unwrap().path()).unwrap();
-        let paths = source
-            .split(".route(")
-            .skip(1)
-            .filter_map(|rest| rest.split('"').nth(1));
-        routes.extend(
-            paths
-                .filter(|path| !path.starts_with("/assets"))
-                .map(String::from),
-        );
-    }
-    assert!(routes.len() > 50, "{routes:?}");
-    routes
 }
 
 fn changes(hub: &Node) -> serde_json::Value {

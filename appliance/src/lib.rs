@@ -18,6 +18,7 @@ mod capture;
 mod cli;
 mod config;
 mod control;
+mod core_dumps;
 mod demo;
 mod describe;
 mod endpoint;

@@ -15,6 +15,8 @@ use clap::ArgMatches;
 use rustix::process::{Gid, Uid, geteuid};
 use rustix::thread::{set_thread_groups, set_thread_res_gid, set_thread_res_uid};
 
+use crate::core_dumps;
+
 static CALLER: OnceLock<Caller> = OnceLock::new();
 
 /// What root has named on the command line.
@@ -64,9 +66,9 @@ pub fn with_access_to<T>(path: &Path, operation: impl FnOnce() -> io::Result<T>)
 fn as_root<T>(operation: impl FnOnce() -> T) -> io::Result<T> {
     let owner = geteuid();
     set_thread_res_uid(None, Uid::ROOT, None)?;
-    let result = operation();
+    let result = core_dumps::forbid().map(|()| operation());
     set_thread_res_uid(None, owner, None).expect("root may become any user");
-    Ok(result)
+    core_dumps::forbid().and(result)
 }
 
 fn paths_in(arguments: &ArgMatches) -> Vec<PathBuf> {

@@ -48,7 +48,7 @@ describe("a new operator's day", () => {
   afterEach(() => she.assertUntroubled());
   after(() => Promise.all([browser.close(), lab.close()]));
 
-  it("sets the first password through the link that serve printed", async () => {
+  it("sets the first password through the one-time link", async () => {
     await she.open("/");
     await she.sees("No administrator yet");
     await she.inspect("unclaimed");

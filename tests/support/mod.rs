@@ -1,12 +1,14 @@
 pub mod apdu;
 pub mod api;
 pub mod auditor;
+pub mod browser;
 pub mod cluster;
 pub mod foreign;
 pub mod keys;
 pub mod node;
 pub mod proxy;
 pub mod rogue;
+pub mod secrets;
 pub mod tools;
 
 use std::net::{IpAddr, Ipv4Addr, SocketAddr, TcpListener, UdpSocket};

@@ -1,5 +1,7 @@
 //! Forms that keep what was typed, and show an error beside its field.
 
+use std::fmt;
+
 use askama::Template;
 use askama::filters::HtmlSafe;
 
@@ -7,12 +9,21 @@ use crate::icon::Icon;
 use crate::values::Sentence;
 
 /// The values of a page's fields, and what is wrong with them.
-#[derive(Debug, Clone, Default)]
+#[derive(Clone, Default)]
 pub struct Form {
     /// By field name. A name may repeat.
     pub values: Vec<(String, String)>,
     /// Why the form was refused.
     pub error: Option<FormError>,
+}
+
+/// Leaves out the values, which may be passwords.
+impl fmt::Debug for Form {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Form")
+            .field("error", &self.error)
+            .finish_non_exhaustive()
+    }
 }
 
 /// Shown at the top of the page, and again beside its field.

@@ -9,7 +9,7 @@ use crate::form::{Field, Form};
 use crate::icon::Icon;
 
 /// The part of a page that does not depend on which page it is.
-#[derive(Debug, Clone, Default)]
+#[derive(Clone, Default)]
 pub struct Frame {
     /// The node is a field gateway, and not a hub.
     pub is_field: bool,
@@ -23,6 +23,16 @@ pub struct Frame {
     pub flash: Option<String>,
     /// What the page's fields show.
     pub form: Form,
+}
+
+/// Leaves out the CSRF token, and the path, which may be a one-time link.
+impl fmt::Debug for Frame {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Frame")
+            .field("user", &self.user)
+            .field("form", &self.form)
+            .finish_non_exhaustive()
+    }
 }
 
 /// Who is logged in.

@@ -7,6 +7,7 @@ mod frame;
 mod icon;
 pub mod pages;
 mod qr;
+mod secret;
 mod values;
 
 pub use askama::Template;
@@ -15,4 +16,5 @@ pub use self::assets::Asset;
 pub use self::chart::Activity;
 pub use self::form::{Form, FormError};
 pub use self::frame::{Frame, Role, User};
+pub use self::secret::Secret;
 pub use self::values::{Badge, Count, Listing, Time};

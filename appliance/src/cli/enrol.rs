@@ -17,7 +17,7 @@ pub struct Args {
     /// From `amphikey token issue` on the hub. With -, it is read from standard input, where other
     /// users of this machine cannot see it
     #[arg(required = true)]
-    token: Vec<String>,
+    token: Vec<Zeroizing<String>>,
     /// Dial this address, and not those in the token: tcp://ADDR or udp://ADDR. Repeat it for
     /// each hub of a cluster
     #[arg(long, value_name = "URL")]
@@ -32,8 +32,8 @@ pub struct Args {
 pub fn run(folder: Folder, args: Args) -> Result<()> {
     // A token that a mail program has wrapped arrives as several words.
     let text = match args.token.as_slice() {
-        [word] if word == "-" => read_text(Path::new("-"))?,
-        words => Zeroizing::new(words.concat()),
+        [word] if **word == "-" => read_text(Path::new("-"))?,
+        words => Zeroizing::new(words.iter().map(|word| word.as_str()).collect()),
     };
     let mut token: Token = text.parse()?;
     if !args.hub.is_empty() {

@@ -38,12 +38,13 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use amphikey_raccoon::Backend;
-use anyhow::Result;
+use anyhow::{Context, Result};
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use tokio::signal::unix::{SignalKind, signal};
 
 use self::output::say;
 use crate::control::{self, Question};
+use crate::core_dumps;
 use crate::privilege;
 use crate::refusal::Refusal;
 use crate::service::{Folder, Node};
@@ -176,6 +177,7 @@ pub fn main() -> ExitCode {
     } else {
         Ok(())
     };
+    let ready = ready.and_then(|()| core_dumps::forbid().context("cannot turn core dumps off"));
     match ready.and_then(|()| run(Folder::new(dir), command)) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) if is_closed_output(&error) => ExitCode::SUCCESS,

@@ -45,7 +45,7 @@ pub enum Command {
         /// The user
         name: Name,
     },
-    /// Print a new one-time link that creates the first admin in a browser
+    /// Print a one-time link that creates the first admin in a browser
     Link,
 }
 
@@ -106,7 +106,7 @@ pub fn run(node: &mut Node, command: Command) -> Result<()> {
 
 fn link(node: &mut Node) -> Result<()> {
     let report = control::ask::<Report>(&node.folder, Question::Status)?
-        .context("the node is not running; `amphikey serve` prints a link when it starts")?;
+        .context("the node is not running; start it with `amphikey serve`, or add the admin with `amphikey user add NAME`")?;
     let url = report
         .web
         .context("the web interface is not being served; see `amphikey status`")?;

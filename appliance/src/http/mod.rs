@@ -9,6 +9,7 @@ mod pages;
 mod site;
 mod tls;
 
+use std::io::{self, IsTerminal, Write};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
@@ -66,14 +67,27 @@ pub fn setup_url(web_url: &str, secret: &Bearer) -> String {
     format!("{web_url}/setup/{}", secret.expose())
 }
 
+/// The link makes its holder the admin, so it goes to a person at a terminal and never into a log.
 async fn offer_setup(app: App, web_url: String) {
-    match app.caller(Actor::node()).run(Node::issue_setup_link).await {
-        Ok(Some(secret)) => tracing::info!(
-            "to create the first admin, open this one-time link within an hour: {}",
-            setup_url(&web_url, &secret)
-        ),
-        Ok(None) => {}
-        Err(error) => tracing::warn!("there is no link for creating the first admin: {error:#}"),
+    let offer = move |node: &mut Node| {
+        let mut terminal = io::stdout();
+        if terminal.is_terminal() {
+            if let Some(secret) = node.issue_setup_link()? {
+                let link = setup_url(&web_url, &secret);
+                writeln!(
+                    terminal,
+                    "To create the first admin, open this one-time link within an hour: {link}"
+                )?;
+            }
+        } else if !node.has_admin()? {
+            tracing::info!(
+                "there is no admin yet; `amphikey user link` prints a link that creates one"
+            );
+        }
+        Ok(())
+    };
+    if let Err(error) = app.caller(Actor::node()).run(offer).await {
+        tracing::warn!("there is no link for creating the first admin: {error:#}");
     }
 }
 

@@ -42,3 +42,37 @@ impl serde::Serialize for Bearer {
         serializer.serialize_str(&self.0)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::backup::RecoveryKey;
+    use crate::meter_key::TypedCredentials;
+    use crate::service::totp::TotpOffer;
+    use crate::vault::{Passphrase, VaultKey};
+
+    /// Two values that differ only in their secret must print alike.
+    #[test]
+    fn no_secret_of_the_appliance_shows_in_debug_output() {
+        let print = || {
+            let bearer = Bearer::generate("");
+            let text = || bearer.expose().to_owned();
+            let typed = TypedCredentials {
+                key: text(),
+                password: text(),
+                user_id: 0,
+            };
+            let offer = TotpOffer {
+                salt: String::new(),
+                secret: text().into(),
+                uri: text().into(),
+            };
+            let keys = (VaultKey::generate(), RecoveryKey::generate());
+            format!(
+                "{:?}",
+                (Passphrase::of(&text()), typed, offer, keys, bearer)
+            )
+        };
+        assert_eq!(print(), print());
+    }
+}

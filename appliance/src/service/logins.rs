@@ -14,7 +14,7 @@ use crate::registry::{Tables, UserRow};
 /// One shift.
 pub const LOGIN_LIFE: SignedDuration = SignedDuration::from_hours(12);
 const LOGINS_PER_USER: u32 = 20;
-/// Short, since a link that `serve` prints ends up in the system's log.
+/// Short, since a link stays behind in a terminal and in a browser's history.
 const LINK_LIFE: SignedDuration = SignedDuration::from_hours(1);
 
 impl Node {
@@ -100,7 +100,7 @@ impl Node {
         if self.has_admin()? {
             return Ok(None);
         }
-        // Its use is audited, and not this, which happens at every start.
+        // Its use is audited, and not this, which can happen at every start.
         self.registry()?
             .write(|tables| issue_link(tables, None))
             .map(Some)

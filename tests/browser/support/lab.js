@@ -82,8 +82,9 @@ export class Lab {
    * @param {string} name its state folder
    */
   async serve(name) {
-    const { found, stop } = await this.start(["serve", "--dir", name], /http:\S+\/setup\/[\w-]+(?=\s)/);
-    return { setupLink: found, url: new URL(found).origin, stop };
+    const { stop } = await this.start(["serve", "--dir", name], /`amphikey user link` prints/);
+    const setupLink = (await this.run(["user", "link", "--dir", name])).trim();
+    return { setupLink, url: new URL(setupLink).origin, stop };
   }
 
   /** Ports for a new node. */

@@ -6,7 +6,7 @@ use super::meters::MeterRow;
 use super::records::AuditEntry;
 use crate::icon::Icon;
 use crate::values::Sentence;
-use crate::{Badge, Count, Frame, Listing, Time};
+use crate::{Badge, Count, Frame, Listing, Secret, Time};
 
 /// The list, with its search and bulk actions.
 #[derive(Debug, Template)]
@@ -109,7 +109,7 @@ pub struct OpenToken {
 pub struct TokenIssued {
     pub frame: Frame,
     pub device: String,
-    pub token: String,
+    pub token: Secret,
     /// Where the gateway will dial.
     pub urls: Vec<String>,
     pub needs_approval: bool,

@@ -6,7 +6,7 @@ use super::devices::Key;
 use crate::icon::Icon;
 use crate::qr::Qr;
 use crate::values::Sentence;
-use crate::{Count, Frame, Role, Time};
+use crate::{Count, Frame, Role, Secret, Time};
 
 /// One's own password and second factor.
 #[derive(Debug, Template)]
@@ -24,9 +24,9 @@ pub struct StartTotp {
     /// Names this offer to the server.
     pub salt: String,
     /// In Base32.
-    pub secret: String,
+    pub secret: Secret,
     /// The `otpauth:` address that the QR code holds.
-    pub uri: String,
+    pub uri: Secret,
 }
 
 /// Asks before one's own second factor is turned off.
@@ -76,7 +76,7 @@ pub struct Tokens {
     pub frame: Frame,
     pub tokens: Vec<TokenRow>,
     /// The token that was just created. It is never shown again.
-    pub created: Option<String>,
+    pub created: Option<Secret>,
 }
 
 /// An API token, without its secret.

@@ -205,7 +205,7 @@ impl Samples {
                        history: self.audit(),
                    },
                    "enrol": Enrol { open: listing([OpenToken { id: self.name(), device: self.name(), expires: ago(-600) }]) },
-                   "token": TokenIssued { device: self.name(), token: "sample".repeat(30), urls: vec![self.name()], needs_approval: true, expires: ago(-600) },
+                   "token": TokenIssued { device: self.name(), token: "sample".repeat(30).into(), urls: vec![self.name()], needs_approval: true, expires: ago(-600) },
                    "upload": UploadKey {},
                    "import-keys": ImportKeys { problems: vec![self.name()] },
                    "confirm": ConfirmKey { name: self.name(), offered: key(), current: Some(key()) },
@@ -341,12 +341,12 @@ impl Samples {
         };
         pages![self.frame("/settings");
             "account": Account { has_totp: false },
-            "totp": StartTotp { salt: "00".into(), secret: "SAMPLE".repeat(5), uri: format!("otpauth://totp/{}", self.name) },
+            "totp": StartTotp { salt: "00".into(), secret: "SAMPLE".repeat(5).into(), uri: format!("otpauth://totp/{}", self.name).into() },
             "totp-off": StopTotp {},
             "users": Users { users: vec![user()] },
             "user": EditUser { account: user() },
             "remove-user": RemoveUser { name: self.name() },
-            "tokens": Tokens { tokens: vec![token], created: Some("sample".repeat(8)) },
+            "tokens": Tokens { tokens: vec![token], created: Some("sample".repeat(8).into()) },
             "revoke-token": RevokeToken { name: self.name() },
             "key": NodeKey { key: key(), former: vec![FormerKey { key: key(), devices: Count(3) }] },
             "retire-hub-key": RetireHubKey { fingerprint: key().fingerprint },

@@ -46,8 +46,8 @@ fn totp_page(visit: &mut Visit<'_>) -> Result<Reply> {
     visit.show(StartTotp {
         frame: visit.frame(),
         salt: offer.salt,
-        secret: offer.secret.to_string(),
-        uri: offer.uri.to_string(),
+        secret: offer.secret.as_str().into(),
+        uri: offer.uri.as_str().into(),
     })
 }
 

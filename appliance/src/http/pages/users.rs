@@ -119,7 +119,7 @@ fn tokens(visit: &mut Visit<'_>, created: Option<String>) -> Result<Reply> {
     visit.show(Tokens {
         frame: visit.frame(),
         tokens,
-        created,
+        created: created.map(Into::into),
     })
 }
 

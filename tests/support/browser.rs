@@ -1,0 +1,117 @@
+//! A visitor of a node's web pages, with a cookie and a CSRF token but no JavaScript.
+
+use std::fs;
+
+use reqwest::blocking::{RequestBuilder, Response};
+
+use super::api::{Api, Reply};
+use super::node::Node;
+
+pub const PASSWORD: &str = "a rather long password";
+
+pub struct Browser {
+    api: Api,
+    pub cookie: String,
+    pub csrf: String,
+}
+
+impl Browser {
+    /// It has no cookie yet.
+    pub fn new(node: &Node) -> Self {
+        Self {
+            api: node.anonymous_api(),
+            cookie: String::new(),
+            csrf: String::new(),
+        }
+    }
+
+    pub fn stranger(node: &Node) -> Self {
+        let mut browser = Self::new(node);
+        browser.keep_cookie(&browser.get("/login"));
+        browser.read_token("/login");
+        browser
+    }
+
+    /// Logged in as the user who is named after this role.
+    pub fn of(node: &Node, role: &str) -> Self {
+        let mut browser = Self::stranger(node);
+        let welcome = browser.post("/login", &[("name", role), ("password", PASSWORD)]);
+        assert_eq!(welcome.status, 303, "{}", welcome.text());
+        browser.keep_cookie(&welcome);
+        browser.read_token("/settings");
+        browser
+    }
+
+    pub fn keep_cookie(&mut self, reply: &Reply) {
+        let line = reply.headers["set-cookie"].to_str().unwrap();
+        assert!(
+            line.contains("; HttpOnly") && line.contains("; SameSite="),
+            "{line}"
+        );
+        self.cookie = line.split(';').next().unwrap().into();
+    }
+
+    pub fn read_token(&mut self, path: &str) {
+        let page = self.get(path).text();
+        let rest = page.split(r#"name="csrf" value=""#).nth(1).unwrap();
+        self.csrf = rest.split('"').next().unwrap().into();
+    }
+
+    pub fn request(&self, method: &str, path: &str) -> RequestBuilder {
+        self.api
+            .request(method, path)
+            .header("cookie", &self.cookie)
+    }
+
+    pub fn get(&self, path: &str) -> Reply {
+        Reply::to(self.request("GET", path))
+    }
+
+    pub fn form(&self, path: &str, fields: &[(&str, &str)]) -> RequestBuilder {
+        let body = form_urlencoded::Serializer::new(String::new())
+            .extend_pairs(fields)
+            .finish();
+        self.request("POST", path)
+            .header("content-type", "application/x-www-form-urlencoded")
+            .body(body)
+    }
+
+    pub fn post(&self, path: &str, fields: &[(&str, &str)]) -> Reply {
+        Reply::to(self.form(path, &[&[("csrf", self.csrf.as_str())], fields].concat()))
+    }
+
+    pub fn upload(&self, path: &str, csrf: &str, file: &str) -> Reply {
+        let part = "--b\r\nContent-Disposition: form-data; name=";
+        let body = format!(
+            "{part}\"csrf\"\r\n\r\n{csrf}\r\n{part}\"file\"; filename=\"f\"\r\n\r\n{file}\r\n--b--\r\n"
+        );
+        Reply::to(
+            self.request("POST", path)
+                .header("content-type", "multipart/form-data; boundary=b")
+                .body(body),
+        )
+    }
+
+    pub fn stream(&self) -> Response {
+        self.request("GET", "/live").send().unwrap()
+    }
+}
+
+/// Read from the source, so that no new route can be forgotten here.
+pub fn routes() -> Vec<String> {
+    let mut routes = Vec::new();
+    for file in fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/src/http/pages")).unwrap() {
+        let source = fs::read_to_string(file.unwrap().path()).unwrap();
+        let paths = source
+            .split(".route(")
+            .skip(1)
+            .filter_map(|rest| rest.split('"').nth(1));
+        routes.extend(
+            paths
+                .filter(|path| !path.starts_with("/assets"))
+                .map(String::from),
+        );
+    }
+    assert!(routes.len() > 50, "{routes:?}");
+    routes
+}
