@@ -4,6 +4,7 @@ use std::fs;
 use std::net::SocketAddr;
 use std::time::{SystemTime, UNIX_EPOCH};
 
+use amphikey_testkit::Postgres;
 use aws_lc_rs::hmac;
 use data_encoding::BASE32_NOPAD;
 use rustix::process::Signal;
@@ -21,20 +22,59 @@ const LOCKED: &str = "pole-8";
 
 #[test]
 fn a_fleets_whole_life_gives_away_no_secret() {
-    let mut watch = Watch::default();
-    let mut hub = Node::hub(free_address(LOCALHOST), &[]);
-    start(&mut hub, &[]);
+    let (mut watch, mut hub) = (Watch::default(), Node::hub(free_address(LOCALHOST), &[]));
+    let (_, backup) = live(&mut watch, &mut hub);
 
-    let browser = first_admin(&mut watch, &hub);
-    let api = api_token(&mut watch, &hub, &browser);
-    let mut field = enrol(&mut watch, &api, DEVICE, "", &[]);
+    let spare = Node::empty(LOCALHOST);
+    watch
+        .run(&spare, &format!("restore {backup}"), &[])
+        .success();
+    watch.secrets.add_key_files("the spare", &spare.dir);
+    watch.secrets.assert_none_beside_keys(&spare.dir);
+    let searched = watch.secrets.assert_none_beside_keys(&hub.dir);
+    assert!(searched.contains(&hub.dir.join("registry.db-wal")));
+    finish(&watch, hub);
+}
+
+#[test]
+fn nor_does_it_with_the_registry_in_postgresql() {
+    let Some(mut database) = Postgres::start() else {
+        return;
+    };
+    let mut watch = Watch::default();
+    watch
+        .secrets
+        .add("the database's password", Postgres::PASSWORD);
+    let mut hub = Node::hub(free_address(LOCALHOST), &["--database", &database.url()]);
+    let (api, _) = live(&mut watch, &mut hub);
+
+    let dump = database.client("pg_dump", &[]);
+    assert!(dump.contains(LOCKED));
+    watch.secrets.assert_none_in("the dump", dump);
+
+    database.stop();
+    assert_eq!(
+        watch.hear("an outage", api.get("/api/v1/users")).status,
+        503
+    );
+    assert_eq!(watch.run(&hub, "user list", &[]).code, Some(1));
+    database.resume();
+    finish(&watch, hub);
+}
+
+/// Leaves the hub running. Returns a client of it, and the arguments that restore its backup.
+fn live(watch: &mut Watch, hub: &mut Node) -> (Api, String) {
+    start(hub, &[]);
+    let browser = first_admin(watch, hub);
+    let api = api_token(watch, hub, &browser);
+    let mut field = enrol(watch, &api, DEVICE, "", &[]);
     let passphrase = watch.password("the passphrase");
     let settings = [
         ("AMPHIKEY_PASSPHRASE", passphrase.as_str()),
         ("AMPHIKEY_LOG_FORMAT", "json"),
     ];
     let mut locked = enrol(
-        &mut watch,
+        watch,
         &api,
         LOCKED,
         "--encrypt --signature ml-dsa",
@@ -42,25 +82,33 @@ fn a_fleets_whole_life_gives_away_no_secret() {
     );
     hub.wait_for_sessions(4);
 
-    read_a_meter(&mut watch, &hub, &field, &api, &browser);
-    rotate_every_key(&mut watch, &hub, &field, &api);
-    back_up(&mut watch, &hub, &api);
+    read_a_meter(watch, hub, &field, &api, &browser);
+    rotate_every_key(watch, hub, &field, &api);
+    let backup = back_up(watch, hub, &api);
 
-    watch.look_at_everything(&hub, &api, &browser);
-    let technician = first_admin(&mut watch, &field);
-    let field_api = api_token(&mut watch, &field, &technician);
+    watch.look_at_everything(hub, &api, &browser);
+    let technician = first_admin(watch, &field);
+    let field_api = api_token(watch, &field, &technician);
     watch.look_at_everything(&field, &field_api, &technician);
     watch.hear("logging out", browser.post("/logout", &[]));
     watch.hear("an old login", browser.get("/"));
 
-    // A clean stop would empty the write-ahead logs.
-    locked.kill();
+    for (name, node) in [(DEVICE, &mut field), (LOCKED, &mut locked)] {
+        // First, since stopping empties the write-ahead log.
+        for file in ["registry.db", "registry.db-wal"] {
+            watch.keep(
+                &format!("{name}'s {file}"),
+                fs::read(node.dir.join(file)).unwrap(),
+            );
+        }
+        node.signal(Signal::TERM);
+        node.wait_for_exit();
+        watch.secrets.add_key_files(name, &node.dir);
+        watch.keep(&format!("{name}'s log"), node.log());
+    }
+
     let new = watch.password("the new passphrase");
     let change = [settings[0], ("AMPHIKEY_NEW_PASSPHRASE", &new)];
-    let log = fs::read(locked.dir.join("registry.db-wal")).unwrap();
-    watch
-        .said
-        .push(("the locked gateway's write-ahead log".into(), log));
     watch.run(&locked, "key passphrase", &change).success();
     watch
         .run(&locked, "key decrypt", &settings)
@@ -69,21 +117,26 @@ fn a_fleets_whole_life_gives_away_no_secret() {
         .run(&locked, "key decrypt", &[("AMPHIKEY_PASSPHRASE", &new)])
         .success();
     watch.secrets.add_key_files(LOCKED, &locked.dir);
+    watch.secrets.add_key_files("hub", &hub.dir);
 
-    for (name, node) in [("hub", &mut hub), (DEVICE, &mut field)] {
-        watch.secrets.add_key_files(name, &node.dir);
-        let searched = format!("{:?}", watch.secrets.assert_none_beside_keys(&node.dir));
-        assert!(searched.contains("registry.db-wal") && searched.contains("/evidence/"));
-        node.signal(Signal::TERM);
-        node.wait_for_exit();
+    watch.secrets.assert_none_beside_keys(&locked.dir);
+    for node in [&*hub, &field] {
+        let searched = watch.secrets.assert_none_beside_keys(&node.dir);
+        assert!(
+            searched
+                .iter()
+                .any(|file| file.starts_with(node.dir.join("evidence")))
+        );
     }
+    (api, backup)
+}
+
+fn finish(watch: &Watch, mut hub: Node) {
+    hub.signal(Signal::TERM);
+    hub.wait_for_exit();
     assert!(hub.log().contains("DEBUG"));
-    for (name, node) in [("hub", &hub), (DEVICE, &field), (LOCKED, &locked)] {
-        watch.secrets.assert_none_beside_keys(&node.dir);
-        watch
-            .secrets
-            .assert_none_in(&format!("{name}'s log"), node.log());
-    }
+    watch.secrets.assert_none_in("the hub's log", hub.log());
+    watch.secrets.assert_none_beside_keys(&hub.dir);
     for (place, bytes) in &watch.said {
         watch.secrets.assert_none_in(place, bytes);
     }
@@ -354,11 +407,10 @@ fn rotate_every_key(watch: &mut Watch, hub: &Node, field: &Node, api: &Api) {
         .expect(204);
 }
 
-fn back_up(watch: &mut Watch, hub: &Node, api: &Api) {
-    let spare = Node::empty(LOCALHOST);
-    let key = spare.dir.with_file_name("recovery").display().to_string();
+fn back_up(watch: &mut Watch, hub: &Node, api: &Api) -> String {
+    let key = hub.dir.with_file_name("recovery").display().to_string();
     watch
-        .run(&spare, &format!("backup keygen {key}"), &[])
+        .run(hub, &format!("backup keygen {key}"), &[])
         .success();
     let private = fs::read_to_string(&key).unwrap();
     watch.secrets.add_pem("the recovery key", &private);
@@ -370,15 +422,11 @@ fn back_up(watch: &mut Watch, hub: &Node, api: &Api) {
         .success();
 
     let backup = watch.send(api, "POST", "backups", Value::Null);
-    let backup = spare.file("backup", backup.bytes);
+    let arguments = format!("{} --key {key}", hub.file("backup", backup.bytes));
     watch
-        .run(&spare, &format!("backup verify {backup} --key {key}"), &[])
+        .run(hub, &format!("backup verify {arguments}"), &[])
         .success();
-    watch
-        .run(&spare, &format!("restore {backup} --key {key}"), &[])
-        .success();
-    watch.secrets.add_key_files("the spare", &spare.dir);
-    watch.secrets.assert_none_beside_keys(&spare.dir);
+    arguments
 }
 
 /// The text beside a page's Copy button.

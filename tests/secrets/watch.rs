@@ -30,6 +30,10 @@ impl Watch {
         password
     }
 
+    pub fn keep(&mut self, place: &str, bytes: impl Into<Vec<u8>>) {
+        self.said.push((place.into(), bytes.into()));
+    }
+
     pub fn hear(&mut self, place: &str, reply: Reply) -> Reply {
         self.hear_issued(place, reply, "")
     }
@@ -40,7 +44,7 @@ impl Watch {
         if !secret.is_empty() {
             bytes = String::from_utf8(bytes).unwrap().replace(secret, "").into();
         }
-        self.said.push((place.into(), bytes));
+        self.keep(place, bytes);
         reply
     }
 
@@ -55,8 +59,7 @@ impl Watch {
             .envs(settings.iter().copied());
         let finished = Finished::run(&mut command, b"");
         let output = format!("{}{}", finished.stdout, finished.stderr);
-        self.said
-            .push((format!("`amphikey {line}`"), output.into()));
+        self.keep(&format!("`amphikey {line}`"), output);
         finished
     }
 
@@ -103,10 +106,7 @@ impl Watch {
         let event = live
             .skip_while(|line| !line.starts_with("data"))
             .take_while(|line| !line.is_empty());
-        self.said.push((
-            "the live dashboard".into(),
-            event.collect::<String>().into(),
-        ));
+        self.keep("the live dashboard", event.collect::<String>());
         for line in [
             "status --json",
             "key list",

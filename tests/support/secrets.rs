@@ -90,7 +90,7 @@ impl Secrets {
     pub fn assert_none_beside_keys(&self, folder: &Path) -> Vec<PathBuf> {
         let mut searched = Vec::new();
         for (path, content) in files_in(folder) {
-            if !is_pem(&path) {
+            if !is_pem(&path) && !path.ends_with("database.secret") {
                 self.assert_none_in(path.to_str().unwrap(), content);
                 searched.push(path);
             }
