@@ -422,6 +422,7 @@ fn back_up(watch: &mut Watch, hub: &Node, api: &Api) -> String {
         .success();
 
     let backup = watch.send(api, "POST", "backups", Value::Null);
+    assert_eq!(backup.status, 200, "{}", backup.text());
     let arguments = format!("{} --key {key}", hub.file("backup", backup.bytes));
     watch
         .run(hub, &format!("backup verify {arguments}"), &[])
