@@ -77,22 +77,31 @@ pub fn start(options: Options) -> Result<WorkerGuard> {
     if let Some(journal) = journal {
         let (writer, guard) = queued(journal);
         let log = log.with_ansi(false).with_writer(writer);
-        log.fmt_fields(journald::Fields)
-            .event_format(journald::Entry)
-            .init();
+        let log = log.fmt_fields(journald::Fields);
+        install(log.event_format(journald::Entry).finish())?;
         return Ok(guard);
     }
 
     let (writer, guard) = queued(io::stderr());
     let log = log.with_writer(writer);
     if options.format == Format::Json {
-        log.json().flatten_event(true).with_span_list(false).init();
+        install(
+            log.json()
+                .flatten_event(true)
+                .with_span_list(false)
+                .finish(),
+        )?;
     } else {
-        log.with_ansi(io::stderr().is_terminal())
-            .fmt_fields(text_fields())
-            .init();
+        let log = log.with_ansi(io::stderr().is_terminal());
+        install(log.fmt_fields(text_fields()).finish())?;
     }
     Ok(guard)
+}
+
+/// Not the builder's `init`, which also takes what dependencies say through the `log` crate. The
+/// PostgreSQL client says each query's parameters there.
+fn install(log: impl tracing::Subscriber + Send + Sync) -> Result<()> {
+    Ok(tracing::subscriber::set_global_default(log)?)
 }
 
 fn queued(output: impl io::Write + Send + 'static) -> (NonBlocking, WorkerGuard) {
