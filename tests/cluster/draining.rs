@@ -8,7 +8,7 @@ use std::time::Duration;
 use rustix::process::Signal;
 
 use super::{commands_at, gateway_at, passed_on};
-use crate::support::apdu::{self, METER, command, read};
+use crate::support::apdu::{self, METER, OTHER_METER, command, read};
 use crate::support::cluster::Cluster;
 use crate::support::eventually;
 use crate::support::foreign::{Connection, Peer};
@@ -55,6 +55,11 @@ fn a_rolling_restart_loses_no_request_and_no_receipt() {
     };
     let meter = Peer::obliging();
     let field = gateway_at(&cluster, &[0, 1, 2], &meter);
+    let mut on_udp = cluster.gateway("pole-8", "udp", &[0, 1, 2]);
+    on_udp.edit_config(|config| config.replace("learn_hubs = true", "learn_hubs = false"));
+    cluster.hubs[0].add_meter(".123.2", "pole-8", &meter.url());
+    on_udp.start();
+    cluster.wait_for_holders("pole-8", 2);
     let lans = Vec::from_iter(cluster.hubs.iter().map(|hub| hub.lan));
     let (ids, is_over) = (AtomicU32::new(0), AtomicBool::new(false));
 
@@ -69,7 +74,9 @@ fn a_rolling_restart_loses_no_request_and_no_receipt() {
                 };
                 while !is_over.load(SeqCst) {
                     let id = ids.fetch_add(1, SeqCst);
-                    let request = if id % 8 == 0 { command(id) } else { read(id) };
+                    let write = apdu::write(&id.to_be_bytes());
+                    let service = if id % 7 == 0 { &write } else { apdu::READ };
+                    let request = apdu::request([METER, OTHER_METER][id as usize % 2], id, service);
                     assert_eq!(head_end.code(&request), 0, "request {id}");
                     thread::sleep(Duration::from_millis(20));
                 }
@@ -96,8 +103,8 @@ fn a_rolling_restart_loses_no_request_and_no_receipt() {
     });
 
     assert_eq!(meter.received().len(), sent);
-    assert_eq!(commands_at(&meter).len(), sent.div_ceil(8));
-    for node in cluster.hubs.iter().chain([&field]) {
+    assert_eq!(commands_at(&meter).len(), sent.div_ceil(7));
+    for node in cluster.hubs.iter().chain([&field, &on_udp]) {
         let log = node.log();
         assert!(
             !log.contains("receipt missing") && !log.contains("alarm:"),

@@ -1,4 +1,4 @@
-//! A hub that holds a device dies, or freezes.
+//! A hub that holds a device dies, freezes or stops.
 
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::SeqCst};
 use std::thread;
@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use rustix::process::Signal;
 
 use super::{commands_at, gateway_at, passed_on};
-use crate::support::apdu::{NETR, command, read};
+use crate::support::apdu::{self, NETR, command, read};
 use crate::support::cluster::Cluster;
 use crate::support::eventually;
 use crate::support::foreign::Peer;
@@ -98,4 +98,37 @@ fn a_frozen_holder_is_given_up_and_delivers_nothing_when_it_thaws() {
     cluster.wait_for_holders(DEVICE, 2);
     assert_eq!(frozen.connect().code(&command(3)), 0);
     assert_eq!(commands_at(&meter), [command(2), command(3)].into());
+}
+
+#[test]
+fn requests_that_a_holder_has_not_sent_take_the_other_way_in_order() {
+    let Some(cluster) = Cluster::of_three() else {
+        return;
+    };
+    let meter = Peer::obliging();
+    let mut field = gateway_at(&cluster, &[0, 1], &meter);
+    // Now it has only Deniable sessions, so a command must wait for it.
+    field.signal(Signal::TERM);
+    field.wait_for_exit();
+    cluster.wait_for_holders(DEVICE, 0);
+    field.start();
+    cluster.wait_for_holders(DEVICE, 2);
+    let (first, entry) = (chosen_holder(&cluster), &cluster.hubs[2]);
+    let has_passed = |hub: usize, count| {
+        eventually("requests to be passed on", || {
+            (passed_on(entry)[hub] == count).then_some(())
+        })
+    };
+
+    field.signal(Signal::STOP);
+    let (burst, mut head_end) = ([command(1), read(2), command(3), read(4)], entry.connect());
+    head_end.send(&burst.concat());
+    has_passed(first, 1 + 4);
+    cluster.hubs[first].signal(Signal::TERM);
+    has_passed(1 - first, 4);
+    field.signal(Signal::CONT);
+    for request in &burst {
+        assert_eq!(head_end.next().unwrap(), apdu::reply(request, apdu::OK));
+    }
+    assert_eq!(meter.received()[1..], burst);
 }

@@ -12,8 +12,10 @@ use crate::gateway::live::time_of;
 use crate::name::Name;
 use crate::service::Member;
 
-/// How long a hub may be unreachable before that is an alarm, and how long if it was drained.
+/// How long a hub may be unreachable before that is an alarm: as a rule, before its first link, and
+/// after it was drained.
 const LOST_AFTER: Duration = Duration::from_secs(5);
+const START_TIME: Duration = Duration::from_secs(60);
 const UPGRADE_TIME: Duration = Duration::from_secs(15 * 60);
 
 #[derive(Debug)]
@@ -28,7 +30,7 @@ pub(super) struct Hub {
     pub problem: Option<String>,
     state: HubState,
     since: Instant,
-    was_drained: bool,
+    patience: Duration,
 }
 
 /// The devices that a hub holds, and since when each is leaving, if it is.
@@ -69,7 +71,7 @@ impl Hub {
             problem: None,
             state: HubState::Unreachable,
             since: now,
-            was_drained: false,
+            patience: START_TIME,
         }
     }
 
@@ -79,19 +81,17 @@ impl Hub {
 
     pub fn set_state(&mut self, now: Instant, state: HubState) {
         if state != self.state {
-            self.was_drained = self.state == HubState::Drained;
+            self.patience = match self.state {
+                HubState::Drained => UPGRADE_TIME,
+                _ => LOST_AFTER,
+            };
             (self.state, self.since) = (state, now);
         }
     }
 
     /// The alarm, if it has been unreachable for too long.
     pub fn loss(&self, now: Instant) -> Option<String> {
-        let patience = if self.was_drained {
-            UPGRADE_TIME
-        } else {
-            LOST_AFTER
-        };
-        let is_lost = self.state == HubState::Unreachable && now - self.since >= patience;
+        let is_lost = self.state == HubState::Unreachable && now - self.since >= self.patience;
         is_lost.then(|| match &self.member.address {
             Some(address) => format!("hub {:?} cannot be reached at {address}", self.member.name),
             None => format!("hub {:?} has no cluster address", self.member.name),

@@ -77,6 +77,11 @@ impl Link {
         let _ = self.outbox.send(bytes);
     }
 
+    /// Its task has ended.
+    pub fn is_abandoned(&self) -> bool {
+        self.outbox.is_closed()
+    }
+
     pub fn backlog(&self) -> usize {
         self.backlog.load(Relaxed)
     }
@@ -177,7 +182,7 @@ impl Linker {
     async fn carry(&self, peer: Fingerprint, mut stream: TlsStream<TcpStream>, first: Vec<u8>) {
         static OPENED: AtomicU64 = AtomicU64::new(0);
         let id = OPENED.fetch_add(1, Relaxed);
-        let ((outbox, queue), backlog) = (mpsc::unbounded_channel(), Arc::default());
+        let ((outbox, mut queue), backlog) = (mpsc::unbounded_channel(), Arc::default());
         let link = Link {
             peer,
             is_dialled: matches!(stream, TlsStream::Client(_)),
@@ -189,7 +194,7 @@ impl Linker {
         let (reader, writer) = tokio::io::split(&mut stream);
         let ended = tokio::select! {
             ended = self.read(id, reader, first) => ended,
-            ended = write(writer, queue, &backlog) => ended,
+            ended = write(writer, &mut queue, &backlog) => ended,
         };
         if let Err(error) = ended {
             // Its requests are about to get `netr`, so the kernel must not deliver them later.
@@ -238,7 +243,7 @@ impl Linker {
 /// Returns once the engine has let go of the link, and all is written.
 async fn write(
     mut writer: impl AsyncWrite + Unpin,
-    mut queue: mpsc::UnboundedReceiver<Vec<u8>>,
+    queue: &mut mpsc::UnboundedReceiver<Vec<u8>>,
     backlog: &AtomicUsize,
 ) -> Result<()> {
     while let Some(batch) = queue.recv().await {

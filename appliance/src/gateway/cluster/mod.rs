@@ -231,14 +231,14 @@ impl Cluster {
     }
 
     /// The engine beats, and not a link's task, so a hub whose engine is stuck falls silent.
-    /// Returns the links that are too far behind.
+    /// Returns the links that are too far behind, or whose hub is now dialled elsewhere.
     pub fn beat(&mut self, now: Instant) -> Vec<LinkId> {
         if now >= self.next_beat {
             self.next_beat = now + BEAT_INTERVAL;
             let beat = Frame::Beat(self.own.state());
             self.links.values().for_each(|link| link.send(&beat));
         }
-        self.links_where(|link| link.backlog() > MAX_BACKLOG)
+        self.links_where(|link| link.backlog() > MAX_BACKLOG || link.is_abandoned())
     }
 
     /// For each other hub, the alarm that it is lost, if it is.
@@ -257,7 +257,11 @@ impl Cluster {
     /// Waits a moment for what is queued to go out.
     pub async fn close(self) {
         let flushed = async {
-            while self.links.values().any(|link| link.backlog() > 0) {
+            while self
+                .links
+                .values()
+                .any(|link| link.backlog() > 0 && !link.is_abandoned())
+            {
                 tokio::time::sleep(Duration::from_millis(5)).await;
             }
         };

@@ -20,7 +20,8 @@ struct Follower {
     secret: LinkSecret,
     own: Member,
     known: Roster,
-    is_stored: bool,
+    /// How many removed keys are on the disk. They only ever get more.
+    stored: usize,
     written: Option<Instant>,
     config: watch::Receiver<Config>,
     inputs: mpsc::Sender<Input>,
@@ -38,7 +39,7 @@ pub fn follow_roster(
         secret: node.link_secret()?,
         own,
         known,
-        is_stored: true,
+        stored: node.remembered_roster().removed.len(),
         written: None,
         config,
         inputs,
@@ -76,16 +77,16 @@ impl Follower {
             let roster = self.node.enter_hub(self.own.clone(), &self.known)?;
             self.adopt(roster);
         }
-        if !self.is_stored {
-            self.node.remember_roster(&self.known)?;
-            self.is_stored = true;
+        if self.known.removed.len() > self.stored {
+            self.node.remember_removals(&self.known)?;
+            self.stored = self.known.removed.len();
         }
         Ok(())
     }
 
     fn adopt(&mut self, roster: Roster) {
         if roster != self.known {
-            (self.known, self.is_stored) = (roster.clone(), false);
+            self.known = roster.clone();
             let step = Call(Box::new(|engine, now| engine.apply_roster(now, roster)));
             // It fails only once the engine has stopped.
             let _ = self.inputs.blocking_send(Input::Call(step));

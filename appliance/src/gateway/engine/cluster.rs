@@ -18,7 +18,6 @@ use crate::name::Name;
 use crate::service::{Node, Roster};
 
 impl Engine {
-    /// Starts with the hubs that this one knew last, so that it needs no database for that.
     pub(super) fn join_cluster(&mut self, now: Instant, node: &mut Node) -> Result<()> {
         let (true, Role::Hub(hub)) = (node.is_in_cluster(), &self.config.role) else {
             return Ok(());
@@ -35,7 +34,8 @@ impl Engine {
         if let Some(address) = address {
             tracing::info!("other hubs dial in at {address}");
         }
-        let (key, roster) = (node.member_key()?, node.remembered_roster());
+        let key = node.member_key()?;
+        let roster = node.roster(&node.link_secret()?, &node.remembered_roster())?;
         let own = node.as_member(key.public_key(), address, &roster)?;
         let (config, reloads) = watch::channel(self.config.clone());
         let cluster = Cluster::new(now, key, own.clone(), listener, config, self.inputs.clone())?;
@@ -175,7 +175,7 @@ impl Engine {
             self.alarms.set(now, Alarm::HubLost(key), loss);
         }
         for link in cluster.beat(now) {
-            self.end_hub_link(now, link, "it does not keep up");
+            self.end_hub_link(now, link, "it has stalled or moved");
         }
         self.tick_drain(now);
     }

@@ -1,51 +1,43 @@
-//! LAN connections, accepted or dialled: who may have one, and when it ends.
+//! LAN connections, accepted or dialled, and what the relay knows of each.
 
 use std::collections::{HashMap, HashSet};
 use std::net::SocketAddr;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use amphikey::{Fingerprint, Mode};
-use amphikey_c1222::{Envelope, Ticket};
-use c1222::{ErrorKind, ParseError, ResponseCode};
-use tokio::net::TcpStream;
+use amphikey_c1222::Ticket;
+use c1222::ResponseCode;
 use tokio::sync::watch;
 
-use super::fault::{Fault, ReturnAddress};
+use super::fault::Fault;
 use super::guests::Guest;
-use super::{Context, Relay};
 use crate::endpoint::{Endpoint, Scheme};
-use crate::gateway::cluster::{Frame, LinkId};
-use crate::gateway::io::{ConnectionId, Happening, PortId, Side, Trouble};
+use crate::gateway::cluster::LinkId;
+use crate::gateway::io::{ConnectionId, PortId};
 use crate::gateway::listeners::Listeners;
 use crate::gateway::probe::Trace;
-use crate::gateway::reason::Reason;
 use crate::name::Name;
-
-/// How long each kind of connection is kept with no traffic and nothing open.
-const IDLE_STREAM: Duration = Duration::from_secs(3600);
-const IDLE_LANE: Duration = Duration::from_secs(300);
-const IDLE_UDP_PEER: Duration = Duration::from_secs(300);
 
 #[derive(Debug, Default)]
 pub(super) struct Connections {
-    all: HashMap<ConnectionId, Connection>,
-    udp_peers: HashMap<(PortId, SocketAddr), ConnectionId>,
-    accepted: usize,
-    dialled: usize,
+    pub(super) all: HashMap<ConnectionId, Connection>,
+    pub(super) udp_peers: HashMap<(PortId, SocketAddr), ConnectionId>,
+    pub(super) accepted: usize,
+    pub(super) dialled: usize,
 }
 
 #[derive(Debug)]
-struct Connection {
-    origin: Origin,
+pub(super) struct Connection {
+    pub(super) origin: Origin,
     /// The name that policy rules know it by.
-    listener: Name,
-    is_reading: bool,
-    active_at: Instant,
+    pub(super) listener: Name,
+    pub(super) is_reading: bool,
+    pub(super) active_at: Instant,
     next_request: u32,
     /// The links that have carried its requests, and are told when it ends.
-    peers: HashSet<Fingerprint>,
+    pub(super) peers: HashSet<Fingerprint>,
     /// The same for links to other hubs.
-    hubs: Vec<LinkId>,
+    pub(super) hubs: Vec<LinkId>,
 }
 
 #[derive(Debug)]
@@ -66,13 +58,6 @@ pub(super) enum Origin {
     /// From within this node.
     Probe(watch::Sender<Trace>),
     Guest(Guest),
-}
-
-#[derive(Debug, Clone, Copy)]
-pub(super) enum Closing {
-    /// What is queued goes out first.
-    Finish,
-    Abort,
 }
 
 impl Connections {
@@ -103,7 +88,7 @@ impl Connections {
         );
     }
 
-    fn remove(&mut self, id: ConnectionId) -> Option<Connection> {
+    pub(super) fn remove(&mut self, id: ConnectionId) -> Option<Connection> {
         let connection = self.all.remove(&id)?;
         if let Origin::Udp { port, from } = connection.origin {
             self.udp_peers.remove(&(port, from));
@@ -251,7 +236,7 @@ impl Connections {
 }
 
 impl Origin {
-    fn is_dialled(&self) -> bool {
+    pub(super) fn is_dialled(&self) -> bool {
         matches!(self, Self::Dialled { .. })
     }
 
@@ -262,330 +247,6 @@ impl Origin {
     fn trace_mode(&self, mode: Mode) {
         if let Self::Probe(trace) = self {
             trace.send_modify(|trace| (trace.mode, trace.setback) = (Some(mode.to_string()), None));
-        }
-    }
-}
-
-impl Relay {
-    pub fn accept(
-        &mut self,
-        port: PortId,
-        from: SocketAddr,
-        stream: TcpStream,
-        cx: &mut Context<'_>,
-    ) {
-        if let Some(listener) = self.welcome(port, from, cx) {
-            let origin = Origin::Tcp {
-                port,
-                from,
-                local: stream.local_addr().ok(),
-            };
-            let id = cx
-                .sockets
-                .adopt(Side::Lan, stream, cx.config.limits.apdu_len());
-            self.connections.insert(cx.now, id, origin, listener);
-        }
-    }
-
-    pub fn handle_datagram(
-        &mut self,
-        port: PortId,
-        from: SocketAddr,
-        apdu: &[u8],
-        cx: &mut Context<'_>,
-    ) {
-        let known = self.connections.udp_peers.get(&(port, from)).copied();
-        let id = known.or_else(|| {
-            let listener = self.welcome(port, from, cx)?;
-            let id = cx
-                .sockets
-                .adopt_udp_peer(cx.listeners.find(port)?.0.udp_peer(from));
-            self.connections
-                .insert(cx.now, id, Origin::Udp { port, from }, listener);
-            Some(id)
-        });
-        if let Some(id) = id {
-            self.connections.touch(id, cx.now);
-            self.handle_apdu(id, apdu, cx);
-        }
-    }
-
-    /// The listener's name, if it takes this newcomer.
-    fn welcome(&mut self, port: PortId, from: SocketAddr, cx: &mut Context<'_>) -> Option<Name> {
-        let listener = cx.listeners.find(port)?.1?;
-        let limit = cx.config.limits.lan_connections();
-        let (reason, objection) = if !listener.allows(from.ip()) {
-            (
-                Reason::NotAllowed,
-                "its address is not in the allow list".into(),
-            )
-        } else if self.connections.accepted >= limit
-            && !self.evict(|origin| matches!(origin, Origin::Udp { .. }), cx)
-        {
-            (
-                Reason::Busy,
-                format!("lan_connections ({limit}) are in use"),
-            )
-        } else {
-            return Some(listener.name.clone());
-        };
-        cx.journal.refuse(
-            cx.now,
-            reason.origin(&from.to_string()),
-            format_args!(
-                "refused {from} on listener {:?}: {objection}",
-                listener.name
-            ),
-        );
-        None
-    }
-
-    pub(super) fn dial(
-        &mut self,
-        to: &Endpoint,
-        cx: &mut Context<'_>,
-    ) -> Result<ConnectionId, Fault> {
-        let limit = cx.config.limits.lan_connections();
-        if self.connections.dialled >= limit && !self.evict(Origin::is_dialled, cx) {
-            return Err(Fault::busy(format!("lan_connections ({limit}) are in use")));
-        }
-        let id = cx
-            .sockets
-            .dial(Side::Lan, to.clone(), cx.config.limits.apdu_len());
-        self.connections.insert(
-            cx.now,
-            id,
-            Origin::Dialled {
-                to: to.clone(),
-                local: None,
-            },
-            Name::fixed("dialled"),
-        );
-        Ok(id)
-    }
-
-    /// Closes the longest idle connection of a kind, and returns whether there was one.
-    fn evict(&mut self, is_kind: fn(&Origin) -> bool, cx: &mut Context<'_>) -> bool {
-        let idle = self
-            .connections
-            .all
-            .iter()
-            .filter(|(id, connection)| is_kind(&connection.origin) && self.is_idle(**id));
-        let oldest = idle
-            .min_by_key(|(_, connection)| connection.active_at)
-            .map(|(id, _)| *id);
-        oldest
-            .map(|id| self.close(id, Closing::Finish, cx))
-            .is_some()
-    }
-
-    pub(super) fn is_idle(&self, id: ConnectionId) -> bool {
-        !self.waiting.has_flow(id)
-            && self.pending.of_flow(id).next().is_none()
-            && self.lanes.get(id).is_none_or(|lane| lane.open.is_empty())
-    }
-
-    pub fn handle_socket(&mut self, id: ConnectionId, happening: Happening, cx: &mut Context<'_>) {
-        let Some(connection) = self.connections.all.get_mut(&id) else {
-            return;
-        };
-        connection.active_at = cx.now;
-        match happening {
-            Happening::Connected { local: address } => {
-                if let Origin::Dialled { local, .. } = &mut connection.origin {
-                    *local = Some(address);
-                }
-            }
-            Happening::Apdu(apdu) => self.handle_apdu(id, &apdu, cx),
-            Happening::EndOfInput => {
-                // For a request that wants to hear only of an error, a plain close is success.
-                if let Some(lane) = self.lanes.get_mut(id) {
-                    lane.open
-                        .retain(|delivery| delivery.expectation.wants_answer);
-                }
-                let fault = Fault::new(
-                    ResponseCode::NETR,
-                    "it closed the connection, so delivery is unknown",
-                );
-                self.stop_reading(id, &fault, true, cx);
-            }
-            Happening::Failed(Trouble::Garbage(error)) => {
-                let is_too_large = matches!(error.kind(), ErrorKind::TooLarge { .. });
-                let (code, reason) = if is_too_large {
-                    (ResponseCode::RSTL, Reason::TooLarge)
-                } else {
-                    (ResponseCode::NETR, Reason::BadInput)
-                };
-                self.reject_garbage(id, &error, cx);
-                self.stop_reading(
-                    id,
-                    &Fault::new(code, format!("bad answer: {error}")).because(reason),
-                    false,
-                    cx,
-                );
-            }
-            Happening::Failed(trouble) => self.fail_connection(id, &trouble, cx),
-        }
-    }
-
-    /// A client that has closed its half still gets the answers that it is owed.
-    fn stop_reading(
-        &mut self,
-        id: ConnectionId,
-        fault: &Fault,
-        may_repeat: bool,
-        cx: &mut Context<'_>,
-    ) {
-        self.connections.end_input(id);
-        self.fail_lane(id, fault, may_repeat, cx);
-        self.release(id, cx);
-    }
-
-    fn fail_connection(&mut self, id: ConnectionId, trouble: &Trouble, cx: &mut Context<'_>) {
-        let is_awaited = self.lanes.get(id).is_some_and(|lane| !lane.open.is_empty());
-        let reason = match trouble {
-            Trouble::CannotConnect(_) | Trouble::Unreachable(_) => Reason::Unreachable,
-            _ => Reason::ConnectionLost,
-        };
-        // Clients reset their connections all the time.
-        if !is_awaited && !matches!(trouble, Trouble::Broken(_)) {
-            cx.journal.refuse(
-                cx.now,
-                reason,
-                format_args!("closed {}: {trouble}", self.connections.describe(id)),
-            );
-        }
-        let fault = Fault::new(ResponseCode::NETR, trouble.to_string()).because(reason);
-        self.fail_lane(id, &fault, matches!(trouble, Trouble::Broken(_)), cx);
-        self.close(id, Closing::Abort, cx);
-    }
-
-    /// Only a TCP client is told. A UDP source may be forged, and a meter has no use for it.
-    pub(super) fn reject_garbage(
-        &mut self,
-        id: ConnectionId,
-        error: &ParseError,
-        cx: &mut Context<'_>,
-    ) {
-        let fault = Fault::malformed(error);
-        let from = self.connections.describe(id);
-        cx.refuse(
-            fault.reason.origin(&self.connections.address_of(id)),
-            None,
-            format_args!("refused bad input from {from} with {fault}"),
-        );
-        if self
-            .connections
-            .all
-            .get(&id)
-            .is_some_and(|connection| matches!(connection.origin, Origin::Tcp { .. }))
-        {
-            self.write_error(id, &ReturnAddress::unknown(), fault.code, cx);
-        }
-    }
-
-    pub(super) fn write_error(
-        &mut self,
-        id: ConnectionId,
-        to: &ReturnAddress,
-        code: ResponseCode,
-        cx: &mut Context<'_>,
-    ) {
-        self.write(id, to.error(code, cx.config.limits.apdu_len()), cx);
-    }
-
-    pub(super) fn write(&mut self, id: ConnectionId, apdu: Vec<u8>, cx: &mut Context<'_>) {
-        self.connections.touch(id, cx.now);
-        if let Err(trouble) = cx.sockets.send(id, apdu) {
-            self.fail_connection(id, &trouble, cx);
-        }
-    }
-
-    /// Closes the connection if nothing more can happen on it.
-    pub(super) fn release(&mut self, id: ConnectionId, cx: &mut Context<'_>) {
-        let Some(connection) = self.connections.all.get(&id) else {
-            return;
-        };
-        let is_spent = !connection.is_reading
-            || (connection.origin.is_dialled() && self.lanes.get(id).is_none())
-            || self.has_overstayed(id, cx.now);
-        if is_spent && self.is_idle(id) {
-            self.close(id, Closing::Finish, cx);
-        }
-    }
-
-    pub(super) fn close(&mut self, id: ConnectionId, closing: Closing, cx: &mut Context<'_>) {
-        let Some(connection) = self.connections.remove(id) else {
-            return;
-        };
-        match closing {
-            Closing::Finish => cx.sockets.finish(id),
-            Closing::Abort => cx.sockets.abort(id),
-        }
-        self.lanes.remove(id);
-        for ticket in self
-            .pending
-            .of_flow(id)
-            .map(|(ticket, _)| ticket)
-            .collect::<Vec<_>>()
-        {
-            self.pending.remove(ticket);
-        }
-        if let Origin::Guest(guest) = &connection.origin {
-            self.guests.remove(guest);
-        }
-        self.pins.remove_flow(id);
-        for link in connection.hubs {
-            cx.tell_hub(link, &Frame::FlowClosed(id));
-        }
-        for peer in &connection.peers {
-            if let Some(mode) = cx.wan.any_mode(peer) {
-                // If it is lost, the lanes at the other end close once they are idle.
-                let _ = cx
-                    .wan
-                    .send(cx.now, peer, mode, &Envelope::FlowClosed { flow: id });
-            }
-        }
-    }
-
-    pub(super) fn expire_connections(&mut self, cx: &mut Context<'_>) {
-        let now = cx.now;
-        self.close_where(cx, |relay, id, connection| {
-            let patience = match connection.origin {
-                Origin::Tcp { .. } | Origin::Probe(_) | Origin::Guest(_) => IDLE_STREAM,
-                Origin::Udp { .. } => IDLE_UDP_PEER,
-                Origin::Dialled { .. } => IDLE_LANE,
-            };
-            now - connection.active_at >= patience && relay.is_idle(id)
-        });
-    }
-
-    /// After a reload, closes the connections that their listener would not take now as it did.
-    pub fn close_unwelcome(&mut self, cx: &mut Context<'_>) {
-        let listeners = cx.listeners;
-        self.close_where(cx, |_, _, connection| match connection.origin {
-            Origin::Tcp { port, from, .. } | Origin::Udp { port, from } => {
-                let listener = listeners.find(port).and_then(|(_, listener)| listener);
-                !listener.is_some_and(|listener| {
-                    listener.name == connection.listener && listener.allows(from.ip())
-                })
-            }
-            Origin::Dialled { .. } | Origin::Probe(_) | Origin::Guest(_) => false,
-        });
-    }
-
-    fn close_where(
-        &mut self,
-        cx: &mut Context<'_>,
-        is_due: impl Fn(&Self, ConnectionId, &Connection) -> bool,
-    ) {
-        let due = self
-            .connections
-            .all
-            .iter()
-            .filter(|(id, connection)| is_due(self, **id, connection));
-        for id in due.map(|(id, _)| *id).collect::<Vec<_>>() {
-            self.close(id, Closing::Finish, cx);
         }
     }
 }

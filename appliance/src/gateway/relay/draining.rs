@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use amphikey::Fingerprint;
 
-use super::connections::Closing;
+use super::lifetime::Closing;
 use super::passing::SESSION_GRACE;
 use super::{Context, Relay};
 use crate::gateway::io::ConnectionId;

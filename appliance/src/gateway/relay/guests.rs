@@ -6,9 +6,10 @@ use std::collections::HashMap;
 use amphikey_c1222::Ticket;
 use c1222::ApTitle;
 
-use super::connections::{Closing, Origin};
+use super::connections::Origin;
 use super::fault::Fault;
 use super::ingress::Entry;
+use super::lifetime::Closing;
 use super::{Context, Relay};
 use crate::gateway::cluster::{Frame, Hold, LinkId, Request, Way};
 use crate::gateway::io::ConnectionId;

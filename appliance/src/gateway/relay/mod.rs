@@ -15,6 +15,7 @@ mod guests;
 mod ingress;
 mod judge;
 mod lanes;
+mod lifetime;
 mod lookout;
 mod passing;
 mod pending;
@@ -214,7 +215,7 @@ impl Relay {
         }
         for id in self.lanes.of_peer(peer) {
             self.lanes.remove(id);
-            self.close(id, connections::Closing::Abort, cx);
+            self.close(id, lifetime::Closing::Abort, cx);
         }
     }
 

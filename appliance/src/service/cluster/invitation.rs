@@ -170,7 +170,7 @@ impl Node {
             "cluster.join",
             name.as_ref().unwrap_or(&own.name),
         );
-        let (name, roster) = self.change(deed, |tables, deed| {
+        self.change(deed, |tables, deed| {
             let keys = tables.node_keys()?;
             let mut roster = Roster::read(tables, &secret, Default::default())?;
             match keys.iter().position(|row| row.key == hub_key) {
@@ -188,10 +188,7 @@ impl Node {
             deed.detail = own.describe();
             let name = roster.enter(tables, &secret, own, name)?;
             deed.subject = name.to_string();
-            Ok((name, roster))
-        })?;
-        // The hub is a member now, and reads the roster again when it starts.
-        let _ = self.remember_roster(&roster);
-        Ok(name)
+            Ok(name)
+        })
     }
 }

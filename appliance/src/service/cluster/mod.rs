@@ -25,9 +25,8 @@ impl Node {
     pub fn found_cluster(&mut self, name: Option<Name>) -> Result<Name> {
         let (secret, mut roster) = (self.link_secret()?, Roster::default());
         let own = self.as_member(self.member_key()?.public_key(), None, &roster)?;
-        let name = (self.registry()?).write(|tables| roster.enter(tables, &secret, own, name))?;
-        self.remember_roster(&roster)?;
-        Ok(name)
+        self.registry()?
+            .write(|tables| roster.enter(tables, &secret, own, name))
     }
 
     /// Takes another hub out for good. It keeps the keys that it has.

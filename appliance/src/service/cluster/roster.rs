@@ -6,10 +6,10 @@ use std::path::PathBuf;
 
 use amphikey::{Algorithm, Fingerprint, Identity, LinkSecret, PublicKey};
 use anyhow::{Context, Result, bail, ensure};
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
 use crate::endpoint::{Endpoint, Scheme};
-use crate::files::{read_text, write_atomically};
+use crate::files::{parse_toml, read_text, write_atomically};
 use crate::name::Name;
 use crate::random;
 use crate::refusal::Refusal;
@@ -18,7 +18,6 @@ use crate::service::{Deed, Folder, Node, UserRole};
 
 /// Each has a link to every other.
 const MAX_HUBS: usize = 32;
-const FILE_VERSION: u32 = 1;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Member {
@@ -39,40 +38,42 @@ pub struct Roster {
     pub removed: BTreeSet<Fingerprint>,
 }
 
-/// `hubs.json`.
-#[derive(Serialize, Deserialize)]
-struct Remembered {
-    version: u32,
-    /// Name, key, address and URLs.
-    members: Vec<[String; 4]>,
-    removed: Vec<String>,
+#[derive(Deserialize)]
+struct RemovedHubs {
+    #[serde(with = "crate::as_text::list")]
+    keys: Vec<Fingerprint>,
 }
 
 impl Member {
-    fn parse(name: &str, spki: &[u8], address: &str, urls: &str) -> Option<Self> {
-        let address = (!address.is_empty()).then(|| address.parse());
-        let urls: Result<_, _> = urls.split_whitespace().map(str::parse).collect();
+    fn of_row(row: &HubRow) -> Option<Self> {
+        let address = (!row.address.is_empty()).then(|| row.address.parse());
+        let urls: Result<_, _> = row.urls.split_whitespace().map(str::parse).collect();
         Some(Self {
-            name: name.parse().ok()?,
-            key: PublicKey::from_der(spki).ok()?,
+            name: row.name.parse().ok()?,
+            key: PublicKey::from_der(&row.spki).ok()?,
             address: address.transpose().ok()?,
             urls: urls.ok()?,
         })
     }
 
-    fn texts(&self) -> (String, String) {
-        let urls: Vec<_> = self.urls.iter().map(Endpoint::to_string).collect();
-        let address = self.address.as_ref().map(Endpoint::to_string);
-        (address.unwrap_or_default(), urls.join(" "))
+    /// For the audit log.
+    pub(super) fn describe(&self) -> String {
+        let address = self.address.as_ref().map(|url| format!(" at {url}"));
+        format!(
+            "member key {}{}",
+            self.key.fingerprint(),
+            address.unwrap_or_default()
+        )
     }
 
     fn to_row(&self, secret: &LinkSecret) -> HubRow {
-        let (address, urls) = self.texts();
+        let urls: Vec<_> = self.urls.iter().map(Endpoint::to_string).collect();
+        let address = self.address.as_ref().map(Endpoint::to_string);
         let mut row = HubRow {
             spki: self.key.to_der(),
             name: self.name.to_string(),
-            address,
-            urls,
+            address: address.unwrap_or_default(),
+            urls: urls.join(" "),
             mac: Vec::new(),
             is_removed: false,
         };
@@ -98,7 +99,7 @@ impl Roster {
     ) -> Result<Self> {
         let mut members = Vec::new();
         for row in tables.hubs()? {
-            let member = Member::parse(&row.name, &row.spki, &row.address, &row.urls);
+            let member = Member::of_row(&row);
             match member.filter(|_| secret.has_vouched(&record(&row), &row.mac)) {
                 Some(member) if row.is_removed => drop(removed.insert(member.key.fingerprint())),
                 member => members.extend(member),
@@ -223,68 +224,43 @@ impl Node {
         })
     }
 
-    /// The roster as this hub last saw it.
+    /// A roster with no members, and the keys that this hub has seen removed.
     pub fn remembered_roster(&self) -> Roster {
-        let path = self.folder.roster();
+        let path = self.folder.removed_hubs();
         let read = || {
-            let file: Remembered = serde_json::from_str(&read_text(&path)?)?;
-            ensure!(file.version == FILE_VERSION, "it is of a later release");
-            let member = |[name, key, address, urls]: &[String; 4]| {
-                Member::parse(name, &hex::decode(key).ok()?, address, urls)
-            };
-            let members: Option<_> = file.members.iter().map(member).collect();
-            let removed: Result<_, _> = file.removed.iter().map(|key| key.parse()).collect();
-            Ok(Roster {
-                members: members.context("it is damaged")?,
-                removed: removed?,
-            })
+            let file: RemovedHubs = parse_toml(&read_text(&path)?)?;
+            anyhow::Ok(file.keys.into_iter().collect())
         };
-        match path.exists() {
-            true => read().unwrap_or_else(|error| {
-                tracing::warn!("{} will be made anew: {error:#}", path.display());
-                Roster::default()
-            }),
-            false => Roster::default(),
+        let removed = path
+            .exists()
+            .then(read)
+            .transpose()
+            .unwrap_or_else(|error| {
+                tracing::warn!("cannot use {}: {error:#}", path.display());
+                None
+            });
+        Roster {
+            members: Vec::new(),
+            removed: removed.unwrap_or_default(),
         }
     }
 
-    pub fn remember_roster(&self, roster: &Roster) -> Result<()> {
-        let member = |member: &Member| {
-            let (address, urls) = member.texts();
-            [
-                member.name.to_string(),
-                hex::encode(member.key.to_der()),
-                address,
-                urls,
-            ]
-        };
-        let file = Remembered {
-            version: FILE_VERSION,
-            members: roster.members.iter().map(member).collect(),
-            removed: roster.removed.iter().map(ToString::to_string).collect(),
-        };
-        write_atomically(&self.folder.roster(), &serde_json::to_string(&file)?)
-    }
-}
-
-impl Member {
-    /// For the audit log.
-    pub(super) fn describe(&self) -> String {
-        let address = self.address.as_ref().map(|url| format!(" at {url}"));
-        format!(
-            "member key {}{}",
-            self.key.fingerprint(),
-            address.unwrap_or_default()
-        )
+    pub fn remember_removals(&self, roster: &Roster) -> Result<()> {
+        let keys = roster.removed.iter().map(|key| format!("    \"{key}\",\n"));
+        let text = format!(
+            "# Member keys that this hub refuses for good.\nversion = 1\nkeys = [\n{}]\n",
+            keys.collect::<String>()
+        );
+        write_atomically(&self.folder.removed_hubs(), &text)
     }
 }
 
 impl Folder {
-    pub(super) fn member_key(&self) -> PathBuf {
+    fn member_key(&self) -> PathBuf {
         self.path().join("member-key.pem")
     }
 
-    fn roster(&self) -> PathBuf {
-        self.path().join("hubs.json")
+    fn removed_hubs(&self) -> PathBuf {
+        self.path().join("removed-hubs.toml")
     }
 }
