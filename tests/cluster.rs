@@ -34,7 +34,7 @@ fn passed_on(hub: &Node) -> Vec<u64> {
 #[track_caller]
 fn commands_at(meter: &Peer) -> HashSet<Vec<u8>> {
     let mut commands = meter.received();
-    commands.retain(|request| apdu::service(request) != apdu::READ);
+    commands.retain(|request| apdu::service(request)[0] != apdu::READ[0]);
     let distinct = HashSet::from_iter(commands.iter().cloned());
     assert_eq!(distinct.len(), commands.len(), "a command ran twice");
     distinct

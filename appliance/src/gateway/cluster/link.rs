@@ -201,6 +201,8 @@ impl Linker {
             let _ = stream.get_ref().0.set_zero_linger();
             drop(stream);
             self.tell(News::Down(id, explain(&error))).await;
+            // Until the engine has heard why, the link must not look abandoned.
+            while queue.recv().await.is_some() {}
         }
     }
 
