@@ -17,6 +17,8 @@ mod settings;
 mod sightings;
 mod sqlite;
 mod tables;
+#[cfg(test)]
+mod tests;
 mod transfer;
 #[cfg(test)]
 mod upgrades;

@@ -2,6 +2,8 @@
 
 mod connection;
 mod schema;
+#[cfg(test)]
+mod tests;
 mod tls;
 mod url;
 mod values;
