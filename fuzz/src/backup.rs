@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use amphikey::evidence::seal_export;
 use amphikey::{Algorithm, Identity};
 use amphikey_appliance::fuzzing::{
-    Entry, Kind, Manifest, Opener, Reader, RecoveryKey, RecoveryPublicKey, Sealed, Sealer,
+    Entry, Kind, Manifest, Opener, Parcel, Reader, RecoveryKey, RecoveryPublicKey, Sealed, Sealer,
     VaultKey, Wrapped, Writer, armor,
 };
 
@@ -138,6 +138,13 @@ fn key_text(input: &[u8]) {
     if let Ok(wrapped) = Wrapped::from_pem(&text) {
         assert_eq!(Wrapped::from_pem(&wrapped.to_pem()).unwrap(), wrapped);
     }
+    if let Ok(parcel) = Parcel::from_pem(PARCEL, &text) {
+        let written = parcel.to_pem(PARCEL);
+        assert_eq!(
+            Parcel::from_pem(PARCEL, &written).unwrap().to_pem(PARCEL),
+            written
+        );
+    }
     if let Ok(sealed) = Sealed::from_pem(&text) {
         drop(sealed.public_key());
         assert_eq!(sealed.open(&VAULT.0).is_ok(), *sealed.to_pem() == VAULT.1);
@@ -150,18 +157,20 @@ fn key_text_seeds() -> Vec<Vec<u8>> {
         .into()
 }
 
-const LABELS: [&str; 4] = [
+const PARCEL: &str = "PARCEL";
+const LABELS: [&str; 5] = [
     "AMPHIKEY VAULT KEY",
     "AMPHIKEY ENCRYPTED FILE",
     "AMPHIKEY RECOVERY PRIVATE KEY",
     "AMPHIKEY RECOVERY PUBLIC KEY",
+    PARCEL,
 ];
 
-/// The input is what stands behind the base64, and behind a recovery key's checksum.
+/// The input is what stands behind the base64, and behind the checksum if there is one.
 fn key_body(input: &[u8]) {
     let mut script = Script(input);
     let (label, mut body) = (script.pick(&LABELS), script.rest().to_vec());
-    if label.contains("RECOVERY") {
+    if label.contains("RECOVERY") || label == PARCEL {
         body.extend(crate::fixtures::checksum::<4>(&body));
     }
     key_text(armor(label, &body).as_bytes());
@@ -170,7 +179,8 @@ fn key_body(input: &[u8]) {
 fn key_body_seeds() -> Vec<Vec<u8>> {
     let cost = [65_536_u32, 3, 4].map(u32::to_be_bytes);
     let wrapped = [&[0; 17], cost.as_flattened(), &[0; 76]].concat();
-    vec![wrapped, vec![1; 300], vec![2; 33], vec![3; 1217]]
+    let parcel = [&[4], &wrapped[1..], &[0; 40]].concat();
+    vec![wrapped, parcel, vec![1; 300], vec![2; 33], vec![3; 1217]]
 }
 
 fn sealed_file(input: &[u8]) {

@@ -1,10 +1,11 @@
-//! What finds APDUs in other bytes: the framer, segment reassembly, and capture files.
+//! What finds APDUs in other bytes: the framer, segments, capture files and hubs' links.
 
 use std::io::Cursor;
 use std::time::Duration;
 
 use amphikey_appliance::fuzzing::{
-    Capture, Decoder, Direction, Inspected, MeterKey, apdu_as_json, apdu_as_text,
+    Capture, Decoder, Direction, HubFrame, Inspected, MeterKey, apdu_as_json, apdu_as_text,
+    split_frame,
 };
 use c1222::security::Key;
 use c1222::segment::{Limits, Reassembler, split};
@@ -22,6 +23,7 @@ pub const CASES: &[Case] = &[
     Case::new(segments, segment_seeds),
     Case::new(cut_and_join, cut_and_join_seeds),
     Case::new(capture, capture_seeds),
+    Case::new(hub_frames, hub_frame_seeds),
 ];
 
 const LIMIT: usize = 200;
@@ -114,6 +116,24 @@ fn cut_and_join_seeds() -> Vec<Vec<u8>> {
         .iter()
         .map(|apdu| [vec![44], field(apdu), vec![1, 2]].concat())
         .collect()
+}
+
+/// What one hub of a cluster reads from another, it can write and read again.
+fn hub_frames(mut input: &[u8]) {
+    while let Ok(Some(bytes)) = split_frame(&mut input) {
+        if let Ok(frame) = HubFrame::parse(bytes) {
+            let encoded = frame.to_bytes();
+            let again = split_frame(&mut encoded.as_slice()).unwrap().unwrap();
+            assert_eq!(HubFrame::parse(again).unwrap().to_bytes(), encoded);
+        }
+    }
+}
+
+/// Each kind, with a body that makes a request: a ticket, a turn, a flag, a name and an APDU.
+fn hub_frame_seeds() -> Vec<Vec<u8>> {
+    let body = [&[1; 17][..], &field(b"lan"), b"apdu"].concat();
+    let frame = |kind| [&(1 + body.len() as u32).to_be_bytes()[..], &[kind], &body].concat();
+    (1..=10).map(frame).collect()
 }
 
 /// All that `amphikey decode` does, and the relay's look at each APDU.

@@ -6,7 +6,7 @@
 
 mod alarms;
 mod auditor;
-mod cluster;
+pub mod cluster;
 mod control;
 mod copyist;
 mod directory;
