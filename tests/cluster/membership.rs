@@ -146,6 +146,21 @@ fn neither_a_stranger_nor_a_removed_hub_nor_a_row_in_the_database_gets_a_link() 
         .run(&["cluster", "remove", "hub-0"])
         .assert_fails(1, "cannot remove itself");
 
+    sql("CREATE TABLE before AS SELECT * FROM amphikey.hubs WHERE name = 'hub-2'");
+    let put_back = |table: &str| {
+        sql(&format!(
+            "UPDATE amphikey.hubs AS hubs SET mac = old.mac, removed = old.removed
+             FROM {table} AS old WHERE hubs.name = old.name"
+        ))
+    };
+
+    // Nor does a removal count that no hub has written: the row is mended.
+    sql("UPDATE amphikey.hubs SET removed = TRUE WHERE name = 'hub-1'");
+    eventually("the row to be mended", || {
+        (sql("SELECT count(*) FROM amphikey.hubs WHERE removed").trim() == "0").then_some(())
+    });
+    cluster.wait_for_links();
+
     // A removed hub that has not heard of it, like a stolen one, goes on dialling.
     third.signal(rustix::process::Signal::STOP);
     first.run(&["cluster", "remove", "hub-2"]).success();
@@ -154,7 +169,8 @@ fn neither_a_stranger_nor_a_removed_hub_nor_a_row_in_the_database_gets_a_link() 
             (hub.hub_states() == ["ready"; 2]).then_some(())
         });
     }
-    sql("UPDATE amphikey.hubs SET removed = FALSE");
+    sql("CREATE TABLE after AS SELECT * FROM amphikey.hubs WHERE name = 'hub-2'");
+    put_back("before");
     third.signal(rustix::process::Signal::CONT);
     first.wait_for_log("is revoked");
     third.wait_until("the refusal", |status| {
@@ -167,7 +183,7 @@ fn neither_a_stranger_nor_a_removed_hub_nor_a_row_in_the_database_gets_a_link() 
     assert_eq!(second.connect().code(&read(2)), 0);
 
     // One that hears of it lets go of its devices.
-    sql("UPDATE amphikey.hubs SET removed = TRUE WHERE name = 'hub-2'");
+    put_back("after");
     third.wait_for_sessions(0);
     assert!(third.has_alarm("was removed from its cluster") && !first.has_alarm("hub-2"));
     third

@@ -1,6 +1,6 @@
 //! The hubs of a cluster. Only PostgreSQL has this table.
 
-use amphikey::{Fingerprint, PublicKey};
+use amphikey::PublicKey;
 use anyhow::Result;
 
 use super::{Tables, params};
@@ -34,31 +34,23 @@ impl Tables<'_> {
         })
     }
 
-    /// Adds a hub, or changes it. One that was removed stays so.
+    /// Adds a hub, or changes it.
     pub fn put_hub(&self, key: &PublicKey, row: &HubRow) -> Result<()> {
-        let (
-            fingerprint,
-            HubRow {
-                spki,
-                name,
-                address,
-                urls,
-                mac,
-                ..
-            },
-        ) = (key.fingerprint(), row);
-        self.announce();
         self.execute(
-            "INSERT INTO hubs (fingerprint, spki, name, address, urls, mac) VALUES (?1, ?2, ?3, ?4, ?5, ?6)
-             ON CONFLICT (fingerprint) DO UPDATE SET spki = ?2, name = ?3, address = ?4, urls = ?5, mac = ?6",
-            params![fingerprint.as_bytes(), spki, name, address, urls, mac],
-        )
-        .map(drop)
-    }
-
-    pub fn remove_hub(&self, key: &Fingerprint) -> Result<()> {
+            "INSERT INTO hubs (fingerprint, spki, name, address, urls, mac, removed)
+             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT (fingerprint) DO UPDATE
+             SET spki = ?2, name = ?3, address = ?4, urls = ?5, mac = ?6, removed = ?7",
+            params![
+                key.fingerprint().as_bytes(),
+                row.spki,
+                row.name,
+                row.address,
+                row.urls,
+                row.mac,
+                row.is_removed
+            ],
+        )?;
         self.announce();
-        let sql = "UPDATE hubs SET removed = TRUE WHERE fingerprint = ?";
-        self.execute(sql, [key.as_bytes()]).map(drop)
+        Ok(())
     }
 }

@@ -51,7 +51,7 @@ impl Node {
                 Refusal::conflict("a hub cannot remove itself; do that on another")
             );
             deed.detail = hub.describe();
-            tables.remove_hub(&hub.key.fingerprint())
+            tables.put_hub(&hub.key, &hub.to_row(&secret, true))
         })
     }
 

@@ -66,7 +66,7 @@ impl Member {
         )
     }
 
-    fn to_row(&self, secret: &LinkSecret) -> HubRow {
+    pub(super) fn to_row(&self, secret: &LinkSecret, is_removed: bool) -> HubRow {
         let urls: Vec<_> = self.urls.iter().map(Endpoint::to_string).collect();
         let address = self.address.as_ref().map(Endpoint::to_string);
         let mut row = HubRow {
@@ -75,7 +75,7 @@ impl Member {
             address: address.unwrap_or_default(),
             urls: urls.join(" "),
             mac: Vec::new(),
-            is_removed: false,
+            is_removed,
         };
         row.mac = secret.vouch(&record(&row)).into();
         row
@@ -87,7 +87,7 @@ fn record(row: &HubRow) -> Vec<u8> {
     let texts = [&row.name, &row.address, &row.urls].map(String::as_bytes);
     let fields = [row.spki.as_slice()].into_iter().chain(texts);
     let counted = fields.map(|field| [&(field.len() as u32).to_be_bytes(), field].concat());
-    counted.flatten().collect()
+    counted.flatten().chain([row.is_removed.into()]).collect()
 }
 
 impl Roster {
@@ -144,7 +144,7 @@ impl Roster {
             (None, Some(name)) => name,
             (None, None) => self.free_name(&own.name)?,
         };
-        tables.put_hub(&own.key, &own.to_row(secret))?;
+        tables.put_hub(&own.key, &own.to_row(secret, false))?;
         let name = own.name.clone();
         self.members.retain(|member| member.key != own.key);
         self.members.push(own);

@@ -5,6 +5,6 @@ CREATE TABLE hubs (
     address     TEXT COLLATE "C" NOT NULL,
     urls        TEXT COLLATE "C" NOT NULL,
     mac         BYTEA NOT NULL,
-    removed     BOOLEAN NOT NULL DEFAULT FALSE,
+    removed     BOOLEAN NOT NULL,
     spki        BYTEA NOT NULL
 );
