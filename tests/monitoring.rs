@@ -119,6 +119,12 @@ fn an_alarm_has_a_kind_a_device_and_a_remedy() {
     );
 }
 
+pub fn documented_metrics() -> impl Iterator<Item = &'static str> {
+    let manual = include_str!("../docs/monitoring.md");
+    let words = manual.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
+    words.filter(|word| word.starts_with("amphikey_"))
+}
+
 #[test]
 fn metrics_and_the_manuals_alert_rules_pass_promtool() {
     let meter = Peer::obliging();
@@ -139,8 +145,8 @@ fn metrics_and_the_manuals_alert_rules_pass_promtool() {
         .split("```")
         .find_map(|block| block.strip_prefix("yaml\ngroups:"))
         .unwrap();
-    let words = manual.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
-    for metric in words.filter(|word| word.starts_with("amphikey_")) {
+    // A cluster's own are looked for in one.
+    for metric in documented_metrics().filter(|name| !name.starts_with("amphikey_cluster_")) {
         let declared = format!("# TYPE {metric} ");
         assert!(
             hub.contains(&declared) || field.contains(&declared),

@@ -3,6 +3,7 @@
 use std::sync::{Barrier, Mutex};
 
 use super::{commands_at, gateway_at, passed_on};
+use crate::monitoring::documented_metrics;
 use crate::support::apdu::{self, ISC, METER, NETR, OK, OTHER_METER, command, read};
 use crate::support::cluster::Cluster;
 use crate::support::foreign::{Connection, Peer, receive, udp_client};
@@ -57,6 +58,9 @@ fn both_modes_pass_on_with_the_holders_receipts_and_without_the_database() {
         "amphikey_cluster_passed_on_total 3\n",
     ] {
         assert!(metrics.contains(line), "{metrics}");
+    }
+    for metric in documented_metrics().filter(|name| name.starts_with("amphikey_cluster_")) {
+        assert!(metrics.contains(&format!("# TYPE {metric} ")), "{metric}");
     }
     let diagnosis = entry.json(&["doctor", ".123.1", "--timeout", "60"]);
     let hops = diagnosis["path"].as_array().unwrap();
@@ -142,6 +146,31 @@ fn flows_keep_their_order_their_ids_and_their_errors_across_a_hop() {
     eventually("the lane to close", || {
         (meter.open_connections() < open).then_some(())
     });
+
+    // Segments get one answer, and a message that wants none outlives its connection.
+    let third: &[u8] = &[0x7b, 0x03];
+    let whole = apdu::request(third, 8, &apdu::write(&[7; 40]));
+    let segments = [0..30, 30..whole.len()].map(|range| apdu::segment(8, &whole, range));
+    let one_way = apdu::message(
+        third,
+        apdu::HEAD_END,
+        9,
+        &apdu::epsem(0x82, &[&apdu::write(b"go")]),
+    );
+    let (last, answer) = (segments[1].clone(), apdu::reply(&whole, OK));
+    let assembling = Peer::start(move |request, connection| {
+        if request == last {
+            connection.send(&answer);
+        }
+    });
+    holder.add_meter(".123.3", DEVICE, &assembling.url());
+    // A change that is made on a hub puts all earlier ones in force there.
+    entry.add_meter(".123.4", DEVICE, &assembling.url());
+    let mut head_end = entry.connect();
+    assert_eq!(head_end.ask(&segments.concat()), apdu::reply(&whole, OK));
+    head_end.send(&one_way);
+    drop(head_end);
+    assert_eq!(assembling.wait_for(3), [&segments[..], &[one_way]].concat());
 
     // The far end's errors come back, and `doctor` still knows whose they are.
     holder.add_meter(
