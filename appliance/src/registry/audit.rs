@@ -98,24 +98,30 @@ impl Tables<'_> {
         self.number(sql, [])
     }
 
-    pub fn insert_audit_row(&self, row: &AuditRow) -> Result<()> {
-        self.execute(
+    pub fn insert_audit_rows(&self, rows: &[AuditRow]) -> Result<()> {
+        self.execute_bulk(
             "INSERT INTO audit VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            params![
-                row.sequence,
-                row.at,
-                row.actor,
-                row.origin,
-                row.action,
-                row.subject,
-                row.detail,
-                row.refused,
-                row.link,
-                row.previous,
-                row.hash
-            ],
+            "INSERT INTO audit SELECT * FROM unnest(
+                 ?::BIGINT[], ?::BIGINT[], ?::TEXT[], ?::TEXT[], ?::TEXT[], ?::TEXT[], ?::TEXT[],
+                 ?::BOOLEAN[], ?::BIGINT[], ?::BYTEA[], ?::BYTEA[])",
+            |put| {
+                rows.iter().try_for_each(|row| {
+                    put(params![
+                        row.sequence,
+                        row.at,
+                        row.actor,
+                        row.origin,
+                        row.action,
+                        row.subject,
+                        row.detail,
+                        row.refused,
+                        row.link,
+                        row.previous,
+                        row.hash
+                    ])
+                })
+            },
         )
-        .map(drop)
     }
 
     pub fn delete_refusals_up_to(&self, link: i64) -> Result<()> {

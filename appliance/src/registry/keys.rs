@@ -129,22 +129,38 @@ impl Tables<'_> {
 
     /// Adds the device too, if it is new.
     pub fn insert_key(&self, device: &Name, key: &DeviceKey) -> Result<()> {
-        self.execute(
+        self.insert_keys(&[(device, key.clone())])
+    }
+
+    /// One for each device. Adds the devices too that are new.
+    pub fn insert_keys(&self, keys: &[(&Name, DeviceKey)]) -> Result<()> {
+        let devices = || keys.iter().map(|(device, _)| *device);
+        self.execute_bulk(
             "INSERT INTO devices (name) VALUES (?) ON CONFLICT DO NOTHING",
-            [device.as_str()],
+            "INSERT INTO devices (name) SELECT unnest(?::TEXT[]) ON CONFLICT DO NOTHING",
+            |put| devices().try_for_each(|device| put(params![device.as_str()])),
         )?;
-        self.execute(
-            "INSERT INTO device_keys (fingerprint, device, spki, epoch, state)
-             SELECT ?, id, ?, ?, ? FROM devices WHERE name = ?",
-            params![
-                key.key.fingerprint().as_bytes(),
-                key.key.to_der(),
-                key.epoch.as_bytes(),
-                key.state.as_str(),
-                device.as_str()
-            ],
+        let insert = "INSERT INTO device_keys (fingerprint, device, spki, epoch, state)";
+        self.execute_bulk(
+            &format!("{insert} SELECT ?, id, ?, ?, ? FROM devices WHERE name = ?"),
+            &format!(
+                "{insert} SELECT fingerprint, (SELECT id FROM devices WHERE name = device), spki, epoch, state
+                 FROM unnest(?::BYTEA[], ?::BYTEA[], ?::BYTEA[], ?::TEXT[], ?::TEXT[])
+                 AS given (fingerprint, spki, epoch, state, device)"
+            ),
+            |put| {
+                keys.iter().try_for_each(|(device, key)| {
+                    put(params![
+                        key.key.fingerprint().as_bytes(),
+                        key.key.to_der(),
+                        key.epoch.as_bytes(),
+                        key.state.as_str(),
+                        device.as_str()
+                    ])
+                })
+            },
         )?;
-        self.note_change(device)
+        self.note_changes(devices())
     }
 
     /// Stores all but the key's state.

@@ -178,27 +178,40 @@ pub(super) fn append(
     deed: &Deed,
     refusal: Option<&str>,
 ) -> Result<()> {
+    append_all(tables, actor, std::slice::from_ref(deed), refusal)
+}
+
+pub(super) fn append_all(
+    tables: &Tables<'_>,
+    actor: &Actor,
+    deeds: &[Deed],
+    refusal: Option<&str>,
+) -> Result<()> {
     let refused = refusal.is_some();
-    let (link, previous) = tables
-        .audit_head(refused)?
-        .map_or((1, GENESIS.to_vec()), |head| {
-            (head.link.saturating_add(1), head.hash)
-        });
-    let mut row = AuditRow {
-        sequence: tables.last_audit_sequence()?.saturating_add(1),
-        at: Timestamp::now().as_millisecond(),
-        actor: one_line(&actor.name, MAX_NAME_LEN),
-        origin: one_line(&actor.origin, MAX_NAME_LEN),
-        action: deed.action.into(),
-        subject: one_line(&deed.subject, MAX_NAME_LEN),
-        detail: one_line(refusal.unwrap_or(&deed.detail), MAX_DETAIL_LEN),
-        refused,
-        link,
-        previous,
-        hash: Vec::new(),
-    };
-    row.hash = hash(&row);
-    tables.insert_audit_row(&row)?;
+    let head = tables.audit_head(refused)?;
+    let (mut link, mut previous) =
+        head.map_or((0, GENESIS.to_vec()), |head| (head.link, head.hash));
+    let (mut sequence, mut rows) = (tables.last_audit_sequence()?, Vec::new());
+    for deed in deeds {
+        (sequence, link) = (sequence.saturating_add(1), link.saturating_add(1));
+        let mut row = AuditRow {
+            sequence,
+            at: Timestamp::now().as_millisecond(),
+            actor: one_line(&actor.name, MAX_NAME_LEN),
+            origin: one_line(&actor.origin, MAX_NAME_LEN),
+            action: deed.action.into(),
+            subject: one_line(&deed.subject, MAX_NAME_LEN),
+            detail: one_line(refusal.unwrap_or(&deed.detail), MAX_DETAIL_LEN),
+            refused,
+            link,
+            previous,
+            hash: Vec::new(),
+        };
+        row.hash = hash(&row);
+        previous = row.hash.clone();
+        rows.push(row);
+    }
+    tables.insert_audit_rows(&rows)?;
     if refused {
         tables.delete_refusals_up_to(link - KEPT_REFUSALS)?;
     }

@@ -80,9 +80,8 @@ impl Node {
         if let Some(changes) = read {
             return Ok(changes);
         }
-        self.registry()?
-            .write(|tables| seen.revoke_again(tables))
-            .map(|report| seen.start_over(report))?;
+        let report = self.registry()?.write(|tables| seen.revoke_again(tables))?;
+        seen.start_over(report);
         let read = self
             .registry()?
             .read(|tables| seen.advance(tables, budget, &base_oid))?;
@@ -139,7 +138,7 @@ impl Revisions {
     /// A revocation is final, even if the database has forgotten it. Returns what to tell people.
     fn revoke_again(&self, tables: &Tables<'_>) -> Result<String> {
         let mut devices = BTreeSet::new();
-        for memory in self.memory.iter() {
+        if let Some(memory) = &self.memory {
             for key in &memory.revoked {
                 use KeyState::{Next, Pending, Revoked, Verified};
                 if let Some((state @ (Pending | Verified | Next), Some(name))) =
@@ -213,9 +212,11 @@ fn records<'n>(
             break;
         }
         let (counts, mut chosen) = (tables.meter_counts(&next)?, Vec::new());
+        // One that has changed again may be in the backlog too.
+        let mut is_chosen = HashSet::new();
         for name in names.by_ref().take(next.len()) {
             taken += 1;
-            if !chosen.contains(&name) {
+            if is_chosen.insert(name) {
                 chosen.push(name);
             }
             let cost = DEVICE_COST + counts.get(name).copied().unwrap_or(0) as usize;

@@ -11,7 +11,7 @@ use super::{OWN_KEY, operator};
 use crate::inventory::key_list::{Entry, KeyList, Mistake};
 use crate::name::Name;
 use crate::refusal::Refusal;
-use crate::registry::{KeyState, Tables};
+use crate::registry::{DeviceKey, KeyState, Tables};
 use crate::service::keys::{REVOKED, add_key};
 use crate::service::{Deed, Node, UserRole, audit};
 
@@ -69,8 +69,9 @@ impl Node {
             mut mistakes,
             dropped,
         } = list;
-        let steps = self.view(UserRole::Operator, "device.import", |tables| {
-            plan(tables, &entries, own, options.trust, &mut mistakes)
+        let (revision, steps) = self.view(UserRole::Operator, "device.import", |tables| {
+            let steps = plan(tables, &entries, own, options.trust, &mut mistakes)?;
+            Ok((tables.fleet_revision()?, steps))
         })?;
         let mut report = KeyImport {
             dropped_columns: dropped,
@@ -91,21 +92,21 @@ impl Node {
         }
         self.change(deed, |tables, deed| {
             // The plan was made before this transaction.
-            let now = plan(tables, &entries, own, options.trust, &mut Vec::new())?;
-            if !now
-                .iter()
-                .map(Step::effect)
-                .eq(steps.iter().map(Step::effect))
-            {
-                bail!(Refusal::conflict(
-                    "some of these devices have just changed; try again"
-                ));
-            }
-            for step in &steps {
-                if let Some(deed) = step.take(tables)? {
-                    audit::append(tables, &actor, &deed, None)?;
+            if tables.fleet_revision()? != revision {
+                let now = plan(tables, &entries, own, options.trust, &mut Vec::new())?;
+                if !now
+                    .iter()
+                    .map(Step::effect)
+                    .eq(steps.iter().map(Step::effect))
+                {
+                    bail!(Refusal::conflict(
+                        "some of these devices have just changed; try again"
+                    ));
                 }
             }
+            take_all(tables, &steps)?;
+            let deeds = Vec::from_iter(steps.iter().filter_map(Step::deed));
+            audit::append_all(tables, &actor, &deeds, None)?;
             let KeyImport {
                 added,
                 trusted,
@@ -163,6 +164,31 @@ fn plan<'a>(
     Ok(steps)
 }
 
+/// The first keys of devices go in together, so that a long list holds up other writers only briefly.
+fn take_all(tables: &Tables<'_>, steps: &[Step<'_>]) -> Result<()> {
+    let (hub_keys, mut first_keys) = (tables.node_keys()?, Vec::new());
+    for step in steps {
+        let name = &step.entry.name;
+        match step.new_key {
+            Some(key) if step.waits || hub_keys.iter().any(|row| row.key == *key) => {
+                add_key(tables, name, key.clone(), step.confirms)?;
+            }
+            Some(key) => {
+                let state = match step.confirms {
+                    true => KeyState::Verified,
+                    false => KeyState::Pending,
+                };
+                first_keys.push((name, DeviceKey::new(key.clone(), state)));
+            }
+            None if step.confirms => {
+                tables.change_key_state(name, KeyState::Pending, KeyState::Verified)?;
+            }
+            None => {}
+        }
+    }
+    tables.insert_keys(&first_keys)
+}
+
 impl<'a> Step<'a> {
     /// The inner error is the entry's fault.
     fn of(tables: &Tables<'_>, entry: &'a Entry, trust: bool) -> Result<Result<Self, String>> {
@@ -207,21 +233,15 @@ impl<'a> Step<'a> {
         (self.new_key.is_some(), self.confirms, self.waits)
     }
 
-    /// Returns the entry for the device's own history, if anything has changed.
-    fn take(&self, tables: &Tables<'_>) -> Result<Option<Deed>> {
+    /// The entry for the device's own history, if anything changes.
+    fn deed(&self) -> Option<Deed> {
         let Entry {
             name, fingerprint, ..
         } = self.entry;
         let action = match self.new_key {
-            Some(key) => {
-                add_key(tables, name, key.clone(), self.confirms)?;
-                "device.add"
-            }
-            None if self.confirms => {
-                tables.change_key_state(name, KeyState::Pending, KeyState::Verified)?;
-                "device.trust"
-            }
-            None => return Ok(None),
+            Some(_) => "device.add",
+            None if self.confirms => "device.trust",
+            None => return None,
         };
         let mut deed = operator(action, name);
         let standing = if self.confirms {
@@ -230,7 +250,7 @@ impl<'a> Step<'a> {
             "not trusted yet"
         };
         deed.detail = format!("key {fingerprint}, from a list; {standing}");
-        Ok(Some(deed))
+        Some(deed)
     }
 }
 
