@@ -23,6 +23,7 @@ mod monitoring;
 mod operation;
 mod pages;
 mod policy;
+mod postgres;
 mod read;
 mod receipts;
 mod refusals;

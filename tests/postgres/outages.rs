@@ -1,0 +1,143 @@
+//! The database stops, or comes back without its latest changes.
+
+use amphikey_testkit::Postgres;
+use rustix::process::Signal;
+use serde_json::json;
+
+use super::pair_on;
+use crate::support::apdu::{self, UAT};
+use crate::support::auditor::settled;
+use crate::support::cluster::Cluster;
+use crate::support::eventually;
+use crate::support::foreign::Peer;
+use crate::support::node::{DEVICE, Node};
+use crate::support::rogue::identity;
+
+const CUT_OFF: &str = "revocations and other changes cannot spread";
+const UNAVAILABLE: &str = "database is unavailable";
+
+fn entries(hub: &Node, action: &str) -> Vec<serde_json::Value> {
+    let listed = hub.json(&["audit", "list", "--action", action]);
+    listed.as_array().unwrap().clone()
+}
+
+#[test]
+fn traffic_flows_through_an_outage_and_all_hubs_catch_up_after_it() {
+    let Some(mut cluster) = Cluster::of_three() else {
+        return;
+    };
+    let meter = Peer::obliging();
+    let mut field = cluster.gateway(DEVICE, "tcp", &[0]);
+    let mut revoked = cluster.gateway("stolen", "tcp", &[1]);
+    let hub = &cluster.hubs[0];
+    hub.add_meter(".123.1", DEVICE, &meter.url());
+    cluster.hubs[1]
+        .run(&["device", "revoke", "stolen"])
+        .success();
+    field.start();
+    field.wait_until("the link", |status| status["healthy"] == true);
+    let (monitor, operator) = (hub.api("viewer"), hub.api("operator"));
+    assert_eq!(monitor.get("/metrics").status, 200);
+
+    cluster.database.stop();
+    for hub in &cluster.hubs {
+        eventually("the alarm", || hub.has_alarm(CUT_OFF).then_some(()));
+    }
+    field.kill();
+    field.start();
+    field.wait_until("the link", |status| status["healthy"] == true);
+    eventually("a reading", || {
+        (hub.connect().code(&apdu::read(1)) == 0).then_some(())
+    });
+    assert_eq!(hub.connect().code(&apdu::command(2)), 0);
+    revoked.start();
+    cluster.hubs[1].wait_for_log("revoked");
+    revoked.kill();
+
+    hub.run(&["device", "revoke", DEVICE])
+        .assert_fails(1, UNAVAILABLE);
+    let refused = operator.send("POST", "/api/v1/devices/pole-7/revoke", json!({}));
+    assert!(
+        refused.expect(503)["detail"]
+            .as_str()
+            .unwrap()
+            .contains(UNAVAILABLE)
+    );
+    let page = hub.anonymous_api().get("/login");
+    assert!(
+        page.status == 503 && page.text().contains(UNAVAILABLE),
+        "{}",
+        page.text()
+    );
+    let metrics = monitor.get("/metrics").text();
+    let (_, alarms) = metrics
+        .split_once("amphikey_alarms{kind=\"database\"} ")
+        .unwrap();
+    assert!(!alarms.starts_with('0') && metrics.contains("amphikey_healthy 1"));
+    assert_ne!(monitor.get("/api/v1/alarms").expect(200), json!([]));
+    assert_eq!(
+        operator.get("/metrics").status,
+        503,
+        "it has never been a monitor"
+    );
+    assert!(hub.run(&["doctor"]).stdout.contains("Check PostgreSQL"));
+    cluster.hubs[2].kill();
+    cluster.hubs[2].run(&["serve"]).assert_fails(1, UNAVAILABLE);
+
+    cluster.database.resume();
+    cluster.hubs[2].start();
+    let third = &cluster.hubs[2];
+    eventually("the refusal in the audit log", || {
+        entries(third, "device.connect").pop()
+    });
+    settled(third, 2);
+    third.run(&["device", "revoke", DEVICE]).success();
+    for hub in &cluster.hubs {
+        hub.wait_until("the revocation, and no alarm of the database", |status| {
+            status["sessions"] == json!([]) && !status["alarms"].to_string().contains("database")
+        });
+    }
+    third.run(&["audit", "verify"]).success();
+}
+
+#[test]
+fn a_database_that_has_gone_back_is_read_anew_and_revocations_stay() {
+    let Some(database) = Postgres::start() else {
+        return;
+    };
+    let (meter, pair) = (Peer::obliging(), pair_on(&database));
+    let new_key = || pair.hub.file("new.pem", identity().public_key().to_pem());
+    pair.hub.add_device("stolen", &new_key());
+    database.client("pg_dump", &["--format=custom", "--file=earlier"]);
+
+    pair.hub.add_device("later", &new_key());
+    let pair = pair.start_with(&meter);
+    let hub = &pair.hub;
+    hub.run(&["device", "revoke", "stolen"]).success();
+    assert_eq!(hub.connect().code(&apdu::read(1)), 0);
+
+    // The hub does not look until the revisions have grown past those that it had seen.
+    hub.signal(Signal::STOP);
+    let end_others =
+        "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE usename = 'amphikey'";
+    database.sql(end_others);
+    let restore = "--clean --single-transaction --dbname=amphikey earlier";
+    database.client("pg_restore", &Vec::from_iter(restore.split(' ')));
+    database.sql("UPDATE changes SET revision = revision + 100; INSERT INTO history VALUES (1::BIGINT << 60)");
+    hub.signal(Signal::CONT);
+
+    eventually("the alarm", || {
+        hub.has_alarm("has revoked 1 device(s) again").then_some(())
+    });
+    assert_eq!(hub.json(&["device", "show", "stolen"])["trust"], "revoked");
+    assert_eq!(entries(hub, "database.rewind").len(), 1);
+    hub.add_meter(".123.2", DEVICE, &meter.url());
+    assert_eq!(hub.connect().code(&apdu::read(2)), UAT);
+    let down = hub.json(&["status", "--down"]);
+    assert!(!down.to_string().contains("later"), "{down}");
+    hub.add_meter(".123.1", DEVICE, &meter.url());
+    eventually("a reading", || {
+        (hub.connect().code(&apdu::read(3)) == 0).then_some(())
+    });
+    hub.run(&["audit", "verify"]).success();
+}
