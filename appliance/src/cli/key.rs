@@ -1,7 +1,9 @@
 use std::io::Write;
 use std::path::PathBuf;
+use std::thread;
+use std::time::{Duration, Instant};
 
-use amphikey::Fingerprint;
+use amphikey::{Fingerprint, PublicKey};
 use anyhow::Result;
 
 use super::output::{Listing, print, print_json, print_table, say};
@@ -9,6 +11,8 @@ use super::put_in_force;
 use crate::files::{Output, read_text};
 use crate::name::Name;
 use crate::service::{Node, NodeKey, NodeKeyState, Signature};
+
+const SPREAD_WAIT: Duration = Duration::from_secs(5);
 
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {
@@ -63,6 +67,9 @@ pub fn run(node: &mut Node, command: Command) -> Result<()> {
         Command::Rotate { signature } => {
             let key = node.rotate_hub_key(signature)?;
             put_in_force(node);
+            if !has_spread(node, &key)? {
+                return Ok(());
+            }
             say!("The hub's key is now {key:?}.");
             say!(
                 "Make a new backup: devices that have taken over this key cannot reach a hub \
@@ -74,6 +81,11 @@ pub fn run(node: &mut Node, command: Command) -> Result<()> {
             node.retire_hub_key(&fingerprint, force)?;
             put_in_force(node);
             say!("The key {fingerprint} is retired.");
+            if node.is_in_cluster() {
+                say!(
+                    "Each hub destroys it as soon as it runs; `amphikey key list` shows which have yet to."
+                );
+            }
         }
         Command::ExportLink { name, out } => {
             let text = node.export_link_key(&name)?;
@@ -99,6 +111,37 @@ pub fn run(node: &mut Node, command: Command) -> Result<()> {
     Ok(())
 }
 
+/// Gives the hubs of a cluster a moment to fetch a new key, and says what is left if they do not.
+fn has_spread(node: &mut Node, key: &PublicKey) -> Result<bool> {
+    let deadline = Instant::now() + SPREAD_WAIT;
+    while node.public_key()? != *key {
+        if Instant::now() >= deadline {
+            let name = key.fingerprint().to_string();
+            let mut keys = node.node_keys()?.keys.into_iter();
+            let awaited = keys
+                .find(|key| key.fingerprint == name)
+                .map(|key| key.lacked_by);
+            say!("The hub's next key is {key:?}.");
+            match awaited.filter(|hubs| !hubs.is_empty()) {
+                Some(hubs) => say!(
+                    "Devices get it once every hub has it. Still without it: {}. Keep this hub \
+                     running, and start those or take them out with `amphikey cluster remove`.",
+                    joined(&hubs)
+                ),
+                None => say!("Devices get it as soon as a hub is running."),
+            }
+            say!("Make a new backup when `amphikey key list` shows it as current.");
+            return Ok(false);
+        }
+        thread::sleep(Duration::from_millis(200));
+    }
+    Ok(true)
+}
+
+fn joined(hubs: &[Name]) -> String {
+    Vec::from_iter(hubs.iter().map(Name::as_str)).join(", ")
+}
+
 fn list(node: &mut Node, listing: &Listing) -> Result<()> {
     let found = node.node_keys()?;
     if listing.json {
@@ -112,7 +155,23 @@ fn list(node: &mut Node, listing: &Listing) -> Result<()> {
         "SINCE",
         "DEVICES",
     ];
-    print_table(heading, found.keys.iter().map(row))?;
+    if node.is_in_cluster() {
+        // All are the hub's own, so that column makes way.
+        let with_hubs = |[key, _, scheme, state, since, devices]: [String; 6], hubs: String| {
+            [key, scheme, state, since, devices, hubs]
+        };
+        let rows = found.keys.iter().map(|key| {
+            let hubs = match key.lacked_by.as_slice() {
+                [] => joined(&key.held_by),
+                lacking => format!("{} (not {})", joined(&key.held_by), joined(lacking)),
+            };
+            with_hubs(row(key), hubs)
+        });
+        let heading = with_hubs(heading.map(String::from), "HUBS".into());
+        print_table(heading.each_ref().map(String::as_str), rows)?;
+    } else {
+        print_table(heading, found.keys.iter().map(row))?;
+    }
     let has_former = found
         .keys
         .iter()

@@ -8,6 +8,7 @@ use amphikey::Fingerprint;
 use c1222::{ApTitle, BaseOid, Oid};
 
 use crate::assignment::{Assignment, Meter};
+use crate::endpoint::Endpoint;
 use crate::name::Name;
 use crate::policy::Policy;
 
@@ -15,6 +16,8 @@ use crate::policy::Policy;
 pub struct Directory {
     pub base_oid: BaseOid,
     pub policy: Policy,
+    /// In a cluster, the addresses that devices are told of.
+    pub hubs: Vec<Endpoint>,
     /// On a field gateway that has no assignment yet, the hub that will send one.
     pub awaited: Option<Fingerprint>,
     /// On a field gateway, the device of every link.
@@ -124,12 +127,14 @@ impl Directory {
 
     pub fn assignment_of(&self, device: &Device) -> Assignment {
         let meters = device.meters.to_vec();
-        Assignment::new(
+        let mut assignment = Assignment::new(
             device.name.clone(),
             self.base_oid.clone(),
             self.policy.part_of(&device.name),
             meters,
-        )
+        );
+        assignment.hubs.clone_from(&self.hubs);
+        assignment
     }
 }
 

@@ -104,6 +104,9 @@ impl Gateway {
             tunnels: Arc::new(Mutex::new(tunnels)),
         };
         tokio::spawn(cluster::serve_inquiries(handle.clone()));
+        if handle.config.borrow().role.database().is_some() {
+            cluster::keep_custody(handle.clone())?;
+        }
         let control = control::Listener::start(handle.clone()).inspect_err(|error| {
             tracing::warn!("`amphikey status` cannot reach this node: {error:#}")
         });

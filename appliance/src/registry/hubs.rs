@@ -14,6 +14,7 @@ pub struct HubRow {
     pub address: String,
     /// With spaces between them.
     pub urls: String,
+    pub is_public: bool,
     pub mac: Vec<u8>,
     pub is_removed: bool,
 }
@@ -21,7 +22,8 @@ pub struct HubRow {
 impl Tables<'_> {
     /// By name, with those that were removed.
     pub fn hubs(&self) -> Result<Vec<HubRow>> {
-        let sql = "SELECT spki, name, address, urls, mac, removed FROM hubs ORDER BY name, spki";
+        let sql =
+            "SELECT spki, name, address, urls, mac, removed, public FROM hubs ORDER BY name, spki";
         self.rows(sql, [], |row| {
             Ok(HubRow {
                 spki: row.get(0)?,
@@ -30,6 +32,7 @@ impl Tables<'_> {
                 urls: row.get(3)?,
                 mac: row.get(4)?,
                 is_removed: row.get(5)?,
+                is_public: row.get(6)?,
             })
         })
     }
@@ -37,9 +40,9 @@ impl Tables<'_> {
     /// Adds a hub, or changes it.
     pub fn put_hub(&self, key: &PublicKey, row: &HubRow) -> Result<()> {
         self.execute(
-            "INSERT INTO hubs (fingerprint, spki, name, address, urls, mac, removed)
-             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT (fingerprint) DO UPDATE
-             SET spki = ?2, name = ?3, address = ?4, urls = ?5, mac = ?6, removed = ?7",
+            "INSERT INTO hubs (fingerprint, spki, name, address, urls, mac, removed, public)
+             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8) ON CONFLICT (fingerprint) DO UPDATE
+             SET spki = ?2, name = ?3, address = ?4, urls = ?5, mac = ?6, removed = ?7, public = ?8",
             params![
                 key.fingerprint().as_bytes(),
                 row.spki,
@@ -47,7 +50,8 @@ impl Tables<'_> {
                 row.address,
                 row.urls,
                 row.mac,
-                row.is_removed
+                row.is_removed,
+row.is_public
             ],
         )?;
         self.announce();

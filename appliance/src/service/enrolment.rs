@@ -8,6 +8,7 @@ use clap::ValueEnum;
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
+use super::cluster::Roster;
 use super::keys::{add_key, key_in};
 use super::{Actor, Bearer, Deed, Node, Page, Paging, UserRole, audit, now};
 use crate::config::Hub;
@@ -101,13 +102,23 @@ impl Node {
         let hub = self.hub()?.clone();
         let (id, hub_key) = (
             Epoch::generate(&mut random::system()),
-            self.public_key()?.fingerprint(),
+            self.current_hub_key()?,
         );
-        let secret = self.link_secret()?.derive_token(id);
+        let (link_secret, removed) = (self.link_secret()?, self.remembered_roster().removed);
+        let secret = link_secret.derive_token(id);
         let (hub_ap_title, created_by) = (self.config.ap_title.clone(), self.actor.name.clone());
 
         self.change(deed, |tables, deed| {
-            let urls = public_urls(new.urls, &hub)?;
+            let names_all_hubs = new.urls.is_empty() && hub.database.is_some();
+            let mut urls = public_urls(new.urls, &hub)?;
+            if names_all_hubs {
+                let members = Roster::read(tables, &link_secret, removed)?.members;
+                for url in members.into_iter().flat_map(|member| member.urls) {
+                    if urls.len() < MAX_URLS && !urls.contains(&url) {
+                        urls.push(url);
+                    }
+                }
+            }
             let needs_approval = needs_approval(tables, &new.device, new.purpose)?;
             let created_at = now();
             let mut row = TokenRow {

@@ -25,8 +25,10 @@ pub struct Keys {
 #[derive(Debug, Clone)]
 pub enum RoleKeys {
     Hub {
-        /// Keys that it still answers under.
+        /// The other keys that it answers under.
         former: Vec<Identity>,
+        /// The one of those that its cluster is changing to.
+        next: Option<Fingerprint>,
     },
     Field {
         hub: PublicKey,
@@ -47,12 +49,11 @@ impl Node {
         let _turn = folder.lock_identities();
         let keys = self.keys()?;
         let mut files = vec![(folder.identity(), &keys.identity)];
-        if let RoleKeys::Hub { former } = &keys.role {
-            files.extend(
-                former
-                    .iter()
-                    .map(|key| (folder.former_identity(&key.fingerprint()), key)),
-            );
+        if let RoleKeys::Hub { former, next } = &keys.role {
+            files.extend(former.iter().map(|key| match key.fingerprint() {
+                name if Some(name) == *next => (folder.next_identity(), key),
+                name => (folder.former_identity(&name), key),
+            }));
         }
         for (path, key) in files {
             if key.public_key().algorithm() == Algorithm::Raccoon
@@ -77,7 +78,11 @@ impl Node {
 
     /// One damaged file must not keep a node off the air if it can do without that key.
     pub(super) fn keys(&self) -> Result<Keys> {
-        // First, since a rotation writes it last.
+        // In the order that a key moves through the files, so that none is missed on its way.
+        let next = self
+            .is_in_cluster()
+            .then(|| self.folder.read_next_identity())
+            .flatten();
         let identity = self.identity()?;
         let role = match self.config.role {
             Role::Hub(_) => {
@@ -91,7 +96,16 @@ impl Node {
                         }
                     }
                 }
-                RoleKeys::Hub { former }
+                let is_known = |next: &Identity| {
+                    former
+                        .iter()
+                        .chain([&identity])
+                        .any(|key| key.fingerprint() == next.fingerprint())
+                };
+                let waiting = next.filter(|next| !is_known(next));
+                let next = waiting.as_ref().map(Identity::fingerprint);
+                former.extend(waiting);
+                RoleKeys::Hub { former, next }
             }
             Role::Field(_) => RoleKeys::Field {
                 hub: self.hub_key()?,
@@ -124,6 +138,25 @@ impl Node {
 impl Folder {
     pub(super) fn next_identity(&self) -> PathBuf {
         self.path().join("next-identity.pem")
+    }
+
+    /// One that is damaged counts as absent, and is fetched again.
+    fn read_next_identity(&self) -> Option<Identity> {
+        self.read_secret_key(&self.next_identity(), Identity::from_pem)
+            .ok()
+    }
+
+    pub(super) fn destroy_next_if(&self, key: &Fingerprint) -> Result<()> {
+        match self.read_next_identity() {
+            Some(next) if next.fingerprint() == *key => self.destroy(&self.next_identity()),
+            _ => Ok(()),
+        }
+    }
+
+    pub(super) fn replace_hub_key(&self, old: &Identity, new: &Identity) -> Result<()> {
+        // In this order, so that the old key is on the disk at every moment.
+        self.write_identity(&self.former_identity(&old.fingerprint()), old)?;
+        self.write_identity(&self.identity(), new)
     }
 
     pub(super) fn former_identity(&self, key: &Fingerprint) -> PathBuf {
@@ -161,7 +194,12 @@ impl Folder {
     }
 
     fn key_stamp(&self) -> Result<KeyStamp> {
-        let paths = [self.identity(), self.hub_key(), self.link_key()];
+        let paths = [
+            self.identity(),
+            self.next_identity(),
+            self.hub_key(),
+            self.link_key(),
+        ];
         let stamps = paths
             .into_iter()
             .chain(self.former_identities()?)

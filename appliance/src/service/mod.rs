@@ -56,7 +56,7 @@ pub use self::api_tokens::{ApiToken, IssuedApiToken};
 pub use self::audit::{AuditEntry, AuditQuery, AuditVerdict};
 pub use self::backup::{BackupOptions, BackupSummary, RecoveryKeyInfo};
 pub use self::bearer::Bearer;
-pub use self::cluster::{Invitation, Member, Roster};
+pub use self::cluster::{Custody, Invitation, KeyChore, LackedKey, Member, Roster};
 pub use self::devices::{
     Device, DeviceDetail, DeviceFilter, DeviceTotals, KeyImport, KeyImportOptions, KeyOfDevice,
     Replacement, Trust,

@@ -7,8 +7,10 @@ use anyhow::{Result, bail, ensure};
 use jiff::Timestamp;
 use serde::Serialize;
 
+use super::cluster::KeyMap;
 use super::{Deed, Node, Signature, UserRole};
 use crate::config::Role;
+use crate::name::Name;
 use crate::random;
 use crate::refusal::Refusal;
 use crate::registry::NodeKeyRow;
@@ -19,6 +21,8 @@ const MAX_FORMER_KEYS: usize = 16;
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, utoipa::ToSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum NodeKeyState {
+    /// A cluster changes to it once every hub has it.
+    Next,
     Current,
     /// A hub still answers under it, for the devices that know no later one.
     Former,
@@ -41,6 +45,10 @@ pub struct NodeKey {
     pub devices: u32,
     /// How many enrolment tokens name it, and can still be used.
     pub open_tokens: u32,
+    /// In a cluster, the hubs that have its private half.
+    pub held_by: Vec<Name>,
+    /// In a cluster, the hubs that have yet to fetch it.
+    pub lacked_by: Vec<Name>,
 }
 
 #[derive(Debug, Serialize, utoipa::ToSchema)]
@@ -58,7 +66,10 @@ impl Node {
             current.push((self.hub_key()?, false));
         }
         let folder = self.folder.clone();
+        let is_shared = self.is_in_cluster();
         self.view(UserRole::Viewer, "key.list", |tables| {
+            let own = current[0].0.fingerprint();
+            let map = is_shared.then(|| KeyMap::read(tables, &own)).transpose()?;
             let mut rows = tables.node_keys()?;
             // The files decide, and a person may have put another there.
             for (key, is_own) in current.iter().cloned() {
@@ -74,7 +85,10 @@ impl Node {
             }
             let describe = |row: NodeKeyRow| {
                 let fingerprint = row.key.fingerprint();
-                let state = if current.iter().any(|(key, _)| *key == row.key) {
+                let shared = map.as_ref().filter(|map| map.knows(&fingerprint));
+                let state = if let Some(map) = shared {
+                    map.state_of(&fingerprint)
+                } else if current.iter().any(|(key, _)| *key == row.key) {
                     NodeKeyState::Current
                 } else if folder.former_identity(&fingerprint).exists() {
                     NodeKeyState::Former
@@ -90,6 +104,13 @@ impl Node {
                     retired_at: row.retired_at.filter(|_| state == NodeKeyState::Retired),
                     devices: tables.count_devices_knowing(Some(&fingerprint))?,
                     open_tokens: tables.count_open_tokens(&fingerprint)?,
+                    held_by: shared
+                        .map(|map| map.holders(&fingerprint))
+                        .unwrap_or_default(),
+                    lacked_by: shared
+                        .filter(|_| state != NodeKeyState::Retired)
+                        .map(|map| map.lackers(&fingerprint))
+                        .unwrap_or_default(),
                 })
             };
             Ok(NodeKeys {
@@ -109,7 +130,7 @@ impl Node {
     }
 
     /// Gives a hub a new key. It goes on answering under the old one, and each device takes over
-    /// the new one when it is next connected.
+    /// the new one when it is next connected. In a cluster that starts once every hub has the key.
     pub fn rotate_hub_key(&mut self, signature: Option<Signature>) -> Result<PublicKey> {
         self.perform(
             Deed::new(UserRole::Admin, "key.rotate", ""),
@@ -121,6 +142,7 @@ impl Node {
                 );
                 let folder = node.folder.clone();
                 folder.unlock()?;
+                let custody = node.is_in_cluster().then(|| node.custody()).transpose()?;
                 let _turn = folder.lock_identities()?;
                 ensure!(
                     folder.former_identities()?.len() < MAX_FORMER_KEYS,
@@ -131,13 +153,15 @@ impl Node {
                 let old = node.identity()?;
                 let algorithm = signature.map_or(old.public_key().algorithm(), Algorithm::from);
                 let new = Identity::generate(algorithm, &mut random::system())?;
-                node.registry()?.write(|tables| {
-                    tables.note_node_key(old.public_key(), true)?;
-                    tables.note_node_key(new.public_key(), true)
-                })?;
-                // In this order, so that the old key is on the disk at every moment.
-                folder.write_identity(&folder.former_identity(&old.fingerprint()), &old)?;
-                folder.write_identity(&folder.identity(), &new)?;
+                if let Some(custody) = custody {
+                    node.propose_hub_key(&custody, &old, &new)?;
+                } else {
+                    node.registry()?.write(|tables| {
+                        tables.note_node_key(old.public_key(), true)?;
+                        tables.note_node_key(new.public_key(), true)
+                    })?;
+                    folder.replace_hub_key(&old, &new)?;
+                }
                 deed.detail = format!("{:?} follows {}", new.public_key(), old.fingerprint());
                 Ok(new.public_key().clone())
             },
@@ -159,10 +183,23 @@ impl Node {
                     );
                     deed.detail = format!("forced, despite {dependants}");
                 }
+                let shared = node
+                    .is_in_cluster()
+                    .then(|| node.public_key())
+                    .transpose()?;
                 node.registry()?.write(|tables| {
+                    if let Some(own) = shared {
+                        let map = KeyMap::read(tables, &own.fingerprint())?;
+                        ensure!(
+                            map.state_of(key) != NodeKeyState::Current,
+                            Refusal::conflict("that key has just become the current one")
+                        );
+                    }
                     tables.retire_node_key(key)?;
                     tables.revoke_open_tokens(Some(key))
                 })?;
+                // The other hubs of a cluster follow the registry.
+                node.folder.destroy_next_if(key)?;
                 node.folder.destroy(&node.folder.former_identity(key))
             },
         )
@@ -179,6 +216,8 @@ impl NodeKeys {
         let (older, key) = (&self.keys[..index], &self.keys[index]);
         match key.state {
             NodeKeyState::Former => {}
+            // No device has been told of it.
+            NodeKeyState::Next => return Ok(None),
             NodeKeyState::Current => bail!(Refusal::conflict(
                 "that is the hub's current key; rotate it first"
             )),
@@ -210,6 +249,7 @@ fn unknown(key: &Fingerprint) -> Refusal {
 impl fmt::Display for NodeKeyState {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(match self {
+            Self::Next => "next",
             Self::Current => "current",
             Self::Former => "former",
             Self::Retired => "retired",

@@ -127,6 +127,10 @@ impl Node {
             let keys = tables.keys_of(name)?;
             let old = key_in_force(&keys, name)?;
             deed.detail = format!("{key:?}");
+            // The device's other hub has been quicker.
+            if key_in(&keys, KeyState::Next).is_some_and(|next| next.key == key) {
+                return Ok(());
+            }
             ensure!(
                 old.rotate_to == Some(key.algorithm()),
                 Refusal::conflict("no such key was ordered")

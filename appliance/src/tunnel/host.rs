@@ -36,7 +36,9 @@ impl Host {
         let mut node = Node::open(folder)?;
         let (keys, stamp) = node.keys_to_serve()?;
         let (publisher, peers) = watch::channel(match keys.role {
-            RoleKeys::Hub { former } => Peers::of_hub(keys.identity, former, node.link_secret()?),
+            RoleKeys::Hub { former, .. } => {
+                Peers::of_hub(keys.identity, former, node.link_secret()?)
+            }
             RoleKeys::Field { hub, link_key } => Peers::of_field(keys.identity, hub, link_key),
         });
         let (updates, progress) = node.first_updates(stamp)?;

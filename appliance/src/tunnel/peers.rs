@@ -107,7 +107,7 @@ impl Peers {
                 Self::OfHub(devices),
                 Update::Keys(Keys {
                     identity,
-                    role: RoleKeys::Hub { former },
+                    role: RoleKeys::Hub { former, .. },
                 }),
             ) => {
                 (devices.identity, devices.former) = (identity, former);

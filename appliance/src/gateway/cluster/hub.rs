@@ -114,6 +114,7 @@ impl Hub {
             key,
             address,
             urls,
+            ..
         } = &self.member;
         HubStatus {
             name: name.clone(),

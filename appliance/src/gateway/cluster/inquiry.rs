@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
+use amphikey::Fingerprint;
 use anyhow::{Context, Result, anyhow, bail};
 use c1222::ApTitle;
 use serde::de::DeserializeOwned;
@@ -41,6 +42,8 @@ pub enum Inquiry {
     Links(Vec<Name>),
     /// [`DrainProgress`](super::DrainProgress), after starting or undoing a drain if that is asked.
     Drain(Option<bool>),
+    /// The private half of one of the hub's keys, as PEM.
+    HubKey(#[serde(with = "as_text")] Fingerprint),
 }
 
 #[derive(Debug)]
@@ -168,6 +171,7 @@ impl Handle {
                 encode(self.echo_here(Some(meter), None, patience).await?)
             }
             Inquiry::Links(names) => encode(self.links_here(names).await?),
+            Inquiry::HubKey(key) => encode(self.lend_hub_key(key).await?.as_str()),
             Inquiry::Drain(order) => encode(self.drain(None, order).await?),
         }
     }

@@ -4,6 +4,7 @@
 //! holds, and passes requests on to it. The database only says who the hubs are, through the
 //! [`roster`], so all of this goes on without it.
 
+mod custodian;
 mod frame;
 mod hub;
 mod inquiry;
@@ -24,6 +25,7 @@ use tokio::net::TcpListener;
 use tokio::sync::{mpsc, watch};
 use tokio::task::JoinSet;
 
+pub use self::custodian::keep_custody;
 pub use self::frame::{Frame, Hold, Request, split_frame};
 use self::hub::Hub;
 use self::inquiry::Inquiries;

@@ -64,14 +64,17 @@ impl Follower {
     fn round(&mut self) -> Result<()> {
         if self.config.has_changed().unwrap_or(false) {
             self.node.config = self.config.borrow_and_update().clone();
-            self.own.urls = self.node.as_member(&self.own.key, None, &self.known)?.urls;
+            let own = self.node.as_member(&self.own.key, None, &self.known)?;
+            (self.own.urls, self.own.is_public) = (own.urls, own.is_public);
         }
         let roster = self.node.roster(&self.secret, &self.known)?;
         self.adopt(roster);
 
         let is_removed = self.known.removed.contains(&self.own.key.fingerprint());
-        let is_right = (self.known.member_with(&self.own.key))
-            .is_some_and(|row| (&row.address, &row.urls) == (&self.own.address, &self.own.urls));
+        let is_right = (self.known.member_with(&self.own.key)).is_some_and(|row| {
+            (&row.address, &row.urls, row.is_public)
+                == (&self.own.address, &self.own.urls, self.own.is_public)
+        });
         if !is_right && !is_removed && self.written.is_none_or(|at| at.elapsed() >= REWRITE_PAUSE) {
             self.written = Some(Instant::now());
             let roster = self.node.enter_hub(self.own.clone(), &self.known)?;

@@ -14,6 +14,7 @@ use crate::gateway::cluster::{
     Cluster, Frame, Hold, LinkId, News, Way, follow_roster, split_frame,
 };
 use crate::gateway::reason::Reason;
+use crate::gateway::wan::End;
 use crate::name::Name;
 use crate::service::{Node, Roster};
 
@@ -49,6 +50,11 @@ impl Engine {
     }
 
     pub fn apply_roster(&mut self, now: Instant, roster: Roster) {
+        let urls = roster.public_urls();
+        if let (End::Hub(hub), true) = (&mut self.end, urls != self.directory.hubs) {
+            self.directory.hubs = urls;
+            hub.reassign_all(now, &self.directory);
+        }
         let Some(cluster) = self.cluster() else {
             return;
         };

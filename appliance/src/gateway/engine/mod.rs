@@ -260,7 +260,7 @@ impl Engine {
             }
             Input::Cluster(news) => self.handle_cluster_news(now, *news),
             Input::CaughtUp(done) => drop(done.send(())),
-            Input::Alarm(alarm, message) => self.alarms.set(now, alarm, message),
+            Input::Alarm(alarm, message) => self.apply_alarm(now, alarm, message),
             Input::Call(Call(step)) => step(self, now),
             Input::Stop => {
                 self.phase = Phase::AwaitingAnswers(now + DRAIN);

@@ -45,7 +45,7 @@ impl Engine {
         );
 
         let (end, directory, workers) = match (&config.role, role) {
-            (Role::Hub(hub), RoleKeys::Hub { mut former }) => {
+            (Role::Hub(hub), RoleKeys::Hub { mut former, next }) => {
                 let mut server = ServerConfig::new(identity.clone(), node.link_secret()?);
                 server.enrolment = true;
                 server.ap_title = config.ap_title.clone();
@@ -54,7 +54,7 @@ impl Engine {
                 changes = node.load_despite_disk(|node| node.changes(&mut seen))?;
 
                 let registrar = Registrar::start(node, keeper, inputs.clone())?;
-                let steering = Steering::new(identity.public_key().clone(), registrar);
+                let steering = Steering::new(identity.public_key().clone(), next, registrar);
                 let mut server = Server::new(server, now, &mut random::system());
                 former.push(identity);
                 server.set_identities(now, former);
@@ -126,8 +126,17 @@ impl Engine {
         self.end.wan_mut().handle_key_news(now, news);
     }
 
+    pub(super) fn apply_alarm(&mut self, now: Instant, alarm: Alarm, message: Option<String>) {
+        if let (End::Hub(hub), Alarm::Database) = (&mut self.end, &alarm) {
+            hub.set_standing(now, None, message.is_none());
+        }
+        self.alarms.set(now, alarm, message);
+    }
+
     pub(super) fn apply_changes(&mut self, now: Instant, changes: Changes) {
         let End::Hub(hub) = &mut self.end else { return };
+        let is_current = !self.alarms.is_raised(&Alarm::Database);
+        hub.set_standing(now, changes.revision.map(i64::cast_unsigned), is_current);
         let has_new_policy = changes.policy.is_some();
         if let Some(policy) = changes.policy {
             let damage = policy

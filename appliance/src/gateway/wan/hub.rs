@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use amphikey::{Fingerprint, Mode};
 use amphikey_c1222::{
     DownReason, Envelope, Event, Finished, Job, KeyMessage, Move, Path, Refusal, SendError, Server,
+    Standing,
 };
 use anyhow::bail;
 use tokio::net::TcpStream;
@@ -40,6 +41,8 @@ pub struct HubEnd {
     /// Devices whose assignment is looked at again in the next sweep.
     postponed: HashSet<Fingerprint>,
     swept: Instant,
+    /// In a cluster, how fresh the registry is that assignments are made from.
+    standing: Option<Standing>,
 }
 
 #[derive(Debug)]
@@ -71,6 +74,7 @@ impl HubEnd {
             peers: HashMap::new(),
             postponed: HashSet::new(),
             swept: now,
+            standing: None,
         }
     }
 
@@ -157,6 +161,28 @@ impl HubEnd {
             .answer_enrolment(now, verdict.token, &verdict.key, &verdict.payload);
     }
 
+    /// Takes note of a new revision, and tells the devices if the database is lost or back.
+    pub fn set_standing(&mut self, now: Instant, revision: Option<u64>, is_current: bool) {
+        let Some(revision) = revision.or(self.standing.map(|standing| standing.revision)) else {
+            return;
+        };
+        let standing = Standing {
+            revision,
+            is_current,
+        };
+        if self
+            .standing
+            .replace(standing)
+            .is_some_and(|old| old.is_current != is_current)
+        {
+            let word = Envelope::Standing(standing).to_bytes();
+            for peer in self.links.keys() {
+                // A link without that session has had no assignment, so there is nothing to weigh.
+                let _ = self.server.send(now, peer, Mode::Authenticated, &word);
+            }
+        }
+    }
+
     pub fn reassign_all(&mut self, now: Instant, directory: &Directory) {
         for peer in self.links.keys().copied().collect::<Vec<_>>() {
             self.reassign(now, &peer, directory);
@@ -176,18 +202,19 @@ impl HubEnd {
         }
 
         self.server.request_session(now, peer, Mode::Authenticated);
-        let sent = encoded
+        let pieces = encoded
             .chunks(ASSIGNMENT_PIECE)
             .enumerate()
-            .try_for_each(|(index, bytes)| {
-                let piece = Envelope::Assignment {
-                    offset: (index * ASSIGNMENT_PIECE) as u32,
-                    total: encoded.len() as u32,
-                    bytes,
-                };
-                self.server
-                    .send(now, peer, Mode::Authenticated, &piece.to_bytes())
+            .map(|(index, bytes)| Envelope::Assignment {
+                offset: (index * ASSIGNMENT_PIECE) as u32,
+                total: encoded.len() as u32,
+                bytes,
             });
+        let standing = self.standing.map(Envelope::Standing);
+        let sent = standing.into_iter().chain(pieces).try_for_each(|envelope| {
+            self.server
+                .send(now, peer, Mode::Authenticated, &envelope.to_bytes())
+        });
         match sent {
             Ok(()) => link.holds = Some(link.wanted),
             // Tried again when the session is there.
@@ -418,10 +445,11 @@ impl Wan for HubEnd {
     fn handle_key_news(&mut self, now: Instant, news: KeyNews) {
         if let KeyNews::InPlace(Keys {
             identity,
-            role: RoleKeys::Hub { mut former },
+            role: RoleKeys::Hub { mut former, next },
         }) = news
         {
-            self.steering.set_hub_key(identity.public_key().clone());
+            self.steering
+                .set_hub_key(identity.public_key().clone(), next);
             former.push(identity);
             self.server.set_identities(now, former);
             for peer in self.links.keys() {

@@ -21,6 +21,8 @@ const MOST_PATIENCE: Duration = Duration::from_secs(3600);
 pub struct Steering {
     pub registrar: Registrar,
     hub_key: PublicKey,
+    /// Another hub of the cluster may have put it in force already.
+    next_hub_key: Option<Fingerprint>,
     goals: HashMap<Fingerprint, Goal>,
     /// Only the links that have not reached their goal.
     talks: HashMap<Fingerprint, Talk>,
@@ -52,17 +54,22 @@ struct Talk {
 }
 
 impl Steering {
-    pub fn new(hub_key: PublicKey, registrar: Registrar) -> Self {
+    pub fn new(
+        hub_key: PublicKey,
+        next_hub_key: Option<Fingerprint>,
+        registrar: Registrar,
+    ) -> Self {
         Self {
             registrar,
             hub_key,
+            next_hub_key,
             goals: HashMap::new(),
             talks: HashMap::new(),
         }
     }
 
-    pub fn set_hub_key(&mut self, key: PublicKey) {
-        self.hub_key = key;
+    pub fn set_hub_key(&mut self, key: PublicKey, next: Option<Fingerprint>) {
+        (self.hub_key, self.next_hub_key) = (key, next);
     }
 
     /// Gives sessions under a device's key in force and its successor. Returns what the server
@@ -148,7 +155,8 @@ impl Steering {
             .next_epoch
             .filter(|epoch| has_old_key && used.epoch != *epoch);
         let lacks_key = goal.rotate_to.filter(|_| has_old_key);
-        let lacks_hub_key = used.server != self.hub_key.fingerprint();
+        let lacks_hub_key =
+            used.server != self.hub_key.fingerprint() && Some(used.server) != self.next_hub_key;
         let lacks_proof = proved != used;
         let lacks_any =
             lacks_link_key.is_some() || lacks_key.is_some() || lacks_hub_key || lacks_proof;

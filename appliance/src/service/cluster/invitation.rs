@@ -9,7 +9,7 @@ use c1222::{ApTitle, BaseOid};
 use serde::{Deserialize, Serialize};
 use zeroize::{Zeroize, Zeroizing};
 
-use super::Roster;
+use super::{KeyMap, Roster};
 use crate::as_text;
 use crate::backup::Kind;
 use crate::config::{Config, Hub, Limits, Role, Web};
@@ -171,17 +171,17 @@ impl Node {
             name.as_ref().unwrap_or(&own.name),
         );
         self.change(deed, |tables, deed| {
-            let keys = tables.node_keys()?;
+            let map = KeyMap::read(tables, &hub_key.fingerprint())?;
             let mut roster = Roster::read(tables, &secret, Default::default())?;
-            match keys.iter().position(|row| row.key == hub_key) {
-                None => bail!(Refusal::conflict("that database is another cluster's")),
-                Some(index) if index + 1 < keys.len() => {
+            match map.knows(&hub_key.fingerprint()) {
+                false => bail!(Refusal::conflict("that database is another cluster's")),
+                _ if map.current() != Some(&hub_key) => {
                     bail!(stale("the hub key has been rotated"))
                 }
                 _ if roster.members.is_empty() => bail!(stale("the link secret has changed")),
                 _ => {}
             }
-            for retired in keys.iter().filter(|row| row.retired_at.is_some()) {
+            for retired in map.keys.iter().filter(|row| row.retired_at.is_some()) {
                 // There is none, unless it was retired after the invitation was made.
                 let _ = fs::remove_file(folder.former_identity(&retired.key.fingerprint()));
             }

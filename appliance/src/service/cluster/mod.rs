@@ -1,11 +1,15 @@
 //! Several hubs on one database: who they are, how they are doing, and emptying one.
 
+mod custody;
 mod invitation;
+mod key_map;
 mod roster;
 
 use anyhow::{Result, ensure};
 
+pub use self::custody::{Custody, KeyChore, LackedKey};
 pub use self::invitation::Invitation;
+pub(super) use self::key_map::KeyMap;
 pub use self::roster::{Member, Roster};
 use super::{Deed, Node, UserRole};
 use crate::control::Question;

@@ -28,6 +28,8 @@ pub struct Member {
     pub address: Option<Endpoint>,
     /// Where devices dial it.
     pub urls: Vec<Endpoint>,
+    /// Those are its `public_urls`, and not a guess from its `wan`.
+    pub is_public: bool,
 }
 
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -53,6 +55,7 @@ impl Member {
             key: PublicKey::from_der(&row.spki).ok()?,
             address: address.transpose().ok()?,
             urls: urls.ok()?,
+            is_public: row.is_public,
         })
     }
 
@@ -74,6 +77,7 @@ impl Member {
             name: self.name.to_string(),
             address: address.unwrap_or_default(),
             urls: urls.join(" "),
+            is_public: self.is_public,
             mac: Vec::new(),
             is_removed,
         };
@@ -87,12 +91,15 @@ fn record(row: &HubRow) -> Vec<u8> {
     let texts = [&row.name, &row.address, &row.urls].map(String::as_bytes);
     let fields = [row.spki.as_slice()].into_iter().chain(texts);
     let counted = fields.map(|field| [&(field.len() as u32).to_be_bytes(), field].concat());
-    counted.flatten().chain([row.is_removed.into()]).collect()
+    counted
+        .flatten()
+        .chain([row.is_removed.into(), row.is_public.into()])
+        .collect()
 }
 
 impl Roster {
     /// `removed` are the keys that this hub knows to be out, whatever the database says.
-    pub(super) fn read(
+    pub(in crate::service) fn read(
         tables: &Tables<'_>,
         secret: &LinkSecret,
         mut removed: BTreeSet<Fingerprint>,
@@ -107,6 +114,16 @@ impl Roster {
         }
         members.retain(|member| !removed.contains(&member.key.fingerprint()));
         Ok(Self { members, removed })
+    }
+
+    /// The addresses that gateways are told of. It is the same list on every hub.
+    pub fn public_urls(&self) -> Vec<Endpoint> {
+        let public = self.members.iter().filter(|member| member.is_public);
+        let mut urls: Vec<_> = public.flat_map(|member| member.urls.clone()).collect();
+        urls.sort_by_cached_key(Endpoint::to_string);
+        urls.dedup();
+        urls.truncate(crate::config::MAX_HUBS);
+        urls
     }
 
     pub fn member_with(&self, key: &PublicKey) -> Option<&Member> {
@@ -199,6 +216,7 @@ impl Node {
             name: name.unwrap_or_else(|| Name::fixed("hub")),
             key: key.clone(),
             address: (hub.cluster_url.clone()).or_else(|| url(bound.or(hub.cluster)?)),
+            is_public: !hub.public_urls.is_empty(),
             urls: match hub.public_urls.is_empty() {
                 true => url(hub.wan).into_iter().collect(),
                 false => hub.public_urls.clone(),
