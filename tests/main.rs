@@ -7,6 +7,7 @@ mod backup;
 mod bench;
 mod carriage;
 mod cluster;
+mod cluster_keys;
 mod commands;
 mod decode;
 mod devices;

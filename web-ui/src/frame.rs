@@ -13,6 +13,8 @@ use crate::icon::Icon;
 pub struct Frame {
     /// The node is a field gateway, and not a hub.
     pub is_field: bool,
+    /// The node is a hub on PostgreSQL.
+    pub is_in_cluster: bool,
     /// The path of the page's address.
     pub path: String,
     /// `None` before the login.
@@ -99,6 +101,7 @@ impl Frame {
             ("Devices", "/devices", Icon::Device, on_hub),
             ("Meters", "/meters", Icon::Meter, true),
             ("Policy", "/policy", Icon::Policy, on_hub),
+            ("Cluster", "/cluster", Icon::Hub, self.is_in_cluster),
             ("Evidence", "/evidence", Icon::Evidence, true),
             ("Audit", "/audit", Icon::Audit, true),
             ("Settings", "/settings", Icon::Settings, true),

@@ -23,6 +23,8 @@ pub struct DeviceRow {
     pub name: String,
     pub trust: Badge,
     pub is_up: bool,
+    /// In a cluster, the hubs that it has a link to.
+    pub held_by: Vec<String>,
     /// When the link last came up or went down.
     pub since: Option<Time>,
     pub meters: Count,

@@ -8,6 +8,7 @@
 )]
 
 pub mod access;
+pub mod cluster;
 pub mod dashboard;
 pub mod devices;
 pub mod diagnosis;

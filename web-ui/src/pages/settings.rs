@@ -103,6 +103,14 @@ pub struct NodeKey {
     pub frame: Frame,
     pub key: Key,
     pub former: Vec<FormerKey>,
+    pub next: Option<NextKey>,
+}
+
+/// The key that a cluster changes to once every hub has it.
+#[derive(Debug)]
+pub struct NextKey {
+    pub key: Key,
+    pub lacked_by: Vec<String>,
 }
 
 /// A key that the hub still answers under.

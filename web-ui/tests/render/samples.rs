@@ -1,4 +1,5 @@
 use amphikey_web_ui::pages::access::*;
+use amphikey_web_ui::pages::cluster::{self, Cluster, Drain, HubRow, State};
 use amphikey_web_ui::pages::dashboard::*;
 use amphikey_web_ui::pages::devices::*;
 use amphikey_web_ui::pages::diagnosis::*;
@@ -58,6 +59,7 @@ impl Samples {
             self.policy(),
             self.records(),
             self.settings(),
+            self.cluster(),
         ]
         .concat()
     }
@@ -70,6 +72,7 @@ impl Samples {
         let values =
             ["name", "search", "text", "stamp", "members"].map(|field| (field.into(), self.name()));
         Frame {
+            is_in_cluster: true,
             path: path.into(),
             user: Some(User {
                 name: self.name(),
@@ -170,10 +173,41 @@ impl Samples {
             name: self.name(),
             trust,
             is_up: trust == Badge::Verified,
+            held_by: vec![self.name()],
             since: Some(ago(41)),
             meters: Count(1200),
             key: Some(key()),
         }
+    }
+
+    fn cluster(&self) -> Rendered {
+        use cluster::{Hub, Remove};
+        let hub = |state| HubRow {
+            name: self.name(),
+            is_this: state == State::Ready,
+            state,
+            since: ago(12),
+            release: Some(self.name()),
+            devices: Count(1322),
+            address: Some(self.name()),
+            urls: vec![self.name()],
+            member_key: key().fingerprint,
+            passed_on: Count(7),
+            problem: Some(self.name()),
+        };
+        let drain = Drain {
+            devices: Count(3),
+            stranded: Count(1),
+            stranded_names: vec![self.name()],
+            connections: Count(2),
+            open_requests: Count(5),
+        };
+        pages![self.frame("/cluster");
+            "cluster": Cluster { hubs: [State::Ready, State::Drained, State::Unreachable].map(hub).into() },
+            "draining-hub": Hub { hub: hub(State::Draining), drain: Some(drain) },
+            "lost-hub": Hub { hub: hub(State::Unreachable), drain: None },
+            "remove-hub": Remove { hub: hub(State::Drained) },
+        ]
     }
 
     fn meter(&self) -> MeterRow {
@@ -348,7 +382,7 @@ impl Samples {
             "remove-user": RemoveUser { name: self.name() },
             "tokens": Tokens { tokens: vec![token], created: Some("sample".repeat(8).into()) },
             "revoke-token": RevokeToken { name: self.name() },
-            "key": NodeKey { key: key(), former: vec![FormerKey { key: key(), devices: Count(3) }] },
+            "key": NodeKey { key: key(), former: vec![FormerKey { key: key(), devices: Count(3) }], next: Some(NextKey { key: key(), lacked_by: vec![self.name()] }) },
             "retire-hub-key": RetireHubKey { fingerprint: key().fingerprint },
             "rotate-hub-key": RotateHubKey {},
             "backup": Backup { recovery_key: Some(key().fingerprint) },

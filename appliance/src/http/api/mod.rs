@@ -4,6 +4,7 @@ mod access;
 mod api_tokens;
 mod audit;
 pub mod backup;
+mod cluster;
 mod devices;
 mod doctor;
 mod document;
@@ -49,6 +50,7 @@ const AREAS: &[fn() -> Routes] = &[
     backup::routes,
     enrolment::routes,
     keys::routes,
+    cluster::routes,
     document::routes,
 ];
 

@@ -99,6 +99,7 @@ fn row(device: Device, link: &DeviceLink) -> DeviceRow {
         name: device.name.to_string(),
         trust,
         is_up: link.up,
+        held_by: link.held_by.iter().map(Name::to_string).collect(),
         since: link.since.map(Time),
         meters: device.meters.into(),
         key: key.map(|(fingerprint, algorithm)| Key {

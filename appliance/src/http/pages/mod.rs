@@ -5,6 +5,7 @@
 mod account;
 mod audit;
 mod backup;
+mod cluster;
 mod cookie;
 mod dashboard;
 mod device_keys;
@@ -69,6 +70,7 @@ pub fn router(app: &App) -> Router<App> {
         .merge(meter::routes())
         .merge(policy::routes())
         .merge(draft::routes())
+        .merge(cluster::routes())
         .merge(evidence::routes())
         .merge(audit::routes())
         .merge(account::routes())

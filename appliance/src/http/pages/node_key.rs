@@ -2,7 +2,7 @@
 
 use amphikey::{Algorithm, Fingerprint};
 use amphikey_web_ui::pages::devices::Key;
-use amphikey_web_ui::pages::settings::{FormerKey, NodeKey, RetireHubKey, RotateHubKey};
+use amphikey_web_ui::pages::settings::{FormerKey, NextKey, NodeKey, RetireHubKey, RotateHubKey};
 use amphikey_web_ui::{Count, Time};
 use anyhow::{Context, Result};
 use axum::Router;
@@ -35,6 +35,10 @@ fn page(visit: &mut Visit<'_>) -> Result<Reply> {
             .next_back()
             .context("the node lists no key of its own")?,
         former: former.collect(),
+        next: own(NodeKeyState::Next).next_back().map(|next| NextKey {
+            key: key(next),
+            lacked_by: next.lacked_by.iter().map(ToString::to_string).collect(),
+        }),
     })
 }
 
@@ -65,7 +69,10 @@ fn rotate(visit: &mut Visit<'_>) -> Result<Reply> {
     visit.node.rotate_hub_key(visit.choice("algorithm")?)?;
     Ok(Reply::done(
         "/settings/key",
-        "The hub has a new key. Take a new backup.",
+        match visit.frame.is_in_cluster {
+            true => "The hubs are changing to a new key. Take a new backup once it is current.",
+            false => "The hub has a new key. Take a new backup.",
+        },
     ))
 }
 
@@ -81,5 +88,5 @@ fn retire(visit: &mut Visit<'_>) -> Result<Reply> {
     visit
         .node
         .retire_hub_key(&visit.required("fingerprint")?, visit.is_set("force"))?;
-    Ok(Reply::done("/settings/key", "The former key is destroyed."))
+    Ok(Reply::done("/settings/key", "The key is destroyed."))
 }

@@ -94,6 +94,7 @@ impl Route {
         let cookie = Cookie::of(request.headers(), client.is_https);
         let frame = Frame {
             is_field: matches!(app.gateway.config().borrow().role, Role::Field(_)),
+            is_in_cluster: app.gateway.config().borrow().role.database().is_some(),
             path: request.uri().path().into(),
             csrf: cookie.csrf_token(),
             ..Frame::default()
