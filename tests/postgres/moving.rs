@@ -88,6 +88,9 @@ fn a_backup_restores_as_a_lone_hub_which_cannot_overwrite_the_database() {
     let mut pair = pair_on(&database).start_with(&meter);
     assert_eq!(pair.hub.connect().code(&apdu::command(1)), 0);
     settled(&pair.hub, 2);
+    eventually("the link key", || {
+        pair.field.dir.join("link-key.pem").exists().then_some(())
+    });
     pair.hub.signal(Signal::TERM);
     pair.hub.wait_for_exit();
     // As if another hub had made it.
@@ -109,6 +112,10 @@ fn a_backup_restores_as_a_lone_hub_which_cannot_overwrite_the_database() {
     spare.run(&migrate).success();
     spare.lan = pair.hub.lan;
     spare.start();
+    // Or else it first spends half a minute on a link key that the restore has ended.
+    pair.field.kill();
+    fs::remove_file(pair.field.dir.join("link-key.pem")).unwrap();
+    pair.field.start();
     eventually("a reading", || {
         (spare.connect().code(&apdu::read(2)) == 0).then_some(())
     });
