@@ -167,6 +167,10 @@ fn no_device_moves_until_every_hub_has_the_key_whichever_hub_dies() {
     );
     assert_eq!(hub_key_of(&field), old);
 
+    Node::empty(LOCALHOST)
+        .join(&cluster.invitation, free_address(LOCALHOST), &[])
+        .assert_fails(1, "changing to a new key");
+
     // The hub that made the key dies, and the one that returns has it from the third.
     cluster.hubs[winner].kill();
     cluster.hubs[2].start();

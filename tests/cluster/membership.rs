@@ -136,7 +136,7 @@ fn neither_a_stranger_nor_a_removed_hub_nor_a_row_in_the_database_gets_a_link() 
     // A row counts only as a hub has written it.
     let sql = |sql: &str| cluster.database.sql(sql);
     sql(
-        "INSERT INTO amphikey.hubs SELECT sha256(fingerprint), 'forged', address, urls, mac, FALSE,
+        "INSERT INTO amphikey.hubs SELECT sha256(fingerprint), 'forged', address, urls, public, mac, FALSE,
            (SELECT spki FROM amphikey.node_keys) FROM amphikey.hubs WHERE name = 'hub-1'",
     );
     first

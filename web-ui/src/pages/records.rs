@@ -100,6 +100,7 @@ impl AuditEntry {
             "device.take-over" => "Take-over by",
             "device.trust" => "Confirmation of",
             "evidence.export" => "Download of evidence",
+            "key.fetched" => "Key fetched from another hub",
             "key.hub-rotated" => "New key of the hub",
             "key.link-rotated" => "New link key",
             "key.retire" => "Retirement of a hub key",

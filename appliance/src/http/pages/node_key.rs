@@ -70,7 +70,7 @@ fn rotate(visit: &mut Visit<'_>) -> Result<Reply> {
     Ok(Reply::done(
         "/settings/key",
         match visit.frame.is_in_cluster {
-            true => "The hubs are changing to a new key. Take a new backup once it is current.",
+            true => "The new key is made. Take a new backup once every hub has it.",
             false => "The hub has a new key. Take a new backup.",
         },
     ))

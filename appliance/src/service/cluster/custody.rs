@@ -56,7 +56,8 @@ impl Node {
         })
     }
 
-    /// Makes `new` the cluster's next key. The caller holds the lock on the key files.
+    /// Makes `new` the cluster's next key, or its current one if there is no other hub. The caller
+    /// holds the lock on the key files.
     pub(in crate::service) fn propose_hub_key(
         &mut self,
         custody: &Custody,
@@ -64,7 +65,7 @@ impl Node {
         new: &Identity,
     ) -> Result<()> {
         let folder = self.folder.clone();
-        self.registry()?.write(|tables| {
+        let is_alone = self.registry()?.write(|tables| {
             tables.note_node_key(old.public_key(), true)?;
             tables.put_holding(&custody.holding(old, true))?;
             let map = KeyMap::read(tables, &old.fingerprint())?;
@@ -84,8 +85,15 @@ impl Node {
             // On the disk before any hub can hear of it.
             folder.write_identity(&folder.next_identity(), new)?;
             tables.note_node_key(new.public_key(), true)?;
-            tables.put_holding(&custody.holding(new, false))
-        })
+            let is_alone = map.lackers(&new.fingerprint()).len() == 1;
+            tables.put_holding(&custody.holding(new, is_alone))?;
+            Ok(is_alone)
+        })?;
+        if is_alone {
+            folder.replace_hub_key(old, new)?;
+            folder.destroy(&folder.next_identity())?;
+        }
+        Ok(())
     }
 
     /// The key that new tokens name. This hub may have yet to fetch it.

@@ -20,7 +20,7 @@ use crate::refusal::Refusal;
 use crate::registry::DatabaseUrl;
 use crate::service::restore::fill_empty_folder;
 use crate::service::secrets::is_secret;
-use crate::service::{Deed, Folder, NewNode, Node, UserRole, totp};
+use crate::service::{Deed, Folder, NewNode, Node, NodeKeyState, UserRole, totp};
 use crate::vault::{Parcel, Passphrase};
 
 const LABEL: &str = "AMPHIKEY CLUSTER INVITATION";
@@ -178,6 +178,10 @@ impl Node {
                 _ if map.current() != Some(&hub_key) => {
                     bail!(stale("the hub key has been rotated"))
                 }
+                _ if map.in_state(NodeKeyState::Next).next().is_some() => bail!(
+                    Refusal::conflict("the hubs are changing to a new key")
+                        .hint("make a new invitation once `amphikey key list` shows it as current")
+                ),
                 _ if roster.members.is_empty() => bail!(stale("the link secret has changed")),
                 _ => {}
             }
