@@ -2,6 +2,7 @@
 
 use std::fs::{self, File};
 use std::net::{Ipv4Addr, SocketAddr, TcpListener, UdpSocket};
+use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 
@@ -32,6 +33,10 @@ pub struct Usage {
     pub resident_kib: u64,
     pub peak_kib: u64,
     pub cpu: Duration,
+    /// The part of `cpu` that went to the threads which do nothing but handshakes' cryptography.
+    pub handshake_cpu: Duration,
+    /// The part that went to signing, verifying and storing receipts.
+    pub evidence_cpu: Duration,
 }
 
 impl HubProcess {
@@ -134,18 +139,19 @@ impl HubProcess {
             })
         };
         let threads = fs::read_dir(format!("/proc/{pid}/task")).ok()?.flatten();
-        let nanoseconds = threads.filter_map(|thread| {
-            fs::read_to_string(thread.path().join("schedstat"))
-                .ok()?
-                .split_whitespace()
-                .next()?
-                .parse::<u64>()
-                .ok()
-        });
+        let threads: Vec<_> = threads
+            .filter_map(|thread| name_and_cpu(&thread.path()))
+            .collect();
+        let cpu_of = |prefix: &str| {
+            let named = threads.iter().filter(|(name, _)| name.starts_with(prefix));
+            named.map(|(_, cpu)| cpu).sum()
+        };
         Some(Usage {
             resident_kib: kib("VmRSS:")?,
             peak_kib: kib("VmHWM:")?,
-            cpu: Duration::from_nanos(nanoseconds.sum()),
+            cpu: cpu_of(""),
+            handshake_cpu: cpu_of("handshakes"),
+            evidence_cpu: cpu_of("evidence"),
         })
     }
 
@@ -161,6 +167,12 @@ impl Drop for HubProcess {
     fn drop(&mut self) {
         self.kill();
     }
+}
+
+fn name_and_cpu(thread: &Path) -> Option<(String, Duration)> {
+    let read = |name| fs::read_to_string(thread.join(name)).ok();
+    let nanoseconds = read("schedstat")?.split_whitespace().next()?.parse().ok()?;
+    Some((read("comm")?, Duration::from_nanos(nanoseconds)))
 }
 
 /// Below the ports that the kernel hands out, or a device could take it while the hub is down.

@@ -38,6 +38,8 @@ struct Percentiles {
 #[derive(Debug, Serialize)]
 struct HubCost {
     cpu_seconds: f64,
+    handshake_cryptography_seconds: f64,
+    evidence_seconds: f64,
     empty_kib: u64,
     resident_kib: u64,
     peak_kib: u64,
@@ -75,6 +77,8 @@ impl Report {
             sessions,
             hub: usage.map(|(empty, full)| HubCost {
                 cpu_seconds: full.cpu.as_secs_f64(),
+                handshake_cryptography_seconds: full.handshake_cpu.as_secs_f64(),
+                evidence_seconds: full.evidence_cpu.as_secs_f64(),
                 empty_kib: empty.resident_kib,
                 resident_kib: full.resident_kib,
                 peak_kib: full.peak_kib,
@@ -145,7 +149,11 @@ impl fmt::Display for Report {
         }
         if let Some(hub) = &self.hub {
             let mib = |kib| kib as f64 / 1024.0;
-            writeln!(f, "Hub CPU           {:.2} s", hub.cpu_seconds)?;
+            writeln!(
+                f,
+                "Hub CPU           {:.2} s, of which {:.2} for the handshakes' cryptography and {:.2} for evidence",
+                hub.cpu_seconds, hub.handshake_cryptography_seconds, hub.evidence_seconds
+            )?;
             writeln!(
                 f,
                 "Hub memory        {:.1} MiB (empty {:.1}, peak {:.1}): {:.1} KiB for each of {} sessions",
