@@ -154,7 +154,7 @@ impl<'a> Apdu<'a> {
 
     /// The encoding, in a vector of its own.
     pub fn to_vec(&self) -> Vec<u8> {
-        let mut out = Vec::new();
+        let mut out = Vec::with_capacity(self.encoded_len());
         self.encode(&mut out);
         out
     }

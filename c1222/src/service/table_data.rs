@@ -84,6 +84,8 @@ impl<'a> TableData<'a> {
     }
 
     pub(super) fn write(&self, out: &mut Vec<u8>) {
+        // Also for the count, the checksum and the service's length.
+        out.reserve(self.bytes.len() + 8);
         let mut write_block = |count: u16, block: &[u8]| {
             out.extend_from_slice(&count.to_be_bytes());
             out.extend_from_slice(block);
