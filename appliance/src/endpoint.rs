@@ -55,12 +55,40 @@ impl Endpoint {
         (&self.host, self.port) == (&other.host, other.port)
     }
 
-    /// Looks the host up afresh, and takes the first of its addresses that works.
     pub async fn connect(&self) -> io::Result<Socket> {
-        let attempt = async {
+        match self.scheme {
+            Scheme::Tcp => self.connect_tcp().await.map(Socket::Tcp),
+            Scheme::Udp => self.connect_udp().await.map(Socket::Udp),
+        }
+    }
+
+    pub async fn connect_tcp(&self) -> io::Result<TcpStream> {
+        let stream = self.first_that_works(TcpStream::connect).await?;
+        stream.set_nodelay(true)?;
+        Ok(stream)
+    }
+
+    pub async fn connect_udp(&self) -> io::Result<UdpSocket> {
+        self.first_that_works(|address| async move {
+            let any = match address {
+                SocketAddr::V4(_) => "0.0.0.0:0",
+                SocketAddr::V6(_) => "[::]:0",
+            };
+            let socket = UdpSocket::bind(any).await?;
+            socket.connect(address).await.map(|()| socket)
+        })
+        .await
+    }
+
+    /// Looks the host up afresh, and tries each of its addresses.
+    async fn first_that_works<T, F>(&self, connect: impl Fn(SocketAddr) -> F) -> io::Result<T>
+    where
+        F: Future<Output = io::Result<T>>,
+    {
+        let attempt = async move {
             let mut error = io::Error::new(io::ErrorKind::NotFound, "the name has no address");
             for address in lookup_host((&*self.host, self.port)).await? {
-                match self.connect_to(address).await {
+                match connect(address).await {
                     Ok(socket) => return Ok(socket),
                     Err(failure) => error = failure,
                 }
@@ -68,26 +96,6 @@ impl Endpoint {
             Err(error)
         };
         tokio::time::timeout(CONNECT_TIMEOUT, attempt).await?
-    }
-
-    async fn connect_to(&self, address: SocketAddr) -> io::Result<Socket> {
-        match self.scheme {
-            Scheme::Tcp => {
-                let stream = TcpStream::connect(address).await?;
-                stream.set_nodelay(true)?;
-                Ok(Socket::Tcp(stream))
-            }
-            Scheme::Udp => {
-                let socket = UdpSocket::bind(if address.is_ipv4() {
-                    "0.0.0.0:0"
-                } else {
-                    "[::]:0"
-                })
-                .await?;
-                socket.connect(address).await?;
-                Ok(Socket::Udp(socket))
-            }
-        }
     }
 }
 

@@ -1,10 +1,13 @@
 //! One receive buffer for each thread, so that ten thousand idle sockets hold none.
 
 use std::cell::RefCell;
+use std::future::poll_fn;
 use std::io;
 use std::net::SocketAddr;
+use std::pin::Pin;
+use std::task::{Context, Poll};
 
-use tokio::io::Interest;
+use tokio::io::{AsyncRead, Interest, ReadBuf};
 use tokio::net::{TcpStream, UdpSocket};
 
 /// Room for the largest datagram.
@@ -18,16 +21,21 @@ fn with<T>(fill: impl FnOnce(&mut [u8]) -> T) -> T {
 }
 
 /// Passes the next bytes to `take`; none means the end.
-pub async fn receive<T>(stream: &TcpStream, mut take: impl FnMut(&[u8]) -> T) -> io::Result<T> {
-    loop {
-        stream.readable().await?;
-        // Waiting for readiness never yields while the peer keeps sending.
-        tokio::task::consume_budget().await;
-        match with(|buffer| stream.try_read(buffer).map(|len| take(&buffer[..len]))) {
-            Err(error) if error.kind() == io::ErrorKind::WouldBlock => {}
-            result => return result,
-        }
-    }
+pub async fn receive<T>(stream: &mut TcpStream, mut take: impl FnMut(&[u8]) -> T) -> io::Result<T> {
+    poll_fn(|cx| poll_receive(stream, cx, &mut take)).await
+}
+
+/// Unlike `try_read`, this knows from a short read that the socket is empty, and saves a system call.
+pub fn poll_receive<T>(
+    stream: &mut TcpStream,
+    cx: &mut Context<'_>,
+    take: impl FnOnce(&[u8]) -> T,
+) -> Poll<io::Result<T>> {
+    with(|buffer| {
+        let mut buffer = ReadBuf::new(buffer);
+        let read = Pin::new(stream).poll_read(cx, &mut buffer);
+        read.map_ok(|()| take(buffer.filled()))
+    })
 }
 
 /// The next datagram, or the error with which the network bounced one of ours.

@@ -96,7 +96,7 @@ impl Wire {
     pub async fn receive(&mut self) -> Result<Vec<u8>, WireError> {
         let stream = match &mut self.medium {
             Medium::Pipe(pipe) => return pipe.receive().await,
-            Medium::Socket(Socket::Tcp(stream)) => &*stream,
+            Medium::Socket(Socket::Tcp(stream)) => stream,
             Medium::Socket(Socket::Udp(socket)) => {
                 return Ok(scratch::receive_datagram(socket).await?.0);
             }

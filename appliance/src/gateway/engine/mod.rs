@@ -9,7 +9,9 @@ mod probing;
 mod setup;
 
 use std::collections::HashMap;
+use std::future::poll_fn;
 use std::net::SocketAddr;
+use std::task::Poll;
 use std::time::{Duration, Instant};
 
 use amphikey::Fingerprint;
@@ -113,6 +115,7 @@ impl Engine {
         let mut now = Instant::now();
         let mut next_tick = now + TICK;
         let mut timer = std::pin::pin!(tokio::time::sleep_until(now.into()));
+        let mut is_queue_first = false;
 
         loop {
             self.dispatch_events(now);
@@ -145,7 +148,8 @@ impl Engine {
                         self.tick(now);
                     }
                 }
-                Some(input) = queue.recv() => {
+                input = self.next_input(&mut queue, is_queue_first) => {
+                    is_queue_first = !is_queue_first;
                     now = Instant::now();
                     self.handle_input(now, input);
                 }
@@ -161,6 +165,25 @@ impl Engine {
         }
         self.sockets.finish_all(FLUSH).await;
         tracing::info!("stopped");
+    }
+
+    /// The queue and the sockets take turns at being asked first, so that neither starves the other.
+    async fn next_input(
+        &mut self,
+        queue: &mut mpsc::Receiver<Input>,
+        is_queue_first: bool,
+    ) -> Input {
+        poll_fn(|cx| {
+            if !is_queue_first && let Poll::Ready(input) = self.sockets.poll_input(cx) {
+                return Poll::Ready(input);
+            }
+            match queue.poll_recv(cx) {
+                Poll::Ready(Some(input)) => Poll::Ready(input),
+                _ if is_queue_first => self.sockets.poll_input(cx),
+                _ => Poll::Pending,
+            }
+        })
+        .await
     }
 
     pub fn notebook(&self) -> Notebook {

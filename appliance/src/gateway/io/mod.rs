@@ -1,32 +1,33 @@
-//! The engine's sockets. It only queues bytes here; tasks do the waiting, and report as inputs.
+//! The engine's sockets. No call here waits: bytes are queued, and what happens comes as an input.
+//!
+//! TCP connections take turns on the engine's own task, so that an APDU passes through no channel.
 
-mod datagram;
+mod backlog;
 mod port;
 mod stream;
+mod task;
+mod turns;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
 use std::net::SocketAddr;
 use std::sync::Arc;
-use std::sync::atomic::AtomicUsize;
-use std::sync::atomic::Ordering::Relaxed;
+use std::task::{Context, Poll, Waker, ready};
 use std::time::Duration;
 use std::{fmt, io};
 
 use c1222::ParseError;
 use tokio::net::TcpStream;
 use tokio::sync::mpsc;
-use tokio::task::AbortHandle;
+use tokio::task::{AbortHandle, coop};
 
+use self::backlog::{Backlog, Total};
 pub use self::port::{ACCEPT_PAUSE, Port, PortId, UdpPeer};
+use self::stream::Stream;
+use self::task::{Duty, Reporter};
+use self::turns::Turns;
 use super::engine::Input;
-use crate::endpoint::{Endpoint, Socket};
+use crate::endpoint::{Endpoint, Scheme};
 use crate::wire::Pipe;
-
-/// The most bytes that wait to be written to one connection, and to all together.
-const MAX_BACKLOG: usize = 16 << 20;
-const MAX_TOTAL_BACKLOG: usize = 256 << 20;
-/// A connection with less than this waiting is not the one to blame for the total.
-const SMALL_BACKLOG: usize = 16 << 10;
 
 /// A connection, or a UDP peer. No number is used twice.
 pub type ConnectionId = u64;
@@ -79,11 +80,19 @@ pub struct Sockets {
     inputs: mpsc::Sender<Input>,
     outlets: HashMap<ConnectionId, Outlet>,
     opened: ConnectionId,
-    total_backlog: Arc<AtomicUsize>,
+    total_backlog: Total,
+    turns: Turns,
+    /// What the latest turn has brought, which is one read at most.
+    happenings: VecDeque<(Side, ConnectionId, Happening)>,
 }
 
 #[derive(Debug)]
 enum Outlet {
+    Stream {
+        side: Side,
+        stream: Box<Stream>,
+        waker: Waker,
+    },
     Task {
         outbox: mpsc::UnboundedSender<Vec<u8>>,
         backlog: Arc<Backlog>,
@@ -92,147 +101,135 @@ enum Outlet {
     Peer(UdpPeer),
 }
 
-/// A task's side of an outlet.
-struct Duty {
-    reporter: Reporter,
-    /// Bounded in bytes, by [`Sockets::send`].
-    outbox: mpsc::UnboundedReceiver<Vec<u8>>,
-    backlog: Arc<Backlog>,
-    max_apdu_len: usize,
-}
-
-struct Reporter {
-    side: Side,
-    id: ConnectionId,
-    inputs: mpsc::Sender<Input>,
-}
-
-impl Reporter {
-    async fn report(&self, happening: Happening) {
-        // It fails only once the engine has stopped.
-        let _ = self
-            .inputs
-            .send(Input::Socket(self.side, self.id, happening))
-            .await;
-    }
-}
-
 impl Sockets {
     pub fn new(inputs: mpsc::Sender<Input>) -> Self {
         Self {
             inputs,
             outlets: HashMap::new(),
             opened: 0,
-            total_backlog: Arc::default(),
+            total_backlog: Total::default(),
+            turns: Turns::default(),
+            happenings: VecDeque::new(),
         }
     }
 
     pub fn adopt(&mut self, side: Side, stream: TcpStream, max_apdu_len: usize) -> ConnectionId {
-        let _ = stream.set_nodelay(true);
-        self.spawn(side, max_apdu_len, |duty| stream::serve(stream, duty))
+        let backlog = self.total_backlog.share();
+        self.add_stream(side, Stream::accepted(stream, max_apdu_len, backlog))
     }
 
     pub fn adopt_udp_peer(&mut self, peer: UdpPeer) -> ConnectionId {
-        self.opened += 1;
-        self.outlets.insert(self.opened, Outlet::Peer(peer));
-        self.opened
+        self.add(|_| Outlet::Peer(peer))
     }
 
     pub fn adopt_pipe(&mut self, pipe: Pipe) -> ConnectionId {
-        self.spawn(Side::Lan, usize::MAX, |duty| serve_pipe(pipe, duty))
+        self.spawn(Side::Lan, |duty| task::serve_pipe(pipe, duty))
     }
 
     /// What is sent before the connection is open waits for it.
     pub fn dial(&mut self, side: Side, endpoint: Endpoint, max_apdu_len: usize) -> ConnectionId {
-        self.spawn(side, max_apdu_len, async move |duty| {
-            let connected = endpoint.connect().await.and_then(|socket| match &socket {
-                Socket::Tcp(stream) => Ok((stream.local_addr()?, socket)),
-                Socket::Udp(udp) => Ok((udp.local_addr()?, socket)),
-            });
-            match connected {
-                Ok((local, socket)) => {
-                    duty.reporter.report(Happening::Connected { local }).await;
-                    match socket {
-                        Socket::Tcp(stream) => stream::serve(stream, duty).await,
-                        Socket::Udp(socket) => datagram::serve(socket, duty).await,
-                    }
-                }
-                Err(error) => {
-                    duty.reporter
-                        .report(Happening::Failed(Trouble::CannotConnect(error)))
-                        .await
-                }
+        match endpoint.scheme {
+            Scheme::Tcp => {
+                let backlog = self.total_backlog.share();
+                self.add_stream(side, Stream::dial(endpoint, max_apdu_len, backlog))
+            }
+            Scheme::Udp => self.spawn(side, |duty| task::serve_udp(endpoint, duty)),
+        }
+    }
+
+    fn add(&mut self, outlet: impl FnOnce(ConnectionId) -> Outlet) -> ConnectionId {
+        self.opened += 1;
+        self.outlets.insert(self.opened, outlet(self.opened));
+        self.opened
+    }
+
+    fn add_stream(&mut self, side: Side, stream: Stream) -> ConnectionId {
+        let turns = self.turns.clone();
+        self.add(|id| {
+            let waker = turns.waker_for(id);
+            waker.wake_by_ref();
+            Outlet::Stream {
+                side,
+                stream: Box::new(stream),
+                waker,
             }
         })
     }
 
-    fn spawn<F>(
-        &mut self,
-        side: Side,
-        max_apdu_len: usize,
-        serve: impl FnOnce(Duty) -> F,
-    ) -> ConnectionId
+    fn spawn<F>(&mut self, side: Side, serve: impl FnOnce(Duty) -> F) -> ConnectionId
     where
         F: Future<Output = ()> + Send + 'static,
     {
-        self.opened += 1;
         let (outbox, queue) = mpsc::unbounded_channel();
-        let backlog = Arc::new(Backlog {
-            own: AtomicUsize::new(0),
-            total: Arc::clone(&self.total_backlog),
-        });
-        let reporter = Reporter {
-            side,
-            id: self.opened,
-            inputs: self.inputs.clone(),
-        };
-        let duty = Duty {
-            reporter,
-            outbox: queue,
-            backlog: Arc::clone(&backlog),
-            max_apdu_len,
-        };
-        let task = tokio::spawn(serve(duty)).abort_handle();
-        self.outlets.insert(
-            self.opened,
+        let (inputs, backlog) = (self.inputs.clone(), Arc::new(self.total_backlog.share()));
+        self.add(|id| {
+            let duty = Duty {
+                reporter: Reporter { side, id, inputs },
+                outbox: queue,
+                backlog: Arc::clone(&backlog),
+            };
             Outlet::Task {
                 outbox,
                 backlog,
-                task,
-            },
-        );
-        self.opened
+                task: tokio::spawn(serve(duty)).abort_handle(),
+            }
+        })
+    }
+
+    /// Lets the TCP connections read and write, until something happens on one.
+    pub fn poll_input(&mut self, cx: &mut Context<'_>) -> Poll<Input> {
+        loop {
+            if let Some((side, id, happening)) = self.happenings.pop_front() {
+                return Poll::Ready(Input::Socket(side, id, happening));
+            }
+            // With the task's budget used up, every connection in line would waste its turn.
+            drop(ready!(coop::poll_proceed(cx)));
+            let id = ready!(self.turns.poll_next(cx));
+            if let Some(Outlet::Stream {
+                side,
+                stream,
+                waker,
+            }) = self.outlets.get_mut(&id)
+            {
+                stream.turn(&mut Context::from_waker(waker), |happening| {
+                    self.happenings.push_back((*side, id, happening))
+                });
+            }
+        }
     }
 
     /// Queues an APDU. A connection that has failed swallows it, and reports its failure anyway.
-    pub fn send(&self, id: ConnectionId, apdu: Vec<u8>) -> Result<(), Trouble> {
-        match self.outlets.get(&id) {
+    pub fn send(&mut self, id: ConnectionId, apdu: Vec<u8>) -> Result<(), Trouble> {
+        match self.outlets.get_mut(&id) {
+            Some(outlet) if outlet.backlog().is_some_and(Backlog::is_full) => {
+                return Err(Trouble::Stalled);
+            }
+            Some(Outlet::Stream { stream, waker, .. }) => {
+                stream.queue(apdu);
+                waker.wake_by_ref();
+            }
             Some(Outlet::Task {
                 outbox, backlog, ..
             }) => {
-                let (own, total) = (backlog.own.load(Relaxed), backlog.total.load(Relaxed));
-                if own > MAX_BACKLOG || (own > SMALL_BACKLOG && total > MAX_TOTAL_BACKLOG) {
-                    return Err(Trouble::Stalled);
-                }
                 backlog.add(apdu.len());
                 let _ = outbox.send(apdu);
-                Ok(())
             }
-            Some(Outlet::Peer(peer)) => peer.send(&apdu).map_err(Trouble::Unreachable),
-            None => Ok(()),
+            Some(Outlet::Peer(peer)) => peer.send(&apdu).map_err(Trouble::Unreachable)?,
+            None => {}
         }
+        Ok(())
     }
 
     pub fn backlog(&self, id: ConnectionId) -> usize {
-        match self.outlets.get(&id) {
-            Some(Outlet::Task { backlog, .. }) => backlog.own.load(Relaxed),
-            Some(Outlet::Peer(_)) | None => 0,
-        }
+        let backlog = self.outlets.get(&id).and_then(Outlet::backlog);
+        backlog.map_or(0, Backlog::len)
     }
 
     /// Closes a connection once its queue is written.
     pub fn finish(&mut self, id: ConnectionId) {
-        self.outlets.remove(&id);
+        if let Some(outlet) = self.outlets.remove(&id) {
+            outlet.finish();
+        }
     }
 
     /// Closes a connection so that nothing queued, here or in the kernel, is delivered later.
@@ -243,10 +240,10 @@ impl Sockets {
     }
 
     /// Finishes every connection, and waits for that no longer than `patience`.
-    pub async fn finish_all(mut self, patience: Duration) {
-        self.outlets.clear();
+    pub async fn finish_all(self, patience: Duration) {
+        self.outlets.into_values().for_each(Outlet::finish);
         let all_done = async {
-            while Arc::strong_count(&self.total_backlog) > 1 {
+            while self.total_backlog.is_shared() {
                 tokio::time::sleep(Duration::from_millis(5)).await;
             }
         };
@@ -254,48 +251,19 @@ impl Sockets {
     }
 }
 
-async fn serve_pipe(mut pipe: Pipe, mut duty: Duty) {
-    let error = loop {
-        tokio::select! {
-            incoming = pipe.receive() => match incoming {
-                Ok(apdu) => duty.reporter.report(Happening::Apdu(apdu)).await,
-                Err(error) => break io::Error::other(error),
-            },
-            outgoing = duty.outbox.recv() => {
-                let Some(apdu) = outgoing else { return };
-                duty.backlog.remove(apdu.len());
-                if let Err(error) = pipe.send(apdu).await {
-                    break error;
-                }
-            }
+impl Outlet {
+    fn backlog(&self) -> Option<&Backlog> {
+        match self {
+            Self::Stream { stream, .. } => Some(&stream.backlog),
+            Self::Task { backlog, .. } => Some(backlog),
+            Self::Peer(_) => None,
         }
-    };
-    duty.reporter
-        .report(Happening::Failed(Trouble::Broken(error)))
-        .await;
-}
-
-/// The bytes that one connection has yet to write. They also count towards the total.
-#[derive(Debug)]
-struct Backlog {
-    own: AtomicUsize,
-    total: Arc<AtomicUsize>,
-}
-
-impl Backlog {
-    fn add(&self, len: usize) {
-        self.own.fetch_add(len, Relaxed);
-        self.total.fetch_add(len, Relaxed);
     }
 
-    fn remove(&self, len: usize) {
-        self.own.fetch_sub(len, Relaxed);
-        self.total.fetch_sub(len, Relaxed);
-    }
-}
-
-impl Drop for Backlog {
-    fn drop(&mut self) {
-        self.total.fetch_sub(*self.own.get_mut(), Relaxed);
+    /// A task finishes by itself, when its outbox closes.
+    fn finish(self) {
+        if let Self::Stream { stream, .. } = self {
+            tokio::spawn(stream.finish());
+        }
     }
 }

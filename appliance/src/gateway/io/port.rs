@@ -134,6 +134,8 @@ fn bind_both(address: SocketAddr) -> io::Result<(std::net::TcpListener, UdpSocke
 fn listen(address: SocketAddr) -> io::Result<Socket> {
     let tcp = socket(address, Type::STREAM)?;
     tcp.set_reuse_address(true)?;
+    // Accepted connections inherit this.
+    tcp.set_tcp_nodelay(true)?;
     tcp.bind(&address.into())?;
     tcp.listen(TCP_BACKLOG)?;
     Ok(tcp)

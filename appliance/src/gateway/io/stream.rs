@@ -1,127 +1,215 @@
-//! The task behind a TCP connection.
+//! One TCP connection: what waits to be written to it, and what has been read of its next APDU.
 
+use std::collections::VecDeque;
+use std::future::poll_fn;
+use std::pin::Pin;
+use std::task::{Context, Poll, ready};
 use std::time::Duration;
+use std::{fmt, io};
 
 use c1222::Framer;
 use socket2::SockRef;
-use tokio::io::AsyncWriteExt;
+use tokio::io::{AsyncWrite, AsyncWriteExt};
 use tokio::net::TcpStream;
-use tokio::net::tcp::{ReadHalf, WriteHalf};
-use tokio::sync::mpsc::UnboundedReceiver;
-use tokio::time::timeout;
+use tokio::time::{Sleep, sleep, timeout};
 
-use super::{Backlog, Duty, Happening, Reporter, Trouble};
-use crate::scratch::receive;
+use super::backlog::Backlog;
+use super::{Happening, Trouble};
+use crate::endpoint::Endpoint;
+use crate::scratch;
 
 /// A peer that takes no byte for this long has stalled.
 const WRITE_TIMEOUT: Duration = Duration::from_secs(60);
-/// How long a closing connection waits for the peer to close too.
+/// How long an ending connection is still read.
 const LINGER: Duration = Duration::from_secs(2);
 /// Queued APDUs are joined into one write up to this size.
 const BATCH_LEN: usize = 32 * 1024;
 
-/// Resets its connection when dropped before its end, as when its task is aborted.
-struct Resetting {
-    stream: TcpStream,
-    is_finished: bool,
+#[derive(Debug)]
+pub(super) struct Stream {
+    state: State,
+    /// `None` once the input has ended.
+    framer: Option<Framer>,
+    batches: VecDeque<Vec<u8>>,
+    /// How much of the first batch is written.
+    written: usize,
+    pub(super) backlog: Backlog,
+    /// While writing does not get on: what to report, and when.
+    setback: Option<(Trouble, Pin<Box<Sleep>>)>,
 }
 
-impl Drop for Resetting {
-    fn drop(&mut self) {
-        if !self.is_finished {
-            let _ = SockRef::from(&self.stream).set_linger(Some(Duration::ZERO));
+enum State {
+    Dialling(Pin<Box<dyn Future<Output = io::Result<TcpStream>> + Send>>),
+    Open(TcpStream),
+    Ended,
+}
+
+impl fmt::Debug for State {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Dialling(_) => f.write_str("Dialling"),
+            Self::Open(stream) => stream.fmt(f),
+            Self::Ended => f.write_str("Ended"),
         }
     }
 }
 
-pub(super) async fn serve(stream: TcpStream, mut duty: Duty) {
-    let mut connection = Resetting {
-        stream,
-        is_finished: false,
-    };
-    let (reader, mut writer) = connection.stream.split();
-
-    let reading = async {
-        let end = read(&reader, &duty.reporter, duty.max_apdu_len).await;
-        duty.reporter.report(end).await;
-        std::future::pending().await
-    };
-    let writing = async {
-        let written = write(&mut writer, &mut duty.outbox, &duty.backlog).await;
-        if let Err(Trouble::Broken(_)) = written {
-            // An answer may be unread yet, if its sender closed right after it. That goes first.
-            let _ = timeout(LINGER, async {
-                while duty.outbox.recv().await.is_some() {}
-            })
-            .await;
-        }
-        written
-    };
-    let written = tokio::select! {
-        written = writing => written,
-        never = reading => never,
-    };
-    if let Err(trouble) = written {
-        return duty.reporter.report(Happening::Failed(trouble)).await;
+impl Stream {
+    pub(super) fn accepted(stream: TcpStream, max_apdu_len: usize, backlog: Backlog) -> Self {
+        Self::new(State::Open(stream), max_apdu_len, backlog)
     }
 
-    // Closing with input unread would reset the connection, and could destroy what we just sent.
-    connection.is_finished = true;
-    let _ = writer.shutdown().await;
-    let _ = timeout(LINGER, async {
-        while matches!(receive(reader.as_ref(), <[u8]>::is_empty).await, Ok(false)) {}
-    })
-    .await;
-}
+    pub(super) fn dial(to: Endpoint, max_apdu_len: usize, backlog: Backlog) -> Self {
+        let dialling = Box::pin(async move { to.connect_tcp().await });
+        Self::new(State::Dialling(dialling), max_apdu_len, backlog)
+    }
 
-/// Reports each APDU, and returns how the input ended.
-async fn read(reader: &ReadHalf<'_>, reporter: &Reporter, max_apdu_len: usize) -> Happening {
-    let mut framer = Framer::with_limit(max_apdu_len);
-    loop {
-        let mut apdus = Vec::new();
-        let received = receive(reader.as_ref(), |mut bytes| {
+    fn new(state: State, max_apdu_len: usize, backlog: Backlog) -> Self {
+        Self {
+            state,
+            framer: Some(Framer::with_limit(max_apdu_len)),
+            batches: VecDeque::new(),
+            written: 0,
+            backlog,
+            setback: None,
+        }
+    }
+
+    /// It is written in the next [`turn`](Self::turn).
+    pub(super) fn queue(&mut self, apdu: Vec<u8>) {
+        if matches!(self.state, State::Ended) {
+            return;
+        }
+        self.backlog.add(apdu.len());
+        match self.batches.back_mut() {
+            Some(batch) if batch.len() < BATCH_LEN => batch.extend(apdu),
+            _ => self.batches.push_back(apdu),
+        }
+    }
+
+    /// Writes what it can and reads once. `cx` is woken when there is more to do.
+    pub(super) fn turn(&mut self, cx: &mut Context<'_>, mut report: impl FnMut(Happening)) {
+        if let Err(trouble) = self.try_turn(cx, &mut report) {
+            self.reset();
+            report(Happening::Failed(trouble));
+        }
+    }
+
+    fn try_turn(
+        &mut self,
+        cx: &mut Context<'_>,
+        report: &mut impl FnMut(Happening),
+    ) -> Result<(), Trouble> {
+        if let State::Dialling(dialling) = &mut self.state
+            && let Poll::Ready(dialled) = dialling.as_mut().poll(cx)
+        {
+            let stream = dialled.map_err(Trouble::CannotConnect)?;
+            let local = stream.local_addr().map_err(Trouble::CannotConnect)?;
+            self.state = State::Open(stream);
+            report(Happening::Connected { local });
+        }
+        self.write(cx);
+        if let Poll::Ready(end) = self.read(cx, report) {
+            self.framer = None;
+            report(end);
+        }
+        let is_due = |(_, due): &mut (_, Pin<Box<Sleep>>)| due.as_mut().poll(cx).is_ready();
+        self.setback
+            .take_if(is_due)
+            .map_or(Ok(()), |(trouble, _)| Err(trouble))
+    }
+
+    fn write(&mut self, cx: &mut Context<'_>) {
+        while let (State::Open(stream), Some(batch)) = (&mut self.state, self.batches.front())
+            && !matches!(self.setback, Some((Trouble::Broken(_), _)))
+        {
+            match Pin::new(stream).poll_write(cx, &batch[self.written..]) {
+                Poll::Ready(Ok(len)) => {
+                    self.setback = None;
+                    self.backlog.remove(len);
+                    self.written += len;
+                    if self.written == batch.len() {
+                        self.written = 0;
+                        self.batches.pop_front();
+                    }
+                }
+                // An answer may be unread yet, if its sender closed right after it. That goes first.
+                Poll::Ready(Err(error)) => {
+                    self.setback = Some((Trouble::Broken(error), Box::pin(sleep(LINGER))));
+                }
+                Poll::Pending => {
+                    self.setback
+                        .get_or_insert_with(|| (Trouble::Stalled, Box::pin(sleep(WRITE_TIMEOUT))));
+                    return;
+                }
+            }
+        }
+    }
+
+    /// Reports each APDU of one read. It is ready once, with how the input ended.
+    fn read(
+        &mut self,
+        cx: &mut Context<'_>,
+        report: &mut impl FnMut(Happening),
+    ) -> Poll<Happening> {
+        let (State::Open(stream), Some(framer)) = (&mut self.state, &mut self.framer) else {
+            return Poll::Pending;
+        };
+        let has_ended = ready!(scratch::poll_receive(stream, cx, |mut bytes| {
             if bytes.is_empty() {
                 return framer.finish().map(|()| true);
             }
             while let Some(apdu) = framer.next_apdu(&mut bytes)? {
-                apdus.push(apdu.into_owned());
+                report(Happening::Apdu(apdu.into_owned()));
             }
             Ok(false)
-        });
-        let received = received.await;
-        for apdu in apdus {
-            reporter.report(Happening::Apdu(apdu)).await;
+        }));
+        match has_ended {
+            Ok(Ok(false)) => {
+                if stream.poll_read_ready(cx).is_ready() {
+                    cx.waker().wake_by_ref();
+                }
+                Poll::Pending
+            }
+            Ok(Ok(true)) => Poll::Ready(Happening::EndOfInput),
+            Ok(Err(error)) => Poll::Ready(Happening::Failed(Trouble::Garbage(error))),
+            Err(error) => Poll::Ready(Happening::Failed(Trouble::Broken(error))),
         }
-        match received {
-            Ok(Ok(false)) => {}
-            Ok(Ok(true)) => return Happening::EndOfInput,
-            Ok(Err(error)) => return Happening::Failed(Trouble::Garbage(error)),
-            Err(error) => return Happening::Failed(Trouble::Broken(error)),
+    }
+
+    /// Writes all that is queued, and closes in order.
+    pub(super) async fn finish(mut self) {
+        poll_fn(|cx| {
+            self.turn(cx, drop);
+            match self.batches.is_empty() {
+                true => Poll::Ready(()),
+                false => Poll::Pending,
+            }
+        })
+        .await;
+        let State::Open(mut stream) = std::mem::replace(&mut self.state, State::Ended) else {
+            return;
+        };
+        // Closing with input unread would reset the connection, and could destroy what we just sent.
+        let _ = stream.shutdown().await;
+        let discard = async {
+            while let Ok(false) = scratch::receive(&mut stream, <[u8]>::is_empty).await {}
+        };
+        let _ = timeout(LINGER, discard).await;
+    }
+
+    /// Closes so that nothing queued, here or in the kernel, is delivered later.
+    fn reset(&mut self) {
+        if let State::Open(stream) = std::mem::replace(&mut self.state, State::Ended) {
+            let _ = SockRef::from(&stream).set_linger(Some(Duration::ZERO));
         }
+        self.backlog.remove(self.backlog.len());
+        (self.batches, self.setback) = (VecDeque::new(), None);
     }
 }
 
-/// Returns once the engine has let go of the connection, and all is written.
-async fn write(
-    writer: &mut WriteHalf<'_>,
-    outbox: &mut UnboundedReceiver<Vec<u8>>,
-    backlog: &Backlog,
-) -> Result<(), Trouble> {
-    while let Some(mut batch) = outbox.recv().await {
-        while batch.len() < BATCH_LEN
-            && let Ok(apdu) = outbox.try_recv()
-        {
-            batch.extend(apdu);
-        }
-        let mut unwritten = batch.as_slice();
-        while !unwritten.is_empty() {
-            let written = timeout(WRITE_TIMEOUT, writer.write(unwritten)).await;
-            let len = written
-                .map_err(|_| Trouble::Stalled)?
-                .map_err(Trouble::Broken)?;
-            backlog.remove(len);
-            unwritten = &unwritten[len..];
-        }
+impl Drop for Stream {
+    fn drop(&mut self) {
+        self.reset();
     }
-    Ok(())
 }
