@@ -49,7 +49,8 @@ pub enum Refusal {
     /// The server that answered an enrolment has another key than the token names.
     #[error("the hub's key is not the one that the token names")]
     Impostor,
-    /// A Deniable Open was not made with the device's current link key.
+    /// A Deniable Open was not made with the device's current link key. An unknown device with a
+    /// wrong tag gets this too, so that the time of a refusal does not show who is known.
     #[error("wrong link key")]
     WrongLinkKey,
     /// An Open was admitted before, and its handshake is over.

@@ -69,7 +69,7 @@ impl Secret {
     }
 
     pub(crate) fn verify_tag(&self, message: &[&[u8]], tag: &[u8]) -> Result<Verified, Error> {
-        if self.tag(message).as_slice().ct_eq(tag).into() {
+        if equal(&self.tag(message), tag) {
             Ok(Verified::checked())
         } else {
             Err(Error::Tag)
@@ -79,7 +79,7 @@ impl Secret {
 
 impl PartialEq for Secret {
     fn eq(&self, other: &Self) -> bool {
-        self.0.as_slice().ct_eq(other.0.as_slice()).into()
+        equal(self.expose(), other.expose())
     }
 }
 
@@ -106,6 +106,15 @@ impl Verified {
     pub(crate) fn checked() -> Self {
         Self(())
     }
+}
+
+/// Compares in a time that depends only on the lengths.
+fn equal(secret: &[u8], other: &[u8]) -> bool {
+    let matches = bool::from(secret.ct_eq(other));
+    // Public: the verdict.
+    #[cfg(amphikey_memcheck)]
+    let matches = memcheck::declassify(matches);
+    matches
 }
 
 pub(crate) fn sha256(parts: &[&[u8]]) -> [u8; 32] {

@@ -2,7 +2,6 @@
 
 #![forbid(unsafe_code)]
 #![warn(clippy::unwrap_used)]
-#![allow(unexpected_cfgs, reason = "cargo-fuzz sets cfg(fuzzing)")]
 #![cfg_attr(
     fuzzing,
     allow(unused, missing_docs, missing_debug_implementations),

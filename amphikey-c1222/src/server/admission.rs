@@ -204,7 +204,7 @@ impl Admission {
         let bound = [cookie.as_slice(), &message.apdu_limit.to_be_bytes()].concat();
         let made_tag = |link: &LinkKey| open.verify_tag(link, &bound, message.tag).is_ok();
 
-        // A link key exists for any name, so an unknown device costs the same time as a wrong tag.
+        // A link key exists for any name, so the tag is checked before the name is looked up.
         let link = Some(self.link_secret.derive(&client, open.epoch())).filter(made_tag);
         if self.enrols
             && link.is_none()
@@ -219,6 +219,10 @@ impl Admission {
             });
         }
 
+        // Even one look-up would let a stranger time whether the name is known.
+        if link.is_none() && open.mode() == Mode::Deniable {
+            return Err(Refusal::WrongLinkKey);
+        }
         let name = self.device_of(&client).ok_or(Refusal::UntrustedKey)?;
         let device = self.devices.get(&name).ok_or(Refusal::UntrustedKey)?;
         Ok(Applicant {
@@ -237,8 +241,15 @@ impl Admission {
         limits: &Limits,
     ) -> Result<Admitted, Refusal> {
         let (open, applicant) = (&message.open, self.identify(message, peer));
-        let name = applicant.as_ref().ok().map(|applicant| applicant.device);
-        if peer.device.is_some() && peer.device != name {
+        // After a wrong tag, only the channel's own device is consulted.
+        let sent_it = |own: Fingerprint| match &applicant {
+            Ok(applicant) => applicant.device == own,
+            Err(_) => self
+                .devices
+                .get(&own)
+                .is_some_and(|own| own.entries(&open.client()).next().is_some()),
+        };
+        if peer.device.is_some_and(|own| !sent_it(own)) {
             return Err(Refusal::Unexpected("Open for a second key on one channel"));
         }
         let identity = self.identity(&open.server()).cloned();

@@ -40,9 +40,14 @@ impl Cookies {
         cookie: &Cookie,
     ) -> bool {
         let period = self.period(now);
-        [period, period.saturating_sub(1)]
-            .into_iter()
-            .any(|period| self.compute(period, path, packet).ct_eq(cookie).into())
+        let was_issued_in = |period| {
+            let matches = bool::from(self.compute(period, path, packet).ct_eq(cookie));
+            // Public: the verdict, and the period, which the sender knows.
+            #[cfg(amphikey_memcheck)]
+            let matches = memcheck::declassify(matches);
+            matches
+        };
+        was_issued_in(period) || was_issued_in(period.saturating_sub(1))
     }
 
     fn period(&self, now: Instant) -> u64 {

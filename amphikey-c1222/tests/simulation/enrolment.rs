@@ -73,7 +73,7 @@ fn another_hubs_token_gets_no_work() {
         let token = LinkSecret::generate(&mut world.rng).derive_token([1; 16].into());
         present(&mut world, &token);
         world.run_for(secs(120));
-        assert!(world.hub_log.refusals.contains(&Refusal::UntrustedKey));
+        assert!(world.hub_log.refusals.contains(&Refusal::WrongLinkKey));
         assert_eq!(world.hub_jobs, 0);
     });
 }

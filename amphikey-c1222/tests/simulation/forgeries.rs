@@ -210,6 +210,21 @@ fn an_untrusted_key() {
     }
 }
 
+/// To name another cause, the hub would have to look the device up, and that can be timed.
+#[test]
+fn a_wrong_tag_is_refused_alike_for_a_known_and_an_unknown_device() {
+    let mut world = unfragmented(Setup::new(0, Transport::Tcp), Mode::Deniable);
+    let open = world.intercept(End::Hub, Kind::Open);
+    let forged = open.with(|data| *data.last_mut().unwrap() ^= 1);
+    let known = refusal_of(&mut world, End::Hub, &forged);
+    world.hub.distrust(world.now, &world.fingerprint(0));
+    let unknown = refusal_of(&mut world, End::Hub, &forged);
+    assert_eq!(
+        (known, unknown),
+        (Refusal::WrongLinkKey, Refusal::WrongLinkKey)
+    );
+}
+
 #[test]
 fn a_wrong_link_key() {
     for_transports(1, |setup| {

@@ -160,9 +160,12 @@ impl Session {
         // The tag goes first, so that only a record that the peer really sent is called a replay.
         let mut plaintext = ciphertext.to_vec();
         let (cipher, nonce) = self.receiving.for_record(counter);
-        cipher
-            .decrypt_inout_detached(&nonce, header, plaintext.as_mut_slice().into(), tag.into())
-            .map_err(|_| Error::Record)?;
+        let body = plaintext.as_mut_slice().into();
+        let verdict = cipher.decrypt_inout_detached(&nonce, header, body, tag.into());
+        // Public: the verdict.
+        #[cfg(amphikey_memcheck)]
+        let verdict = memcheck::declassify(verdict);
+        verdict.map_err(|_| Error::Record)?;
         if !self.window.admit(counter) {
             zeroize::Zeroize::zeroize(&mut plaintext);
             return Err(Error::Replay(counter));

@@ -53,7 +53,11 @@ impl Key {
         mac: [u8; 4],
     ) -> Result<(), SecurityError> {
         let nonce = self.nonce(cleartext)?;
-        if !bool::from(self.mac(&nonce, buffer).ct_eq(&mac)) {
+        let matches = bool::from(self.mac(&nonce, buffer).ct_eq(&mac));
+        // Public: the verdict.
+        #[cfg(amphikey_memcheck)]
+        let matches = memcheck::declassify(matches);
+        if !matches {
             return Err(SecurityError::BadMac);
         }
         self.apply_key_stream(&nonce, buffer);

@@ -273,8 +273,14 @@ impl HubEnd {
                 .journal
                 .refuse(around.now, reason.origin(&from).device(device), line)
         };
-        match (claimed, claimed.and_then(|key| self.keys.get(&key)), reason) {
-            (Some(key), None, Refusal::UntrustedKey) => {
+        // The server does not look up who sent a wrong tag, so that may be a stranger too.
+        let is_unproved = matches!(reason, Refusal::UntrustedKey | Refusal::WrongLinkKey);
+        match (
+            claimed,
+            claimed.and_then(|key| self.keys.get(&key)),
+            is_unproved,
+        ) {
+            (Some(key), None, true) => {
                 refuse(
                     Reason::UnknownKey,
                     format_args!(
@@ -282,19 +288,19 @@ impl HubEnd {
                     ),
                 );
             }
-            (_, Some((name, KeyState::Pending)), Refusal::UntrustedKey) => refuse(
+            (_, Some((name, KeyState::Pending)), true) => refuse(
                 Reason::UnverifiedKey,
                 format_args!(
                     "refused {name:?} at {from}: its key is unverified; confirm it with `amphikey device trust`"
                 ),
             ),
-            (_, Some((name, KeyState::Revoked)), Refusal::UntrustedKey) => {
+            (_, Some((name, KeyState::Revoked)), true) => {
                 refuse(
                     Reason::RevokedKey,
                     format_args!("refused {name:?} at {from}: its key is revoked"),
                 );
             }
-            (_, Some((name, KeyState::Retired)), Refusal::UntrustedKey) => refuse(
+            (_, Some((name, KeyState::Retired)), true) => refuse(
                 Reason::RevokedKey,
                 format_args!(
                     "refused {name:?} at {from}: a rotation has retired that key, so this is an old copy of the gateway"
