@@ -12,6 +12,8 @@ use tokio::net::{TcpStream, UdpSocket};
 
 /// Room for the largest datagram.
 const LEN: usize = 64 * 1024;
+/// The most that one connection gets to say before others have their turn.
+const STREAM_READ_LEN: usize = 16 * 1024;
 
 fn with<T>(fill: impl FnOnce(&mut [u8]) -> T) -> T {
     thread_local! {
@@ -32,7 +34,7 @@ pub fn poll_receive<T>(
     take: impl FnOnce(&[u8]) -> T,
 ) -> Poll<io::Result<T>> {
     with(|buffer| {
-        let mut buffer = ReadBuf::new(buffer);
+        let mut buffer = ReadBuf::new(&mut buffer[..STREAM_READ_LEN]);
         let read = Pin::new(stream).poll_read(cx, &mut buffer);
         read.map_ok(|()| take(buffer.filled()))
     })

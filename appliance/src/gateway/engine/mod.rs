@@ -160,10 +160,12 @@ impl Engine {
         self.end.wan_mut().close(now);
         self.dispatch_events(now);
         drop((queue, self.listeners));
-        if let Some(cluster) = self.cluster {
-            cluster.close().await;
-        }
-        self.sockets.finish_all(FLUSH).await;
+        let leave_cluster = async {
+            if let Some(cluster) = self.cluster {
+                cluster.close().await;
+            }
+        };
+        tokio::join!(self.sockets.finish_all(FLUSH), leave_cluster);
         tracing::info!("stopped");
     }
 

@@ -179,11 +179,13 @@ impl Sockets {
     /// Lets the TCP connections read and write, until something happens on one.
     pub fn poll_input(&mut self, cx: &mut Context<'_>) -> Poll<Input> {
         loop {
+            // One read can hold thousands of APDUs, and the runtime's other tasks wait meanwhile.
+            let budget = ready!(coop::poll_proceed(cx));
             if let Some((side, id, happening)) = self.happenings.pop_front() {
+                budget.made_progress();
                 return Poll::Ready(Input::Socket(side, id, happening));
             }
-            // With the task's budget used up, every connection in line would waste its turn.
-            drop(ready!(coop::poll_proceed(cx)));
+            drop(budget);
             let id = ready!(self.turns.poll_next(cx));
             if let Some(Outlet::Stream {
                 side,
@@ -264,6 +266,31 @@ impl Outlet {
     fn finish(self) {
         if let Self::Stream { stream, .. } = self {
             tokio::spawn(stream.finish());
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::future::poll_fn;
+    use std::io::Write;
+
+    use super::*;
+
+    #[tokio::test]
+    async fn a_flood_of_tiny_apdus_lets_other_tasks_run() {
+        let listener = tokio::net::TcpListener::bind("127.0.0.1:0").await.unwrap();
+        let mut flooder = std::net::TcpStream::connect(listener.local_addr().unwrap()).unwrap();
+        flooder.write_all(&[0x60, 0].repeat(4096)).unwrap();
+        let mut sockets = Sockets::new(mpsc::channel(1).0);
+        sockets.adopt(Side::Wan, listener.accept().await.unwrap().0, 100);
+
+        poll_fn(|cx| sockets.poll_input(cx)).await;
+        let (other, mut taken) = (tokio::spawn(async {}), 0);
+        while !other.is_finished() {
+            poll_fn(|cx| sockets.poll_input(cx)).await;
+            taken += 1;
+            assert!(taken < 1000, "the engine never yields");
         }
     }
 }

@@ -314,11 +314,10 @@ impl Context<'_> {
     /// A request of which no evidence could be kept is neither sent nor delivered. Returns whether
     /// one could be sent at once.
     fn check_evidence(&self, peer: &Fingerprint, mode: Mode) -> Result<bool, Fault> {
-        match self
-            .notary
-            .obstacle(peer)
-            .filter(|_| mode == Mode::Authenticated)
-        {
+        if mode == Mode::Deniable {
+            return Ok(true);
+        }
+        match self.notary.obstacle(peer) {
             Some(Obstacle::StoreBroken) => Err(Fault::new(
                 ResponseCode::ONP,
                 "its evidence cannot be stored",
