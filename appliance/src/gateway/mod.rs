@@ -1,8 +1,7 @@
 //! A running node.
 //!
 //! One task, the [`engine`], owns all forwarding state and never waits for anything but its next
-//! input. Sockets are served by tasks around it, public-key work by [`workers`], and the disk by
-//! the [`keeper`].
+//! input. Public-key work is done by [`workers`], and the disk is served by the [`keeper`].
 
 mod alarms;
 mod auditor;
