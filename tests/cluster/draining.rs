@@ -11,8 +11,8 @@ use super::{commands_at, gateway_at, passed_on};
 use crate::support::apdu::{self, METER, OTHER_METER, command, read};
 use crate::support::cluster::Cluster;
 use crate::support::eventually;
-use crate::support::foreign::{Connection, Peer};
-use crate::support::node::DEVICE;
+use crate::support::foreign::{Connection, Peer, udp_client};
+use crate::support::node::{DEVICE, Node};
 
 const LOGON: &[u8] = b"\x50\x00\x02operator  \x00\x3c";
 const LOGOFF: &[u8] = &[0x52];
@@ -163,5 +163,59 @@ fn a_drain_waits_for_a_session_spares_a_device_with_no_other_hub_and_can_be_undo
     assert!(
         audit.contains("cluster.drain") && audit.contains("cluster.resume"),
         "{audit}"
+    );
+}
+
+#[test]
+fn a_device_stays_if_its_other_hub_dies_after_it_was_asked_to_move() {
+    let Some(mut cluster) = Cluster::new(2, &[]).map(Cluster::start) else {
+        return;
+    };
+    let meter = Peer::obliging();
+    let field = gateway_at(&cluster, &[0, 1], &meter);
+    let drain = |hub: &Node, seconds| hub.run(&["cluster", "drain", "--timeout", seconds]);
+
+    field.signal(Signal::STOP);
+    drain(&cluster.hubs[0], "1").assert_fails(1, "1 device(s) are moving");
+    cluster.hubs[1].kill();
+    field.signal(Signal::CONT);
+    drain(&cluster.hubs[0], "4").assert_fails(1, "have no other hub");
+    assert_eq!(cluster.hubs[0].connect().code(&command(1)), 0);
+    field.wait_until("the link to stay", |status| {
+        status["hubs"][0]["state"] == "up"
+    });
+
+    cluster.hubs[1].start();
+    drain(&cluster.hubs[0], "90").success();
+    assert_eq!(cluster.wait_for_holders(DEVICE, 1), [1]);
+}
+
+#[test]
+fn a_drain_does_not_wait_for_udp_requests_that_came_after_its_ports_closed() {
+    let Some(cluster) = Cluster::new(2, &[]).map(Cluster::start) else {
+        return;
+    };
+    let meter = Peer::start(|request, connection| {
+        if request != read(2) {
+            connection.send(&apdu::reply(request, apdu::OK));
+        }
+    });
+    let (_field, entry) = (gateway_at(&cluster, &[0], &meter), &cluster.hubs[1]);
+    let mut session = entry.connect();
+    assert_eq!(session.code(&apdu::request(METER, 1, LOGON)), 0);
+    entry
+        .run(&["cluster", "drain", "--timeout", "0"])
+        .assert_fails(1, "connection(s) are open");
+    eventually("the port to close", || TcpStream::connect(entry.lan).err());
+
+    let on_udp = udp_client(entry.lan);
+    on_udp.send(&read(2)).unwrap();
+    meter.wait_for(2);
+    drop(session);
+    entry.run(&["cluster", "drain"]).success();
+    on_udp.set_nonblocking(true).unwrap();
+    assert!(
+        on_udp.recv(&mut [0; 512]).is_err(),
+        "it has waited for the time-out"
     );
 }

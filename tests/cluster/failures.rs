@@ -121,9 +121,15 @@ fn requests_that_a_holder_has_not_sent_take_the_other_way_in_order() {
     };
 
     field.signal(Signal::STOP);
+    // This one comes back when its connection is gone.
+    let one_way = apdu::epsem(0x82, &[&apdu::write(b"go")]);
+    let mut hasty = entry.connect();
+    hasty.send(&apdu::message(apdu::METER, apdu::HEAD_END, 9, &one_way));
+    hasty.0.shutdown(std::net::Shutdown::Write).unwrap();
+    assert_eq!(hasty.next(), None);
     let (burst, mut head_end) = ([command(1), read(2), command(3), read(4)], entry.connect());
     head_end.send(&burst.concat());
-    has_passed(first, 1 + 4);
+    has_passed(first, 2 + 4);
     cluster.hubs[first].signal(Signal::TERM);
     has_passed(1 - first, 4);
     field.signal(Signal::CONT);
@@ -131,4 +137,5 @@ fn requests_that_a_holder_has_not_sent_take_the_other_way_in_order() {
         assert_eq!(head_end.next().unwrap(), apdu::reply(request, apdu::OK));
     }
     assert_eq!(meter.received()[1..], burst);
+    entry.wait_for_log("wants no answer");
 }

@@ -147,12 +147,6 @@ fn neither_a_stranger_nor_a_removed_hub_nor_a_row_in_the_database_gets_a_link() 
         .assert_fails(1, "cannot remove itself");
 
     sql("CREATE TABLE before AS SELECT * FROM amphikey.hubs WHERE name = 'hub-2'");
-    let put_back = |table: &str| {
-        sql(&format!(
-            "UPDATE amphikey.hubs AS hubs SET mac = old.mac, removed = old.removed
-             FROM {table} AS old WHERE hubs.name = old.name"
-        ))
-    };
 
     // Nor does a removal count that no hub has written: the row is mended.
     sql("UPDATE amphikey.hubs SET removed = TRUE WHERE name = 'hub-1'");
@@ -169,8 +163,12 @@ fn neither_a_stranger_nor_a_removed_hub_nor_a_row_in_the_database_gets_a_link() 
             (hub.hub_states() == ["ready"; 2]).then_some(())
         });
     }
-    sql("CREATE TABLE after AS SELECT * FROM amphikey.hubs WHERE name = 'hub-2'");
-    put_back("before");
+    // The database loses the removal, and for now does not take it again.
+    sql(
+        "UPDATE amphikey.hubs AS hubs SET mac = old.mac, removed = old.removed
+           FROM before AS old WHERE hubs.name = old.name;
+         ALTER TABLE amphikey.hubs ADD CONSTRAINT for_now CHECK (NOT removed)",
+    );
     third.signal(rustix::process::Signal::CONT);
     first.wait_for_log("is revoked");
     third.wait_until("the refusal", |status| {
@@ -182,8 +180,17 @@ fn neither_a_stranger_nor_a_removed_hub_nor_a_row_in_the_database_gets_a_link() 
     );
     assert_eq!(second.connect().code(&read(2)), 0);
 
-    // One that hears of it lets go of its devices.
-    put_back("after");
+    // A hub that joins meanwhile learns of the removal from its invitation.
+    let removals = |hub: &Node| fs::read_to_string(hub.dir.join("removed-hubs.toml"));
+    let remembered = eventually("the removal to be stored", || removals(first).ok());
+    let (newcomer, invitation) = (Node::empty(LOCALHOST), first.invite("later.pem"));
+    newcomer
+        .join(&invitation, free_address(LOCALHOST), &[])
+        .success();
+    assert_eq!(removals(&newcomer).unwrap(), remembered);
+
+    // The others write the removal again. A hub that hears of its own lets go of its devices.
+    sql("ALTER TABLE amphikey.hubs DROP CONSTRAINT for_now");
     third.wait_for_sessions(0);
     assert!(third.has_alarm("was removed from its cluster") && !first.has_alarm("hub-2"));
     third
@@ -193,7 +200,12 @@ fn neither_a_stranger_nor_a_removed_hub_nor_a_row_in_the_database_gets_a_link() 
         .run(&["cluster", "remove", "hub-0"])
         .assert_fails(1, "was removed");
     let audit = first.run(&["audit", "list"]).stdout;
-    for action in ["cluster.invite", "cluster.join", "cluster.remove"] {
+    for action in [
+        "cluster.invite",
+        "cluster.join",
+        "cluster.remove",
+        "lost the removal",
+    ] {
         assert!(audit.contains(action), "{audit}");
     }
 }

@@ -47,6 +47,10 @@ pub enum Command {
         undo: bool,
     },
     /// Take a dead or stolen hub out of the cluster, for good
+    ///
+    /// If it was stolen, first change the database's password, then end the database's sessions
+    /// with pg_terminate_backend, and only then remove it. While it can write to the database, it
+    /// can remove every other hub.
     Remove { name: Name },
 }
 
@@ -79,7 +83,8 @@ pub fn run(node: &mut Node, command: Command) -> Result<()> {
             node.remove_hub(&name)?;
             say!("{name:?} is out of the cluster.");
             say!(
-                "If it was stolen, change the database's password now, and then run `amphikey key rotate`."
+                "If it was stolen, it can remove the other hubs until you have changed the database's password and \
+                 then ended the database's sessions (pg_terminate_backend). After that, run `amphikey key rotate`."
             );
         }
     }

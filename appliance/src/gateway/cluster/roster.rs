@@ -84,6 +84,9 @@ impl Follower {
             self.node.remember_removals(&self.known)?;
             self.stored = self.known.removed.len();
         }
+        if !is_removed && !self.known.put_back.is_empty() {
+            self.node.remove_hubs_again(&self.secret, &self.known)?;
+        }
         Ok(())
     }
 

@@ -11,7 +11,7 @@ use super::{Engine, Phase};
 use crate::config::Role;
 use crate::gateway::alarms::Alarm;
 use crate::gateway::cluster::{
-    Cluster, Frame, Hold, LinkId, News, Way, follow_roster, split_frame,
+    Cluster, Frame, Hold, Link, LinkId, News, Way, follow_roster, split_frame,
 };
 use crate::gateway::reason::Reason;
 use crate::gateway::wan::End;
@@ -81,7 +81,17 @@ impl Engine {
             return;
         };
         match news {
-            News::Up(id, link) => cluster.add_link(id, link),
+            News::Up(id, link) => {
+                // Ended later, an old link would take the new one's holdings with it.
+                let is_replaced =
+                    |old: &Link| link.is_dialled && old.is_dialled && old.peer == link.peer;
+                for old in cluster.links_where(is_replaced) {
+                    self.end_hub_link(now, old, "it has moved");
+                }
+                if let Some(cluster) = self.cluster() {
+                    cluster.add_link(id, link);
+                }
+            }
             News::CannotDial(key, cause) => cluster.note_problem(&key, cause),
             News::Down(id, cause) => self.end_hub_link(now, id, &cause),
             News::Frames(id, frames) => {

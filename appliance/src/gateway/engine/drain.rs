@@ -145,10 +145,13 @@ impl Engine {
         }
     }
 
-    /// A device has found another hub, whether or not it was asked to.
-    pub(super) fn handle_ready(&mut self, now: Instant, peer: &Fingerprint) {
-        if self.hold(peer) != Hold::None {
-            self.set_parting(now, *peer, Parting::Ready);
+    /// A device is ready to leave, whether or not it was asked to. It may know before we do that its
+    /// other hub is gone, and a draining hub would not take it back.
+    pub(super) fn handle_ready(&mut self, now: Instant, peer: &Fingerprint, is_elsewhere: bool) {
+        match self.hold(peer) {
+            Hold::None => {}
+            _ if self.drain.is_some() && !is_elsewhere => self.cancel_parting(now, peer),
+            _ => self.set_parting(now, *peer, Parting::Ready),
         }
     }
 
@@ -215,9 +218,11 @@ impl Engine {
             let is_idle = self.relay.is_link_idle(&peer) && !self.relay.has_waiting_for(&peer);
             let is_unused = is_idle && waited >= WORD_SPREADS && !in_session.contains(&peer);
             match step {
-                Parting::Announced if !self.has_other_hub(&peer) => {
-                    self.partings.remove(&peer);
-                    self.announce_peer(now, &peer);
+                Parting::Announced | Parting::Asked if !self.has_other_hub(&peer) => {
+                    self.cancel_parting(now, &peer)
+                }
+                Parting::Ready if self.drain.is_some() && !self.has_other_hub(&peer) => {
+                    self.cancel_parting(now, &peer)
                 }
                 Parting::Announced
                     if under_way < MAX_ASKED && (is_unused || waited >= SESSION_GRACE) =>
@@ -256,6 +261,11 @@ impl Engine {
     fn set_parting(&mut self, now: Instant, peer: Fingerprint, step: Parting) {
         self.partings.insert(peer, (step, now));
         self.announce_peer(now, &peer);
+    }
+
+    fn cancel_parting(&mut self, now: Instant, peer: &Fingerprint) {
+        self.partings.remove(peer);
+        self.announce_peer(now, peer);
     }
 
     fn announce_peer(&mut self, now: Instant, peer: &Fingerprint) {

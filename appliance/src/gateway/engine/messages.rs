@@ -20,8 +20,8 @@ impl Engine {
     ) -> Result<()> {
         self.notary.note_traffic(now, peer);
         let arrival = match (Envelope::parse(&payload)?, mode) {
-            (Envelope::Move(Move::Ready { .. }), _) if self.cluster.is_some() => {
-                self.handle_ready(now, peer);
+            (Envelope::Move(Move::Ready { is_elsewhere }), _) if self.cluster.is_some() => {
+                self.handle_ready(now, peer, is_elsewhere);
                 return Ok(());
             }
             (

@@ -60,8 +60,11 @@ impl Relay {
         self.connections.streams().count()
     }
 
-    /// Those that wait for a link too.
+    /// Those that wait for a link too, but none that arrived after the ports had closed. UDP stays
+    /// open, and its requests may never pause.
     pub fn unanswered_requests(&self) -> usize {
-        self.pending.len() + self.waiting.len()
+        let is_late = |arrived: &Instant| self.ports_closed.is_some_and(|at| *arrived > at);
+        let arrivals = self.pending.arrivals().chain(self.waiting.arrivals());
+        self.pending.len() + self.waiting.len() - arrivals.filter(is_late).count()
     }
 }

@@ -76,7 +76,14 @@ impl Relay {
     ) -> Result<(), Fault> {
         let flow = entry.flow;
         let Some(listener) = self.connections.listener_of(flow) else {
-            return Ok(());
+            // Any other sender has missed its answer, and so knows.
+            return match message.response_control() {
+                ResponseControl::Never => {
+                    let cause = "it wants no answer, and its connection closed before it had a way";
+                    Err(Fault::new(ResponseCode::NETR, cause).because(Reason::ConnectionLost))
+                }
+                _ => Ok(()),
+            };
         };
         // A stopping hub holds no device, so it hands a guest's request back.
         if self.is_stopping && entry.guest.is_none() {

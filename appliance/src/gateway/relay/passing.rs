@@ -146,7 +146,7 @@ impl Relay {
             return;
         };
         let Some((peer, meter)) = link_of(&message, self, cx) else {
-            return self.fail_passed(link, ticket, "has lost its device", cx);
+            return self.give_up(link, ticket, &message, "has lost its device", cx);
         };
         let flow = ticket.flow;
         if let Some(pin) = self
@@ -161,7 +161,7 @@ impl Relay {
         let arrived = match via.filter(|via| via.link == link) {
             // The segments before it have gone to a connection that is no more.
             _ if message.apdu.is_segment() => {
-                return self.fail_passed(link, ticket, "lost the device in mid-request", cx);
+                return self.give_up(link, ticket, &message, "lost the device in mid-request", cx);
             }
             Some(via) => via.arrived,
             None if message.response_control() == ResponseControl::Never => cx.now,
@@ -182,10 +182,35 @@ impl Relay {
                 .waiting
                 .put_back(peer, Waiting::new(entry, Some(meter), &message))
         {
-            return self.fail_passed(link, ticket, "has lost its device", cx);
+            return self.give_up(link, ticket, &message, "has lost its device", cx);
         }
         self.pending.remove(ticket);
         self.retry(&peer, cx);
+    }
+
+    /// A request that wants no answer is not pending, so only the log can tell of its loss.
+    fn give_up(
+        &mut self,
+        link: LinkId,
+        ticket: Ticket,
+        message: &Inspected<'_>,
+        news: &str,
+        cx: &mut Context<'_>,
+    ) {
+        if message.response_control() == ResponseControl::Never {
+            let (from, hub) = (self.connections.describe(ticket.flow), cx.hub_name(link));
+            let meter = message
+                .meter(self.entering)
+                .map(|title| cx.directory.absolute(title));
+            cx.refuse(
+                Reason::LinkLost.origin(&self.connections.address_of(ticket.flow)),
+                meter.as_ref(),
+                format_args!(
+                    "dropped a request from {from} that wants no answer: hub {hub:?} {news}"
+                ),
+            );
+        }
+        self.fail_passed(link, ticket, news, cx);
     }
 
     fn fail_passed(&mut self, link: LinkId, ticket: Ticket, news: &str, cx: &mut Context<'_>) {

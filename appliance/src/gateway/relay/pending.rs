@@ -78,6 +78,13 @@ impl PendingRequests {
         self.by_ticket.len()
     }
 
+    /// When each request that was passed on had arrived.
+    pub fn arrivals(&self) -> impl Iterator<Item = Instant> {
+        self.by_ticket
+            .values()
+            .filter_map(|pending| Some(pending.via?.arrived))
+    }
+
     pub fn insert(&mut self, ticket: Ticket, pending: Pending) {
         self.remove(ticket);
         if pending.via.is_none() {

@@ -88,6 +88,13 @@ impl WaitingRoom {
         self.by_flow.values().sum()
     }
 
+    pub fn arrivals(&self) -> impl Iterator<Item = Instant> {
+        self.by_peer
+            .values()
+            .flatten()
+            .map(|waiting| waiting.entry.arrived)
+    }
+
     pub fn has_peer(&self, peer: &Fingerprint) -> bool {
         self.by_peer.contains_key(peer)
     }

@@ -143,7 +143,11 @@ impl Node {
             files: BTreeMap::new(),
         };
 
-        let optional = [folder.database_secret(), folder.recovery_key()];
+        let optional = [
+            folder.database_secret(),
+            folder.recovery_key(),
+            folder.removed_hubs(),
+        ];
         let paths = [folder.identity(), folder.link_secret(), folder.totp_key()]
             .into_iter()
             .chain(folder.former_identities()?)
@@ -161,6 +165,7 @@ impl Node {
         let (folder, secret, hub_key) =
             (self.folder.clone(), self.link_secret()?, self.public_key()?);
         let own = self.as_member(self.member_key()?.public_key(), None, &Roster::default())?;
+        let removed = self.remembered_roster().removed;
         let stale = |cause: &str| {
             Refusal::conflict(format!("the invitation is out of date: {cause}"))
                 .hint("run `amphikey cluster invite` again")
@@ -172,7 +177,7 @@ impl Node {
         );
         self.change(deed, |tables, deed| {
             let map = KeyMap::read(tables, &hub_key.fingerprint())?;
-            let mut roster = Roster::read(tables, &secret, Default::default())?;
+            let mut roster = Roster::read(tables, &secret, removed)?;
             match map.knows(&hub_key.fingerprint()) {
                 false => bail!(Refusal::conflict("that database is another cluster's")),
                 _ if map.current() != Some(&hub_key) => {

@@ -14,7 +14,7 @@ use crate::name::Name;
 use crate::random;
 use crate::refusal::Refusal;
 use crate::registry::{HubRow, Tables};
-use crate::service::{Deed, Folder, Node, UserRole};
+use crate::service::{Actor, Deed, Folder, Node, UserRole, audit};
 
 /// Each has a link to every other.
 const MAX_HUBS: usize = 32;
@@ -38,6 +38,8 @@ pub struct Roster {
     pub members: Vec<Member>,
     /// A hub never forgets one of these, so a row that is put back admits nobody.
     pub removed: BTreeSet<Fingerprint>,
+    /// Those of them that the database has as members, since it has lost their removal.
+    pub put_back: Vec<Member>,
 }
 
 #[derive(Deserialize)]
@@ -112,8 +114,13 @@ impl Roster {
                 member => members.extend(member),
             }
         }
-        members.retain(|member| !removed.contains(&member.key.fingerprint()));
-        Ok(Self { members, removed })
+        let is_out = |member: &Member| removed.contains(&member.key.fingerprint());
+        let (put_back, members) = members.into_iter().partition(is_out);
+        Ok(Self {
+            members,
+            removed,
+            put_back,
+        })
     }
 
     /// The addresses that gateways are told of. It is the same list on every hub.
@@ -242,6 +249,19 @@ impl Node {
         })
     }
 
+    /// Writes the removals that the database has lost, for the hubs that never saw them.
+    pub fn remove_hubs_again(&mut self, secret: &LinkSecret, known: &Roster) -> Result<()> {
+        self.registry()?.write(|tables| {
+            for hub in Roster::read(tables, secret, known.removed.clone())?.put_back {
+                tables.put_hub(&hub.key, &hub.to_row(secret, true))?;
+                let mut deed = Deed::new(UserRole::Admin, "cluster.remove", &hub.name);
+                deed.detail = "again, since the database had lost the removal".into();
+                audit::append(tables, &Actor::node(), &deed, None)?;
+            }
+            Ok(())
+        })
+    }
+
     /// A roster with no members, and the keys that this hub has seen removed.
     pub fn remembered_roster(&self) -> Roster {
         let path = self.folder.removed_hubs();
@@ -258,8 +278,8 @@ impl Node {
                 None
             });
         Roster {
-            members: Vec::new(),
             removed: removed.unwrap_or_default(),
+            ..Roster::default()
         }
     }
 
@@ -274,11 +294,11 @@ impl Node {
 }
 
 impl Folder {
-    fn member_key(&self) -> PathBuf {
+    pub(in crate::service) fn member_key(&self) -> PathBuf {
         self.path().join("member-key.pem")
     }
 
-    fn removed_hubs(&self) -> PathBuf {
+    pub(super) fn removed_hubs(&self) -> PathBuf {
         self.path().join("removed-hubs.toml")
     }
 }

@@ -92,10 +92,16 @@ impl FieldEnd {
             self.report_ready(now, spare);
         }
         for index in 0..self.links.len() {
+            // An address that is off the list is left even so: its successor may be the same hub.
+            let must_stay = self.links[index].is_listed && self.serving() == 0;
             match self.links[index].phase {
                 Phase::Leaving(Leaving::SeekingAnother, since) if self.has_sought(now, since) => {
-                    self.report_ready(now, index);
+                    match must_stay {
+                        true => self.stay(index),
+                        false => self.report_ready(now, index),
+                    }
                 }
+                Phase::Leaving(Leaving::AwaitingRelease, _) if must_stay => self.stay(index),
                 Phase::Leaving(Leaving::AwaitingRelease, since) if now - since >= MOVE_PATIENCE => {
                     self.links[index].phase = Phase::Leaving(Leaving::AwaitingAnswers, now);
                 }
@@ -166,6 +172,10 @@ impl FieldEnd {
                 );
                 self.seek_another(now, index);
             }
+            // The hub has called the parting off, and begun it anew.
+            (Move::Asked, Phase::Leaving(Leaving::AwaitingRelease, _)) => {
+                self.say_ready(now, index)
+            }
             (Move::Released, Phase::Leaving(Leaving::AwaitingRelease, _)) => {
                 self.links[index].phase = Phase::Leaving(Leaving::AwaitingAnswers, now);
             }
@@ -193,8 +203,22 @@ impl FieldEnd {
         !self.is_short() || !self.links.iter().any(is_open) || now - asked >= MOVE_PATIENCE
     }
 
+    /// A draining hub asks again once another holds this gateway.
+    fn stay(&mut self, index: usize) {
+        let link = &mut self.links[index];
+        tracing::info!(
+            "this gateway stays at {}, since it has no other hub",
+            link.url
+        );
+        link.phase = Phase::Up;
+    }
+
     fn report_ready(&mut self, now: Instant, index: usize) {
         self.links[index].phase = Phase::Leaving(Leaving::AwaitingRelease, now);
+        self.say_ready(now, index);
+    }
+
+    fn say_ready(&mut self, now: Instant, index: usize) {
         let is_elsewhere = self.serving() > 0;
         self.links[index].say(now, &Envelope::Move(Move::Ready { is_elsewhere }));
     }
