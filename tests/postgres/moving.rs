@@ -1,18 +1,22 @@
 //! From SQLite to PostgreSQL by `migrate`, and back by a backup.
 
 use std::fs;
+use std::io::Write;
+use std::process::Stdio;
 
 use amphikey_testkit::Postgres;
 use rustix::process::Signal;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::pair_on;
 use crate::backup::Safe;
 use crate::support::apdu;
 use crate::support::auditor::settled;
+use crate::support::browser::{Browser, PASSWORD};
 use crate::support::foreign::Peer;
-use crate::support::node::{Node, Pair};
-use crate::support::{LOCALHOST, eventually};
+use crate::support::node::{Node, Pair, running_hub};
+use crate::support::rogue::identity;
+use crate::support::{LOCALHOST, eventually, free_address};
 
 fn contents(hub: &Node) -> [Value; 5] {
     ["device", "meter", "token", "api-token", "evidence"].map(|noun| hub.json(&[noun, "list"]))
@@ -101,7 +105,9 @@ fn a_backup_restores_as_a_lone_hub_which_cannot_overwrite_the_database() {
         .success();
     assert_eq!(contents(&spare), contents(&pair.hub));
     settled(&spare, 2);
-    assert!(!spare.dir.join("database.secret").exists());
+    for name in ["database.secret", "member-key.pem"] {
+        assert!(pair.hub.dir.join(name).exists() && !spare.dir.join(name).exists());
+    }
     spare.run(&["audit", "verify"]).success();
 
     let migrate = ["migrate", "--to", &database.url()];
@@ -119,4 +125,72 @@ fn a_backup_restores_as_a_lone_hub_which_cannot_overwrite_the_database() {
     eventually("a reading", || {
         (spare.connect().code(&apdu::read(2)) == 0).then_some(())
     });
+}
+
+#[test]
+fn a_command_that_began_before_a_migration_does_not_change_the_abandoned_file() {
+    let Some(database) = Postgres::start() else {
+        return;
+    };
+    let hub = Node::hub(free_address(LOCALHOST), &[]);
+    let mut import = hub.command(&["device", "import", "-"]);
+    import.stdin(Stdio::piped()).stderr(Stdio::piped());
+    let mut import = import.spawn().unwrap();
+    // It is more than a pipe holds, so the command has read its configuration by then.
+    let list = format!(
+        "late\n{}{}",
+        identity().public_key().to_pem(),
+        "\n".repeat(100_000)
+    );
+    import
+        .stdin
+        .as_mut()
+        .unwrap()
+        .write_all(list.as_bytes())
+        .unwrap();
+
+    hub.run(&["migrate", "--to", &database.url()]).success();
+    let ended = import.wait_with_output().unwrap();
+    let said = String::from_utf8(ended.stderr).unwrap();
+    assert!(
+        !ended.status.success() && said.contains("now names a database"),
+        "{said}"
+    );
+}
+
+#[test]
+fn only_the_command_line_says_whom_a_backup_is_sealed_for() {
+    let Some(database) = Postgres::start() else {
+        return;
+    };
+    let hub = running_hub(&["--database", &database.url()]);
+    let key = hub.dir.with_file_name("recovery").display().to_string();
+    hub.run(&["backup", "keygen", &key]).success();
+    let file = format!("{key}.pub");
+    let public_key = fs::read_to_string(&file).unwrap();
+
+    let admin = hub.api("admin");
+    let user = json!({ "name": "admin", "role": "admin", "password": PASSWORD });
+    admin.send("POST", "/api/v1/users", user).expect(201);
+    let browser = Browser::of(&hub, "admin");
+    admin
+        .send(
+            "PUT",
+            "/api/v1/recovery-key",
+            json!({ "public_key": public_key }),
+        )
+        .expect(403);
+    let page = browser.upload("/settings/backup/key", &browser.csrf, &public_key);
+    assert!(
+        page.text().contains("only from its own command line"),
+        "{}",
+        page.text()
+    );
+    admin.get("/api/v1/recovery-key").expect(404);
+
+    hub.run(&["backup", "set-key", &file]).success();
+    assert_eq!(
+        admin.send("POST", "/api/v1/backups", Value::Null).status,
+        200
+    );
 }

@@ -8,13 +8,16 @@ use super::pair_on;
 use crate::support::apdu::{self, UAT};
 use crate::support::auditor::settled;
 use crate::support::cluster::Cluster;
-use crate::support::eventually;
 use crate::support::foreign::Peer;
 use crate::support::node::{DEVICE, Node};
 use crate::support::rogue::identity;
+use crate::support::{LOCALHOST, eventually, free_address};
 
 const CUT_OFF: &str = "revocations and other changes cannot spread";
 const UNAVAILABLE: &str = "database is unavailable";
+const END_SESSIONS: &str =
+    "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE usename = 'amphikey'";
+const RESTORE: &str = "--clean --single-transaction --dbname=amphikey earlier";
 
 fn entries(hub: &Node, action: &str) -> Vec<serde_json::Value> {
     let listed = hub.json(&["audit", "list", "--action", action]);
@@ -118,11 +121,8 @@ fn a_database_that_has_gone_back_is_read_anew_and_revocations_stay() {
 
     // The hub does not look until the revisions have grown past those that it had seen.
     hub.signal(Signal::STOP);
-    let end_others =
-        "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE usename = 'amphikey'";
-    database.sql(end_others);
-    let restore = "--clean --single-transaction --dbname=amphikey earlier";
-    database.client("pg_restore", &Vec::from_iter(restore.split(' ')));
+    database.sql(END_SESSIONS);
+    database.client("pg_restore", &Vec::from_iter(RESTORE.split(' ')));
     database.sql("UPDATE changes SET revision = revision + 100; INSERT INTO history VALUES (1::BIGINT << 60)");
     hub.signal(Signal::CONT);
 
@@ -140,4 +140,53 @@ fn a_database_that_has_gone_back_is_read_anew_and_revocations_stay() {
         (hub.connect().code(&apdu::read(3)) == 0).then_some(())
     });
     hub.run(&["audit", "verify"]).success();
+}
+
+#[test]
+fn a_restore_brings_back_no_replaced_or_unknown_key_and_a_lost_token_revocation_is_noticed() {
+    let Some(database) = Postgres::start() else {
+        return;
+    };
+    let mut hub = Node::hub(free_address(LOCALHOST), &["--database", &database.url()]);
+    let keys = [1, 2, 3, 4].map(|number| {
+        let key = identity().public_key().clone();
+        (
+            hub.file(&format!("{number}.pem"), key.to_pem()),
+            key.fingerprint().to_string(),
+        )
+    });
+    let [first, rotated, replacement, imported] = &keys;
+    let back_up = || database.client("pg_dump", &["--format=custom", "--file=earlier"]);
+    let restore = |hub: &Node, count| {
+        hub.signal(Signal::STOP);
+        database.sql(END_SESSIONS);
+        database.client("pg_restore", &Vec::from_iter(RESTORE.split(' ')));
+        hub.signal(Signal::CONT);
+        eventually("the hub to notice", || {
+            (entries(hub, "database.rewind").len() == count).then_some(())
+        });
+    };
+    hub.add_device(DEVICE, &first.0);
+    back_up();
+
+    // What a rotation leaves behind.
+    database.sql("UPDATE device_keys SET state = 'retired'");
+    hub.add_device(DEVICE, &rotated.0);
+    hub.run(&["device", "add", DEVICE, "--key", &replacement.0])
+        .success();
+    hub.run(&["device", "trust", DEVICE, &replacement.1])
+        .success();
+    hub.add_device("later", &imported.0);
+    hub.run(&["device", "revoke", "later"]).success();
+    hub.start();
+    restore(&hub, 1);
+    assert_eq!(hub.json(&["device", "show", DEVICE])["trust"], "revoked");
+    hub.run(&["device", "add", "later", "--key", &imported.0])
+        .assert_fails(1, "revoked");
+
+    hub.run(&["api-token", "create", "billing", "--role", "viewer"])
+        .success();
+    back_up();
+    hub.run(&["api-token", "revoke", "billing"]).success();
+    restore(&hub, 2);
 }

@@ -47,6 +47,7 @@ fn nor_does_it_with_the_registry_in_postgresql() {
         .add("the database's password", Postgres::PASSWORD);
     let mut hub = Node::hub(free_address(LOCALHOST), &["--database", &database.url()]);
     let (api, _) = live(&mut watch, &mut hub);
+    add_a_hub(&mut watch, &hub);
 
     let dump = database.client("pg_dump", &[]);
     assert!(dump.contains(LOCKED));
@@ -129,6 +130,41 @@ fn live(watch: &mut Watch, hub: &mut Node) -> (Api, String) {
         );
     }
     (api, backup)
+}
+
+/// The invitation has the hub's keys and the database's password, and each hub has a member key.
+fn add_a_hub(watch: &mut Watch, hub: &Node) {
+    let (right, wrong) = (
+        watch.password("the invitation's passphrase"),
+        watch.password("a mistyped passphrase"),
+    );
+    let (file, mut second) = (hub.file("invitation", ""), Node::empty(LOCALHOST));
+    let settings = [("AMPHIKEY_PASSPHRASE", right.as_str())];
+    watch
+        .run(hub, &format!("cluster invite --out {file}"), &settings)
+        .success();
+    watch.keep("the invitation", fs::read(&file).unwrap());
+
+    let [wan, port] = [(); 2].map(|()| free_address(LOCALHOST));
+    let join = format!(
+        "init hub --join {file} --wan {wan} --cluster {port} --lan {} --web 127.0.0.1:0",
+        second.lan
+    );
+    watch
+        .run(&second, &join, &[("AMPHIKEY_PASSPHRASE", &wrong)])
+        .assert_fails(1, "passphrase");
+    watch.run(&second, &join, &settings).success();
+    start(&mut second, &[]);
+    eventually("the link between them", || {
+        (hub.hub_states() == ["ready"; 2]).then_some(())
+    });
+    watch.run(&second, "cluster status --json", &[]).success();
+    second.kill();
+
+    assert!(second.dir.join("member-key.pem").exists());
+    watch.secrets.add_key_files("the second hub", &second.dir);
+    watch.secrets.assert_none_beside_keys(&second.dir);
+    watch.keep("the second hub's log", second.log());
 }
 
 fn finish(watch: &Watch, mut hub: Node) {
@@ -414,9 +450,10 @@ fn back_up(watch: &mut Watch, hub: &Node, api: &Api) -> String {
         .success();
     let private = fs::read_to_string(&key).unwrap();
     watch.secrets.add_pem("the recovery key", &private);
+    let is_on_sqlite = hub.dir.join("registry.db").exists();
     watch
         .send(api, "PUT", "recovery-key", json!({"public_key": private}))
-        .expect(422);
+        .expect(if is_on_sqlite { 422 } else { 403 });
     watch
         .run(hub, &format!("backup set-key {key}.pub"), &[])
         .success();

@@ -196,11 +196,18 @@ impl Rounds {
         }
         self.database.asked_at = Some(Instant::now());
         // In this order, so that no change falls between the two.
-        let result = self.subscribe(keeper).and_then(|()| self.follow_registry());
-        let alarm = result.err().map(|error| {
+        let alarm = match (self.subscribe(keeper), self.follow_registry()) {
+            (_, Err(error)) => Some(format!(
+                "revocations and other changes cannot spread to or from this hub: {error:#}"
+            )),
+            (Err(error), Ok(())) => Some(format!(
+                "changes reach this hub late, since it cannot listen for them: {error:#}"
+            )),
+            (Ok(()), Ok(())) => None,
+        };
+        if alarm.is_some() {
             self.database.subscription = None;
-            format!("revocations and other changes cannot spread to or from this hub: {error:#}")
-        });
+        }
         if alarm != self.database.alarm {
             self.database.alarm.clone_from(&alarm);
             self.tell(Input::Alarm(Alarm::Database, alarm));

@@ -163,6 +163,16 @@ impl Tables<'_> {
         self.note_changes(devices())
     }
 
+    /// It belongs to no device, like that of one which was removed.
+    pub fn insert_revoked_key(&self, key: &Fingerprint, spki: &[u8]) -> Result<()> {
+        let epoch = Epoch::generate(&mut random::system());
+        self.execute(
+            "INSERT INTO device_keys (fingerprint, spki, epoch, state) VALUES (?, ?, ?, 'revoked')",
+            params![key.as_bytes(), spki, epoch.as_bytes()],
+        )
+        .map(drop)
+    }
+
     /// Stores all but the key's state.
     pub fn update_key(&self, device: &Name, key: &DeviceKey) -> Result<()> {
         let rotate_to = ALGORITHMS

@@ -60,8 +60,8 @@ impl<'a> Tables<'a> {
         }
     }
 
-    /// Has every hub woken once this transaction is committed.
-    pub(super) fn announce(&self) {
+    /// Has every hub woken once this transaction is committed, and notice if it is ever lost.
+    pub fn announce(&self) {
         self.has_news.set(true);
     }
 

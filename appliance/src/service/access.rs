@@ -105,6 +105,10 @@ impl Actor {
         }
     }
 
+    pub(super) fn is_local(&self) -> bool {
+        self.name.starts_with("local:")
+    }
+
     pub fn may(&self, needed: UserRole) -> bool {
         self.role >= Some(needed)
     }
@@ -145,8 +149,10 @@ impl Node {
     ) -> Result<T> {
         let actor = self.actor.clone();
         let result = self.authorise(&deed).and_then(|()| {
-            self.registry()?.write(|tables| {
+            self.write_unless_migrated(|tables| {
                 let outcome = work(tables, &mut deed)?;
+                // Even what no hub keeps a copy of, such as a revoked token, must not be lost unseen.
+                tables.announce();
                 audit::append(tables, &actor, &deed, None)?;
                 Ok(outcome)
             })
@@ -164,7 +170,7 @@ impl Node {
     ) -> Result<T> {
         let result = self.authorise(&deed).and_then(|()| {
             // Nothing is begun while it is known that it could not be audited.
-            self.registry()?.write(|_| Ok(()))?;
+            self.write_unless_migrated(|_| Ok(()))?;
             work(self, &mut deed)
         });
         let outcome = self.audit_if_refused(&deed, result)?;

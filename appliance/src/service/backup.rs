@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use amphikey::{Fingerprint, Identity};
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use serde::Serialize;
 use utoipa::ToSchema;
 use zeroize::Zeroizing;
@@ -16,7 +16,7 @@ use super::{Deed, Folder, Node, UserRole};
 use crate::backup::{Entry, Kind, Manifest, NodeRole, RecoveryPublicKey, Writer};
 use crate::config::Role;
 use crate::files::{read_text, write_atomically};
-use crate::refusal::Refusal;
+use crate::refusal::{Refusal, RefusalKind};
 
 /// How often the snapshot is tried while a rotation keeps changing the key files.
 const ATTEMPTS: usize = 3;
@@ -107,11 +107,25 @@ impl Node {
         Ok(self.folder.load_recovery_key()?.as_ref().map(Into::into))
     }
 
+    /// Whoever can write to a shared database can make themselves an admin, and a backup for a key
+    /// of their own would give them the hub's keys.
+    pub fn may_set_recovery_key(&self) -> bool {
+        self.actor.is_local() || !self.is_in_cluster()
+    }
+
     /// Later backups are sealed to this key. Earlier ones still need the key of their time.
     pub fn set_recovery_key(&mut self, pem: &str) -> Result<RecoveryKeyInfo> {
         let deed = Deed::new(UserRole::Admin, "backup.set-key", "");
-        let path = self.folder.recovery_key();
+        let (path, is_allowed) = (self.folder.recovery_key(), self.may_set_recovery_key());
         self.change(deed, |_, deed| {
+            ensure!(
+                is_allowed,
+                Refusal::new(
+                    RefusalKind::Forbidden,
+                    "a hub on PostgreSQL takes its recovery key only from its own command line"
+                )
+                .hint("run `amphikey backup set-key FILE.pub` there")
+            );
             let key = RecoveryPublicKey::from_pem(pem).map_err(|error| {
                 Refusal::invalid(format!("cannot use that recovery key: {error}")).at("public_key")
             })?;
@@ -272,12 +286,13 @@ impl Folder {
             .with_context(|| format!("cannot use {}", path.display()))
     }
 
-    /// As they are stored, and without the vault, which would tie a restore to this passphrase.
+    /// As they are stored. The vault would tie a restore to this passphrase, and the member key
+    /// never leaves its hub.
     fn texts(&self) -> Result<Texts> {
         let paths = self.files_ending_in(Kind::Text.extensions())?;
         paths
             .into_iter()
-            .filter(|path| !path.ends_with(VAULT_FILE))
+            .filter(|path| !path.ends_with(VAULT_FILE) && *path != self.member_key())
             .map(|path| read_text(&path).map(|text| (path, text)))
             .collect()
     }

@@ -1,6 +1,6 @@
 //! How a running hub's copy of the registry is kept fresh.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use amphikey::Fingerprint;
 use anyhow::Result;
@@ -34,7 +34,8 @@ pub struct Revisions {
 struct Memory {
     head: i64,
     devices: HashSet<Name>,
-    revoked: HashSet<Fingerprint>,
+    /// Each with its DER, since an earlier database may lack the key altogether.
+    revoked: HashMap<Fingerprint, Vec<u8>>,
     /// What was found, until it has been handed on.
     rewind: Option<String>,
 }
@@ -137,15 +138,20 @@ impl Revisions {
 
     /// A revocation is final, even if the database has forgotten it. Returns what to tell people.
     fn revoke_again(&self, tables: &Tables<'_>) -> Result<String> {
-        let mut devices = BTreeSet::new();
+        let (mut devices, mut unknown) = (BTreeSet::new(), 0);
         if let Some(memory) = &self.memory {
-            for key in &memory.revoked {
+            for (key, spki) in &memory.revoked {
                 use KeyState::{Next, Pending, Revoked, Verified};
-                if let Some((state @ (Pending | Verified | Next), Some(name))) =
-                    tables.find_key(key)?
-                {
-                    tables.change_key_state(&name, state, Revoked)?;
-                    devices.insert(name);
+                match tables.find_key(key)? {
+                    Some((state @ (Pending | Verified | Next), Some(name))) => {
+                        tables.change_key_state(&name, state, Revoked)?;
+                        devices.insert(name);
+                    }
+                    Some(_) => {}
+                    None => {
+                        tables.insert_revoked_key(key, spki)?;
+                        unknown += 1;
+                    }
                 }
             }
             tables.move_history_past(memory.head)?;
@@ -160,7 +166,8 @@ impl Revisions {
         let mut deed = Deed::new(UserRole::Admin, "database.rewind", "");
         deed.detail = format!(
             "the database has gone back to an earlier state, and later changes are lost; \
-             this hub has revoked {} device(s) again, and {tokens} open enrolment token(s)",
+             this hub has revoked {} device(s) again, {unknown} key(s) that the database no longer \
+             had, and {tokens} open enrolment token(s)",
             devices.len()
         );
         audit::append(tables, &Actor::node(), &deed, None)?;
@@ -185,14 +192,14 @@ impl Memory {
                 false => self.devices.insert(name.clone()),
             };
             // An earlier database may know a revoked device only by the key that it had before.
-            let has = |state| keys.iter().any(|key| key.state == state);
-            let is_out = has(KeyState::Revoked) && !has(KeyState::Verified);
-            let is_final = |key: &&DeviceKey| {
-                key.state == KeyState::Revoked || is_out && key.state == KeyState::Retired
-            };
-            let revoked = keys.iter().filter(is_final);
+            let up_to_last_revoked = keys
+                .iter()
+                .rev()
+                .skip_while(|key| key.state != KeyState::Revoked);
+            let out = up_to_last_revoked
+                .filter(|key| matches!(key.state, KeyState::Revoked | KeyState::Retired));
             self.revoked
-                .extend(revoked.map(|key| key.key.fingerprint()));
+                .extend(out.map(|key| (key.key.fingerprint(), key.key.to_der())));
         }
         self.rewind.take()
     }

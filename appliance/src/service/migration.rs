@@ -57,6 +57,30 @@ impl Node {
         self.change(deed, |_, _| Ok(migration))
             .context("the hub now uses the database, but that is missing from the audit log")
     }
+
+    /// A command that began before a migration may get its turn at the SQLite file after it, when
+    /// nothing will read that again.
+    pub(super) fn write_unless_migrated<T>(
+        &mut self,
+        change: impl FnOnce(&Tables<'_>) -> Result<T>,
+    ) -> Result<T> {
+        let folder = self.folder.clone();
+        let may_have_moved = self.hub().is_ok_and(|hub| hub.database.is_none());
+        let has_moved = || {
+            folder
+                .load_config()
+                .is_ok_and(|now| now.role.database().is_some())
+        };
+        self.registry()?.write(|tables| {
+            ensure!(
+                !(may_have_moved && has_moved()),
+                Refusal::unavailable(
+                    "nothing was changed, since amphikey.toml now names a database; try again"
+                )
+            );
+            change(tables)
+        })
+    }
 }
 
 fn copy(source: &Tables<'_>, target: &Tables<'_>) -> Result<Migration> {

@@ -143,6 +143,8 @@ pub struct Backup {
     pub frame: Frame,
     /// Its fingerprint.
     pub recovery_key: Option<String>,
+    /// If not, only the command line can.
+    pub may_set_key: bool,
 }
 
 const ROLES: &[(&str, &str, &str)] = &[

@@ -385,7 +385,8 @@ impl Samples {
             "key": NodeKey { key: key(), former: vec![FormerKey { key: key(), devices: Count(3) }], next: Some(NextKey { key: key(), lacked_by: vec![self.name()] }) },
             "retire-hub-key": RetireHubKey { fingerprint: key().fingerprint },
             "rotate-hub-key": RotateHubKey {},
-            "backup": Backup { recovery_key: Some(key().fingerprint) },
+            "backup": Backup { recovery_key: Some(key().fingerprint), may_set_key: true },
+            "backup-in-a-cluster": Backup { recovery_key: None, may_set_key: false },
         ]
     }
 }

@@ -43,6 +43,8 @@ async fn get_recovery_key(caller: Caller) -> Answer<Json<RecoveryKeyInfo>> {
 }
 
 /// Seal later backups to this recovery key
+///
+/// A hub on PostgreSQL refuses this, and takes the key only from its own command line.
 #[utoipa::path(put, path = "/api/v1/recovery-key", tag = "backup", security(("token" = ["admin"])),
     request_body = NewRecoveryKey,
     responses((status = OK, description = "The key that is now in force", body = RecoveryKeyInfo)))]

@@ -23,6 +23,7 @@ fn page(visit: &mut Visit<'_>) -> Result<Reply> {
     visit.show(Backup {
         frame: visit.frame(),
         recovery_key,
+        may_set_key: visit.node.may_set_recovery_key(),
     })
 }
 
