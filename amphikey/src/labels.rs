@@ -25,6 +25,7 @@ pub(crate) const TLS_TAG_KEY: &[u8] = b"AmphiKey1 tls";
 // Expanded from the session key.
 pub(crate) const CLIENT_RECORDS: &[u8] = b"AmphiKey1 client records";
 pub(crate) const SERVER_RECORDS: &[u8] = b"AmphiKey1 server records";
+pub(crate) const VOUCHER: &[u8] = b"AmphiKey1 voucher";
 
 // RFC 8446, section 4.4.3. What TLS signs starts with spaces, and nothing else that we sign does.
 pub(crate) const TLS_VERIFY_PADDING: &[u8] = &[b' '; 64];

@@ -21,4 +21,4 @@ pub use handshake::{
 };
 pub use identity::{Algorithm, Fingerprint, Identity, PublicKey};
 pub use link::{Epoch, LinkKey, LinkSecret};
-pub use record::{Session, SessionHint, SessionId};
+pub use record::{Session, SessionHint, SessionId, Voucher};

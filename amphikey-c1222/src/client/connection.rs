@@ -1,5 +1,7 @@
 //! One connection of a client: which session to open next, and whether the server still lives.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use amphikey::{AwaitingHello, Epoch, Mode, Open};
@@ -31,6 +33,8 @@ const MODES: [Mode; 2] = [Mode::Deniable, Mode::Authenticated];
 #[derive(Debug)]
 pub(super) struct Connection {
     pub(super) link: Link,
+    /// Set by the sibling that tells a server that this connection is its own.
+    pub(super) is_claimed: Arc<AtomicBool>,
     apdu_limit: u16,
     handshake: Option<Handshake>,
     /// By mode: when a new session is to be opened.
@@ -69,6 +73,7 @@ impl Connection {
         channel.set_record_limit(UNPROVED_RECORD_LIMIT);
         Self {
             link: Link::new(now, channel),
+            is_claimed: Arc::default(),
             apdu_limit,
             handshake: None,
             open_at: [Some(now), None],
@@ -294,6 +299,10 @@ impl Connection {
             }
         }
         match frame {
+            // Whoever has that link, it is none of ours.
+            Frame::Close(DownReason::AlreadyLinked) if !self.is_claimed.load(Ordering::Relaxed) => {
+                return Err(DownReason::Duplicate);
+            }
             Frame::Close(reason) => return Err(reason),
             Frame::Message { payload, .. } => shared.events.push_back(Event::Message {
                 peer,
@@ -306,10 +315,7 @@ impl Connection {
             Frame::Ping(Some(token))
                 if self.link.channel.backlog() / 2 <= shared.config.limits.backlog =>
             {
-                let answer = match shared.siblings.contains(&token) {
-                    true => Frame::Claim(token),
-                    false => Frame::Pong(Some(token)),
-                };
+                let answer = shared.answer_challenge(token, &self.link);
                 self.link.send_frame(now, &answer);
             }
             Frame::LinkKey(_) if mode != Mode::Authenticated => {
@@ -324,8 +330,11 @@ impl Connection {
                 Ok(()) => self.want(Mode::Authenticated),
                 Err(refusal) => shared.refuse(refusal),
             },
-            Frame::Confirm | Frame::Ping(_) | Frame::Pong(_) | Frame::Claim(_) | Frame::Unknown => {
-            }
+            Frame::Confirm
+            | Frame::Ping(_)
+            | Frame::Pong(_)
+            | Frame::Claim(..)
+            | Frame::Unknown => {}
         }
         Ok(())
     }

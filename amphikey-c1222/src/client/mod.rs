@@ -19,6 +19,7 @@ use self::config::Settings;
 pub use self::config::{ClientConfig, EnrolConfig};
 use self::connection::Connection;
 use self::probe::Probe;
+use self::siblings::Sibling;
 use crate::channel::{Channel, ID_MARK};
 use crate::wire::{Body, Packet, Route};
 use crate::{DownReason, Event, Finished, Job, Limits, Refusal, SendError, Transport};
@@ -53,8 +54,8 @@ struct Shared {
     deniable_failures: u32,
     /// Numbers its handshakes, from a start that tells them from a sibling's.
     handshakes: u64,
-    /// What a challenge would call the latest handshakes of its siblings.
-    siblings: VecDeque<u64>,
+    /// The latest handshakes of its siblings.
+    siblings: VecDeque<Sibling>,
     events: VecDeque<Event>,
     jobs: VecDeque<Job>,
 }

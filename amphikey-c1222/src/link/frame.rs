@@ -13,8 +13,8 @@ const WAKE: u8 = 0x05;
 const CLOSE: u8 = 0x06;
 const MESSAGE: u8 = 0x07;
 const PUBLIC_KEY: u8 = 0x08;
-/// Ends a Pong that is a [`Frame::Claim`].
-const CLAIMED: u8 = 0x01;
+/// What follows the token in a Pong that is a [`Frame::Claim`].
+const PROOF_LEN: usize = 32;
 
 const CLOSE_REASONS: [DownReason; 4] = [
     DownReason::Shutdown,
@@ -34,7 +34,8 @@ pub(crate) enum Frame {
     /// Without a token it also serves as the keep-alive.
     Pong(Option<u64>),
     /// Answers a challenge in place of a `Pong`: the newcomer is this very device.
-    Claim(u64),
+    /// The proof is made with the newcomer's voucher, for a session of this link.
+    Claim(u64, [u8; PROOF_LEN]),
     /// The server asks for a new session.
     Wake(amphikey::Mode),
     Close(DownReason),
@@ -69,7 +70,7 @@ impl Frame {
             Self::PublicKey(key) => [vec![PUBLIC_KEY], key.to_der()].concat(),
             Self::Ping(token) => with_token(PING, token),
             Self::Pong(token) => with_token(PONG, token),
-            Self::Claim(token) => [&[PONG], &token.to_be_bytes()[..], &[CLAIMED]].concat(),
+            Self::Claim(token, proof) => [&[PONG], &token.to_be_bytes()[..], proof].concat(),
             Self::Wake(mode) => vec![WAKE, (*mode).into()],
             Self::Close(reason) => {
                 let code = CLOSE_REASONS.iter().position(|known| known == reason);
@@ -104,10 +105,10 @@ impl Frame {
                 Self::LinkKey(LinkKey::from_bytes(link).map_err(|_| MALFORMED)?)
             }
             [PING, rest @ ..] => Self::Ping(token(rest)?),
-            [PONG, rest @ .., CLAIMED] if rest.len() == size_of::<u64>() => {
-                Self::Claim(token(rest)?.ok_or(MALFORMED)?)
-            }
-            [PONG, rest @ ..] => Self::Pong(token(rest)?),
+            [PONG, rest @ ..] => match rest.split_last_chunk() {
+                Some((rest, proof)) => Self::Claim(token(rest)?.ok_or(MALFORMED)?, *proof),
+                None => Self::Pong(token(rest)?),
+            },
             [WAKE, mode] => Self::Wake((*mode).try_into().map_err(|_| MALFORMED)?),
             [CLOSE, code] => Self::Close(
                 *CLOSE_REASONS

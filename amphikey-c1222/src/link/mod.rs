@@ -6,7 +6,7 @@ mod sessions;
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
-use amphikey::{Mode, Session};
+use amphikey::{Mode, Session, Voucher};
 
 pub(crate) use self::frame::Frame;
 use self::sessions::Sessions;
@@ -93,6 +93,11 @@ impl Link {
     pub(crate) fn challenge_token(&self) -> Option<u64> {
         let session = self.sessions.unconfirmed.as_ref()?;
         Some(u64::from_be_bytes(*session.id().hint().as_bytes()))
+    }
+
+    /// That of the adopted session.
+    pub(crate) fn voucher(&self) -> Option<&Voucher> {
+        self.sessions.unconfirmed.as_ref().map(Session::voucher)
     }
 
     /// Forgets a session that the peer never confirmed.

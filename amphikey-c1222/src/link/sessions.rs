@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use amphikey::{Mode, Session, SessionHint};
+use amphikey::{Mode, Session, SessionHint, SessionId};
 
 use crate::{Refusal, SessionKeys};
 
@@ -76,10 +76,15 @@ impl Sessions {
         all_hold
     }
 
-    pub(super) fn knows(&self, record: &[u8]) -> bool {
+    /// Of those that open records, the live ones first.
+    pub(crate) fn ids(&self) -> impl Iterator<Item = SessionId> {
         let live = self.live.iter().flatten().map(|live| &live.session);
-        live.chain(self.replaced.iter().flatten())
-            .any(|session| names(record, session))
+        live.chain(self.replaced.iter().flatten()).map(Session::id)
+    }
+
+    pub(super) fn knows(&self, record: &[u8]) -> bool {
+        let hint = SessionHint::of_record(record);
+        self.ids().any(|id| hint == Some(id.hint()))
     }
 
     pub(super) fn open(

@@ -10,7 +10,7 @@ use super::enrolment::Enrolment;
 use super::peers::{Handshake, Peer, PeerId, Step};
 use crate::channel::Message;
 use crate::job::{Outcome, Owner, Work};
-use crate::link::{Frame, HANDSHAKE_LIFETIME, UNPROVED_RECORD_LIMIT, mode_index};
+use crate::link::{Frame, HANDSHAKE_LIFETIME, Link, UNPROVED_RECORD_LIMIT, mode_index};
 use crate::wire::Kind;
 use crate::{DownReason, Event, Finished, HandshakeReport, Job, Limits, Refusal, SessionKeys};
 
@@ -227,14 +227,14 @@ impl Server {
         }
     }
 
-    /// The device's link has answered, so the challenger is another node, or by `is_own` the same
-    /// device at a second address.
+    /// The device's link has answered, so the challenger is another node, unless the proof that the
+    /// link has sent as its `claim` shows it to be the same device at a second address.
     pub(super) fn lose_challenge(
         &mut self,
         now: Instant,
         device: Fingerprint,
         token: u64,
-        is_own: bool,
+        claim: Option<(&Link, [u8; 32])>,
     ) {
         let channels = self.admission.devices.get(&device).map(Device::channels);
         let challenger = channels
@@ -247,6 +247,13 @@ impl Server {
             return;
         };
         let (id, path) = (peer.id, peer.path);
+        let is_own = claim
+            .zip(peer.link.voucher())
+            .is_some_and(|((link, proof), voucher)| {
+                link.sessions
+                    .ids()
+                    .any(|id| voucher.verify(id, &proof).is_ok())
+            });
         if is_own {
             return self.close_peer(now, id, DownReason::AlreadyLinked);
         }

@@ -222,8 +222,10 @@ impl Server {
                 mode,
                 payload,
             }),
-            Frame::Pong(Some(token)) => self.lose_challenge(now, device, token, false),
-            Frame::Claim(token) => self.lose_challenge(now, device, token, true),
+            Frame::Pong(Some(token)) => self.lose_challenge(now, device, token, None),
+            Frame::Claim(token, proof) => {
+                self.lose_challenge(now, device, token, Some((&peer.link, proof)))
+            }
             Frame::LinkKey(_) | Frame::Wake(_) | Frame::Ping(Some(_)) => {
                 return Err(Refusal::Unexpected("server's frame from a device"));
             }

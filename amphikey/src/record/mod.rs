@@ -60,6 +60,22 @@ impl SessionHint {
     }
 }
 
+/// A secret of one session, by which either end shows in another session that both are its own.
+#[derive(Debug, Clone)]
+pub struct Voucher(Secret);
+
+impl Voucher {
+    /// The proof to send in the session `other`. It is worth nothing in any third one.
+    pub fn vouch(&self, other: SessionId) -> [u8; 32] {
+        self.0.tag(&[other.as_bytes()])
+    }
+
+    /// Checks what [`vouch`](Self::vouch) made at the other end.
+    pub fn verify(&self, other: SessionId, proof: &[u8; 32]) -> Result<(), Error> {
+        self.0.verify_tag(&[other.as_bytes()], proof).map(|_| ())
+    }
+}
+
 /// An established session: a key for each direction, and a guard against replays.
 ///
 /// It cannot be cloned or stored, since a second copy would repeat nonces.
@@ -69,6 +85,7 @@ pub struct Session {
     mode: Mode,
     sending: Direction,
     receiving: Direction,
+    voucher: Voucher,
     sealed: u64,
     window: ReplayWindow,
     ledger: Option<Box<Ledger>>,
@@ -91,6 +108,7 @@ impl Session {
             mode,
             sending: Direction(k_sh.expand(&[sending])),
             receiving: Direction(k_sh.expand(&[receiving])),
+            voucher: Voucher(k_sh.expand(&[labels::VOUCHER])),
             sealed: 0,
             window: ReplayWindow::default(),
             ledger: None,
@@ -120,6 +138,11 @@ impl Session {
     /// The session's name, which is the same at both ends.
     pub fn id(&self) -> SessionId {
         self.id
+    }
+
+    /// The same at both ends, and known to nobody else.
+    pub fn voucher(&self) -> &Voucher {
+        &self.voucher
     }
 
     /// The mode of the handshake that made it.
