@@ -313,3 +313,44 @@ fn a_hub_that_is_cut_off_does_not_roll_a_gateway_back() {
         field.log()
     );
 }
+
+#[test]
+fn a_restore_does_not_make_a_retired_key_the_next_one() {
+    let Some(cluster) = Cluster::new(2, ML_DSA) else {
+        return;
+    };
+    let mut cluster = cluster.start();
+    cluster
+        .database
+        .client("pg_dump", &["--format=custom", "--file=earlier"]);
+    let [second, third] = [1, 2].map(|index| {
+        cluster.hubs[0].run(&["key", "rotate"]).success();
+        let key = wait_for_key(&cluster.hubs[0], index, "current", &[0, 1]);
+        for hub in &cluster.hubs {
+            eventually("each hub", || (hub.fingerprint() == key).then_some(()));
+        }
+        key
+    });
+    cluster.hubs[1].kill();
+    cluster.hubs[0]
+        .run(&["key", "retire", &second, "--force"])
+        .success();
+    wait_for_key(&cluster.hubs[0], 1, "retired", &[1]);
+
+    cluster.hubs[0].kill();
+    let restore = [
+        "--clean",
+        "--single-transaction",
+        "--dbname=amphikey",
+        "earlier",
+    ];
+    cluster.database.client("pg_restore", &restore);
+    cluster.hubs[0].start();
+    assert_eq!(wait_for_key(&cluster.hubs[0], 1, "current", &[0]), third);
+    cluster.hubs[1].start();
+    assert_eq!(wait_for_key(&cluster.hubs[0], 2, "retired", &[]), second);
+    assert_eq!(wait_for_key(&cluster.hubs[0], 1, "current", &[0, 1]), third);
+    for hub in &cluster.hubs {
+        assert_eq!(hub.fingerprint(), third);
+    }
+}

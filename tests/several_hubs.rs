@@ -250,3 +250,32 @@ fn hubs_that_disagree_do_not_fight_over_the_assignment() {
     poll(90);
     assert!(adoptions() <= 4, "{}", site.field.log());
 }
+
+#[test]
+fn a_link_that_stays_under_a_withdrawn_link_key_is_closed() {
+    let meter = Peer::obliging();
+    let site = Site::start(&["tcp", "tcp"], &meter);
+    site.holders(None);
+    let stored = || std::fs::read(site.field.dir.join("link-key.pem")).unwrap();
+    let leaked = stored();
+
+    // The second hub never hears of it, and so ignores the new key as a thief would.
+    site.hubs[0]
+        .run(&["device", "rotate", DEVICE, "--link", "--now"])
+        .success();
+    site.field.wait_for_log("has sent a new link key");
+    site.field.wait_for_log(&format!(
+        "{} has not taken up the new link key",
+        site.urls[1]
+    ));
+    site.hubs[1].wait_for_log("is down");
+
+    // Unlike a thief it can sign, and so gets a link again.
+    for hub in &site.hubs {
+        eventually("a reading", || {
+            (hub.connect().code(&apdu::read(1)) == 0).then_some(())
+        });
+    }
+    assert_ne!(stored(), leaked);
+    assert_eq!(site.field.log().matches("has not taken up").count(), 1);
+}

@@ -188,5 +188,49 @@ fn a_restore_brings_back_no_replaced_or_unknown_key_and_a_lost_token_revocation_
         .success();
     back_up();
     hub.run(&["api-token", "revoke", "billing"]).success();
+    // A hub can miss only what it has seen, and one that has just started has seen everything.
+    hub.kill();
+    hub.start();
     restore(&hub, 2);
+}
+
+#[test]
+fn a_restore_brings_back_no_retired_key_and_no_withdrawn_link_key() {
+    let Some(database) = Postgres::start() else {
+        return;
+    };
+    let mut hub = Node::hub(free_address(LOCALHOST), &["--database", &database.url()]);
+    let new_key = || hub.file("new.pem", identity().public_key().to_pem());
+    for name in ["rotated", "leaked", "untouched"] {
+        hub.add_device(name, &new_key());
+    }
+    let link_key = |hub: &Node, name| {
+        let file = hub.file("link.pem", "");
+        hub.run(&["key", "export-link", name, "--out", &file])
+            .success();
+        std::fs::read(file).unwrap()
+    };
+    let [leaked, untouched] = ["leaked", "untouched"].map(|name| link_key(&hub, name));
+    database.client("pg_dump", &["--format=custom", "--file=earlier"]);
+
+    // What a rotation leaves behind.
+    database.sql("UPDATE device_keys SET state = 'retired' WHERE device = (SELECT id FROM devices WHERE name = 'rotated')");
+    hub.add_device("rotated", &new_key());
+    hub.run(&["device", "rotate", "leaked", "--link", "--now"])
+        .success();
+    hub.start();
+    hub.signal(Signal::STOP);
+    database.sql(END_SESSIONS);
+    database.client("pg_restore", &Vec::from_iter(RESTORE.split(' ')));
+    hub.signal(Signal::CONT);
+
+    for text in [
+        "1 device(s) again (rotated)",
+        "link key of 1 device(s) (leaked)",
+    ] {
+        eventually("the alarm", || hub.has_alarm(text).then_some(()));
+    }
+    assert_eq!(hub.json(&["device", "show", "rotated"])["trust"], "revoked");
+    assert_ne!(link_key(&hub, "leaked"), leaked);
+    assert_eq!(link_key(&hub, "untouched"), untouched);
 }

@@ -210,6 +210,19 @@ impl Tables<'_> {
         }
     }
 
+    /// Each key that gets sessions, with its epoch and its device.
+    pub fn epochs_in_force(&self) -> Result<Vec<(Fingerprint, Epoch, Name)>> {
+        let sql = "SELECT fingerprint, epoch, name FROM device_keys JOIN devices ON id = device
+                   WHERE state IN ('verified', 'next')";
+        self.rows(sql, [], |row| {
+            Ok((
+                fingerprint(row, 0)?,
+                row.get::<[u8; 16]>(1)?.into(),
+                parsed(row, 2)?,
+            ))
+        })
+    }
+
     pub fn trusted_devices(&self) -> Result<Vec<Name>> {
         let sql =
             "SELECT name FROM device_keys JOIN devices ON id = device WHERE state = 'verified'";

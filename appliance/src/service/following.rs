@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use amphikey::Fingerprint;
+use amphikey::{Epoch, Fingerprint};
 use anyhow::Result;
 use c1222::BaseOid;
 
@@ -11,12 +11,15 @@ use crate::assignment::Meter;
 use crate::files::LineError;
 use crate::name::Name;
 use crate::policy::Policy;
+use crate::random;
 use crate::registry::{DeviceKey, KeyState, Tables};
 
 /// A device costs the engine about as much as this many meters.
 const DEVICE_COST: usize = 10;
 /// The most that one query reads, short of splitting a device's meters.
 const QUERY_BUDGET: usize = 10_000;
+/// The most devices that an alarm names. The audit log has an entry for each.
+const NAMED: usize = 10;
 
 /// How far a running hub has followed the registry.
 #[derive(Debug, Clone, Default)]
@@ -34,8 +37,10 @@ pub struct Revisions {
 struct Memory {
     head: i64,
     devices: HashSet<Name>,
-    /// Each with its DER, since an earlier database may lack the key altogether.
+    /// Retired keys too. Each with its DER, since an earlier database may lack the key altogether.
     revoked: HashMap<Fingerprint, Vec<u8>>,
+    /// The link keys that held for each key in force. Any other has been withdrawn.
+    epochs: HashMap<Fingerprint, Vec<Epoch>>,
     /// What was found, until it has been handed on.
     rewind: Option<String>,
 }
@@ -136,15 +141,20 @@ impl Revisions {
         }))
     }
 
-    /// A revocation is final, even if the database has forgotten it. Returns what to tell people.
+    /// A revocation or a rotation is final, even if the database has forgotten it. Returns what to
+    /// tell people.
     fn revoke_again(&self, tables: &Tables<'_>) -> Result<String> {
         let (mut devices, mut unknown) = (BTreeSet::new(), 0);
+        let mut relinked = BTreeSet::new();
         if let Some(memory) = &self.memory {
             for (key, spki) in &memory.revoked {
                 use KeyState::{Next, Pending, Revoked, Verified};
                 match tables.find_key(key)? {
                     Some((state @ (Pending | Verified | Next), Some(name))) => {
                         tables.change_key_state(&name, state, Revoked)?;
+                        if state == Verified {
+                            tables.change_key_state(&name, Next, Revoked)?;
+                        }
                         devices.insert(name);
                     }
                     Some(_) => {}
@@ -154,11 +164,19 @@ impl Revisions {
                     }
                 }
             }
+            relinked = memory.withdraw_link_keys(tables)?;
             tables.move_history_past(memory.head)?;
         }
         for name in &devices {
             let mut deed = Deed::new(UserRole::Admin, "device.revoke", name);
-            deed.detail = "again, since the database had lost the revocation".into();
+            deed.detail =
+                "since the database had lost the revocation or retirement of its key".into();
+            audit::append(tables, &Actor::node(), &deed, None)?;
+        }
+        for name in &relinked {
+            let mut deed = Deed::new(UserRole::Admin, "device.rotate", name);
+            deed.detail =
+                "a new link key, since the database had gone back to a withdrawn one".into();
             audit::append(tables, &Actor::node(), &deed, None)?;
         }
         // Some of them have been used or revoked in what was lost.
@@ -166,9 +184,12 @@ impl Revisions {
         let mut deed = Deed::new(UserRole::Admin, "database.rewind", "");
         deed.detail = format!(
             "the database has gone back to an earlier state, and later changes are lost; \
-             this hub has revoked {} device(s) again, {unknown} key(s) that the database no longer \
-             had, and {tokens} open enrolment token(s)",
-            devices.len()
+             this hub has revoked {} device(s) again{}, {unknown} key(s) that the database no longer \
+             had, and {tokens} open enrolment token(s), and has replaced the link key of {} device(s){}",
+            devices.len(),
+            named(&devices),
+            relinked.len(),
+            named(&relinked)
         );
         audit::append(tables, &Actor::node(), &deed, None)?;
         Ok(deed.detail)
@@ -183,7 +204,38 @@ impl Revisions {
     }
 }
 
+/// The first few in brackets, or nothing.
+fn named(devices: &BTreeSet<Name>) -> String {
+    let names = Vec::from_iter(devices.iter().take(NAMED).map(Name::as_str)).join(", ");
+    match devices.len() {
+        0 => names,
+        1..=NAMED => format!(" ({names})"),
+        _ => format!(" ({names} and more)"),
+    }
+}
+
 impl Memory {
+    /// Each gets a fresh one. What this hub remembers may itself have been withdrawn unseen.
+    fn withdraw_link_keys(&self, tables: &Tables<'_>) -> Result<BTreeSet<Name>> {
+        let mut devices = BTreeSet::new();
+        for (fingerprint, epoch, name) in tables.epochs_in_force()? {
+            if self
+                .epochs
+                .get(&fingerprint)
+                .is_none_or(|held| held.contains(&epoch))
+            {
+                continue;
+            }
+            let mut keys = tables.keys_of(&name)?.into_iter();
+            if let Some(mut key) = keys.find(|key| key.key.fingerprint() == fingerprint) {
+                key.enter_epoch(Epoch::generate(&mut random::system()));
+                tables.update_key(&name, &key)?;
+                devices.insert(name);
+            }
+        }
+        Ok(devices)
+    }
+
     fn note(&mut self, head: i64, records: &[DeviceRecord]) -> Option<String> {
         self.head = head;
         for DeviceRecord { name, keys, .. } in records {
@@ -191,15 +243,15 @@ impl Memory {
                 true => self.devices.remove(name),
                 false => self.devices.insert(name.clone()),
             };
-            // An earlier database may know a revoked device only by the key that it had before.
-            let up_to_last_revoked = keys
-                .iter()
-                .rev()
-                .skip_while(|key| key.state != KeyState::Revoked);
-            let out = up_to_last_revoked
-                .filter(|key| matches!(key.state, KeyState::Revoked | KeyState::Retired));
-            self.revoked
-                .extend(out.map(|key| (key.key.fingerprint(), key.key.to_der())));
+            for key in keys {
+                let fingerprint = key.key.fingerprint();
+                if matches!(key.state, KeyState::Revoked | KeyState::Retired) {
+                    self.epochs.remove(&fingerprint);
+                    self.revoked.insert(fingerprint, key.key.to_der());
+                } else {
+                    self.epochs.insert(fingerprint, key.epochs().collect());
+                }
+            }
         }
         self.rewind.take()
     }

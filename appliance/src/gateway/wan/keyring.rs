@@ -263,6 +263,15 @@ impl Keyring {
         used.is_some_and(|(used, stored)| used.epoch == stored.epoch())
     }
 
+    /// Whether the Deniable session is under a link key that has been replaced, and that this link's
+    /// hub has not delivered since. An earlier delivery shows nothing: a thief may have relayed it.
+    pub fn uses_replaced_link_key(&self, client: &Client) -> bool {
+        client.session_keys(Mode::Deniable).is_some_and(|used| {
+            self.former_epochs.contains(&used.epoch)
+                && self.link_key_to_use().map(LinkKey::epoch) != Some(used.epoch)
+        })
+    }
+
     /// Whether nothing is on trial, and the link's sessions are all under the keys on the disk.
     pub fn is_settled(&self, client: &Client) -> bool {
         let pair = (self.identity.fingerprint(), self.hub.fingerprint());

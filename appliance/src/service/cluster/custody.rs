@@ -121,7 +121,11 @@ impl Node {
         let held: Vec<_> = spare.chain(iter::once(&keys.identity)).collect();
         let find = |key: &PublicKey| held.iter().copied().find(|held| held.public_key() == key);
 
-        if self.report_holdings(custody, &map, &held, &own)? {
+        // Reported first, a key that a restored registry lacks would count as later than its successor.
+        let is_overtaken = !map.knows(&own)
+            && next.is_some()
+            && *next == map.current().map(PublicKey::fingerprint);
+        if !is_overtaken && self.report_holdings(custody, &map, &held, &own)? {
             return Ok(KeyChore::Done);
         }
         if let Some(current) = map
@@ -207,8 +211,14 @@ impl Node {
         }
         self.registry()?.write(|tables| {
             gone().try_for_each(|holding| tables.delete_holding(holding))?;
+            let before = KeyMap::read(tables, own)?;
             for key in held {
                 tables.note_node_key(key.public_key(), true)?;
+                // The hub that entered our key again had destroyed this older one, so it was retired.
+                // As the latest row it would otherwise count as the next key.
+                if before.knows(own) && !before.knows(&key.fingerprint()) {
+                    tables.retire_node_key(&key.fingerprint())?;
+                }
                 tables.put_holding(&custody.holding(key, key.fingerprint() == *own))?;
             }
             Ok(true)

@@ -20,6 +20,8 @@ const LONGEST_TWIN_REST: Duration = Duration::from_secs(3600);
 const LONGEST_DRAIN_REST: Duration = Duration::from_secs(300);
 /// Silence after a request brings an echo, and as much again passes the hub over.
 const SILENCE: Duration = Duration::from_secs(3);
+/// How long a link may stay under a replaced link key. A hub that lags gets a second Open in that time.
+const REPLACED_KEY_GRACE: Duration = Duration::from_secs(45);
 
 #[derive(Debug)]
 pub struct Link {
@@ -38,6 +40,8 @@ pub struct Link {
     pub dialled: Option<Instant>,
     connection: Option<ConnectionId>,
     pulse: Pulse,
+    /// Since when it has been under a replaced link key.
+    outdated: Option<Instant>,
     /// How often in a row it has been of no use.
     rests: u32,
     /// What the socket last reported, which says more than "disconnected".
@@ -102,6 +106,7 @@ impl Link {
             dialled: None,
             connection: None,
             pulse: Pulse::Heard,
+            outdated: None,
             rests: 0,
             trouble: None,
             problem: None,
@@ -186,6 +191,22 @@ impl Link {
                 self.pulse = Pulse::Silent;
             }
             _ => {}
+        }
+    }
+
+    /// Whoever has stolen a link key can pose as a hub, and would never take up the new one.
+    pub fn close_if_outdated(&mut self, now: Instant) {
+        let is_outdated = self.keyring.uses_replaced_link_key(&self.client);
+        self.outdated = is_outdated.then(|| self.outdated.unwrap_or(now));
+        if self
+            .outdated
+            .is_some_and(|since| now - since >= REPLACED_KEY_GRACE)
+        {
+            tracing::warn!(
+                "the hub at {} has not taken up the new link key, so its link is closed",
+                self.url
+            );
+            self.client.close(now);
         }
     }
 

@@ -97,6 +97,9 @@ impl FieldEnd {
                 link.take_pulse(around.now, around.sockets);
             }
         }
+        for link in &mut self.links {
+            link.close_if_outdated(around.now);
+        }
         self.weigh_offers(around.now, around.directory);
         self.plan(around.now);
     }
