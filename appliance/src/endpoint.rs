@@ -7,6 +7,8 @@ use std::{fmt, io};
 
 use tokio::net::{TcpStream, UdpSocket, lookup_host};
 
+/// The wait after a failed accept, which is mostly a lack of file descriptors.
+pub const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
 /// The longest that a name lookup and a connection may take together.
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 

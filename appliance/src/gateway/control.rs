@@ -61,7 +61,7 @@ async fn accept(listener: UnixListener, handle: Handle) {
         tokio::select! {
             accepted = listener.accept(), if askers.len() < MAX_ASKERS => match accepted {
                 Ok((stream, _)) => drop(askers.spawn(serve(stream, handle.clone(), Arc::clone(&probes)))),
-                Err(_) => tokio::time::sleep(super::io::ACCEPT_PAUSE).await,
+                Err(_) => tokio::time::sleep(crate::endpoint::ACCEPT_PAUSE).await,
             },
             Some(_) = askers.join_next() => {}
         }

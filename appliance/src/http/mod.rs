@@ -20,13 +20,12 @@ use self::app::App;
 use self::connection::Connections;
 use self::site::Site;
 pub use self::tls::check_certificate;
+use crate::endpoint::ACCEPT_PAUSE;
 use crate::gateway::Handle;
 use crate::service::{Actor, Bearer, Node};
 
 /// How often a port that could not be opened is tried again.
 const RETRY: Duration = Duration::from_secs(5);
-/// The rest after the socket fails to accept, as it does when descriptors run out.
-const ACCEPT_PAUSE: Duration = Duration::from_millis(250);
 
 /// Serves `[web]` as the configuration in force has it, until it is dropped.
 #[derive(Debug)]

@@ -2,7 +2,6 @@
 
 use std::net::SocketAddr;
 use std::sync::Arc;
-use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use tokio::net::TcpListener;
@@ -13,10 +12,8 @@ use super::connection::Carrier;
 use super::host::Host;
 use crate::config::Tunnel;
 use crate::config::tunnel::End;
+use crate::endpoint::ACCEPT_PAUSE;
 use crate::name::Name;
-
-/// The wait after a failed accept, which is mostly a lack of file descriptors.
-const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
 
 /// Dropping it resets its connections.
 #[derive(Debug)]

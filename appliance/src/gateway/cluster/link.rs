@@ -27,9 +27,8 @@ use tracing::instrument::WithSubscriber;
 use zeroize::Zeroizing;
 
 use super::frame::{Frame, split_frame};
-use crate::endpoint::{Endpoint, Socket};
+use crate::endpoint::{ACCEPT_PAUSE, Endpoint, Socket};
 use crate::gateway::engine::Input;
-use crate::gateway::io::ACCEPT_PAUSE;
 
 /// Names the version of the frames.
 pub const PROTOCOL: &[u8] = b"amphikey-cluster/1";

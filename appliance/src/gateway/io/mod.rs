@@ -21,7 +21,7 @@ use tokio::sync::mpsc;
 use tokio::task::{AbortHandle, coop};
 
 use self::backlog::{Backlog, Total};
-pub use self::port::{ACCEPT_PAUSE, Port, PortId, UdpPeer};
+pub use self::port::{Port, PortId, UdpPeer};
 use self::stream::Stream;
 use self::task::{Duty, Reporter};
 use self::turns::Turns;

@@ -3,18 +3,16 @@
 use std::io;
 use std::net::{SocketAddr, UdpSocket};
 use std::sync::Arc;
-use std::time::Duration;
 
 use socket2::{Domain, Socket, Type};
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::{mpsc, oneshot};
 use tokio::task::JoinSet;
 
+use crate::endpoint::ACCEPT_PAUSE;
 use crate::gateway::engine::Input;
 use crate::scratch::receive_datagram;
 
-/// The wait after a failed accept, which is mostly a lack of file descriptors.
-pub const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
 /// What is asked of the kernel for a mass reconnect. It may grant less.
 const TCP_BACKLOG: i32 = 4096;
 const UDP_BUFFER_LEN: usize = 4 << 20;
