@@ -1,4 +1,54 @@
-//! The parsers, for the targets in `fuzz/`. Only cargo-fuzz builds this module.
+//! The parsers as a library, for the targets in `fuzz/`. In any other build it is empty.
+//!
+//! The binary does not link it: a library keeps its generic code apart for its users, which costs
+//! a gateway megabytes of memory.
+
+#![cfg(fuzzing)]
+#![allow(
+    unused,
+    missing_docs,
+    missing_debug_implementations,
+    private_interfaces
+)]
+
+// As in `main.rs`.
+mod armor;
+mod as_text;
+mod assignment;
+mod backup;
+mod bench;
+mod capture;
+mod cli;
+mod config;
+mod control;
+mod core_dumps;
+mod demo;
+mod describe;
+mod endpoint;
+mod enrolment;
+mod evidence;
+mod files;
+mod gateway;
+mod head_end;
+mod http;
+mod inventory;
+mod load;
+mod log;
+mod meter_key;
+mod name;
+mod policy;
+mod privilege;
+mod random;
+mod refusal;
+mod registry;
+mod scratch;
+mod service;
+mod simulator;
+mod systemd;
+mod text;
+mod tunnel;
+mod vault;
+mod wire;
 
 pub use crate::armor::encode as armor;
 pub use crate::assignment::Assignment;

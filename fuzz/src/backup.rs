@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use amphikey::evidence::seal_export;
 use amphikey::{Algorithm, Identity};
-use amphikey_appliance::fuzzing::{
+use amphikey_appliance::{
     Entry, Kind, Manifest, Opener, Parcel, Reader, RecoveryKey, RecoveryPublicKey, Sealed, Sealer,
     VaultKey, Wrapped, Writer, armor,
 };

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use amphikey::evidence::seal_export;
 use amphikey::{Algorithm, Identity, Mode};
-use amphikey_appliance::fuzzing::{Message, Record, Summary, VerifiedSession, verify_evidence};
+use amphikey_appliance::{Message, Record, Summary, VerifiedSession, verify_evidence};
 use amphikey_c1222::{Envelope, Ticket};
 
 use crate::Case;

@@ -3,7 +3,7 @@
 use std::io::{Cursor, Write};
 
 use amphikey::Algorithm;
-use amphikey_appliance::fuzzing::{Endpoint, KeyList, MeterList, to_csv};
+use amphikey_appliance::{Endpoint, KeyList, MeterList, to_csv};
 use c1222::{ApTitle, BaseOid};
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipWriter};

@@ -1,6 +1,6 @@
 //! What sets a node up: enrolment tokens, the configuration, the policy and an assignment.
 
-use amphikey_appliance::fuzzing::{
+use amphikey_appliance::{
     Assignment, Config, DEFAULT_POLICY, Draft, Endpoint, LineError, Name, Policy, Token,
 };
 use c1222::BaseOid;

@@ -3,7 +3,7 @@
 use std::io::Cursor;
 use std::time::Duration;
 
-use amphikey_appliance::fuzzing::{
+use amphikey_appliance::{
     Capture, Decoder, Direction, HubFrame, Inspected, MeterKey, apdu_as_json, apdu_as_text,
     split_frame,
 };
