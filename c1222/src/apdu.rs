@@ -154,7 +154,12 @@ impl<'a> Apdu<'a> {
 
     /// The encoding, in a vector of its own.
     pub fn to_vec(&self) -> Vec<u8> {
-        let mut out = Vec::with_capacity(self.encoded_len());
+        const USUAL_HEADERS: usize = 80;
+        let payload = match self.payload {
+            Payload::Epsem(epsem) => epsem.body(),
+            Payload::Segment(segment) => segment.bytes,
+        };
+        let mut out = Vec::with_capacity(USUAL_HEADERS + payload.len());
         self.encode(&mut out);
         out
     }

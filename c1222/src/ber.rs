@@ -65,9 +65,13 @@ impl Writer<'_> {
     pub(crate) fn measure(write: impl FnOnce(&mut Writer<'_>)) -> usize {
         let mut counter = Writer::Count(0);
         write(&mut counter);
-        match counter {
-            Writer::Append(out) => out.len(),
-            Writer::Count(len) => len,
+        counter.len()
+    }
+
+    fn len(&self) -> usize {
+        match self {
+            Self::Append(out) => out.len(),
+            Self::Count(len) => *len,
         }
     }
 
@@ -78,31 +82,46 @@ impl Writer<'_> {
         }
     }
 
-    /// Writes a length in its shortest form.
-    pub(crate) fn length(&mut self, len: usize) {
-        let bytes = len.to_be_bytes();
-        let significant = &bytes[len.leading_zeros() as usize / 8..];
-        if len < usize::from(LONG_FORM) {
-            self.bytes(&[len as u8]);
-        } else {
-            self.bytes(&[LONG_FORM | significant.len() as u8]);
-            self.bytes(significant);
+    fn byte(&mut self, byte: u8) {
+        match self {
+            Self::Append(out) => out.push(byte),
+            Self::Count(len) => *len += 1,
         }
     }
 
+    /// Writes a length in its shortest form.
+    pub(crate) fn length(&mut self, len: usize) {
+        if len < usize::from(LONG_FORM) {
+            return self.byte(len as u8);
+        }
+        let bytes = len.to_be_bytes();
+        let significant = &bytes[len.leading_zeros() as usize / 8..];
+        self.byte(LONG_FORM | significant.len() as u8);
+        self.bytes(significant);
+    }
+
     pub(crate) fn primitive(&mut self, tag: u8, content: &[u8]) {
-        self.bytes(&[tag]);
+        self.byte(tag);
         self.length(content.len());
         self.bytes(content);
     }
 
-    pub(crate) fn nested(&mut self, tag: u8, content: impl Fn(&mut Writer<'_>)) {
-        let content_len = Self::measure(&content);
-        self.bytes(&[tag]);
-        self.length(content_len);
+    /// The length is filled in afterwards, and most need no more room than is left for them.
+    pub(crate) fn nested(&mut self, tag: u8, content: impl FnOnce(&mut Writer<'_>)) {
+        self.bytes(&[tag, 0]);
+        let start = self.len();
+        content(self);
+        let len = self.len() - start;
         match self {
-            Self::Append(_) => content(self),
-            Self::Count(len) => *len += content_len,
+            Self::Append(out) if len < usize::from(LONG_FORM) => out[start - 1] = len as u8,
+            Self::Append(out) => {
+                let bytes = len.to_be_bytes();
+                let significant = &bytes[len.leading_zeros() as usize / 8..];
+                out[start - 1] = LONG_FORM | significant.len() as u8;
+                out.extend_from_slice(significant);
+                out[start..].rotate_right(significant.len());
+            }
+            Self::Count(count) => *count += Self::measure(|out| out.length(len)) - 1,
         }
     }
 }

@@ -182,7 +182,15 @@ impl<'a> Oid<'a> {
 impl Ord for Oid<'_> {
     fn cmp(&self, other: &Self) -> Ordering {
         let form = self.relative.cmp(&other.relative);
-        form.then_with(|| self.arcs().cmp(other.arcs()))
+        // No arc is padded, so of the first two that differ, the longer is the greater.
+        let pairs = self.content.iter().zip(other.content);
+        let shared = pairs.take_while(|(ours, theirs)| ours == theirs).count();
+        let rank = |oid: &Self| {
+            let rest = &oid.content[shared..];
+            let arc_end = rest.iter().position(|byte| byte & MORE == 0);
+            (arc_end, rest.first().copied())
+        };
+        form.then_with(|| rank(self).cmp(&rank(other)))
     }
 }
 

@@ -11,6 +11,7 @@ use amphikey::{
     Credentials, Epoch, Fingerprint, Identity, LinkKey, LinkSecret, Mode, Open, PublicKey,
 };
 
+use super::FastMap;
 use super::enrolment;
 use super::peers::{Peer, PeerId};
 use crate::{Limits, Refusal, SessionKeys};
@@ -42,7 +43,7 @@ pub(super) struct Admission {
     enrols: bool,
     /// The device that each trusted key belongs to.
     owners: HashMap<Fingerprint, Fingerprint>,
-    pub(super) devices: HashMap<Fingerprint, Device>,
+    pub(super) devices: FastMap<Fingerprint, Device>,
     pub(super) half_open: Tally,
     pub(super) jobs: Tally,
     untagged_rate: Limiter,
@@ -145,7 +146,7 @@ impl Admission {
             link_secret,
             enrols,
             owners: HashMap::new(),
-            devices: HashMap::new(),
+            devices: FastMap::default(),
             half_open: Tally::default(),
             jobs: Tally::default(),
             untagged_rate: Limiter::default(),

@@ -22,6 +22,9 @@ use self::peers::{Peer, PeerId, Peers};
 use crate::link::{Frame, mode_index};
 use crate::{DownReason, Event, Job, Limits, Path, Refusal, SendError, Transmit, default_ap_title};
 
+/// Cheaper than the standard map, and only for keys that no stranger can choose.
+type FastMap<K, V> = std::collections::HashMap<K, V, foldhash::fast::RandomState>;
+
 /// Who a [`Server`] is.
 #[derive(Debug, Clone)]
 #[non_exhaustive]

@@ -6,6 +6,7 @@ use std::time::Instant;
 use amphikey::{AwaitingReply, Fingerprint, Mode, Open};
 use c1222::ApTitle;
 
+use super::FastMap;
 use super::enrolment::Enrolment;
 use crate::link::Link;
 use crate::{HandshakeReport, Path, SessionKeys};
@@ -79,7 +80,7 @@ impl Peer {
 
 #[derive(Debug, Default)]
 pub(super) struct Peers {
-    by_id: HashMap<PeerId, Box<Peer>>,
+    by_id: FastMap<PeerId, Box<Peer>>,
     by_name: HashMap<ChannelName, PeerId>,
     by_stream: BTreeSet<(u64, PeerId)>,
     timers: BTreeSet<(Instant, PeerId)>,

@@ -9,6 +9,7 @@ use c1222::{ApTitle, BaseOid, Oid};
 
 use crate::assignment::{Assignment, Meter};
 use crate::endpoint::Endpoint;
+use crate::gateway::FastMap;
 use crate::name::Name;
 use crate::policy::Policy;
 
@@ -23,7 +24,7 @@ pub struct Directory {
     /// On a field gateway, the device of every link.
     own: Option<Arc<Device>>,
     by_name: HashMap<Name, Arc<Device>>,
-    by_peer: HashMap<Fingerprint, Arc<Device>>,
+    by_peer: FastMap<Fingerprint, Arc<Device>>,
     by_meter: MeterIndex,
 }
 
@@ -154,7 +155,7 @@ struct MeterIndex {
     hasher: RandomState,
     /// The hash of each ApTitle, with its device's entry.
     titles: BTreeSet<(u64, u64)>,
-    devices: HashMap<u64, Arc<Device>>,
+    devices: FastMap<u64, Arc<Device>>,
     entries: u64,
 }
 

@@ -133,6 +133,14 @@ proptest! {
     }
 
     #[test]
+    fn titles_sort_by_the_values_of_their_arcs(titles in vec(title(), 2..40)) {
+        let (mut by_order, mut by_arcs) = (titles.clone(), titles);
+        by_order.sort();
+        by_arcs.sort_by_key(|title| (title.is_relative(), Vec::from_iter(title.as_oid().arcs())));
+        prop_assert_eq!(by_order, by_arcs);
+    }
+
+    #[test]
     fn a_title_reads_back_from_its_text(title in title()) {
         prop_assert_eq!(title.to_string().parse(), Ok(title));
     }

@@ -8,7 +8,7 @@ mod stream;
 mod task;
 mod turns;
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::VecDeque;
 use std::net::SocketAddr;
 use std::sync::Arc;
 use std::task::{Context, Poll, Waker, ready};
@@ -27,6 +27,7 @@ use self::task::{Duty, Reporter};
 use self::turns::Turns;
 use super::engine::Input;
 use crate::endpoint::{Endpoint, Scheme};
+use crate::gateway::FastMap;
 use crate::wire::Pipe;
 
 /// A connection, or a UDP peer. No number is used twice.
@@ -78,7 +79,7 @@ impl fmt::Display for Trouble {
 #[derive(Debug)]
 pub struct Sockets {
     inputs: mpsc::Sender<Input>,
-    outlets: HashMap<ConnectionId, Outlet>,
+    outlets: FastMap<ConnectionId, Outlet>,
     opened: ConnectionId,
     total_backlog: Total,
     turns: Turns,
@@ -105,7 +106,7 @@ impl Sockets {
     pub fn new(inputs: mpsc::Sender<Input>) -> Self {
         Self {
             inputs,
-            outlets: HashMap::new(),
+            outlets: FastMap::default(),
             opened: 0,
             total_backlog: Total::default(),
             turns: Turns::default(),

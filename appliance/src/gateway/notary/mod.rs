@@ -7,7 +7,7 @@ mod clerk;
 mod hold;
 mod timers;
 
-use std::collections::{BTreeSet, HashMap, HashSet, VecDeque};
+use std::collections::{BTreeSet, HashSet, VecDeque};
 use std::sync::mpsc;
 use std::time::Instant;
 
@@ -24,6 +24,7 @@ use super::engine::Input;
 use super::wan::Wan;
 use crate::config::Limits;
 use crate::evidence::Store;
+use crate::gateway::FastMap;
 
 /// With this much evidence waiting for the disk, new requests get `bsy`. At twice that, a peer that
 /// sends more loses its link.
@@ -35,7 +36,7 @@ const MAX_BOOKS: usize = 64;
 
 #[derive(Debug)]
 pub struct Notary {
-    accounts: HashMap<Fingerprint, Account>,
+    accounts: FastMap<Fingerprint, Account>,
     timers: BTreeSet<(Instant, Fingerprint)>,
     clerk: mpsc::Sender<Task>,
     limits: Limits,
@@ -76,7 +77,7 @@ impl Notary {
         inputs: tokio::sync::mpsc::Sender<Input>,
     ) -> std::io::Result<Self> {
         Ok(Self {
-            accounts: HashMap::new(),
+            accounts: FastMap::default(),
             timers: BTreeSet::new(),
             clerk: clerk::start(store, limits.retention(), inputs)?,
             limits: limits.clone(),

@@ -12,6 +12,7 @@ use tokio::sync::watch;
 use super::fault::Fault;
 use super::guests::Guest;
 use crate::endpoint::{Endpoint, Scheme};
+use crate::gateway::FastMap;
 use crate::gateway::cluster::LinkId;
 use crate::gateway::io::{ConnectionId, PortId};
 use crate::gateway::listeners::Listeners;
@@ -20,7 +21,7 @@ use crate::name::Name;
 
 #[derive(Debug, Default)]
 pub(super) struct Connections {
-    pub(super) all: HashMap<ConnectionId, Connection>,
+    pub(super) all: FastMap<ConnectionId, Connection>,
     pub(super) udp_peers: HashMap<(PortId, SocketAddr), ConnectionId>,
     pub(super) accepted: usize,
     pub(super) dialled: usize,

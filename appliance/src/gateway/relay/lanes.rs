@@ -8,6 +8,7 @@ use c1222::ApTitle;
 
 use super::pending::Expectation;
 use crate::endpoint::Endpoint;
+use crate::gateway::FastMap;
 use crate::gateway::io::ConnectionId;
 
 #[derive(Debug)]
@@ -37,7 +38,7 @@ pub struct Delivery {
 
 #[derive(Debug, Default)]
 pub struct Lanes {
-    by_id: HashMap<ConnectionId, Lane>,
+    by_id: FastMap<ConnectionId, Lane>,
     by_flow: BTreeMap<(Fingerprint, u64), BTreeSet<ConnectionId>>,
     by_meter: HashMap<ApTitle, HashMap<(Fingerprint, u64), ConnectionId>>,
 }

@@ -1,12 +1,12 @@
 //! Requests that wait for their link, their session or the device's new assignment.
 
-use std::collections::HashMap;
 use std::time::Instant;
 
 use amphikey::Fingerprint;
 use c1222::ApTitle;
 
 use super::ingress::Entry;
+use crate::gateway::FastMap;
 use crate::gateway::io::ConnectionId;
 use crate::policy::Inspected;
 
@@ -32,8 +32,8 @@ impl Waiting {
 
 #[derive(Debug, Default)]
 pub struct WaitingRoom {
-    by_peer: HashMap<Fingerprint, Vec<Waiting>>,
-    by_flow: HashMap<ConnectionId, usize>,
+    by_peer: FastMap<Fingerprint, Vec<Waiting>>,
+    by_flow: FastMap<ConnectionId, usize>,
     bytes: usize,
 }
 

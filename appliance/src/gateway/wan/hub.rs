@@ -14,6 +14,7 @@ use tokio::net::TcpStream;
 
 use super::{Around, KeyNews, Steering, Wan, hang_up};
 use crate::assignment::{self, Digest};
+use crate::gateway::FastMap;
 use crate::gateway::directory::Directory;
 use crate::gateway::io::{ConnectionId, Happening, Side, Sockets, Trouble};
 use crate::gateway::reason::Reason;
@@ -31,8 +32,8 @@ const ASSIGNMENT_PIECE: usize = 32 * 1024;
 pub struct HubEnd {
     pub server: Server,
     steering: Steering,
-    streams: HashMap<ConnectionId, Stream>,
-    links: HashMap<Fingerprint, Link>,
+    streams: FastMap<ConnectionId, Stream>,
+    links: FastMap<Fingerprint, Link>,
     /// Every key in the registry, so that a refusal can say whose it is.
     keys: HashMap<Fingerprint, (Name, KeyState)>,
     keys_by_device: HashMap<Name, Vec<Fingerprint>>,
@@ -67,8 +68,8 @@ impl HubEnd {
         Self {
             server,
             steering,
-            streams: HashMap::new(),
-            links: HashMap::new(),
+            streams: FastMap::default(),
+            links: FastMap::default(),
             keys: HashMap::new(),
             keys_by_device: HashMap::new(),
             peers: HashMap::new(),
