@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::fmt;
 
 use serde::Serialize;
-use similar::{Algorithm, DiffTag, capture_diff_slices};
+use similar::DiffTag;
 use utoipa::ToSchema;
 
 use super::{Draft, Rule, Test};
@@ -91,7 +91,9 @@ fn rule_changes(old: &[Rule], new: &[Rule]) -> Vec<Change> {
     let words = |rules: &[Rule]| rules.iter().map(Rule::to_string).collect::<Vec<_>>();
     let (old_words, new_words) = (words(old), words(new));
     let (mut gone, mut come) = (Vec::new(), Vec::new());
-    for step in capture_diff_slices(Algorithm::Myers, &old_words, &new_words) {
+    let [old_lines, new_lines] =
+        [&old_words, &new_words].map(|words| Vec::from_iter(words.iter().map(String::as_str)));
+    for step in super::diff::steps(&old_lines, &new_lines) {
         if step.tag() != DiffTag::Equal {
             gone.extend(step.old_range());
             come.extend(step.new_range().map(|to| (None, to)));

@@ -2,6 +2,7 @@
 
 mod changes;
 mod classify;
+mod diff;
 mod draft;
 mod explain;
 mod file;
@@ -17,6 +18,7 @@ use c1222::{ApTitle, TableId};
 
 pub use self::changes::Change;
 pub use self::classify::{Content, Inspected};
+pub use self::diff::unified_diff;
 pub use self::draft::{Draft, EditError};
 pub use self::explain::{Explanation, Message, Outcome};
 pub use self::file::DEFAULT_POLICY;

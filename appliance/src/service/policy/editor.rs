@@ -1,15 +1,12 @@
 //! What a policy must pass to be put in force. Every change, a rollback too, comes through here.
 
-use std::time::Duration;
-
 use anyhow::{Result, bail, ensure};
 use c1222::BaseOid;
 use serde::{Deserialize, Serialize};
-use similar::TextDiff;
 use utoipa::{IntoParams, ToSchema};
 
 use crate::name::{Name, is_unsafe_to_print};
-use crate::policy::{Change, Draft, Policy, TestResult};
+use crate::policy::{Change, Draft, Policy, TestResult, unified_diff};
 use crate::refusal::Refusal;
 use crate::registry::Tables;
 use crate::service::Node;
@@ -18,8 +15,6 @@ const MAX_NOTE_LEN: usize = 200;
 /// A refusal names this many problems, and a preview lists this many unknown devices.
 const PROBLEMS_IN_A_REFUSAL: usize = 5;
 const MAX_UNKNOWN_DEVICES: usize = 100;
-/// After this, a diff is still right, but no longer the shortest.
-const DIFF_TIME: Duration = Duration::from_secs(1);
 
 /// What goes with any change of the policy.
 #[derive(Debug, Clone, Default, Deserialize, clap::Args, IntoParams)]
@@ -213,12 +208,9 @@ impl Editor {
 impl PolicyDiff {
     pub(super) fn between(old: &str, new: &str) -> Self {
         let [before, after] = [old, new].map(|text| text.parse::<Draft>().unwrap_or_default());
-        let lines = TextDiff::configure()
-            .timeout(DIFF_TIME)
-            .diff_lines(old, new);
         Self {
             changes: after.changes_since(&before),
-            text: lines.unified_diff().to_string(),
+            text: unified_diff(old, new),
         }
     }
 }
