@@ -115,11 +115,10 @@ impl Writer<'_> {
         match self {
             Self::Append(out) if len < usize::from(LONG_FORM) => out[start - 1] = len as u8,
             Self::Append(out) => {
-                let bytes = len.to_be_bytes();
-                let significant = &bytes[len.leading_zeros() as usize / 8..];
-                out[start - 1] = LONG_FORM | significant.len() as u8;
-                out.extend_from_slice(significant);
-                out[start..].rotate_right(significant.len());
+                Writer::Append(out).length(len);
+                let written = out.len() - start - len;
+                out[start..].rotate_right(written);
+                out.remove(start - 1);
             }
             Self::Count(count) => *count += Self::measure(|out| out.length(len)) - 1,
         }
