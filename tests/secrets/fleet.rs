@@ -382,6 +382,10 @@ fn read_a_meter(watch: &mut Watch, hub: &Node, field: &Node, api: &Api, browser:
             .then_some(())
         });
     }
+    // Reads are stored with their receipt, which follows within a second.
+    eventually("the reads' evidence", || {
+        hub.json(&["evidence", "list"]).get(0).cloned()
+    });
     assert_eq!(
         watch
             .send(api, "POST", "evidence/exports", json!({}))
