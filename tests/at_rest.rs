@@ -53,7 +53,7 @@ pub fn assert_no_plain_key(node: &Node) {
 }
 
 fn encrypted_hub() -> Node {
-    let hub = Node::hub(free_address(LOCALHOST), &[]);
+    let hub = Node::hub_on_sqlite(free_address(LOCALHOST), &[]);
     run_with(&hub, PASSPHRASE, &["key", "encrypt"]).success();
     hub
 }
@@ -61,7 +61,7 @@ fn encrypted_hub() -> Node {
 #[test]
 fn encrypted_nodes_carry_traffic_and_store_new_keys_encrypted() {
     let (meter, wan) = (Peer::obliging(), free_address(LOCALHOST));
-    let (hub, field) = (Node::hub(wan, &[]), Node::empty(LOCALHOST));
+    let (hub, field) = (Node::hub_on_sqlite(wan, &[]), Node::empty(LOCALHOST));
     run_with(&hub, PASSPHRASE, &["key", "encrypt"]).success();
     let (url, key, lan) = (
         format!("tcp://{wan}"),

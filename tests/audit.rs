@@ -43,7 +43,7 @@ fn there_is_no_user_until_one_is_made_and_the_last_admin_stays() {
     hub.run(&["user", "role", "ben", "admin"]).success();
     hub.run(&["user", "remove", "ana"]).success();
 
-    let stored = fs::read(hub.dir.join("registry.db")).unwrap();
+    let stored = hub.stored();
     assert!(contains(&stored, b"$argon2id$") && !contains(&stored, PASSWORD.as_bytes()));
 }
 
@@ -125,7 +125,7 @@ fn a_flood_leaves_a_bounded_trace_and_hides_nobody_else() {
 
 #[test]
 fn verify_names_each_kind_of_tampering() {
-    let hub = Node::hub(free_address(LOCALHOST), &[]);
+    let hub = Node::hub_on_sqlite(free_address(LOCALHOST), &[]);
     for name in ["a", "b", "c"] {
         hub.run(&["api-token", "create", name]).success();
         hub.run(&["api-token", "create", name])

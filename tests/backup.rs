@@ -96,7 +96,7 @@ fn names_in(folder: &Path) -> Vec<String> {
 #[test]
 fn a_restored_hub_has_a_new_link_secret_and_its_devices_return_by_themselves() {
     let (meter, safe) = (Peer::obliging(), Safe::new());
-    let mut pair = Pair::serving(&meter);
+    let mut pair = Pair::on_sqlite().start_with(&meter);
     assert_eq!(pair.hub.connect().code(&apdu::command(1)), 0);
     let file = safe.back_up(&pair.hub, &[]);
     let sealed = fs::read(&file).unwrap();
@@ -104,9 +104,7 @@ fn a_restored_hub_has_a_new_link_secret_and_its_devices_return_by_themselves() {
 
     // The gateway now holds a later assignment than the backup does.
     pair.hub.add_meter(".123.2", DEVICE, &meter.url());
-    let link_key = eventually("the link key", || {
-        fs::read(pair.field.dir.join("link-key.pem")).ok()
-    });
+    let link_key = pair.field.wait_for_link_key();
     let mut spare = spare_for(&mut pair.hub);
     let restored = safe.restore(&file, &spare, &["--fingerprint", &pair.hub.fingerprint()]);
     restored.success();
@@ -151,7 +149,7 @@ fn a_restored_hub_has_a_new_link_secret_and_its_devices_return_by_themselves() {
     assert_eq!(spare.connect().code(&apdu::command(3)), 0);
     assert_eq!(spare.messages(), [2, 2]);
     eventually("the new link key", || {
-        (read(&pair.field, "link-key.pem") != link_key).then_some(())
+        (pair.field.wait_for_link_key() != link_key).then_some(())
     });
 }
 
@@ -217,7 +215,10 @@ fn backups_during_traffic_and_changes_are_consistent_and_lose_no_message() {
 
 #[test]
 fn an_admin_downloads_a_backup_of_an_encrypted_node_and_its_logins_do_not_return() {
-    let (safe, mut hub) = (Safe::new(), Node::hub(free_address(LOCALHOST), &[]));
+    let (safe, mut hub) = (
+        Safe::new(),
+        Node::hub_on_sqlite(free_address(LOCALHOST), &[]),
+    );
     run_with(&hub, PASSPHRASE, &["key", "encrypt"]).success();
     start_with(&mut hub, PASSPHRASE);
     let (admin, operator) = (hub.api("admin"), hub.api("operator"));
@@ -271,7 +272,10 @@ fn an_admin_downloads_a_backup_of_an_encrypted_node_and_its_logins_do_not_return
 #[test]
 fn a_restore_needs_no_passphrase_of_the_lost_machine_and_can_set_a_new_one() {
     const NEW: &str = "words for the new machine";
-    let (safe, hub) = (Safe::new(), Node::hub(free_address(LOCALHOST), &[]));
+    let (safe, hub) = (
+        Safe::new(),
+        Node::hub_on_sqlite(free_address(LOCALHOST), &[]),
+    );
     run_with(&hub, PASSPHRASE, &["key", "encrypt"]).success();
     safe.adopt(&hub);
     let file = safe.path("node.backup");

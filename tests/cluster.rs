@@ -16,7 +16,7 @@ use crate::support::node::{DEVICE, Node};
 fn gateway_at(cluster: &Cluster, hubs: &[usize], meter: &Peer) -> Node {
     let mut field = cluster.gateway(DEVICE, "tcp", hubs);
     field.edit_config(|config| config.replace("learn_hubs = true", "learn_hubs = false"));
-    cluster.hubs[0].add_meter(".123.1", DEVICE, &meter.url());
+    cluster.add_meter(".123.1", DEVICE, &meter.url());
     field.start();
     cluster.wait_for_holders(DEVICE, hubs.len().min(2));
     field.wait_until("the assignment", |status| status["healthy"] == true);

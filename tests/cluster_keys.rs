@@ -15,17 +15,13 @@ const ML_DSA: &[&str] = &["--signature", "ml-dsa"];
 
 /// A running cluster, and a gateway with links to two of its hubs.
 fn site(size: usize, meter: &Peer) -> Option<(Cluster, Node)> {
-    let cluster = Cluster::new(size, ML_DSA)?;
-    cluster
-        .hubs
-        .iter()
-        .for_each(|hub| hub.set_limits("session_wait_seconds = 60"));
-    let cluster = cluster.start();
+    let cluster = Cluster::new(size, ML_DSA)?.start();
     let mut field = cluster.gateway(DEVICE, "tcp", &Vec::from_iter(0..size));
-    cluster.hubs[0].add_meter(".123.1", DEVICE, &meter.url());
+    cluster.add_meter(".123.1", DEVICE, &meter.url());
     field.start();
     cluster.wait_for_holders(DEVICE, 2);
     cluster.hubs[0].viewer().wait_until_settled();
+    field.wait_for_link_key();
     Some((cluster, field))
 }
 
@@ -288,11 +284,11 @@ fn a_hub_that_is_cut_off_does_not_roll_a_gateway_back() {
     let Some((mut cluster, mut field)) = site(2, &meter) else {
         return;
     };
-    cluster.hubs[1].signal(Signal::STOP);
+    cluster.freeze(1);
     cluster.hubs[0].add_meter(".123.2", DEVICE, &meter.url());
     field.wait_for_log("has sent 2 meter(s)");
     cluster.database.stop();
-    cluster.hubs[1].signal(Signal::CONT);
+    cluster.hubs[1].thaw();
     cluster.hubs[1].wait_until("its alarm", |status| {
         status["alarms"].to_string().contains("revocations")
     });
@@ -320,6 +316,7 @@ fn a_restore_does_not_make_a_retired_key_the_next_one() {
         return;
     };
     let mut cluster = cluster.start();
+    wait_for_key(&cluster.hubs[0], 0, "current", &[0, 1]);
     cluster
         .database
         .client("pg_dump", &["--format=custom", "--file=earlier"]);

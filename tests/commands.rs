@@ -26,10 +26,8 @@ fn the_demo_checks_itself() {
 
 #[test]
 fn a_state_folder_is_private_and_never_overwritten() {
-    let mut pair = Pair::direct("tcp", &[]).start();
-    crate::support::eventually("the link key", || {
-        pair.field.dir.join("link-key.pem").exists().then_some(())
-    });
+    let mut pair = Pair::on_sqlite().start();
+    pair.field.wait_for_link_key();
     for node in [&pair.hub, &pair.field] {
         let mode = |path| fs::metadata(path).unwrap().permissions().mode() & 0o777;
         assert_eq!(mode(node.dir.clone()), 0o700);

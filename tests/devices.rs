@@ -132,7 +132,11 @@ fn a_waiting_key_is_rejected_or_confirmed_by_its_fingerprint() {
     answer("trust", &new).expect(200);
     answer("trust", &old).expect(409);
     hub.run(&["group", "add", "north", "a"]).success();
-    let detail = hub.json(&["device", "show", "a"]);
+    let mut detail = hub.json(&["device", "show", "a"]);
+    // In a cluster the command adds what the API has with the device's link.
+    if let Some(held_by) = detail.as_object_mut().unwrap().remove("held_by") {
+        assert_eq!(held_by, api.get("/api/v1/links/a").expect(200)["held_by"]);
+    }
     assert_eq!(detail, api.get("/api/v1/devices/a").expect(200));
     assert_eq!(
         (&detail["groups"], &detail["algorithm"]),

@@ -239,7 +239,7 @@ fn a_black_hole_is_not_blamed_on_the_meter_and_other_questions_do_not_wait() {
 #[test]
 fn a_stopped_node_is_checked_as_far_as_its_files_go() {
     let wan = free_address(LOCALHOST);
-    let hub = Node::hub(wan, &[]);
+    let hub = Node::hub_on_sqlite(wan, &[]);
     assert_eq!(failing_checks(&hub), ["service"]);
 
     let _taken = TcpListener::bind(wan).unwrap();

@@ -119,11 +119,12 @@ fn a_used_expired_revoked_or_mistyped_token_fails_and_says_why() {
 
 #[test]
 fn an_altered_token_and_an_impostor_hub_get_nowhere() {
-    let hub = running_hub(&["--ap-title", ".7.7"]);
+    let mut hub = Node::hub_on_sqlite(free_address(LOCALHOST), &["--ap-title", ".7.7"]);
+    hub.start();
     let token = issue(&hub, DEVICE, &[]);
     // It has the link secret and the token's row, and lacks only the signing key.
     let wan = free_address(LOCALHOST);
-    let mut impostor = Node::hub(wan, &["--ap-title", ".7.7"]);
+    let mut impostor = Node::hub_on_sqlite(wan, &["--ap-title", ".7.7"]);
     for file in ["link-secret.pem", "registry.db", "registry.db-wal"] {
         fs::copy(hub.dir.join(file), impostor.dir.join(file)).unwrap();
     }

@@ -297,7 +297,7 @@ fn evidence_of_a_delivered_command_survives_a_crash_and_a_torn_file() {
 #[test]
 fn the_store_keeps_to_its_size_and_the_newest_evidence_still_verifies() {
     let meter = Peer::obliging();
-    let pair = Pair::direct("tcp", &[]);
+    let pair = Pair::on_sqlite();
     pair.set_limits("evidence_megabytes = 2");
     let pair = pair.start_with(&meter);
     let mut head_end = pair.hub.connect();
@@ -368,9 +368,7 @@ fn deniable_traffic_leaves_no_trace_and_no_export_holds_a_link_key() {
             }),
     );
     assert_eq!(traces.len(), 5);
-    let link_key =
-        LinkKey::from_pem(&fs::read_to_string(pair.field.dir.join("link-key.pem")).unwrap())
-            .unwrap();
+    let link_key = LinkKey::from_pem(&pair.field.wait_for_link_key()).unwrap();
     traces.push(link_key.to_bytes()[16..].to_vec());
 
     for node in [&pair.hub, &pair.field] {

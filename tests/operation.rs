@@ -148,7 +148,7 @@ fn the_wall_clock_does_not_matter() {
 #[test]
 fn a_locked_registry_blocks_no_reconnect_or_traffic() {
     let meter = Peer::obliging();
-    let mut pair = Pair::serving(&meter);
+    let mut pair = Pair::on_sqlite().start_with(&meter);
     let fleet: Vec<_> = (0..40)
         .map(|number| RogueDevice::register(&pair.hub, &format!("device-{number}")))
         .collect();
@@ -190,7 +190,7 @@ fn a_locked_registry_blocks_no_reconnect_or_traffic() {
 #[test]
 fn a_change_made_beside_the_commands_is_found_and_a_damaged_policy_denies() {
     let meter = Peer::obliging();
-    let pair = Pair::serving(&meter);
+    let pair = Pair::on_sqlite().start_with(&meter);
     let policy = pair
         .hub
         .file("policy.toml", pair.hub.run(&["policy", "export"]).stdout);
@@ -270,6 +270,12 @@ fn telemetry_writes_nothing_to_disk() {
     eventually("the assignment to be stored", || {
         pair.field.json(&["meter", "list"]).get(0).map(drop)
     });
+    pair.field.wait_for_link_key();
+    pair.hub.wait_for_first_sessions();
+    pair.field.wait_for_log("has sent 1 meter(s)");
+    for node in [&pair.hub, &pair.field] {
+        node.wait_for_log("`amphikey user link`");
+    }
     let snapshot = || {
         let entries = [&pair.hub, &pair.field]
             .into_iter()

@@ -205,7 +205,7 @@ fn no_edit_can_leave_the_policy_naming_a_device_that_is_gone() {
 #[test]
 fn a_hub_starts_with_a_damaged_policy_and_can_be_repaired_by_command_or_api() {
     let meter = Peer::obliging();
-    let mut pair = Pair::serving(&meter);
+    let mut pair = Pair::on_sqlite().start_with(&meter);
     let api = pair.hub.api("operator");
     let damages = [
         "substr(toml, 1, length(toml) - 9)",

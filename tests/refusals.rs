@@ -173,9 +173,7 @@ fn an_open_with_its_mode_flipped_yields_no_session() {
     let meter = Peer::obliging();
     let (proxy, mut pair) = proxied(&meter);
     pair = pair.start();
-    eventually("the link key to be stored", || {
-        pair.field.dir.join("link-key.pem").exists().then_some(())
-    });
+    pair.field.wait_for_link_key();
     proxy.meddle(|_, carrier| match unwrap(&carrier) {
         Some((OPEN, open)) => vec![rewrap(&carrier, &flipped(open, 1))],
         _ => vec![carrier],

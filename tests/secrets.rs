@@ -60,11 +60,10 @@ fn the_search_finds_a_key_that_is_planted_in_a_running_hub() {
     let other = Node::hub(free_address(LOCALHOST), &[]);
     hub.add_device(&name, &other.key_file());
     let api = hub.api("admin");
-    let database = ["registry.db", "registry.db-wal"].map(|file| fs::read(hub.dir.join(file)));
     for place in [
         api.get("/api/v1/devices").bytes,
         api.get("/api/v1/audit").bytes,
-        database.map(Result::unwrap).concat(),
+        hub.stored(),
     ] {
         let found = Vec::from_iter(secrets.found_in(place));
         assert_eq!(found, ["hub's link-secret.pem (hex)"]);
@@ -76,7 +75,8 @@ fn the_search_finds_a_key_that_is_planted_in_a_running_hub() {
 fn a_password_in_a_cleartext_command_is_in_the_evidence_and_nowhere_else() {
     let (meter, password, mut secrets) = (Peer::obliging(), random_bytes(20), Secrets::default());
     secrets.add("the password", &password);
-    let pair = Pair::serving(&meter);
+    // PostgreSQL has copies of the evidence.
+    let pair = Pair::on_sqlite().start_with(&meter);
     let security = [&[0x51][..], &password].concat();
     let services = apdu::epsem(0x80, &[&security, &apdu::write(b"off")]);
     let command = apdu::message(apdu::METER, apdu::HEAD_END, 1, &services);
@@ -102,9 +102,7 @@ fn a_password_in_a_cleartext_command_is_in_the_evidence_and_nowhere_else() {
     for node in [&pair.hub, &pair.field] {
         secrets.assert_none_in("the log", node.log());
         secrets.assert_none_in("the list", node.run(&["evidence", "list"]).success());
-        for file in ["registry.db", "registry.db-wal"] {
-            secrets.assert_none_in(file, fs::read(node.dir.join(file)).unwrap());
-        }
+        secrets.assert_none_in("the registry", node.stored());
     }
 }
 

@@ -29,7 +29,7 @@ impl Site {
         let urls: Vec<_> = urls
             .map(|(scheme, wan)| format!("{scheme}://{wan}"))
             .collect();
-        let first = Node::hub(
+        let first = Node::hub_on_sqlite(
             wans[0],
             &["--head-end", &head_end.url(), "--signature", "ml-dsa"],
         );
@@ -43,6 +43,11 @@ impl Site {
         hubs.insert(0, first);
         hubs.iter_mut().for_each(Node::start);
         field.start();
+        // A first link is up before it has its link key, and so a Deniable session.
+        field.wait_until("two Deniable sessions", |status| {
+            let sessions = status["sessions"].as_array().unwrap().iter();
+            sessions.filter(|it| it["mode"] == "deniable").count() >= 2
+        });
         Self {
             hubs,
             urls,
@@ -154,13 +159,13 @@ fn a_frozen_hub_is_passed_over_long_before_its_link_times_out() {
     let meter = Peer::obliging();
     let site = Site::start(&["udp", "udp", "udp"], &meter);
     let [first, _] = site.holders(None);
-    site.hubs[first].signal(Signal::STOP);
+    site.hubs[first].freeze();
     let mut stuck = site.field.connect();
     stuck.send(&apdu::report(apdu::METER, 1));
     site.holders(Some(first));
     assert_eq!(site.field.connect().code(&apdu::report(apdu::METER, 2)), 0);
 
-    site.hubs[first].signal(Signal::CONT);
+    site.hubs[first].thaw();
     assert_eq!(apdu::service(&stuck.next().unwrap()), [0]);
     site.field.wait_until("the spare link to end", |status| {
         in_state(status, "up").len() == 2 && in_state(status, "standby").len() == 1
@@ -256,8 +261,7 @@ fn a_link_that_stays_under_a_withdrawn_link_key_is_closed() {
     let meter = Peer::obliging();
     let site = Site::start(&["tcp", "tcp"], &meter);
     site.holders(None);
-    let stored = || std::fs::read(site.field.dir.join("link-key.pem")).unwrap();
-    let leaked = stored();
+    let leaked = site.field.wait_for_link_key();
 
     // The second hub never hears of it, and so ignores the new key as a thief would.
     site.hubs[0]
@@ -276,6 +280,6 @@ fn a_link_that_stays_under_a_withdrawn_link_key_is_closed() {
             (hub.connect().code(&apdu::read(1)) == 0).then_some(())
         });
     }
-    assert_ne!(stored(), leaked);
+    assert_ne!(site.field.wait_for_link_key(), leaked);
     assert_eq!(site.field.log().matches("has not taken up").count(), 1);
 }

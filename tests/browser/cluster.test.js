@@ -57,7 +57,7 @@ describe("a cluster", () => {
     await lab.addUser("local", "admin", "pole-7");
     const local = await Person.at(browser, gatewayUrl);
     await local.logIn("local");
-    await local.sees(/Link to the hub Up tcp:.* Link to the hub Up tcp:/);
+    await local.reloadsUntil(/Link to the hub Up tcp:.* Link to the hub Up tcp:/);
     assert.equal(await local.control("Cluster").count(), 0);
     await local.inspect("cluster-gateway");
     local.assertUntroubled();

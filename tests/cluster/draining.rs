@@ -57,7 +57,7 @@ fn a_rolling_restart_loses_no_request_and_no_receipt() {
     let field = gateway_at(&cluster, &[0, 1, 2], &meter);
     let mut on_udp = cluster.gateway("pole-8", "udp", &[0, 1, 2]);
     on_udp.edit_config(|config| config.replace("learn_hubs = true", "learn_hubs = false"));
-    cluster.hubs[0].add_meter(".123.2", "pole-8", &meter.url());
+    cluster.add_meter(".123.2", "pole-8", &meter.url());
     on_udp.start();
     cluster.wait_for_holders("pole-8", 2);
     let lans = Vec::from_iter(cluster.hubs.iter().map(|hub| hub.lan));
@@ -175,10 +175,10 @@ fn a_device_stays_if_its_other_hub_dies_after_it_was_asked_to_move() {
     let field = gateway_at(&cluster, &[0, 1], &meter);
     let drain = |hub: &Node, seconds| hub.run(&["cluster", "drain", "--timeout", seconds]);
 
-    field.signal(Signal::STOP);
+    field.freeze();
     drain(&cluster.hubs[0], "1").assert_fails(1, "1 device(s) are moving");
     cluster.hubs[1].kill();
-    field.signal(Signal::CONT);
+    field.thaw();
     drain(&cluster.hubs[0], "4").assert_fails(1, "have no other hub");
     assert_eq!(cluster.hubs[0].connect().code(&command(1)), 0);
     field.wait_until("the link to stay", |status| {

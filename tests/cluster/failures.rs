@@ -87,13 +87,17 @@ fn a_frozen_holder_is_given_up_and_delivers_nothing_when_it_thaws() {
     };
     let meter = Peer::obliging();
     let _field = gateway_at(&cluster, &[0, 1], &meter);
-    let frozen = &cluster.hubs[chosen_holder(&cluster)];
-    let mut head_end = cluster.hubs[2].connect();
+    let (frozen, entry) = (&cluster.hubs[chosen_holder(&cluster)], &cluster.hubs[2]);
+    let mut head_end = entry.connect();
 
-    frozen.signal(Signal::STOP);
+    frozen.freeze();
     assert_eq!(head_end.code(&command(1)), NETR);
     assert_eq!(head_end.code(&command(2)), 0);
-    frozen.signal(Signal::CONT);
+    // The frozen hub may have heard last, so its own end of the link lapses a little later.
+    eventually("the alarm", || {
+        entry.has_alarm("cannot be reached").then_some(())
+    });
+    frozen.thaw();
     cluster.wait_for_links();
     cluster.wait_for_holders(DEVICE, 2);
     assert_eq!(frozen.connect().code(&command(3)), 0);
@@ -108,6 +112,7 @@ fn requests_that_a_holder_has_not_sent_take_the_other_way_in_order() {
     let meter = Peer::obliging();
     let mut field = gateway_at(&cluster, &[0, 1], &meter);
     // Now it has only Deniable sessions, so a command must wait for it.
+    field.wait_for_link_key();
     field.signal(Signal::TERM);
     field.wait_for_exit();
     cluster.wait_for_holders(DEVICE, 0);
@@ -120,7 +125,7 @@ fn requests_that_a_holder_has_not_sent_take_the_other_way_in_order() {
         })
     };
 
-    field.signal(Signal::STOP);
+    field.freeze();
     // This one comes back when its connection is gone.
     let one_way = apdu::epsem(0x82, &[&apdu::write(b"go")]);
     let mut hasty = entry.connect();
@@ -130,9 +135,12 @@ fn requests_that_a_holder_has_not_sent_take_the_other_way_in_order() {
     let (burst, mut head_end) = ([command(1), read(2), command(3), read(4)], entry.connect());
     head_end.send(&burst.concat());
     has_passed(first, 2 + 4);
+    // A question takes the same link, so its answer shows that they have arrived.
+    let question = format!("/api/v1/cluster/hubs/hub-{first}/drain");
+    entry.viewer().get(&question).expect(200);
     cluster.hubs[first].signal(Signal::TERM);
     has_passed(1 - first, 4);
-    field.signal(Signal::CONT);
+    field.thaw();
     for request in &burst {
         assert_eq!(head_end.next().unwrap(), apdu::reply(request, apdu::OK));
     }

@@ -110,12 +110,9 @@ fn a_join_that_fails_says_why_and_leaves_nothing_behind() {
             .contains("has no cluster address")
     );
 
-    let alone = Node::hub(free_address(LOCALHOST), &[]);
-    if !file(&alone, "amphikey.toml").contains("postgres://") {
-        alone
-            .run(&["cluster", "status"])
-            .assert_fails(1, "amphikey migrate");
-    }
+    Node::hub_on_sqlite(free_address(LOCALHOST), &[])
+        .run(&["cluster", "status"])
+        .assert_fails(1, "amphikey migrate");
 }
 
 #[test]
@@ -156,7 +153,7 @@ fn neither_a_stranger_nor_a_removed_hub_nor_a_row_in_the_database_gets_a_link() 
     cluster.wait_for_links();
 
     // A removed hub that has not heard of it, like a stolen one, goes on dialling.
-    third.signal(rustix::process::Signal::STOP);
+    cluster.freeze(2);
     first.run(&["cluster", "remove", "hub-2"]).success();
     for hub in [first, second] {
         eventually("the removal", || {
@@ -169,7 +166,7 @@ fn neither_a_stranger_nor_a_removed_hub_nor_a_row_in_the_database_gets_a_link() 
            FROM before AS old WHERE hubs.name = old.name;
          ALTER TABLE amphikey.hubs ADD CONSTRAINT for_now CHECK (NOT removed)",
     );
-    third.signal(rustix::process::Signal::CONT);
+    third.thaw();
     first.wait_for_log("is revoked");
     third.wait_until("the refusal", |status| {
         status["cluster"].to_string().contains("refused this hub")

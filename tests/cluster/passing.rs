@@ -72,12 +72,12 @@ fn both_modes_pass_on_with_the_holders_receipts_and_without_the_database() {
     // Links come back without the database too.
     cluster.database.stop();
     let holder = &cluster.hubs[0];
-    holder.signal(rustix::process::Signal::STOP);
+    holder.freeze();
     let entry = &cluster.hubs[2];
     eventually("the link to end", || {
         (entry.hub_states()[0] == "unreachable").then_some(())
     });
-    holder.signal(rustix::process::Signal::CONT);
+    holder.thaw();
     cluster.wait_for_links();
     assert_eq!(head_end.code(&read(4)), 0);
     assert_eq!(head_end.code(&command(5)), 0);
@@ -163,9 +163,7 @@ fn flows_keep_their_order_their_ids_and_their_errors_across_a_hop() {
             connection.send(&answer);
         }
     });
-    holder.add_meter(".123.3", DEVICE, &assembling.url());
-    // A change that is made on a hub puts all earlier ones in force there.
-    entry.add_meter(".123.4", DEVICE, &assembling.url());
+    cluster.add_meter(".123.3", DEVICE, &assembling.url());
     let mut head_end = entry.connect();
     assert_eq!(head_end.ask(&segments.concat()), apdu::reply(&whole, OK));
     head_end.send(&one_way);

@@ -51,7 +51,8 @@ fn no_read_fails_during_a_large_import() {
 #[test]
 fn last_heard_costs_no_write_for_each_message_and_survives_a_restart() {
     let meter = Peer::obliging();
-    let mut pair = Pair::serving(&meter);
+    let mut pair = Pair::on_sqlite().start_with(&meter);
+    pair.hub.wait_for_first_sessions();
     pair.hub.add_meter(".123.2", DEVICE, &meter.url());
     assert_eq!(
         titles(&pair.hub.json(&["meter", "silent"])),

@@ -28,7 +28,7 @@ fn a_hub_moves_over_whole_after_any_number_of_failures() {
         return;
     };
     let (meter, url) = (Peer::obliging(), database.url());
-    let mut pair = Pair::serving(&meter);
+    let mut pair = Pair::on_sqlite().start_with(&meter);
     assert_eq!(pair.hub.connect().code(&apdu::command(1)), 0);
     settled(&pair.hub, 2);
     let hub = &mut pair.hub;
@@ -92,9 +92,7 @@ fn a_backup_restores_as_a_lone_hub_which_cannot_overwrite_the_database() {
     let mut pair = pair_on(&database).start_with(&meter);
     assert_eq!(pair.hub.connect().code(&apdu::command(1)), 0);
     settled(&pair.hub, 2);
-    eventually("the link key", || {
-        pair.field.dir.join("link-key.pem").exists().then_some(())
-    });
+    pair.field.wait_for_link_key();
     pair.hub.signal(Signal::TERM);
     pair.hub.wait_for_exit();
     // As if another hub had made it.
@@ -132,7 +130,7 @@ fn a_command_that_began_before_a_migration_does_not_change_the_abandoned_file() 
     let Some(database) = Postgres::start() else {
         return;
     };
-    let hub = Node::hub(free_address(LOCALHOST), &[]);
+    let hub = Node::hub_on_sqlite(free_address(LOCALHOST), &[]);
     let mut import = hub.command(&["device", "import", "-"]);
     import.stdin(Stdio::piped()).stderr(Stdio::piped());
     let mut import = import.spawn().unwrap();

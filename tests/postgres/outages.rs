@@ -1,7 +1,6 @@
 //! The database stops, or comes back without its latest changes.
 
 use amphikey_testkit::Postgres;
-use rustix::process::Signal;
 use serde_json::json;
 
 use super::pair_on;
@@ -120,11 +119,11 @@ fn a_database_that_has_gone_back_is_read_anew_and_revocations_stay() {
     assert_eq!(hub.connect().code(&apdu::read(1)), 0);
 
     // The hub does not look until the revisions have grown past those that it had seen.
-    hub.signal(Signal::STOP);
+    hub.freeze();
     database.sql(END_SESSIONS);
     database.client("pg_restore", &Vec::from_iter(RESTORE.split(' ')));
     database.sql("UPDATE changes SET revision = revision + 100; INSERT INTO history VALUES (1::BIGINT << 60)");
-    hub.signal(Signal::CONT);
+    hub.thaw();
 
     eventually("the alarm", || {
         hub.has_alarm("has revoked 1 device(s) again").then_some(())
@@ -158,10 +157,10 @@ fn a_restore_brings_back_no_replaced_or_unknown_key_and_a_lost_token_revocation_
     let [first, rotated, replacement, imported] = &keys;
     let back_up = || database.client("pg_dump", &["--format=custom", "--file=earlier"]);
     let restore = |hub: &Node, count| {
-        hub.signal(Signal::STOP);
+        hub.freeze();
         database.sql(END_SESSIONS);
         database.client("pg_restore", &Vec::from_iter(RESTORE.split(' ')));
-        hub.signal(Signal::CONT);
+        hub.thaw();
         eventually("the hub to notice", || {
             (entries(hub, "database.rewind").len() == count).then_some(())
         });
@@ -219,10 +218,10 @@ fn a_restore_brings_back_no_retired_key_and_no_withdrawn_link_key() {
     hub.run(&["device", "rotate", "leaked", "--link", "--now"])
         .success();
     hub.start();
-    hub.signal(Signal::STOP);
+    hub.freeze();
     database.sql(END_SESSIONS);
     database.client("pg_restore", &Vec::from_iter(RESTORE.split(' ')));
-    hub.signal(Signal::CONT);
+    hub.thaw();
 
     for text in [
         "1 device(s) again (rotated)",

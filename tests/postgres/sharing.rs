@@ -32,7 +32,9 @@ fn a_device_that_one_hub_adds_or_revokes_is_so_on_all() {
         hub.wait_for_sessions(0);
     }
     let listeners = "SELECT count(*) FROM pg_stat_activity WHERE query = 'LISTEN amphikey'";
-    assert_eq!(cluster.database.sql(listeners), "3");
+    eventually("one listener for each hub", || {
+        (cluster.database.sql(listeners) == "3").then_some(())
+    });
 }
 
 #[test]

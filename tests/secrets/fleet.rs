@@ -22,7 +22,10 @@ const LOCKED: &str = "pole-8";
 
 #[test]
 fn a_fleets_whole_life_gives_away_no_secret() {
-    let (mut watch, mut hub) = (Watch::default(), Node::hub(free_address(LOCALHOST), &[]));
+    let (mut watch, mut hub) = (
+        Watch::default(),
+        Node::hub_on_sqlite(free_address(LOCALHOST), &[]),
+    );
     let (_, backup) = live(&mut watch, &mut hub);
 
     let spare = Node::empty(LOCALHOST);
@@ -96,12 +99,7 @@ fn live(watch: &mut Watch, hub: &mut Node) -> (Api, String) {
 
     for (name, node) in [(DEVICE, &mut field), (LOCKED, &mut locked)] {
         // First, since stopping empties the write-ahead log.
-        for file in ["registry.db", "registry.db-wal"] {
-            watch.keep(
-                &format!("{name}'s {file}"),
-                fs::read(node.dir.join(file)).unwrap(),
-            );
-        }
+        watch.keep(&format!("{name}'s registry"), node.stored());
         node.signal(Signal::TERM);
         node.wait_for_exit();
         watch.secrets.add_key_files(name, &node.dir);

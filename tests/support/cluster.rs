@@ -1,13 +1,15 @@
 //! Hubs on one PostgreSQL server, set up through the command line alone.
 
-use std::net::SocketAddr;
+use std::io::{self, Write};
+use std::net::{Shutdown, SocketAddr};
+use std::os::unix::net::UnixStream;
 
 use amphikey_testkit::Postgres;
 use serde_json::Value;
 
 use super::node::{Node, any_web_port};
 use super::tools::Finished;
-use super::{LOCALHOST, eventually, free_address};
+use super::{LOCALHOST, PATIENCE, eventually, free_address};
 
 pub const PASSPHRASE: &str = "a long way to the next hub";
 
@@ -53,6 +55,15 @@ impl Node {
         )
     }
 
+    /// Asks what a command asks of its own hub after a change.
+    fn catch_up(&self) {
+        let mut control = UnixStream::connect(self.dir.join("control.sock")).unwrap();
+        control.set_read_timeout(Some(PATIENCE)).unwrap();
+        control.write_all(br#""catch-up""#).unwrap();
+        control.shutdown(Shutdown::Write).unwrap();
+        assert_eq!(io::read_to_string(control).unwrap(), r#"{"answer":null}"#);
+    }
+
     /// The state of each hub, as this one sees it.
     pub fn hub_states(&self) -> Vec<String> {
         let status = self.json(&["cluster", "status"]);
@@ -82,6 +93,8 @@ impl Cluster {
         let (url, port) = (database.url(), ports[0].to_string());
         let own = ["--database", &url, "--name", &name(0), "--cluster", &port];
         let mut hubs = vec![Node::hub(wans[0], &[&own, options].concat())];
+        // The invitation takes this to the others.
+        hubs[0].set_limits("session_wait_seconds = 60");
         let invitation = hubs[0].invite("invitation.pem");
         for place in 1..size {
             let hub = Node::empty(LOCALHOST);
@@ -124,6 +137,36 @@ impl Cluster {
         }
     }
 
+    fn running(&self) -> impl Iterator<Item = &Node> {
+        self.hubs.iter().filter(|hub| hub.process.is_some())
+    }
+
+    /// Puts all changes so far in force on every running hub. A command waits only for its own.
+    pub fn catch_up(&self) {
+        self.running().for_each(Node::catch_up);
+    }
+
+    /// Adds a meter on every hub at once.
+    pub fn add_meter(&self, ap_title: &str, device: &str, url: &str) {
+        self.hubs[0].add_meter(ap_title, device, url);
+        self.catch_up();
+    }
+
+    /// Freezes a hub between two transactions, so that it keeps no lock in the database.
+    #[track_caller]
+    pub fn freeze(&self, hub: usize) {
+        let busy =
+            "SELECT pid FROM pg_stat_activity WHERE usename = 'amphikey' AND state <> 'idle'";
+        eventually("a moment with no transaction", || {
+            self.hubs[hub].freeze();
+            let is_clear = self.database.sql(busy).is_empty();
+            if !is_clear {
+                self.hubs[hub].thaw();
+            }
+            is_clear.then_some(())
+        });
+    }
+
     /// A field gateway that is trusted as `device`, and has the addresses of these hubs over
     /// `scheme`. It is not started yet.
     pub fn gateway(&self, device: &str, scheme: &str, hubs: &[usize]) -> Node {
@@ -134,6 +177,7 @@ impl Cluster {
         let more = Vec::from_iter(urls[1..].iter().flat_map(|url| ["--hub", url]));
         let field = Node::field(LOCALHOST, &urls[0], &self.hubs[0].key_file(), &more);
         self.hubs[0].add_device(device, &field.key_file());
+        self.catch_up();
         field
     }
 
@@ -141,8 +185,7 @@ impl Cluster {
     #[track_caller]
     pub fn wait_for_holders(&self, device: &str, count: usize) -> Vec<usize> {
         eventually("the hubs to agree on who holds a device", || {
-            let running = self.hubs.iter().filter(|hub| hub.process.is_some());
-            let mut views = running.map(|hub| hub.holders(device));
+            let mut views = self.running().map(|hub| hub.holders(device));
             let first = views.next().filter(|holders| holders.len() == count)?;
             views.all(|view| view == first).then_some(first)
         })

@@ -1,5 +1,7 @@
 //! What a node says of keys.
 
+use std::fs;
+
 use serde_json::Value;
 
 use super::api::Api;
@@ -9,6 +11,22 @@ use super::node::{DEVICE, Node};
 impl Node {
     pub fn fingerprint(&self) -> String {
         self.run(&["key", "fingerprint"]).success().trim().into()
+    }
+
+    /// A gateway stores its first one a moment after its link is up.
+    #[track_caller]
+    pub fn wait_for_link_key(&self) -> String {
+        eventually("the link key", || {
+            fs::read_to_string(self.dir.join("link-key.pem")).ok()
+        })
+    }
+
+    /// A hub writes down each device's first session a moment after it has begun.
+    #[track_caller]
+    pub fn wait_for_first_sessions(&self) {
+        eventually("the first sessions to be noted", || {
+            (self.json(&["key", "list"])["unseen_devices"] == 0).then_some(())
+        });
     }
 
     /// A client for the node as it runs now, with a token of its own.

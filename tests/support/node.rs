@@ -7,7 +7,7 @@ use std::process::{Child, Command, ExitStatus};
 use std::{env, thread};
 
 use amphikey_testkit::Postgres;
-use rustix::process::{Pid, Signal, kill_process};
+use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process, waitid};
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -53,23 +53,25 @@ impl Node {
     }
 
     pub fn hub(wan: SocketAddr, options: &[&str]) -> Self {
+        let is_wanted = env::var_os("AMPHIKEY_TEST_POSTGRES").is_some_and(|value| value == "1");
+        let database = (is_wanted && !options.contains(&"--database")).then(Postgres::start);
+        Self::hub_on(database.flatten(), wan, options)
+    }
+
+    /// For a test of what only a hub on SQLite has or does.
+    pub fn hub_on_sqlite(wan: SocketAddr, options: &[&str]) -> Self {
+        Self::hub_on(None, wan, options)
+    }
+
+    fn hub_on(database: Option<Postgres>, wan: SocketAddr, options: &[&str]) -> Self {
         let mut node = Self::empty(wan.ip());
         let (wan, lan) = (wan.to_string(), node.lan.to_string());
-        if env::var_os("AMPHIKEY_TEST_POSTGRES").is_some() && !options.contains(&"--database") {
-            node.database = Postgres::start();
-        }
-        let url = node.database.as_ref().map(Postgres::url);
-        let database = Vec::from_iter(url.iter().flat_map(|url| ["--database", url]));
-        node.run(
-            &[
-                &["init", "hub", "--wan", &wan, "--lan", &lan],
-                any_web_port(options),
-                &database,
-                options,
-            ]
-            .concat(),
-        )
-        .success();
+        let init = ["init", "hub", "--wan", &wan, "--lan", &lan];
+        let url = database.as_ref().map(Postgres::url);
+        let registry = Vec::from_iter(url.iter().flat_map(|url| ["--database", url]));
+        node.run(&[&init, any_web_port(options), &registry, options].concat())
+            .success();
+        node.database = database;
         node
     }
 
@@ -192,6 +194,18 @@ impl Node {
         kill_process(Pid::from_child(self.process.as_ref().unwrap()), signal).unwrap();
     }
 
+    /// A signal is only on its way, and threads go on until one of them has taken it.
+    pub fn freeze(&self) {
+        self.signal(Signal::STOP);
+        let process = WaitId::Pid(Pid::from_child(self.process.as_ref().unwrap()));
+        let options = WaitIdOptions::STOPPED | WaitIdOptions::EXITED | WaitIdOptions::NOWAIT;
+        waitid(process, options).unwrap();
+    }
+
+    pub fn thaw(&self) {
+        self.signal(Signal::CONT);
+    }
+
     #[track_caller]
     pub fn wait_for_exit(&mut self) -> ExitStatus {
         let status = eventually("the node to exit", || {
@@ -238,6 +252,15 @@ impl Node {
                 .map(|session| session["messages"].as_u64().unwrap())
                 .sum()
         })
+    }
+
+    /// All that the registry has stored: SQLite's files, or a dump of its own database.
+    pub fn stored(&self) -> Vec<u8> {
+        if let Some(database) = &self.database {
+            return database.client("pg_dump", &[]).into();
+        }
+        let log = fs::read(self.dir.join("registry.db-wal")).unwrap_or_default();
+        [fs::read(self.dir.join("registry.db")).unwrap(), log].concat()
     }
 
     pub fn log(&self) -> String {
@@ -301,7 +324,21 @@ impl Pair {
         hub_options: &[&str],
         field_options: &[&str],
     ) -> Self {
-        let hub = Node::hub(wan, hub_options);
+        Self::around(Node::hub(wan, hub_options), wan, hub_url, field_options)
+    }
+
+    /// Over TCP, and not started yet. See [`Node::hub_on_sqlite`].
+    pub fn on_sqlite() -> Self {
+        let wan = free_address(LOCALHOST);
+        Self::around(
+            Node::hub_on_sqlite(wan, &[]),
+            wan,
+            &format!("tcp://{wan}"),
+            &[],
+        )
+    }
+
+    fn around(hub: Node, wan: SocketAddr, hub_url: &str, field_options: &[&str]) -> Self {
         let field = Node::field(wan.ip(), hub_url, &hub.key_file(), field_options);
         hub.add_device(DEVICE, &field.key_file());
         Self { hub, field, wan }

@@ -56,7 +56,7 @@ fn receipt(ledger: &mut Option<Box<Ledger>>) -> Vec<u8> {
 /// What a test wants to see of a message: no receipts or reports, and no wrapping.
 fn of_interest(payload: &[u8]) -> Option<Vec<u8>> {
     match Envelope::parse(payload).unwrap() {
-        Envelope::Holds { .. } | Envelope::Receipt { .. } => None,
+        Envelope::Holds { .. } | Envelope::Standing(_) | Envelope::Receipt { .. } => None,
         Envelope::Provable { inner, .. } => Some(inner.to_vec()),
         _ => Some(payload.to_vec()),
     }

@@ -29,10 +29,13 @@ export async function eventually(what, probe) {
   throw new Error(`gave up waiting for ${what}`);
 }
 
+/** Counts up, since a port that was handed out may not be bound yet. */
+let portStep = Math.floor(Math.random() * 12_000);
+
 /** Below the ports that the kernel hands out, so that it stays free until a node takes it. */
 export async function freeAddress() {
   for (;;) {
-    const port = 20_000 + Math.floor(Math.random() * 12_000);
+    const port = 20_000 + (portStep++ % 12_000);
     const server = createServer().listen(port, "127.0.0.1");
     if (await once(server, "listening").catch(() => false)) {
       await once(server.close(), "close");
