@@ -160,7 +160,7 @@ impl<'a> Apdu<'a> {
             Payload::Segment(segment) => segment.bytes,
         };
         let mut out = Vec::with_capacity(USUAL_HEADERS + payload.len());
-        self.encode(&mut out);
+        self.write(&mut Writer::Append(&mut out));
         out
     }
 

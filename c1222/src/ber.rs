@@ -6,7 +6,7 @@ use nom::Parser;
 use nom::number::complete::be_u8;
 
 use crate::ErrorKind;
-use crate::parse::{Parse, Parsed, exactly, fail, prefixed, unsigned};
+use crate::parse::{Fault, Parse, Parsed, exactly, fail, prefixed, unsigned};
 
 pub(crate) const INTEGER: u8 = 0x02;
 pub(crate) const OID: u8 = 0x06;
@@ -17,9 +17,16 @@ pub(crate) const OCTET_ALIGNED: u8 = 0x81;
 
 const LONG_FORM: u8 = 0x80;
 
+#[inline]
 pub(crate) fn length(input: &[u8]) -> Parsed<'_, usize> {
+    match *input {
+        [short @ 0x00..=0x7F, ref rest @ ..] => Ok((rest, short.into())),
+        _ => long_length(input),
+    }
+}
+
+fn long_length(input: &[u8]) -> Parsed<'_, usize> {
     match be_u8(input)? {
-        (rest, short @ 0x00..=0x7F) => Ok((rest, short.into())),
         (rest, form @ 0x81..=0x83) => unsigned(usize::from(form - LONG_FORM))
             .map(|len| usize::try_from(len).unwrap_or(usize::MAX))
             .parse(rest),
@@ -27,19 +34,43 @@ pub(crate) fn length(input: &[u8]) -> Parsed<'_, usize> {
     }
 }
 
-pub(crate) fn tag<'a>(expected: u8) -> impl Parse<'a, ()> {
-    move |input: &'a [u8]| match input.split_first() {
-        Some((&found, rest)) if found == expected => Ok((rest, ())),
+/// Reads a tag, and the length of what follows.
+#[inline]
+pub(crate) fn header(expected: u8, input: &[u8]) -> Parsed<'_, usize> {
+    length(after_tag(expected, input)?)
+}
+
+#[inline]
+fn after_tag(expected: u8, input: &[u8]) -> Result<&[u8], nom::Err<Fault<'_>>> {
+    match input.split_first() {
+        Some((&found, rest)) if found == expected => Ok(rest),
         Some((&found, _)) => fail(input, ErrorKind::UnexpectedTag(found)),
         None => fail(input, ErrorKind::Missing),
     }
 }
 
-/// An element with this tag, all of whose content `content` has to read.
-pub(crate) fn tlv<'a, T>(expected: u8, mut content: impl Parse<'a, T>) -> impl Parse<'a, T> {
+/// The content of an element with this tag. Nearly all are short, and those take no call.
+#[inline]
+fn content(expected: u8, input: &[u8]) -> Parsed<'_, &[u8]> {
+    #[inline(never)]
+    fn in_any_form(expected: u8, input: &[u8]) -> Parsed<'_, &[u8]> {
+        prefixed(length).parse(after_tag(expected, input)?)
+    }
+
+    if let [found, len @ 0x00..=0x7F, ref rest @ ..] = *input
+        && found == expected
+        && let Some((content, rest)) = rest.split_at_checked(len.into())
+    {
+        return Ok((rest, content));
+    }
+    in_any_form(expected, input)
+}
+
+/// An element with this tag, all of whose content `parser` has to read.
+pub(crate) fn tlv<'a, T>(expected: u8, mut parser: impl Parse<'a, T>) -> impl Parse<'a, T> {
     move |input| {
-        let (rest, ((), bytes)) = (tag(expected), prefixed(length)).parse(input)?;
-        Ok((rest, exactly(bytes, |bytes| content.parse(bytes))?))
+        let (rest, bytes) = content(expected, input)?;
+        Ok((rest, exactly(bytes, |bytes| parser.parse(bytes))?))
     }
 }
 
@@ -90,10 +121,16 @@ impl Writer<'_> {
     }
 
     /// Writes a length in its shortest form.
+    #[inline]
     pub(crate) fn length(&mut self, len: usize) {
-        if len < usize::from(LONG_FORM) {
-            return self.byte(len as u8);
+        match len < usize::from(LONG_FORM) {
+            true => self.byte(len as u8),
+            false => self.long_length(len),
         }
+    }
+
+    #[inline(never)]
+    fn long_length(&mut self, len: usize) {
         let bytes = len.to_be_bytes();
         let significant = &bytes[len.leading_zeros() as usize / 8..];
         self.byte(LONG_FORM | significant.len() as u8);
@@ -111,16 +148,30 @@ impl Writer<'_> {
         self.bytes(&[tag, 0]);
         let start = self.len();
         content(self);
+        self.fill_in_length(start);
+    }
+
+    /// Puts the length of all that follows `start` in place of the byte before it.
+    #[inline]
+    pub(crate) fn fill_in_length(&mut self, start: usize) {
         let len = self.len() - start;
         match self {
-            Self::Append(out) if len < usize::from(LONG_FORM) => out[start - 1] = len as u8,
+            _ if len >= usize::from(LONG_FORM) => self.fill_in_long_length(start, len),
+            Self::Append(out) => out[start - 1] = len as u8,
+            Self::Count(_) => {}
+        }
+    }
+
+    #[inline(never)]
+    fn fill_in_long_length(&mut self, start: usize, len: usize) {
+        self.long_length(len);
+        match self {
             Self::Append(out) => {
-                Writer::Append(out).length(len);
                 let written = out.len() - start - len;
                 out[start..].rotate_right(written);
                 out.remove(start - 1);
             }
-            Self::Count(count) => *count += Self::measure(|out| out.length(len)) - 1,
+            Self::Count(count) => *count -= 1,
         }
     }
 }

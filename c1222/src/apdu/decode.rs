@@ -1,7 +1,7 @@
 //! From bytes to an [`Apdu`].
 
 use nom::combinator::{consumed, rest};
-use nom::sequence::{preceded, terminated};
+use nom::sequence::preceded;
 use nom::{Offset, Parser};
 
 use super::{Apdu, Payload, Segment, tag};
@@ -33,9 +33,12 @@ pub(crate) fn decode(bytes: &[u8], max_len: usize) -> Result<(Apdu<'_>, Wire<'_>
 
 /// The size of the APDU that starts `bytes`, or `None` until all of its length field is there.
 pub(crate) fn declared_len(bytes: &[u8], limit: usize) -> Result<Option<usize>, ParseError> {
-    let header = consumed(preceded(ber::tag(tag::APDU), ber::length));
-    let len = match run("APDU", bytes, 0, terminated(header, rest)) {
-        Ok((header, content_len)) => header.len().saturating_add(content_len),
+    let whole_len = |input| {
+        let (content, len) = ber::header(tag::APDU, input)?;
+        Ok((&[][..], bytes.offset(content).saturating_add(len)))
+    };
+    let len = match run("APDU", bytes, 0, whole_len) {
+        Ok(len) => len,
         Err(error) if matches!(error.kind(), ErrorKind::Missing | ErrorKind::Truncated) => {
             return Ok(None);
         }

@@ -83,12 +83,12 @@ impl EpsemBuf {
         &mut self,
         encode: impl FnOnce(&mut Vec<u8>) -> Result<(), EncodeError>,
     ) -> Result<(), EncodeError> {
+        const USUAL_SERVICE: usize = 256;
+        self.body.reserve(USUAL_SERVICE);
+        self.body.push(0);
         let start = self.body.len();
-        encode(&mut self.body)?;
-        // The length is known only now. Write it last, then move it to the front.
-        let len = self.body.len() - start;
-        Writer::Append(&mut self.body).length(len);
-        self.body[start..].rotate_left(len);
+        encode(&mut self.body).inspect_err(|_| self.body.truncate(start - 1))?;
+        Writer::Append(&mut self.body).fill_in_length(start);
         Ok(())
     }
 }
