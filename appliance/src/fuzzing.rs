@@ -29,6 +29,7 @@ mod enrolment;
 mod evidence;
 mod files;
 mod gateway;
+mod hashing;
 mod head_end;
 mod http;
 mod inventory;

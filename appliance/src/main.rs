@@ -20,6 +20,7 @@ mod enrolment;
 mod evidence;
 mod files;
 mod gateway;
+mod hashing;
 mod head_end;
 mod http;
 mod inventory;

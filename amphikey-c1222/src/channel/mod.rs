@@ -338,9 +338,10 @@ fn encode(
     })
 }
 
-/// A hub has thousands of idle channels, so none keeps the room that its last burst needed.
+/// A hub has thousands of idle channels, so none keeps the room that its last burst needed. The
+/// little that a lone message takes is kept for the next.
 fn release_if_empty<T>(queue: &mut VecDeque<T>) {
-    if queue.is_empty() {
+    if queue.is_empty() && queue.capacity() > 4 {
         queue.shrink_to_fit();
     }
 }

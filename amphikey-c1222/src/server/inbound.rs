@@ -2,10 +2,10 @@
 
 use std::time::Instant;
 
-use c1222::{ApTitle, Oid, ResponseCode};
+use c1222::ResponseCode;
 
-use super::Server;
 use super::peers::Peer;
+use super::{Server, absolute};
 use crate::channel::{Channel, Message};
 use crate::link::{Frame, Link, Received};
 use crate::wire::{Body, Fragment, Kind, Packet};
@@ -37,10 +37,10 @@ impl Server {
         path: Path,
         packet: &Packet<'_>,
     ) -> Result<(), Refusal> {
-        if self.absolute(packet.to) != self.absolute(self.ap_title.as_oid()) {
+        if absolute(packet.to, &self.base_oid) != self.ap_title {
             return Err(Refusal::WrongApTitle(packet.to.into()));
         }
-        let name = (self.absolute(packet.from), packet.channel);
+        let name = (absolute(packet.from, &self.base_oid), packet.channel);
         let known = self
             .peers
             .find(&name)
@@ -111,11 +111,6 @@ impl Server {
             self.transmits.insert(queued, Transmit { path, apdu });
         }
         Ok(())
-    }
-
-    fn absolute(&self, title: Oid<'_>) -> ApTitle {
-        let title = ApTitle::from(title);
-        title.to_absolute(&self.base_oid).unwrap_or(title)
     }
 
     /// The answer is 18 bytes longer than the probe, and leaves no state.

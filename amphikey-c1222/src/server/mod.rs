@@ -13,7 +13,7 @@ use std::collections::{BTreeSet, VecDeque};
 use std::time::Instant;
 
 use amphikey::{Fingerprint, Identity, LinkSecret, Mode};
-use c1222::{ApTitle, BaseOid};
+use c1222::{ApTitle, BaseOid, Oid};
 use rand_core::CryptoRng;
 
 use self::admission::Admission;
@@ -62,6 +62,7 @@ impl ServerConfig {
 /// Feed it with the `handle_*` methods. After each, drain the `poll_*` methods.
 #[derive(Debug)]
 pub struct Server {
+    /// Absolute.
     ap_title: ApTitle,
     base_oid: BaseOid,
     limits: Limits,
@@ -80,7 +81,7 @@ impl Server {
     /// A server that trusts no device yet. `rng` makes the secret behind its cookies.
     pub fn new<R: CryptoRng + ?Sized>(config: ServerConfig, now: Instant, rng: &mut R) -> Self {
         Self {
-            ap_title: config.ap_title,
+            ap_title: absolute(config.ap_title.as_oid(), &config.base_oid),
             base_oid: config.base_oid,
             limits: config.limits.clamped(),
             cookies: Cookies::new(now, rng),
@@ -265,6 +266,12 @@ impl Server {
             reason,
         });
     }
+}
+
+/// A title that is too long to be made absolute stays as it is.
+fn absolute(title: Oid<'_>, base: &BaseOid) -> ApTitle {
+    let title = ApTitle::from(title);
+    title.to_absolute(base).unwrap_or(title)
 }
 
 /// Asks once for a new session. The request is delivered reliably, and the client remembers it.

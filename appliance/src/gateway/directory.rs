@@ -1,7 +1,7 @@
 //! The engine's copy of the registry: which meter is behind which device, and the policy.
 
 use std::collections::{BTreeSet, HashMap};
-use std::hash::{BuildHasher, RandomState};
+use std::hash::BuildHasher;
 use std::sync::Arc;
 
 use amphikey::Fingerprint;
@@ -9,7 +9,7 @@ use c1222::{ApTitle, BaseOid, Oid};
 
 use crate::assignment::{Assignment, Meter};
 use crate::endpoint::Endpoint;
-use crate::gateway::FastMap;
+use crate::hashing::FastMap;
 use crate::name::Name;
 use crate::policy::Policy;
 
@@ -152,7 +152,7 @@ impl Device {
 /// of a million meters would stop the engine each time that it grew.
 #[derive(Debug, Default)]
 struct MeterIndex {
-    hasher: RandomState,
+    hasher: foldhash::quality::RandomState,
     /// The hash of each ApTitle, with its device's entry.
     titles: BTreeSet<(u64, u64)>,
     devices: FastMap<u64, Arc<Device>>,

@@ -47,9 +47,6 @@ use crate::name::Name;
 use crate::service::{Folder, Node};
 use crate::tunnel::Tunnels;
 
-/// Cheaper than the standard map, and only for keys that no stranger can choose.
-type FastMap<K, V> = std::collections::HashMap<K, V, foldhash::fast::RandomState>;
-
 /// Socket tasks wait while this many inputs are queued, which pushes back on their senders.
 const INPUT_QUEUE: usize = 256;
 

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use c1222::ApTitle;
 use jiff::Timestamp;
 
+use crate::hashing::FastMap;
 use crate::name::Name;
 
 /// The most unregistered meters that are kept for one witness, so none can crowd out another's.
@@ -14,7 +15,7 @@ pub const MAX_STRANGERS: usize = 100;
 pub struct Sightings {
     /// Registered meters, so the registry bounds it. In one map for each device, because growing
     /// a single large one would hold up forwarding.
-    pub heard: HashMap<Name, HashMap<ApTitle, Timestamp>>,
+    pub heard: FastMap<Name, FastMap<ApTitle, Timestamp>>,
     pub strangers: HashMap<Witness, HashMap<ApTitle, Stranger>>,
 }
 

@@ -119,6 +119,7 @@ impl Engine {
 
         loop {
             self.dispatch_events(now);
+            self.sockets.hurry();
             match self.phase {
                 Phase::AwaitingAnswers(until) if now >= until || self.relay.is_drained() => {
                     self.notary.close_all(now, self.end.wan_mut());

@@ -27,7 +27,7 @@ use self::task::{Duty, Reporter};
 use self::turns::Turns;
 use super::engine::Input;
 use crate::endpoint::{Endpoint, Scheme};
-use crate::gateway::FastMap;
+use crate::hashing::FastMap;
 use crate::wire::Pipe;
 
 /// A connection, or a UDP peer. No number is used twice.
@@ -188,16 +188,29 @@ impl Sockets {
             }
             drop(budget);
             let id = ready!(self.turns.poll_next(cx));
-            if let Some(Outlet::Stream {
-                side,
-                stream,
-                waker,
-            }) = self.outlets.get_mut(&id)
-            {
-                stream.turn(&mut Context::from_waker(waker), |happening| {
-                    self.happenings.push_back((*side, id, happening))
-                });
-            }
+            self.give_turn(id);
+        }
+    }
+
+    /// Lets a connection write at once, unless other work waits, which could add to that write.
+    pub fn hurry(&mut self) {
+        if self.happenings.is_empty()
+            && let Some(id) = self.turns.take_lone()
+        {
+            self.give_turn(id);
+        }
+    }
+
+    fn give_turn(&mut self, id: ConnectionId) {
+        if let Some(Outlet::Stream {
+            side,
+            stream,
+            waker,
+        }) = self.outlets.get_mut(&id)
+        {
+            stream.turn(&mut Context::from_waker(waker), |happening| {
+                self.happenings.push_back((*side, id, happening))
+            });
         }
     }
 

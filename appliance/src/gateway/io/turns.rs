@@ -42,8 +42,21 @@ impl Turns {
             line.engine = Some(cx.waker().clone());
             return Poll::Pending;
         };
-        place.is_in_line.store(false, SeqCst);
-        Poll::Ready(place.id)
+        Poll::Ready(place.leave())
+    }
+
+    /// The next in line, if nobody is behind it.
+    pub(super) fn take_lone(&self) -> Option<ConnectionId> {
+        let waiting = &mut lock(&self.0).waiting;
+        let is_lone = waiting.len() == 1;
+        waiting.pop_front_if(|_| is_lone).map(|place| place.leave())
+    }
+}
+
+impl Place {
+    fn leave(&self) -> ConnectionId {
+        self.is_in_line.store(false, SeqCst);
+        self.id
     }
 }
 

@@ -24,7 +24,7 @@ use super::engine::Input;
 use super::wan::Wan;
 use crate::config::Limits;
 use crate::evidence::Store;
-use crate::gateway::FastMap;
+use crate::hashing::FastMap;
 
 /// With this much evidence waiting for the disk, new requests get `bsy`. At twice that, a peer that
 /// sends more loses its link.

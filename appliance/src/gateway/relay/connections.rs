@@ -1,6 +1,6 @@
 //! LAN connections, accepted or dialled, and what the relay knows of each.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::net::SocketAddr;
 use std::time::Instant;
 
@@ -12,11 +12,11 @@ use tokio::sync::watch;
 use super::fault::Fault;
 use super::guests::Guest;
 use crate::endpoint::{Endpoint, Scheme};
-use crate::gateway::FastMap;
 use crate::gateway::cluster::LinkId;
 use crate::gateway::io::{ConnectionId, PortId};
 use crate::gateway::listeners::Listeners;
 use crate::gateway::probe::Trace;
+use crate::hashing::{FastMap, FastSet};
 use crate::name::Name;
 
 #[derive(Debug, Default)]
@@ -36,7 +36,7 @@ pub(super) struct Connection {
     pub(super) active_at: Instant,
     next_request: u32,
     /// The links that have carried its requests, and are told when it ends.
-    pub(super) peers: HashSet<Fingerprint>,
+    pub(super) peers: FastSet<Fingerprint>,
     /// The same for links to other hubs.
     pub(super) hubs: Vec<LinkId>,
 }
@@ -74,7 +74,6 @@ impl Connections {
         }
         self.accepted += usize::from(origin.is_accepted());
         self.dialled += usize::from(origin.is_dialled());
-        let peers = HashSet::new();
         self.all.insert(
             id,
             Connection {
@@ -83,7 +82,7 @@ impl Connections {
                 is_reading: true,
                 active_at: now,
                 next_request: 0,
-                peers,
+                peers: FastSet::default(),
                 hubs: Vec::new(),
             },
         );

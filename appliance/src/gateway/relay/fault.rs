@@ -3,7 +3,10 @@
 use std::fmt;
 
 use c1222::service::ErrorDetail;
-use c1222::{Apdu, Epsem, EpsemBuf, ErrorKind, ParseError, Payload, Response, ResponseCode};
+use c1222::{
+    ApTitle, Apdu, Epsem, EpsemBuf, ErrorKind, InvocationId, ParseError, Payload, Response,
+    ResponseCode,
+};
 
 use crate::gateway::probe::Setback;
 use crate::gateway::reason::Reason;
@@ -112,30 +115,24 @@ impl fmt::Display for Fault {
     }
 }
 
-/// All that is kept of a request in order to answer it with an error: the reply, less its code.
-#[derive(Debug)]
-pub struct ReturnAddress(Box<[u8]>);
+/// All that is kept of a request in order to answer it with an error. The default is for input that
+/// has no titles or id to answer to.
+#[derive(Debug, Default)]
+pub struct ReturnAddress {
+    context: Option<ApTitle>,
+    called: Option<ApTitle>,
+    calling: Option<ApTitle>,
+    id: Option<InvocationId>,
+}
 
 impl ReturnAddress {
     pub fn of(request: &Apdu<'_>) -> Self {
-        Self(
-            request
-                .reply(
-                    request.calling_invocation_id,
-                    Epsem::answer(ResponseCode::ERR),
-                )
-                .to_vec()
-                .into(),
-        )
-    }
-
-    /// For input that has no titles or id to answer to.
-    pub fn unknown() -> Self {
-        Self(
-            Apdu::new(0.into(), Payload::Epsem(Epsem::answer(ResponseCode::ERR)))
-                .to_vec()
-                .into(),
-        )
+        Self {
+            context: request.context.map(ApTitle::from),
+            called: request.called_ap_title.map(ApTitle::from),
+            calling: request.calling_ap_title.map(ApTitle::from),
+            id: Some(request.calling_invocation_id),
+        }
     }
 
     /// `max_len` goes with the two codes that name a size limit.
@@ -144,16 +141,16 @@ impl ReturnAddress {
             ResponseCode::RQTL | ResponseCode::RSTL => ErrorDetail::MaxSize(max_len as u32),
             _ => ErrorDetail::None,
         };
-        let mut epsem = EpsemBuf::new();
-        match (
-            Apdu::parse(&self.0),
-            epsem.push_response(&Response::Error { code, detail }),
-        ) {
-            (Ok(mut reply), Ok(())) => {
-                reply.payload = Payload::Epsem(epsem.as_epsem());
-                reply.to_vec()
-            }
-            _ => self.0.to_vec(),
-        }
+        let mut detailed = EpsemBuf::new();
+        let epsem = match detailed.push_response(&Response::Error { code, detail }) {
+            Ok(()) => detailed.as_epsem(),
+            Err(_) => Epsem::answer(ResponseCode::ERR),
+        };
+        let mut reply = Apdu::new(self.id.unwrap_or(0.into()), Payload::Epsem(epsem));
+        reply.context = self.context.as_ref().map(ApTitle::as_oid);
+        reply.called_ap_title = self.calling.as_ref().map(ApTitle::as_oid);
+        reply.called_invocation_id = self.id;
+        reply.calling_ap_title = self.called.as_ref().map(ApTitle::as_oid);
+        reply.to_vec()
     }
 }

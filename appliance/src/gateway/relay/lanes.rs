@@ -1,6 +1,6 @@
 //! Lanes: the connections that a gateway dials, each for one flow and one meter.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
 use amphikey::{Fingerprint, Mode};
 use amphikey_c1222::Ticket;
@@ -8,8 +8,8 @@ use c1222::ApTitle;
 
 use super::pending::Expectation;
 use crate::endpoint::Endpoint;
-use crate::gateway::FastMap;
 use crate::gateway::io::ConnectionId;
+use crate::hashing::FastMap;
 
 #[derive(Debug)]
 pub struct Lane {
@@ -40,7 +40,7 @@ pub struct Delivery {
 pub struct Lanes {
     by_id: FastMap<ConnectionId, Lane>,
     by_flow: BTreeMap<(Fingerprint, u64), BTreeSet<ConnectionId>>,
-    by_meter: HashMap<ApTitle, HashMap<(Fingerprint, u64), ConnectionId>>,
+    by_meter: FastMap<ApTitle, BTreeMap<(Fingerprint, u64), ConnectionId>>,
 }
 
 impl Lanes {
@@ -93,7 +93,7 @@ impl Lanes {
             .by_meter
             .get(meter)
             .into_iter()
-            .flat_map(HashMap::values);
+            .flat_map(BTreeMap::values);
         ids.filter_map(|id| Some((*id, self.get(*id)?)))
     }
 

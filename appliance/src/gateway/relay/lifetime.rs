@@ -242,7 +242,7 @@ impl Relay {
             .get(&id)
             .is_some_and(|connection| matches!(connection.origin, Origin::Tcp { .. }))
         {
-            self.write_error(id, &ReturnAddress::unknown(), fault.code, cx);
+            self.write_error(id, &ReturnAddress::default(), fault.code, cx);
         }
     }
 

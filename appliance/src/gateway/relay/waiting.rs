@@ -6,8 +6,8 @@ use amphikey::Fingerprint;
 use c1222::ApTitle;
 
 use super::ingress::Entry;
-use crate::gateway::FastMap;
 use crate::gateway::io::ConnectionId;
+use crate::hashing::FastMap;
 use crate::policy::Inspected;
 
 const MAX_PER_LINK: usize = 1024;

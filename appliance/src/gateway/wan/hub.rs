@@ -12,13 +12,13 @@ use amphikey_c1222::{
 use anyhow::bail;
 use tokio::net::TcpStream;
 
-use super::{Around, KeyNews, Steering, Wan, hang_up};
+use super::{Around, KeyNews, Steering, Wan, hang_up, refusals};
 use crate::assignment::{self, Digest};
-use crate::gateway::FastMap;
 use crate::gateway::directory::Directory;
 use crate::gateway::io::{ConnectionId, Happening, Side, Sockets, Trouble};
 use crate::gateway::reason::Reason;
 use crate::gateway::registrar::{Filing, Verdict};
+use crate::hashing::FastMap;
 use crate::name::Name;
 use crate::registry::KeyState;
 use crate::service::{DeviceRecord, Keys, RoleKeys};
@@ -264,55 +264,16 @@ impl HubEnd {
         &self,
         path: Option<Path>,
         claimed: Option<Fingerprint>,
-        reason: &Refusal,
+        refusal: &Refusal,
         around: &mut Around<'_>,
     ) {
         let from = self.describe_path(path);
-        let device = claimed.and_then(|key| self.name_of(&key));
-        let mut refuse = |reason: Reason, line: std::fmt::Arguments<'_>| {
-            around
-                .journal
-                .refuse(around.now, reason.origin(&from).device(device), line)
-        };
-        // The server does not look up who sent a wrong tag, so that may be a stranger too.
-        let is_unproved = matches!(reason, Refusal::UntrustedKey | Refusal::WrongLinkKey);
-        match (
-            claimed,
-            claimed.and_then(|key| self.keys.get(&key)),
-            is_unproved,
-        ) {
-            (Some(key), None, true) => {
-                refuse(
-                    Reason::UnknownKey,
-                    format_args!(
-                        "refused {from}: unknown key {key}; `amphikey device add` lets it in"
-                    ),
-                );
-            }
-            (_, Some((name, KeyState::Pending)), true) => refuse(
-                Reason::UnverifiedKey,
-                format_args!(
-                    "refused {name:?} at {from}: its key is unverified; confirm it with `amphikey device trust`"
-                ),
-            ),
-            (_, Some((name, KeyState::Revoked)), true) => {
-                refuse(
-                    Reason::RevokedKey,
-                    format_args!("refused {name:?} at {from}: its key is revoked"),
-                );
-            }
-            (_, Some((name, KeyState::Retired)), true) => refuse(
-                Reason::RevokedKey,
-                format_args!(
-                    "refused {name:?} at {from}: a rotation has retired that key, so this is an old copy of the gateway"
-                ),
-            ),
-            (_, Some((name, _)), _) => refuse(
-                Reason::Link,
-                format_args!("refused {name:?} at {from}: {reason}"),
-            ),
-            (_, None, _) => refuse(Reason::Stranger, format_args!("refused {from}: {reason}")),
-        }
+        let owner = claimed.and_then(|key| self.keys.get(&key));
+        let (reason, line) = refusals::explain(&from, claimed, owner, refusal);
+        let refused = reason.origin(&from).device(owner.map(|(name, _)| name));
+        around
+            .journal
+            .refuse(around.now, refused, format_args!("{line}"));
     }
 
     fn drop_stream(&mut self, id: ConnectionId, trouble: Option<Trouble>, around: &mut Around<'_>) {

@@ -3,6 +3,7 @@
 mod field;
 mod hub;
 mod keyring;
+mod refusals;
 mod steering;
 
 use std::time::Instant;
