@@ -35,11 +35,22 @@ impl Cache {
         name: Fingerprint,
         key: &VerifyingKey,
     ) -> Arc<ExpandedVerifyingKey> {
-        if let Some(expanded) = promote(&mut self.lock(), name) {
+        let mut entries = self.lock();
+        if let Some(expanded) = promote(&mut entries, name) {
             return expanded;
         }
+        let is_full = entries.len() >= self.capacity;
+        let oldest = entries.pop_back_if(|_| is_full);
+        drop(entries);
+
         // No lock is held meanwhile, so another thread may get there first.
-        let expanded = Arc::new(key.expand());
+        let expanded = Arc::new(match oldest.and_then(|(_, old)| Arc::into_inner(old)) {
+            Some(mut unused) => {
+                key.expand_into(&mut unused);
+                unused
+            }
+            None => key.expand(),
+        });
         let mut entries = self.lock();
         promote(&mut entries, name).unwrap_or_else(|| {
             entries.push_front((name, expanded.clone()));
