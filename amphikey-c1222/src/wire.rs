@@ -264,8 +264,8 @@ impl Route {
 
     /// How much data fits into an offset write of at most `limit` bytes.
     pub(crate) fn capacity(&self, limit: u16) -> usize {
-        // Lengths take more bytes as they grow, so measure around as much data as could ever fit.
-        let data = vec![0; usize::from(limit).saturating_sub(32)];
+        // Lengths take more bytes as they grow, up to 256, so measure around that much if it fits.
+        let data = &[0; 256][..usize::from(limit).saturating_sub(32).min(256)];
         let part = Some(Part {
             message: 0,
             offset: 0,
@@ -273,8 +273,35 @@ impl Route {
         });
         let sample = Fragment {
             part,
-            ..Fragment::lone(u32::MAX, Kind::Record, &data)
+            ..Fragment::lone(u32::MAX, Kind::Record, data)
         };
         usize::from(limit).saturating_sub(self.write(&sample).len() - data.len())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_full_fragment_fits_its_limit_and_wastes_little() {
+        let route = Route {
+            to: ".1059525.1647017".parse().unwrap(),
+            from: ".7".parse().unwrap(),
+            channel: u32::MAX,
+        };
+        for limit in (128..600).chain([u16::MAX - 1, u16::MAX]) {
+            let data = vec![0; route.capacity(limit)];
+            let fragment = Fragment {
+                part: Some(Part {
+                    message: u16::MAX,
+                    offset: 1 << 20,
+                    total: 1 << 21,
+                }),
+                ..Fragment::lone(u32::MAX, Kind::Record, &data)
+            };
+            let unused = usize::from(limit).checked_sub(route.write(&fragment).len());
+            assert!(unused.is_some_and(|unused| unused <= 5), "{limit}");
+        }
     }
 }
