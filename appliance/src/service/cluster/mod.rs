@@ -13,7 +13,7 @@ pub(super) use self::key_map::KeyMap;
 pub use self::roster::{Member, Roster};
 use super::{Deed, Node, UserRole};
 use crate::control::Question;
-use crate::gateway::live::{ClusterStatus, DrainProgress};
+use crate::gateway::live::{ClusterStatus, DrainProgress, HubState};
 use crate::name::Name;
 use crate::refusal::Refusal;
 
@@ -70,8 +70,7 @@ impl Node {
     }
 
     pub fn drain_progress(&mut self, name: Option<&Name>) -> Result<DrainProgress> {
-        self.require(UserRole::Viewer, "cluster.show", "")?;
-        self.require_cluster()?;
+        self.reachable_hub(name)?;
         self.ask_running(Question::Drain(name.cloned(), None))
     }
 
@@ -84,22 +83,33 @@ impl Node {
         is_on: bool,
     ) -> Result<DrainProgress> {
         self.require(UserRole::Operator, action, name.map_or("", Name::as_str))?;
-        let hubs = self.cluster()?.hubs;
-        let hub = hubs
-            .iter()
-            .find(|hub| name.map_or(hub.is_this, |name| hub.name == *name));
-        let hub = hub.ok_or_else(|| {
-            Refusal::not_found("the cluster has no such hub").hint("see `amphikey cluster status`")
-        })?;
+        let hub = self.reachable_hub(name)?;
         let progress = self.ask_running(Question::Drain(name.cloned(), Some(is_on)))?;
-        let deed = Deed::new(UserRole::Operator, action, &hub.name);
+        let deed = Deed::new(UserRole::Operator, action, &hub);
         if let Err(error) = self.change(deed, |_, _| Ok(())) {
-            let (hub, actor) = (&hub.name, &self.actor.name);
+            let actor = &self.actor.name;
             tracing::error!(
                 "{action} {hub:?} by {actor:?} is missing from the audit log: {error:#}"
             );
         }
         Ok(progress)
+    }
+
+    /// The running node would refuse too, but only its words come back, and not their kind.
+    fn reachable_hub(&mut self, name: Option<&Name>) -> Result<Name> {
+        let mut hubs = self.cluster()?.hubs.into_iter();
+        let hub = hubs.find(|hub| name.map_or(hub.is_this, |name| hub.name == *name));
+        let hub = hub.ok_or_else(|| {
+            Refusal::not_found("the cluster has no such hub").hint("see `amphikey cluster status`")
+        })?;
+        ensure!(
+            hub.state != HubState::Unreachable,
+            Refusal::unavailable(format!(
+                "hub {:?} cannot be reached from this one",
+                hub.name
+            ))
+        );
+        Ok(hub.name)
     }
 
     fn require_cluster(&self) -> Result<()> {
