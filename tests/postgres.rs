@@ -1,5 +1,6 @@
 //! Hubs whose registry is in PostgreSQL.
 
+mod failed_init;
 mod moving;
 mod outages;
 mod sharing;

@@ -31,12 +31,15 @@ impl Folder {
         }
     }
 
-    /// Makes the registry if there is none.
-    pub(super) fn create_registry(&self, role: &Role) -> Result<Registry> {
-        match role.database() {
-            Some(url) => Registry::create_in(self.database(url)),
-            None => Registry::create(&self.registry()),
-        }
+    /// Makes the schema if there is none. It writes nothing to the folder.
+    pub(super) fn create_registry_in(
+        &self,
+        url: &DatabaseUrl,
+        password: Option<Password>,
+    ) -> Result<Registry> {
+        let password =
+            password.map_or_else(|| self.database_password(), |given| Ok(Some(given)))?;
+        Registry::create_in(Postgres::new(url.clone(), move || Ok(password.clone())))
     }
 
     /// A process keeps to the first database that it uses.
@@ -73,9 +76,14 @@ impl Folder {
         Ok(Some(text.trim_end_matches('\n').to_owned().into()))
     }
 
-    pub(super) fn store_database_password(&self, password: Option<&Password>) -> Result<()> {
-        password.map_or(Ok(()), |password| {
-            self.write_secret(&self.database_secret(), password)
+    /// Stores a configuration with the password of the database that it names, or neither.
+    pub(super) fn write_config(&self, text: &str, password: Option<&Password>) -> Result<()> {
+        let Some(password) = password else {
+            return write_atomically(&self.config(), text);
+        };
+        self.write_secret(&self.database_secret(), password)?;
+        write_atomically(&self.config(), text).inspect_err(|_| {
+            let _ = fs::remove_file(self.database_secret());
         })
     }
 }

@@ -15,7 +15,7 @@ use crate::files::{read_text, write_atomically};
 use crate::policy::DEFAULT_POLICY;
 use crate::random;
 use crate::refusal::Refusal;
-use crate::registry::{Password, Registry, Tables};
+use crate::registry::{DatabaseUrl, Password, Registry, Tables};
 use crate::vault::Passphrase;
 
 /// Starts the line above a hub's public key that names its ApTitle.
@@ -126,6 +126,19 @@ impl Node {
     /// and a key or registry that is in the folder already is kept.
     pub fn init(folder: Folder, new: NewNode) -> Result<Self> {
         new.check(new.role.wan()).map_err(anyhow::Error::msg)?;
+        // Whatever can be refused comes before the first file.
+        require_no_node(&folder)?;
+        let database = match &new.role {
+            NewRole::Hub(hub) => hub.database.as_ref(),
+            NewRole::Field { hubs, .. } => {
+                Field::check_hubs(hubs).map_err(anyhow::Error::msg)?;
+                None
+            }
+        };
+        let shared = database
+            .map(|url| open_unclaimed(&folder, url, new.database_password.clone()))
+            .transpose()?;
+
         let identity = Self::make_identity(&folder, &new)?;
         let (role, hub_key) = match new.role {
             NewRole::Hub(hub) => (Role::Hub(hub), None),
@@ -134,7 +147,6 @@ impl Node {
                 hub_key,
                 hub_ap_title,
             } => {
-                Field::check_hubs(&hubs).map_err(anyhow::Error::msg)?;
                 let hub_ap_title =
                     hub_ap_title.unwrap_or_else(|| default_ap_title(&hub_key.fingerprint()));
                 (
@@ -149,11 +161,10 @@ impl Node {
             }
         };
 
-        folder.store_database_password(new.database_password.as_ref())?;
-        let mut registry = folder.create_registry(&role)?;
+        let mut registry = shared.map_or_else(|| Registry::create(&folder.registry()), Ok)?;
         registry.write(|tables| {
             if role.database().is_some() {
-                require_no_other_hub(tables, identity.public_key())?;
+                require_no_other_hub(tables, Some(identity.public_key()))?;
             }
             tables.note_node_key(identity.public_key(), true)?;
             hub_key
@@ -175,7 +186,7 @@ impl Node {
             tunnels: Vec::new(),
             limits: Limits::default(),
         };
-        write_atomically(&folder.config(), &config.to_commented_toml())?;
+        folder.write_config(&config.to_commented_toml(), new.database_password.as_ref())?;
         let mut node = Self::acting_for(Actor::local(), folder, config);
         node.registry = Some(registry);
         let mut deed = Deed::new(UserRole::Admin, "node.init", node.config.role.name());
@@ -198,11 +209,7 @@ impl Node {
     /// The first step of [`init`](Self::init), which an enrolment takes before it dials.
     pub fn make_identity<R>(folder: &Folder, new: &NewNode<R>) -> Result<Identity> {
         let path = folder.path().display();
-        if folder.config().exists() {
-            bail!(
-                "{path} holds a node already; edit its amphikey.toml, or name an empty folder with --dir"
-            );
-        }
+        require_no_node(folder)?;
         let created = DirBuilder::new()
             .recursive(true)
             .mode(0o700)
@@ -210,12 +217,35 @@ impl Node {
         created.with_context(|| {
             format!("cannot create {path}; name a folder of your own with --dir")
         })?;
+        folder.discard_stage()?;
 
         if let Some(passphrase) = &new.passphrase {
             folder.encrypt(passphrase)?;
         }
         keep_or_make_identity(folder, new.algorithm)
     }
+}
+
+fn require_no_node(folder: &Folder) -> Result<()> {
+    ensure!(
+        !folder.config().exists(),
+        "{} holds a node already; edit its amphikey.toml, or name an empty folder with --dir",
+        folder.path().display()
+    );
+    Ok(())
+}
+
+fn open_unclaimed(
+    folder: &Folder,
+    url: &DatabaseUrl,
+    password: Option<Password>,
+) -> Result<Registry> {
+    let path = folder.identity();
+    let own = path.exists().then(|| folder.public_key_of(&path));
+    let own = own.transpose()?;
+    let mut registry = folder.create_registry_in(url, password)?;
+    registry.read(|tables| require_no_other_hub(tables, own.as_ref()))?;
+    Ok(registry)
 }
 
 fn keep_or_make_identity(folder: &Folder, algorithm: Algorithm) -> Result<Identity> {
@@ -235,10 +265,10 @@ fn keep_or_make_identity(folder: &Folder, algorithm: Algorithm) -> Result<Identi
     Ok(identity)
 }
 
-fn require_no_other_hub(tables: &Tables<'_>, own: &PublicKey) -> Result<()> {
+fn require_no_other_hub(tables: &Tables<'_>, own: Option<&PublicKey>) -> Result<()> {
     let keys = tables.node_keys()?;
     // An interrupted run leaves this key, and no entry in the audit log.
-    if keys.iter().any(|row| row.key != *own) || tables.last_audit_sequence()? > 0 {
+    if keys.iter().any(|row| Some(&row.key) != own) || tables.last_audit_sequence()? > 0 {
         bail!(Refusal::conflict("that database holds another hub's data").hint(
             "to add a hub to it, run `amphikey cluster invite --out FILE` on that one, and add `--join FILE` here"
         ));

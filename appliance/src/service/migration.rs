@@ -5,9 +5,9 @@ use anyhow::{Context, Result, bail, ensure};
 use super::evidence_copies::{self, Copied};
 use super::{AuditVerdict, Deed, Node, UserRole, audit};
 use crate::config::{self, Config};
-use crate::files::{read_text, write_atomically};
+use crate::files::read_text;
 use crate::refusal::Refusal;
-use crate::registry::{DatabaseUrl, Password, Postgres, Registry, Tables};
+use crate::registry::{DatabaseUrl, Password, Tables};
 
 #[derive(Debug)]
 pub struct Migration {
@@ -34,17 +34,14 @@ impl Node {
         let text = config::with_database(&read_text(&folder.config())?, Some(&url))?;
         let switched = Config::parse(&text)?;
 
-        let given = password.clone();
-        let mut target =
-            Registry::create_in(Postgres::new(url.clone(), move || Ok(given.clone())))?;
+        let mut target = folder.create_registry_in(&url, password.clone())?;
         // As a writer, so that no command changes the file between the copy and the switch.
         let migration = self.registry()?.write(|source| {
             let migration = target.write(|target| copy(source, target))?;
             let age = switched.limits.retention().age;
             evidence_copies::copy(&folder.evidence(), age, &mut target, &mut Copied::default())
                 .context("cannot copy the evidence")?;
-            folder.store_database_password(password.as_ref())?;
-            write_atomically(&folder.config(), &text)?;
+            folder.write_config(&text, password.as_ref())?;
             Ok(migration)
         })?;
 

@@ -115,6 +115,18 @@ impl Node {
     }
 }
 
+impl Folder {
+    /// Removes what a join or a restore that was killed has left, which is another node's keys.
+    pub(super) fn discard_stage(&self) -> Result<()> {
+        let stage = self.path().join(STAGE);
+        if !stage.exists() {
+            return Ok(());
+        }
+        let _not_being_filled = self.keep_stopped()?;
+        fs::remove_dir_all(&stage).with_context(|| format!("cannot remove {}", stage.display()))
+    }
+}
+
 /// Has `fill` make a node in a stage, and moves that into `folder`, or leaves it as it was.
 pub(super) fn fill_empty_folder<T>(
     folder: &Folder,

@@ -73,8 +73,7 @@ impl Invitation {
                     false => write_atomically(&path, text)?,
                 }
             }
-            stage.store_database_password(new.database_password.as_ref())?;
-            write_atomically(&stage.config(), &self.config_text(&new)?)?;
+            stage.write_config(&self.config_text(&new)?, new.database_password.as_ref())?;
             Node::open(stage.clone())?.join(name)
         })
     }
