@@ -19,6 +19,7 @@ mod evidence_api;
 mod fleet;
 mod golden;
 mod inventory;
+mod long_imports;
 mod modes;
 mod monitoring;
 mod operation;

@@ -201,22 +201,22 @@ fn run(folder: Folder, command: Command) -> Result<()> {
     match command {
         Command::Init(command) => init::run(folder, command),
         Command::Enrol(args) => enrol::run(folder, args),
-        Command::Token(command) => token::run(&mut Node::open(folder)?, command),
+        Command::Token(command) => token::run(&mut open(folder)?, command),
         Command::Serve(args) => serve::run(Node::open(folder)?, args),
         Command::Status(args) => status::run(folder, args),
         Command::Doctor(args) => doctor::run(folder, args),
-        Command::Key(command) => key::run(&mut Node::open(folder)?, command),
-        Command::Device(command) => device::run(&mut Node::open(folder)?, command),
-        Command::Meter(command) => meter::run(&mut Node::open(folder)?, command),
-        Command::Policy(command) => policy::run(&mut Node::open(folder)?, command),
-        Command::Group(command) => group::run(&mut Node::open(folder)?, command),
-        Command::Audit(command) => audit::run(&mut Node::open(folder)?, command),
-        Command::User(command) => user::run(&mut Node::open(folder)?, command),
-        Command::ApiToken(command) => api_token::run(&mut Node::open(folder)?, command),
+        Command::Key(command) => key::run(&mut open(folder)?, command),
+        Command::Device(command) => device::run(&mut open(folder)?, command),
+        Command::Meter(command) => meter::run(&mut open(folder)?, command),
+        Command::Policy(command) => policy::run(&mut open(folder)?, command),
+        Command::Group(command) => group::run(&mut open(folder)?, command),
+        Command::Audit(command) => audit::run(&mut open(folder)?, command),
+        Command::User(command) => user::run(&mut open(folder)?, command),
+        Command::ApiToken(command) => api_token::run(&mut open(folder)?, command),
         Command::Backup(command) => backup::run(folder, command),
         Command::Restore(args) => backup::restore(folder, args),
-        Command::Migrate(args) => migrate::run(&mut Node::open(folder)?, args),
-        Command::Cluster(command) => cluster::run(&mut Node::open(folder)?, command),
+        Command::Migrate(args) => migrate::run(&mut open(folder)?, args),
+        Command::Cluster(command) => cluster::run(&mut open(folder)?, command),
         Command::Config(command) => config::run(&folder, command),
         Command::Evidence(command) => evidence::run(folder, command),
         Command::Tunnel(command) => tunnel::run(folder, command),
@@ -229,6 +229,13 @@ fn run(folder: Folder, command: Command) -> Result<()> {
         Command::Completions(args) => manual::print_completions(args),
         Command::ManPages(args) => manual::write_pages(args),
     }
+}
+
+/// For a command that has no log.
+fn open(folder: Folder) -> Result<Node> {
+    let mut node = Node::open(folder)?;
+    node.tell = |notice| say!("{notice}");
+    Ok(node)
 }
 
 /// Waits until a running node has a change in force. It would find the change by itself too.

@@ -26,7 +26,7 @@ mod upgrades;
 mod users;
 
 use std::path::Path;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow};
 
@@ -52,6 +52,10 @@ use crate::refusal::Refusal;
 
 /// How long a change waits for another writer.
 const WRITER_WAIT: Duration = Duration::from_secs(10);
+/// How long a revocation does: several times what the largest import takes.
+pub const REVOCATION_WAIT: Duration = Duration::from_secs(600);
+const LOCKED: &str =
+    "cannot change the registry now: another change has it locked; try again shortly";
 
 #[derive(Debug)]
 pub struct Registry(Store);
@@ -106,6 +110,29 @@ impl Registry {
         })
     }
 
+    /// As [`write`](Self::write), but it asks for its turn again until [`REVOCATION_WAIT`] has
+    /// passed. `on_delay` is called when an ordinary change would have given up.
+    pub fn write_patiently<T>(
+        &mut self,
+        on_delay: impl FnOnce(),
+        change: impl FnOnce(&Tables<'_>) -> Result<T>,
+    ) -> Result<T> {
+        let deadline = Instant::now() + REVOCATION_WAIT;
+        let (mut on_delay, mut change) = (Some(on_delay), Some(change));
+        loop {
+            let outcome = self.write(|tables| change.take().ok_or_else(locked)?(tables));
+            let refusal = outcome.as_ref().err().and_then(Refusal::within);
+            let had_no_turn =
+                change.is_some() && refusal.is_some_and(|refusal| refusal.message == LOCKED);
+            if !had_no_turn || Instant::now() >= deadline {
+                return outcome;
+            }
+            if let Some(on_delay) = on_delay.take() {
+                on_delay();
+            }
+        }
+    }
+
     /// For rows that only this hub writes. In PostgreSQL it neither waits for other writers nor
     /// holds them up, so what it reads may change under it.
     pub fn write_aside<T>(&mut self, change: impl FnOnce(&Tables<'_>) -> Result<T>) -> Result<T> {
@@ -144,7 +171,5 @@ impl Registry {
 }
 
 fn locked() -> anyhow::Error {
-    anyhow!(Refusal::unavailable(
-        "cannot change the registry now: another change has it locked; try again shortly"
-    ))
+    anyhow!(Refusal::unavailable(LOCKED))
 }

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Node, audit};
 use crate::refusal::{Refusal, RefusalKind};
-use crate::registry::Tables;
+use crate::registry::{REVOCATION_WAIT, Tables};
 
 /// Each role may do all that the one before it may.
 #[derive(
@@ -52,6 +52,8 @@ pub(super) struct Deed {
     pub action: &'static str,
     pub subject: String,
     pub detail: String,
+    /// It takes trust away, and so must not fail for want of a turn while an import has one.
+    pub is_revocation: bool,
 }
 
 impl Deed {
@@ -61,6 +63,14 @@ impl Deed {
             action,
             subject: subject.to_string(),
             detail: String::new(),
+            is_revocation: false,
+        }
+    }
+
+    pub fn revoking(self) -> Self {
+        Self {
+            is_revocation: true,
+            ..self
         }
     }
 }
@@ -149,7 +159,7 @@ impl Node {
     ) -> Result<T> {
         let actor = self.actor.clone();
         let result = self.authorise(&deed).and_then(|()| {
-            self.write_unless_migrated(|tables| {
+            self.write_unless_migrated(deed.is_revocation, |tables| {
                 let outcome = work(tables, &mut deed)?;
                 // Even what no hub keeps a copy of, such as a revoked token, must not be lost unseen.
                 tables.announce();
@@ -170,7 +180,7 @@ impl Node {
     ) -> Result<T> {
         let result = self.authorise(&deed).and_then(|()| {
             // Nothing is begun while it is known that it could not be audited.
-            self.write_unless_migrated(|_| Ok(()))?;
+            self.write_unless_migrated(deed.is_revocation, |_| Ok(()))?;
             work(self, &mut deed)
         });
         let outcome = self.audit_if_refused(&deed, result)?;
@@ -182,6 +192,20 @@ impl Node {
             tracing::error!("{entry} is missing from the audit log");
             anyhow!("that was done, but is missing from the audit log: {error:#}")
         })
+    }
+
+    /// Writes once it is this node's turn, even if that takes minutes.
+    pub(super) fn write_revocation<T>(
+        &mut self,
+        change: impl FnOnce(&Tables<'_>) -> Result<T>,
+    ) -> Result<T> {
+        let (tell, minutes) = (self.tell, REVOCATION_WAIT.as_secs() / 60);
+        let on_delay = || {
+            tell(&format!(
+                "a revocation is waiting for another change, such as an import, for up to {minutes} minutes; it is not in force yet"
+            ));
+        };
+        self.registry()?.write_patiently(on_delay, change)
     }
 
     fn authorise(&self, deed: &Deed) -> Result<()> {

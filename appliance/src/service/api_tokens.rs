@@ -69,7 +69,7 @@ impl Node {
     }
 
     pub fn revoke_api_token(&mut self, name: &Name) -> Result<()> {
-        let deed = Deed::new(UserRole::Admin, "api-token.revoke", name);
+        let deed = Deed::new(UserRole::Admin, "api-token.revoke", name).revoking();
         self.change(deed, |tables, _| {
             ensure!(
                 tables.delete_api_token(name)?,

@@ -166,7 +166,7 @@ impl Node {
 
     pub fn revoke_token(&mut self, id: i64) -> Result<()> {
         self.change(
-            Deed::new(UserRole::Operator, "token.revoke", id),
+            Deed::new(UserRole::Operator, "token.revoke", id).revoking(),
             |tables, deed| {
                 let Some(row) = tables.token_numbered(id)? else {
                     bail!(

@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, bail, ensure};
 
 use super::evidence_copies::{self, Copied};
-use super::{AuditVerdict, Deed, Node, UserRole, audit};
+use super::{AuditVerdict, Deed, Folder, Node, UserRole, audit};
 use crate::config::{self, Config};
 use crate::files::read_text;
 use crate::refusal::Refusal;
@@ -59,24 +59,34 @@ impl Node {
     /// nothing will read that again.
     pub(super) fn write_unless_migrated<T>(
         &mut self,
+        is_revocation: bool,
         change: impl FnOnce(&Tables<'_>) -> Result<T>,
     ) -> Result<T> {
-        let folder = self.folder.clone();
-        let may_have_moved = self.hub().is_ok_and(|hub| hub.database.is_none());
-        let has_moved = || {
-            folder
-                .load_config()
-                .is_ok_and(|now| now.role.database().is_some())
-        };
-        self.registry()?.write(|tables| {
+        let (folder, may_have_moved) = (self.folder.clone(), self.is_lone_hub());
+        let checked = |tables: &Tables<'_>| {
             ensure!(
-                !(may_have_moved && has_moved()),
+                !(may_have_moved && folder.config_with_database().is_some()),
                 Refusal::unavailable(
                     "nothing was changed, since amphikey.toml now names a database; try again"
                 )
             );
             change(tables)
-        })
+        };
+        match is_revocation {
+            true => self.write_revocation(checked),
+            false => self.registry()?.write(checked),
+        }
+    }
+
+    fn is_lone_hub(&self) -> bool {
+        self.hub().is_ok_and(|hub| hub.database.is_none())
+    }
+}
+
+impl Folder {
+    fn config_with_database(&self) -> Option<Config> {
+        let config = self.load_config().ok();
+        config.filter(|config| config.role.database().is_some())
     }
 }
 

@@ -184,6 +184,8 @@ pub struct Node {
     actor: Actor,
     registry: Option<Registry>,
     has_changed: bool,
+    /// Takes word of a long wait to whoever should know. By default that is the log.
+    pub tell: fn(&str),
 }
 
 impl Node {
@@ -200,6 +202,7 @@ impl Node {
             actor,
             registry: None,
             has_changed: false,
+            tell: |notice| tracing::warn!("{notice}"),
         }
     }
 

@@ -171,7 +171,7 @@ impl Node {
     /// Destroys a former key of the hub. Unless forced, not while any device may need it.
     pub fn retire_hub_key(&mut self, key: &Fingerprint, force: bool) -> Result<()> {
         self.perform(
-            Deed::new(UserRole::Admin, "key.retire", key),
+            Deed::new(UserRole::Admin, "key.retire", key).revoking(),
             |node, deed| {
                 node.hub()?;
                 let _turn = node.folder.lock_identities()?;
@@ -187,7 +187,7 @@ impl Node {
                     .is_in_cluster()
                     .then(|| node.public_key())
                     .transpose()?;
-                node.registry()?.write(|tables| {
+                node.write_revocation(|tables| {
                     if let Some(own) = shared {
                         let map = KeyMap::read(tables, &own.fingerprint())?;
                         ensure!(

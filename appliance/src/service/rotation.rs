@@ -73,7 +73,7 @@ impl Node {
     pub fn rotate_device(&mut self, name: &Name, rotation: Rotation) -> Result<()> {
         self.hub()?;
         self.change(
-            Deed::new(UserRole::Operator, "device.rotate", name),
+            rotation.deed("device.rotate", name.as_str()),
             |tables, deed| {
                 deed.detail = rotation.to_string();
                 require_device(tables, name)?;
@@ -91,17 +91,14 @@ impl Node {
     /// Orders a rotation of every trusted device, and returns how many have got the order.
     pub fn rotate_fleet(&mut self, rotation: Rotation) -> Result<usize> {
         self.hub()?;
-        self.change(
-            Deed::new(UserRole::Operator, "device.rotate-all", ""),
-            |tables, deed| {
-                let mut count = 0;
-                for name in tables.trusted_devices()? {
-                    count += usize::from(order(tables, &name, rotation)?);
-                }
-                deed.detail = format!("{rotation}, on {count} device(s)");
-                Ok(count)
-            },
-        )
+        self.change(rotation.deed("device.rotate-all", ""), |tables, deed| {
+            let mut count = 0;
+            for name in tables.trusted_devices()? {
+                count += usize::from(order(tables, &name, rotation)?);
+            }
+            deed.detail = format!("{rotation}, on {count} device(s)");
+            Ok(count)
+        })
     }
 
     /// `None` for a device with no key in force.
@@ -228,6 +225,15 @@ fn complete(tables: &Tables<'_>, name: &Name, stored: &SessionKeys) -> Result<()
         audit::append(tables, &Actor::node(), &deed, None)?;
     }
     Ok(())
+}
+
+impl Rotation {
+    fn deed(self, action: &'static str, subject: &str) -> Deed {
+        Deed {
+            is_revocation: self == Self::LinkKeyNow,
+            ..Deed::new(UserRole::Operator, action, subject)
+        }
+    }
 }
 
 impl KeyStatus {

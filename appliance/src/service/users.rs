@@ -63,7 +63,7 @@ impl Node {
     }
 
     pub fn update_user(&mut self, name: &Name, change: &UserChange) -> Result<User> {
-        let deed = Deed::new(UserRole::Admin, "user.update", name);
+        let deed = Deed::new(UserRole::Admin, "user.update", name).revoking();
         self.require(deed.needs, deed.action, &deed.subject)?;
         let password_hash = change
             .password
@@ -92,7 +92,7 @@ impl Node {
 
     pub fn remove_user(&mut self, name: &Name) -> Result<()> {
         self.change(
-            Deed::new(UserRole::Admin, "user.remove", name),
+            Deed::new(UserRole::Admin, "user.remove", name).revoking(),
             |tables, _| {
                 keep_an_admin(tables, &require_user(tables, name)?)?;
                 tables.delete_user(name)

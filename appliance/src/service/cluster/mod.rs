@@ -39,7 +39,7 @@ impl Node {
         self.require_cluster()?;
         let (secret, own) = (self.link_secret()?, self.member_key()?);
         let known = self.remembered_roster().removed;
-        let deed = Deed::new(UserRole::Admin, "cluster.remove", name);
+        let deed = Deed::new(UserRole::Admin, "cluster.remove", name).revoking();
         self.change(deed, |tables, deed| {
             let roster = Roster::read(tables, &secret, known)?;
             ensure!(

@@ -117,21 +117,24 @@ impl Node {
             );
         };
         let actor = self.actor.clone();
-        self.change(operator("device.revoke", last), |tables, deed| {
-            for name in others {
-                let mut deed = operator("device.revoke", name);
-                deed.detail = revoke(tables, name)?;
-                audit::append(tables, &actor, &deed, None)?;
-            }
-            deed.detail = revoke(tables, last)?;
-            // The spare may be on its way already.
-            tables.revoke_tokens_of(names, Some(&TokenPurpose::Replace.to_string()))
-        })
+        self.change(
+            operator("device.revoke", last).revoking(),
+            |tables, deed| {
+                for name in others {
+                    let mut deed = operator("device.revoke", name);
+                    deed.detail = revoke(tables, name)?;
+                    audit::append(tables, &actor, &deed, None)?;
+                }
+                deed.detail = revoke(tables, last)?;
+                // The spare may be on its way already.
+                tables.revoke_tokens_of(names, Some(&TokenPurpose::Replace.to_string()))
+            },
+        )
     }
 
     pub fn remove_device(&mut self, name: &Name) -> Result<()> {
         self.hub()?;
-        self.change(operator("device.remove", name), |tables, _| {
+        self.change(operator("device.remove", name).revoking(), |tables, _| {
             require_device(tables, name)?;
             let meters = tables.count_meters_of(name)?;
             ensure!(

@@ -30,32 +30,35 @@ impl Node {
     /// `old` stays listed, so that its evidence keeps its name.
     pub fn replace_device(&mut self, old: &Name, spare: &Name) -> Result<Replacement> {
         let (editor, actor) = (self.policy_editor()?, self.actor.clone());
-        let mut replacement = self.change(operator("device.replace", old), |tables, deed| {
-            let meters = describe(tables, old)?.meters;
-            check_spare(old, meters, &describe(tables, spare)?)?;
+        let mut replacement = self.change(
+            operator("device.replace", old).revoking(),
+            |tables, deed| {
+                let meters = describe(tables, old)?.meters;
+                check_spare(old, meters, &describe(tables, spare)?)?;
 
-            let mut draft = draft_in_force(tables)?;
-            let mut replacement = Replacement {
-                meters,
-                policy_revision: None,
-                warnings: places_of(spare, &draft),
-            };
-            if draft.named_devices().any(|(name, _)| name == old) {
-                draft.replace_device(old, spare);
-                let applied = editor
-                    .apply(tables, &draft, Some(&format!("{spare:?} replaces {old:?}")))
-                    .context("the spare cannot take that place in the policy")?;
-                replacement.policy_revision = Some(applied.revision);
-            }
-            tables.move_meters(old, spare)?;
-            tables.revoke_tokens_of(slice::from_ref(old), None)?;
+                let mut draft = draft_in_force(tables)?;
+                let mut replacement = Replacement {
+                    meters,
+                    policy_revision: None,
+                    warnings: places_of(spare, &draft),
+                };
+                if draft.named_devices().any(|(name, _)| name == old) {
+                    draft.replace_device(old, spare);
+                    let applied = editor
+                        .apply(tables, &draft, Some(&format!("{spare:?} replaces {old:?}")))
+                        .context("the spare cannot take that place in the policy")?;
+                    replacement.policy_revision = Some(applied.revision);
+                }
+                tables.move_meters(old, spare)?;
+                tables.revoke_tokens_of(slice::from_ref(old), None)?;
 
-            let mut taking_over = operator("device.take-over", spare);
-            taking_over.detail = format!("{meters} meter(s) from {old:?}");
-            audit::append(tables, &actor, &taking_over, None)?;
-            deed.detail = format!("{meters} meter(s) to {spare:?}; {}", revoke(tables, old)?);
-            Ok(replacement)
-        })?;
+                let mut taking_over = operator("device.take-over", spare);
+                taking_over.detail = format!("{meters} meter(s) from {old:?}");
+                audit::append(tables, &actor, &taking_over, None)?;
+                deed.detail = format!("{meters} meter(s) to {spare:?}; {}", revoke(tables, old)?);
+                Ok(replacement)
+            },
+        )?;
 
         for tunnel in &self.config.tunnels {
             if matches!(&tunnel.end, End::Connect { peer: Some(peer), .. } if peer == old) {
