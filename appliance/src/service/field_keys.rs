@@ -61,8 +61,7 @@ impl Node {
             .as_ref()
             .filter(|key| Some(*key) != old_link_key.as_ref())
         {
-            self.folder
-                .write_secret(&self.folder.link_key(), &key.to_pem())?;
+            self.replace_link_key(Some(key))?;
             if old_link_key.is_some() {
                 tracing::info!("the hub has sent a new link key");
                 self.change(
@@ -86,7 +85,7 @@ impl Node {
             return Ok(false);
         };
         // It is the old key's. Without one, a restart fetches the right one at once.
-        folder.destroy(&folder.link_key())?;
+        self.replace_link_key(None)?;
         folder.write_identity(&folder.identity(), &new)?;
         folder.destroy(&path)?;
         self.record_succession("key.rotated", &old, new.public_key(), true)?;

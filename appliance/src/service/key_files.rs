@@ -7,7 +7,7 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use amphikey::{Algorithm, Fingerprint, Identity, LinkKey, LinkSecret, PublicKey};
+use amphikey::{Algorithm, Epoch, Fingerprint, Identity, LinkKey, LinkSecret, PublicKey};
 use anyhow::{Context, Result};
 
 use super::{Folder, Node, read_key};
@@ -33,6 +33,8 @@ pub enum RoleKeys {
     Field {
         hub: PublicKey,
         link_key: Option<LinkKey>,
+        /// Of the link keys before it.
+        replaced: Vec<Epoch>,
     },
 }
 
@@ -107,13 +109,17 @@ impl Node {
                 former.extend(waiting);
                 RoleKeys::Hub { former, next }
             }
-            Role::Field(_) => RoleKeys::Field {
-                hub: self.hub_key()?,
-                link_key: self.link_key().unwrap_or_else(|error| {
+            Role::Field(_) => {
+                let link_key = self.link_key().unwrap_or_else(|error| {
                     tracing::warn!("the hub will be asked again: {error:#}");
                     None
-                }),
-            },
+                });
+                RoleKeys::Field {
+                    hub: self.hub_key()?,
+                    replaced: self.replaced_epochs(link_key.as_ref()),
+                    link_key,
+                }
+            }
         };
         Ok(Keys { identity, role })
     }

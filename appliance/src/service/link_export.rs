@@ -58,8 +58,7 @@ impl Node {
                         ))
                     );
                 }
-                node.folder
-                    .write_secret(&node.folder.link_key(), &key.to_pem())
+                node.replace_link_key(Some(&key))
             },
         )
     }

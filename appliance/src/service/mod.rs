@@ -33,6 +33,7 @@ mod node_keys;
 mod paging;
 mod password;
 mod policy;
+mod replaced_link_keys;
 mod restore;
 mod rotation;
 mod runtime;

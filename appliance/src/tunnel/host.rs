@@ -39,7 +39,7 @@ impl Host {
             RoleKeys::Hub { former, .. } => {
                 Peers::of_hub(keys.identity, former, node.link_secret()?)
             }
-            RoleKeys::Field { hub, link_key } => Peers::of_field(keys.identity, hub, link_key),
+            RoleKeys::Field { hub, link_key, .. } => Peers::of_field(keys.identity, hub, link_key),
         });
         let (updates, progress) = node.first_updates(stamp)?;
         publish(&publisher, updates);

@@ -116,7 +116,7 @@ impl Peers {
                 Self::OfField(own),
                 Update::Keys(Keys {
                     identity,
-                    role: RoleKeys::Field { hub, link_key },
+                    role: RoleKeys::Field { hub, link_key, .. },
                 }),
             ) => {
                 (own.identity, own.key, own.link_key) = (identity, hub, link_key);

@@ -65,7 +65,14 @@ impl Engine {
                     Workers::for_hub(MAX_WORKERS)?,
                 )
             }
-            (Role::Field(field), RoleKeys::Field { hub, link_key }) => {
+            (
+                Role::Field(field),
+                RoleKeys::Field {
+                    hub,
+                    link_key,
+                    replaced,
+                },
+            ) => {
                 let mut client = ClientConfig::new(identity, hub);
                 client.ap_title = config.ap_title.clone();
                 client.server_ap_title = field.hub_ap_title.clone();
@@ -83,7 +90,14 @@ impl Engine {
                 let stored = or_from_the_hub(stored);
 
                 let hub = client.server.fingerprint();
-                let end = FieldEnd::new(now, client, field.clone(), stored.as_ref(), keeper);
+                let end = FieldEnd::new(
+                    now,
+                    client,
+                    replaced,
+                    field.clone(),
+                    stored.as_ref(),
+                    keeper,
+                );
                 (
                     End::Field(Box::new(end)),
                     Directory::of_field(hub, stored.map(|(_, assignment)| assignment)),

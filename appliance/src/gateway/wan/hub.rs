@@ -457,6 +457,11 @@ impl Wan for HubEnd {
             }
             Event::Session { peer, mode, .. } => {
                 if *mode == Mode::Authenticated {
+                    // The session has delivered a link key, which the device weighs by this.
+                    if let Some(standing) = self.standing {
+                        let word = Envelope::Standing(standing).to_bytes();
+                        let _ = self.server.send(around.now, peer, *mode, &word);
+                    }
                     self.reassign(around.now, peer, around.directory);
                 }
                 self.steering.steer(around.now, peer, &mut self.server);

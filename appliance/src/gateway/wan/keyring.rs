@@ -3,7 +3,7 @@
 //!
 //! Each link has a keyring of its own, and all of them hear what is on the disk.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use amphikey::{Algorithm, Epoch, Fingerprint, Identity, LinkKey, Mode, PublicKey};
 use amphikey_c1222::{Client, ClientConfig, Envelope, Event, KeyMessage};
@@ -12,8 +12,9 @@ use anyhow::{Result, bail};
 use crate::gateway::keeper::Keeper;
 use crate::service::{Keys, Proved, RoleKeys, Successor};
 
-/// How many replaced link keys are known again, should a hub that is behind deliver one.
-const FORMER_EPOCHS: usize = 8;
+/// How long a hub must stand by something older to be taken as restored from a backup. One that
+/// only lags has caught up by then, or has said that it is cut off.
+pub const ROLLBACK_WAIT: Duration = Duration::from_secs(30);
 
 /// What the keeper has found or put on the disk.
 #[derive(Debug)]
@@ -30,9 +31,9 @@ pub struct Keyring {
     identity: Identity,
     hub: PublicKey,
     link_key: Option<LinkKey>,
+    replaced: Vec<Epoch>,
     /// A link key that is not stored yet, and the key of ours that it belongs to.
     delivered: Option<(Fingerprint, LinkKey)>,
-    former_epochs: Vec<Epoch>,
     successor: Option<Successor>,
     wishes: Wishes,
 }
@@ -44,8 +45,9 @@ struct Wishes {
     hub: Option<PublicKey>,
     order: Option<Order>,
     is_asked: bool,
-    /// A replaced link key that this hub still goes by. Storing it would undo another hub's work.
-    stale_link_key: Option<LinkKey>,
+    /// A replaced link key that this hub still goes by. It may have leaked, so it serves on this
+    /// link alone. The time is when there was last a reason to think that the hub is behind.
+    stale_link_key: Option<(LinkKey, Instant)>,
 }
 
 #[derive(Debug, Clone)]
@@ -56,32 +58,23 @@ struct Order {
 }
 
 impl Keyring {
-    pub fn new(keys: &ClientConfig, keeper: Keeper) -> Self {
+    pub fn new(keys: &ClientConfig, replaced: Vec<Epoch>, keeper: Keeper) -> Self {
         Self {
             keeper,
             identity: keys.identity.clone(),
             hub: keys.server.clone(),
             link_key: keys.link_key.clone(),
+            replaced,
             delivered: None,
-            former_epochs: Vec::new(),
             successor: None,
             wishes: Wishes::default(),
         }
     }
 
-    /// `is_stored_key_in_use` says that another hub goes by the link key on the disk.
-    pub fn handle_event(
-        &mut self,
-        now: Instant,
-        event: &Event,
-        is_stored_key_in_use: bool,
-        client: &mut Client,
-    ) {
+    pub fn handle_event(&mut self, now: Instant, event: &Event, client: &mut Client) {
         match event {
-            Event::LinkKey(key)
-                if is_stored_key_in_use && self.former_epochs.contains(&key.epoch()) =>
-            {
-                (self.delivered, self.wishes.stale_link_key) = (None, Some(key.clone()));
+            Event::LinkKey(key) if self.replaced.contains(&key.epoch()) => {
+                (self.delivered, self.wishes.stale_link_key) = (None, Some((key.clone(), now)));
             }
             Event::LinkKey(key) => {
                 let holder = client
@@ -99,12 +92,39 @@ impl Keyring {
         self.advance(now, client);
     }
 
+    pub fn has_stale_link_key(&self) -> bool {
+        self.wishes.stale_link_key.is_some()
+    }
+
+    /// Stores a replaced link key again, once its hub has long been sure of it.
+    pub fn weigh_stale_link_key(&mut self, now: Instant, may_be_behind: bool, client: &mut Client) {
+        let Some((key, doubted)) = &mut self.wishes.stale_link_key else {
+            return;
+        };
+        if may_be_behind {
+            *doubted = now;
+        } else if now - *doubted >= ROLLBACK_WAIT {
+            // Without that session, the hub could not have said that it is cut off.
+            let Some(signed) = client.session_keys(Mode::Authenticated) else {
+                return client.request_session(now, Mode::Authenticated);
+            };
+            (self.delivered, self.wishes.stale_link_key) =
+                (Some((signed.client, key.clone())), None);
+            self.advance(now, client);
+        }
+    }
+
     /// Follow it with [`advance`](Self::advance). Only a link that `is_up` tries a hub's new key.
     pub fn note_news(&mut self, news: &KeyNews, is_up: bool) {
         match news {
             KeyNews::InPlace(Keys {
                 identity,
-                role: RoleKeys::Field { hub, link_key },
+                role:
+                    RoleKeys::Field {
+                        hub,
+                        link_key,
+                        replaced,
+                    },
             }) => {
                 if identity.fingerprint() != self.identity.fingerprint() {
                     (self.successor, self.wishes.order) = (None, None);
@@ -113,14 +133,10 @@ impl Keyring {
                 self.wishes.hub.take_if(|wished| wished == hub);
                 self.delivered
                     .take_if(|(_, key)| link_key.as_ref() == Some(key));
-                if let Some(old) = self
-                    .link_key
-                    .as_ref()
-                    .filter(|_| self.link_key != *link_key)
-                {
-                    self.former_epochs.truncate(FORMER_EPOCHS - 1);
-                    self.former_epochs.insert(0, old.epoch());
-                }
+                self.wishes
+                    .stale_link_key
+                    .take_if(|(key, _)| link_key.as_ref() == Some(key));
+                self.replaced.clone_from(replaced);
                 (self.identity, self.hub) = (identity.clone(), hub.clone());
                 self.link_key.clone_from(link_key);
             }
@@ -239,10 +255,8 @@ impl Keyring {
     }
 
     fn link_key_to_use(&self) -> Option<&LinkKey> {
-        self.wishes
-            .stale_link_key
-            .as_ref()
-            .or(self.link_key.as_ref())
+        let stale = self.wishes.stale_link_key.as_ref();
+        stale.map(|(key, _)| key).or(self.link_key.as_ref())
     }
 
     /// Moves the Deniable session to the keys in place.
@@ -267,7 +281,7 @@ impl Keyring {
     /// hub has not delivered since. An earlier delivery shows nothing: a thief may have relayed it.
     pub fn uses_replaced_link_key(&self, client: &Client) -> bool {
         client.session_keys(Mode::Deniable).is_some_and(|used| {
-            self.former_epochs.contains(&used.epoch)
+            self.replaced.contains(&used.epoch)
                 && self.link_key_to_use().map(LinkKey::epoch) != Some(used.epoch)
         })
     }

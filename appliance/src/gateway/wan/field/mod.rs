@@ -9,7 +9,7 @@ mod roster;
 
 use std::time::Instant;
 
-use amphikey::{Fingerprint, Mode};
+use amphikey::{Epoch, Fingerprint, Mode};
 use amphikey_c1222::{ClientConfig, Envelope, Event, Finished, Job, KeyMessage, Limits, SendError};
 use anyhow::{Context, bail};
 
@@ -44,13 +44,14 @@ impl FieldEnd {
     pub fn new(
         now: Instant,
         template: ClientConfig,
+        replaced: Vec<Epoch>,
         settings: Field,
         stored: Option<&(Digest, Assignment)>,
         keeper: Keeper,
     ) -> Self {
         let mut end = Self {
             links: Vec::new(),
-            keyring: Keyring::new(&template, keeper.clone()),
+            keyring: Keyring::new(&template, replaced, keeper.clone()),
             template,
             keeper,
             settings,
@@ -97,8 +98,14 @@ impl FieldEnd {
                 link.take_pulse(around.now, around.sockets);
             }
         }
+        let is_stored_key_backed = self.links.iter().any(|link| {
+            link.inbox.says_it_is_current() && link.keyring.uses_stored_link_key(&link.client)
+        });
         for link in &mut self.links {
             link.close_if_outdated(around.now);
+            let may_be_behind = is_stored_key_backed || !link.inbox.says_it_is_current();
+            link.keyring
+                .weigh_stale_link_key(around.now, may_be_behind, &mut link.client);
         }
         self.weigh_offers(around.now, around.directory);
         self.plan(around.now);
@@ -199,14 +206,16 @@ impl FieldEnd {
         if matches!(event, Event::Message { .. } | Event::Refused { .. }) {
             return;
         }
-        let is_stored_key_in_use =
-            self.links.iter().enumerate().any(|(other, link)| {
-                other != index && link.keyring.uses_stored_link_key(&link.client)
-            });
-        let Link {
-            keyring, client, ..
-        } = &mut self.links[index];
-        keyring.handle_event(now, event, is_stored_key_in_use, client);
+        let link = &mut self.links[index];
+        link.keyring.handle_event(now, event, &mut link.client);
+        if matches!(event, Event::LinkKey(_)) && link.keyring.has_stale_link_key() {
+            // What it said before this session vouches for nothing.
+            link.inbox.doubt();
+            tracing::warn!(
+                "the hub at {} goes by a link key that this gateway has replaced, which is used on that link alone",
+                link.url
+            );
+        }
         self.confirm_keys(now);
         if let Event::Up { .. } = event {
             self.report_assignment(now, index);

@@ -1,16 +1,13 @@
 //! Whose assignment a gateway works by while its hubs differ. It remembers what each has pushed and
 //! chooses among those, so no hub is prompted to push again and none can start a fight.
 
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use amphikey_c1222::Standing;
 use anyhow::{Result, ensure};
 
 use crate::assignment::{self, Assignment, Digest};
-
-/// How long a hub must stand by an older registry to be taken as restored from a backup. One that
-/// only lags has caught up by then, or has said that it is cut off.
-const ROLLBACK_WAIT: Duration = Duration::from_secs(30);
+use crate::gateway::wan::keyring::ROLLBACK_WAIT;
 
 /// The assignment in force.
 #[derive(Debug, Clone, Copy)]
@@ -68,6 +65,18 @@ impl Inbox {
             });
         }
         Ok(())
+    }
+
+    /// Silence does not count, since whoever is on the path can bring that about.
+    pub fn says_it_is_current(&self) -> bool {
+        self.standing.is_some_and(|standing| standing.is_current)
+    }
+
+    /// Until the hub says otherwise.
+    pub fn doubt(&mut self) {
+        if let Some(standing) = &mut self.standing {
+            standing.is_current = false;
+        }
     }
 
     fn is_current(&self) -> bool {

@@ -1,0 +1,94 @@
+//! A gateway whose hubs go by a link key that it has replaced.
+
+use std::fs;
+
+use rustix::process::Signal;
+
+use super::gateway_at;
+use crate::support::cluster::Cluster;
+use crate::support::foreign::Peer;
+use crate::support::node::{DEVICE, Node};
+use crate::support::{apdu, eventually};
+
+const NOT_STORED: &str = "goes by a link key that this gateway has replaced";
+
+/// The link key on the gateway's disk, once that is another than `old`.
+#[track_caller]
+fn key_after(old: &str, field: &Node) -> String {
+    eventually("another link key on the disk", || {
+        let stored = fs::read_to_string(field.dir.join("link-key.pem"));
+        stored.ok().filter(|stored| stored != old)
+    })
+}
+
+#[track_caller]
+fn wait_for_a_reading(hub: &Node) {
+    eventually("a reading", || {
+        (hub.connect().code(&apdu::read(1)) == 0).then_some(())
+    });
+}
+
+#[test]
+fn a_restarted_gateway_does_not_store_a_withdrawn_key_from_a_hub_that_is_cut_off() {
+    let Some(mut cluster) = Cluster::new(2, &["--signature", "ml-dsa"]).map(Cluster::start) else {
+        return;
+    };
+    let meter = Peer::obliging();
+    let mut field = gateway_at(&cluster, &[0, 1], &meter);
+    let leaked = key_after("", &field);
+    wait_for_a_reading(&cluster.hubs[1]);
+
+    fs::write(cluster.hubs[1].dir.join("database.secret"), "outdated").unwrap();
+    eventually("one hub to be cut off", || {
+        cluster.database.sql(
+            "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE usename = 'amphikey'",
+        );
+        let words = ["cannot spread", "password authentication failed"];
+        words
+            .iter()
+            .all(|text| cluster.hubs[1].has_alarm(text))
+            .then_some(())
+    });
+    cluster.hubs[0]
+        .run(&["device", "rotate", DEVICE, "--link", "--now"])
+        .success();
+    let fresh = key_after(&leaked, &field);
+
+    field.kill();
+    cluster.hubs[0].kill();
+    let earlier = field.log().len();
+    field.start();
+    eventually("the gateway to be given the old key", || {
+        assert!(key_after("", &field) == fresh, "it has stored it");
+        field.log()[earlier..].contains(NOT_STORED).then_some(())
+    });
+    wait_for_a_reading(&cluster.hubs[1]);
+    field.signal(Signal::TERM);
+    field.wait_for_exit();
+    assert!(key_after("", &field) == fresh, "it has stored it");
+}
+
+#[test]
+fn a_gateway_follows_a_cluster_that_has_gone_back_for_good() {
+    let Some(mut cluster) = Cluster::new(1, &["--signature", "ml-dsa"]).map(Cluster::start) else {
+        return;
+    };
+    let meter = Peer::obliging();
+    let field = gateway_at(&cluster, &[0], &meter);
+    let first = key_after("", &field);
+    let Cluster { hubs, database, .. } = &mut cluster;
+    database.client("pg_dump", &["--format=custom", "--file=earlier"]);
+    hubs[0]
+        .run(&["device", "rotate", DEVICE, "--link"])
+        .success();
+    let second = key_after(&first, &field);
+
+    // A hub that ran through the restore would give the device a third key.
+    hubs[0].kill();
+    let restore = "--clean --single-transaction --dbname=amphikey earlier";
+    database.client("pg_restore", &Vec::from_iter(restore.split(' ')));
+    hubs[0].start();
+    field.wait_for_log(NOT_STORED);
+    assert!(key_after(&second, &field) == first);
+    wait_for_a_reading(&hubs[0]);
+}
