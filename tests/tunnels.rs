@@ -1,5 +1,6 @@
 //! Tunnels carry any TCP stream intact, between nodes that trust each other and no longer.
 
+mod clustered;
 mod rig;
 
 use std::io::{self, Read, Write};

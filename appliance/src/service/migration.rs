@@ -78,6 +78,16 @@ impl Node {
         }
     }
 
+    /// For a process that may run through a migration, after which the SQLite file never changes.
+    pub(super) fn follow_migration(&mut self) {
+        if self.is_lone_hub()
+            && let Some(config) = self.folder.config_with_database()
+        {
+            tracing::info!("the registry has moved to PostgreSQL, and is followed there");
+            (self.config, self.registry) = (config, None);
+        }
+    }
+
     fn is_lone_hub(&self) -> bool {
         self.hub().is_ok_and(|hub| hub.database.is_none())
     }

@@ -43,6 +43,7 @@ impl Node {
         let keys = self.changed_keys(&mut stamp).ok().flatten();
         let mut updates = match self.config.role {
             Role::Hub(_) => {
+                self.follow_migration();
                 let changes = self.changes(&mut progress.revisions)?;
                 let is_new = !changes.is_empty();
                 Vec::from_iter(is_new.then_some(Update::Registry(changes)))
