@@ -30,6 +30,7 @@ mod read;
 mod receipts;
 mod refusals;
 mod resilience;
+mod restored_link_keys;
 mod rotation;
 mod secrets;
 mod several_hubs;

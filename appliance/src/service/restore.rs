@@ -9,6 +9,7 @@ use amphikey::{Fingerprint, LinkSecret};
 use anyhow::{Context, Result, bail, ensure};
 use zeroize::Zeroizing;
 
+use super::rotation::withdraw_all_link_keys;
 use super::secrets::{VAULT_FILE, is_secret};
 use super::{BackupSummary, Deed, Folder, Node, UserRole};
 use crate::backup::{Entry, Kind, Reader, RecoveryKey};
@@ -109,6 +110,7 @@ impl Node {
                 "the backup of {}, signed by {}; later changes and revocations are missing",
                 backup.manifest.made_at, backup.fingerprint
             );
+            withdraw_all_link_keys(tables)?;
             tables.revoke_open_tokens(None)?;
             tables.delete_all_logins()
         })

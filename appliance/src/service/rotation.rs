@@ -170,6 +170,13 @@ impl Node {
     }
 }
 
+/// For a new link secret. A device tells link keys apart by their epochs alone, and would otherwise
+/// keep a link to whoever poses as its hub with the old one.
+pub(super) fn withdraw_all_link_keys(tables: &Tables<'_>) -> Result<()> {
+    let mut devices = tables.trusted_devices()?.into_iter();
+    devices.try_for_each(|name| order(tables, &name, Rotation::LinkKeyNow).map(drop))
+}
+
 /// Returns whether the order stands.
 fn order(tables: &Tables<'_>, name: &Name, rotation: Rotation) -> Result<bool> {
     let keys = tables.keys_of(name)?;
