@@ -29,6 +29,7 @@ mod postgres;
 mod read;
 mod receipts;
 mod refusals;
+mod registry_opens;
 mod resilience;
 mod restored_link_keys;
 mod rotation;

@@ -40,6 +40,8 @@ pub struct Caller {
     pub app: App,
     pub actor: Actor,
     proof: Option<Proof>,
+    /// The node that looked the proof up, with its registry open, for the first operation.
+    opened: Arc<Mutex<Option<Node>>>,
 }
 
 #[derive(Debug, Clone)]
@@ -66,6 +68,7 @@ impl App {
             app: self.clone(),
             actor,
             proof: None,
+            opened: Arc::default(),
         }
     }
 
@@ -143,17 +146,30 @@ impl Caller {
         let (turn, mut node) = (take(&self.app.look_ups).await?, self.node());
         let running = tokio::task::spawn_blocking(move || {
             let _turn = turn;
-            (look_up(&mut node), node.actor().clone())
+            let found = look_up(&mut node);
+            // A stranger's slow request must hold no file open.
+            (found, Some(node).filter(|node| node.actor().role.is_some()))
         });
-        let (found, actor) = running.await.context("the look-up has crashed")?;
-        self.actor = actor;
+        let (found, node) = running.await.context("the look-up has crashed")?;
+        if let Some(node) = node {
+            self.actor = node.actor().clone();
+            self.opened = Arc::new(Mutex::new(Some(node)));
+        }
         found
     }
 
     fn node(&self) -> Node {
         let gateway = &self.app.gateway;
         let config = gateway.config().borrow().clone();
-        Node::acting_for(self.actor.clone(), gateway.folder().clone(), config)
+        let mut opened = self.opened.lock().unwrap_or_else(PoisonError::into_inner);
+        match opened.take() {
+            Some(mut node) => {
+                node.config = config;
+                node.act_for(self.actor.clone());
+                node
+            }
+            None => Node::acting_for(self.actor.clone(), gateway.folder().clone(), config),
+        }
     }
 }
 
