@@ -9,7 +9,7 @@ use tokio_postgres::NoTls;
 
 use crate::support::node::{Node, running_hub};
 use crate::support::rogue::identity;
-use crate::support::{LOCALHOST, eventually};
+use crate::support::{LOCALHOST, eventually, free_address};
 
 const WAITING: &str = "waiting for another change";
 
@@ -56,12 +56,9 @@ fn revocations_wait_and_other_changes_do_not<T>(hub: &Node, lock: impl FnOnce() 
 
 #[test]
 fn a_revocation_outlasts_a_long_change_in_sqlite() {
-    let hub = running_hub(&[]);
+    let mut hub = Node::hub_on_sqlite(free_address(LOCALHOST), &[]);
+    hub.start();
     let path = hub.dir.join("registry.db");
-    // Under AMPHIKEY_TEST_POSTGRES there is none.
-    if !path.exists() {
-        return;
-    }
     revocations_wait_and_other_changes_do_not(&hub, || {
         let writer = rusqlite::Connection::open(path).unwrap();
         writer.execute_batch("BEGIN IMMEDIATE").unwrap();

@@ -5,18 +5,17 @@ use std::mem::MaybeUninit;
 
 use rustix::fs::inotify::{self, CreateFlags, ReadFlags, WatchFlags};
 
-use crate::support::node::running_hub;
+use crate::support::node::Node;
+use crate::support::{LOCALHOST, free_address};
 
 #[test]
 fn a_web_request_opens_the_registry_once() {
     const REQUESTS: usize = 40;
-    let hub = running_hub(&[]);
+    let mut hub = Node::hub_on_sqlite(free_address(LOCALHOST), &[]);
+    hub.start();
     let api = hub.api("viewer");
-    // Every connection opens the write-ahead log. Under AMPHIKEY_TEST_POSTGRES there is none.
+    // Every connection opens the write-ahead log.
     let log = hub.dir.join("registry.db-wal");
-    if !hub.dir.join("registry.db").exists() {
-        return;
-    }
     let watch = inotify::init(CreateFlags::NONBLOCK).unwrap();
     // Without the closes between them, the kernel would merge the opens.
     inotify::add_watch(&watch, log, WatchFlags::OPEN | WatchFlags::CLOSE_WRITE).unwrap();

@@ -2,11 +2,9 @@
 
 use amphikey_testkit::Postgres;
 
-use super::rig::{
-    End, MODES, Tunnel, assert_refused, assert_reset, client, echo, echo_server, linked_pair,
-};
+use super::rig::{End, Tunnel, assert_refused, assert_reset, client, echo, echo_server};
 use crate::support::cluster::Cluster;
-use crate::support::node::DEVICE;
+use crate::support::node::{DEVICE, Pair};
 use crate::support::{LOCALHOST, eventually, free_address};
 
 #[test]
@@ -65,12 +63,10 @@ fn a_tunnel_that_runs_through_a_migration_still_hears_of_revocations() {
     let Some(database) = Postgres::start() else {
         return;
     };
-    let (pair, server) = (linked_pair(), echo_server());
-    // Under AMPHIKEY_TEST_POSTGRES there is nothing to migrate.
-    if !pair.hub.dir.join("registry.db").exists() {
-        return;
-    }
-    let tunnel = Tunnel::to_hub(&pair, server.address, MODES[0]);
+    let (mut pair, server) = (Pair::on_sqlite().start(), echo_server());
+    let tunnel = Tunnel::to_hub(&pair, server.address, "authenticated");
+    tunnel.connect.process.wait_for_log("ready, in");
+    pair.hub.kill();
     let mut stream = tunnel.open();
     pair.hub
         .run(&["migrate", "--to", &database.url()])
