@@ -2,7 +2,7 @@
 
 use std::num::NonZero;
 use std::sync::{Arc, Mutex, mpsc};
-use std::time::{Duration, Instant};
+use std::time::{Duration, SystemTime};
 use std::{io, thread};
 
 use amphikey::SpareKeys;
@@ -69,11 +69,12 @@ impl Workers {
 }
 
 fn work(tasks: &Mutex<mpsc::Receiver<Task>>, mut spare: SpareKeys) {
-    let mut cleared = Instant::now();
+    // Unlike the monotonic clock, this one goes on while the machine is suspended.
+    let mut cleared = SystemTime::now();
     while let Some(task) = next(tasks, &mut spare) {
-        if cleared.elapsed() > SPARE_KEY_LIFETIME {
+        if !cleared.elapsed().is_ok_and(|age| age <= SPARE_KEY_LIFETIME) {
             spare.clear();
-            cleared = Instant::now();
+            cleared = SystemTime::now();
         }
         task(&mut spare);
     }
