@@ -1,7 +1,8 @@
 //! Whole AmphiKey handshakes, from the Open to a session at each end. No key is made ahead.
 
 use amphikey::{
-    Algorithm, AwaitingHello, AwaitingReply, Credentials, Epoch, Identity, LinkSecret, Mode, Open,
+    Algorithm, AwaitingHello, AwaitingReply, Credentials, Epoch, Identity, LinkKey, LinkSecret,
+    Mode, Open,
 };
 use anyhow::{Result, ensure};
 use rand::rng;
@@ -46,16 +47,19 @@ struct Pair {
     mode: Mode,
     client: Identity,
     server: Identity,
-    link: amphikey::LinkKey,
+    secret: LinkSecret,
+    link: LinkKey,
 }
 
 impl Pair {
     fn new(mode: Mode, algorithm: Algorithm) -> Result<Self> {
         let rng = &mut rng();
         let client = Identity::generate(algorithm, rng)?;
+        let secret = LinkSecret::generate(rng);
         Ok(Self {
             mode,
-            link: LinkSecret::generate(rng).derive(&client.fingerprint(), Epoch::generate(rng)),
+            link: secret.derive(&client.fingerprint(), Epoch::generate(rng)),
+            secret,
             client,
             server: Identity::generate(algorithm, rng)?,
         })
@@ -74,12 +78,15 @@ impl Pair {
             let (client, server) = (self.client.fingerprint(), self.server.fingerprint());
             let open = Open::new(self.mode, client, server, self.link.epoch(), rng);
             let bytes = open.to_bytes();
-            let credentials = self.credentials(&self.client, &self.server);
+            let credentials = self.credentials(&self.client, &self.server, || self.link.clone());
             anyhow::Ok((AwaitingHello::new(open, credentials)?, bytes))
         })?;
         let (hello, server) = watch.time_as(at_server, || {
-            let credentials = self.credentials(&self.server, &self.client);
-            let server = AwaitingReply::new(&Open::from_bytes(&open)?, credentials, rng)?;
+            let open = Open::from_bytes(&open)?;
+            // A hub stores no link keys.
+            let link = || self.secret.derive(&open.client(), open.epoch());
+            let credentials = self.credentials(&self.server, &self.client, link);
+            let server = AwaitingReply::new(&open, credentials, rng)?;
             anyhow::Ok((server.hello(), server))
         })?;
         let (client, reply) = watch.time_as(at_client, || client.receive_hello(&hello, rng))?;
@@ -91,9 +98,14 @@ impl Pair {
         Ok(reply.len())
     }
 
-    fn credentials(&self, own: &Identity, peer: &Identity) -> Credentials {
+    fn credentials(
+        &self,
+        own: &Identity,
+        peer: &Identity,
+        link: impl FnOnce() -> LinkKey,
+    ) -> Credentials {
         match self.mode {
-            Mode::Deniable => Credentials::Deniable(self.link.clone()),
+            Mode::Deniable => Credentials::Deniable(link()),
             Mode::Authenticated => Credentials::Authenticated {
                 identity: own.clone(),
                 peer: peer.public_key().clone(),
