@@ -316,6 +316,7 @@ fn a_device_speaks_only_for_its_own_meters() {
     let config = RogueDevice::register(&pair.hub, "rogue");
     pair.hub.add_meter(".123.2", "rogue", "tcp://127.0.0.1:1");
     let mut rogue = RogueDevice::connect(config, pair.wan);
+    rogue.send(Mode::Deniable, &Envelope::Unknown { bytes: b"\xffnew" });
 
     let from_own = |called, service: &[u8]| {
         apdu::message(called, OTHER_METER, 1, &apdu::epsem(0x80, &[service]))
@@ -354,6 +355,8 @@ fn a_device_speaks_only_for_its_own_meters() {
         pair.hub.wait_for_log(cause);
     }
     assert_eq!(head_end.received().len(), 0);
+    let is_noted = pair.hub.log().contains("refused a message");
+    assert!(!is_noted, "a later release's envelope is skipped");
 
     // One request is open to each device. The rogue answers both, in every wrong way first.
     let mut client = pair.hub.connect();

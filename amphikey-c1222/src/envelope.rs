@@ -152,9 +152,14 @@ pub enum Envelope<'a> {
     /// From a hub in a cluster, in Authenticated Mode only: ahead of each assignment, and when it
     /// loses or regains its database.
     Standing(Standing),
+    /// Of a kind that this version does not know. Skip it, so that kinds can be added.
+    Unknown {
+        /// The whole payload, whose first byte is its kind.
+        bytes: &'a [u8],
+    },
 }
 
-/// A payload is not an [`Envelope`] that this version knows.
+/// A payload is empty, or is not what its kind of [`Envelope`] must be.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
 #[error("the message is malformed, or of a later version")]
 #[non_exhaustive]
@@ -231,6 +236,7 @@ impl<'a> Envelope<'a> {
                 is_current,
             }) => [&[STANDING, is_current.into()], &revision.to_be_bytes()[..]].concat(),
             Self::Holds { digest } => [&[HOLDS], &digest[..]].concat(),
+            Self::Unknown { bytes } => bytes.to_vec(),
             Self::Assignment {
                 offset,
                 total,
@@ -251,6 +257,7 @@ impl<'a> Envelope<'a> {
     }
 
     fn read(mut reader: Reader<'a>) -> Option<Self> {
+        let bytes = reader.0;
         Some(match reader.byte()? {
             REQUEST => {
                 let (ticket, policy, len) = (reader.ticket()?, reader.u32()?, reader.byte()?);
@@ -306,8 +313,8 @@ impl<'a> Envelope<'a> {
                 inner: reader.0,
             },
             RECEIPT => Self::Receipt { bytes: reader.0 },
-            DONE if reader.0.len() == 8 => Self::Done {
-                session: SessionHint::of_record(reader.0)?,
+            DONE => Self::Done {
+                session: SessionHint::of_record(reader.0).filter(|_| reader.0.len() == 8)?,
             },
             MOVE => Self::Move(match *reader.0 {
                 [1] => Move::Asked,
@@ -322,7 +329,7 @@ impl<'a> Envelope<'a> {
                 revision: u64::from_be_bytes(reader.0.try_into().ok()?),
             }),
             KEYS => Self::Keys(KeyMessage::read(reader)?),
-            _ => return None,
+            _ => Self::Unknown { bytes },
         })
     }
 }
@@ -350,6 +357,7 @@ impl std::fmt::Debug for Envelope<'_> {
             Self::Sighting { ap_title, from } => write!(f, "Sighting({ap_title:?}, {from:?})"),
             Self::Move(step) => write!(f, "Move({step:?})"),
             Self::Standing(standing) => standing.fmt(f),
+            Self::Unknown { bytes } => write!(f, "Unknown({} bytes)", bytes.len()),
             Self::Keys(_) => f.write_str("Keys"),
             Self::Holds { digest } => write!(f, "Holds({digest:02x?})"),
             Self::Assignment { offset, total, .. } => write!(f, "Assignment({offset} of {total})"),
@@ -449,6 +457,7 @@ mod tests {
                 is_current: true,
             }),
             Envelope::Holds { digest: [5; 32] },
+            Envelope::Unknown { bytes: b"\xffnew" },
             Envelope::Assignment {
                 offset: 1,
                 total: 9,

@@ -157,6 +157,7 @@ pub enum LinkState {
 pub struct RecentRefusal {
     #[schema(value_type = String, format = DateTime)]
     pub at: Timestamp,
+    #[serde(deserialize_with = "Reason::deserialize_any_release")]
     pub reason: Reason,
     #[schema(value_type = Option<String>)]
     pub device: Option<Name>,

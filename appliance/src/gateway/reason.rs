@@ -1,6 +1,7 @@
 //! Why a gateway refuses something, or fails to carry it.
 
 use c1222::ApTitle;
+use serde::{Deserialize, Deserializer};
 
 use super::keywords::keywords;
 use crate::name::Name;
@@ -75,6 +76,17 @@ impl From<Reason> for Refused<'_> {
 }
 
 impl Reason {
+    /// Another hub may run a later release, which has more reasons.
+    pub fn of_any_release(word: &[u8]) -> Self {
+        let mut known = Self::ALL.iter().copied();
+        let found = known.find(|reason| reason.as_str().as_bytes() == word);
+        found.unwrap_or(Self::Link)
+    }
+
+    pub fn deserialize_any_release<'de, D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        String::deserialize(from).map(|word| Self::of_any_release(word.as_bytes()))
+    }
+
     pub fn origin(self, origin: &str) -> Refused<'_> {
         Refused {
             origin: Some(origin),

@@ -162,7 +162,7 @@ impl<'a> Frame<'a> {
                 code: ResponseCode::new(reader.byte()?).filter(|code| *code != ResponseCode::OK)?,
                 setback: Setback {
                     is_remote: reader.byte()? != 0,
-                    reason: reason(reader.counted()?),
+                    reason: Reason::of_any_release(reader.counted()?),
                     cause: str::from_utf8(reader.0).ok()?.into(),
                 },
             },
@@ -202,13 +202,6 @@ fn encode(ticket: Ticket) -> [u8; 12] {
 
 fn name(bytes: &[u8]) -> Option<Name> {
     str::from_utf8(bytes).ok()?.parse().ok()
-}
-
-/// A later release may have more reasons.
-fn reason(word: &[u8]) -> Reason {
-    let mut known = Reason::ALL.iter().copied();
-    let found = known.find(|reason| reason.as_str().as_bytes() == word);
-    found.unwrap_or(Reason::Link)
 }
 
 struct Reader<'a>(&'a [u8]);

@@ -41,6 +41,7 @@ impl Engine {
                 self.handle_echo(now, peer, mode, token, is_reply);
                 return Ok(());
             }
+            (Envelope::Unknown { .. }, _) => return Ok(()),
             (Envelope::Keys(message), _) => {
                 return self
                     .end

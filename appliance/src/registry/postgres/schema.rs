@@ -26,7 +26,7 @@ const SURVEY: &str = "
 /// Brings the schema up to date.
 pub(super) fn prepare(connection: &Connection, may_be_new: bool) -> Result<()> {
     match version(connection)? {
-        Some(version) if version == MIGRATIONS.len() => return Ok(()),
+        Some(version) if version >= MIGRATIONS.len() => return Ok(()),
         // Treating a database that has lost its tables as new would hide the loss.
         None | Some(0) if !may_be_new => {
             bail!("it holds no registry; check its name, or restore it from a backup")
@@ -42,11 +42,14 @@ pub(super) fn prepare(connection: &Connection, may_be_new: bool) -> Result<()> {
             .run("CREATE SCHEMA amphikey", STATEMENT_WAIT)
             .context("the user must own the database, or a schema named amphikey in it")?;
     }
-    for migration in &MIGRATIONS[done.unwrap_or(0)..] {
+    for migration in MIGRATIONS.iter().skip(done.unwrap_or(0)) {
         connection.run(migration, STATEMENT_WAIT)?;
     }
     let latest = ValueRef::Integer(MIGRATIONS.len() as i64);
-    connection.execute("UPDATE amphikey_format SET version = ?", &[latest])?;
+    connection.execute(
+        "UPDATE amphikey_format SET version = greatest(version, ?)",
+        &[latest],
+    )?;
     connection.run("COMMIT", STATEMENT_WAIT)
 }
 
@@ -74,12 +77,12 @@ fn version(connection: &Connection) -> Result<Option<usize>> {
         *ours > 0,
         "its schema amphikey holds another program's tables"
     );
-    let found = connection.query("SELECT version FROM amphikey_format", &[])?;
-    let [Integer(version @ 1..)] = found.concat()[..] else {
+    let found = connection.query("SELECT version, oldest_usable FROM amphikey_format", &[])?;
+    let [Integer(version @ 1..), Integer(oldest_usable)] = found.concat()[..] else {
         bail!("its format version is missing; if it is being restored, wait for that to finish");
     };
     ensure!(
-        version <= MIGRATIONS.len() as i64,
+        oldest_usable <= MIGRATIONS.len() as i64,
         "its format version {version} needs a later release of amphikey"
     );
     Ok(Some(version as usize))

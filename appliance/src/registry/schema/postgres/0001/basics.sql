@@ -8,9 +8,10 @@ CREATE FUNCTION unixepoch() RETURNS BIGINT LANGUAGE sql STABLE
     AS 'SELECT floor(extract(epoch FROM statement_timestamp()))::BIGINT';
 CREATE FUNCTION instr(TEXT, TEXT) RETURNS INTEGER LANGUAGE sql IMMUTABLE AS 'SELECT strpos($1, $2)';
 
--- How many migrations this schema has had.
-CREATE TABLE amphikey_format (version BIGINT NOT NULL);
-INSERT INTO amphikey_format VALUES (0);
+-- How many migrations this schema has had, and how many of them a release must know to use it. A
+-- migration raises the latter only if it must, since hubs are upgraded one at a time.
+CREATE TABLE amphikey_format (version BIGINT NOT NULL, oldest_usable BIGINT NOT NULL);
+INSERT INTO amphikey_format VALUES (0, 1);
 
 -- A row for each transaction that hubs must follow. A hub that no longer finds the last one that
 -- it saw knows that the database has gone back. Marks are microseconds, so none is given out twice.
