@@ -186,6 +186,14 @@ fn neither_a_stranger_nor_a_removed_hub_nor_a_row_in_the_database_gets_a_link() 
         .success();
     assert_eq!(removals(&newcomer).unwrap(), remembered);
 
+    // It does not run without that knowledge.
+    let later = remembered.replace("version = 1", "version = 2");
+    fs::write(newcomer.dir.join("removed-hubs.toml"), &later).unwrap();
+    newcomer
+        .run(&["serve"])
+        .assert_fails(1, "removed-hubs.toml: line 2");
+    assert_eq!(removals(&newcomer).unwrap(), later);
+
     // The others write the removal again. A hub that hears of its own lets go of its devices.
     sql("ALTER TABLE amphikey.hubs DROP CONSTRAINT for_now");
     third.wait_for_sessions(0);

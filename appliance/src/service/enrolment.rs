@@ -104,7 +104,7 @@ impl Node {
             Epoch::generate(&mut random::system()),
             self.current_hub_key()?,
         );
-        let (link_secret, removed) = (self.link_secret()?, self.remembered_roster().removed);
+        let (link_secret, removed) = (self.link_secret()?, self.remembered_roster()?.removed);
         let secret = link_secret.derive_token(id);
         let (hub_ap_title, created_by) = (self.config.ap_title.clone(), self.actor.name.clone());
 

@@ -39,7 +39,7 @@ pub fn follow_roster(
         secret: node.link_secret()?,
         own,
         known,
-        stored: node.remembered_roster().removed.len(),
+        stored: node.remembered_roster()?.removed.len(),
         written: None,
         config,
         inputs,

@@ -36,7 +36,7 @@ impl Engine {
             tracing::info!("other hubs dial in at {address}");
         }
         let key = node.member_key()?;
-        let roster = node.roster(&node.link_secret()?, &node.remembered_roster())?;
+        let roster = node.roster(&node.link_secret()?, &node.remembered_roster()?)?;
         let own = node.as_member(key.public_key(), address, &roster)?;
         let (config, reloads) = watch::channel(self.config.clone());
         let cluster = Cluster::new(now, key, own.clone(), listener, config, self.inputs.clone())?;

@@ -111,7 +111,7 @@ impl Node {
             Deed::new(UserRole::Admin, "cluster.invite", ""),
             |node, deed| {
                 node.require_cluster()?;
-                let (key, known) = (node.member_key()?, node.remembered_roster());
+                let (key, known) = (node.member_key()?, node.remembered_roster()?);
                 let roster = node.roster(&node.link_secret()?, &known)?;
                 // Its row is what shows a further hub that the link secret is the cluster's.
                 if roster.member_with(key.public_key()).is_none() {
@@ -164,7 +164,7 @@ impl Node {
         let (folder, secret, hub_key) =
             (self.folder.clone(), self.link_secret()?, self.public_key()?);
         let own = self.as_member(self.member_key()?.public_key(), None, &Roster::default())?;
-        let removed = self.remembered_roster().removed;
+        let removed = self.remembered_roster()?.removed;
         let stale = |cause: &str| {
             Refusal::conflict(format!("the invitation is out of date: {cause}"))
                 .hint("run `amphikey cluster invite` again")

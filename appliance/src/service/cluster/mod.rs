@@ -38,7 +38,7 @@ impl Node {
         self.require(UserRole::Admin, "cluster.remove", name.as_str())?;
         self.require_cluster()?;
         let (secret, own) = (self.link_secret()?, self.member_key()?);
-        let known = self.remembered_roster().removed;
+        let known = self.remembered_roster()?.removed;
         let deed = Deed::new(UserRole::Admin, "cluster.remove", name).revoking();
         self.change(deed, |tables, deed| {
             let roster = Roster::read(tables, &secret, known)?;

@@ -263,24 +263,21 @@ impl Node {
     }
 
     /// A roster with no members, and the keys that this hub has seen removed.
-    pub fn remembered_roster(&self) -> Roster {
+    pub fn remembered_roster(&self) -> Result<Roster> {
         let path = self.folder.removed_hubs();
         let read = || {
             let file: RemovedHubs = parse_toml(&read_text(&path)?)?;
             anyhow::Ok(file.keys.into_iter().collect())
         };
-        let removed = path
-            .exists()
-            .then(read)
-            .transpose()
-            .unwrap_or_else(|error| {
-                tracing::warn!("cannot use {}: {error:#}", path.display());
-                None
-            });
-        Roster {
+        // Taken as empty, it could let a stolen hub back in.
+        let removed = path.exists().then(read).transpose().map_err(|error| {
+            Refusal::conflict(format!("cannot use {}: {error:#}", path.display()))
+                .hint("copy that file from another hub")
+        })?;
+        Ok(Roster {
             removed: removed.unwrap_or_default(),
             ..Roster::default()
-        }
+        })
     }
 
     pub fn remember_removals(&self, roster: &Roster) -> Result<()> {
