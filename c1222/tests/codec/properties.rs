@@ -22,13 +22,16 @@ fn number() -> impl Strategy<Value = u32> {
     (any::<u32>(), 0..32).prop_map(|(bits, shift)| bits >> shift)
 }
 
+/// One arc may be as wide as a UUID. With more, a title could be too long.
 fn title() -> impl Strategy<Value = ApTitle> {
     (
         prop_oneof![Just(""), Just("1.3"), Just("2.999")],
         vec(number(), 1..8),
+        option::of((any::<u128>(), 0..128).prop_map(|(bits, shift)| bits >> shift)),
     )
-        .prop_map(|(root, arcs)| {
-            let arcs: String = arcs.iter().map(|arc| format!(".{arc}")).collect();
+        .prop_map(|(root, arcs, wide)| {
+            let arcs = arcs.into_iter().map(u128::from).chain(wide);
+            let arcs: String = arcs.map(|arc| format!(".{arc}")).collect();
             format!("{root}{arcs}").parse().unwrap()
         })
 }
