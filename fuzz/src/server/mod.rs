@@ -1,16 +1,19 @@
 //! The hub's state machine. The input drives the network, the clock and the operator.
 
 mod insider;
+#[expect(dead_code, reason = "the simulation uses the rest")]
+#[path = "../../../amphikey-c1222/tests/simulation/harness/wire.rs"]
+mod wire;
 mod world;
-mod write;
 
 use std::time::Duration;
 
 use amphikey::Session;
 use amphikey_c1222::{Limits, Path, Transport};
+use c1222::ResponseControl;
 
+use self::wire::Write;
 use self::world::{KEYS, Packet, World, key};
-use self::write::Write;
 use crate::Case;
 use crate::fixtures::MODES;
 use crate::script::{FLIP, Script, field};
@@ -151,13 +154,25 @@ fn tamper(mut packet: Packet, script: &mut Script<'_>, world: &mut World) {
         packet.path = world.new_path(transport);
     }
     packet.apdu = match (script.flag(), Write::parse(&packet.apdu)) {
-        (false, Some(mut write)) => {
-            write.alter(script);
-            write.to_vec()
-        }
+        (false, Some(write)) => altered(write, script),
         _ => script.altered(&packet.apdu),
     };
     world.deliver(&packet);
+}
+
+fn altered(mut write: Write, script: &mut Script<'_>) -> Vec<u8> {
+    match script.below(5) {
+        0 => {}
+        1 => {
+            write.id = write
+                .id
+                .wrapping_add_signed(script.short().cast_signed().into())
+        }
+        2 => write.offset = Some(script.short().into()),
+        3 => write.offset = None,
+        _ => write.response = script.pick(&[ResponseControl::Always, ResponseControl::OnError]),
+    }
+    write.carrying(&script.altered(&write.table()))
 }
 
 /// Whatever has happened, a trusted device gets a message through once the network is left alone.

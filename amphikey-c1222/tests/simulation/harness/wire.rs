@@ -1,4 +1,5 @@
-//! Takes table writes apart and makes new ones, without the crate's own encoder.
+//! Takes table writes apart and makes new ones, without the crate's own encoder. The fuzzers use
+//! this file too.
 
 use c1222::service::TableData;
 use c1222::{ApTitle, Apdu, EpsemBuf, Request, ResponseControl, TableId};
@@ -57,8 +58,17 @@ impl Write {
     }
 
     pub fn to_vec(&self) -> Vec<u8> {
-        let data = [&[1, self.kind], &self.channel.to_be_bytes()[..], &self.data].concat();
-        let (table, data) = (TABLE, TableData::new(data));
+        self.carrying(&self.table())
+    }
+
+    /// The version, the kind, the channel, and then the data.
+    pub fn table(&self) -> Vec<u8> {
+        [&[1, self.kind], &self.channel.to_be_bytes()[..], &self.data].concat()
+    }
+
+    /// The APDU with any bytes in the table's place, and a checksum to match.
+    pub fn carrying(&self, table: &[u8]) -> Vec<u8> {
+        let (table, data) = (TABLE, TableData::new(table));
         let request = match self.offset {
             None => Request::FullWrite { table, data },
             Some(offset) => Request::OffsetWrite {
