@@ -239,7 +239,7 @@ fn the_api_lists_drains_and_removes_hubs_by_role() {
     let Some(cluster) = Cluster::new(2, ML_DSA) else {
         return;
     };
-    let cluster = cluster.start();
+    let mut cluster = cluster.start();
     let [viewer, operator, admin] =
         ["viewer", "operator", "admin"].map(|role| cluster.hubs[0].api(role));
     let states = || {
@@ -258,9 +258,11 @@ fn the_api_lists_drains_and_removes_hubs_by_role() {
     assert_eq!(states(), ["ready", "ready"]);
 
     viewer.send("PUT", drain, json!({})).expect(403);
-    operator
-        .send("PUT", "/api/v1/cluster/hubs/nobody/drain", json!({}))
-        .expect(404);
+    for method in ["GET", "PUT", "DELETE"] {
+        operator
+            .send(method, "/api/v1/cluster/hubs/nobody/drain", json!({}))
+            .expect(404);
+    }
     assert_eq!(
         operator.send("PUT", drain, json!({})).expect(202)["is_draining"],
         true
@@ -272,6 +274,11 @@ fn the_api_lists_drains_and_removes_hubs_by_role() {
     eventually("the return", || {
         (states() == ["ready", "ready"]).then_some(())
     });
+
+    cluster.hubs[1].kill();
+    eventually("the loss", || (states()[1] == "unreachable").then_some(()));
+    viewer.get(drain).expect(503);
+    operator.send("PUT", drain, json!({})).expect(503);
 
     operator.send("DELETE", hub, json!({})).expect(403);
     admin.send("DELETE", hub, json!({})).expect(204);
