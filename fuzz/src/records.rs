@@ -7,6 +7,9 @@ use amphikey::evidence::Receipt;
 use amphikey::{Algorithm, Mode, Session, SessionId};
 use amphikey_c1222::{Envelope, KeyMessage, Move, SessionKeys, Standing, Ticket};
 use c1222::ResponseCode;
+use rand::SeedableRng;
+use rand::rngs::StdRng;
+use sha2::{Digest, Sha256};
 
 use crate::Case;
 use crate::fixtures::{Pair, epoch, identity, rng};
@@ -23,7 +26,9 @@ const WINDOW: usize = 128;
 
 /// One end seals. The other opens exactly the records that are intact, new and in the window.
 fn records(input: &[u8]) {
-    let (mut script, rng) = (Script(input), &mut rng(0));
+    // Under one key for all inputs, libFuzzer would paste in a good record that it saw in another run.
+    let rng = &mut StdRng::from_seed(Sha256::digest(input).into());
+    let mut script = Script(input);
     let [mut sender, mut receiver] =
         Pair::new(Mode::Deniable, Algorithm::MlDsa65, rng).connect(rng);
     let (mut sealed, mut seen, mut newest) = (Vec::new(), HashSet::new(), 0);
