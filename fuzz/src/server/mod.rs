@@ -305,7 +305,10 @@ pub(crate) fn frame(input: &[u8]) {
 pub(crate) fn frame_seeds() -> Vec<Vec<u8>> {
     let frames =
         (1..=9).flat_map(|kind| [0, 1, 8, 9, 48].map(|len| [vec![kind], vec![1; len]].concat()));
+    // Each input costs a handshake, so a search is slow to step past the end of a list of codes.
+    let codes = (1..=9).flat_map(|kind| (0..8).map(move |code| vec![kind, code]));
     frames
+        .chain(codes)
         .chain([[vec![8], insider::identity().public_key().to_der()].concat()])
         .collect()
 }
