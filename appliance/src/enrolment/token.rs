@@ -114,6 +114,17 @@ mod tests {
         }
     }
 
+    /// Worked out from `docs/protocol.md`. A gateway may be of another release than its hub.
+    #[test]
+    fn the_text_of_version_1_stays_as_it_is() {
+        let text = "\
+            amphikey-enrol1-aeaqcaibaeaqcaibaeaqcaibaeaqcaibaeaqcaibaeaqcaibaeaqeaqcaibaeaqc\
+            aibaeaqcaibaeaqcaibaeaqcaibaeaqcaibaeaqcaibaeaqcaibaeaqcaibaeaqcfyys4mraorrxaorp\
+            f5uhkyromv4gc3lqnrstumjrgu2ca5leoa5c6l23giydamj2mrrdqor2gfotumjrgu2nkju5iq";
+        assert_eq!(*token().to_text(), text);
+        assert_eq!(text.parse(), Ok(token()));
+    }
+
     #[test]
     fn a_token_survives_being_passed_around() {
         let text = token().to_text();

@@ -1,0 +1,138 @@
+//! The bytes of every envelope and key message, from the tables in `docs/protocol.md`. Nodes of
+//! different releases exchange them, so none may change.
+
+use amphikey::{Algorithm, SessionId};
+use amphikey_c1222::{Envelope, KeyMessage, Move, SessionKeys, Standing, Ticket};
+use c1222::ResponseCode;
+
+const NUMBER: u64 = 0x0102_0304_0506_0708;
+
+/// `fields` are in hex, with spaces between them. `ab*3` is `ababab`.
+#[track_caller]
+fn check(envelope: Envelope<'_>, fields: &str) {
+    let expand = |field: &str| match field.split_once('*') {
+        Some((byte, count)) => byte.repeat(count.parse().unwrap()),
+        None => field.to_owned(),
+    };
+    let expected: String = fields.split(' ').map(expand).collect();
+    assert_eq!(hex::encode(envelope.to_bytes()), expected);
+    assert_eq!(
+        Envelope::parse(&hex::decode(expected).unwrap()),
+        Ok(envelope)
+    );
+}
+
+#[test]
+fn envelopes() {
+    let ticket = Ticket {
+        flow: NUMBER,
+        request: 0x090a_0b0c,
+    };
+    let session = SessionId::from(std::array::from_fn(|index| 0x10 + index as u8)).hint();
+    let (apdu, bytes) = (&[0x60, 0x00], &[0xb1, 0xb2]);
+    let answer = |last| Envelope::Answer { ticket, last, apdu };
+    let ready = |is_elsewhere| Envelope::Move(Move::Ready { is_elsewhere });
+    let standing = |is_current| {
+        Envelope::Standing(Standing {
+            revision: NUMBER,
+            is_current,
+        })
+    };
+    let echo = |is_reply| Envelope::Echo {
+        token: NUMBER,
+        is_reply,
+    };
+
+    check(
+        Envelope::Request {
+            ticket,
+            policy: 0xa1a2_a3a4,
+            listener: "lan",
+            apdu,
+        },
+        "01 0102030405060708 090a0b0c a1a2a3a4 03 6c616e 6000",
+    );
+    check(answer(false), "02 0102030405060708 090a0b0c 00 6000");
+    check(answer(true), "02 0102030405060708 090a0b0c 01 6000");
+    check(
+        Envelope::Failure {
+            ticket,
+            code: ResponseCode::NETR,
+            cause: "why",
+        },
+        "03 0102030405060708 090a0b0c 0e 776879",
+    );
+    check(Envelope::FlowClosed { flow: NUMBER }, "04 0102030405060708");
+    check(Envelope::Holds { digest: [0xdd; 32] }, "05 dd*32");
+    check(
+        Envelope::Assignment {
+            offset: 0x0102,
+            total: 0x0304,
+            bytes,
+        },
+        "06 00000102 00000304 b1b2",
+    );
+    check(
+        Envelope::Provable {
+            session,
+            counter: NUMBER,
+            salt: [0x5a; 16],
+            inner: bytes,
+        },
+        "07 1011121314151617 0102030405060708 5a*16 b1b2",
+    );
+    check(Envelope::Receipt { bytes }, "08 b1b2");
+    check(Envelope::Done { session }, "09 1011121314151617");
+    check(Envelope::Move(Move::Asked), "0b 01");
+    check(ready(false), "0b 02 00");
+    check(ready(true), "0b 02 01");
+    check(Envelope::Move(Move::Released), "0b 03");
+    check(standing(false), "0c 00 0102030405060708");
+    check(standing(true), "0c 01 0102030405060708");
+    check(echo(false), "10 00 0102030405060708");
+    check(echo(true), "10 01 0102030405060708");
+    check(
+        Envelope::Sighting {
+            ap_title: "2.9",
+            from: "here",
+        },
+        "20 03 322e39 68657265",
+    );
+    check(Envelope::Unknown { bytes }, "b1 b2");
+}
+
+#[test]
+fn key_messages() {
+    let check = |message, fields| check(Envelope::Keys(message), fields);
+    let (key, claim) = (&[0x30, 0x00], &[0xcc]);
+    let keys = SessionKeys {
+        client: [0xc1; 32].into(),
+        server: [0x5e; 32].into(),
+        epoch: [0xe0; 16].into(),
+    };
+    let rotate = |algorithm, accepted| KeyMessage::Rotate {
+        key: keys.client,
+        algorithm,
+        accepted,
+    };
+    let enrolled = |is_trusted| KeyMessage::Enrolled {
+        is_trusted,
+        device: "pole",
+    };
+
+    check(KeyMessage::HubKey { key }, "0a 01 3000");
+    check(rotate(Algorithm::Raccoon, None), "0a 02 01 c1*32");
+    check(
+        rotate(Algorithm::MlDsa65, Some([0xc2; 32].into())),
+        "0a 02 02 c1*32 c2*32",
+    );
+    check(
+        KeyMessage::Successor { key, claim },
+        "0a 03 00000002 3000 cc",
+    );
+    check(KeyMessage::Ask, "0a 04");
+    check(KeyMessage::Stored(keys), "0a 05 c1*32 5e*32 e0*16");
+    check(enrolled(false), "0a 06 00 706f6c65");
+    check(enrolled(true), "0a 06 01 706f6c65");
+    check(KeyMessage::Declined { cause: "why" }, "0a 07 776879");
+}
