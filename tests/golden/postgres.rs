@@ -74,12 +74,12 @@ fn a_cluster_of_each_version_takes_a_new_hub_that_has_its_records_and_admits_its
             let removed = database.sql("SELECT name FROM hubs WHERE removed");
             (removed == "removed").then_some(())
         });
-        let status = hub.json(&["cluster", "status"]);
-        let members = status["hubs"].as_array().unwrap().iter();
-        assert_eq!(
-            Vec::from_iter(members.map(|member| &member["name"])),
-            ["first", "new"]
-        );
+        eventually("the other two to be the members", || {
+            let status = hub.json(&["cluster", "status"]);
+            let members = status["hubs"].as_array().unwrap().iter();
+            let names = Vec::from_iter(members.map(|member| &member["name"]));
+            (names == ["first", "new"]).then_some(())
+        });
     }
 }
 

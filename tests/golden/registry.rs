@@ -89,9 +89,7 @@ fn a_field_gateway_of_each_version_has_its_assignment_and_finds_its_hub() {
         hub.start();
         // A restored hub replaces every link key, and the gateway adds to its list.
         eventually("a new link key", || {
-            let stored = fs::read_to_string(field.dir.join("link-key.pem")).ok()?;
-            let epoch = LinkKey::from_pem(&stored).unwrap().epoch();
-            (hex::encode(epoch.as_bytes()) != epochs[0]).then_some(())
+            (link_epoch(&field) != epochs[0]).then_some(())
         });
         assert_eq!(replaced_epochs(&field).unwrap(), epochs);
         eventually("the meter's new address", || {
