@@ -297,6 +297,11 @@ impl Relay {
             }
             return false;
         }
+        // First, so that the head-end does not wait for the books.
+        if !self.tell_guest(ticket, |ticket| Frame::Answer { ticket, last, apdu }, cx) {
+            self.write(ticket.flow, apdu.to_vec(), cx);
+            cx.sockets.hurry();
+        }
         if let Some(pending) = self.pending.get(ticket) {
             self.note_heard(peer, &pending.meter, cx);
         }
@@ -306,9 +311,6 @@ impl Relay {
         }
         if last {
             self.pending.remove(ticket);
-        }
-        if !self.tell_guest(ticket, |ticket| Frame::Answer { ticket, last, apdu }, cx) {
-            self.write(ticket.flow, apdu.to_vec(), cx);
         }
         self.release(ticket.flow, cx);
         true
