@@ -1,6 +1,6 @@
 //! The Raccoon keys that verified most recently, kept expanded.
 //!
-//! An expanded key verifies several times faster, but takes 100 KiB, and a hub knows far too many
+//! An expanded key verifies several times faster, but takes 84 KiB, and a hub knows far too many
 //! keys to keep them all so. Timing shows whether a key was here, and so that it was used lately.
 
 use std::collections::VecDeque;
@@ -10,7 +10,7 @@ use amphikey_raccoon::{ExpandedVerifyingKey, VerifyingKey};
 
 use super::Fingerprint;
 
-/// One cache serves the process. It holds 13 MiB at most.
+/// One cache serves the process. It holds 11 MiB at most.
 pub(super) static RECENT_KEYS: Cache = Cache::new(128);
 
 /// The most recently used entry comes first.
