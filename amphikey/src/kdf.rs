@@ -1,11 +1,12 @@
 //! SHA-256, HMAC and HKDF over inputs given in parts, and the secret that they yield.
+//!
+//! The hash is aws-lc's. A handshake hashes up to 70 KB, and on a processor without SHA
+//! instructions, its assembly is more than twice as fast as the `sha2` crate.
 
 use std::fmt;
 
-use hkdf::{Hkdf, HkdfExtract};
-use hmac::{Hmac, KeyInit, Mac};
+use aws_lc_rs::{digest, hmac};
 use rand_core::CryptoRng;
-use sha2::{Digest, Sha256};
 use subtle::ConstantTimeEq;
 use zeroize::Zeroize;
 
@@ -40,32 +41,23 @@ impl Secret {
 
     /// `HKDF(salt, ikm, info)`.
     pub(crate) fn derive(salt: &[u8], ikm: &[&[u8]], info: &[&[u8]]) -> Self {
-        let mut extract = HkdfExtract::<Sha256>::new(Some(salt));
-        ikm.iter().for_each(|part| extract.input_ikm(part));
-        let (mut key, hkdf) = extract.finalize();
-        key.as_mut_slice().zeroize();
-        Self::output_of(&hkdf, info)
+        let mut key = Self::zero();
+        hmac(&mut key.0, salt, &[ikm]);
+        key.expand(info)
     }
 
-    /// `Expand(self, info)`.
+    /// `Expand(self, info)`. Its 32 bytes are the first block of HKDF-Expand.
     pub(crate) fn expand(&self, info: &[&[u8]]) -> Self {
-        let hkdf = Hkdf::from_prk(self.expose()).expect("32 bytes are a whole SHA-256 key");
-        Self::output_of(&hkdf, info)
-    }
-
-    fn output_of(hkdf: &Hkdf<Sha256>, info: &[&[u8]]) -> Self {
         let mut secret = Self::zero();
-        hkdf.expand_multi_info(info, &mut *secret.0)
-            .expect("32 bytes are within HKDF's output limit");
+        hmac(&mut secret.0, self.expose(), &[info, &[&[1]]]);
         secret
     }
 
     /// `HMAC(self, message)`.
     pub(crate) fn tag(&self, message: &[&[u8]]) -> [u8; TAG_LEN] {
-        let mut mac =
-            Hmac::<Sha256>::new_from_slice(self.expose()).expect("HMAC takes keys of any length");
-        message.iter().for_each(|part| mac.update(part));
-        mac.finalize().into_bytes().into()
+        let mut tag = [0; TAG_LEN];
+        hmac(&mut tag, self.expose(), &[message]);
+        tag
     }
 
     pub(crate) fn verify_tag(&self, message: &[&[u8]], tag: &[u8]) -> Result<Verified, Error> {
@@ -117,12 +109,67 @@ fn equal(secret: &[u8], other: &[u8]) -> bool {
     matches
 }
 
+fn hmac(output: &mut [u8; 32], key: &[u8], lists_of_parts: &[&[&[u8]]]) {
+    // aws-lc wipes its context, but returns the result by value.
+    wiping_stack::<{ 4 * 1024 }, _>(|| {
+        let mut context = hmac::Context::with_key(&hmac::Key::new(hmac::HMAC_SHA256, key));
+        for part in lists_of_parts.iter().copied().flatten() {
+            context.update(part);
+        }
+        output.copy_from_slice(context.sign().as_ref());
+    });
+}
+
 pub(crate) fn sha256(parts: &[&[u8]]) -> [u8; 32] {
-    let mut hash = Sha256::new();
-    parts.iter().for_each(|part| hash.update(part));
-    hash.finalize().into()
+    let (mut context, mut hash) = (digest::Context::new(&digest::SHA256), [0; 32]);
+    parts.iter().for_each(|part| context.update(part));
+    hash.copy_from_slice(context.finish().as_ref());
+    hash
+}
+
+/// Runs `operation`, then overwrites `DEPTH` bytes of the stack that it used. Secrets that are
+/// passed by value leave copies there which no destructor sees.
+pub(crate) fn wiping_stack<const DEPTH: usize, T>(operation: impl FnOnce() -> T) -> T {
+    #[inline(never)]
+    fn below_this_frame<T>(operation: impl FnOnce() -> T) -> T {
+        operation()
+    }
+    let result = below_this_frame(operation);
+    zeroize::zeroize_stack::<DEPTH>();
+    result
 }
 
 pub(crate) fn write_hex(f: &mut fmt::Formatter<'_>, bytes: &[u8]) -> fmt::Result {
     bytes.iter().try_for_each(|byte| write!(f, "{byte:02x}"))
+}
+
+#[cfg(test)]
+mod tests {
+    use ::hmac::{Hmac, KeyInit, Mac};
+    use hkdf::Hkdf;
+    use proptest::collection::vec;
+    use proptest::prelude::*;
+    use sha2::{Digest, Sha256};
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(amphikey_testkit::seeded(64))]
+
+        #[test]
+        fn every_function_agrees_with_rustcrypto(
+            salt in vec(any::<u8>(), 0..80),
+            parts in vec(vec(any::<u8>(), 0..150), 0..4),
+        ) {
+            let parts = Vec::from_iter(parts.iter().map(Vec::as_slice));
+            let (whole, mut expected) = (parts.concat(), [0; 32]);
+            Hkdf::<Sha256>::new(Some(&salt), &whole).expand(&whole, &mut expected).unwrap();
+            let secret = Secret::derive(&salt, &parts, &parts);
+            prop_assert_eq!(secret.expose(), &expected);
+
+            let mac = Hmac::<Sha256>::new_from_slice(&expected).unwrap().chain_update(&whole);
+            prop_assert!(mac.verify_slice(&secret.tag(&parts)).is_ok());
+            prop_assert_eq!(sha256(&parts), <[u8; 32]>::from(Sha256::digest(&whole)));
+        }
+    }
 }

@@ -11,6 +11,8 @@ mod kem;
 mod labels;
 mod link;
 mod pem;
+#[doc(hidden)]
+pub mod primitives;
 mod record;
 mod succession;
 pub mod tls;

@@ -9,11 +9,11 @@ use rand_core::CryptoRng;
 use zeroize::Zeroize;
 
 use self::x25519::{Fastest, POINT_LEN, Point, Scalar};
-use crate::kdf::Secret;
+use crate::kdf::{self, Secret};
 use crate::{Error, labels};
 
-const ML_KEM_KEY_LEN: usize = 1184;
-const ML_KEM_CIPHERTEXT_LEN: usize = 1088;
+pub(crate) const ML_KEM_KEY_LEN: usize = 1184;
+pub(crate) const ML_KEM_CIPHERTEXT_LEN: usize = 1088;
 
 /// The length of `pk`.
 pub(crate) const KEY_LEN: usize = ML_KEM_KEY_LEN + POINT_LEN;
@@ -100,18 +100,18 @@ pub(crate) fn encapsulate_to_both<S: Scalar, R: CryptoRng + ?Sized>(
 // and not as a caller that is built for size.
 
 #[inline(never)]
-fn ml_kem_key(seed: &Seed) -> DecapsulationKey768 {
+pub(crate) fn ml_kem_key(seed: &Seed) -> DecapsulationKey768 {
     DecapsulationKey768::from_seed(*seed)
 }
 
 #[inline(never)]
-fn ml_kem_public(key: &DecapsulationKey768) -> [u8; ML_KEM_KEY_LEN] {
+pub(crate) fn ml_kem_public(key: &DecapsulationKey768) -> [u8; ML_KEM_KEY_LEN] {
     key.encapsulation_key().to_bytes().into()
 }
 
 /// The crate's own `encapsulate_with_rng` does the same, but leaves `m` unwiped.
 #[inline(never)]
-fn ml_kem_encapsulate(
+pub(crate) fn ml_kem_encapsulate(
     key: &[u8; ML_KEM_KEY_LEN],
     m: &Secret,
 ) -> Result<([u8; ML_KEM_CIPHERTEXT_LEN], Secret), Error> {
@@ -121,7 +121,7 @@ fn ml_kem_encapsulate(
 }
 
 #[inline(never)]
-fn ml_kem_decapsulate(
+pub(crate) fn ml_kem_decapsulate(
     key: &DecapsulationKey768,
     ciphertext: &[u8; ML_KEM_CIPHERTEXT_LEN],
 ) -> Secret {
@@ -145,17 +145,9 @@ fn dhkem(own: &impl Scalar, peer: &Point, [client, server]: [&Point; 2]) -> Resu
     ))
 }
 
-/// Both KEMs pass secrets by value, which leaves copies on the stack that no destructor sees.
+/// Both KEMs pass secrets by value.
 fn wiping_stack<T>(operation: impl FnOnce() -> T) -> T {
-    const DEPTH: usize = 48 * 1024;
-
-    #[inline(never)]
-    fn below_this_frame<T>(operation: impl FnOnce() -> T) -> T {
-        operation()
-    }
-    let result = below_this_frame(operation);
-    zeroize::zeroize_stack::<DEPTH>();
-    result
+    kdf::wiping_stack::<{ 48 * 1024 }, T>(operation)
 }
 
 fn split_point<const N: usize>(share: &[u8]) -> Result<(&[u8; N], Point), Error> {

@@ -1,13 +1,17 @@
 //! Whole AmphiKey handshakes, from the Open to a session at each end. No key is made ahead.
+//! And the records of such a session.
 
 use amphikey::{
     Algorithm, AwaitingHello, AwaitingReply, Credentials, Epoch, Identity, LinkKey, LinkSecret,
-    Mode, Open,
+    Mode, Open, Session,
 };
 use anyhow::{Result, ensure};
 use rand::rng;
 
 use super::{Case, Stopwatch};
+
+/// The paper's packet of 12,000 bits.
+pub const PACKET_LEN: usize = 1500;
 
 /// Bytes in the client's flight.
 pub struct ReplyLengths {
@@ -17,11 +21,8 @@ pub struct ReplyLengths {
 }
 
 pub(super) fn cases() -> Result<(Vec<Case>, ReplyLengths)> {
-    let (deniable_case, deniable) = Pair::new(Mode::Deniable, Algorithm::Raccoon)?.case([
-        "deniable_handshake",
-        "deniable_client",
-        "deniable_server",
-    ])?;
+    let (deniable_case, deniable) =
+        Pair::new(Mode::Deniable, Algorithm::Raccoon)?.case(DENIABLE)?;
     let (raccoon_case, raccoon) = Pair::new(Mode::Authenticated, Algorithm::Raccoon)?.case([
         "authenticated_handshake",
         "authenticated_client",
@@ -37,11 +38,26 @@ pub(super) fn cases() -> Result<(Vec<Case>, ReplyLengths)> {
         raccoon,
         ml_dsa,
     };
-    Ok((vec![deniable_case, raccoon_case, ml_dsa_case], lengths))
+    Ok((
+        vec![deniable_case, raccoon_case, ml_dsa_case, records()?],
+        lengths,
+    ))
+}
+
+fn records() -> Result<Case> {
+    let pair = Pair::new(Mode::Deniable, Algorithm::Raccoon)?;
+    let ([mut client, mut server], _) = pair.shake_hands(&mut Stopwatch::default(), DENIABLE)?;
+    Ok(Case::new(32, move |watch| {
+        let record = watch.time("ascon_encrypt", || client.seal(&[3; PACKET_LEN]))?;
+        watch.time("ascon_decrypt", || server.open(&record))?;
+        Ok(())
+    }))
 }
 
 /// The figures for both ends together, for the client and for the server.
 type Names = [&'static str; 3];
+
+const DENIABLE: Names = ["deniable_handshake", "deniable_client", "deniable_server"];
 
 struct Pair {
     mode: Mode,
@@ -66,13 +82,17 @@ impl Pair {
     }
 
     fn case(self, names: Names) -> Result<(Case, usize)> {
-        let reply_len = self.shake_hands(&mut Stopwatch::default(), names)?;
+        let (_, reply_len) = self.shake_hands(&mut Stopwatch::default(), names)?;
         let case = Case::new(8, move |watch| self.shake_hands(watch, names).map(drop));
         Ok((case, reply_len))
     }
 
-    /// Returns the length of the Reply.
-    fn shake_hands(&self, watch: &mut Stopwatch, [both, client, server]: Names) -> Result<usize> {
+    /// Returns the client's session and the server's, and the length of the Reply.
+    fn shake_hands(
+        &self,
+        watch: &mut Stopwatch,
+        [both, client, server]: Names,
+    ) -> Result<([Session; 2], usize)> {
         let (at_client, at_server, rng) = (&[both, client], &[both, server], &mut rng());
         let (client, open) = watch.time_as(at_client, || {
             let (client, server) = (self.client.fingerprint(), self.server.fingerprint());
@@ -95,7 +115,7 @@ impl Pair {
             client.id() == server.id(),
             "the two ends made different sessions"
         );
-        Ok(reply.len())
+        Ok(([client, server], reply.len()))
     }
 
     fn credentials(

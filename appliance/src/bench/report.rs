@@ -3,7 +3,7 @@
 use amphikey_raccoon::Backend;
 
 use super::Measurements;
-use super::primitives::PACKET_LEN;
+use super::handshakes::PACKET_LEN;
 
 pub struct Table {
     pub heading: [&'static str; 4],
@@ -31,8 +31,13 @@ const OPERATIONS: [(&str, &str, &str, &str); 20] = [
     ("ML-DSA-65 verify", "ml_dsa_verify", "122", "258"),
     ("HKDF", "hkdf", "55", "167"),
     ("HMAC tag", "hmac", "4.0", "4.6"),
-    ("Ascon encrypt, 1500 bytes", "ascon_encrypt", "2.7", "-"),
-    ("Ascon decrypt, 1500 bytes", "ascon_decrypt", "6.0", "1.7"),
+    (
+        "Ascon: seal a 1500-byte record",
+        "ascon_encrypt",
+        "2.7",
+        "-",
+    ),
+    ("Ascon: open it", "ascon_decrypt", "6.0", "1.7"),
     ("Deniable sender (client)", "deniable_client", "154", "-"),
     ("Deniable receiver (server)", "deniable_server", "87", "409"),
     (
