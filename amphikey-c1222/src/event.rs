@@ -16,12 +16,14 @@ pub enum Event {
     /// [`handle_disconnected`](crate::Client::handle_disconnected).
     Dial,
     /// The peer has proved who it is. Its first session follows at once.
+    #[non_exhaustive]
     Up {
         /// The other end.
         peer: Fingerprint,
     },
     /// The books of a new Authenticated session, just ahead of its [`Session`](Self::Session).
     /// An application that wants no receipts drops them.
+    #[non_exhaustive]
     Ledger {
         /// The other end.
         peer: Fingerprint,
@@ -29,6 +31,7 @@ pub enum Event {
         ledger: Box<Ledger>,
     },
     /// A session is ready, in place of any earlier one of its mode.
+    #[non_exhaustive]
     Session {
         /// The other end.
         peer: Fingerprint,
@@ -46,6 +49,7 @@ pub enum Event {
     /// Server only: the holder of a token has proved that it holds a key. Whether the token is
     /// still good is for the application to judge, and to say with
     /// [`answer_enrolment`](crate::Server::answer_enrolment).
+    #[non_exhaustive]
     Enrolling {
         /// The token's id. It was derived from this server's link secret.
         token: Epoch,
@@ -55,6 +59,7 @@ pub enum Event {
         path: Path,
     },
     /// A message from the peer. Messages arrive at most once, and in order across both modes.
+    #[non_exhaustive]
     Message {
         /// The sender.
         peer: Fingerprint,
@@ -67,6 +72,7 @@ pub enum Event {
     ///
     /// A client also reports each failed attempt this way. It should drop its socket, once it has
     /// sent what `poll_transmit` still holds; a [`Dial`](Self::Dial) will follow.
+    #[non_exhaustive]
     Down {
         /// The other end.
         peer: Fingerprint,
@@ -75,6 +81,7 @@ pub enum Event {
     },
     /// Server only: a second node has proved that it holds the key of a device that is alive.
     /// The first keeps its link.
+    #[non_exhaustive]
     Duplicate {
         /// The key that both hold.
         peer: Fingerprint,
@@ -82,6 +89,7 @@ pub enum Event {
         path: Path,
     },
     /// Something was dropped, and changed no state.
+    #[non_exhaustive]
     Refused {
         /// Where it came from. A client has only one path, and gives `None`.
         path: Option<Path>,

@@ -277,7 +277,7 @@ impl World {
 
     fn check_hub_event(&mut self, event: Event) {
         match event {
-            Event::Up { peer } | Event::Session { peer, .. } | Event::Ledger { peer, .. } => {
+            Event::Up { peer, .. } | Event::Session { peer, .. } | Event::Ledger { peer, .. } => {
                 assert!(
                     self.trusted.contains_key(&peer),
                     "an untrusted key got a session"
@@ -287,6 +287,7 @@ impl World {
                 peer,
                 mode,
                 payload,
+                ..
             } if peer != insider::identity().fingerprint() => {
                 assert!(
                     self.trusted.contains_key(&peer),

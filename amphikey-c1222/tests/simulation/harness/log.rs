@@ -35,6 +35,7 @@ impl Log {
                 peer,
                 mode,
                 payload,
+                ..
             } => {
                 self.senders.push(peer);
                 self.messages.push((mode, payload));

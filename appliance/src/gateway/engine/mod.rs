@@ -333,12 +333,13 @@ impl Engine {
                 peer,
                 mode,
                 handshake,
+                ..
             } => {
                 tracing::debug!(device = self.device_name(&peer), %mode, "{mode} session with {peer}: {handshake:?}");
                 self.journal.session_started(now, peer, mode, handshake);
                 self.with_relay(now, |relay, cx| relay.retry(&peer, cx));
             }
-            Event::Ledger { peer, ledger } => {
+            Event::Ledger { peer, ledger, .. } => {
                 self.notary
                     .open_book(now, peer, *ledger, self.end.wan_mut())
             }
@@ -346,6 +347,7 @@ impl Engine {
                 peer,
                 mode,
                 payload,
+                ..
             } => {
                 if let Err(error) = self.handle_message(now, &peer, mode, payload) {
                     let from = self.end.wan().address_of(&peer);
@@ -357,9 +359,9 @@ impl Engine {
                     );
                 }
             }
-            Event::Up { peer } => self.link_started(now, peer),
-            Event::Down { peer, reason } => self.link_ended(now, peer, reason),
-            Event::Duplicate { peer, path } => {
+            Event::Up { peer, .. } => self.link_started(now, peer),
+            Event::Down { peer, reason, .. } => self.link_ended(now, peer, reason),
+            Event::Duplicate { peer, path, .. } => {
                 if let End::Hub(hub) = &self.end {
                     let ip = hub.describe_path(Some(path));
                     tracing::warn!("a second node with the key {peer} dialled from {ip}");

@@ -442,7 +442,7 @@ impl Wan for HubEnd {
         self.transmit(around);
         let event = self.server.poll_event()?;
         match &event {
-            Event::Up { peer } => {
+            Event::Up { peer, .. } => {
                 let path = self.server.path(peer);
                 self.links.insert(
                     *peer,
@@ -466,14 +466,14 @@ impl Wan for HubEnd {
                 }
                 self.steering.steer(around.now, peer, &mut self.server);
             }
-            Event::Enrolling { token, key, path } => {
-                self.steering.registrar.file(Filing::Enrolment {
-                    token: *token,
-                    key: key.clone(),
-                    origin: self.describe_path(Some(*path)),
-                })
-            }
-            Event::Down { peer, reason } => {
+            Event::Enrolling {
+                token, key, path, ..
+            } => self.steering.registrar.file(Filing::Enrolment {
+                token: *token,
+                key: key.clone(),
+                origin: self.describe_path(Some(*path)),
+            }),
+            Event::Down { peer, reason, .. } => {
                 self.steering.link_ended(peer);
                 self.log_link(peer, format_args!("is down: {reason}"));
                 if let Some(Link {
@@ -490,6 +490,7 @@ impl Wan for HubEnd {
                 path,
                 claimed,
                 reason,
+                ..
             } => self.log_refusal(*path, *claimed, reason, around),
             _ => {}
         }
