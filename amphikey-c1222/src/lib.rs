@@ -23,4 +23,4 @@ pub use job::{Finished, Job};
 pub use keys::{KeyMessage, SessionKeys};
 pub use limits::Limits;
 pub use path::{Path, Transmit, Transport, default_ap_title};
-pub use server::{Server, ServerConfig};
+pub use server::{Server, ServerConfig, Traffic};

@@ -24,8 +24,8 @@ pub(super) struct Arrival {
 impl Server {
     /// Takes in one APDU: a datagram, or what a [`c1222::Framer`] cut from a stream.
     pub fn handle_apdu(&mut self, now: Instant, path: Path, apdu: &[u8]) {
-        if let Err(refusal) =
-            Packet::parse(apdu).and_then(|packet| self.handle_packet(now, path, &packet))
+        if let Err(refusal) = Packet::parse(apdu)
+            .and_then(|packet| self.handle_packet(now, path, &packet, apdu.len()))
         {
             self.refuse(path, None, refusal);
         }
@@ -36,6 +36,7 @@ impl Server {
         now: Instant,
         path: Path,
         packet: &Packet<'_>,
+        apdu_len: usize,
     ) -> Result<(), Refusal> {
         if absolute(packet.to, &self.base_oid) != self.ap_title {
             return Err(Refusal::WrongApTitle(packet.to.into()));
@@ -53,6 +54,7 @@ impl Server {
                 if code == ResponseCode::OK
                     && let Some(mut peer) = known.and_then(|id| self.peers.take(id))
                 {
+                    peer.count_received(path, apdu_len);
                     peer.link.channel.handle_acknowledgement(now, id);
                     self.settle(peer);
                 }
@@ -97,6 +99,10 @@ impl Server {
                 .route()
                 .status(fragment.id, ResponseCode::OK)
         });
+        peer.count_received(path, apdu_len);
+        if let Some(apdu) = &acknowledgement {
+            peer.count_sent(path, apdu.len());
+        }
         let queued = self.transmits.len();
         // A refused Open gets silence, not even this.
         if self.advance(

@@ -8,6 +8,7 @@ mod inbound;
 mod keys;
 mod peers;
 mod timers;
+mod traffic;
 
 use std::collections::{BTreeSet, VecDeque};
 use std::time::Instant;
@@ -19,6 +20,7 @@ use rand_core::CryptoRng;
 use self::admission::Admission;
 use self::cookie::Cookies;
 use self::peers::{Peer, PeerId, Peers};
+pub use self::traffic::Traffic;
 use crate::link::{Frame, mode_index};
 use crate::{DownReason, Event, Job, Limits, Path, Refusal, SendError, Transmit, default_ap_title};
 
@@ -72,6 +74,8 @@ pub struct Server {
     peers: Peers,
     /// Channels on which only a part of the first Open has arrived.
     unadmitted: BTreeSet<PeerId>,
+    /// What links that have ended carried, until it is taken.
+    ended_traffic: FastMap<Fingerprint, Traffic>,
     transmits: VecDeque<Transmit>,
     events: VecDeque<Event>,
     jobs: VecDeque<Job>,
@@ -89,6 +93,7 @@ impl Server {
             is_admitting: true,
             peers: Peers::default(),
             unadmitted: BTreeSet::new(),
+            ended_traffic: FastMap::default(),
             transmits: VecDeque::new(),
             events: VecDeque::new(),
             jobs: VecDeque::new(),
@@ -217,6 +222,7 @@ impl Server {
 
     fn flush(&mut self, peer: &mut Peer) {
         while let Some(apdu) = peer.link.channel.poll_transmit() {
+            peer.count_sent(peer.path, apdu.len());
             self.transmits.push_back(Transmit {
                 path: peer.path,
                 apdu,
@@ -238,6 +244,9 @@ impl Server {
         self.peers.forget(&mut peer);
         self.unadmitted.remove(&peer.id);
         self.end_handshake(&mut peer);
+        if let Some((device, traffic)) = peer.take_traffic() {
+            *self.ended_traffic.entry(device).or_default() += traffic;
+        }
         let Some(fingerprint) = peer.device.filter(|_| peer.link.is_up()) else {
             return;
         };

@@ -9,7 +9,7 @@ use c1222::ApTitle;
 use super::FastMap;
 use super::enrolment::Enrolment;
 use crate::link::Link;
-use crate::{HandshakeReport, Path, SessionKeys};
+use crate::{HandshakeReport, Path, SessionKeys, Traffic};
 
 /// Counts channels, and is never used twice. A lower one is older.
 pub(super) type PeerId = u64;
@@ -32,6 +32,8 @@ pub(super) struct Peer {
     /// By mode: a wake-up is out, and no session has followed yet.
     pub(super) woken: [bool; 2],
     pub(super) created: Instant,
+    /// What it has carried since that was last taken.
+    pub(super) traffic: Traffic,
     /// Its entry in the timer index. It may be early, but never late.
     scheduled: Option<Instant>,
 }
@@ -112,6 +114,7 @@ impl Peers {
             handshake: None,
             woken: [false; 2],
             created: now,
+            traffic: Traffic::default(),
             scheduled: None,
         })
     }
@@ -170,6 +173,10 @@ impl Peers {
         self.by_stream
             .range((stream, 0)..=(stream, PeerId::MAX))
             .map(|(_, id)| *id)
+    }
+
+    pub(super) fn iter_mut(&mut self) -> impl Iterator<Item = &mut Peer> {
+        self.by_id.values_mut().map(Box::as_mut)
     }
 
     pub(super) fn ids(&self) -> Vec<PeerId> {

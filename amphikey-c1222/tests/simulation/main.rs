@@ -12,3 +12,4 @@ mod overhead;
 mod rekeying;
 mod rotation;
 mod siblings;
+mod traffic;
