@@ -11,15 +11,21 @@ use super::{WRITER_WAIT, locked};
 use crate::files::OWNER_ONLY;
 
 /// Applied in order. `PRAGMA user_version` counts those that a file has had.
-pub(super) const MIGRATIONS: &[&str] = &[concat!(
-    include_str!("schema/sqlite/0001/audit.sql"),
-    include_str!("schema/sqlite/0001/devices.sql"),
-    include_str!("schema/sqlite/0001/keys.sql"),
-    include_str!("schema/sqlite/0001/meters.sql"),
-    include_str!("schema/sqlite/0001/settings.sql"),
-    include_str!("schema/sqlite/0001/trust.sql"),
-    include_str!("schema/sqlite/0001/users.sql"),
-)];
+pub(super) const MIGRATIONS: &[&str] = &[
+    concat!(
+        include_str!("schema/sqlite/0001/audit.sql"),
+        include_str!("schema/sqlite/0001/devices.sql"),
+        include_str!("schema/sqlite/0001/keys.sql"),
+        include_str!("schema/sqlite/0001/meters.sql"),
+        include_str!("schema/sqlite/0001/settings.sql"),
+        include_str!("schema/sqlite/0001/trust.sql"),
+        include_str!("schema/sqlite/0001/users.sql"),
+    ),
+    concat!(
+        include_str!("schema/sqlite/0002/removed_keys.sql"),
+        include_str!("schema/sqlite/0002/usage.sql"),
+    ),
+];
 
 /// "AmKy", in the file's header.
 const APPLICATION_ID: u32 = 0x416d_4b79;

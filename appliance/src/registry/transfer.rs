@@ -8,10 +8,13 @@ use rusqlite::types::Value;
 use super::{Db, Tables, params};
 
 /// Each stands after those that it refers to.
-pub(super) const TABLES: [&str; 13] = [
+pub(super) const TABLES: [&str; 16] = [
     "devices",
     "changes",
     "device_keys",
+    "removed_keys",
+    "device_usage",
+    "device_budgets",
     "node_keys",
     "enrolment_tokens",
     "meters",

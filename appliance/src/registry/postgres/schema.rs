@@ -7,16 +7,22 @@ use super::connection::{Connection, STATEMENT_WAIT};
 use super::{BEGIN_WRITE, take_turn};
 
 /// Applied in order. `amphikey_format` counts those that a database has had.
-const MIGRATIONS: &[&str] = &[concat!(
-    include_str!("../schema/postgres/0001/basics.sql"),
-    include_str!("../schema/postgres/0001/audit.sql"),
-    include_str!("../schema/postgres/0001/devices.sql"),
-    include_str!("../schema/postgres/0001/evidence.sql"),
-    include_str!("../schema/postgres/0001/hubs.sql"),
-    include_str!("../schema/postgres/0001/keys.sql"),
-    include_str!("../schema/postgres/0001/meters.sql"),
-    include_str!("../schema/postgres/0001/users.sql"),
-)];
+const MIGRATIONS: &[&str] = &[
+    concat!(
+        include_str!("../schema/postgres/0001/basics.sql"),
+        include_str!("../schema/postgres/0001/audit.sql"),
+        include_str!("../schema/postgres/0001/devices.sql"),
+        include_str!("../schema/postgres/0001/evidence.sql"),
+        include_str!("../schema/postgres/0001/hubs.sql"),
+        include_str!("../schema/postgres/0001/keys.sql"),
+        include_str!("../schema/postgres/0001/meters.sql"),
+        include_str!("../schema/postgres/0001/users.sql"),
+    ),
+    concat!(
+        include_str!("../schema/postgres/0002/removed_keys.sql"),
+        include_str!("../schema/postgres/0002/usage.sql"),
+    ),
+];
 
 const SURVEY: &str = "
     SELECT current_setting('server_encoding'), count(DISTINCT n.oid), count(c.oid),
