@@ -129,3 +129,60 @@ fn a_key_counts_only_in_its_own_part_and_after_its_retirement_too() {
     });
     assert_all_verify();
 }
+
+#[test]
+fn a_removed_devices_evidence_still_verifies_and_only_its_key_in_force_may_return() {
+    let meter = Peer::obliging();
+    let pair = Pair::serving(&meter);
+    let Pair { hub, field, .. } = &pair;
+    assert_eq!(hub.connect().code(&apdu::command(1)), 0);
+    settled(hub, 2);
+    let (viewer, file) = (hub.api("viewer"), export(hub, &[]));
+    let pem = || field.run(&["key", "show"]).success().to_owned();
+    let rotated_away = hub.file("old.pem", pem());
+    hub.run(&["device", "rotate", DEVICE]).success();
+    viewer.wait_until_settled();
+    assert_eq!(hub.connect().code(&apdu::command(2)), 0);
+    settled(hub, 4);
+    let files = [file, export(hub, &[])];
+    let fingerprint = hub.json(&["device", "show", DEVICE])["fingerprint"].take();
+    let link_key = field.wait_for_link_key();
+
+    hub.run(&["meter", "remove", ".123.1"]).success();
+    hub.run(&["device", "remove", DEVICE]).success();
+    hub.wait_for_sessions(0);
+    let assert_verified = || {
+        for file in &files {
+            assert_eq!(verdict_on(&viewer, file)["fault"], json!(null));
+        }
+    };
+    assert_verified();
+    assert_eq!(
+        hub.run(&["key", "show", fingerprint.as_str().unwrap()])
+            .success(),
+        pem()
+    );
+    hub.run(&["device", "add", DEVICE, "--key", &rotated_away])
+        .assert_fails(1, "retired by a rotation");
+
+    // To offer the key again, and then reject it, does not make the hub forget it.
+    let add = ["device", "add", DEVICE, "--key", &field.key_file()];
+    hub.run(&add).success();
+    hub.run(&["device", "reject", DEVICE]).success();
+    assert_verified();
+
+    hub.add_device(DEVICE, &field.key_file());
+    hub.add_meter(".123.1", DEVICE, &meter.url());
+    eventually("a new link key", || {
+        (field.wait_for_link_key() != link_key).then_some(())
+    });
+    eventually("a read", || {
+        (hub.connect().code(&apdu::read(3)) == 0).then_some(())
+    });
+
+    hub.run(&["meter", "remove", ".123.1"]).success();
+    hub.run(&["device", "revoke", DEVICE]).success();
+    hub.run(&["device", "remove", DEVICE]).success();
+    hub.run(&add).assert_fails(1, "revoked");
+    assert_verified();
+}

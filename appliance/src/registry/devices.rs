@@ -14,8 +14,9 @@ impl Tables<'_> {
             .is_empty())
     }
 
-    /// Keeps its revoked keys.
+    /// Remembers its keys. Those that were revoked, or retired by a rotation, stay barred.
     pub fn delete_device(&self, device: &Name) -> Result<()> {
+        self.remember_keys(device)?;
         self.delete_key(device, KeyState::Pending)?;
         self.delete_key(device, KeyState::Verified)?;
         self.execute("DELETE FROM devices WHERE name = ?", [device.as_str()])

@@ -117,8 +117,12 @@ impl Tables<'_> {
         self.rows_by_device(&sql, devices, 8, read_key)
     }
 
-    /// The state of a key that is known, and its device unless that was removed.
-    pub fn find_key(&self, key: &Fingerprint) -> Result<Option<(KeyState, Option<Name>)>> {
+    /// As [`find_key`](Self::find_key), but `None` for a key that only the removal of its device has
+    /// retired. Such a key may be registered again.
+    pub fn find_registered_key(
+        &self,
+        key: &Fingerprint,
+    ) -> Result<Option<(KeyState, Option<Name>)>> {
         let sql = "SELECT state, name FROM device_keys LEFT JOIN devices ON id = device WHERE fingerprint = ?";
         Ok(self
             .rows(sql, [key.as_bytes()], |row| {

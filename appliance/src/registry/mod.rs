@@ -14,6 +14,7 @@ mod meters;
 mod node_keys;
 mod params;
 mod postgres;
+mod removed_keys;
 mod settings;
 mod sightings;
 mod sqlite;

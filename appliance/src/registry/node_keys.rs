@@ -46,7 +46,8 @@ impl Tables<'_> {
     /// Any key that this node has ever known, its devices' too.
     pub fn public_key(&self, key: &Fingerprint) -> Result<Option<PublicKey>> {
         let sql = "SELECT spki FROM node_keys WHERE fingerprint = ?1
-                   UNION ALL SELECT spki FROM device_keys WHERE fingerprint = ?1";
+                   UNION ALL SELECT spki FROM device_keys WHERE fingerprint = ?1
+                   UNION ALL SELECT spki FROM removed_keys WHERE fingerprint = ?1";
         Ok(self
             .rows(sql, [key.as_bytes()], |row| public_key(row, 0))?
             .pop())

@@ -149,7 +149,7 @@ impl Revisions {
         if let Some(memory) = &self.memory {
             for (key, spki) in &memory.revoked {
                 use KeyState::{Next, Pending, Revoked, Verified};
-                match tables.find_key(key)? {
+                match tables.find_registered_key(key)? {
                     Some((state @ (Pending | Verified | Next), Some(name))) => {
                         tables.change_key_state(&name, state, Revoked)?;
                         if state == Verified {

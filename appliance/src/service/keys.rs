@@ -34,9 +34,9 @@ pub(super) fn add_key(
     Ok(())
 }
 
-/// Fails if the key is anyone's, or ever was.
+/// Fails if the key is anyone's, or was revoked or rotated away. That of a removed device may return.
 pub(super) fn require_unknown(tables: &Tables<'_>, key: &PublicKey) -> Result<()> {
-    match tables.find_key(&key.fingerprint())? {
+    match tables.find_registered_key(&key.fingerprint())? {
         None => {}
         Some((KeyState::Retired, _)) => bail!(Refusal::conflict(RETIRED).at("key")),
         Some((KeyState::Revoked, _) | (_, None)) => bail!(Refusal::conflict(REVOKED).at("key")),
@@ -48,7 +48,7 @@ pub(super) fn require_unknown(tables: &Tables<'_>, key: &PublicKey) -> Result<()
         ),
     }
     ensure!(
-        tables.public_key(&key.fingerprint())?.is_none(),
+        tables.node_keys()?.iter().all(|row| row.key != *key),
         Refusal::conflict("that is a key of this hub; each device needs its own").at("key")
     );
     Ok(())

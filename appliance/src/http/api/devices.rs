@@ -202,10 +202,10 @@ async fn replace_device(
     Ok(Json(replacement.await?))
 }
 
-/// Forget a device that has no meters and is not in the policy
+/// Remove a device that has no meters and is not in the policy
 #[utoipa::path(delete, path = "/api/v1/devices/{name}", tag = "devices", security(("token" = ["operator"])),
     params(("name" = String, Path)),
-    responses((status = NO_CONTENT, description = "It is gone. A revoked key stays revoked")))]
+    responses((status = NO_CONTENT, description = "It is gone. Its keys are kept for its evidence, and a revoked one stays revoked")))]
 async fn remove_device(caller: Caller, Path(name): Path<Name>) -> Answer<StatusCode> {
     caller.run(move |node| node.remove_device(&name)).await?;
     Ok(StatusCode::NO_CONTENT)

@@ -207,7 +207,7 @@ impl<'a> Step<'a> {
             waits: !others.is_empty(),
         };
 
-        Ok(match (tables.find_key(fingerprint)?, key) {
+        Ok(match (tables.find_registered_key(fingerprint)?, key) {
             (Some((_, None)), _) => Err(REVOKED.into()),
             (Some((_, Some(owner))), _) if owner != *name => Err(format!(
                 "that key belongs to {owner:?}; each device needs its own"
