@@ -137,6 +137,8 @@ fn a_waiting_key_is_rejected_or_confirmed_by_its_fingerprint() {
     if let Some(held_by) = detail.as_object_mut().unwrap().remove("held_by") {
         assert_eq!(held_by, api.get("/api/v1/links/a").expect(200)["held_by"]);
     }
+    let usage = detail.as_object_mut().unwrap().remove("usage");
+    assert_eq!(usage, Some(api.get("/api/v1/devices/a/usage").expect(200)));
     assert_eq!(detail, api.get("/api/v1/devices/a").expect(200));
     assert_eq!(
         (&detail["groups"], &detail["algorithm"]),

@@ -38,4 +38,5 @@ mod several_hubs;
 mod support;
 mod system_service;
 mod tunnels;
+mod usage;
 mod wireshark;

@@ -39,6 +39,10 @@ pub enum Question {
     Reload,
     /// `()`, once the registry has the meters that were seen and heard.
     StoreSightings,
+    /// `()`, once the registry has the data usage of devices, as fresh as is affordable.
+    StoreUsage,
+    /// `()`, once the alarms agree with the budgets and the usage in the registry.
+    CheckBudgets,
     /// [`Overview`](crate::gateway::live::Overview)
     Overview,
     /// A list of [`RaisedAlarm`](crate::gateway::live::RaisedAlarm).

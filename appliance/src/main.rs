@@ -39,6 +39,7 @@ mod simulator;
 mod systemd;
 mod text;
 mod tunnel;
+mod usage;
 mod vault;
 mod wire;
 

@@ -17,4 +17,4 @@ pub use self::chart::Activity;
 pub use self::form::{Form, FormError};
 pub use self::frame::{Frame, Role, User};
 pub use self::secret::Secret;
-pub use self::values::{Badge, Count, Listing, Time};
+pub use self::values::{Badge, Count, Listing, Megabytes, Time};

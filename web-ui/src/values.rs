@@ -38,6 +38,22 @@ impl fmt::Display for Count {
     }
 }
 
+/// A number of bytes, shown in megabytes.
+#[derive(Debug, Clone, Copy)]
+pub struct Megabytes(pub u64);
+
+impl fmt::Display for Megabytes {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let hundredths = self.0.saturating_add(5_000) / 10_000;
+        write!(
+            f,
+            "{}.{:02}\u{a0}MB",
+            Count(hundredths / 100),
+            hundredths % 100
+        )
+    }
+}
+
 /// A moment, shown as a distance from now, with the exact time as its tooltip.
 #[derive(Debug, Clone, Copy, Template)]
 #[template(
@@ -185,6 +201,12 @@ mod tests {
             [Count(1).of("meter"), Count(0).of("meter")],
             ["1 meter", "0 meters"]
         );
+    }
+
+    #[test]
+    fn bytes_are_rounded_to_hundredths_of_a_megabyte() {
+        let shown = [4_999, 995_000, 1_234_560_000].map(|bytes| Megabytes(bytes).to_string());
+        assert_eq!(shown, ["0.00\u{a0}MB", "1.00\u{a0}MB", "1,234.56\u{a0}MB"]);
     }
 
     #[test]

@@ -7,12 +7,13 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use super::output::{Listing, print, print_json, print_table, say};
-use super::put_in_force;
+use super::{put_in_force, usage};
 use crate::gateway::live::MAX_DEVICES;
 use crate::inventory::key_list::KeyList;
 use crate::name::Name;
 use crate::service::{
-    Device, DeviceDetail, DeviceFilter, KeyImport, KeyImportOptions, Node, Paging, Trust, read_key,
+    Device, DeviceDetail, DeviceFilter, DeviceUsage, KeyImport, KeyImportOptions, Node, Paging,
+    Trust, read_key,
 };
 
 #[derive(Debug, clap::Subcommand)]
@@ -24,12 +25,16 @@ pub enum Command {
         #[command(flatten)]
         listing: Listing,
     },
-    /// Show one device, with its groups and every key that it has had
+    /// Show one device, with its groups, every key that it has had, and its data usage
     Show {
         name: Name,
         #[command(flatten)]
         listing: Listing,
     },
+    /// List the devices that use the most data
+    Usage(usage::RankingArgs),
+    /// Set how much data a device may use in a month before an alarm is raised
+    Budget(usage::BudgetArgs),
     /// Register a device's public key
     Add {
         name: Name,
@@ -72,7 +77,7 @@ pub enum Command {
     Replace { old: Name, spare: Name },
     /// Have a device replace its key or its link key, while traffic flows
     Rotate(super::rotate::Args),
-    /// Forget a device that has no meters. A revoked key stays revoked
+    /// Remove a device that has no meters. Its keys are kept, so that its evidence still verifies
     Remove { name: Name },
 }
 
@@ -80,6 +85,8 @@ pub fn run(node: &mut Node, command: Command) -> Result<()> {
     let outcome = match command {
         Command::List { filter, listing } => return list(node, &filter, &listing),
         Command::Show { name, listing } => return show(node, &name, &listing),
+        Command::Usage(args) => return usage::rank(node, &args),
+        Command::Budget(args) => return usage::set_budget(node, &args),
         Command::Rotate(args) => return super::rotate::run(node, args),
         Command::Add { name, key, trust } => {
             standing(&node.add_device(&name, read_key(&key, PublicKey::from_pem)?, trust)?)
@@ -247,13 +254,22 @@ fn list(node: &mut Node, filter: &DeviceFilter, listing: &Listing) -> Result<()>
     Ok(())
 }
 
+/// All that `device show` prints.
+#[derive(Serialize)]
+struct Shown {
+    #[serde(flatten)]
+    held: Held<DeviceDetail>,
+    usage: DeviceUsage,
+}
+
 fn show(node: &mut Node, name: &Name, listing: &Listing) -> Result<()> {
     let held = Held {
         device: node.device(name)?,
         held_by: holders(node, std::slice::from_ref(name)).next(),
     };
+    let usage = node.device_usage(name)?;
     if listing.json {
-        return Ok(print_json(&held)?);
+        return Ok(print_json(&Shown { held, usage })?);
     }
     let DeviceDetail {
         device,
@@ -274,6 +290,7 @@ fn show(node: &mut Node, name: &Name, listing: &Listing) -> Result<()> {
             writeln!(text, "awaits  {change}")?;
         }
     }
+    writeln!(text, "budget  {}", usage::describe_budget(&usage))?;
     writeln!(text, "groups  {}\n", joined(groups))?;
     print(&text)?;
     let rows = keys.iter().map(|key| {
@@ -285,10 +302,8 @@ fn show(node: &mut Node, name: &Name, listing: &Listing) -> Result<()> {
             key.fingerprint.clone(),
         ]
     });
-    Ok(print_table(
-        ["STATE", "KEY", "SINCE", "AGE", "FINGERPRINT"],
-        rows,
-    )?)
+    print_table(["STATE", "KEY", "SINCE", "AGE", "FINGERPRINT"], rows)?;
+    Ok(usage::print_months(&usage)?)
 }
 
 fn import(

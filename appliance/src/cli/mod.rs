@@ -31,6 +31,7 @@ mod simulate;
 mod status;
 mod token;
 mod tunnel;
+mod usage;
 mod user;
 
 use std::io;

@@ -4,6 +4,7 @@ use amphikey_c1222::Envelope;
 use serde::Deserialize;
 
 use crate::evidence::Retention;
+use crate::usage::MAX_MEGABYTES;
 
 /// The `[limits]` section. `template.rs` says what each one means.
 #[derive(Debug, Clone, PartialEq, Deserialize)]
@@ -20,6 +21,7 @@ pub struct Limits {
     pub(super) rekey_after_records: Bounded<100, { 1 << 30 }>,
     pub(super) keep_alive_seconds: Bounded<1, 3_600>,
     pub(super) dead_after_seconds: Bounded<4, 86_400>,
+    pub(super) monthly_megabytes: Bounded<0, MAX_MEGABYTES>,
     pub(super) receipt_timeout_seconds: Bounded<2, 3_600>,
     pub(super) evidence_days: Bounded<1, 36_500>,
     pub(super) evidence_megabytes: Bounded<1, 100_000_000>,
@@ -40,6 +42,7 @@ impl Default for Limits {
             rekey_after_records: Bounded(link.rekey_records),
             keep_alive_seconds: Bounded(link.keep_alive.as_secs()),
             dead_after_seconds: Bounded(link.dead_after.as_secs()),
+            monthly_megabytes: Bounded(5000),
             receipt_timeout_seconds: Bounded(60),
             evidence_days: Bounded(90),
             evidence_megabytes: Bounded(1000),
@@ -73,6 +76,11 @@ impl Limits {
 
     pub fn wan_connections(&self) -> usize {
         self.wan_connections.0 as usize
+    }
+
+    /// The budget of a device that has none of its own. 0 is no limit.
+    pub fn monthly_megabytes(&self) -> u32 {
+        self.monthly_megabytes.0 as u32
     }
 
     pub fn receipt_timeout(&self) -> Duration {

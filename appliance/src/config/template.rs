@@ -196,6 +196,8 @@ fn limits_section(limits: &Limits) -> String {
 # keep_alive_seconds = {}
 # The silence after which a link counts as down. Keep it the same on hub and field gateway.
 # dead_after_seconds = {}
+# On a hub: the data that a device may use in a month before an alarm is raised. 0 is no limit.
+# monthly_megabytes = {}
 # How long the peer may owe a receipt, before the link is ended with an alarm.
 # receipt_timeout_seconds = {}
 # How long evidence of commands is kept, and in how much room. The oldest goes first.
@@ -212,6 +214,7 @@ fn limits_section(limits: &Limits) -> String {
         limits.rekey_after_records.0,
         limits.keep_alive_seconds.0,
         limits.dead_after_seconds.0,
+        limits.monthly_megabytes.0,
         limits.receipt_timeout_seconds.0,
         limits.evidence_days.0,
         limits.evidence_megabytes.0,

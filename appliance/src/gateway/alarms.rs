@@ -33,6 +33,8 @@ pub enum Alarm {
     HubLost(Fingerprint),
     DuplicateKey(Fingerprint),
     Receipts(Fingerprint),
+    /// Last, so that many of these hide no other from a short list.
+    OverBudget(Name),
 }
 
 keywords! {
@@ -54,6 +56,8 @@ keywords! {
         DuplicateKey = "duplicate-key",
         /// A peer withheld a receipt, or sent a bad one.
         Receipts = "receipts",
+        /// A device has used more data this month than its budget.
+        DataBudget = "data-budget",
     }
 }
 
@@ -68,13 +72,14 @@ impl Alarm {
             Self::Removed | Self::HubLost(_) => AlarmKind::Cluster,
             Self::DuplicateKey(_) => AlarmKind::DuplicateKey,
             Self::Receipts(_) => AlarmKind::Receipts,
+            Self::OverBudget(_) => AlarmKind::DataBudget,
         }
     }
 
     fn peer(&self) -> Option<&Fingerprint> {
         match self {
             Self::DuplicateKey(peer) | Self::Receipts(peer) => Some(peer),
-            Self::Removed | Self::HubLost(_) => None,
+            Self::Removed | Self::HubLost(_) | Self::OverBudget(_) => None,
             Self::Storage | Self::Policy | Self::Evidence => None,
             Self::Database | Self::Rewind | Self::Copying => None,
         }
@@ -105,6 +110,9 @@ impl AlarmKind {
             }
             Self::Receipts => {
                 "Check the other gateway's log and network. If neither explains it, revoke that gateway and export the evidence."
+            }
+            Self::DataBudget => {
+                "Check how often its meters are read, and whether its link keeps dropping. If its data plan allows more, raise the budget with `amphikey device budget`. Traffic goes on."
             }
         }
     }
@@ -156,6 +164,17 @@ impl Alarms {
         );
     }
 
+    /// Makes these devices the only ones with an alarm about their budget.
+    pub fn set_over_budget(&mut self, now: Instant, messages: BTreeMap<Name, String>) {
+        let is_over = |alarm: &Alarm, _: &mut Raised| matches!(alarm, Alarm::OverBudget(device) if !messages.contains_key(device));
+        for (alarm, raised) in self.raised.extract_if(.., is_over) {
+            log_end(&alarm, &raised);
+        }
+        for (device, message) in messages {
+            self.set(now, Alarm::OverBudget(device), Some(message));
+        }
+    }
+
     /// Notes a link that ended while `who` owed a receipt.
     pub fn note_hang_up(&mut self, now: Instant, peer: Fingerprint, who: &str) {
         let (count, since) = self.hang_ups.entry(peer).or_insert((0, now));
@@ -174,7 +193,7 @@ impl Alarms {
         let is_over = |alarm: &Alarm, raised: &mut Raised| match alarm {
             Alarm::DuplicateKey(_) => now - raised.last >= DUPLICATE_MEMORY,
             Alarm::Receipts(_) => now - raised.last >= RECEIPTS_MEMORY,
-            Alarm::Removed | Alarm::HubLost(_) => false,
+            Alarm::Removed | Alarm::HubLost(_) | Alarm::OverBudget(_) => false,
             Alarm::Storage | Alarm::Policy | Alarm::Evidence => false,
             Alarm::Rewind => now - raised.last >= REWIND_MEMORY,
             Alarm::Database | Alarm::Copying => false,
@@ -194,7 +213,10 @@ impl Alarms {
     ) -> impl Iterator<Item = RaisedAlarm> {
         self.raised.iter().map(move |(alarm, raised)| RaisedAlarm {
             kind: alarm.kind(),
-            device: alarm.peer().and_then(&device_of),
+            device: match alarm {
+                Alarm::OverBudget(device) => Some(device.clone()),
+                _ => alarm.peer().and_then(&device_of),
+            },
             since: time_of(raised.since),
             message: raised.message.clone(),
             remedy: alarm.kind().remedy().into(),

@@ -16,6 +16,7 @@ use tokio::time::timeout;
 use zeroize::Zeroizing;
 
 use super::Handle;
+use super::activity::Task;
 use super::live::MAX_ALARMS;
 use crate::control::{Question, Reply, TRANSFER_TIMEOUT, with_short_path};
 use crate::files::OWNER_ONLY;
@@ -99,7 +100,9 @@ async fn answer(handle: &Handle, question: Question) -> Result<Box<RawValue>> {
         Question::Status => encode(&handle.report().await?),
         Question::CatchUp => encode(&handle.catch_up().await?),
         Question::Reload => encode(&handle.reload().await?),
-        Question::StoreSightings => encode(&handle.scribe.flush().await?),
+        Question::StoreSightings => encode(&handle.activity.perform(Task::StoreSightings).await?),
+        Question::StoreUsage => encode(&handle.activity.perform(Task::StoreUsage).await?),
+        Question::CheckBudgets => encode(&handle.activity.perform(Task::CheckBudgets).await?),
         Question::Overview => encode(&handle.overview().await?),
         Question::Alarms => encode(
             &handle

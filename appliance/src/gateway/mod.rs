@@ -3,6 +3,7 @@
 //! One task, the [`engine`], owns all forwarding state and never waits for anything but its next
 //! input. Public-key work is done by [`workers`], and the disk is served by the [`keeper`].
 
+mod activity;
 mod alarms;
 mod auditor;
 pub mod cluster;
@@ -30,16 +31,17 @@ use std::fs::{File, TryLockError};
 use std::sync::Arc;
 use std::time::Instant;
 
+use amphikey_c1222::Traffic;
 use anyhow::{Context, Result, anyhow, bail};
 use tokio::sync::{Mutex, mpsc, oneshot, watch};
 use tokio::task::JoinHandle;
 
+use self::activity::{ActivityWriter, Task};
 use self::auditor::Auditor;
 use self::copyist::Copyist;
 use self::engine::{Call, Engine, Input};
 use self::keeper::Keeper;
 use self::live::{DeviceLink, MAX_DEVICES, Overview};
-use self::scribe::Scribe;
 use self::status::{Report, Status};
 pub use self::workers::Workers;
 use crate::config::Config;
@@ -53,7 +55,7 @@ const INPUT_QUEUE: usize = 256;
 #[derive(Debug)]
 pub struct Gateway {
     handle: Handle,
-    engine: JoinHandle<()>,
+    engine: JoinHandle<Vec<(Name, Traffic)>>,
     control: Option<control::Listener>,
     auditor: Auditor,
     copyist: Option<Copyist>,
@@ -68,7 +70,7 @@ pub struct Handle {
     web: watch::Sender<Option<Result<String, String>>>,
     inputs: mpsc::Sender<Input>,
     keeper: Keeper,
-    scribe: Scribe,
+    activity: ActivityWriter,
     tunnels: Arc<Mutex<Tunnels>>,
 }
 
@@ -90,7 +92,8 @@ impl Gateway {
         let (engine, seen, keys) = Engine::new(&mut node, inputs.clone(), keeper.clone())?;
         let tunnels = Tunnels::start(folder.clone(), &node.config.tunnels)?;
         let config = watch::Sender::new(node.config.clone());
-        let scribe = Scribe::start(&node, engine.notebook())?;
+        let activity =
+            ActivityWriter::start(&node, engine.notebook(), config.subscribe(), inputs.clone())?;
         keeper.start(node, seen, keys, inputs.clone())?;
 
         let handle = Handle {
@@ -99,7 +102,7 @@ impl Gateway {
             web: watch::Sender::default(),
             inputs,
             keeper,
-            scribe,
+            activity,
             tunnels: Arc::new(Mutex::new(tunnels)),
         };
         tokio::spawn(cluster::serve_inquiries(handle.clone()));
@@ -135,13 +138,14 @@ impl Gateway {
         self.handle.tunnels.lock().await.close();
         self.auditor.stop().await;
         let _ = self.handle.inputs.send(Input::Stop).await;
-        let stopped = self.engine.await.context("the forwarding loop has crashed");
-        let _ = self.handle.scribe.flush().await;
+        let mut stopped = self.engine.await.context("the forwarding loop has crashed");
+        let traffic = stopped.as_mut().map(std::mem::take).unwrap_or_default();
+        let _ = self.handle.activity.perform(Task::Stop(traffic)).await;
         self.handle.keeper.stop().await;
         if let Some(copyist) = self.copyist {
             copyist.stop().await;
         }
-        stopped
+        stopped.map(drop)
     }
 }
 
@@ -244,6 +248,8 @@ impl Handle {
         self.ask(|engine, now| engine.reload(now, copy)).await??;
         self.config.send_replace(config);
         tunnels.apply(plan);
+        drop(tunnels);
+        let _ = self.activity.perform(Task::CheckBudgets).await;
         Ok(())
     }
 

@@ -24,6 +24,7 @@ mod tests;
 mod transfer;
 #[cfg(test)]
 mod upgrades;
+mod usage;
 mod users;
 
 use std::path::Path;
@@ -48,6 +49,7 @@ pub use self::sightings::StrangerRow;
 use self::sqlite::Sqlite;
 pub use self::tables::Tables;
 use self::tables::{Db, Row, damaged, optional, optional_timestamp, parsed, timestamp};
+pub use self::usage::UsageRow;
 pub use self::users::{ApiTokenRow, UserRow};
 use crate::refusal::Refusal;
 

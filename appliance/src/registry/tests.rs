@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::{fs, thread};
 
 use amphikey::{Algorithm, Epoch, Identity};
+use amphikey_c1222::Traffic;
 use amphikey_testkit as testkit;
 use jiff::Timestamp;
 
@@ -11,6 +12,7 @@ use super::*;
 use crate::inventory::{Stranger, Witness};
 use crate::name::Name;
 use crate::service::{Trust, UserRole};
+use crate::usage::{MEGABYTE, Month};
 
 /// Opens one more connection to the same registry.
 type Open<'a> = &'a (dyn Fn() -> Registry + Sync);
@@ -39,6 +41,8 @@ macro_rules! on_both {
 on_both!(
     trust_and_its_totals_follow_the_keys,
     devices_are_listed_by_ascii_letters_in_either_case_and_then_by_bytes,
+    a_removed_device_is_remembered_with_its_keys,
+    usage_adds_up_is_ranked_and_is_held_against_budgets,
     meters_are_counted_moved_and_found,
     sightings_add_up_and_the_oldest_go,
     only_the_newest_logins_stay,
@@ -117,6 +121,115 @@ fn trust_and_its_totals_follow_the_keys(open: Open<'_>) -> Result<()> {
         assert_eq!(
             tables.changes_since(before)?,
             [(tables.fleet_revision()?, a)]
+        );
+        Ok(())
+    })
+}
+
+fn a_removed_device_is_remembered_with_its_keys(open: Open<'_>) -> Result<()> {
+    use KeyState::{Next, Pending, Retired, Revoked, Verified};
+    open().write(|tables| {
+        let (a, b) = (name("a"), name("b"));
+        let keys = [Retired, Revoked, Verified, Next, Pending]
+            .map(|state| add_key(tables, "a", state).unwrap().key);
+        let fingerprints = keys.each_ref().map(|key| key.fingerprint());
+        let [.., in_force, _, unconfirmed] = fingerprints;
+        tables.delete_device(&a)?;
+
+        let state = |found: Result<Option<_>>| found.unwrap().map(|(state, _)| state);
+        assert_eq!(
+            fingerprints.map(|key| state(tables.find_key(&key))),
+            [
+                Some(Retired),
+                Some(Revoked),
+                Some(Retired),
+                Some(Retired),
+                None
+            ]
+        );
+        assert_eq!(
+            fingerprints.map(|key| state(tables.find_registered_key(&key))),
+            [Some(Retired), Some(Revoked), None, None, None]
+        );
+        for key in &keys[..4] {
+            assert_eq!(tables.name_of_key(&key.fingerprint())?.as_ref(), Some(&a));
+            assert_eq!(tables.public_key(&key.fingerprint())?.as_ref(), Some(key));
+        }
+        assert_eq!(tables.name_of_key(&unconfirmed)?, None);
+
+        let newest = add_key(tables, "a", Verified)?.key.fingerprint();
+        let mut ever = [&fingerprints[..4], &[newest]].concat();
+        ever.sort();
+        assert_eq!(tables.keys_ever_of(&a)?, ever);
+
+        // A key that returns goes by its latest device, unless nobody confirmed it there.
+        tables.delete_device(&a)?;
+        for (device, state, last) in [(&b, Pending, &a), (&b, Verified, &b), (&a, Verified, &a)] {
+            tables.insert_key(device, &DeviceKey::new(keys[2].clone(), state))?;
+            assert_eq!(tables.name_of_key(&in_force)?.as_ref(), Some(device));
+            tables.delete_device(device)?;
+            assert_eq!(tables.name_of_key(&in_force)?.as_ref(), Some(last));
+        }
+        assert_eq!(tables.keys_ever_of(&b)?, [in_force]);
+        Ok(())
+    })
+}
+
+fn usage_adds_up_is_ranked_and_is_held_against_budgets(open: Open<'_>) -> Result<()> {
+    let [may, june]: [Month; 2] = ["2026-05", "2026-06"].map(|text| text.parse().unwrap());
+    let [a, b, c, gone] = ["a", "b", "c", "gone"].map(name);
+    let used = |megabytes: u64| Traffic {
+        from_device: megabytes * MEGABYTE,
+        to_device: megabytes * MEGABYTE / 2,
+    };
+    open().write(|tables| {
+        for device in ["a", "b", "c"] {
+            add_key(tables, device, KeyState::Verified)?;
+        }
+        tables.add_usage(&[
+            (may, &a, used(8)),
+            (june, &a, used(2000)),
+            (june, &c, used(6000)),
+        ])
+    })?;
+    open().write(|tables| {
+        tables.add_usage(&[
+            (june, &a, used(2000)),
+            (june, &b, used(4000)),
+            (june, &gone, used(2)),
+        ])?;
+        assert_eq!(tables.usage_of(&a)?, [(june, used(4000)), (may, used(8))]);
+
+        let names =
+            |rows: Vec<UsageRow>| String::from_iter(rows.iter().map(|row| row.device.as_str()));
+        assert_eq!(names(tables.usage_in(june, None, 2)?), "ca");
+        assert_eq!(
+            names(tables.usage_in(june, Some((6_000_000_000, "a")), 9)?),
+            "b"
+        );
+
+        let over = |default| tables.usage_over_budget(june, default).map(names);
+        assert_eq!([over(6000)?, over(9000)?, over(0)?], ["c", "", ""]);
+        tables.set_own_budget(&c, Some(0))?;
+        tables.set_own_budget(&b, Some(7000))?;
+        tables.set_own_budget(&b, Some(5999))?;
+        assert_eq!([over(6000)?, over(0)?], ["b", "b"]);
+        tables.set_own_budget(&b, None)?;
+        assert_eq!(
+            [tables.own_budget(&b)?, tables.own_budget(&c)?],
+            [None, Some(0)]
+        );
+
+        assert!(tables.has_usage_in(may)?);
+        tables.delete_usage_before(june)?;
+        assert!(!tables.has_usage_in(may)? && tables.has_usage_in(june)?);
+
+        // SQLite gives the next device the same id.
+        tables.delete_device(&c)?;
+        add_key(tables, "c", KeyState::Verified)?;
+        assert_eq!(
+            (tables.usage_of(&c)?, tables.own_budget(&c)?),
+            (vec![], None)
         );
         Ok(())
     })
@@ -357,7 +470,7 @@ fn a_registry_goes_to_postgres_and_back_and_any_difference_is_found() -> Result<
     fs::copy(
         concat!(
             env!("CARGO_MANIFEST_DIR"),
-            "/../tests/golden/registry-1/hub.db"
+            "/../tests/golden/registry-2/hub.db"
         ),
         &there,
     )?;

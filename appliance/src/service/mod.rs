@@ -42,6 +42,7 @@ mod sightings;
 mod throttle;
 mod totp;
 mod tunnel;
+mod usage;
 mod users;
 
 use std::path::{Path, PathBuf};
@@ -84,6 +85,7 @@ pub use self::sightings::{DEFAULT_SILENT_HOURS, UnregisteredMeter};
 pub use self::throttle::Throttle;
 pub use self::totp::TotpOffer;
 pub use self::tunnel::{Progress, Update};
+pub use self::usage::{DeviceUsage, MonthlyUsage, RankedUsage};
 pub use self::users::{User, UserChange};
 use crate::config::{Config, Hub, Role};
 use crate::files::read_text;

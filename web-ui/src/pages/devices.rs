@@ -4,6 +4,7 @@ use askama::Template;
 
 use super::meters::MeterRow;
 use super::records::AuditEntry;
+use super::usage::Months;
 use crate::icon::Icon;
 use crate::values::Sentence;
 use crate::{Badge, Count, Frame, Listing, Secret, Time};
@@ -66,6 +67,7 @@ pub struct Device {
     pub former_keys: Vec<(Key, Badge)>,
     pub sessions: Vec<Session>,
     pub tunnels: Vec<Tunnel>,
+    pub usage: Months,
     /// The first few.
     pub meters: Vec<MeterRow>,
     pub history: Vec<AuditEntry>,

@@ -16,3 +16,4 @@ pub mod meters;
 pub mod policy;
 pub mod records;
 pub mod settings;
+pub mod usage;

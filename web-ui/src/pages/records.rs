@@ -87,6 +87,7 @@ impl AuditEntry {
             "backup.set-key" => "New recovery key",
             "device.add" => "New key for",
             "device.announce" => "Next key of",
+            "device.budget" => "Data budget of",
             "device.connect" => "Connection as",
             "device.enrol" => "Enrolment of",
             "device.import" => "Import of keys",

@@ -7,7 +7,10 @@ use amphikey_web_ui::pages::meters::*;
 use amphikey_web_ui::pages::policy::*;
 use amphikey_web_ui::pages::records::*;
 use amphikey_web_ui::pages::settings::*;
-use amphikey_web_ui::{Activity, Badge, Count, Form, Frame, Listing, Role, Template, Time, User};
+use amphikey_web_ui::pages::usage::*;
+use amphikey_web_ui::{
+    Activity, Badge, Count, Form, Frame, Listing, Megabytes, Role, Template, Time, User,
+};
 use jiff::{SignedDuration, Timestamp};
 
 type Rendered = Vec<(&'static str, String)>;
@@ -227,6 +230,17 @@ impl Samples {
             Badge::KeyChanged,
             Badge::Revoked,
         ];
+        let used = || Usage {
+            month: "2026-01".into(),
+            sent: Megabytes(1_200_000_000),
+            received: Megabytes(640_000_000),
+            total: Megabytes(1_840_000_000),
+        };
+        let spending = |budget| Spending {
+            usage: used(),
+            budget: Count(budget),
+            is_over_budget: budget == 1000,
+        };
         pages![self.frame("/devices");
                    "devices": Devices { total: Count(2000), devices: listing(states.map(|trust| self.device(trust))) },
                    "device": Device {
@@ -235,9 +249,12 @@ impl Samples {
         former_keys: vec![(key(), Badge::Retired)],
                        sessions: vec![Session { mode: Badge::Deniable, address: "10.1.0.7:40112".into(), messages: Count(8120), opened: ago(41) }],
                        tunnels: vec![Tunnel { listen: "10.0.0.2:502".into(), mode: Badge::Authenticated, connections: Count(1), problem: Some(self.name()) }],
+                       usage: Months { current: spending(5000), has_own_budget: false, earlier: vec![used(), used()] },
                        meters: vec![self.meter()],
                        history: self.audit(),
                    },
+                   "usage": Ranking { devices: listing([0, 1000, 5000].map(|budget| (self.name(), spending(budget)))) },
+                   "budget": Budget { name: self.name(), used: used().total, default: Count(5000) },
                    "enrol": Enrol { open: listing([OpenToken { id: self.name(), device: self.name(), expires: ago(-600) }]) },
                    "token": TokenIssued { device: self.name(), token: "sample".repeat(30).into(), urls: vec![self.name()], needs_approval: true, expires: ago(-600) },
                    "upload": UploadKey {},

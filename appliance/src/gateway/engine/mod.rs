@@ -7,6 +7,7 @@ mod leaving;
 mod messages;
 mod probing;
 mod setup;
+mod usage;
 
 use std::collections::HashMap;
 use std::future::poll_fn;
@@ -15,7 +16,7 @@ use std::task::Poll;
 use std::time::{Duration, Instant};
 
 use amphikey::Fingerprint;
-use amphikey_c1222::{DownReason, Event, Finished, Path};
+use amphikey_c1222::{DownReason, Event, Finished, Path, Traffic};
 use tokio::net::TcpStream;
 use tokio::sync::{mpsc, oneshot};
 
@@ -34,6 +35,7 @@ use super::scribe::Notebook;
 use super::wan::{Around, End, KeyNews};
 use super::workers::Workers;
 use crate::config::Config;
+use crate::name::Name;
 use crate::service::Changes;
 
 /// How often the relay's coarse timers are looked at.
@@ -111,7 +113,8 @@ pub struct Engine {
 }
 
 impl Engine {
-    pub async fn run(mut self, mut queue: mpsc::Receiver<Input>) {
+    /// Returns the traffic that nobody has taken yet.
+    pub async fn run(mut self, mut queue: mpsc::Receiver<Input>) -> Vec<(Name, Traffic)> {
         let mut now = Instant::now();
         let mut next_tick = now + TICK;
         let mut timer = std::pin::pin!(tokio::time::sleep_until(now.into()));
@@ -160,6 +163,7 @@ impl Engine {
         // Every link goes down, which answers whatever is still open.
         self.end.wan_mut().close(now);
         self.dispatch_events(now);
+        let traffic = self.take_traffic();
         drop((queue, self.listeners));
         let leave_cluster = async {
             if let Some(cluster) = self.cluster {
@@ -168,6 +172,7 @@ impl Engine {
         };
         tokio::join!(self.sockets.finish_all(FLUSH), leave_cluster);
         tracing::info!("stopped");
+        traffic
     }
 
     /// The queue and the sockets take turns at being asked first, so that neither starves the other.

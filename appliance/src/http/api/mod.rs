@@ -20,6 +20,7 @@ mod policy;
 mod problem;
 mod status;
 mod transfer;
+mod usage;
 mod users;
 
 use std::sync::Arc;
@@ -41,6 +42,7 @@ const AREAS: &[fn() -> Routes] = &[
     users::routes,
     doctor::routes,
     devices::routes,
+    usage::routes,
     policy::routes,
     groups::routes,
     evidence::routes,

@@ -9,8 +9,8 @@ use axum::Router;
 use jiff::{SignedDuration, Timestamp};
 
 use super::route::{OPERATOR, VIEWER};
-use super::views;
 use super::visit::{Reply, Visit, address, blame, first, parse};
+use super::{usage, views};
 use crate::gateway::live::{DeviceLink, LinkState};
 use crate::http::app::App;
 use crate::name::Name;
@@ -183,6 +183,7 @@ fn device(visit: &mut Visit<'_>) -> Result<Reply> {
         former_keys: former_keys.collect(),
         sessions: sessions.collect(),
         tunnels: tunnels.collect(),
+        usage: usage::months(&node.device_usage(&name)?),
         meters: node
             .meters(&its_meters, &first(FIRST_FEW))?
             .items

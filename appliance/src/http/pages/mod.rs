@@ -23,6 +23,7 @@ mod policy;
 mod route;
 mod shelf;
 mod submission;
+mod usage;
 mod users;
 mod views;
 mod visit;
@@ -65,6 +66,7 @@ pub fn router(app: &App) -> Router<App> {
         .merge(dashboard::routes())
         .merge(devices::routes())
         .merge(device_keys::routes())
+        .merge(usage::routes())
         .merge(enrolment::routes())
         .merge(meters::routes())
         .merge(meter::routes())
