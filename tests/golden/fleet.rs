@@ -62,11 +62,15 @@ pub fn populate(hub: &Node) -> Credentials {
         finished.success().trim().to_owned()
     };
     let new_key = || hub.file("new.pem", identity().public_key().to_pem());
-    for name in ["pole-8", "pole-9"] {
+    for name in ["pole-8", "pole-9", "pole-12"] {
         hub.add_device(name, &new_key());
     }
     run(&["device", "add", "pole-10", "--key", &new_key()]);
     run(&["device", "revoke", "pole-9"]);
+    run(&["device", "remove", "pole-12"]);
+    run(&["device", "budget", "pole-8", "250"]);
+    // This has the hub store what it has counted.
+    assert!(run(&["device", "usage"]).contains(DEVICE));
     hub.add_meter(".123.8", "pole-8", "udp://192.0.2.8:1153");
     hub.add_rule("device = \"pole-8\"\naction = \"deny\"\nreason = \"a golden rule\"");
     let api_token = run(&["api-token", "create", "billing", "--role", "viewer"]);
@@ -80,8 +84,8 @@ pub fn populate(hub: &Node) -> Credentials {
     }
 }
 
-/// Finds what [`populate`] has put there.
-pub fn assert_populated(hub: &Node) {
+/// Finds what [`populate`] has put into a sample of that version.
+pub fn assert_populated(hub: &Node, version: u32) {
     let meters = hub.json(&["meter", "list"]);
     let spare = meters.as_array().unwrap().last().unwrap();
     assert_eq!(
@@ -99,6 +103,26 @@ pub fn assert_populated(hub: &Node) {
         assert!(shown.success().contains(expected), "{shown:?}");
     }
     hub.run(&["audit", "verify"]).success();
+
+    let usage = &hub.json(&["device", "show", "pole-8"])["usage"];
+    assert_eq!(usage["has_own_budget"], version >= 2);
+    if version >= 2 {
+        assert_eq!(usage["budget_megabytes"], 250);
+        let added = hub.json(&[
+            "audit",
+            "list",
+            "--action",
+            "device.add",
+            "--subject",
+            "pole-12",
+        ]);
+        let removed_key = added[0]["detail"]
+            .as_str()
+            .unwrap()
+            .split([' ', ';'])
+            .nth(1);
+        hub.run(&["key", "show", removed_key.unwrap()]).success();
+    }
 }
 
 /// Returns the secret that an authenticator app would keep.

@@ -14,7 +14,7 @@ use crate::support::node::{DEVICE, Node, Pair};
 use crate::support::{LOCALHOST, apdu, eventually, free_address};
 
 /// The version that this release writes. A migration raises it.
-const SCHEMA_VERSION: u32 = 1;
+const SCHEMA_VERSION: u32 = 2;
 
 /// How those lines of a dump start that name a release of PostgreSQL, or that an older one refuses.
 const UNPORTABLE: [&str; 4] = [
@@ -62,7 +62,7 @@ fn a_cluster_of_each_version_takes_a_new_hub_that_has_its_records_and_admits_its
         set(&hub, "wan", free_address(LOCALHOST));
         set(&hub, "cluster", free_address(LOCALHOST));
 
-        assert_populated(&hub);
+        assert_populated(&hub, version);
         // Before it starts, since a running hub deletes evidence that has grown old.
         let report = verify(&hub.file("evidence", export(&hub, &[])), &sample);
         assert!(report.success().contains("writes ST7: 00000001"));

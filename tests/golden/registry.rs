@@ -12,7 +12,7 @@ use crate::support::node::{DEVICE, Node, Pair};
 use crate::support::{LOCALHOST, apdu, eventually, free_address};
 
 /// The version that this release writes. A migration raises it.
-const REGISTRY_VERSION: u32 = 1;
+const REGISTRY_VERSION: u32 = 2;
 
 fn samples() -> impl Iterator<Item = String> {
     (1..=REGISTRY_VERSION).map(|version| format!("registry-{version}"))
@@ -50,13 +50,13 @@ fn replaced_epochs(field: &Node) -> Option<Vec<String>> {
 
 #[test]
 fn a_hub_of_each_version_has_its_records_and_admits_its_users() {
-    for sample in samples() {
+    for (version, sample) in (1..).zip(samples()) {
         let mut pair = restored(&sample);
         assert_eq!(
             pair.hub.run(&["key", "show"]).success(),
             text("keys-1/raccoon.pub")
         );
-        assert_populated(&pair.hub);
+        assert_populated(&pair.hub, version);
         // Before it starts, since a running hub deletes evidence that has grown old.
         let report = Auditor::of(&pair).verify(&export(&pair.hub, &[]));
         assert!(report.success().contains("writes ST7: 00000001"));
