@@ -1,5 +1,7 @@
 //! Changing the policy safely: its tests, its history, trials of a draft, and a damaged one.
 
+use c1222::security::{Key, SecurityContext};
+use c1222::{Apdu, Authentication, SecurityMode};
 use rusqlite::Connection as Database;
 use serde_json::{Value, json};
 
@@ -86,7 +88,7 @@ fn a_change_is_checked_noted_and_rolled_back_while_traffic_follows() {
 fn a_policy_that_fails_its_own_tests_is_not_applied() {
     let hub = Pair::direct("tcp", &[]).hub;
     let file = draft(&hub, "action = \"deniable\"");
-    let failure = "the test \"a command never goes unsigned\" fails: it expects authenticated or deny, but gets deniable (rule 1)";
+    let failure = "the test \"a command never goes unsigned\" fails: it expects authenticated (signed before delivery) or deny, but gets deniable (rule 1)";
     hub.run(&["policy", "check", &file])
         .assert_fails(1, failure);
     hub.run(&["policy", "import", &file])
@@ -316,6 +318,88 @@ fn explain_names_the_rule_that_the_gateway_applies() {
             .send("POST", "/api/v1/policy/explain", tunnel)
             .expect(200)["action"],
         "both"
+    );
+}
+
+#[test]
+fn a_rule_matches_the_caller_and_the_key_that_protects_a_message() {
+    let meter = Peer::obliging();
+    let Pair {
+        hub, field: _field, ..
+    } = Pair::serving(&meter);
+    let file = draft(
+        &hub,
+        "calling = '.3'\naction = 'deny'\n\n[[rule]]\nkey_id = [2, 4]\naction = 'deniable'",
+    );
+    let sealed = |key_id, cleartext: Vec<u8>| {
+        let context = SecurityContext::new(key_id, Key::new(&[7; 16]));
+        let apdu = Apdu::parse(&cleartext).unwrap();
+        context.seal(&apdu, SecurityMode::Encrypted, 1).unwrap()
+    };
+    let read_from =
+        |caller, id| apdu::message(METER, caller, id, &apdu::epsem(0x80, &[apdu::READ]));
+    let command = apdu::command(3);
+    let mut labelled = Apdu::parse(&command).unwrap();
+    labelled.authentication = Some(Authentication::C1222 {
+        key_id: Some(2),
+        iv: Some(1),
+    });
+    let traffic = [
+        (sealed(2, apdu::read(1)), 2, "deniable"),
+        (sealed(1, apdu::read(2)), 5, "authenticated"),
+        (labelled.to_vec(), 4, "authenticated"),
+        (
+            apdu::segment(4, &sealed(2, apdu::read(4)), 0..10),
+            4,
+            "authenticated",
+        ),
+        (read_from(&[3, 1], 5), 1, "deny"),
+        (read_from(&[31], 6), 3, "deniable"),
+    ];
+
+    let capture: Vec<_> = traffic.iter().flat_map(|case| case.0.clone()).collect();
+    let capture = hub.file("traffic", capture);
+    let rehearsal = hub.json(&["policy", "rehearse", &capture, "--draft", &file]);
+    assert_eq!([&rehearsal["requests"], &rehearsal["changed"]], [6, 2]);
+    let import = hub.run(&["policy", "import", &file]);
+    import.success();
+    assert!(import.stderr.contains("read-only rights"), "{import:?}");
+
+    for (message, rule, action) in traffic {
+        let explained = hub.json(&["policy", "explain", "--hex", &hex::encode(&message)]);
+        assert_eq!(
+            (&explained["rule"], &explained["action"]),
+            (&json!(rule), &json!(action))
+        );
+
+        let before = hub.messages();
+        let code = hub.connect().code(&message);
+        let after = hub.messages();
+        let travelled = match (code, [0, 1].map(|mode| after[mode] > before[mode])) {
+            (0, [true, false]) => "deniable",
+            (0, [false, true]) => "authenticated",
+            (ISC, [false, false]) => "deny",
+            other => panic!("rule {rule}: {other:?}"),
+        };
+        assert_eq!(travelled, action, "rule {rule}");
+    }
+
+    for (flags, expected) in [
+        (["--key-id", "4"], "deniable (rule 2)"),
+        (["--calling", ".3.9"], "deny (rule 1)"),
+        (
+            ["--key-id", "0"],
+            "signed before delivery, answer not signed (rule 5)",
+        ),
+    ] {
+        let explained =
+            hub.run(&[&["policy", "explain", "--class", "opaque"][..], &flags].concat());
+        assert!(explained.success().contains(expected), "{explained:?}");
+    }
+    let rules = hub.api("viewer").get("/api/v1/policy/rules").expect(200);
+    assert_eq!(
+        [&rules[0]["calling"], &rules[1]["key_id"]],
+        [&json!(".3"), &json!([2, 4])]
     );
 }
 

@@ -69,5 +69,5 @@ pub use crate::inventory::key_list::KeyList;
 pub use crate::inventory::{MeterList, to_csv};
 pub use crate::meter_key::MeterKey;
 pub use crate::name::Name;
-pub use crate::policy::{DEFAULT_POLICY, Direction, Draft, Inspected, Policy};
+pub use crate::policy::{DEFAULT_POLICY, Direction, Draft, Inspected, Policy, RuleKeys};
 pub use crate::vault::{Parcel, Sealed, VaultKey, Wrapped};

@@ -1,7 +1,7 @@
 //! What sets a node up: enrolment tokens, the configuration, the policy and an assignment.
 
 use amphikey_appliance::{
-    Assignment, Config, DEFAULT_POLICY, Draft, Endpoint, LineError, Name, Policy, Token,
+    Assignment, Config, DEFAULT_POLICY, Draft, Endpoint, LineError, Name, Policy, RuleKeys, Token,
 };
 use c1222::BaseOid;
 use data_encoding::BASE32_NOPAD;
@@ -98,10 +98,13 @@ group = 'north'
 meter = '.5'
 direction = 'to-meter'
 listener = 'lan'
+calling = '.2'
+key_id = [0, 2]
 class = 'control'
 tables = ['ST7', 'MT2']
 action = 'authenticated'
 sign = 'before-delivery'
+sign_answer = true
 reason = 'commands'
 [[rule]]
 device = 'pole-7'
@@ -119,7 +122,7 @@ fn assignment_of(policy: &Policy) -> Assignment {
     let device = Name::fixed("pole-7");
     let meter = serde_json::json!([{ "ap_title": "2.5.9", "address": "tcp://m:1", "serial": "7" }]);
     let (rules, meters) = (
-        policy.part_of(&device),
+        policy.part_of(&device, RuleKeys::All),
         serde_json::from_value(meter).unwrap(),
     );
     Assignment::new(device, BaseOid::default(), rules, meters)

@@ -18,7 +18,7 @@ use crate::service::Node;
 #[derive(Debug, clap::Args)]
 pub struct Explain {
     /// The message itself, in place of a description
-    #[arg(long, conflicts_with_all = ["class", "device", "meter", "direction", "table"])]
+    #[arg(long, conflicts_with_all = ["class", "device", "meter", "calling", "key_id", "direction", "table"])]
     hex: Option<String>,
     /// What kind of message it is
     #[arg(long, required_unless_present = "hex")]
@@ -29,6 +29,12 @@ pub struct Explain {
     /// [default: one that the policy does not name]
     #[arg(long, value_name = "APTITLE")]
     meter: Option<ApTitle>,
+    /// The sender's ApTitle [default: one that the policy does not name]
+    #[arg(long, value_name = "APTITLE")]
+    calling: Option<ApTitle>,
+    /// The EAX' key that protects it, from 0 to 255 [default: none]
+    #[arg(long, value_name = "ID")]
+    key_id: Option<u8>,
     /// [default: to-meter]
     #[arg(long)]
     direction: Option<Direction>,
@@ -75,6 +81,8 @@ pub fn explain(node: &mut Node, args: Explain) -> Result<()> {
         class,
         device,
         meter,
+        calling,
+        key_id,
         direction,
         table: tables,
         setting,
@@ -89,6 +97,8 @@ pub fn explain(node: &mut Node, args: Explain) -> Result<()> {
                 Message {
                     device,
                     meter,
+                    calling,
+                    key_id,
                     direction,
                     listener,
                     class,

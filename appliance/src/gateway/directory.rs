@@ -11,7 +11,7 @@ use crate::assignment::{Assignment, Meter};
 use crate::endpoint::Endpoint;
 use crate::hashing::FastMap;
 use crate::name::Name;
-use crate::policy::Policy;
+use crate::policy::{Policy, RuleKeys};
 
 #[derive(Debug, Default)]
 pub struct Directory {
@@ -126,12 +126,12 @@ impl Directory {
         title.to_absolute(&self.base_oid).unwrap_or(title)
     }
 
-    pub fn assignment_of(&self, device: &Device) -> Assignment {
+    pub fn assignment_of(&self, device: &Device, keys: RuleKeys) -> Assignment {
         let meters = device.meters.to_vec();
         let mut assignment = Assignment::new(
             device.name.clone(),
             self.base_oid.clone(),
-            self.policy.part_of(&device.name),
+            self.policy.part_of(&device.name, keys),
             meters,
         );
         assignment.hubs.clone_from(&self.hubs);

@@ -247,4 +247,21 @@ mod tests {
         );
         assert_eq!(new.changes_since(&new), []);
     }
+
+    #[test]
+    fn a_change_of_key_caller_or_answer_shows() {
+        let [old, new] = [
+            "key_id = 2",
+            "key_id = [2, 3], calling = '.2', sign_answer = true",
+        ]
+        .map(|keys| {
+            format!("version = 1\nrule = [{{ action = 'authenticated', reason = 'x', {keys} }}]")
+        })
+        .map(|text| text.parse::<Draft>().unwrap());
+        assert_eq!(
+            new.changes_since(&old)[0].to_string(),
+            "rule 1 changed: calling .2, key 2 or 3: authenticated, answer signed (\"x\"); \
+             it was key 2: authenticated (\"x\")"
+        );
+    }
 }

@@ -1,7 +1,8 @@
 //! What can be told about an APDU without a meter's key.
 
 use c1222::{
-    Apdu, Epsem, ErrorKind, Oid, ParseError, Request, ResponseControl, SecurityMode, TableId,
+    Apdu, Authentication, Epsem, ErrorKind, Oid, ParseError, Request, ResponseControl,
+    SecurityMode, TableId,
 };
 
 use super::{Class, Direction};
@@ -9,6 +10,9 @@ use super::{Class, Direction};
 const DEREGISTER: u8 = 0x24;
 const RESOLVE: u8 = 0x25;
 const REGISTER: u8 = 0x27;
+
+/// `2.16.124.113620.1.22.2.1`, which is also what an absent mechanism name means.
+const EAX_PRIME: &[u8] = &[0x60, 0x7c, 0x86, 0xf7, 0x54, 0x01, 0x16, 0x02, 0x01];
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Content {
@@ -129,6 +133,23 @@ impl<'a> Inspected<'a> {
         }
     }
 
+    /// The key under which a meter checks this message's EAX' MAC. An id in any other message
+    /// binds nobody, and so does not count.
+    pub fn key_id(&self) -> Option<u8> {
+        let has_mac = self.apdu.epsem()?.mac().is_some();
+        let is_eax = self
+            .apdu
+            .mechanism
+            .is_none_or(|name| name.as_bytes() == EAX_PRIME);
+        match self.apdu.authentication {
+            Some(Authentication::C1222 { key_id, .. }) if has_mac && is_eax => {
+                Some(key_id.unwrap_or(0))
+            }
+            // With no authentication value, the key is that of an earlier logon, and may be any.
+            _ => None,
+        }
+    }
+
     /// Whether this may travel as an answer, in its request's mode and past the policy.
     ///
     /// Towards a meter that takes more, since a command must not pass for an answer.
@@ -211,7 +232,7 @@ fn is_zero_padding(error: &ParseError, epsem: Epsem<'_>) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use c1222::Payload;
+    use c1222::{ApTitle, Payload, Segment};
 
     use super::*;
 
@@ -248,6 +269,49 @@ mod tests {
                 [Class::Telemetry],
                 "{epsem}"
             );
+        }
+    }
+
+    #[test]
+    fn only_a_message_under_eax_has_a_key_id() {
+        let [eax, other] = ["2.16.124.113620.1.22.2.1", "2.16.124.113620.1.22.2.0"]
+            .map(|name| name.parse::<ApTitle>().unwrap());
+        let [cleartext, authenticated, encrypted] =
+            [0x80, 0x84, 0x88].map(|control| [control, 0x03, 0x30, 0x00, 0x17, 0, 0, 0, 0]);
+        let whole = |epsem| Payload::Epsem(Epsem::parse(epsem).unwrap());
+        let segment = Payload::Segment(Segment {
+            total: 100,
+            offset: 0,
+            bytes: &encrypted,
+        });
+        let key = |key_id| {
+            Some(Authentication::C1222 {
+                key_id,
+                iv: Some(1),
+            })
+        };
+        for (payload, mechanism, authentication, expected) in [
+            (whole(&encrypted), None, key(Some(2)), Some(2)),
+            (whole(&authenticated), None, key(Some(2)), Some(2)),
+            (whole(&encrypted), Some(&eax), key(Some(2)), Some(2)),
+            (whole(&encrypted), None, key(None), Some(0)),
+            (whole(&encrypted), None, None, None),
+            (whole(&encrypted), Some(&other), key(Some(2)), None),
+            (
+                whole(&encrypted),
+                None,
+                Some(Authentication::Octets(&[2])),
+                None,
+            ),
+            (whole(&cleartext), None, key(Some(2)), None),
+            (whole(&cleartext), Some(&eax), key(None), None),
+            (segment, None, key(Some(2)), None),
+        ] {
+            let mut apdu = Apdu::new(1.into(), payload);
+            (apdu.mechanism, apdu.authentication) = (mechanism.map(Oid::from), authentication);
+            let bytes = apdu.to_vec();
+            let inspected = Inspected::new(&bytes, 1000).unwrap();
+            assert_eq!(inspected.key_id(), expected, "{apdu:?}");
         }
     }
 

@@ -6,7 +6,8 @@ use c1222::ApTitle;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{Action, Class, Direction, Policy, Ruling, Signing, Subject, Table};
+use super::rule::answer_in_words;
+use super::{Action, Class, Direction, Policy, RuleKeys, Ruling, Signing, Subject, Table};
 use crate::as_text;
 use crate::config::{Field, Listener};
 use crate::name::Name;
@@ -22,6 +23,13 @@ pub struct Message {
     #[serde(default, with = "as_text::optional")]
     #[schema(value_type = Option<String>, example = ".123.1")]
     pub meter: Option<ApTitle>,
+    /// Without it, a sender that the policy does not name, or the meter if that is the sender.
+    #[serde(default, with = "as_text::optional")]
+    #[schema(value_type = Option<String>, example = ".2")]
+    pub calling: Option<ApTitle>,
+    /// The EAX' key that protects it. Without it, none.
+    #[schema(maximum = 255)]
+    pub key_id: Option<u8>,
     /// Without it, towards the meter.
     pub direction: Option<Direction>,
     /// Without it, `default`.
@@ -41,6 +49,8 @@ pub struct Outcome {
     pub action: Action,
     /// Only an authenticated message is signed.
     pub sign: Option<Signing>,
+    /// For an authenticated message, whether its answer is signed and stored.
+    pub sign_answer: Option<bool>,
 }
 
 #[derive(Debug, Clone, Serialize, ToSchema)]
@@ -60,13 +70,15 @@ impl Message {
     pub fn flaw(&self) -> Option<&'static str> {
         let is_from_meter = self.direction == Some(Direction::FromMeter);
         let is_bare = self.meter.is_none()
+            && self.calling.is_none()
+            && self.key_id.is_none()
             && self.direction.is_none()
             && self.listener.is_none()
             && self.tables.is_empty();
         match self.class {
-            Class::Tunnel if !is_bare => {
-                Some("a tunnel has no meter, direction, listener or tables")
-            }
+            Class::Tunnel if !is_bare => Some(
+                "a tunnel has no meter, calling ApTitle, direction, listener, tables or key id",
+            ),
             Class::Control | Class::Opaque if is_from_meter => {
                 Some("all that a meter sends unasked is telemetry")
             }
@@ -80,16 +92,18 @@ impl Message {
 
 impl Outcome {
     pub(super) fn of(ruling: &Ruling) -> Self {
+        let is_authenticated = ruling.action == Action::Authenticated;
         Self {
             rule: ruling.rule.map(|index| index + 1),
             action: ruling.action,
-            sign: (ruling.action == Action::Authenticated).then_some(ruling.signing),
+            sign: is_authenticated.then_some(ruling.signing),
+            sign_answer: is_authenticated.then_some(ruling.signs_answer),
         }
     }
 
     /// Whether the message fares the same, whichever rule decides.
     pub fn is_like(&self, other: &Self) -> bool {
-        (self.action, self.sign) == (other.action, other.sign)
+        (self.action, self.sign, self.sign_answer) == (other.action, other.sign, other.sign_answer)
     }
 }
 
@@ -99,6 +113,9 @@ impl fmt::Display for Outcome {
         if let Some(sign) = self.sign {
             write!(f, ", signed {}", sign.in_words())?;
         }
+        if let Some(is_signed) = self.sign_answer {
+            write!(f, ", {}", answer_in_words(is_signed))?;
+        }
         match self.rule {
             Some(number) => write!(f, " (rule {number})"),
             None => write!(f, " (no rule matches)"),
@@ -107,7 +124,7 @@ impl fmt::Display for Outcome {
 }
 
 impl Policy {
-    /// The ApTitle in `message` must be absolute.
+    /// The ApTitles in `message` must be absolute.
     pub fn explain(&self, message: &Message) -> Explanation {
         if message.class == Class::Tunnel {
             let index = self.tunnel_rule(message.device.as_ref());
@@ -115,6 +132,7 @@ impl Policy {
                 rule: index.map(|index| index + 1),
                 action: index.map_or(Action::Deny, |index| self.rules[index].action),
                 sign: None,
+                sign_answer: None,
             };
             return self.explanation(outcome, Class::Tunnel, Vec::new());
         }
@@ -123,10 +141,17 @@ impl Policy {
             .listener
             .clone()
             .unwrap_or_else(Listener::default_name);
+        let direction = message.direction.unwrap_or_default();
+        let sending_meter = message
+            .meter
+            .as_ref()
+            .filter(|_| direction == Direction::FromMeter);
         self.explain_subject(&Subject {
             device: message.device.as_ref(),
             meter: message.meter.as_ref(),
-            direction: message.direction.unwrap_or_default(),
+            calling: message.calling.as_ref().or(sending_meter),
+            key_id: message.key_id,
+            direction,
             listener: listener.as_str(),
             classes: &[message.class],
             tables: &tables,
@@ -134,7 +159,7 @@ impl Policy {
     }
 
     pub fn explain_subject(&self, subject: &Subject<'_>) -> Explanation {
-        let (ruling, mut notes) = (self.rule_on(subject), Vec::new());
+        let (ruling, mut notes) = (self.rule_on(subject, RuleKeys::All), Vec::new());
         if subject.classes.len() > 1 {
             notes.push(
                 "A segment must pass both as opaque and as control, and the stricter result holds."

@@ -4,7 +4,7 @@ use c1222::{ApTitle, BaseOid};
 use serde::Deserialize;
 use toml::Spanned;
 
-use super::{Action, Class, Direction, Groups, Policy, Rule, Test};
+use super::{Action, Class, Direction, Groups, Policy, Rule, Signing, Test};
 use crate::files::{LineError, parse_toml};
 use crate::name::Name;
 
@@ -54,17 +54,19 @@ impl Policy {
         } = File::parse(text)?;
         let rules = rule.into_iter().zip(1..).map(|(rule, number)| {
             checked(text, rule, |rule| {
-                rule.check(&groups)?;
                 if rule.reason.is_empty() {
                     rule.reason = format!("rule {number}");
                 }
-                make_absolute(&mut rule.meter, base_oid)
+                make_absolute(&mut rule.meter, base_oid)?;
+                make_absolute(&mut rule.calling, base_oid)?;
+                rule.check(&groups)
             })
         });
         let tests = test.into_iter().map(|test| {
             checked(text, test, |test| {
                 test.check()?;
-                make_absolute(&mut test.meter, base_oid)
+                make_absolute(&mut test.meter, base_oid)?;
+                make_absolute(&mut test.calling, base_oid)
             })
         });
         Ok(Self {
@@ -88,20 +90,8 @@ impl Policy {
                 .listener
                 .as_ref()
                 .map_or("any listener".into(), |name| format!("listener {name:?}"));
-            let is_deniable = |class| {
-                rule.action == Action::Deniable && rule.class.is_none_or(|own| own == class)
-            };
-            if is_deniable(Class::Opaque) && rule.tables.is_none() {
-                warnings.push(format!(
-                    "rule {number}: an encrypted command on {place} would go unsigned"
-                ));
-            }
-            if is_deniable(Class::Control) {
-                warnings.push(format!(
-                    "rule {number}: a command on {place} would go unsigned, and a field gateway \
-                     refuses that unless its own deniable_classes allow it"
-                ));
-            }
+            let risks = risks_to_commands(rule, &place).into_iter();
+            warnings.extend(risks.map(|risk| format!("rule {number}: {risk}")));
             if rule
                 .listener
                 .as_ref()
@@ -126,6 +116,42 @@ impl Policy {
             ))
         })
     }
+}
+
+/// How `rule` lets a command that comes in on `place` run without a signature.
+fn risks_to_commands(rule: &Rule, place: &str) -> Vec<String> {
+    let (place, proviso) = match rule.keys_in_words() {
+        Some(keys) => (
+            format!("under {keys} on {place}"),
+            "; that is safe only if the meters give that key read-only rights",
+        ),
+        None => (format!("on {place}"), ""),
+    };
+    let [control, opaque] =
+        [Class::Control, Class::Opaque].map(|class| rule.may_match_to_meter(class));
+    let mut risks = Vec::new();
+    if rule.action == Action::Deniable && opaque {
+        risks.push(format!(
+            "an encrypted command {place} would go unsigned{proviso}"
+        ));
+    }
+    if rule.action == Action::Deniable && control {
+        risks.push(format!(
+            "a command {place} would go unsigned, and a field gateway refuses that unless its \
+             own deniable_classes allow it"
+        ));
+    }
+    if rule.sign.is_some_and(|sign| sign < Signing::BeforeDelivery) && (control || opaque) {
+        let command = if control {
+            "a command"
+        } else {
+            "an encrypted command"
+        };
+        risks.push(format!(
+            "{command} {place} would run before it is signed{proviso}"
+        ));
+    }
+    risks
 }
 
 fn checked<T>(
@@ -189,6 +215,38 @@ mod tests {
             ),
             ("action = \"both\"", "line 3: a message travels in one mode"),
             (
+                "action = 'deny'\nkey_id = 256",
+                "line 5: a key id is a number",
+            ),
+            (
+                "action = 'deny'\nkey_id = [1, -1]",
+                "line 5: a key id is a number",
+            ),
+            (
+                "action = 'deny'\nkey_id = []",
+                "line 3: an empty list of key ids",
+            ),
+            (
+                "action = 'deny'\nclass = 'tunnel'\nkey_id = 1",
+                "line 3: a tunnel has no",
+            ),
+            (
+                "action = 'deny'\nclass = 'tunnel'\ncalling = '.2'",
+                "line 3: a tunnel has no",
+            ),
+            (
+                "action = 'deny'\ndirection = 'from-meter'\nmeter = '.7'\ncalling = '2.9'",
+                "line 3: a meter calls from its own ApTitle",
+            ),
+            (
+                "action = 'deniable'\nsign_answer = false",
+                "line 3: only an authenticated message",
+            ),
+            (
+                "action = 'authenticated'\nclass = 'tunnel'\nsign_answer = true",
+                "line 3: what a tunnel carries is never signed",
+            ),
+            (
                 "action = \"deny\"\nclass = \"tunnel\"\nmeter = \".7\"",
                 "line 3: a tunnel has no meter",
             ),
@@ -215,6 +273,36 @@ mod tests {
     }
 
     #[test]
+    fn a_rule_that_lets_a_command_run_before_it_is_signed_warns() {
+        let late = |rule: &str| {
+            let rule = format!("action = 'authenticated'\nsign = 'within-a-minute'\n{rule}");
+            parse(&rule).unwrap().warnings(&[])
+        };
+        assert_eq!(
+            late(""),
+            ["rule 1: a command on any listener would run before it is signed"]
+        );
+        assert_eq!(
+            late("class = 'opaque'"),
+            ["rule 1: an encrypted command on any listener would run before it is signed"]
+        );
+        assert_eq!(late("class = 'telemetry'"), [""; 0]);
+        assert_eq!(late("direction = 'from-meter'"), [""; 0]);
+    }
+
+    #[test]
+    fn a_deniable_key_warns_that_it_must_be_read_only() {
+        let policy = parse("class = 'opaque'\nkey_id = 2\naction = 'deniable'").unwrap();
+        assert_eq!(
+            policy.warnings(&[]),
+            [
+                "rule 1: an encrypted command under key 2 on any listener would go unsigned; \
+              that is safe only if the meters give that key read-only rights"
+            ]
+        );
+    }
+
+    #[test]
     fn a_rule_that_an_earlier_one_hides_warns() {
         let hides = |first: &str, second: &str| {
             let text = format!(
@@ -228,6 +316,9 @@ mod tests {
             ("class = 'control'", "class = 'control', device = 'a'"),
             ("group = 'north'", "device = 'a'"),
             ("meter = '.7'", "meter = '.7.1'"),
+            ("calling = '.7'", "calling = '.7.1'"),
+            ("key_id = [1, 2]", "key_id = 2"),
+            ("class = 'opaque'", "class = 'opaque', key_id = 0"),
             ("tables = [1, 2]", "tables = ['ST2']"),
         ] {
             assert!(hides(wide, narrow), "{wide}");

@@ -6,6 +6,7 @@ mod diff;
 mod draft;
 mod explain;
 mod file;
+mod part;
 mod rehearse;
 mod rule;
 mod test;
@@ -22,6 +23,7 @@ pub use self::diff::unified_diff;
 pub use self::draft::{Draft, EditError};
 pub use self::explain::{Explanation, Message, Outcome};
 pub use self::file::DEFAULT_POLICY;
+pub use self::part::RuleKeys;
 pub use self::rehearse::{Kind, Rehearsal, Sorted, Sorter};
 pub use self::rule::{Action, Class, Direction, Rule, Signing, Table};
 pub use self::test::{Test, TestResult};
@@ -45,6 +47,10 @@ pub struct Subject<'a> {
     pub device: Option<&'a Name>,
     /// Absolute. `None` stands for a meter that is in no rule's subtree.
     pub meter: Option<&'a ApTitle>,
+    /// Absolute. `None` stands for a sender that is in no rule's subtree, or gives no ApTitle.
+    pub calling: Option<&'a ApTitle>,
+    /// As [`Inspected::key_id`].
+    pub key_id: Option<u8>,
     pub direction: Direction,
     pub listener: &'a str,
     /// Each class that the message may be of.
@@ -58,7 +64,11 @@ pub struct Decision<'a> {
     /// `None` denies.
     pub mode: Option<Mode>,
     pub signing: Signing,
+    /// Whether the answer is signed and stored. Only an Authenticated one can be.
+    pub signs_answer: bool,
     pub reason: &'a str,
+    /// It is denied only because its device cannot be sent the rule that `reason` is from.
+    pub needs_upgrade: bool,
 }
 
 /// The rule that decides, by its index, and the class and table that it decides on.
@@ -66,6 +76,7 @@ struct Ruling {
     rule: Option<usize>,
     action: Action,
     signing: Signing,
+    signs_answer: bool,
     class: Class,
     table: Option<TableId>,
 }
@@ -79,8 +90,39 @@ impl Policy {
         }
     }
 
-    pub fn decide(&self, subject: &Subject<'_>) -> Decision<'_> {
-        let ruling = self.rule_on(subject);
+    /// What becomes of a message whose device knows `keys`.
+    pub fn decide(&self, subject: &Subject<'_>, keys: RuleKeys) -> Decision<'_> {
+        let full = self.decision(&self.rule_on(subject, RuleKeys::All));
+        if keys == RuleKeys::All || full.mode.is_none() {
+            return full;
+        }
+        // The device judges by its reduced part, and refuses a message in any other mode.
+        let reduced = self.decision(&self.rule_on(subject, keys));
+        if reduced.mode == full.mode {
+            let signing = full.signing.max(reduced.signing);
+            Decision { signing, ..full }
+        } else if reduced.mode == Some(Mode::Authenticated) {
+            reduced
+        } else {
+            let rulings = self.rulings(subject, RuleKeys::All);
+            let left_out = rulings
+                .filter(|ruling| {
+                    ruling
+                        .rule
+                        .is_some_and(|index| !keys.cover(&self.rules[index]))
+                })
+                .max_by_key(|ruling| ruling.action);
+            Decision {
+                mode: None,
+                signs_answer: false,
+                reason: self.reason(left_out.and_then(|ruling| ruling.rule)),
+                needs_upgrade: true,
+                ..full
+            }
+        }
+    }
+
+    fn decision(&self, ruling: &Ruling) -> Decision<'_> {
         Decision {
             mode: match ruling.action {
                 Action::Deniable => Some(Mode::Deniable),
@@ -88,13 +130,34 @@ impl Policy {
                 Action::Both | Action::Deny => None,
             },
             signing: ruling.signing,
+            signs_answer: ruling.signs_answer,
             reason: self.reason(ruling.rule),
+            needs_upgrade: false,
         }
     }
 
     /// Each table and class of a message is judged alone and the strictest result holds, so that
     /// none can hide behind a harmless one.
-    fn rule_on(&self, subject: &Subject<'_>) -> Ruling {
+    fn rule_on(&self, subject: &Subject<'_>, keys: RuleKeys) -> Ruling {
+        let mut signs_answer = false;
+        let strictest = self
+            .rulings(subject, keys)
+            .inspect(|ruling| signs_answer |= ruling.signs_answer)
+            .max_by_key(|ruling| (ruling.action, ruling.signing));
+        let mut ruling = strictest.unwrap_or(Ruling {
+            rule: None,
+            action: Action::Deny,
+            signing: Signing::BeforeDelivery,
+            signs_answer: false,
+            class: Class::Control,
+            table: None,
+        });
+        ruling.signs_answer = signs_answer && ruling.action == Action::Authenticated;
+        ruling
+    }
+
+    /// One for each class and table of a message, by the rules that `keys` cover.
+    fn rulings(&self, subject: &Subject<'_>, keys: RuleKeys) -> impl Iterator<Item = Ruling> {
         let tables = if subject.tables.is_empty() {
             &[None]
         } else {
@@ -103,47 +166,34 @@ impl Policy {
         let cases = subject
             .classes
             .iter()
-            .flat_map(|class| tables.iter().map(|table| (*class, *table)));
-        let rulings = cases.map(|(class, table)| {
+            .flat_map(move |class| tables.iter().map(move |table| (*class, *table)));
+        // The answer to what we cannot read may be a reading, which should stay deniable.
+        let is_readable = !subject.classes.contains(&Class::Opaque);
+        cases.map(move |(class, table)| {
             let index = self.rules.iter().position(|rule| {
-                self.concerns(rule, subject.device) && rule.matches(subject, class, table)
+                keys.cover(rule)
+                    && self.concerns(rule, subject.device)
+                    && rule.matches(subject, class, table)
             });
             let rule = index.map(|index| &self.rules[index]);
+            let action = rule.map_or(Action::Deny, |rule| rule.action);
+            let signing = rule.and_then(|rule| rule.sign).unwrap_or(class.signing());
+            let signs_answer = rule
+                .and_then(|rule| rule.sign_answer)
+                .unwrap_or(is_readable);
             Ruling {
                 rule: index,
-                action: rule.map_or(Action::Deny, |rule| rule.action),
-                signing: rule.and_then(|rule| rule.sign).unwrap_or(class.signing()),
+                action,
+                signing: keys.nearest(signing),
+                signs_answer: signs_answer && action == Action::Authenticated,
                 class,
                 table,
             }
-        });
-        let strictest = rulings.max_by_key(|ruling| (ruling.action, ruling.signing));
-        strictest.unwrap_or(Ruling {
-            rule: None,
-            action: Action::Deny,
-            signing: Signing::BeforeDelivery,
-            class: Class::Control,
-            table: None,
         })
     }
 
     fn reason(&self, rule: Option<usize>) -> &str {
         rule.map_or("no rule matches", |index| &self.rules[index].reason)
-    }
-
-    /// The rules that one device needs. They say nothing about any other.
-    pub fn part_of(&self, device: &Name) -> Vec<Rule> {
-        let rules = self
-            .rules
-            .iter()
-            .filter(|rule| self.concerns(rule, Some(device)));
-        rules
-            .map(|rule| Rule {
-                device: None,
-                group: None,
-                ..rule.clone()
-            })
-            .collect()
     }
 
     fn concerns(&self, rule: &Rule, device: Option<&Name>) -> bool {
@@ -195,16 +245,19 @@ mod tests {
         let subject = Subject {
             device: Some(device),
             meter: Some(&meter),
+            calling: None,
+            key_id: None,
             direction,
             listener,
             classes: &[class],
             tables: &tables,
         };
+        let keys = RuleKeys::All;
         assert_eq!(
-            Policy::of_rules(policy.part_of(device)).decide(&subject),
-            policy.decide(&subject)
+            Policy::of_rules(policy.part_of(device, keys)).decide(&subject, keys),
+            policy.decide(&subject, keys)
         );
-        policy.decide(&subject).mode
+        policy.decide(&subject, keys).mode
     }
 
     fn read(device: &str, meter: &str, tables: &[u16]) -> Option<Mode> {
@@ -216,6 +269,89 @@ mod tests {
             Class::Telemetry,
             tables,
         )
+    }
+
+    /// A policy of these inline tables.
+    pub(super) fn policy_of(rules: &str) -> Policy {
+        let text = format!("version = 1\nrule = [{rules}]");
+        Policy::parse(&text, &BaseOid::default()).unwrap()
+    }
+
+    pub(super) fn to_meter(classes: &[Class]) -> Subject<'_> {
+        Subject {
+            device: None,
+            meter: None,
+            calling: None,
+            key_id: None,
+            direction: Direction::ToMeter,
+            listener: "default",
+            classes,
+            tables: &[],
+        }
+    }
+
+    #[test]
+    fn what_may_be_a_command_is_signed_before_delivery_unless_a_rule_says_otherwise() {
+        for (sign, class, expected) in [
+            ("", Class::Control, Signing::BeforeDelivery),
+            ("", Class::Opaque, Signing::BeforeDelivery),
+            ("", Class::Telemetry, Signing::WithinASecond),
+            (
+                ", sign = 'within-a-minute'",
+                Class::Opaque,
+                Signing::WithinAMinute,
+            ),
+        ] {
+            let policy = policy_of(&format!("{{ action = 'authenticated'{sign} }}"));
+            let decision = policy.decide(&to_meter(&[class]), RuleKeys::All);
+            assert_eq!(decision.signing, expected, "{class}{sign}");
+        }
+    }
+
+    #[test]
+    fn an_answer_is_signed_unless_its_request_is_opaque_or_a_rule_says_otherwise() {
+        const SEGMENT: &[Class] = &[Class::Opaque, Class::Control];
+        let signs_answer = |rule: &str, classes: &[Class], tables: &[Option<TableId>]| {
+            let policy = policy_of(&format!(
+                "{{ action = 'authenticated', {rule} }},
+                 {{ tables = [23], action = 'deniable' }},
+                 {{ action = 'authenticated' }}"
+            ));
+            let subject = Subject {
+                tables,
+                ..to_meter(classes)
+            };
+            policy.decide(&subject, RuleKeys::All).signs_answer
+        };
+        for (rule, classes, expected) in [
+            ("reason = 'x'", &[Class::Control][..], true),
+            ("reason = 'x'", &[Class::Telemetry], true),
+            ("reason = 'x'", &[Class::Opaque], false),
+            ("reason = 'x'", SEGMENT, false),
+            ("sign_answer = false", &[Class::Control], false),
+            ("sign_answer = true", &[Class::Opaque], true),
+            ("class = 'control', sign_answer = true", SEGMENT, true),
+            (
+                "class = 'opaque', sign_answer = true, sign = 'within-a-minute'",
+                SEGMENT,
+                true,
+            ),
+        ] {
+            assert_eq!(
+                signs_answer(rule, classes, &[]),
+                expected,
+                "{rule} {classes:?}"
+            );
+        }
+        for (tables, expected) in [([1, 7], true), ([1, 23], false), ([23, 23], false)] {
+            let tables = tables.map(|table| Some(TableId(table)));
+            let rule = "tables = [1], sign_answer = false";
+            assert_eq!(
+                signs_answer(rule, &[Class::Control], &tables),
+                expected,
+                "{tables:?}"
+            );
+        }
     }
 
     #[test]

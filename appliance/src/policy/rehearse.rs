@@ -8,7 +8,7 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::explain::below_default_floor;
-use super::{Action, Class, Content, Direction, Inspected, Outcome, Policy, Subject};
+use super::{Action, Class, Content, Direction, Inspected, Outcome, Policy, RuleKeys, Subject};
 use crate::capture::Capture;
 use crate::name::Name;
 
@@ -38,6 +38,7 @@ pub enum Sorted {
 pub struct Request {
     pub direction: Direction,
     pub meter: Option<ApTitle>,
+    pub calling: Option<ApTitle>,
     /// `None` if neither end is a registered meter.
     pub device: Option<Name>,
 }
@@ -124,6 +125,10 @@ impl<'a, F: FnMut(&ApTitle) -> Result<Option<Name>>> Sorter<'a, F> {
     }
 
     fn as_request(&mut self, message: &Inspected<'_>) -> Result<Request> {
+        let calling = message
+            .apdu
+            .calling_ap_title
+            .map(|title| self.absolute(title));
         for direction in [Direction::ToMeter, Direction::FromMeter] {
             let meter = message.meter(direction).map(|title| self.absolute(title));
             let device = meter
@@ -135,6 +140,7 @@ impl<'a, F: FnMut(&ApTitle) -> Result<Option<Name>>> Sorter<'a, F> {
                 return Ok(Request {
                     direction,
                     meter,
+                    calling,
                     device,
                 });
             }
@@ -148,6 +154,7 @@ impl<'a, F: FnMut(&ApTitle) -> Result<Option<Name>>> Sorter<'a, F> {
         Ok(Request {
             direction,
             meter,
+            calling,
             device: None,
         })
     }
@@ -184,8 +191,8 @@ impl<'a, F: FnMut(&ApTitle) -> Result<Option<Name>>> Sorter<'a, F> {
                 Sorted::Request(request) => {
                     let subject = request.subject(&message, listener);
                     let (direction, class) = (subject.direction, subject.classes[0]);
-                    let [in_force, draft] =
-                        [in_force, draft].map(|policy| Outcome::of(&policy.rule_on(&subject)));
+                    let [in_force, draft] = [in_force, draft]
+                        .map(|policy| Outcome::of(&policy.rule_on(&subject, RuleKeys::All)));
                     rehearsal.note_request(&subject, &in_force, &draft);
                     let new = || Kind {
                         count: 0,
@@ -212,6 +219,8 @@ impl Request {
         Subject {
             device: self.device.as_ref(),
             meter: self.meter.as_ref(),
+            calling: self.calling.as_ref(),
+            key_id: message.key_id(),
             direction: self.direction,
             listener: listener.as_str(),
             classes: message.classes(self.direction),

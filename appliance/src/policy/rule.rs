@@ -31,6 +31,14 @@ pub struct Rule {
     )]
     #[schema(value_type = Option<String>)]
     pub meter: Option<ApTitle>,
+    /// The root of a subtree of calling ApTitles. A sender can claim any.
+    #[serde(
+        default,
+        with = "as_text::optional",
+        skip_serializing_if = "Option::is_none"
+    )]
+    #[schema(value_type = Option<String>)]
+    pub calling: Option<ApTitle>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub direction: Option<Direction>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -40,10 +48,21 @@ pub struct Rule {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schema(value_type = Option<Vec<String>>)]
     pub tables: Option<Vec<Table>>,
+    /// Matches a message that EAX' protects under any of these keys, and never cleartext or a
+    /// segment.
+    #[serde(
+        default,
+        deserialize_with = "key_ids",
+        skip_serializing_if = "Option::is_none"
+    )]
+    pub key_id: Option<Vec<u8>>,
     pub action: Action,
-    /// By default, before delivery for `control` and within a second for the rest.
+    /// By default, before delivery for `control` and `opaque`, and within a second for `telemetry`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub sign: Option<Signing>,
+    /// Whether the answer is signed and stored. By default it is, unless the request is `opaque`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sign_answer: Option<bool>,
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub reason: String,
 }
@@ -103,6 +122,7 @@ pub enum Action {
 )]
 #[serde(rename_all = "kebab-case")]
 pub enum Signing {
+    WithinAMinute,
     WithinASecond,
     BeforeDelivery,
 }
@@ -122,6 +142,14 @@ impl Rule {
             .as_ref()
             .is_none_or(|root| subject.meter.is_some_and(|meter| meter.is_within(root)))
             && self
+                .calling
+                .as_ref()
+                .is_none_or(|root| subject.calling.is_some_and(|title| title.is_within(root)))
+            && self
+                .key_id
+                .as_ref()
+                .is_none_or(|ids| subject.key_id.is_some_and(|id| ids.contains(&id)))
+            && self
                 .direction
                 .is_none_or(|direction| direction == subject.direction)
             && self
@@ -133,6 +161,13 @@ impl Rule {
                 .tables
                 .as_ref()
                 .is_none_or(|tables| tables.iter().any(|listed| Some(listed.0) == table))
+    }
+
+    /// Whether some message of `class` on its way to a meter can match.
+    pub(super) fn may_match_to_meter(&self, class: Class) -> bool {
+        self.direction != Some(Direction::FromMeter)
+            && self.class.is_none_or(|own| own == class)
+            && (class != Class::Opaque || self.tables.is_none())
     }
 
     /// Whether this matches all that `later` does.
@@ -150,6 +185,12 @@ impl Rule {
             && covers(&self.device, &later.device, Name::eq)
             && covers(&self.meter, &later.meter, |root, title| {
                 title.is_within(root)
+            })
+            && covers(&self.calling, &later.calling, |root, title| {
+                title.is_within(root)
+            })
+            && covers(&self.key_id, &later.key_id, |wide, narrow| {
+                narrow.iter().all(|id| wide.contains(id))
             })
             && covers(&self.direction, &later.direction, Direction::eq)
             && covers(&self.listener, &later.listener, Name::eq)
@@ -172,6 +213,10 @@ impl Rule {
     fn flaw(&self) -> Option<&'static str> {
         if self.tables.as_ref().is_some_and(Vec::is_empty) {
             Some("an empty list of tables matches nothing; leave it out to match all")
+        } else if self.key_id.as_ref().is_some_and(Vec::is_empty) {
+            Some("an empty list of key ids matches nothing; leave it out to match all")
+        } else if self.direction == Some(Direction::FromMeter) && self.has_disjoint_titles() {
+            Some("a meter calls from its own ApTitle, so this rule would never match")
         } else if self.tables.is_some() && self.class == Some(Class::Opaque) {
             Some("the tables of an opaque message cannot be seen, so this rule would never match")
         } else if self.direction == Some(Direction::FromMeter)
@@ -182,9 +227,14 @@ impl Rule {
             Some("only an authenticated message is signed, so `sign` would have no effect")
         } else if self.sign.is_some() && self.class == Some(Class::Tunnel) {
             Some("what a tunnel carries is never signed, so `sign` would have no effect")
+        } else if self.sign_answer.is_some() && self.action != Action::Authenticated {
+            Some("only an authenticated message is signed, so `sign_answer` would have no effect")
+        } else if self.sign_answer.is_some() && self.class == Some(Class::Tunnel) {
+            Some("what a tunnel carries is never signed, so `sign_answer` would have no effect")
         } else if self.class == Some(Class::Tunnel) && !self.covers_tunnels() {
             Some(
-                "a tunnel has no meter, direction, listener or tables, so this rule would never match",
+                "a tunnel has no meter, calling ApTitle, direction, listener, tables or key id, \
+                 so this rule would never match",
             )
         } else if self.action == Action::Both && self.class != Some(Class::Tunnel) {
             Some("a message travels in one mode, so the action \"both\" needs class = \"tunnel\"")
@@ -193,6 +243,23 @@ impl Rule {
         } else {
             None
         }
+    }
+
+    /// Whether no ApTitle is under both `meter` and `calling`. A relative title and an absolute one
+    /// cannot be compared without the base OID.
+    fn has_disjoint_titles(&self) -> bool {
+        let titles = self.meter.as_ref().zip(self.calling.as_ref());
+        titles.is_some_and(|(meter, calling)| {
+            meter.is_relative() == calling.is_relative()
+                && !meter.is_within(calling)
+                && !calling.is_within(meter)
+        })
+    }
+
+    /// Such as `key 2 or 3`.
+    pub(super) fn keys_in_words(&self) -> Option<String> {
+        let ids: Vec<_> = self.key_id.as_ref()?.iter().map(u8::to_string).collect();
+        Some(format!("key {}", ids.join(" or ")))
     }
 
     /// What it matches, such as `control, group "north", table ST7`.
@@ -207,10 +274,12 @@ impl Rule {
             self.device.as_ref().map(|name| format!("device {name:?}")),
             self.group.as_ref().map(|name| format!("group {name:?}")),
             self.meter.as_ref().map(|root| format!("meter {root}")),
+            self.calling.as_ref().map(|root| format!("calling {root}")),
             self.listener
                 .as_ref()
                 .map(|name| format!("listener {name:?}")),
             tables,
+            self.keys_in_words(),
         ];
         let conditions: Vec<_> = conditions.into_iter().flatten().collect();
         if conditions.is_empty() {
@@ -218,6 +287,26 @@ impl Rule {
         } else {
             conditions.join(", ")
         }
+    }
+}
+
+/// One number, or a list.
+fn key_ids<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Vec<u8>>, D::Error> {
+    let values = match serde_json::Value::deserialize(deserializer)? {
+        serde_json::Value::Array(values) => values,
+        value => vec![value],
+    };
+    let ids = values.iter().map(|id| u8::try_from(id.as_u64()?).ok());
+    ids.collect::<Option<_>>()
+        .map(Some)
+        .ok_or_else(|| D::Error::custom("a key id is a number from 0 to 255"))
+}
+
+pub(super) fn answer_in_words(is_signed: bool) -> &'static str {
+    if is_signed {
+        "answer signed"
+    } else {
+        "answer not signed"
     }
 }
 
@@ -231,6 +320,9 @@ impl fmt::Display for Rule {
         write!(f, "{}: {}", self.conditions(), self.action)?;
         if let Some(sign) = self.sign {
             write!(f, ", signed {}", sign.in_words())?;
+        }
+        if let Some(is_signed) = self.sign_answer {
+            write!(f, ", {}", answer_in_words(is_signed))?;
         }
         if !self.reason.is_empty() {
             write!(f, " ({:?})", self.reason)?;
@@ -252,8 +344,8 @@ impl Class {
     /// What holds where a rule does not say.
     pub(super) fn signing(self) -> Signing {
         match self {
-            Self::Control => Signing::BeforeDelivery,
-            _ => Signing::WithinASecond,
+            Self::Control | Self::Opaque => Signing::BeforeDelivery,
+            Self::Telemetry | Self::Tunnel => Signing::WithinASecond,
         }
     }
 }
@@ -261,6 +353,7 @@ impl Class {
 impl Signing {
     pub fn in_words(self) -> &'static str {
         match self {
+            Self::WithinAMinute => "within a minute",
             Self::WithinASecond => "within a second",
             Self::BeforeDelivery => "before delivery",
         }

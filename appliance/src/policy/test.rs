@@ -7,7 +7,7 @@ use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize};
 use utoipa::ToSchema;
 
-use super::rule::is_one_line;
+use super::rule::{answer_in_words, is_one_line};
 use super::{Action, Class, Direction, Message, Outcome, Policy, Rule, Signing, Table};
 use crate::as_text;
 use crate::name::Name;
@@ -21,6 +21,9 @@ pub struct Test {
     pub device: Option<Name>,
     #[serde(default, with = "as_text::optional")]
     pub meter: Option<ApTitle>,
+    #[serde(default, with = "as_text::optional")]
+    pub calling: Option<ApTitle>,
+    pub key_id: Option<u8>,
     pub direction: Option<Direction>,
     pub listener: Option<Name>,
     pub class: Class,
@@ -31,6 +34,8 @@ pub struct Test {
     pub expect: Vec<Action>,
     /// When the message must be signed, if it is authenticated.
     pub sign: Option<Signing>,
+    /// Whether its answer must be signed, if it is authenticated.
+    pub sign_answer: Option<bool>,
 }
 
 #[derive(Debug, Clone, Serialize, ToSchema)]
@@ -58,6 +63,8 @@ impl Test {
         Message {
             device: self.device.clone(),
             meter: self.meter.clone(),
+            calling: self.calling.clone(),
+            key_id: self.key_id,
             direction: self.direction,
             listener: self.listener.clone(),
             class: self.class,
@@ -67,8 +74,11 @@ impl Test {
 
     /// Such as `authenticated or deny`.
     pub fn expected(&self) -> String {
-        let words = |action: &Action| match (action, self.sign) {
-            (Action::Authenticated, Some(sign)) => format!("{action}, signed {}", sign.in_words()),
+        let sign = self.sign.map(|sign| format!("signed {}", sign.in_words()));
+        let answer = self.sign_answer.map(answer_in_words);
+        let signing = Vec::from_iter(sign.as_deref().into_iter().chain(answer)).join(", ");
+        let words = |action: &Action| match action {
+            Action::Authenticated if !signing.is_empty() => format!("{action} ({signing})"),
             _ => action.to_string(),
         };
         self.expect
@@ -83,10 +93,14 @@ impl Policy {
     pub fn run_tests(&self) -> Vec<TestResult> {
         let run = |test: &Test| {
             let outcome = self.explain(&test.message()).outcome;
-            let is_signed_in_time = test.sign.zip(outcome.sign).is_none_or(|(a, b)| a == b);
+            let is_signed_as_expected = test.sign.zip(outcome.sign).is_none_or(|(a, b)| a == b)
+                && test
+                    .sign_answer
+                    .zip(outcome.sign_answer)
+                    .is_none_or(|(a, b)| a == b);
             TestResult {
                 name: test.name.clone(),
-                passed: test.expect.contains(&outcome.action) && is_signed_in_time,
+                passed: test.expect.contains(&outcome.action) && is_signed_as_expected,
                 expected: test.expected(),
                 outcome,
             }
@@ -105,8 +119,11 @@ impl fmt::Display for Test {
             listener: self.listener.clone(),
             class: Some(self.class),
             tables: Some(self.tables.clone()).filter(|tables| !tables.is_empty()),
+            calling: self.calling.clone(),
+            key_id: self.key_id.map(|id| vec![id]),
             action: Action::Deny,
             sign: None,
+            sign_answer: None,
             reason: String::new(),
         };
         write!(f, "{} expects {}", as_rule.conditions(), self.expected())
@@ -156,6 +173,8 @@ mod tests {
             rule = [
                 {{ group = 'north', action = 'deny' }},
                 {{ meter = '.7', action = 'deniable' }},
+                {{ calling = '.2', key_id = [0, 3], action = 'deniable' }},
+                {{ calling = '.8', action = 'authenticated' }},
                 {{ class = 'control', action = 'authenticated' }},
                 {{ class = 'tunnel', action = 'both' }},
             ]
@@ -180,6 +199,36 @@ mod tests {
                 true,
             ),
             ("class = 'telemetry', expect = 'deny'", true),
+            (
+                "class = 'opaque', calling = '.2.1', key_id = 3, expect = 'deniable'",
+                true,
+            ),
+            (
+                "class = 'opaque', calling = '.21', key_id = 3, expect = 'deniable'",
+                false,
+            ),
+            (
+                "class = 'opaque', calling = '.2', key_id = 1, expect = 'deniable'",
+                false,
+            ),
+            (
+                "class = 'opaque', calling = '.2', expect = 'deniable'",
+                false,
+            ),
+            ("class = 'opaque', key_id = 3, expect = 'deniable'", false),
+            ("class = 'telemetry', meter = '.8', expect = 'deny'", true),
+            (
+                "class = 'telemetry', meter = '.8', direction = 'from-meter', expect = 'deny'",
+                false,
+            ),
+            (
+                "class = 'control', expect = 'authenticated', sign_answer = true",
+                true,
+            ),
+            (
+                "class = 'control', expect = 'authenticated', sign_answer = false",
+                false,
+            ),
             ("class = 'tunnel', expect = 'both'", true),
             ("class = 'tunnel', device = 'a', expect = 'both'", false),
         ] {

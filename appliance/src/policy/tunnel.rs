@@ -48,6 +48,8 @@ impl Rule {
     pub(super) fn covers_tunnels(&self) -> bool {
         self.class.is_none_or(|class| class == Class::Tunnel)
             && self.meter.is_none()
+            && self.calling.is_none()
+            && self.key_id.is_none()
             && self.direction.is_none()
             && self.listener.is_none()
             && self.tables.is_none()
@@ -59,6 +61,7 @@ mod tests {
     use c1222::BaseOid;
 
     use super::*;
+    use crate::policy::RuleKeys;
 
     const POLICY: &str = r#"
         version = 1
@@ -66,6 +69,8 @@ mod tests {
         rule = [
             { meter = ".7", action = "deny" },
             { class = "control", action = "deny" },
+            { key_id = 0, action = "deny" },
+            { calling = ".2", action = "deny" },
             { device = "barred", action = "deny" },
             { device = "signed", action = "authenticated" },
             { group = "north", class = "tunnel", action = "deniable" },
@@ -86,7 +91,10 @@ mod tests {
             ("unnamed", [false, false]),
         ] {
             let device = Name::fixed(device);
-            for policy in [policy(), Policy::of_rules(policy().part_of(&device))] {
+            for policy in [
+                policy(),
+                Policy::of_rules(policy().part_of(&device, RuleKeys::All)),
+            ] {
                 let allowed = [Mode::Deniable, Mode::Authenticated]
                     .map(|mode| policy.allow_tunnel(&device, mode).is_ok());
                 assert_eq!(allowed, expected, "{device}");
@@ -98,6 +106,6 @@ mod tests {
     fn only_a_classless_rule_that_hides_a_tunnel_rule_warns() {
         let warnings = policy().warnings(&[]);
         assert_eq!(warnings.len(), 1, "{warnings:?}");
-        assert!(warnings[0].starts_with("rule 4: it names no class"));
+        assert!(warnings[0].starts_with("rule 6: it names no class"));
     }
 }

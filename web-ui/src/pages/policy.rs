@@ -32,12 +32,15 @@ pub struct Rule {
     pub device: String,
     pub group: String,
     pub meter: String,
+    pub calling: String,
     pub direction: String,
     pub listener: String,
     pub class: String,
     pub tables: String,
+    pub key_id: String,
     pub action: String,
     pub sign: String,
+    pub sign_answer: String,
     pub reason: String,
 }
 
@@ -48,12 +51,15 @@ impl Rule {
             ("device", self.device),
             ("group", self.group),
             ("meter", self.meter),
+            ("calling", self.calling),
             ("direction", self.direction),
             ("listener", self.listener),
             ("class", self.class),
             ("tables", self.tables),
+            ("key_id", self.key_id),
             ("action", self.action),
             ("sign", self.sign),
+            ("sign_answer", self.sign_answer),
             ("reason", self.reason),
         ];
         for (field, value) in values {
@@ -81,14 +87,28 @@ impl Rule {
             ("device", &self.device),
             ("group", &self.group),
             ("meters under", &self.meter),
+            ("callers under", &self.calling),
             ("listener", &self.listener),
             ("tables", &self.tables),
+            ("key", &self.key_id),
         ];
         let named = named.into_iter().filter(|(_, value)| !value.is_empty());
         named
             .map(|(words, value)| format!("{words} {value}"))
             .chain(direction)
             .collect()
+    }
+
+    /// What the rule says about signatures, if anything.
+    fn signing(&self) -> String {
+        let request =
+            (!self.sign.is_empty()).then(|| format!("signed {}", self.sign.replace('-', " ")));
+        let answer = match self.sign_answer.as_str() {
+            "true" => Some("answer signed".into()),
+            "false" => Some("answer not signed".into()),
+            _ => None,
+        };
+        Vec::from_iter(request.into_iter().chain(answer)).join(", ")
     }
 
     fn badge(&self) -> Badge {

@@ -305,6 +305,8 @@ impl Samples {
             class: class.into(),
             action: action.into(),
             device: self.name(),
+            calling: ".2".into(),
+            key_id: "2, 3".into(),
             reason: self.name(),
             ..Rule::default()
         };

@@ -16,7 +16,7 @@ use crate::config::{Config, Role};
 use crate::endpoint::Endpoint;
 use crate::gateway::io::ConnectionId;
 use crate::gateway::reason::Reason;
-use crate::policy::{Class, Direction, Inspected, Signing};
+use crate::policy::{Class, Direction, Inspected, RuleKeys, Signing};
 
 /// The most requests that may be unanswered on one lane.
 const MAX_OPEN: usize = 1024;
@@ -102,7 +102,13 @@ impl Relay {
             classes,
             mode,
             ..
-        } = judge(message, direction, arrival.listener, directory)?;
+        } = judge(
+            message,
+            direction,
+            arrival.listener,
+            directory,
+            RuleKeys::All,
+        )?;
         if direction == Direction::FromMeter && device.peer != Some(arrival.peer) {
             return Err(
                 Fault::denied(format!("meter {meter} is behind another device"))

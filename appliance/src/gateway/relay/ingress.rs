@@ -15,7 +15,7 @@ use super::{Context, Relay};
 use crate::gateway::cluster::Frame;
 use crate::gateway::io::ConnectionId;
 use crate::gateway::reason::Reason;
-use crate::policy::{Class, Content, Direction, Inspected};
+use crate::policy::{Class, Content, Direction, Inspected, RuleKeys};
 
 /// The most requests that may be unanswered at once.
 const MAX_PENDING: usize = 100_000;
@@ -100,7 +100,14 @@ impl Relay {
             classes,
             mode,
             signing,
-        } = judge(message, self.entering, listener.as_str(), cx.directory)?;
+            ..
+        } = judge(
+            message,
+            self.entering,
+            listener.as_str(),
+            cx.directory,
+            RuleKeys::All,
+        )?;
         let far_end = device.peer.ok_or_else(|| {
             Fault::new(
                 ResponseCode::NETR,

@@ -6,7 +6,7 @@ use c1222::{ApTitle, Oid, ResponseCode};
 use super::fault::Fault;
 use crate::gateway::directory::{Device, Directory};
 use crate::gateway::reason::Reason;
-use crate::policy::{Class, Content, Direction, Inspected, Signing, Subject};
+use crate::policy::{Class, Content, Direction, Inspected, RuleKeys, Signing, Subject};
 
 pub struct Verdict<'a> {
     pub device: &'a Device,
@@ -15,13 +15,18 @@ pub struct Verdict<'a> {
     pub classes: &'static [Class],
     pub mode: Mode,
     pub signing: Signing,
+    /// Whether the answer is signed and stored. Only the hub has the rules that say so.
+    #[expect(dead_code)]
+    pub signs_answer: bool,
 }
 
+/// `keys` are those that the meter's device knows. A device itself passes [`RuleKeys::All`].
 pub fn judge<'a>(
     message: &Inspected<'_>,
     direction: Direction,
     listener: &str,
     directory: &'a Directory,
+    keys: RuleKeys,
 ) -> Result<Verdict<'a>, Fault> {
     match &message.content {
         Content::Malformed(error) => return Err(Fault::malformed(error)),
@@ -45,20 +50,32 @@ pub fn judge<'a>(
     }
 
     let classes = message.classes(direction);
+    let calling = message
+        .apdu
+        .calling_ap_title
+        .map(|title| directory.absolute(title));
     let subject = Subject {
         device: Some(&device.name),
         meter: Some(&meter),
+        calling: calling.as_ref(),
+        key_id: message.key_id(),
         direction,
         listener,
         classes,
         tables: &message.tables,
     };
-    let decision = directory.policy.decide(&subject);
+    let decision = directory.policy.decide(&subject, keys);
     let mode = decision.mode.ok_or_else(|| {
-        Fault::denied(format!(
-            "the policy denies this {} message ({:?})",
-            classes[0], decision.reason
-        ))
+        let (class, reason) = (classes[0], decision.reason);
+        Fault::denied(if decision.needs_upgrade {
+            format!(
+                "gateway {:?} needs an upgrade for the rule that this {class} message meets \
+                 ({reason:?})",
+                device.name
+            )
+        } else {
+            format!("the policy denies this {class} message ({reason:?})")
+        })
         .because(Reason::Policy)
     })?;
     Ok(Verdict {
@@ -67,6 +84,7 @@ pub fn judge<'a>(
         classes,
         mode,
         signing: decision.signing,
+        signs_answer: decision.signs_answer,
     })
 }
 

@@ -50,7 +50,7 @@ use super::notary::{Notary, Obstacle};
 use super::reason::{Reason, Refused};
 use super::wan::Wan;
 use crate::config::{Config, Role};
-use crate::policy::{Content, Direction, Inspected, Signing};
+use crate::policy::{Content, Direction, Inspected, RuleKeys, Signing};
 
 /// With this much queued on a link, new requests get `bsy`, which leaves room for answers.
 const REQUEST_BACKLOG: usize = 1 << 20;
@@ -138,7 +138,14 @@ impl Relay {
     pub fn needs_receipt(&self, listener: &str, apdu: &[u8], cx: &Context<'_>) -> bool {
         let message = Inspected::new(apdu, cx.config.limits.apdu_len()).ok();
         let verdict = message.and_then(|message| {
-            judge::judge(&message, self.entering.reversed(), listener, cx.directory).ok()
+            judge::judge(
+                &message,
+                self.entering.reversed(),
+                listener,
+                cx.directory,
+                RuleKeys::All,
+            )
+            .ok()
         });
         verdict.is_none_or(|verdict| verdict.signing == Signing::BeforeDelivery)
     }

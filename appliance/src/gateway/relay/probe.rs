@@ -11,7 +11,7 @@ use super::{Context, Relay};
 use crate::endpoint::Endpoint;
 use crate::gateway::probe::{Setback, Trace};
 use crate::name::Name;
-use crate::policy::{Direction, Inspected};
+use crate::policy::{Direction, Inspected, RuleKeys};
 use crate::wire::Pipe;
 
 impl Relay {
@@ -42,6 +42,7 @@ impl Relay {
                 Direction::ToMeter,
                 listener.as_str(),
                 cx.directory,
+                RuleKeys::All,
             )?;
             check_floor(cx.config, verdict.mode, verdict.classes)?;
             let meter = verdict.device.meter(&verdict.meter);

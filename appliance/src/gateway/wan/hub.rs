@@ -20,6 +20,7 @@ use crate::gateway::reason::Reason;
 use crate::gateway::registrar::{Filing, Verdict};
 use crate::hashing::FastMap;
 use crate::name::Name;
+use crate::policy::RuleKeys;
 use crate::registry::KeyState;
 use crate::service::{DeviceRecord, Keys, RoleKeys};
 
@@ -196,7 +197,7 @@ impl HubEnd {
         else {
             return;
         };
-        let encoded = directory.assignment_of(device).to_bytes();
+        let encoded = directory.assignment_of(device, RuleKeys::All).to_bytes();
         link.wanted = assignment::digest(&encoded);
         if link.holds.is_none_or(|holds| holds == link.wanted) {
             return;

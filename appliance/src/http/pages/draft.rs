@@ -10,7 +10,7 @@ use anyhow::{Result, ensure};
 use axum::Router;
 use sha2::{Digest, Sha256};
 
-use super::policy::{rule_row, rules, tables};
+use super::policy::{list, rule_row, rules};
 use super::route::{OPERATOR, VIEWER};
 use super::visit::{Reply, Visit, blame, parse};
 use crate::http::app::App;
@@ -164,12 +164,15 @@ fn save_rule(visit: &mut Visit<'_>) -> Result<Reply> {
         device: visit.optional("device")?,
         group: visit.optional("group")?,
         meter: visit.optional("meter")?,
+        calling: visit.optional("calling")?,
         direction: visit.choice("direction")?,
         listener: visit.optional("listener")?,
         class: visit.choice("class")?,
-        tables: Some(tables(visit)?).filter(|tables| !tables.is_empty()),
+        tables: Some(list(visit, "tables")?).filter(|tables| !tables.is_empty()),
+        key_id: Some(list(visit, "key_id")?).filter(|ids| !ids.is_empty()),
         action: visit.required_choice("action")?,
         sign: visit.choice("sign")?,
+        sign_answer: visit.optional("sign_answer")?,
         reason: visit.text("reason").trim().into(),
     };
     if let Some(device) = &rule.device {

@@ -1,5 +1,8 @@
 //! Looking at the policy, trying it, applying a draft, and going back.
 
+use std::fmt::Display;
+use std::str::FromStr;
+
 use amphikey_web_ui::Time;
 use amphikey_web_ui::pages::policy::{
     self as view, DiffLine, Effects, History, Review, Revision, Rollback, Rules, Trial,
@@ -13,7 +16,7 @@ use super::visit::{Reply, Visit, parse};
 use super::{download, views};
 use crate::http::app::App;
 use crate::name::Name;
-use crate::policy::{Class, Direction, Explanation, Message, Rule, Table};
+use crate::policy::{Class, Direction, Explanation, Message, Outcome, Rule, Table};
 use crate::refusal::Refusal;
 use crate::service::{Applied, Node, PolicyEdit, PolicyRevision};
 
@@ -66,25 +69,30 @@ pub fn rule_row(rule: &Rule) -> view::Rule {
         value.map(|value| value.to_string()).unwrap_or_default()
     }
     let tables: Vec<_> = rule.tables.iter().flatten().map(Table::to_string).collect();
+    let key_ids: Vec<_> = rule.key_id.iter().flatten().map(u8::to_string).collect();
     view::Rule {
         device: text(rule.device.as_ref()),
         group: text(rule.group.as_ref()),
         meter: text(rule.meter.as_ref()),
+        calling: text(rule.calling.as_ref()),
         direction: text(rule.direction),
         listener: text(rule.listener.as_ref()),
         class: text(rule.class),
         tables: tables.join(", "),
+        key_id: key_ids.join(", "),
         action: rule.action.to_string(),
         sign: text(rule.sign),
+        sign_answer: text(rule.sign_answer),
         reason: rule.reason.clone(),
     }
 }
 
-pub fn tables(visit: &Visit<'_>) -> Result<Vec<Table>> {
-    let tables = visit.frame.form.value("tables").split([',', ' ', ';']);
-    tables
-        .filter(|table| !table.is_empty())
-        .map(|table| parse("tables", table))
+/// The values of a field that takes several, such as `ST23, MT1`.
+pub fn list<T: FromStr<Err: Display>>(visit: &Visit<'_>, field: &'static str) -> Result<Vec<T>> {
+    let values = visit.frame.form.value(field).split([',', ' ', ';']);
+    values
+        .filter(|value| !value.is_empty())
+        .map(|value| parse(field, value))
         .collect()
 }
 
@@ -101,12 +109,14 @@ fn trial(visit: &mut Visit<'_>) -> Result<Reply> {
         let message = Message {
             device: visit.optional("device")?,
             meter: visit.optional("meter")?,
+            calling: visit.optional("calling")?,
+            key_id: visit.optional("key_id")?,
             direction: visit
                 .choice::<Direction>("direction")?
                 .filter(|_| class != Class::Tunnel),
             listener: visit.optional("listener")?,
             class,
-            tables: tables(visit)?,
+            tables: list(visit, "tables")?,
         };
         let mut explain = |draft| {
             visit
@@ -129,11 +139,21 @@ fn trial(visit: &mut Visit<'_>) -> Result<Reply> {
 }
 
 fn outcome(explanation: Explanation) -> view::Outcome {
+    let Outcome {
+        sign, sign_answer, ..
+    } = explanation.outcome;
+    let signing = sign.zip(sign_answer).map(|(sign, signs_answer)| {
+        let answer = match signs_answer {
+            true => "signed and stored",
+            false => "neither signed nor stored",
+        };
+        format!("It is signed {}. Its answer is {answer}.", sign.in_words())
+    });
     view::Outcome {
         mode: views::mode(&explanation.outcome.action.to_string()),
         rule: explanation.outcome.rule,
         reason: explanation.reason,
-        notes: explanation.notes,
+        notes: signing.into_iter().chain(explanation.notes).collect(),
     }
 }
 

@@ -29,11 +29,17 @@ impl Node {
             if let Some(device) = &message.device {
                 require_device(tables, device)?;
             }
+            let absolute = |title: &ApTitle, field| {
+                title
+                    .to_absolute(&base_oid)
+                    .map_err(|error| Refusal::invalid(error.to_string()).at(field))
+            };
+            if let Some(calling) = &mut message.calling {
+                *calling = absolute(calling, "calling")?;
+            }
             let mut note = None;
             if let Some(meter) = &mut message.meter {
-                *meter = meter
-                    .to_absolute(&base_oid)
-                    .map_err(|error| Refusal::invalid(error.to_string()).at("meter"))?;
+                *meter = absolute(meter, "meter")?;
                 let device = device_of(tables, meter)?;
                 note = Some(whereabouts(meter, device.as_ref()));
                 message.device = message.device.take().or(device);
