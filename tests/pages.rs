@@ -186,3 +186,54 @@ fn live_streams_are_bounded_and_end_with_the_login() {
         (again.stream().status() == 200).then_some(())
     });
 }
+
+/// What a browser would send for this input or select, if nobody touched it.
+fn prefilled<'a>(page: &'a str, field: &str) -> &'a str {
+    let (before, after) = page.split_once(&format!(r#" name="{field}""#)).unwrap();
+    let is_select = before.rsplit('<').next().unwrap().starts_with("select");
+    let element = match is_select {
+        true => after
+            .split("<option")
+            .find(|it| it.contains(" selected>"))
+            .unwrap(),
+        false => after,
+    };
+    let (_, value) = element.split_once(r#"value=""#).unwrap();
+    value.split('"').next().unwrap()
+}
+
+#[test]
+fn the_rule_form_keeps_what_it_is_not_asked_to_change() {
+    let hub = hub_with(&["admin", "operator"]);
+    let keys = "calling = '.2'\nkey_id = [0, 2]\nsign = 'within-a-minute'\nsign_answer = true";
+    hub.add_rule(&format!("action = 'authenticated'\n{keys}"));
+    let operator = Browser::of(&hub, "operator");
+
+    let page = operator.get("/policy/rule?number=1").text();
+    let kept = [
+        "stamp",
+        "number",
+        "calling",
+        "key_id",
+        "sign",
+        "sign_answer",
+    ]
+    .map(|field| (field, prefilled(&page, field)));
+    let fields = [
+        &kept[..],
+        &[("action", "authenticated"), ("reason", "edited")],
+    ]
+    .concat();
+    assert_eq!(operator.post("/policy/rule", &fields).status, 303);
+
+    let text = operator.get("/policy/text").text().replace("&#39;", "'");
+    assert!(text.contains(keys) && text.contains("edited"), "{text}");
+    let trial = operator
+        .get("/policy/try?class=opaque&calling=.2.1&key_id=0")
+        .text();
+    assert!(trial.contains("Rule 1 decides: edited"), "{trial}");
+    assert!(
+        trial.contains("within a minute. Its answer is signed and stored."),
+        "{trial}"
+    );
+}
