@@ -4,7 +4,7 @@ use amphikey::SessionHint;
 use amphikey::evidence::Salt;
 use c1222::ResponseCode;
 
-use crate::KeyMessage;
+use crate::{Features, KeyMessage, Stamp};
 
 const REQUEST: u8 = 0x01;
 const ANSWER: u8 = 0x02;
@@ -17,11 +17,15 @@ const RECEIPT: u8 = 0x08;
 const DONE: u8 = 0x09;
 const MOVE: u8 = 0x0b;
 const STANDING: u8 = 0x0c;
+const PROFILE: u8 = 0x0d;
+const CHAINED_RECEIPT: u8 = 0x0e;
+const STAMPED: u8 = 0x0f;
+const DELIVERED: u8 = 0x11;
 const SIGHTING: u8 = 0x20;
 const ECHO: u8 = 0x10;
 const KEYS: u8 = 0x0a;
 
-const MAX_TEXT_LEN: usize = u8::MAX as usize;
+pub(crate) const MAX_TEXT_LEN: usize = u8::MAX as usize;
 
 /// Names a request, since the APDU itself cannot be rewritten. Its sender picks both numbers.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -56,6 +60,19 @@ pub struct Standing {
     pub is_current: bool,
 }
 
+/// What an end of a link says about itself.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Profile<'a> {
+    /// What it can do.
+    pub features: Features,
+    /// Microseconds on a clock of its own that never steps.
+    pub uptime: u64,
+    /// From a hub: the `uptime` of the profile that this one answers. From a device: 0.
+    pub echo: u64,
+    /// The release that it runs, for an operator to read. Text past 255 bytes is cut.
+    pub release: &'a str,
+}
+
 /// An inner APDU with what its receiver must know of it, or a gateway's own word.
 ///
 /// A device that embeds this crate speaks these to a hub.
@@ -73,6 +90,28 @@ pub enum Envelope<'a> {
         /// The APDU, byte for byte.
         apdu: &'a [u8],
     },
+    /// A request that says when it was sent, by whom, and how long it may be delivered. Only for a
+    /// peer with [`Features::STAMPS`].
+    Stamped {
+        /// What its answer must name.
+        ticket: Ticket,
+        /// As in [`Request`](Self::Request).
+        policy: u32,
+        /// As in [`Request`](Self::Request).
+        listener: &'a str,
+        /// The rest of what its sender says of it.
+        stamp: Stamp<'a>,
+        /// The APDU, byte for byte.
+        apdu: &'a [u8],
+    },
+    /// From a device: a stamped command that wants to hear only of errors was written to its meter.
+    Delivered {
+        /// The request.
+        ticket: Ticket,
+    },
+    /// From a device ahead of its first [`Holds`](Self::Holds), and whenever it wants to read its
+    /// hub's clock. The hub answers each with its own.
+    Profile(Profile<'a>),
     /// An APDU that came back, in the mode of its request.
     Answer {
         /// The request.
@@ -124,7 +163,8 @@ pub enum Envelope<'a> {
         /// The piece.
         bytes: &'a [u8],
     },
-    /// How a request or an answer travels in Authenticated Mode, so that receipts can name it.
+    /// How a request travels in Authenticated Mode, so that receipts can name it. So does an answer,
+    /// unless the [`Stamp`] of its request says otherwise.
     Provable {
         /// The session whose ledger it is booked in.
         session: SessionHint,
@@ -137,6 +177,12 @@ pub enum Envelope<'a> {
     },
     /// In Authenticated Mode only: an encoded [`Receipt`](amphikey::evidence::Receipt).
     Receipt {
+        /// The receipt.
+        bytes: &'a [u8],
+    },
+    /// In Authenticated Mode only, for a peer with [`Features::CHAINED_RECEIPTS`]: an encoded
+    /// [`ChainedReceipt`](amphikey::evidence::ChainedReceipt).
+    ChainedReceipt {
         /// The receipt.
         bytes: &'a [u8],
     },
@@ -167,7 +213,8 @@ pub struct MalformedEnvelope;
 
 impl<'a> Envelope<'a> {
     /// The most that an envelope adds to its APDU.
-    pub const MAX_OVERHEAD: usize = (1 + 8 + 8 + 16) + (1 + 12 + 4 + 1 + MAX_TEXT_LEN);
+    pub const MAX_OVERHEAD: usize =
+        (1 + 8 + 8 + 16) + (1 + 12 + 4 + 1 + MAX_TEXT_LEN) + Stamp::MAX_LEN;
 
     /// The payload to send.
     pub fn to_bytes(&self) -> Vec<u8> {
@@ -177,19 +224,14 @@ impl<'a> Envelope<'a> {
                 policy,
                 listener,
                 apdu,
-            } => {
-                let listener = clip(listener);
-                let len = [listener.len() as u8];
-                [
-                    &[REQUEST],
-                    &ticket.to_bytes()[..],
-                    &policy.to_be_bytes(),
-                    &len,
-                    listener,
-                    apdu,
-                ]
-                .concat()
-            }
+            } => request(REQUEST, ticket, policy, listener, &[], apdu),
+            Self::Stamped {
+                ticket,
+                policy,
+                listener,
+                stamp,
+                apdu,
+            } => request(STAMPED, ticket, policy, listener, &stamp.to_bytes(), apdu),
             Self::Answer { ticket, last, apdu } => {
                 [&[ANSWER], &ticket.to_bytes()[..], &[last.into()], apdu].concat()
             }
@@ -226,6 +268,20 @@ impl<'a> Envelope<'a> {
                 [&[SIGHTING, ap_title.len() as u8], ap_title, clip(from)].concat()
             }
             Self::Receipt { bytes } => [&[RECEIPT], bytes].concat(),
+            Self::ChainedReceipt { bytes } => [&[CHAINED_RECEIPT], bytes].concat(),
+            Self::Delivered { ticket } => [&[DELIVERED], &ticket.to_bytes()[..]].concat(),
+            Self::Profile(profile) => {
+                let release = clip(profile.release);
+                [
+                    &[PROFILE],
+                    &profile.features.bits().to_be_bytes()[..],
+                    &profile.uptime.to_be_bytes(),
+                    &profile.echo.to_be_bytes(),
+                    &[release.len() as u8],
+                    release,
+                ]
+                .concat()
+            }
             Self::Done { session } => [&[DONE], &session.as_bytes()[..]].concat(),
             Self::Keys(message) => [vec![KEYS], message.to_bytes()].concat(),
             Self::Move(Move::Asked) => vec![MOVE, 1],
@@ -251,6 +307,20 @@ impl<'a> Envelope<'a> {
         }
     }
 
+    /// What a receipt signs, and a store keeps, if that is not the payload itself: a stamped request
+    /// with zeros for its secrets, and the commitment to them in place of the opening.
+    pub fn without_secrets(&self) -> Option<Vec<u8>> {
+        let Self::Stamped { stamp, apdu, .. } = *self else {
+            return None;
+        };
+        let (secrets, blanked) = stamp.secrets?.take_out_of(apdu)?;
+        let mut signed = *self;
+        if let Envelope::Stamped { stamp, apdu, .. } = &mut signed {
+            (stamp.secrets, *apdu) = (Some(secrets), &blanked);
+        }
+        Some(signed.to_bytes())
+    }
+
     /// Decodes a payload. The APDU in it is not looked at.
     pub fn parse(payload: &'a [u8]) -> Result<Self, MalformedEnvelope> {
         Self::read(Reader(payload)).ok_or(MalformedEnvelope)
@@ -259,16 +329,19 @@ impl<'a> Envelope<'a> {
     fn read(mut reader: Reader<'a>) -> Option<Self> {
         let bytes = reader.0;
         Some(match reader.byte()? {
-            REQUEST => {
-                let (ticket, policy, len) = (reader.ticket()?, reader.u32()?, reader.byte()?);
-                let (listener, apdu) = reader.0.split_at_checked(len.into())?;
-                Self::Request {
-                    ticket,
-                    policy,
-                    listener: str::from_utf8(listener).ok()?,
-                    apdu,
-                }
-            }
+            REQUEST => Self::Request {
+                ticket: reader.ticket()?,
+                policy: reader.u32()?,
+                listener: reader.text()?,
+                apdu: reader.0,
+            },
+            STAMPED => Self::Stamped {
+                ticket: reader.ticket()?,
+                policy: reader.u32()?,
+                listener: reader.text()?,
+                stamp: Stamp::read(&mut reader)?,
+                apdu: reader.0,
+            },
             ANSWER => Self::Answer {
                 ticket: reader.ticket()?,
                 last: reader.byte()? != 0,
@@ -288,16 +361,12 @@ impl<'a> Envelope<'a> {
             FLOW_CLOSED => Self::FlowClosed {
                 flow: u64::from_be_bytes(reader.0.try_into().ok()?),
             },
-            SIGHTING => {
-                let len = reader.byte()?;
-                let (ap_title, from) = reader.0.split_at_checked(len.into())?;
-                Self::Sighting {
-                    ap_title: str::from_utf8(ap_title).ok()?,
-                    from: str::from_utf8(from)
-                        .ok()
-                        .filter(|from| from.len() <= MAX_TEXT_LEN)?,
-                }
-            }
+            SIGHTING => Self::Sighting {
+                ap_title: reader.text()?,
+                from: str::from_utf8(reader.0)
+                    .ok()
+                    .filter(|from| from.len() <= MAX_TEXT_LEN)?,
+            },
             HOLDS => Self::Holds {
                 digest: reader.0.try_into().ok()?,
             },
@@ -313,6 +382,17 @@ impl<'a> Envelope<'a> {
                 inner: reader.0,
             },
             RECEIPT => Self::Receipt { bytes: reader.0 },
+            CHAINED_RECEIPT => Self::ChainedReceipt { bytes: reader.0 },
+            DELIVERED => Self::Delivered {
+                ticket: reader.ticket()?,
+            },
+            // What follows the release is left for later releases to define.
+            PROFILE => Self::Profile(Profile {
+                features: Features::from_bits(reader.u32()?),
+                uptime: reader.u64()?,
+                echo: reader.u64()?,
+                release: reader.text()?,
+            }),
             DONE => Self::Done {
                 session: SessionHint::of_record(reader.0).filter(|_| reader.0.len() == 8)?,
             },
@@ -341,6 +421,12 @@ impl std::fmt::Debug for Envelope<'_> {
             Self::Request {
                 ticket, listener, ..
             } => write!(f, "Request({ticket:?}, {listener:?})"),
+            Self::Stamped {
+                ticket, listener, ..
+            } => write!(f, "Stamped({ticket:?}, {listener:?})"),
+            Self::Delivered { ticket } => write!(f, "Delivered({ticket:?})"),
+            Self::Profile(profile) => profile.fmt(f),
+            Self::ChainedReceipt { bytes } => write!(f, "ChainedReceipt({} bytes)", bytes.len()),
             Self::Answer { ticket, last, .. } => write!(f, "Answer({ticket:?}, last: {last})"),
             Self::Failure {
                 ticket,
@@ -374,13 +460,26 @@ impl Ticket {
     }
 }
 
-fn clip(text: &str) -> &[u8] {
+fn request(
+    kind: u8,
+    ticket: Ticket,
+    policy: u32,
+    listener: &str,
+    stamp: &[u8],
+    apdu: &[u8],
+) -> Vec<u8> {
+    let (ticket, policy, listener) = (ticket.to_bytes(), policy.to_be_bytes(), clip(listener));
+    let len = [listener.len() as u8];
+    [&[kind], &ticket[..], &policy, &len, listener, stamp, apdu].concat()
+}
+
+pub(crate) fn clip(text: &str) -> &[u8] {
     &text.as_bytes()[..text.floor_char_boundary(MAX_TEXT_LEN)]
 }
 
 pub(crate) struct Reader<'a>(pub(crate) &'a [u8]);
 
-impl Reader<'_> {
+impl<'a> Reader<'a> {
     pub(crate) fn array<const N: usize>(&mut self) -> Option<[u8; N]> {
         let (bytes, rest) = self.0.split_first_chunk()?;
         self.0 = rest;
@@ -393,6 +492,16 @@ impl Reader<'_> {
 
     pub(crate) fn u32(&mut self) -> Option<u32> {
         self.array().map(u32::from_be_bytes)
+    }
+
+    pub(crate) fn u64(&mut self) -> Option<u64> {
+        self.array().map(u64::from_be_bytes)
+    }
+
+    /// UTF-8 behind its length.
+    pub(crate) fn text(&mut self) -> Option<&'a str> {
+        let len = self.byte()?;
+        str::from_utf8(self.0.split_off(..usize::from(len))?).ok()
     }
 
     fn ticket(&mut self) -> Option<Ticket> {

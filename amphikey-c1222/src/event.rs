@@ -65,6 +65,9 @@ pub enum Event {
         peer: Fingerprint,
         /// The mode of the session that carried it.
         mode: Mode,
+        /// Its number among the peer's messages on this link, from 0. After a gap, someone on the
+        /// path has removed the missing ones.
+        order: u64,
         /// What the peer passed to `send`.
         payload: Vec<u8>,
     },

@@ -2,7 +2,9 @@
 //! different releases exchange them, so none may change.
 
 use amphikey::{Algorithm, SessionId};
-use amphikey_c1222::{Envelope, KeyMessage, Move, SessionKeys, Standing, Ticket};
+use amphikey_c1222::{
+    Envelope, Features, KeyMessage, Move, Profile, Secrets, SessionKeys, Stamp, Standing, Ticket,
+};
 use c1222::ResponseCode;
 
 const NUMBER: u64 = 0x0102_0304_0506_0708;
@@ -82,6 +84,20 @@ fn envelopes() {
         "07 1011121314151617 0102030405060708 5a*16 b1b2",
     );
     check(Envelope::Receipt { bytes }, "08 b1b2");
+    check(Envelope::ChainedReceipt { bytes }, "0e b1b2");
+    check(
+        Envelope::Delivered { ticket },
+        "11 0102030405060708 090a0b0c",
+    );
+    check(
+        Envelope::Profile(Profile {
+            features: Features::CHAINED_RECEIPTS | Features::STAMPS | Features::RULE_KEYS,
+            uptime: NUMBER,
+            echo: 9,
+            release: "1.2",
+        }),
+        "0d 00000007 0102030405060708 0000000000000009 03 312e32",
+    );
     check(Envelope::Done { session }, "09 1011121314151617");
     check(Envelope::Move(Move::Asked), "0b 01");
     check(ready(false), "0b 02 00");
@@ -99,6 +115,51 @@ fn envelopes() {
         "20 03 322e39 68657265",
     );
     check(Envelope::Unknown { bytes }, "b1 b2");
+}
+
+#[test]
+fn a_stamped_request_and_what_is_signed_of_it() {
+    let ranges = [Secrets::encode_range(&(1..3))];
+    let stamped = |secrets| Envelope::Stamped {
+        ticket: Ticket {
+            flow: 1,
+            request: 2,
+        },
+        policy: 0xa1a2_a3a4,
+        listener: "lan",
+        stamp: Stamp {
+            signs_answer: true,
+            time: 1_800_000_000,
+            uptime: NUMBER,
+            lifetime: 15_000,
+            origin: "me",
+            secrets,
+        },
+        apdu: b"<pw>",
+    };
+    let head = "0f 0000000000000001 00000002 a1a2a3a4 03 6c616e 01 000000006b49d200 0102030405060708 00003a98 02 6d65";
+    check(stamped(None), &format!("{head} 00 3c70773e"));
+    assert_eq!(stamped(None).without_secrets(), None);
+
+    let secret = stamped(Secrets::new(&ranges, [0x0b; 32]));
+    check(
+        secret,
+        &format!("{head} 01 00000001 00000002 0b*32 3c70773e"),
+    );
+    let signed = secret.without_secrets().unwrap();
+    let commitment = "4a326bf9eb3ccaf459afb7152108af5836ef3c78d5301a9f901a67af09cc136d";
+    check(
+        Envelope::parse(&signed).unwrap(),
+        &format!("{head} 01 00000001 00000002 {commitment} 3c00003e"),
+    );
+
+    let bytes = secret.to_bytes();
+    assert!(
+        Envelope::parse(&bytes[..bytes.len() - 2]).is_err(),
+        "a secret lies past the APDU"
+    );
+    let overlapping = [1..3, 2..4].each_ref().map(Secrets::encode_range);
+    assert_eq!(Secrets::new(&overlapping, [0; 32]), None);
 }
 
 #[test]

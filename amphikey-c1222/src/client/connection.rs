@@ -304,9 +304,10 @@ impl Connection {
                 return Err(DownReason::Duplicate);
             }
             Frame::Close(reason) => return Err(reason),
-            Frame::Message { payload, .. } => shared.events.push_back(Event::Message {
+            Frame::Message { order, payload } => shared.events.push_back(Event::Message {
                 peer,
                 mode,
+                order,
                 payload,
             }),
             Frame::Wake(_) | Frame::LinkKey(_) if shared.config.is_enrolling => {}

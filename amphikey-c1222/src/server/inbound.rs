@@ -218,9 +218,10 @@ impl Server {
             Frame::Message { .. } if peer.enrolment.is_some() => {
                 return Err(Refusal::Unexpected("message during an enrolment"));
             }
-            Frame::Message { payload, .. } => self.events.push_back(Event::Message {
+            Frame::Message { order, payload } => self.events.push_back(Event::Message {
                 peer: device,
                 mode,
+                order,
                 payload,
             }),
             Frame::Pong(Some(token)) => self.lose_challenge(now, device, token, None),
