@@ -18,6 +18,8 @@ fn the_demo_checks_itself() {
         "12644 bytes",
         "1152 bytes",
         "completed   authenticated",
+        "kWh   encrypted",
+        "holds none of their answers",
         "web interface shows the gateway",
     ] {
         assert!(shown.contains(expected), "{shown}");

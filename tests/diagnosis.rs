@@ -8,6 +8,7 @@ use std::thread;
 use serde_json::{Value, json};
 
 use crate::support::apdu::{self, HEAD_END, ISC};
+use crate::support::auditor::export;
 use crate::support::foreign::Peer;
 use crate::support::node::{DEVICE, Node, Pair};
 use crate::support::proxy::Proxy;
@@ -306,17 +307,15 @@ fn a_test_read_decodes_the_table_and_keeps_no_secret() {
 
     let admin = pair.hub.api("admin");
     pair.hub.add_rule("action = \"authenticated\"");
-    let sent = pair.hub.messages();
-    let bare = admin
+    admin
         .send("POST", "/api/v1/test-reads", order("", PASSWORD))
         .expect(200);
-    assert!(
-        bare["failure"]["text"]
-            .as_str()
-            .unwrap()
-            .contains("would keep the password")
-    );
-    assert_eq!(pair.hub.messages(), sent);
+    let file = eventually("its evidence", || {
+        let listed = pair.hub.json(&["evidence", "list"]);
+        let is_stored = listed.to_string().contains("security, ");
+        is_stored.then(|| export(&pair.hub, &["--include-passwords"]))
+    });
+    assert!(contains(&file, b"token:admin") && !contains(&file, PASSWORD.as_bytes()));
 
     let viewer = pair.hub.api("viewer");
     viewer

@@ -13,6 +13,7 @@ use crate::support::auditor::{
 use crate::support::foreign::Peer;
 use crate::support::node::{DEVICE, Node, Pair};
 use crate::support::proxy::{HELLO, OPEN, Proxy, REPLY, unwrap};
+use crate::support::tools::{Finished, amphikey};
 use crate::support::{LOCALHOST, contains, eventually, free_address};
 
 const ONP: u8 = 0x04;
@@ -61,7 +62,7 @@ fn any_tampering_fails_and_names_its_place() {
     let mut pair =
         Pair::dialling(wan, &format!("tcp://{wan}"), &ml_dsa, &ml_dsa).start_with(&meter);
     for id in 1..=3 {
-        if id == 3 {
+        if id == 2 {
             pair.field.kill();
             pair.field.start();
         }
@@ -114,9 +115,12 @@ fn any_tampering_fails_and_names_its_place() {
             .assert_fails(1, "byte ");
     }
 
-    let is_hubs = |index: &usize| originals[*index][0] == RECEIPT && originals[*index][5 + 32] == 1;
+    let is_hubs = |index: &usize| originals[*index][0] == RECEIPT && originals[*index][5 + 8] == 1;
     let hubs: Vec<_> = (0..originals.len()).filter(is_hubs).collect();
-    let (first, second, in_next_session) = (hubs[0], hubs[1], hubs[hubs.len() - 1]);
+    // The second session is open, and so has all its receipts.
+    let is_first = |index: &&usize| originals[**index][5 + 9..][..4] == [0; 4];
+    let first = *hubs.iter().rfind(is_first).unwrap();
+    let (second, in_other_session) = (*hubs.iter().find(|index| **index > first).unwrap(), hubs[0]);
     refuse(
         &|records| drop(records.remove(first)),
         "the hub's receipt 1 stands where its receipt 0 should",
@@ -130,7 +134,7 @@ fn any_tampering_fails_and_names_its_place() {
         "the hub's receipt 0 stands where its receipt 1 should",
     );
     refuse(
-        &|records| records[in_next_session] = originals[first].clone(),
+        &|records| records[in_other_session] = originals[first].clone(),
         "the hub's receipt 0 is of another session",
     );
     refuse(
@@ -140,9 +144,7 @@ fn any_tampering_fails_and_names_its_place() {
 
     let stranger = Node::hub(free_address(LOCALHOST), &ml_dsa);
     auditor.keys[1] = stranger.key_file();
-    auditor
-        .verify(&good)
-        .assert_fails(1, "record 1, at byte 18: the device's key is");
+    auditor.verify(&good).assert_fails(1, "the device's key is");
 }
 
 #[test]
@@ -171,7 +173,7 @@ fn an_export_can_withhold_and_select_and_no_listing_shows_a_password() {
     let (listed, auditor) = (settled(&pair.hub, 4), Auditor::of(&pair));
 
     let whole = export(&pair.hub, &[]);
-    assert!(contains(&whole, password));
+    assert!(!contains(&whole, password));
     for shown in [
         pair.hub.run(&["evidence", "list"]).stdout,
         format!("{listed:?}"),
@@ -185,7 +187,7 @@ fn an_export_can_withhold_and_select_and_no_listing_shows_a_password() {
 
     let id = listed[0]["id"].as_str().unwrap();
     for (options, withheld) in [
-        (&["--withhold-passwords"][..], 1),
+        (&["--withhold-passwords"][..], 0),
         (&["--withhold", id], 1),
         (
             &[
@@ -295,30 +297,35 @@ fn evidence_of_a_delivered_command_survives_a_crash_and_a_torn_file() {
 }
 
 #[test]
-fn the_store_keeps_to_its_size_and_the_newest_evidence_still_verifies() {
+fn an_auditor_needs_only_the_hubs_key_which_comes_first() {
     let meter = Peer::obliging();
-    let pair = Pair::on_sqlite();
-    pair.set_limits("evidence_megabytes = 2");
-    let pair = pair.start_with(&meter);
-    let mut head_end = pair.hub.connect();
-    let mut ids = 1..;
-    eventually("old evidence to go", || {
-        assert_eq!(head_end.code(&apdu::command(ids.next().unwrap())), 0);
-        pair.hub
-            .log()
-            .contains("deleted before its time")
-            .then_some(())
-    });
-
-    let stored: u64 = files_below(&pair.hub.dir.join("evidence"))
-        .iter()
-        .map(|path| path.metadata().unwrap().len())
-        .sum();
-    assert!(stored < 2_100_000, "{stored}");
-    let report = Auditor::of(&pair).verify(&export(&pair.hub, &[]));
-    let writes = |id: u32| report.success().contains(&format!("writes ST7: {id:08x}"));
-    assert!(!writes(1) && writes(ids.next().unwrap() - 1));
-    assert!(!pair.hub.has_alarm("receipt") && !pair.field.has_alarm("receipt"));
+    let pair = Pair::serving(&meter);
+    assert_eq!(pair.hub.connect().code(&apdu::command(1)), 0);
+    let (hub, field) = (pair.hub.key_file(), pair.field.key_file());
+    for node in [&pair.hub, &pair.field] {
+        settled(node, 2);
+        let file = node.file("case", export(node, &[]));
+        let verify = |keys: &[&str]| {
+            let keys = keys.iter().flat_map(|key| ["--key", key]);
+            Finished::run(
+                amphikey().args(["evidence", "verify", &file]).args(keys),
+                b"",
+            )
+        };
+        for trusted in [&hub, &pair.hub.fingerprint()] {
+            let report = verify(&[trusted]);
+            assert!(report.success().contains("rest on the hub's word"));
+            assert!(report.stdout.contains("2 message(s), and 0 withheld"));
+        }
+        assert!(
+            !verify(&[&hub, &field])
+                .success()
+                .contains("rest on the hub's word")
+        );
+        for keys in [&[field.as_str()][..], &[&field, &hub]] {
+            verify(keys).assert_fails(1, "not trusted in that part");
+        }
+    }
 }
 
 #[test]

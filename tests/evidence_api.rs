@@ -77,8 +77,8 @@ fn evidence_is_paged_exported_with_an_audit_entry_and_verified() {
     let verify = |bytes: &[u8]| verdict_on(&viewer, bytes);
     let verdict = verify(&export);
     assert_eq!(
-        (&verdict["fault"], &verdict["message_count"]),
-        (&json!(null), &json!(6))
+        ["fault", "message_count", "withheld_count"].map(|name| &verdict[name]),
+        [&json!(null), &json!(5), &json!(1)]
     );
     *export.last_mut().unwrap() ^= 1;
     let verdict = verify(&export);

@@ -15,7 +15,7 @@ use crate::support::apdu::{self, BSY, ISC, NETR, OK};
 use crate::support::foreign::{Connection, Peer};
 use crate::support::node::{DEVICE, Node, Pair};
 use crate::support::rogue::{RogueDevice, identity};
-use crate::support::tools::Finished;
+use crate::support::tools::{Finished, libfaketime};
 use crate::support::{LOCALHOST, eventually, free_address};
 
 #[test]
@@ -94,13 +94,9 @@ fn sighup_reloads_and_a_bad_file_changes_nothing() {
 
 #[test]
 fn the_wall_clock_does_not_matter() {
-    let Some(faketime) = program("faketime") else {
+    let Some(faketime) = libfaketime() else {
         return;
     };
-    let library = Finished::run(
-        Command::new(faketime).args(["-f", "+0", "printenv", "LD_PRELOAD"]),
-        b"",
-    );
     let meter = Peer::obliging();
     let mut pair = Pair::direct("udp", &[]);
     pair.hub.add_meter(".123.1", DEVICE, &meter.url());
@@ -112,7 +108,7 @@ fn the_wall_clock_does_not_matter() {
         node.set_limits("rekey_after_seconds = 2");
         let mut serve = node.command(&["serve"]);
         serve
-            .env("LD_PRELOAD", library.success().trim())
+            .env("LD_PRELOAD", &faketime)
             .env("FAKETIME_TIMESTAMP_FILE", node.file("clock", time));
         serve.envs([
             ("FAKETIME_NO_CACHE", "1"),

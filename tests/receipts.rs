@@ -24,7 +24,7 @@ fn a_hub_that_withholds_or_forges_its_receipt_gets_no_command_delivered() {
         let (sealed, signed, unsigned) = (
             encrypted(&apdu::command(1)),
             apdu::command(2),
-            apdu::command(3),
+            encrypted(&apdu::command(3)),
         );
         let request = |apdu| Envelope::Request {
             ticket: TICKET,
@@ -33,9 +33,7 @@ fn a_hub_that_withholds_or_forges_its_receipt_gets_no_command_delivered() {
             apdu,
         };
 
-        // What is opaque may be signed afterwards, and a command goes with its receipt.
         hub.send(Mode::Authenticated, &request(&sealed));
-        meter.wait_for(1);
         hub.send(Mode::Authenticated, &request(&signed));
         let receipt = hub.receipt();
         hub.send(Mode::Authenticated, &Envelope::Receipt { bytes: &receipt });
@@ -80,7 +78,8 @@ fn a_receipt_ahead_of_its_command_releases_nothing() {
 fn hanging_up_does_not_erase_what_was_delivered() {
     let meter = Peer::silent();
     let (mut hub, field) = RogueHub::with_field("");
-    let policy = hub.assign(Mode::Authenticated, &meter.url(), DEFAULT_RULES);
+    let rules = r#"[{"action": "authenticated", "sign": "within-a-second"}]"#;
+    let policy = hub.assign(Mode::Authenticated, &meter.url(), rules);
     hub.send(
         Mode::Authenticated,
         &Envelope::Request {
@@ -164,6 +163,26 @@ fn a_device_that_withholds_its_receipt_raises_an_alarm() {
 }
 
 #[test]
+fn a_first_message_that_is_not_numbered_0_ends_the_link() {
+    let wan = free_address(LOCALHOST);
+    let mut hub = Node::hub(wan, &[]);
+    let config = RogueDevice::register(&hub, "rogue");
+    hub.start();
+    let mut rogue = RogueDevice::connect(config, wan);
+    let answer = Envelope::Answer {
+        ticket: TICKET,
+        last: true,
+        apdu: &apdu::reply(&apdu::command(1), OK),
+    };
+    (0..7).for_each(|_| drop(rogue.book(&answer)));
+    rogue.send(Mode::Authenticated, &answer);
+    eventually("the alarm", || {
+        hub.has_alarm("message 7 out of sequence").then_some(())
+    });
+    hub.wait_for_sessions(0);
+}
+
+#[test]
 fn a_thousand_queued_commands_cost_few_signatures() {
     let meter = Peer::obliging();
     let pair = Pair::serving(&meter);
@@ -181,7 +200,7 @@ fn a_thousand_queued_commands_cost_few_signatures() {
     for signer in [0, 1] {
         let count = receipts
             .iter()
-            .filter(|record| record[0] == RECEIPT && record[5 + 32] == signer)
+            .filter(|record| record[0] == RECEIPT && record[5 + 8] == signer)
             .count();
         assert!((1..=20).contains(&count), "{count} receipts");
     }

@@ -16,10 +16,9 @@ use data_encoding::{BASE32, BASE64, BASE64URL, HEXUPPER};
 use rustix::fs::{Mode, OFlags};
 use rustix::process::{Signal, geteuid};
 
-use crate::support::apdu::{self, random_bytes};
+use crate::support::apdu::random_bytes;
 use crate::support::browser::Browser;
-use crate::support::foreign::Peer;
-use crate::support::node::{Node, Pair, running_hub};
+use crate::support::node::{Node, running_hub};
 use crate::support::secrets::Secrets;
 use crate::support::tools::amphikey;
 use crate::support::{LOCALHOST, eventually, free_address};
@@ -67,42 +66,6 @@ fn the_search_finds_a_key_that_is_planted_in_a_running_hub() {
     ] {
         let found = Vec::from_iter(secrets.found_in(place));
         assert_eq!(found, ["hub's link-secret.pem (hex)"]);
-    }
-}
-
-/// The one place where a secret is kept on purpose: evidence has a command's exact bytes.
-#[test]
-fn a_password_in_a_cleartext_command_is_in_the_evidence_and_nowhere_else() {
-    let (meter, password, mut secrets) = (Peer::obliging(), random_bytes(20), Secrets::default());
-    secrets.add("the password", &password);
-    // PostgreSQL has copies of the evidence.
-    let pair = Pair::on_sqlite().start_with(&meter);
-    let security = [&[0x51][..], &password].concat();
-    let services = apdu::epsem(0x80, &[&security, &apdu::write(b"off")]);
-    let command = apdu::message(apdu::METER, apdu::HEAD_END, 1, &services);
-    pair.hub.connect().ask(&command);
-
-    let export = |options: &[&str]| {
-        let file = pair
-            .hub
-            .dir
-            .with_file_name(format!("{}.evidence", options.len()));
-        let export = ["evidence", "export", "--out", file.to_str().unwrap()];
-        pair.hub.run(&[&export, options].concat()).success();
-        fs::read(file).unwrap()
-    };
-    eventually("the command to be stored", || {
-        pair.hub.json(&["evidence", "list"]).get(0).cloned()
-    });
-    assert!(!secrets.found_in(export(&[])).is_empty());
-    secrets.assert_none_in(
-        "an export that withholds it",
-        export(&["--withhold-passwords"]),
-    );
-    for node in [&pair.hub, &pair.field] {
-        secrets.assert_none_in("the log", node.log());
-        secrets.assert_none_in("the list", node.run(&["evidence", "list"]).success());
-        secrets.assert_none_in("the registry", node.stored());
     }
 }
 

@@ -95,6 +95,11 @@ impl Question {
     }
 }
 
+/// Whether a node is running on `folder`.
+pub fn is_served(folder: &Folder) -> bool {
+    with_short_path(&folder.control_socket(), |path| UnixStream::connect(path)).is_ok()
+}
+
 /// Asks the node that serves `folder`. `None` means that none is running.
 pub fn ask<T: DeserializeOwned>(folder: &Folder, question: Question) -> Result<Option<T>> {
     let exchange = || {

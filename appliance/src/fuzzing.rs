@@ -48,6 +48,7 @@ mod simulator;
 mod systemd;
 mod text;
 mod tunnel;
+mod usage;
 mod vault;
 mod wire;
 
@@ -62,7 +63,10 @@ pub use crate::describe::json::apdu as apdu_as_json;
 pub use crate::describe::text::apdu as apdu_as_text;
 pub use crate::endpoint::Endpoint;
 pub use crate::enrolment::Token;
-pub use crate::evidence::{Message, Record, Summary, VerifiedSession, verify as verify_evidence};
+pub use crate::evidence::{
+    AnyReceipt, Content, Message, Record, Signer, Summary, Trust, VerifiedSession,
+    verify as verify_evidence,
+};
 pub use crate::files::LineError;
 pub use crate::gateway::cluster::{Frame as HubFrame, split_frame};
 pub use crate::inventory::key_list::KeyList;

@@ -6,6 +6,6 @@ use rand::rngs::SysRng;
 
 /// The operating system's generator. One in this process, such as `rand::rng()`, keeps a state from
 /// which a copy of memory would give back ephemeral keys that were erased.
-pub fn system() -> impl CryptoRng {
+pub fn system() -> impl CryptoRng + Send {
     UnwrapErr(SysRng)
 }

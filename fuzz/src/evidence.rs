@@ -2,9 +2,11 @@
 
 use std::sync::LazyLock;
 
-use amphikey::evidence::seal_export;
-use amphikey::{Algorithm, Identity, Mode};
-use amphikey_appliance::{Message, Record, Summary, VerifiedSession, verify_evidence};
+use amphikey::evidence::{Outcome, seal_export};
+use amphikey::{Algorithm, Fingerprint, Identity, Mode, PublicKey};
+use amphikey_appliance::{
+    AnyReceipt, Content, Message, Record, Signer, Summary, Trust, VerifiedSession, verify_evidence,
+};
 use amphikey_c1222::{Envelope, Ticket};
 
 use crate::Case;
@@ -20,7 +22,7 @@ pub const CASES: &[Case] = &[
     Case::new(summary, envelopes),
 ];
 
-const HEADER: &[u8] = b"AmphiKeyEvidence\x00\x01";
+const HEADER: &[u8] = b"AmphiKeyEvidence\x00\x02";
 const SEAL: u8 = 4;
 
 /// A record's kind and body.
@@ -32,23 +34,36 @@ struct Genuine {
     messages: Vec<Message>,
 }
 
-/// Two sessions, each with a message each way and a receipt from each end.
+/// Two sessions, each with a message each way. The first has a plain receipt from each end, and the
+/// second has two chained ones.
 static GENUINE: LazyLock<Genuine> = LazyLock::new(|| {
     let (rng, mut records, mut messages) = (&mut rng(0), Vec::new(), Vec::new());
     for session in 0..2 {
         let ends = Pair::new(Mode::Authenticated, Algorithm::MlDsa65, rng).connect(rng);
         let mut ledgers = ends.map(|mut end| end.take_ledger().unwrap());
         records.push(Record::Session(ledgers[0].take_transcript().unwrap()));
+        let mut receipts = Vec::new();
         for sender in 0..2 {
             let (salt, envelope) = ([session as u8; 16], &envelopes()[8 * session + 2 * sender]);
             let entry = ledgers[sender].sent(&salt, envelope);
-            ledgers[1 - sender].accept(entry);
-            messages.push(Message::new(&entry, salt, envelope));
+            ledgers[1 - sender].dispose(entry, Outcome::Delivered, 1);
+            let content = Content {
+                salt,
+                envelope: envelope.clone(),
+                opening: None,
+            };
+            messages.push(Message::new(entry, 1, Some(content)));
+            if session == 1 {
+                let chained = ledgers.each_mut().map(|it| it.draft_chained(false, rng).unwrap().sign(rng));
+                receipts.extend(chained.map(|receipt| AnyReceipt::Chained(receipt.unwrap())));
+            }
             records.extend(messages.last().cloned().map(Record::Message));
         }
-        let receipts =
-            ledgers.map(|mut ledger| ledger.draft(session == 0).unwrap().sign(rng).unwrap());
-        records.extend(receipts.map(Record::Receipt));
+        if session == 0 {
+            let plain = ledgers.map(|mut ledger| ledger.draft(true).unwrap().sign(rng).unwrap());
+            receipts.extend(plain.map(AnyReceipt::Plain));
+        }
+        records.extend(receipts.into_iter().map(Record::Receipt));
     }
     let plain = |record: &Record| {
         let mut bytes = Vec::new();
@@ -84,27 +99,37 @@ fn seal(records: &[Plain]) -> Plain {
     )
 }
 
-/// Whether the file verifies. Whatever it reports was really sent, by the end that it names.
-fn verifies(file: &[u8]) -> bool {
-    let known = |_, wanted| {
+struct BothKeys;
+
+impl Trust for BothKeys {
+    fn accepts(&self, _: Signer, key: Fingerprint) -> bool {
+        self.key(key).is_some()
+    }
+
+    fn key(&self, wanted: Fingerprint) -> Option<PublicKey> {
         let mut keys = (0..2).map(key).map(Identity::public_key);
         keys.find(|key| key.fingerprint() == wanted).cloned()
-    };
-    let verdict = verify_evidence(file, &known, |id, session| {
-        for message in &session.messages {
-            let is_it = |sent: &Message| {
-                (sent.entry(), &sent.envelope) == (message.entry(), &message.envelope)
-            };
+    }
+}
+
+/// Whether the file verifies. Whatever it reports was really sent, by the end that it names, and
+/// has the outcome that was signed.
+fn verifies(file: &[u8]) -> bool {
+    let verdict = verify_evidence(file, &BothKeys, |id, session| {
+        let (messages, receipts) = (&session.contents.messages, &session.contents.receipts);
+        for message in messages {
+            let is_it = |sent: &Message| sent.entry == message.entry;
             assert!(
                 GENUINE.messages.iter().any(is_it),
                 "{message:?} was never sent"
             );
         }
-        assert!(session.receipts.iter().all(|receipt| receipt.session == id));
-        let shown = VerifiedSession::of(id, session).messages.into_iter();
+        assert!(receipts.iter().all(|it| it.session() == id.hint()));
+        let shown = VerifiedSession::of(id, session).messages;
+        assert!((shown.iter()).all(|it| it.outcome.is_none_or(|it| it == Outcome::Delivered)));
         assert_eq!(
-            shown.filter(|it| it.content.is_some()).count(),
-            session.messages.len()
+            shown.iter().filter(|it| it.content.is_some()).count(),
+            messages.iter().filter(|it| it.content.is_some()).count()
         );
     });
     verdict.is_ok()
@@ -151,6 +176,9 @@ fn rewritten_seeds() -> Vec<Vec<u8>> {
 
 /// A peer signs what it likes, so any envelope can be in evidence that verifies.
 fn summary(input: &[u8]) {
+    if let Ok(envelope) = Envelope::parse(input) {
+        drop(envelope.without_secrets());
+    }
     let summary = Summary::of(input);
     let mut lines = summary.services.iter().chain(&summary.writes);
     assert!(lines.all(|line| !line.contains(char::is_control)));

@@ -3,9 +3,11 @@
 use std::collections::HashSet;
 use std::sync::LazyLock;
 
-use amphikey::evidence::Receipt;
+use amphikey::evidence::{ChainedReceipt, Receipt};
 use amphikey::{Algorithm, Mode, Session, SessionId};
-use amphikey_c1222::{Envelope, KeyMessage, Move, SessionKeys, Standing, Ticket};
+use amphikey_c1222::{
+    Envelope, Features, KeyMessage, Move, Profile, Secrets, SessionKeys, Stamp, Standing, Ticket,
+};
 use c1222::ResponseCode;
 use rand::SeedableRng;
 use rand::rngs::StdRng;
@@ -146,6 +148,28 @@ fn envelope_seeds() -> Vec<Vec<u8>> {
             inner: bytes,
         },
         Envelope::Receipt { bytes },
+        Envelope::ChainedReceipt { bytes },
+        Envelope::Delivered { ticket },
+        Envelope::Profile(Profile {
+            features: Features::STAMPS,
+            uptime: 1,
+            echo: 2,
+            release: "1.2.3",
+        }),
+        Envelope::Stamped {
+            ticket,
+            policy: 1,
+            listener: "lan",
+            stamp: Stamp {
+                signs_answer: true,
+                time: 1,
+                uptime: 2,
+                lifetime: 3,
+                origin: "user:ada",
+                secrets: Secrets::new(&[[0, 0, 0, 1, 0, 0, 0, 2]], [8; 32]),
+            },
+            apdu: bytes,
+        },
         Envelope::Done { session },
         Envelope::Move(Move::Ready { is_elsewhere: true }),
         Envelope::Standing(Standing {
@@ -177,6 +201,9 @@ fn unsigned(receipt: &[u8]) -> &[u8] {
 /// The input is put before a genuine signature, which must verify for no other receipt.
 fn receipt(input: &[u8]) {
     drop(Receipt::from_bytes(input));
+    if let Ok(chained) = ChainedReceipt::from_bytes(input) {
+        assert_eq!(chained.to_bytes(), input);
+    }
     let bytes = [input, &RECEIPT[unsigned(&RECEIPT).len()..]].concat();
     let verifies = Receipt::from_bytes(&bytes).is_ok_and(|receipt| {
         assert!(receipt.entries.len() <= Receipt::MAX_ENTRIES);

@@ -12,7 +12,7 @@ use crate::support::tools::{Finished, amphikey};
 use crate::support::{apdu, eventually};
 
 /// The version that this release writes.
-const EVIDENCE_VERSION: u32 = 1;
+const EVIDENCE_VERSION: u32 = 2;
 
 /// The report on a file, by the keys of a sample's hub and of its field gateway.
 pub fn verify(file: &str, sample: &str) -> Finished {

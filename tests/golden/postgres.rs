@@ -63,7 +63,6 @@ fn a_cluster_of_each_version_takes_a_new_hub_that_has_its_records_and_admits_its
         set(&hub, "cluster", free_address(LOCALHOST));
 
         assert_populated(&hub, version);
-        // Before it starts, since a running hub deletes evidence that has grown old.
         let report = verify(&hub.file("evidence", export(&hub, &[])), &sample);
         assert!(report.success().contains("writes ST7: 00000001"));
         hub.start();

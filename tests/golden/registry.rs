@@ -57,7 +57,6 @@ fn a_hub_of_each_version_has_its_records_and_admits_its_users() {
             text("keys-1/raccoon.pub")
         );
         assert_populated(&pair.hub, version);
-        // Before it starts, since a running hub deletes evidence that has grown old.
         let report = Auditor::of(&pair).verify(&export(&pair.hub, &[]));
         assert!(report.success().contains("writes ST7: 00000001"));
 

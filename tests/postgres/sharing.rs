@@ -131,7 +131,7 @@ fn a_dead_hubs_evidence_is_listed_exported_and_verified_on_another_until_it_expi
     assert_eq!(cluster.database.sql(days), "90");
     cluster
         .database
-        .sql("UPDATE evidence_sessions SET expires_at = 1");
+        .sql("UPDATE evidence_sessions SET written_at = written_at - 91 * 86400, expires_at = expires_at - 91 * 86400");
     other.start();
     eventually("the copies to expire", || {
         (cluster.database.sql("SELECT count(*) FROM evidence_pieces") == "0").then_some(())

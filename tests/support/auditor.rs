@@ -10,7 +10,8 @@ use super::tools::{Finished, amphikey};
 use super::{LOCALHOST, eventually};
 
 pub const HEADER_LEN: usize = 18;
-pub const RECEIPT: u8 = 3;
+/// The kind of a chained receipt's record.
+pub const RECEIPT: u8 = 7;
 
 /// Waits until both ends' receipts for this many messages are stored.
 pub fn settled(node: &Node, count: usize) -> Vec<Value> {

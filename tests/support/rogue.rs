@@ -26,12 +26,17 @@ pub fn public_key(node: &Node) -> PublicKey {
 fn encode(ledger: &mut Option<Box<Ledger>>, mode: Mode, envelope: &Envelope<'_>) -> Vec<u8> {
     let inner = envelope.to_bytes();
     if mode == Mode::Deniable
-        || !matches!(envelope, Envelope::Request { .. } | Envelope::Answer { .. })
+        || !matches!(
+            envelope,
+            Envelope::Request { .. } | Envelope::Stamped { .. } | Envelope::Answer { .. }
+        )
     {
         return inner;
     }
     let (ledger, salt) = (ledger.as_mut().unwrap(), rand::random());
-    let counter = ledger.sent(&salt, &inner).counter;
+    let counter = ledger
+        .sent(&salt, &envelope.without_secrets().unwrap_or(inner.clone()))
+        .counter;
     Envelope::Provable {
         session: ledger.session().hint(),
         counter,
@@ -56,7 +61,10 @@ fn receipt(ledger: &mut Option<Box<Ledger>>) -> Vec<u8> {
 /// What a test wants to see of a message: no receipts or reports, and no wrapping.
 fn of_interest(payload: &[u8]) -> Option<Vec<u8>> {
     match Envelope::parse(payload).unwrap() {
-        Envelope::Holds { .. } | Envelope::Standing(_) | Envelope::Receipt { .. } => None,
+        Envelope::Holds { .. }
+        | Envelope::Standing(_)
+        | Envelope::Profile(_)
+        | Envelope::Receipt { .. } => None,
         Envelope::Provable { inner, .. } => Some(inner.to_vec()),
         _ => Some(payload.to_vec()),
     }
@@ -135,6 +143,11 @@ impl RogueDevice {
         }
     }
 
+    /// Books a message, and returns it wrapped but unsent.
+    pub fn book(&mut self, envelope: &Envelope<'_>) -> Vec<u8> {
+        encode(&mut self.ledger, Mode::Authenticated, envelope)
+    }
+
     pub fn receipt(&mut self) -> Vec<u8> {
         receipt(&mut self.ledger)
     }
@@ -170,6 +183,8 @@ pub struct RogueHub {
     server: Server,
     connection: Connection,
     device: Fingerprint,
+    /// From the gateway's Profile, which this hub does not answer by itself.
+    pub devices_uptime: u64,
 }
 
 impl RogueHub {
@@ -199,6 +214,7 @@ impl RogueHub {
             server,
             connection: Connection::new(listener.accept().unwrap().0),
             device: key.fingerprint(),
+            devices_uptime: 0,
         };
         while !matches!(
             hub.next_event(),
@@ -274,7 +290,14 @@ impl RogueHub {
             self.flush();
             match self.server.poll_event() {
                 Some(Event::Ledger { ledger, .. }) => self.ledger = Some(ledger),
-                Some(event) => return event,
+                Some(event) => {
+                    if let Event::Message { payload, .. } = &event
+                        && let Ok(Envelope::Profile(profile)) = Envelope::parse(payload)
+                    {
+                        self.devices_uptime = profile.uptime;
+                    }
+                    return event;
+                }
                 None => {
                     let apdu = self
                         .connection

@@ -114,3 +114,10 @@ impl Drop for Process {
         let _ = self.0.wait();
     }
 }
+
+/// The library that gives a process another wall clock, for `LD_PRELOAD`.
+pub fn libfaketime() -> Option<String> {
+    let mut faketime = Command::new(amphikey_testkit::program("faketime")?);
+    let library = Finished::run(faketime.args(["-f", "+0", "printenv", "LD_PRELOAD"]), b"");
+    Some(library.success().trim().into())
+}

@@ -117,6 +117,10 @@ pub enum Badge {
     BothModes,
     Denied,
     Done,
+    Delivered,
+    Unreachable,
+    Expired,
+    Superseded,
     Refused,
 }
 
@@ -136,6 +140,10 @@ impl Badge {
             Self::BothModes => ("Either mode", "plain"),
             Self::Denied => ("Denied", "bad"),
             Self::Done => ("Done", "good"),
+            Self::Delivered => ("Delivered", "good"),
+            Self::Unreachable => ("Unreachable", "bad"),
+            Self::Expired => ("Expired", "bad"),
+            Self::Superseded => ("Superseded", "bad"),
             Self::Refused => ("Refused", "bad"),
         }
     }

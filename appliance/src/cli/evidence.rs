@@ -2,16 +2,17 @@ use std::fmt::Write;
 use std::io::{BufReader, BufWriter};
 use std::path::{Path, PathBuf};
 
-use amphikey::{PublicKey, SessionId};
+use amphikey::{Fingerprint, PublicKey, SessionId};
 use anyhow::{Context, Result, ensure};
 use serde_json::json;
 
 use super::output::{Listing, print, print_json, print_table, say};
-use crate::evidence::{self, Session, VerifiedSession, Withholding};
+use crate::evidence::{self, MessageCounts, Session, Signer, VerifiedSession, Withholding};
 use crate::files::{self, Output};
 use crate::name::Name;
+use crate::privilege::with_access_to;
 use crate::service::{
-    DeviceFilter, EvidenceEntry, EvidenceFilter, Folder, Node, Paging, Trust, read_key,
+    DeviceFilter, EvidenceEntry, EvidenceFilter, Folder, Moment, Node, Paging, Trust, read_key,
 };
 
 #[derive(Debug, clap::Subcommand)]
@@ -35,16 +36,33 @@ pub enum Command {
         /// Leave out the content of this message, by its id in the list
         #[arg(long, value_name = "ID", value_delimiter = ',')]
         withhold: Vec<String>,
-        /// Leave out every message that may hold a password or key in the clear
-        #[arg(long)]
+        /// Leave out every message that may hold a password or key in the clear. This is the default.
+        #[arg(long, conflicts_with = "include_passwords")]
         withhold_passwords: bool,
+        /// Include such messages, and what lets a guess be checked against any other password
+        #[arg(long)]
+        include_passwords: bool,
+    },
+    /// Move old sessions out of the store, each into a sealed file that still verifies
+    Archive {
+        /// The folder to move them to
+        #[arg(long, value_name = "DIR")]
+        to: PathBuf,
+        /// Move the sessions that had ended by this time: 2026-12-25, or 2026-12-25T14:00 (both UTC)
+        #[arg(long, value_name = "TIME")]
+        before: Moment,
     },
     /// Check an export with public keys alone, and show who signed what
     Verify {
+        /// An export, or an archive folder
         file: PathBuf,
-        /// The hub's public key, and that of each device in the file
+        /// A key that you trust, as a PEM file or a fingerprint. The first is the hub's. Any others are
+        /// devices', and then no other device may be in the file.
         #[arg(long, value_name = "PEM", required = true)]
-        key: Vec<PathBuf>,
+        key: Vec<String>,
+        /// Another key that the hub has had, before or after a rotation
+        #[arg(long, value_name = "PEM")]
+        hub_key: Vec<String>,
     },
     /// Fabricate a Deniable session in a device's name, to show that a recording proves nothing
     Simulate {
@@ -69,7 +87,17 @@ fn warn(warning: String) {
 
 pub fn run(folder: Folder, command: Command) -> Result<()> {
     match command {
-        Command::Verify { file, key } => verify(&file, &key),
+        Command::Verify { file, key, hub_key } => verify(&file, &Auditor::new(&key, &hub_key)?),
+        Command::Archive { to, before } => {
+            let moved = Node::open(folder)?.archive_evidence(before, &to, warn)?;
+            say!(
+                "Moved {} session(s), {} bytes, to {}.",
+                moved.sessions,
+                moved.bytes,
+                to.display()
+            );
+            Ok(())
+        }
         Command::List {
             filter,
             last,
@@ -84,11 +112,12 @@ pub fn run(folder: Folder, command: Command) -> Result<()> {
             out,
             filter,
             withhold,
-            withhold_passwords,
+            include_passwords,
+            ..
         } => {
             let withholding = Withholding {
                 ids: withhold,
-                secrets: withhold_passwords,
+                includes_secrets: include_passwords,
             };
             export(&mut Node::open(folder)?, &filter, &withholding, &out)
         }
@@ -96,11 +125,12 @@ pub fn run(folder: Folder, command: Command) -> Result<()> {
 }
 
 fn list(node: &mut Node, filter: &EvidenceFilter, last: usize, listing: &Listing) -> Result<()> {
-    let (mut entries, left_out) = node.newest_evidence(filter, None, last, warn)?;
-    entries.reverse();
-    if left_out > 0 {
-        say!("{left_out} older message(s) are not shown; raise --last, or narrow the choice.");
+    let mut entries = node.newest_evidence(filter, None, last.saturating_add(1), warn)?;
+    if entries.len() > last {
+        entries.pop();
+        say!("Older messages are not shown; raise --last, or narrow the choice.");
     }
+    entries.reverse();
 
     if listing.json {
         print_json(&entries)?;
@@ -117,11 +147,14 @@ fn list(node: &mut Node, filter: &EvidenceFilter, last: usize, listing: &Listing
                 entry.sender.into(),
                 yes_or_no(entry.signed),
                 yes_or_no(entry.accepted),
+                entry
+                    .outcome
+                    .map_or("-".into(), |outcome| outcome.to_string()),
                 entry.services,
             ]
         };
         let heading = [
-            "ID", "TIME", "DEVICE", "METER", "SENDER", "SIGNED", "ACCEPTED", "SERVICES",
+            "ID", "TIME", "DEVICE", "METER", "SENDER", "SIGNED", "ACCEPTED", "OUTCOME", "SERVICES",
         ];
         print_table(heading, entries.into_iter().map(row))?;
     }
@@ -149,35 +182,121 @@ fn export(
         done.sessions,
         done.withheld
     );
-    if done.secrets > 0 {
-        say!(
-            "warning: {} of them may hold a password; --withhold-passwords leaves those out",
-            done.secrets
-        );
+    match (done.secrets, withholding.includes_secrets) {
+        (0, _) => {}
+        (count, true) => say!("warning: {count} of them may hold a password or a reading"),
+        (count, false) => {
+            say!("{count} may hold a password or a reading; --include-passwords exports those too.")
+        }
     }
     Ok(())
 }
 
-fn verify(file: &Path, keys: &[PathBuf]) -> Result<()> {
-    let keys = keys
-        .iter()
-        .map(|path| read_key(path, PublicKey::from_pem))
-        .collect::<Result<Vec<_>>>()?;
-    let find = |_, wanted| keys.iter().find(|key| key.fingerprint() == wanted).cloned();
-    let check = |report: &mut dyn FnMut(SessionId, &Session)| {
-        let input = files::open(file).with_context(|| format!("cannot read {}", file.display()))?;
-        evidence::verify(BufReader::new(input), &find, report)
-            .with_context(|| format!("{} does not verify", file.display()))
+/// What the person at the command line trusts.
+struct Auditor {
+    hubs: Vec<Fingerprint>,
+    /// With none, a device is whichever key the hub has signed a receipt for, or has in its own export.
+    devices: Vec<Fingerprint>,
+    keys: Vec<PublicKey>,
+}
+
+impl Auditor {
+    fn new(keys: &[String], more_hub_keys: &[String]) -> Result<Self> {
+        let mut from_files = Vec::new();
+        let mut read = |given: &[String]| {
+            let read_one = |given: &String| match given.parse() {
+                Ok(fingerprint) => Ok(fingerprint),
+                Err(_) => read_key(Path::new(given), PublicKey::from_pem).map(|key| {
+                    from_files.push(key.clone());
+                    key.fingerprint()
+                }),
+            };
+            given.iter().map(read_one).collect::<Result<Vec<_>>>()
+        };
+        let (mut hubs, mut devices) = (read(more_hub_keys)?, read(keys)?);
+        hubs.push(devices.remove(0));
+        Ok(Self {
+            hubs,
+            devices,
+            keys: from_files,
+        })
+    }
+}
+
+impl evidence::Trust for Auditor {
+    fn accepts(&self, signer: Signer, key: Fingerprint) -> bool {
+        let (is_hub, is_device) = (self.hubs.contains(&key), self.devices.contains(&key));
+        match signer {
+            Signer::Hub => is_hub,
+            Signer::Device => !is_hub && (is_device || self.devices.is_empty()),
+            Signer::Exporter => is_hub || is_device,
+        }
+    }
+
+    fn key(&self, wanted: Fingerprint) -> Option<PublicKey> {
+        self.keys
+            .iter()
+            .find(|key| key.fingerprint() == wanted)
+            .cloned()
+    }
+}
+
+fn verify(path: &Path, auditor: &Auditor) -> Result<()> {
+    let cannot_read = |path: &Path| format!("cannot read {}", path.display());
+    let mut paths = vec![path.to_owned()];
+    if files::open(path)
+        .and_then(|it| it.metadata())
+        .with_context(|| cannot_read(path))?
+        .is_dir()
+    {
+        let files = with_access_to(path, || evidence::stored_names(path))
+            .with_context(|| cannot_read(path))?;
+        paths = files.into_iter().map(|name| path.join(name)).collect();
+        paths.sort();
+        ensure!(
+            !paths.is_empty(),
+            "{} holds no .evidence file",
+            path.display()
+        );
+    }
+    let check = |path: &Path, report: &mut dyn FnMut(SessionId, &Session)| {
+        let input = files::open(path).with_context(|| cannot_read(path))?;
+        evidence::verify(BufReader::new(input), auditor, report).with_context(|| {
+            format!(
+                "{} does not verify, with the first --key as the hub's",
+                path.display()
+            )
+        })
     };
 
     // Twice, so that nothing is shown unless all of it holds, and no more than a session is in memory.
-    check(&mut |_, _| {})?;
-    let exporter = check(&mut |id, session| {
-        let _ = print(&format!("{}\n", VerifiedSession::of(id, session)));
-    })?;
-    Ok(print(&format!(
-        "Verified, and sealed by {exporter}. Times are that node's word alone.\n"
-    ))?)
+    paths
+        .iter()
+        .try_for_each(|path| check(path, &mut |_, _| {}).map(drop))?;
+    for path in &paths {
+        let mut counts = MessageCounts::default();
+        let exporter = check(path, &mut |id, session| {
+            let session = VerifiedSession::of(id, session);
+            counts.add(&session);
+            let _ = print(&format!("{session}\n"));
+        })?;
+        print(&format!(
+            "Verified, and sealed by {exporter}: {} message(s), and {} withheld.\n",
+            counts.message_count, counts.withheld_count
+        ))?;
+        if counts.unsigned_count > 0 {
+            print(&format!(
+                "{} more are NOT signed by their sender, and rest on the receiver's word alone.\n",
+                counts.unsigned_count
+            ))?;
+        }
+    }
+    if auditor.devices.is_empty() {
+        print(
+            "The devices' keys rest on the hub's word. To check one, give it as a further --key.\n",
+        )?;
+    }
+    Ok(())
 }
 
 fn simulate(node: &mut Node, device: Option<Name>, message: &str, listing: &Listing) -> Result<()> {

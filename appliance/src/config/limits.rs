@@ -3,7 +3,7 @@ use std::time::Duration;
 use amphikey_c1222::Envelope;
 use serde::Deserialize;
 
-use crate::evidence::Retention;
+use crate::evidence::{Retention, WhenFull};
 use crate::usage::MAX_MEGABYTES;
 
 /// The `[limits]` section. `template.rs` says what each one means.
@@ -12,6 +12,7 @@ use crate::usage::MAX_MEGABYTES;
 pub struct Limits {
     pub(super) answer_timeout_seconds: Bounded<1, 86_400>,
     pub(super) session_wait_seconds: Bounded<1, 600>,
+    pub(super) command_expiry_seconds: Bounded<1, 3_600>,
     pub(super) apdu_bytes: Bounded<512, { 1 << 20 }>,
     pub(super) wan_apdu_bytes: Option<Bounded<128, 65_000>>,
     pub(super) lan_connections: Bounded<1, 1_000_000>,
@@ -24,7 +25,8 @@ pub struct Limits {
     pub(super) monthly_megabytes: Bounded<0, MAX_MEGABYTES>,
     pub(super) receipt_timeout_seconds: Bounded<2, 3_600>,
     pub(super) evidence_days: Bounded<1, 36_500>,
-    pub(super) evidence_megabytes: Bounded<1, 100_000_000>,
+    pub(super) evidence_megabytes: Option<Bounded<1, 100_000_000>>,
+    pub(super) evidence_when_full: WhenFull,
 }
 
 impl Default for Limits {
@@ -33,6 +35,7 @@ impl Default for Limits {
         Self {
             answer_timeout_seconds: Bounded(300),
             session_wait_seconds: Bounded(5),
+            command_expiry_seconds: Bounded(15),
             apdu_bytes: Bounded(c1222::DEFAULT_MAX_APDU_LEN as u64),
             wan_apdu_bytes: None,
             lan_connections: Bounded(1024),
@@ -45,7 +48,8 @@ impl Default for Limits {
             monthly_megabytes: Bounded(5000),
             receipt_timeout_seconds: Bounded(60),
             evidence_days: Bounded(90),
-            evidence_megabytes: Bounded(1000),
+            evidence_megabytes: None,
+            evidence_when_full: WhenFull::Refuse,
         }
     }
 }
@@ -64,6 +68,10 @@ impl Limits {
 
     pub fn session_wait(&self) -> Duration {
         Duration::from_secs(self.session_wait_seconds.0)
+    }
+
+    pub fn command_expiry(&self) -> Duration {
+        Duration::from_secs(self.command_expiry_seconds.0)
     }
 
     pub fn apdu_len(&self) -> usize {
@@ -89,7 +97,8 @@ impl Limits {
 
     pub fn retention(&self) -> Retention {
         Retention {
-            bytes: self.evidence_megabytes.0 * 1_000_000,
+            bytes: self.evidence_megabytes.map(|limit| limit.0 * 1_000_000),
+            when_full: self.evidence_when_full,
             age: Duration::from_secs(self.evidence_days.0 * 86_400),
         }
     }

@@ -178,6 +178,9 @@ fn limits_section(limits: &Limits) -> String {
 # answer_timeout_seconds = {}
 # How long a request waits for an absent link, before the requester gets `netr`.
 # session_wait_seconds = {}
+# A command that is not written to its meter this long after the hub sent it never is. The hub's
+# setting holds. Raise it for links below 20 kbit/s.
+# command_expiry_seconds = {}
 # The largest plain APDU.
 # apdu_bytes = {}
 # The largest APDU between gateways, from 128. Unset, it is 1500 on TCP, 548 on UDP and 1232 on UDP
@@ -200,12 +203,16 @@ fn limits_section(limits: &Limits) -> String {
 # monthly_megabytes = {}
 # How long the peer may owe a receipt, before the link is ended with an alarm.
 # receipt_timeout_seconds = {}
-# How long evidence of commands is kept, and in how much room. The oldest goes first.
+# How long evidence of commands is kept.
 # evidence_days = {}
-# evidence_megabytes = {}
+# Its room. Unset, that is half of a hub's disk, and a tenth of a field gateway's.
+# evidence_megabytes = 20000
+# Once that is full, \"refuse\" what would go unproved, or \"delete-oldest\".
+# evidence_when_full = \"refuse\"
 ",
         limits.answer_timeout_seconds.0,
         limits.session_wait_seconds.0,
+        limits.command_expiry_seconds.0,
         limits.apdu_bytes.0,
         limits.lan_connections.0,
         limits.wan_connections.0,
@@ -217,7 +224,6 @@ fn limits_section(limits: &Limits) -> String {
         limits.monthly_megabytes.0,
         limits.receipt_timeout_seconds.0,
         limits.evidence_days.0,
-        limits.evidence_megabytes.0,
     )
 }
 

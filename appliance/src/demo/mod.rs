@@ -7,9 +7,11 @@ use std::io::{self, Write};
 use std::net::{Ipv4Addr, SocketAddr};
 use std::time::{Duration, Instant};
 
+use amphikey::evidence::Outcome;
 use amphikey::{Algorithm, Mode};
 use anyhow::{Context, Result, ensure};
 use c1222::ApTitle;
+use c1222::security::Key;
 use c1222::tables::ProcedureResult;
 use tempfile::TempDir;
 
@@ -20,11 +22,13 @@ use crate::endpoint::{Endpoint, Scheme};
 use crate::gateway::Gateway;
 use crate::gateway::status::{Session, Status};
 use crate::head_end::{HeadEnd, Options};
+use crate::meter_key::MeterKey;
 use crate::name::Name;
-use crate::service::{Folder, NewNode, NewRole, Node};
+use crate::service::{EvidenceFilter, Folder, NewNode, NewRole, Node};
 use crate::simulator::{OPEN_SWITCH, SERVICE_SWITCH, Settings, Simulator};
 
 const DEVICE: &str = "pole-7";
+const ENCRYPTED_METERS: u32 = 2;
 const POLL_INTERVAL: Duration = Duration::from_secs(2);
 const LINK_TIMEOUT: Duration = Duration::from_secs(60);
 
@@ -39,6 +43,9 @@ pub struct Demo {
     lan: Endpoint,
     wan: SocketAddr,
     meters: Vec<(ApTitle, Simulator)>,
+    /// These take nothing but EAX' under `key`.
+    encrypted_meters: Vec<(ApTitle, Simulator)>,
+    key: MeterKey,
     algorithm: Algorithm,
     _folders: TempDir,
 }
@@ -82,12 +89,19 @@ impl Demo {
         admin.add_device(&device, field.identity()?.public_key().clone(), true)?;
 
         let mut meters = Vec::new();
-        for number in 1..=meter_count {
+        let key = MeterKey {
+            id: 2,
+            key: Key::new(&rand::random()),
+        };
+        for number in 1..=u32::from(meter_count) + ENCRYPTED_METERS {
             let (ap_title, serial): (ApTitle, _) = (
                 format!(".123.{number}").parse()?,
                 format!("DEMO-{number:04}"),
             );
-            let settings = Settings::new(ap_title.clone(), &serial);
+            let settings = Settings {
+                key: Some(key.clone()).filter(|_| number > meter_count.into()),
+                ..Settings::new(ap_title.clone(), &serial)
+            };
             let meter = Simulator::start((Ipv4Addr::LOCALHOST, 0).into(), settings).await?;
             let address = Endpoint::new(Scheme::Tcp, meter.address());
             admin.add_meter(
@@ -109,14 +123,16 @@ impl Demo {
             hub,
             lan,
             wan,
+            encrypted_meters: meters.split_off(meter_count.into()),
             meters,
+            key,
             algorithm,
             _folders: folders,
         })
     }
 
     pub async fn show(&self, keeps_polling: bool) -> Result<()> {
-        let count = self.meters.len();
+        let count = self.meters.len() + self.encrypted_meters.len();
         show!(
             "head-end ──C12.22── hub ══AmphiKey══ field gateway ──C12.22── {count} simulated meter(s)"
         );
@@ -128,7 +144,14 @@ impl Demo {
 
         self.show_handshakes().await?;
         show!("\nReadings are private, so they travel in Deniable Mode:");
-        self.show_readings().await?;
+        for meter in &self.meters {
+            self.show_reading(meter, None).await?;
+        }
+        show!("\nAn encrypted request could be a command, so it is signed before it is delivered:");
+        for meter in &self.encrypted_meters {
+            self.show_reading(meter, Some(&self.key)).await?;
+        }
+        self.show_evidence().await?;
         show!("\nA command travels in Authenticated Mode:");
         self.show_command().await?;
         show!("\nEvery reading matched its meter's register, and the switch really opened.");
@@ -158,8 +181,14 @@ impl Demo {
             tokio::time::sleep(POLL_INTERVAL).await;
             let mut failure = None;
             for (ap_title, _) in &self.meters {
-                let read =
-                    async { anyhow::Ok(self.head_end(ap_title).await?.read_registers().await?) };
+                let read = async {
+                    anyhow::Ok(
+                        self.head_end(ap_title, None)
+                            .await?
+                            .read_registers()
+                            .await?,
+                    )
+                };
                 if let Err(error) = read.await {
                     failure.get_or_insert(format!("Meter {ap_title} cannot be read: {error:#}"));
                 }
@@ -215,32 +244,65 @@ impl Demo {
         Ok(())
     }
 
-    async fn show_readings(&self) -> Result<()> {
-        for (ap_title, meter) in &self.meters {
-            let (before, least) = (self.messages().await?, meter.state().summation as f64);
-            let registers = self.head_end(ap_title).await?.read_registers().await?;
-            let (after, most) = (self.messages().await?, meter.state().summation as f64);
+    async fn show_reading(
+        &self,
+        (ap_title, meter): &(ApTitle, Simulator),
+        key: Option<&MeterKey>,
+    ) -> Result<()> {
+        let (before, least) = (self.messages().await?, meter.state().summation as f64);
+        let registers = self.head_end(ap_title, key).await?.read_registers().await?;
+        let (after, most) = (self.messages().await?, meter.state().summation as f64);
 
-            let watt_hours = registers
-                .total
-                .summations
-                .first()
-                .map(|summation| summation.to_f64());
-            let watt_hours = watt_hours.filter(|read| (least..=most).contains(read));
-            let watt_hours = watt_hours.with_context(|| {
-                format!("the reading of {ap_title} is not what its register holds")
-            })?;
-            ensure!(
-                after.deniable > before.deniable && after.authenticated == before.authenticated,
-                "the reading of {ap_title} did not travel in Deniable Mode alone"
-            );
-            show!(
-                "  meter {:<9} ST23 {:>10.3} kWh   deniable",
-                ap_title.to_string(),
-                watt_hours / 1000.0
-            );
-        }
+        let watt_hours = registers.total.summations.first().map(|it| it.to_f64());
+        let watt_hours = watt_hours
+            .filter(|read| (least..=most).contains(read))
+            .with_context(|| format!("the reading of {ap_title} is not what its register holds"))?;
+        let modes = [
+            after.deniable > before.deniable,
+            after.authenticated > before.authenticated,
+        ];
+        ensure!(
+            modes == [key.is_none(), key.is_some()],
+            "the reading of {ap_title} did not travel in its own mode alone"
+        );
+        show!(
+            "  meter {:<9} ST23 {:>10.3} kWh   {}",
+            ap_title.to_string(),
+            watt_hours / 1000.0,
+            key.map_or("deniable", |_| "encrypted")
+        );
         Ok(())
+    }
+
+    /// Waits for the gateway's receipts for the encrypted reads, which are all that it has had so far.
+    async fn show_evidence(&self) -> Result<()> {
+        let requests = self.messages().await?.authenticated as usize / 2;
+        let (mut hub, deadline) = (
+            Node::open(self.hub.handle().folder().clone())?,
+            Instant::now() + LINK_TIMEOUT,
+        );
+        loop {
+            let listed =
+                hub.newest_evidence(&EvidenceFilter::default(), None, 2 * requests, drop)?;
+            ensure!(
+                listed.iter().all(|it| it.kind == "request"),
+                "a reading is in the evidence"
+            );
+            let proved = listed
+                .iter()
+                .filter(|it| it.signed && it.outcome == Some(Outcome::Delivered));
+            if proved.count() == requests {
+                show!(
+                    "  The hub's evidence proves these {requests} requests, and holds none of their answers."
+                );
+                return Ok(());
+            }
+            ensure!(
+                Instant::now() < deadline,
+                "the gateway's receipts have not come"
+            );
+            tokio::time::sleep(Duration::from_millis(100)).await;
+        }
     }
 
     async fn show_command(&self) -> Result<()> {
@@ -252,7 +314,7 @@ impl Demo {
 
         let before = self.messages().await?;
         let result = self
-            .head_end(ap_title)
+            .head_end(ap_title, None)
             .await?
             .run_procedure(SERVICE_SWITCH, OPEN_SWITCH)
             .await?;
@@ -272,8 +334,12 @@ impl Demo {
         Ok(())
     }
 
-    async fn head_end(&self, meter: &ApTitle) -> Result<HeadEnd> {
-        Ok(HeadEnd::connect(&self.lan, Options::new(meter.clone(), ".2".parse()?)).await?)
+    async fn head_end(&self, meter: &ApTitle, key: Option<&MeterKey>) -> Result<HeadEnd> {
+        let options = Options {
+            key: key.cloned(),
+            ..Options::new(meter.clone(), ".2".parse()?)
+        };
+        Ok(HeadEnd::connect(&self.lan, options).await?)
     }
 
     async fn session(&self, mode: Mode) -> Result<Session> {

@@ -3,98 +3,162 @@
 use std::fs::File;
 use std::io::{self, BufReader, Read, Seek, SeekFrom};
 use std::path::Path;
-use std::time::{SystemTime, UNIX_EPOCH};
 
-use amphikey::evidence::{Entry, Party, Receipt, Salt, Transcript};
-use amphikey::{Fingerprint, Open};
+use amphikey::evidence::{ChainedReceipt, Entry, Party, Receipt, Salt, Transcript};
+use amphikey::{Fingerprint, Open, PublicKey, SessionHint};
 use anyhow::{Context, Result, bail, ensure};
 use sha2::{Digest, Sha256};
 
 /// Starts every file: a name, and the format version.
-pub const HEADER: &[u8; 18] = b"AmphiKeyEvidence\x00\x01";
+pub const HEADER: &[u8; 18] = b"AmphiKeyEvidence\x00\x02";
+const VERSION: u16 = 2;
 
-const MAX_BODY_LEN: usize = 2 << 20;
+/// Room for a final receipt with a disposition for each message of the largest session.
+const MAX_BODY_LEN: usize = 16 << 20;
 const CHECK_LEN: usize = 8;
+
+const SESSION: u8 = 1;
+const MESSAGE: u8 = 2;
+const RECEIPT: u8 = 3;
+const SEAL: u8 = 4;
+const LABEL: u8 = 5;
+const KEY: u8 = 6;
+const CHAINED_RECEIPT: u8 = 7;
+const DIGEST: u8 = 8;
+const MESSAGE_WITH_OPENING: u8 = 9;
 
 #[derive(Debug, Clone)]
 pub enum Record {
+    /// Starts a stored file: the device's key, and whether the file is closed and will not grow.
+    Label(Fingerprint, bool),
+    /// A public key that later records need.
+    Key(PublicKey),
     /// Starts a session. The records up to the next one belong to it.
     Session(Transcript),
     Message(Message),
-    Receipt(Receipt),
+    Receipt(AnyReceipt),
     /// Ends an export: the exporter's fingerprint, and its signature over all before.
     Seal([u8; 32], Vec<u8>),
 }
 
-#[derive(Clone)]
+#[derive(Debug, Clone)]
 pub struct Message {
-    pub sender: Party,
-    pub counter: u64,
-    pub salt: Salt,
+    pub entry: Entry,
     /// Seconds since 1970, by the storing node's clock. No receipt covers it.
     pub time: u64,
+    /// `None` if it is withheld, or was never kept.
+    pub content: Option<Content>,
+}
+
+#[derive(Clone, PartialEq)]
+pub struct Content {
+    pub salt: Salt,
     pub envelope: Vec<u8>,
+    /// With this, a password can be checked against the commitment in the envelope.
+    pub opening: Option<[u8; 32]>,
+}
+
+#[derive(Debug, Clone)]
+pub enum AnyReceipt {
+    Plain(Receipt),
+    Chained(ChainedReceipt),
+}
+
+/// What the start of a stored file says.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Head {
+    pub device: Fingerprint,
+    /// No file of format 1 grows under this release.
+    pub is_closed: bool,
 }
 
 impl Message {
-    /// One that is sent or received now.
-    pub fn new(entry: &Entry, salt: Salt, envelope: &[u8]) -> Self {
-        let time = SystemTime::now()
-            .duration_since(UNIX_EPOCH)
-            .map_or(0, |time| time.as_secs());
+    pub fn new(entry: Entry, time: u64, content: Option<Content>) -> Self {
         Self {
-            sender: entry.sender,
-            counter: entry.counter,
-            salt,
+            entry,
             time,
-            envelope: envelope.to_vec(),
+            content,
         }
-    }
-
-    pub fn entry(&self) -> Entry {
-        Entry::new(self.sender, self.counter, &self.salt, &self.envelope)
     }
 }
 
 /// Leaves out the envelope, which may hold a password.
-impl std::fmt::Debug for Message {
+impl std::fmt::Debug for Content {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "Message({:?}, {})", self.sender, self.counter)
+        write!(f, "Content({} bytes)", self.envelope.len())
+    }
+}
+
+impl AnyReceipt {
+    pub fn session(&self) -> SessionHint {
+        match self {
+            Self::Plain(receipt) => receipt.session.hint(),
+            Self::Chained(receipt) => receipt.session,
+        }
+    }
+
+    pub fn signer(&self) -> Party {
+        match self {
+            Self::Plain(receipt) => receipt.signer,
+            Self::Chained(receipt) => receipt.signer,
+        }
+    }
+
+    pub fn sequence(&self) -> u64 {
+        match self {
+            Self::Plain(receipt) => receipt.sequence,
+            Self::Chained(receipt) => receipt.sequence.into(),
+        }
+    }
+
+    pub fn is_final(&self) -> bool {
+        match self {
+            Self::Plain(receipt) => receipt.is_final,
+            Self::Chained(receipt) => receipt.is_final(),
+        }
+    }
+
+    pub fn to_bytes(&self) -> Vec<u8> {
+        match self {
+            Self::Plain(receipt) => receipt.to_bytes(),
+            Self::Chained(receipt) => receipt.to_bytes(),
+        }
     }
 }
 
 impl Record {
+    /// What a stored file has between its header and its first message.
+    pub fn start_of_file(
+        transcript: Transcript,
+        keys: impl IntoIterator<Item = PublicKey>,
+        is_closed: bool,
+    ) -> impl Iterator<Item = Self> {
+        let label = Self::Label(transcript.open.client(), is_closed);
+        let keys = keys.into_iter().map(Self::Key);
+        [label]
+            .into_iter()
+            .chain(keys)
+            .chain([Self::Session(transcript)])
+    }
+
     pub fn append_to(&self, out: &mut Vec<u8>) {
         let (kind, body) = match self {
-            Self::Session(Transcript { open, hello, reply }) => (
-                1,
-                [
-                    &open.to_bytes()[..],
-                    &(hello.len() as u16).to_be_bytes(),
-                    hello,
-                    reply,
-                ]
-                .concat(),
+            Self::Label(device, is_closed) => (
+                LABEL,
+                [&device.as_bytes()[..], &[u8::from(*is_closed)]].concat(),
             ),
-            Self::Message(Message {
-                sender,
-                counter,
-                salt,
-                time,
-                envelope,
-            }) => (
-                2,
-                [
-                    &[(*sender).into()],
-                    &counter.to_be_bytes()[..],
-                    salt,
-                    &time.to_be_bytes(),
-                    envelope,
-                ]
-                .concat(),
-            ),
-            Self::Receipt(receipt) => (3, receipt.to_bytes()),
-            Self::Seal(exporter, signature) => (4, [exporter, &signature[..]].concat()),
+            Self::Key(key) => (KEY, key.to_der().to_vec()),
+            Self::Session(Transcript { open, hello, reply }) => {
+                let hello_len = (hello.len() as u16).to_be_bytes();
+                (
+                    SESSION,
+                    [&open.to_bytes()[..], &hello_len, hello, reply].concat(),
+                )
+            }
+            Self::Message(message) => message.encode(),
+            Self::Receipt(receipt @ AnyReceipt::Plain(_)) => (RECEIPT, receipt.to_bytes()),
+            Self::Receipt(receipt) => (CHAINED_RECEIPT, receipt.to_bytes()),
+            Self::Seal(exporter, signature) => (SEAL, [exporter, &signature[..]].concat()),
         };
         let start = out.len();
         out.push(kind);
@@ -105,13 +169,10 @@ impl Record {
     }
 
     fn parse(kind: u8, mut body: &[u8]) -> Result<Self> {
-        fn take<const N: usize>(body: &mut &[u8]) -> Result<[u8; N]> {
-            let (field, rest) = body.split_first_chunk().context("it is too short")?;
-            *body = rest;
-            Ok(*field)
-        }
         Ok(match kind {
-            1 => {
+            LABEL => Self::Label(take::<32>(&mut body)?.into(), take(&mut body)? != [0]),
+            KEY => Self::Key(PublicKey::from_der(body)?),
+            SESSION => {
                 let open = Open::from_bytes(&take::<{ Open::LEN }>(&mut body)?)?;
                 let hello_len = u16::from_be_bytes(take(&mut body)?);
                 let (hello, reply) = body
@@ -123,17 +184,75 @@ impl Record {
                     reply: reply.to_vec(),
                 })
             }
-            2 => Self::Message(Message {
-                sender: u8::from_be_bytes(take(&mut body)?).try_into()?,
-                counter: u64::from_be_bytes(take(&mut body)?),
-                salt: take(&mut body)?,
-                time: u64::from_be_bytes(take(&mut body)?),
-                envelope: body.to_vec(),
-            }),
-            3 => Self::Receipt(Receipt::from_bytes(body)?),
-            4 => Self::Seal(take(&mut body)?, body.to_vec()),
+            MESSAGE | MESSAGE_WITH_OPENING | DIGEST => Self::Message(Message::parse(kind, body)?),
+            RECEIPT => Self::Receipt(AnyReceipt::Plain(Receipt::from_bytes(body)?)),
+            CHAINED_RECEIPT => {
+                Self::Receipt(AnyReceipt::Chained(ChainedReceipt::from_bytes(body)?))
+            }
+            SEAL => Self::Seal(take(&mut body)?, body.to_vec()),
             _ => bail!("its kind, {kind}, is unknown"),
         })
+    }
+}
+
+impl Message {
+    fn encode(&self) -> (u8, Vec<u8>) {
+        let mut body = vec![self.entry.sender.into()];
+        body.extend(self.entry.counter.to_be_bytes());
+        let Some(content) = &self.content else {
+            body.extend(self.entry.digest);
+            return (DIGEST, body);
+        };
+        body.extend(content.salt);
+        body.extend(self.time.to_be_bytes());
+        body.extend(content.opening.iter().flatten());
+        body.extend(&content.envelope);
+        (
+            content.opening.map_or(MESSAGE, |_| MESSAGE_WITH_OPENING),
+            body,
+        )
+    }
+
+    fn parse(kind: u8, mut body: &[u8]) -> Result<Self> {
+        let sender = u8::from_be_bytes(take(&mut body)?).try_into()?;
+        let counter = u64::from_be_bytes(take(&mut body)?);
+        if kind == DIGEST {
+            let digest = body.try_into().context("its length is wrong")?;
+            let entry = Entry {
+                sender,
+                counter,
+                digest,
+            };
+            return Ok(Self::new(entry, 0, None));
+        }
+        let (salt, time) = (take(&mut body)?, u64::from_be_bytes(take(&mut body)?));
+        let opening = (kind == MESSAGE_WITH_OPENING)
+            .then(|| take(&mut body))
+            .transpose()?;
+        let content = Content {
+            salt,
+            envelope: body.to_vec(),
+            opening,
+        };
+        let entry = Entry::new(sender, counter, &salt, body);
+        Ok(Self::new(entry, time, Some(content)))
+    }
+}
+
+fn take<const N: usize>(body: &mut &[u8]) -> Result<[u8; N]> {
+    let (field, rest) = body.split_first_chunk().context("it is too short")?;
+    *body = rest;
+    Ok(*field)
+}
+
+impl Head {
+    pub fn read(file: impl Read) -> Result<Self> {
+        let (device, is_closed) = match Reader::new(file)?.next()? {
+            Some(Record::Label(device, is_closed)) => (device, is_closed),
+            Some(Record::Session(transcript)) => (transcript.open.client(), true),
+            _ => bail!("it does not start with a session"),
+        };
+        Ok(Self { device, is_closed })
     }
 }
 
@@ -158,23 +277,17 @@ pub fn whole_records(path: &Path, start: u64, enough: usize) -> io::Result<Vec<u
     Ok(bytes)
 }
 
-/// The key of the device in the session whose file starts with these bytes.
-pub fn device_of(start: &[u8]) -> Result<Fingerprint> {
-    match Reader::new(start)?.next()? {
-        Some(Record::Session(transcript)) => Ok(transcript.open.client()),
-        _ => bail!("it does not start with a session"),
-    }
-}
-
 /// Reads records one at a time, and knows where it is.
 pub struct Reader<R> {
     input: R,
+    pub version: u16,
     number: u64,
-    start: u64,
+    /// Where the last record that was read, or tried, starts.
+    pub start: u64,
     end: u64,
     hash: Sha256,
-    /// The SHA-256 of the file up to the last record that was read.
-    pub digest_before: [u8; 32],
+    /// The SHA-256 of the file up to the last seal that was read.
+    pub sealed_digest: [u8; 32],
 }
 
 impl<R: Read> Reader<R> {
@@ -184,18 +297,27 @@ impl<R: Read> Reader<R> {
         ensure!(is_ours, "byte 0: this is not a file of AmphiKey evidence");
         let version = u16::from_be_bytes([header[16], header[17]]);
         ensure!(
-            header == *HEADER,
+            (1..=VERSION).contains(&version),
             "byte 16: format version {version} needs a later release of amphikey"
         );
-        let (end, hash) = (HEADER.len() as u64, Sha256::new_with_prefix(HEADER));
         Ok(Self {
+            version,
+            hash: Sha256::new_with_prefix(header),
+            ..Self::at(input, HEADER.len() as u64)
+        })
+    }
+
+    /// For `input` that starts with the record at this offset of its file.
+    pub fn at(input: R, offset: u64) -> Self {
+        Self {
             input,
+            version: VERSION,
             number: 0,
             start: 0,
-            end,
-            hash,
-            digest_before: [0; 32],
-        })
+            end: offset,
+            hash: Sha256::new(),
+            sealed_digest: [0; 32],
+        }
     }
 
     /// The last record that was read, or tried.
@@ -223,7 +345,9 @@ impl<R: Read> Reader<R> {
             "it was altered"
         );
 
-        self.digest_before = self.hash.clone().finalize().into();
+        if kind == SEAL {
+            self.sealed_digest = self.hash.clone().finalize().into();
+        }
         self.hash.update(&bytes);
         self.end += bytes.len() as u64;
         Record::parse(kind, &checked[5..]).map(Some)

@@ -3,13 +3,16 @@
 use std::fmt;
 
 use amphikey::SessionId;
-use amphikey::evidence::Party;
+use amphikey::evidence::{Outcome, Party};
 use c1222::ApTitle;
 use jiff::Timestamp;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::{Item, Message, Session, Summary};
+use super::{Item, Session, Summary};
+use crate::as_text;
+
+const INDENT: &str = "                ";
 
 #[derive(Debug, Serialize, ToSchema)]
 pub struct VerifiedSession {
@@ -37,6 +40,14 @@ pub struct VerifiedMessage {
     pub signed: bool,
     /// Its receiver has signed that it accepted it.
     pub accepted: bool,
+    /// What its receiver has signed became of it: `delivered`, `unreachable`, `expired`,
+    /// `superseded` or `refused`. Null if it has signed nothing, or only a plain receipt.
+    #[serde(serialize_with = "as_text::optional::serialize")]
+    #[schema(value_type = Option<String>)]
+    pub outcome: Option<Outcome>,
+    /// When, by the receiver's clock. That is signed too.
+    #[schema(value_type = Option<String>, format = DateTime)]
+    pub outcome_time: Option<Timestamp>,
     /// Null if it was withheld.
     pub content: Option<Content>,
 }
@@ -44,9 +55,17 @@ pub struct VerifiedMessage {
 #[derive(Debug, Serialize, ToSchema)]
 #[schema(as = VerifiedContent)]
 pub struct Content {
-    /// By the exporter's word alone.
+    /// The sender's own if `origin` is set, and otherwise by the exporter's word alone.
     #[schema(value_type = String, format = DateTime)]
     pub time: Timestamp,
+    /// The listener that a request came in on.
+    pub listener: Option<String>,
+    /// The address or user that a stamped request came from.
+    pub origin: Option<String>,
+    /// In hex, what stands for its passwords and keys.
+    pub commitment: Option<String>,
+    /// In hex, what a password can be checked against that with.
+    pub opening: Option<String>,
     /// `request` or `answer`.
     pub kind: &'static str,
     pub from: Option<String>,
@@ -56,6 +75,32 @@ pub struct Content {
     pub writes: Vec<String>,
 }
 
+/// The messages of a verified file.
+#[derive(Debug, Default, Serialize, ToSchema)]
+pub struct MessageCounts {
+    /// Those that are shown, and signed by their senders.
+    pub message_count: usize,
+    /// Those that are shown, but rest on their receiver's word alone.
+    pub unsigned_count: usize,
+    pub withheld_count: usize,
+}
+
+impl MessageCounts {
+    pub fn add(&mut self, session: &VerifiedSession) {
+        for message in &session.messages {
+            *match (&message.content, message.signed) {
+                (Some(_), true) => &mut self.message_count,
+                (Some(_), false) => &mut self.unsigned_count,
+                (None, _) => &mut self.withheld_count,
+            } += 1;
+        }
+    }
+
+    pub fn total(&self) -> usize {
+        self.message_count + self.unsigned_count + self.withheld_count
+    }
+}
+
 pub fn role(party: Party) -> &'static str {
     match party {
         Party::Server => "hub",
@@ -63,18 +108,9 @@ pub fn role(party: Party) -> &'static str {
     }
 }
 
-impl Message {
-    /// A time past the year 9999 shows as that year's end.
-    pub fn timestamp(&self) -> Timestamp {
-        let seconds = i64::try_from(self.time).unwrap_or(i64::MAX);
-        Timestamp::from_second(seconds).unwrap_or(Timestamp::MAX)
-    }
-}
-
-impl Summary {
-    pub fn kind(&self) -> &'static str {
-        if self.is_answer { "answer" } else { "request" }
-    }
+/// A time past the year 9999 shows as that year's end.
+pub fn timestamp(seconds: u64) -> Timestamp {
+    Timestamp::from_second(i64::try_from(seconds).unwrap_or(i64::MAX)).unwrap_or(Timestamp::MAX)
 }
 
 impl VerifiedSession {
@@ -86,18 +122,17 @@ impl VerifiedSession {
         ]
         .map(|(party, key)| {
             let receipts = || {
-                session
-                    .receipts
-                    .iter()
-                    .filter(move |receipt| receipt.signer == party)
+                let receipts = session.contents.receipts.iter();
+                receipts.filter(move |receipt| receipt.signer() == party)
             };
             Signer {
                 fingerprint: key.to_string(),
                 receipts: receipts().count(),
-                has_final_receipt: receipts().any(|receipt| receipt.is_final),
+                has_final_receipt: receipts().any(|receipt| receipt.is_final()),
             }
         });
         let messages = session
+            .contents
             .items()
             .into_iter()
             .map(VerifiedMessage::of)
@@ -113,11 +148,17 @@ impl VerifiedSession {
 
 impl VerifiedMessage {
     fn of(item: Item<'_>) -> Self {
-        let content = item.message.map(|message| {
-            let summary = Summary::of(&message.envelope);
+        let content = item.content.map(|(time, content)| {
+            let summary = Summary::of(&content.envelope);
+            let kind = summary.kind();
+            let (signed_time, origin) = summary.stamp.filter(|_| item.is_signed_by_sender).unzip();
             Content {
-                time: message.timestamp(),
-                kind: summary.kind(),
+                time: timestamp(signed_time.unwrap_or(time)),
+                listener: summary.listener,
+                origin,
+                commitment: summary.commitment.map(hex::encode),
+                opening: content.opening.map(hex::encode),
+                kind,
                 from: summary.calling.as_ref().map(ApTitle::to_string),
                 to: summary.called.as_ref().map(ApTitle::to_string),
                 services: summary.services.join(", "),
@@ -125,10 +166,12 @@ impl VerifiedMessage {
             }
         });
         Self {
-            id: item.id,
+            id: item.id(),
             sender: role(item.entry.sender),
             signed: item.is_signed_by_sender,
             accepted: item.is_accepted,
+            outcome: item.disposition.map(|it| it.outcome),
+            outcome_time: item.disposition.map(|it| timestamp(it.time)),
             content,
         }
     }
@@ -170,28 +213,58 @@ impl fmt::Display for VerifiedMessage {
         let Self { id, sender, .. } = self;
         match &self.content {
             None => writeln!(f, "  {id}  content withheld")?,
-            Some(Content {
-                time,
-                kind,
-                from,
-                to,
-                services,
-                writes,
-            }) => {
-                let [from, to] = [from, to].map(|title| title.as_deref().unwrap_or("?"));
-                writeln!(f, "  {id}  {time}  {kind} from {from} to {to}: {services}")?;
-                writes
-                    .iter()
-                    .try_for_each(|write| writeln!(f, "{:16}writes {write}", ""))?;
-            }
+            Some(content) => write!(f, "  {id}  {content}")?,
         }
-        let receiver = if *sender == "hub" { "device" } else { "hub" };
+        let (receiver, far_end) = match *sender {
+            "hub" => ("device", "the meter"),
+            _ => ("hub", "the head-end"),
+        };
         let [sent, accepted] =
             [self.signed, self.accepted].map(|has| if has { "signed" } else { "has NOT signed" });
         writeln!(
             f,
-            "{:16}the {sender} {sent} that it sent this; the {receiver} {accepted} that it accepted it",
-            ""
+            "{INDENT}the {sender} {sent} that it sent this; the {receiver} {accepted} that it accepted it"
+        )?;
+        let Some((outcome, time)) = self.outcome.zip(self.outcome_time) else {
+            return Ok(());
+        };
+        let what = match outcome {
+            Outcome::Delivered => format!("written to {far_end}"),
+            other => format!("{other}, and NOT written to {far_end}"),
+        };
+        writeln!(
+            f,
+            "{INDENT}the {receiver} signed the outcome at {time}: {what}"
         )
+    }
+}
+
+impl fmt::Display for Content {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self {
+            time,
+            kind,
+            services,
+            ..
+        } = self;
+        let [from, to] = [&self.from, &self.to].map(|title| title.as_deref().unwrap_or("?"));
+        writeln!(f, "{time}  {kind} from {from} to {to}: {services}")?;
+        match (&self.origin, &self.listener) {
+            (Some(origin), Some(listener)) => writeln!(
+                f,
+                "{INDENT}its sender signed that time, and that it came from {origin} on listener {listener:?}"
+            )?,
+            _ => writeln!(f, "{INDENT}that time is the exporter's word alone")?,
+        }
+        for write in &self.writes {
+            writeln!(f, "{INDENT}writes {write}")?;
+        }
+        if let Some(commitment) = &self.commitment {
+            writeln!(f, "{INDENT}commits to its passwords by {commitment}")?;
+        }
+        if let Some(opening) = &self.opening {
+            writeln!(f, "{INDENT}under the opening {opening}")?;
+        }
+        Ok(())
     }
 }

@@ -1,40 +1,35 @@
 //! The `evidence` folder: one append-only file for each session, which is also the unit that expires.
 //!
-//! No later run appends to a file, so a power cut can tear only a file's end, and only a batch
-//! that nothing has relied on yet.
+//! No later run appends to a file, so a power cut can tear only its end, which was not flushed yet.
 
 use std::collections::{HashMap, HashSet};
 use std::fs::{self, DirBuilder, File, OpenOptions};
 use std::io::{self, Write};
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime, UNIX_EPOCH};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::SystemTime;
 
 use amphikey::SessionId;
 
-use super::record::HEADER;
+use super::record::{HEADER, Head};
 use crate::files::OWNER_ONLY;
 
-/// A file from before 2020 was written under a clock that had not been set, so its age is unknown.
-const PLAUSIBLE_FROM: Duration = Duration::from_secs(1_577_836_800);
-
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Retention {
-    pub bytes: u64,
-    pub age: Duration,
-}
+const MAX_UNSYNCED: usize = 128;
 
 #[derive(Debug)]
 pub struct Store {
     folder: PathBuf,
-    bytes: u64,
-    /// Sessions that may still grow, and so are never deleted.
-    open: HashSet<PathBuf>,
+    open: OpenSessions,
     unsynced: HashMap<PathBuf, File>,
     has_new_file: bool,
 }
 
-#[derive(Debug)]
+/// The names of the files that may still grow. A name is in here before its file exists.
+#[derive(Debug, Clone, Default)]
+pub struct OpenSessions(Arc<Mutex<HashSet<String>>>);
+
+#[derive(Debug, Clone)]
 pub struct StoredFile {
     pub name: String,
     pub path: PathBuf,
@@ -42,27 +37,34 @@ pub struct StoredFile {
     pub written: SystemTime,
 }
 
+impl OpenSessions {
+    pub fn contains(&self, name: &str) -> bool {
+        self.lock().contains(name)
+    }
+
+    fn lock(&self) -> MutexGuard<'_, HashSet<String>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
 impl Store {
     pub fn new(folder: PathBuf) -> Self {
         Self {
             folder,
-            bytes: 0,
-            open: HashSet::new(),
+            open: OpenSessions::default(),
             unsynced: HashMap::new(),
             has_new_file: false,
         }
     }
 
-    fn path_of(&self, session: &SessionId) -> PathBuf {
-        self.folder
-            .join(hex::encode(&session.as_bytes()[..16]))
-            .with_extension("evidence")
+    pub fn open_sessions(&self) -> OpenSessions {
+        self.open.clone()
     }
 
     /// Nothing is durable until [`sync`](Self::sync) has succeeded.
     pub fn append(&mut self, session: &SessionId, records: &[u8]) -> io::Result<()> {
-        let path = self.path_of(session);
-        let is_new = self.open.insert(path.clone());
+        let path = self.folder.join(name_of(session));
+        let is_new = self.open.lock().insert(name_of(session));
         if is_new {
             self.make_folder()?;
             self.has_new_file = true;
@@ -77,9 +79,12 @@ impl Store {
         } else {
             records
         };
-        self.bytes += bytes.len() as u64;
         file.write_all(bytes)?;
         self.unsynced.insert(path, file);
+        // Each holds a descriptor.
+        if self.unsynced.len() >= MAX_UNSYNCED {
+            self.sync()?;
+        }
         Ok(())
     }
 
@@ -98,7 +103,7 @@ impl Store {
     }
 
     pub fn close(&mut self, session: &SessionId) {
-        self.open.remove(&self.path_of(session));
+        self.open.lock().remove(&name_of(session));
     }
 
     /// Whether a write would succeed now, found out by making one.
@@ -117,123 +122,77 @@ impl Store {
             Err(error) => Err(error),
         }
     }
+}
 
-    pub fn is_over(&self, retention: Retention) -> bool {
-        self.bytes > retention.bytes
-    }
+fn name_of(session: &SessionId) -> String {
+    format!("{}.evidence", hex::encode(&session.as_bytes()[..16]))
+}
 
-    /// Deletes ended sessions that are too old, and then the oldest until a tenth of the room is free.
-    pub fn trim(&mut self, retention: Retention, now: SystemTime) -> io::Result<()> {
-        let files = stored_files(&self.folder)?;
-        self.bytes = files.iter().map(|file| file.len).sum();
-        let room = if self.is_over(retention) {
-            retention.bytes / 10 * 9
-        } else {
-            retention.bytes
-        };
-
-        let mut early = 0;
-        for file in files.iter().filter(|file| !self.open.contains(&file.path)) {
-            let is_old = file
-                .plausibly_written()
-                .is_some_and(|written| written + retention.age < now);
-            if is_old || self.bytes > room {
-                fs::remove_file(&file.path)?;
-                self.bytes -= file.len;
-                early += usize::from(!is_old);
-            }
+pub fn stored_names(folder: &Path) -> io::Result<Vec<String>> {
+    let entries = match fs::read_dir(folder) {
+        Err(error)
+            if matches!(
+                error.kind(),
+                io::ErrorKind::NotFound | io::ErrorKind::NotADirectory
+            ) =>
+        {
+            return Ok(Vec::new());
         }
-        if early > 0 {
-            tracing::warn!(
-                "the evidence of {early} session(s) was deleted before its time; raise evidence_megabytes"
-            );
-        }
-        Ok(())
+        other => other?,
+    };
+    let mut names = Vec::new();
+    for entry in entries {
+        let name = entry?.file_name().into_string().ok();
+        names.extend(name.filter(|name| name.ends_with(".evidence")));
     }
+    Ok(names)
 }
 
 /// Oldest first.
 pub fn stored_files(folder: &Path) -> io::Result<Vec<StoredFile>> {
-    let entries = match fs::read_dir(folder) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
-        other => other?,
-    };
-    let mut files = Vec::new();
-    for path in entries.map(|entry| entry.map(|entry| entry.path())) {
-        let path = path?;
-        // A running node may delete a file at any moment.
-        if let (Some(true), Ok(metadata)) = (
-            path.extension().map(|end| end == "evidence"),
-            path.metadata(),
-        ) {
-            files.push(StoredFile {
-                name: path
-                    .file_name()
-                    .unwrap_or_default()
-                    .to_string_lossy()
-                    .into(),
-                path,
-                len: metadata.len(),
-                written: metadata.modified()?,
-            });
-        }
-    }
+    let names = stored_names(folder)?.into_iter();
+    let mut files: Vec<_> = names
+        .filter_map(|name| StoredFile::find(folder, name))
+        .collect();
     files.sort_by_key(|file| file.written);
     Ok(files)
 }
 
 impl StoredFile {
-    pub fn plausibly_written(&self) -> Option<SystemTime> {
-        Some(self.written).filter(|written| *written > UNIX_EPOCH + PLAUSIBLE_FROM)
+    /// A running node may delete a file at any moment.
+    pub fn find(folder: &Path, name: String) -> Option<Self> {
+        let path = folder.join(&name);
+        let metadata = path.metadata().ok()?;
+        Some(Self {
+            name,
+            path,
+            len: metadata.len(),
+            written: metadata.modified().ok()?,
+        })
     }
-}
 
-#[cfg(test)]
-mod tests {
-    use super::*;
+    pub fn head(&self) -> anyhow::Result<Head> {
+        Head::read(File::open(&self.path)?)
+    }
 
-    const DAY: Duration = Duration::from_secs(86_400);
-
-    #[test]
-    fn ended_sessions_go_by_age_and_then_oldest_first_by_size() {
-        let folder = tempfile::tempdir().unwrap();
-        let (mut store, now) = (
-            Store::new(folder.path().join("evidence")),
-            SystemTime::now(),
-        );
-        let written = [
-            UNIX_EPOCH + DAY,
-            now - 200 * DAY,
-            now - 91 * DAY,
-            now - 89 * DAY,
-            now - DAY,
-        ];
-        let sessions = [0, 1, 2, 3, 4].map(|byte| SessionId::from([byte; 32]));
-        for (session, written) in sessions.iter().zip(written) {
-            store.append(session, &[0; 1000 - HEADER.len()]).unwrap();
-            store.sync().unwrap();
-            File::open(store.path_of(session))
-                .unwrap()
-                .set_modified(written)
-                .unwrap();
-        }
-        [0, 2, 3, 4]
-            .into_iter()
-            .for_each(|index| store.close(&sessions[index]));
-        let mut kept_under = |bytes| {
-            store
-                .trim(
-                    Retention {
-                        bytes,
-                        age: 90 * DAY,
-                    },
-                    now,
-                )
-                .unwrap();
-            sessions.map(|session| store.path_of(&session).exists())
+    /// Replaces its content in one step. It keeps its time, by which it expires.
+    pub fn replace(&mut self, content: &[u8]) -> io::Result<()> {
+        let draft = self.path.with_extension("new");
+        let write = || {
+            let mut options = OpenOptions::new();
+            let mut file = options
+                .write(true)
+                .create(true)
+                .truncate(true)
+                .mode(OWNER_ONLY)
+                .open(&draft)?;
+            file.write_all(content)?;
+            file.set_modified(self.written)?;
+            file.sync_all()?;
+            fs::rename(&draft, &self.path)
         };
-
-        assert_eq!(kept_under(5000), [true, true, false, true, true]);
-        assert_eq!(kept_under(3000), [false, true, false, false, true]);
+        write().inspect_err(|_| drop(fs::remove_file(&draft)))?;
+        self.len = content.len() as u64;
+        Ok(())
     }
 }

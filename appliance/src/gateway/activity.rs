@@ -4,6 +4,7 @@
 //! It has a thread of its own, so that waiting for the write lock delays no change on its way in.
 
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, SyncSender};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 use std::{io, mem, thread};
 
@@ -13,7 +14,6 @@ use jiff::Timestamp;
 use tokio::sync::{oneshot, watch};
 
 use super::engine::{Call, Engine, Input};
-use super::scribe::Notebook;
 use crate::config::{Config, Role};
 use crate::inventory::Sightings;
 use crate::name::Name;
@@ -29,6 +29,16 @@ const PAUSE_FACTOR: u32 = 20;
 /// How many may wait for a task, and how long.
 const WAITERS: usize = 64;
 const TIMEOUT: Duration = Duration::from_secs(3);
+
+/// What the relay has noted and the writer has not yet taken.
+#[derive(Debug, Clone, Default)]
+pub struct Notebook(Arc<Mutex<Sightings>>);
+
+impl Notebook {
+    pub fn lock(&self) -> MutexGuard<'_, Sightings> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
 
 /// What the thread can be asked to do ahead of its time.
 #[derive(Debug)]

@@ -28,6 +28,8 @@ pub enum Alarm {
     Storage,
     Policy,
     Evidence,
+    EvidenceRoom,
+    EvidenceUpkeep,
     Removed,
     /// By its member key.
     HubLost(Fingerprint),
@@ -50,6 +52,8 @@ keywords! {
         Policy = "policy",
         /// Evidence cannot be stored, so commands are refused.
         Evidence = "evidence",
+        /// The room for evidence has run out, or will within a week.
+        EvidenceRoom = "evidence-room",
         /// Another hub of the cluster cannot be reached, or this one was removed from it.
         Cluster = "cluster",
         /// Two nodes hold one key.
@@ -66,7 +70,8 @@ impl Alarm {
         match self {
             Self::Database | Self::Copying => AlarmKind::Database,
             Self::Rewind => AlarmKind::DatabaseRewound,
-            Self::Storage => AlarmKind::Storage,
+            Self::Storage | Self::EvidenceUpkeep => AlarmKind::Storage,
+            Self::EvidenceRoom => AlarmKind::EvidenceRoom,
             Self::Policy => AlarmKind::Policy,
             Self::Evidence => AlarmKind::Evidence,
             Self::Removed | Self::HubLost(_) => AlarmKind::Cluster,
@@ -81,6 +86,7 @@ impl Alarm {
             Self::DuplicateKey(peer) | Self::Receipts(peer) => Some(peer),
             Self::Removed | Self::HubLost(_) | Self::OverBudget(_) => None,
             Self::Storage | Self::Policy | Self::Evidence => None,
+            Self::EvidenceRoom | Self::EvidenceUpkeep => None,
             Self::Database | Self::Rewind | Self::Copying => None,
         }
     }
@@ -101,6 +107,9 @@ impl AlarmKind {
             Self::Policy => "Import a policy, or roll back to an earlier one.",
             Self::Evidence => {
                 "Free space on the state folder's disk, and check that its evidence folder can be written. Commands are refused until then."
+            }
+            Self::EvidenceRoom => {
+                "Move old sessions away with `amphikey evidence archive`, give the disk or evidence_megabytes more room, or lower evidence_days."
             }
             Self::Cluster => {
                 "See `amphikey cluster status`. Start a lost hub, mend the network to it, or take it out with `amphikey cluster remove`. A removed hub must join afresh."
@@ -195,6 +204,7 @@ impl Alarms {
             Alarm::Receipts(_) => now - raised.last >= RECEIPTS_MEMORY,
             Alarm::Removed | Alarm::HubLost(_) | Alarm::OverBudget(_) => false,
             Alarm::Storage | Alarm::Policy | Alarm::Evidence => false,
+            Alarm::EvidenceRoom | Alarm::EvidenceUpkeep => false,
             Alarm::Rewind => now - raised.last >= REWIND_MEMORY,
             Alarm::Database | Alarm::Copying => false,
         };

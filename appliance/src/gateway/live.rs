@@ -136,6 +136,12 @@ pub struct DeviceLink {
     /// Where it is, or last was.
     pub address: Option<String>,
     pub sessions: Vec<Session>,
+    /// The release that it runs, if it is up and has said.
+    #[serde(default)]
+    pub release: Option<String>,
+    /// While it is up: each optional feature that it lacks, with what follows from that.
+    #[serde(default)]
+    pub lacks: Vec<String>,
     /// Why its last link ended.
     pub last_down: Option<String>,
     /// The last handshake or record in its name that was refused.

@@ -6,23 +6,25 @@
 mod activity;
 mod alarms;
 mod auditor;
+mod clock;
 pub mod cluster;
 mod control;
-mod copyist;
 mod directory;
 mod engine;
+mod evidence_upkeep;
+mod evidence_writer;
+mod expiry;
 mod io;
 mod journal;
 mod keeper;
 mod keywords;
 mod listeners;
 pub mod live;
-mod notary;
 pub mod probe;
 mod reason;
+mod receipts;
 mod registrar;
 mod relay;
-mod scribe;
 pub mod status;
 mod wan;
 mod workers;
@@ -38,8 +40,8 @@ use tokio::task::JoinHandle;
 
 use self::activity::{ActivityWriter, Task};
 use self::auditor::Auditor;
-use self::copyist::Copyist;
 use self::engine::{Call, Engine, Input};
+use self::evidence_upkeep::EvidenceUpkeep;
 use self::keeper::Keeper;
 use self::live::{DeviceLink, MAX_DEVICES, Overview};
 use self::status::{Report, Status};
@@ -58,7 +60,7 @@ pub struct Gateway {
     engine: JoinHandle<Vec<(Name, Traffic)>>,
     control: Option<control::Listener>,
     auditor: Auditor,
-    copyist: Option<Copyist>,
+    evidence_upkeep: EvidenceUpkeep,
     _lock: File,
 }
 
@@ -89,7 +91,9 @@ impl Gateway {
 
         let (inputs, queue) = mpsc::channel(INPUT_QUEUE);
         let keeper = Keeper::default();
-        let (engine, seen, keys) = Engine::new(&mut node, inputs.clone(), keeper.clone())?;
+        let store = node.evidence_store();
+        let open_sessions = store.open_sessions();
+        let (engine, seen, keys) = Engine::new(&mut node, inputs.clone(), keeper.clone(), store)?;
         let tunnels = Tunnels::start(folder.clone(), &node.config.tunnels)?;
         let config = watch::Sender::new(node.config.clone());
         let activity =
@@ -114,7 +118,7 @@ impl Gateway {
         });
         Ok(Self {
             auditor: Auditor::start(handle.clone())?,
-            copyist: Copyist::start(handle.clone())?,
+            evidence_upkeep: EvidenceUpkeep::start(handle.clone(), open_sessions)?,
             handle,
             engine: tokio::spawn(engine.run(queue)),
             control: control.ok(),
@@ -142,9 +146,7 @@ impl Gateway {
         let traffic = stopped.as_mut().map(std::mem::take).unwrap_or_default();
         let _ = self.handle.activity.perform(Task::Stop(traffic)).await;
         self.handle.keeper.stop().await;
-        if let Some(copyist) = self.copyist {
-            copyist.stop().await;
-        }
+        self.evidence_upkeep.stop().await;
         stopped.map(drop)
     }
 }

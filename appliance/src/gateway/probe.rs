@@ -37,6 +37,8 @@ pub struct Order {
     /// The listener whose rules apply.
     pub listener: Name,
     pub patience: Duration,
+    /// Who asks, as the audit log names them.
+    pub user: String,
 }
 
 /// What the gateways have done with the requests of a flow.
@@ -47,6 +49,7 @@ pub struct Trace {
     pub setback: Option<Setback>,
     /// They hold a password in the clear, which no evidence may keep.
     pub has_bare_password: bool,
+    pub user: String,
 }
 
 /// A gateway's own error.
@@ -205,6 +208,10 @@ impl Handle {
 
     async fn open_flow(&self, order: &Order, trace: Trace) -> Result<(Flow, Pipe)> {
         let (own_title, base_oid, role) = self.ask(|engine, _| engine.setting()).await?;
+        let trace = Trace {
+            user: order.user.clone(),
+            ..trace
+        };
         let ((near, far), (tracer, trace)) = (Pipe::pair(), watch::channel(trace));
         let (mut task, listener) = (JoinSet::new(), order.listener.clone());
         match role {

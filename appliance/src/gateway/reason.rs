@@ -47,7 +47,11 @@ keywords! {
         ConnectionLost = "connection-lost",
         /// No answer came in time.
         NoAnswer = "no-answer",
-        /// Evidence of the request cannot be stored.
+        /// A command was not delivered in time, or sat through a stall.
+        Expired = "expired",
+        /// A newer command reached the meter first.
+        Superseded = "superseded",
+        /// Evidence of the request cannot be stored, or has no room.
         Evidence = "evidence",
         /// A queue or a connection limit is full, or the node is stopping.
         Busy = "busy",

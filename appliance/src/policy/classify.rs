@@ -52,13 +52,15 @@ impl<'a> Inspected<'a> {
             registers_unknown: false,
             only_reads: true,
         };
-        if let Some(epsem) = apdu
-            .epsem()
-            .filter(|epsem| epsem.control().security_mode() != SecurityMode::Encrypted)
-        {
+        if let Some(epsem) = apdu.epsem().filter(|_| !inspected.is_encrypted()) {
             inspected.read_services(epsem);
         }
         Ok(inspected)
+    }
+
+    pub fn is_encrypted(&self) -> bool {
+        (self.apdu.epsem())
+            .is_some_and(|it| it.control().security_mode() == SecurityMode::Encrypted)
     }
 
     fn read_services(&mut self, epsem: Epsem<'a>) {

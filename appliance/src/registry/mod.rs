@@ -6,6 +6,7 @@ mod device_search;
 mod devices;
 mod enrolment;
 mod evidence;
+mod evidence_index;
 mod history;
 mod hub_keys;
 mod hubs;
@@ -36,6 +37,7 @@ pub use self::audit::{AuditFilter, AuditRow};
 pub use self::device_search::{DeviceRow, KeyRow};
 pub use self::enrolment::TokenRow;
 pub use self::evidence::EvidenceRow;
+pub use self::evidence_index::{IndexEntry, IndexPlace, IndexProgress, IndexQuery};
 pub use self::hub_keys::Holding;
 pub use self::hubs::HubRow;
 pub use self::keys::{DeviceKey, KeyState};
@@ -85,6 +87,22 @@ impl Registry {
         Sqlite::open_copy(path, scratch)
             .map(Store::Sqlite)
             .map(Self)
+    }
+
+    /// Opens a lone node's index of evidence, and makes it if there is none. It has no other tables.
+    pub fn open_evidence_index(path: &Path) -> Result<Self> {
+        Sqlite::open_evidence_index(path)
+            .map(Store::Sqlite)
+            .map(Self)
+    }
+
+    /// Whether SQLite has found its file to be corrupt.
+    pub fn is_damage(error: &anyhow::Error) -> bool {
+        use rusqlite::ErrorCode::{DatabaseCorrupt, NotADatabase};
+        let code = error
+            .downcast_ref()
+            .and_then(rusqlite::Error::sqlite_error_code);
+        matches!(code, Some(DatabaseCorrupt | NotADatabase))
     }
 
     /// Opens a database, and makes the schema if there is none.

@@ -18,7 +18,6 @@ impl Tables<'_> {
     }
 
     /// The device that has this key, or else the one that had it and was removed last.
-    #[cfg_attr(not(test), expect(dead_code))]
     pub fn name_of_key(&self, key: &Fingerprint) -> Result<Option<Name>> {
         match self.find_registered_key(key)? {
             Some((_, Some(owner))) => Ok(Some(owner)),
@@ -27,7 +26,6 @@ impl Tables<'_> {
     }
 
     /// Every key of the device with this name, and of removed devices that had the name.
-    #[cfg_attr(not(test), expect(dead_code))]
     pub fn keys_ever_of(&self, device: &Name) -> Result<Vec<Fingerprint>> {
         let sql = "SELECT fingerprint FROM device_keys JOIN devices ON id = device WHERE name = ?1
                    UNION SELECT fingerprint FROM removed_keys WHERE name = ?1 ORDER BY 1";

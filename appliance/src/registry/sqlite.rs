@@ -35,15 +35,23 @@ pub(super) struct Sqlite(pub Connection);
 
 impl Sqlite {
     pub fn create(path: &Path) -> Result<Self> {
-        // SQLite gives its journal files the permissions of this one.
-        let file = OpenOptions::new()
-            .write(true)
-            .create(true)
-            .truncate(false)
-            .mode(OWNER_ONLY)
-            .open(path);
-        drop(file.with_context(|| format!("cannot create {}", path.display()))?);
+        create_file(path)?;
         Self::connect(path, true)
+    }
+
+    /// The index can be built anew, so a power cut may lose its last changes.
+    pub fn open_evidence_index(path: &Path) -> Result<Self> {
+        if path != Path::new(":memory:") {
+            create_file(path)?;
+        }
+        let db = Connection::open(path)?;
+        db.busy_timeout(WRITER_WAIT)?;
+        db.execute_batch(
+            "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;
+             PRAGMA wal_autocheckpoint = 64; PRAGMA journal_size_limit = 0",
+        )?;
+        db.execute_batch(include_str!("schema/evidence_index.sql"))?;
+        Ok(Self(db))
     }
 
     pub fn open(path: &Path) -> Result<Self> {
@@ -146,6 +154,23 @@ impl Sqlite {
         let name = path.as_os_str().as_encoded_bytes();
         self.0.execute("VACUUM INTO CAST(? AS TEXT)", [name])?;
         Ok(())
+    }
+}
+
+/// SQLite gives its journal files the permissions of this one.
+fn create_file(path: &Path) -> Result<()> {
+    // Closing a file that is open already would give up this process's locks on it.
+    let mut options = OpenOptions::new();
+    match options
+        .write(true)
+        .create_new(true)
+        .mode(OWNER_ONLY)
+        .open(path)
+    {
+        Err(error) if error.kind() != std::io::ErrorKind::AlreadyExists => {
+            Err(error).with_context(|| format!("cannot create {}", path.display()))
+        }
+        _ => Ok(()),
     }
 }
 

@@ -2,8 +2,7 @@
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::evidence_copies::{self, Copied};
-use super::{AuditVerdict, Deed, Folder, Node, UserRole, audit};
+use super::{AuditVerdict, Deed, Folder, Node, UserRole, audit, evidence};
 use crate::config::{self, Config};
 use crate::files::read_text;
 use crate::refusal::Refusal;
@@ -39,7 +38,7 @@ impl Node {
         let migration = self.registry()?.write(|source| {
             let migration = target.write(|target| copy(source, target))?;
             let age = switched.limits.retention().age;
-            evidence_copies::copy(&folder.evidence(), age, &mut target, &mut Copied::default())
+            evidence::copy_all(&folder.evidence(), age, &mut target)
                 .context("cannot copy the evidence")?;
             folder.write_config(&text, password.as_ref())?;
             Ok(migration)

@@ -16,7 +16,6 @@ mod doctor;
 mod encryption;
 mod enrolment;
 mod evidence;
-mod evidence_copies;
 mod fabrication;
 mod field_keys;
 mod following;
@@ -65,8 +64,7 @@ pub use self::devices::{
 };
 pub use self::doctor::{Diagnosis, Finding, Hop, Place, Probe, Subject, TestRead, Verdict};
 pub use self::enrolment::{EnrolmentToken, IssuedToken, NewToken, TokenPurpose, TokenState};
-pub use self::evidence::{EvidenceEntry, EvidenceFilter, Verification};
-pub use self::evidence_copies::Copied;
+pub use self::evidence::{EvidenceEntry, EvidenceFilter, Moment, Upkeep, Verification};
 pub use self::field_keys::{Proved, Successor};
 pub use self::following::{Changes, DeviceRecord, Revisions};
 pub use self::init::{NewNode, NewRole};
@@ -134,6 +132,14 @@ impl Folder {
         self.0.join("evidence")
     }
 
+    fn evidence_index(&self) -> PathBuf {
+        self.0.join("evidence-index.db")
+    }
+
+    fn evidence_age(&self) -> PathBuf {
+        self.0.join("evidence-age.json")
+    }
+
     fn identity(&self) -> PathBuf {
         self.0.join("identity.pem")
     }
@@ -186,6 +192,7 @@ pub struct Node {
     pub config: Config,
     actor: Actor,
     registry: Option<Registry>,
+    evidence_index: Option<Registry>,
     has_changed: bool,
     /// Takes word of a long wait to whoever should know. By default that is the log.
     pub tell: fn(&str),
@@ -204,6 +211,7 @@ impl Node {
             config,
             actor,
             registry: None,
+            evidence_index: None,
             has_changed: false,
             tell: |notice| tracing::warn!("{notice}"),
         }

@@ -63,6 +63,9 @@ pub struct Device {
     pub rotations: Vec<String>,
     /// What is known of why it is down.
     pub trouble: Vec<String>,
+    pub release: Option<String>,
+    /// The optional features that it lacks, each with what follows from that.
+    pub lacks: Vec<String>,
     pub groups: Vec<String>,
     pub former_keys: Vec<(Key, Badge)>,
     pub sessions: Vec<Session>,

@@ -26,6 +26,8 @@ pub struct Message {
     pub services: String,
     pub is_signed: bool,
     pub is_accepted: bool,
+    /// What its receiver has signed became of it.
+    pub outcome: Option<Badge>,
 }
 
 /// Asks what an evidence file is to hold.
@@ -49,6 +51,9 @@ pub struct Verified {
     pub sealed_by: String,
     pub sessions: Count,
     pub messages: Count,
+    /// Messages that rest on their receiver's word alone.
+    pub unsigned: Count,
+    pub withheld: Count,
 }
 
 /// The audit log, newest first.
@@ -100,6 +105,8 @@ impl AuditEntry {
             "device.rotated" => "Completed rotation of",
             "device.take-over" => "Take-over by",
             "device.trust" => "Confirmation of",
+            "evidence.archive" => "Archiving of evidence of",
+            "evidence.delete" => "Deletion of evidence of",
             "evidence.export" => "Download of evidence",
             "key.fetched" => "Key fetched from another hub",
             "key.hub-rotated" => "New key of the hub",

@@ -245,7 +245,7 @@ impl Samples {
                    "devices": Devices { total: Count(2000), devices: listing(states.map(|trust| self.device(trust))) },
                    "device": Device {
                        device: self.device(Badge::KeyChanged),
-                       rotations: vec![self.name()], trouble: vec![self.name()], groups: vec![self.name()],
+                       rotations: vec![self.name()], trouble: vec![self.name()], release: Some(self.name()), lacks: vec![self.name()], groups: vec![self.name()],
         former_keys: vec![(key(), Badge::Retired)],
                        sessions: vec![Session { mode: Badge::Deniable, address: "10.1.0.7:40112".into(), messages: Count(8120), opened: ago(41) }],
                        tunnels: vec![Tunnel { listen: "10.0.0.2:502".into(), mode: Badge::Authenticated, connections: Count(1), problem: Some(self.name()) }],
@@ -365,11 +365,14 @@ impl Samples {
             services: "full write ST7".into(),
             is_signed: true,
             is_accepted: false,
+            outcome: Some(Badge::Expired),
         };
         let verified = Verified {
             sealed_by: key().fingerprint,
             sessions: Count(2),
             messages: Count(48),
+            unsigned: Count(1),
+            withheld: Count(3),
         };
         pages![self.frame("/evidence");
             "evidence": Evidence { is_filtered: false, messages: listing([message]) },

@@ -4,6 +4,7 @@ use amphikey_c1222::Ticket;
 use c1222::ResponseCode;
 
 use super::report::HubState;
+use crate::gateway::expiry::Uptime;
 use crate::gateway::probe::Setback;
 use crate::gateway::reason::Reason;
 use crate::name::Name;
@@ -21,6 +22,7 @@ const RETURNED: u8 = 0x07;
 const FLOW_CLOSED: u8 = 0x08;
 const ASK: u8 = 0x09;
 const REPLY: u8 = 0x0a;
+const STAMP: u8 = 0x0b;
 
 /// No `Debug`: APDUs hold readings and passwords, and a reply may hold a key.
 #[cfg_attr(test, derive(Debug, PartialEq))]
@@ -30,6 +32,8 @@ pub enum Frame<'a> {
     },
     Beat(HubState),
     Device(Name, Hold),
+    /// When the next request reached the caller, and from whom. With no origin, the time now.
+    Stamp(Uptime, &'a str),
     Request(Request<'a>),
     Answer {
         ticket: Ticket,
@@ -118,6 +122,11 @@ impl<'a> Frame<'a> {
                 )
             }
             Self::Returned { ticket, apdu } => join(RETURNED, &[&encode(*ticket), apdu]),
+            Self::Stamp(uptime, origin) => {
+                let origin = &origin.as_bytes()[..origin.floor_char_boundary(u8::MAX.into())];
+                let uptime = uptime.as_micros().to_be_bytes();
+                join(STAMP, &[&uptime, &[origin.len() as u8], origin])
+            }
             Self::FlowClosed(flow) => join(FLOW_CLOSED, &[&flow.to_be_bytes()]),
             Self::Ask(id, question) => join(ASK, &[&id.to_be_bytes(), question]),
             Self::Reply(id, answer) => join(REPLY, &[&id.to_be_bytes(), answer]),
@@ -170,6 +179,10 @@ impl<'a> Frame<'a> {
                 ticket: reader.ticket()?,
                 apdu: reader.0,
             },
+            STAMP => Self::Stamp(
+                Uptime::from_micros(u64::from_be_bytes(reader.array()?)),
+                str::from_utf8(reader.counted()?).ok()?,
+            ),
             FLOW_CLOSED => Self::FlowClosed(u64::from_be_bytes(reader.array()?)),
             ASK => Self::Ask(reader.u32()?, reader.0),
             REPLY => Self::Reply(reader.u32()?, reader.0),
@@ -286,6 +299,7 @@ mod tests {
                 setback,
             },
             Frame::Returned { ticket, apdu },
+            Frame::Stamp(Uptime::from_micros(5), "user:ada"),
             Frame::FlowClosed(7),
             Frame::Ask(1, b"{}"),
             Frame::Reply(1, b"{}"),

@@ -141,7 +141,8 @@ impl Handle {
                 let told = self.ask_hub::<Vec<DeviceLink>>(&holder, Inquiry::Links(names));
                 for (link, told) in links.into_iter().zip(told.await.unwrap_or_default()) {
                     (link.since, link.address) = (told.since, told.address);
-                    link.sessions = told.sessions;
+                    (link.sessions, link.release, link.lacks) =
+                        (told.sessions, told.release, told.lacks);
                 }
             }
         };

@@ -37,6 +37,7 @@ pub use self::roster::follow_roster;
 pub use self::routes::{Standing, Way};
 use super::engine::Input;
 use crate::config::Config;
+use crate::gateway::expiry::Uptime;
 use crate::name::Name;
 use crate::service::{Member, Roster};
 
@@ -234,11 +235,13 @@ impl Cluster {
 
     /// The engine beats, and not a link's task, so a hub whose engine is stuck falls silent.
     /// Returns the links that are too far behind, or whose hub is now dialled elsewhere.
-    pub fn beat(&mut self, now: Instant) -> Vec<LinkId> {
+    pub fn beat(&mut self, now: Instant, uptime: Uptime) -> Vec<LinkId> {
         if now >= self.next_beat {
             self.next_beat = now + BEAT_INTERVAL;
             let beat = Frame::Beat(self.own.state());
             self.links.values().for_each(|link| link.send(&beat));
+            let dialled = self.links.values().filter(|link| link.is_dialled);
+            dialled.for_each(|link| link.send(&Frame::Stamp(uptime, "")));
         }
         self.links_where(|link| link.backlog() > MAX_BACKLOG || link.is_abandoned())
     }

@@ -127,6 +127,9 @@ impl Engine {
                 (Frame::Request(request), false) => self.with_relay(now, |relay, cx| {
                     relay.handle_guest_request(link, request, cx)
                 }),
+                (Frame::Stamp(reading, origin), false) => self.with_relay(now, |relay, cx| {
+                    relay.handle_guest_stamp(link, reading, origin, cx)
+                }),
                 (Frame::FlowClosed(flow), false) => {
                     self.with_relay(now, |relay, cx| relay.handle_guest_closed(link, flow, cx))
                 }
@@ -190,7 +193,7 @@ impl Engine {
         for (key, loss) in cluster.losses(now) {
             self.alarms.set(now, Alarm::HubLost(key), loss);
         }
-        for link in cluster.beat(now) {
+        for link in cluster.beat(now, self.time.uptime) {
             self.end_hub_link(now, link, "it has stalled or moved");
         }
         self.tick_drain(now);

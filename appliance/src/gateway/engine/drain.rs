@@ -243,8 +243,8 @@ impl Engine {
                     self.set_parting(now, peer, Parting::Released);
                 }
                 Parting::Released if is_idle && waited >= HANG_UP_PATIENCE => {
-                    self.notary.close_books(now, &peer, self.end.wan_mut());
-                    if self.notary.is_settled_with(&peer) {
+                    self.receipts.close_books(now, &peer);
+                    if self.receipts.is_settled_with(&peer) {
                         self.end.wan_mut().disconnect(now, &peer);
                     }
                 }

@@ -11,7 +11,7 @@ use crate::gateway::live::{
     RaisedAlarm, RecentRefusal, time_of,
 };
 use crate::gateway::status::{self, Session, Status};
-use crate::gateway::wan::End;
+use crate::gateway::wan::{End, PeerProfile};
 use crate::name::Name;
 
 impl Engine {
@@ -105,7 +105,11 @@ impl Engine {
     pub fn device_link(&self, now: Instant, name: &Name) -> DeviceLink {
         let sessions_of = |peer: &Fingerprint| self.sessions(now, Some(*peer));
         let holders = self.cluster.as_ref().map(|cluster| cluster.holders(name));
+        let peer = self.directory.device_named(name).and_then(|it| it.peer);
+        let profile = peer.and_then(|peer| self.end.wan().profile(&peer));
         DeviceLink {
+            release: profile.and_then(|it| it.release.as_deref().map(Into::into)),
+            lacks: profile.map(PeerProfile::lacks).unwrap_or_default(),
             held_by: holders.unwrap_or_default(),
             ..self.journal.fleet.describe(name, sessions_of)
         }

@@ -18,14 +18,13 @@ impl Engine {
             let (waited, limits) = (now - since, &self.config.limits);
             match step {
                 Leaving::AwaitingAnswers
-                    if (self.relay.is_link_idle(&peer) && !self.notary.is_holding(&peer))
-                        || waited >= limits.answer_timeout() =>
+                    if self.relay.is_link_idle(&peer) || waited >= limits.answer_timeout() =>
                 {
-                    self.notary.close_books(now, &peer, &mut **field);
+                    self.receipts.close_books(now, &peer);
                     field.set_leaving(now, &peer, Leaving::AwaitingReceipts);
                 }
                 Leaving::AwaitingReceipts
-                    if (self.notary.is_settled_with(&peer)
+                    if (self.receipts.is_settled_with(&peer)
                         && field.backlog(&peer, &self.sockets) == 0)
                         || waited >= limits.receipt_timeout() =>
                 {

@@ -2,6 +2,7 @@
 
 mod cluster;
 mod drain;
+mod evidence;
 mod inquiry;
 mod leaving;
 mod messages;
@@ -21,20 +22,24 @@ use tokio::net::TcpStream;
 use tokio::sync::{mpsc, oneshot};
 
 use self::probing::Echoes;
+use super::activity::Notebook;
 use super::alarms::{Alarm, Alarms};
+use super::clock::{self, Time};
 use super::cluster::{Cluster, News};
 use super::directory::Directory;
+use super::evidence_writer::{self, EvidenceWriter};
+use super::expiry::{StallDetector, Uptime};
 use super::io::{ConnectionId, Happening, PortId, Side, Sockets};
 use super::journal::{Journal, Summary};
 use super::listeners::Listeners;
-use super::notary::{self, Notary};
 use super::reason::Reason;
+use super::receipts::Receipts;
 use super::registrar::Verdict;
 use super::relay::{Context, Relay};
-use super::scribe::Notebook;
 use super::wan::{Around, End, KeyNews};
 use super::workers::Workers;
 use crate::config::Config;
+use crate::evidence::Usage;
 use crate::name::Name;
 use crate::service::Changes;
 
@@ -59,7 +64,8 @@ pub enum Input {
     },
     Socket(Side, ConnectionId, Happening),
     Finished(Finished),
-    Clerk(Box<notary::Report>),
+    Evidence(Box<evidence_writer::Report>),
+    EvidenceUsage(Box<Usage>),
     Changes(Changes),
     Keys(Box<KeyNews>),
     Verdict(Verdict),
@@ -94,7 +100,11 @@ pub struct Engine {
     fingerprint: Fingerprint,
     end: End,
     relay: Relay,
-    notary: Notary,
+    receipts: Receipts,
+    evidence_writer: EvidenceWriter,
+    /// As of the input that is being handled.
+    time: Time,
+    stalls: StallDetector,
     directory: Directory,
     sockets: Sockets,
     listeners: Listeners,
@@ -125,28 +135,31 @@ impl Engine {
             self.sockets.hurry();
             match self.phase {
                 Phase::AwaitingAnswers(until) if now >= until || self.relay.is_drained() => {
-                    self.notary.close_all(now, self.end.wan_mut());
+                    self.receipts.close_all(now);
                     self.phase = Phase::AwaitingFinalReceipts(now + FINAL_RECEIPTS);
                     continue;
                 }
-                Phase::AwaitingFinalReceipts(until) if now >= until || self.notary.is_settled() => {
+                Phase::AwaitingFinalReceipts(until)
+                    if now >= until || self.receipts.is_settled() =>
+                {
                     break;
                 }
                 _ => {}
             }
-            let timers = [self.end.wan().poll_timeout(), self.notary.poll_timeout()];
+            let timers = [self.end.wan().poll_timeout(), self.receipts.poll_timeout()];
             let due = timers.into_iter().flatten().fold(next_tick, Instant::min);
             if timer.is_elapsed() || due < timer.deadline().into_std() {
                 timer.as_mut().reset(due.into());
             }
 
+            let idle_since = self.stalls.is_draining().then(clock::uptime);
             tokio::select! {
                 biased;
                 () = &mut timer => {
-                    now = Instant::now();
+                    now = self.wake(idle_since);
                     self.end.wan_mut().handle_timeout(now);
-
-                    self.notary.handle_timeout(now, self.end.wan_mut(), &self.sockets);
+                    let (wan, sockets) = (self.end.wan(), &self.sockets);
+                    self.receipts.handle_timeout(now, |peer| wan.backlog(peer, sockets) > 0);
                     if now >= next_tick {
                         next_tick = now + TICK;
                         self.tick(now);
@@ -154,7 +167,7 @@ impl Engine {
                 }
                 input = self.next_input(&mut queue, is_queue_first) => {
                     is_queue_first = !is_queue_first;
-                    now = Instant::now();
+                    now = self.wake(idle_since);
                     self.handle_input(now, input);
                 }
             }
@@ -170,9 +183,25 @@ impl Engine {
                 cluster.close().await;
             }
         };
-        tokio::join!(self.sockets.finish_all(FLUSH), leave_cluster);
+        tokio::join!(
+            self.sockets.finish_all(FLUSH),
+            leave_cluster,
+            self.evidence_writer.stop()
+        );
         tracing::info!("stopped");
         traffic
+    }
+
+    /// Reads the clocks. `idle_since` is when the engine began to wait, if that was noted.
+    fn wake(&mut self, idle_since: Option<Uptime>) -> Instant {
+        self.time = Time::now();
+        let idle = idle_since.map(|since| self.time.uptime.since(since));
+        if let Some(stall) = self.stalls.wake(self.time.uptime, idle.unwrap_or_default()) {
+            tracing::warn!(
+                "this node was stalled for {stall:.1?}, so the commands that waited for it are refused"
+            );
+        }
+        Instant::now()
     }
 
     /// The queue and the sockets take turns at being asked first, so that neither starves the other.
@@ -205,12 +234,14 @@ impl Engine {
             listeners,
             directory,
             journal,
+            time,
             ..
         } = self;
         (
             end,
             Around {
                 now,
+                uptime: time.uptime,
                 sockets,
                 listeners,
                 directory,
@@ -222,7 +253,9 @@ impl Engine {
     fn split_for_relay(&mut self, now: Instant) -> (&mut Relay, Context<'_>) {
         let Self {
             relay,
-            notary,
+            receipts,
+            time,
+            stalls,
             end,
             sockets,
             listeners,
@@ -237,7 +270,9 @@ impl Engine {
             Context {
                 now,
                 wan: end.wan_mut(),
-                notary,
+                time: *time,
+                stalls,
+                receipts,
                 sockets,
                 listeners,
                 directory,
@@ -281,7 +316,8 @@ impl Engine {
                 self.with_relay(now, |relay, cx| relay.handle_socket(id, happening, cx))
             }
             Input::Finished(finished) => self.end.wan_mut().handle_finished(now, finished),
-            Input::Clerk(report) => self.handle_report(now, *report),
+            Input::Evidence(report) => self.handle_report(now, *report),
+            Input::EvidenceUsage(usage) => self.apply_usage(now, &usage),
             Input::Changes(changes) => self.apply_changes(now, changes),
             Input::Keys(news) => self.apply_key_news(now, *news),
             Input::Verdict(verdict) => {
@@ -303,7 +339,7 @@ impl Engine {
 
     fn tick(&mut self, now: Instant) {
         self.with_relay(now, Relay::tick);
-        self.notary.survey(now, self.end.wan_mut());
+        self.receipts.survey(now);
         self.alarms.expire(now);
         if let (End::Field(field), mut around) = self.split_for_wan(now) {
             field.tick(&mut around);
@@ -317,7 +353,7 @@ impl Engine {
 
     fn dispatch_events(&mut self, now: Instant) {
         loop {
-            self.end_failed_links(now);
+            self.dispatch_receipt_actions(now);
             let (end, mut around) = self.split_for_wan(now);
             let Some(event) = end.wan_mut().poll_event(&mut around) else {
                 break;
@@ -345,16 +381,17 @@ impl Engine {
                 self.with_relay(now, |relay, cx| relay.retry(&peer, cx));
             }
             Event::Ledger { peer, ledger, .. } => {
-                self.notary
-                    .open_book(now, peer, *ledger, self.end.wan_mut())
+                let device = self.owner_of(&peer).cloned();
+                self.receipts.open_book(now, peer, device, *ledger);
             }
             Event::Message {
                 peer,
                 mode,
+                order,
                 payload,
                 ..
             } => {
-                if let Err(error) = self.handle_message(now, &peer, mode, payload) {
+                if let Err(error) = self.handle_message(now, &peer, mode, order, &payload) {
                     let from = self.end.wan().address_of(&peer);
                     let device = self.owner_of(&peer).cloned();
                     self.journal.refuse(
@@ -393,7 +430,9 @@ impl Engine {
         self.journal.link_ended(peer);
         self.partings.remove(&peer);
         let device = self.journal.fleet.link_ended(now, &peer, reason);
-        let unsigned = self.notary.link_ended(&peer);
+        // First, so that our last receipt says what became of the requests that waited.
+        self.with_relay(now, |relay, cx| relay.handle_link_down(&peer, reason, cx));
+        let unsigned = self.receipts.link_ended(&peer);
         if unsigned > 0 {
             let device = self.device_name(&peer);
             tracing::warn!(
@@ -403,7 +442,6 @@ impl Engine {
             let who = self.split_for_relay(now).1.describe_peer(&peer);
             self.alarms.note_hang_up(now, peer, &who);
         }
-        self.with_relay(now, |relay, cx| relay.handle_link_down(&peer, reason, cx));
         if let Some(device) = device {
             self.announce(now, &device);
         }

@@ -9,13 +9,17 @@ use tokio::sync::mpsc;
 use super::{Engine, Input, Phase};
 use crate::assignment::{self, Assignment};
 use crate::config::{Config, Role};
+use crate::evidence::Store;
 use crate::gateway::alarms::{Alarm, Alarms};
+use crate::gateway::clock::Time;
 use crate::gateway::directory::Directory;
+use crate::gateway::evidence_writer::EvidenceWriter;
+use crate::gateway::expiry::StallDetector;
 use crate::gateway::io::Sockets;
 use crate::gateway::journal::Journal;
 use crate::gateway::keeper::Keeper;
 use crate::gateway::listeners::Listeners;
-use crate::gateway::notary::Notary;
+use crate::gateway::receipts::Receipts;
 use crate::gateway::registrar::Registrar;
 use crate::gateway::relay::Relay;
 use crate::gateway::wan::{End, FieldEnd, HubEnd, KeyNews, Steering};
@@ -32,6 +36,7 @@ impl Engine {
         node: &mut Node,
         inputs: mpsc::Sender<Input>,
         keeper: Keeper,
+        store: Store,
     ) -> Result<(Self, Revisions, KeyStamp)> {
         let (now, config) = (Instant::now(), node.config.clone());
         let (Keys { identity, role }, stamp) = node.keys_to_serve()?;
@@ -107,6 +112,7 @@ impl Engine {
             _ => bail!("the keys are those of another role"),
         };
 
+        let time = Time::now();
         let mut engine = Self {
             relay: Relay::new(&config.role),
             sockets: Sockets::new(inputs.clone()),
@@ -120,7 +126,10 @@ impl Engine {
             cluster: None,
             drain: None,
             partings: Default::default(),
-            notary: Notary::new(node.evidence_store(), &config.limits, inputs.clone())?,
+            receipts: Receipts::new(config.limits.receipt_timeout(), random::system()),
+            evidence_writer: EvidenceWriter::start(store, inputs.clone())?,
+            stalls: StallDetector::new(time.uptime),
+            time,
             config,
             fingerprint,
             end,
@@ -198,7 +207,7 @@ impl Engine {
             (End::Hub(end), _) => end.server.set_limits(config.limits.of_link()),
             (End::Field(_), Role::Hub(_)) => {}
         }
-        self.notary.set_limits(&config.limits);
+        self.receipts.set_timeout(config.limits.receipt_timeout());
         if let Some(cluster) = &self.cluster {
             cluster.reconfigure(&config);
         }

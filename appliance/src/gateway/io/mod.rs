@@ -25,7 +25,9 @@ pub use self::port::{Port, PortId, UdpPeer};
 use self::stream::Stream;
 use self::task::{Duty, Reporter};
 use self::turns::Turns;
+use super::clock;
 use super::engine::Input;
+use super::expiry::Uptime;
 use crate::endpoint::{Endpoint, Scheme};
 use crate::hashing::FastMap;
 use crate::wire::Pipe;
@@ -49,6 +51,15 @@ pub enum Happening {
     /// Nothing more will arrive. The peer may still be reading.
     EndOfInput,
     Failed(Trouble),
+}
+
+/// How [`Sockets::write_now`] has fared.
+#[derive(Debug, PartialEq, Eq)]
+pub enum Write {
+    Done,
+    /// Nothing of it was written: the connection is not open, or takes no more at present.
+    NotYet,
+    TooLate,
 }
 
 #[derive(Debug)]
@@ -98,6 +109,7 @@ enum Outlet {
         outbox: mpsc::UnboundedSender<Vec<u8>>,
         backlog: Arc<Backlog>,
         task: AbortHandle,
+        is_open: bool,
     },
     Peer(UdpPeer),
 }
@@ -173,6 +185,7 @@ impl Sockets {
                 outbox,
                 backlog,
                 task: tokio::spawn(serve(duty)).abort_handle(),
+                is_open: false,
             }
         })
     }
@@ -234,6 +247,37 @@ impl Sockets {
             None => {}
         }
         Ok(())
+    }
+
+    /// Hands an APDU to the kernel at once or not at all, and never past its `deadline`.
+    pub fn write_now(&mut self, id: ConnectionId, apdu: &[u8], deadline: Option<Uptime>) -> Write {
+        // Read anew, since this process may have been stopped at any point.
+        let time_left = deadline.map(|deadline| deadline.since(clock::uptime()));
+        let is_written = match self.outlets.get_mut(&id) {
+            _ if time_left.is_some_and(|left| left.is_zero()) => return Write::TooLate,
+            Some(Outlet::Stream { stream, waker, .. }) => {
+                let is_written = stream.write_now(apdu, time_left);
+                if stream.backlog.len() > 0 {
+                    waker.wake_by_ref();
+                }
+                is_written
+            }
+            // Until the task has its socket, a datagram would wait in its outbox.
+            Some(Outlet::Task { is_open: false, .. }) | None => false,
+            Some(_) => self.send(id, apdu.to_vec()).is_ok(),
+        };
+        if is_written {
+            Write::Done
+        } else {
+            Write::NotYet
+        }
+    }
+
+    /// The connection's task has reported that it is open.
+    pub fn note_connected(&mut self, id: ConnectionId) {
+        if let Some(Outlet::Task { is_open, .. }) = self.outlets.get_mut(&id) {
+            *is_open = true;
+        }
     }
 
     pub fn backlog(&self, id: ConnectionId) -> usize {

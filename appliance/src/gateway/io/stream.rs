@@ -87,6 +87,28 @@ impl Stream {
         }
     }
 
+    /// Returns whether the kernel has taken at least its start. With a `timeout`, the kernel then
+    /// gives the connection up if it cannot get the bytes to the peer in that time.
+    pub(super) fn write_now(&mut self, apdu: &[u8], timeout: Option<Duration>) -> bool {
+        let (State::Open(stream), true) = (&self.state, self.batches.is_empty()) else {
+            return false;
+        };
+        let socket = SockRef::from(stream);
+        #[cfg(target_os = "linux")]
+        if let Some(timeout) = timeout {
+            // Zero would mean no limit.
+            let _ = socket.set_tcp_user_timeout(Some(timeout.max(Duration::from_millis(1))));
+        }
+        // Any error shows again when the connection is read.
+        let Ok(len) = socket.send(apdu) else {
+            return false;
+        };
+        if len < apdu.len() {
+            self.queue(apdu[len..].to_vec());
+        }
+        true
+    }
+
     /// Writes what it can and reads once. `cx` is woken when there is more to do.
     pub(super) fn turn(&mut self, cx: &mut Context<'_>, mut report: impl FnMut(Happening)) {
         if let Err(trouble) = self.try_turn(cx, &mut report) {

@@ -161,6 +161,8 @@ impl Fleet {
             since: device.since.map(time_of),
             address: address.or_else(|| device.address.clone()),
             sessions,
+            release: None,
+            lacks: Vec::new(),
             last_down: device.last_down.map(|reason| reason.to_string()),
             last_refusal: device.last_refusal.as_deref().map(Note::report),
             tunnels: Vec::new(),

@@ -6,7 +6,6 @@ use std::time::Instant;
 
 use amphikey::{Fingerprint, Mode};
 use amphikey_c1222::Ticket;
-use c1222::ResponseCode;
 use tokio::sync::watch;
 
 use super::fault::Fault;
@@ -178,15 +177,20 @@ impl Connections {
         }
     }
 
-    /// What goes in Authenticated Mode is stored as it was sent, and a test read's password must not be.
-    pub(super) fn check_secrecy(&self, flow: ConnectionId, mode: Mode) -> Result<(), Fault> {
-        match mode == Mode::Authenticated && self.is_secret(flow) {
-            true => Err(Fault::new(
-                ResponseCode::ONP,
-                "its password would be kept as evidence",
-            )),
-            false => Ok(()),
+    pub(super) fn set_guest_origin(&mut self, id: ConnectionId, origin: String) {
+        if let Some(Origin::Guest(guest)) = self.all.get_mut(&id).map(|it| &mut it.origin) {
+            guest.origin = Some(origin);
         }
+    }
+
+    /// Whom evidence names as the source of a flow's requests: an address, or a user.
+    pub(super) fn sender_of(&self, id: ConnectionId) -> String {
+        let known = match self.all.get(&id).map(|connection| &connection.origin) {
+            Some(Origin::Probe(trace)) => Some(trace.borrow().user.clone()),
+            Some(Origin::Guest(guest)) => guest.origin.clone(),
+            _ => None,
+        };
+        known.unwrap_or_else(|| self.address_of(id))
     }
 
     /// A probe learns more of a fault than its code.

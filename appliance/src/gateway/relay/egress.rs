@@ -1,9 +1,10 @@
 //! Where a request leaves: from a link into its lane, and its answer back onto the link.
 
 use std::collections::VecDeque;
+use std::time::Duration;
 
 use amphikey::{Fingerprint, Mode};
-use amphikey_c1222::{Envelope, SendError, Ticket};
+use amphikey_c1222::{Envelope, SendError, Stamp, Ticket};
 use c1222::{ApTitle, Payload, ResponseCode, ResponseControl};
 
 use super::fault::Fault;
@@ -11,15 +12,18 @@ use super::ingress::silence;
 use super::judge::{Verdict, judge, require_own};
 use super::lanes::{Delivery, Lane};
 use super::pending::Expectation;
+use super::queue::{Command, Queued};
+use super::stamping::{AnswerProof, check_secrets, lifetime};
 use super::{Context, Relay};
 use crate::config::{Config, Role};
 use crate::endpoint::Endpoint;
+use crate::evidence::find_secrets;
+use crate::gateway::directory::Device;
+use crate::gateway::expiry::Uptime;
 use crate::gateway::io::ConnectionId;
 use crate::gateway::reason::Reason;
-use crate::policy::{Class, Direction, Inspected, RuleKeys, Signing};
-
-/// The most requests that may be unanswered on one lane.
-const MAX_OPEN: usize = 1024;
+use crate::gateway::receipts::{Booking, Need, Terms};
+use crate::policy::{Class, Direction, Inspected, Signing};
 
 /// What an envelope says about its request.
 pub(super) struct Arrival<'a> {
@@ -28,25 +32,33 @@ pub(super) struct Arrival<'a> {
     pub ticket: Ticket,
     pub policy: u32,
     pub listener: &'a str,
+    pub stamp: Option<Stamp<'a>>,
+}
+
+/// A request that has passed every check, and where it goes.
+struct Admitted<'a> {
+    verdict: Verdict<'a>,
+    address: &'a Endpoint,
 }
 
 impl Relay {
-    pub(super) fn deliver_request(
+    /// `book` enters it in the books, if it is a Provable, once it is known when it must be signed.
+    pub(super) fn deliver_request<'a>(
         &mut self,
-        arrival: Arrival<'_>,
+        arrival: &Arrival<'_>,
         apdu: &[u8],
-        cx: &mut Context<'_>,
-    ) -> bool {
+        cx: &mut Context<'a>,
+        book: impl FnOnce(&mut Context<'a>, Terms) -> anyhow::Result<Option<(Booking, Signing)>>,
+    ) -> anyhow::Result<()> {
         let Arrival {
             peer, mode, ticket, ..
-        } = arrival;
+        } = *arrival;
         let is_current = cx.wan.policy_version(&peer) == Some(arrival.policy);
         if !is_current {
             cx.wan.note_other_policy(cx.now, &peer);
         }
 
-        let message = Inspected::new(apdu, cx.config.limits.apdu_len())
-            .map_err(|error| Fault::malformed(&error));
+        let message = Inspected::new(apdu, cx.config.limits.apdu_len());
         let is_one_way = message
             .as_ref()
             .is_ok_and(|message| message.response_control() == ResponseControl::Never);
@@ -54,10 +66,21 @@ impl Relay {
             .as_ref()
             .ok()
             .and_then(|message| message.meter(self.entering.reversed()));
-        let Err(mut fault) = message.and_then(|message| self.admit(&arrival, &message, cx)) else {
+        let admitted = (message.as_ref().map_err(Fault::malformed))
+            .and_then(|message| Ok((self.admit(arrival, message, cx)?, message)));
+        let signing = admitted.as_ref().map(|(it, _)| it.verdict.signing);
+        // What is refused must not take room that is left for commands.
+        let is_kept = admitted.is_ok() || cx.receipts.has_room(&peer, Need::Other);
+        let terms = cx.terms(signing.unwrap_or(Signing::WithinASecond), is_kept);
+        let booking = book(cx, terms)?;
+        let queued =
+            admitted.and_then(|(it, message)| self.dispatch(arrival, message, it, booking, cx));
+        let Err(mut fault) = queued else {
             cx.journal.count_message(peer, mode, apdu.len());
-            return true;
+            return Ok(());
         };
+
+        cx.dispose(&peer, booking, fault.outcome());
         let meter = meter.map(|title| cx.directory.absolute(title));
         cx.refuse_from(
             &peer,
@@ -71,20 +94,20 @@ impl Relay {
         if !is_current && matches!(fault.code, ResponseCode::ISC | ResponseCode::UAT) {
             fault = Fault::busy(format!("the policy is changing, and {}", fault.cause));
         }
-        // Its sender must know that no receipt will come.
+        // With plain receipts, its sender must know that none will come.
         if !is_one_way || mode == Mode::Authenticated {
             cx.report_failure(&peer, mode, ticket, &fault);
         }
-        false
+        Ok(())
     }
 
     /// The receiver trusts nothing of the sender's judgement, but the listener's name.
-    fn admit(
+    fn admit<'a>(
         &mut self,
         arrival: &Arrival<'_>,
         message: &Inspected<'_>,
-        cx: &mut Context<'_>,
-    ) -> Result<(), Fault> {
+        cx: &mut Context<'a>,
+    ) -> Result<Admitted<'a>, Fault> {
         let (direction, directory) = (self.entering.reversed(), cx.directory);
         if let (Direction::FromMeter, Some(title), Some(sender)) = (
             direction,
@@ -96,19 +119,10 @@ impl Relay {
                 .inspect_err(|_| self.note_reported(&arrival.peer, meter.clone(), "", cx))?;
             self.note_heard(&arrival.peer, &meter, cx);
         }
-        let Verdict {
-            device,
-            meter,
-            classes,
-            mode,
-            ..
-        } = judge(
-            message,
-            direction,
-            arrival.listener,
-            directory,
-            RuleKeys::All,
-        )?;
+        let keys = |device: &Device| self.rule_keys(device, cx);
+        let verdict = judge(message, direction, arrival.listener, directory, keys)?;
+        let (device, meter) = (verdict.device, &verdict.meter);
+        let (classes, mode) = (verdict.classes, verdict.mode);
         if direction == Direction::FromMeter && device.peer != Some(arrival.peer) {
             return Err(
                 Fault::denied(format!("meter {meter} is behind another device"))
@@ -125,7 +139,7 @@ impl Relay {
 
         check_floor(cx.config, mode, classes)?;
         let address = match &cx.config.role {
-            Role::Field(_) => device.meter(&meter).map(|meter| &meter.address),
+            Role::Field(_) => device.meter(meter).map(|meter| &meter.address),
             Role::Hub(hub) => hub.head_end.as_ref(),
         };
         let address = address.ok_or_else(|| {
@@ -135,24 +149,68 @@ impl Relay {
             )
             .because(Reason::Unreachable)
         })?;
-        cx.check_evidence(&arrival.peer, mode)?;
+        cx.check_evidence(&arrival.peer, mode, need_of(classes))?;
+        (arrival.stamp.iter()).try_for_each(|stamp| check_secrets(stamp, message))?;
         if self.is_stopping {
             return Err(Fault::busy("this node is shutting down"));
         }
 
-        let delivery = Expectation::new(message.response_control(), cx.now, &cx.config.limits).map(
-            |expectation| Delivery {
-                ticket: arrival.ticket,
-                mode,
-                invocation_id: message.apdu.calling_invocation_id.value(),
-                expectation,
-                answered_len: 0,
-                spare: None,
-            },
-        );
-        let id = self.lane_for(arrival.peer, arrival.ticket.flow, meter, address, cx)?;
-        let is_read = direction == Direction::ToMeter && classes == [Class::Telemetry];
-        self.deliver(id, message.bytes.to_vec(), delivery, is_read, cx)
+        Ok(Admitted { verdict, address })
+    }
+
+    /// Hands a request to its lane.
+    fn dispatch(
+        &mut self,
+        arrival: &Arrival<'_>,
+        message: &Inspected<'_>,
+        Admitted { verdict, address }: Admitted<'_>,
+        booking: Option<(Booking, Signing)>,
+        cx: &mut Context<'_>,
+    ) -> Result<(), Fault> {
+        let Arrival {
+            peer, mode, ticket, ..
+        } = *arrival;
+        let signs_answer = match arrival.stamp {
+            Some(stamp) => stamp.signs_answer,
+            None if mode == Mode::Deniable => false,
+            None => {
+                verdict.signs_answer && !find_secrets(message.bytes, &message.apdu).is_in_answer
+            }
+        };
+        let control = message.response_control();
+        let expectation = Expectation::new(control, cx.now, &cx.config.limits);
+        let delivery = expectation.map(|expectation| Delivery {
+            ticket,
+            mode,
+            answer: AnswerProof::new(mode, verdict.signing, signs_answer, arrival.stamp.is_some()),
+            invocation_id: message.apdu.calling_invocation_id.value(),
+            expectation,
+            is_encrypted: message.is_encrypted(),
+            answered_len: 0,
+            spare: None,
+        });
+
+        let awaited = booking.filter(|(_, signing)| *signing == Signing::BeforeDelivery);
+        // The hub has an encrypted message on its disk already, so a gateway spares its own card.
+        if let Some((booking, _)) = awaited.filter(|_| verdict.classes != [Class::Opaque]) {
+            cx.receipts.flush_before_proof(&peer, booking);
+        }
+        let is_to_meter = self.entering == Direction::FromMeter;
+        let is_read = is_to_meter && verdict.classes == [Class::Telemetry];
+        let request = Queued {
+            apdu: message.bytes.to_vec(),
+            ticket,
+            mode,
+            delivery,
+            is_read,
+            since: cx.now,
+            ready_at: cx.now,
+            booking,
+            awaits_proof: awaited.is_some(),
+            command: (is_to_meter && !is_read).then(|| time_command(arrival, control, cx)),
+        };
+        let id = self.lane_for(peer, ticket.flow, verdict.meter, address, cx)?;
+        self.enqueue(id, request, cx)
     }
 
     fn lane_for(
@@ -186,8 +244,7 @@ impl Relay {
         let share = cx.config.limits.lan_connections().div_ceil(4);
         if self.entering == Direction::ToMeter && self.lanes.of_peer(&peer).len() >= share {
             let mut lanes = self.lanes.of_peer(&peer).into_iter();
-            let idle =
-                lanes.find(|id| self.lanes.get(*id).is_some_and(|lane| lane.open.is_empty()));
+            let idle = lanes.find(|id| self.lanes.get(*id).is_some_and(Lane::is_idle));
             self.retire_lane(
                 idle.ok_or_else(|| {
                     Fault::busy(format!("{share} of its flows await the head-end"))
@@ -203,44 +260,15 @@ impl Relay {
                 flow,
                 meter,
                 address: address.clone(),
+                queue: VecDeque::new(),
                 open: VecDeque::new(),
+                has_written: false,
                 has_answered: false,
-                has_carried_deniable: false,
+                has_carried_private: false,
+                is_retired: false,
             },
         );
         Ok(id)
-    }
-
-    fn deliver(
-        &mut self,
-        id: ConnectionId,
-        apdu: Vec<u8>,
-        delivery: Option<Delivery>,
-        is_read: bool,
-        cx: &mut Context<'_>,
-    ) -> Result<(), Fault> {
-        let Some(lane) = self.lanes.get_mut(id) else {
-            return Ok(());
-        };
-        if lane.open.len() >= MAX_OPEN {
-            return Err(Fault::busy(format!(
-                "{MAX_OPEN} requests to {} are unanswered",
-                lane.address
-            )));
-        }
-        let spare = (is_read && lane.has_answered && lane.open.is_empty()).then(|| apdu.clone());
-        cx.sockets
-            .send(id, apdu)
-            .map_err(|trouble| Fault::busy(format!("{}: {trouble}", lane.address)))?;
-        self.connections.touch(id, cx.now);
-
-        if let Some(delivery) = delivery {
-            lane.has_carried_deniable |= delivery.mode == Mode::Deniable;
-            lane.open
-                .retain(|earlier| earlier.ticket != delivery.ticket);
-            lane.open.push_back(Delivery { spare, ..delivery });
-        }
-        Ok(())
     }
 
     /// The lane whose request an APDU on connection `id` answers, if it is an answer.
@@ -285,26 +313,22 @@ impl Relay {
             return;
         };
         let answered = answer.apdu.called_invocation_id.map(|id| id.value());
+        // A late reading must not be signed and stored as the answer to a cleartext command.
+        let may_be_reading = lane.has_carried_private && answer.is_encrypted();
+        let find = |is_wanted: &dyn Fn(&Delivery) -> bool| {
+            let may_take = |it: &Delivery| !may_be_reading || it.is_encrypted || !it.answer.is_kept;
+            lane.open
+                .iter()
+                .position(|it| is_wanted(it) && may_take(it))
+        };
         let matched = match answered {
-            Some(answered) => lane
-                .open
-                .iter()
-                .position(|delivery| delivery.invocation_id == answered),
-            None => lane
-                .open
-                .iter()
-                .position(|delivery| delivery.expectation.wants_answer)
-                .or(Some(0)),
+            Some(answered) => find(&|delivery| delivery.invocation_id == answered),
+            None => find(&|delivery| delivery.expectation.wants_answer).or_else(|| find(&|_| true)),
         };
         // An answer under an id that we do not know is still this flow's, but settles nothing.
-        let has_one_mode = || {
-            !lane.has_carried_deniable
-                || lane
-                    .open
-                    .iter()
-                    .all(|delivery| delivery.mode == Mode::Deniable)
-        };
-        let index = matched.or_else(|| has_one_mode().then_some(0));
+        let may_guess =
+            || !lane.has_carried_private || lane.open.iter().all(|it| it.answer.signing.is_none());
+        let index = matched.or_else(|| may_guess().then_some(0));
         let Some((index, delivery)) =
             index.and_then(|index| Some((index, lane.open.get_mut(index)?)))
         else {
@@ -333,6 +357,8 @@ impl Relay {
             delivery.mode,
             matched.is_some() && is_whole,
         );
+        let AnswerProof { signing, is_kept } = delivery.answer;
+        let terms = signing.map(|signing| cx.terms(signing, is_kept));
         let carried = cx.carry(
             &peer,
             mode,
@@ -341,7 +367,7 @@ impl Relay {
                 last,
                 apdu: answer.bytes,
             },
-            Signing::WithinASecond,
+            terms,
         );
         if last || carried.is_err() {
             lane.open.remove(index);
@@ -365,7 +391,8 @@ impl Relay {
     /// Ends a lane whose connection is lost, and answers what is open on it.
     ///
     /// Some meters close after every answer, so a request can cross their close on the wire. With
-    /// `may_repeat`, a plain read is then sent again. Nothing else ever is.
+    /// `may_repeat`, a plain read is then sent again. Nothing else ever is, but what has not been
+    /// written yet moves to a new connection.
     pub(super) fn fail_lane(
         &mut self,
         id: ConnectionId,
@@ -373,6 +400,10 @@ impl Relay {
         may_repeat: bool,
         cx: &mut Context<'_>,
     ) {
+        // Each new connection must get something written, or this could go on for ever.
+        if !(may_repeat && self.lanes.get(id).is_some_and(|lane| lane.has_written)) {
+            self.fail_queued(id, |_| true, Some(fault), cx);
+        }
         let Some(mut lane) = self.lanes.remove(id) else {
             return;
         };
@@ -380,21 +411,45 @@ impl Relay {
             let (mode, ticket) = (delivery.mode, delivery.ticket);
             match delivery.spare.take().filter(|_| may_repeat) {
                 Some(apdu) => {
-                    let fresh =
-                        self.lane_for(lane.peer, lane.flow, lane.meter.clone(), &lane.address, cx);
-                    if let Err(fault) =
-                        fresh.and_then(|fresh| self.deliver(fresh, apdu, Some(delivery), false, cx))
-                    {
-                        cx.fail_delivery(&lane, mode, ticket, &fault);
-                    }
+                    self.queued_bytes += apdu.len();
+                    lane.queue.push_front(Queued {
+                        apdu,
+                        ticket,
+                        mode,
+                        delivery: Some(delivery),
+                        is_read: false,
+                        since: cx.now,
+                        ready_at: cx.now,
+                        booking: None,
+                        awaits_proof: false,
+                        command: None,
+                    });
                 }
                 None => cx.fail_delivery(&lane, mode, ticket, fault),
+            }
+        }
+        if lane.queue.is_empty() {
+            return;
+        }
+        match self.dial(&lane.address, cx) {
+            Ok(fresh) => {
+                (lane.has_written, lane.has_answered) = (false, false);
+                self.lanes.insert(fresh, lane);
+                self.queueing.insert(fresh);
+            }
+            Err(fault) => {
+                self.lanes.insert(id, lane);
+                self.fail_lane(id, &fault, false, cx);
             }
         }
     }
 
     /// Ends a lane whose answers nobody waits for any more. What is queued on it still goes out.
     pub(super) fn retire_lane(&mut self, id: ConnectionId, cx: &mut Context<'_>) {
+        if let Some(lane) = self.lanes.get_mut(id).filter(|lane| !lane.queue.is_empty()) {
+            lane.is_retired = true;
+            return;
+        }
         self.lanes.remove(id);
         self.release(id, cx);
     }
@@ -418,6 +473,36 @@ impl Relay {
     }
 }
 
+pub(super) fn need_of(classes: &[Class]) -> Need {
+    match classes {
+        [Class::Control] => Need::Command,
+        _ => Need::Other,
+    }
+}
+
+/// When a command was sent and when it expires, on this node's clock.
+fn time_command(arrival: &Arrival<'_>, control: ResponseControl, cx: &mut Context<'_>) -> Command {
+    let (now, arrived) = (cx.time.uptime, cx.stalls.arrival());
+    let (sent, deadline) = match arrival.stamp.zip(cx.wan.profile_mut(&arrival.peer)) {
+        Some((stamp, hub)) => {
+            let reading = Uptime::from_micros(stamp.uptime);
+            let lifetime = Duration::from_millis(stamp.lifetime.into());
+            let sent = hub.clock.latest(now, reading);
+            let earliest = hub.clock.earliest(now, reading);
+            // Without a reading of the hub's clock, its age could be anything.
+            (sent, earliest.map_or(now, |earliest| earliest + lifetime))
+        }
+        None => (arrived, arrived + lifetime(&cx.config.limits)),
+    };
+    Command {
+        sent,
+        arrived,
+        deadline,
+        needs_confirmation: arrival.stamp.is_some() && control == ResponseControl::OnError,
+        place: None,
+    }
+}
+
 /// A field gateway's own limit on Deniable Mode, which its hub cannot lower.
 pub(super) fn check_floor(config: &Config, mode: Mode, classes: &[Class]) -> Result<(), Fault> {
     let (Role::Field(field), Mode::Deniable) = (&config.role, mode) else {
@@ -436,15 +521,18 @@ pub(super) fn check_floor(config: &Config, mode: Mode, classes: &[Class]) -> Res
 }
 
 impl Context<'_> {
-    fn fail_delivery(&mut self, lane: &Lane, mode: Mode, ticket: Ticket, fault: &Fault) {
-        let fault = Fault::new(fault.code, format!("{}: {}", lane.address, fault.cause))
-            .because(fault.reason);
+    pub(super) fn fail_delivery(&mut self, lane: &Lane, mode: Mode, ticket: Ticket, fault: &Fault) {
+        self.log_failure(lane, fault);
+        self.report_failure(&lane.peer, mode, ticket, &fault.at(&lane.address));
+    }
+
+    pub(super) fn log_failure(&mut self, lane: &Lane, fault: &Fault) {
+        let fault = fault.at(&lane.address);
         self.refuse(
             fault.reason.into(),
             Some(&lane.meter),
             format_args!("a request about meter {} failed with {fault}", lane.meter),
         );
-        self.report_failure(&lane.peer, mode, ticket, &fault);
     }
 
     fn report_failure(&mut self, peer: &Fingerprint, mode: Mode, ticket: Ticket, fault: &Fault) {

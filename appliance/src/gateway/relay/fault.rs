@@ -2,12 +2,14 @@
 
 use std::fmt;
 
+use amphikey::evidence::Outcome;
 use c1222::service::ErrorDetail;
 use c1222::{
     ApTitle, Apdu, Epsem, EpsemBuf, ErrorKind, InvocationId, ParseError, Payload, Response,
     ResponseCode,
 };
 
+use crate::endpoint::Endpoint;
 use crate::gateway::probe::Setback;
 use crate::gateway::reason::Reason;
 use crate::name::{Name, is_unsafe_to_print};
@@ -44,6 +46,21 @@ impl Fault {
 
     pub fn because(self, reason: Reason) -> Self {
         Self { reason, ..self }
+    }
+
+    /// The same, with the address that it concerns ahead of its cause.
+    pub fn at(&self, address: &Endpoint) -> Self {
+        Self::new(self.code, format!("{address}: {}", self.cause)).because(self.reason)
+    }
+
+    /// What a receipt says of a request that this kept from being written.
+    pub fn outcome(&self) -> Outcome {
+        match self.reason {
+            Reason::Expired => Outcome::Expired,
+            Reason::Superseded => Outcome::Superseded,
+            Reason::Unreachable | Reason::ConnectionLost => Outcome::Unreachable,
+            _ => Outcome::Refused,
+        }
     }
 
     /// The cause as a Failure envelope carries it: after the word for its reason.

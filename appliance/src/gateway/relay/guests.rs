@@ -12,6 +12,7 @@ use super::ingress::Entry;
 use super::lifetime::Closing;
 use super::{Context, Relay};
 use crate::gateway::cluster::{Frame, Hold, LinkId, Request, Way};
+use crate::gateway::expiry::{PeerClock, Uptime};
 use crate::gateway::io::ConnectionId;
 use crate::name::Name;
 use crate::policy::Inspected;
@@ -28,6 +29,8 @@ pub(super) struct Guest {
     /// Its number at that hub.
     pub flow: u64,
     pub is_secret: bool,
+    /// Whom that hub has it from, if it has said.
+    pub origin: Option<String>,
 }
 
 /// What the other hub has said of one request.
@@ -42,6 +45,15 @@ pub struct GuestRequest {
 pub(super) struct Guests {
     ids: HashMap<(LinkId, u64), ConnectionId>,
     admitted: u64,
+    callers: HashMap<LinkId, Caller>,
+}
+
+/// What another hub's stamps have told.
+#[derive(Debug, Default)]
+struct Caller {
+    clock: PeerClock,
+    /// When its next request reached it, on our clock, and from whom.
+    next: Option<(Uptime, String)>,
 }
 
 impl Guests {
@@ -51,20 +63,45 @@ impl Guests {
 }
 
 impl Relay {
+    /// A stamp with no origin is of no request, and only shows the other hub's clock.
+    pub fn handle_guest_stamp(
+        &mut self,
+        link: LinkId,
+        reading: Uptime,
+        origin: &str,
+        cx: &Context<'_>,
+    ) {
+        let caller = self.guests.callers.entry(link).or_default();
+        caller.next = match origin {
+            "" => {
+                caller.clock.observe(cx.time.uptime, reading, None);
+                None
+            }
+            _ => Some((caller.clock.latest(cx.time.uptime, reading), origin.into())),
+        };
+    }
+
     pub fn handle_guest_request(
         &mut self,
         link: LinkId,
         request: Request<'_>,
         cx: &mut Context<'_>,
     ) {
+        let caller = self.guests.callers.get_mut(&link);
+        let (received, origin) = caller.and_then(|caller| caller.next.take()).unzip();
         let admitted = Inspected::new(request.apdu, cx.config.limits.apdu_len())
             .map_err(|error| Fault::malformed(&error))
             .and_then(|message| Ok((self.admit_guest(link, &request, cx)?, message)));
         match admitted {
             Ok((flow, message)) => {
+                if let Some(origin) = origin {
+                    self.connections.set_guest_origin(flow, origin);
+                }
+                let here = cx.stalls.arrival();
                 let entry = Entry {
                     flow,
                     arrived: cx.now,
+                    received: received.map_or(here, |there| there.min(here)),
                     guest: Some(GuestRequest {
                         request: request.ticket.request,
                         turn: request.turn,
@@ -100,6 +137,7 @@ impl Relay {
             hub: cx.hub_name(link),
             flow,
             is_secret: request.is_secret,
+            origin: None,
         });
         self.connections
             .insert(cx.now, id, origin, request.listener.clone());
@@ -157,6 +195,7 @@ impl Relay {
     }
 
     pub(super) fn close_guests(&mut self, link: LinkId, cx: &mut Context<'_>) {
+        self.guests.callers.remove(&link);
         let guests = self.guests.ids.extract_if(|(from, _), _| *from == link);
         for id in guests.map(|(_, id)| id).collect::<Vec<_>>() {
             self.close(id, Closing::Abort, cx);

@@ -1,32 +1,40 @@
 //! Where a request enters: from its flow onto a link, and its answer back to that flow.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use amphikey::{Fingerprint, Mode};
-use amphikey_c1222::{Envelope, SendError, Ticket};
+use amphikey_c1222::{Features, Ticket};
 use c1222::{ApTitle, ResponseCode, ResponseControl};
 
+use super::egress::need_of;
 use super::fault::{Fault, ReturnAddress};
 use super::guests::{GuestRequest, failure};
 use super::judge::{Verdict, judge, require_own};
 use super::pending::{Expectation, Pending, Via};
+use super::stamping::{AnswerProof, Sent, lifetime};
 use super::waiting::Waiting;
 use super::{Context, Relay};
 use crate::gateway::cluster::Frame;
+use crate::gateway::directory::Device;
+use crate::gateway::expiry::Uptime;
 use crate::gateway::io::ConnectionId;
 use crate::gateway::reason::Reason;
-use crate::policy::{Class, Content, Direction, Inspected, RuleKeys};
+use crate::policy::{Class, Content, Direction, Inspected, RuleKeys, Signing};
 
 /// The most requests that may be unanswered at once.
 const MAX_PENDING: usize = 100_000;
 /// With its link up, a request waits this many times longer for a handshake to finish.
 const HANDSHAKE_PATIENCE: u32 = 6;
+/// How long after a command has expired its gateway's word on it may still come.
+const CONFIRMATION_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// Where and when a request has come in.
 #[derive(Debug, Clone, Copy)]
 pub struct Entry {
     pub flow: ConnectionId,
     pub arrived: Instant,
+    /// The earliest that its sender can have sent it to a hub, which may be well before that.
+    pub received: Uptime,
     pub guest: Option<GuestRequest>,
 }
 
@@ -37,6 +45,14 @@ pub(super) struct Goal {
     pub mode: Mode,
     pub meter: ApTitle,
     pub is_command: bool,
+    pub signing: Signing,
+    pub signs_answer: bool,
+}
+
+/// How a request has left: on this node's own link, or to another hub.
+pub(super) enum Route {
+    Own(Sent),
+    Passed(Via),
 }
 
 impl Relay {
@@ -94,19 +110,20 @@ impl Relay {
             return self.wait(hub, waiting(None), cx);
         }
 
+        let keys = |device: &Device| self.rule_keys(device, cx);
         let Verdict {
             device,
             meter,
             classes,
             mode,
             signing,
-            ..
+            signs_answer,
         } = judge(
             message,
             self.entering,
             listener.as_str(),
             cx.directory,
-            RuleKeys::All,
+            keys,
         )?;
         let far_end = device.peer.ok_or_else(|| {
             Fault::new(
@@ -118,14 +135,18 @@ impl Relay {
             )
             .because(Reason::DeviceUntrusted)
         })?;
-        self.connections.check_secrecy(flow, mode)?;
         let peer = cx.wan.link_to(cx.now, &far_end);
         let goal = Goal {
             peer,
             mode,
             meter,
             is_command: self.entering == Direction::ToMeter && classes != [Class::Telemetry],
+            signing,
+            signs_answer,
         };
+        if goal.is_command {
+            cx.check_stall(entry.received)?;
+        }
         let is_for_another_hub = match entry.guest {
             _ if cx.cluster.is_none() => false,
             Some(guest) => self.turn_away((flow, guest), message, (&goal.meter, &device.name), cx),
@@ -134,9 +155,9 @@ impl Relay {
         if is_for_another_hub {
             return Ok(());
         }
-        let is_clear = cx.check_evidence(&peer, mode)?
+        let is_clear = cx.check_evidence(&peer, mode, need_of(classes))?
             && cx.wan.has_session(&peer, mode)
-            && !self.waiting.is_ahead(&far_end, flow, &goal.meter);
+            && !self.waiting.is_ahead(&far_end, flow, &goal);
         let Some(policy) = cx.wan.policy_version(&peer).filter(|_| is_clear) else {
             cx.wan.request_session(cx.now, &peer, mode);
             return self.wait(far_end, waiting(Some(goal.meter)), cx);
@@ -150,23 +171,31 @@ impl Relay {
             (None, Some(earlier)) => earlier,
             (None, None) => self.connections.next_ticket(flow),
         };
-        let envelope = Envelope::Request {
-            ticket,
-            policy,
-            listener: listener.as_str(),
-            apdu: message.bytes,
-        };
-        cx.carry(&peer, mode, &envelope, signing)
-            .map_err(|error| match error {
-                SendError::TooLarge => Fault::new(ResponseCode::RQTL, error.to_string()),
-                _ => Fault::busy(error.to_string()),
-            })?;
+        let sent = self.send_request(
+            (entry, ticket),
+            (policy, listener.as_str()),
+            message,
+            &goal,
+            cx,
+        )?;
         self.connections.note_carried(flow, peer, mode);
         if cx.cluster.is_some() {
             self.pin_here(entry, &goal.meter, message, cx.now);
         }
-        self.expect(ticket, message, goal, None, cx);
+        self.expect(ticket, message, goal, Route::Own(sent), cx);
         Ok(())
+    }
+
+    /// Which rules a device was given. That is known only once it has said what it holds.
+    pub(super) fn rule_keys(&self, device: &Device, cx: &Context<'_>) -> RuleKeys {
+        let lacks_keys = |peer: Fingerprint| {
+            !cx.wan.features(&peer).contains(Features::RULE_KEYS)
+                && cx.wan.policy_version(&peer).is_some()
+        };
+        match self.entering == Direction::ToMeter && device.peer.is_some_and(lacks_keys) {
+            true => RuleKeys::Basic,
+            false => RuleKeys::All,
+        }
     }
 
     pub(super) fn check_room(&self) -> Result<(), Fault> {
@@ -184,22 +213,40 @@ impl Relay {
         ticket: Ticket,
         message: &Inspected<'_>,
         goal: Goal,
-        via: Option<Via>,
+        route: Route,
         cx: &Context<'_>,
     ) {
-        let control = message.response_control();
-        if let Some(expectation) = Expectation::new(control, cx.now, &cx.config.limits) {
-            let pending = Pending {
-                peer: goal.peer,
-                mode: goal.mode,
-                meter: goal.meter,
-                invocation_id: message.apdu.calling_invocation_id.value(),
-                expectation,
-                return_address: ReturnAddress::of(&message.apdu),
-                via,
-            };
-            self.pending.insert(ticket, pending);
+        let (control, limits) = (message.response_control(), &cx.config.limits);
+        let Some(mut expectation) = Expectation::new(control, cx.now, limits) else {
+            return;
+        };
+        let (sent, via) = match route {
+            Route::Own(sent) => (Some(sent), None),
+            Route::Passed(via) => (None, Some(via)),
+        };
+        // Silence is not success until the command is known to be written.
+        let is_silent_command = goal.is_command && !expectation.wants_answer;
+        let is_unconfirmed = is_silent_command && sent.as_ref().is_some_and(|sent| sent.is_stamped);
+        let expired = cx.now + lifetime(limits) + CONFIRMATION_TIMEOUT;
+        if is_unconfirmed {
+            expectation.deadline = expired;
+        } else if is_silent_command && via.is_some() {
+            // The other hub finds that out, after it has waited for a session.
+            let latest = expired + limits.session_wait() * (HANDSHAKE_PATIENCE + 1);
+            expectation.deadline = expectation.deadline.max(latest);
         }
+        let pending = Pending {
+            peer: goal.peer,
+            mode: goal.mode,
+            meter: goal.meter,
+            invocation_id: message.apdu.calling_invocation_id.value(),
+            expectation,
+            is_unconfirmed,
+            answer: sent.map_or(AnswerProof::NONE, |sent| sent.answer),
+            return_address: ReturnAddress::of(&message.apdu),
+            via,
+        };
+        self.pending.insert(ticket, pending);
     }
 
     /// The segments of one APDU get one answer, and so do a UDP client's retries. They share a ticket.
@@ -278,14 +325,16 @@ impl Relay {
         &mut self,
         peer: &Fingerprint,
         mode: Mode,
-        ticket: Ticket,
-        last: bool,
-        apdu: &[u8],
+        (ticket, last, apdu): (Ticket, bool, &[u8]),
+        is_signed: bool,
         cx: &mut Context<'_>,
     ) -> bool {
-        let checked = self
-            .check_ticket(peer, mode, ticket)
-            .and_then(|pending| self.check_answer(pending, last, apdu, cx));
+        let checked = self.check_ticket(peer, mode, ticket).and_then(|pending| {
+            match pending.answer.signing.is_some() && !is_signed {
+                true => Err(Fault::denied("it had to be signed, and is not")),
+                false => self.check_answer(pending, last, apdu, cx),
+            }
+        });
         if let Err(fault) = checked {
             cx.refuse_from(
                 peer,
@@ -314,7 +363,7 @@ impl Relay {
         }
         cx.journal.count_message(*peer, mode, apdu.len());
         if mode == Mode::Authenticated {
-            cx.notary.note_answer(peer, ticket);
+            cx.receipts.note_answer(peer, ticket);
         }
         if last {
             self.pending.remove(ticket);
@@ -356,7 +405,8 @@ impl Relay {
         if !answer.may_be_answer(direction) {
             return Err(Fault::denied("it holds a request, or could"));
         }
-        // Ciphertext could be a command, so a meter's message buys one at most, under its own id.
+        // An encrypted reply could hide a command. Allow one per request, and only with that
+        // request's invocation id.
         let is_the_answer = last
             && answer
                 .apdu
@@ -379,6 +429,30 @@ impl Relay {
                 require_own(device, title, cx.directory)
             }
             _ => Ok(()),
+        }
+    }
+
+    /// From here on, silence is success for a command that wants to hear only of errors.
+    pub(super) fn handle_delivered(
+        &mut self,
+        peer: &Fingerprint,
+        mode: Mode,
+        ticket: Ticket,
+        cx: &Context<'_>,
+    ) {
+        let is_awaited = self
+            .check_ticket(peer, mode, ticket)
+            .is_ok_and(|it| it.is_unconfirmed);
+        let window = Expectation::new(ResponseControl::OnError, cx.now, &cx.config.limits);
+        if let Some(expectation) = window.filter(|_| is_awaited)
+            && let Some(open) = self.pending.remove(ticket)
+        {
+            let confirmed = Pending {
+                expectation,
+                is_unconfirmed: false,
+                ..*open
+            };
+            self.pending.insert(ticket, confirmed);
         }
     }
 
@@ -434,12 +508,14 @@ impl Relay {
             }
         }
         while let Some(ticket) = self.pending.next_overdue(cx.now) {
-            if self
-                .pending
-                .get(ticket)
-                .is_some_and(|pending| pending.expectation.wants_answer)
-            {
+            let open = self.pending.get(ticket);
+            if open.is_some_and(|open| open.expectation.wants_answer) {
                 self.fail_pending(ticket, &silence(cx), cx);
+            } else if open.is_some_and(|open| open.is_unconfirmed) {
+                let cause =
+                    "its gateway has not said that it was delivered, and it has now expired";
+                let fault = Fault::new(ResponseCode::NETT, cause).because(Reason::Expired);
+                self.fail_pending(ticket, &fault, cx);
             } else {
                 self.pending.remove(ticket);
                 self.release(ticket.flow, cx);

@@ -16,17 +16,16 @@ pub struct Verdict<'a> {
     pub mode: Mode,
     pub signing: Signing,
     /// Whether the answer is signed and stored. Only the hub has the rules that say so.
-    #[expect(dead_code)]
     pub signs_answer: bool,
 }
 
-/// `keys` are those that the meter's device knows. A device itself passes [`RuleKeys::All`].
+/// `keys_of` says which rule keys the meter's device knows.
 pub fn judge<'a>(
     message: &Inspected<'_>,
     direction: Direction,
     listener: &str,
     directory: &'a Directory,
-    keys: RuleKeys,
+    keys_of: impl FnOnce(&Device) -> RuleKeys,
 ) -> Result<Verdict<'a>, Fault> {
     match &message.content {
         Content::Malformed(error) => return Err(Fault::malformed(error)),
@@ -64,7 +63,7 @@ pub fn judge<'a>(
         classes,
         tables: &message.tables,
     };
-    let decision = directory.policy.decide(&subject, keys);
+    let decision = directory.policy.decide(&subject, keys_of(device));
     let mode = decision.mode.ok_or_else(|| {
         let (class, reason) = (classes[0], decision.reason);
         Fault::denied(if decision.needs_upgrade {

@@ -7,6 +7,8 @@ use amphikey_c1222::Ticket;
 use c1222::ApTitle;
 
 use super::pending::Expectation;
+use super::queue::Queued;
+use super::stamping::AnswerProof;
 use crate::endpoint::Endpoint;
 use crate::gateway::io::ConnectionId;
 use crate::hashing::FastMap;
@@ -17,18 +19,31 @@ pub struct Lane {
     pub flow: u64,
     pub meter: ApTitle,
     pub address: Endpoint,
+    /// Not written yet, oldest first.
+    pub queue: VecDeque<Queued>,
     /// Delivered and not answered yet, oldest first.
     pub open: VecDeque<Delivery>,
+    pub has_written: bool,
     pub has_answered: bool,
     /// A stray answer could then be a private reading, and must not be signed.
-    pub has_carried_deniable: bool,
+    pub has_carried_private: bool,
+    /// Its flow has closed, so it ends once its queue is written.
+    pub is_retired: bool,
+}
+
+impl Lane {
+    pub fn is_idle(&self) -> bool {
+        self.open.is_empty() && self.queue.is_empty()
+    }
 }
 
 #[derive(Debug)]
 pub struct Delivery {
     pub ticket: Ticket,
     pub mode: Mode,
+    pub answer: AnswerProof,
     pub invocation_id: u32,
+    pub is_encrypted: bool,
     pub expectation: Expectation,
     /// How much of a segmented answer has passed.
     pub answered_len: usize,

@@ -9,6 +9,7 @@ use tokio::net::TcpStream;
 
 use super::connections::{Connection, Origin};
 use super::fault::{Fault, ReturnAddress};
+use super::lanes::Lane;
 use super::{Context, Relay};
 use crate::endpoint::Endpoint;
 use crate::gateway::cluster::Frame;
@@ -144,7 +145,7 @@ impl Relay {
     pub(super) fn is_idle(&self, id: ConnectionId) -> bool {
         !self.waiting.has_flow(id)
             && self.pending.of_flow(id).next().is_none()
-            && self.lanes.get(id).is_none_or(|lane| lane.open.is_empty())
+            && self.lanes.get(id).is_none_or(Lane::is_idle)
     }
 
     pub fn handle_socket(&mut self, id: ConnectionId, happening: Happening, cx: &mut Context<'_>) {
@@ -157,6 +158,8 @@ impl Relay {
                 if let Origin::Dialled { local, .. } = &mut connection.origin {
                     *local = Some(address);
                 }
+                cx.sockets.note_connected(id);
+                self.advance(id, cx);
             }
             Happening::Apdu(apdu) => self.handle_apdu(id, &apdu, cx),
             Happening::EndOfInput => {
@@ -204,7 +207,7 @@ impl Relay {
     }
 
     fn fail_connection(&mut self, id: ConnectionId, trouble: &Trouble, cx: &mut Context<'_>) {
-        let is_awaited = self.lanes.get(id).is_some_and(|lane| !lane.open.is_empty());
+        let is_awaited = self.lanes.get(id).is_some_and(|lane| !lane.is_idle());
         let reason = match trouble {
             Trouble::CannotConnect(_) | Trouble::Unreachable(_) => Reason::Unreachable,
             _ => Reason::ConnectionLost,

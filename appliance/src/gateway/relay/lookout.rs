@@ -11,8 +11,8 @@ use c1222::ApTitle;
 use jiff::Timestamp;
 
 use super::{Context, Relay};
+use crate::gateway::activity::Notebook;
 use crate::gateway::io::ConnectionId;
-use crate::gateway::scribe::Notebook;
 use crate::inventory::{MAX_STRANGERS, Witness};
 use crate::policy::{Direction, Inspected};
 

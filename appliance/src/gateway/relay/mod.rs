@@ -21,13 +21,16 @@ mod passing;
 mod pending;
 mod pins;
 mod probe;
+mod queue;
 mod resolve;
+mod stamping;
 mod waiting;
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::time::Instant;
 
-use amphikey::{Fingerprint, Mode};
+use amphikey::evidence::{Outcome, Salt};
+use amphikey::{Fingerprint, Mode, SessionHint};
 use amphikey_c1222::{DownReason, Envelope, SendError};
 use c1222::{ApTitle, ResponseCode};
 
@@ -35,22 +38,26 @@ use self::connections::Connections;
 use self::fault::Fault;
 use self::guests::Guests;
 use self::ingress::Entry;
-use self::lanes::Lanes;
+use self::lanes::{Lane, Lanes};
 use self::lookout::Lookout;
 pub use self::passing::SESSION_GRACE;
 use self::pending::PendingRequests;
 use self::pins::Pins;
+use self::stamping::AnswerProof;
 use self::waiting::WaitingRoom;
+use super::clock::Time;
 use super::cluster::Cluster;
 use super::directory::Directory;
+use super::expiry::{CommandOrder, StallDetector};
 use super::io::{ConnectionId, Sockets};
 use super::journal::Journal;
 use super::listeners::Listeners;
-use super::notary::{Notary, Obstacle};
 use super::reason::{Reason, Refused};
+use super::receipts::{Booking, Need, Obstacle, Receipts, Terms};
 use super::wan::Wan;
 use crate::config::{Config, Role};
-use crate::policy::{Content, Direction, Inspected, RuleKeys, Signing};
+use crate::evidence::{self, SegmentScanner};
+use crate::policy::{Content, Direction, Inspected, Signing};
 
 /// With this much queued on a link, new requests get `bsy`, which leaves room for answers.
 const REQUEST_BACKLOG: usize = 1 << 20;
@@ -60,14 +67,24 @@ const ANSWER_BACKLOG: usize = 6 << 20;
 /// What the relay borrows from the engine for one step.
 pub struct Context<'a> {
     pub now: Instant,
+    pub time: Time,
+    pub stalls: &'a StallDetector,
     pub wan: &'a mut dyn Wan,
-    pub notary: &'a mut Notary,
+    pub receipts: &'a mut Receipts,
     pub sockets: &'a mut Sockets,
     pub listeners: &'a Listeners,
     pub directory: &'a Directory,
     pub journal: &'a mut Journal,
     pub config: &'a Config,
     pub cluster: Option<&'a mut Cluster>,
+}
+
+/// What wraps a request or an answer that is to be proved.
+pub struct Provable<'a> {
+    pub session: SessionHint,
+    pub counter: u64,
+    pub salt: Salt,
+    pub inner: &'a [u8],
 }
 
 #[derive(Debug)]
@@ -78,6 +95,11 @@ pub struct Relay {
     waiting: WaitingRoom,
     pending: PendingRequests,
     lanes: Lanes,
+    /// The lanes in which requests may wait, and the bytes of those.
+    queueing: BTreeSet<ConnectionId>,
+    queued_bytes: usize,
+    order: CommandOrder,
+    segments: SegmentScanner,
     lookout: Lookout,
     pins: Pins,
     guests: Guests,
@@ -99,6 +121,10 @@ impl Relay {
             waiting: WaitingRoom::default(),
             pending: PendingRequests::default(),
             lanes: Lanes::default(),
+            queueing: BTreeSet::new(),
+            queued_bytes: 0,
+            order: CommandOrder::default(),
+            segments: SegmentScanner::default(),
             lookout: Lookout::default(),
             pins: Pins::default(),
             guests: Guests::default(),
@@ -128,65 +154,91 @@ impl Relay {
             let entry = Entry {
                 flow: id,
                 arrived: cx.now,
+                received: cx.stalls.arrival(),
                 guest: None,
             };
             self.forward_request(entry, &message, cx);
         }
     }
 
-    /// Whether a request must wait for its sender's receipt. That is for its receiver to say.
-    pub fn needs_receipt(&self, listener: &str, apdu: &[u8], cx: &Context<'_>) -> bool {
-        let message = Inspected::new(apdu, cx.config.limits.apdu_len()).ok();
-        let verdict = message.and_then(|message| {
-            judge::judge(
-                &message,
-                self.entering.reversed(),
-                listener,
-                cx.directory,
-                RuleKeys::All,
-            )
-            .ok()
-        });
-        verdict.is_none_or(|verdict| verdict.signing == Signing::BeforeDelivery)
-    }
-
-    /// Returns whether it held an APDU, and that was accepted.
+    /// Fails if a Provable has no place in the books.
     pub fn handle_envelope(
         &mut self,
         peer: &Fingerprint,
         mode: Mode,
         envelope: Envelope<'_>,
+        provable: Option<Provable<'_>>,
         cx: &mut Context<'_>,
-    ) -> bool {
-        match envelope {
+    ) -> anyhow::Result<()> {
+        let arrival = |ticket, policy, listener, stamp| egress::Arrival {
+            peer: *peer,
+            mode,
+            ticket,
+            policy,
+            listener,
+            stamp,
+        };
+        let (arrival, apdu) = match envelope {
             Envelope::Request {
                 ticket,
                 policy,
                 listener,
                 apdu,
-            } => {
-                return self.deliver_request(
-                    egress::Arrival {
-                        peer: *peer,
-                        mode,
-                        ticket,
-                        policy,
-                        listener,
-                    },
-                    apdu,
-                    cx,
-                );
-            }
+            } => (arrival(ticket, policy, listener, None), apdu),
+            Envelope::Stamped {
+                ticket,
+                policy,
+                listener,
+                stamp,
+                apdu,
+            } => (arrival(ticket, policy, listener, Some(stamp)), apdu),
             Envelope::Answer { ticket, last, apdu } => {
-                return self.deliver_answer(peer, mode, ticket, last, apdu, cx);
+                let proof = self.pending.get(ticket).filter(|open| open.peer == *peer);
+                let proof = proof.map_or(AnswerProof::NONE, |open| open.answer);
+                let terms = cx.terms(
+                    proof.signing.unwrap_or(Signing::WithinASecond),
+                    proof.is_kept,
+                );
+                let booking = provable
+                    .map(|it| cx.book(peer, &it, &envelope, terms))
+                    .transpose()?;
+                let answer = (ticket, last, apdu);
+                let outcome = match self.deliver_answer(peer, mode, answer, booking.is_some(), cx) {
+                    true => Outcome::Delivered,
+                    false => Outcome::Refused,
+                };
+                cx.dispose(peer, booking, outcome);
+                return Ok(());
             }
+            other => {
+                self.handle_notice(peer, mode, other, cx);
+                return Ok(());
+            }
+        };
+        self.deliver_request(&arrival, apdu, cx, |cx, terms| {
+            provable
+                .map(|it| cx.book(peer, &it, &envelope, terms))
+                .transpose()
+        })
+    }
+
+    /// Takes an envelope that holds no APDU.
+    fn handle_notice(
+        &mut self,
+        peer: &Fingerprint,
+        mode: Mode,
+        envelope: Envelope<'_>,
+        cx: &mut Context<'_>,
+    ) {
+        match envelope {
+            Envelope::Delivered { ticket } => self.handle_delivered(peer, mode, ticket, cx),
             Envelope::Failure {
                 ticket,
                 code,
                 cause,
             } => {
                 if mode == Mode::Authenticated {
-                    cx.notary.excuse(peer, ticket);
+                    cx.receipts.excuse(peer, ticket);
                 }
                 self.deliver_failure(peer, mode, ticket, code, cause, cx);
             }
@@ -202,7 +254,6 @@ impl Relay {
             }
             _ => {}
         }
-        false
     }
 
     /// Nothing is sent again on the next link: a command reaches its meter at most once.
@@ -221,6 +272,7 @@ impl Relay {
             self.fail_pending(ticket, &fault, cx);
         }
         for id in self.lanes.of_peer(peer) {
+            self.fail_queued(id, |_| true, None, cx);
             self.lanes.remove(id);
             self.close(id, lifetime::Closing::Abort, cx);
         }
@@ -228,6 +280,7 @@ impl Relay {
 
     pub fn tick(&mut self, cx: &mut Context<'_>) {
         self.expire_requests(cx);
+        self.advance_all(cx);
         self.expire_deliveries(cx);
         self.expire_connections(cx);
         self.tick_passing(cx);
@@ -247,11 +300,11 @@ impl Relay {
     pub fn is_link_idle(&self, peer: &Fingerprint) -> bool {
         let lanes = self.lanes.of_peer(peer);
         let mut lanes = lanes.iter().filter_map(|id| self.lanes.get(*id));
-        self.pending.of_peer(peer).is_empty() && lanes.all(|lane| lane.open.is_empty())
+        self.pending.of_peer(peer).is_empty() && lanes.all(Lane::is_idle)
     }
 
     pub fn is_drained(&self) -> bool {
-        self.pending.len() == 0 && self.lanes.iter().all(|(_, lane)| lane.open.is_empty())
+        self.pending.len() == 0 && self.lanes.iter().all(|(_, lane)| lane.is_idle())
     }
 }
 
@@ -286,33 +339,71 @@ impl Context<'_> {
         self.journal.refuse(self.now, refused, line);
     }
 
-    /// Sends an inner APDU, unless too much is queued on the link.
+    fn terms(&self, signing: Signing, keeps_content: bool) -> Terms {
+        Terms {
+            signing,
+            keeps_content,
+            time: self.time.unix,
+        }
+    }
+
+    fn book(
+        &mut self,
+        peer: &Fingerprint,
+        provable: &Provable<'_>,
+        envelope: &Envelope<'_>,
+        terms: Terms,
+    ) -> anyhow::Result<(Booking, Signing)> {
+        let content = evidence::Content {
+            salt: provable.salt,
+            envelope: (envelope.without_secrets()).unwrap_or_else(|| provable.inner.to_vec()),
+            opening: None,
+        };
+        let number = (provable.session, provable.counter);
+        let booking = self
+            .receipts
+            .receive(self.now, peer, number, content, terms)?;
+        Ok((booking, terms.signing))
+    }
+
+    fn dispose(
+        &mut self,
+        peer: &Fingerprint,
+        booking: Option<(Booking, Signing)>,
+        outcome: Outcome,
+    ) {
+        if let Some((booking, signing)) = booking {
+            let terms = self.terms(signing, false);
+            self.receipts
+                .dispose(self.now, peer, booking, outcome, terms);
+        }
+    }
+
+    /// Sends an inner APDU, unless too much is queued on the link. With `terms` it is proved.
     fn carry(
         &mut self,
         peer: &Fingerprint,
         mode: Mode,
         envelope: &Envelope<'_>,
-        signing: Signing,
+        terms: Option<Terms>,
     ) -> Result<(), SendError> {
-        let room = if matches!(envelope, Envelope::Request { .. }) {
-            REQUEST_BACKLOG
-        } else {
-            ANSWER_BACKLOG
+        let room = match envelope {
+            Envelope::Answer { .. } => ANSWER_BACKLOG,
+            _ => REQUEST_BACKLOG,
         };
         if self.wan.backlog(peer, self.sockets) > room {
             return Err(SendError::Congested);
         }
-        match mode {
-            Mode::Deniable => self.wan.send(self.now, peer, mode, envelope)?,
-            Mode::Authenticated => self.notary.send(
-                self.now,
-                peer,
-                envelope,
-                signing == Signing::BeforeDelivery,
-                self.wan,
-            )?,
+        let (now, wan) = (self.now, &mut *self.wan);
+        let mut transmit = |envelope: &Envelope<'_>| wan.send(now, peer, mode, envelope);
+        match terms {
+            Some(terms) => self.receipts.send(now, peer, envelope, terms, transmit)?,
+            None => transmit(envelope)?,
         }
-        if let Envelope::Request { apdu, .. } | Envelope::Answer { apdu, .. } = envelope {
+        if let Envelope::Request { apdu, .. }
+        | Envelope::Stamped { apdu, .. }
+        | Envelope::Answer { apdu, .. } = envelope
+        {
             self.journal.count_message(*peer, mode, apdu.len());
         }
         Ok(())
@@ -320,11 +411,15 @@ impl Context<'_> {
 
     /// A request of which no evidence could be kept is neither sent nor delivered. Returns whether
     /// one could be sent at once.
-    fn check_evidence(&self, peer: &Fingerprint, mode: Mode) -> Result<bool, Fault> {
+    fn check_evidence(&self, peer: &Fingerprint, mode: Mode, need: Need) -> Result<bool, Fault> {
         if mode == Mode::Deniable {
             return Ok(true);
         }
-        match self.notary.obstacle(peer) {
+        match self.receipts.obstacle(peer, need) {
+            Some(Obstacle::NoRoom) => Err(Fault::new(
+                ResponseCode::ONP,
+                "there is no room for its evidence",
+            )),
             Some(Obstacle::StoreBroken) => Err(Fault::new(
                 ResponseCode::ONP,
                 "its evidence cannot be stored",

@@ -2,12 +2,12 @@
 
 use std::time::{Duration, Instant};
 
-use amphikey::Fingerprint;
+use amphikey::{Fingerprint, Mode};
 use amphikey_c1222::Ticket;
 use c1222::{ApTitle, ResponseCode, ResponseControl};
 
 use super::fault::Fault;
-use super::ingress::{Entry, Goal};
+use super::ingress::{Entry, Goal, Route};
 use super::pending::Via;
 use super::waiting::Waiting;
 use super::{Context, Relay};
@@ -37,7 +37,7 @@ impl Relay {
         };
         let link = match way {
             Some(Way::Here) => return Ok(false),
-            Some(Way::Via(link)) if !self.waiting.is_ahead(&goal.peer, flow, meter) => link,
+            Some(Way::Via(link)) if !self.waiting.is_ahead(&goal.peer, flow, goal) => link,
             _ => {
                 self.stalled.insert(goal.peer);
                 let waiting = Waiting::new(entry, Some(meter.clone()), message);
@@ -59,6 +59,10 @@ impl Relay {
             listener,
             apdu: message.bytes,
         };
+        if goal.is_command || goal.mode == Mode::Authenticated {
+            let origin = &self.connections.sender_of(flow);
+            cluster.send(link, &Frame::Stamp(entry.received, origin));
+        }
         if !cluster.pass_on(link, request) {
             let hub = cluster.name_of(link);
             return Err(Fault::busy(format!("too much is queued for hub {hub:?}")));
@@ -67,14 +71,12 @@ impl Relay {
             .note(cx.now, (flow, meter), (Way::Via(link), turn), message);
         cx.journal.totals.passed_on += 1;
         self.connections.note_passed(flow, link, goal.mode);
-        let arrived = entry.arrived;
-        self.expect(
-            ticket,
-            message,
-            goal.clone(),
-            Some(Via { link, arrived }),
-            cx,
-        );
+        let via = Via {
+            link,
+            arrived: entry.arrived,
+            received: entry.received,
+        };
+        self.expect(ticket, message, goal.clone(), Route::Passed(via), cx);
         Ok(true)
     }
 
@@ -158,13 +160,15 @@ impl Relay {
                 .break_turn(cx.now, flow, &meter, pin.way, pin.turn);
         }
         let via = self.pending.get(ticket).and_then(|open| open.via);
-        let arrived = match via.filter(|via| via.link == link) {
+        let (arrived, received) = match via.filter(|via| via.link == link) {
             // The segments before it have gone to a connection that is no more.
             _ if message.apdu.is_segment() => {
                 return self.give_up(link, ticket, &message, "lost the device in mid-request", cx);
             }
-            Some(via) => via.arrived,
-            None if message.response_control() == ResponseControl::Never => cx.now,
+            Some(via) => (via.arrived, via.received),
+            None if message.response_control() == ResponseControl::Never => {
+                (cx.now, cx.stalls.arrival())
+            }
             // Its sender has been told that it failed.
             None => return,
         };
@@ -174,6 +178,7 @@ impl Relay {
             arrived: arrived
                 .checked_sub(Duration::from_nanos(1))
                 .unwrap_or(arrived),
+            received,
             guest: None,
         };
         let is_late = cx.now - arrived >= 2 * cx.config.limits.session_wait();

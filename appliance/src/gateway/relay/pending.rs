@@ -8,8 +8,10 @@ use amphikey_c1222::Ticket;
 use c1222::{ApTitle, ResponseControl};
 
 use super::fault::ReturnAddress;
+use super::stamping::AnswerProof;
 use crate::config::Limits;
 use crate::gateway::cluster::LinkId;
+use crate::gateway::expiry::Uptime;
 use crate::gateway::io::ConnectionId;
 
 /// How long a request that wants to hear only of an error stays open for one.
@@ -45,6 +47,9 @@ pub struct Pending {
     pub meter: ApTitle,
     pub invocation_id: u32,
     pub expectation: Expectation,
+    /// It wants to hear only of errors, and its gateway has yet to say that it was written.
+    pub is_unconfirmed: bool,
+    pub answer: AnswerProof,
     pub return_address: ReturnAddress,
     pub via: Option<Via>,
 }
@@ -54,6 +59,7 @@ pub struct Pending {
 pub struct Via {
     pub link: LinkId,
     pub arrived: Instant,
+    pub received: Uptime,
 }
 
 type Key = (ConnectionId, u32);

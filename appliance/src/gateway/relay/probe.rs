@@ -42,7 +42,7 @@ impl Relay {
                 Direction::ToMeter,
                 listener.as_str(),
                 cx.directory,
-                RuleKeys::All,
+                |_| RuleKeys::All,
             )?;
             check_floor(cx.config, verdict.mode, verdict.classes)?;
             let meter = verdict.device.meter(&verdict.meter);

@@ -5,7 +5,7 @@ use std::time::Instant;
 use amphikey::Fingerprint;
 use c1222::ApTitle;
 
-use super::ingress::Entry;
+use super::ingress::{Entry, Goal};
 use crate::gateway::io::ConnectionId;
 use crate::hashing::FastMap;
 use crate::policy::Inspected;
@@ -76,12 +76,15 @@ impl WaitingRoom {
         queue
     }
 
-    /// Whether an earlier request of this flow to this meter waits, which no later one may pass.
-    pub fn is_ahead(&self, peer: &Fingerprint, flow: ConnectionId, meter: &ApTitle) -> bool {
+    /// Whether an earlier request to this meter waits that this one must not pass: one of its own
+    /// flow or, if it is a command, of any.
+    pub fn is_ahead(&self, peer: &Fingerprint, flow: ConnectionId, goal: &Goal) -> bool {
         let mut queue = self.by_peer.get(peer).into_iter().flatten();
-        self.has_flow(flow)
-            && queue
-                .any(|waiting| waiting.entry.flow == flow && waiting.meter.as_ref() == Some(meter))
+        (goal.is_command || self.has_flow(flow))
+            && queue.any(|waiting| {
+                (goal.is_command || waiting.entry.flow == flow)
+                    && waiting.meter.as_ref() == Some(&goal.meter)
+            })
     }
 
     pub fn len(&self) -> usize {

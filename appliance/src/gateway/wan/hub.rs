@@ -6,13 +6,14 @@ use std::time::{Duration, Instant};
 
 use amphikey::{Fingerprint, Mode};
 use amphikey_c1222::{
-    DownReason, Envelope, Event, Finished, Job, KeyMessage, Move, Path, Refusal, SendError, Server,
-    Standing,
+    DownReason, Envelope, Event, Features, Finished, Job, KeyMessage, Move, Path, Refusal,
+    SendError, Server, Standing,
 };
 use anyhow::bail;
 use tokio::net::TcpStream;
 
-use super::{Around, KeyNews, Steering, Wan, hang_up, refusals};
+use super::profile::own_profile;
+use super::{Around, KeyNews, PeerProfile, Steering, Wan, hang_up, refusals};
 use crate::assignment::{self, Digest};
 use crate::gateway::directory::Directory;
 use crate::gateway::io::{ConnectionId, Happening, Side, Sockets, Trouble};
@@ -62,6 +63,7 @@ struct Link {
     holds: Option<Digest>,
     /// The device has been told that no further request comes on this link.
     is_released: bool,
+    profile: PeerProfile,
 }
 
 impl HubEnd {
@@ -197,7 +199,11 @@ impl HubEnd {
         else {
             return;
         };
-        let encoded = directory.assignment_of(device, RuleKeys::All).to_bytes();
+        let keys = match link.profile.features.contains(Features::RULE_KEYS) {
+            true => RuleKeys::All,
+            false => RuleKeys::Basic,
+        };
+        let encoded = directory.assignment_of(device, keys).to_bytes();
         link.wanted = assignment::digest(&encoded);
         if link.holds.is_none_or(|holds| holds == link.wanted) {
             return;
@@ -223,6 +229,12 @@ impl HubEnd {
             Err(SendError::NoSession(_)) => {}
             Err(_) => drop(self.postponed.insert(*peer)),
         }
+    }
+
+    /// Whether the device has sent neither a Profile nor a Holds on this link.
+    pub fn awaits_first_message(&self, peer: &Fingerprint) -> bool {
+        let link = self.links.get(peer);
+        link.is_some_and(|link| link.holds.is_none() && link.profile.release.is_none())
     }
 
     pub fn ask_to_move(&mut self, now: Instant, peer: &Fingerprint) {
@@ -366,6 +378,14 @@ impl Wan for HubEnd {
         self.describe_path(self.server.path(peer))
     }
 
+    fn profile(&self, peer: &Fingerprint) -> Option<&PeerProfile> {
+        self.links.get(peer).map(|link| &link.profile)
+    }
+
+    fn profile_mut(&mut self, peer: &Fingerprint) -> Option<&mut PeerProfile> {
+        self.links.get_mut(peer).map(|link| &mut link.profile)
+    }
+
     fn handle_socket(&mut self, id: ConnectionId, happening: Happening, around: &mut Around<'_>) {
         match happening {
             Happening::Apdu(apdu) if self.streams.contains_key(&id) => {
@@ -380,10 +400,20 @@ impl Wan for HubEnd {
     fn handle_setting(
         &mut self,
         peer: &Fingerprint,
-        _: Mode,
+        mode: Mode,
         envelope: &Envelope<'_>,
         around: &mut Around<'_>,
     ) -> anyhow::Result<()> {
+        if let (Envelope::Profile(profile), Some(link)) = (envelope, self.links.get_mut(peer)) {
+            // Its assignment and requests depend on its features, so those cannot come later.
+            if link.holds.is_none() {
+                link.profile.learn(profile);
+            }
+            let answer = own_profile(around.uptime, profile.uptime);
+            // A device whose answer is lost asks again.
+            let _ = self.send(around.now, peer, mode, &answer);
+            return Ok(());
+        }
         if let Envelope::Move(Move::Ready { .. }) = envelope {
             self.release(around.now, peer);
             return Ok(());
@@ -452,6 +482,7 @@ impl Wan for HubEnd {
                         wanted: Digest::default(),
                         holds: None,
                         is_released: false,
+                        profile: PeerProfile::default(),
                     },
                 );
                 self.log_link(peer, format_args!("is up at {}", self.describe_path(path)));

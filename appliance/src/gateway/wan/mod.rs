@@ -3,19 +3,22 @@
 mod field;
 mod hub;
 mod keyring;
+mod profile;
 mod refusals;
 mod steering;
 
 use std::time::Instant;
 
 use amphikey::{Fingerprint, Mode};
-use amphikey_c1222::{DownReason, Envelope, Event, Finished, Job, KeyMessage, SendError};
+use amphikey_c1222::{DownReason, Envelope, Event, Features, Finished, Job, KeyMessage, SendError};
 
 pub use self::field::{FieldEnd, Leaving};
 pub use self::hub::HubEnd;
 pub use self::keyring::{KeyNews, Keyring};
+pub use self::profile::PeerProfile;
 pub use self::steering::Steering;
 use super::directory::Directory;
+use super::expiry::Uptime;
 use super::io::{ConnectionId, Happening, Sockets};
 use super::journal::Journal;
 use super::listeners::Listeners;
@@ -23,6 +26,7 @@ use super::listeners::Listeners;
 /// What an end borrows from the engine for one step.
 pub struct Around<'a> {
     pub now: Instant,
+    pub uptime: Uptime,
     pub sockets: &'a mut Sockets,
     pub listeners: &'a Listeners,
     pub directory: &'a mut Directory,
@@ -55,9 +59,15 @@ pub trait Wan {
     /// The peer's request was judged by another assignment than ours.
     fn note_other_policy(&mut self, now: Instant, peer: &Fingerprint);
     fn address_of(&self, peer: &Fingerprint) -> String;
+    /// `None` while there is no link.
+    fn profile(&self, peer: &Fingerprint) -> Option<&PeerProfile>;
+    fn profile_mut(&mut self, peer: &Fingerprint) -> Option<&mut PeerProfile>;
+    fn features(&self, peer: &Fingerprint) -> Features {
+        self.profile(peer).map(|it| it.features).unwrap_or_default()
+    }
 
     fn handle_socket(&mut self, id: ConnectionId, happening: Happening, around: &mut Around<'_>);
-    /// Takes a `Holds`, an `Assignment`, a `Standing` or a `Move`, or says why not.
+    /// Takes a `Profile`, a `Holds`, an `Assignment`, a `Standing` or a `Move`, or says why not.
     fn handle_setting(
         &mut self,
         peer: &Fingerprint,

@@ -28,9 +28,9 @@ struct EvidenceExport {
     /// The ids of messages whose content is left out.
     #[serde(default)]
     withhold: Vec<String>,
-    /// Leaves out every message that may hold a password or key in the clear.
-    #[serde(default)]
-    withhold_passwords: bool,
+    /// Leaves out every message that may hold a password or key in the clear, and what lets a guess
+    /// be checked against any other password. The default is true.
+    withhold_passwords: Option<bool>,
 }
 
 /// List the stored messages, without their data
@@ -57,7 +57,7 @@ async fn export_evidence(
 ) -> Answer<Response> {
     let withholding = Withholding {
         ids: export.withhold,
-        secrets: export.withhold_passwords,
+        includes_secrets: export.withhold_passwords == Some(false),
     };
     Ok(download(&caller, filter, withholding).await?)
 }

@@ -179,6 +179,8 @@ fn device(visit: &mut Visit<'_>) -> Result<Reply> {
             .chain(trouble)
             .filter(|_| !link.up)
             .collect(),
+        release: link.release.clone(),
+        lacks: link.lacks.clone(),
         groups: detail.groups.iter().map(Name::to_string).collect(),
         former_keys: former_keys.collect(),
         sessions: sessions.collect(),

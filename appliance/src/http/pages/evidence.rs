@@ -1,7 +1,8 @@
-use amphikey_web_ui::Time;
+use amphikey::evidence::Outcome;
 use amphikey_web_ui::pages::records::{
     Evidence, ExportEvidence, Message, Verified, VerifyEvidence,
 };
+use amphikey_web_ui::{Badge, Time};
 use anyhow::{Result, bail};
 use axum::Router;
 use jiff::civil::Date;
@@ -60,6 +61,17 @@ fn message(entry: EvidenceEntry) -> Message {
         services: entry.services,
         is_signed: entry.signed,
         is_accepted: entry.accepted,
+        outcome: entry.outcome.map(badge),
+    }
+}
+
+fn badge(outcome: Outcome) -> Badge {
+    match outcome {
+        Outcome::Delivered => Badge::Delivered,
+        Outcome::Unreachable => Badge::Unreachable,
+        Outcome::Expired => Badge::Expired,
+        Outcome::Superseded => Badge::Superseded,
+        _ => Badge::Refused,
     }
 }
 
@@ -83,7 +95,7 @@ fn export(visit: &mut Visit<'_>) -> Result<Reply> {
     }
     let withholding = Withholding {
         ids: Vec::new(),
-        secrets: visit.is_set("withhold"),
+        includes_secrets: visit.is_set("passwords"),
     };
     Ok(Reply::later(async move {
         api::evidence::download(&caller, filter, withholding)
@@ -113,7 +125,9 @@ fn verify(visit: &mut Visit<'_>) -> Result<Reply> {
     let verified = Verified {
         sealed_by: verdict.exporter.unwrap_or_default(),
         sessions: verdict.session_count.into(),
-        messages: verdict.message_count.into(),
+        messages: verdict.counts.message_count.into(),
+        unsigned: verdict.counts.unsigned_count.into(),
+        withheld: verdict.counts.withheld_count.into(),
     };
     visit.show(VerifyEvidence {
         frame: visit.frame(),

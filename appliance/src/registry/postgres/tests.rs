@@ -53,7 +53,7 @@ fn a_database_that_will_not_do_is_refused_and_left_alone() {
         .unwrap();
     server.sql("UPDATE amphikey_format SET version = 99");
     Registry::create_in(database(&url)).unwrap();
-    server.sql("UPDATE amphikey_format SET oldest_usable = 2");
+    server.sql("UPDATE amphikey_format SET oldest_usable = 99");
     assert_refused(&url, "version 99 needs a later release");
     assert_eq!(server.sql("SELECT version FROM amphikey_format"), "99");
 }

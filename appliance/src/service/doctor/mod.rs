@@ -103,6 +103,7 @@ impl Node {
             table: probe.table.unwrap_or(ManufacturerId::TABLE),
             listener: listener.cloned().unwrap_or_else(Listener::default_name),
             patience,
+            user: self.actor.name.clone(),
         })
     }
 }

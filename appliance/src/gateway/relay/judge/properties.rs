@@ -179,7 +179,7 @@ fn verdict(
         message.direction,
         message.listener,
         directory,
-        keys,
+        |_| keys,
     )
     .map(|it| (it.meter, it.mode, it.signing))
     .map_err(|fault| format!("{:?}: {}", fault.code, fault.cause))

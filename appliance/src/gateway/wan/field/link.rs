@@ -7,11 +7,12 @@ use amphikey_c1222::{Client, DownReason, Envelope, Event, Transport};
 
 use super::offers::Inbox;
 use crate::endpoint::{Endpoint, Scheme};
+use crate::gateway::expiry::Uptime;
 use crate::gateway::io::{ConnectionId, Happening, Side, Sockets, Trouble};
 use crate::gateway::live::time_of;
 use crate::gateway::reason::Reason;
 use crate::gateway::status::{self, AddressState};
-use crate::gateway::wan::{Around, Keyring, hang_up};
+use crate::gateway::wan::{Around, Keyring, PeerProfile, hang_up};
 
 /// The first wait before an address is tried again that works, but was of no use. It doubles.
 const FIRST_REST: Duration = Duration::from_secs(2);
@@ -31,6 +32,7 @@ pub struct Link {
     pub client: Client,
     pub keyring: Keyring,
     pub inbox: Inbox,
+    pub profile: PeerProfile,
     pub phase: Phase,
     /// When it last came up or went down.
     pub since: Instant,
@@ -100,6 +102,7 @@ impl Link {
             client,
             keyring,
             inbox: Inbox::default(),
+            profile: PeerProfile::default(),
             phase: Phase::Untried,
             since: now,
             is_listed: true,
@@ -166,6 +169,12 @@ impl Link {
         if let Some(mode) = modes.find(|mode| self.client.has_session(*mode)) {
             let _ = self.client.send(now, mode, &envelope.to_bytes());
         }
+    }
+
+    /// The hub answers with its own, which has a reading of its clock.
+    pub fn send_profile(&mut self, now: Instant, uptime: Uptime) {
+        let profile = self.profile.ask(uptime);
+        self.say(now, &profile);
     }
 
     pub fn backlog(&self, sockets: &Sockets) -> usize {
@@ -305,6 +314,7 @@ impl Link {
             due: self.client.poll_timeout().unwrap_or(now) + rest,
             is_twin,
         };
+        self.profile = PeerProfile::default();
         (self.inbox, self.pulse, self.problem) = (Inbox::default(), Pulse::Heard, Some(problem));
     }
 

@@ -1,6 +1,6 @@
 //! A field gateway's end: links to two of its hubs, and the assignment that they push.
 //!
-//! Each link has a `peer` of its own, so the relay and the notary keep two hubs apart as a hub keeps
+//! Each link has a `peer` of its own, so the relay and the receipts keep two hubs apart as a hub keeps
 //! two devices. The hubs' key stands for whichever link takes a meter's own messages.
 
 mod link;
@@ -16,11 +16,12 @@ use anyhow::{Context, bail};
 pub use self::link::Leaving;
 use self::link::{Link, Phase};
 use self::offers::Held;
-use super::{Around, KeyNews, Keyring, Wan};
+use super::{Around, KeyNews, Keyring, PeerProfile, Wan};
 use crate::assignment::{self, Assignment, Digest};
 use crate::config::Field;
 use crate::endpoint::Endpoint;
 use crate::gateway::directory::Directory;
+use crate::gateway::expiry::Uptime;
 use crate::gateway::io::{ConnectionId, Happening, Sockets};
 use crate::gateway::keeper::Keeper;
 use crate::gateway::status;
@@ -102,6 +103,9 @@ impl FieldEnd {
             link.inbox.says_it_is_current() && link.keyring.uses_stored_link_key(&link.client)
         });
         for link in &mut self.links {
+            if link.is_up() && link.profile.is_time_to_ask(around.uptime) {
+                link.send_profile(around.now, around.uptime);
+            }
             link.close_if_outdated(around.now);
             let may_be_behind = is_stored_key_backed || !link.inbox.says_it_is_current();
             link.keyring
@@ -202,7 +206,7 @@ impl FieldEnd {
         }
     }
 
-    fn follow_event(&mut self, now: Instant, index: usize, event: &Event) {
+    fn follow_event(&mut self, now: Instant, uptime: Uptime, index: usize, event: &Event) {
         if matches!(event, Event::Message { .. } | Event::Refused { .. }) {
             return;
         }
@@ -218,6 +222,7 @@ impl FieldEnd {
         }
         self.confirm_keys(now);
         if let Event::Up { .. } = event {
+            self.links[index].send_profile(now, uptime);
             self.report_assignment(now, index);
         }
     }
@@ -306,6 +311,14 @@ impl Wan for FieldEnd {
             .map_or("a closed link".into(), |link| link.url.to_string())
     }
 
+    fn profile(&self, peer: &Fingerprint) -> Option<&PeerProfile> {
+        self.link(peer).map(|link| &link.profile)
+    }
+
+    fn profile_mut(&mut self, peer: &Fingerprint) -> Option<&mut PeerProfile> {
+        self.link_mut(peer).map(|link| &mut link.profile)
+    }
+
     fn handle_socket(&mut self, id: ConnectionId, happening: Happening, around: &mut Around<'_>) {
         if let Some(link) = self.links.iter_mut().find(|link| link.owns(id)) {
             link.handle_socket(around.now, happening);
@@ -319,8 +332,13 @@ impl Wan for FieldEnd {
         envelope: &Envelope<'_>,
         around: &mut Around<'_>,
     ) -> anyhow::Result<()> {
-        let inbox = &mut self.link_mut(peer).context("its link has ended")?.inbox;
+        let Link { inbox, profile, .. } = self.link_mut(peer).context("its link has ended")?;
         match (*envelope, mode) {
+            (Envelope::Profile(hubs), _) => {
+                profile.learn(&hubs);
+                profile.learn_clock(around.uptime, &hubs);
+                return Ok(());
+            }
             (Envelope::Move(step), _) => return self.handle_move(around.now, peer, step),
             (Envelope::Holds { .. }, _) => bail!("only a device reports its assignment"),
             (Envelope::Standing(standing), Mode::Authenticated) => inbox.standing = Some(standing),
@@ -398,7 +416,7 @@ impl Wan for FieldEnd {
             .iter_mut()
             .enumerate()
             .find_map(|(index, link)| Some((index, link.is_up(), link.poll_event(around)?)))?;
-        self.follow_event(around.now, index, &event);
+        self.follow_event(around.now, around.uptime, index, &event);
         if matches!(event, Event::Down { .. }) && was_up {
             self.hurry(true);
         }
