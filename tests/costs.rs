@@ -63,10 +63,11 @@ fn cost(proxy: &Proxy, pair: &Pair, stored: usize, traffic: impl FnOnce(SocketAd
 
 #[test]
 fn a_lone_read_and_a_lone_command_cost_little() {
-    for (transport, scheme) in [
-        ("tcp", SCHEMES[0]),
-        ("tcp", SCHEMES[1]),
-        ("udp", SCHEMES[0]),
+    // On UDP, each of a read's six fragments has a header and an acknowledgement of its own.
+    for (transport, scheme, read_limit) in [
+        ("tcp", SCHEMES[0], 2_500),
+        ("tcp", SCHEMES[1], 2_500),
+        ("udp", SCHEMES[0], 2_600),
     ] {
         let meter = meter(|id| Duration::from_secs(if id == 2 { 2 } else { 0 }));
         let (proxy, pair) = warm_pair(transport, scheme, &meter);
@@ -82,7 +83,7 @@ fn a_lone_read_and_a_lone_command_cost_little() {
         println!(
             "{transport}, {scheme}: an encrypted read of {plain} bytes costs {quick}, or {slow} if the meter takes 2 s; a cleartext command costs {command}"
         );
-        assert!(plain == 155 && quick.max(slow) <= 2_500 && command <= 4_000);
+        assert!(plain == 155 && quick.max(slow) <= read_limit && command <= 4_000);
     }
 }
 

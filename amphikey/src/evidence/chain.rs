@@ -87,7 +87,7 @@ impl ChainedReceipt {
         bytes.push(self.is_final().into());
         bytes.extend(self.messages.to_be_bytes());
         bytes.extend((self.dispositions.len() as u32).to_be_bytes());
-        bytes.extend(self.dispositions.iter().flat_map(Disposition::to_bytes));
+        bytes.extend(self.dispositions.iter().flat_map(|it| it.to_bytes()));
         bytes.extend(self.next_key.iter().flatten());
         bytes.extend(&self.signature);
         bytes

@@ -32,7 +32,7 @@ pub struct Disposition {
 impl Disposition {
     const LEN: usize = 4 + 1 + 8;
 
-    pub(super) fn to_bytes(&self) -> [u8; Self::LEN] {
+    pub(super) fn to_bytes(self) -> [u8; Self::LEN] {
         let mut bytes = [self.outcome as u8; Self::LEN];
         bytes[..4].copy_from_slice(&self.counter.to_be_bytes());
         bytes[5..].copy_from_slice(&self.time.to_be_bytes());

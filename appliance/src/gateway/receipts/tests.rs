@@ -273,7 +273,7 @@ fn a_device_with_no_room_left_loses_its_link_for_what_it_sends_unasked() {
     for (used, is_ended) in [(950, false), (1000, true)] {
         let mut world = World::new(Features::CHAINED_RECEIPTS);
         let hub = &mut world.ends[HUB];
-        hub.set_room(Room::new(1000, 1, [(None, used)]), false);
+        hub.set_room(Room::new(1000, 0, [(None, used)]), false);
         let session = hub.books_of(&peer()).next().unwrap().ledger.session();
         let content = Content {
             salt: [0; 16],
