@@ -54,7 +54,9 @@ static GENUINE: LazyLock<Genuine> = LazyLock::new(|| {
             };
             messages.push(Message::new(entry, 1, Some(content)));
             if session == 1 {
-                let chained = ledgers.each_mut().map(|it| it.draft_chained(false, rng).unwrap().sign(rng));
+                let chained = ledgers
+                    .each_mut()
+                    .map(|it| it.draft_chained(false, rng).unwrap().sign(rng));
                 receipts.extend(chained.map(|receipt| AnyReceipt::Chained(receipt.unwrap())));
             }
             records.extend(messages.last().cloned().map(Record::Message));
