@@ -223,7 +223,7 @@ describe("a new operator's day", () => {
 
   it("downloads evidence, and verifies it", async () => {
     await she.press("Evidence");
-    await she.reloadsUntil(/Signed Accepted/);
+    await she.reloadsUntil(/Signed Delivered/);
     await she.inspect("evidence");
     await she.press("Download…");
     await she.inspect("evidence-export");
