@@ -12,6 +12,8 @@ mod secrets;
 mod session;
 mod store;
 mod summary;
+#[cfg(test)]
+pub mod testing;
 mod verify;
 
 use std::time::{SystemTime, UNIX_EPOCH};

@@ -1,12 +1,13 @@
 //! What a device can make of a real handshake, with no help from its hub.
 
+use amphikey::Identity;
 use amphikey::evidence::{Ledger, Outcome};
-use amphikey::{Algorithm, AwaitingHello, AwaitingReply, Credentials, Epoch, Identity, Mode, Open};
 use amphikey_c1222::{Envelope, Stamp, Ticket};
 use rand::SeedableRng;
 use rand::rngs::StdRng;
 
 use super::*;
+use crate::evidence::testing::handshake;
 use crate::evidence::{Content, Export, MessageCounts, Selection, VerifiedSession, Withholding};
 
 const SALT: [u8; 16] = [7; 16];
@@ -35,18 +36,7 @@ struct Forger {
 impl Forger {
     fn new() -> Self {
         let mut rng = StdRng::seed_from_u64(1);
-        let keys = [(); 2].map(|()| Identity::generate(Algorithm::MlDsa65, &mut rng).unwrap());
-        let credentials = |end: usize| Credentials::Authenticated {
-            identity: keys[end].clone(),
-            peer: keys[1 - end].public_key().clone(),
-        };
-        let [server, client] = keys.each_ref().map(Identity::fingerprint);
-        let open = Open::new(Mode::Authenticated, client, server, Epoch::NONE, &mut rng);
-        let hub = AwaitingReply::new(&open, credentials(0), &mut rng).unwrap();
-        let device = AwaitingHello::new(open, credentials(1)).unwrap();
-        let (device, reply) = device.receive_hello(&hub.hello(), &mut rng).unwrap();
-        let [hub, mut device] =
-            [hub.receive_reply(&reply).unwrap(), device].map(|mut it| *it.take_ledger().unwrap());
+        let (keys, [hub, mut device]) = handshake(&mut rng);
         let mut session = Session::new(device.take_transcript().unwrap());
         session.contents.keys = Vec::from_iter(keys.iter().map(|it| it.public_key().clone()));
         let [_, identity] = keys;

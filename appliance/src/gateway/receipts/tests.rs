@@ -1,11 +1,11 @@
 //! A hub's and a gateway's receipts, joined by a queue, on a virtual clock and disk.
 
-use amphikey::{Algorithm, AwaitingHello, AwaitingReply, Credentials, Epoch, Identity, Open};
 use rand::SeedableRng;
 use rand::rngs::StdRng;
 
 use super::*;
 use crate::evidence::AnyReceipt;
+use crate::evidence::testing::handshake;
 
 const HUB: usize = 0;
 const GATEWAY: usize = 1;
@@ -38,20 +38,10 @@ fn terms(signing: Signing) -> Terms {
 impl World {
     fn new(features: Features) -> Self {
         let (mut rng, now) = (StdRng::seed_from_u64(1), Instant::now());
-        let keys = [(); 2].map(|()| Identity::generate(Algorithm::MlDsa65, &mut rng).unwrap());
-        let credentials = |end: usize| Credentials::Authenticated {
-            identity: keys[end].clone(),
-            peer: keys[1 - end].public_key().clone(),
-        };
-        let [server, client] = keys.each_ref().map(Identity::fingerprint);
-        let open = Open::new(Mode::Authenticated, client, server, Epoch::NONE, &mut rng);
-        let hub = AwaitingReply::new(&open, credentials(HUB), &mut rng).unwrap();
-        let gateway = AwaitingHello::new(open, credentials(GATEWAY)).unwrap();
-        let (gateway, reply) = gateway.receive_hello(&hub.hello(), &mut rng).unwrap();
-        let ends = [hub.receive_reply(&reply).unwrap(), gateway].map(|mut session| {
+        let ends = handshake(&mut rng).1.map(|ledger| {
             let mut end = Receipts::new(TIMEOUT, StdRng::from_rng(&mut rng));
             end.set_features(peer(), features);
-            end.open_book(now, peer(), None, *session.take_ledger().unwrap());
+            end.open_book(now, peer(), None, ledger);
             end
         });
         Self {
