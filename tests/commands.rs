@@ -73,7 +73,7 @@ fn mistakes_say_what_to_do_and_leave_nothing_behind() {
     for (args, code, message) in [
         (&["status"][..], 1, "run `amphikey init hub`"),
         (&["init", "hub", "--lan", "0.0.0.0:1153"], 2, "--allow"),
-        (&["init", "hub", "--web", "192.0.2.1:80"], 2, "--allow"),
+        (&["init", "hub", "--web", "192.0.2.1:80"], 2, "--web-allow"),
         (
             &["init", "hub", "--wan", "0.0.0.0:1153"],
             2,

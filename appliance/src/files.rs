@@ -142,9 +142,16 @@ impl LineError {
     }
 }
 
-/// Parses a TOML file of format version 1. The version is checked first, since a later format's
-/// fields would only confuse.
+/// Parses a TOML file of format version 1.
 pub fn parse_toml<T: serde::de::DeserializeOwned>(text: &str) -> Result<T, LineError> {
+    parse_toml_up_to(1, text)
+}
+
+/// The version is checked first, since a later format's fields would only confuse.
+pub fn parse_toml_up_to<T: serde::de::DeserializeOwned>(
+    latest: i64,
+    text: &str,
+) -> Result<T, LineError> {
     #[derive(serde::Deserialize)]
     struct Versioned {
         version: Option<toml::Spanned<i64>>,
@@ -154,7 +161,9 @@ pub fn parse_toml<T: serde::de::DeserializeOwned>(text: &str) -> Result<T, LineE
     };
 
     match toml::from_str::<Versioned>(text).map_err(locate)?.version {
-        Some(version) if *version.get_ref() == 1 => toml::from_str(text).map_err(locate),
+        Some(version) if (1..=latest).contains(version.get_ref()) => {
+            toml::from_str(text).map_err(locate)
+        }
         Some(version) => {
             let message = format!("format version {version} needs a later release of amphikey");
             Err(LineError::at(text, version.span(), message))
@@ -162,7 +171,7 @@ pub fn parse_toml<T: serde::de::DeserializeOwned>(text: &str) -> Result<T, LineE
         None => Err(LineError::at(
             text,
             0..0,
-            "the file must start with the line: version = 1",
+            format!("the file must start with the line: version = {latest}"),
         )),
     }
 }

@@ -7,7 +7,7 @@ use clap::CommandFactory;
 use clap::error::ErrorKind;
 
 use super::output::say;
-use crate::config::{Hub, Listener, Network, check_cluster, parse_address};
+use crate::config::{Hub, Listener, Network, Web, check_cluster, parse_address};
 use crate::endpoint::Endpoint;
 use crate::name::Name;
 use crate::registry::{DatabaseUrl, Password};
@@ -46,6 +46,10 @@ pub struct HubOptions {
     /// Where meters' own messages go: tcp://ADDR or udp://ADDR
     #[arg(long, value_name = "URL")]
     head_end: Option<Endpoint>,
+    /// Take UDP at --lan too, although its source can be forged to get past --allow. A listener on
+    /// loopback takes it anyway
+    #[arg(long)]
+    lan_udp: bool,
     /// What an ApTitle with a leading dot is relative to
     #[arg(long, value_name = "OID", default_value_t)]
     base_oid: BaseOid,
@@ -72,15 +76,19 @@ pub struct HubOptions {
 
 #[derive(Debug, clap::Args)]
 pub struct NodeOptions {
-    /// Where plain C12.22 is taken, on TCP and UDP. Repeat it as NAME=ADDR for more listeners
+    /// Where plain C12.22 is taken. Repeat it as NAME=ADDR for more listeners
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:1153", value_parser = parse_lan)]
     lan: Vec<(Name, SocketAddr)>,
+    /// A network that may send C12.22 to --lan, and so command meters; any address but loopback
+    /// needs one. As NAME=CIDR, it is for that listener alone
+    #[arg(long, value_name = "CIDR", value_delimiter = ',', value_parser = parse_allow)]
+    allow: Vec<(Option<Name>, Network)>,
     /// Where the web interface and the REST API are served; HTTPS on any address but loopback
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:8153", value_parser = parse_address)]
     web: SocketAddr,
-    /// A network that may reach --lan and --web; any address but loopback needs one
+    /// A network that may reach --web, besides this machine; any address but loopback needs one
     #[arg(long, value_name = "CIDR", value_delimiter = ',')]
-    allow: Vec<Network>,
+    web_allow: Vec<Network>,
     /// This node's ApTitle [default: a short one, from its fingerprint]
     #[arg(long, value_name = "APTITLE")]
     ap_title: Option<ApTitle>,
@@ -94,40 +102,61 @@ pub struct NodeOptions {
 impl NodeOptions {
     /// Ends the process with a usage error if the addresses are unsafe, or clash.
     pub fn into_new_node(self, wan: Option<SocketAddr>) -> Result<NewNode<()>> {
-        let listener = |name, listen| Listener {
-            name,
-            listen,
-            allow: self.allow.clone(),
+        let mut named = self.allow.iter().filter_map(|(name, _)| name.as_ref());
+        if let Some(name) = named.find(|name| self.lan.iter().all(|(lan, _)| lan != *name)) {
+            exit_with_conflict(format!(
+                "--allow names the listener {name:?}, but no --lan has that name"
+            ));
+        }
+        let listener = |(name, listen): &(Name, SocketAddr)| Listener {
+            name: name.clone(),
+            listen: *listen,
+            allow: (self.allow.iter())
+                .filter(|(only, _)| only.as_ref().is_none_or(|only| only == name))
+                .map(|(_, network)| *network)
+                .collect(),
+            udp: None,
         };
-        let lan = self.lan.iter();
         let new = NewNode {
             role: (),
             database_password: None,
             algorithm: self.signature.into(),
             passphrase: self.encrypt.passphrase()?,
-            lan: lan
-                .map(|(name, listen)| listener(name.clone(), *listen))
-                .collect(),
-            web: Some(listener(Listener::default_name(), self.web)),
+            lan: self.lan.iter().map(listener).collect(),
+            web: Some(Web::at(self.web, self.web_allow)),
             ap_title: self.ap_title,
         };
         if let Err(mistake) = new.check(wan) {
-            super::Cli::command()
-                .error(ErrorKind::ArgumentConflict, mistake)
-                .exit();
+            exit_with_conflict(mistake);
         }
         Ok(new)
     }
 }
 
+fn exit_with_conflict(mistake: String) -> ! {
+    super::Cli::command()
+        .error(ErrorKind::ArgumentConflict, mistake)
+        .exit()
+}
+
 fn parse_lan(text: &str) -> Result<(Name, SocketAddr), String> {
-    match text.rsplit_once('=') {
-        Some((name, address)) => Ok((
-            name.parse().map_err(|error| format!("the name {error}"))?,
-            parse_address(address)?,
-        )),
-        None => Ok((Listener::default_name(), parse_address(text)?)),
-    }
+    let (name, address) = split_name(text)?;
+    let name = name.unwrap_or_else(Listener::default_name);
+    Ok((name, parse_address(address)?))
+}
+
+fn parse_allow(text: &str) -> Result<(Option<Name>, Network), String> {
+    let (name, network) = split_name(text)?;
+    Ok((name, network.parse()?))
+}
+
+/// Of `NAME=VALUE`, or a bare value.
+fn split_name(text: &str) -> Result<(Option<Name>, &str), String> {
+    let Some((name, value)) = text.rsplit_once('=') else {
+        return Ok((None, text));
+    };
+    let name = name.parse().map_err(|error| format!("the name {error}"))?;
+    Ok((Some(name), value))
 }
 
 /// Ends the process with a usage error if it is no URL. Clap's own would repeat the password.
@@ -172,12 +201,13 @@ fn init_hub(folder: Folder, options: HubOptions) -> Result<()> {
     let lan = options.node.lan.iter().map(|(_, address)| *address);
     let others = lan.chain([options.wan, options.node.web]);
     if let Err(mistake) = check_cluster(options.cluster, options.cluster_url.as_ref(), others) {
-        super::Cli::command()
-            .error(ErrorKind::ArgumentConflict, mistake)
-            .exit();
+        exit_with_conflict(mistake);
     }
     let mut new = options.node.into_new_node(Some(options.wan))?;
     new.database_password = password.flatten();
+    for listener in &mut new.lan {
+        listener.udp = options.lan_udp.then_some(true);
+    }
     let hub = Hub {
         wan: options.wan,
         public_urls: options.public_url,
@@ -229,6 +259,13 @@ pub fn describe(node: &Node) -> Result<()> {
     say!("  ApTitle      {}", node.config.ap_title);
     say!("  Key          {}", key.algorithm());
     say!("  Fingerprint  {}", key.fingerprint());
+    for listener in &node.config.lan {
+        let transports = match listener.takes_udp(&node.config.role) {
+            true => "TCP and UDP",
+            false => "TCP only; `udp = true` in amphikey.toml adds UDP",
+        };
+        say!("  LAN          {}, on {transports}", listener.listen);
+    }
     if let Some(url) = node.config.role.database() {
         say!("  Database     {url}");
     }

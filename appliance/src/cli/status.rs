@@ -131,7 +131,11 @@ fn summary(status: &Status) -> Result<String> {
         line("WAN", wan.to_string())?;
     }
     for listener in &status.lan {
-        line("LAN", format!("{} ({})", listener.address, listener.name))?;
+        let note = if listener.tcp_only { ", TCP only" } else { "" };
+        line(
+            "LAN",
+            format!("{} ({}){note}", listener.address, listener.name),
+        )?;
     }
     line("Sessions", status.sessions.len().to_string())?;
     line("Refusals", status.refusals.to_string())?;

@@ -6,6 +6,7 @@ use ipnet::IpNet;
 use serde::de::Error;
 use serde::{Deserialize, Deserializer};
 
+use super::Role;
 use crate::name::Name;
 
 /// An address at which plain traffic is taken, and from whom.
@@ -19,6 +20,8 @@ pub struct Listener {
     /// Empty means loopback.
     #[serde(default)]
     pub allow: Vec<Network>,
+    /// See [`takes_udp`](Self::takes_udp) for what holds without it.
+    pub udp: Option<bool>,
 }
 
 impl Listener {
@@ -28,6 +31,7 @@ impl Listener {
             name: Self::default_name(),
             listen: (Ipv4Addr::LOCALHOST, port).into(),
             allow: Vec::new(),
+            udp: None,
         }
     }
 
@@ -36,15 +40,22 @@ impl Listener {
     }
 
     pub fn allows(&self, source: IpAddr) -> bool {
-        let source = source.to_canonical();
-        match self.allow.as_slice() {
-            [] => source.is_loopback(),
-            networks => networks.iter().any(|network| network.0.contains(&source)),
-        }
+        is_allowed(&self.allow, source)
+    }
+
+    /// A datagram's source can be forged, which gets it past `allow`. On a hub that commands the
+    /// whole fleet, so there UDP from a network has to be asked for.
+    pub fn takes_udp(&self, role: &Role) -> bool {
+        self.udp
+            .unwrap_or(self.is_on_loopback() || matches!(role, Role::Field(_)))
+    }
+
+    pub fn is_on_loopback(&self) -> bool {
+        self.listen.ip().to_canonical().is_loopback()
     }
 
     pub fn check(&self) -> Result<(), String> {
-        if self.allow.is_empty() && !self.listen.ip().to_canonical().is_loopback() {
+        if self.allow.is_empty() && !self.is_on_loopback() {
             return Err(format!(
                 "{} is not a loopback address, and whoever reaches it can command meters; name \
                  the networks that may (--allow CIDR, or allow = [\"CIDR\"] in the file)",
@@ -75,6 +86,15 @@ impl Listener {
             ));
         }
         Ok(())
+    }
+}
+
+/// An empty list means loopback.
+pub(super) fn is_allowed(allow: &[Network], source: IpAddr) -> bool {
+    let source = source.to_canonical();
+    match allow {
+        [] => source.is_loopback(),
+        networks => networks.iter().any(|network| network.0.contains(&source)),
     }
 }
 

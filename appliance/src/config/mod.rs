@@ -21,9 +21,12 @@ pub use self::tunnel::Tunnel;
 pub use self::web::Web;
 use crate::as_text;
 use crate::endpoint::{Endpoint, Scheme};
-use crate::files::{LineError, parse_toml};
+use crate::files::{LineError, parse_toml_up_to};
 use crate::policy::Class;
 use crate::registry::DatabaseUrl;
+
+/// The format that is written. In version 1, a listener takes UDP unless it says otherwise.
+const VERSION: i64 = 2;
 
 /// The most addresses that a field gateway is given, and again the most that it is told of.
 pub const MAX_HUBS: usize = 64;
@@ -170,8 +173,7 @@ pub fn check_cluster(
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct File {
-    #[serde(rename = "version")]
-    _version: u32,
+    version: u32,
     #[serde(with = "as_text")]
     ap_title: ApTitle,
     hub: Option<Spanned<Hub>>,
@@ -187,7 +189,7 @@ struct File {
 
 impl Config {
     pub fn parse(text: &str) -> Result<Self, LineError> {
-        let file: File = parse_toml(text)?;
+        let file: File = parse_toml_up_to(VERSION, text)?;
         let role = match (file.hub, file.field) {
             (Some(hub), None) => {
                 let (span, hub) = (hub.span(), hub.into_inner());
@@ -213,7 +215,7 @@ impl Config {
             }
         };
 
-        let lan: Vec<_> = file
+        let mut lan: Vec<_> = file
             .lan
             .iter()
             .map(|listener| listener.get_ref().clone())
@@ -221,6 +223,11 @@ impl Config {
         for (index, listener) in file.lan.iter().enumerate() {
             let checked = listener.get_ref().check_among(&lan[..index], role.wan());
             checked.map_err(|message| LineError::at(text, listener.span(), message))?;
+        }
+        if file.version == 1 {
+            for listener in &mut lan {
+                listener.udp.get_or_insert(true);
+            }
         }
         if let Some(web) = &file.web {
             web.get_ref()
@@ -307,10 +314,10 @@ mod tests {
 
     #[test]
     fn a_later_format_is_refused_as_such() {
-        let error = Config::parse("version = 2\nnew_field = true").unwrap_err();
+        let error = Config::parse("version = 3\nnew_field = true").unwrap_err();
         assert_eq!(
             error.to_string(),
-            "line 1: format version 2 needs a later release of amphikey"
+            "line 1: format version 3 needs a later release of amphikey"
         );
     }
 }

@@ -1,9 +1,10 @@
 //! The commented file that `init` writes.
 
 use std::fmt::Display;
+use std::net::SocketAddr;
 
 use super::tunnel::DEFAULT_MAX_CONNECTIONS;
-use super::{Config, Field, Hub, Limits, Listener, Role, Web};
+use super::{Config, Field, Hub, Limits, Listener, Network, Role, VERSION, Web};
 
 pub const DATABASE_COMMENT: &str =
     "# Where the registry is. The password is in database.secret. A change needs a restart.\n";
@@ -19,27 +20,21 @@ impl Config {
         let lan: String = self
             .lan
             .iter()
-            .map(|listener| {
-                format!(
-                    "[[lan]]\nname = {}\n{}\n",
-                    quoted(&listener.name),
-                    access(listener)
-                )
-            })
+            .map(|listener| lan_section(listener, &self.role))
             .collect();
         let web = self.web.iter().map(web_section);
         format!(
             "\
 # AmphiKey. After a change, run `amphikey config check` and then `amphikey config reload`.
-version = 1
+version = {VERSION}
 
 # This node's address between gateways. A change needs a restart.
 ap_title = {ap_title}
 
 {role}
-# Plain C12.22, on TCP and UDP. Whoever reaches a listener is trusted, so `allow` names the networks
-# that may; empty means loopback alone. Repeat the section for more listeners: policy rules can
-# tell them apart by name.
+# Plain C12.22. Whoever reaches a listener can command meters, so `allow` names the networks that
+# may; empty means loopback alone. Repeat the section for more listeners: policy rules can tell
+# them apart by name.
 {lan}{web}{tunnels}
 {limits}",
             ap_title = quoted(&self.ap_title),
@@ -126,11 +121,35 @@ deniable_classes = {classes}
     )
 }
 
+fn lan_section(listener: &Listener, role: &Role) -> String {
+    let (default, example) = match role {
+        Role::Hub(_) => ("Unset, only a listener on loopback does.", true),
+        Role::Field(_) => ("Unset, it does.", false),
+    };
+    let udp = match listener.udp {
+        Some(udp) => format!("udp = {udp}"),
+        None => format!("# udp = {example}"),
+    };
+    format!(
+        "\
+[[lan]]
+name = {name}
+{access}\
+# Whether it takes UDP beside TCP, although a datagram's source can be forged to get past `allow`.
+# {default}
+{udp}
+
+",
+        name = quoted(&listener.name),
+        access = access(listener.listen, &listener.allow),
+    )
+}
+
 fn web_section(web: &Web) -> String {
     format!(
         "\
 # The web interface, the REST API and /metrics. Remove the section to turn them off. Any address but
-# loopback is HTTPS only, and needs `allow`.
+# loopback is HTTPS only, and needs `allow`: the networks that may connect, besides this machine.
 [web]
 {access}\
 # The names that browsers may use, besides this machine's own name and addresses.
@@ -141,7 +160,7 @@ fn web_section(web: &Web) -> String {
 # private_key = \"chain.key\"
 
 ",
-        access = access(&web.listener()),
+        access = access(web.listen, &web.allow),
     )
 }
 
@@ -227,12 +246,8 @@ fn limits_section(limits: &Limits) -> String {
     )
 }
 
-fn access(listener: &Listener) -> String {
-    format!(
-        "listen = {}\nallow = {}\n",
-        quoted(&listener.listen),
-        list(&listener.allow)
-    )
+fn access(listen: SocketAddr, allow: &[Network]) -> String {
+    format!("listen = {}\nallow = {}\n", quoted(&listen), list(allow))
 }
 
 fn quoted(value: &impl Display) -> toml::Value {
@@ -267,13 +282,15 @@ mod tests {
             hub_ap_title: ".9.9".parse().unwrap(),
             deniable_classes: Field::default_floor(),
         });
-        for role in [hub, field] {
+        for (role, udp) in [(hub, Some(true)), (field, None)] {
             let listener = Listener {
                 name: "bill\"ing".parse().unwrap(),
                 listen: "192.0.2.1:1153".parse().unwrap(),
                 allow: vec!["192.0.2.0/24".parse().unwrap()],
+                udp,
             };
-            let web = Some(Web::at(listener.clone()));
+            let office = vec!["198.51.100.0/24".parse().unwrap()];
+            let web = Some(Web::at("192.0.2.1:8153".parse().unwrap(), office));
             let config = Config {
                 ap_title: ".1.2".parse().unwrap(),
                 role,

@@ -83,6 +83,7 @@ impl Section {
                     name: Listener::default_name(),
                     listen: self.listen,
                     allow: self.allow,
+                    udp: Some(false),
                 };
                 clients.check()?;
                 let peer = self.peer;

@@ -1,9 +1,9 @@
-use std::net::SocketAddr;
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::path::PathBuf;
 
 use serde::Deserialize;
 
-use super::{Listener, Network, listener};
+use super::{Network, listener};
 
 /// The `[web]` section. `template.rs` says what each field means.
 #[derive(Debug, Clone, PartialEq, Deserialize)]
@@ -12,7 +12,7 @@ pub struct Web {
     #[serde(deserialize_with = "listener::address")]
     pub listen: SocketAddr,
     #[serde(default)]
-    allow: Vec<Network>,
+    pub allow: Vec<Network>,
     #[serde(default)]
     pub hosts: Vec<String>,
     pub certificate: Option<PathBuf>,
@@ -20,7 +20,7 @@ pub struct Web {
 }
 
 impl Web {
-    pub fn at(Listener { listen, allow, .. }: Listener) -> Self {
+    pub fn at(listen: SocketAddr, allow: Vec<Network>) -> Self {
         Self {
             listen,
             allow,
@@ -30,19 +30,26 @@ impl Web {
         }
     }
 
-    pub fn listener(&self) -> Listener {
-        Listener {
-            name: Listener::default_name(),
-            listen: self.listen,
-            allow: self.allow.clone(),
-        }
+    /// This machine itself is always let in, so that no list shuts out whoever forwards the port
+    /// over SSH. It dials from `localhost`, or from the address that it has `reached`.
+    pub fn allows(&self, source: IpAddr, reached: IpAddr) -> bool {
+        let own = [
+            reached.to_canonical(),
+            Ipv4Addr::LOCALHOST.into(),
+            Ipv6Addr::LOCALHOST.into(),
+        ];
+        own.contains(&source.to_canonical()) || listener::is_allowed(&self.allow, source)
+    }
+
+    pub fn is_on_loopback(&self) -> bool {
+        self.listen.ip().to_canonical().is_loopback()
     }
 
     pub fn is_https(&self) -> bool {
-        self.certificate.is_some() || !self.listen.ip().to_canonical().is_loopback()
+        self.certificate.is_some() || !self.is_on_loopback()
     }
 
-    pub(super) fn check(&self) -> Result<(), String> {
+    pub fn check(&self) -> Result<(), String> {
         if self.certificate.is_some() != self.private_key.is_some() {
             return Err("certificate and private_key go together; set both or neither".into());
         }
@@ -53,6 +60,13 @@ impl Web {
                 "{host:?} in hosts is not a name or an address; leave out https:// and the port"
             ));
         }
-        self.listener().check()
+        if self.allow.is_empty() && !self.is_on_loopback() {
+            return Err(format!(
+                "{} is not a loopback address; name the networks that may open the web interface \
+                 (--web-allow CIDR, or allow = [\"CIDR\"] under [web] in the file)",
+                self.listen
+            ));
+        }
+        Ok(())
     }
 }

@@ -17,7 +17,7 @@ use tempfile::TempDir;
 
 use self::web::Web;
 use crate::assignment::Meter;
-use crate::config::Listener;
+use crate::config;
 use crate::endpoint::{Endpoint, Scheme};
 use crate::gateway::Gateway;
 use crate::gateway::status::{Session, Status};
@@ -67,7 +67,7 @@ impl Demo {
         let mut admin = init(
             "hub",
             NewRole::hub_on_loopback(0),
-            Some(Listener::on_loopback(0)),
+            Some(config::Web::at(([127, 0, 0, 1], 0).into(), Vec::new())),
         )?;
         let hub = Gateway::start(Node::open(admin.folder.clone())?)?;
         let Status { wan, lan, .. } = hub.handle().status().await?;

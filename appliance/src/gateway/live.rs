@@ -103,6 +103,9 @@ pub struct OpenListener {
     pub address: SocketAddr,
     /// The networks that may connect. Empty means loopback.
     pub allow: Vec<String>,
+    /// Whether it refuses UDP.
+    #[serde(default)]
+    pub tcp_only: bool,
 }
 
 /// A field gateway's link to its hub.

@@ -50,6 +50,8 @@ pub struct Status {
 pub struct Listener {
     pub name: Name,
     pub address: SocketAddr,
+    #[serde(default)]
+    pub tcp_only: bool,
 }
 
 /// One address that a field gateway may dial.

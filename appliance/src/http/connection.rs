@@ -1,8 +1,10 @@
 //! HTTP connections, bounded in number and in time.
 
+use std::fmt;
 use std::net::IpAddr;
 use std::sync::Arc;
-use std::time::Duration;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
 
 use axum::Router;
 use hyper::server::conn::http1;
@@ -15,12 +17,14 @@ use tokio::task::AbortHandle;
 use tokio::time::timeout;
 use tokio_rustls::TlsAcceptor;
 
+use super::room::{self, Room, Seat};
 use super::site::Site;
 use crate::endpoint::customer_of;
+use crate::log::Throttle;
 
-const MAX_CONNECTIONS: usize = 512;
-/// So that one client cannot take them all.
-const MAX_PER_ADDRESS: usize = 128;
+/// Of each kind of log line: this many at once, and then one in each interval.
+const LOG_BURST: u32 = 10;
+const LOG_INTERVAL: Duration = Duration::from_secs(60);
 /// For the TLS handshake, for a request's headers, and between requests.
 const HEAD_TIMEOUT: Duration = Duration::from_secs(15);
 const MAX_HEAD_LEN: usize = 64 * 1024;
@@ -38,11 +42,29 @@ pub struct Client {
     /// The address of ours that it reached.
     pub(super) reached: IpAddr,
     pub(super) hosts: Arc<[String]>,
+    has_credentials: Arc<AtomicBool>,
+}
+
+impl Client {
+    /// A good token or login has come over this connection, so a stranger's goes before it.
+    pub fn note_credentials(&self) {
+        self.has_credentials.store(true, Ordering::Relaxed);
+    }
+
+    fn seat(&self) -> Seat {
+        Seat {
+            holder: customer_of(self.address),
+            has_credentials: self.has_credentials.load(Ordering::Relaxed),
+        }
+    }
 }
 
 pub struct Connections {
     router: Router,
+    /// The oldest first.
     open: Vec<(Client, AbortHandle)>,
+    unlisted: Throttle,
+    crowded: Throttle,
 }
 
 impl Connections {
@@ -50,43 +72,72 @@ impl Connections {
         Self {
             router,
             open: Vec::new(),
+            unlisted: Throttle::new(LOG_BURST, LOG_INTERVAL),
+            crowded: Throttle::new(LOG_BURST, LOG_INTERVAL),
         }
     }
 
     pub fn admit(&mut self, site: &Site, stream: TcpStream, from: IpAddr) {
-        self.open.retain(|(_, task)| !task.is_finished());
-        let address = from.to_canonical();
-        let its_own = self
-            .open
-            .iter()
-            .filter(|(client, _)| customer_of(client.address) == customer_of(address));
-        let has_room = self.open.len() < MAX_CONNECTIONS && its_own.count() < MAX_PER_ADDRESS;
-        let (true, true, Ok(reached)) = (
-            site.web.listener().allows(address),
-            has_room,
-            stream.local_addr(),
-        ) else {
-            return tracing::debug!(
-                "refused a web connection from {address}: not in `allow`, or one too many"
-            );
+        let Ok(reached) = stream.local_addr() else {
+            return;
         };
+        let (address, reached) = (from.to_canonical(), reached.ip().to_canonical());
+        if !site.web.allows(address, reached) {
+            return warn(
+                &mut self.unlisted,
+                format_args!(
+                    "refused a web connection from {address}: its address is not in `allow` under [web]"
+                ),
+            );
+        }
+        if !self.make_room(address) {
+            return;
+        }
 
         let client = Client {
             address,
             is_https: site.tls.is_some(),
-            reached: reached.ip().to_canonical(),
+            reached,
             hosts: Arc::clone(&site.hosts),
+            has_credentials: Arc::default(),
         };
         let router = self.router.clone();
         let task = tokio::spawn(serve(stream, site.tls.clone(), client.clone(), router));
         self.open.push((client, task.abort_handle()));
     }
 
+    fn make_room(&mut self, address: IpAddr) -> bool {
+        self.open.retain(|(_, task)| !task.is_finished());
+        let seats: Vec<_> = self.open.iter().map(|(client, _)| client.seat()).collect();
+        match room::find(&seats, customer_of(address)) {
+            Room::Free => true,
+            Room::InPlaceOf(index) => {
+                let (client, task) = self.open.remove(index);
+                task.abort();
+                warn(
+                    &mut self.crowded,
+                    format_args!(
+                        "closed a web connection from {} for one from {address}: too many are open",
+                        client.address
+                    ),
+                );
+                true
+            }
+            Room::Taken => {
+                warn(
+                    &mut self.crowded,
+                    format_args!("refused a web connection from {address}: too many are open"),
+                );
+                false
+            }
+        }
+    }
+
     /// Ends the connections that `site` would not take as they are.
     pub fn close_unwelcome(&mut self, site: Option<&Site>) {
         for (client, task) in &self.open {
             let is_welcome = site.is_some_and(|site| {
-                site.web.listener().allows(client.address)
+                site.web.allows(client.address, client.reached)
                     && site.tls.is_some() == client.is_https
                     && site.hosts == client.hosts
             });
@@ -94,6 +145,14 @@ impl Connections {
                 task.abort();
             }
         }
+    }
+}
+
+fn warn(throttle: &mut Throttle, message: fmt::Arguments<'_>) {
+    match throttle.admit(Instant::now()) {
+        Some(0) => tracing::warn!("{message}"),
+        Some(more) => tracing::warn!("{message} (and {more} more like it)"),
+        None => {}
     }
 }
 

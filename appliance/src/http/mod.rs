@@ -6,6 +6,7 @@ mod connection;
 mod guard;
 mod meter_files;
 mod pages;
+mod room;
 mod site;
 mod tls;
 

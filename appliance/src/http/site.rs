@@ -11,7 +11,7 @@ use super::tls;
 use crate::config::Web;
 use crate::service::Folder;
 
-const BACKLOG: u32 = 128;
+const BACKLOG: u32 = 1024;
 
 pub struct Site {
     pub socket: TcpListener,

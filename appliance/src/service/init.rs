@@ -31,7 +31,7 @@ pub struct NewNode<R = NewRole> {
     pub database_password: Option<Password>,
     pub ap_title: Option<ApTitle>,
     pub lan: Vec<Listener>,
-    pub web: Option<Listener>,
+    pub web: Option<Web>,
 }
 
 #[derive(Debug)]
@@ -77,7 +77,7 @@ impl<R> NewNode<R> {
         for (index, listener) in self.lan.iter().enumerate() {
             listener.check_among(&self.lan[..index], wan)?;
         }
-        self.web.iter().try_for_each(Listener::check)
+        self.web.iter().try_for_each(Web::check)
     }
 }
 
@@ -182,7 +182,7 @@ impl Node {
                 .unwrap_or_else(|| default_ap_title(&identity.fingerprint())),
             role,
             lan: new.lan,
-            web: new.web.map(Web::at),
+            web: new.web,
             tunnels: Vec::new(),
             limits: Limits::default(),
         };

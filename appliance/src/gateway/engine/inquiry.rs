@@ -34,6 +34,7 @@ impl Engine {
             .map(|(listener, port)| status::Listener {
                 name: listener.name.clone(),
                 address: port.address,
+                tcp_only: !listener.takes_udp(&self.config.role),
             });
         let alarms = self.alarms.list(|_| None);
         Status {
@@ -60,6 +61,7 @@ impl Engine {
             name: listener.name.clone(),
             address: port.address,
             allow: listener.allow.iter().map(ToString::to_string).collect(),
+            tcp_only: !listener.takes_udp(&self.config.role),
         });
         let hub = self.hub_status().into_iter().next().map(|hub| HubLink {
             url: hub.url,

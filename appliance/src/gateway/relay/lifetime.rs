@@ -11,7 +11,7 @@ use super::connections::{Connection, Origin};
 use super::fault::{Fault, ReturnAddress};
 use super::lanes::Lane;
 use super::{Context, Relay};
-use crate::endpoint::Endpoint;
+use crate::endpoint::{Endpoint, Scheme};
 use crate::gateway::cluster::Frame;
 use crate::gateway::io::{ConnectionId, Happening, PortId, Side, Trouble};
 use crate::gateway::reason::Reason;
@@ -37,7 +37,7 @@ impl Relay {
         stream: TcpStream,
         cx: &mut Context<'_>,
     ) {
-        if let Some(listener) = self.welcome(port, from, cx) {
+        if let Some(listener) = self.welcome(port, from, Scheme::Tcp, cx) {
             let origin = Origin::Tcp {
                 port,
                 from,
@@ -59,7 +59,7 @@ impl Relay {
     ) {
         let known = self.connections.udp_peers.get(&(port, from)).copied();
         let id = known.or_else(|| {
-            let listener = self.welcome(port, from, cx)?;
+            let listener = self.welcome(port, from, Scheme::Udp, cx)?;
             let id = cx
                 .sockets
                 .adopt_udp_peer(cx.listeners.find(port)?.0.udp_peer(from));
@@ -74,13 +74,24 @@ impl Relay {
     }
 
     /// The listener's name, if it takes this newcomer.
-    fn welcome(&mut self, port: PortId, from: SocketAddr, cx: &mut Context<'_>) -> Option<Name> {
+    fn welcome(
+        &mut self,
+        port: PortId,
+        from: SocketAddr,
+        scheme: Scheme,
+        cx: &mut Context<'_>,
+    ) -> Option<Name> {
         let listener = cx.listeners.find(port)?.1?;
         let limit = cx.config.limits.lan_connections();
         let (reason, objection) = if !listener.allows(from.ip()) {
             (
                 Reason::NotAllowed,
                 "its address is not in the allow list".into(),
+            )
+        } else if scheme == Scheme::Udp && !listener.takes_udp(&cx.config.role) {
+            (
+                Reason::NotAllowed,
+                "it came over UDP, which takes `udp = true` under [[lan]]".into(),
             )
         } else if self.connections.accepted >= limit
             && !self.evict(|origin| matches!(origin, Origin::Udp { .. }), cx)
@@ -327,12 +338,15 @@ impl Relay {
 
     /// After a reload, closes the connections that their listener would not take now as it did.
     pub fn close_unwelcome(&mut self, cx: &mut Context<'_>) {
-        let listeners = cx.listeners;
+        let (listeners, role) = (cx.listeners, &cx.config.role);
         self.close_where(cx, |_, _, connection| match connection.origin {
             Origin::Tcp { port, from, .. } | Origin::Udp { port, from } => {
+                let is_tcp = matches!(connection.origin, Origin::Tcp { .. });
                 let listener = listeners.find(port).and_then(|(_, listener)| listener);
                 !listener.is_some_and(|listener| {
-                    listener.name == connection.listener && listener.allows(from.ip())
+                    listener.name == connection.listener
+                        && listener.allows(from.ip())
+                        && (is_tcp || listener.takes_udp(role))
                 })
             }
             Origin::Dialled { .. } | Origin::Probe(_) | Origin::Guest(_) => false,

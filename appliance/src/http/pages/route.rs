@@ -103,6 +103,7 @@ impl Route {
         let route = request.extensions().get::<MatchedPath>();
         let route = route.map_or("", MatchedPath::as_str).into();
         let mut exchange = Exchange {
+            client,
             caller,
             desk,
             cookie,
@@ -117,6 +118,7 @@ impl Route {
 }
 
 struct Exchange {
+    client: Client,
     caller: Caller,
     desk: Arc<Desk>,
     cookie: Cookie,
@@ -188,6 +190,9 @@ impl Exchange {
         }
         let login = self.cookie.secret.clone();
         let user = self.caller.show_login(login).await?;
+        if user.is_some() {
+            self.client.note_credentials();
+        }
         self.frame.user = user.map(|user| User {
             name: user.name.to_string(),
             role: views::role(user.role),

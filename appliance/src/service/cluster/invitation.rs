@@ -12,7 +12,7 @@ use zeroize::{Zeroize, Zeroizing};
 use super::{KeyMap, Roster};
 use crate::as_text;
 use crate::backup::Kind;
-use crate::config::{Config, Hub, Limits, Role, Web};
+use crate::config::{Config, Hub, Limits, Role};
 use crate::endpoint::Endpoint;
 use crate::files::{read_text, write_atomically};
 use crate::name::Name;
@@ -92,7 +92,7 @@ impl Invitation {
             ap_title: self.ap_title.clone(),
             role: Role::Hub(hub),
             lan: new.lan.clone(),
-            web: new.web.clone().map(Web::at),
+            web: new.web.clone(),
             tunnels: Vec::new(),
             limits: Limits::default(),
         };

@@ -218,8 +218,13 @@ impl Node {
             [] => "this machine only".into(),
             networks => networks.join(", "),
         };
+        let transport = if listener.tcp_only {
+            " on TCP only"
+        } else {
+            ""
+        };
         let text = format!(
-            "The hub takes requests at {}, from {clients}.",
+            "The hub takes requests at {}{transport}, from {clients}.",
             listener.address
         );
         let refusals: Vec<RecentRefusal> = self.ask_running(Question::Refusals)?;
@@ -230,7 +235,7 @@ impl Node {
         Ok(match turned_away {
             Some(refusal) => Finding::warning(
                 format!("{text} At {} it {}.", refusal.at, refusal.message),
-                "If that is the head-end, add its address to the listener's allow list.",
+                "If that is the head-end, add its address to the listener's allow list. One that speaks UDP also needs `udp = true` there.",
             ),
             None => Finding::ok(text),
         })
