@@ -12,6 +12,8 @@ use crate::support::tools::Finished;
 use crate::support::{LOCALHOST, PATIENCE, eventually, free_address};
 
 const ROLES: [&str; 3] = ["viewer", "operator", "admin"];
+/// The one route that also takes the role `backup`.
+const BACKUPS: &str = "/api/v1/backups";
 
 /// Each operation's method and path, and the index in `ROLES` of the lowest that may use it.
 fn operations(api: &Api) -> Vec<(String, String, Option<usize>)> {
@@ -24,9 +26,11 @@ fn operations(api: &Api) -> Vec<(String, String, Option<usize>)> {
                 "{method} {path} has no summary"
             );
             let security = &operation["security"];
-            let role = ROLES
-                .iter()
-                .position(|role| *security == json!([{"token": [role]}]));
+            let wanted = |role| match path.as_str() {
+                BACKUPS => json!([{"token": ["backup"]}, {"token": [role]}]),
+                _ => json!([{"token": [role]}]),
+            };
+            let role = ROLES.iter().position(|role| *security == wanted(role));
             assert!(
                 role.is_some() || *security == json!([{}]),
                 "{method} {path} names no role"
@@ -100,7 +104,13 @@ fn every_route_takes_its_role_and_no_lower_one_on_a_hub_and_on_a_gateway() {
                 "a viewer has changed something"
             );
         }
+        let nightly = node.api("backup");
         for (method, path, _) in operations.iter().filter(|(.., role)| role.is_some()) {
+            assert_eq!(
+                call(&nightly, method, path) == 403,
+                path != BACKUPS,
+                "{method} {path} as backup"
+            );
             assert_eq!(
                 [&anonymous, &forger].map(|api| call(api, method, path)),
                 [401; 2],
@@ -357,7 +367,12 @@ fn health_over_https(port: u16, certificate: &[u8], source: [u8; 4]) -> reqwest:
 #[test]
 fn off_loopback_it_is_https_only_for_the_allowed_and_keeps_its_certificate() {
     let port = free_address(LOCALHOST).port();
-    let mut hub = running_hub(&["--web", &format!("0.0.0.0:{port}"), "--allow", "127.0.0.1"]);
+    let mut hub = running_hub(&[
+        "--web",
+        &format!("0.0.0.0:{port}"),
+        "--web-allow",
+        "127.0.0.1",
+    ]);
     assert!(hub.web_url().starts_with("https://"));
     let certificate = std::fs::read(hub.dir.join("web-certificate.pem")).unwrap();
     assert_eq!(

@@ -5,8 +5,6 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::thread;
 
-use serde_json::json;
-
 use crate::at_rest::{PASSPHRASE, assert_no_plain_key, run_with, start_with};
 use crate::support::api::{Api, Reply};
 use crate::support::foreign::Peer;
@@ -28,15 +26,15 @@ impl Safe {
         self.0.dir.with_file_name(name).to_str().unwrap().into()
     }
 
-    fn key(&self) -> String {
+    pub fn key(&self) -> String {
         self.path("recovery")
     }
 
-    fn public_key(&self) -> String {
+    pub fn public_key(&self) -> String {
         self.path("recovery.pub")
     }
 
-    fn adopt(&self, node: &Node) {
+    pub fn adopt(&self, node: &Node) {
         node.run(&["backup", "set-key", &self.public_key()])
             .success();
     }
@@ -53,7 +51,7 @@ impl Safe {
         file
     }
 
-    fn verify(&self, file: &str) -> serde_json::Value {
+    pub fn verify(&self, file: &str) -> serde_json::Value {
         self.0
             .json(&["backup", "verify", file, "--key", &self.key()])
     }
@@ -222,17 +220,12 @@ fn an_admin_downloads_a_backup_of_an_encrypted_node_and_its_logins_do_not_return
     run_with(&hub, PASSPHRASE, &["key", "encrypt"]).success();
     start_with(&mut hub, PASSPHRASE);
     let (admin, operator) = (hub.api("admin"), hub.api("operator"));
-    let set_key = |file: String| {
-        let body = json!({"public_key": fs::read_to_string(file).unwrap()});
-        admin.send("PUT", "/api/v1/recovery-key", body)
-    };
     let download = |api: &Api| Reply::to(api.request("POST", "/api/v1/backups?evidence=false"));
 
     admin.get("/api/v1/recovery-key").expect(404);
     download(&admin).expect(409);
-    assert_eq!(set_key(safe.key()).expect(422)["field"], "public_key");
-    let key = set_key(safe.public_key()).expect(200);
-    assert_eq!(admin.get("/api/v1/recovery-key").expect(200), key);
+    safe.adopt(&hub);
+    let key = admin.get("/api/v1/recovery-key").expect(200);
     download(&operator).expect(403);
 
     Finished::run(

@@ -242,8 +242,8 @@ describe("a new operator's day", () => {
     await lab.run(["backup", "keygen", "recovery.pem"]);
     await she.press("Settings", "Backup");
     await she.inspect("empty-backup");
-    await she.fill({ "Public recovery key": `${lab.folder}/recovery.pem.pub` });
-    await she.press("Set the recovery key");
+    await lab.run(["backup", "set-key", "recovery.pem.pub", "--dir", "hub"]);
+    await she.press("Settings", "Backup");
     await she.inspect("backup");
     await lab.run(["backup", "verify", lab.file("backup", await she.download("Download a backup")), "--key", "recovery.pem"]);
   });

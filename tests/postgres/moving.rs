@@ -6,15 +6,14 @@ use std::process::Stdio;
 
 use amphikey_testkit::Postgres;
 use rustix::process::Signal;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::pair_on;
 use crate::backup::Safe;
 use crate::support::apdu;
 use crate::support::auditor::settled;
-use crate::support::browser::{Browser, PASSWORD};
 use crate::support::foreign::Peer;
-use crate::support::node::{Node, Pair, running_hub};
+use crate::support::node::{Node, Pair};
 use crate::support::rogue::identity;
 use crate::support::{LOCALHOST, eventually, free_address};
 
@@ -157,38 +156,26 @@ fn a_command_that_began_before_a_migration_does_not_change_the_abandoned_file() 
 }
 
 #[test]
-fn only_the_command_line_says_whom_a_backup_is_sealed_for() {
+fn a_backup_token_moves_along_and_works() {
     let Some(database) = Postgres::start() else {
         return;
     };
-    let hub = running_hub(&["--database", &database.url()]);
-    let key = hub.dir.with_file_name("recovery").display().to_string();
-    hub.run(&["backup", "keygen", &key]).success();
-    let file = format!("{key}.pub");
-    let public_key = fs::read_to_string(&file).unwrap();
-
-    let admin = hub.api("admin");
-    let user = json!({ "name": "admin", "role": "admin", "password": PASSWORD });
-    admin.send("POST", "/api/v1/users", user).expect(201);
-    let browser = Browser::of(&hub, "admin");
-    admin
-        .send(
-            "PUT",
-            "/api/v1/recovery-key",
-            json!({ "public_key": public_key }),
-        )
-        .expect(403);
-    let page = browser.upload("/settings/backup/key", &browser.csrf, &public_key);
-    assert!(
-        page.text().contains("only from its own command line"),
-        "{}",
-        page.text()
+    let (safe, mut hub) = (
+        Safe::new(),
+        Node::hub_on_sqlite(free_address(LOCALHOST), &[]),
     );
-    admin.get("/api/v1/recovery-key").expect(404);
+    safe.adopt(&hub);
+    let created = hub.run(&["api-token", "create", "nightly", "--role", "backup"]);
+    hub.run(&["migrate", "--to", &database.url()]).success();
+    hub.start();
 
-    hub.run(&["backup", "set-key", &file]).success();
-    assert_eq!(
-        admin.send("POST", "/api/v1/backups", Value::Null).status,
-        200
-    );
+    let mut nightly = hub.anonymous_api();
+    nightly.token = Some(created.success().trim().into());
+    let backup = nightly.send("POST", "/api/v1/backups", Value::Null);
+    safe.verify(&hub.file("backup", backup.bytes));
+    nightly.get("/metrics").expect(403);
+
+    hub.run(&["api-token", "create", "soon", "--days", "1"])
+        .success();
+    assert!(hub.run(&["doctor"]).stdout.contains("\"soon\" expires"));
 }

@@ -69,8 +69,8 @@ fn nor_does_it_with_the_registry_in_postgresql() {
 /// Leaves the hub running. Returns a client of it, and the arguments that restore its backup.
 fn live(watch: &mut Watch, hub: &mut Node) -> (Api, String) {
     start(hub, &[]);
-    let browser = first_admin(watch, hub);
-    let api = api_token(watch, hub, &browser);
+    let (browser, password) = first_admin(watch, hub);
+    let api = api_token(watch, hub, &browser, &password);
     let mut field = enrol(watch, &api, DEVICE, "", &[]);
     let passphrase = watch.password("the passphrase");
     let settings = [
@@ -91,8 +91,8 @@ fn live(watch: &mut Watch, hub: &mut Node) -> (Api, String) {
     let backup = back_up(watch, hub, &api);
 
     watch.look_at_everything(hub, &api, &browser);
-    let technician = first_admin(watch, &field);
-    let field_api = api_token(watch, &field, &technician);
+    let (technician, password) = first_admin(watch, &field);
+    let field_api = api_token(watch, &field, &technician, &password);
     watch.look_at_everything(&field, &field_api, &technician);
     watch.hear("logging out", browser.post("/logout", &[]));
     watch.hear("an old login", browser.get("/"));
@@ -183,8 +183,8 @@ fn start(node: &mut Node, settings: Settings<'_>) {
     eventually("the node to start", || node.status());
 }
 
-/// Through the one-time link, and then with a second factor.
-fn first_admin(watch: &mut Watch, node: &Node) -> Browser {
+/// Through the one-time link, and then with a second factor. Also returns the password.
+fn first_admin(watch: &mut Watch, node: &Node) -> (Browser, String) {
     let mut browser = Browser::new(node);
     let link = node.run(&["user", "link"]).success().trim().to_owned();
     let path = &link[link.find("/setup/").unwrap()..];
@@ -252,11 +252,12 @@ fn first_admin(watch: &mut Watch, node: &Node) -> Browser {
             .status,
         303
     );
-    browser
+    (browser, new)
 }
 
-fn api_token(watch: &mut Watch, node: &Node, browser: &Browser) -> Api {
-    let page = browser.post("/settings/tokens", &[("name", "script"), ("role", "admin")]);
+fn api_token(watch: &mut Watch, node: &Node, browser: &Browser, password: &str) -> Api {
+    let fields = [("name", "script"), ("role", "admin"), ("current", password)];
+    let page = browser.post("/settings/tokens", &fields);
     let token = copied_from(&page);
     watch.secrets.add_bearer("an API token from a page", &token);
     watch.hear_issued("a new API token", page, &token);
@@ -452,10 +453,9 @@ fn back_up(watch: &mut Watch, hub: &Node, api: &Api) -> String {
         .success();
     let private = fs::read_to_string(&key).unwrap();
     watch.secrets.add_pem("the recovery key", &private);
-    let is_on_sqlite = hub.dir.join("registry.db").exists();
     watch
-        .send(api, "PUT", "recovery-key", json!({"public_key": private}))
-        .expect(if is_on_sqlite { 422 } else { 403 });
+        .run(hub, &format!("backup set-key {key}"), &[])
+        .assert_fails(1, "the private half");
     watch
         .run(hub, &format!("backup set-key {key}.pub"), &[])
         .success();

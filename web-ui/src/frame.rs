@@ -46,9 +46,11 @@ pub struct User {
     pub role: Role,
 }
 
-/// Each role may do all that the one before it may.
+/// From `Viewer` on, each role may do all that the one before it may.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Role {
+    /// Downloads backups. Only an API token has it.
+    Backup,
     /// Reads.
     Viewer,
     /// Runs devices, meters and policy.
@@ -60,6 +62,7 @@ pub enum Role {
 impl fmt::Display for Role {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
+            Self::Backup => "Backup",
             Self::Viewer => "Viewer",
             Self::Operator => "Operator",
             Self::Admin => "Admin",

@@ -2,7 +2,7 @@ use anyhow::Result;
 
 use super::output::{Listing, print, print_json, print_table, say};
 use crate::name::Name;
-use crate::service::{ApiToken, Node, Paging, UserRole};
+use crate::service::{ApiToken, Node, Paging, TokenLife, TokenRole};
 
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {
@@ -12,10 +12,13 @@ pub enum Command {
         name: Name,
         /// What it may do
         #[arg(long, value_enum, default_value = "viewer")]
-        role: UserRole,
-        /// How long it lasts [default: until it is revoked]
-        #[arg(long)]
-        days: Option<u32>,
+        role: TokenRole,
+        /// How long it lasts
+        #[arg(long, default_value_t = TokenLife::USUAL_DAYS)]
+        days: u32,
+        /// Have it last until it is revoked
+        #[arg(long, conflicts_with = "days")]
+        never_expires: bool,
     },
     /// List the tokens
     List(Listing),
@@ -28,10 +31,22 @@ pub enum Command {
 
 pub fn run(node: &mut Node, command: Command) -> Result<()> {
     match command {
-        Command::Create { name, role, days } => {
-            let token = node.create_api_token(&name, role, days)?;
+        Command::Create {
+            name,
+            role,
+            days,
+            never_expires,
+        } => {
+            let life = match never_expires {
+                true => TokenLife::UntilRevoked,
+                false => TokenLife::Days(days),
+            };
+            let token = node.create_api_token(&name, role, life)?;
             print(&format!("{}\n", token.secret.expose()))?;
             say!("Keep it now: it is not shown again. Send it as `Authorization: Bearer TOKEN`.");
+            if let Some(end) = token.about.expires_at {
+                say!("It expires at {end}.");
+            }
         }
         Command::List(listing) => {
             let tokens: Vec<_> =

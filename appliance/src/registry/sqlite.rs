@@ -22,6 +22,7 @@ pub(super) const MIGRATIONS: &[&str] = &[
         include_str!("schema/sqlite/0001/users.sql"),
     ),
     concat!(
+        include_str!("schema/sqlite/0002/backup_tokens.sql"),
         include_str!("schema/sqlite/0002/removed_keys.sql"),
         include_str!("schema/sqlite/0002/usage.sql"),
     ),

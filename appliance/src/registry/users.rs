@@ -5,7 +5,7 @@ use jiff::Timestamp;
 
 use super::{Row, Tables, optional, optional_timestamp, params, parsed, timestamp};
 use crate::name::Name;
-use crate::service::UserRole;
+use crate::service::{TokenRole, UserRole};
 
 const SELECT_USER: &str =
     "SELECT name, role, password_hash, totp_salt, totp_step, created_at, last_login_at FROM users";
@@ -27,7 +27,7 @@ pub struct UserRow {
 #[derive(Debug, Clone)]
 pub struct ApiTokenRow {
     pub name: Name,
-    pub role: UserRole,
+    pub role: TokenRole,
     pub created_by: String,
     pub created_at: Timestamp,
     pub expires_at: Option<Timestamp>,
@@ -171,6 +171,12 @@ impl Tables<'_> {
     pub fn api_tokens_after(&self, name: &str, limit: usize) -> Result<Vec<ApiTokenRow>> {
         let sql = format!("{SELECT_TOKEN} WHERE name > ? ORDER BY name LIMIT ?");
         self.rows(&sql, params![name, limit as i64], read_token)
+    }
+
+    pub fn api_tokens_ending(&self, from: Timestamp, until: Timestamp) -> Result<Vec<ApiTokenRow>> {
+        let sql = format!("{SELECT_TOKEN} WHERE expires_at BETWEEN ? AND ? ORDER BY name");
+        let params = params![from.as_second(), until.as_second()];
+        self.rows(&sql, params, read_token)
     }
 
     pub fn find_api_token(&self, digest: &Digest) -> Result<Option<ApiTokenRow>> {

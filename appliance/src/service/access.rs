@@ -11,7 +11,7 @@ use super::{Node, audit};
 use crate::refusal::{Refusal, RefusalKind};
 use crate::registry::{REVOCATION_WAIT, Tables};
 
-/// Each role may do all that the one before it may.
+/// From `viewer` on, each role may do all that the one before it may.
 #[derive(
     Debug,
     Clone,
@@ -27,6 +27,10 @@ use crate::registry::{REVOCATION_WAIT, Tables};
 )]
 #[serde(rename_all = "kebab-case")]
 pub enum UserRole {
+    /// Only a token has it, so no input names it here. See [`TokenRole`](super::TokenRole).
+    #[serde(skip)]
+    #[value(skip)]
+    Backup,
     /// Sees the fleet, and changes nothing
     Viewer,
     /// Also manages devices, meters and policy
@@ -120,7 +124,10 @@ impl Actor {
     }
 
     pub fn may(&self, needed: UserRole) -> bool {
-        self.role >= Some(needed)
+        match needed {
+            UserRole::Backup => matches!(self.role, Some(UserRole::Backup | UserRole::Admin)),
+            _ => self.role >= Some(needed),
+        }
     }
 }
 
@@ -210,7 +217,7 @@ impl Node {
 
     fn authorise(&self, deed: &Deed) -> Result<()> {
         match self.actor.role {
-            Some(role) if role >= deed.needs => Ok(()),
+            Some(_) if self.actor.may(deed.needs) => Ok(()),
             Some(role) => bail!(Refusal::new(
                 RefusalKind::Forbidden,
                 format!("that takes the {} role, and yours is {role}", deed.needs),
@@ -236,6 +243,7 @@ impl UserRole {
 
     pub fn as_str(self) -> &'static str {
         match self {
+            Self::Backup => "backup",
             Self::Viewer => "viewer",
             Self::Operator => "operator",
             Self::Admin => "admin",

@@ -6,6 +6,7 @@ use rand::RngExt;
 
 use super::users::require_user;
 use super::{Bearer, Deed, Node, Throttle, TotpOffer, UserRole, now, password, totp};
+use crate::name::Name;
 use crate::random;
 use crate::refusal::{Refusal, RefusalKind};
 use crate::registry::UserRow;
@@ -69,6 +70,38 @@ impl Node {
         })
     }
 
+    /// For a page that is about to hand out an admin's access, be it to the user themselves. A
+    /// refusal is audited as one of `action`.
+    pub fn confirm_password(
+        &mut self,
+        throttle: &Throttle,
+        login: &Bearer,
+        current: &str,
+        action: &'static str,
+        subject: &Name,
+    ) -> Result<()> {
+        let user = self.own_account(login)?;
+        let checked = self.check_own_password(throttle, user, current).map(drop);
+        self.audit_if_refused(&Deed::new(UserRole::Admin, action, subject), checked)
+    }
+
+    fn check_own_password(
+        &self,
+        throttle: &Throttle,
+        user: UserRow,
+        current: &str,
+    ) -> Result<UserRow> {
+        ensure!(
+            !current.is_empty(),
+            Refusal::invalid("enter your own password, to confirm this").at("current")
+        );
+        let name = user.name.clone();
+        let checked = self.check_password(throttle, name.as_str(), Some(user), current);
+        let user = checked.map_err(at_fault("current"))?;
+        throttle.forgive(&self.actor.origin, name.as_str());
+        Ok(user)
+    }
+
     /// `prepare` does the slow part before the transaction. The user's other logins end.
     fn change_account<Edit: FnOnce(&mut UserRow)>(
         &mut self,
@@ -80,11 +113,8 @@ impl Node {
     ) -> Result<()> {
         let user = self.own_account(login)?;
         let name = user.name.clone();
-        let checked = self.check_password(throttle, name.as_str(), Some(user), current);
-        let edit = checked.map_err(at_fault("current")).and_then(|user| {
-            throttle.forgive(&self.actor.origin, name.as_str());
-            prepare(self, &user)
-        });
+        let checked = self.check_own_password(throttle, user, current);
+        let edit = checked.and_then(|user| prepare(self, &user));
         self.change(Deed::new(UserRole::Viewer, action, &name), |tables, _| {
             let edit = edit?;
             // An admin may have reset the password meanwhile, which must stand.

@@ -1,8 +1,11 @@
 //! The tokens with which programs use the REST API.
 
+use std::fmt::{self, Display};
+use std::str::FromStr;
+
 use anyhow::{Result, bail, ensure};
 use jiff::{SignedDuration, Timestamp};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::{Actor, Bearer, Deed, Node, Page, Paging, UserRole, now};
 use crate::name::Name;
@@ -13,10 +16,30 @@ use crate::registry::ApiTokenRow;
 const PREFIX: &str = "amphikey_api1_";
 const MAX_DAYS: u32 = 3650;
 
+/// The roles of users, and one for a nightly job.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize, clap::ValueEnum, utoipa::ToSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum TokenRole {
+    /// Downloads backups, and can do nothing else
+    Backup,
+    /// Sees the fleet, and changes nothing
+    Viewer,
+    /// Also manages devices, meters and policy
+    Operator,
+    /// Also manages users, API tokens, the hub's key and backups
+    Admin,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub enum TokenLife {
+    Days(u32),
+    UntilRevoked,
+}
+
 #[derive(Debug, Serialize, utoipa::ToSchema)]
 pub struct ApiToken {
     pub name: Name,
-    pub role: UserRole,
+    pub role: TokenRole,
     pub created_by: String,
     #[schema(value_type = String, format = DateTime)]
     pub created_at: Timestamp,
@@ -38,29 +61,27 @@ impl Node {
     pub fn create_api_token(
         &mut self,
         name: &Name,
-        role: UserRole,
-        days: Option<u32>,
+        role: TokenRole,
+        life: TokenLife,
     ) -> Result<IssuedApiToken> {
         let (secret, created_by) = (Bearer::generate(PREFIX), self.actor.name.clone());
         let deed = Deed::new(UserRole::Admin, "api-token.create", name);
         self.change(deed, |tables, deed| {
-            ensure!(
-                days.is_none_or(|days| (1..=MAX_DAYS).contains(&days)),
-                Refusal::invalid(format!("a token lasts from 1 to {MAX_DAYS} days")).at("days")
-            );
             let token = ApiTokenRow {
                 name: name.clone(),
                 role,
                 created_by,
                 created_at: now(),
-                expires_at: days
-                    .map(|days| now() + SignedDuration::from_hours(24 * i64::from(days))),
+                expires_at: life.end()?,
             };
             ensure!(
                 tables.insert_api_token(&secret.digest(), &token)?,
                 Refusal::conflict(format!("there is an API token {name:?} already")).at("name")
             );
-            deed.detail = format!("role {role}");
+            deed.detail = match token.expires_at {
+                Some(end) => format!("role {role}, until {end}"),
+                None => format!("role {role}, until it is revoked"),
+            };
             Ok(IssuedApiToken {
                 about: token.into(),
                 secret,
@@ -98,7 +119,7 @@ impl Node {
             Some(token) if token.expires_at.is_none_or(|end| now() < end) => {
                 self.actor = Actor {
                     name: format!("token:{}", token.name),
-                    role: Some(token.role),
+                    role: Some(token.role.into()),
                     origin: self.actor.origin.clone(),
                 };
                 return Ok(());
@@ -107,6 +128,65 @@ impl Node {
             None => "that API token is unknown, or was revoked".into(),
         };
         bail!(Refusal::new(RefusalKind::Unauthenticated, reason))
+    }
+}
+
+impl TokenLife {
+    pub const USUAL_DAYS: u32 = 365;
+
+    /// A token expires, unless its maker says otherwise.
+    pub fn new(days: Option<u32>, never_expires: bool) -> Result<Self, Refusal> {
+        match (days, never_expires) {
+            (days, false) => Ok(Self::Days(days.unwrap_or(Self::USUAL_DAYS))),
+            (None, true) => Ok(Self::UntilRevoked),
+            (Some(_), true) => {
+                Err(Refusal::invalid("a token that never expires has no days").at("days"))
+            }
+        }
+    }
+
+    fn end(self) -> Result<Option<Timestamp>, Refusal> {
+        match self {
+            Self::Days(days @ 1..=MAX_DAYS) => Ok(Some(
+                now() + SignedDuration::from_hours(24 * i64::from(days)),
+            )),
+            Self::Days(_) => {
+                Err(Refusal::invalid(format!("a token lasts from 1 to {MAX_DAYS} days")).at("days"))
+            }
+            Self::UntilRevoked => Ok(None),
+        }
+    }
+}
+
+impl TokenRole {
+    pub fn as_str(self) -> &'static str {
+        UserRole::from(self).as_str()
+    }
+}
+
+impl From<TokenRole> for UserRole {
+    fn from(role: TokenRole) -> Self {
+        match role {
+            TokenRole::Backup => Self::Backup,
+            TokenRole::Viewer => Self::Viewer,
+            TokenRole::Operator => Self::Operator,
+            TokenRole::Admin => Self::Admin,
+        }
+    }
+}
+
+impl Display for TokenRole {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.as_str())
+    }
+}
+
+impl FromStr for TokenRole {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        clap::ValueEnum::from_str(text, false)
+            .map_err(|_| "a token's role is backup, viewer, operator or admin")
     }
 }
 

@@ -107,27 +107,24 @@ impl Node {
         Ok(self.folder.load_recovery_key()?.as_ref().map(Into::into))
     }
 
-    /// Whoever can write to a shared database can make themselves an admin, and a backup for a key
-    /// of their own would give them the hub's keys.
-    pub fn may_set_recovery_key(&self) -> bool {
-        self.actor.is_local() || !self.is_in_cluster()
-    }
-
     /// Later backups are sealed to this key. Earlier ones still need the key of their time.
+    ///
+    /// Whoever chooses it can open a backup, and so has the node's private keys. No token or login
+    /// is worth that much.
     pub fn set_recovery_key(&mut self, pem: &str) -> Result<RecoveryKeyInfo> {
         let deed = Deed::new(UserRole::Admin, "backup.set-key", "");
-        let (path, is_allowed) = (self.folder.recovery_key(), self.may_set_recovery_key());
+        let (path, is_allowed) = (self.folder.recovery_key(), self.actor.is_local());
         self.change(deed, |_, deed| {
             ensure!(
                 is_allowed,
                 Refusal::new(
                     RefusalKind::Forbidden,
-                    "a hub on PostgreSQL takes its recovery key only from its own command line"
+                    "a node takes its recovery key only from its own command line"
                 )
                 .hint("run `amphikey backup set-key FILE.pub` there")
             );
             let key = RecoveryPublicKey::from_pem(pem).map_err(|error| {
-                Refusal::invalid(format!("cannot use that recovery key: {error}")).at("public_key")
+                Refusal::invalid(format!("cannot use that recovery key: {error}"))
             })?;
             deed.detail = format!("recovery key {}", key.fingerprint());
             write_atomically(&path, &key.to_pem())?;
@@ -138,7 +135,7 @@ impl Node {
     /// Audited before a byte can leave, since even the start of a backup holds the keys. The state
     /// folder's disk needs room for a second copy of the registry.
     pub fn back_up(&mut self, options: BackupOptions) -> Result<Snapshot> {
-        let deed = Deed::new(UserRole::Admin, "backup.create", "");
+        let deed = Deed::new(UserRole::Backup, "backup.create", "");
         self.perform(deed, |node, deed| {
             let Some(recipient) = node.folder.load_recovery_key()? else {
                 bail!(

@@ -53,7 +53,7 @@ use jiff::Timestamp;
 
 use self::access::Deed;
 pub use self::access::{Actor, UserRole};
-pub use self::api_tokens::{ApiToken, IssuedApiToken};
+pub use self::api_tokens::{ApiToken, IssuedApiToken, TokenLife, TokenRole};
 pub use self::audit::{AuditEntry, AuditQuery, AuditVerdict};
 pub use self::backup::{BackupOptions, BackupSummary, RecoveryKeyInfo};
 pub use self::bearer::Bearer;

@@ -136,16 +136,25 @@ pub struct RotateHubKey {
     pub frame: Frame,
 }
 
-/// Sets the recovery key, and downloads a backup.
+/// Shows the recovery key, and downloads a backup.
 #[derive(Debug, Template)]
 #[template(path = "settings/backup.html")]
 pub struct Backup {
     pub frame: Frame,
     /// Its fingerprint.
     pub recovery_key: Option<String>,
-    /// If not, only the command line can.
-    pub may_set_key: bool,
 }
+
+const TOKEN_ROLES: &[(&str, &str, &str)] = &[
+    (
+        "backup",
+        "Backup",
+        "Downloads backups, and can do nothing else. For a nightly job.",
+    ),
+    ROLES[0],
+    ROLES[1],
+    ROLES[2],
+];
 
 const ROLES: &[(&str, &str, &str)] = &[
     (

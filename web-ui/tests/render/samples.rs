@@ -401,14 +401,15 @@ impl Samples {
             "totp-off": StopTotp {},
             "users": Users { users: vec![user()] },
             "user": EditUser { account: user() },
+            "admin-user": EditUser { account: UserRow { role: Role::Admin, ..user() } },
             "remove-user": RemoveUser { name: self.name() },
             "tokens": Tokens { tokens: vec![token], created: Some("sample".repeat(8).into()) },
             "revoke-token": RevokeToken { name: self.name() },
             "key": NodeKey { key: key(), former: vec![FormerKey { key: key(), devices: Count(3) }], next: Some(NextKey { key: key(), lacked_by: vec![self.name()] }) },
             "retire-hub-key": RetireHubKey { fingerprint: key().fingerprint },
             "rotate-hub-key": RotateHubKey {},
-            "backup": Backup { recovery_key: Some(key().fingerprint), may_set_key: true },
-            "backup-in-a-cluster": Backup { recovery_key: None, may_set_key: false },
+            "backup": Backup { recovery_key: Some(key().fingerprint) },
+            "backup-without-a-key": Backup { recovery_key: None },
         ]
     }
 }

@@ -19,7 +19,7 @@ use super::monitors::{self, Monitors};
 use super::{Answer, App, Caller, document};
 use crate::http::connection::Client;
 use crate::refusal::{Refusal, RefusalKind};
-use crate::service::{Actor, Bearer, UserRole};
+use crate::service::{Actor, Bearer, TokenRole, UserRole};
 
 const ACTION: &str = "api.request";
 
@@ -55,8 +55,8 @@ fn role_of(operation: &Operation) -> Option<UserRole> {
     let security = json!(operation.security);
     let named = security[0]["token"][0]
         .as_str()
-        .and_then(|role| role.parse().ok());
-    (security != json!([{}])).then(|| named.unwrap_or(UserRole::Admin))
+        .and_then(|role| role.parse::<TokenRole>().ok());
+    (security != json!([{}])).then(|| named.map_or(UserRole::Admin, UserRole::from))
 }
 
 pub async fn check(
@@ -77,6 +77,7 @@ pub async fn check(
     if let Some(role) = needed.copied().unwrap_or(Some(UserRole::Admin)) {
         gate.authenticate(&mut caller, bearer(request.headers()), route.clone())
             .await?;
+        client.note_credentials();
         if !caller.actor.may(role) {
             caller
                 .run(move |node| node.require(role, ACTION, &route))

@@ -4,7 +4,7 @@ use utoipa_axum::routes;
 
 use super::{Answer, Caller, Json, Path, Query, Routes};
 use crate::name::Name;
-use crate::service::{ApiToken, IssuedApiToken, Page, Paging, UserRole};
+use crate::service::{ApiToken, IssuedApiToken, Page, Paging, TokenLife, TokenRole};
 
 pub fn routes() -> Routes {
     Routes::default()
@@ -16,10 +16,13 @@ pub fn routes() -> Routes {
 #[serde(deny_unknown_fields)]
 struct NewApiToken {
     name: Name,
-    role: UserRole,
-    /// How long it lasts. Left out, it lasts until it is revoked.
+    role: TokenRole,
+    /// How long it lasts. Left out, that is 365 days.
     #[schema(minimum = 1, maximum = 3650)]
     days: Option<u32>,
+    /// In place of `days`: it lasts until it is revoked.
+    #[serde(default)]
+    never_expires: bool,
 }
 
 /// List the API tokens
@@ -43,7 +46,8 @@ async fn create_api_token(
     caller: Caller,
     Json(new): Json<NewApiToken>,
 ) -> Answer<(StatusCode, Json<IssuedApiToken>)> {
-    let token = caller.run(move |node| node.create_api_token(&new.name, new.role, new.days));
+    let life = TokenLife::new(new.days, new.never_expires)?;
+    let token = caller.run(move |node| node.create_api_token(&new.name, new.role, life));
     Ok((StatusCode::CREATED, Json(token.await?)))
 }
 

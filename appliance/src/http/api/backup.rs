@@ -13,15 +13,8 @@ static DOWNLOADS: Semaphore = Semaphore::const_new(2);
 
 pub fn routes() -> Routes {
     Routes::default()
-        .routes(routes!(get_recovery_key, set_recovery_key))
+        .routes(routes!(get_recovery_key))
         .routes(routes!(create_backup))
-}
-
-#[derive(Deserialize, utoipa::ToSchema)]
-#[serde(deny_unknown_fields)]
-struct NewRecoveryKey {
-    /// The text of the `.pub` file from `amphikey backup keygen`.
-    public_key: String,
 }
 
 #[derive(Deserialize, utoipa::IntoParams)]
@@ -33,6 +26,8 @@ struct BackupQuery {
 }
 
 /// Show the recovery key that backups are sealed to
+///
+/// Only `amphikey backup set-key`, on the node itself, sets or changes it.
 #[utoipa::path(get, path = "/api/v1/recovery-key", tag = "backup", security(("token" = ["admin"])),
     responses((status = OK, description = "Its public half", body = RecoveryKeyInfo)))]
 async fn get_recovery_key(caller: Caller) -> Answer<Json<RecoveryKeyInfo>> {
@@ -42,22 +37,9 @@ async fn get_recovery_key(caller: Caller) -> Answer<Json<RecoveryKeyInfo>> {
     })?))
 }
 
-/// Seal later backups to this recovery key
-///
-/// A hub on PostgreSQL refuses this, and takes the key only from its own command line.
-#[utoipa::path(put, path = "/api/v1/recovery-key", tag = "backup", security(("token" = ["admin"])),
-    request_body = NewRecoveryKey,
-    responses((status = OK, description = "The key that is now in force", body = RecoveryKeyInfo)))]
-async fn set_recovery_key(
-    caller: Caller,
-    Json(new): Json<NewRecoveryKey>,
-) -> Answer<Json<RecoveryKeyInfo>> {
-    let key = caller.run(move |node| node.set_recovery_key(&new.public_key));
-    Ok(Json(key.await?))
-}
-
 /// Make a backup, and download it
-#[utoipa::path(post, path = "/api/v1/backups", tag = "backup", security(("token" = ["admin"])),
+#[utoipa::path(post, path = "/api/v1/backups", tag = "backup",
+    security(("token" = ["backup"]), ("token" = ["admin"])),
     params(BackupQuery),
     responses((status = OK, description = "The backup. The node keeps no copy",
         body = inline(Binary), content_type = "application/octet-stream")))]

@@ -16,7 +16,8 @@ use super::{AREAS, Problem, Routes, problem};
     info(
         title = "AmphiKey",
         description = "Manages an AmphiKey hub or field gateway. Each route names the lowest role \
-                       that may use it: viewer, operator or admin. Errors are RFC 9457 problems.",
+                       that may use it: viewer, operator or admin. A token with the role backup can \
+                       only make backups. Errors are RFC 9457 problems.",
     ),
     components(schemas(Problem))
 )]

@@ -3,15 +3,13 @@ use anyhow::Result;
 use axum::Router;
 
 use super::route::ADMIN;
-use super::visit::{Reply, Visit, blame};
+use super::visit::{Reply, Visit};
 use crate::http::api;
 use crate::http::app::App;
 use crate::service::BackupOptions;
 
 pub fn routes() -> Router<App> {
-    Router::new()
-        .route("/settings/backup", ADMIN.form(page, download))
-        .route("/settings/backup/key", ADMIN.action(set_key, page))
+    Router::new().route("/settings/backup", ADMIN.form(page, download))
 }
 
 fn page(visit: &mut Visit<'_>) -> Result<Reply> {
@@ -23,17 +21,7 @@ fn page(visit: &mut Visit<'_>) -> Result<Reply> {
     visit.show(Backup {
         frame: visit.frame(),
         recovery_key,
-        may_set_key: visit.node.may_set_recovery_key(),
     })
-}
-
-fn set_key(visit: &mut Visit<'_>) -> Result<Reply> {
-    let key = visit.file()?.key_text()?;
-    visit.node.set_recovery_key(&key).map_err(blame("file"))?;
-    Ok(Reply::done(
-        "/settings/backup",
-        "Backups are now sealed to this recovery key.",
-    ))
 }
 
 fn download(visit: &mut Visit<'_>) -> Result<Reply> {

@@ -12,7 +12,7 @@ use super::views;
 use super::visit::{Reply, Visit};
 use crate::http::app::App;
 use crate::name::Name;
-use crate::service::{ApiToken, Paging, User, UserChange, UserRole};
+use crate::service::{ApiToken, Paging, TokenLife, TokenRole, User, UserChange, UserRole};
 
 pub fn routes() -> Router<App> {
     Router::new()
@@ -31,6 +31,23 @@ pub fn routes() -> Router<App> {
         )
 }
 
+/// Whatever hands out an admin's access asks for the password again. Otherwise whoever finds a
+/// login left open could keep it: by recovering its account, or through a new admin or token.
+fn confirm_if_admin(
+    visit: &mut Visit<'_>,
+    role: UserRole,
+    action: &'static str,
+    subject: &Name,
+) -> Result<()> {
+    if role != UserRole::Admin {
+        return Ok(());
+    }
+    let (throttle, current) = (&visit.caller.app.throttle, visit.text("current"));
+    visit
+        .node
+        .confirm_password(throttle, &visit.login, &current, action, subject)
+}
+
 fn users(visit: &mut Visit<'_>) -> Result<Reply> {
     let users = Paging::all(|paging| visit.node.users(paging));
     let users = users
@@ -45,6 +62,7 @@ fn users(visit: &mut Visit<'_>) -> Result<Reply> {
 
 fn add_user(visit: &mut Visit<'_>) -> Result<Reply> {
     let (name, role) = (visit.required("name")?, visit.required("role")?);
+    confirm_if_admin(visit, role, "user.add", &name)?;
     visit.node.add_user(&name, role, &visit.text("password"))?;
     Ok(Reply::done(
         "/settings/users",
@@ -63,10 +81,15 @@ fn user(visit: &mut Visit<'_>) -> Result<Reply> {
 
 fn change_role(visit: &mut Visit<'_>) -> Result<Reply> {
     let (name, role): (Name, _) = (visit.required("name")?, visit.required("role")?);
+    // Saving an admin's form as it is hands out nothing, and so changes nothing.
+    let current = visit.node.user(&name)?.role;
+    if role != current {
+        confirm_if_admin(visit, role, "user.update", &name)?;
+    }
     visit.node.update_user(
         &name,
         &UserChange {
-            role: Some(role),
+            role: (role != current).then_some(role),
             ..UserChange::default()
         },
     )?;
@@ -80,6 +103,8 @@ fn change_role(visit: &mut Visit<'_>) -> Result<Reply> {
 
 fn recover(visit: &mut Visit<'_>) -> Result<Reply> {
     let name = visit.required("name")?;
+    let role = visit.node.user(&name)?.role;
+    confirm_if_admin(visit, role, "user.update", &name)?;
     let change = UserChange {
         role: None,
         password: Some(visit.text("password")),
@@ -115,7 +140,7 @@ fn tokens(visit: &mut Visit<'_>, created: Option<String>) -> Result<Reply> {
         .map(|token| token.map(token_row))
         .collect::<Result<_>>()?;
     visit.form().suggest("role", UserRole::Viewer);
-    visit.form().suggest("days", 365);
+    visit.form().suggest("days", TokenLife::USUAL_DAYS);
     visit.show(Tokens {
         frame: visit.frame(),
         tokens,
@@ -124,12 +149,13 @@ fn tokens(visit: &mut Visit<'_>, created: Option<String>) -> Result<Reply> {
 }
 
 fn create_token(visit: &mut Visit<'_>) -> Result<Reply> {
-    let (name, role, days) = (
-        visit.required("name")?,
-        visit.required("role")?,
-        visit.optional("days")?,
-    );
-    let issued = visit.node.create_api_token(&name, role, days)?;
+    let (name, role): (_, TokenRole) = (visit.required("name")?, visit.required("role")?);
+    let life = match visit.text("days").as_str() {
+        "never" => TokenLife::UntilRevoked,
+        _ => TokenLife::new(visit.optional("days")?, false)?,
+    };
+    confirm_if_admin(visit, role.into(), "api-token.create", &name)?;
+    let issued = visit.node.create_api_token(&name, role, life)?;
     visit.form().values.clear();
     tokens(visit, Some(issued.secret.expose().into()))
 }
@@ -163,7 +189,7 @@ fn user_row(user: User) -> UserRow {
 fn token_row(token: ApiToken) -> TokenRow {
     TokenRow {
         name: token.name.to_string(),
-        role: views::role(token.role),
+        role: views::role(token.role.into()),
         added: Time(token.created_at),
         expires: token.expires_at.map(Time),
     }

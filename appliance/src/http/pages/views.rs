@@ -8,6 +8,7 @@ use crate::service::{self, AuditEntry, Finding, MeterEntry, UserRole};
 
 pub fn role(role: UserRole) -> Role {
     match role {
+        UserRole::Backup => Role::Backup,
         UserRole::Viewer => Role::Viewer,
         UserRole::Operator => Role::Operator,
         UserRole::Admin => Role::Admin,

@@ -19,6 +19,7 @@ const MIGRATIONS: &[&str] = &[
         include_str!("../schema/postgres/0001/users.sql"),
     ),
     concat!(
+        include_str!("../schema/postgres/0002/backup_tokens.sql"),
         include_str!("../schema/postgres/0002/evidence.sql"),
         include_str!("../schema/postgres/0002/removed_keys.sql"),
         include_str!("../schema/postgres/0002/usage.sql"),

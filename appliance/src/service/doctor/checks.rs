@@ -41,6 +41,7 @@ impl Node {
             (Subject::Disk, self.check_disk()),
         ];
         findings.extend(self.check_registry_and_policy());
+        findings.extend(self.check_access());
         findings.push((Subject::Service, service));
         match running {
             Ok(Some(overview)) => findings.extend(self.check_running(overview)?),

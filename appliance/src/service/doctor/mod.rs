@@ -1,5 +1,6 @@
 //! Finding out what is wrong with a node, or with the path to one meter.
 
+mod access;
 mod checks;
 mod explain;
 mod path;

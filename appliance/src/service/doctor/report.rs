@@ -65,6 +65,8 @@ pub enum Subject {
     Link,
     /// A hub's links to its devices.
     Devices,
+    /// Who may reach the node, and with which tokens.
+    Access,
     Tunnels,
     Alarms,
 }
@@ -169,6 +171,7 @@ impl Subject {
             Self::Configuration => "configuration",
             Self::Keys => "keys",
             Self::Permissions => "permissions",
+            Self::Access => "access",
             Self::Registry => "registry",
             Self::Disk => "disk",
             Self::Policy => "policy",
