@@ -14,6 +14,13 @@ cd "$folder"
 
 tokio_rustls_pair | grep -x '4217 Wh from [0-9a-f]\{64\} (deniable)'
 
+diff <(mixed_port) - <<'END'
+anyone /health: 200 OK
+anyone /readings: 404 Not Found
+peer /readings: 200 OK
+revoked peer /readings: no connection
+END
+
 keygen server >/dev/null
 client=$(keygen client)
 stranger=$(keygen stranger)

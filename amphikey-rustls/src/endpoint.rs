@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use amphikey::{Fingerprint, Identity, Mode};
+use amphikey::{Epoch, Fingerprint, Identity, Mode};
 use rustls::client::{AlwaysResolvesClientRawPublicKeys, ResolvesClientCert, Resumption};
 use rustls::pki_types::CertificateDer;
 use rustls::server::{
@@ -127,10 +127,15 @@ impl Endpoint {
 
     /// A config that serves one mode. To serve both on one port, use an `Acceptor`.
     pub fn server_config(&self, mode: Mode) -> ServerConfig {
+        self.server(mode, None)
+    }
+
+    /// With `link`, a Deniable client must prove the link key of that epoch.
+    pub(crate) fn server(&self, mode: Mode, link: Option<Epoch>) -> ServerConfig {
         let (expects, resolver): (_, Arc<dyn ResolvesServerCert>) = match (mode, &self.certificates)
         {
             (Mode::Deniable, _) => (
-                Credential::Link(None),
+                Credential::Link(link),
                 Arc::new(ServerLinks(self.gate.clone())),
             ),
             (Mode::Authenticated, None) => (
@@ -158,6 +163,11 @@ impl Endpoint {
     #[cfg(feature = "tokio")]
     pub(crate) fn gate(&self) -> &Gate {
         &self.gate
+    }
+
+    #[cfg(feature = "tokio")]
+    pub(crate) fn has_certificates(&self) -> bool {
+        self.certificates.is_some()
     }
 
     fn signing_client(&self, gate: Gate) -> ClientConfig {

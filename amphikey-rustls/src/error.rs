@@ -14,6 +14,9 @@ pub enum Refusal {
     /// The acceptor is restricted to the other mode.
     #[error("the client asks for {0} mode, which is not served here")]
     Mode(Mode),
+    /// The client offers only application protocols that are not served. This is its first.
+    #[error("the client asks for the protocol {0:?}, which is not served here")]
+    Protocol(String),
     /// The peer store does not know this key.
     #[error("key {0} is not trusted")]
     Unknown(Fingerprint),

@@ -35,6 +35,14 @@ impl Gate {
         }
     }
 
+    /// An intermediate authority need not be known, but must not be revoked.
+    pub(crate) fn screen_issuer(&self, issuer: Fingerprint) -> Result<(), Refusal> {
+        match self.peers.trust(&issuer) {
+            Trust::Revoked => Err(Refusal::Revoked(issuer)),
+            Trust::Trusted(_) | Trust::Unknown => Ok(()),
+        }
+    }
+
     pub(crate) fn trusted_key(&self, peer: Fingerprint) -> Result<PublicKey, Refusal> {
         self.screen(peer)?.ok_or(Refusal::Unknown(peer))
     }

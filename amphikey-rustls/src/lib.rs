@@ -4,6 +4,8 @@
 
 #[cfg(feature = "tokio")]
 mod acceptor;
+#[cfg(feature = "tokio")]
+mod admission;
 mod ascon;
 mod certificates;
 pub mod code_points;
@@ -17,6 +19,10 @@ mod listener;
 mod peer;
 mod proof;
 mod provider;
+#[cfg(feature = "tokio")]
+mod socket;
+#[cfg(feature = "axum")]
+mod standard;
 mod store;
 mod verifier;
 
@@ -30,4 +36,6 @@ pub use error::{ConfigError, HandshakeError, Refusal};
 #[cfg(feature = "tokio")]
 pub use listener::{Listener, Remote};
 pub use peer::Peer;
+#[cfg(feature = "tokio")]
+pub use socket::Socket;
 pub use store::{MemoryPeerStore, PeerStore, Trust};

@@ -10,7 +10,9 @@ use tokio::time::{Instant, sleep_until};
 use tokio_rustls::server::TlsStream;
 use tracing::Instrument;
 
-use crate::{Acceptor, Peer};
+#[cfg(feature = "axum")]
+use crate::standard::StandardRoutes;
+use crate::{Acceptor, Peer, Socket};
 
 const DEFAULT_MAX_HANDSHAKES: usize = 512;
 
@@ -21,9 +23,11 @@ const GRACE: Duration = Duration::from_secs(2);
 /// The rest after the socket fails to accept, as it does when descriptors run out.
 const ACCEPT_PAUSE: Duration = Duration::from_millis(250);
 
-type Connection = (TlsStream<TcpStream>, Remote);
+pub(crate) type Connection = (TlsStream<Socket>, Remote);
 
 /// A TCP port that yields connections whose handshake has succeeded.
+///
+/// A connection is closed once the peer store would refuse its peer: see [`Socket`].
 ///
 /// Each handshake runs in a task of its own, so one that stalls holds up no other. At most 512 run
 /// at once. At that limit a new client waits in the socket's backlog until one ends, or until the
@@ -40,6 +44,8 @@ pub struct Listener {
     /// The oldest first.
     running: VecDeque<Handshake>,
     paused_until: Option<Instant>,
+    #[cfg(feature = "axum")]
+    standard: StandardRoutes,
 }
 
 /// The client of a connection from a [`Listener`].
@@ -48,7 +54,7 @@ pub struct Listener {
 pub struct Remote {
     /// Where it connected from.
     pub address: SocketAddr,
-    /// Who it is. `None` only for a client of [`Acceptor::with_standard_tls`].
+    /// Who it is. `None` only in the standard routes, and from [`Listener::accept_any`].
     pub peer: Option<Peer>,
 }
 
@@ -69,6 +75,8 @@ impl Listener {
             tasks: JoinSet::new(),
             running: VecDeque::new(),
             paused_until: None,
+            #[cfg(feature = "axum")]
+            standard: StandardRoutes::default(),
         }
     }
 
@@ -79,15 +87,44 @@ impl Listener {
         self
     }
 
+    /// Sets the only routes that clients of [`Acceptor::with_standard_tls`] reach. Without it,
+    /// each of their requests gets 403.
+    ///
+    /// Peers reach only the application's router, so merge into that what both may use. When the
+    /// listener is dropped, standard connections close as soon as their requests are answered.
+    #[cfg(feature = "axum")]
+    #[must_use]
+    pub fn with_standard_routes(mut self, routes: axum::Router) -> Self {
+        self.standard = StandardRoutes::new(routes);
+        self
+    }
+
     /// The address that the socket is bound to.
     pub fn local_addr(&self) -> io::Result<SocketAddr> {
         self.socket.local_addr()
     }
 
-    /// The next connection. Failures are logged and skipped. It is safe to cancel.
+    /// The next connection of a peer. Failures are logged and skipped. It is safe to cancel.
     ///
-    /// New clients are taken from the socket only while this is awaited.
-    pub async fn accept(&mut self) -> (TlsStream<TcpStream>, Remote) {
+    /// New clients are taken from the socket only while this is awaited. A standard client is
+    /// never returned: it goes to the standard routes, or without the `axum` feature is dropped.
+    pub async fn accept(&mut self) -> (TlsStream<Socket>, Remote) {
+        loop {
+            match self.accept_any().await {
+                connection @ (_, Remote { peer: Some(_), .. }) => return connection,
+                #[cfg(feature = "axum")]
+                connection => self.standard.serve(connection),
+                #[cfg(not(feature = "axum"))]
+                (_, Remote { address, .. }) => {
+                    tracing::warn!(%address, "dropped a standard client: see `accept_any`");
+                }
+            }
+        }
+    }
+
+    /// Like [`accept`](Self::accept), but it also returns standard clients, which have no peer and
+    /// could be anyone.
+    pub async fn accept_any(&mut self) -> (TlsStream<Socket>, Remote) {
         loop {
             let not_before = self.paused_until.max(self.room_at());
             tokio::select! {
@@ -96,7 +133,10 @@ impl Listener {
                 Some(ended) = self.tasks.join_next_with_id() => {
                     let id = ended.as_ref().map_or_else(JoinError::id, |(id, _)| *id);
                     self.running.retain(|handshake| handshake.task.id() != id);
-                    if let Ok((_, Some(connection))) = ended {
+                    // Its peer may have been revoked while it waited here.
+                    if let Ok((_, Some(connection))) = ended
+                        && connection.0.get_ref().0.is_admitted()
+                    {
                         return connection;
                     }
                 }
@@ -130,7 +170,11 @@ impl Listener {
         let _ = stream.set_nodelay(true);
         let acceptor = self.acceptor.clone();
         let handshake = async move {
-            let (stream, peer) = acceptor.accept(stream).await.ok()?;
+            let (stream, admission) = acceptor.admit(Socket::new(stream)).await.ok()?;
+            let peer = admission.as_ref().map(|admission| admission.peer);
+            if let Some(admission) = admission {
+                stream.get_ref().0.tie_to(admission);
+            }
             Some((stream, Remote { address, peer }))
         };
         let span = tracing::warn_span!("client", %address);
@@ -154,7 +198,7 @@ async fn next_client(
 
 #[cfg(feature = "axum")]
 impl axum::serve::Listener for Listener {
-    type Io = TlsStream<TcpStream>;
+    type Io = TlsStream<Socket>;
     type Addr = Remote;
 
     fn accept(&mut self) -> impl Future<Output = Connection> + Send {

@@ -6,7 +6,9 @@ use amphikey::{Fingerprint, LinkKey, PublicKey};
 
 /// Whom a node trusts. Every handshake asks anew, so a change needs no new configuration.
 ///
-/// rustls calls it in mid-handshake, on the caller's thread: answer from memory, and never block.
+/// A `Listener` goes on asking about each open connection, before every read and write, and closes
+/// one that would now be refused. So answer from memory, never block, and keep the old answers
+/// while you load new ones.
 pub trait PeerStore: Debug + Send + Sync {
     /// What is known of the key with this fingerprint. Both modes ask.
     fn trust(&self, peer: &Fingerprint) -> Trust;
@@ -61,7 +63,7 @@ impl MemoryPeerStore {
         !revoked
     }
 
-    /// Refuses this key from the next handshake on, for good. Open connections stay open.
+    /// Refuses this key for good. A `Listener` closes the connections that rest on it.
     pub fn revoke(&self, peer: Fingerprint) {
         self.write().insert(peer, Entry::Revoked);
     }

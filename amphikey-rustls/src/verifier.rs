@@ -12,11 +12,11 @@ use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
 use rustls::server::danger::{ClientCertVerified, ClientCertVerifier};
 use rustls::{DigitallySignedStruct, DistinguishedName, Error, PeerIncompatible, SignatureScheme};
 
+use crate::Refusal;
 use crate::certificates::{self, Certificates};
 use crate::code_points::{self, LINK_SCHEME, RACCOON_SCHEME};
 use crate::gate::Gate;
 use crate::link::{self, LinkName};
-use crate::{Refusal, Trust};
 
 #[derive(Debug)]
 pub(crate) struct Verifier {
@@ -74,10 +74,7 @@ impl Verifier {
         }
         issuers.iter().try_for_each(|issuer| {
             let issuer = certificates::subject_key(issuer).map_err(|_| Refusal::Malformed)?;
-            match self.gate.peers.trust(&issuer.fingerprint()) {
-                Trust::Revoked => Err(Refusal::Revoked(issuer.fingerprint())),
-                Trust::Trusted(_) | Trust::Unknown => Ok(()),
-            }
+            self.gate.screen_issuer(issuer.fingerprint())
         })
     }
 

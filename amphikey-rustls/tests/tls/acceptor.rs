@@ -117,6 +117,22 @@ async fn each_refusal_has_an_alert_and_a_log_line() {
     assert_refuses(&acceptor, signing, revoked, CertificateUnknown).await;
 }
 
+#[tokio::test]
+async fn a_protocol_that_is_not_served_is_named() {
+    let (hub, mut device) = Node::pair();
+    let acceptor = Acceptor::new(&hub.endpoint.clone().with_alpn(["h2"]));
+    for mode in MODES {
+        device.endpoint = device.endpoint.with_alpn(["mqtt\n"]);
+        let cause = Refusal::Protocol("mqtt\n".into());
+        let alert = AlertDescription::NoApplicationProtocol;
+        assert_refuses(&acceptor, device.client(mode, &hub), cause, alert).await;
+
+        device.endpoint = device.endpoint.with_alpn(["mqtt", "h2"]);
+        let (_, read) = meet(&acceptor, device.client(mode, &hub)).await;
+        assert_eq!(read.unwrap(), 7);
+    }
+}
+
 #[tokio::test(start_paused = true)]
 async fn silence_times_out_and_junk_is_an_error() {
     let acceptor = Acceptor::new(&Node::pair().0.endpoint);

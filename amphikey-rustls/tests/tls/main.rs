@@ -7,4 +7,6 @@ mod handshakes;
 #[cfg(feature = "axum")]
 mod other_clients;
 mod refusals;
+#[cfg(feature = "tokio")]
+mod revocation;
 mod support;

@@ -20,23 +20,34 @@ use tokio::net::TcpListener;
 use crate::support::{MODES, Node, log};
 
 const STANDARD_GREETING: &str = "hello, standard client";
+const SECRET: &str = "4217 Wh";
 
-async fn serve(acceptor: Acceptor) -> u16 {
+async fn bind(acceptor: Acceptor) -> Listener {
+    Listener::new(TcpListener::bind("127.0.0.1:0").await.unwrap(), acceptor)
+}
+
+fn greeting() -> Router {
     let greet = async |ConnectInfo(remote): ConnectInfo<Remote>| match remote.peer {
         Some(peer) => format!("hello, {peer}"),
         None => STANDARD_GREETING.to_owned(),
     };
-    let app = Router::new().route("/", routing::get(greet));
-    let listener = Listener::new(TcpListener::bind("127.0.0.1:0").await.unwrap(), acceptor);
+    Router::new().route("/", routing::get(greet))
+}
+
+fn serve(listener: Listener) -> u16 {
+    let app = greeting().route("/private", routing::get(async || SECRET));
     let port = listener.local_addr().unwrap().port();
     let service = app.into_make_service_with_connect_info::<Remote>();
     tokio::spawn(axum::serve(listener, service).into_future());
     port
 }
 
-/// A mixed and a strict port of one hub, and a folder with the mixed port's `certificate.pem`.
+/// The ports of one hub, and a folder with its `certificate.pem` for standard TLS.
 struct Ports {
+    /// Its greeting is open to standard clients.
     mixed: u16,
+    /// It speaks standard TLS, but opens no route to it.
+    closed: u16,
     strict: u16,
     folder: TempDir,
 }
@@ -57,9 +68,11 @@ impl Ports {
             .with_single_cert(vec![certificate.into()], key.into())
             .unwrap();
         let strict = Acceptor::new(&hub.endpoint);
+        let mixed = strict.clone().with_standard_tls(Arc::new(standard));
         Self {
-            mixed: serve(strict.clone().with_standard_tls(Arc::new(standard))).await,
-            strict: serve(strict).await,
+            mixed: serve(bind(mixed.clone()).await.with_standard_routes(greeting())),
+            closed: serve(bind(mixed).await),
+            strict: serve(bind(strict).await),
             folder,
         }
     }
@@ -152,4 +165,43 @@ async fn curl_reaches_only_the_mixed_port() {
         )
     };
     ports.assert_only_mixed_serves(&curl, arguments).await;
+}
+
+#[tokio::test]
+async fn curl_reaches_only_the_routes_that_say_so() {
+    let Some(curl) = program("curl") else { return };
+    let ports = Ports::open(&Node::pair().0, &PKCS_ECDSA_P256_SHA256).await;
+    for (port, path, status) in [
+        (ports.closed, "/", 403),
+        (ports.closed, "/private", 403),
+        (ports.mixed, "/private", 404),
+        (ports.mixed, "/", 200),
+    ] {
+        let arguments = format!(
+            "-q -isS --noproxy * --max-time 60 --cacert certificate.pem \
+             https://127.0.0.1:{port}{path}"
+        );
+        let (_, answer) = ports.run(&curl, arguments).await;
+        let has_status = answer.starts_with(&format!("HTTP/1.1 {status}"));
+        assert!(has_status && !answer.contains(SECRET), "{path}: {answer}");
+    }
+}
+
+#[tokio::test]
+async fn a_revoked_peer_is_not_served_on_its_pooled_connection() {
+    for mode in MODES {
+        let (hub, device) = Node::pair();
+        let port = serve(bind(Acceptor::new(&hub.endpoint)).await);
+        let builder = reqwest::Client::builder().no_proxy();
+        let builder = builder.tls_backend_preconfigured(device.client(mode, &hub));
+        let (client, url) = (
+            builder.build().unwrap(),
+            format!("https://127.0.0.1:{port}/private"),
+        );
+        let fetch = async || client.get(&url).send().await?.text().await;
+
+        assert_eq!(fetch().await.unwrap(), SECRET);
+        hub.peers.revoke(device.name());
+        fetch().await.unwrap_err();
+    }
 }
