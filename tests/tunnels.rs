@@ -1,5 +1,6 @@
 //! Tunnels carry any TCP stream intact, between nodes that trust each other and no longer.
 
+mod access;
 mod clustered;
 mod rig;
 
@@ -14,7 +15,7 @@ use serde_json::json;
 
 use self::rig::{
     End, MODES, Tunnel, assert_refused, assert_reset, client, echo, echo_server, finish,
-    linked_pair,
+    linked_pair, second_gateway,
 };
 use crate::support::foreign::{Connection, Listener};
 use crate::support::node::{DEVICE, Node, Pair};
@@ -140,8 +141,9 @@ fn either_side_may_half_close_while_the_other_trickles_on() {
 fn a_stream_that_is_cut_short_resets_both_plain_sides() {
     let (pair, (server, accept)) = (linked_pair(), manual_server());
     let (network, intercept) = manual_server();
-    let serve = End::serve(&pair.hub, server.address, "deniable");
-    let connect = End::connect(&pair.field, network.address, "deniable", "");
+    let serve = End::serve_device(&pair.hub, server.address, "deniable");
+    let name = format!("--name {}", serve.address.port());
+    let connect = End::connect(&pair.field, network.address, "deniable", &name);
     let mut near = client(connect.address);
     let wires = [intercept(), client(serve.address)];
 
@@ -200,19 +202,19 @@ fn stalled_handshakes_block_no_other() {
 #[test]
 fn revoking_a_device_closes_its_open_tunnels_and_no_others() {
     let (mut pair, server) = (linked_pair(), echo_server());
-    let hub_url = format!("tcp://{}", pair.wan);
-    let mut other = Node::field(LOCALHOST, &hub_url, &pair.hub.key_file(), &[]);
-    pair.hub.add_device("pole-8", &other.key_file());
+    let other = second_gateway(&mut pair, "pole-8");
     let tunnels = MODES.map(|mode| {
-        [Tunnel::to_hub, Tunnel::to_field].map(|open| open(&pair, server.address, mode))
+        let line = format!("serve --target {} --mode {mode}", server.address);
+        let serve = End::start(&pair.hub, &format!("{line} --peer {DEVICE} --peer pole-8"));
+        let connect = End::connect(&pair.field, serve.address, mode, "");
+        [
+            Tunnel { serve, connect },
+            Tunnel::to_field(&pair, server.address, mode),
+        ]
     });
     let tunnels = tunnels.as_flattened();
 
-    pair.hub.start();
-    other.start();
     let others_end = End::connect(&other, tunnels[0].serve.address, MODES[0], "");
-    others_end.process.wait_for_log("ready, in");
-    pair.hub.kill();
     let mut bystander = client(others_end.address);
     echo(&mut bystander).unwrap();
     let clients: Vec<_> = tunnels.iter().map(Tunnel::open).collect();
@@ -285,7 +287,7 @@ fn a_new_field_gateway_says_what_it_lacks_and_picks_it_up() {
 #[test]
 fn refusals_are_logged_with_their_cause() {
     let (pair, (server, accept)) = (linked_pair(), manual_server());
-    let serve = End::serve(&pair.hub, server.address, "authenticated");
+    let serve = End::serve_device(&pair.hub, server.address, "authenticated");
     let refused = |end: End, judge: Option<&End>, cause: &str| {
         assert_refused(end.address);
         judge.unwrap_or(&end).process.wait_for_log(cause);
@@ -348,6 +350,13 @@ fn wrong_usage_says_what_to_add() {
     connect(&pair.hub, "127.0.0.1:0").assert_fails(2, "--peer NAME");
     connect(&pair.field, "0.0.0.0:0").assert_fails(2, "--allow CIDR");
 
+    let serve = |node: &Node, options: &str| {
+        let line = format!("tunnel serve --listen 127.0.0.1:0 --target 127.0.0.1:1 {options}");
+        node.run(&Vec::from_iter(line.split(' ')))
+    };
+    serve(&pair.hub, "--mode deniable").assert_fails(2, "--peer NAME");
+    serve(&pair.field, "--mode deniable --peer pole-8").assert_fails(2, "name none");
+
     let taken = TcpListener::bind((LOCALHOST, 0)).unwrap();
     connect(&pair.field, &taken.local_addr().unwrap().to_string()).assert_fails(1, "cannot listen");
 }
@@ -379,7 +388,8 @@ fn a_node_runs_the_tunnels_of_its_file_and_follows_reloads() {
     echo(&mut open).unwrap();
     let expected = json!([{
         "end": "connect", "listen": inner, "destination": outer, "mode": "deniable",
-        "peer": DEVICE, "connections": 1, "failures": 0, "problem": null,
+        "name": outer.port().to_string(), "peer": DEVICE, "peers": [],
+        "connections": 1, "failures": 0, "problem": null,
     }]);
     assert_eq!(pair.hub.status().unwrap()["tunnels"], expected);
     assert!(

@@ -12,13 +12,30 @@ pub const MODES: [&str; 2] = ["authenticated", "deniable"];
 /// A hub and a field gateway that have been linked once, and are not running now.
 pub fn linked_pair() -> Pair {
     let mut pair = Pair::direct("tcp", &[]).start();
-    eventually("the link key and the policy to be stored", || {
-        let has_policy = pair.field.run(&["policy", "export"]).code == Some(0);
-        (has_policy && pair.field.dir.join("link-key.pem").exists()).then_some(())
-    });
+    wait_for_assignment(&pair.field);
     pair.field.kill();
     pair.hub.kill();
     pair
+}
+
+/// A second gateway of the pair's hub, linked once like the first.
+pub fn second_gateway(pair: &mut Pair, device: &str) -> Node {
+    let hub_url = format!("tcp://{}", pair.wan);
+    let mut other = Node::field(LOCALHOST, &hub_url, &pair.hub.key_file(), &[]);
+    pair.hub.add_device(device, &other.key_file());
+    pair.hub.start();
+    other.start();
+    wait_for_assignment(&other);
+    other.kill();
+    pair.hub.kill();
+    other
+}
+
+fn wait_for_assignment(field: &Node) {
+    eventually("the link key and the policy to be stored", || {
+        let has_policy = field.run(&["policy", "export"]).code == Some(0);
+        (has_policy && field.dir.join("link-key.pem").exists()).then_some(())
+    });
 }
 
 /// One `amphikey tunnel` process.
@@ -31,6 +48,14 @@ pub struct End {
 impl End {
     pub fn serve(node: &Node, target: SocketAddr, mode: &str) -> Self {
         Self::start(node, &format!("serve --target {target} --mode {mode}"))
+    }
+
+    /// A hub's serving end, for [`DEVICE`] alone.
+    pub fn serve_device(hub: &Node, target: SocketAddr, mode: &str) -> Self {
+        Self::start(
+            hub,
+            &format!("serve --target {target} --mode {mode} --peer {DEVICE}"),
+        )
     }
 
     pub fn connect(node: &Node, to: SocketAddr, mode: &str, options: &str) -> Self {
@@ -59,7 +84,7 @@ impl Tunnel {
     }
 
     pub fn to_hub(pair: &Pair, target: SocketAddr, mode: &str) -> Self {
-        let serve = End::serve(&pair.hub, target, mode);
+        let serve = End::serve_device(&pair.hub, target, mode);
         let connect = End::connect(&pair.field, serve.address, mode, "");
         Self { serve, connect }
     }

@@ -73,6 +73,7 @@ pub fn run(folder: Folder, Args { down, listing }: Args) -> Result<()> {
         let rows = tunnels.into_iter().map(|tunnel| {
             [
                 format!("{} {}", tunnel.end, tunnel.listen),
+                tunnel.name,
                 tunnel.destination,
                 tunnel.mode,
                 tunnel.connections.to_string(),
@@ -81,7 +82,10 @@ pub fn run(folder: Folder, Args { down, listing }: Args) -> Result<()> {
             ]
         });
         print("\n")?;
-        print_table(["TUNNEL", "TO", "MODE", "OPEN", "FAILED", "STATE"], rows)?;
+        print_table(
+            ["TUNNEL", "NAME", "TO", "MODE", "OPEN", "FAILED", "STATE"],
+            rows,
+        )?;
     }
     Ok(())
 }

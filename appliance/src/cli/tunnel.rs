@@ -12,7 +12,7 @@ use crate::config::{Network, parse_address};
 use crate::log;
 use crate::name::Name;
 use crate::service::Folder;
-use crate::tunnel::Tunnels;
+use crate::tunnel::{Obstacle, Tunnels};
 
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {
@@ -21,6 +21,14 @@ pub enum Command {
         /// The plain server, as host:port
         #[arg(long, value_name = "ADDR")]
         target: Destination,
+        /// On a hub, a device that may use this tunnel; give one for each. A field gateway's peer
+        /// is its hub
+        #[arg(long, value_name = "NAME")]
+        peer: Vec<Name>,
+        /// On a hub, the most connections of one device [default: 64, and with several devices at
+        /// most half of --max-connections]
+        #[arg(long, value_name = "N")]
+        max_connections_per_device: Option<NonZeroU16>,
         #[command(flatten)]
         options: Options,
     },
@@ -45,6 +53,9 @@ pub struct Options {
     /// Where this end takes connections
     #[arg(long, value_name = "ADDR", value_parser = parse_address)]
     listen: SocketAddr,
+    /// What the tunnel is called, the same at both ends [default: the serving end's port]
+    #[arg(long, value_name = "NAME")]
+    name: Option<Name>,
     /// The same at both ends
     #[arg(long, value_enum)]
     mode: ModeName,
@@ -56,16 +67,22 @@ pub struct Options {
 }
 
 pub fn run(folder: Folder, command: Command) -> Result<()> {
-    let (target, to, peer, allow, options) = match command {
-        Command::Serve { target, options } => (Some(target), None, None, Vec::new(), options),
+    let (target, to, peer, allow, per_device, options) = match command {
+        Command::Serve {
+            target,
+            peer,
+            max_connections_per_device: per_device,
+            options,
+        } => (Some(target), None, peer, Vec::new(), per_device, options),
         Command::Connect {
             to,
             peer,
             allow,
             options,
-        } => (None, Some(to), peer, allow, options),
+        } => (None, Some(to), Vec::from_iter(peer), allow, None, options),
     };
     let section = Section {
+        name: options.name,
         listen: options.listen,
         target,
         to,
@@ -73,9 +90,16 @@ pub fn run(folder: Folder, command: Command) -> Result<()> {
         peer,
         allow,
         max_connections: Some(options.max_connections),
+        max_connections_per_device: per_device,
     };
     let role = folder.load_config()?.role;
-    let tunnel = section.check(&role).unwrap_or_else(|mistake| {
+    let checked = section
+        .check(&role)
+        .and_then(|tunnel| match tunnel.end.guests() {
+            Some(guests) if guests.devices.is_empty() => Err(Obstacle::NoGuests.to_string()),
+            _ => Ok(tunnel),
+        });
+    let tunnel = checked.unwrap_or_else(|mistake| {
         super::Cli::command()
             .error(ErrorKind::ArgumentConflict, mistake)
             .exit()

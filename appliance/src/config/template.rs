@@ -165,22 +165,28 @@ fn web_section(web: &Web) -> String {
 }
 
 fn tunnel_examples(role: &Role) -> String {
-    let peer = match role {
-        Role::Hub(_) => "# peer = \"pole-7\"\n",
-        Role::Field(_) => "",
+    let (guests, peer) = match role {
+        Role::Hub(_) => (
+            "# peer = [\"pole-7\", \"pole-8\"]\n",
+            "# peer = \"pole-7\"\n",
+        ),
+        Role::Field(_) => ("", ""),
     };
     format!(
         "\
 # Tunnels carry other TCP protocols, such as DNP3 or Modbus, between a hub and its devices. The mode
-# is \"authenticated\" or \"deniable\", and the same at both ends. The end beside the server:
+# is \"authenticated\" or \"deniable\", and the same at both ends. So is the name, which by default is
+# the serving end's port. The end beside the server:
 # [[tunnel]]
+# name = \"rtu\"
 # listen = \"0.0.0.0:8502\"
 # target = \"192.0.2.20:502\"
 # mode = \"authenticated\"
-# max_connections = {DEFAULT_MAX_CONNECTIONS}
+{guests}# max_connections = {DEFAULT_MAX_CONNECTIONS}
 #
 # The end beside the clients, which takes plain TCP. Any address but loopback needs `allow`.
 # [[tunnel]]
+# name = \"rtu\"
 # listen = \"127.0.0.1:5020\"
 # to = \"198.51.100.7:8502\"
 # mode = \"authenticated\"

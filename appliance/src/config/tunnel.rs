@@ -1,12 +1,13 @@
 //! One end of a tunnel, from a `[[tunnel]]` section or from the command line.
 
+use std::collections::BTreeSet;
 use std::net::SocketAddr;
 use std::num::NonZeroU16;
 use std::str::FromStr;
 use std::{fmt, io};
 
 use amphikey::Mode;
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer};
 use tokio::net::TcpStream;
 
 use super::listener::{self, overlap};
@@ -16,9 +17,12 @@ use crate::endpoint::{Endpoint, Socket};
 use crate::name::Name;
 
 pub const DEFAULT_MAX_CONNECTIONS: NonZeroU16 = NonZeroU16::new(1024).expect("it is not zero");
+pub const DEFAULT_PER_DEVICE: NonZeroU16 = NonZeroU16::new(64).expect("it is not zero");
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Tunnel {
+    /// As it was written. See [`Self::name_at`].
+    pub name: Option<Name>,
     pub listen: SocketAddr,
     /// The plain server, or the serving end.
     pub destination: Destination,
@@ -30,7 +34,12 @@ pub struct Tunnel {
 #[derive(Debug, Clone, PartialEq)]
 pub enum End {
     /// Takes TLS from the node's peers, and passes it on plain.
-    Serve,
+    Serve {
+        /// `None` on a field gateway, whose one peer is its hub.
+        guests: Option<Guests>,
+        /// Another serving end of the file has its name and mode, but not its target.
+        is_ambiguous: bool,
+    },
     /// Takes plain TCP from `clients`, and passes it on in TLS. No `peer` means the hub.
     Connect {
         clients: Listener,
@@ -38,10 +47,19 @@ pub enum End {
     },
 }
 
+/// Who may use a hub's serving end.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Guests {
+    /// With none, the tunnel refuses everyone. That is no reason for the hub not to start.
+    pub devices: BTreeSet<Name>,
+    pub max_connections_each: NonZeroU16,
+}
+
 /// A tunnel as it was written, not checked yet.
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Section {
+    pub name: Option<Name>,
     #[serde(deserialize_with = "listener::address")]
     pub listen: SocketAddr,
     #[serde(default, with = "as_text::optional")]
@@ -49,10 +67,25 @@ pub struct Section {
     #[serde(default, with = "as_text::optional")]
     pub to: Option<Destination>,
     pub mode: ModeName,
-    pub peer: Option<Name>,
+    #[serde(default, deserialize_with = "one_or_more")]
+    pub peer: Vec<Name>,
     #[serde(default)]
     pub allow: Vec<Network>,
     pub max_connections: Option<NonZeroU16>,
+    pub max_connections_per_device: Option<NonZeroU16>,
+}
+
+fn one_or_more<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Name>, D::Error> {
+    #[derive(Deserialize)]
+    #[serde(untagged, expecting = "expected a device's name, or a list of them")]
+    enum Written {
+        One(Name),
+        More(Vec<Name>),
+    }
+    Ok(match Written::deserialize(deserializer)? {
+        Written::One(name) => vec![name],
+        Written::More(names) => names,
+    })
 }
 
 #[derive(Debug, Clone, Copy, Deserialize, clap::ValueEnum)]
@@ -66,19 +99,36 @@ pub enum ModeName {
 
 impl Section {
     pub fn check(self, role: &Role) -> Result<Tunnel, String> {
+        let is_hub = matches!(role, Role::Hub(_));
+        if !is_hub && !self.peer.is_empty() {
+            return Err("a field gateway's peer is its hub, so name none".into());
+        }
+        if self.max_connections_per_device.is_some() && !(is_hub && self.target.is_some()) {
+            return Err(
+                "`max_connections_per_device` is for a hub's serving end; this end has \
+                        one peer, so set `max_connections`"
+                    .into(),
+            );
+        }
+        let max_connections = self.max_connections.unwrap_or(DEFAULT_MAX_CONNECTIONS);
         let (destination, end) = match (self.target, self.to) {
-            (Some(target), None) if self.peer.is_none() && self.allow.is_empty() => {
-                (target, End::Serve)
+            (Some(target), None) if self.allow.is_empty() => {
+                let each = self.max_connections_per_device;
+                let end = End::Serve {
+                    guests: is_hub.then(|| Guests::new(self.peer, each, max_connections)),
+                    is_ambiguous: false,
+                };
+                (target, end)
             }
             (Some(_), None) => {
-                return Err(
-                    "`peer` and `allow` go with `to`; who may reach a `target` is \
-                            up to the policy"
-                        .into(),
-                );
+                return Err("`allow` goes with `to`; only peers reach a `target`".into());
             }
             (None, Some(to)) => {
-                check_peer(self.peer.as_ref(), role)?;
+                if is_hub && self.peer.len() != 1 {
+                    return Err("a hub must name the one device at the other end \
+                                (--peer NAME, or peer = \"NAME\" in the file)"
+                        .into());
+                }
                 let clients = Listener {
                     name: Listener::default_name(),
                     listen: self.listen,
@@ -86,7 +136,7 @@ impl Section {
                     udp: Some(false),
                 };
                 clients.check()?;
-                let peer = self.peer;
+                let peer = self.peer.into_iter().next();
                 (to, End::Connect { clients, peer })
             }
             _ => {
@@ -98,6 +148,7 @@ impl Section {
             }
         };
         Ok(Tunnel {
+            name: self.name,
             listen: self.listen,
             destination,
             mode: match self.mode {
@@ -105,23 +156,54 @@ impl Section {
                 ModeName::Deniable => Mode::Deniable,
             },
             end,
-            max_connections: self.max_connections.unwrap_or(DEFAULT_MAX_CONNECTIONS),
+            max_connections,
         })
     }
 }
 
-fn check_peer(peer: Option<&Name>, role: &Role) -> Result<(), &'static str> {
-    match (role, peer) {
-        (Role::Hub(_), None) => Err("a hub must name the device at the other end \
-                                     (--peer NAME, or peer = \"NAME\" in the file)"),
-        (Role::Field(_), Some(_)) => Err("a field gateway's peer is its hub, so name none"),
-        _ => Ok(()),
+impl Guests {
+    fn new(devices: Vec<Name>, each: Option<NonZeroU16>, total: NonZeroU16) -> Self {
+        let devices = BTreeSet::from_iter(devices);
+        // However small the tunnel, one of several devices does not fill it by default.
+        let share = match devices.len() {
+            0 | 1 => total,
+            _ => NonZeroU16::new(total.get() / 2).unwrap_or(total),
+        };
+        Self {
+            devices,
+            max_connections_each: each.unwrap_or(share.min(DEFAULT_PER_DEVICE)),
+        }
+    }
+}
+
+impl Tunnel {
+    /// The name that both ends must agree on, once this one is bound to `address`. Unless one was
+    /// given, it is the serving end's port, as this end knows it.
+    pub fn name_at(&self, address: SocketAddr) -> Name {
+        self.name.clone().unwrap_or_else(|| {
+            let port = match self.end {
+                End::Serve { .. } => address.port(),
+                End::Connect { .. } => self.destination.port(),
+            };
+            port.to_string().parse().expect("digits are a name")
+        })
+    }
+
+    /// Whether a client of the one could be led to the other's target, and not notice.
+    fn is_mistakable_for(&self, other: &Self) -> bool {
+        let served = |tunnel: &Self| {
+            let is_named = tunnel.name.is_some() || tunnel.listen.port() != 0;
+            (is_named && matches!(tunnel.end, End::Serve { .. }))
+                .then(|| (tunnel.name_at(tunnel.listen), tunnel.mode))
+        };
+        self.destination != other.destination
+            && served(self).is_some_and(|own| Some(own) == served(other))
     }
 }
 
 impl Config {
     pub(super) fn add_tunnel(&mut self, section: Section) -> Result<(), String> {
-        let tunnel = section.check(&self.role)?;
+        let mut tunnel = section.check(&self.role)?;
         let mut taken = self
             .lan
             .iter()
@@ -135,6 +217,15 @@ impl Config {
                 tunnel.listen
             ));
         }
+        for other in &mut self.tunnels {
+            if tunnel.is_mistakable_for(other) {
+                for end in [&mut tunnel.end, &mut other.end] {
+                    if let End::Serve { is_ambiguous, .. } = end {
+                        *is_ambiguous = true;
+                    }
+                }
+            }
+        }
         self.tunnels.push(tunnel);
         Ok(())
     }
@@ -143,8 +234,22 @@ impl Config {
 impl End {
     pub fn name(&self) -> &'static str {
         match self {
-            Self::Serve => "serve",
+            Self::Serve { .. } => "serve",
             Self::Connect { .. } => "connect",
+        }
+    }
+
+    pub fn guests(&self) -> Option<&Guests> {
+        match self {
+            Self::Serve { guests, .. } => guests.as_ref(),
+            Self::Connect { .. } => None,
+        }
+    }
+
+    pub fn names(&self, device: &Name) -> bool {
+        match self {
+            Self::Serve { guests, .. } => guests.iter().any(|to| to.devices.contains(device)),
+            Self::Connect { peer, .. } => peer.as_ref() == Some(device),
         }
     }
 }
@@ -155,6 +260,12 @@ pub struct Destination(Endpoint);
 
 impl Destination {
     const SCHEME: &str = "tcp://";
+
+    fn port(&self) -> u16 {
+        let text = self.to_string();
+        let port = text.rsplit(':').next().and_then(|port| port.parse().ok());
+        port.expect("an endpoint is written with its port last")
+    }
 
     pub async fn connect(&self) -> io::Result<TcpStream> {
         match self.0.connect().await? {
@@ -215,8 +326,33 @@ mod tests {
             (
                 HUB,
                 "[::]:1",
+                "target = 'a:1'\nallow = ['::/0']",
+                "line 5: `allow` goes",
+            ),
+            (
+                HUB,
+                "[::1]:1",
+                "to = 'a:1'\npeer = ['b', 'c']",
+                "line 5: a hub must name the one",
+            ),
+            (
+                HUB,
+                "[::1]:1",
+                "peer = 7",
+                "line 8: expected a device's name",
+            ),
+            (HUB, "[::1]:1", "name = ''", "line 8: must be 1 to"),
+            (
+                FIELD,
+                "[::]:1",
                 "target = 'a:1'\npeer = 'b'",
-                "line 5: `peer` and",
+                "line 6: a field gateway's",
+            ),
+            (
+                FIELD,
+                "[::]:1",
+                "target = 'a:1'\nmax_connections_per_device = 1",
+                "line 6: `max_connections_per_device` is",
             ),
             (
                 FIELD,
@@ -237,6 +373,22 @@ mod tests {
         }
         let error = parse(&format!("{FIELD}deniable_classes = ['tunnel']")).unwrap_err();
         assert!(error.starts_with("line 3: deniable_classes"), "{error}");
+    }
+
+    #[test]
+    fn by_default_no_device_fills_a_tunnel_that_it_shares() {
+        for (rest, expected) in [
+            ("peer = ['a', 'b']", 64),
+            ("peer = ['a', 'b']\nmax_connections = 9", 4),
+            ("peer = ['a', 'b']\nmax_connections = 1", 1),
+            ("peer = 'a'\nmax_connections = 9", 9),
+            ("peer = ['a', 'b']\nmax_connections_per_device = 900", 900),
+        ] {
+            let section = "[[tunnel]]\nlisten = '[::]:1'\nmode = 'deniable'\ntarget = 'a:1'";
+            let config = parse(&format!("{HUB}{section}\n{rest}")).unwrap();
+            let guests = config.tunnels[0].end.guests().unwrap();
+            assert_eq!(guests.max_connections_each.get(), expected, "{rest}");
+        }
     }
 
     #[test]

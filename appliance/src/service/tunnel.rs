@@ -1,5 +1,6 @@
 //! What tunnels read of a node's state. Any process may do so, with or without a running node.
 
+use amphikey::{Fingerprint, LinkSecret};
 use anyhow::Result;
 
 use super::{Changes, KeyStamp, Keys, Node, Revisions};
@@ -12,6 +13,9 @@ pub struct Progress {
     revisions: Revisions,
     keys: KeyStamp,
     data_version: Option<i64>,
+    /// In a cluster, this hub's member key, and the secret that vouches for a removal.
+    member: Option<(Fingerprint, LinkSecret)>,
+    is_removed: bool,
 }
 
 /// Something new in the state. What is damaged on a field gateway counts as absent, since its hub
@@ -21,6 +25,8 @@ pub enum Update {
     Registry(Changes),
     Keys(Keys),
     Assignment(Option<Assignment>),
+    /// This hub is out of its cluster. Nothing follows.
+    Removed,
 }
 
 impl Node {
@@ -30,7 +36,12 @@ impl Node {
             keys,
             ..Progress::default()
         };
-        let updates = self.load_despite_disk(|node| node.updates(&mut progress))?;
+        // A hub that cannot tell does not start its tunnels.
+        progress.is_removed = self.is_removed(&mut progress)?;
+        let updates = match progress.is_removed {
+            true => vec![Update::Removed],
+            false => self.load_despite_disk(|node| node.updates(&mut progress))?,
+        };
         // It is comparable only within one connection to the registry, and that one is closed.
         progress.data_version = None;
         Ok((updates, progress))
@@ -38,6 +49,9 @@ impl Node {
 
     /// What has changed since `progress`, which advances only on success.
     pub fn updates(&mut self, progress: &mut Progress) -> Result<Vec<Update>> {
+        if progress.is_removed {
+            return Ok(Vec::new());
+        }
         let mut stamp = progress.keys.clone();
         // A damaged key file must not hold up a revocation. The running node raises the alarm.
         let keys = self.changed_keys(&mut stamp).ok().flatten();
@@ -46,13 +60,43 @@ impl Node {
                 self.follow_migration();
                 let changes = self.changes(&mut progress.revisions)?;
                 let is_new = !changes.is_empty();
-                Vec::from_iter(is_new.then_some(Update::Registry(changes)))
+                progress.is_removed = match self.is_removed(progress) {
+                    // Nor must this hold one up. The next round reports it.
+                    Err(_) if is_new || keys.is_some() => false,
+                    known => known?,
+                };
+                match progress.is_removed {
+                    true => vec![Update::Removed],
+                    false => Vec::from_iter(is_new.then_some(Update::Registry(changes))),
+                }
             }
             Role::Field(_) => self.updates_from_hub(progress)?,
         };
         updates.extend(keys.map(Update::Keys));
         progress.keys = stamp;
         Ok(updates)
+    }
+
+    /// Whether this hub was removed from its cluster, by its own memory or by the database.
+    fn is_removed(&mut self, progress: &mut Progress) -> Result<bool> {
+        if progress.member.is_none() && self.is_in_cluster() && self.folder.member_key().exists() {
+            let key = self.folder.public_key_of(&self.folder.member_key())?;
+            progress.member = Some((key.fingerprint(), self.link_secret()?));
+        }
+        let Some((own, secret)) = &progress.member else {
+            return Ok(false);
+        };
+        let known = self.remembered_roster()?;
+        if known.removed.contains(own) {
+            return Ok(true);
+        }
+        let roster = self.roster(secret, &known)?;
+        let is_removed = roster.removed.contains(own);
+        // `amphikey serve` may not be running, and the database may lose the removal.
+        if is_removed && let Err(error) = self.remember_removals(&roster) {
+            tracing::warn!("this hub cannot note its own removal: {error:#}");
+        }
+        Ok(is_removed)
     }
 
     fn updates_from_hub(&mut self, progress: &mut Progress) -> Result<Vec<Update>> {

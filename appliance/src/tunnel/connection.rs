@@ -7,10 +7,11 @@ use std::time::Duration;
 
 use amphikey::Fingerprint;
 use amphikey_rustls::{Acceptor, Endpoint, HandshakeError, Refusal};
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, anyhow, bail};
 use tokio::net::TcpStream;
-use tokio::sync::{OwnedSemaphorePermit, Semaphore, SemaphorePermit};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::time::{sleep, timeout};
+use tokio_rustls::rustls::AlertDescription::NoApplicationProtocol;
 use tokio_rustls::rustls::Error::AlertReceived;
 use tokio_rustls::rustls::pki_types::ServerName;
 use tokio_rustls::{TlsConnector, TlsStream};
@@ -18,8 +19,10 @@ use tracing::Dispatch;
 use tracing::instrument::WithSubscriber;
 
 use super::failures::Failures;
-use super::host::{Host, PROTOCOL};
+use super::host::Host;
 use super::peers::{LivePeers, Obstacle, Proof, Witness};
+use super::places::Places;
+use super::protocol;
 use super::splice::{arm, splice};
 use crate::config::Tunnel;
 use crate::config::tunnel::End;
@@ -38,42 +41,43 @@ pub type Turn = Option<OwnedSemaphorePermit>;
 #[derive(Debug)]
 pub struct Carrier {
     pub tunnel: Tunnel,
+    pub name: Name,
     pub peers: LivePeers,
     /// Those of unproved clients are logged apart, so that a flood of them hides no other.
     pub strangers: Failures,
     pub failures: Failures,
+    pub places: Places,
     turns: Arc<Semaphore>,
-    places: Semaphore,
 }
 
 impl Carrier {
-    pub fn new(tunnel: Tunnel, host: &Host) -> Self {
+    pub fn new(tunnel: Tunnel, address: SocketAddr, host: &Host) -> Self {
         Self {
+            name: tunnel.name_at(address),
             peers: host.peers.clone(),
             strangers: Failures::default(),
             failures: Failures::default(),
             turns: Arc::new(Semaphore::new(MAX_HANDSHAKES)),
-            places: Semaphore::new(tunnel.max_connections.get().into()),
+            places: Places::new(tunnel.max_connections),
             tunnel,
         }
-    }
-
-    pub fn open_connections(&self) -> usize {
-        usize::from(self.tunnel.max_connections.get()) - self.places.available_permits()
     }
 
     /// Why every connection would be refused now.
     pub fn obstacle(&self) -> Option<Obstacle> {
         let (peers, mode) = (self.peers.now(), self.tunnel.mode);
         match &self.tunnel.end {
-            End::Serve => peers.can_serve(mode).err(),
+            End::Serve {
+                is_ambiguous: true, ..
+            } => Some(Obstacle::Ambiguous(self.name.clone())),
+            End::Serve { guests, .. } => peers.can_serve(guests.as_ref(), mode).err(),
             End::Connect { peer, .. } => peers.key_to_reach(peer.as_ref(), mode).err(),
         }
     }
 
     pub async fn handshake_turn(&self) -> Turn {
         match self.tunnel.end {
-            End::Serve => Arc::clone(&self.turns).acquire_owned().await.ok(),
+            End::Serve { .. } => Arc::clone(&self.turns).acquire_owned().await.ok(),
             End::Connect { .. } => None,
         }
     }
@@ -85,8 +89,20 @@ impl Carrier {
             ));
         };
         let carried = match &self.tunnel.end {
-            End::Serve => match self.accept(stream, turn).await {
-                Ok(Some((secure, proof))) => self.while_admitted(proof, self.serve(secure)).await,
+            End::Serve {
+                is_ambiguous: true, ..
+            } => {
+                let _ = stream.set_zero_linger();
+                return log(
+                    &self.strangers,
+                    Obstacle::Ambiguous(self.name.clone()).into(),
+                );
+            }
+            End::Serve { .. } => match self.accept(stream, turn).await {
+                Ok(Some((secure, proof))) => {
+                    let connection = self.serve(secure, proof.peer);
+                    self.while_admitted(proof, connection).await
+                }
                 Ok(None) => Ok(()),
                 Err(error) => return log(&self.strangers, error),
             },
@@ -137,7 +153,7 @@ impl Carrier {
     /// Made for each connection, since any key may have been rotated since the last.
     fn endpoint(&self, peer: Option<&Fingerprint>, witness: Arc<Witness>) -> Endpoint {
         let identity = self.peers.now().identity_for(peer).clone();
-        Endpoint::new(identity, witness).with_alpn([PROTOCOL])
+        Endpoint::new(identity, witness).with_alpn([protocol::of(&self.name)])
     }
 
     async fn crowded_out(&self) {
@@ -147,15 +163,19 @@ impl Carrier {
         }
     }
 
-    async fn serve(&self, secure: TlsStream<TcpStream>) -> Result<()> {
-        check_protocol(&secure)?;
-        let _place = self.take_place()?;
+    async fn serve(&self, secure: TlsStream<TcpStream>, peer: Fingerprint) -> Result<()> {
+        protocol::check(&secure, &self.name)?;
+        let share = self.tunnel.end.guests().map(|guests| {
+            let device = self.peers.now().guest(&peer, guests);
+            device.map(|device| (device, guests.max_connections_each))
+        });
+        let _place = self.places.take(share.transpose()?)?;
         relay(self.dial().await?, secure).await
     }
 
     async fn connect(&self, plain: TcpStream, device: Option<&Name>) -> Result<()> {
         arm(&plain)?;
-        let _place = self.take_place()?;
+        let _place = self.places.take(None)?;
         let peer = self.peers.now().key_to_reach(device, self.tunnel.mode)?;
         let witness = Arc::new(Witness::new(self.peers.clone()));
         let proof = witness.proof_of(peer);
@@ -180,7 +200,7 @@ impl Carrier {
             .map_or(Err(HandshakeError::TimedOut), |done| Ok(done?))
             .map_err(|error| self.explain(error))?
             .into();
-        check_protocol(&secure)?;
+        protocol::check(&secure, &self.name)?;
         Ok(secure)
     }
 
@@ -198,20 +218,14 @@ impl Carrier {
         proof: Proof,
         connection: impl Future<Output = Result<()>>,
     ) -> Result<()> {
-        let peer = proof.peer;
+        let (peer, guests) = (proof.peer, self.tunnel.end.guests());
         tokio::select! {
             biased;
-            obstacle = self.peers.clone().barred(proof, self.tunnel.mode) => Err(obstacle.into()),
+            obstacle = self.peers.clone().barred(proof, self.tunnel.mode, guests) => Err(obstacle.into()),
             ended = connection => {
                 ended.with_context(|| format!("with {}", self.peers.now().name_of(&peer)))
             }
         }
-    }
-
-    fn take_place(&self) -> Result<SemaphorePermit<'_>> {
-        let limit = self.tunnel.max_connections;
-        let place = self.places.try_acquire();
-        place.map_err(|_| anyhow!("the tunnel is at its max_connections of {limit}"))
     }
 
     /// TLS knows only keys. We know their devices, and what an operator can do.
@@ -223,20 +237,18 @@ impl Carrier {
                 let admitted = self.peers.now().admit(&peer, self.tunnel.mode);
                 admitted.map_or_else(Into::into, |()| error.into())
             }
+            HandshakeError::Refused(Refusal::Protocol(asked)) => {
+                protocol::not_served(&asked, &self.name)
+            }
+            HandshakeError::Tls(AlertReceived(NoApplicationProtocol)) => {
+                protocol::not_found(&self.name)
+            }
             HandshakeError::Tls(AlertReceived(alert)) => {
                 anyhow!("the other end refused the handshake ({alert:?}), and its log says why")
             }
             other => other.into(),
         }
     }
-}
-
-fn check_protocol(secure: &TlsStream<TcpStream>) -> Result<()> {
-    ensure!(
-        secure.get_ref().1.alpn_protocol() == Some(PROTOCOL),
-        "the other end has a trusted key, but is no tunnel"
-    );
-    Ok(())
 }
 
 async fn relay(plain: TcpStream, secure: TlsStream<TcpStream>) -> Result<()> {

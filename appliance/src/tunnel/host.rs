@@ -19,8 +19,6 @@ const POLL: Duration = Duration::from_millis(200);
 /// Signing holds a thread, so there is always a second to carry data.
 const THREADS: usize = 2;
 const BACKLOG: i32 = 1024;
-/// Keeps another service that uses the same keys from being taken for a tunnel.
-pub const PROTOCOL: &[u8] = b"amphikey-tunnel/1";
 
 #[derive(Debug)]
 pub struct Host {

@@ -7,7 +7,9 @@ mod connection;
 mod failures;
 mod host;
 mod peers;
+mod places;
 mod port;
+mod protocol;
 mod splice;
 
 use std::sync::Arc;
@@ -16,6 +18,7 @@ use anyhow::{Context, Result};
 use tokio::net::TcpListener;
 
 use self::host::Host;
+pub use self::peers::Obstacle;
 use self::port::Port;
 pub use self::port::Status;
 use crate::config::Tunnel;

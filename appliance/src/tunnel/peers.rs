@@ -7,6 +7,7 @@ use amphikey::{Fingerprint, Identity, LinkKey, LinkSecret, Mode, PublicKey};
 use amphikey_rustls::{PeerStore, Trust};
 use tokio::sync::watch;
 
+use crate::config::tunnel::Guests;
 use crate::name::Name;
 use crate::policy::Policy;
 use crate::registry::{DeviceKey, KeyState};
@@ -17,6 +18,17 @@ use crate::service::{DeviceRecord, Keys, RoleKeys, Update};
 pub enum Obstacle {
     #[error("a hub must name the device at the other end")]
     NoPeer,
+    #[error(
+        "a hub's serving end must name the devices that may use it \
+         (--peer NAME, or peer = [\"NAME\"] in the file)"
+    )]
+    NoGuests,
+    #[error("{0:?} is not among the devices that this tunnel names with `peer`")]
+    NotNamed(Name),
+    #[error("a tunnel to another target is called {0:?} too; give each a `name` of its own")]
+    Ambiguous(Name),
+    #[error("this hub was removed from its cluster")]
+    HubRemoved,
     #[error("there is no device {0:?}; see `amphikey device list`")]
     NoDevice(Name),
     #[error("key {0} is not trusted")]
@@ -59,6 +71,8 @@ pub struct Devices {
     owners: HashMap<Fingerprint, Name>,
     /// `None` if it is damaged.
     policy: Option<Policy>,
+    /// From its cluster, and for good.
+    is_removed: bool,
 }
 
 #[derive(Debug)]
@@ -80,6 +94,7 @@ impl Peers {
             keys: HashMap::new(),
             owners: HashMap::new(),
             policy: None,
+            is_removed: false,
         })
     }
 
@@ -124,6 +139,7 @@ impl Peers {
             (Self::OfField(hub), Update::Assignment(part)) => {
                 hub.assigned = part.map(|part| (part.device, Policy::of_rules(part.rules)));
             }
+            (Self::OfHub(devices), Update::Removed) => devices.is_removed = true,
             // A node hears only what concerns its role.
             _ => {}
         }
@@ -159,6 +175,7 @@ impl Peers {
 
     /// Whether a tunnel with `peer` may open, or stay open.
     pub fn admit(&self, peer: &Fingerprint, mode: Mode) -> Result<(), Obstacle> {
+        self.check_membership()?;
         match self {
             Self::OfHub(devices) => {
                 let (device, key) = devices.find(peer).ok_or(Obstacle::UnknownKey(*peer))?;
@@ -173,6 +190,25 @@ impl Peers {
             }
             Self::OfField(hub) if hub.key.fingerprint() == *peer => hub.admit(mode),
             Self::OfField(_) => Err(Obstacle::UnknownKey(*peer)),
+        }
+    }
+
+    fn check_membership(&self) -> Result<(), Obstacle> {
+        match self {
+            Self::OfHub(devices) if devices.is_removed => Err(Obstacle::HubRemoved),
+            _ => Ok(()),
+        }
+    }
+
+    /// The device that has this key, if it is one of `guests`.
+    pub fn guest(&self, peer: &Fingerprint, guests: &Guests) -> Result<Name, Obstacle> {
+        let device = match self {
+            Self::OfHub(devices) => devices.owners.get(peer).cloned(),
+            Self::OfField(_) => None,
+        };
+        match device.ok_or(Obstacle::UnknownKey(*peer))? {
+            device if guests.devices.contains(&device) => Ok(device),
+            device => Err(Obstacle::NotNamed(device)),
         }
     }
 
@@ -195,6 +231,7 @@ impl Peers {
 
     /// The key that the far end must prove: that of `device`, or on a field gateway the hub's.
     pub fn key_to_reach(&self, device: Option<&Name>, mode: Mode) -> Result<Fingerprint, Obstacle> {
+        self.check_membership()?;
         let key = match (self, device) {
             (Self::OfField(hub), _) => &hub.key,
             (Self::OfHub(devices), Some(device)) => devices.best_key(device)?,
@@ -205,11 +242,16 @@ impl Peers {
     }
 
     /// Fails if every peer would be refused, whoever it is.
-    pub fn can_serve(&self, mode: Mode) -> Result<(), Obstacle> {
-        match self {
-            Self::OfHub(devices) => devices.policy().map(drop),
-            Self::OfField(hub) => hub.admit(mode),
+    pub fn can_serve(&self, guests: Option<&Guests>, mode: Mode) -> Result<(), Obstacle> {
+        self.check_membership()?;
+        let reach = |device| self.key_to_reach(device, mode).map(drop);
+        let Some(Guests { devices, .. }) = guests else {
+            return reach(None);
+        };
+        if devices.iter().any(|device| reach(Some(device)).is_ok()) {
+            return Ok(());
         }
+        reach(Some(devices.first().ok_or(Obstacle::NoGuests)?))
     }
 
     /// For the log.
@@ -287,15 +329,18 @@ impl LivePeers {
         self.0.borrow()
     }
 
-    /// Resolves once the peer is not admitted, or its link key no longer holds. It looks before it
-    /// waits, so a change that raced the handshake is not missed.
-    pub async fn barred(mut self, proof: Proof, mode: Mode) -> Obstacle {
+    /// Resolves once the peer is not admitted, is none of `guests`, or its link key no longer
+    /// holds. It looks before it waits, so a change that raced the handshake is not missed.
+    pub async fn barred(mut self, proof: Proof, mode: Mode, guests: Option<&Guests>) -> Obstacle {
         let mut peer = proof.peer;
         loop {
             {
                 let peers = self.0.borrow_and_update();
                 peer = peers.follow(peer);
                 if let Err(obstacle) = peers.admit(&peer, mode) {
+                    return obstacle;
+                }
+                if let Some(Err(obstacle)) = guests.map(|guests| peers.guest(&peer, guests)) {
                     return obstacle;
                 }
                 let holds = |key| peers.link_keys(&proof.peer).contains(key);

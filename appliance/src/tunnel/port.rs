@@ -30,6 +30,9 @@ pub struct Port {
 pub struct Status {
     /// `serve` or `connect`.
     pub end: String,
+    /// What both ends call it.
+    #[serde(default)]
+    pub name: String,
     #[schema(value_type = String)]
     pub listen: SocketAddr,
     pub destination: String,
@@ -37,6 +40,10 @@ pub struct Status {
     /// The device that a hub connects to.
     #[schema(value_type = Option<String>)]
     pub peer: Option<Name>,
+    /// The devices that may use a hub's serving end.
+    #[serde(default)]
+    #[schema(value_type = Vec<String>)]
+    pub peers: Vec<Name>,
     /// Open now.
     pub connections: usize,
     /// Connections that were refused or broken since the tunnel opened.
@@ -49,7 +56,7 @@ impl Port {
     pub fn open(tunnel: Tunnel, socket: Arc<TcpListener>, host: &Host) -> Self {
         let address = socket.local_addr().unwrap_or(tunnel.listen);
         let span = tracing::error_span!("tunnel", at = %address);
-        let carrier = Arc::new(Carrier::new(tunnel, host));
+        let carrier = Arc::new(Carrier::new(tunnel, address, host));
 
         let mut tasks = JoinSet::new();
         let accept = accept(Arc::clone(&socket), Arc::clone(&carrier));
@@ -76,16 +83,19 @@ impl Port {
 
     pub fn status(&self) -> Status {
         let tunnel = self.tunnel();
+        let guests = tunnel.end.guests().into_iter();
         Status {
             end: tunnel.end.name().into(),
+            name: self.carrier.name.to_string(),
             listen: self.address,
             destination: tunnel.destination.to_string(),
             mode: tunnel.mode.to_string(),
             peer: match &tunnel.end {
-                End::Serve => None,
+                End::Serve { .. } => None,
                 End::Connect { peer, .. } => peer.clone(),
             },
-            connections: self.carrier.open_connections(),
+            peers: guests.flat_map(|guests| guests.devices.clone()).collect(),
+            connections: self.carrier.places.in_use(),
             failures: self.carrier.strangers.total() + self.carrier.failures.total(),
             problem: self.carrier.obstacle().map(|obstacle| obstacle.to_string()),
         }
@@ -122,6 +132,7 @@ async fn log_readiness(carrier: Arc<Carrier>) {
     let Tunnel {
         mode, destination, ..
     } = &carrier.tunnel;
+    let name = &carrier.name;
     let mut changes = carrier.peers.0.clone();
     let mut logged = None;
     loop {
@@ -129,7 +140,7 @@ async fn log_readiness(carrier: Arc<Carrier>) {
         match &obstacle {
             _ if logged.as_ref() == Some(&obstacle) => {}
             Some(obstacle) => tracing::warn!("listening, but not ready: {obstacle}"),
-            None => tracing::info!("ready, in {mode} mode, towards {destination}"),
+            None => tracing::info!("ready, in {mode} mode, as {name:?}, towards {destination}"),
         }
         logged = Some(obstacle);
         if changes.changed().await.is_err() {

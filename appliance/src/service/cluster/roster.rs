@@ -286,6 +286,8 @@ impl Node {
             "# Member keys that this hub refuses for good.\nversion = 1\nkeys = [\n{}]\n",
             keys.collect::<String>()
         );
+        // Tunnels write it too, and two writers would share one draft.
+        let _turn = self.folder.lock_identities()?;
         write_atomically(&self.folder.removed_hubs(), &text)
     }
 }

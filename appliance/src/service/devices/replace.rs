@@ -7,7 +7,6 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::{Device, Trust, describe, operator, revoke};
-use crate::config::tunnel::End;
 use crate::name::Name;
 use crate::policy::Draft;
 use crate::refusal::Refusal;
@@ -61,7 +60,7 @@ impl Node {
         )?;
 
         for tunnel in &self.config.tunnels {
-            if matches!(&tunnel.end, End::Connect { peer: Some(peer), .. } if peer == old) {
+            if tunnel.end.names(old) {
                 replacement.warnings.push(format!(
                     "the tunnel on {} in amphikey.toml still names {old:?}",
                     tunnel.listen

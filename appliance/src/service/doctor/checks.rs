@@ -241,7 +241,7 @@ impl Node {
                 match &tunnel.problem {
                     Some(problem) => Finding::warning(
                         format!("{name} refuses every connection: {problem}."),
-                        "Check its peer, and the policy's rules for tunnels.",
+                        "Check its name and peer, and the policy's rules for tunnels.",
                     ),
                     None => Finding::ok(format!("{name} is ready.")),
                 },
