@@ -47,6 +47,12 @@ impl Form {
         named.map(|(_, value)| value.as_str())
     }
 
+    /// Whether the form was refused for this field.
+    pub fn is_refused_at(&self, name: &str) -> bool {
+        let error = self.error.as_ref();
+        error.is_some_and(|error| error.field.as_deref() == Some(name))
+    }
+
     /// Gives a field a value, unless it has one.
     pub fn suggest(&mut self, name: &str, value: impl ToString) {
         if self.all(name).next().is_none() {

@@ -74,7 +74,13 @@ pub enum Command {
         names: Vec<Name>,
     },
     /// Revoke a dead gateway, and give its meters and its place in the policy to a verified spare
-    Replace { old: Name, spare: Name },
+    Replace {
+        old: Name,
+        spare: Name,
+        /// Confirm a move that lets through what is denied today
+        #[arg(long)]
+        allow_denied: bool,
+    },
     /// Have a device replace its key or its link key, while traffic flows
     Rotate(super::rotate::Args),
     /// Remove a device that has no meters. Its keys are kept, so that its evidence still verifies
@@ -116,8 +122,12 @@ pub fn run(node: &mut Node, command: Command) -> Result<()> {
                 "{revoked} back, enrol it afresh under the same name; see `amphikey token issue`."
             )
         }
-        Command::Replace { old, spare } => {
-            let done = node.replace_device(&old, &spare)?;
+        Command::Replace {
+            old,
+            spare,
+            allow_denied,
+        } => {
+            let done = node.replace_device(&old, &spare, allow_denied)?;
             done.warnings
                 .iter()
                 .for_each(|warning| say!("warning: {warning}"));

@@ -13,8 +13,8 @@ use crate::endpoint::Endpoint;
 use crate::files::Output;
 use crate::name::Name;
 use crate::service::{
-    DEFAULT_SILENT_HOURS, MeterDetail, MeterEntry, MeterFilter, MeterUpdate, Node, Page, Paging,
-    UnregisteredMeter,
+    DEFAULT_SILENT_HOURS, MeterBase, MeterDetail, MeterEntry, MeterFilter, MeterUpdate, Node, Page,
+    Paging, UnregisteredMeter,
 };
 
 /// A table's columns are as wide as its widest cell, so it cannot be streamed.
@@ -36,6 +36,9 @@ pub enum Command {
         /// Its serial number, for your records
         #[arg(long, value_name = "TEXT")]
         serial: Option<Name>,
+        /// Confirm that a meter which was removed from another device loses the denials it had there
+        #[arg(long)]
+        allow_denied: bool,
     },
     /// Add and change meters from a CSV file or an xlsx workbook: all of them, or none
     Import(meter_import::Args),
@@ -78,6 +81,12 @@ pub enum Command {
         /// Remove its serial number
         #[arg(long, group = "change", conflicts_with = "serial")]
         no_serial: bool,
+        /// Refuse if it is no longer behind this device, since someone else has moved it
+        #[arg(long, value_name = "NAME")]
+        from: Option<Name>,
+        /// Confirm a move that lets through what is denied today
+        #[arg(long)]
+        allow_denied: bool,
     },
     /// Stop routing a meter
     Remove {
@@ -119,6 +128,7 @@ pub fn run(node: &mut Node, command: Command) -> Result<()> {
             device,
             address,
             serial,
+            allow_denied,
         } => {
             let meter = node.add_meter(
                 &device,
@@ -127,6 +137,7 @@ pub fn run(node: &mut Node, command: Command) -> Result<()> {
                     address,
                     serial,
                 },
+                allow_denied,
             )?;
             format!("Meter {} is routed through {device:?}.", meter.ap_title)
         }
@@ -136,6 +147,8 @@ pub fn run(node: &mut Node, command: Command) -> Result<()> {
             address,
             serial,
             no_serial,
+            from,
+            allow_denied,
         } => {
             let serial = (no_serial || serial.is_some()).then_some(serial);
             let meter = node.update_meter(
@@ -144,6 +157,11 @@ pub fn run(node: &mut Node, command: Command) -> Result<()> {
                     device,
                     address,
                     serial,
+                    base: MeterBase {
+                        device: from,
+                        ..MeterBase::default()
+                    },
+                    allow_denied,
                 },
             )?;
             format!("Meter {} is {}.", meter.ap_title, meter.whereabouts())

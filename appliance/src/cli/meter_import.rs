@@ -21,6 +21,9 @@ pub struct Args {
     /// The sheet to read, where a workbook has several that list meters
     #[arg(long, value_name = "NAME")]
     sheet: Option<String>,
+    /// Confirm moves that let through what is denied today
+    #[arg(long)]
+    allow_denied: bool,
     /// Print the report as JSON
     #[arg(long)]
     json: bool,
@@ -36,7 +39,7 @@ pub fn run(node: &mut Node, args: &Args) -> Result<()> {
     say_findings(report);
     let outcome = match args.dry_run {
         true => Ok(()),
-        false => node.import_meters(&preview, &mut progress_bar()?),
+        false => node.import_meters(&preview, args.allow_denied, &mut progress_bar()?),
     };
     if args.json && (outcome.is_ok() || report.problem_count > 0) {
         print_json(report)?;
@@ -56,6 +59,7 @@ pub fn run(node: &mut Node, args: &Args) -> Result<()> {
     } = report;
     if args.dry_run {
         say_sample(report);
+        super::policy::say_openings(&report.openings);
         say!(
             "Dry run: {added} to add, {changed} to change, {unchanged} unchanged. Nothing was imported."
         );

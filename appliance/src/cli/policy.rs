@@ -5,7 +5,7 @@ use anyhow::{Context, Result, ensure};
 use super::output::{Listing, print, print_json, print_table, say};
 use super::{policy_trial, put_in_force};
 use crate::files::read_text;
-use crate::service::{Applied, Node, Paging, PolicyDiff, PolicyEdit, PolicyRevision};
+use crate::service::{Applied, Node, Paging, PolicyDiff, PolicyEdit, PolicyRevision, RuleReview};
 
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {
@@ -57,6 +57,21 @@ pub enum Command {
         #[command(flatten)]
         edit: PolicyEdit,
     },
+    /// List the deny rules that an upgrade has migrated, or decide on them
+    #[command(group = clap::ArgGroup::new("decision"))]
+    Review {
+        /// [default: all that await review]
+        #[arg(value_name = "RULE", requires = "decision")]
+        rules: Vec<usize>,
+        /// They go on letting through what they cannot see into
+        #[arg(long, group = "decision")]
+        keep: bool,
+        /// They stop that too, encrypted reads included
+        #[arg(long, group = "decision")]
+        tighten: bool,
+        #[command(flatten)]
+        edit: PolicyEdit,
+    },
 }
 
 pub fn run(node: &mut Node, command: Command) -> Result<()> {
@@ -97,6 +112,44 @@ pub fn run(node: &mut Node, command: Command) -> Result<()> {
             report(node, &applied);
             Ok(())
         }
+        Command::Review {
+            rules,
+            keep,
+            tighten,
+            edit,
+        } => {
+            let review = match (keep, tighten) {
+                (true, _) => RuleReview::Keep,
+                (_, true) => RuleReview::Tighten,
+                _ => return list_unreviewed(node),
+            };
+            let applied = node.review_policy(review, &rules, &edit)?;
+            report(node, &applied);
+            Ok(())
+        }
+    }
+}
+
+fn list_unreviewed(node: &mut Node) -> Result<()> {
+    let policy = node.policy_to_edit()?;
+    let rules = policy.rules().iter().zip(1..);
+    let due = rules.filter(|(rule, _)| rule.awaits_review());
+    let lines = String::from_iter(due.map(|(rule, number)| format!("rule {number}: {rule}\n")));
+    print(&lines)?;
+    if lines.is_empty() {
+        say!("No rule awaits review.");
+    } else {
+        say!(
+            "Decide with --tighten or --keep. A tightened rule also stops encrypted reads, unless \
+             an earlier rule allows them."
+        );
+    }
+    Ok(())
+}
+
+pub fn say_openings(openings: &[String]) {
+    for opening in openings {
+        say!("lets through: {opening}");
     }
 }
 
@@ -104,6 +157,7 @@ pub fn run(node: &mut Node, command: Command) -> Result<()> {
 pub fn report(node: &Node, applied: &Applied) {
     put_in_force(node);
     applied.changes.iter().for_each(|change| say!("{change}"));
+    say_openings(&applied.openings);
     applied
         .warnings
         .iter()
@@ -121,6 +175,7 @@ fn check(node: &mut Node, file: &Path, listing: &Listing) -> Result<()> {
         print_json(&preview)?;
     } else {
         print_changes(&preview.diff)?;
+        say_openings(&preview.openings);
         preview
             .warnings
             .iter()
@@ -137,10 +192,15 @@ fn check(node: &mut Node, file: &Path, listing: &Listing) -> Result<()> {
     );
     say!(
         "{} test(s) pass. To put it in force, unless someone else makes a change first:\n  \
-         amphikey policy import {} --base {}",
+         amphikey policy import {} --base {}{}",
         preview.tests.len(),
         file.display(),
-        preview.base
+        preview.base,
+        if preview.openings.is_empty() {
+            ""
+        } else {
+            " --allow-denied"
+        }
     );
     Ok(())
 }

@@ -111,6 +111,7 @@ impl Demo {
                     address,
                     serial: Some(serial.parse()?),
                 },
+                false,
             )?;
             meters.push((ap_title, meter));
         }

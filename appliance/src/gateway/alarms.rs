@@ -27,6 +27,7 @@ pub enum Alarm {
     Copying,
     Storage,
     Policy,
+    PolicyReview,
     Evidence,
     EvidenceRoom,
     EvidenceUpkeep,
@@ -50,6 +51,8 @@ keywords! {
         DatabaseRewound = "database-rewound",
         /// The stored policy is damaged, so everything is denied.
         Policy = "policy",
+        /// A deny rule from before an upgrade lets through what it cannot see into.
+        PolicyReview = "policy-review",
         /// Evidence cannot be stored, so commands are refused.
         Evidence = "evidence",
         /// The room for evidence has run out, or will within a week.
@@ -73,6 +76,7 @@ impl Alarm {
             Self::Storage | Self::EvidenceUpkeep => AlarmKind::Storage,
             Self::EvidenceRoom => AlarmKind::EvidenceRoom,
             Self::Policy => AlarmKind::Policy,
+            Self::PolicyReview => AlarmKind::PolicyReview,
             Self::Evidence => AlarmKind::Evidence,
             Self::Removed | Self::HubLost(_) => AlarmKind::Cluster,
             Self::DuplicateKey(_) => AlarmKind::DuplicateKey,
@@ -85,7 +89,7 @@ impl Alarm {
         match self {
             Self::DuplicateKey(peer) | Self::Receipts(peer) => Some(peer),
             Self::Removed | Self::HubLost(_) | Self::OverBudget(_) => None,
-            Self::Storage | Self::Policy | Self::Evidence => None,
+            Self::Storage | Self::Policy | Self::PolicyReview | Self::Evidence => None,
             Self::EvidenceRoom | Self::EvidenceUpkeep => None,
             Self::Database | Self::Rewind | Self::Copying => None,
         }
@@ -105,6 +109,9 @@ impl AlarmKind {
                 "See where the audit log breaks off, and make the later changes again. Begin with revoked users, API tokens and policy."
             }
             Self::Policy => "Import a policy, or roll back to an earlier one.",
+            Self::PolicyReview => {
+                "Decide for each such rule whether it should stop those messages too, on the Policy page or with `amphikey policy review`. Traffic flows as before."
+            }
             Self::Evidence => {
                 "Free space on the state folder's disk, and check that its evidence folder can be written. Commands are refused until then."
             }
@@ -203,7 +210,7 @@ impl Alarms {
             Alarm::DuplicateKey(_) => now - raised.last >= DUPLICATE_MEMORY,
             Alarm::Receipts(_) => now - raised.last >= RECEIPTS_MEMORY,
             Alarm::Removed | Alarm::HubLost(_) | Alarm::OverBudget(_) => false,
-            Alarm::Storage | Alarm::Policy | Alarm::Evidence => false,
+            Alarm::Storage | Alarm::Policy | Alarm::PolicyReview | Alarm::Evidence => false,
             Alarm::EvidenceRoom | Alarm::EvidenceUpkeep => false,
             Alarm::Rewind => now - raised.last >= REWIND_MEMORY,
             Alarm::Database | Alarm::Copying => false,

@@ -95,7 +95,7 @@ pub async fn preview(
 }
 
 /// Only whoever made a preview can apply it, and only once.
-pub async fn apply(caller: &Caller, id: &str) -> Result<MeterImport> {
+pub async fn apply(caller: &Caller, id: &str, allow_denied: bool) -> Result<MeterImport> {
     let previews = &caller.app.previews;
     let is_it = |held: &&Held| held.id == id && held.owner == caller.actor.name;
     let preview = previews
@@ -110,7 +110,7 @@ pub async fn apply(caller: &Caller, id: &str) -> Result<MeterImport> {
     })?;
     let report = preview.report().clone();
     caller
-        .run(move |node| node.import_meters(&preview, &mut |_, _| {}))
+        .run(move |node| node.import_meters(&preview, allow_denied, &mut |_, _| {}))
         .await?;
     previews.release(id);
     Ok(report)

@@ -50,6 +50,40 @@ impl Draft {
         changes.extend(test_changes(old.tests(), self.tests()));
         changes
     }
+
+    /// Whether putting this in place of `in_force` takes back some of what led from `before` to
+    /// `after`.
+    pub fn undoes(&self, in_force: &Self, [before, after]: [&Self; 2]) -> bool {
+        let [new, now, was, became] = [self, in_force, before, after].map(Self::facts);
+        let is_taken_back = |fact: &String| {
+            now.contains(fact) == became.contains(fact) && new.contains(fact) == was.contains(fact)
+        };
+        let shared_order = |draft: &Self| {
+            let rules = draft.rules().iter().map(Rule::to_string);
+            Vec::from_iter(rules.filter(|rule| {
+                [&new, &now, &was, &became]
+                    .iter()
+                    .all(|it| it.contains(rule))
+            }))
+        };
+        let [new_order, order_now, old_order, their_order] =
+            [self, in_force, before, after].map(shared_order);
+        was.symmetric_difference(&became).any(is_taken_back)
+            || (new_order == old_order && old_order != their_order && new_order != order_now)
+    }
+
+    /// Each rule, test and membership in words.
+    fn facts(&self) -> BTreeSet<String> {
+        let groups = self.groups().iter().flat_map(|(group, members)| {
+            let members = members
+                .iter()
+                .map(move |name| format!("{group:?} {name:?}"));
+            members.chain([format!("{group:?}")])
+        });
+        let tests = self.tests().iter().map(Test::to_string);
+        let rules = self.rules().iter().map(Rule::to_string);
+        rules.chain(tests).chain(groups).collect()
+    }
 }
 
 impl ChangeKind {

@@ -10,6 +10,7 @@ use super::{Class, Direction};
 const DEREGISTER: u8 = 0x24;
 const RESOLVE: u8 = 0x25;
 const REGISTER: u8 = 0x27;
+const DEFAULT_READ: u8 = 0x3e;
 
 /// `2.16.124.113620.1.22.2.1`, which is also what an absent mechanism name means.
 const EAX_PRIME: &[u8] = &[0x60, 0x7c, 0x86, 0xf7, 0x54, 0x01, 0x16, 0x02, 0x01];
@@ -26,13 +27,42 @@ pub enum Content {
     Malformed(ParseError),
 }
 
+/// What one service does to tables.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Access {
+    NoTable,
+    Read(TableId),
+    Write(TableId),
+    /// It reads whichever table the meter has chosen.
+    DefaultRead,
+    /// Ciphertext, a segment, or a service that we cannot parse. It may do anything.
+    Unknown,
+}
+
+impl Access {
+    /// Table numbers from here on have no meaning, and a meter may ignore their top bits.
+    pub(super) const RESERVED: u16 = 0x4000;
+
+    pub fn table(self) -> Option<TableId> {
+        match self {
+            Self::Read(table) | Self::Write(table) => Some(table),
+            Self::NoTable | Self::DefaultRead | Self::Unknown => None,
+        }
+    }
+
+    /// Whether it may touch a table other than the one that it names.
+    pub(super) fn hides_table(self) -> bool {
+        self != Self::NoTable && self.table().is_none_or(|table| table.0 >= Self::RESERVED)
+    }
+}
+
 /// An APDU, looked at once.
 pub struct Inspected<'a> {
     pub bytes: &'a [u8],
     pub apdu: Apdu<'a>,
     pub content: Content,
     /// As [`Subject::tables`](super::Subject::tables).
-    pub tables: Vec<Option<TableId>>,
+    pub tables: Vec<Access>,
     /// The ApTitles that it registers or deregisters.
     pub registers: Vec<Oid<'a>>,
     /// It holds a registration or deregistration whose ApTitle cannot be told.
@@ -52,8 +82,9 @@ impl<'a> Inspected<'a> {
             registers_unknown: false,
             only_reads: true,
         };
-        if let Some(epsem) = apdu.epsem().filter(|_| !inspected.is_encrypted()) {
-            inspected.read_services(epsem);
+        match apdu.epsem().filter(|_| !inspected.is_encrypted()) {
+            Some(epsem) => inspected.read_services(epsem),
+            None => inspected.tables.push(Access::Unknown),
         }
         Ok(inspected)
     }
@@ -76,7 +107,7 @@ impl<'a> Inspected<'a> {
                         Err(_) => {
                             self.registers_unknown |=
                                 matches!(service.code(), REGISTER | DEREGISTER);
-                            self.note_doubt(table_of_malformed(service.as_bytes()));
+                            self.note_doubt(access_of_malformed(service.as_bytes()));
                         }
                     }
                 }
@@ -84,7 +115,7 @@ impl<'a> Inspected<'a> {
                 Err(error) if self.content == Content::Responses => {
                     self.content = Content::Malformed(error)
                 }
-                Err(_) => self.note_doubt(None),
+                Err(_) => self.note_doubt(Access::Unknown),
             }
         }
         self.tables.sort_unstable();
@@ -103,24 +134,29 @@ impl<'a> Inspected<'a> {
             | Request::OffsetRead { .. }
             | Request::IndexRead { .. }
             | Request::DefaultRead => {
-                self.tables.push(request.table());
+                let table = request.table();
+                self.tables
+                    .push(table.map_or(Access::DefaultRead, Access::Read));
             }
             Request::Register(registration) => {
                 self.registers.extend(registration.ap_title);
-                self.note_doubt(None);
+                self.note_doubt(Access::NoTable);
             }
             Request::Deregister(title) => {
                 self.registers.push(*title);
-                self.note_doubt(None);
+                self.note_doubt(Access::NoTable);
             }
-            _ => self.note_doubt(request.table()),
+            Request::Disconnect | Request::Resolve(_) | Request::Trace(_) => {
+                self.note_doubt(Access::NoTable);
+            }
+            _ => self.note_doubt(request.table().map_or(Access::Unknown, Access::Write)),
         }
     }
 
     /// Notes a service that is not known to be a read.
-    fn note_doubt(&mut self, table: Option<TableId>) {
+    fn note_doubt(&mut self, access: Access) {
         self.only_reads = false;
-        self.tables.push(table);
+        self.tables.push(access);
     }
 
     /// Each class that the message may be of. Anyone can cut a plain command into segments, with
@@ -150,6 +186,11 @@ impl<'a> Inspected<'a> {
             // With no authentication value, the key is that of an earlier logon, and may be any.
             _ => None,
         }
+    }
+
+    /// Whether a key may protect it that [`key_id`](Self::key_id) cannot name.
+    pub fn hides_key(&self) -> bool {
+        self.key_id().is_none() && self.apdu.epsem().is_none_or(|epsem| epsem.mac().is_some())
     }
 
     /// Whether this may travel as an answer, in its request's mode and past the policy.
@@ -210,10 +251,14 @@ impl<'a> Inspected<'a> {
     }
 }
 
-fn table_of_malformed(service: &[u8]) -> Option<TableId> {
+fn access_of_malformed(service: &[u8]) -> Access {
+    let table = |high, low| TableId(u16::from_be_bytes([high, low]));
     match *service {
-        [0x30..=0x4f, high, low, ..] => Some(TableId(u16::from_be_bytes([high, low]))),
-        _ => None,
+        // A default read names no table, whatever follows it.
+        [DEFAULT_READ, ..] => Access::Unknown,
+        [0x30..=0x3f, high, low, ..] => Access::Read(table(high, low)),
+        [0x40..=0x4f, high, low, ..] => Access::Write(table(high, low)),
+        _ => Access::Unknown,
     }
 }
 
@@ -322,7 +367,7 @@ mod tests {
         let bytes = apdu("80 0740000700010100");
         assert_eq!(
             Inspected::new(&bytes, 1000).unwrap().tables,
-            [Some(TableId(7))]
+            [Access::Write(TableId(7))]
         );
     }
 

@@ -107,21 +107,42 @@ impl Draft {
     pub fn set_rule(&mut self, index: usize, rule: Rule) -> Result<(), EditError> {
         self.require_rule(index)?;
         rule.check(&self.groups).map_err(EditError::Flawed)?;
-        let (old, new) = (table_of(&self.rules[index])?, table_of(&rule)?);
+        self.change_rules(|at, _| (at == index).then(|| rule.clone()))
+            .map(drop)
+    }
+
+    /// Replaces each rule for which `change`, given its index, has another. Returns whether any was.
+    pub fn change_rules(
+        &mut self,
+        change: impl Fn(usize, &Rule) -> Option<Rule>,
+    ) -> Result<bool, EditError> {
+        let mut changes = Vec::new();
+        for (index, old) in self.rules.iter().enumerate() {
+            if let Some(new) = change(index, old) {
+                changes.push((index, table_of(old)?, table_of(&new)?, new));
+            }
+        }
+        if changes.is_empty() {
+            return Ok(false);
+        }
         self.edit_list(RULE, |tables| {
-            let table = &mut tables[index];
-            table.retain(|key, _| new.contains_key(key));
-            for (key, value) in new
-                .iter()
-                .filter_map(|(key, item)| Some((key, item.as_value()?)))
-            {
-                if old.get(key).map(Item::to_string) != Some(value.to_string()) {
-                    set(table, key, value.clone());
+            for (index, old, new, _) in &changes {
+                let table = &mut tables[*index];
+                table.retain(|key, _| new.contains_key(key));
+                for (key, value) in new
+                    .iter()
+                    .filter_map(|(key, item)| Some((key, item.as_value()?)))
+                {
+                    if old.get(key).map(Item::to_string) != Some(value.to_string()) {
+                        set(table, key, value.clone());
+                    }
                 }
             }
         });
-        self.rules[index] = rule;
-        Ok(())
+        for (index, .., rule) in changes {
+            self.rules[index] = rule;
+        }
+        Ok(true)
     }
 
     pub fn remove_rule(&mut self, index: usize) -> Result<(), EditError> {

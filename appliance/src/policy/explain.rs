@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::rule::answer_in_words;
-use super::{Action, Class, Direction, Policy, RuleKeys, Ruling, Signing, Subject, Table};
+use super::{Access, Action, Class, Direction, Policy, RuleKeys, Ruling, Signing, Subject, Table};
 use crate::as_text;
 use crate::config::{Field, Listener};
 use crate::name::Name;
@@ -136,7 +136,11 @@ impl Policy {
             };
             return self.explanation(outcome, Class::Tunnel, Vec::new());
         }
-        let tables: Vec<_> = message.tables.iter().map(|table| Some(table.0)).collect();
+        let access = match message.class {
+            Class::Control => Access::Write,
+            _ => Access::Read,
+        };
+        let tables: Vec<_> = message.tables.iter().map(|table| access(table.0)).collect();
         let listener = message
             .listener
             .clone()
@@ -151,6 +155,7 @@ impl Policy {
             meter: message.meter.as_ref(),
             calling: message.calling.as_ref().or(sending_meter),
             key_id: message.key_id,
+            hides_key: message.class == Class::Opaque && message.key_id.is_none(),
             direction,
             listener: listener.as_str(),
             classes: &[message.class],
@@ -166,10 +171,16 @@ impl Policy {
                     .into(),
             );
         }
-        if let Some(table) = ruling.table.filter(|_| subject.tables.len() > 1) {
+        if let Some(table) = ruling.access.table().filter(|_| subject.tables.len() > 1) {
             notes.push(format!(
                 "Each table is judged alone, and none has a stricter result than {table}."
             ));
+        }
+        let rule = ruling.rule.map(|index| &self.rules[index]);
+        if rule.is_some_and(|rule| !rule.matches(subject, ruling.class, ruling.access, true)) {
+            notes.push(
+                "This may be what the rule denies, and the rule has no `except` for it.".into(),
+            );
         }
         if (ruling.action, subject.direction) == (Action::Deniable, Direction::ToMeter) {
             notes.push(floor_note(subject.classes));

@@ -4,7 +4,7 @@ use c1222::{ApTitle, BaseOid};
 use serde::Deserialize;
 use toml::Spanned;
 
-use super::{Action, Class, Direction, Groups, Policy, Rule, Signing, Test};
+use super::{Action, Class, Direction, Doubt, Groups, Policy, Rule, Signing, Test};
 use crate::files::{LineError, parse_toml};
 use crate::name::Name;
 
@@ -13,7 +13,8 @@ pub const DEFAULT_POLICY: &str = include_str!("default.toml");
 /// Every message is matched against the rules, and every device is sent them.
 const MAX_RULES: usize = 1000;
 const MAX_TESTS: usize = 1000;
-const MAX_LEN: usize = 1 << 20;
+/// 1 MiB, and room for what a migration adds to each rule.
+const MAX_LEN: usize = 1152 << 10;
 
 /// Well-formed, but not checked for sense.
 #[derive(Deserialize)]
@@ -32,7 +33,7 @@ pub(super) struct File {
 impl File {
     pub fn parse(text: &str) -> Result<Self, LineError> {
         if text.len() > MAX_LEN {
-            return Err(LineError::at(text, 0..0, "a policy has at most 1 MiB"));
+            return Err(LineError::at(text, 0..0, "a policy has at most 1,152 KiB"));
         }
         let file: Self = parse_toml(text)?;
         if let Some(rule) = file.rule.get(MAX_RULES) {
@@ -107,13 +108,36 @@ impl Policy {
 
     fn hidden_rules(&self) -> impl Iterator<Item = String> {
         self.rules.iter().enumerate().filter_map(|(index, rule)| {
-            let mut earlier = self.rules[..index].iter();
-            let hiding = earlier.position(|earlier| earlier.hides(rule, &self.groups))?;
-            Some(format!(
-                "rule {}: it is never reached, since rule {} matches all that it does",
-                index + 1,
-                hiding + 1
-            ))
+            let hiding = |rule: &Rule| {
+                let mut earlier = self.rules[..index].iter().zip(1..);
+                earlier.find(|(earlier, _)| earlier.hides(rule, &self.groups))
+            };
+            let encrypted = Rule {
+                class: Some(Class::Opaque),
+                tables: None,
+                ..rule.clone()
+            };
+            let is_for_encrypted = rule.stops(Doubt::Unreadable);
+            let warning = match (hiding(rule), hiding(&encrypted)) {
+                (Some((earlier, number)), None)
+                    if is_for_encrypted && !earlier.stops(Doubt::Unreadable) =>
+                {
+                    format!(
+                        "it is never reached by what it names, since rule {number} matches all of \
+                         that, and so it stops only what may be that"
+                    )
+                }
+                (Some((_, number)), _) => {
+                    format!("it is never reached, since rule {number} matches all that it does")
+                }
+                (None, Some((earlier, number)))
+                    if is_for_encrypted && earlier.action != Action::Deny =>
+                {
+                    format!("no encrypted message reaches it, since rule {number} allows them")
+                }
+                _ => return None,
+            };
+            Some(format!("rule {}: {warning}", index + 1))
         })
     }
 }

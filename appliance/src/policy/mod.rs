@@ -3,9 +3,11 @@
 mod changes;
 mod classify;
 mod diff;
+mod doubt;
 mod draft;
 mod explain;
 mod file;
+mod openings;
 mod part;
 mod rehearse;
 mod rule;
@@ -15,14 +17,16 @@ mod tunnel;
 use std::collections::{BTreeMap, BTreeSet};
 
 use amphikey::Mode;
-use c1222::{ApTitle, TableId};
+use c1222::ApTitle;
 
 pub use self::changes::Change;
-pub use self::classify::{Content, Inspected};
+pub use self::classify::{Access, Content, Inspected};
 pub use self::diff::unified_diff;
+pub use self::doubt::{Doubt, migrated};
 pub use self::draft::{Draft, EditError};
 pub use self::explain::{Explanation, Message, Outcome};
 pub use self::file::DEFAULT_POLICY;
+pub use self::openings::Openings;
 pub use self::part::RuleKeys;
 pub use self::rehearse::{Kind, Rehearsal, Sorted, Sorter};
 pub use self::rule::{Action, Class, Direction, Rule, Signing, Table};
@@ -51,12 +55,14 @@ pub struct Subject<'a> {
     pub calling: Option<&'a ApTitle>,
     /// As [`Inspected::key_id`].
     pub key_id: Option<u8>,
+    /// As [`Inspected::hides_key`].
+    pub hides_key: bool,
     pub direction: Direction,
     pub listener: &'a str,
     /// Each class that the message may be of.
     pub classes: &'a [Class],
-    /// The table of each service that may touch one; `None` where we cannot tell which.
-    pub tables: &'a [Option<TableId>],
+    /// What each service does to tables. Those that only keep a session are left out.
+    pub tables: &'a [Access],
 }
 
 #[derive(Debug, PartialEq, Eq)]
@@ -78,14 +84,14 @@ struct Ruling {
     signing: Signing,
     signs_answer: bool,
     class: Class,
-    table: Option<TableId>,
+    access: Access,
 }
 
 impl Policy {
-    /// A policy of rules that name no device or group.
+    /// A policy of the rules in an assignment.
     pub fn of_rules(rules: Vec<Rule>) -> Self {
         Self {
-            rules,
+            rules: rules.into_iter().map(Rule::spelt_out).collect(),
             ..Self::default()
         }
     }
@@ -150,7 +156,7 @@ impl Policy {
             signing: Signing::BeforeDelivery,
             signs_answer: false,
             class: Class::Control,
-            table: None,
+            access: Access::NoTable,
         });
         ruling.signs_answer = signs_answer && ruling.action == Action::Authenticated;
         ruling
@@ -158,10 +164,10 @@ impl Policy {
 
     /// One for each class and table of a message, by the rules that `keys` cover.
     fn rulings(&self, subject: &Subject<'_>, keys: RuleKeys) -> impl Iterator<Item = Ruling> {
-        let tables = if subject.tables.is_empty() {
-            &[None]
-        } else {
-            subject.tables
+        let tables = match subject.tables {
+            [] if subject.classes.contains(&Class::Opaque) => &[Access::Unknown],
+            [] => &[Access::NoTable],
+            tables => tables,
         };
         let cases = subject
             .classes
@@ -169,11 +175,11 @@ impl Policy {
             .flat_map(move |class| tables.iter().map(move |table| (*class, *table)));
         // The answer to what we cannot read may be a reading, which should stay deniable.
         let is_readable = !subject.classes.contains(&Class::Opaque);
-        cases.map(move |(class, table)| {
+        cases.map(move |(class, access)| {
             let index = self.rules.iter().position(|rule| {
                 keys.cover(rule)
                     && self.concerns(rule, subject.device)
-                    && rule.matches(subject, class, table)
+                    && rule.matches(subject, class, access, keys == RuleKeys::Basic)
             });
             let rule = index.map(|index| &self.rules[index]);
             let action = rule.map_or(Action::Deny, |rule| rule.action);
@@ -187,7 +193,7 @@ impl Policy {
                 signing: keys.nearest(signing),
                 signs_answer: signs_answer && action == Action::Authenticated,
                 class,
-                table,
+                access,
             }
         })
     }
@@ -209,7 +215,7 @@ impl Policy {
 
 #[cfg(test)]
 mod tests {
-    use c1222::BaseOid;
+    use c1222::{BaseOid, TableId};
 
     use super::*;
 
@@ -219,7 +225,7 @@ mod tests {
         rule = [
             { group = "north", meter = ".7", action = "deny" },
             { device = "pole-2", direction = "from-meter", action = "authenticated" },
-            { tables = ["ST42"], action = "deny" },
+            { tables = ["ST42"], action = "deny", except = ["unreadable"] },
             { listener = "billing", class = "opaque", action = "deniable" },
             { tables = [23, "MT1"], class = "telemetry", action = "deniable" },
             { class = "telemetry", action = "authenticated" },
@@ -235,7 +241,10 @@ mod tests {
         tables: &[u16],
     ) -> Option<Mode> {
         let policy = Policy::parse(POLICY, &BaseOid::default()).unwrap();
-        let tables: Vec<_> = tables.iter().map(|table| Some(TableId(*table))).collect();
+        let tables: Vec<_> = tables
+            .iter()
+            .map(|table| Access::Read(TableId(*table)))
+            .collect();
         let meter = meter
             .parse::<ApTitle>()
             .unwrap()
@@ -247,6 +256,7 @@ mod tests {
             meter: Some(&meter),
             calling: None,
             key_id: None,
+            hides_key: false,
             direction,
             listener,
             classes: &[class],
@@ -283,6 +293,7 @@ mod tests {
             meter: None,
             calling: None,
             key_id: None,
+            hides_key: false,
             direction: Direction::ToMeter,
             listener: "default",
             classes,
@@ -311,7 +322,7 @@ mod tests {
     #[test]
     fn an_answer_is_signed_unless_its_request_is_opaque_or_a_rule_says_otherwise() {
         const SEGMENT: &[Class] = &[Class::Opaque, Class::Control];
-        let signs_answer = |rule: &str, classes: &[Class], tables: &[Option<TableId>]| {
+        let signs_answer = |rule: &str, classes: &[Class], tables: &[Access]| {
             let policy = policy_of(&format!(
                 "{{ action = 'authenticated', {rule} }},
                  {{ tables = [23], action = 'deniable' }},
@@ -344,7 +355,7 @@ mod tests {
             );
         }
         for (tables, expected) in [([1, 7], true), ([1, 23], false), ([23, 23], false)] {
-            let tables = tables.map(|table| Some(TableId(table)));
+            let tables = tables.map(|table| Access::Write(TableId(table)));
             let rule = "tables = [1], sign_answer = false";
             assert_eq!(
                 signs_answer(rule, &[Class::Control], &tables),

@@ -7,7 +7,8 @@ use crate::name::Name;
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum RuleKeys {
     All,
-    /// Without `key_id`, `calling` and `sign = "within-a-minute"`.
+    /// Without `key_id`, `calling`, `except` and `sign = "within-a-minute"`. Each rule is literal,
+    /// so it is the hub that stops what a deny cannot see into.
     Basic,
 }
 
@@ -38,6 +39,10 @@ impl Policy {
                 sign: rule.sign.map(|signing| keys.nearest(signing)),
                 // The hub tells the device with each request.
                 sign_answer: None,
+                // Left out, it makes a rule of an assignment literal.
+                except: (keys == RuleKeys::All && !rule.is_literal())
+                    .then(|| rule.except.clone().unwrap_or_default()),
+                reviewed: None,
                 ..rule.clone()
             };
             // An older device has a laxer default for opaque, so ours is spelt out.

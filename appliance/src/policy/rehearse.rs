@@ -221,6 +221,7 @@ impl Request {
             meter: self.meter.as_ref(),
             calling: self.calling.as_ref(),
             key_id: message.key_id(),
+            hides_key: message.hides_key(),
             direction: self.direction,
             listener: listener.as_str(),
             classes: message.classes(self.direction),

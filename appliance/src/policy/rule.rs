@@ -9,7 +9,7 @@ use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use utoipa::ToSchema;
 
-use super::{Groups, Subject};
+use super::{Access, Doubt, Groups, Subject};
 use crate::as_text;
 use crate::name::Name;
 
@@ -48,8 +48,7 @@ pub struct Rule {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schema(value_type = Option<Vec<String>>)]
     pub tables: Option<Vec<Table>>,
-    /// Matches a message that EAX' protects under any of these keys, and never cleartext or a
-    /// segment.
+    /// Matches a message that EAX' protects under any of these keys, and never cleartext.
     #[serde(
         default,
         deserialize_with = "key_ids",
@@ -57,6 +56,12 @@ pub struct Rule {
     )]
     pub key_id: Option<Vec<u8>>,
     pub action: Action,
+    /// A deny also stops what may be what it names. This lists what it lets go on to later rules.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub except: Option<Vec<Doubt>>,
+    /// False where an upgrade has written `except`. That raises an alarm.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reviewed: Option<bool>,
     /// By default, before delivery for `control` and `opaque`, and within a second for `telemetry`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub sign: Option<Signing>,
@@ -132,23 +137,17 @@ pub enum Signing {
 pub struct Table(pub TableId);
 
 impl Rule {
+    /// Taken `literally`, it stops no [`Doubt`].
     pub(super) fn matches(
         &self,
         subject: &Subject<'_>,
         class: Class,
-        table: Option<TableId>,
+        access: Access,
+        literally: bool,
     ) -> bool {
-        self.meter
-            .as_ref()
-            .is_none_or(|root| subject.meter.is_some_and(|meter| meter.is_within(root)))
-            && self
-                .calling
-                .as_ref()
-                .is_none_or(|root| subject.calling.is_some_and(|title| title.is_within(root)))
-            && self
-                .key_id
-                .as_ref()
-                .is_none_or(|ids| subject.key_id.is_some_and(|id| ids.contains(&id)))
+        self.matches_meter(subject.meter)
+            && self.matches_calling(subject.calling)
+            && self.matches_key(subject.key_id, subject.hides_key, literally)
             && self
                 .direction
                 .is_none_or(|direction| direction == subject.direction)
@@ -156,11 +155,15 @@ impl Rule {
                 .listener
                 .as_ref()
                 .is_none_or(|name| name.as_str() == subject.listener)
-            && self.class.is_none_or(|own| own == class)
-            && self
-                .tables
-                .as_ref()
-                .is_none_or(|tables| tables.iter().any(|listed| Some(listed.0) == table))
+            && self.matches_content(class, access, literally)
+    }
+
+    pub(super) fn matches_meter(&self, title: Option<&ApTitle>) -> bool {
+        is_in_subtree(title, self.meter.as_ref())
+    }
+
+    pub(super) fn matches_calling(&self, title: Option<&ApTitle>) -> bool {
+        is_in_subtree(title, self.calling.as_ref())
     }
 
     /// Whether some message of `class` on its way to a meter can match.
@@ -170,7 +173,7 @@ impl Rule {
             && (class != Class::Opaque || self.tables.is_none())
     }
 
-    /// Whether this matches all that `later` does.
+    /// Whether this matches all that `later` plainly names.
     pub(super) fn hides(&self, later: &Self, groups: &Groups) -> bool {
         fn covers<T>(wide: &Option<T>, narrow: &Option<T>, holds: fn(&T, &T) -> bool) -> bool {
             wide.as_ref()
@@ -180,6 +183,8 @@ impl Rule {
         let has_its_device = members
             .zip(later.device.as_ref())
             .is_some_and(|(members, device)| members.contains(device));
+
+        let stops_its_class = later.class == Some(Class::Opaque) && self.stops(Doubt::Unreadable);
 
         (has_its_device || covers(&self.group, &later.group, Name::eq))
             && covers(&self.device, &later.device, Name::eq)
@@ -194,10 +199,11 @@ impl Rule {
             })
             && covers(&self.direction, &later.direction, Direction::eq)
             && covers(&self.listener, &later.listener, Name::eq)
-            && covers(&self.class, &later.class, Class::eq)
-            && covers(&self.tables, &later.tables, |wide, narrow| {
-                narrow.iter().all(|table| wide.contains(table))
-            })
+            && (stops_its_class
+                || covers(&self.class, &later.class, Class::eq)
+                    && covers(&self.tables, &later.tables, |wide, narrow| {
+                        narrow.iter().all(|table| wide.contains(table))
+                    }))
     }
 
     pub(super) fn check(&self, groups: &Groups) -> Result<(), String> {
@@ -223,6 +229,11 @@ impl Rule {
             && self.class.is_some_and(|class| class != Class::Telemetry)
         {
             Some("all that a meter sends unasked is telemetry, so this rule would never match")
+        } else if (self.except.is_some() || self.reviewed.is_some()) && self.action != Action::Deny
+        {
+            Some(
+                "only a deny stops more than it names, so `except` and `reviewed` would have no effect",
+            )
         } else if self.sign.is_some() && self.action != Action::Authenticated {
             Some("only an authenticated message is signed, so `sign` would have no effect")
         } else if self.sign.is_some() && self.class == Some(Class::Tunnel) {
@@ -290,6 +301,10 @@ impl Rule {
     }
 }
 
+fn is_in_subtree(title: Option<&ApTitle>, root: Option<&ApTitle>) -> bool {
+    root.is_none_or(|root| title.is_some_and(|title| title.is_within(root)))
+}
+
 /// One number, or a list.
 fn key_ids<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Vec<u8>>, D::Error> {
     let values = match serde_json::Value::deserialize(deserializer)? {
@@ -318,6 +333,12 @@ pub(super) fn is_one_line(text: &str) -> bool {
 impl fmt::Display for Rule {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}: {}", self.conditions(), self.action)?;
+        if let Some(exceptions) = self.exceptions_in_words() {
+            write!(f, ", except {exceptions}")?;
+        }
+        if self.awaits_review() {
+            write!(f, ", not reviewed")?;
+        }
         if let Some(sign) = self.sign {
             write!(f, ", signed {}", sign.in_words())?;
         }

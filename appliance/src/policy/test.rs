@@ -122,6 +122,8 @@ impl fmt::Display for Test {
             calling: self.calling.clone(),
             key_id: self.key_id.map(|id| vec![id]),
             action: Action::Deny,
+            except: None,
+            reviewed: None,
             sign: None,
             sign_answer: None,
             reason: String::new(),

@@ -12,12 +12,7 @@ impl Policy {
             .tunnel_rule(Some(device))
             .ok_or("no rule matches; add one with class = \"tunnel\"")?;
         let rule = &self.rules[index];
-        match (rule.action, mode) {
-            (Action::Both, _)
-            | (Action::Deniable, Mode::Deniable)
-            | (Action::Authenticated, Mode::Authenticated) => Ok(()),
-            _ => Err(&rule.reason),
-        }
+        rule.allows_tunnel(mode).then_some(()).ok_or(&rule.reason)
     }
 
     pub(super) fn tunnel_rule(&self, device: Option<&Name>) -> Option<usize> {
@@ -44,6 +39,15 @@ impl Policy {
 }
 
 impl Rule {
+    pub(super) fn allows_tunnel(&self, mode: Mode) -> bool {
+        matches!(
+            (self.action, mode),
+            (Action::Both, _)
+                | (Action::Deniable, Mode::Deniable)
+                | (Action::Authenticated, Mode::Authenticated)
+        )
+    }
+
     /// A condition that only a message can meet keeps a rule away from tunnels.
     pub(super) fn covers_tunnels(&self) -> bool {
         self.class.is_none_or(|class| class == Class::Tunnel)

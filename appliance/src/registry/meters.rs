@@ -219,9 +219,30 @@ impl Tables<'_> {
 
     pub fn delete_meter(&self, meter: &MeterRow) -> Result<()> {
         let key = sort_key(&meter.ap_title);
+        self.execute(
+            "INSERT INTO removed_meters (sort_key, ap_title, device)
+             SELECT sort_key, ap_title, device FROM meters WHERE sort_key = ?
+             ON CONFLICT (sort_key) DO UPDATE SET device = excluded.device",
+            [&key],
+        )?;
         self.execute("DELETE FROM meters WHERE sort_key = ?", [&key])?;
         self.execute("DELETE FROM strangers WHERE sort_key = ?", [&key])?;
         self.note_change(&meter.device)
+    }
+
+    /// The device that a meter was behind when it was last removed.
+    pub fn former_device_of(&self, ap_title: &ApTitle) -> Result<Option<Name>> {
+        let sql = "SELECT name FROM removed_meters JOIN devices ON id = device WHERE sort_key = ?";
+        let key = sort_key(&ap_title.to_string());
+        Ok(self.rows(sql, [key], |row| parsed(row, 0))?.pop())
+    }
+
+    /// The ApTitle and former device of each meter that was removed, and has not come back.
+    pub fn removed_meters(&self) -> Result<Vec<(String, Name)>> {
+        let sql = "SELECT ap_title, name FROM removed_meters AS gone JOIN devices ON id = device
+                   WHERE NOT EXISTS (SELECT 1 FROM meters WHERE meters.sort_key = gone.sort_key)
+                   ORDER BY sort_key";
+        self.rows(sql, [], |row| Ok((row.get(0)?, parsed(row, 1)?)))
     }
 
     /// Grows with every change to a device or its meters.

@@ -8,7 +8,7 @@ use rusqlite::types::Value;
 use super::{Db, Tables, params};
 
 /// Each stands after those that it refers to.
-pub(super) const TABLES: [&str; 16] = [
+pub(super) const TABLES: [&str; 18] = [
     "devices",
     "changes",
     "device_keys",
@@ -18,9 +18,11 @@ pub(super) const TABLES: [&str; 16] = [
     "node_keys",
     "enrolment_tokens",
     "meters",
+    "removed_meters",
     "strangers",
     "policies",
     "users",
+    "policy_drafts",
     "logins",
     "login_links",
     "api_tokens",

@@ -6,10 +6,12 @@
 use std::collections::{BTreeSet, HashMap, VecDeque};
 
 use anyhow::{Result, ensure};
+use c1222::BaseOid;
 use serde::Serialize;
 use sha2::{Digest, Sha256};
 
 use super::meters::MAX_METERS_PER_DEVICE;
+use super::policy::{openings_of_moves, require_consent};
 use super::{Deed, MeterEntry, MeterFilter, Node, Paging, UserRole};
 use crate::inventory::sheet::SheetError;
 use crate::inventory::{self, LineProblem, Listed, MeterList, Problems, sort_key};
@@ -46,6 +48,8 @@ pub struct MeterImport {
     pub problem_count: usize,
     /// The first 100, by line.
     pub problems: Vec<LineProblem>,
+    /// What moved meters let through that is denied today. With any, it takes `allow_denied`.
+    pub openings: Vec<String>,
     /// The headings of columns with keys or passwords. Their content is kept nowhere.
     pub dropped_columns: Vec<String>,
     pub ignored_columns: Vec<String>,
@@ -73,6 +77,8 @@ struct Comparison {
     report: MeterImport,
     /// The place in the list of each meter to write, with the serial that it keeps, if it does.
     writes: Vec<(usize, Option<Name>)>,
+    /// The place in the list of each meter that changes its device, with the one that it leaves.
+    moves: Vec<(usize, Name)>,
     touched: BTreeSet<Name>,
     revision: i64,
     /// Of each write and what it replaces.
@@ -86,7 +92,9 @@ impl MeterPreview {
 
     /// Roughly the bytes of memory that it holds.
     pub fn weight(&self) -> usize {
-        self.list.weight() + size_of_val(&self.comparison.writes[..])
+        self.list.weight()
+            + size_of_val(&self.comparison.writes[..])
+            + size_of_val(&self.comparison.moves[..])
     }
 }
 
@@ -102,9 +110,12 @@ impl Node {
         let mut reading = |done| progress(ImportStep::Reading, done);
         let list = MeterList::read(file, sheet, &self.hub()?.base_oid, &mut reading)
             .map_err(refusal_of)?;
-        let comparison = self
-            .registry()?
-            .read(|tables| compare(tables, &list, progress))?;
+        let base_oid = self.hub()?.base_oid.clone();
+        let comparison = self.registry()?.read(|tables| {
+            let mut comparison = compare(tables, &list, progress)?;
+            comparison.report.openings = openings(tables, &base_oid, &list, &comparison.moves)?;
+            Ok(comparison)
+        })?;
         Ok(MeterPreview { list, comparison })
     }
 
@@ -112,6 +123,7 @@ impl Node {
     pub fn import_meters(
         &mut self,
         preview: &MeterPreview,
+        allow_denied: bool,
         progress: ImportProgress<'_>,
     ) -> Result<()> {
         let MeterPreview { list, comparison } = preview;
@@ -122,6 +134,7 @@ impl Node {
             problem_count,
             ..
         } = comparison.report;
+        let base_oid = self.hub()?.base_oid.clone();
         let deed = Deed::new(UserRole::Operator, "meter.import", "");
         self.change(deed, |tables, deed| {
             ensure!(
@@ -137,6 +150,14 @@ impl Node {
                     )
                 );
             }
+            let openings = openings(tables, &base_oid, list, &comparison.moves)?;
+            ensure!(
+                openings.is_empty() || openings == comparison.report.openings,
+                Refusal::conflict(
+                    "nothing was imported, since the policy has changed after the file was read; import it again"
+                )
+            );
+            let consent = require_consent(&openings, allow_denied)?;
 
             let writes = comparison.writes.iter().enumerate().map(|(done, (index, kept_serial))| {
                 progress(ImportStep::Writing, done as f32 / comparison.writes.len() as f32);
@@ -149,7 +170,7 @@ impl Node {
                 }
             });
             tables.put_meters(writes, &comparison.touched)?;
-            deed.detail = format!("{added} added, {changed} changed, {unchanged} unchanged");
+            deed.detail = format!("{added} added, {changed} changed, {unchanged} unchanged{consent}");
             Ok(())
         })
     }
@@ -179,6 +200,29 @@ impl Node {
         });
         Ok((inventory::to_csv(has_header, rows)?, page.next))
     }
+}
+
+/// Of the meters that move, and of those that come back after a removal.
+fn openings(
+    tables: &Tables<'_>,
+    base_oid: &BaseOid,
+    list: &MeterList,
+    moves: &[(usize, Name)],
+) -> Result<Vec<String>> {
+    let removed = tables.removed_meters()?;
+    let returning = removed.iter().filter_map(|(ap_title, from)| {
+        let key = sort_key(ap_title);
+        let place = list
+            .meters
+            .binary_search_by(|meter| (*meter.sort_key()).cmp(&*key));
+        Some((place.ok()?, from))
+    });
+    let moves = moves.iter().map(|(index, from)| (*index, from));
+    let moves = moves.chain(returning).map(|(index, from)| {
+        let meter = &list.meters[index];
+        (meter.ap_title(), from, list.device_of(meter))
+    });
+    openings_of_moves(tables, base_oid, moves)
 }
 
 fn refusal_of(error: SheetError) -> Refusal {
@@ -229,6 +273,7 @@ fn compare(
         mut changes,
         additions,
         writes,
+        moves,
         gains,
         digest,
         added,
@@ -245,11 +290,13 @@ fn compare(
             sample: changes,
             problem_count: problems.count,
             problems: problems.first,
+            openings: Vec::new(),
             dropped_columns: list.dropped_columns.clone(),
             ignored_columns: list.ignored_columns.clone(),
             notes: list.notes.clone(),
         },
         writes,
+        moves,
         touched: gains.into_keys().collect(),
         revision: tables.fleet_revision()?,
         digest: digest.finalize().into(),
@@ -263,6 +310,7 @@ struct Tally {
     changes: Vec<MeterChange>,
     additions: Vec<MeterChange>,
     writes: Vec<(usize, Option<Name>)>,
+    moves: Vec<(usize, Name)>,
     /// For each device that is touched, how many meters it gains, and the last line that gives it one.
     gains: HashMap<Name, (isize, u32)>,
     digest: Sha256,
@@ -283,6 +331,9 @@ impl Tally {
                 return Ok(());
             }
             self.digest.update(before.whereabouts());
+            if before.device != *device {
+                self.moves.push((index, before.device.clone()));
+            }
             self.gains.entry(before.device.clone()).or_default().0 -= 1;
         }
         self.digest.update(index.to_be_bytes());

@@ -8,6 +8,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::devices::require_device;
+use super::policy::{openings_of_moves, require_consent};
 use super::{Deed, Node, Page, Paging, UserRole};
 use crate::assignment::{Assignment, Meter};
 use crate::config::Role;
@@ -55,12 +56,38 @@ pub struct MeterUpdate {
     pub device: Option<Name>,
     pub address: Option<Endpoint>,
     pub serial: Option<Option<Name>>,
+    pub base: MeterBase,
+    /// Confirms a move that lets through what is denied today.
+    pub allow_denied: bool,
+}
+
+/// The meter as its editor saw it. The update is refused if a value given here has changed since.
+#[derive(Debug, Default)]
+pub struct MeterBase {
+    pub device: Option<Name>,
+    pub address: Option<String>,
+    pub serial: Option<Option<Name>>,
+}
+
+impl MeterBase {
+    fn is_still(&self, meter: &MeterEntry) -> bool {
+        self.device.as_ref().is_none_or(|it| *it == meter.device)
+            && self.address.as_ref().is_none_or(|it| *it == meter.address)
+            && self.serial.as_ref().is_none_or(|it| *it == meter.serial)
+    }
 }
 
 impl Node {
-    /// Adding the very same meter again changes nothing.
-    pub fn add_meter(&mut self, device: &Name, meter: Meter) -> Result<MeterEntry> {
-        let ap_title = absolute(&meter.ap_title, &self.hub()?.base_oid)?;
+    /// Adding the very same meter again changes nothing. One that was removed from another device
+    /// counts as moved.
+    pub fn add_meter(
+        &mut self,
+        device: &Name,
+        meter: Meter,
+        allow_denied: bool,
+    ) -> Result<MeterEntry> {
+        let base_oid = self.hub()?.base_oid.clone();
+        let ap_title = absolute(&meter.ap_title, &base_oid)?;
         let entry = MeterEntry::new(
             device.clone(),
             Meter {
@@ -70,6 +97,7 @@ impl Node {
         );
         let deed = Deed::new(UserRole::Operator, "meter.add", &ap_title);
         self.change(deed, |tables, deed| {
+            deed.detail = entry.whereabouts();
             match tables.find_meter(&ap_title)?.map(MeterEntry::from) {
                 Some(known) if known != entry => bail!(
                     Refusal::conflict(format!(
@@ -80,19 +108,34 @@ impl Node {
                     .hint("to change it, run `amphikey meter update`")
                 ),
                 Some(_) => {}
-                None => put(tables, &entry, None)?,
+                None => {
+                    put(tables, &entry, None)?;
+                    let former = tables.former_device_of(&ap_title)?;
+                    let moved = former.as_ref().map(|from| (&*entry.ap_title, from, device));
+                    let openings = openings_of_moves(tables, &base_oid, moved)?;
+                    deed.detail += &require_consent(&openings, allow_denied)?;
+                }
             }
-            deed.detail = entry.whereabouts();
             Ok(entry)
         })
     }
 
     /// Changes a meter's address or serial, or moves it to another device.
     pub fn update_meter(&mut self, ap_title: &ApTitle, update: MeterUpdate) -> Result<MeterEntry> {
-        let ap_title = absolute(ap_title, &self.hub()?.base_oid)?;
+        let base_oid = self.hub()?.base_oid.clone();
+        let ap_title = absolute(ap_title, &base_oid)?;
         let deed = Deed::new(UserRole::Operator, "meter.update", &ap_title);
         self.change(deed, |tables, deed| {
             let old = MeterEntry::from(require_meter(tables, &ap_title)?);
+            ensure!(
+                update.base.is_still(&old),
+                Refusal::conflict(format!(
+                    "nothing was changed, since someone else has changed this meter meanwhile: it \
+                     is now {}",
+                    old.whereabouts()
+                ))
+                .at("base")
+            );
             let new = MeterEntry {
                 ap_title: old.ap_title.clone(),
                 device: update.device.unwrap_or_else(|| old.device.clone()),
@@ -102,7 +145,10 @@ impl Node {
                 serial: update.serial.unwrap_or_else(|| old.serial.clone()),
             };
             put(tables, &new, Some(&old.device))?;
-            deed.detail = format!("{}; was {}", new.whereabouts(), old.whereabouts());
+            let moved = (&*new.ap_title, &old.device, &new.device);
+            let openings = openings_of_moves(tables, &base_oid, [moved])?;
+            let consent = require_consent(&openings, update.allow_denied)?;
+            deed.detail = format!("{}; was {}{consent}", new.whereabouts(), old.whereabouts());
             Ok(new)
         })
     }

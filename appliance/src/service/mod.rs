@@ -71,11 +71,12 @@ pub use self::init::{NewNode, NewRole};
 pub use self::key_files::{KeyStamp, Keys, RoleKeys};
 pub use self::logins::LOGIN_LIFE;
 pub use self::meter_files::{ImportStep, MeterImport, MeterPreview};
-pub use self::meters::{MeterDetail, MeterEntry, MeterFilter, MeterUpdate};
+pub use self::meters::{MeterBase, MeterDetail, MeterEntry, MeterFilter, MeterUpdate};
 pub use self::node_keys::{NodeKey, NodeKeyState, NodeKeys};
 pub use self::paging::{Page, Paging};
 pub use self::policy::{
-    Applied, Group, PolicyDiff, PolicyEdit, PolicyRevision, Preview, StoredPolicy,
+    ALLOW_DENIED, Applied, Group, PolicyDiff, PolicyEdit, PolicyRevision, Preview, RuleReview,
+    StoredDraft, StoredPolicy,
 };
 pub use self::restore::Backup;
 pub use self::rotation::{KeyStatus, Observation, Rotation, Signature};

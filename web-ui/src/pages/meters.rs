@@ -123,6 +123,8 @@ pub struct Preview {
     /// Rows that repeat another.
     pub merged: Count,
     pub notes: Vec<String>,
+    /// What moved meters let through that is denied today.
+    pub openings: Vec<String>,
     /// The first few changes: each meter as it would be, and as it is.
     pub sample: Vec<(MeterRow, Option<MeterRow>)>,
 }

@@ -16,6 +16,12 @@ pub struct Rules {
     pub groups: Vec<Group>,
 }
 
+impl Rules {
+    fn awaits_review(&self) -> bool {
+        self.rules.iter().any(|rule| rule.awaits_review)
+    }
+}
+
 /// Which policy a page shows.
 #[derive(Debug, Clone)]
 pub struct Standing {
@@ -29,6 +35,8 @@ pub struct Standing {
 /// A rule, spelt as in the policy file. An empty condition matches everything.
 #[derive(Debug, Default)]
 pub struct Rule {
+    /// Finds the rule again if its number has changed.
+    pub id: String,
     pub device: String,
     pub group: String,
     pub meter: String,
@@ -39,6 +47,10 @@ pub struct Rule {
     pub tables: String,
     pub key_id: String,
     pub action: String,
+    pub except: Vec<String>,
+    /// The same in words.
+    pub exceptions: String,
+    pub awaits_review: bool,
     pub sign: String,
     pub sign_answer: String,
     pub reason: String,
@@ -64,6 +76,9 @@ impl Rule {
         ];
         for (field, value) in values {
             form.suggest(field, value);
+        }
+        for word in self.except {
+            form.suggest(&format!("except_{word}"), "yes");
         }
     }
 
@@ -181,9 +196,32 @@ pub struct Outcome {
 pub struct Review {
     pub frame: Frame,
     pub standing: Standing,
-    /// The revision that someone else has applied since the draft was begun, with its changes.
-    pub overtaken_by: Option<(Revision, Vec<DiffLine>)>,
+    pub overtaken_by: Option<Overtaking>,
     pub effects: Effects,
+}
+
+/// All that has been applied since a draft was begun.
+#[derive(Debug)]
+pub struct Overtaking {
+    /// The oldest first.
+    pub revisions: Vec<Revision>,
+    pub diff: Vec<DiffLine>,
+}
+
+impl Overtaking {
+    /// Each once, such as `ada, bob and eve`.
+    fn authors(&self) -> String {
+        let mut authors = Vec::new();
+        for revision in &self.revisions {
+            if !authors.contains(&revision.author.as_str()) {
+                authors.push(revision.author.as_str());
+            }
+        }
+        match authors.split_last() {
+            Some((last, others @ [_, ..])) => format!("{} and {last}", others.join(", ")),
+            _ => authors.concat(),
+        }
+    }
 }
 
 /// The difference between the policy in force and another.
@@ -192,6 +230,8 @@ pub struct Effects {
     /// In words.
     pub changes: Vec<String>,
     pub diff: Vec<DiffLine>,
+    /// What it lets through that is denied today.
+    pub openings: Vec<String>,
     pub warnings: Vec<String>,
     /// Why it cannot be applied, such as a test of its own that fails.
     pub faults: Vec<String>,

@@ -289,7 +289,7 @@ impl Samples {
             "preview": Preview {
                 file_name: self.name(), upload: "1".into(),
                 added: Count(1200), changed: Count(1), unchanged: Count(40), merged: Count(0),
-                notes: vec![self.name()],
+                notes: vec![self.name()], openings: vec![self.name()],
                 sample: vec![(self.meter(), None), (moved, Some(self.meter()))],
             },
         ]
@@ -307,6 +307,8 @@ impl Samples {
             device: self.name(),
             calling: ".2".into(),
             key_id: "2, 3".into(),
+            exceptions: self.name(),
+            awaits_review: action == "deny",
             reason: self.name(),
             ..Rule::default()
         };
@@ -321,6 +323,7 @@ impl Samples {
         let effects = || Effects {
             changes: vec![self.name()],
             diff: diff(),
+            openings: vec![self.name()],
             warnings: vec![self.name()],
             faults: vec![],
         };
@@ -348,7 +351,7 @@ impl Samples {
             "group": EditGroup { is_new: false },
             "text": Text { standing: standing() },
             "try": Trial { standing: standing(), in_force: outcome(Badge::Deniable), in_draft: outcome(Badge::Authenticated) },
-            "review": Review { standing: standing(), overtaken_by: Some((revision(4), diff())), effects: effects() },
+            "review": Review { standing: standing(), overtaken_by: Some(Overtaking { revisions: [3, 4].map(revision).into(), diff: diff() }), effects: effects() },
             "discard": Discard {},
             "history": History { standing: standing(), revisions: listing([4, 3].map(revision)) },
             "rollback": Rollback { number: 3, in_force: 4, effects: effects() },

@@ -168,6 +168,8 @@ impl Engine {
                 .map(|error| format!("the stored policy is damaged ({error}), so all is denied"));
             self.alarms.set(now, Alarm::Policy, damage);
             self.directory.policy = policy.unwrap_or_default();
+            let review = self.directory.policy.review_due();
+            self.alarms.set(now, Alarm::PolicyReview, review);
         }
         for record in changes.devices {
             let (name, is_gone) = (record.name.clone(), record.keys.is_empty());

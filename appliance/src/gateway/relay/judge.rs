@@ -58,6 +58,7 @@ pub fn judge<'a>(
         meter: Some(&meter),
         calling: calling.as_ref(),
         key_id: message.key_id(),
+        hides_key: message.hides_key(),
         direction,
         listener,
         classes,

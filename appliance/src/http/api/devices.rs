@@ -52,6 +52,9 @@ struct NamedKey {
 struct Spare {
     /// A verified device.
     spare: Name,
+    /// Confirms a change that lets through what is denied today. Without it, that gets 409.
+    #[serde(default)]
+    allow_denied: bool,
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -196,9 +199,12 @@ async fn revoke_devices(caller: Caller, Json(all): Json<Revocation>) -> Answer<S
 async fn replace_device(
     caller: Caller,
     Path(name): Path<Name>,
-    Json(Spare { spare }): Json<Spare>,
+    Json(Spare {
+        spare,
+        allow_denied,
+    }): Json<Spare>,
 ) -> Answer<Json<Replacement>> {
-    let replacement = caller.run(move |node| node.replace_device(&name, &spare));
+    let replacement = caller.run(move |node| node.replace_device(&name, &spare, allow_denied));
     Ok(Json(replacement.await?))
 }
 

@@ -11,8 +11,8 @@ use crate::http::meter_files;
 use crate::name::Name;
 use crate::refusal::Refusal;
 use crate::service::{
-    DEFAULT_SILENT_HOURS, MeterDetail, MeterEntry, MeterFilter, MeterImport, MeterUpdate, Page,
-    Paging, UnregisteredMeter,
+    DEFAULT_SILENT_HOURS, MeterBase, MeterDetail, MeterEntry, MeterFilter, MeterImport,
+    MeterUpdate, Page, Paging, UnregisteredMeter,
 };
 
 pub fn routes() -> Routes {
@@ -37,6 +37,9 @@ struct NewMeter {
     #[schema(example = "tcp://192.0.2.7:1153")]
     address: String,
     serial: Option<Name>,
+    /// Confirms a change that lets through what is denied today. Without it, that gets 409.
+    #[serde(default)]
+    allow_denied: bool,
 }
 
 /// What is left out stays as it is.
@@ -50,6 +53,29 @@ struct MeterPatch {
     #[serde(default, deserialize_with = "present")]
     #[schema(value_type = Option<Name>)]
     serial: Option<Option<Name>>,
+    #[serde(default)]
+    base: SeenMeter,
+    /// Confirms a change that lets through what is denied today. Without it, that gets 409.
+    #[serde(default)]
+    allow_denied: bool,
+}
+
+/// The meter as you read it. If a value given here has changed since, the answer is 409.
+#[derive(Default, Deserialize, utoipa::ToSchema)]
+struct SeenMeter {
+    device: Option<Name>,
+    address: Option<String>,
+    #[serde(default, deserialize_with = "present")]
+    #[schema(value_type = Option<Name>)]
+    serial: Option<Option<Name>>,
+}
+
+#[derive(Deserialize, utoipa::IntoParams)]
+#[into_params(parameter_in = Query)]
+struct Consent {
+    /// Confirms a change that lets through what is denied today. Without it, that gets 409.
+    #[serde(default)]
+    allow_denied: bool,
 }
 
 #[derive(Serialize, utoipa::ToSchema)]
@@ -72,6 +98,9 @@ struct ImportOptions {
     /// Only say what would change.
     #[serde(default)]
     dry_run: bool,
+    /// Confirms a change that lets through what is denied today. Without it, that gets 409.
+    #[serde(default)]
+    allow_denied: bool,
     /// The sheet to read, where a workbook has several that list meters.
     sheet: Option<String>,
 }
@@ -113,7 +142,7 @@ async fn add_meter(
         address: parse("address", &new.address)?,
         serial: new.serial,
     };
-    let added = caller.run(move |node| node.add_meter(&new.device, meter));
+    let added = caller.run(move |node| node.add_meter(&new.device, meter, new.allow_denied));
     Ok((StatusCode::CREATED, Json(added.await?)))
 }
 
@@ -144,6 +173,12 @@ async fn update_meter(
             .map(|address| parse("address", &address))
             .transpose()?,
         serial: patch.serial,
+        base: MeterBase {
+            device: patch.base.device,
+            address: patch.base.address,
+            serial: patch.base.serial,
+        },
+        allow_denied: patch.allow_denied,
     };
     Ok(Json(
         caller
@@ -237,16 +272,22 @@ async fn import_meters(
         );
         return Err(Refusal::invalid(message).at("file").into());
     };
-    let report = meter_files::apply(&caller, &id).await?;
+    let report = meter_files::apply(&caller, &id, options.allow_denied).await?;
     Ok(Json(MeterImportOutcome { id: None, report }))
 }
 
 /// Do exactly what a dry run reported
 #[utoipa::path(post, path = "/api/v1/meter-imports/{id}", tag = "meters", security(("token" = ["operator"])),
-    params(("id" = String, Path)),
+    params(("id" = String, Path), Consent),
     responses((status = OK, description = "What was done", body = MeterImport)))]
-async fn apply_meter_import(caller: Caller, Path(id): Path<String>) -> Answer<Json<MeterImport>> {
-    Ok(Json(meter_files::apply(&caller, &id).await?))
+async fn apply_meter_import(
+    caller: Caller,
+    Path(id): Path<String>,
+    Query(consent): Query<Consent>,
+) -> Answer<Json<MeterImport>> {
+    Ok(Json(
+        meter_files::apply(&caller, &id, consent.allow_denied).await?,
+    ))
 }
 
 fn parse<T: std::str::FromStr<Err: ToString>>(

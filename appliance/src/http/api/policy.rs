@@ -11,7 +11,8 @@ use crate::name::Name;
 use crate::policy::{Explanation, Message, Rehearsal, Rule};
 use crate::refusal::Refusal;
 use crate::service::{
-    Applied, Page, Paging, PolicyDiff, PolicyEdit, PolicyRevision, Preview, StoredPolicy,
+    Applied, Page, Paging, PolicyDiff, PolicyEdit, PolicyRevision, Preview, RuleReview,
+    StoredPolicy,
 };
 
 pub fn routes() -> Routes {
@@ -26,6 +27,7 @@ pub fn routes() -> Routes {
         .routes(routes!(get_policy_revision))
         .routes(routes!(diff_policy_revision))
         .routes(routes!(roll_back_policy))
+        .routes(routes!(review_policy))
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -36,6 +38,9 @@ struct NewPolicy {
     base: i64,
     /// Why, for the history.
     note: Option<String>,
+    /// Confirms a change that lets through what is denied today. Without it, that gets 409.
+    #[serde(default)]
+    allow_denied: bool,
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -44,6 +49,21 @@ struct Rollback {
     /// The revision to go back to.
     revision: i64,
     /// The revision to go back from. If another is in force by now, the answer is 409.
+    base: i64,
+    note: Option<String>,
+    /// Confirms a change that lets through what is denied today. Without it, that gets 409.
+    #[serde(default)]
+    allow_denied: bool,
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct PolicyReview {
+    decision: RuleReview,
+    /// By number. Without any, all that have `reviewed = false`.
+    #[serde(default)]
+    rules: Vec<usize>,
+    /// The revision that was reviewed. If another is in force by now, the answer is 409.
     base: i64,
     note: Option<String>,
 }
@@ -114,6 +134,7 @@ async fn apply_policy(caller: Caller, Json(new): Json<NewPolicy>) -> Answer<Json
     let edit = PolicyEdit {
         base: Some(new.base),
         note: new.note,
+        allow_denied: new.allow_denied,
     };
     let applied = caller.run(move |node| node.apply_policy(&new.toml, &edit));
     Ok(Json(applied.await?))
@@ -215,7 +236,22 @@ async fn roll_back_policy(caller: Caller, Json(back): Json<Rollback>) -> Answer<
     let edit = PolicyEdit {
         base: Some(back.base),
         note: back.note,
+        allow_denied: back.allow_denied,
     };
     let applied = caller.run(move |node| node.roll_back_policy(back.revision, &edit));
+    Ok(Json(applied.await?))
+}
+
+/// Decide on the deny rules that an upgrade has migrated
+#[utoipa::path(post, path = "/api/v1/policy/review", tag = "policy", security(("token" = ["operator"])),
+    request_body = PolicyReview,
+    responses((status = OK, description = "The policy's new revision", body = Applied)))]
+async fn review_policy(caller: Caller, Json(review): Json<PolicyReview>) -> Answer<Json<Applied>> {
+    let edit = PolicyEdit {
+        base: Some(review.base),
+        note: review.note,
+        allow_denied: false,
+    };
+    let applied = caller.run(move |node| node.review_policy(review.decision, &review.rules, &edit));
     Ok(Json(applied.await?))
 }

@@ -228,10 +228,16 @@ pub fn replace_page(visit: &mut Visit<'_>) -> Result<Reply> {
 
 fn replace(visit: &mut Visit<'_>) -> Result<Reply> {
     let (old, spare) = (visit.required("name")?, visit.required("spare")?);
+    let allow_denied = visit.allows_denied("spare");
     let done = visit
         .node
-        .replace_device(&old, &spare)
-        .map_err(blame("spare"))?;
+        .replace_device(&old, &spare, allow_denied)
+        .map_err(
+            |error| match Refusal::within(&error).and_then(|it| it.field) {
+                Some(crate::service::ALLOW_DENIED) => error,
+                _ => blame("spare")(error),
+            },
+        )?;
     let moved = format!(
         "This device has taken over {} from {old}, which is revoked",
         Count::from(done.meters).of("meter")

@@ -15,19 +15,13 @@ use super::route::{OPERATOR, VIEWER};
 use super::visit::{Reply, Visit, blame, parse};
 use crate::http::app::App;
 use crate::name::Name;
-use crate::policy::{Draft, EditError, Rule};
+use crate::policy::{Action, Doubt, Draft, EditError, Rule};
 use crate::refusal::Refusal;
-use crate::service::UserRole;
-
-#[derive(Clone)]
-pub struct Stored {
-    pub base: i64,
-    pub text: String,
-}
+use crate::service::{StoredDraft, UserRole};
 
 /// The user's draft, or else the policy that one would begin from.
 pub struct Working {
-    pub stored: Stored,
+    pub stored: StoredDraft,
     pub is_draft: bool,
     pub in_force: i64,
 }
@@ -55,14 +49,14 @@ impl Working {
     pub fn of(visit: &mut Visit<'_>) -> Result<Self> {
         let policy = visit.node.policy(None)?;
         let in_force = policy.about.revision;
-        let draft = visit
-            .desk
-            .drafts
-            .get(visit.user())
-            .filter(|_| visit.caller.actor.may(UserRole::Operator));
+        let user = visit.user().to_owned();
+        let draft = match visit.caller.actor.may(UserRole::Operator) {
+            true => visit.node.policy_draft(&user)?,
+            false => None,
+        };
         Ok(Self {
             is_draft: draft.is_some(),
-            stored: draft.unwrap_or(Stored {
+            stored: draft.unwrap_or(StoredDraft {
                 base: in_force,
                 text: policy.toml,
             }),
@@ -75,17 +69,12 @@ impl Working {
         let (mut working, stamp) = (Self::of(visit)?, visit.text("stamp"));
         let base = stamp.split('-').next().and_then(|base| base.parse().ok());
         if let Some(base) = base.filter(|_| !working.is_draft) {
-            working.stored = Stored {
+            working.stored = StoredDraft {
                 base,
                 text: visit.node.policy(Some(base))?.toml,
             };
         }
-        ensure!(
-            working.stamp() == stamp,
-            Refusal::conflict(
-                "your draft has changed since this page was opened, or is gone; open the policy again"
-            )
-        );
+        ensure!(working.stamp() == stamp, StoredDraft::outdated());
         Ok(working)
     }
 
@@ -107,22 +96,26 @@ impl Working {
     }
 
     fn stamp(&self) -> String {
-        format!(
-            "{}-{}",
-            self.stored.base,
-            hex::encode(&Sha256::digest(&self.stored.text)[..8])
-        )
+        format!("{}-{}", self.stored.base, digest(&self.stored.text))
     }
 
     fn save(self, visit: &mut Visit<'_>, text: String) -> Result<()> {
         let base = self.stored.base;
-        if visit.node.policy(Some(base))?.toml == text {
-            visit.desk.drafts.take(visit.user());
-        } else {
-            visit.desk.drafts.put(visit.user(), Stored { base, text });
-        }
-        Ok(())
+        let differs = visit.node.policy(Some(base))?.toml != text;
+        self.replace(visit, differs.then_some(&StoredDraft { base, text }))
     }
+
+    pub fn replace(&self, visit: &mut Visit<'_>, new: Option<&StoredDraft>) -> Result<()> {
+        let (user, old) = (
+            visit.user().to_owned(),
+            self.is_draft.then_some(&self.stored),
+        );
+        visit.node.replace_policy_draft(&user, old, new)
+    }
+}
+
+pub fn digest(text: &str) -> String {
+    hex::encode(&Sha256::digest(text)[..8])
 }
 
 fn edit(
@@ -142,15 +135,26 @@ fn index(visit: &Visit<'_>, field: &'static str) -> Result<usize> {
 }
 
 fn rule_page(visit: &mut Visit<'_>) -> Result<Reply> {
-    let (working, number) = (Working::of(visit)?, visit.optional("number")?);
+    let (working, mut number) = (Working::of(visit)?, visit.optional("number")?);
     if number.is_some() && visit.frame.form.error.is_none() {
-        let rule = working
-            .draft()?
-            .rules()
-            .get(index(visit, "number")?)
-            .map(rule_row);
-        let rule = rule.ok_or_else(|| Refusal::not_found("there is no such rule"))?;
-        rule.fill(visit.form());
+        let mut rows = Vec::from_iter(working.draft()?.rules().iter().map(rule_row));
+        let (mut place, id) = (index(visit, "number")?, visit.text("rule"));
+        // Others may have added or moved rules since the link was drawn.
+        if !id.is_empty() && rows.get(place).is_none_or(|row| row.id != id) {
+            place = rows.iter().position(|row| row.id == id).ok_or_else(|| {
+                Refusal::conflict(
+                    "that rule has been changed or removed since the list was drawn; open the policy again",
+                )
+            })?;
+        }
+        ensure!(
+            place < rows.len(),
+            Refusal::not_found("there is no such rule")
+        );
+        number = Some(place + 1);
+        visit.form().values.clear();
+        visit.form().suggest("number", place + 1);
+        rows.swap_remove(place).fill(visit.form());
     }
     visit.form().suggest("stamp", working.stamp());
     visit.show(EditRule {
@@ -160,6 +164,10 @@ fn rule_page(visit: &mut Visit<'_>) -> Result<Reply> {
 }
 
 fn save_rule(visit: &mut Visit<'_>) -> Result<Reply> {
+    let action = visit.required_choice("action")?;
+    let is_ticked =
+        |doubt: &Doubt| action == Action::Deny && visit.is_set(&format!("except_{doubt}"));
+    let except = Vec::from_iter(Doubt::ALL.into_iter().filter(is_ticked));
     let rule = Rule {
         device: visit.optional("device")?,
         group: visit.optional("group")?,
@@ -170,7 +178,10 @@ fn save_rule(visit: &mut Visit<'_>) -> Result<Reply> {
         class: visit.choice("class")?,
         tables: Some(list(visit, "tables")?).filter(|tables| !tables.is_empty()),
         key_id: Some(list(visit, "key_id")?).filter(|ids| !ids.is_empty()),
-        action: visit.required_choice("action")?,
+        action,
+        except: Some(except).filter(|except| !except.is_empty()),
+        // Whoever saves the form has seen its boxes.
+        reviewed: None,
         sign: visit.choice("sign")?,
         sign_answer: visit.optional("sign_answer")?,
         reason: visit.text("reason").trim().into(),
@@ -281,12 +292,14 @@ fn save_text(visit: &mut Visit<'_>) -> Result<Reply> {
 }
 
 fn discard_page(visit: &mut Visit<'_>) -> Result<Reply> {
+    let stamp = Working::of(visit)?.stamp();
+    visit.form().values = vec![("stamp".into(), stamp)];
     visit.show(Discard {
         frame: visit.frame(),
     })
 }
 
 fn discard(visit: &mut Visit<'_>) -> Result<Reply> {
-    visit.desk.drafts.take(visit.user());
+    Working::as_seen(visit)?.replace(visit, None)?;
     Ok(Reply::done("/policy", "Your draft is discarded."))
 }

@@ -13,7 +13,9 @@ use super::visit::{Reply, Visit, address};
 use crate::assignment::Meter;
 use crate::http::app::App;
 use crate::http::meter_files;
-use crate::service::{DEFAULT_SILENT_HOURS, MeterDetail, MeterFilter, MeterUpdate};
+use crate::service::{
+    ALLOW_DENIED, DEFAULT_SILENT_HOURS, MeterBase, MeterDetail, MeterFilter, MeterUpdate,
+};
 
 pub fn routes() -> Router<App> {
     Router::new()
@@ -87,16 +89,29 @@ fn add(visit: &mut Visit<'_>) -> Result<Reply> {
         address: visit.required("address")?,
         serial: visit.optional("serial")?,
     };
-    let added = visit.node.add_meter(&visit.required("device")?, meter)?;
+    let (device, allow_denied) = (visit.required("device")?, visit.allows_denied("device"));
+    let added = visit.node.add_meter(&device, meter, allow_denied)?;
     Ok(Reply::done(page_of(&added.ap_title), "The meter is added."))
 }
 
 fn edit_page(visit: &mut Visit<'_>) -> Result<Reply> {
     let meter = visit.node.meter(&visit.required("ap_title")?)?.meter;
-    visit.form().suggest("device", meter.device);
-    visit.form().suggest("address", meter.address);
-    if let Some(serial) = meter.serial {
-        visit.form().suggest("serial", serial);
+    let serial = meter.serial.map(|serial| serial.to_string());
+    let form = visit.form();
+    let is_overtaken = form.is_refused_at("base");
+    for (field, seen, now) in [
+        ("device", "seen_device", meter.device.to_string()),
+        ("address", "seen_address", meter.address),
+        ("serial", "seen_serial", serial.unwrap_or_default()),
+    ] {
+        // What the visitor left alone takes the colleague's value, so saving again keeps both.
+        if is_overtaken {
+            let is_edited = form.value(field) != form.value(seen);
+            form.values
+                .retain(|(key, _)| key != seen && (is_edited || key != field));
+        }
+        form.suggest(field, &now);
+        form.suggest(seen, now);
     }
     visit.show(EditMeter {
         frame: visit.frame(),
@@ -109,6 +124,12 @@ fn edit(visit: &mut Visit<'_>) -> Result<Reply> {
         device: Some(visit.required("device")?),
         address: Some(visit.required("address")?),
         serial: Some(visit.optional("serial")?),
+        base: MeterBase {
+            device: visit.optional("seen_device")?,
+            address: Some(visit.text("seen_address")),
+            serial: Some(visit.optional("seen_serial")?),
+        },
+        allow_denied: visit.allows_denied("device"),
     };
     let changed = visit
         .node
@@ -183,6 +204,7 @@ fn preview(visit: &mut Visit<'_>) -> Result<Reply> {
         unchanged: report.unchanged.into(),
         merged: report.merged.into(),
         notes,
+        openings: report.openings,
         sample: sample
             .map(|change| (views::meter(change.after), change.before.map(views::meter)))
             .collect(),
@@ -191,8 +213,9 @@ fn preview(visit: &mut Visit<'_>) -> Result<Reply> {
 
 fn import(visit: &mut Visit<'_>) -> Result<Reply> {
     let (caller, id) = (visit.caller.clone(), visit.text("upload"));
+    let allow_denied = visit.is_set(ALLOW_DENIED);
     Ok(Reply::later(async move {
-        let report = meter_files::apply(&caller, &id).await?;
+        let report = meter_files::apply(&caller, &id, allow_denied).await?;
         let [added, changed] = [report.added, report.changed].map(Count::from);
         Ok(Reply::done(
             "/meters",

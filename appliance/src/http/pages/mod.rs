@@ -46,8 +46,6 @@ use super::app::App;
 struct Desk {
     /// By CSRF token, which stands for one browser's login.
     flashes: Shelf<String>,
-    /// By user.
-    drafts: Shelf<draft::Stored>,
     history: watch::Sender<live::History>,
     streams: live::Streams,
 }
@@ -55,7 +53,6 @@ struct Desk {
 pub fn router(app: &App) -> Router<App> {
     let desk = Arc::new(Desk {
         flashes: Shelf::new(256, Duration::from_mins(1)),
-        drafts: Shelf::new(64, Duration::from_hours(7 * 24)),
         history: watch::Sender::default(),
         streams: live::Streams::default(),
     });

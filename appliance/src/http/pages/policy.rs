@@ -10,7 +10,7 @@ use amphikey_web_ui::pages::policy::{
 use anyhow::{Result, ensure};
 use axum::Router;
 
-use super::draft::Working;
+use super::draft::{Working, digest};
 use super::route::{OPERATOR, VIEWER};
 use super::visit::{Reply, Visit, parse};
 use super::{download, views};
@@ -18,7 +18,7 @@ use crate::http::app::App;
 use crate::name::Name;
 use crate::policy::{Class, Direction, Explanation, Message, Outcome, Rule, Table};
 use crate::refusal::Refusal;
-use crate::service::{Applied, Node, PolicyEdit, PolicyRevision};
+use crate::service::{ALLOW_DENIED, Applied, Node, PolicyEdit, PolicyRevision};
 
 const MEMBERS_SHOWN: usize = 5;
 
@@ -71,6 +71,7 @@ pub fn rule_row(rule: &Rule) -> view::Rule {
     let tables: Vec<_> = rule.tables.iter().flatten().map(Table::to_string).collect();
     let key_ids: Vec<_> = rule.key_id.iter().flatten().map(u8::to_string).collect();
     view::Rule {
+        id: digest(&rule.to_string()),
         device: text(rule.device.as_ref()),
         group: text(rule.group.as_ref()),
         meter: text(rule.meter.as_ref()),
@@ -81,6 +82,14 @@ pub fn rule_row(rule: &Rule) -> view::Rule {
         tables: tables.join(", "),
         key_id: key_ids.join(", "),
         action: rule.action.to_string(),
+        except: rule
+            .except
+            .iter()
+            .flatten()
+            .map(ToString::to_string)
+            .collect(),
+        exceptions: text(rule.exceptions_in_words()),
+        awaits_review: rule.awaits_review(),
         sign: text(rule.sign),
         sign_answer: text(rule.sign_answer),
         reason: rule.reason.clone(),
@@ -164,10 +173,12 @@ fn review(visit: &mut Visit<'_>) -> Result<Reply> {
         true => None,
         false => {
             let theirs = node.diff_policy(Some(base), Some(working.in_force))?;
-            Some((
-                revision(node.policy(Some(working.in_force))?.about),
-                diff_lines(&theirs.text),
-            ))
+            let since = node.policy_revisions_since(base)?.into_iter();
+            let since = since.filter(|about| about.revision <= working.in_force);
+            Some(view::Overtaking {
+                revisions: since.map(revision).collect(),
+                diff: diff_lines(&theirs.text),
+            })
         }
     };
     let effects = effects(node, &working.stored.text)?;
@@ -192,9 +203,13 @@ fn apply(visit: &mut Visit<'_>) -> Result<Reply> {
     let edit = PolicyEdit {
         base: Some(base),
         note: visit.optional("note")?,
+        allow_denied: visit.is_set(ALLOW_DENIED),
     };
     let applied = visit.node.apply_policy(&working.stored.text, &edit)?;
-    visit.desk.drafts.take(visit.user());
+    // The policy is in force either way, and a draft that another window has changed is kept.
+    if let Err(error) = working.replace(visit, None) {
+        tracing::warn!("an applied draft is still stored: {error:#}");
+    }
     Ok(in_force(&applied))
 }
 
@@ -229,6 +244,7 @@ fn roll_back(visit: &mut Visit<'_>) -> Result<Reply> {
     let edit = PolicyEdit {
         base: Some(visit.required("base")?),
         note: None,
+        allow_denied: visit.is_set(ALLOW_DENIED),
     };
     Ok(in_force(
         &visit
@@ -263,6 +279,7 @@ fn effects(node: &mut Node, text: &str) -> Result<Effects> {
             .map(ToString::to_string)
             .collect(),
         diff: diff_lines(&preview.diff.text),
+        openings: preview.openings,
         warnings: preview.warnings,
         faults: preview.problems,
     })

@@ -34,13 +34,6 @@ impl<T> Shelf<T> {
         self.lock().remove(key).map(|(_, thing)| thing)
     }
 
-    pub fn get(&self, key: &str) -> Option<T>
-    where
-        T: Clone,
-    {
-        self.lock().get(key).map(|(_, thing)| thing.clone())
-    }
-
     fn lock(&self) -> MutexGuard<'_, HashMap<String, (Instant, T)>> {
         let mut things = self.things.lock().unwrap_or_else(PoisonError::into_inner);
         things.retain(|_, (since, _)| since.elapsed() < self.life);
@@ -58,12 +51,12 @@ mod tests {
         shelf.put("a", 1);
         shelf.put("b", 2);
         assert_eq!(
-            (shelf.get("a"), shelf.take("b"), shelf.get("b")),
+            (shelf.take("a"), shelf.take("b"), shelf.take("b")),
             (None, Some(2), None)
         );
 
         let shelf = Shelf::new(1, Duration::ZERO);
         shelf.put("a", 1);
-        assert_eq!(shelf.get("a"), None);
+        assert_eq!(shelf.take("a"), None);
     }
 }

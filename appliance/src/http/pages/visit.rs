@@ -15,7 +15,7 @@ use super::submission::Upload;
 use crate::http::api::Problem;
 use crate::http::app::Caller;
 use crate::refusal::{Refusal, RefusalKind};
-use crate::service::{Bearer, Node, Page, Paging};
+use crate::service::{ALLOW_DENIED, Bearer, Node, Page, Paging};
 
 const ROWS_PER_PAGE: usize = 50;
 
@@ -116,6 +116,11 @@ impl Visit<'_> {
 
     pub fn required_choice<T: clap::ValueEnum>(&self, field: &'static str) -> Result<T> {
         Ok(self.choice(field)?.ok_or_else(|| missing(field))?)
+    }
+
+    /// Whether the box is ticked that confirms an opening, and was shown for what `field` has now.
+    pub fn allows_denied(&self, field: &str) -> bool {
+        self.is_set(ALLOW_DENIED) && self.text(ALLOW_DENIED) == self.text(field)
     }
 
     pub fn form(&mut self) -> &mut Form {

@@ -8,10 +8,10 @@ use utoipa::ToSchema;
 
 use super::{Device, Trust, describe, operator, revoke};
 use crate::name::Name;
-use crate::policy::Draft;
+use crate::policy::{Draft, Openings};
 use crate::refusal::Refusal;
 use crate::service::meters::MAX_METERS_PER_DEVICE;
-use crate::service::policy::draft_in_force;
+use crate::service::policy::{draft_in_force, last_sound_policy, require_consent};
 use crate::service::{Node, audit};
 
 #[derive(Debug, Serialize, ToSchema)]
@@ -27,13 +27,21 @@ pub struct Replacement {
 impl Node {
     /// Revokes `old`, and gives `spare` its meters and its place in the policy, all in one step.
     /// `old` stays listed, so that its evidence keeps its name.
-    pub fn replace_device(&mut self, old: &Name, spare: &Name) -> Result<Replacement> {
+    pub fn replace_device(
+        &mut self,
+        old: &Name,
+        spare: &Name,
+        allow_denied: bool,
+    ) -> Result<Replacement> {
+        let base_oid = self.hub()?.base_oid.clone();
         let (editor, actor) = (self.policy_editor()?, self.actor.clone());
         let mut replacement = self.change(
             operator("device.replace", old).revoking(),
             |tables, deed| {
                 let meters = describe(tables, old)?.meters;
-                check_spare(old, meters, &describe(tables, spare)?)?;
+                let about_spare = describe(tables, spare)?;
+                check_spare(old, meters, &about_spare)?;
+                let before = last_sound_policy(tables, &base_oid)?.unwrap_or_default();
 
                 let mut draft = draft_in_force(tables)?;
                 let mut replacement = Replacement {
@@ -48,13 +56,24 @@ impl Node {
                         .context("the spare cannot take that place in the policy")?;
                     replacement.policy_revision = Some(applied.revision);
                 }
+                // The old device is left with nothing, so only the spare's traffic can change.
+                let after = last_sound_policy(tables, &base_oid)?.unwrap_or_default();
+                let mut openings = Openings::between(&before, &after);
+                openings.add_device(Some(old), Some(spare));
+                if about_spare.meters > 0 {
+                    openings.add_device(Some(spare), Some(spare));
+                }
+                let consent = require_consent(&openings.in_words(), allow_denied)?;
                 tables.move_meters(old, spare)?;
                 tables.revoke_tokens_of(slice::from_ref(old), None)?;
 
                 let mut taking_over = operator("device.take-over", spare);
                 taking_over.detail = format!("{meters} meter(s) from {old:?}");
                 audit::append(tables, &actor, &taking_over, None)?;
-                deed.detail = format!("{meters} meter(s) to {spare:?}; {}", revoke(tables, old)?);
+                deed.detail = format!(
+                    "{meters} meter(s) to {spare:?}; {}{consent}",
+                    revoke(tables, old)?
+                );
                 Ok(replacement)
             },
         )?;

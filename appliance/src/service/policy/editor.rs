@@ -1,10 +1,13 @@
 //! What a policy must pass to be put in force. Every change, a rollback too, comes through here.
 
+use std::collections::BTreeSet;
+
 use anyhow::{Result, bail, ensure};
 use c1222::BaseOid;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
+use super::{last_sound_policy, revisions_since};
 use crate::name::{Name, is_unsafe_to_print};
 use crate::policy::{Change, Draft, Policy, TestResult, unified_diff};
 use crate::refusal::Refusal;
@@ -15,6 +18,8 @@ const MAX_NOTE_LEN: usize = 200;
 /// A refusal names this many problems, and a preview lists this many unknown devices.
 const PROBLEMS_IN_A_REFUSAL: usize = 5;
 const MAX_UNKNOWN_DEVICES: usize = 100;
+/// How far back an import without a base is checked for what it would undo.
+const REVISIONS_GUARDED: usize = 20;
 
 /// What goes with any change of the policy.
 #[derive(Debug, Clone, Default, Deserialize, clap::Args, IntoParams)]
@@ -28,6 +33,10 @@ pub struct PolicyEdit {
     #[arg(long, value_name = "TEXT")]
     #[param(nullable = false)]
     pub note: Option<String>,
+    /// Confirm a change that lets through what is denied today
+    #[arg(long)]
+    #[serde(default)]
+    pub allow_denied: bool,
 }
 
 #[derive(Debug, Serialize, ToSchema)]
@@ -38,6 +47,8 @@ pub struct Applied {
     /// It is not if the very same text was in force already.
     pub is_new: bool,
     pub changes: Vec<Change>,
+    /// What it lets through that was denied.
+    pub openings: Vec<String>,
     pub warnings: Vec<String>,
 }
 
@@ -57,6 +68,8 @@ pub struct Preview {
     pub diff: PolicyDiff,
     /// Why it would be refused, failing tests included. With none, it can be applied.
     pub problems: Vec<String>,
+    /// What it lets through that is denied today. With any, applying it takes `allow_denied`.
+    pub openings: Vec<String>,
     pub warnings: Vec<String>,
     pub tests: Vec<TestResult>,
 }
@@ -71,6 +84,7 @@ pub struct Editor {
 #[derive(Default)]
 struct Review {
     problems: Vec<String>,
+    openings: Vec<String>,
     warnings: Vec<String>,
     tests: Vec<TestResult>,
 }
@@ -106,8 +120,15 @@ impl PolicyEdit {
             && let Some(latest) = tables.policies_before(i64::MAX, 1)?.pop()
             && latest.revision != base
         {
+            let since = revisions_since(tables, base)?;
+            let others = since.iter().map(|row| row.author.as_str());
+            let others = BTreeSet::from_iter(others.filter(|author| *author != latest.author));
+            let others = match Vec::from_iter(others).join(", ") {
+                names if names.is_empty() => names,
+                names => format!(", after changes by {names}"),
+            };
             let message = format!(
-                "this edit is based on revision {base}, but {} put revision {} in force at {}; \
+                "this edit is based on revision {base}, but {} put revision {} in force at {}{others}; \
                  nothing was changed",
                 latest.author, latest.revision, latest.applied_at
             );
@@ -117,6 +138,51 @@ impl PolicyEdit {
         }
         Ok(note)
     }
+}
+
+/// A file does not say which revision it was exported from. It is taken to be an outdated one if it
+/// takes back what others have changed since `author` last did.
+pub(super) fn require_nothing_undone(
+    tables: &Tables<'_>,
+    draft: &Draft,
+    author: &str,
+) -> Result<()> {
+    let read = |revision| -> Result<Option<Draft>> {
+        Ok(tables
+            .policy(revision)?
+            .and_then(|(_, text)| text.parse().ok()))
+    };
+    let (rows, mut undone) = (
+        tables.policies_before(i64::MAX, REVISIONS_GUARDED)?,
+        Vec::new(),
+    );
+    let Some(in_force) = read(None)? else {
+        return Ok(());
+    };
+    for pair in rows.windows(2).take_while(|pair| pair[0].author != author) {
+        if let (Some(after), Some(before)) =
+            (read(Some(pair[0].revision))?, read(Some(pair[1].revision))?)
+            && draft.undoes(&in_force, [&before, &after])
+        {
+            undone.push(format!(
+                "revision {} by {}",
+                pair[0].revision, pair[0].author
+            ));
+        }
+    }
+    ensure!(
+        undone.is_empty(),
+        Refusal::conflict(format!(
+            "this would undo {}; nothing was changed",
+            undone.join(", ")
+        ))
+        .at("base")
+        .hint(format!(
+            "export the policy again, or if you mean to undo that, add --base {}",
+            rows[0].revision
+        ))
+    );
+    Ok(())
 }
 
 impl Editor {
@@ -140,6 +206,7 @@ impl Editor {
         };
         let Review {
             problems,
+            openings,
             warnings,
             tests,
         } = review;
@@ -147,14 +214,17 @@ impl Editor {
             base,
             diff,
             problems,
+            openings,
             warnings,
             tests,
         })
     }
 
+    /// The caller must have the openings confirmed before it commits.
     pub fn apply(&self, tables: &Tables<'_>, draft: &Draft, note: Option<&str>) -> Result<Applied> {
         let Review {
             mut problems,
+            openings,
             warnings,
             ..
         } = self.review(tables, draft)?;
@@ -179,6 +249,7 @@ impl Editor {
             },
             is_new,
             changes: draft.changes_since(&old.parse().unwrap_or_default()),
+            openings,
             warnings,
         })
     }
@@ -196,6 +267,10 @@ impl Editor {
             Ok(policy) => {
                 (review.warnings, review.tests) =
                     (policy.warnings(&self.listeners), policy.run_tests());
+                if let Some(old) = last_sound_policy(tables, &self.base_oid)? {
+                    review.openings = policy.openings_since(&old);
+                    review.warnings.extend(policy.warnings_since(&old));
+                }
                 let failed = review.tests.iter().filter(|test| !test.passed);
                 review.problems.extend(failed.map(TestResult::to_string));
             }

@@ -1,7 +1,10 @@
 //! The policy and its history. Every revision is kept, and the highest is in force.
 
+mod consent;
+mod drafts;
 mod editor;
 mod groups;
+mod review;
 mod trial;
 
 use anyhow::{Context, Result};
@@ -9,8 +12,12 @@ use jiff::Timestamp;
 use serde::Serialize;
 use utoipa::ToSchema;
 
+pub use self::consent::ALLOW_DENIED;
+pub(super) use self::consent::{last_sound_policy, openings_of_moves, require_consent};
+pub use self::drafts::StoredDraft;
 pub use self::editor::{Applied, PolicyDiff, PolicyEdit, Preview};
 pub use self::groups::Group;
+pub use self::review::RuleReview;
 use super::{Deed, Node, Page, Paging, UserRole};
 use crate::assignment::Assignment;
 use crate::config::Role;
@@ -78,9 +85,10 @@ impl Node {
         let stored = stored.ok_or_else(|| {
             Refusal::not_found("the hub has not sent a policy yet").hint("see `amphikey status`")
         })?;
+        let rules = Assignment::parse(&stored)?.rules;
         Ok(toml::to_string(&File {
             version: 1,
-            rule: Assignment::parse(&stored)?.rules,
+            rule: rules.into_iter().map(Rule::spelt_out).collect(),
         })?)
     }
 
@@ -92,6 +100,14 @@ impl Node {
         })?;
         let revisions = rows.into_iter().map(PolicyRevision::from).collect();
         Ok(paging.page(revisions, |item| item.revision.to_string()))
+    }
+
+    /// Those that came after `base`, the oldest first.
+    pub fn policy_revisions_since(&mut self, base: i64) -> Result<Vec<PolicyRevision>> {
+        let rows = self.view(UserRole::Viewer, "policy.history", |tables| {
+            revisions_since(tables, base)
+        })?;
+        Ok(rows.into_iter().map(PolicyRevision::from).collect())
     }
 
     /// What revision `to` changed, since `from` or else since the one before it.
@@ -124,8 +140,13 @@ impl Node {
 
     /// Puts `text` in force, if it is sound and its tests pass.
     pub fn apply_policy(&mut self, text: &str, edit: &PolicyEdit) -> Result<Applied> {
-        self.edit_policy("policy.apply", edit, |_| {
-            Ok((text.parse().map_err(flawed)?, None))
+        let author = self.actor.name.clone();
+        self.edit_policy("policy.apply", edit, |tables| {
+            let draft = text.parse().map_err(flawed)?;
+            if edit.base.is_none() {
+                editor::require_nothing_undone(tables, &draft, &author)?;
+            }
+            Ok((draft, None))
         })
     }
 
@@ -152,9 +173,10 @@ impl Node {
                 let note = edit.check(tables)?;
                 let (draft, usual_note) = make(tables)?;
                 let applied = editor.apply(tables, &draft, note.or(usual_note.as_deref()))?;
+                let consent = require_consent(&applied.openings, edit.allow_denied)?;
                 let changes = applied.changes.iter().map(|change| format!("; {change}"));
                 deed.detail = format!(
-                    "revision {}{}",
+                    "revision {}{}{consent}",
                     applied.revision,
                     changes.collect::<String>()
                 );
@@ -173,6 +195,16 @@ fn stored(tables: &Tables<'_>, revision: Option<i64>) -> Result<(PolicyRow, Stri
             .hint("import one with `amphikey policy import`"),
     };
     Ok(tables.policy(revision)?.ok_or_else(missing)?)
+}
+
+/// The oldest first.
+fn revisions_since(tables: &Tables<'_>, base: i64) -> Result<Vec<PolicyRow>> {
+    let latest = tables.policies_before(i64::MAX, 1)?.pop();
+    let count = latest.map_or(0, |row| row.revision.saturating_sub(base.max(0)));
+    let mut rows = tables.policies_before(i64::MAX, usize::try_from(count).unwrap_or(0))?;
+    rows.retain(|row| row.revision > base);
+    rows.reverse();
+    Ok(rows)
 }
 
 pub(super) fn draft_in_force(tables: &Tables<'_>) -> Result<Draft> {
