@@ -3,7 +3,7 @@
 use std::io::{BufRead, BufReader};
 
 use crate::support::api::Reply;
-use crate::support::browser::{Browser, PASSWORD, routes};
+use crate::support::browser::{Browser, PASSWORD, prefilled, routes};
 use crate::support::node::Node;
 use crate::support::tools::Finished;
 use crate::support::{LOCALHOST, eventually, free_address};
@@ -185,21 +185,6 @@ fn live_streams_are_bounded_and_end_with_the_login() {
     eventually("a free stream", || {
         (again.stream().status() == 200).then_some(())
     });
-}
-
-/// What a browser would send for this input or select, if nobody touched it.
-fn prefilled<'a>(page: &'a str, field: &str) -> &'a str {
-    let (before, after) = page.split_once(&format!(r#" name="{field}""#)).unwrap();
-    let is_select = before.rsplit('<').next().unwrap().starts_with("select");
-    let element = match is_select {
-        true => after
-            .split("<option")
-            .find(|it| it.contains(" selected>"))
-            .unwrap(),
-        false => after,
-    };
-    let (_, value) = element.split_once(r#"value=""#).unwrap();
-    value.split('"').next().unwrap()
 }
 
 #[test]

@@ -68,7 +68,8 @@ fn a_change_is_checked_noted_and_rolled_back_while_traffic_follows() {
 
     hub.run(&["policy", "rollback", "9"])
         .assert_fails(1, "no revision 9");
-    hub.run(&["policy", "rollback", "1"]).success();
+    hub.run(&["policy", "rollback", "1", "--allow-denied"])
+        .success();
     assert_eq!(
         (text(&hub), hub.connect().code(&apdu::command(3))),
         (original, 0)
@@ -258,7 +259,7 @@ fn explain_names_the_rule_that_the_gateway_applies() {
     let Pair {
         hub, field: _field, ..
     } = Pair::serving(&meter);
-    hub.add_rule("device = \"pole-7\"\ntables = [\"ST42\"]\naction = \"deny\"");
+    hub.add_rule("device = 'pole-7'\ntables = ['ST42']\naction = 'deny'\nexcept = ['unreadable']");
     let secret_read = apdu::message(
         METER,
         HEAD_END,
@@ -431,7 +432,7 @@ fn a_rehearsal_judges_each_request_as_a_gateway_would_and_no_answer() {
     let report = hub.json(&["policy", "rehearse", &capture, "--draft", &file]);
     let totals =
         ["requests", "answers", "changed", "unregistered", "faults"].map(|name| &report[name]);
-    assert_eq!(totals, [8, 3, 3, 1, 0]);
+    assert_eq!(totals, [8, 3, 4, 1, 0]);
     let kinds = report["kinds"].as_array().unwrap().iter();
     let kinds: Vec<_> = kinds
         .map(|kind| {
@@ -451,7 +452,7 @@ fn a_rehearsal_judges_each_request_as_a_gateway_would_and_no_answer() {
             [1, "to-meter", "control", "authenticated", "deny"],
             [1, "to-meter", "control", "authenticated", "authenticated"],
             [2, "to-meter", "opaque", "authenticated", "deny"],
-            [1, "to-meter", "opaque", "authenticated", "authenticated"],
+            [1, "to-meter", "opaque", "authenticated", "deny"],
             [2, "from-meter", "telemetry", "deniable", "deniable"],
         ])
     );

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{golden, text};
 use crate::support::api::{Api, Reply};
-use crate::support::browser::Browser;
+use crate::support::browser::{Browser, prefilled};
 use crate::support::node::{DEVICE, Node};
 use crate::support::rogue::identity;
 use crate::support::tools::Finished;
@@ -72,9 +72,17 @@ pub fn populate(hub: &Node) -> Credentials {
     // This has the hub store what it has counted.
     assert!(run(&["device", "usage"]).contains(DEVICE));
     hub.add_meter(".123.8", "pole-8", "udp://192.0.2.8:1153");
+    hub.add_meter(".123.9", "pole-8", "udp://192.0.2.9:1153");
+    run(&["meter", "remove", ".123.9"]);
     hub.add_rule("device = \"pole-8\"\naction = \"deny\"\nreason = \"a golden rule\"");
     let api_token = run(&["api-token", "create", "billing", "--role", "viewer"]);
     run(&["user", "add", "admin"]);
+    let mut admin = Browser::stranger(hub);
+    enter(&mut admin, "");
+    admin.read_token("/settings");
+    let page = admin.get("/policy/group").text();
+    let group = [("stamp", prefilled(&page, "stamp")), ("name", "drafted")];
+    assert_eq!(admin.post("/policy/group", &group).status, 303);
     run(&["token", "issue", "pole-11"]);
     run(&["device", "rotate", "pole-8"]);
     run(&["backup", "set-key", &golden("keys-1/recovery.pub")]);

@@ -1,11 +1,13 @@
 //! A visitor of a node's web pages, with a cookie and a CSRF token but no JavaScript.
 
+use std::collections::BTreeSet;
 use std::fs;
 
 use reqwest::blocking::{RequestBuilder, Response};
 
 use super::api::{Api, Reply};
 use super::node::Node;
+use super::tools::Finished;
 
 pub const PASSWORD: &str = "a rather long password";
 
@@ -40,6 +42,19 @@ impl Browser {
         browser.keep_cookie(&welcome);
         browser.read_token("/settings");
         browser
+    }
+
+    /// The same, once that user has been added.
+    pub fn new_user(node: &Node, role: &str) -> Self {
+        let users = node.run(&["user", "list"]).stdout;
+        // Nobody can log in until there is an admin.
+        for role in BTreeSet::from(["admin", role]) {
+            if !users.contains(role) {
+                let mut add = node.command(&["user", "add", role, "--role", role]);
+                Finished::run(&mut add, PASSWORD.as_bytes()).success();
+            }
+        }
+        Self::of(node, role)
     }
 
     pub fn keep_cookie(&mut self, reply: &Reply) {
@@ -95,6 +110,21 @@ impl Browser {
     pub fn stream(&self) -> Response {
         self.request("GET", "/live").send().unwrap()
     }
+}
+
+/// What a browser would send for this input or select, if nobody touched it.
+pub fn prefilled<'a>(page: &'a str, field: &str) -> &'a str {
+    let (before, after) = page.split_once(&format!(r#" name="{field}""#)).unwrap();
+    let is_select = before.rsplit('<').next().unwrap().starts_with("select");
+    let element = match is_select {
+        true => after
+            .split("<option")
+            .find(|it| it.contains(" selected>"))
+            .unwrap(),
+        false => after,
+    };
+    let (_, value) = element.split_once(r#"value=""#).unwrap();
+    value.split('"').next().unwrap()
 }
 
 /// Read from the source, so that no new route can be forgotten here.

@@ -130,6 +130,12 @@ impl Node {
             .success();
     }
 
+    /// With a key that nobody keeps.
+    pub fn add_fresh_device(&self, name: &str) {
+        let key = super::rogue::identity().public_key().to_pem();
+        self.add_device(name, &self.file("fresh.pem", key));
+    }
+
     pub fn add_meter(&self, ap_title: &str, device: &str, url: &str) {
         self.run(&[
             "meter",
@@ -143,12 +149,17 @@ impl Node {
         .success();
     }
 
-    /// Puts a rule at the top of the policy, drops its tests, and returns what the import said.
+    /// Puts a rule at the top of the policy, drops its tests, and returns what the import said. It
+    /// confirms whatever the rule lets through.
     pub fn add_rule(&self, rule: &str) -> String {
         let export = self.run(&["policy", "export"]);
         let untested = export.success().split("[[test]]").next().unwrap();
         let policy = untested.replacen("[[rule]]", &format!("[[rule]]\n{rule}\n\n[[rule]]"), 1);
-        let import = self.run(&["policy", "import", &self.file("policy.toml", policy)]);
+        let file = self.file("policy.toml", policy);
+        let mut import = self.run(&["policy", "import", &file]);
+        if import.stderr.contains("--allow-denied") {
+            import = self.run(&["policy", "import", &file, "--allow-denied"]);
+        }
         import.success();
         import.stderr
     }
