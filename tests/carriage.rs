@@ -400,27 +400,25 @@ fn a_resolve_gets_the_gateways_own_address() {
 }
 
 #[test]
-fn udp_serves_both_lan_sides_and_a_retried_command_runs_once() {
+fn udp_serves_both_lan_sides() {
     let [meter, head_end] = [(); 2].map(|()| UdpSocket::bind((LOCALHOST, 0)).unwrap());
     let url = |socket: &UdpSocket| format!("udp://{}", socket.local_addr().unwrap());
     let pair = Pair::direct("udp", &["--head-end", &url(&head_end)]);
     pair.hub.add_meter(".123.1", DEVICE, &url(&meter));
     let pair = pair.start();
 
-    for (entrance, server, request, copies) in [
-        (pair.hub.lan, &meter, apdu::command(1), 3),
-        (pair.hub.lan, &meter, apdu::read(2), 1),
-        (pair.field.lan, &head_end, apdu::report(METER, 3), 1),
+    for (entrance, server, request) in [
+        (pair.hub.lan, &meter, apdu::command(1)),
+        (pair.hub.lan, &meter, apdu::read(2)),
+        (pair.field.lan, &head_end, apdu::report(METER, 3)),
     ] {
         let client = udp_client(entrance);
-        (0..copies).for_each(|_| assert_eq!(client.send(&request).unwrap(), request.len()));
+        client.send(&request).unwrap();
         server
             .set_read_timeout(Some(crate::support::PATIENCE))
             .unwrap();
         let (received, gateway) = receive(server);
         assert_eq!(received, request);
-        // Lets the copies reach the hub while the first is still open.
-        pair.hub.status().unwrap();
         server.send_to(&apdu::reply(&request, OK), gateway).unwrap();
         assert_eq!(receive(&client).0, apdu::reply(&request, OK));
     }

@@ -1,5 +1,6 @@
 //! Whole-system tests: the real binary, over real sockets on loopback.
 
+mod addresses;
 mod api;
 mod at_rest;
 mod audit;
@@ -39,8 +40,10 @@ mod registry_opens;
 mod resilience;
 mod restored_link_keys;
 mod retention;
+mod retries;
 mod rotation;
 mod secrets;
+mod segments;
 mod several_hubs;
 mod support;
 mod system_service;

@@ -37,7 +37,8 @@ pub struct Meter {
     /// Absolute.
     #[serde(with = "as_text")]
     pub ap_title: ApTitle,
-    #[serde(with = "as_text")]
+    #[serde(serialize_with = "as_text::serialize")]
+    #[serde(deserialize_with = "Endpoint::deserialize_stored")]
     pub address: Endpoint,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub serial: Option<Name>,

@@ -1,16 +1,25 @@
 //! Where a meter, a head-end or a hub is: `tcp://host:port` or `udp://host:port`.
 
-use std::net::{IpAddr, Ipv6Addr, SocketAddr};
+mod datagrams;
+mod dial;
+mod host;
+mod local;
+
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::str::FromStr;
 use std::time::Duration;
 use std::{fmt, io};
 
-use tokio::net::{TcpStream, UdpSocket, lookup_host};
+use tokio::net::TcpStream;
+
+pub use self::datagrams::{Datagrams, Sender};
+pub use self::host::{Host, parse_ip, split_port};
+pub use self::local::{
+    Ends, TCP_BACKLOG, is_absent, listen_tcp, listen_udp, receive_with_ends, send_back,
+};
 
 /// The wait after a failed accept, which is mostly a lack of file descriptors.
 pub const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
-/// The longest that a name lookup and a connection may take together.
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum Scheme {
@@ -21,8 +30,8 @@ pub enum Scheme {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Endpoint {
     pub scheme: Scheme,
-    /// A name, or an IP address without brackets.
-    host: Box<str>,
+    /// Only [`Endpoint::stored`] gives an error here, which is the host's text.
+    host: Result<Host, Box<str>>,
     port: u16,
 }
 
@@ -30,7 +39,7 @@ pub struct Endpoint {
 #[derive(Debug)]
 pub enum Socket {
     Tcp(TcpStream),
-    Udp(UdpSocket),
+    Udp(Datagrams),
 }
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
@@ -41,15 +50,43 @@ pub enum EndpointError {
     Port,
     #[error("the host must be a name, an IPv4 address, or an IPv6 address in [brackets]")]
     Host,
+    #[error("an IPv4 address is four decimal numbers from 0 to 255, as in 192.0.2.7")]
+    Numeric,
+    #[error("0.0.0.0, 255.255.255.255 and [::] name no machine; for this one, write 127.0.0.1")]
+    Nobody,
+    #[error("a link-local address is of one interface only; give a routable address, or a name")]
+    LinkLocal,
 }
 
 impl Endpoint {
     pub fn new(scheme: Scheme, address: SocketAddr) -> Self {
         Self {
             scheme,
-            host: address.ip().to_string().into(),
+            host: Ok(Host::Ip(address.ip().to_canonical())),
             port: address.port(),
         }
+    }
+
+    /// For a meter's address in a registry or an assignment, which a laxer parser may have let in.
+    /// Such a host is kept as text and never dialled, so that it costs only its own meter.
+    pub fn stored(text: &str) -> Result<Self, EndpointError> {
+        text.parse().or_else(|error| {
+            let (scheme, host, port) = split(text)?;
+            let is_plain = |c: char| c.is_ascii_alphanumeric() || "-._:[]".contains(c);
+            match host.chars().all(is_plain) {
+                true => Ok(Self {
+                    scheme,
+                    host: Err(host.into()),
+                    port,
+                }),
+                false => Err(error),
+            }
+        })
+    }
+
+    pub fn deserialize_stored<'de, D: serde::Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        let text: String = serde::Deserialize::deserialize(from)?;
+        Self::stored(&text).map_err(serde::de::Error::custom)
     }
 
     /// Whether the two differ in their scheme at most.
@@ -60,44 +97,29 @@ impl Endpoint {
     pub async fn connect(&self) -> io::Result<Socket> {
         match self.scheme {
             Scheme::Tcp => self.connect_tcp().await.map(Socket::Tcp),
-            Scheme::Udp => self.connect_udp().await.map(Socket::Udp),
+            Scheme::Udp => self.connect_udp(Sender::Own).await.map(Socket::Udp),
         }
     }
 
     pub async fn connect_tcp(&self) -> io::Result<TcpStream> {
-        let stream = self.first_that_works(TcpStream::connect).await?;
+        let stream = dial::race(self.addresses().await?).await?;
         stream.set_nodelay(true)?;
         Ok(stream)
     }
 
-    pub async fn connect_udp(&self) -> io::Result<UdpSocket> {
-        self.first_that_works(|address| async move {
-            let any = match address {
-                SocketAddr::V4(_) => "0.0.0.0:0",
-                SocketAddr::V6(_) => "[::]:0",
-            };
-            let socket = UdpSocket::bind(any).await?;
-            socket.connect(address).await.map(|()| socket)
-        })
-        .await
+    pub async fn connect_udp(&self, sender: Sender) -> io::Result<Datagrams> {
+        Datagrams::open(self.addresses().await?, sender).await
     }
 
-    /// Looks the host up afresh, and tries each of its addresses.
-    async fn first_that_works<T, F>(&self, connect: impl Fn(SocketAddr) -> F) -> io::Result<T>
-    where
-        F: Future<Output = io::Result<T>>,
-    {
-        let attempt = async move {
-            let mut error = io::Error::new(io::ErrorKind::NotFound, "the name has no address");
-            for address in lookup_host((&*self.host, self.port)).await? {
-                match connect(address).await {
-                    Ok(socket) => return Ok(socket),
-                    Err(failure) => error = failure,
-                }
+    async fn addresses(&self) -> io::Result<Vec<SocketAddr>> {
+        match &self.host {
+            Ok(host) => dial::addresses_of(host, self.port).await,
+            Err(text) => {
+                let error = parse_destination(text).err().unwrap_or(EndpointError::Host);
+                let message = format!("correct this address: {error}");
+                Err(io::Error::new(io::ErrorKind::InvalidInput, message))
             }
-            Err(error)
-        };
-        tokio::time::timeout(CONNECT_TIMEOUT, attempt).await?
+        }
     }
 }
 
@@ -105,41 +127,33 @@ impl FromStr for Endpoint {
     type Err = EndpointError;
 
     fn from_str(text: &str) -> Result<Self, EndpointError> {
-        let (scheme, rest) = text.trim().split_once("://").ok_or(EndpointError::Scheme)?;
-        let scheme = match scheme.to_ascii_lowercase().as_str() {
-            "tcp" => Scheme::Tcp,
-            "udp" => Scheme::Udp,
-            _ => return Err(EndpointError::Scheme),
-        };
-        let (host, port) = rest
-            .trim_end_matches('/')
-            .rsplit_once(':')
-            .ok_or(EndpointError::Port)?;
-        let port = port
-            .parse()
-            .ok()
-            .filter(|port| *port != 0)
-            .ok_or(EndpointError::Port)?;
+        let (scheme, host, port) = split(text)?;
+        let host = Ok(parse_destination(host)?);
+        Ok(Self { scheme, host, port })
+    }
+}
 
-        let is_name = |c: char| c.is_ascii_alphanumeric() || "-._".contains(c);
-        let host = match host
-            .strip_prefix('[')
-            .and_then(|host| host.strip_suffix(']'))
-        {
-            Some(ip) => ip
-                .parse::<Ipv6Addr>()
-                .map_err(|_| EndpointError::Host)?
-                .to_string(),
-            None if (1..=253).contains(&host.len()) && host.chars().all(is_name) => {
-                host.to_ascii_lowercase()
-            }
-            None => return Err(EndpointError::Host),
-        };
-        Ok(Self {
-            scheme,
-            host: host.into(),
-            port,
-        })
+fn split(url: &str) -> Result<(Scheme, &str, u16), EndpointError> {
+    let (scheme, rest) = url.trim().split_once("://").ok_or(EndpointError::Scheme)?;
+    let scheme = match scheme.to_ascii_lowercase().as_str() {
+        "tcp" => Scheme::Tcp,
+        "udp" => Scheme::Udp,
+        _ => return Err(EndpointError::Scheme),
+    };
+    match split_port(rest.trim_end_matches('/'))? {
+        (_, 0) => Err(EndpointError::Port),
+        (host, port) => Ok((scheme, host, port)),
+    }
+}
+
+fn parse_destination(host: &str) -> Result<Host, EndpointError> {
+    match host.parse()? {
+        // Lists have these for a meter without an address, and the kernel would dial this machine.
+        Host::Ip(ip) if ip.is_unspecified() || ip == Ipv4Addr::BROADCAST => {
+            Err(EndpointError::Nobody)
+        }
+        Host::Ip(IpAddr::V6(ip)) if ip.is_unicast_link_local() => Err(EndpointError::LinkLocal),
+        host => Ok(host),
     }
 }
 
@@ -154,11 +168,10 @@ impl fmt::Display for Scheme {
 
 impl fmt::Display for Endpoint {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let scheme = self.scheme;
-        if self.host.contains(':') {
-            write!(f, "{scheme}://[{}]:{}", self.host, self.port)
-        } else {
-            write!(f, "{scheme}://{}:{}", self.host, self.port)
+        let Self { scheme, port, .. } = self;
+        match &self.host {
+            Ok(host) => write!(f, "{scheme}://{host}:{port}"),
+            Err(text) => write!(f, "{scheme}://{text}:{port}"),
         }
     }
 }
@@ -181,6 +194,9 @@ mod tests {
             ("tcp://192.0.2.7:1153", "tcp://192.0.2.7:1153"),
             (" UDP://Hub.Example:1154/ ", "udp://hub.example:1154"),
             ("tcp://[0:0::1]:1153", "tcp://[::1]:1153"),
+            ("tcp://192.000.002.010:1153", "tcp://192.0.2.10:1153"),
+            ("tcp://[::FFFF:192.0.2.7]:1153", "tcp://192.0.2.7:1153"),
+            ("tcp://7.meters.example.:1", "tcp://7.meters.example.:1"),
         ] {
             assert_eq!(typed.parse::<Endpoint>().unwrap().to_string(), printed);
         }
@@ -197,6 +213,18 @@ mod tests {
             ("tcp://::1:1153", EndpointError::Host),
             ("tcp://:1153", EndpointError::Host),
             ("tcp://a b:1153", EndpointError::Host),
+            ("tcp://a..b:1153", EndpointError::Host),
+            ("tcp://[192.0.2.7]:1153", EndpointError::Host),
+            ("tcp://192.0.2:1153", EndpointError::Numeric),
+            ("tcp://192.0.2.7.1:1153", EndpointError::Numeric),
+            ("tcp://192.0.2.7.:1153", EndpointError::Numeric),
+            ("tcp://192.0.2.256:1153", EndpointError::Numeric),
+            ("tcp://0300.0.2.7:1153", EndpointError::Numeric),
+            ("tcp://0XC0000207:1153", EndpointError::Numeric),
+            ("tcp://000.000.000.000:1153", EndpointError::Nobody),
+            ("udp://[::]:1153", EndpointError::Nobody),
+            ("udp://[fe80::1]:1153", EndpointError::LinkLocal),
+            ("udp://[fe80::1%eth0]:1153", EndpointError::LinkLocal),
         ] {
             assert_eq!(typed.parse::<Endpoint>(), Err(error), "{typed}");
         }

@@ -15,7 +15,7 @@ const LEN: usize = 64 * 1024;
 /// The most that one connection gets to say before others have their turn.
 const STREAM_READ_LEN: usize = 16 * 1024;
 
-fn with<T>(fill: impl FnOnce(&mut [u8]) -> T) -> T {
+pub fn with<T>(fill: impl FnOnce(&mut [u8]) -> T) -> T {
     thread_local! {
         static BUFFER: RefCell<Box<[u8]>> = RefCell::new(vec![0; LEN].into());
     }

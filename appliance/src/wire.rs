@@ -88,7 +88,7 @@ impl Wire {
         match &mut self.medium {
             Medium::Pipe(pipe) => pipe.send(apdu.to_vec()).await,
             Medium::Socket(Socket::Tcp(stream)) => stream.write_all(apdu).await,
-            Medium::Socket(Socket::Udp(socket)) => socket.send(apdu).await.map(drop),
+            Medium::Socket(Socket::Udp(socket)) => socket.send(apdu).await,
         }
     }
 
@@ -98,7 +98,7 @@ impl Wire {
             Medium::Pipe(pipe) => return pipe.receive().await,
             Medium::Socket(Socket::Tcp(stream)) => stream,
             Medium::Socket(Socket::Udp(socket)) => {
-                return Ok(scratch::receive_datagram(socket).await?.0);
+                return Ok(socket.receive().await?);
             }
         };
         loop {

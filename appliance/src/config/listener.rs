@@ -7,6 +7,7 @@ use serde::de::Error;
 use serde::{Deserialize, Deserializer};
 
 use super::Role;
+use crate::endpoint::{EndpointError, Host, parse_ip, split_port};
 use crate::name::Name;
 
 /// An address at which plain traffic is taken, and from whom.
@@ -113,10 +114,14 @@ impl FromStr for Network {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let network = text
-            .parse()
-            .ok()
-            .or_else(|| text.parse::<IpAddr>().ok().map(IpNet::from));
+        let network = match text.split_once('/') {
+            // The prefix counts in the family that was written.
+            Some(_) if text.contains(':') => text.parse().ok(),
+            Some((ip, len)) => {
+                (parse_ip(ip).zip(len.parse().ok())).and_then(|(ip, len)| IpNet::new(ip, len).ok())
+            }
+            None => parse_ip(text).map(IpNet::from),
+        };
         network
             .map(Self)
             .ok_or("expected a network such as 192.0.2.0/24, or one address")
@@ -137,14 +142,19 @@ impl<'de> Deserialize<'de> for Network {
 
 /// Parses `host:port`. A name stands for its first address, IPv4 before IPv6.
 pub fn parse_address(text: &str) -> Result<SocketAddr, String> {
-    let found = text
-        .trim()
-        .to_socket_addrs()
-        .ok()
-        .and_then(|found| found.min_by_key(SocketAddr::is_ipv6));
-    found.ok_or_else(|| {
-        "expected host:port on this machine, such as 127.0.0.1:1153 or [::1]:1153".into()
-    })
+    const EXPECTED: &str =
+        "expected host:port on this machine, such as 127.0.0.1:1153 or [::1]:1153";
+    let (host, port) = split_port(text.trim()).map_err(|_| EXPECTED)?;
+    let found = match host.parse() {
+        Ok(Host::Ip(ip)) => Some(SocketAddr::new(ip, port)),
+        Ok(Host::Name(name)) => ((&*name, port).to_socket_addrs().ok())
+            .and_then(|found| found.min_by_key(SocketAddr::is_ipv6)),
+        // On this machine, an interface's number has a meaning.
+        Err(EndpointError::LinkLocal) => text.trim().parse().ok(),
+        Err(error @ EndpointError::Numeric) => return Err(error.to_string()),
+        Err(_) => None,
+    };
+    found.ok_or_else(|| EXPECTED.into())
 }
 
 pub(super) fn address<'de, D: Deserializer<'de>>(deserializer: D) -> Result<SocketAddr, D::Error> {

@@ -13,7 +13,7 @@ use tokio::net::TcpStream;
 use super::listener::{self, overlap};
 use super::{Config, Listener, Network, Role};
 use crate::as_text;
-use crate::endpoint::{Endpoint, Socket};
+use crate::endpoint::{Endpoint, EndpointError, Socket};
 use crate::name::Name;
 
 pub const DEFAULT_MAX_CONNECTIONS: NonZeroU16 = NonZeroU16::new(1024).expect("it is not zero");
@@ -276,13 +276,18 @@ impl Destination {
 }
 
 impl FromStr for Destination {
-    type Err = &'static str;
+    type Err = String;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         format!("{}{text}", Self::SCHEME)
             .parse()
             .map(Self)
-            .map_err(|_| "expected host:port, such as 192.0.2.7:502 or [2001:db8::7]:502")
+            .map_err(|error| match error {
+                EndpointError::Port | EndpointError::Host => {
+                    "expected host:port, such as 192.0.2.7:502 or [2001:db8::7]:502".into()
+                }
+                error => error.to_string(),
+            })
     }
 }
 

@@ -2,18 +2,20 @@
 
 use std::net::SocketAddr;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use tokio::sync::mpsc;
 
 use super::engine::Input;
 use super::io::{Port, PortId};
 use crate::config::{Config, Listener};
+use crate::endpoint::is_absent;
 
 #[derive(Debug)]
 pub struct Listeners {
     inputs: mpsc::Sender<Input>,
     open: Vec<Open>,
     opened: PortId,
+    has_started: bool,
 }
 
 #[derive(Debug)]
@@ -31,6 +33,7 @@ impl Listeners {
             inputs,
             open: Vec::new(),
             opened: 0,
+            has_started: false,
         }
     }
 
@@ -50,6 +53,11 @@ impl Listeners {
                 kept.push((open.port.id, lan));
                 continue;
             }
+            // At the start its network may not be up yet. Later, a slip must not close a good port.
+            ensure!(
+                !self.has_started || !is_absent(wanted),
+                "cannot listen at {wanted}: this machine does not have that address"
+            );
             self.opened += 1;
             let port = Port::open(self.opened, wanted, &self.inputs).with_context(|| {
                 format!(
@@ -74,6 +82,7 @@ impl Listeners {
             }
         }
         self.open.extend(new);
+        self.has_started = true;
         Ok(())
     }
 

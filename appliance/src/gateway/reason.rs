@@ -35,6 +35,10 @@ keywords! {
         ForeignMeter = "foreign-meter",
         /// The message has no place where it came, such as an answer that nobody awaits.
         Stray = "stray",
+        /// A retry or a segment repeats one that is still under way.
+        Duplicate = "duplicate",
+        /// Some segments of a message never came.
+        Incomplete = "incomplete",
         /// The meter's device is unverified or revoked.
         DeviceUntrusted = "device-untrusted",
         /// There is no link to carry the request, or no session on it.

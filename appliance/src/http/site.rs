@@ -4,14 +4,13 @@ use std::net::{IpAddr, SocketAddr};
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
-use tokio::net::{TcpListener, TcpSocket};
+use tokio::net::TcpListener;
 use tokio_rustls::TlsAcceptor;
 
 use super::tls;
 use crate::config::Web;
+use crate::endpoint::listen_tcp;
 use crate::service::Folder;
-
-const BACKLOG: u32 = 1024;
 
 pub struct Site {
     pub socket: TcpListener,
@@ -62,13 +61,7 @@ impl Site {
 }
 
 fn listen(address: SocketAddr) -> std::io::Result<TcpListener> {
-    let socket = match address {
-        SocketAddr::V4(_) => TcpSocket::new_v4()?,
-        SocketAddr::V6(_) => TcpSocket::new_v6()?,
-    };
-    socket.set_reuseaddr(true)?;
-    socket.bind(address)?;
-    socket.listen(BACKLOG)
+    TcpListener::from_std(listen_tcp(address)?)
 }
 
 /// The best name comes first.

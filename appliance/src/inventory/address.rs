@@ -1,8 +1,6 @@
 //! A meter's address, which a sheet may spread over three columns.
 
-use std::net::IpAddr;
-
-use crate::endpoint::{Endpoint, EndpointError};
+use crate::endpoint::{Endpoint, EndpointError, Host, parse_ip};
 
 /// IANA's port for C12.22.
 const DEFAULT_PORT: &str = "1153";
@@ -20,8 +18,6 @@ pub enum AddressError {
     Disagrees(&'static str),
     #[error("the protocol must be tcp or udp")]
     Protocol,
-    #[error("the host is not a whole IPv4 address, or has a number with a leading zero")]
-    Numeric,
     #[error(transparent)]
     Endpoint(#[from] EndpointError),
 }
@@ -43,21 +39,16 @@ pub fn join(
         .strip_prefix('[')
         .and_then(|host| host.strip_suffix(']'))
         .unwrap_or(host);
-    let ip = host.parse::<IpAddr>().ok();
-    // The resolver would read 010 as octal, and 10.1 as 10.0.0.1.
-    if ip.is_none()
-        && host
-            .bytes()
-            .all(|byte| byte.is_ascii_digit() || byte == b'.')
-    {
-        return Err(AddressError::Numeric);
+    let ip = parse_ip(host);
+    if host.parse::<Host>() == Err(EndpointError::Numeric) {
+        return Err(EndpointError::Numeric.into());
     }
 
     // Data frames write a column of ports that has a gap as decimals.
     let port = match agreed("port", own_port, port.trim_end_matches(".0"))? {
         Some(port) => port,
         // Any word could be a host's name. And in `tcp://::1:1153`, is the last group the port?
-        None if ip.is_none_or(|ip| ip.is_ipv6() && !rest.starts_with('[')) => {
+        None if ip.is_none() || (host.contains(':') && !rest.starts_with('[')) => {
             return Err(EndpointError::Port.into());
         }
         None => {
@@ -70,7 +61,7 @@ pub fn join(
         "tcp"
     });
     let url = match ip {
-        Some(IpAddr::V6(_)) => format!("{protocol}://[{host}]:{port}"),
+        Some(_) if host.contains(':') => format!("{protocol}://[{host}]:{port}"),
         _ => format!("{protocol}://{host}:{port}"),
     };
     url.parse().map_err(|error| match error {
@@ -128,7 +119,7 @@ mod tests {
             ("tcp://m:7", "8", "", AddressError::Disagrees("port")),
             ("tcp://m:7", "", "udp", AddressError::Disagrees("protocol")),
             ("m:7", "", "mesh", AddressError::Protocol),
-            ("192.0.2.010:7", "", "", AddressError::Numeric),
+            ("192.0.2:7", "", "", EndpointError::Numeric.into()),
             ("unknown", "", "", EndpointError::Port.into()),
             ("tcp://::1:1153", "", "", EndpointError::Port.into()),
         ] {

@@ -4,8 +4,10 @@ use anyhow::Result;
 use c1222::ApTitle;
 use jiff::Timestamp;
 
+use super::tables::damaged;
 use super::{Db, Row, Tables, optional, params, parsed, timestamp};
 use crate::assignment::Meter;
+use crate::endpoint::Endpoint;
 use crate::inventory::{key_starts, sort_key};
 use crate::name::Name;
 
@@ -63,7 +65,8 @@ impl Tables<'_> {
         self.rows_by_device(&sql, devices, 3, |row| {
             Ok(Meter {
                 ap_title: parsed(row, 0)?,
-                address: parsed(row, 1)?,
+                address: Endpoint::stored(row.get_ref(1)?.as_str()?)
+                    .map_err(|error| damaged(1, error))?,
                 serial: optional(row, 2)?,
             })
         })

@@ -5,7 +5,7 @@ use std::net::SocketAddr;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, SystemTime};
 
-use c1222::{DEFAULT_MAX_APDU_LEN, Framer};
+use c1222::Framer;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::{TcpListener, TcpStream, UdpSocket};
 use tokio::task::JoinSet;
@@ -13,6 +13,7 @@ use tokio::time::{Instant, sleep, timeout};
 
 use super::meter::Meter;
 use super::{Settings, State};
+use crate::endpoint::{listen_udp, receive_with_ends, send_back};
 
 const MAX_CONNECTIONS: usize = 64;
 /// How long a connection may stay silent, or leave an answer unread.
@@ -77,7 +78,7 @@ async fn bind(listen: SocketAddr) -> io::Result<(TcpListener, UdpSocket)> {
     let mut attempts = 1;
     loop {
         let tcp = TcpListener::bind(listen).await?;
-        match UdpSocket::bind(tcp.local_addr()?).await {
+        match listen_udp(tcp.local_addr()?).and_then(UdpSocket::from_std) {
             Err(_) if listen.port() == 0 && attempts < BIND_ATTEMPTS => attempts += 1,
             udp => return Ok((tcp, udp?)),
         }
@@ -117,18 +118,17 @@ async fn serve_connection(mut stream: TcpStream, shared: Arc<Shared>) -> io::Res
 }
 
 async fn serve_udp(socket: UdpSocket, shared: Arc<Shared>) {
-    let mut buffer = vec![0; DEFAULT_MAX_APDU_LEN];
     loop {
-        let Ok((len, peer)) = socket.recv_from(&mut buffer).await else {
+        let Ok((apdu, ends)) = receive_with_ends(&socket).await else {
             sleep(ERROR_PAUSE).await;
             continue;
         };
         // RFC 6142 has what comes from port 0 ignored.
-        if peer.port() != 0
-            && let Some(answer) = shared.with(|meter, now| meter.handle(&buffer[..len], now))
+        if ends.from.port() != 0
+            && let Some(answer) = shared.with(|meter, now| meter.handle(&apdu, now))
         {
             // An answer that cannot be sent is a lost datagram like any other.
-            let _ = socket.send_to(&answer, peer).await;
+            let _ = send_back(&socket, ends, &answer);
         }
     }
 }

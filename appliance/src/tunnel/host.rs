@@ -6,19 +6,18 @@ use std::time::Duration;
 use std::{io, thread};
 
 use anyhow::Result;
-use socket2::{Domain, Socket, Type};
 use tokio::net::TcpListener;
 use tokio::runtime::{self, Runtime};
 use tokio::sync::{oneshot, watch};
 
 use super::peers::{LivePeers, Peers};
+use crate::endpoint::listen_tcp;
 use crate::service::{Folder, Node, Progress, RoleKeys, Update};
 
 /// How often the state folder is looked at for changes that no command has told us of.
 const POLL: Duration = Duration::from_millis(200);
 /// Signing holds a thread, so there is always a second to carry data.
 const THREADS: usize = 2;
-const BACKLOG: i32 = 1024;
 
 #[derive(Debug)]
 pub struct Host {
@@ -61,16 +60,9 @@ impl Host {
     }
 
     pub fn bind(&self, address: SocketAddr) -> io::Result<TcpListener> {
-        let socket = Socket::new(Domain::for_address(address), Type::STREAM, None)?;
-        if address.is_ipv6() {
-            socket.set_only_v6(false)?;
-        }
-        socket.set_nonblocking(true)?;
-        socket.set_reuse_address(true)?;
-        socket.bind(&address.into())?;
-        socket.listen(BACKLOG)?;
+        let listener = listen_tcp(address)?;
         let _inside = self.threads.enter();
-        TcpListener::from_std(socket.into())
+        TcpListener::from_std(listener)
     }
 
     pub fn catch_up(&self) -> oneshot::Receiver<()> {

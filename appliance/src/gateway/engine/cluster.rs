@@ -9,6 +9,7 @@ use tokio::sync::watch;
 
 use super::{Engine, Phase};
 use crate::config::Role;
+use crate::endpoint::listen_tcp;
 use crate::gateway::alarms::Alarm;
 use crate::gateway::cluster::{
     Cluster, Frame, Hold, Link, LinkId, News, Way, follow_roster, split_frame,
@@ -24,7 +25,7 @@ impl Engine {
             return Ok(());
         };
         let bind = |address| {
-            TcpListener::bind(address).with_context(|| {
+            listen_tcp(address).with_context(|| {
                 format!(
                     "cannot listen at {address}; free that address, or change it in amphikey.toml"
                 )

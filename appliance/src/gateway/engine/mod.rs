@@ -17,7 +17,7 @@ use std::task::Poll;
 use std::time::{Duration, Instant};
 
 use amphikey::Fingerprint;
-use amphikey_c1222::{DownReason, Event, Finished, Path, Traffic};
+use amphikey_c1222::{DownReason, Event, Finished, Traffic};
 use tokio::net::TcpStream;
 use tokio::sync::{mpsc, oneshot};
 
@@ -39,6 +39,7 @@ use super::relay::{Context, Relay};
 use super::wan::{Around, End, KeyNews};
 use super::workers::Workers;
 use crate::config::Config;
+use crate::endpoint::Ends;
 use crate::evidence::Usage;
 use crate::name::Name;
 use crate::service::Changes;
@@ -59,7 +60,7 @@ pub enum Input {
     },
     Datagram {
         port: PortId,
-        from: SocketAddr,
+        ends: Ends,
         apdu: Vec<u8>,
     },
     Socket(Side, ConnectionId, Happening),
@@ -297,9 +298,9 @@ impl Engine {
                     hub.accept(from, stream, limit, &mut around);
                 }
             }
-            Input::Datagram { port, from, apdu } if is_wan(port) => {
+            Input::Datagram { port, ends, apdu } if is_wan(port) => {
                 if let End::Hub(hub) = &mut self.end {
-                    hub.server.handle_apdu(now, Path::Datagram(from), &apdu);
+                    hub.handle_datagram(now, ends, &apdu);
                 }
             }
             Input::Socket(Side::Wan, id, happening) => {
@@ -309,8 +310,8 @@ impl Engine {
             Input::Accepted { port, from, stream } => {
                 self.with_relay(now, |relay, cx| relay.accept(port, from, stream, cx))
             }
-            Input::Datagram { port, from, apdu } => self.with_relay(now, |relay, cx| {
-                relay.handle_datagram(port, from, &apdu, cx)
+            Input::Datagram { port, ends, apdu } => self.with_relay(now, |relay, cx| {
+                relay.handle_datagram(port, ends, &apdu, cx)
             }),
             Input::Socket(Side::Lan, id, happening) => {
                 self.with_relay(now, |relay, cx| relay.handle_socket(id, happening, cx))

@@ -4,17 +4,17 @@ use std::io;
 use std::net::{SocketAddr, UdpSocket};
 use std::sync::Arc;
 
-use socket2::{Domain, Socket, Type};
+use socket2::SockRef;
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::{mpsc, oneshot};
 use tokio::task::JoinSet;
 
-use crate::endpoint::ACCEPT_PAUSE;
+use crate::endpoint::{
+    ACCEPT_PAUSE, Ends, TCP_BACKLOG, listen_tcp, listen_udp, receive_with_ends, send_back,
+};
 use crate::gateway::engine::Input;
-use crate::scratch::receive_datagram;
 
 /// What is asked of the kernel for a mass reconnect. It may grant less.
-const TCP_BACKLOG: i32 = 4096;
 const UDP_BUFFER_LEN: usize = 4 << 20;
 
 pub type PortId = u64;
@@ -34,7 +34,7 @@ pub struct Port {
 #[derive(Debug, Clone)]
 pub struct UdpPeer {
     socket: Arc<UdpSocket>,
-    address: SocketAddr,
+    ends: Ends,
 }
 
 impl Port {
@@ -70,7 +70,7 @@ impl Port {
 
     pub fn accept_again(&mut self, inputs: &mpsc::Sender<Input>) -> io::Result<()> {
         if self.accepting.is_none() {
-            let tcp = TcpListener::from_std(listen(self.address)?.into())?;
+            let tcp = TcpListener::from_std(listen_tcp(self.address)?)?;
             let (accepting, stop) = oneshot::channel();
             while self.tasks.try_join_next().is_some() {}
             self.tasks.spawn(accept(self.id, tcp, inputs.clone(), stop));
@@ -79,10 +79,10 @@ impl Port {
         Ok(())
     }
 
-    pub fn udp_peer(&self, address: SocketAddr) -> UdpPeer {
+    pub fn udp_peer(&self, ends: Ends) -> UdpPeer {
         UdpPeer {
             socket: Arc::clone(&self.udp),
-            address,
+            ends,
         }
     }
 
@@ -104,48 +104,24 @@ impl Port {
 }
 
 impl UdpPeer {
-    /// A datagram for which the kernel has no room is lost, as it could be further on.
     pub fn send(&self, apdu: &[u8]) -> io::Result<()> {
-        match self.socket.send_to(apdu, self.address) {
-            Err(error) if error.kind() != io::ErrorKind::WouldBlock => Err(error),
-            _ => Ok(()),
-        }
+        send_back(&*self.socket, self.ends, apdu)
     }
 }
 
 /// For port 0, finds one number that is free in both protocols.
 fn bind_both(address: SocketAddr) -> io::Result<(std::net::TcpListener, UdpSocket)> {
     let attempt = || {
-        let tcp = listen(address)?;
-        let udp = socket(address, Type::DGRAM)?;
-        let _ = udp.set_recv_buffer_size(UDP_BUFFER_LEN);
-        let _ = udp.set_send_buffer_size(UDP_BUFFER_LEN);
-        udp.bind(&tcp.local_addr()?)?;
-        Ok((tcp.into(), udp.into()))
+        let tcp = listen_tcp(address)?;
+        let udp = listen_udp(tcp.local_addr()?)?;
+        let _ = SockRef::from(&udp).set_recv_buffer_size(UDP_BUFFER_LEN);
+        let _ = SockRef::from(&udp).set_send_buffer_size(UDP_BUFFER_LEN);
+        Ok((tcp, udp))
     };
     let retries = if address.port() == 0 { 8 } else { 0 };
     (0..retries)
         .find_map(|_| attempt().ok())
         .map_or_else(attempt, Ok)
-}
-
-fn listen(address: SocketAddr) -> io::Result<Socket> {
-    let tcp = socket(address, Type::STREAM)?;
-    tcp.set_reuse_address(true)?;
-    // Accepted connections inherit this.
-    tcp.set_tcp_nodelay(true)?;
-    tcp.bind(&address.into())?;
-    tcp.listen(TCP_BACKLOG)?;
-    Ok(tcp)
-}
-
-fn socket(address: SocketAddr, kind: Type) -> io::Result<Socket> {
-    let socket = Socket::new(Domain::for_address(address), kind, None)?;
-    if address.is_ipv6() {
-        socket.set_only_v6(false)?;
-    }
-    socket.set_nonblocking(true)?;
-    Ok(socket)
 }
 
 async fn accept(
@@ -193,10 +169,10 @@ fn close(listener: TcpListener) -> Vec<(TcpStream, SocketAddr)> {
 
 async fn receive(port: PortId, socket: tokio::net::UdpSocket, inputs: mpsc::Sender<Input>) {
     loop {
-        match receive_datagram(&socket).await {
+        match receive_with_ends(&socket).await {
             // RFC 6142 has a node ignore source port 0, to which nothing could be answered.
-            Ok((_, from)) if from.port() == 0 => {}
-            Ok((apdu, from)) => drop(inputs.send(Input::Datagram { port, from, apdu }).await),
+            Ok((_, ends)) if ends.from.port() == 0 => {}
+            Ok((apdu, ends)) => drop(inputs.send(Input::Datagram { port, ends, apdu }).await),
             Err(_) => tokio::task::yield_now().await,
         }
     }

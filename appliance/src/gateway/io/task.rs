@@ -7,9 +7,8 @@ use tokio::sync::mpsc;
 
 use super::backlog::Backlog;
 use super::{ConnectionId, Happening, Side, Trouble};
-use crate::endpoint::Endpoint;
+use crate::endpoint::{Endpoint, Sender};
 use crate::gateway::engine::Input;
-use crate::scratch::receive_datagram;
 use crate::wire::Pipe;
 
 /// A task's side of an outlet.
@@ -37,36 +36,49 @@ impl Reporter {
 }
 
 pub(super) async fn serve_udp(to: Endpoint, mut duty: Duty) {
-    let connected = to.connect_udp().await;
-    let (local, socket) = match connected.and_then(|socket| Ok((socket.local_addr()?, socket))) {
-        Ok(connected) => connected,
+    let sender = match duty.reporter.side {
+        Side::Wan => Sender::Own,
+        Side::Lan => Sender::Relay,
+    };
+    let mut socket = match to.connect_udp(sender).await {
+        Ok(socket) => socket,
         Err(error) => {
             let failure = Happening::Failed(Trouble::CannotConnect(error));
             return duty.reporter.report(failure).await;
         }
     };
+    let local = socket.local_addr();
     duty.reporter.report(Happening::Connected { local }).await;
 
     let unreachable = |error| Happening::Failed(Trouble::Unreachable(error));
-    let reading = async {
+    loop {
+        let happening = tokio::select! {
+            received = socket.receive() => received.map_or_else(unreachable, Happening::Apdu),
+            outgoing = duty.outbox.recv() => {
+                let Some(apdu) = outgoing else { return };
+                duty.backlog.remove(apdu.len());
+                match socket.send(&apdu).await {
+                    Ok(()) => continue,
+                    Err(error) => unreachable(error),
+                }
+            }
+        };
+        // The engine may be slow to take it, and what it has written must not wait for that.
+        let mut reporting = std::pin::pin!(duty.reporter.report(happening));
         loop {
-            let received = receive_datagram(&socket).await;
-            duty.reporter
-                .report(received.map_or_else(unreachable, |(apdu, _)| Happening::Apdu(apdu)))
-                .await;
-        }
-    };
-    let writing = async {
-        while let Some(apdu) = duty.outbox.recv().await {
-            duty.backlog.remove(apdu.len());
-            if let Err(error) = socket.send(&apdu).await {
-                duty.reporter.report(unreachable(error)).await;
+            tokio::select! {
+                biased;
+                () = &mut reporting => break,
+                Some(apdu) = duty.outbox.recv() => {
+                    duty.backlog.remove(apdu.len());
+                    if let Err(error) = socket.send(&apdu).await {
+                        reporting.await;
+                        duty.reporter.report(unreachable(error)).await;
+                        break;
+                    }
+                }
             }
         }
-    };
-    tokio::select! {
-        () = writing => {}
-        never = reading => never,
     }
 }
 

@@ -10,7 +10,7 @@ use tokio::sync::watch;
 
 use super::fault::Fault;
 use super::guests::Guest;
-use crate::endpoint::{Endpoint, Scheme};
+use crate::endpoint::{Endpoint, Ends, Scheme};
 use crate::gateway::cluster::LinkId;
 use crate::gateway::io::{ConnectionId, PortId};
 use crate::gateway::listeners::Listeners;
@@ -21,7 +21,7 @@ use crate::name::Name;
 #[derive(Debug, Default)]
 pub(super) struct Connections {
     pub(super) all: FastMap<ConnectionId, Connection>,
-    pub(super) udp_peers: HashMap<(PortId, SocketAddr), ConnectionId>,
+    pub(super) udp_peers: HashMap<(PortId, Ends), ConnectionId>,
     pub(super) accepted: usize,
     pub(super) dialled: usize,
 }
@@ -49,7 +49,7 @@ pub(super) enum Origin {
     },
     Udp {
         port: PortId,
-        from: SocketAddr,
+        ends: Ends,
     },
     Dialled {
         to: Endpoint,
@@ -68,8 +68,8 @@ impl Connections {
         origin: Origin,
         listener: Name,
     ) {
-        if let Origin::Udp { port, from } = origin {
-            self.udp_peers.insert((port, from), id);
+        if let Origin::Udp { port, ends } = origin {
+            self.udp_peers.insert((port, ends), id);
         }
         self.accepted += usize::from(origin.is_accepted());
         self.dialled += usize::from(origin.is_dialled());
@@ -89,8 +89,8 @@ impl Connections {
 
     pub(super) fn remove(&mut self, id: ConnectionId) -> Option<Connection> {
         let connection = self.all.remove(&id)?;
-        if let Origin::Udp { port, from } = connection.origin {
-            self.udp_peers.remove(&(port, from));
+        if let Origin::Udp { port, ends } = connection.origin {
+            self.udp_peers.remove(&(port, ends));
         }
         self.accepted -= usize::from(connection.origin.is_accepted());
         self.dialled -= usize::from(connection.origin.is_dialled());
@@ -210,7 +210,15 @@ impl Connections {
         match self.all.get(&id)?.origin {
             Origin::Tcp { local, .. } => local,
             Origin::Probe(_) | Origin::Guest(_) => None,
-            Origin::Udp { port, from } => Some(listeners.find(port)?.0.address_towards(from)),
+            Origin::Udp { port, ends } => {
+                let port = listeners.find(port)?.0;
+                Some(
+                    match ends.to.filter(|to| !to.to_canonical().is_multicast()) {
+                        Some(to) => SocketAddr::new(to, port.address.port()),
+                        None => port.address_towards(ends.from),
+                    },
+                )
+            }
             Origin::Dialled { local, .. } => {
                 Some(listeners.lan().next()?.1.address_towards(local?))
             }
@@ -230,7 +238,7 @@ impl Connections {
     pub(super) fn address_of(&self, id: ConnectionId) -> String {
         match self.all.get(&id).map(|connection| &connection.origin) {
             Some(Origin::Tcp { from, .. }) => format!("tcp://{from}"),
-            Some(Origin::Udp { from, .. }) => format!("udp://{from}"),
+            Some(Origin::Udp { ends, .. }) => format!("udp://{}", ends.from),
             Some(Origin::Dialled { to, .. }) => to.to_string(),
             Some(Origin::Probe(_)) => "a probe".into(),
             Some(Origin::Guest(guest)) => format!("hub {:?}", guest.hub),

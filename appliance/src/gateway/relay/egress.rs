@@ -7,6 +7,7 @@ use amphikey::{Fingerprint, Mode};
 use amphikey_c1222::{Envelope, SendError, Stamp, Ticket};
 use c1222::{ApTitle, Payload, ResponseCode, ResponseControl};
 
+use super::assembly::Source;
 use super::fault::Fault;
 use super::ingress::silence;
 use super::judge::{Verdict, judge, require_own};
@@ -95,7 +96,8 @@ impl Relay {
             fault = Fault::busy(format!("the policy is changing, and {}", fault.cause));
         }
         // With plain receipts, its sender must know that none will come.
-        if !is_one_way || mode == Mode::Authenticated {
+        let is_copy = fault.reason == Reason::Duplicate;
+        if !(is_one_way || is_copy) || mode == Mode::Authenticated {
             cx.report_failure(&peer, mode, ticket, &fault);
         }
         Ok(())
@@ -186,7 +188,6 @@ impl Relay {
             invocation_id: message.apdu.calling_invocation_id.value(),
             expectation,
             is_encrypted: message.is_encrypted(),
-            answered_len: 0,
             spare: None,
         });
 
@@ -197,6 +198,14 @@ impl Relay {
         }
         let is_to_meter = self.entering == Direction::FromMeter;
         let is_read = is_to_meter && verdict.classes == [Class::Telemetry];
+        let id = self.lane_for(peer, ticket.flow, verdict.meter.clone(), address, cx)?;
+        let part = match message.apdu.payload {
+            Payload::Segment(segment) if !is_to_meter => {
+                let source = Source::Requests(peer, ticket.flow);
+                Some(self.admit_segment(id, source, (message, segment), &verdict, cx)?)
+            }
+            _ => None,
+        };
         let request = Queued {
             apdu: message.bytes.to_vec(),
             ticket,
@@ -208,9 +217,13 @@ impl Relay {
             booking,
             awaits_proof: awaited.is_some(),
             command: (is_to_meter && !is_read).then(|| time_command(arrival, control, cx)),
+            part,
         };
-        let id = self.lane_for(peer, ticket.flow, verdict.meter, address, cx)?;
-        self.enqueue(id, request, cx)
+        self.enqueue(id, request, cx).inspect_err(|_| {
+            if let Some(part) = part {
+                self.drop_parts(id, part.serial, None, cx);
+            }
+        })
     }
 
     fn lane_for(
@@ -303,10 +316,12 @@ impl Relay {
             .map(|(id, _)| id)
     }
 
+    /// `pieces` is the answer as it came: itself, or its segments.
     pub(super) fn return_answer(
         &mut self,
         id: ConnectionId,
         answer: &Inspected<'_>,
+        pieces: &[&[u8]],
         cx: &mut Context<'_>,
     ) {
         let Some(lane) = self.lanes.get_mut(id) else {
@@ -341,34 +356,17 @@ impl Relay {
                 ),
             );
         };
-        let is_whole = match answer.apdu.payload {
-            Payload::Epsem(_) => true,
-            Payload::Segment(segment) => {
-                delivery.answered_len += segment.bytes.len();
-                delivery.answered_len >= segment.total as usize
-            }
-        };
         delivery.spare = None;
         lane.has_answered = true;
 
-        let (peer, ticket, mode, last) = (
-            lane.peer,
-            delivery.ticket,
-            delivery.mode,
-            matched.is_some() && is_whole,
-        );
+        let (peer, ticket, mode, last) =
+            (lane.peer, delivery.ticket, delivery.mode, matched.is_some());
         let AnswerProof { signing, is_kept } = delivery.answer;
         let terms = signing.map(|signing| cx.terms(signing, is_kept));
-        let carried = cx.carry(
-            &peer,
-            mode,
-            &Envelope::Answer {
-                ticket,
-                last,
-                apdu: answer.bytes,
-            },
-            terms,
-        );
+        let carried = pieces.iter().enumerate().try_for_each(|(at, &apdu)| {
+            let last = last && at + 1 == pieces.len();
+            cx.carry(&peer, mode, &Envelope::Answer { ticket, last, apdu }, terms)
+        });
         if last || carried.is_err() {
             lane.open.remove(index);
         }
@@ -423,6 +421,7 @@ impl Relay {
                         booking: None,
                         awaits_proof: false,
                         command: None,
+                        part: None,
                     });
                 }
                 None => cx.fail_delivery(&lane, mode, ticket, fault),

@@ -63,6 +63,13 @@ impl Fault {
         }
     }
 
+    /// Whether it kept one copy of a request from being written, and leaves others as they are.
+    pub fn is_of_one_copy(&self) -> bool {
+        use ResponseCode as Code;
+        [Code::BSY, Code::ONP, Code::ISC, Code::UAT].contains(&self.code)
+            || matches!(self.reason, Reason::Expired | Reason::Superseded)
+    }
+
     /// The cause as a Failure envelope carries it: after the word for its reason.
     pub fn to_report(&self) -> String {
         format!("{}: {}", self.reason, self.cause)

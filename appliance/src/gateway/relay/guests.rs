@@ -10,6 +10,7 @@ use super::connections::Origin;
 use super::fault::Fault;
 use super::ingress::Entry;
 use super::lifetime::Closing;
+use super::retries::Mark;
 use super::{Context, Relay};
 use crate::gateway::cluster::{Frame, Hold, LinkId, Request, Way};
 use crate::gateway::expiry::{PeerClock, Uptime};
@@ -106,6 +107,7 @@ impl Relay {
                         request: request.ticket.request,
                         turn: request.turn,
                     }),
+                    mark: Mark::default(),
                 };
                 self.connections.touch(flow, cx.now);
                 self.forward_request(entry, &message, cx);

@@ -2,15 +2,18 @@
 
 use std::time::{Duration, Instant};
 
+use amphikey::evidence::Outcome;
 use amphikey::{Fingerprint, Mode};
 use amphikey_c1222::{Features, Ticket};
-use c1222::{ApTitle, ResponseCode, ResponseControl};
+use c1222::{ApTitle, Payload, ResponseCode, ResponseControl};
 
+use super::assembly::{Booked, Piece};
 use super::egress::need_of;
 use super::fault::{Fault, ReturnAddress};
 use super::guests::{GuestRequest, failure};
 use super::judge::{Verdict, judge, require_own};
 use super::pending::{Expectation, Pending, Via};
+use super::retries::Mark;
 use super::stamping::{AnswerProof, Sent, lifetime};
 use super::waiting::Waiting;
 use super::{Context, Relay};
@@ -36,6 +39,7 @@ pub struct Entry {
     /// The earliest that its sender can have sent it to a hub, which may be well before that.
     pub received: Uptime,
     pub guest: Option<GuestRequest>,
+    pub mark: Mark,
 }
 
 /// Where a request must go, and how.
@@ -64,23 +68,37 @@ impl Relay {
         cx: &mut Context<'_>,
     ) {
         if let Err(fault) = self.route(entry, message, cx) {
-            let flow = entry.flow;
-            let from = self.connections.describe(flow);
-            self.note_refused(flow, message, cx);
-            let meter = message
-                .meter(self.entering)
-                .map(|title| cx.directory.absolute(title));
-            cx.refuse(
-                fault.reason.origin(&self.connections.address_of(flow)),
-                meter.as_ref(),
-                format_args!("refused a request from {from} with {fault}"),
-            );
-            self.connections.note_fault(flow, &fault);
-            if let Some(GuestRequest { request, .. }) = entry.guest {
-                self.tell_guest(Ticket { flow, request }, |it| failure(it, &fault), cx);
-            } else if message.response_control() != ResponseControl::Never {
-                self.write_error(flow, &ReturnAddress::of(&message.apdu), fault.code, cx);
-            }
+            self.refuse_request(entry, message, &fault, cx);
+        }
+    }
+
+    pub(super) fn refuse_request(
+        &mut self,
+        entry: Entry,
+        message: &Inspected<'_>,
+        fault: &Fault,
+        cx: &mut Context<'_>,
+    ) {
+        let flow = entry.flow;
+        let meter = message
+            .meter(self.entering)
+            .map(|title| cx.directory.absolute(title));
+        // An error would say that the request has not reached its meter, and the first copy may have.
+        if (meter.as_ref()).is_some_and(|meter| self.is_retry(entry, message, meter)) {
+            return self.count_drop(flow, "a retry", message, fault, cx);
+        }
+        let from = self.connections.describe(flow);
+        self.note_refused(flow, message, cx);
+        cx.refuse(
+            fault.reason.origin(&self.connections.address_of(flow)),
+            meter.as_ref(),
+            format_args!("refused a request from {from} with {fault}"),
+        );
+        self.connections.note_fault(flow, fault);
+        if let Some(GuestRequest { request, .. }) = entry.guest {
+            self.tell_guest(Ticket { flow, request }, |it| failure(it, fault), cx);
+        } else if message.response_control() != ResponseControl::Never {
+            self.write_error(flow, &ReturnAddress::of(&message.apdu), fault.code, cx);
         }
     }
 
@@ -144,6 +162,7 @@ impl Relay {
             signing,
             signs_answer,
         };
+        self.check_retry(entry, message, &goal, device)?;
         if goal.is_command {
             cx.check_stall(entry.received)?;
         }
@@ -164,10 +183,8 @@ impl Relay {
         };
         self.check_room()?;
 
-        let ticket = match (entry.guest, self.earlier_with_same_id(flow, message, &goal)) {
+        let ticket = match (entry.guest, self.shared_ticket(entry, message, &goal)) {
             (Some(GuestRequest { request, .. }), _) => Ticket { flow, request },
-            // A UDP client's retry. The first copy may be running, and will be answered.
-            (None, Some(_)) if goal.is_command && !message.apdu.is_segment() => return Ok(()),
             (None, Some(earlier)) => earlier,
             (None, None) => self.connections.next_ticket(flow),
         };
@@ -182,7 +199,7 @@ impl Relay {
         if cx.cluster.is_some() {
             self.pin_here(entry, &goal.meter, message, cx.now);
         }
-        self.expect(ticket, message, goal, Route::Own(sent), cx);
+        self.expect((entry, ticket), message, goal, Route::Own(sent), cx);
         Ok(())
     }
 
@@ -210,15 +227,16 @@ impl Relay {
     /// Keeps a request that has left, unless it asks for no answer.
     pub(super) fn expect(
         &mut self,
-        ticket: Ticket,
+        (entry, ticket): (Entry, Ticket),
         message: &Inspected<'_>,
         goal: Goal,
         route: Route,
         cx: &Context<'_>,
     ) {
         let (control, limits) = (message.response_control(), &cx.config.limits);
+        let invocation_id = message.apdu.calling_invocation_id.value();
         let Some(mut expectation) = Expectation::new(control, cx.now, limits) else {
-            return;
+            return (self.pending).forget_latest(ticket.flow, goal.meter, invocation_id);
         };
         let (sent, via) = match route {
             Route::Own(sent) => (Some(sent), None),
@@ -235,11 +253,14 @@ impl Relay {
             let latest = expired + limits.session_wait() * (HANDSHAKE_PATIENCE + 1);
             expectation.deadline = expectation.deadline.max(latest);
         }
+        let earlier = self.pending.get(ticket).map_or(0, |open| open.copies);
         let pending = Pending {
             peer: goal.peer,
             mode: goal.mode,
             meter: goal.meter,
-            invocation_id: message.apdu.calling_invocation_id.value(),
+            invocation_id,
+            mark: entry.mark,
+            copies: earlier.saturating_add((!message.apdu.is_segment()).into()),
             expectation,
             is_unconfirmed,
             answer: sent.map_or(AnswerProof::NONE, |sent| sent.answer),
@@ -247,25 +268,6 @@ impl Relay {
             via,
         };
         self.pending.insert(ticket, pending);
-    }
-
-    /// The segments of one APDU get one answer, and so do a UDP client's retries. They share a ticket.
-    pub(super) fn earlier_with_same_id(
-        &self,
-        flow: ConnectionId,
-        message: &Inspected<'_>,
-        goal: &Goal,
-    ) -> Option<Ticket> {
-        let id = message.apdu.calling_invocation_id.value();
-        let may_repeat = message.apdu.is_segment() || self.connections.is_datagram(flow);
-        let same = |open: &Pending| {
-            (open.invocation_id, open.peer, open.mode, &open.meter)
-                == (id, goal.peer, goal.mode, &goal.meter)
-        };
-        let shared = may_repeat
-            .then(|| self.pending.of_flow(flow).find(|(_, open)| same(open)))
-            .flatten();
-        shared.map(|(ticket, _)| ticket)
     }
 
     pub(super) fn wait(
@@ -326,50 +328,91 @@ impl Relay {
         peer: &Fingerprint,
         mode: Mode,
         (ticket, last, apdu): (Ticket, bool, &[u8]),
-        is_signed: bool,
+        booking: Booked,
         cx: &mut Context<'_>,
-    ) -> bool {
-        let checked = self.check_ticket(peer, mode, ticket).and_then(|pending| {
-            match pending.answer.signing.is_some() && !is_signed {
-                true => Err(Fault::denied("it had to be signed, and is not")),
-                false => self.check_answer(pending, last, apdu, cx),
+    ) {
+        let pieces = match self.admit_answer(peer, mode, (ticket, last, apdu), booking, cx) {
+            Ok(pieces) => pieces,
+            Err(fault) => {
+                self.drop_answer(peer, mode, ticket, fault, cx);
+                return cx.dispose(peer, booking, Outcome::Refused);
             }
-        });
-        if let Err(fault) = checked {
-            cx.refuse_from(
-                peer,
-                fault.reason,
-                None,
-                format_args!(
-                    "dropped an answer from {}: {}",
-                    cx.describe_peer(peer),
-                    fault.cause
-                ),
-            );
-            if fault.code == ResponseCode::RQTL {
-                self.fail_pending(ticket, &Fault::new(ResponseCode::RSTL, fault.cause), cx);
-            } else if self.check_ticket(peer, mode, ticket).is_ok() {
-                self.connections.note_fault(ticket.flow, &fault);
-            }
-            return false;
+        };
+        if pieces.is_empty() && last {
+            let fault = Fault::new(ResponseCode::NETR, "its answer lacks some segments");
+            return self.fail_pending(ticket, &fault.because(Reason::Incomplete), cx);
         }
-        // First, so that the head-end does not wait for the books.
-        if !self.tell_guest(ticket, |ticket| Frame::Answer { ticket, last, apdu }, cx) {
-            self.write(ticket.flow, apdu.to_vec(), cx);
-            cx.sockets.hurry();
+        let count = pieces.len();
+        for (at, Piece { bytes, booking }) in pieces.into_iter().enumerate() {
+            let (last, apdu, len) = (last && at + 1 == count, bytes.as_slice(), bytes.len());
+            // First, so that the head-end does not wait for the books.
+            if !self.tell_guest(ticket, |ticket| Frame::Answer { ticket, last, apdu }, cx) {
+                self.write(ticket.flow, bytes, cx);
+                cx.sockets.hurry();
+            }
+            cx.journal.count_message(*peer, mode, len);
+            if mode == Mode::Authenticated {
+                cx.receipts.note_answer(peer, ticket);
+            }
+            cx.dispose(peer, booking, Outcome::Delivered);
         }
         if let Some(pending) = self.pending.get(ticket) {
             self.note_heard(peer, &pending.meter, cx);
         }
-        cx.journal.count_message(*peer, mode, apdu.len());
-        if mode == Mode::Authenticated {
-            cx.receipts.note_answer(peer, ticket);
-        }
         if last {
-            self.pending.remove(ticket);
+            self.pending.remove_answered(ticket);
         }
         self.release(ticket.flow, cx);
-        true
+    }
+
+    /// What may go to the client now: the answer, all of its segments, or nothing yet.
+    fn admit_answer(
+        &mut self,
+        peer: &Fingerprint,
+        mode: Mode,
+        (ticket, last, apdu): (Ticket, bool, &[u8]),
+        booking: Booked,
+        cx: &mut Context<'_>,
+    ) -> Result<Vec<Piece>, Fault> {
+        let request = self.check_ticket(peer, mode, ticket)?;
+        if request.answer.signing.is_some() && booking.is_none() {
+            return Err(Fault::denied("it had to be signed, and is not"));
+        }
+        let answer = self.check_answer(request, last, apdu, cx)?;
+        let Payload::Segment(segment) = answer.apdu.payload else {
+            let bytes = apdu.to_vec();
+            return Ok(vec![Piece { bytes, booking }]);
+        };
+        let check = |relay: &Self, whole: &[u8], cx: &Context<'_>| {
+            let request = relay.check_ticket(peer, mode, ticket)?;
+            relay.check_answer(request, last, whole, cx).map(drop)
+        };
+        self.gather_answer((peer, ticket), (&answer, segment), booking, check, cx)
+    }
+
+    fn drop_answer(
+        &mut self,
+        peer: &Fingerprint,
+        mode: Mode,
+        ticket: Ticket,
+        fault: Fault,
+        cx: &mut Context<'_>,
+    ) {
+        cx.refuse_from(
+            peer,
+            fault.reason,
+            None,
+            format_args!(
+                "dropped an answer from {}: {}",
+                cx.describe_peer(peer),
+                fault.cause
+            ),
+        );
+        if fault.code == ResponseCode::RQTL {
+            self.fail_pending(ticket, &Fault::new(ResponseCode::RSTL, fault.cause), cx);
+        } else if self.check_ticket(peer, mode, ticket).is_ok() {
+            self.connections.note_fault(ticket.flow, &fault);
+        }
     }
 
     fn check_ticket(
@@ -392,13 +435,13 @@ impl Relay {
         }
     }
 
-    fn check_answer(
+    fn check_answer<'a>(
         &self,
         request: &Pending,
         last: bool,
-        apdu: &[u8],
+        apdu: &'a [u8],
         cx: &Context<'_>,
-    ) -> Result<(), Fault> {
+    ) -> Result<Inspected<'a>, Fault> {
         let direction = self.entering.reversed();
         let answer = Inspected::new(apdu, cx.config.limits.apdu_len())
             .map_err(|error| Fault::malformed(&error))?;
@@ -426,9 +469,9 @@ impl Relay {
             cx.directory.device_of_peer(&request.peer),
         ) {
             (Direction::FromMeter, Some(title), Some(device)) => {
-                require_own(device, title, cx.directory)
+                require_own(device, title, cx.directory).map(|()| answer)
             }
-            _ => Ok(()),
+            _ => Ok(answer),
         }
     }
 
@@ -467,7 +510,7 @@ impl Relay {
     ) {
         let from = cx.describe_peer(peer);
         match self.check_ticket(peer, mode, ticket) {
-            Ok(_) => self.fail_pending(ticket, &Fault::from_report(code, cause, &from), cx),
+            Ok(_) => self.fail_copy(ticket, &Fault::from_report(code, cause, &from), cx),
             // Both ends time a request out, and one of them is second.
             Err(_) if code == ResponseCode::NETT => {}
             Err(fault) => cx.refuse_from(

@@ -88,7 +88,7 @@ pub fn judge<'a>(
     })
 }
 
-fn check_meters_message(
+pub fn check_meters_message(
     message: &Inspected<'_>,
     device: &Device,
     directory: &Directory,

@@ -45,8 +45,6 @@ pub struct Delivery {
     pub invocation_id: u32,
     pub is_encrypted: bool,
     pub expectation: Expectation,
-    /// How much of a segmented answer has passed.
-    pub answered_len: usize,
     /// A read that may be sent again, should the meter have been closing the connection.
     pub spare: Option<Vec<u8>>,
 }

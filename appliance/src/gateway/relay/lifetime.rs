@@ -7,11 +7,12 @@ use amphikey_c1222::Envelope;
 use c1222::{ErrorKind, ParseError, ResponseCode};
 use tokio::net::TcpStream;
 
+use super::assembly::Owner;
 use super::connections::{Connection, Origin};
 use super::fault::{Fault, ReturnAddress};
 use super::lanes::Lane;
 use super::{Context, Relay};
-use crate::endpoint::{Endpoint, Scheme};
+use crate::endpoint::{Endpoint, Ends, Scheme};
 use crate::gateway::cluster::Frame;
 use crate::gateway::io::{ConnectionId, Happening, PortId, Side, Trouble};
 use crate::gateway::reason::Reason;
@@ -50,21 +51,15 @@ impl Relay {
         }
     }
 
-    pub fn handle_datagram(
-        &mut self,
-        port: PortId,
-        from: SocketAddr,
-        apdu: &[u8],
-        cx: &mut Context<'_>,
-    ) {
-        let known = self.connections.udp_peers.get(&(port, from)).copied();
+    pub fn handle_datagram(&mut self, port: PortId, ends: Ends, apdu: &[u8], cx: &mut Context<'_>) {
+        let known = self.connections.udp_peers.get(&(port, ends)).copied();
         let id = known.or_else(|| {
-            let listener = self.welcome(port, from, Scheme::Udp, cx)?;
+            let listener = self.welcome(port, ends.from, Scheme::Udp, cx)?;
             let id = cx
                 .sockets
-                .adopt_udp_peer(cx.listeners.find(port)?.0.udp_peer(from));
+                .adopt_udp_peer(cx.listeners.find(port)?.0.udp_peer(ends));
             self.connections
-                .insert(cx.now, id, Origin::Udp { port, from }, listener);
+                .insert(cx.now, id, Origin::Udp { port, ends }, listener);
             Some(id)
         });
         if let Some(id) = id {
@@ -291,6 +286,8 @@ impl Relay {
     }
 
     pub(super) fn close(&mut self, id: ConnectionId, closing: Closing, cx: &mut Context<'_>) {
+        self.assemblies.end(Owner::Lan(id));
+        self.settle_abandoned(cx);
         let Some(connection) = self.connections.remove(id) else {
             return;
         };
@@ -340,7 +337,11 @@ impl Relay {
     pub fn close_unwelcome(&mut self, cx: &mut Context<'_>) {
         let (listeners, role) = (cx.listeners, &cx.config.role);
         self.close_where(cx, |_, _, connection| match connection.origin {
-            Origin::Tcp { port, from, .. } | Origin::Udp { port, from } => {
+            Origin::Tcp { port, from, .. }
+            | Origin::Udp {
+                port,
+                ends: Ends { from, .. },
+            } => {
                 let is_tcp = matches!(connection.origin, Origin::Tcp { .. });
                 let listener = listeners.find(port).and_then(|(_, listener)| listener);
                 !listener.is_some_and(|listener| {

@@ -7,6 +7,7 @@
 //! In a cluster it may first go from the hub where it enters ([`passing`]) to the one that holds
 //! its device ([`guests`]).
 
+mod assembly;
 mod connections;
 mod draining;
 mod egress;
@@ -23,6 +24,8 @@ mod pins;
 mod probe;
 mod queue;
 mod resolve;
+mod retries;
+mod segments;
 mod stamping;
 mod waiting;
 
@@ -32,12 +35,12 @@ use std::time::Instant;
 use amphikey::evidence::{Outcome, Salt};
 use amphikey::{Fingerprint, Mode, SessionHint};
 use amphikey_c1222::{DownReason, Envelope, SendError};
-use c1222::{ApTitle, ResponseCode};
+use c1222::{ApTitle, Payload, ResponseCode};
 
+use self::assembly::{Assemblies, Owner};
 use self::connections::Connections;
 use self::fault::Fault;
 use self::guests::Guests;
-use self::ingress::Entry;
 use self::lanes::{Lane, Lanes};
 use self::lookout::Lookout;
 pub use self::passing::SESSION_GRACE;
@@ -99,6 +102,7 @@ pub struct Relay {
     queueing: BTreeSet<ConnectionId>,
     queued_bytes: usize,
     order: CommandOrder,
+    assemblies: Assemblies,
     segments: SegmentScanner,
     lookout: Lookout,
     pins: Pins,
@@ -124,6 +128,7 @@ impl Relay {
             queueing: BTreeSet::new(),
             queued_bytes: 0,
             order: CommandOrder::default(),
+            assemblies: Assemblies::default(),
             segments: SegmentScanner::default(),
             lookout: Lookout::default(),
             pins: Pins::default(),
@@ -140,8 +145,25 @@ impl Relay {
             Ok(message) => message,
             Err(error) => return self.reject_garbage(id, &error, cx),
         };
-        if let Some(lane) = self.lane_answered_by(id, &message, cx) {
-            self.return_answer(lane, &message, cx);
+        if let Payload::Segment(segment) = message.apdu.payload {
+            self.handle_segment(id, &message, segment, cx);
+        } else if !self.take_as_answer(id, &message, &[bytes], cx)
+            && !self.answer_resolve(id, &message, cx)
+        {
+            self.forward_request(self.entry_of(id, None, Some(bytes), cx), &message, cx);
+        }
+    }
+
+    /// Returns whether it is one. `pieces` is the APDU as it came: itself, or its segments.
+    fn take_as_answer(
+        &mut self,
+        id: ConnectionId,
+        message: &Inspected<'_>,
+        pieces: &[&[u8]],
+        cx: &mut Context<'_>,
+    ) -> bool {
+        if let Some(lane) = self.lane_answered_by(id, message, cx) {
+            self.return_answer(lane, message, pieces, cx);
         } else if message.content == Content::Responses {
             // Never answered: two nodes would trade errors for ever.
             let from = self.connections.describe(id);
@@ -150,15 +172,10 @@ impl Relay {
                 None,
                 format_args!("dropped an answer from {from}: no request is waiting for it"),
             );
-        } else if !self.answer_resolve(id, &message, cx) {
-            let entry = Entry {
-                flow: id,
-                arrived: cx.now,
-                received: cx.stalls.arrival(),
-                guest: None,
-            };
-            self.forward_request(entry, &message, cx);
+        } else {
+            return false;
         }
+        true
     }
 
     /// Fails if a Provable has no place in the books.
@@ -202,12 +219,7 @@ impl Relay {
                 let booking = provable
                     .map(|it| cx.book(peer, &it, &envelope, terms))
                     .transpose()?;
-                let answer = (ticket, last, apdu);
-                let outcome = match self.deliver_answer(peer, mode, answer, booking.is_some(), cx) {
-                    true => Outcome::Delivered,
-                    false => Outcome::Refused,
-                };
-                cx.dispose(peer, booking, outcome);
+                self.deliver_answer(peer, mode, (ticket, last, apdu), booking, cx);
                 return Ok(());
             }
             other => {
@@ -276,10 +288,14 @@ impl Relay {
             self.lanes.remove(id);
             self.close(id, lifetime::Closing::Abort, cx);
         }
+        self.assemblies.end(Owner::Link(*peer));
+        self.settle_abandoned(cx);
     }
 
     pub fn tick(&mut self, cx: &mut Context<'_>) {
         self.expire_requests(cx);
+        self.assemblies.expire(cx.now);
+        self.settle_abandoned(cx);
         self.advance_all(cx);
         self.expire_deliveries(cx);
         self.expire_connections(cx);

@@ -29,9 +29,8 @@ impl Relay {
         cx: &mut Context<'_>,
     ) -> Result<bool, Fault> {
         let (flow, meter) = (entry.flow, &goal.meter);
-        let earlier = self.earlier_with_same_id(flow, message, goal);
+        let earlier = self.shared_ticket(entry, message, goal);
         let way = match earlier.and_then(|ticket| self.pending.get(ticket)) {
-            Some(_) if goal.is_command && !message.apdu.is_segment() => return Ok(true),
             Some(open) => Some(open.via.map_or(Way::Here, |via| Way::Via(via.link))),
             None => self.choose_way(entry, meter, device, cx),
         };
@@ -76,7 +75,13 @@ impl Relay {
             arrived: entry.arrived,
             received: entry.received,
         };
-        self.expect(ticket, message, goal.clone(), Route::Passed(via), cx);
+        self.expect(
+            (entry, ticket),
+            message,
+            goal.clone(),
+            Route::Passed(via),
+            cx,
+        );
         Ok(true)
     }
 
@@ -118,7 +123,7 @@ impl Relay {
         match frame {
             Frame::Answer { ticket, last, apdu } if self.is_open_via(link, ticket) => {
                 if last {
-                    self.pending.remove(ticket);
+                    self.pending.remove_answered(ticket);
                 }
                 self.write(ticket.flow, apdu.to_vec(), cx);
                 self.release(ticket.flow, cx);
@@ -129,7 +134,7 @@ impl Relay {
                 setback,
             } if self.is_open_via(link, ticket) => {
                 let fault = Fault::from_hub(code, setback, &cx.hub_name(link));
-                self.fail_pending(ticket, &fault, cx);
+                self.fail_copy(ticket, &fault, cx);
             }
             Frame::Returned { ticket, apdu } => self.take_back(link, ticket, apdu, cx),
             // Its flow has closed, or its time is up.
@@ -180,6 +185,7 @@ impl Relay {
                 .unwrap_or(arrived),
             received,
             guest: None,
+            mark: (self.pending.get(ticket)).map_or_else(Default::default, |open| open.mark),
         };
         let is_late = cx.now - arrived >= 2 * cx.config.limits.session_wait();
         if is_late

@@ -1,6 +1,6 @@
 //! Requests that have gone over a link, and are not answered yet.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::time::{Duration, Instant};
 
 use amphikey::{Fingerprint, Mode};
@@ -8,6 +8,7 @@ use amphikey_c1222::Ticket;
 use c1222::{ApTitle, ResponseControl};
 
 use super::fault::ReturnAddress;
+use super::retries::Mark;
 use super::stamping::AnswerProof;
 use crate::config::Limits;
 use crate::gateway::cluster::LinkId;
@@ -46,6 +47,9 @@ pub struct Pending {
     pub mode: Mode,
     pub meter: ApTitle,
     pub invocation_id: u32,
+    pub mark: Mark,
+    /// How often it has left whole, less the copies that were refused.
+    pub copies: u32,
     pub expectation: Expectation,
     /// It wants to hear only of errors, and its gateway has yet to say that it was written.
     pub is_unconfirmed: bool,
@@ -77,6 +81,8 @@ pub struct PendingRequests {
     by_ticket: BTreeMap<Key, Box<Pending>>,
     by_peer: BTreeSet<(Fingerprint, Key)>,
     by_deadline: BTreeSet<(Instant, Key)>,
+    /// For each flow, meter and invocation id, the latest request, if it has a mark.
+    latest: HashMap<(ConnectionId, ApTitle, u32), Ticket>,
 }
 
 impl PendingRequests {
@@ -93,6 +99,10 @@ impl PendingRequests {
 
     pub fn insert(&mut self, ticket: Ticket, pending: Pending) {
         self.remove(ticket);
+        if pending.mark != Mark::default() {
+            let name = (ticket.flow, pending.meter.clone(), pending.invocation_id);
+            self.latest.insert(name, ticket);
+        }
         if pending.via.is_none() {
             self.by_peer.insert((pending.peer, key(ticket)));
         }
@@ -105,11 +115,43 @@ impl PendingRequests {
         self.by_ticket.get(&key(ticket)).map(Box::as_ref)
     }
 
+    /// Its peer, meter, mark, route and deadline must stay as they are.
+    pub fn get_mut(&mut self, ticket: Ticket) -> Option<&mut Pending> {
+        self.by_ticket.get_mut(&key(ticket)).map(Box::as_mut)
+    }
+
+    pub fn latest(
+        &self,
+        flow: ConnectionId,
+        meter: &ApTitle,
+        id: u32,
+    ) -> Option<(Ticket, &Pending)> {
+        let ticket = *self.latest.get(&(flow, meter.clone(), id))?;
+        Some((ticket, self.get(ticket)?))
+    }
+
+    /// A request has taken the id that will not be pending itself.
+    pub fn forget_latest(&mut self, flow: ConnectionId, meter: ApTitle, id: u32) {
+        self.latest.remove(&(flow, meter, id));
+    }
+
+    /// Its client takes the answer for that of its latest request with this id, and so has none left
+    /// to retry.
+    pub fn remove_answered(&mut self, ticket: Ticket) {
+        if let Some(answered) = self.remove(ticket) {
+            self.forget_latest(ticket.flow, answered.meter, answered.invocation_id);
+        }
+    }
+
     pub fn remove(&mut self, ticket: Ticket) -> Option<Box<Pending>> {
         let pending = self.by_ticket.remove(&key(ticket))?;
         self.by_peer.remove(&(pending.peer, key(ticket)));
         self.by_deadline
             .remove(&(pending.expectation.deadline, key(ticket)));
+        let name = (ticket.flow, pending.meter.clone(), pending.invocation_id);
+        if self.latest.get(&name) == Some(&ticket) {
+            self.latest.remove(&name);
+        }
         Some(pending)
     }
 

@@ -40,6 +40,15 @@ pub struct Queued {
     pub booking: Option<(Booking, Signing)>,
     pub awaits_proof: bool,
     pub command: Option<Command>,
+    pub part: Option<Part>,
+}
+
+/// A segment from a device, which is written only with all the others of its APDU.
+#[derive(Debug, Clone, Copy)]
+pub struct Part {
+    pub serial: u64,
+    /// They have all come, and their APDU has been checked.
+    pub is_whole: bool,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -70,7 +79,9 @@ impl Relay {
         let Some(lane) = self.lanes.get_mut(id) else {
             return Err(Fault::busy("its connection has just closed"));
         };
-        if lane.open.len() + lane.queue.len() >= MAX_OPEN {
+        // Segments that wait for the rest have a limit of their own.
+        let queued = request.part.map_or(lane.queue.len(), |_| 0);
+        if lane.open.len() + queued >= MAX_OPEN {
             let cause = format!("{MAX_OPEN} requests to {} are unanswered", lane.address);
             return Err(Fault::busy(cause));
         }
@@ -194,6 +205,17 @@ impl Relay {
             Ok(is_turn) if !is_turn || request.awaits_proof => return Step::Wait,
             Ok(_) => {}
         }
+        let is_unproved = |part: Part| {
+            let mut queue = lane.queue.iter();
+            request.booking.is_some()
+                && queue.any(|it| it.awaits_proof && it.is_part_of(part.serial))
+        };
+        if request
+            .part
+            .is_some_and(|part| !part.is_whole || is_unproved(part))
+        {
+            return Step::Wait;
+        }
         let deadline = request.command.map(|command| command.deadline);
         match cx.sockets.write_now(id, &request.apdu, deadline) {
             Write::Done => Step::Written,
@@ -254,7 +276,11 @@ impl Relay {
 impl Queued {
     /// Whether it matters when, and whether, it is written.
     fn is_guarded(&self) -> bool {
-        self.booking.is_some() || self.command.is_some()
+        self.booking.is_some() || self.command.is_some() || self.part.is_some()
+    }
+
+    pub fn is_part_of(&self, serial: u64) -> bool {
+        self.part.is_some_and(|part| part.serial == serial)
     }
 }
 

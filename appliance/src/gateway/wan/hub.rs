@@ -13,8 +13,10 @@ use anyhow::bail;
 use tokio::net::TcpStream;
 
 use super::profile::own_profile;
+use super::reached::Reached;
 use super::{Around, KeyNews, PeerProfile, Steering, Wan, hang_up, refusals};
 use crate::assignment::{self, Digest};
+use crate::endpoint::Ends;
 use crate::gateway::directory::Directory;
 use crate::gateway::io::{ConnectionId, Happening, Side, Sockets, Trouble};
 use crate::gateway::reason::Reason;
@@ -35,6 +37,7 @@ pub struct HubEnd {
     pub server: Server,
     steering: Steering,
     streams: FastMap<ConnectionId, Stream>,
+    reached: Reached,
     links: FastMap<Fingerprint, Link>,
     /// Every key in the registry, so that a refusal can say whose it is.
     keys: HashMap<Fingerprint, (Name, KeyState)>,
@@ -72,6 +75,7 @@ impl HubEnd {
             server,
             steering,
             streams: FastMap::default(),
+            reached: Reached::default(),
             links: FastMap::default(),
             keys: HashMap::new(),
             keys_by_device: HashMap::new(),
@@ -103,6 +107,16 @@ impl HubEnd {
                 accepted: around.now,
             },
         );
+    }
+
+    pub fn handle_datagram(&mut self, now: Instant, ends: Ends, apdu: &[u8]) {
+        let linked = (self.links.keys()).filter_map(|peer| match self.server.path(peer)? {
+            Path::Datagram(address) => Some(address),
+            Path::Stream(_) => None,
+        });
+        self.reached.note(ends, linked);
+        self.server
+            .handle_apdu(now, Path::Datagram(ends.from), apdu);
     }
 
     /// Closes the connections on which no device has been let in, and retries assignments.
@@ -313,9 +327,10 @@ impl HubEnd {
                     }
                 }
                 // A datagram that cannot leave is one more that was lost.
-                (Path::Datagram(address), Some(port)) => {
-                    drop(port.udp_peer(address).send(&transmit.apdu))
-                }
+                (Path::Datagram(address), Some(port)) => drop(
+                    port.udp_peer(self.reached.ends_of(address))
+                        .send(&transmit.apdu),
+                ),
                 (Path::Datagram(_), None) => {}
             }
         }

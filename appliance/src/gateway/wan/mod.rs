@@ -4,6 +4,7 @@ mod field;
 mod hub;
 mod keyring;
 mod profile;
+mod reached;
 mod refusals;
 mod steering;
 

@@ -10,6 +10,7 @@ use tokio_postgres::config::{Config, Host};
 use zeroize::Zeroizing;
 
 use super::tls::{Protection, SslMode};
+use crate::endpoint::{self, EndpointError, parse_ip};
 
 const DEFAULT_PORT: u16 = 5432;
 
@@ -120,6 +121,7 @@ fn servers(
         return Err(InvalidUrl("must name one port, or one for each host"));
     }
     let server = |(index, host): (usize, &Host)| {
+        let host = &spelled_out(host)?;
         Ok(Server {
             host: host.clone(),
             port: *ports.get(index).or(ports.first()).unwrap_or(&DEFAULT_PORT),
@@ -130,6 +132,20 @@ fn servers(
         })
     };
     hosts.iter().enumerate().map(server).collect()
+}
+
+/// As any other address is read, so that the resolver has no number to guess at.
+fn spelled_out(host: &Host) -> Result<Host, InvalidUrl> {
+    match host {
+        Host::Tcp(name) => match parse_ip(name) {
+            Some(ip) => Ok(Host::Tcp(ip.to_string())),
+            None if name.parse::<endpoint::Host>() == Err(EndpointError::Numeric) => Err(
+                InvalidUrl("has an IPv4 address that is not four decimal numbers from 0 to 255"),
+            ),
+            None => Ok(host.clone()),
+        },
+        Host::Unix(_) => Ok(host.clone()),
+    }
 }
 
 fn is_local(host: &Host) -> bool {

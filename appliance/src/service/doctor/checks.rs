@@ -12,6 +12,7 @@ use super::report::{Check, Finding, Obstacle, Subject, Verdict};
 use crate::assignment::Assignment;
 use crate::config::Role;
 use crate::control::Question;
+use crate::endpoint::is_absent;
 use crate::gateway::live::{AlarmKind, Overview};
 use crate::gateway::status::{AddressState, Hub};
 use crate::policy::Policy;
@@ -210,9 +211,11 @@ impl Node {
             Some(format!("{address}: {}", bound.err()?))
         };
         let addresses = self.config.role.wan().into_iter().chain(lan);
-        let troubles: Vec<_> = addresses.filter_map(trouble).collect();
+        let present = addresses.clone().filter(|address| !is_absent(*address));
+        let troubles: Vec<_> = present.filter_map(trouble).collect();
         match troubles.is_empty() {
-            true => Finding::ok("The addresses for C12.22 are free."),
+            true => find_absent(addresses)
+                .unwrap_or_else(|| Finding::ok("The addresses for C12.22 are free.")),
             false => Finding::failed(
                 format!("The node could not listen at {}.", troubles.join("; ")),
                 "Stop whatever uses that address, or change it in amphikey.toml.",
@@ -307,7 +310,21 @@ fn check_database(url: &DatabaseUrl) -> Finding {
     }
 }
 
+fn find_absent(mut addresses: impl Iterator<Item = SocketAddr>) -> Option<Finding> {
+    let absent = addresses.find(|address| is_absent(*address))?.ip();
+    Some(Finding::warning(
+        format!(
+            "This machine does not have the address {absent}, so nothing reaches the node there."
+        ),
+        "Bring its network up, or correct the address in amphikey.toml.",
+    ))
+}
+
 fn check_open_ports(overview: &Overview) -> Finding {
+    let lan = overview.lan.iter().map(|lan| lan.address);
+    if let Some(finding) = find_absent(overview.wan.into_iter().chain(lan)) {
+        return finding;
+    }
     if let Some(problem) = &overview.web_problem {
         return Finding::warning(
             format!("The web interface is not served as configured: {problem}."),
