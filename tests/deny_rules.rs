@@ -92,6 +92,24 @@ fn a_deny_on_commands_stops_an_encrypted_one_unless_a_rule_says_otherwise() {
 }
 
 #[test]
+fn a_deny_on_commands_stops_ciphertext_that_comes_as_a_reply() {
+    let head_end = Peer::start(|report, connection| {
+        connection.send(&sealed(1, &apdu::reply(report, &apdu::write(b"off"))))
+    });
+    let meter = Peer::silent();
+    let pair = Pair::direct("tcp", &["--head-end", &head_end.url()]).start_with(&meter);
+    let is_delivered = |id| {
+        let reply = pair.field.connect().ask(&apdu::report(METER, id));
+        apdu::element(&reply, 0xac).is_some()
+    };
+    pair.hub.add_rule("class = 'opaque'\naction = 'deny'");
+    assert!(is_delivered(1));
+    pair.hub.add_rule("class = 'control'\naction = 'deny'");
+    assert!(!is_delivered(2));
+    assert_eq!(head_end.received().len(), 2);
+}
+
+#[test]
 fn a_deny_on_a_table_stops_every_way_to_it() {
     let meter = Peer::obliging();
     let Pair {

@@ -59,6 +59,10 @@ pub enum EndpointError {
 }
 
 impl Endpoint {
+    pub fn port(&self) -> u16 {
+        self.port
+    }
+
     pub fn new(scheme: Scheme, address: SocketAddr) -> Self {
         Self {
             scheme,

@@ -262,9 +262,7 @@ impl Destination {
     const SCHEME: &str = "tcp://";
 
     fn port(&self) -> u16 {
-        let text = self.to_string();
-        let port = text.rsplit(':').next().and_then(|port| port.parse().ok());
-        port.expect("an endpoint is written with its port last")
+        self.0.port()
     }
 
     pub async fn connect(&self) -> io::Result<TcpStream> {

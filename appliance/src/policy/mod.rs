@@ -128,6 +128,14 @@ impl Policy {
         }
     }
 
+    /// The reason of the rule that denies a message for the command or table that it may hide.
+    pub fn denial_of_hidden(&self, subject: &Subject<'_>) -> Option<&str> {
+        let index = self.rule_on(subject, RuleKeys::All).rule?;
+        let rule = &self.rules[index];
+        let names_content = rule.class == Some(Class::Control) || rule.tables.is_some();
+        (rule.action == Action::Deny && names_content).then(|| self.reason(Some(index)))
+    }
+
     fn decision(&self, ruling: &Ruling) -> Decision<'_> {
         Decision {
             mode: match ruling.action {

@@ -10,7 +10,7 @@ use c1222::{ApTitle, Payload, ResponseCode, ResponseControl};
 use super::assembly::Source;
 use super::fault::Fault;
 use super::ingress::silence;
-use super::judge::{Verdict, judge, require_own};
+use super::judge::{Verdict, check_reply, judge, require_own};
 use super::lanes::{Delivery, Lane};
 use super::pending::Expectation;
 use super::queue::{Command, Queued};
@@ -362,6 +362,12 @@ impl Relay {
         let (peer, ticket, mode, last) =
             (lane.peer, delivery.ticket, delivery.mode, matched.is_some());
         let AnswerProof { signing, is_kept } = delivery.answer;
+        if self.entering == Direction::ToMeter
+            && let Err(fault) = check_reply(answer, &lane.meter, cx.directory)
+        {
+            lane.open.remove(index);
+            return cx.fail_delivery(lane, mode, ticket, &fault);
+        }
         let terms = signing.map(|signing| cx.terms(signing, is_kept));
         let carried = pieces.iter().enumerate().try_for_each(|(at, &apdu)| {
             let last = last && at + 1 == pieces.len();

@@ -48,22 +48,10 @@ pub fn judge<'a>(
         check_meters_message(message, device, directory)?;
     }
 
+    let calling = calling_title(message, directory);
+    let titles = (&meter, calling.as_ref());
+    let subject = subject_of(message, direction, listener, device, titles);
     let classes = message.classes(direction);
-    let calling = message
-        .apdu
-        .calling_ap_title
-        .map(|title| directory.absolute(title));
-    let subject = Subject {
-        device: Some(&device.name),
-        meter: Some(&meter),
-        calling: calling.as_ref(),
-        key_id: message.key_id(),
-        hides_key: message.hides_key(),
-        direction,
-        listener,
-        classes,
-        tables: &message.tables,
-    };
     let decision = directory.policy.decide(&subject, keys_of(device));
     let mode = decision.mode.ok_or_else(|| {
         let (class, reason) = (classes[0], decision.reason);
@@ -86,6 +74,59 @@ pub fn judge<'a>(
         signing: decision.signing,
         signs_answer: decision.signs_answer,
     })
+}
+
+/// Ciphertext for a meter may hold a command, although it comes as the answer to the meter's own
+/// message.
+pub fn check_reply(
+    reply: &Inspected<'_>,
+    meter: &ApTitle,
+    directory: &Directory,
+) -> Result<(), Fault> {
+    let device = directory.device_of_meter(meter);
+    let Some(device) = device.filter(|_| reply.content == Content::Unreadable) else {
+        return Ok(());
+    };
+    let calling = calling_title(reply, directory);
+    let subject = subject_of(
+        reply,
+        Direction::ToMeter,
+        "",
+        device,
+        (meter, calling.as_ref()),
+    );
+    match directory.policy.denial_of_hidden(&subject) {
+        Some(reason) => {
+            let cause =
+                format!("the policy denies what this encrypted reply may hold ({reason:?})");
+            Err(Fault::denied(cause).because(Reason::Policy))
+        }
+        None => Ok(()),
+    }
+}
+
+fn calling_title(message: &Inspected<'_>, directory: &Directory) -> Option<ApTitle> {
+    (message.apdu.calling_ap_title).map(|title| directory.absolute(title))
+}
+
+fn subject_of<'a>(
+    message: &'a Inspected<'_>,
+    direction: Direction,
+    listener: &'a str,
+    device: &'a Device,
+    (meter, calling): (&'a ApTitle, Option<&'a ApTitle>),
+) -> Subject<'a> {
+    Subject {
+        device: Some(&device.name),
+        meter: Some(meter),
+        calling,
+        key_id: message.key_id(),
+        hides_key: message.hides_key(),
+        direction,
+        listener,
+        classes: message.classes(direction),
+        tables: &message.tables,
+    }
 }
 
 pub fn check_meters_message(
