@@ -62,7 +62,7 @@ impl Safe {
 }
 
 /// An empty machine that takes over the addresses of a dead one.
-fn spare_for(node: &mut Node) -> Node {
+pub fn spare_for(node: &mut Node) -> Node {
     node.kill();
     let mut spare = Node::empty(LOCALHOST);
     spare.lan = node.lan;
@@ -106,10 +106,7 @@ fn a_restored_hub_has_a_new_link_secret_and_its_devices_return_by_themselves() {
     let mut spare = spare_for(&mut pair.hub);
     let restored = safe.restore(&file, &spare, &["--fingerprint", &pair.hub.fingerprint()]);
     restored.success();
-    for said in [
-        "devices, users and API tokens revoked since",
-        "are not encrypted",
-    ] {
+    for said in ["amphikey recovery confirm", "are not encrypted"] {
         assert!(restored.stderr.contains(said), "{restored:#?}");
     }
     assert_eq!(
@@ -141,6 +138,7 @@ fn a_restored_hub_has_a_new_link_secret_and_its_devices_return_by_themselves() {
         assert_eq!(mode & 0o077, 0, "{name}");
     }
 
+    spare.confirm_recovery();
     spare.start();
     spare.wait_for_sessions(2);
     assert_eq!(spare.connect().code(&apdu::read(2)), 0);
@@ -251,7 +249,12 @@ fn an_admin_downloads_a_backup_of_an_encrypted_node_and_its_logins_do_not_return
     let summary = safe.verify(&file);
     assert_eq!(summary["recovery_key"], key["fingerprint"]);
     assert_eq!(summary["includes_evidence"], false);
-    safe.restore(&file, &spare, &[]).success();
+    run_with(
+        &spare,
+        PASSPHRASE,
+        &["restore", &file, "--key", &safe.key()],
+    )
+    .success();
     assert_eq!(
         ["users", "api_tokens", "logins"].map(|table| count(&spare, table)),
         [1, 2, 0]
@@ -263,7 +266,7 @@ fn an_admin_downloads_a_backup_of_an_encrypted_node_and_its_logins_do_not_return
 }
 
 #[test]
-fn a_restore_needs_no_passphrase_of_the_lost_machine_and_can_set_a_new_one() {
+fn encrypted_keys_stay_encrypted_through_a_restore_under_any_passphrase() {
     const NEW: &str = "words for the new machine";
     let (safe, hub) = (
         Safe::new(),
@@ -277,25 +280,27 @@ fn a_restore_needs_no_passphrase_of_the_lost_machine_and_can_set_a_new_one() {
     assert!(!Path::new(&file).exists());
     run_with(&hub, PASSPHRASE, &["backup", "create", &file]).success();
 
-    let mut plain = Node::empty(LOCALHOST);
-    let said = safe.restore(&file, &plain, &[]).stderr;
-    assert!(
-        said.contains("were encrypted on the old machine, and are not here"),
-        "{said}"
-    );
-    plain.start();
-    plain.kill();
-
     let mut encrypted = Node::empty(LOCALHOST);
+    safe.restore(&file, &encrypted, &[])
+        .assert_fails(1, "were encrypted and stay so");
+    assert!(!encrypted.dir.exists());
+    run_with(&encrypted, NEW, &["restore", &file, "--key", &safe.key()]).success();
+    assert_no_plain_key(&encrypted);
+    assert_eq!(encrypted.fingerprint(), hub.fingerprint());
+    start_with(&mut encrypted, NEW);
+
+    let (plain, spare) = (
+        Node::hub(free_address(LOCALHOST), &[]),
+        Node::empty(LOCALHOST),
+    );
+    let file = safe.back_up(&plain, &[]);
     run_with(
-        &encrypted,
+        &spare,
         NEW,
         &["restore", &file, "--key", &safe.key(), "--encrypt"],
     )
     .success();
-    assert_no_plain_key(&encrypted);
-    assert_eq!(encrypted.fingerprint(), hub.fingerprint());
-    start_with(&mut encrypted, NEW);
+    assert_no_plain_key(&spare);
 }
 
 #[test]

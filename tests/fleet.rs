@@ -90,6 +90,7 @@ fn from_two_empty_folders_through_every_rotation_and_a_replacement_to_a_restore(
     let mut restored = Node::empty(LOCALHOST);
     restored.lan = hub.lan;
     safe.restore(&backup, &restored, &[]).success();
+    restored.confirm_recovery();
     restored.start();
     wait_for_a_read(&restored);
 

@@ -430,6 +430,7 @@ fn a_restore_keeps_former_keys_and_orders_but_no_open_token() {
     assert_eq!(spare.json(&["token", "list"])[0]["state"], "revoked");
 
     let old_key = pair.field.fingerprint();
+    spare.confirm_recovery();
     pair.hub = spare;
     pair.hub.start();
     pair.field.start();

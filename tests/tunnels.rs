@@ -2,7 +2,7 @@
 
 mod access;
 mod clustered;
-mod rig;
+pub mod rig;
 
 use std::io::{self, Read, Write};
 use std::net::{Shutdown, TcpListener, TcpStream};

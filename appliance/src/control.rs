@@ -20,12 +20,14 @@ use crate::gateway::probe::{MAX_PATIENCE, Order};
 use crate::meter_key::TypedCredentials;
 use crate::name::Name;
 use crate::refusal::{Refusal, RefusalKind};
-use crate::service::Folder;
+use crate::service::{Bar, Folder};
 
 /// How long an asker may take to send its question, and to read the answer.
 pub const TRANSFER_TIMEOUT: Duration = Duration::from_secs(5);
 /// How long an answer may take, beyond the time that a probe is given.
 const ANSWER_TIMEOUT: Duration = Duration::from_secs(10);
+/// A bar takes no disk, so a node that needs longer is stuck.
+const BAR_TIMEOUT: Duration = Duration::from_secs(2);
 
 /// Each says what its answer is.
 #[derive(Debug, Serialize, Deserialize)]
@@ -33,8 +35,14 @@ const ANSWER_TIMEOUT: Duration = Duration::from_secs(10);
 pub enum Question {
     /// [`Report`](crate::gateway::status::Report), with every session.
     Status,
-    /// `()`, once every change that the registry holds is in force.
+    /// `()`, once every change that the registry and the key files hold is in force.
     CatchUp,
+    /// The same for the registry alone.
+    FollowRegistry,
+    /// The names of the other hubs that have not confirmed it, once this node has it in force.
+    Bar(Bar),
+    /// As text, what revoking these devices bars.
+    KeysToBar(Vec<Name>),
     /// `()`
     Reload,
     /// `()`, once the registry has the meters that were seen and heard.
@@ -91,7 +99,10 @@ impl Question {
     }
 
     pub fn timeout(&self) -> Duration {
-        ANSWER_TIMEOUT + self.patience().unwrap_or_default()
+        match self {
+            Self::Bar(_) => BAR_TIMEOUT,
+            _ => ANSWER_TIMEOUT + self.patience().unwrap_or_default(),
+        }
     }
 }
 

@@ -41,6 +41,7 @@ mod text;
 mod tunnel;
 mod usage;
 mod vault;
+mod watchdog;
 mod wire;
 
 fn main() -> std::process::ExitCode {

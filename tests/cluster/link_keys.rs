@@ -87,6 +87,7 @@ fn a_gateway_follows_a_cluster_that_has_gone_back_for_good() {
     hubs[0].kill();
     let restore = "--clean --single-transaction --dbname=amphikey earlier";
     database.client("pg_restore", &Vec::from_iter(restore.split(' ')));
+    hubs[0].confirm_recovery();
     hubs[0].start();
     field.wait_for_log(NOT_STORED);
     assert!(key_after(&second, &field) == first);

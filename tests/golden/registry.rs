@@ -24,6 +24,7 @@ fn restored(sample: &str) -> Pair {
         let (node, key) = (Node::empty(LOCALHOST), golden("keys-1/recovery"));
         let backup = golden(&format!("{sample}/{role}.backup"));
         node.run(&["restore", &backup, "--key", &key]).success();
+        node.confirm_recovery();
         set(&node, "listen", node.lan);
         node
     });

@@ -115,6 +115,8 @@ fn a_backup_restores_as_a_lone_hub_which_cannot_overwrite_the_database() {
     spare.run(&migrate).success();
     spare.lan = pair.hub.lan;
     spare.start();
+    assert!(spare.has_alarm("restored from the backup"));
+    spare.confirm_recovery();
     // Or else it first spends half a minute on a link key that the restore has ended.
     pair.field.kill();
     fs::remove_file(pair.field.dir.join("link-key.pem")).unwrap();

@@ -31,6 +31,7 @@ fn traffic_flows_through_an_outage_and_all_hubs_catch_up_after_it() {
     let meter = Peer::obliging();
     let mut field = cluster.gateway(DEVICE, "tcp", &[0]);
     let mut revoked = cluster.gateway("stolen", "tcp", &[1]);
+    let _idle = cluster.gateway("idle", "tcp", &[0]);
     let hub = &cluster.hubs[0];
     hub.add_meter(".123.1", DEVICE, &meter.url());
     cluster.hubs[1]
@@ -56,7 +57,7 @@ fn traffic_flows_through_an_outage_and_all_hubs_catch_up_after_it() {
     cluster.hubs[1].wait_for_log("revoked");
     revoked.kill();
 
-    hub.run(&["device", "revoke", DEVICE])
+    hub.run(&["meter", "remove", ".123.1"])
         .assert_fails(1, UNAVAILABLE);
     let refused = operator.send("POST", "/api/v1/devices/pole-7/revoke", json!({}));
     assert!(
@@ -85,6 +86,8 @@ fn traffic_flows_through_an_outage_and_all_hubs_catch_up_after_it() {
     assert!(hub.run(&["doctor"]).stdout.contains("Check PostgreSQL"));
     cluster.hubs[2].kill();
     cluster.hubs[2].run(&["serve"]).assert_fails(1, UNAVAILABLE);
+    let barred = cluster.hubs[0].run(&["device", "revoke", "idle"]);
+    barred.assert_fails(1, "is in force on this hub, but NOT everywhere");
 
     cluster.database.resume();
     cluster.hubs[2].start();
@@ -99,6 +102,9 @@ fn traffic_flows_through_an_outage_and_all_hubs_catch_up_after_it() {
             status["sessions"] == json!([]) && !status["alarms"].to_string().contains("database")
         });
     }
+    eventually("the revocation from the outage to be stored", || {
+        (third.json(&["device", "show", "idle"])["trust"] == "revoked").then_some(())
+    });
     third.run(&["audit", "verify"]).success();
 }
 
@@ -130,6 +136,7 @@ fn a_database_that_has_gone_back_is_read_anew_and_revocations_stay() {
     });
     assert_eq!(hub.json(&["device", "show", "stolen"])["trust"], "revoked");
     assert_eq!(entries(hub, "database.rewind").len(), 1);
+    hub.confirm_recovery();
     hub.add_meter(".123.2", DEVICE, &meter.url());
     assert_eq!(hub.connect().code(&apdu::read(2)), UAT);
     let down = hub.json(&["status", "--down"]);

@@ -10,6 +10,7 @@ use crate::backup::{MAGIC, NodeRole, RecoveryKey};
 use crate::files::{self, Output, read_text};
 use crate::privilege::with_access_to;
 use crate::service::{Backup, BackupOptions, BackupSummary, Folder, Node};
+use crate::vault::{Passphrase, Purpose};
 
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {
@@ -199,7 +200,13 @@ fn write_whole<T>(path: &Path, fill: impl FnOnce(&mut Output) -> Result<T>) -> R
 
 pub fn restore(folder: Folder, args: RestoreArgs) -> Result<()> {
     let RestoreArgs { source, encrypt } = args;
-    let (backup, passphrase) = (source.open()?, encrypt.passphrase()?);
+    let backup = source.open()?;
+    let passphrase = match backup.has_encrypted_keys() {
+        true => Some(Passphrase::obtain(Purpose::First).context(
+            "the keys in this backup were encrypted and stay so, under the old passphrase or a new one",
+        )?),
+        false => encrypt.passphrase()?,
+    };
     let summary = backup
         .restore(&folder, passphrase.as_ref())
         .with_context(|| source.cannot("restore"))?;
@@ -210,30 +217,21 @@ pub fn restore(folder: Folder, args: RestoreArgs) -> Result<()> {
         describe(&summary)
     );
     source.warn_unless_pinned();
-    match (passphrase, summary.manifest.keys_were_encrypted) {
-        (Some(_), _) => say!("The private keys are encrypted under the passphrase that you gave."),
-        (None, false) => say!("The private keys are not encrypted, as on the old machine."),
-        (None, true) => say!(
-            "warning: the private keys were encrypted on the old machine, and are not here; run `amphikey key encrypt`."
-        ),
+    match passphrase {
+        Some(_) => say!("The private keys are encrypted under the passphrase that you gave."),
+        None => say!("The private keys are not encrypted, as on the old machine."),
     }
-    let revocable = match summary.manifest.role {
-        NodeRole::Hub => {
-            say!("The link secret is new, and devices fetch their new link keys by themselves.");
-            say!("Exported link keys, open enrolment tokens and web logins no longer work.");
-            say!("The registry is in SQLite; `amphikey migrate` moves it to PostgreSQL.");
-            "devices, users and API tokens"
-        }
-        NodeRole::Field => {
-            say!("Web logins no longer work.");
-            "users and API tokens"
-        }
-    };
-    say!(
-        "warning: whatever was done after {} is missing. That includes revocations: {revocable} revoked since then are valid again, so revoke them again now.",
-        summary.manifest.made_at
-    );
+    if summary.manifest.role == NodeRole::Hub {
+        say!("The link secret is new, and devices fetch their new link keys by themselves.");
+        say!("Exported link keys and open enrolment tokens no longer work.");
+        say!("The registry is in SQLite; `amphikey migrate` moves it to PostgreSQL.");
+    }
     say!("Keep the old machine off, and check the addresses in amphikey.toml.");
+    let review = Node::open(folder)?.review_recovery()?;
+    if review.code.is_some() {
+        say!("\nUntil you confirm, no token or password works, and a hub links with nobody.");
+        say!("{}", super::recovery::describe(&review)?.trim_end());
+    }
     Ok(())
 }
 

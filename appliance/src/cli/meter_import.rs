@@ -64,7 +64,7 @@ pub fn run(node: &mut Node, args: &Args) -> Result<()> {
             "Dry run: {added} to add, {changed} to change, {unchanged} unchanged. Nothing was imported."
         );
     } else {
-        if control::ask::<()>(&node.folder, Question::CatchUp).is_err() {
+        if control::ask::<()>(&node.folder, Question::FollowRegistry).is_err() {
             say!("The meters are stored, and the running hub has yet to take all of them in.");
         }
         say!("Meters imported: {added} added, {changed} changed, {unchanged} unchanged.");

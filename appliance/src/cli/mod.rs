@@ -25,6 +25,7 @@ mod passphrase;
 mod policy;
 mod policy_trial;
 mod read;
+mod recovery;
 mod rotate;
 mod serve;
 mod simulate;
@@ -124,6 +125,9 @@ enum Command {
     Backup(backup::Command),
     /// Make a node from a backup, in an empty state folder
     Restore(backup::RestoreArgs),
+    /// Review and confirm a node that was restored, or whose database has gone back
+    #[command(subcommand)]
+    Recovery(recovery::Command),
     /// Move a stopped hub's data from SQLite to PostgreSQL, so that more hubs can join it
     Migrate(migrate::Args),
     /// Add, inspect, drain and remove the hubs that share a database
@@ -216,6 +220,7 @@ fn run(folder: Folder, command: Command) -> Result<()> {
         Command::ApiToken(command) => api_token::run(&mut open(folder)?, command),
         Command::Backup(command) => backup::run(folder, command),
         Command::Restore(args) => backup::restore(folder, args),
+        Command::Recovery(command) => recovery::run(&mut open(folder)?, command),
         Command::Migrate(args) => migrate::run(&mut open(folder)?, args),
         Command::Cluster(command) => cluster::run(&mut open(folder)?, command),
         Command::Config(command) => config::run(&folder, command),
@@ -241,7 +246,12 @@ fn open(folder: Folder) -> Result<Node> {
 
 /// Waits until a running node has a change in force. It would find the change by itself too.
 fn put_in_force(node: &Node) {
-    if let Err(error) = control::ask::<()>(&node.folder, Question::CatchUp) {
+    let question = match (node.has_changed(), node.has_changed_keys()) {
+        (false, _) => return,
+        (true, false) => Question::FollowRegistry,
+        (true, true) => Question::CatchUp,
+    };
+    if let Err(error) = control::ask::<()>(&node.folder, question) {
         say!("warning: the change is stored, but {error:#}");
     }
 }

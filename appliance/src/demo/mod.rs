@@ -115,7 +115,7 @@ impl Demo {
             )?;
             meters.push((ap_title, meter));
         }
-        hub.handle().catch_up().await?;
+        hub.handle().catch_up(true).await?;
 
         let lan = Endpoint::new(Scheme::Tcp, lan.address);
         Ok(Self {

@@ -1,7 +1,10 @@
-//! A new gateway's side of an enrolment, and the token that starts it.
+//! A new gateway's side of an enrolment, the token that starts it, and the notice that
+//! spares a second one after a recovery.
 
 mod dialogue;
+mod notice;
 mod token;
 
 pub use self::dialogue::enrol;
+pub use self::notice::{Notice, Piece};
 pub use self::token::{MAX_URLS, Token};

@@ -19,6 +19,7 @@ use crate::inventory::Sightings;
 use crate::name::Name;
 use crate::service::{Actor, Node};
 use crate::usage::{Month, Tally};
+use crate::watchdog;
 
 const WRITE_INTERVAL: Duration = Duration::from_secs(15 * 60);
 /// How soon a hub notices a new month, or what another hub of its cluster has stored.
@@ -99,6 +100,8 @@ struct Worker {
 
 impl Worker {
     fn run(mut self, requests: &Receiver<Request>) {
+        let watchdog = self.node.folder.watchdog();
+        let job = watchdog.watch("stores data usage and sightings", watchdog::PATIENT);
         let start = Instant::now();
         let (mut write_at, mut check_at, mut paused_until) = (start + WRITE_INTERVAL, start, start);
         loop {
@@ -112,7 +115,7 @@ impl Worker {
             let (tasks, waiters): (Vec<_>, Vec<_>) =
                 first.into_iter().chain(requests.try_iter()).unzip();
 
-            let now = Instant::now();
+            let (now, _step) = (Instant::now(), job.step());
             let is_due = now >= write_at;
             if is_due {
                 write_at = now + WRITE_INTERVAL;

@@ -14,7 +14,6 @@ const DUPLICATE_MEMORY: Duration = Duration::from_secs(15 * 60);
 
 /// Long enough for the next shift to see it.
 const RECEIPTS_MEMORY: Duration = Duration::from_secs(24 * 3600);
-const REWIND_MEMORY: Duration = RECEIPTS_MEMORY;
 
 /// Any link may break with a receipt under way, but not this often within [`RECEIPTS_MEMORY`].
 const SUSPICIOUS_HANG_UPS: u32 = 3;
@@ -24,6 +23,10 @@ pub enum Alarm {
     /// This hub is out of touch with the shared database.
     Database,
     Rewind,
+    Restored,
+    Stalled,
+    Unstored,
+    Registry,
     Copying,
     Storage,
     Policy,
@@ -47,8 +50,14 @@ keywords! {
         Storage = "storage",
         /// The shared database cannot be used, so revocations cannot spread.
         Database = "database",
-        /// The shared database has gone back to an earlier state.
+        /// The registry has gone back to an earlier state, which nobody has confirmed.
         DatabaseRewound = "database-rewound",
+        /// The node was restored from a backup, which nobody has confirmed.
+        Restored = "restored",
+        /// A background job hangs, or has crashed.
+        Stalled = "stalled",
+        /// A revocation is in force, and the registry does not have it yet.
+        Revocation = "revocation",
         /// The stored policy is damaged, so everything is denied.
         Policy = "policy",
         /// A deny rule from before an upgrade lets through what it cannot see into.
@@ -73,7 +82,10 @@ impl Alarm {
         match self {
             Self::Database | Self::Copying => AlarmKind::Database,
             Self::Rewind => AlarmKind::DatabaseRewound,
-            Self::Storage | Self::EvidenceUpkeep => AlarmKind::Storage,
+            Self::Restored => AlarmKind::Restored,
+            Self::Stalled => AlarmKind::Stalled,
+            Self::Unstored => AlarmKind::Revocation,
+            Self::Storage | Self::Registry | Self::EvidenceUpkeep => AlarmKind::Storage,
             Self::EvidenceRoom => AlarmKind::EvidenceRoom,
             Self::Policy => AlarmKind::Policy,
             Self::PolicyReview => AlarmKind::PolicyReview,
@@ -92,6 +104,7 @@ impl Alarm {
             Self::Storage | Self::Policy | Self::PolicyReview | Self::Evidence => None,
             Self::EvidenceRoom | Self::EvidenceUpkeep => None,
             Self::Database | Self::Rewind | Self::Copying => None,
+            Self::Restored | Self::Stalled | Self::Unstored | Self::Registry => None,
         }
     }
 }
@@ -105,8 +118,14 @@ impl AlarmKind {
             Self::Database => {
                 "Check PostgreSQL, the network to it, and the password in database.secret. A running hub goes on forwarding, and catches up by itself."
             }
-            Self::DatabaseRewound => {
-                "See where the audit log breaks off, and make the later changes again. Begin with revoked users, API tokens and policy."
+            Self::DatabaseRewound | Self::Restored => {
+                "Run `amphikey recovery review`, make the lost changes again, and confirm. Until then no token or password works, and a hub links with nobody."
+            }
+            Self::Stalled => {
+                "Check the disks that hold the state folder and the key files, and PostgreSQL if the hub uses it. If they are well, restart the node."
+            }
+            Self::Revocation => {
+                "The node stores it as soon as it can. If no import is under way, see to its other alarms."
             }
             Self::Policy => "Import a policy, or roll back to an earlier one.",
             Self::PolicyReview => {
@@ -212,7 +231,8 @@ impl Alarms {
             Alarm::Removed | Alarm::HubLost(_) | Alarm::OverBudget(_) => false,
             Alarm::Storage | Alarm::Policy | Alarm::PolicyReview | Alarm::Evidence => false,
             Alarm::EvidenceRoom | Alarm::EvidenceUpkeep => false,
-            Alarm::Rewind => now - raised.last >= REWIND_MEMORY,
+            Alarm::Rewind | Alarm::Restored => false,
+            Alarm::Stalled | Alarm::Unstored | Alarm::Registry => false,
             Alarm::Database | Alarm::Copying => false,
         };
         for (alarm, raised) in self.raised.extract_if(.., is_over) {

@@ -13,6 +13,7 @@ use tokio::sync::oneshot;
 use super::Handle;
 use super::journal::Summary;
 use crate::service::{Actor, Node};
+use crate::watchdog::{self, Job};
 
 const POLL: Duration = Duration::from_secs(1);
 /// While this many entries wait for the registry, the engine goes on counting.
@@ -32,6 +33,7 @@ impl Auditor {
     pub fn start(gateway: Handle) -> io::Result<Self> {
         let ((stop, stops), (done, stopped)) = (mpsc::channel(), oneshot::channel());
         let runtime = runtime::Handle::current();
+        let job = (gateway.folder.watchdog()).watch("audits refusals", watchdog::PATIENT);
         let run = move || {
             let mut unwritten = VecDeque::new();
             loop {
@@ -44,7 +46,7 @@ impl Auditor {
                     };
                     unwritten.extend(due.into_iter().map(|summary| (Timestamp::now(), summary)));
                 }
-                record(&gateway, &mut unwritten);
+                record(&gateway, &job, &mut unwritten);
                 if is_last {
                     break;
                 }
@@ -63,8 +65,9 @@ impl Auditor {
 }
 
 /// Writes the oldest first. What the registry cannot take now stays, and keeps its time.
-fn record(gateway: &Handle, unwritten: &mut VecDeque<(Timestamp, Summary)>) {
+fn record(gateway: &Handle, job: &Job, unwritten: &mut VecDeque<(Timestamp, Summary)>) {
     while let Some((at, summary)) = unwritten.front() {
+        let _step = job.step();
         let config = gateway.config.borrow().clone();
         let mut node = Node::acting_for(Actor::node(), gateway.folder.clone(), config);
         let detail = match Timestamp::now().as_second() - at.as_second() {

@@ -98,7 +98,17 @@ async fn serve(
 async fn answer(handle: &Handle, question: Question) -> Result<Box<RawValue>> {
     Ok(match question {
         Question::Status => encode(&handle.report().await?),
-        Question::CatchUp => encode(&handle.catch_up().await?),
+        Question::CatchUp => encode(&handle.catch_up(true).await?),
+        Question::FollowRegistry => encode(&handle.catch_up(false).await?),
+        Question::Bar(bar) => {
+            handle.bar_here(&bar).await?;
+            encode(&handle.bar_on_other_hubs(bar).await?)
+        }
+        Question::KeysToBar(names) => encode(
+            &handle
+                .ask(move |engine, _| engine.keys_to_bar(&names))
+                .await??,
+        ),
         Question::Reload => encode(&handle.reload().await?),
         Question::StoreSightings => encode(&handle.activity.perform(Task::StoreSightings).await?),
         Question::StoreUsage => encode(&handle.activity.perform(Task::StoreUsage).await?),

@@ -17,6 +17,8 @@ use crate::service::{Actor, Node, Upkeep};
 const PAUSE: [Duration; 2] = [Duration::from_millis(500), Duration::from_secs(10)];
 /// How often the room is shared out although no file has changed, since devices come and go.
 const USAGE_INTERVAL: Duration = Duration::from_secs(60);
+/// The first round may have to index a large folder.
+const LONGEST_ROUND: Duration = Duration::from_secs(300);
 /// How long stopping waits for the last round.
 const LAST_ROUND: Duration = Duration::from_secs(2);
 
@@ -38,6 +40,7 @@ impl EvidenceUpkeep {
     pub fn start(gateway: Handle, open: OpenSessions) -> io::Result<Self> {
         let ((stop, stops), (done, stopped)) = (mpsc::channel(), oneshot::channel());
         let config = gateway.config.borrow().clone();
+        let job = (gateway.folder.watchdog()).watch("looks after stored evidence", LONGEST_ROUND);
         let mut rounds = Rounds {
             node: Node::acting_for(Actor::node(), gateway.folder.clone(), config),
             gateway,
@@ -49,6 +52,7 @@ impl EvidenceUpkeep {
             super::workers::yield_to_forwarding();
             let mut pause = Duration::ZERO;
             while stops.recv_timeout(pause) == Err(RecvTimeoutError::Timeout) {
+                let _step = job.step();
                 let listing_time = rounds.round(false);
                 pause = (listing_time * 10).clamp(PAUSE[0], PAUSE[1]);
             }

@@ -12,6 +12,7 @@ use super::engine::Input;
 use super::receipts::{Filed, Job, Task, Work};
 use crate::evidence::{Record, Store};
 use crate::random;
+use crate::watchdog::{self, Watchdog};
 
 /// The most tasks that share one flush of the disk.
 const BATCH: usize = 64;
@@ -50,7 +51,12 @@ struct Writer {
 }
 
 impl EvidenceWriter {
-    pub fn start(store: Store, inputs: tokio::sync::mpsc::Sender<Input>) -> io::Result<Self> {
+    pub fn start(
+        store: Store,
+        inputs: tokio::sync::mpsc::Sender<Input>,
+        watchdog: &Watchdog,
+    ) -> io::Result<Self> {
+        let job = watchdog.watch("stores evidence", watchdog::PATIENT);
         let ((tasks, queue), (done, stopped)) = (mpsc::channel(), oneshot::channel());
         let writer = Writer {
             store,
@@ -63,7 +69,7 @@ impl EvidenceWriter {
         };
         let run = move || {
             super::workers::yield_to_forwarding();
-            writer.run(&queue);
+            writer.run(&queue, &job);
             let _ = done.send(());
         };
         thread::Builder::new().name("evidence".into()).spawn(run)?;
@@ -82,12 +88,14 @@ impl EvidenceWriter {
 }
 
 impl Writer {
-    fn run(mut self, queue: &mpsc::Receiver<Task>) {
+    fn run(mut self, queue: &mpsc::Receiver<Task>, job: &watchdog::Job) {
         loop {
             let wait = self
                 .due
                 .map(|due| due.saturating_duration_since(Instant::now()));
-            match queue.recv_timeout(wait.unwrap_or(Duration::MAX)) {
+            let received = queue.recv_timeout(wait.unwrap_or(Duration::MAX));
+            let _step = job.step();
+            match received {
                 Ok(first) => self.work([first].into_iter().chain(queue.try_iter()).take(BATCH)),
                 Err(RecvTimeoutError::Timeout) => {}
                 Err(RecvTimeoutError::Disconnected) => return self.flush(),

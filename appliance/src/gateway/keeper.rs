@@ -1,5 +1,5 @@
-//! The thread that follows the registry and the key files, and stores what a hub pushes. A slow or
-//! broken disk or database stalls only this.
+//! The thread that follows the key files, and stores what a hub pushes. A slow or broken disk
+//! stalls only this.
 
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
@@ -13,18 +13,13 @@ use super::alarms::Alarm;
 use super::engine::Input;
 use super::wan::KeyNews;
 use crate::config::Role;
-use crate::registry::Subscription;
-use crate::service::{Actor, KeyStamp, Node, Proved, Revisions};
+use crate::service::{Actor, KeyStamp, Node, Proved};
+use crate::watchdog;
 
 /// How often a node looks for changes that no command has told it of.
 const POLL: Duration = Duration::from_millis(250);
-/// How many meters the engine is given at a time, short of splitting a device's.
-const BATCH: usize = 1000;
 /// How often a failed write is tried again.
 const RETRY: Duration = Duration::from_secs(5);
-/// A shared database tells of its changes. This is how often it is asked all the same, which shows
-/// whether it is still there.
-const HEARTBEAT: Duration = Duration::from_secs(1);
 /// How long stopping waits for the disk.
 const LAST_WRITE: Duration = Duration::from_secs(2);
 
@@ -47,20 +42,17 @@ impl Keeper {
     pub fn start(
         &self,
         mut node: Node,
-        seen: Revisions,
         keys: KeyStamp,
         inputs: mpsc::Sender<Input>,
     ) -> io::Result<()> {
         node.act_for(Actor::node());
         let rounds = Rounds {
             node,
-            seen,
             keys,
             inputs,
             unstored: Errands::default(),
             retry_at: None,
             alarm: None,
-            database: Database::default(),
         };
         let keeper = self.clone();
         thread::Builder::new()
@@ -122,34 +114,25 @@ impl Keeper {
 
 struct Rounds {
     node: Node,
-    seen: Revisions,
     keys: KeyStamp,
     inputs: mpsc::Sender<Input>,
     unstored: Errands,
     retry_at: Option<Instant>,
     alarm: Option<String>,
-    database: Database,
-}
-
-#[derive(Default)]
-struct Database {
-    subscription: Option<Subscription>,
-    asked_at: Option<Instant>,
-    alarm: Option<String>,
 }
 
 impl Rounds {
     fn run(mut self, keeper: &Keeper) {
+        let watchdog = self.node.folder.watchdog();
+        let job = watchdog.watch("looks after the key files", watchdog::BRIEF);
         loop {
             let errands = keeper.wait();
+            let _step = job.step();
             self.unstored.proved = errands.proved.or(self.unstored.proved.take());
             self.unstored.successor = errands.successor.or(self.unstored.successor.take());
             self.unstored.hub_key = errands.hub_key.or(self.unstored.hub_key.take());
             self.unstored.assignment = errands.assignment.or(self.unstored.assignment.take());
 
-            if self.node.config.role.database().is_some() {
-                self.follow_database(keeper, errands.is_new);
-            }
             if errands.is_new || self.retry_at.is_none_or(|at| Instant::now() >= at) {
                 self.round();
             }
@@ -157,6 +140,7 @@ impl Rounds {
             errands
                 .catch_up
                 .into_iter()
+                .filter(|_| self.retry_at.is_none())
                 .for_each(|done| self.tell(Input::CaughtUp(done)));
             if let Some(done) = errands.stop {
                 drop(self.node);
@@ -168,8 +152,7 @@ impl Rounds {
 
     fn round(&mut self) {
         let result = match self.node.config.role {
-            Role::Hub(_) if self.node.config.role.database().is_some() => Ok(()),
-            Role::Hub(_) => self.follow_registry(),
+            Role::Hub(_) => Ok(()),
             Role::Field(_) => self.store_keys().and(self.store()),
         };
         let result = result.and(self.follow_keys());
@@ -183,62 +166,6 @@ impl Rounds {
         if alarm != self.alarm {
             self.alarm.clone_from(&alarm);
             self.tell(Input::Alarm(Alarm::Storage, alarm));
-        }
-    }
-
-    fn follow_database(&mut self, keeper: &Keeper, is_woken: bool) {
-        let is_due = self
-            .database
-            .asked_at
-            .is_none_or(|at| at.elapsed() >= HEARTBEAT);
-        if !is_woken && !is_due {
-            return;
-        }
-        self.database.asked_at = Some(Instant::now());
-        // In this order, so that no change falls between the two.
-        let alarm = match (self.subscribe(keeper), self.follow_registry()) {
-            (_, Err(error)) => Some(format!(
-                "revocations and other changes cannot spread to or from this hub: {error:#}"
-            )),
-            (Err(error), Ok(())) => Some(format!(
-                "changes reach this hub late, since it cannot listen for them: {error:#}"
-            )),
-            (Ok(()), Ok(())) => None,
-        };
-        if alarm.is_some() {
-            self.database.subscription = None;
-        }
-        if alarm != self.database.alarm {
-            self.database.alarm.clone_from(&alarm);
-            self.tell(Input::Alarm(Alarm::Database, alarm));
-        }
-    }
-
-    fn subscribe(&mut self, keeper: &Keeper) -> Result<()> {
-        let subscription = &mut self.database.subscription;
-        if !subscription.as_ref().is_some_and(Subscription::is_alive) {
-            let keeper = keeper.clone();
-            *subscription = self.node.subscribe(move || keeper.post(|_| ()))?;
-        }
-        Ok(())
-    }
-
-    fn follow_registry(&mut self) -> Result<()> {
-        loop {
-            let mut changes = self.node.some_changes(&mut self.seen, BATCH)?;
-            if let Some(report) = changes.rewind.take() {
-                self.tell(Input::Alarm(Alarm::Rewind, Some(report)));
-            }
-            if changes.is_empty() {
-                return Ok(());
-            }
-            self.tell(Input::Changes(changes));
-            // One batch at a time, so that traffic never queues behind many.
-            let (done, applied) = oneshot::channel();
-            self.tell(Input::CaughtUp(done));
-            if applied.blocking_recv().is_err() {
-                return Ok(());
-            }
         }
     }
 

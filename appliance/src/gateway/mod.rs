@@ -1,11 +1,13 @@
 //! A running node.
 //!
 //! One task, the [`engine`], owns all forwarding state and never waits for anything but its next
-//! input. Public-key work is done by [`workers`], and the disk is served by the [`keeper`].
+//! input. Public-key work is done by [`workers`], and the disk is served by the [`follower`] and
+//! the [`keeper`].
 
 mod activity;
 mod alarms;
 mod auditor;
+mod clerk;
 mod clock;
 pub mod cluster;
 mod control;
@@ -14,6 +16,7 @@ mod engine;
 mod evidence_upkeep;
 mod evidence_writer;
 mod expiry;
+mod follower;
 mod io;
 mod journal;
 mod keeper;
@@ -40,13 +43,15 @@ use tokio::task::JoinHandle;
 
 use self::activity::{ActivityWriter, Task};
 use self::auditor::Auditor;
+use self::clerk::Clerk;
 use self::engine::{Call, Engine, Input};
 use self::evidence_upkeep::EvidenceUpkeep;
+use self::follower::Follower;
 use self::keeper::Keeper;
 use self::live::{DeviceLink, MAX_DEVICES, Overview};
 use self::status::{Report, Status};
 pub use self::workers::Workers;
-use crate::config::Config;
+use crate::config::{Config, Role};
 use crate::name::Name;
 use crate::service::{Folder, Node};
 use crate::tunnel::Tunnels;
@@ -60,6 +65,7 @@ pub struct Gateway {
     engine: JoinHandle<Vec<(Name, Traffic)>>,
     control: Option<control::Listener>,
     auditor: Auditor,
+    clerk: Clerk,
     evidence_upkeep: EvidenceUpkeep,
     _lock: File,
 }
@@ -72,6 +78,8 @@ pub struct Handle {
     web: watch::Sender<Option<Result<String, String>>>,
     inputs: mpsc::Sender<Input>,
     keeper: Keeper,
+    /// On a hub.
+    follower: Option<Follower>,
     activity: ActivityWriter,
     tunnels: Arc<Mutex<Tunnels>>,
 }
@@ -90,15 +98,25 @@ impl Gateway {
         }
 
         let (inputs, queue) = mpsc::channel(INPUT_QUEUE);
-        let keeper = Keeper::default();
+        let (keeper, (follower, errands)) = (Keeper::default(), Follower::new());
         let store = node.evidence_store();
         let open_sessions = store.open_sessions();
-        let (engine, seen, keys) = Engine::new(&mut node, inputs.clone(), keeper.clone(), store)?;
+        let (engine, seen, keys) = Engine::new(
+            &mut node,
+            inputs.clone(),
+            keeper.clone(),
+            follower.clone(),
+            store,
+        )?;
         let tunnels = Tunnels::start(folder.clone(), &node.config.tunnels)?;
         let config = watch::Sender::new(node.config.clone());
         let activity =
             ActivityWriter::start(&node, engine.notebook(), config.subscribe(), inputs.clone())?;
-        keeper.start(node, seen, keys, inputs.clone())?;
+        let follower = matches!(node.config.role, Role::Hub(_)).then_some(follower);
+        if let Some(follower) = &follower {
+            follower.start(errands, &node, seen, inputs.clone())?;
+        }
+        keeper.start(node, keys, inputs.clone())?;
 
         let handle = Handle {
             folder,
@@ -106,6 +124,7 @@ impl Gateway {
             web: watch::Sender::default(),
             inputs,
             keeper,
+            follower,
             activity,
             tunnels: Arc::new(Mutex::new(tunnels)),
         };
@@ -118,6 +137,7 @@ impl Gateway {
         });
         Ok(Self {
             auditor: Auditor::start(handle.clone())?,
+            clerk: Clerk::start(handle.clone())?,
             evidence_upkeep: EvidenceUpkeep::start(handle.clone(), open_sessions)?,
             handle,
             engine: tokio::spawn(engine.run(queue)),
@@ -140,11 +160,14 @@ impl Gateway {
     pub async fn stop(self) -> Result<()> {
         drop(self.control);
         self.handle.tunnels.lock().await.close();
-        self.auditor.stop().await;
+        tokio::join!(self.auditor.stop(), self.clerk.stop());
         let _ = self.handle.inputs.send(Input::Stop).await;
         let mut stopped = self.engine.await.context("the forwarding loop has crashed");
         let traffic = stopped.as_mut().map(std::mem::take).unwrap_or_default();
         let _ = self.handle.activity.perform(Task::Stop(traffic)).await;
+        if let Some(follower) = &self.handle.follower {
+            follower.stop().await;
+        }
         self.handle.keeper.stop().await;
         self.evidence_upkeep.stop().await;
         stopped.map(drop)
@@ -219,11 +242,17 @@ impl Handle {
         Ok(links)
     }
 
-    /// Returns once every change that the registry holds is in force.
-    pub async fn catch_up(&self) -> Result<()> {
-        let tunnels = self.tunnels.lock().await.catch_up();
-        let (engine, ()) = tokio::join!(self.keeper.catch_up(), tunnels);
-        engine.context("the node has stopped")
+    /// Returns once every change that the registry holds is in force, and that of the key files too
+    /// if that is asked.
+    pub async fn catch_up(&self, with_keys: bool) -> Result<()> {
+        let registry = self.follower.as_ref().map(Follower::catch_up);
+        let keys = with_keys.then(|| self.keeper.catch_up());
+        let tunnels = self.tunnels.lock().await.catch_up(with_keys);
+        for caught_up in registry.into_iter().chain(keys) {
+            let failure = "the running node cannot follow it, and its alarms say why";
+            caught_up.await.ok().context(failure)?;
+        }
+        tunnels.await
     }
 
     /// Reads the configuration file again. If it is bad, the old one stays in force.

@@ -1,5 +1,5 @@
 //! The thread on which a hub writes what its devices have proved: enrolments, and the steps of
-//! rotations. It is not the keeper, so that waiting to write never delays a revocation.
+//! rotations. It is not the follower, so that waiting to write never delays a revocation.
 
 use std::sync::mpsc::{self, Receiver, SyncSender};
 use std::{io, thread};
@@ -8,10 +8,12 @@ use amphikey::{Epoch, Fingerprint, PublicKey};
 use amphikey_c1222::{Envelope, KeyMessage};
 
 use super::engine::Input;
-use super::keeper::Keeper;
+use super::follower::Follower;
+use crate::enrolment::Notice;
 use crate::name::Name;
 use crate::refusal::Refusal;
 use crate::service::{Actor, Node, Observation};
+use crate::watchdog;
 
 /// A filing past this is dropped. The hub asks its device again, and an enrolment can be repeated.
 const QUEUE: usize = 16 * 1024;
@@ -25,6 +27,10 @@ pub enum Filing {
         device: Name,
         key: PublicKey,
         claim: Vec<u8>,
+        origin: String,
+    },
+    Notice {
+        notice: Notice,
         origin: String,
     },
     Enrolment {
@@ -48,21 +54,21 @@ pub struct Registrar(SyncSender<Box<Filing>>);
 
 struct Desk {
     node: Node,
-    keeper: Keeper,
+    follower: Follower,
     inputs: tokio::sync::mpsc::Sender<Input>,
 }
 
 impl Registrar {
     pub fn start(
         node: &Node,
-        keeper: Keeper,
+        follower: Follower,
         inputs: tokio::sync::mpsc::Sender<Input>,
     ) -> io::Result<Self> {
         let node = Node::acting_for(Actor::node(), node.folder.clone(), node.config.clone());
         let (filings, queue) = mpsc::sync_channel(QUEUE);
         let desk = Desk {
             node,
-            keeper,
+            follower,
             inputs,
         };
         thread::Builder::new()
@@ -78,9 +84,12 @@ impl Registrar {
 
 impl Desk {
     fn run(mut self, queue: &Receiver<Box<Filing>>) {
+        let watchdog = self.node.folder.watchdog();
+        let job = watchdog.watch("stores enrolments and rotations", watchdog::PATIENT);
         while let Ok(first) = queue.recv() {
             let mut observations = Vec::new();
             for filing in [first].into_iter().chain(queue.try_iter()).take(BATCH) {
+                let _step = job.step();
                 match *filing {
                     Filing::Observed(observation) => observations.push(observation),
                     Filing::Successor {
@@ -97,15 +106,31 @@ impl Desk {
                             tracing::warn!("the new key of {device:?} is not accepted: {error:#}");
                         }
                     }
+                    Filing::Notice { notice, origin } => self.file_notice(&notice, origin),
                     Filing::Enrolment { token, key, origin } => self.enrol(token, key, origin),
                 }
             }
+            let _step = job.step();
             if !observations.is_empty()
                 && let Err(error) = self.node.record_observations(&observations)
             {
                 tracing::warn!("old keys stay in force for now: {error:#}");
             }
-            drop(self.keeper.catch_up());
+            drop(self.follower.catch_up());
+        }
+    }
+
+    fn file_notice(&mut self, notice: &Notice, origin: String) {
+        self.node.act_for(Actor {
+            origin,
+            ..Actor::node()
+        });
+        match self.node.file_notice(notice) {
+            Ok(Some(device)) => tracing::warn!(
+                "device {device:?} has rotated its key in what this hub has lost; see `amphikey recovery review`"
+            ),
+            Ok(None) => {}
+            Err(error) => tracing::warn!("a gateway's word of its new key is not filed: {error:#}"),
         }
     }
 
@@ -120,7 +145,7 @@ impl Desk {
                     admission.device
                 );
                 // Once it has its answer, the device dials in under that key.
-                let _ = self.keeper.catch_up().blocking_recv();
+                let _ = self.follower.catch_up().blocking_recv();
                 KeyMessage::Enrolled {
                     is_trusted: admission.is_trusted,
                     device: admission.device.as_str(),

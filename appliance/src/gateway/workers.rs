@@ -9,6 +9,7 @@ use amphikey::SpareKeys;
 use amphikey_c1222::{Finished, Job};
 
 use crate::random;
+use crate::watchdog::{self, Watchdog};
 
 /// For each of a hub's workers, the handshakes whose keys it makes while it is idle.
 const SPARE_KEYS: usize = 32;
@@ -24,27 +25,28 @@ pub struct Workers(mpsc::Sender<Task>);
 
 impl Workers {
     /// Starts a thread for each core but one, and no more than `most`.
-    pub fn start(most: usize) -> io::Result<Self> {
-        Self::with_spare_keys(most, 0)
+    pub fn start(most: usize, watchdog: &Watchdog) -> io::Result<Self> {
+        Self::with_spare_keys(most, 0, watchdog)
     }
 
     /// As [`start`](Self::start), with threads that make ephemeral keys ahead.
-    pub fn for_hub(most: usize) -> io::Result<Self> {
-        Self::with_spare_keys(most, SPARE_KEYS)
+    pub fn for_hub(most: usize, watchdog: &Watchdog) -> io::Result<Self> {
+        Self::with_spare_keys(most, SPARE_KEYS, watchdog)
     }
 
-    fn with_spare_keys(most: usize, spare_keys: usize) -> io::Result<Self> {
+    fn with_spare_keys(most: usize, spare_keys: usize, watchdog: &Watchdog) -> io::Result<Self> {
         let (queue, tasks) = mpsc::channel::<Task>();
         let tasks = Arc::new(Mutex::new(tasks));
         let cores = thread::available_parallelism().map_or(1, NonZero::get);
 
         for _ in 0..(cores - 1).clamp(1, most) {
             let tasks = Arc::clone(&tasks);
+            let job = watchdog.watch("makes handshakes", watchdog::PATIENT);
             thread::Builder::new()
                 .name("handshakes".into())
                 .spawn(move || {
                     yield_to_forwarding();
-                    work(&tasks, SpareKeys::new(spare_keys));
+                    work(&tasks, SpareKeys::new(spare_keys), &job);
                 })?;
         }
         Ok(Self(queue))
@@ -68,7 +70,7 @@ impl Workers {
     }
 }
 
-fn work(tasks: &Mutex<mpsc::Receiver<Task>>, mut spare: SpareKeys) {
+fn work(tasks: &Mutex<mpsc::Receiver<Task>>, mut spare: SpareKeys, job: &watchdog::Job) {
     // Unlike the monotonic clock, this one goes on while the machine is suspended.
     let mut cleared = SystemTime::now();
     while let Some(task) = next(tasks, &mut spare) {
@@ -76,6 +78,7 @@ fn work(tasks: &Mutex<mpsc::Receiver<Task>>, mut spare: SpareKeys) {
             spare.clear();
             cleared = SystemTime::now();
         }
+        let _step = job.step();
         task(&mut spare);
     }
 }

@@ -119,13 +119,13 @@ impl Caller {
             let checked = proof.map_or(Ok(()), |proof| proof.check_again(&mut node));
             (
                 checked.and_then(|()| operation(&mut node)),
-                node.has_changed(),
+                node.has_changed().then(|| node.has_changed_keys()),
             )
         });
-        let (result, has_changed) = running.await.context("the operation has crashed")?;
-        if has_changed {
-            // The change is stored, and the gateway finds it by itself too.
-            let _ = timeout(CATCH_UP_WAIT, self.app.gateway.catch_up()).await;
+        let (result, change) = running.await.context("the operation has crashed")?;
+        if let Some(with_keys) = change {
+            // The gateway finds it by itself too. One that stops traffic has been seen to already.
+            let _ = timeout(CATCH_UP_WAIT, self.app.gateway.catch_up(with_keys)).await;
         }
         result
     }

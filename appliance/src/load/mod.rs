@@ -61,7 +61,7 @@ pub async fn run(plan: &Plan) -> Result<Report> {
     ))?;
 
     let (came_up, mut arrivals) = mpsc::channel(plan.devices);
-    let (workers, hub_key) = (Workers::start(usize::MAX)?, hub.key()?);
+    let (workers, hub_key) = (Workers::start(usize::MAX, &Default::default())?, hub.key()?);
     let mut fleet = JoinSet::new();
     for (index, identity) in identities.into_iter().enumerate() {
         let config = ClientConfig::new(identity, hub_key.clone());

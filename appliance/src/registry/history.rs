@@ -1,17 +1,21 @@
-//! How hubs that share a database learn that it has changed, or has gone back.
+//! How hubs learn that their registry has changed, or has gone back.
 
 use anyhow::Result;
+use jiff::Timestamp;
 
 use super::{Db, Tables};
 
 impl Tables<'_> {
-    /// Names the last change that hubs must follow, and grows with each. `None` in SQLite, where
-    /// nobody replaces the registry under a running node.
+    /// Names the last change that hubs must follow, and grows with each.
+    pub fn last_mark(&self) -> Result<i64> {
+        self.number("SELECT coalesce(max(mark), 0) FROM history", [])
+    }
+
+    /// The same, but `None` in SQLite, where nobody replaces the registry under a running node.
     pub fn history_head(&self) -> Result<Option<i64>> {
-        let sql = "SELECT coalesce(max(mark), 0) FROM history";
         match self.db {
             Db::Sqlite(_) => Ok(None),
-            Db::Postgres(_) => self.number(sql, []).map(Some),
+            Db::Postgres(_) => self.last_mark().map(Some),
         }
     }
 
@@ -28,15 +32,20 @@ impl Tables<'_> {
     }
 
     pub(super) fn extend_history(&self) -> Result<()> {
-        if let (Db::Postgres(_), true) = (self.db, self.has_news.get()) {
-            self.execute(
+        match self.db {
+            _ if !self.has_news.get() => Ok(0),
+            Db::Sqlite(_) => self.execute(
+                "INSERT INTO history SELECT max(coalesce(max(mark), 0) + 1, ?) FROM history",
+                [Timestamp::now().as_microsecond()],
+            ),
+            Db::Postgres(_) => self.execute(
                 "WITH added AS (
                      INSERT INTO history
                      SELECT greatest(max(mark) + 1, extract(epoch FROM clock_timestamp()) * 1000000) FROM history
                  ) SELECT pg_notify('amphikey', '')",
                 [],
-            )?;
+            ),
         }
-        Ok(())
+        .map(drop)
     }
 }

@@ -74,6 +74,11 @@ impl DeviceKey {
 }
 
 impl KeyState {
+    /// Whether the key can never be in force again.
+    pub fn is_final(self) -> bool {
+        matches!(self, Self::Retired | Self::Revoked)
+    }
+
     pub fn as_str(self) -> &'static str {
         match self {
             Self::Pending => "pending",

@@ -15,6 +15,7 @@ mod meters;
 mod node_keys;
 mod params;
 mod postgres;
+mod recoveries;
 mod removed_keys;
 mod settings;
 mod sightings;
@@ -46,6 +47,7 @@ pub use self::node_keys::NodeKeyRow;
 use self::params::{Param, Params, params};
 use self::postgres::Access;
 pub use self::postgres::{DatabaseUrl, Password, Postgres, Subscription};
+pub use self::recoveries::{Recovery, RecoveryCause, RotatedKey};
 pub use self::settings::PolicyRow;
 pub use self::sightings::StrangerRow;
 use self::sqlite::Sqlite;
@@ -57,6 +59,8 @@ use crate::refusal::Refusal;
 
 /// How long a change waits for another writer.
 const WRITER_WAIT: Duration = Duration::from_secs(10);
+/// How long one does that can be stored later.
+const PROMPT_WAIT: Duration = Duration::from_millis(300);
 /// How long a revocation does: several times what the largest import takes.
 pub const REVOCATION_WAIT: Duration = Duration::from_secs(600);
 const LOCKED: &str =
@@ -124,7 +128,23 @@ impl Registry {
     /// Writers take turns, across all hubs. When this returns `Ok`, the change is on the disk.
     /// Otherwise none of it is, unless the error says that this is unknown.
     pub fn write<T>(&mut self, change: impl FnOnce(&Tables<'_>) -> Result<T>) -> Result<T> {
-        self.transaction(Access::Write, |tables| {
+        self.write_in_turn(Access::Write, change)
+    }
+
+    /// As [`write`](Self::write), but it hardly waits for its turn.
+    pub fn write_promptly<T>(
+        &mut self,
+        change: impl FnOnce(&Tables<'_>) -> Result<T>,
+    ) -> Result<T> {
+        self.write_in_turn(Access::WritePromptly, change)
+    }
+
+    fn write_in_turn<T>(
+        &mut self,
+        access: Access,
+        change: impl FnOnce(&Tables<'_>) -> Result<T>,
+    ) -> Result<T> {
+        self.transaction(access, |tables| {
             let outcome = change(tables)?;
             tables.extend_history()?;
             Ok(outcome)
@@ -132,7 +152,7 @@ impl Registry {
     }
 
     /// As [`write`](Self::write), but it asks for its turn again until [`REVOCATION_WAIT`] has
-    /// passed. `on_delay` is called when an ordinary change would have given up.
+    /// passed. `on_delay` is called as soon as it has to wait.
     pub fn write_patiently<T>(
         &mut self,
         on_delay: impl FnOnce(),
@@ -141,7 +161,12 @@ impl Registry {
         let deadline = Instant::now() + REVOCATION_WAIT;
         let (mut on_delay, mut change) = (Some(on_delay), Some(change));
         loop {
-            let outcome = self.write(|tables| change.take().ok_or_else(locked)?(tables));
+            let access = match on_delay {
+                Some(_) => Access::WritePromptly,
+                None => Access::Write,
+            };
+            let outcome =
+                self.write_in_turn(access, |tables| change.take().ok_or_else(locked)?(tables));
             let refusal = outcome.as_ref().err().and_then(Refusal::within);
             let had_no_turn =
                 change.is_some() && refusal.is_some_and(|refusal| refusal.message == LOCKED);
@@ -182,6 +207,12 @@ impl Registry {
         match (&mut self.0, access) {
             (Store::Sqlite(file), Access::Read) => {
                 file.read(|db| work(&Tables::new(Db::Sqlite(db))))
+            }
+            (Store::Sqlite(file), Access::WritePromptly) => {
+                file.0.busy_timeout(PROMPT_WAIT)?;
+                let outcome = file.write(|db| work(&Tables::new(Db::Sqlite(db))));
+                file.0.busy_timeout(WRITER_WAIT)?;
+                outcome
             }
             (Store::Sqlite(file), _) => file.write(|db| work(&Tables::new(Db::Sqlite(db)))),
             (Store::Postgres(database), _) => {

@@ -500,6 +500,7 @@ fn a_registry_goes_to_postgres_and_back_and_any_difference_is_found() -> Result<
         left_out,
         [
             "assignment",
+            "history",
             "meter_counts",
             "meter_total",
             "sqlite_sequence",

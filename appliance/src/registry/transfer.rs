@@ -13,6 +13,8 @@ pub(super) const TABLES: [&str; 18] = [
     "changes",
     "device_keys",
     "removed_keys",
+    "rotated_keys",
+    "recoveries",
     "device_usage",
     "device_budgets",
     "node_keys",

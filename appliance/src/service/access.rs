@@ -8,6 +8,7 @@ use anyhow::{Result, anyhow, bail};
 use serde::{Deserialize, Serialize};
 
 use super::{Node, audit};
+use crate::control::Question;
 use crate::refusal::{Refusal, RefusalKind};
 use crate::registry::{REVOCATION_WAIT, Tables};
 
@@ -50,14 +51,23 @@ pub struct Actor {
 }
 
 /// An operation, as the audit log will have it. No field may hold a secret.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub(super) struct Deed {
     pub needs: UserRole,
     pub action: &'static str,
     pub subject: String,
     pub detail: String,
+    pub urgency: Urgency,
+}
+
+/// How long a change waits for its turn at the registry.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Urgency {
+    Usual,
     /// It takes trust away, and so must not fail for want of a turn while an import has one.
-    pub is_revocation: bool,
+    Revocation,
+    /// It is in force already, and can be stored later.
+    Prompt,
 }
 
 impl Deed {
@@ -67,14 +77,23 @@ impl Deed {
             action,
             subject: subject.to_string(),
             detail: String::new(),
-            is_revocation: false,
+            urgency: Urgency::Usual,
         }
     }
 
     pub fn revoking(self) -> Self {
         Self {
-            is_revocation: true,
+            urgency: Urgency::Revocation,
             ..self
+        }
+    }
+
+    /// Whether it may stop traffic that a running hub lets through until it knows.
+    fn restricts_traffic(&self) -> bool {
+        match self.action.split_once('.') {
+            Some(("policy", _) | ("device", "trust") | ("meter", "update" | "remove")) => true,
+            Some(("device" | "key", _)) => self.urgency == Urgency::Revocation,
+            _ => false,
         }
     }
 }
@@ -161,12 +180,36 @@ impl Node {
     /// Changes the registry and appends to the audit log, both or neither.
     pub(super) fn change<T>(
         &mut self,
+        deed: Deed,
+        work: impl FnOnce(&Tables<'_>, &mut Deed) -> Result<T>,
+    ) -> Result<T> {
+        let outcome = self.store(deed.clone(), work)?;
+        self.announce(&deed).map(|()| outcome)
+    }
+
+    /// Nobody may be told that traffic is stopped while it still flows.
+    fn announce(&mut self, deed: &Deed) -> Result<()> {
+        let is_of_keys = deed.action.starts_with("key.");
+        match (deed.restricts_traffic(), is_of_keys) {
+            (true, true) => self.require_in_force(Question::CatchUp),
+            (true, false) => self.require_in_force(Question::FollowRegistry),
+            (false, _) => {
+                self.has_changed = true;
+                self.has_changed_keys |= is_of_keys;
+                Ok(())
+            }
+        }
+    }
+
+    /// As [`change`](Self::change), but a running node is left to find out.
+    pub(super) fn store<T>(
+        &mut self,
         mut deed: Deed,
         work: impl FnOnce(&Tables<'_>, &mut Deed) -> Result<T>,
     ) -> Result<T> {
         let actor = self.actor.clone();
         let result = self.authorise(&deed).and_then(|()| {
-            self.write_unless_migrated(deed.is_revocation, |tables| {
+            self.write_unless_migrated(deed.urgency, |tables| {
                 let outcome = work(tables, &mut deed)?;
                 // Even what no hub keeps a copy of, such as a revoked token, must not be lost unseen.
                 tables.announce();
@@ -174,7 +217,10 @@ impl Node {
                 Ok(outcome)
             })
         });
-        self.has_changed |= result.is_ok();
+        if result.is_ok() && (deed.urgency != Urgency::Usual || deed.restricts_traffic()) {
+            // A running hub does this too, and has an alarm for a disk that fails.
+            let _ = self.keep_mark();
+        }
         self.audit_if_refused(&deed, result)
     }
 
@@ -187,7 +233,7 @@ impl Node {
     ) -> Result<T> {
         let result = self.authorise(&deed).and_then(|()| {
             // Nothing is begun while it is known that it could not be audited.
-            self.write_unless_migrated(deed.is_revocation, |_| Ok(()))?;
+            self.write_unless_migrated(deed.urgency, |_| Ok(()))?;
             work(self, &mut deed)
         });
         let outcome = self.audit_if_refused(&deed, result)?;
@@ -195,10 +241,11 @@ impl Node {
             "{} {:?} by {:?}",
             deed.action, deed.subject, self.actor.name
         );
-        self.change(deed, |_, _| Ok(outcome)).map_err(|error| {
+        self.store(deed.clone(), |_, _| Ok(())).map_err(|error| {
             tracing::error!("{entry} is missing from the audit log");
             anyhow!("that was done, but is missing from the audit log: {error:#}")
-        })
+        })?;
+        self.announce(&deed).map(|()| outcome)
     }
 
     /// Writes once it is this node's turn, even if that takes minutes.
@@ -209,7 +256,7 @@ impl Node {
         let (tell, minutes) = (self.tell, REVOCATION_WAIT.as_secs() / 60);
         let on_delay = || {
             tell(&format!(
-                "a revocation is waiting for another change, such as an import, for up to {minutes} minutes; it is not in force yet"
+                "a revocation is waiting for another change, such as an import, for up to {minutes} minutes; take it as not in force yet"
             ));
         };
         self.registry()?.write_patiently(on_delay, change)

@@ -8,6 +8,7 @@ use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
 use super::{Actor, Bearer, Deed, Node, Page, Paging, UserRole, now};
+use super::{Barred, recovery};
 use crate::name::Name;
 use crate::refusal::{Refusal, RefusalKind};
 use crate::registry::ApiTokenRow;
@@ -90,14 +91,17 @@ impl Node {
     }
 
     pub fn revoke_api_token(&mut self, name: &Name) -> Result<()> {
-        let deed = Deed::new(UserRole::Admin, "api-token.revoke", name).revoking();
-        self.change(deed, |tables, _| {
-            ensure!(
-                tables.delete_api_token(name)?,
-                Refusal::not_found(format!("there is no API token {name:?}"))
-                    .hint("see `amphikey api-token list`")
-            );
-            Ok(())
+        let deed = Deed::new(UserRole::Admin, "api-token.revoke", name);
+        self.require(deed.needs, deed.action, &deed.subject)?;
+        let tokens = self.registry()?.read(|tables| tables.api_token_digests())?;
+        let found = tokens.into_iter().find(|(known, _)| known == name);
+        let found = found.ok_or_else(|| {
+            let missing = Refusal::not_found(format!("there is no API token {name:?}"));
+            missing.hint("see `amphikey api-token list`").into()
+        });
+        let (_, digest) = self.audit_if_refused(&deed, found)?;
+        self.revoke_at_once(deed, &[Barred::ApiToken(digest)], |tables, _| {
+            tables.delete_api_token(name).map(drop)
         })
     }
 
@@ -112,9 +116,15 @@ impl Node {
 
     /// From now on the node acts for that token.
     pub fn authenticate_token(&mut self, secret: &Bearer) -> Result<()> {
-        let found = self
-            .registry()?
-            .read(|tables| tables.find_api_token(&secret.digest()))?;
+        let digest = secret.digest();
+        // First, so that it holds even if the registry cannot be read.
+        let found = match self.folder.is_barred(&Barred::ApiToken(digest)) {
+            true => None,
+            false => self.read_credentials(|tables| {
+                recovery::require_confirmed(tables)?;
+                tables.find_api_token(&digest)
+            })?,
+        };
         let reason = match found {
             Some(token) if token.expires_at.is_none_or(|end| now() < end) => {
                 self.actor = Actor {

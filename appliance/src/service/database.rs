@@ -46,7 +46,12 @@ impl Folder {
     fn database(&self, url: &DatabaseUrl) -> Postgres {
         let connect = || {
             // Without the connections, which would otherwise keep themselves alive.
-            let folder = Self(self.0.clone(), Arc::clone(&self.1), Arc::default());
+            let folder = Self(
+                self.0.clone(),
+                Arc::clone(&self.1),
+                Arc::default(),
+                Arc::default(),
+            );
             Postgres::new(url.clone(), move || folder.database_password())
         };
         self.2.get_or_init(connect).clone()

@@ -193,6 +193,7 @@ impl Node {
         let actor = self.actor.clone();
         let mut deed = Deed::new(UserRole::Operator, "device.enrol", "");
         let outcome = self.hub_registry()?.write(|tables| {
+            super::recovery::require_confirmed(tables)?;
             let Some(row) = tables.token_with_id(id)? else {
                 bail!(Refusal::not_found("it has no record of this token"));
             };

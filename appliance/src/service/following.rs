@@ -1,25 +1,23 @@
 //! How a running hub's copy of the registry is kept fresh.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::HashSet;
+use std::sync::atomic::Ordering;
 
-use amphikey::{Epoch, Fingerprint};
 use anyhow::Result;
 use c1222::BaseOid;
 
-use super::{Actor, Deed, Node, UserRole, audit};
+use super::rewind::{self, Access, Memory};
+use super::{Hold, Node};
 use crate::assignment::Meter;
 use crate::files::LineError;
 use crate::name::Name;
 use crate::policy::Policy;
-use crate::random;
-use crate::registry::{DeviceKey, KeyState, Tables};
+use crate::registry::{DeviceKey, Tables};
 
 /// A device costs the engine about as much as this many meters.
 const DEVICE_COST: usize = 10;
 /// The most that one query reads, short of splitting a device's meters.
 const QUERY_BUDGET: usize = 10_000;
-/// The most devices that an alarm names. The audit log has an entry for each.
-const NAMED: usize = 10;
 
 /// How far a running hub has followed the registry.
 #[derive(Debug, Clone, Default)]
@@ -28,21 +26,11 @@ pub struct Revisions {
     policy: i64,
     /// Devices that have changed and are still to be read, oldest first.
     backlog: Vec<Name>,
+    /// The last change that was read, once any has been.
+    mark: Option<i64>,
+    hold: Option<Hold>,
     /// Only with a shared database.
     memory: Option<Memory>,
-}
-
-/// What it takes to notice that a database has gone back, and to make up for it.
-#[derive(Debug, Clone, Default)]
-struct Memory {
-    head: i64,
-    devices: HashSet<Name>,
-    /// Retired keys too. Each with its DER, since an earlier database may lack the key altogether.
-    revoked: HashMap<Fingerprint, Vec<u8>>,
-    /// The link keys that held for each key in force. Any other has been withdrawn.
-    epochs: HashMap<Fingerprint, Vec<Epoch>>,
-    /// What was found, until it has been handed on.
-    rewind: Option<String>,
 }
 
 #[derive(Debug, Default)]
@@ -53,8 +41,8 @@ pub struct Changes {
     /// With a shared database, on the batch that completes a catch-up. It is the same on all hubs
     /// that are up to date, and grows with each change, even across a restore of the database.
     pub revision: Option<i64>,
-    /// Says that the database has lost changes, and that all is being read anew.
-    pub rewind: Option<String>,
+    /// The hub is to link with nobody from now on, or may link again. Then every device follows.
+    pub hold: Option<Option<Hold>>,
 }
 
 #[derive(Debug)]
@@ -66,7 +54,10 @@ pub struct DeviceRecord {
 
 impl Changes {
     pub fn is_empty(&self) -> bool {
-        self.devices.is_empty() && self.policy.is_none() && self.revision.is_none()
+        self.devices.is_empty()
+            && self.policy.is_none()
+            && self.revision.is_none()
+            && self.hold.is_none()
     }
 }
 
@@ -80,42 +71,62 @@ impl Node {
     /// come first, so that a revocation never waits behind an import.
     pub fn some_changes(&mut self, seen: &mut Revisions, budget: usize) -> Result<Changes> {
         let base_oid = self.hub()?.base_oid.clone();
-        let read = self
-            .registry()?
-            .read(|tables| seen.advance(tables, budget, &base_oid))?;
-        if let Some(changes) = read {
-            return Ok(changes);
+        // A file can have gone back only while the hub was stopped.
+        let stored = match seen.mark.is_none() || self.is_in_cluster() {
+            true => self.stored_mark(),
+            false => 0,
+        };
+        let mut changes =
+            (self.registry()?).read(|it| seen.advance(it, stored, budget, &base_oid))?;
+        if changes.is_none() {
+            (self.registry()?).write(|tables| seen.make_up_for_loss(tables, stored))?;
+            seen.start_over();
+            changes = (self.registry()?).read(|it| seen.advance(it, stored, budget, &base_oid))?;
         }
-        let report = self.registry()?.write(|tables| seen.revoke_again(tables))?;
-        seen.start_over(report);
-        let read = self
-            .registry()?
-            .read(|tables| seen.advance(tables, budget, &base_oid))?;
-        Ok(read.unwrap_or_default())
+        let mark = &self.folder.3.mark;
+        mark.fetch_max(seen.mark.unwrap_or(0), Ordering::Relaxed);
+        Ok(changes.unwrap_or_default())
+    }
+
+    /// Does what a hub would at its start, if the registry has gone back.
+    pub(super) fn notice_rewind(&mut self) -> Result<()> {
+        let stored = self.stored_mark();
+        if self.registry()?.read(|tables| tables.has_lost(stored))? {
+            let seen = Revisions::default();
+            (self.registry()?).write(|tables| seen.make_up_for_loss(tables, stored))?;
+        }
+        Ok(())
     }
 }
 
 impl Revisions {
-    /// `None` if the database has gone back. After an error, nothing is lost.
+    /// `None` if the registry has gone back. After an error, nothing is lost.
     fn advance(
         &mut self,
         tables: &Tables<'_>,
+        stored_mark: i64,
         budget: usize,
         base_oid: &BaseOid,
     ) -> Result<Option<Changes>> {
         let head = tables.history_head()?;
-        if let Some(memory) = &self.memory {
-            if head == Some(memory.head) && self.backlog.is_empty() && memory.rewind.is_none() {
-                return Ok(Some(Changes::default()));
-            }
-            if !tables.history_holds(memory.head)? {
-                return Ok(None);
-            }
+        let is_as_it_was =
+            |memory: &Memory| head == Some(memory.head) && stored_mark <= memory.head;
+        if self.memory.as_ref().is_some_and(is_as_it_was) && self.backlog.is_empty() {
+            return Ok(Some(Changes::default()));
         }
-        let changed = tables.changes_since(self.devices)?;
-        let latest = changed
-            .last()
-            .map_or(self.devices, |(revision, _)| *revision);
+        if self.lost_mark(tables, stored_mark)?.is_some() {
+            return Ok(None);
+        }
+        let (mark, hold) = (tables.last_mark()?, Hold::read(tables)?);
+        let is_news = self.memory.as_ref().is_none_or(|it| it.head != mark);
+        let access = (head.is_some() && is_news).then(|| Access::read(tables));
+        let access = access.transpose()?;
+        let since = match self.hold.is_some() && hold.is_none() {
+            true => 0,
+            false => self.devices,
+        };
+        let changed = tables.changes_since(since)?;
+        let latest = changed.last().map_or(since, |(revision, _)| *revision);
         let newest_first = changed
             .iter()
             .map(|(_, name)| name)
@@ -128,132 +139,50 @@ impl Revisions {
         self.backlog
             .extend(changed.into_iter().map(|(_, name)| name));
         self.backlog.truncate(self.backlog.len() - taken);
+        if let Some(head) = head {
+            let memory = self.memory.get_or_insert_default();
+            memory.note(head, &devices);
+            memory.policy = policy.clone().or(memory.policy.take());
+            if let Some(access) = access {
+                memory.access = access;
+            }
+        }
         let policy = policy.map(|(revision, text)| {
             self.policy = revision;
             Policy::parse(&text, base_oid)
         });
-        let rewind = head.and_then(|head| self.memory.get_or_insert_default().note(head, &devices));
+        let has_new_hold = hold != self.hold;
+        (self.mark, self.hold) = (Some(mark), hold);
         Ok(Some(Changes {
             devices,
             policy,
             revision: head.filter(|_| self.backlog.is_empty()),
-            rewind,
+            hold: has_new_hold.then(|| self.hold.clone()),
         }))
     }
 
-    /// A revocation or a rotation is final, even if the database has forgotten it. Returns what to
-    /// tell people.
-    fn revoke_again(&self, tables: &Tables<'_>) -> Result<String> {
-        let (mut devices, mut unknown) = (BTreeSet::new(), 0);
-        let mut relinked = BTreeSet::new();
-        if let Some(memory) = &self.memory {
-            for (key, spki) in &memory.revoked {
-                use KeyState::{Next, Pending, Revoked, Verified};
-                match tables.find_registered_key(key)? {
-                    Some((state @ (Pending | Verified | Next), Some(name))) => {
-                        tables.change_key_state(&name, state, Revoked)?;
-                        if state == Verified {
-                            tables.change_key_state(&name, Next, Revoked)?;
-                        }
-                        devices.insert(name);
-                    }
-                    Some(_) => {}
-                    None => {
-                        tables.insert_revoked_key(key, spki)?;
-                        unknown += 1;
-                    }
-                }
-            }
-            relinked = memory.withdraw_link_keys(tables)?;
-            tables.move_history_past(memory.head)?;
+    /// The latest change that this hub knows of and the registry does not.
+    fn lost_mark(&self, tables: &Tables<'_>, stored: i64) -> Result<Option<i64>> {
+        let head = self.memory.as_ref().map_or(0, |memory| memory.head);
+        let seen = (!tables.history_holds(head)?).then_some(head);
+        Ok(seen.max(tables.has_lost(stored)?.then_some(stored)))
+    }
+
+    fn make_up_for_loss(&self, tables: &Tables<'_>, stored: i64) -> Result<()> {
+        match self.lost_mark(tables, stored)? {
+            Some(lost) => rewind::make_up_for(tables, lost, self.memory.as_ref()),
+            // Another process has been quicker.
+            None => Ok(()),
         }
-        for name in &devices {
-            let mut deed = Deed::new(UserRole::Admin, "device.revoke", name);
-            deed.detail =
-                "since the database had lost the revocation or retirement of its key".into();
-            audit::append(tables, &Actor::node(), &deed, None)?;
-        }
-        for name in &relinked {
-            let mut deed = Deed::new(UserRole::Admin, "device.rotate", name);
-            deed.detail =
-                "a new link key, since the database had gone back to a withdrawn one".into();
-            audit::append(tables, &Actor::node(), &deed, None)?;
-        }
-        // Some of them have been used or revoked in what was lost.
-        let tokens = tables.revoke_open_tokens(None)?;
-        let mut deed = Deed::new(UserRole::Admin, "database.rewind", "");
-        deed.detail = format!(
-            "the database has gone back to an earlier state, and later changes are lost; \
-             this hub has revoked {} device(s) again{}, {unknown} key(s) that the database no longer \
-             had, and {tokens} open enrolment token(s), and has replaced the link key of {} device(s){}",
-            devices.len(),
-            named(&devices),
-            relinked.len(),
-            named(&relinked)
-        );
-        audit::append(tables, &Actor::node(), &deed, None)?;
-        Ok(deed.detail)
     }
 
     /// Devices that the database no longer has are read too, and so come out as removed.
-    fn start_over(&mut self, report: String) {
-        let memory = self.memory.get_or_insert_default();
-        (memory.head, memory.rewind) = (0, Some(report));
+    fn start_over(&mut self) {
         (self.devices, self.policy) = (0, 0);
-        self.backlog = memory.devices.iter().cloned().collect();
-    }
-}
-
-/// The first few in brackets, or nothing.
-fn named(devices: &BTreeSet<Name>) -> String {
-    let names = Vec::from_iter(devices.iter().take(NAMED).map(Name::as_str)).join(", ");
-    match devices.len() {
-        0 => names,
-        1..=NAMED => format!(" ({names})"),
-        _ => format!(" ({names} and more)"),
-    }
-}
-
-impl Memory {
-    /// Each gets a fresh one. What this hub remembers may itself have been withdrawn unseen.
-    fn withdraw_link_keys(&self, tables: &Tables<'_>) -> Result<BTreeSet<Name>> {
-        let mut devices = BTreeSet::new();
-        for (fingerprint, epoch, name) in tables.epochs_in_force()? {
-            if self
-                .epochs
-                .get(&fingerprint)
-                .is_none_or(|held| held.contains(&epoch))
-            {
-                continue;
-            }
-            let mut keys = tables.keys_of(&name)?.into_iter();
-            if let Some(mut key) = keys.find(|key| key.key.fingerprint() == fingerprint) {
-                key.enter_epoch(Epoch::generate(&mut random::system()));
-                tables.update_key(&name, &key)?;
-                devices.insert(name);
-            }
+        if let Some(memory) = &mut self.memory {
+            memory.head = 0;
+            self.backlog = memory.devices.iter().cloned().collect();
         }
-        Ok(devices)
-    }
-
-    fn note(&mut self, head: i64, records: &[DeviceRecord]) -> Option<String> {
-        self.head = head;
-        for DeviceRecord { name, keys, .. } in records {
-            match keys.is_empty() {
-                true => self.devices.remove(name),
-                false => self.devices.insert(name.clone()),
-            };
-            for key in keys {
-                let fingerprint = key.key.fingerprint();
-                if matches!(key.state, KeyState::Revoked | KeyState::Retired) {
-                    self.epochs.remove(&fingerprint);
-                    self.revoked.insert(fingerprint, key.key.to_der());
-                } else {
-                    self.epochs.insert(fingerprint, key.epochs().collect());
-                }
-            }
-        }
-        self.rewind.take()
     }
 }
 

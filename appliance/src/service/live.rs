@@ -1,5 +1,6 @@
 //! What a running node knows and the registry does not.
 
+use amphikey::Fingerprint;
 use anyhow::{Result, ensure};
 use serde::de::DeserializeOwned;
 
@@ -59,6 +60,16 @@ impl Node {
         };
         let links: Vec<DeviceLink> = self.inquire("link.list", question)?;
         Ok(paging.page(links, |link| link.name.to_string()))
+    }
+
+    /// A web request asks its node, since the way to revoking a device must not lead over a key file
+    /// whose disk may hang.
+    pub(super) fn fingerprint_in_use(&self) -> Result<Fingerprint> {
+        let asked = (!self.actor.is_local()).then(|| self.ask_running(Question::Overview));
+        match asked {
+            Some(Ok(Overview { fingerprint, .. })) => Ok(fingerprint.parse()?),
+            _ => Ok(self.public_key()?.fingerprint()),
+        }
     }
 
     fn inquire<T: DeserializeOwned>(

@@ -5,6 +5,7 @@ use std::time::Instant;
 use anyhow::{Result, bail, ensure};
 use jiff::SignedDuration;
 
+use super::recovery::require_confirmed;
 use super::users::{insert_user, require_user};
 use super::{Actor, Bearer, Deed, Node, Throttle, User, UserRole, audit, now, password, totp};
 use crate::name::Name;
@@ -28,7 +29,10 @@ impl Node {
         code: &str,
     ) -> Result<Bearer> {
         let (name, origin) = (name.trim(), self.actor.origin.clone());
-        let found = self.registry()?.read(|tables| tables.find_user(name))?;
+        let found = self.read_credentials(|tables| {
+            require_confirmed(tables)?;
+            tables.find_user(name)
+        })?;
         // An unknown name is not recorded, since it may be a password in the wrong box.
         let deed = Deed::new(
             UserRole::Viewer,
@@ -71,9 +75,7 @@ impl Node {
 
     /// From now on the node acts for the user of that login, if it is good.
     pub fn authenticate_login(&mut self, login: &Bearer) -> Result<Option<User>> {
-        let user = self
-            .registry()?
-            .read(|tables| tables.user_of_login(&login.digest(), now()))?;
+        let user = self.read_credentials(|tables| tables.user_of_login(&login.digest(), now()))?;
         if let Some(user) = &user {
             self.actor = actor_of(user, self.actor.origin.clone());
         }

@@ -2,7 +2,7 @@
 
 use anyhow::{Context, Result, bail, ensure};
 
-use super::{AuditVerdict, Deed, Folder, Node, UserRole, audit, evidence};
+use super::{AuditVerdict, Deed, Folder, Node, Urgency, UserRole, audit, evidence};
 use crate::config::{self, Config};
 use crate::files::read_text;
 use crate::refusal::Refusal;
@@ -58,7 +58,7 @@ impl Node {
     /// nothing will read that again.
     pub(super) fn write_unless_migrated<T>(
         &mut self,
-        is_revocation: bool,
+        urgency: Urgency,
         change: impl FnOnce(&Tables<'_>) -> Result<T>,
     ) -> Result<T> {
         let (folder, may_have_moved) = (self.folder.clone(), self.is_lone_hub());
@@ -71,9 +71,10 @@ impl Node {
             );
             change(tables)
         };
-        match is_revocation {
-            true => self.write_revocation(checked),
-            false => self.registry()?.write(checked),
+        match urgency {
+            Urgency::Usual => self.registry()?.write(checked),
+            Urgency::Revocation => self.write_revocation(checked),
+            Urgency::Prompt => self.registry()?.write_promptly(checked),
         }
     }
 

@@ -8,6 +8,7 @@ mod account;
 mod api_tokens;
 mod audit;
 mod backup;
+mod bars;
 mod bearer;
 mod cluster;
 mod database;
@@ -32,8 +33,11 @@ mod node_keys;
 mod paging;
 mod password;
 mod policy;
+mod recovery;
 mod replaced_link_keys;
 mod restore;
+mod revocation;
+mod rewind;
 mod rotation;
 mod runtime;
 mod secrets;
@@ -45,17 +49,19 @@ mod usage;
 mod users;
 
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicI64, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use amphikey::{Identity, KeyError};
 use anyhow::{Context, Result, bail};
 use jiff::Timestamp;
 
-use self::access::Deed;
 pub use self::access::{Actor, UserRole};
+use self::access::{Deed, Urgency};
 pub use self::api_tokens::{ApiToken, IssuedApiToken, TokenLife, TokenRole};
 pub use self::audit::{AuditEntry, AuditQuery, AuditVerdict};
 pub use self::backup::{BackupOptions, BackupSummary, RecoveryKeyInfo};
+pub use self::bars::{Bar, Barred, apply_bars};
 pub use self::bearer::Bearer;
 pub use self::cluster::{Custody, Invitation, KeyChore, LackedKey, Member, Roster};
 pub use self::devices::{
@@ -78,6 +84,7 @@ pub use self::policy::{
     ALLOW_DENIED, Applied, Group, PolicyDiff, PolicyEdit, PolicyRevision, Preview, RuleReview,
     StoredDraft, StoredPolicy,
 };
+pub use self::recovery::{Hold, Review};
 pub use self::restore::Backup;
 pub use self::rotation::{KeyStatus, Observation, Rotation, Signature};
 pub use self::sightings::{DEFAULT_SILENT_HOURS, UnregisteredMeter};
@@ -90,15 +97,38 @@ use crate::config::{Config, Hub, Role};
 use crate::files::read_text;
 use crate::refusal::Refusal;
 use crate::registry::{Postgres, Registry};
+use crate::watchdog::Watchdog;
 
 /// A state folder, and the names in it. Its clones share the key that a passphrase has unlocked,
-/// and the connections to a database.
+/// the connections to a database, and what is [`Shared`].
 #[derive(Debug, Clone)]
-pub struct Folder(PathBuf, Arc<secrets::Unlocked>, Arc<OnceLock<Postgres>>);
+pub struct Folder(
+    PathBuf,
+    Arc<secrets::Unlocked>,
+    Arc<OnceLock<Postgres>>,
+    Arc<Shared>,
+);
+
+/// What the threads of one process tell each other without the disk.
+#[derive(Debug, Default)]
+struct Shared {
+    bars: bars::Bars,
+    /// The registry's latest, as far as it has been followed.
+    mark: AtomicI64,
+    watchdog: Watchdog,
+}
 
 impl Folder {
     pub fn new(path: impl Into<PathBuf>) -> Self {
-        Self(path.into(), Arc::default(), Arc::default())
+        Self(path.into(), Arc::default(), Arc::default(), Arc::default())
+    }
+
+    pub fn watchdog(&self) -> &Watchdog {
+        &self.3.watchdog
+    }
+
+    pub fn seen_mark(&self) -> i64 {
+        self.3.mark.load(Ordering::Relaxed)
     }
 
     pub fn path(&self) -> &Path {
@@ -195,6 +225,7 @@ pub struct Node {
     registry: Option<Registry>,
     evidence_index: Option<Registry>,
     has_changed: bool,
+    has_changed_keys: bool,
     /// Takes word of a long wait to whoever should know. By default that is the log.
     pub tell: fn(&str),
 }
@@ -214,6 +245,7 @@ impl Node {
             registry: None,
             evidence_index: None,
             has_changed: false,
+            has_changed_keys: false,
             tell: |notice| tracing::warn!("{notice}"),
         }
     }
@@ -221,6 +253,11 @@ impl Node {
     /// Whether there is something that a running gateway should catch up with.
     pub fn has_changed(&self) -> bool {
         self.has_changed
+    }
+
+    /// Whether that may be in the key files, and not only in the registry.
+    pub fn has_changed_keys(&self) -> bool {
+        self.has_changed_keys
     }
 
     pub fn identity(&self) -> Result<Identity> {

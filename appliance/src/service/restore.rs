@@ -11,11 +11,12 @@ use zeroize::Zeroizing;
 
 use super::rotation::withdraw_all_link_keys;
 use super::secrets::{VAULT_FILE, is_secret};
-use super::{BackupSummary, Deed, Folder, Node, UserRole};
+use super::{BackupSummary, Deed, Folder, Node, UserRole, now};
 use crate::backup::{Entry, Kind, Reader, RecoveryKey};
 use crate::config::Role;
 use crate::files::{MAX_TEXT_LEN, OWNER_ONLY, write_atomically};
 use crate::random;
+use crate::registry::{Recovery, RecoveryCause};
 use crate::vault::Passphrase;
 
 /// Inside the state folder, which may be a disk of its own.
@@ -44,6 +45,11 @@ impl<R: Read> Backup<R> {
         })
     }
 
+    /// Then a restore takes a passphrase.
+    pub fn has_encrypted_keys(&self) -> bool {
+        self.reader.manifest.keys_were_encrypted
+    }
+
     /// Reads all of it, and writes nothing.
     pub fn verify(self) -> Result<BackupSummary> {
         self.read(|_, _| Ok(()))
@@ -56,6 +62,10 @@ impl<R: Read> Backup<R> {
         folder: &Folder,
         passphrase: Option<&Passphrase>,
     ) -> Result<BackupSummary> {
+        ensure!(
+            passphrase.is_some() || !self.has_encrypted_keys(),
+            "its keys were encrypted, and stay so, which takes a passphrase"
+        );
         fill_empty_folder(folder, passphrase, |stage| self.stage(stage))
     }
 
@@ -93,13 +103,18 @@ impl<R: Read> Backup<R> {
 }
 
 impl Node {
-    /// Ends what the lost machine, or whoever has it now, could still use.
+    /// Ends what the lost machine, or whoever has it now, could still use, and lets nobody in
+    /// until an admin has confirmed the rest.
     fn return_to_service(&mut self, backup: &BackupSummary) -> Result<()> {
         ensure!(
             self.identity()?.fingerprint() == backup.fingerprint,
             "it is signed by another key than the one that it holds"
         );
-        if let Role::Hub(_) = self.config.role {
+        let is_hub = matches!(self.config.role, Role::Hub(_));
+        if is_hub {
+            let lost = self.link_secret()?.to_pem();
+            self.folder
+                .write_secret(&self.folder.lost_link_secret(), &lost)?;
             let secret = LinkSecret::generate(&mut random::system());
             self.folder
                 .write_secret(&self.folder.link_secret(), &secret.to_pem())?;
@@ -110,6 +125,20 @@ impl Node {
                 "the backup of {}, signed by {}; later changes and revocations are missing",
                 backup.manifest.made_at, backup.fingerprint
             );
+            // Whether a field gateway gets a link is for its hub to say.
+            let has_access = !tables.users_after("", 1)?.is_empty()
+                || !tables.api_token_digests()?.is_empty();
+            if is_hub || has_access {
+                let as_of = backup.manifest.made_at;
+                tables.insert_recovery(&Recovery {
+                    cause: RecoveryCause::Restore,
+                    as_of,
+                    began_at: now(),
+                    detail: format!(
+                        "this node was restored from the backup of {as_of}, and knows of no later revocation"
+                    ),
+                })?;
+            }
             withdraw_all_link_keys(tables)?;
             tables.revoke_open_tokens(None)?;
             tables.delete_all_logins()

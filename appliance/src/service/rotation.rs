@@ -104,7 +104,7 @@ impl Node {
     /// `None` for a device with no key in force.
     pub fn key_status(&mut self, name: &Name) -> Result<Option<KeyStatus>> {
         self.hub()?;
-        let own = self.public_key()?.fingerprint();
+        let own = self.fingerprint_in_use()?;
         self.view(UserRole::Viewer, "device.show", |tables| {
             require_device(tables, name)?;
             Ok(KeyStatus::of(&tables.keys_of(name)?, own))
@@ -236,9 +236,10 @@ fn complete(tables: &Tables<'_>, name: &Name, stored: &SessionKeys) -> Result<()
 
 impl Rotation {
     fn deed(self, action: &'static str, subject: &str) -> Deed {
-        Deed {
-            is_revocation: self == Self::LinkKeyNow,
-            ..Deed::new(UserRole::Operator, action, subject)
+        let deed = Deed::new(UserRole::Operator, action, subject);
+        match self {
+            Self::LinkKeyNow => deed.revoking(),
+            Self::Key(_) | Self::LinkKey => deed,
         }
     }
 }

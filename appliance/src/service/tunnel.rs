@@ -16,6 +16,8 @@ pub struct Progress {
     /// In a cluster, this hub's member key, and the secret that vouches for a removal.
     member: Option<(Fingerprint, LinkSecret)>,
     is_removed: bool,
+    /// How many keys are barred.
+    barred: usize,
 }
 
 /// Something new in the state. What is damaged on a field gateway counts as absent, since its hub
@@ -27,6 +29,19 @@ pub enum Update {
     Assignment(Option<Assignment>),
     /// This hub is out of its cluster. Nothing follows.
     Removed,
+    /// These count as revoked, whatever the registry says.
+    Barred(Vec<Fingerprint>),
+}
+
+impl Progress {
+    /// For a thread that follows anything but the registry.
+    pub fn of_files(&self) -> Self {
+        Self {
+            keys: self.keys.clone(),
+            barred: self.barred,
+            ..Self::default()
+        }
+    }
 }
 
 impl Node {
@@ -38,31 +53,29 @@ impl Node {
         };
         // A hub that cannot tell does not start its tunnels.
         progress.is_removed = self.is_removed(&mut progress)?;
-        let updates = match progress.is_removed {
+        let mut updates = match progress.is_removed {
             true => vec![Update::Removed],
             false => self.load_despite_disk(|node| node.updates(&mut progress))?,
         };
+        updates.extend(self.bar_updates(&mut progress)?);
         // It is comparable only within one connection to the registry, and that one is closed.
         progress.data_version = None;
         Ok((updates, progress))
     }
 
-    /// What has changed since `progress`, which advances only on success.
+    /// What has changed in the registry since `progress`, which advances only on success.
     pub fn updates(&mut self, progress: &mut Progress) -> Result<Vec<Update>> {
         if progress.is_removed {
             return Ok(Vec::new());
         }
-        let mut stamp = progress.keys.clone();
-        // A damaged key file must not hold up a revocation. The running node raises the alarm.
-        let keys = self.changed_keys(&mut stamp).ok().flatten();
-        let mut updates = match self.config.role {
+        let updates = match self.config.role {
             Role::Hub(_) => {
                 self.follow_migration();
                 let changes = self.changes(&mut progress.revisions)?;
                 let is_new = !changes.is_empty();
                 progress.is_removed = match self.is_removed(progress) {
-                    // Nor must this hold one up. The next round reports it.
-                    Err(_) if is_new || keys.is_some() => false,
+                    // This must not hold up a revocation. The next round reports it.
+                    Err(_) if is_new => false,
                     known => known?,
                 };
                 match progress.is_removed {
@@ -72,8 +85,6 @@ impl Node {
             }
             Role::Field(_) => self.updates_from_hub(progress)?,
         };
-        updates.extend(keys.map(Update::Keys));
-        progress.keys = stamp;
         Ok(updates)
     }
 
@@ -97,6 +108,19 @@ impl Node {
             tracing::warn!("this hub cannot note its own removal: {error:#}");
         }
         Ok(is_removed)
+    }
+
+    /// The same for the key files. If one is damaged, the running node raises the alarm.
+    pub fn key_updates(&mut self, progress: &mut Progress) -> Result<Vec<Update>> {
+        let keys = self.changed_keys(&mut progress.keys).ok().flatten();
+        Ok(Vec::from_iter(keys.map(Update::Keys)))
+    }
+
+    /// The same for the revocations that the registry may not have yet.
+    pub fn bar_updates(&mut self, progress: &mut Progress) -> Result<Vec<Update>> {
+        let keys = self.folder.read_bars()?;
+        let is_new = std::mem::replace(&mut progress.barred, keys.len()) != keys.len();
+        Ok(Vec::from_iter(is_new.then_some(Update::Barred(keys))))
     }
 
     fn updates_from_hub(&mut self, progress: &mut Progress) -> Result<Vec<Update>> {

@@ -5,6 +5,7 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 use std::{io, thread};
 
+use amphikey::Fingerprint;
 use anyhow::Result;
 use tokio::net::TcpListener;
 use tokio::runtime::{self, Runtime};
@@ -13,6 +14,7 @@ use tokio::sync::{oneshot, watch};
 use super::peers::{LivePeers, Peers};
 use crate::endpoint::listen_tcp;
 use crate::service::{Folder, Node, Progress, RoleKeys, Update};
+use crate::watchdog::{self, Job};
 
 /// How often the state folder is looked at for changes that no command has told us of.
 const POLL: Duration = Duration::from_millis(200);
@@ -25,8 +27,12 @@ pub struct Host {
     /// Not the engine's, so that no handshake or bulk transfer delays a meter's message.
     pub threads: runtime::Handle,
     runtime: Option<Runtime>,
-    catch_ups: mpsc::Sender<oneshot::Sender<()>>,
+    publisher: watch::Sender<Peers>,
+    /// To the threads that follow the registry, the key files and the bars.
+    catch_ups: [mpsc::Sender<oneshot::Sender<()>>; 3],
 }
+
+type Source = fn(&mut Node, &mut Progress) -> Result<Vec<Update>>;
 
 impl Host {
     pub fn start(folder: Folder) -> Result<Self> {
@@ -41,10 +47,23 @@ impl Host {
         let (updates, progress) = node.first_updates(stamp)?;
         publish(&publisher, updates);
 
-        let (catch_ups, waiting) = mpsc::channel();
-        thread::Builder::new()
-            .name("tunnel-disk".into())
-            .spawn(move || follow(node, progress, &publisher, &waiting))?;
+        // Each on a thread of its own, so that a hung disk or database holds up no revocation.
+        let start = |does, source: Source, progress| {
+            let job = node.folder.watchdog().watch(does, watchdog::BRIEF);
+            let (folder, config) = (node.folder.clone(), node.config.clone());
+            let node = Node::acting_for(node.actor().clone(), folder, config);
+            let ((catch_ups, waiting), peers) = (mpsc::channel(), publisher.clone());
+            thread::Builder::new()
+                .name("tunnel-disk".into())
+                .spawn(move || follow(node, progress, (source, job), &peers, &waiting))
+                .map(|_| catch_ups)
+        };
+        let (keys, bars) = (progress.of_files(), progress.of_files());
+        let catch_ups = [
+            start("follows the registry for tunnels", Node::updates, progress)?,
+            start("follows the key files for tunnels", Node::key_updates, keys)?,
+            start("follows revocations for tunnels", Node::bar_updates, bars)?,
+        ];
         let runtime = runtime::Builder::new_multi_thread()
             .worker_threads(THREADS)
             .thread_name("tunnel")
@@ -55,6 +74,7 @@ impl Host {
             peers: LivePeers(peers),
             threads: runtime.handle().clone(),
             runtime: Some(runtime),
+            publisher,
             catch_ups,
         })
     }
@@ -65,10 +85,18 @@ impl Host {
         TcpListener::from_std(listener)
     }
 
-    pub fn catch_up(&self) -> oneshot::Receiver<()> {
-        let (done, caught_up) = oneshot::channel();
-        let _ = self.catch_ups.send(done);
-        caught_up
+    pub fn catch_up(&self, with_keys: bool) -> Vec<oneshot::Receiver<()>> {
+        let ask = |thread: &mpsc::Sender<_>| {
+            let (done, caught_up) = oneshot::channel();
+            let _ = thread.send(done);
+            caught_up
+        };
+        let threads = self.catch_ups.iter().take(1 + usize::from(with_keys));
+        threads.map(ask).collect()
+    }
+
+    pub fn bar(&self, keys: Vec<Fingerprint>) {
+        publish(&self.publisher, vec![Update::Barred(keys)]);
     }
 }
 
@@ -85,6 +113,7 @@ impl Drop for Host {
 fn follow(
     mut node: Node,
     mut progress: Progress,
+    (source, job): (Source, Job),
     peers: &watch::Sender<Peers>,
     catch_ups: &mpsc::Receiver<oneshot::Sender<()>>,
 ) {
@@ -94,7 +123,8 @@ fn follow(
             Err(RecvTimeoutError::Disconnected) => return,
             waiter => waiter.ok(),
         };
-        let updates = node.updates(&mut progress);
+        let _step = job.step();
+        let updates = source(&mut node, &mut progress);
         match (&updates, was_failing) {
             (Err(error), false) => {
                 tracing::error!("tunnels go by the keys and policy that they last read: {error:#}")
@@ -104,7 +134,7 @@ fn follow(
         }
         was_failing = updates.is_err();
         publish(peers, updates.unwrap_or_default());
-        if let Some(done) = waiter {
+        if let Some(done) = waiter.filter(|_| !was_failing) {
             let _ = done.send(());
         }
     }

@@ -14,6 +14,7 @@ mod splice;
 
 use std::sync::Arc;
 
+use amphikey::Fingerprint;
 use anyhow::{Context, Result};
 use tokio::net::TcpListener;
 
@@ -95,12 +96,20 @@ impl Tunnels {
     }
 
     /// Resolves once every change that the state folder holds now is known to the tunnels.
-    pub fn catch_up(&self) -> impl Future<Output = ()> + use<> {
-        let caught_up = self.host.as_ref().map(Host::catch_up);
+    pub fn catch_up(&self, with_keys: bool) -> impl Future<Output = Result<()>> + use<> {
+        let answers = self.host.as_ref().map(|host| host.catch_up(with_keys));
         async {
-            if let Some(caught_up) = caught_up {
-                let _ = caught_up.await;
+            for caught_up in answers.into_iter().flatten() {
+                caught_up.await.context("its tunnels cannot follow")?;
             }
+            Ok(())
+        }
+    }
+
+    /// Treats these keys as revoked from now on.
+    pub fn bar(&self, keys: Vec<Fingerprint>) {
+        if let Some(host) = &self.host {
+            host.bar(keys);
         }
     }
 

@@ -1,6 +1,6 @@
 //! Who may be at the other end of a tunnel: the node's keys and policy, held in memory.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::{Mutex, PoisonError};
 
 use amphikey::{Fingerprint, Identity, LinkKey, LinkSecret, Mode, PublicKey};
@@ -11,7 +11,7 @@ use crate::config::tunnel::Guests;
 use crate::name::Name;
 use crate::policy::Policy;
 use crate::registry::{DeviceKey, KeyState};
-use crate::service::{DeviceRecord, Keys, RoleKeys, Update};
+use crate::service::{DeviceRecord, Keys, RoleKeys, Update, apply_bars};
 
 /// Why there can be no tunnel with a peer, and what to do about it.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
@@ -49,6 +49,8 @@ pub enum Obstacle {
     },
     #[error("the stored policy is damaged; run `amphikey policy import`")]
     DamagedPolicy,
+    #[error("this hub has gone back to an earlier state; see `amphikey recovery review`")]
+    Held,
     #[error(
         "the hub has not sent this gateway its {0} yet; run `amphikey serve` here until \
          `amphikey status` says healthy, and the tunnel will pick it up"
@@ -73,6 +75,8 @@ pub struct Devices {
     policy: Option<Policy>,
     /// From its cluster, and for good.
     is_removed: bool,
+    barred: HashSet<Fingerprint>,
+    is_held: bool,
 }
 
 #[derive(Debug)]
@@ -95,6 +99,8 @@ impl Peers {
             owners: HashMap::new(),
             policy: None,
             is_removed: false,
+            barred: HashSet::new(),
+            is_held: false,
         })
     }
 
@@ -116,6 +122,17 @@ impl Peers {
                     .for_each(|record| devices.put(record));
                 if let Some(policy) = changes.policy {
                     devices.policy = policy.ok();
+                }
+                if let Some(hold) = changes.hold {
+                    devices.is_held = hold.is_some();
+                }
+            }
+            (Self::OfHub(devices), Update::Barred(keys)) => {
+                devices.barred.extend(&keys);
+                for owner in keys.iter().filter_map(|key| devices.owners.get(key)) {
+                    if let Some(keys) = devices.keys.get_mut(owner) {
+                        apply_bars(keys, &devices.barred);
+                    }
                 }
             }
             (
@@ -266,7 +283,8 @@ impl Peers {
 }
 
 impl Devices {
-    fn put(&mut self, DeviceRecord { name, keys, .. }: DeviceRecord) {
+    fn put(&mut self, DeviceRecord { name, mut keys, .. }: DeviceRecord) {
+        apply_bars(&mut keys, &self.barred);
         for old in self.keys.remove(&name).unwrap_or_default() {
             // The key may have been given to another device first.
             if self.owners.get(&old.key.fingerprint()) == Some(&name) {
@@ -295,6 +313,9 @@ impl Devices {
     }
 
     fn policy(&self) -> Result<&Policy, Obstacle> {
+        if self.is_held {
+            return Err(Obstacle::Held);
+        }
         self.policy.as_ref().ok_or(Obstacle::DamagedPolicy)
     }
 }

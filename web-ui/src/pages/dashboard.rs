@@ -68,6 +68,8 @@ pub struct Alarm {
     pub remedy: String,
     pub device: Option<String>,
     pub since: Time,
+    /// It ends when an admin confirms.
+    pub is_recovery: bool,
 }
 
 /// The numbers and the charts.

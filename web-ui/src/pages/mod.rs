@@ -15,5 +15,6 @@ pub mod diagnosis;
 pub mod meters;
 pub mod policy;
 pub mod records;
+pub mod recovery;
 pub mod settings;
 pub mod usage;

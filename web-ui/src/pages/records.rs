@@ -124,6 +124,7 @@ impl AuditEntry {
             "page.request" => "Request for",
             "policy.apply" | "policy.group" => "Policy change",
             "policy.rollback" => "Policy rollback",
+            "recovery.confirm" => "Confirmation of a recovery",
             "token.issue" => "Enrolment token for",
             "token.revoke" => "Cancellation of an enrolment token",
             "user.add" => "New user",

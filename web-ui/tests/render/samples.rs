@@ -6,6 +6,7 @@ use amphikey_web_ui::pages::diagnosis::*;
 use amphikey_web_ui::pages::meters::*;
 use amphikey_web_ui::pages::policy::*;
 use amphikey_web_ui::pages::records::*;
+use amphikey_web_ui::pages::recovery::{Holder, Recovery, Rotated, Unconfirmed};
 use amphikey_web_ui::pages::settings::*;
 use amphikey_web_ui::pages::usage::*;
 use amphikey_web_ui::{
@@ -113,6 +114,7 @@ impl Samples {
                     remedy: self.name(),
                     device: Some(self.name()),
                     since: ago(7),
+                    is_recovery: true,
                 }],
                 total: Count(1),
                 key_changed: Count(1),
@@ -409,6 +411,21 @@ impl Samples {
             "tokens": Tokens { tokens: vec![token], created: Some("sample".repeat(8).into()) },
             "revoke-token": RevokeToken { name: self.name() },
             "key": NodeKey { key: key(), former: vec![FormerKey { key: key(), devices: Count(3) }], next: Some(NextKey { key: key(), lacked_by: vec![self.name()] }) },
+            "recovery": Recovery {
+                unconfirmed: Some(Unconfirmed {
+                    code: "3fa9c07b".into(),
+                    as_of: ago(600),
+                    causes: vec![self.name()],
+                    devices: vec![self.name(); 2],
+                    device_count: Count(1200),
+                    tokens: vec![Holder { name: self.name(), role: "admin".into() }],
+                    users: vec![Holder { name: self.name(), role: "viewer".into() }],
+                    policy: Some((7, ago(9000))),
+                    recovery_key: Some(key().fingerprint),
+                }),
+                rotated: vec![Rotated { name: self.name(), fingerprint: key().fingerprint, origin: self.name() }],
+                rotated_count: Count(1),
+            },
             "retire-hub-key": RetireHubKey { fingerprint: key().fingerprint },
             "rotate-hub-key": RotateHubKey {},
             "backup": Backup { recovery_key: Some(key().fingerprint) },

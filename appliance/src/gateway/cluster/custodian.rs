@@ -11,6 +11,7 @@ use zeroize::Zeroizing;
 use super::Inquiry;
 use crate::gateway::Handle;
 use crate::service::{Actor, Custody, KeyChore, KeyStamp, Keys, LackedKey, Node};
+use crate::watchdog;
 
 const POLL: Duration = Duration::from_millis(500);
 /// The most steps in a row, so that no quarrel over the registry can keep the database busy.
@@ -43,8 +44,11 @@ pub fn keep_custody(handle: Handle) -> Result<()> {
 
 impl Custodian {
     fn run(mut self) {
+        let watchdog = self.node.folder.watchdog();
+        let job = watchdog.watch("keeps up with the cluster's keys", watchdog::PATIENT);
         let mut logged = None;
         while !self.handle.inputs.is_closed() {
+            let _step = job.step();
             let problem = self.round().err().map(|error| format!("{error:#}"));
             if let Some(problem) = problem.as_ref().filter(|_| problem != logged) {
                 tracing::warn!("this hub's keys may be behind the cluster's: {problem}");

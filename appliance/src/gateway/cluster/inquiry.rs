@@ -22,11 +22,14 @@ use crate::gateway::live::DeviceLink;
 use crate::gateway::probe::MAX_PATIENCE;
 use crate::name::Name;
 use crate::refusal::Refusal;
+use crate::service::Bar;
 
 /// How long an answer may take, beyond the time that an echo is given.
 const PATIENCE: Duration = Duration::from_secs(5);
 /// A list of devices is not held up longer for what other hubs can add to it.
 const DETAIL_PATIENCE: Duration = Duration::from_secs(2);
+/// A revocation is not held up longer for another hub's word that it has it in force.
+const BAR_PATIENCE: Duration = Duration::from_millis(600);
 /// The most questions that a hub works on at once. As many again may wait.
 const MAX_QUESTIONS: usize = 64;
 
@@ -44,6 +47,8 @@ pub enum Inquiry {
     Drain(Option<bool>),
     /// The private half of one of the hub's keys, as PEM.
     HubKey(#[serde(with = "as_text")] Fingerprint),
+    /// `()`, once that is in force.
+    Bar(Bar),
 }
 
 #[derive(Debug)]
@@ -150,6 +155,23 @@ impl Handle {
         Ok(links)
     }
 
+    /// Returns the hubs that have not confirmed it.
+    pub(in crate::gateway) async fn bar_on_other_hubs(&self, bar: Bar) -> Result<Vec<Name>> {
+        let names = |cluster: &mut Cluster| {
+            Vec::from_iter(cluster.others.values().map(|hub| hub.member.name.clone()))
+        };
+        let others = self.ask(move |engine, _| engine.cluster().map(names));
+        let mut questions = JoinSet::new();
+        for hub in others.await?.unwrap_or_default() {
+            let (handle, inquiry) = (self.clone(), Inquiry::Bar(bar.clone()));
+            questions.spawn(async move {
+                let answer = timeout(BAR_PATIENCE, handle.ask_hub::<()>(&hub, inquiry)).await;
+                (!matches!(answer, Ok(Ok(())))).then_some(hub)
+            });
+        }
+        Ok(questions.join_all().await.into_iter().flatten().collect())
+    }
+
     async fn reply_to_hub(self, Asked { link, id, question }: Asked) {
         let answer = match serde_json::from_slice(&question) {
             Ok(inquiry) => self.answer_hub(inquiry).await,
@@ -173,6 +195,7 @@ impl Handle {
             }
             Inquiry::Links(names) => encode(self.links_here(names).await?),
             Inquiry::HubKey(key) => encode(self.lend_hub_key(key).await?.as_str()),
+            Inquiry::Bar(bar) => encode(self.bar_here(&bar).await?),
             Inquiry::Drain(order) => encode(self.drain(None, order).await?),
         }
     }

@@ -10,6 +10,7 @@ use tokio::sync::{mpsc, watch};
 use crate::config::Config;
 use crate::gateway::engine::{Call, Input};
 use crate::service::{Actor, Member, Node, Roster};
+use crate::watchdog;
 
 const POLL: Duration = Duration::from_millis(500);
 /// Two copies of one state folder would otherwise fill the audit log with their quarrel.
@@ -50,8 +51,11 @@ pub fn follow_roster(
 
 impl Follower {
     fn run(mut self) {
+        let watchdog = self.node.folder.watchdog();
+        let job = watchdog.watch("follows the list of hubs", watchdog::PATIENT);
         let mut is_failing = false;
         while !self.inputs.is_closed() {
+            let _step = job.step();
             let round = self.round();
             if let (Err(error), false) = (&round, is_failing) {
                 tracing::warn!("the list of hubs cannot be kept up for now: {error:#}");

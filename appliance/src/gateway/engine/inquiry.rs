@@ -17,7 +17,7 @@ use crate::name::Name;
 impl Engine {
     pub fn can_forward(&self) -> bool {
         let has_link = match &self.end {
-            End::Hub(_) => true,
+            End::Hub(hub) => !hub.is_held(),
             End::Field(field) => field.peer_at(None).is_some(),
         };
         has_link

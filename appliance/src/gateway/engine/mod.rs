@@ -8,6 +8,7 @@ mod leaving;
 mod messages;
 mod probing;
 mod setup;
+mod trust;
 mod usage;
 
 use std::collections::HashMap;
@@ -43,6 +44,7 @@ use crate::endpoint::Ends;
 use crate::evidence::Usage;
 use crate::name::Name;
 use crate::service::Changes;
+use crate::watchdog::Watchdog;
 
 /// How often the relay's coarse timers are looked at.
 const TICK: Duration = Duration::from_millis(200);
@@ -111,6 +113,7 @@ pub struct Engine {
     listeners: Listeners,
     journal: Journal,
     alarms: Alarms,
+    watchdog: Watchdog,
     workers: Workers,
     inputs: mpsc::Sender<Input>,
     phase: Phase,
@@ -342,6 +345,8 @@ impl Engine {
         self.with_relay(now, Relay::tick);
         self.receipts.survey(now);
         self.alarms.expire(now);
+        self.alarms
+            .set(now, Alarm::Stalled, self.watchdog.tick(TICK));
         if let (End::Field(field), mut around) = self.split_for_wan(now) {
             field.tick(&mut around);
             self.leave_hubs(now);

@@ -15,6 +15,7 @@ use crate::gateway::clock::Time;
 use crate::gateway::directory::Directory;
 use crate::gateway::evidence_writer::EvidenceWriter;
 use crate::gateway::expiry::StallDetector;
+use crate::gateway::follower::Follower;
 use crate::gateway::io::Sockets;
 use crate::gateway::journal::Journal;
 use crate::gateway::keeper::Keeper;
@@ -36,11 +37,14 @@ impl Engine {
         node: &mut Node,
         inputs: mpsc::Sender<Input>,
         keeper: Keeper,
+        follower: Follower,
         store: Store,
     ) -> Result<(Self, Revisions, KeyStamp)> {
         let (now, config) = (Instant::now(), node.config.clone());
         let (Keys { identity, role }, stamp) = node.keys_to_serve()?;
-        let fingerprint = identity.fingerprint();
+        let (fingerprint, watchdog) = (identity.fingerprint(), node.folder.watchdog().clone());
+        // Before the registry, since a note goes once that has its revocation.
+        let barred = node.folder.read_bars()?;
         let (mut seen, mut changes) = (Revisions::default(), Changes::default());
         tracing::info!(
             "starting as {} {}, with the key {:?}",
@@ -58,7 +62,7 @@ impl Engine {
                 server.limits = config.limits.of_link();
                 changes = node.load_despite_disk(|node| node.changes(&mut seen))?;
 
-                let registrar = Registrar::start(node, keeper, inputs.clone())?;
+                let registrar = Registrar::start(node, follower, inputs.clone())?;
                 let steering = Steering::new(identity.public_key().clone(), next, registrar);
                 let mut server = Server::new(server, now, &mut random::system());
                 former.push(identity);
@@ -67,7 +71,7 @@ impl Engine {
                 (
                     End::Hub(Box::new(end)),
                     Directory::of_hub(hub.base_oid.clone()),
-                    Workers::for_hub(MAX_WORKERS)?,
+                    Workers::for_hub(MAX_WORKERS, &watchdog)?,
                 )
             }
             (
@@ -95,7 +99,7 @@ impl Engine {
                 let stored = or_from_the_hub(stored);
 
                 let hub = client.server.fingerprint();
-                let end = FieldEnd::new(
+                let mut end = FieldEnd::new(
                     now,
                     client,
                     replaced,
@@ -103,10 +107,12 @@ impl Engine {
                     stored.as_ref(),
                     keeper,
                 );
+                let former = node.load_despite_disk(Node::former_fingerprints);
+                end.set_former_keys(former.unwrap_or_default());
                 (
                     End::Field(Box::new(end)),
                     Directory::of_field(hub, stored.map(|(_, assignment)| assignment)),
-                    Workers::start(1)?,
+                    Workers::start(1, &watchdog)?,
                 )
             }
             _ => bail!("the keys are those of another role"),
@@ -127,7 +133,8 @@ impl Engine {
             drain: None,
             partings: Default::default(),
             receipts: Receipts::new(config.limits.receipt_timeout(), random::system()),
-            evidence_writer: EvidenceWriter::start(store, inputs.clone())?,
+            evidence_writer: EvidenceWriter::start(store, inputs.clone(), &watchdog)?,
+            watchdog,
             stalls: StallDetector::new(time.uptime),
             time,
             config,
@@ -136,6 +143,7 @@ impl Engine {
             directory,
             inputs,
         };
+        engine.bar(now, barred);
         engine.apply_changes(now, changes);
         engine.listeners.apply(&engine.config)?;
         engine.join_cluster(now, node)?;
@@ -157,6 +165,9 @@ impl Engine {
     }
 
     pub(super) fn apply_changes(&mut self, now: Instant, changes: Changes) {
+        if let Some(hold) = changes.hold {
+            self.apply_hold(now, hold);
+        }
         let End::Hub(hub) = &mut self.end else { return };
         let is_current = !self.alarms.is_raised(&Alarm::Database);
         hub.set_standing(now, changes.revision.map(i64::cast_unsigned), is_current);

@@ -147,7 +147,7 @@ impl Relay {
             Fault::new(
                 ResponseCode::NETR,
                 format!(
-                    "meter {meter} is behind {:?}, which is unverified or revoked",
+                    "meter {meter} is behind {:?}, which is unverified or revoked, or held back after a recovery",
                     device.name
                 ),
             )

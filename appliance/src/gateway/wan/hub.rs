@@ -12,11 +12,13 @@ use amphikey_c1222::{
 use anyhow::bail;
 use tokio::net::TcpStream;
 
+use super::notices::Letterbox;
 use super::profile::own_profile;
 use super::reached::Reached;
 use super::{Around, KeyNews, PeerProfile, Steering, Wan, hang_up, refusals};
 use crate::assignment::{self, Digest};
 use crate::endpoint::Ends;
+use crate::enrolment::Piece;
 use crate::gateway::directory::Directory;
 use crate::gateway::io::{ConnectionId, Happening, Side, Sockets, Trouble};
 use crate::gateway::reason::Reason;
@@ -25,7 +27,7 @@ use crate::hashing::FastMap;
 use crate::name::Name;
 use crate::policy::RuleKeys;
 use crate::registry::KeyState;
-use crate::service::{DeviceRecord, Keys, RoleKeys};
+use crate::service::{DeviceRecord, Keys, RoleKeys, apply_bars};
 
 /// How long a connection may stay without a link or a handshake.
 const UNUSED_STREAM: Duration = Duration::from_secs(15);
@@ -44,6 +46,11 @@ pub struct HubEnd {
     keys_by_device: HashMap<Name, Vec<Fingerprint>>,
     /// What the server calls each trusted device.
     peers: HashMap<Name, Fingerprint>,
+    /// These count as revoked, whatever the registry says.
+    barred: HashSet<Fingerprint>,
+    /// The registry has gone back, and no device is trusted on its word.
+    is_held: bool,
+    letterbox: Letterbox,
     /// Devices whose assignment is looked at again in the next sweep.
     postponed: HashSet<Fingerprint>,
     swept: Instant,
@@ -80,6 +87,9 @@ impl HubEnd {
             keys: HashMap::new(),
             keys_by_device: HashMap::new(),
             peers: HashMap::new(),
+            barred: HashSet::new(),
+            is_held: false,
+            letterbox: Letterbox::default(),
             postponed: HashSet::new(),
             swept: now,
             standing: None,
@@ -115,8 +125,7 @@ impl HubEnd {
             Path::Stream(_) => None,
         });
         self.reached.note(ends, linked);
-        self.server
-            .handle_apdu(now, Path::Datagram(ends.from), apdu);
+        self.handle_apdu(now, Path::Datagram(ends.from), apdu);
     }
 
     /// Closes the connections on which no device has been let in, and retries assignments.
@@ -137,10 +146,78 @@ impl HubEnd {
         }
     }
 
+    fn handle_apdu(&mut self, now: Instant, path: Path, apdu: &[u8]) {
+        let Some(piece) = Piece::parse(apdu) else {
+            return self.server.handle_apdu(now, path, apdu);
+        };
+        if let Some(notice) = self.letterbox.take(now, path, piece)
+            && !self.keys.contains_key(&notice.key.fingerprint())
+            && notice.former.iter().any(|key| self.keys.contains_key(key))
+            && !notice.former.iter().any(|key| self.barred.contains(key))
+        {
+            let origin = self.describe_path(Some(path));
+            (self.steering.registrar).file(Filing::Notice { notice, origin });
+        }
+    }
+
+    /// Returns the devices to [cut off](Self::cut_off).
+    pub fn bar(&mut self, keys: Vec<Fingerprint>) -> Vec<Name> {
+        let mut names = Vec::new();
+        for key in keys.into_iter().filter(|key| self.barred.insert(*key)) {
+            let owner = self.keys.get(&key);
+            let owner = owner.filter(|(_, state)| *state != KeyState::Revoked);
+            names.extend(owner.map(|(name, _)| name.clone()));
+        }
+        for name in &names {
+            for key in self.live_keys(name).unwrap_or_default() {
+                self.keys.insert(key, (name.clone(), KeyState::Revoked));
+            }
+        }
+        names
+    }
+
+    /// Those that are neither revoked nor retired. `None` if there is no such device.
+    pub fn live_keys(&self, name: &Name) -> Option<Vec<Fingerprint>> {
+        let is_live = |key: &&Fingerprint| {
+            let found = self.keys.get(key);
+            found.is_some_and(|(owner, state)| owner == name && !state.is_final())
+        };
+        let keys = self.keys_by_device.get(name)?;
+        Some(keys.iter().filter(is_live).copied().collect())
+    }
+
+    /// Returns the devices to [cut off](Self::cut_off).
+    pub fn set_held(&mut self, is_held: bool) -> Vec<Name> {
+        self.is_held = is_held;
+        self.peers.keys().filter(|_| is_held).cloned().collect()
+    }
+
+    pub fn is_held(&self) -> bool {
+        self.is_held
+    }
+
+    /// Ends a device's link and gives it no other, until it is next taken in.
+    pub fn cut_off(&mut self, now: Instant, name: &Name, directory: &mut Directory) {
+        let Some(peer) = self.peers.remove(name) else {
+            return;
+        };
+        if self.steering.name_of(&peer) == Some(name) {
+            self.steering.distrust(now, &peer, &mut self.server);
+        }
+        let meters = directory.device_named(name).map(|it| it.meters.to_vec());
+        directory.put(name.clone(), None, meters.unwrap_or_default());
+    }
+
     /// Takes in a device as the registry has it now.
     pub fn update_device(&mut self, now: Instant, record: DeviceRecord, directory: &mut Directory) {
-        let DeviceRecord { name, keys, meters } = record;
-        let peer = self.steering.trust(now, &name, &keys, &mut self.server);
+        let DeviceRecord {
+            name,
+            mut keys,
+            meters,
+        } = record;
+        apply_bars(&mut keys, &self.barred);
+        let trusted = if self.is_held { &[][..] } else { &keys };
+        let peer = self.steering.trust(now, &name, trusted, &mut self.server);
         let old_peer = match peer {
             Some(peer) => self.peers.insert(name.clone(), peer),
             None => self.peers.remove(&name),
@@ -296,7 +373,7 @@ impl HubEnd {
     ) {
         let from = self.describe_path(path);
         let owner = claimed.and_then(|key| self.keys.get(&key));
-        let (reason, line) = refusals::explain(&from, claimed, owner, refusal);
+        let (reason, line) = refusals::explain(&from, claimed, owner, refusal, self.is_held);
         let refused = reason.origin(&from).device(owner.map(|(name, _)| name));
         around
             .journal
@@ -404,7 +481,7 @@ impl Wan for HubEnd {
     fn handle_socket(&mut self, id: ConnectionId, happening: Happening, around: &mut Around<'_>) {
         match happening {
             Happening::Apdu(apdu) if self.streams.contains_key(&id) => {
-                self.server.handle_apdu(around.now, Path::Stream(id), &apdu)
+                self.handle_apdu(around.now, Path::Stream(id), &apdu)
             }
             Happening::Apdu(_) | Happening::Connected { .. } => {}
             Happening::EndOfInput => self.drop_stream(id, None, around),

@@ -9,6 +9,7 @@ use amphikey::{Algorithm, Epoch, Fingerprint, Identity, LinkKey, Mode, PublicKey
 use amphikey_c1222::{Client, ClientConfig, Envelope, Event, KeyMessage};
 use anyhow::{Result, bail};
 
+use crate::enrolment::Notice;
 use crate::gateway::keeper::Keeper;
 use crate::service::{Keys, Proved, RoleKeys, Successor};
 
@@ -32,6 +33,8 @@ pub struct Keyring {
     hub: PublicKey,
     link_key: Option<LinkKey>,
     replaced: Vec<Epoch>,
+    /// The keys that `identity` has replaced, the newest first.
+    pub former: Vec<Fingerprint>,
     /// A link key that is not stored yet, and the key of ours that it belongs to.
     delivered: Option<(Fingerprint, LinkKey)>,
     successor: Option<Successor>,
@@ -65,6 +68,7 @@ impl Keyring {
             hub: keys.server.clone(),
             link_key: keys.link_key.clone(),
             replaced,
+            former: Vec::new(),
             delivered: None,
             successor: None,
             wishes: Wishes::default(),
@@ -90,6 +94,13 @@ impl Keyring {
             _ => return,
         }
         self.advance(now, client);
+    }
+
+    /// `None` for a gateway that has never rotated its key.
+    pub fn notice(&self) -> Option<Notice> {
+        let link_key = self.link_key.as_ref().filter(|_| !self.former.is_empty())?;
+        let key = self.identity.public_key().clone();
+        Some(Notice::new(key, &self.former, link_key))
     }
 
     pub fn has_stale_link_key(&self) -> bool {
@@ -127,6 +138,7 @@ impl Keyring {
                     },
             }) => {
                 if identity.fingerprint() != self.identity.fingerprint() {
+                    self.former.insert(0, self.identity.fingerprint());
                     (self.successor, self.wishes.order) = (None, None);
                     self.wishes.stale_link_key = None;
                 }

@@ -3,6 +3,7 @@
 mod field;
 mod hub;
 mod keyring;
+mod notices;
 mod profile;
 mod reached;
 mod refusals;

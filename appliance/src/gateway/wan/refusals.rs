@@ -13,6 +13,7 @@ pub(super) fn explain(
     claimed: Option<Fingerprint>,
     owner: Option<&(Name, KeyState)>,
     refusal: &Refusal,
+    is_held: bool,
 ) -> (Reason, String) {
     // The server does not look up who sent a wrong tag, so that may be a stranger too.
     let is_unproved = matches!(refusal, Refusal::UntrustedKey | Refusal::WrongLinkKey);
@@ -34,6 +35,10 @@ pub(super) fn explain(
         KeyState::Retired if is_unproved => (
             Reason::RevokedKey,
             "a rotation has retired that key, so this is an old copy of the gateway".into(),
+        ),
+        _ if is_unproved && is_held => (
+            Reason::Link,
+            "this hub has gone back to an earlier state; see `amphikey recovery review`".into(),
         ),
         _ => (Reason::Link, refusal.to_string()),
     };

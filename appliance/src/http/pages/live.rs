@@ -16,7 +16,7 @@ use tokio::time::{MissedTickBehavior, interval, sleep};
 
 use super::Desk;
 use super::visit::{Reply, Visit, first};
-use crate::gateway::live::{Overview, Totals};
+use crate::gateway::live::{AlarmKind, Overview, Totals};
 use crate::gateway::status::{AddressState, Hub};
 use crate::http::app::{App, Caller};
 use crate::refusal::Refusal;
@@ -94,6 +94,7 @@ pub fn now(node: &mut Node, desk: &Desk, overview: &Overview) -> Live {
             remedy: alarm.remedy.clone(),
             device: alarm.device.as_ref().map(ToString::to_string),
             since: Time(alarm.since),
+            is_recovery: matches!(alarm.kind, AlarmKind::Restored | AlarmKind::DatabaseRewound),
         }));
     alarms.total = Count(overview.alarm_counts.values().sum());
 

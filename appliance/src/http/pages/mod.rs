@@ -20,6 +20,7 @@ mod meter;
 mod meters;
 mod node_key;
 mod policy;
+mod recovery;
 mod route;
 mod shelf;
 mod submission;
@@ -76,6 +77,7 @@ pub fn router(app: &App) -> Router<App> {
         .merge(users::routes())
         .merge(node_key::routes())
         .merge(backup::routes())
+        .merge(recovery::routes())
         .route("/assets/{name}", get(asset))
         .method_not_allowed_fallback(route::not_found)
         .fallback(route::not_found)

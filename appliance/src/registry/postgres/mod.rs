@@ -17,8 +17,8 @@ pub(super) use self::connection::Connection;
 use self::connection::{BRIEF_WAIT, Hearer, STATEMENT_WAIT, outage};
 pub use self::url::{DatabaseUrl, Password};
 use self::values::Cell;
-use super::WRITER_WAIT;
 use super::tables::Put;
+use super::{PROMPT_WAIT, WRITER_WAIT};
 use crate::refusal::Refusal;
 
 /// Of one process, besides the one on which a running hub listens.
@@ -39,6 +39,7 @@ const TURN: u32 = 0x416d_4b79;
 pub(super) enum Access {
     Read,
     Write,
+    WritePromptly,
     /// Without waiting for a turn.
     WriteAside,
 }
@@ -102,11 +103,14 @@ impl Postgres {
         let _place = self.take_place()?;
         let connection = self.begin(match access {
             Access::Read => BEGIN_READ,
-            Access::Write | Access::WriteAside => BEGIN_WRITE,
+            Access::Write | Access::WritePromptly | Access::WriteAside => BEGIN_WRITE,
         })?;
-        if access == Access::Write {
-            take_turn(&connection).inspect_err(|_| self.end_stuck_writer(&connection))?;
-        }
+        let turn = match access {
+            Access::Write => take_turn(&connection),
+            Access::WritePromptly => take_turn_promptly(&connection),
+            Access::Read | Access::WriteAside => Ok(()),
+        };
+        turn.inspect_err(|_| self.end_stuck_writer(&connection))?;
         let outcome = work(&connection);
         if outcome.is_ok() && access != Access::Read {
             commit(&connection)?;
@@ -176,6 +180,14 @@ impl Postgres {
 fn take_turn(connection: &Connection) -> Result<()> {
     let sql = format!("SELECT pg_advisory_xact_lock({TURN})");
     connection.run(&sql, WRITER_WAIT + BRIEF_WAIT)
+}
+
+fn take_turn_promptly(connection: &Connection) -> Result<()> {
+    let [prompt, usual] = [PROMPT_WAIT, WRITER_WAIT].map(|wait| wait.as_millis());
+    let sql = format!(
+        "SET LOCAL lock_timeout = {prompt}; SELECT pg_advisory_xact_lock({TURN}); SET LOCAL lock_timeout = {usual}"
+    );
+    connection.run(&sql, BRIEF_WAIT)
 }
 
 fn commit(connection: &Connection) -> Result<()> {

@@ -13,7 +13,7 @@ use super::no_such_device;
 use crate::name::Name;
 use crate::registry::{DeviceRow, KeyRow, KeyState, Tables};
 use crate::service::policy::readable_policy;
-use crate::service::{KeyStatus, Node, Page, Paging, UserRole};
+use crate::service::{Barred, KeyStatus, Node, Page, Paging, UserRole};
 
 /// Fewer digits of a fingerprint would match a good part of a large fleet.
 const MIN_FINGERPRINT_DIGITS: usize = 6;
@@ -96,7 +96,7 @@ impl Node {
     /// By name.
     pub fn devices(&mut self, filter: &DeviceFilter, paging: &Paging) -> Result<Page<Device>> {
         self.hub()?;
-        let devices = self.view(UserRole::Viewer, "device.list", |tables| {
+        let mut devices: Vec<Device> = self.view(UserRole::Viewer, "device.list", |tables| {
             let rows = search(tables, filter, paging.after()?.as_ref(), paging.rows()?)?;
             let described = rows.into_iter().map(|row| {
                 let keys = tables.key_rows(&row.name)?;
@@ -104,6 +104,7 @@ impl Node {
             });
             described.collect()
         })?;
+        devices.iter_mut().for_each(|it| self.heed_bars(it));
         Ok(paging.page(devices, |device| device.name.to_string()))
     }
 
@@ -126,8 +127,8 @@ impl Node {
 
     pub fn device(&mut self, name: &Name) -> Result<DeviceDetail> {
         self.hub()?;
-        let own = self.public_key()?.fingerprint();
-        self.view(UserRole::Viewer, "device.show", |tables| {
+        let own = self.fingerprint_in_use()?;
+        let mut detail = self.view(UserRole::Viewer, "device.show", |tables| {
             let policy = readable_policy(tables)?;
             let groups = policy.iter().flat_map(|policy| policy.groups());
             let groups = groups.filter(|(_, members)| members.contains(name));
@@ -141,7 +142,17 @@ impl Node {
                 rotation: KeyStatus::of(&tables.keys_of(name)?, own),
                 groups: groups.map(|(group, _)| group.clone()).collect(),
             })
-        })
+        })?;
+        self.heed_bars(&mut detail.device);
+        Ok(detail)
+    }
+
+    /// A revocation that is in force counts, even if it is not stored yet.
+    fn heed_bars(&self, device: &mut Device) {
+        let key = device.fingerprint.as_ref().and_then(|key| key.parse().ok());
+        if key.is_some_and(|key| self.folder.is_barred(&Barred::Key(key))) {
+            device.trust = Trust::Revoked;
+        }
     }
 }
 

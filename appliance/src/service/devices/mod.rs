@@ -116,20 +116,20 @@ impl Node {
                     .at("devices")
             );
         };
-        let actor = self.actor.clone();
-        self.change(
-            operator("device.revoke", last).revoking(),
-            |tables, deed| {
-                for name in others {
-                    let mut deed = operator("device.revoke", name);
-                    deed.detail = revoke(tables, name)?;
-                    audit::append(tables, &actor, &deed, None)?;
-                }
-                deed.detail = revoke(tables, last)?;
-                // The spare may be on its way already.
-                tables.revoke_tokens_of(names, Some(&TokenPurpose::Replace.to_string()))
-            },
-        )
+        let (actor, deed) = (self.actor.clone(), operator("device.revoke", last));
+        self.require(deed.needs, deed.action, &deed.subject)?;
+        let barred = self.keys_to_bar(names);
+        let barred = self.audit_if_refused(&deed, barred)?;
+        self.revoke_at_once(deed, &barred, |tables, deed| {
+            for name in others {
+                let mut deed = operator("device.revoke", name);
+                deed.detail = revoke(tables, name)?;
+                audit::append(tables, &actor, &deed, None)?;
+            }
+            deed.detail = revoke(tables, last)?;
+            // The spare may be on its way already.
+            tables.revoke_tokens_of(names, Some(&TokenPurpose::Replace.to_string()))
+        })
     }
 
     pub fn remove_device(&mut self, name: &Name) -> Result<()> {
@@ -183,7 +183,7 @@ fn state_of_key(tables: &Tables<'_>, name: &Name, fingerprint: &Fingerprint) -> 
 }
 
 /// Returns what it revoked, for the audit log.
-fn revoke(tables: &Tables<'_>, name: &Name) -> Result<String> {
+pub(super) fn revoke(tables: &Tables<'_>, name: &Name) -> Result<String> {
     let device = describe(tables, name)?;
     tables.change_key_state(name, KeyState::Verified, KeyState::Revoked)?;
     tables.change_key_state(name, KeyState::Pending, KeyState::Revoked)?;

@@ -223,10 +223,11 @@ impl Node {
         }
     }
 
-    fn check_running(&self, overview: &Overview) -> Result<Vec<(Subject, Finding)>> {
+    fn check_running(&mut self, overview: &Overview) -> Result<Vec<(Subject, Finding)>> {
+        let is_recovered = overview.devices_down > 0 && self.was_recovered_lately();
         let mut findings = vec![(Subject::Ports, check_open_ports(overview))];
         if overview.hubs.is_empty() {
-            findings.push((Subject::Devices, check_devices(overview)));
+            findings.push((Subject::Devices, check_devices(overview, is_recovered)));
         }
         let mut has_link = false;
         for hub in &overview.hubs {
@@ -254,7 +255,12 @@ impl Node {
             let mut finding = Finding::warning(sentence(&alarm.message), &alarm.remedy);
             if matches!(
                 alarm.kind,
-                AlarmKind::Storage | AlarmKind::Policy | AlarmKind::Evidence
+                AlarmKind::Storage
+                    | AlarmKind::Policy
+                    | AlarmKind::Evidence
+                    | AlarmKind::Stalled
+                    | AlarmKind::Restored
+                    | AlarmKind::DatabaseRewound
             ) {
                 finding.verdict = Verdict::Failed;
             }
@@ -343,13 +349,17 @@ fn check_open_ports(overview: &Overview) -> Finding {
     }
 }
 
-fn check_devices(overview: &Overview) -> Finding {
+fn check_devices(overview: &Overview, is_recovered: bool) -> Finding {
     let text = format!(
         "{} up, {} down.",
         overview.devices_up, overview.devices_down
     );
     match overview.devices_down {
         0 => Finding::ok(text),
+        _ if is_recovered => Finding::warning(
+            text,
+            "List them with `amphikey status --down`. `amphikey recovery review` names those that have rotated their keys in what this hub has lost.",
+        ),
         _ => Finding::warning(
             text,
             "List them with `amphikey status --down`, and check their power and network.",

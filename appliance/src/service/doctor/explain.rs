@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use c1222::ResponseCode;
+use jiff::Timestamp;
 
 use super::path::Route;
 use super::report::{Finding, Obstacle, Place};
@@ -108,7 +109,7 @@ pub(super) fn silent_link() -> Finding {
     )
 }
 
-pub(super) fn offline(link: &DeviceLink) -> Finding {
+pub(super) fn offline(link: &DeviceLink, recovered_to: Option<Timestamp>) -> Finding {
     let name = &link.name;
     let mut text = match (&link.since, &link.last_down) {
         (Some(since), Some(why)) => format!("{name:?} has been offline since {since}: {why}."),
@@ -121,7 +122,13 @@ pub(super) fn offline(link: &DeviceLink) -> Finding {
     {
         text += &format!(" At {} the hub {}.", refusal.at, refusal.message);
     }
-    Obstacle::DeviceOffline.found(text, CHECK_DEVICE)
+    let remedy = match recovered_to.filter(|_| link.since.is_none()) {
+        Some(time) => format!(
+            "This hub knows only the keys of {time}. A gateway that has rotated its key since says so within a few minutes, and `amphikey recovery review` then lists it. If it does not, run `amphikey doctor` on it, and compare `amphikey key fingerprint` there with `amphikey device show` here."
+        ),
+        None => CHECK_DEVICE.into(),
+    };
+    Obstacle::DeviceOffline.found(text, remedy)
 }
 
 pub(super) fn working_link(echo: Option<Duration>) -> Finding {

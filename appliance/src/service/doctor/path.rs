@@ -11,11 +11,12 @@ use super::report::{Check, Finding, Hop, Obstacle, Place, Subject};
 use crate::assignment::Assignment;
 use crate::config::Role;
 use crate::control::Question;
-use crate::gateway::live::{DeviceLink, Overview, Reason, RecentRefusal};
+use crate::gateway::live::{AlarmKind, DeviceLink, Overview, Reason, RecentRefusal};
 use crate::gateway::probe::{Order, Probed, Trace};
 use crate::name::Name;
-use crate::registry::KeyState;
-use crate::service::Node;
+use crate::registry::{KeyState, Tables};
+use crate::service::recovery::recent_recovery;
+use crate::service::{Hold, Node};
 
 /// With the link down, a probe only has to meet the policy.
 const PATIENCE_WITHOUT_LINK: Duration = Duration::from_secs(1);
@@ -31,6 +32,8 @@ pub(super) struct Route {
     pub link: Option<DeviceLink>,
     /// Why the hub gives the device no link.
     distrust: Option<Finding>,
+    /// The time that the hub has lately gone back to.
+    recovered_to: Option<Timestamp>,
 }
 
 /// Five hops, each untested until it is given a finding.
@@ -146,6 +149,7 @@ impl Node {
             address,
             link: None,
             distrust,
+            recovered_to: None,
         };
         let Role::Hub(hub) = &self.config.role else {
             let stored = self.stored_assignment()?;
@@ -180,8 +184,11 @@ impl Node {
                 .iter()
                 .map(|key| key.state)
                 .collect();
-            let distrust = distrust(&row.device, &states);
-            Ok(Some(route(row.device, row.ap_title, row.address, distrust)))
+            let distrust = aftermath(tables, &row.device)?.or(distrust(&row.device, &states));
+            Ok(Some(Route {
+                recovered_to: recent_recovery(tables)?.map(|recovery| recovery.as_of),
+                ..route(row.device, row.ap_title, row.address, distrust)
+            }))
         })
     }
 
@@ -242,6 +249,24 @@ impl Node {
     }
 }
 
+/// What a restore or a rewind has left in the device's way.
+fn aftermath(tables: &Tables<'_>, device: &Name) -> Result<Option<Finding>> {
+    let mut rotated = tables.rotated_keys()?.into_iter();
+    if let Some(key) = rotated.find(|key| key.device == *device) {
+        return Ok(Some(Obstacle::DeviceRotated.found(
+            format!(
+                "{device:?} has rotated its key in what this hub has lost, and dials from {} with the key {}.",
+                key.origin, key.fingerprint
+            ),
+            format!("Unless you had revoked it, run `amphikey recovery accept {device:?}`."),
+        )));
+    }
+    Ok(Hold::read(tables)?.map(|hold| {
+        let text = format!("The hub links with nobody, since {}.", hold.message);
+        Obstacle::RecoveryUnconfirmed.found(text, AlarmKind::Restored.remedy())
+    }))
+}
+
 fn distrust(device: &Name, states: &[KeyState]) -> Option<Finding> {
     if states.contains(&KeyState::Verified) {
         return None;
@@ -275,7 +300,7 @@ impl Route {
         }
         match (&self.distrust, &self.link) {
             (Some(distrust), _) => (Place::Link, distrust.clone()),
-            (_, Some(link)) if !link.up => (Place::Link, explain::offline(link)),
+            (_, Some(link)) if !link.up => (Place::Link, explain::offline(link, self.recovered_to)),
             (_, Some(_)) if !has_echoed || trace.mode.is_none() => {
                 (Place::Link, explain::silent_link())
             }

@@ -94,6 +94,10 @@ pub enum Obstacle {
     GatewayTrouble,
     DeviceUnverified,
     DeviceRevoked,
+    /// The hub has gone back to an earlier state, which nobody has confirmed.
+    RecoveryUnconfirmed,
+    /// The device has rotated its key in what the hub has lost.
+    DeviceRotated,
     DeviceOffline,
     LinkSilent,
     MeterUnreachable,

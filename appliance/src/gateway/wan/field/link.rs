@@ -44,6 +44,8 @@ pub struct Link {
     pulse: Pulse,
     /// Since when it has been under a replaced link key.
     outdated: Option<Instant>,
+    /// The hub has answered the last attempt, and has given it no link.
+    was_turned_away: bool,
     /// How often in a row it has been of no use.
     rests: u32,
     /// What the socket last reported, which says more than "disconnected".
@@ -110,6 +112,7 @@ impl Link {
             connection: None,
             pulse: Pulse::Heard,
             outdated: None,
+            was_turned_away: false,
             rests: 0,
             trouble: None,
             problem: None,
@@ -219,6 +222,12 @@ impl Link {
         }
     }
 
+    /// The connection to a hub that has answered again, after it has turned this gateway away.
+    pub fn unwelcoming_connection(&self) -> Option<ConnectionId> {
+        let is_answered = self.phase == Phase::Dialling { is_answered: true };
+        (self.connection).filter(|_| is_answered && self.was_turned_away)
+    }
+
     pub fn owns(&self, connection: ConnectionId) -> bool {
         self.connection == Some(connection)
     }
@@ -289,6 +298,7 @@ impl Link {
             hang_up(sockets, id, reason);
         }
         let (url, is_twin) = (&self.url, reason == DownReason::AlreadyLinked);
+        self.was_turned_away = self.phase == Phase::Dialling { is_answered: true } && !is_twin;
         let trouble = self.trouble.take();
         let problem = trouble.map_or(reason.to_string(), |trouble| trouble.to_string());
         let is_news = self.problem.as_ref() != Some(&problem);

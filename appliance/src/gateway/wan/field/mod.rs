@@ -16,6 +16,7 @@ use anyhow::{Context, bail};
 pub use self::link::Leaving;
 use self::link::{Link, Phase};
 use self::offers::Held;
+use super::notices::Pacing;
 use super::{Around, KeyNews, Keyring, PeerProfile, Wan};
 use crate::assignment::{self, Assignment, Digest};
 use crate::config::Field;
@@ -38,6 +39,7 @@ pub struct FieldEnd {
     /// The addresses in the assignment.
     learned: Vec<Endpoint>,
     held: Option<Held>,
+    notices: Pacing,
     is_closed: bool,
 }
 
@@ -62,10 +64,15 @@ impl FieldEnd {
                 revision: None,
                 since: now,
             }),
+            notices: Pacing::default(),
             is_closed: false,
         };
         end.list_addresses(now);
         end
+    }
+
+    pub fn set_former_keys(&mut self, newest_first: Vec<Fingerprint>) {
+        self.keyring.former = newest_first;
     }
 
     pub fn reload(&mut self, now: Instant, settings: Field, limits: Limits) {
@@ -112,7 +119,23 @@ impl FieldEnd {
                 .weigh_stale_link_key(around.now, may_be_behind, &mut link.client);
         }
         self.weigh_offers(around.now, around.directory);
+        self.send_notice(around);
         self.plan(around.now);
+    }
+
+    /// Hubs that all turn this gateway away may have gone back to before its last rotation.
+    fn send_notice(&mut self, around: &mut Around<'_>) {
+        if self.links.iter().any(Link::is_up) {
+            self.notices = Pacing::default();
+        } else if let Some(id) = self.links.iter().find_map(Link::unwelcoming_connection)
+            && self.notices.take_turn(around.now)
+            && let Some(notice) = self.keyring.notice()
+        {
+            for apdu in notice.to_apdus(&self.template.server_ap_title, &self.template.ap_title) {
+                // One that is lost is sent again later.
+                let _ = around.sockets.send(id, apdu);
+            }
+        }
     }
 
     /// The links that are being left, each with its step and since when.

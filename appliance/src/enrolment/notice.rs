@@ -1,0 +1,147 @@
+//! How a gateway tells a hub that turns it away which keys it has had. A hub that has gone back to
+//! before a rotation knows one of those, and has no other way to learn the new one.
+
+use amphikey::{Epoch, Fingerprint, LinkKey, LinkSecret, PublicKey};
+use aws_lc_rs::hmac;
+use c1222::service::TableData;
+use c1222::{ApTitle, Apdu, EpsemBuf, Request, ResponseControl, TableId};
+
+/// Manufacturer table 1154.
+const TABLE: TableId = TableId(0x0800 + 1154);
+/// It ends each piece, where a hub can see it without parsing every APDU twice.
+const LABEL: &[u8; 16] = b"AmphiKey1 notice";
+/// Fits the smallest datagram.
+const PIECE_LEN: usize = 400;
+const MAX_PIECES: u8 = 8;
+const MAX_FORMER: usize = 8;
+
+#[derive(Debug, Clone)]
+pub struct Notice {
+    pub key: PublicKey,
+    /// The gateway's earlier keys, the newest first.
+    pub former: Vec<Fingerprint>,
+    /// Of the link key that has made the tag.
+    epoch: Epoch,
+    tag: Vec<u8>,
+}
+
+/// What one APDU carries.
+#[derive(Debug)]
+pub struct Piece {
+    pub index: u8,
+    pub count: u8,
+    pub bytes: Vec<u8>,
+}
+
+impl Notice {
+    pub fn new(key: PublicKey, former: &[Fingerprint], link_key: &LinkKey) -> Self {
+        let mut notice = Self {
+            key,
+            former: former.iter().take(MAX_FORMER).copied().collect(),
+            epoch: link_key.epoch(),
+            tag: Vec::new(),
+        };
+        notice.tag = hmac::sign(&tag_key(link_key), &notice.tagged())
+            .as_ref()
+            .into();
+        notice
+    }
+
+    pub fn parse(bytes: &[u8]) -> Option<Self> {
+        let (epoch, rest) = bytes.split_first_chunk::<16>()?;
+        let (count, rest) = rest.split_first()?;
+        let (former, rest) = rest.split_at_checked(32 * usize::from(*count))?;
+        let (key, tag) = rest.split_last_chunk::<32>()?;
+        let former = former.as_chunks::<32>().0.iter().copied();
+        Some(Self {
+            key: PublicKey::from_der(key).ok()?,
+            former: former.map(Fingerprint::from).collect(),
+            epoch: (*epoch).into(),
+            tag: tag.into(),
+        })
+    }
+
+    /// Whether a hub with this secret has given the sender a link key, and so has trusted its key.
+    pub fn is_vouched_for_by(&self, secret: &LinkSecret) -> bool {
+        let link_key = secret.derive(&self.key.fingerprint(), self.epoch);
+        hmac::verify(&tag_key(&link_key), &self.tagged(), &self.tag).is_ok()
+    }
+
+    pub fn to_apdus(&self, hub: &ApTitle, own: &ApTitle) -> Vec<Vec<u8>> {
+        let bytes = [self.body(), self.tag.clone()].concat();
+        let count = bytes.len().div_ceil(PIECE_LEN) as u8;
+        let write = |(piece, index): (&[u8], u8)| {
+            let data = TableData::new([&[index, count][..], piece, LABEL].concat());
+            let epsem = EpsemBuf::from_requests(&[Request::FullWrite { table: TABLE, data }]);
+            let epsem = epsem.ok()?.with_response_control(ResponseControl::Never);
+            Some(Apdu::request(hub, own, u32::from(index).into(), epsem.as_epsem()).to_vec())
+        };
+        bytes.chunks(PIECE_LEN).zip(0..).filter_map(write).collect()
+    }
+
+    fn body(&self) -> Vec<u8> {
+        let mut body = self.epoch.as_bytes().to_vec();
+        body.push(self.former.len() as u8);
+        body.extend(self.former.iter().flat_map(Fingerprint::as_bytes));
+        body.extend_from_slice(&self.key.to_der());
+        body
+    }
+
+    fn tagged(&self) -> Vec<u8> {
+        [&LABEL[..], &self.body()].concat()
+    }
+}
+
+impl Piece {
+    /// `None` for any other APDU.
+    pub fn parse(apdu: &[u8]) -> Option<Self> {
+        // The checksum follows the label, and perhaps the end of the list of services.
+        let end = apdu.last_chunk::<18>()?;
+        end.windows(LABEL.len()).find(|found| *found == LABEL)?;
+        let apdu = Apdu::parse(apdu).ok()?;
+        let service = apdu.epsem()?.services().next()?.ok()?;
+        let Request::FullWrite { table: TABLE, data } = service.request().ok()? else {
+            return None;
+        };
+        let (&[index, count], bytes) = data.as_bytes().strip_suffix(LABEL)?.split_first_chunk()?;
+        (index < count && count <= MAX_PIECES && bytes.len() <= PIECE_LEN).then(|| Self {
+            index,
+            count,
+            bytes: bytes.into(),
+        })
+    }
+}
+
+fn tag_key(link_key: &LinkKey) -> hmac::Key {
+    hmac::Key::new(hmac::HMAC_SHA256, &link_key.to_bytes())
+}
+
+#[cfg(test)]
+mod tests {
+    use amphikey::{Algorithm, Identity};
+
+    use super::*;
+
+    #[test]
+    fn a_notice_fits_small_datagrams_and_holds_only_as_it_was_sent() {
+        let rng = &mut rand::rng();
+        let key = Identity::generate(Algorithm::Raccoon, rng).unwrap();
+        let (secret, other) = (LinkSecret::generate(rng), LinkSecret::generate(rng));
+        let link_key = secret.derive(&key.fingerprint(), Epoch::generate(rng));
+        let former = [Fingerprint::from([7; 32]); 20];
+        let title = amphikey_c1222::default_ap_title(&key.fingerprint());
+
+        let apdus =
+            Notice::new(key.public_key().clone(), &former, &link_key).to_apdus(&title, &title);
+        assert!(apdus.iter().all(|apdu| apdu.len() <= 548));
+        let pieces = apdus.iter().map(|apdu| Piece::parse(apdu).unwrap().bytes);
+        let mut bytes = Vec::from_iter(pieces.flatten());
+        let notice = Notice::parse(&bytes).unwrap();
+        assert_eq!(notice.former, former[..MAX_FORMER]);
+        assert!(notice.is_vouched_for_by(&secret) && !notice.is_vouched_for_by(&other));
+
+        assert!((0..bytes.len()).all(|len| Notice::parse(&bytes[..len]).is_none()));
+        bytes[20] ^= 1;
+        assert!(!Notice::parse(&bytes).unwrap().is_vouched_for_by(&secret));
+    }
+}
