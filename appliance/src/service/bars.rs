@@ -115,7 +115,11 @@ impl Folder {
                 origin: origin.into(),
             });
         }
-        Ok(self.bars().all.iter().filter_map(Barred::key).collect())
+        Ok(self.barred_keys())
+    }
+
+    pub(super) fn barred_keys(&self) -> Vec<Fingerprint> {
+        self.bars().all.iter().filter_map(Barred::key).collect()
     }
 
     pub(super) fn is_barred(&self, barred: &Barred) -> bool {

@@ -79,6 +79,9 @@ impl Node {
         let mut changes =
             (self.registry()?).read(|it| seen.advance(it, stored, budget, &base_oid))?;
         if changes.is_none() {
+            if let Some(memory) = &mut seen.memory {
+                memory.barred = self.folder.barred_keys();
+            }
             (self.registry()?).write(|tables| seen.make_up_for_loss(tables, stored))?;
             seen.start_over();
             changes = (self.registry()?).read(|it| seen.advance(it, stored, budget, &base_oid))?;

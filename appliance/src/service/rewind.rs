@@ -22,6 +22,8 @@ pub(super) struct Memory {
     /// The keys that were revoked or retired. Each with its DER, since an earlier database may lack
     /// the key altogether.
     ended: HashMap<Fingerprint, (KeyState, Vec<u8>)>,
+    /// Revoked keys that the hub was told of, and may not have read as such.
+    pub barred: Vec<Fingerprint>,
     /// The link keys that held for each key in force. Any other has been withdrawn.
     epochs: HashMap<Fingerprint, Vec<Epoch>>,
     pub policy: Option<(i64, String)>,
@@ -112,7 +114,9 @@ impl Memory {
     fn end_keys_again(&self, tables: &Tables<'_>) -> Result<String> {
         use KeyState::{Next, Pending, Retired, Revoked, Verified};
         let (mut devices, mut unknown) = (BTreeSet::new(), 0);
-        for (key, (ending, spki)) in &self.ended {
+        let barred = self.barred.iter().map(|key| (key, &Revoked, None));
+        let ended = (self.ended.iter()).map(|(key, (ending, spki))| (key, ending, Some(spki)));
+        for (key, ending, spki) in barred.chain(ended) {
             match tables.find_registered_key(key)? {
                 Some((state @ (Pending | Verified | Next), Some(name))) => {
                     tables.change_key_state(&name, state, *ending)?;
@@ -128,8 +132,10 @@ impl Memory {
                 }
                 Some(_) => {}
                 None => {
-                    tables.insert_revoked_key(key, spki)?;
-                    unknown += 1;
+                    if let Some(spki) = spki {
+                        tables.insert_revoked_key(key, spki)?;
+                        unknown += 1;
+                    }
                 }
             }
         }
