@@ -168,7 +168,8 @@ impl Node {
             let mut draft = tempfile::NamedTempFile::new_in(self.folder.path())?;
             writeln!(draft, "{last}")?;
             draft.as_file().sync_all()?;
-            anyhow::Ok(drop(draft.persist(&path)?))
+            draft.persist(&path)?;
+            anyhow::Ok(())
         };
         write().with_context(|| format!("cannot write {}", path.display()))
     }
