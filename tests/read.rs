@@ -153,6 +153,46 @@ fn the_end_of_a_table_is_found_when_reads_past_it_are_refused() {
 }
 
 #[test]
+fn a_refused_full_read_goes_on_with_offset_reads() {
+    use ResponseCode as Code;
+    let table: Vec<u8> = (0..1001).map(|index| (index % 251) as u8).collect();
+    for code in [Code::IAR, Code::ONP, Code::SNS, Code::ERR, Code::RSTL] {
+        // Past its own limit or the table's end, one meter refuses and another sends what it can.
+        for sends_less in [false, true] {
+            let finished = read_from_peer(&["MT1", "--json"], |request| {
+                let Request::OffsetRead { offset, count, .. } = request else {
+                    return Some(Response::error(code));
+                };
+                let (rest, count) = (&table[offset as usize..], usize::from(count));
+                let len = count.min(rest.len()).min(100);
+                Some(match len == count || sends_less && len > 0 {
+                    true => data(&rest[..len]),
+                    false if code == Code::ERR => Response::error(code),
+                    false => Response::error(Code::ONP),
+                })
+            });
+            assert_eq!(json(&finished)["hex"], hex::encode(&table), "{code}");
+        }
+    }
+}
+
+#[test]
+fn a_missing_table_costs_one_more_read_and_a_denied_one_none() {
+    for (code, expected) in [(ResponseCode::IAR, 2), (ResponseCode::ISC, 1)] {
+        let mut requests = 0;
+        let finished = read_from_peer(&["MT1"], |request| {
+            requests += 1;
+            Some(Response::error(match request {
+                Request::FullRead { .. } => code,
+                _ => ResponseCode::SNS,
+            }))
+        });
+        finished.assert_fails(1, &format!("the answer is {code} ("));
+        assert_eq!(requests, expected);
+    }
+}
+
+#[test]
 fn without_a_usable_st0_the_table_is_shown_as_hex() {
     for st0 in [Response::error(ResponseCode::ISC), data(&[1, 2])] {
         let finished = read_from_peer(&["5"], |request| match request.table() {

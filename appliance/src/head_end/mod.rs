@@ -159,43 +159,57 @@ impl HeadEnd {
     }
 
     async fn read(&mut self, table: TableId) -> Result<Vec<u8>, HeadEndError> {
-        match self.dialogue.request(Request::FullRead { table }).await {
-            Err(HeadEndError::Refused {
-                code: ResponseCode::RSTL | ResponseCode::SGNP,
-                max_apdu_len,
-            }) => {
-                let limit = max_apdu_len.unwrap_or(SAFE_APDU_LEN);
-                let room = limit.saturating_sub(ANSWER_OVERHEAD).max(limit / 4);
-                let count = room.clamp(1, MAX_PIECE_LEN) as u16;
-                self.read_in_pieces(table, count).await
+        use ResponseCode as Code;
+        let outcome = self.dialogue.request(Request::FullRead { table }).await;
+        let Err(HeadEndError::Refused { code, max_apdu_len }) = outcome else {
+            return outcome;
+        };
+        let limit = max_apdu_len.unwrap_or(SAFE_APDU_LEN);
+        let room = limit.saturating_sub(ANSWER_OVERHEAD).max(limit / 4);
+        let count = room.clamp(1, MAX_PIECE_LEN) as u16;
+        match code {
+            Code::RSTL | Code::SGNP => self.read_in_pieces(table, count, code).await,
+            // Meters say these of a table that is too large, and of one that they lack. One byte
+            // tells which.
+            Code::IAR | Code::ONP | Code::SNS | Code::ERR => {
+                match self.read_at(table, 0, 1).await {
+                    Ok(byte) if !byte.is_empty() => self.read_in_pieces(table, count, code).await,
+                    Err(error) if !error.concerns_one_table() => Err(error),
+                    _ => outcome,
+                }
             }
-            outcome => outcome,
+            _ => outcome,
         }
     }
 
     /// Nothing tells a table's size. Asked for more than is left, some meters send the rest and
-    /// others refuse, so the end is where not even one byte can be had.
+    /// others refuse; and some send less than they have. So the end is where not even one byte can
+    /// be had. `refusal` is what the meter said to the full read.
     async fn read_in_pieces(
         &mut self,
         table: TableId,
         mut count: u16,
+        refusal: ResponseCode,
     ) -> Result<Vec<u8>, HeadEndError> {
-        let mut bytes = Vec::new();
+        use ResponseCode as Code;
+        let (mut bytes, mut may_have_ended) = (Vec::new(), false);
         while bytes.len() <= MAX_TABLE_LEN {
-            let request = Request::OffsetRead {
-                table,
-                offset: bytes.len() as u32,
-                count,
-            };
-            match self.dialogue.request(request).await {
+            let asked = if may_have_ended { 1 } else { count };
+            match self.read_at(table, bytes.len(), asked).await {
                 Ok(piece) if piece.is_empty() => return Ok(bytes),
-                Ok(piece) if piece.len() > count.into() => return Err(HeadEndError::Mismatch),
-                Ok(piece) if piece.len() < count.into() => return Ok([bytes, piece].concat()),
-                Ok(piece) => bytes.extend(piece),
+                Ok(piece) if piece.len() > asked.into() => return Err(HeadEndError::Mismatch),
+                Ok(piece) => {
+                    may_have_ended = piece.len() < asked.into();
+                    if may_have_ended {
+                        count = piece.len() as u16;
+                    }
+                    bytes.extend(piece);
+                }
                 Err(error @ HeadEndError::Refused { code, .. }) => {
-                    let is_past_end = matches!(code, ResponseCode::IAR | ResponseCode::ONP);
-                    let is_too_large = matches!(code, ResponseCode::RSTL | ResponseCode::SGNP);
-                    match count {
+                    let is_too_large = matches!(code, Code::RSTL | Code::SGNP);
+                    let is_past_end = matches!(code, Code::IAR | Code::ONP)
+                        || code == Code::ERR && (refusal == Code::ERR || may_have_ended);
+                    match asked {
                         2.. if is_past_end || is_too_large => count /= 2,
                         _ if is_past_end && !bytes.is_empty() => return Ok(bytes),
                         _ => return Err(error),
@@ -205,6 +219,22 @@ impl HeadEnd {
             }
         }
         Err(HeadEndError::TableTooLarge)
+    }
+
+    async fn read_at(
+        &mut self,
+        table: TableId,
+        offset: usize,
+        count: u16,
+    ) -> Result<Vec<u8>, HeadEndError> {
+        let offset = offset as u32;
+        self.dialogue
+            .request(Request::OffsetRead {
+                table,
+                offset,
+                count,
+            })
+            .await
     }
 }
 
