@@ -1,5 +1,7 @@
 //! `amphikey decode`, on the public vectors and on captures built here.
 
+mod networks;
+
 use amphikey_testkit::{vector_json, vector_path};
 use c1222::security::{Key, SecurityContext};
 use c1222::service::{Password, TableData};

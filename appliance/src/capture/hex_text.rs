@@ -2,6 +2,8 @@
 
 use std::io::{self, Read};
 
+use super::dump;
+use super::stream::Start;
 use crate::text::decode;
 
 const MAX_TEXT_LEN: u64 = 16 << 20;
@@ -23,8 +25,17 @@ pub enum HexError {
     },
     #[error("line {line} (byte {offset}): a hex digit is missing, since each byte takes two")]
     HalfAByte { line: usize, offset: usize },
+    #[error("line {line}: the offset does not follow from the lines above, so some are missing")]
+    Offset { line: usize },
     #[error("the hex text is larger than 16 MiB; split it, or give raw bytes or a capture")]
     TooLarge,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub enum Hex {
+    /// Up to the first fault, if there is one.
+    Bytes(Vec<u8>, Option<HexError>),
+    Frames(Vec<Vec<u8>>),
 }
 
 /// Whether an input that starts with `head` is text.
@@ -37,16 +48,25 @@ pub fn is_text(head: &[u8]) -> bool {
     !decode(head).chars().any(is_binary)
 }
 
-/// The bytes that the text spells, up to the first fault if there is one.
-pub fn read(input: impl Read) -> io::Result<(Vec<u8>, Option<HexError>)> {
+/// What the text spells.
+pub fn read(input: impl Read) -> io::Result<Hex> {
     let (mut text, mut bytes) = (Vec::new(), Vec::new());
     input.take(MAX_TEXT_LEN + 1).read_to_end(&mut text)?;
-    let outcome = if text.len() as u64 > MAX_TEXT_LEN {
-        Err(HexError::TooLarge)
-    } else {
-        parse(&decode(&text), &mut bytes)
-    };
-    Ok((bytes, outcome.err()))
+    if text.len() as u64 > MAX_TEXT_LEN {
+        return Ok(Hex::Bytes(bytes, Some(HexError::TooLarge)));
+    }
+    let text = decode(&text);
+    let error = parse(&text, &mut bytes).err();
+    // A line of plain hex may start with zeros, as a dump's does.
+    let is_plain = Start::of(&bytes) == Start::Apdu;
+    Ok(match (!is_plain).then(|| dump::parse(&text)).flatten() {
+        None => Hex::Bytes(bytes, error),
+        Some(Err(error)) => Hex::Bytes(Vec::new(), Some(error)),
+        Some(Ok(blocks)) if Start::of(&blocks[0]) == Start::Apdu => {
+            Hex::Bytes(blocks.concat(), None)
+        }
+        Some(Ok(blocks)) => Hex::Frames(blocks),
+    })
 }
 
 fn is_separator(character: char) -> bool {
@@ -112,7 +132,10 @@ mod tests {
             utf16("60 03 a2", u16::to_be_bytes),
         ] {
             assert!(is_text(&text), "{text:?}");
-            assert_eq!(read(&text[..]).unwrap(), (vec![0x60, 3, 0xA2], None));
+            assert_eq!(
+                read(&text[..]).unwrap(),
+                Hex::Bytes(vec![0x60, 3, 0xA2], None)
+            );
         }
     }
 
@@ -123,14 +146,14 @@ mod tests {
             ("60 3 a2", "line 1 (byte 1): a hex digit is missing"),
             ("60\n03a\n", "line 2 (byte 2): a hex digit is missing"),
         ] {
-            let error = read(text.as_bytes()).unwrap().1.unwrap().to_string();
+            let error = parse(text, &mut Vec::new()).unwrap_err().to_string();
             assert!(error.starts_with(message), "{error}");
         }
     }
 
     #[test]
     fn endless_text_is_refused() {
-        let (_, error) = read(io::repeat(b' ')).unwrap();
-        assert_eq!(error, Some(HexError::TooLarge));
+        let refusal = Hex::Bytes(Vec::new(), Some(HexError::TooLarge));
+        assert_eq!(read(io::repeat(b' ')).unwrap(), refusal);
     }
 }

@@ -1,29 +1,31 @@
 //! Finding the APDUs in a file: a pcap or pcapng capture, raw bytes or hex text.
 
+mod container;
+mod dump;
+mod fragments;
 mod frames;
 mod hex_text;
+mod layers;
 mod packet;
 mod stream;
 mod tcp;
+mod traffic;
 
 use std::collections::VecDeque;
 use std::io::{self, BufRead, BufReader, Cursor, Read};
 use std::net::SocketAddr;
 use std::num::NonZeroUsize;
+use std::ops::RangeFrom;
 use std::time::Duration;
-use std::{fmt, mem};
+use std::{fmt, iter, mem, vec};
 
 use c1222::segment::{Limits, Reassembler, SegmentError};
 use c1222::{Apdu, BaseOid, Framer, ParseError};
 
 use frames::Frames;
-use hex_text::HexError;
-use packet::Transport;
-use stream::Start;
-use tcp::Streams;
+use hex_text::{Hex, HexError};
+use traffic::Traffic;
 
-/// How much of the input decides what kind it is. The longest pcapng header has to fit.
-const HEAD_LEN: u64 = 64 * 1024;
 const MAX_SEGMENTED_APDUS: NonZeroUsize = NonZeroUsize::MIN.saturating_add(255);
 const MAX_SEGMENTED_BYTES: usize = 4 << 20;
 
@@ -35,6 +37,8 @@ pub struct Capture {
     found: Found,
     segments: Reassembler,
     keeps_segments: bool,
+    /// A mirror port shows a packet twice, on its way in and out.
+    last_segment: Vec<u8>,
     skipped_frames: u64,
 }
 
@@ -73,6 +77,12 @@ pub enum CaptureError {
     },
     #[error("{0} segmented APDU(s) still lack segments at the end of the input")]
     Unfinished(usize),
+    #[error(
+        "{frames} frame(s) have the link type {link}, which is not read; capture on an Ethernet or IP interface"
+    )]
+    Link { link: i32, frames: u64 },
+    #[error("the input is {0}")]
+    Container(&'static str),
     #[error(transparent)]
     Hex(#[from] HexError),
     #[error("cannot read the input: {0}")]
@@ -88,35 +98,41 @@ pub enum Fault {
     Segment(#[from] SegmentError),
     #[error("the {0} byte(s) of the TCP stream before this frame were not captured")]
     Gap(u64),
-    #[error("the datagram is cut into IP fragments, which are not put together")]
+    #[error("some IP fragments of the datagram were not captured")]
     IpFragment,
+    #[error(
+        "only the start of the packet was captured; capture whole packets, as with `tcpdump -s 0`"
+    )]
+    Cut,
 }
 
 /// What one frame or one read has yielded, which may still be segments.
 type Found = VecDeque<Result<Captured, CaptureError>>;
 
 enum Source {
-    Packets(Frames, Streams),
+    Packets(Frames, Box<Traffic>),
+    Dump(
+        iter::Zip<RangeFrom<u64>, vec::IntoIter<Vec<u8>>>,
+        Box<Traffic>,
+    ),
     Bytes(Bytes),
     Finished,
 }
 
 impl Capture {
     /// Tells by its content what kind of input this is. `base` serves to match up segments.
-    pub fn open(
-        mut input: impl Read + Send + 'static,
-        base: BaseOid,
-    ) -> Result<Self, CaptureError> {
-        let mut head = Vec::new();
-        input.by_ref().take(HEAD_LEN).read_to_end(&mut head)?;
+    pub fn open(input: impl Read + Send + 'static, base: BaseOid) -> Result<Self, CaptureError> {
+        let (head, input) = container::open(Box::new(input))?;
         let (is_capture, is_text) = (frames::has_magic(&head), hex_text::is_text(&head));
         let input = Cursor::new(head).chain(input);
 
         let source = if is_capture {
-            Source::Packets(Frames::open(input)?, Streams::default())
+            Source::Packets(Frames::open(input)?, Box::default())
         } else if is_text {
-            let (bytes, error) = hex_text::read(input)?;
-            Source::Bytes(Bytes::new(Cursor::new(bytes), error))
+            match hex_text::read(input)? {
+                Hex::Bytes(bytes, error) => Source::Bytes(Bytes::new(Cursor::new(bytes), error)),
+                Hex::Frames(frames) => Source::Dump((1..).zip(frames), Box::default()),
+            }
         } else {
             Source::Bytes(Bytes::new(BufReader::new(input), None))
         };
@@ -129,6 +145,7 @@ impl Capture {
             found: Found::new(),
             segments: Reassembler::new(limits).with_base(base),
             keeps_segments: false,
+            last_segment: Vec::new(),
             skipped_frames: 0,
         })
     }
@@ -149,22 +166,21 @@ impl Capture {
         let outcome = match &mut self.source {
             Source::Finished => return false,
             Source::Bytes(bytes) => bytes.advance(&mut self.found),
-            Source::Packets(frames, streams) => frames.with_next(|frame, packet| {
-                let taken = packet.is_some_and(|packet| match packet.transport {
-                    Transport::Tcp { sequence, syn } => {
-                        streams.push(frame, &packet, sequence, syn, &mut self.found);
-                        true
-                    }
-                    Transport::Udp { fragmented } => {
-                        take_datagram(frame, &packet, fragmented, &mut self.found)
-                    }
-                });
-                self.skipped_frames += u64::from(!taken);
-            }),
+            Source::Dump(frames, traffic) => {
+                let next = frames.next();
+                if let Some((frame, bytes)) = &next {
+                    traffic.push(*frame, dump::link_of(bytes), bytes, &mut self.found);
+                }
+                Ok(next.is_some())
+            }
+            Source::Packets(frames, traffic) => frames
+                .with_next(|frame, link, bytes| traffic.push(frame, link, bytes, &mut self.found)),
         };
         if !matches!(outcome, Ok(true)) {
-            if let Source::Packets(_, streams) = mem::replace(&mut self.source, Source::Finished) {
-                self.skipped_frames += streams.finish(&mut self.found);
+            if let Source::Packets(_, traffic) | Source::Dump(_, traffic) =
+                mem::replace(&mut self.source, Source::Finished)
+            {
+                self.skipped_frames = traffic.finish(&mut self.found);
             }
             self.found.extend(outcome.err().map(Err));
         }
@@ -175,6 +191,10 @@ impl Capture {
     fn join(&mut self, bytes: Vec<u8>) -> Result<Option<Vec<u8>>, Fault> {
         let apdu = Apdu::parse(&bytes)?;
         if apdu.is_segment() && !self.keeps_segments {
+            if bytes == self.last_segment {
+                return Ok(None);
+            }
+            self.last_segment.clone_from(&bytes);
             // Nothing expires in a file; the limits on number and size are what bound it.
             return Ok(self.segments.push(&apdu, Duration::ZERO)?);
         }
@@ -202,28 +222,6 @@ impl Iterator for Capture {
             }
         }
     }
-}
-
-/// Returns false for a datagram that is not C12.22.
-fn take_datagram(
-    frame: u64,
-    packet: &packet::Packet<'_>,
-    fragmented: bool,
-    found: &mut Found,
-) -> bool {
-    let origin = Origin::Frame(frame, packet.flow);
-    // What a later fragment has in the place of its ports is data.
-    let by_port = packet.flow.has_c1222_port() && !fragmented && !packet.payload.is_empty();
-    if !by_port && Start::of(packet.payload) != Start::Apdu {
-        return false;
-    }
-    found.push_back(if fragmented {
-        Err(CaptureError::At(origin, Fault::IpFragment.into()))
-    } else {
-        let bytes = packet.payload.to_vec();
-        Ok(Captured { origin, bytes })
-    });
-    true
 }
 
 /// APDUs that follow each other with nothing around them.

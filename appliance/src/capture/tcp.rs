@@ -205,6 +205,7 @@ mod tests {
             },
             transport: Transport::Tcp { sequence, syn },
             payload,
+            is_cut: false,
         };
         streams.push(1, &packet, sequence, syn, found);
     }

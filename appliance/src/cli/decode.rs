@@ -15,7 +15,7 @@ use crate::meter_key::{MeterKey, NoStrayWords};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A pcap or pcapng capture, raw APDUs or hex text; - for standard input
+    /// A pcap or pcapng capture, raw APDUs, hex text or a hex dump; - for standard input
     #[arg(required_unless_present = "hex", conflicts_with = "hex")]
     file: Option<PathBuf>,
 
