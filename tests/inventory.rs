@@ -1,6 +1,8 @@
 //! The inventory of meters: files in and out, lists, and what the traffic says of it.
 
 mod api;
+mod limits;
+mod spreadsheets;
 mod traffic;
 
 use std::fs::{self, File};

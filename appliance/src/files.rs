@@ -8,12 +8,15 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use tempfile::{NamedTempFile, TempPath};
+use toml_parser::lexer::TokenKind;
 use zeroize::Zeroizing;
 
 use crate::privilege::with_access_to;
 
 /// No key, policy or configuration is longer.
 pub const MAX_TEXT_LEN: u64 = 1 << 20;
+/// Parsed, a table takes a kilobyte, and a dot is enough to make one.
+const MAX_TOML_TABLES: usize = 50_000;
 
 pub const OWNER_ONLY: u32 = 0o600;
 
@@ -142,6 +145,22 @@ impl LineError {
     }
 }
 
+/// Refuses TOML that would take far more memory than its length suggests.
+fn check_toml_weight(text: &str) -> Result<(), LineError> {
+    let mut tables = toml_parser::Source::new(text).lex().filter(|token| {
+        use TokenKind::{Dot, LeftCurlyBracket, LeftSquareBracket};
+        matches!(token.kind(), Dot | LeftCurlyBracket | LeftSquareBracket)
+    });
+    tables.nth(MAX_TOML_TABLES).map_or(Ok(()), |token| {
+        let message = format!("the file is past the limit of {MAX_TOML_TABLES} tables and lists");
+        Err(LineError::at(
+            text,
+            token.span().start()..token.span().end(),
+            message,
+        ))
+    })
+}
+
 /// Parses a TOML file of format version 1.
 pub fn parse_toml<T: serde::de::DeserializeOwned>(text: &str) -> Result<T, LineError> {
     parse_toml_up_to(1, text)
@@ -160,6 +179,7 @@ pub fn parse_toml_up_to<T: serde::de::DeserializeOwned>(
         LineError::at(text, error.span().unwrap_or(0..0), error.message().trim())
     };
 
+    check_toml_weight(text)?;
     match toml::from_str::<Versioned>(text).map_err(locate)?.version {
         Some(version) if (1..=latest).contains(version.get_ref()) => {
             toml::from_str(text).map_err(locate)

@@ -71,7 +71,7 @@ pub use crate::evidence::{
 pub use crate::files::LineError;
 pub use crate::gateway::cluster::{Frame as HubFrame, split_frame};
 pub use crate::inventory::key_list::KeyList;
-pub use crate::inventory::{MeterList, to_csv};
+pub use crate::inventory::{ListOptions, MeterList, to_csv};
 pub use crate::meter_key::MeterKey;
 pub use crate::name::Name;
 pub use crate::policy::{DEFAULT_POLICY, Direction, Draft, Inspected, Policy, RuleKeys};

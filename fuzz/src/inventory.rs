@@ -3,7 +3,7 @@
 use std::io::{Cursor, Write};
 
 use amphikey::Algorithm;
-use amphikey_appliance::{Endpoint, KeyList, MeterList, to_csv};
+use amphikey_appliance::{Endpoint, KeyList, ListOptions, MeterList, to_csv};
 use c1222::{ApTitle, BaseOid};
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipWriter};
@@ -20,7 +20,8 @@ pub const CASES: &[Case] = &[
 
 fn read(file: &[u8]) -> Option<MeterList> {
     let mut progress = |part| assert!((0.0..=1.0).contains(&part));
-    MeterList::read(file, None, &BaseOid::default(), &mut progress).ok()
+    let options = ListOptions::default();
+    MeterList::read(file, &options, &BaseOid::default(), &mut progress).ok()
 }
 
 fn rows(list: &MeterList) -> Vec<[&str; 4]> {

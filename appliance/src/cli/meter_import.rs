@@ -5,7 +5,9 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::output::{print_json, say};
 use crate::control::{self, Question};
-use crate::inventory::sheet;
+use crate::inventory::ListOptions;
+use crate::inventory::sheet::Contents;
+use crate::name::Name;
 use crate::service::{ImportStep, MeterImport, Node};
 
 const BAR_STEPS: u64 = 100;
@@ -24,6 +26,9 @@ pub struct Args {
     /// Confirm moves that let through what is denied today
     #[arg(long)]
     allow_denied: bool,
+    /// The device that the meters are behind, for a file that names none
+    #[arg(long, value_name = "NAME")]
+    device: Option<Name>,
     /// Print the report as JSON
     #[arg(long)]
     json: bool,
@@ -31,8 +36,11 @@ pub struct Args {
 
 pub fn run(node: &mut Node, args: &Args) -> Result<()> {
     let preview = node.preview_meters(
-        &sheet::load(&args.file)?,
-        args.sheet.as_deref(),
+        &Contents::load(&args.file)?,
+        &ListOptions {
+            sheet: args.sheet.clone(),
+            device: args.device.clone(),
+        },
         &mut progress_bar()?,
     )?;
     let report = preview.report();

@@ -5,16 +5,16 @@ use std::fmt::Display;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use axum::body::{Body, Bytes};
 use axum::http::{HeaderMap, header};
 use axum::response::{IntoResponse, Response};
 use futures_util::{Stream, StreamExt, stream};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
-use zeroize::Zeroizing;
 
 use super::app::Caller;
-use crate::inventory::sheet::{MAX_LEN, SheetError};
+use crate::inventory::ListOptions;
+use crate::inventory::sheet::{Contents, MAX_LEN, SheetError};
 use crate::refusal::Refusal;
 use crate::service::{MeterFilter, MeterImport, MeterPreview};
 
@@ -41,7 +41,7 @@ struct Held {
 }
 
 pub struct Upload {
-    bytes: Zeroizing<Vec<u8>>,
+    bytes: Contents,
     _turn: OwnedSemaphorePermit,
 }
 
@@ -51,7 +51,7 @@ pub fn check_length(headers: &HeaderMap) -> Result<(), Refusal> {
         .get(header::CONTENT_LENGTH)
         .and_then(|len| len.to_str().ok()?.parse::<u64>().ok());
     match declared {
-        Some(len) if len > MAX_LEN => Err(too_large()),
+        Some(len) if len > MAX_LEN => Err(too_large(SheetError::TooLarge)),
         _ => Ok(()),
     }
 }
@@ -65,13 +65,12 @@ pub async fn receive<E: Display>(
     let turn = turn
         .map_err(|_| Refusal::unavailable("other files are being imported; try again shortly"))?;
     let mut pieces = std::pin::pin!(pieces);
-    let mut bytes = Zeroizing::new(Vec::new());
+    let mut bytes = Contents::default();
     while let Some(piece) = pieces.next().await {
         let piece = piece.map_err(|error| {
             Refusal::invalid(format!("the upload broke off: {error}")).at("file")
         })?;
-        ensure!((bytes.len() + piece.len()) as u64 <= MAX_LEN, too_large());
-        bytes.extend_from_slice(&piece);
+        bytes.push(&piece).map_err(too_large)?;
     }
     Ok(Upload { bytes, _turn: turn })
 }
@@ -80,12 +79,12 @@ pub async fn receive<E: Display>(
 pub async fn preview(
     caller: &Caller,
     upload: Upload,
-    sheet: Option<String>,
+    options: ListOptions,
 ) -> Result<(MeterImport, Option<String>)> {
     let preview = caller.run(move |node| {
         // All of it, so that the turn lasts as long as the bytes.
         let upload = upload;
-        node.preview_meters(&upload.bytes, sheet.as_deref(), &mut |_, _| {})
+        node.preview_meters(&upload.bytes, &options, &mut |_, _| {})
     });
     let preview = preview.await?;
     let report = preview.report().clone();
@@ -150,8 +149,8 @@ pub async fn download(caller: Caller, filter: MeterFilter) -> Result<Response> {
         .into_response())
 }
 
-fn too_large() -> Refusal {
-    Refusal::too_large(SheetError::TooLarge.to_string()).at("file")
+pub fn too_large(error: SheetError) -> Refusal {
+    Refusal::too_large(error.to_string()).at("file")
 }
 
 impl Default for Previews {

@@ -2,6 +2,7 @@
 
 use std::ffi::OsStr;
 use std::fs;
+use std::ops::ControlFlow;
 use std::path::Path;
 
 use amphikey::{Fingerprint, KeyError, PublicKey};
@@ -9,13 +10,15 @@ use anyhow::{Context, Result};
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::sheet::{self, Cell, Column, SheetError};
+use super::sheet::{self, Cell, Column, Contents, Damage, SheetError};
 use crate::files::read_text;
 use crate::name::Name;
 use crate::privilege::with_access_to;
 
 /// The most devices in one list. All are added in one transaction, which other changes wait for.
 const MAX_ENTRIES: usize = 20_000;
+/// Several times the longest key.
+const MAX_BLOCK_LEN: usize = 64 << 10;
 const BEGIN: &str = "-----BEGIN ";
 const END: &str = "-----END ";
 
@@ -76,8 +79,10 @@ pub enum KeyListError {
     NoKeyColumn,
     #[error("the list holds no device")]
     Empty,
-    #[error("the list has more than {MAX_ENTRIES} devices; split it")]
+    #[error("the list has more than {MAX_ENTRIES} devices, which is the limit; split it")]
     TooLong,
+    #[error("line {0}: the key does not end within the limit of {len} KiB", len = MAX_BLOCK_LEN >> 10)]
+    LongKey(u32),
 }
 
 impl KeyList {
@@ -90,13 +95,15 @@ impl KeyList {
                 .collect::<std::io::Result<Vec<_>>>()
         };
         let Ok(mut files) = with_access_to(path, list_folder) else {
-            return Ok(Self::parse(&sheet::load(path)?, sheet)?);
+            return Ok(Self::parse(&Contents::load(path)?, sheet)?);
         };
         anyhow::ensure!(files.len() < 2 * MAX_ENTRIES, KeyListError::TooLong);
+        files.retain(|file| is_key_file(file));
+        anyhow::ensure!(files.len() <= MAX_ENTRIES, KeyListError::TooLong);
         files.sort();
 
         let mut list = Self::default();
-        for file in files.iter().filter(|file| is_key_file(file)) {
+        for file in &files {
             let [place, name] = [file.file_name(), file.file_stem()]
                 .map(|part| part.unwrap_or_default().to_string_lossy());
             let entry = match read_text(file) {
@@ -111,70 +118,65 @@ impl KeyList {
 
     /// Tells a sheet from a bundle by the content. `sheet` chooses among those of a workbook.
     pub fn parse(bytes: &[u8], sheet: Option<&str>) -> Result<Self, KeyListError> {
-        let as_bundle = |error| {
-            let text = Some(
-                crate::text::decode(bytes)
-                    .replace("\r\n", "\n")
-                    .replace('\r', "\n"),
-            )
-            .filter(|text| {
-                text.lines()
-                    .any(|line| line.trim_start().starts_with(BEGIN))
-            });
-            text.map(|text| Self::of_bundle(&text)).ok_or(error)
-        };
         match Self::of_sheet(bytes, sheet) {
             Err(
-                error @ (KeyListError::NoKeyColumn | KeyListError::Sheet(SheetError::NoHeader(_))),
-            ) => as_bundle(error),
+                error @ (KeyListError::NoKeyColumn
+                | KeyListError::Sheet(SheetError::NoHeader(_) | SheetError::LateHeader(_))),
+            ) if !bytes.starts_with(b"PK\x03\x04") => Some(Self::of_bundle(bytes)?)
+                .filter(|list| list.len() > 0)
+                .ok_or(error),
             other => other,
         }?
         .checked()
     }
 
     fn of_sheet(bytes: &[u8], sheet: Option<&str>) -> Result<Self, KeyListError> {
-        let mut list = Self::default();
-        let layout = sheet::read(bytes, sheet, &COLUMNS, |line, row| {
-            let entry = row
-                .map_err(|error| error.to_string())
-                .and_then(|row| of_row(&row.cells));
-            list.push(format!("line {line}"), entry);
+        // Keys are slow to parse and large to hold, so the rows are counted first.
+        let (mut rows, mut has_whole_numbers) = (0, false);
+        let layout = sheet::read(bytes, sheet, &COLUMNS, |_, row| {
+            has_whole_numbers |= row.is_ok_and(|row| row.cells[0].is_long_and_whole());
+            rows += 1;
+            match rows > MAX_ENTRIES {
+                true => ControlFlow::Break(()),
+                false => ControlFlow::Continue(()),
+            }
         })?;
         if layout.has[1..] == [false, false] {
             return Err(KeyListError::NoKeyColumn);
+        } else if rows > MAX_ENTRIES {
+            return Err(KeyListError::TooLong);
         }
-        list.dropped = layout.dropped;
+
+        let mut list = Self {
+            dropped: layout.dropped,
+            ..Self::default()
+        };
+        sheet::read(bytes, sheet, &COLUMNS, |line, row| {
+            let entry = row
+                .map_err(|error| error.to_string())
+                .and_then(|row| of_row(&row.cells, has_whole_numbers));
+            list.push(format!("line {line}"), entry);
+            ControlFlow::Continue(())
+        })?;
         Ok(list)
     }
 
-    /// The last line of text above each block names its device: `pole-7`, `# pole-7` or `Name: pole-7`.
-    fn of_bundle(text: &str) -> Self {
-        let (mut list, mut label) = (Self::default(), None);
-        let mut lines = text.lines().map(str::trim).zip(1..).peekable();
-        while let Some((line, number)) = lines.next() {
-            if !line.starts_with(BEGIN) {
-                label = Some(line).filter(|line| !line.is_empty()).or(label);
-                continue;
-            }
-            let mut block = line.to_owned();
-            while !block.contains(END)
-                && let Some((line, _)) = lines.next_if(|(line, _)| !line.starts_with(BEGIN))
-            {
-                block.extend(["\n", line]);
-            }
-            let entry = match label.take() {
-                Some(label) => named_key(name_in(label), PublicKey::from_pem(&block)),
+    /// A line such as `pole-7`, `# pole-7` or `Name: pole-7` names the device of the block below it.
+    fn of_bundle(bytes: &[u8]) -> Result<Self, KeyListError> {
+        // As with a sheet, no key is parsed until the list is known to be within its limits.
+        blocks(bytes, |_, _, _| {})?;
+        let mut list = Self::default();
+        blocks(bytes, |line, label, block| {
+            let entry = match label {
+                Some(label) => named_key(name_in(label), PublicKey::from_pem(block)),
                 None => Err("no line above this key names its device".into()),
             };
-            list.push(format!("line {number}"), entry);
-        }
-        list
+            list.push(format!("line {line}"), entry);
+        })?;
+        Ok(list)
     }
 
     fn push(&mut self, place: String, entry: Result<Parts, String>) {
-        if self.len() > MAX_ENTRIES {
-            return;
-        }
         match entry {
             Ok((name, fingerprint, key)) => self.entries.push(Entry {
                 place,
@@ -193,13 +195,54 @@ impl KeyList {
     fn checked(self) -> Result<Self, KeyListError> {
         match self.len() {
             0 => Err(KeyListError::Empty),
-            1..=MAX_ENTRIES => Ok(self),
-            _ => Err(KeyListError::TooLong),
+            _ => Ok(self),
         }
     }
 }
 
 type Parts = (Name, Fingerprint, Option<PublicKey>);
+
+/// Calls `each` with the line, the label and the text of each PEM block. The label is the last line
+/// of text above it.
+fn blocks(bytes: &[u8], mut each: impl FnMut(u32, Option<&str>, &str)) -> Result<(), KeyListError> {
+    let (mut label, mut block) = (String::new(), String::new());
+    let (mut open, mut count) = (None, 0);
+    let mut close = |open: &mut Option<u32>, label: &mut String, block: &mut String| {
+        if let Some(line) = open.take() {
+            each(
+                line,
+                Some(label.as_str()).filter(|it| !it.is_empty()),
+                block,
+            );
+            label.clear();
+            block.clear();
+        }
+    };
+    sheet::lines(bytes, |number, line| {
+        if line.starts_with(BEGIN) {
+            close(&mut open, &mut label, &mut block);
+            (open, count) = (Some(number), count + 1);
+        }
+        match open {
+            _ if count > MAX_ENTRIES => return Err(KeyListError::TooLong),
+            Some(first) if block.len() + line.len() > MAX_BLOCK_LEN => {
+                return Err(KeyListError::LongKey(first));
+            }
+            Some(_) => {
+                block.push_str(line);
+                block.push('\n');
+                if line.contains('-') && line.contains(END) {
+                    close(&mut open, &mut label, &mut block);
+                }
+            }
+            None if line.is_empty() => {}
+            None => line.clone_into(&mut label),
+        }
+        Ok(())
+    })?;
+    close(&mut open, &mut label, &mut block);
+    Ok(())
+}
 
 fn is_key_file(path: &Path) -> bool {
     let is_hidden = path
@@ -235,12 +278,26 @@ fn named_key(name: &str, key: Result<PublicKey, KeyError>) -> Result<Parts, Stri
     Ok((parse_name(name)?, key.fingerprint(), Some(key)))
 }
 
-fn of_row([name, key, fingerprint]: &[Cell<'_>; 3]) -> Result<Parts, String> {
+fn of_row(
+    [name, key, fingerprint]: &[Cell<'_>; 3],
+    has_whole_numbers: bool,
+) -> Result<Parts, String> {
     if name.is_scientific() {
         return Err(
             "a spreadsheet has rounded the name; format the column as text, and enter it again"
                 .into(),
         );
+    }
+    if let Some(damage) = name.damage()
+        && !(damage == Damage::Rounded && has_whole_numbers)
+    {
+        return Err(format!("the name {}", damage.advice()));
+    }
+    if key.text.len() > MAX_BLOCK_LEN {
+        return Err(format!(
+            "the key is longer than the limit of {} KiB",
+            MAX_BLOCK_LEN >> 10
+        ));
     }
     let fingerprint = (!fingerprint.text.is_empty())
         .then(|| {

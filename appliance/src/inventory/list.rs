@@ -2,13 +2,14 @@
 
 use std::collections::HashMap;
 use std::fmt::{self, Display};
+use std::ops::ControlFlow;
 
 use c1222::{ApTitle, BaseOid};
 use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::address::{self, Assumed};
-use super::sheet::{self, Cell, Column, Row, SheetError};
+use super::sheet::{self, Cell, Column, Damage, Row, SheetError};
 use crate::name::Name;
 
 const COLUMNS: [Column; 6] = [
@@ -72,10 +73,25 @@ const COLUMNS: [Column; 6] = [
     Column::optional("port", &["port number", "port no", "ip port"]),
     Column::optional("protocol", &["proto", "transport", "scheme", "tcp/udp"]),
 ];
+const DEVICE: usize = 1;
 const SERIAL: usize = 3;
 
 /// The most problems that are spelled out.
 const MAX_PROBLEMS: usize = 100;
+
+/// Reading stops at this many wrong lines.
+const MAX_WRONG_LINES: usize = 10_000;
+/// Twice the largest fleet.
+const MAX_DEVICES: usize = 200_000;
+
+/// What a file of meters does not say itself.
+#[derive(Debug, Clone, Default)]
+pub struct ListOptions {
+    /// The sheet to read, where a workbook has several that list meters.
+    pub sheet: Option<String>,
+    /// The device of the rows that name none.
+    pub device: Option<Name>,
+}
 
 /// The meters of a file, and nothing else of it.
 #[derive(Debug, Default)]
@@ -91,6 +107,8 @@ pub struct MeterList {
     pub ignored_columns: Vec<String>,
     pub notes: Vec<String>,
     pub problems: Problems,
+    /// Some serial has digits that a spreadsheet would have lost.
+    has_whole_numbers: bool,
 }
 
 /// One valid row, in one allocation: there may be millions.
@@ -104,6 +122,10 @@ pub struct Listed {
     /// Its place in [`MeterList::devices`].
     pub device: u32,
     pub line: u32,
+    /// What the serial looks like, if it may be a spreadsheet's work.
+    damage: Option<Damage>,
+    /// Whether the file marks the device, and the serial, as meant to the letter.
+    is_guarded: [bool; 2],
 }
 
 /// The first problems by line, and how many there are in all.
@@ -123,18 +145,24 @@ impl MeterList {
     /// A row that is wrong becomes a problem, and reading goes on. `progress` is told how far it is.
     pub fn read(
         bytes: &[u8],
-        sheet: Option<&str>,
+        options: &ListOptions,
         base_oid: &BaseOid,
         progress: &mut dyn FnMut(f32),
     ) -> Result<Self, SheetError> {
         let mut reading = Reading {
             base_oid,
+            given_device: options.device.as_ref(),
             list: Self::default(),
             devices: HashMap::new(),
             assumed: Assumed::default(),
             numeric_serials: 0,
+            stopped_at: None,
         };
-        let layout = sheet::read(bytes, sheet, &COLUMNS, |line, row| {
+        let mut columns = COLUMNS;
+        if options.device.is_some() {
+            columns[DEVICE] = columns[DEVICE].not_required();
+        }
+        let layout = sheet::read(bytes, options.sheet.as_deref(), &columns, |line, row| {
             let taken = row.map_err(|error| error.to_string()).and_then(|row| {
                 progress(row.progress);
                 reading.take(line, &row)
@@ -142,6 +170,11 @@ impl MeterList {
             if let Err(message) = taken {
                 reading.list.problems.add(line, message);
             }
+            if reading.list.problems.count < MAX_WRONG_LINES {
+                return ControlFlow::Continue(());
+            }
+            reading.stopped_at = Some(line);
+            ControlFlow::Break(())
         })?;
 
         let mut list = Self {
@@ -173,6 +206,34 @@ impl MeterList {
             true => format!("unknown device {:?}", self.device_of(meter)),
             false => "unknown device".into(),
         }
+    }
+
+    /// What to say of a row that would store a spreadsheet's work, given the meter's registered
+    /// device and serial. What is registered already is never in doubt.
+    pub fn damage(
+        &self,
+        meter: &Listed,
+        device: Option<&Name>,
+        serial: Option<&Name>,
+    ) -> Option<String> {
+        let values = [
+            ("device", device, Some(self.device_of(meter).as_str())),
+            ("serial", serial, meter.serial()),
+        ];
+        for ((what, before, now), is_guarded) in values.into_iter().zip(meter.is_guarded) {
+            if let (Some(before), Some(now), false) = (before, now, is_guarded)
+                && sheet::is_reshaped(before.as_str(), now)
+            {
+                return Some(format!(
+                    "its {what} is {before:?}, and a spreadsheet has made a number of that; open \
+                     the file with the column formatted as text, or leave the column out"
+                ));
+            }
+        }
+        let is_registered = serial.map(Name::as_str) == meter.serial();
+        let damage = meter.damage.filter(|_| !is_registered)?;
+        (damage != Damage::Rounded || !self.has_whole_numbers)
+            .then(|| format!("its serial {}", damage.advice()))
     }
 
     fn merge(&mut self) {
@@ -243,10 +304,12 @@ impl Problems {
 
 struct Reading<'a> {
     base_oid: &'a BaseOid,
+    given_device: Option<&'a Name>,
     list: MeterList,
     devices: HashMap<Name, u32>,
     assumed: Assumed,
     numeric_serials: usize,
+    stopped_at: Option<u32>,
 }
 
 impl Reading<'_> {
@@ -266,6 +329,11 @@ impl Reading<'_> {
         if ap_title.is_number || ap_title.is_decimal() || ap_title.is_scientific() {
             return Err(bad("ApTitle", ap_title, &reshaped));
         }
+        for (what, cell) in [("ApTitle", ap_title), ("address", address)] {
+            if let Some(damage) = cell.damage() {
+                return Err(bad(what, cell, &format_args!("it {}", damage.advice())));
+            }
+        }
         let absolute = ap_title
             .text
             .parse::<ApTitle>()
@@ -273,10 +341,22 @@ impl Reading<'_> {
         let dotted = absolute
             .map_err(|error| bad("ApTitle", ap_title, &error))?
             .to_string();
-        let name: Name = device
-            .text
-            .parse()
-            .map_err(|error| bad("device", device, &error))?;
+        let name = match self.given_device {
+            Some(given) if device.text.is_empty() || device.text == given.as_str() => given.clone(),
+            Some(given) => {
+                let cause = format_args!("the import was given the device {given:?}");
+                return Err(bad("device", device, &cause));
+            }
+            None => device
+                .text
+                .parse()
+                .map_err(|error| bad("device", device, &error))?,
+        };
+        if self.devices.len() == MAX_DEVICES && !self.devices.contains_key(&name) {
+            return Err(format!(
+                "the file names more devices than the limit of {MAX_DEVICES}"
+            ));
+        }
 
         // Every part is checked, so all are far shorter than `u16::MAX`.
         let mut text = super::sort_key(&dotted);
@@ -298,6 +378,12 @@ impl Reading<'_> {
             self.numeric_serials += usize::from(serial.is_number && !serial.text.starts_with('0'));
         }
 
+        self.list.has_whole_numbers |= serial.is_long_and_whole();
+        let is_guarded = [
+            device.is_guarded || self.given_device.is_some(),
+            serial.is_guarded,
+        ];
+
         let device = *self.devices.entry(name).or_insert_with_key(|name| {
             self.list.devices.push(name.clone());
             self.list.devices.len() as u32 - 1
@@ -309,6 +395,8 @@ impl Reading<'_> {
             serial_at,
             device,
             line,
+            damage: serial.damage(),
+            is_guarded,
         });
         Ok(())
     }
@@ -328,6 +416,11 @@ impl Reading<'_> {
         .iter()
         .filter(|(count, _)| *count > 0)
         .map(|(count, note)| format!("{note}: {count}."))
+        .chain(self.stopped_at.map(|line| {
+            format!(
+                "Reading stopped at line {line}, at the limit of {MAX_WRONG_LINES} wrong lines."
+            )
+        }))
         .collect()
     }
 }

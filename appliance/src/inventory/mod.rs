@@ -7,6 +7,6 @@ mod order;
 pub mod sheet;
 mod sightings;
 
-pub use self::list::{LineProblem, Listed, MeterList, Problems, to_csv};
+pub use self::list::{LineProblem, ListOptions, Listed, MeterList, Problems, to_csv};
 pub use self::order::{key_starts, sort_key};
 pub use self::sightings::{MAX_STRANGERS, Sightings, Stranger, Witness};

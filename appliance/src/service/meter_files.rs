@@ -14,7 +14,7 @@ use super::meters::MAX_METERS_PER_DEVICE;
 use super::policy::{openings_of_moves, require_consent};
 use super::{Deed, MeterEntry, MeterFilter, Node, Paging, UserRole};
 use crate::inventory::sheet::SheetError;
-use crate::inventory::{self, LineProblem, Listed, MeterList, Problems, sort_key};
+use crate::inventory::{self, LineProblem, ListOptions, Listed, MeterList, Problems, sort_key};
 use crate::name::Name;
 use crate::refusal::Refusal;
 use crate::registry::{MeterRow, MeterText, Tables};
@@ -103,12 +103,19 @@ impl Node {
     pub fn preview_meters(
         &mut self,
         file: &[u8],
-        sheet: Option<&str>,
+        options: &ListOptions,
         progress: ImportProgress<'_>,
     ) -> Result<MeterPreview> {
         self.require(UserRole::Operator, "meter.import", "")?;
+        if let Some(device) = &options.device {
+            self.hub()?;
+            ensure!(
+                self.registry()?.read(|tables| tables.has_device(device))?,
+                Refusal::invalid(format!("there is no device {device:?}")).at("device")
+            );
+        }
         let mut reading = |done| progress(ImportStep::Reading, done);
-        let list = MeterList::read(file, sheet, &self.hub()?.base_oid, &mut reading)
+        let list = MeterList::read(file, options, &self.hub()?.base_oid, &mut reading)
             .map_err(refusal_of)?;
         let base_oid = self.hub()?.base_oid.clone();
         let comparison = self.registry()?.read(|tables| {
@@ -228,12 +235,17 @@ fn openings(
 fn refusal_of(error: SheetError) -> Refusal {
     let message = error.to_string();
     match error {
-        SheetError::TooLarge | SheetError::TooManyRows | SheetError::Inflated => {
+        SheetError::TooLarge | SheetError::NoMemory | SheetError::Past(_) => {
             Refusal::too_large(message).at("file")
         }
         SheetError::SeveralSheets(_) | SheetError::NoSuchSheet(_) => Refusal::invalid(message)
             .at("sheet")
             .hint("use --sheet NAME"),
+        SheetError::MissingColumn { missing, .. } if missing == "device" => Refusal::invalid(
+            format!("{message}; name the device that these meters are behind"),
+        )
+        .at("device")
+        .hint("use --device NAME"),
         _ => Refusal::invalid(message).at("file"),
     }
 }
@@ -262,7 +274,13 @@ fn compare(
             index as f32 / list.meters.len() as f32,
         );
         if is_known[meter.device as usize] {
-            tally.count(list, index, registered.find(meter)?.map(MeterEntry::from))?;
+            let before = registered.find(meter)?;
+            let device = before.as_ref().map(|row| &row.device);
+            let serial = before.as_ref().and_then(|row| row.serial.as_ref());
+            match list.damage(meter, device, serial) {
+                Some(message) => problems.add(meter.line, message),
+                None => tally.count(list, index, before.map(MeterEntry::from))?,
+            }
         } else {
             problems.add(meter.line, list.unknown_device(meter));
         }

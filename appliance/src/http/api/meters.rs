@@ -8,6 +8,7 @@ use utoipa_axum::routes;
 use super::{Answer, Caller, Json, Path, Query, Routes};
 use crate::assignment::Meter;
 use crate::http::meter_files;
+use crate::inventory::ListOptions;
 use crate::name::Name;
 use crate::refusal::Refusal;
 use crate::service::{
@@ -103,6 +104,9 @@ struct ImportOptions {
     allow_denied: bool,
     /// The sheet to read, where a workbook has several that list meters.
     sheet: Option<String>,
+    /// The device that the meters are behind, for a file that names none.
+    #[param(value_type = Option<String>)]
+    device: Option<Name>,
 }
 
 #[derive(Serialize, utoipa::ToSchema)]
@@ -259,12 +263,18 @@ async fn import_meters(
 ) -> Answer<Json<MeterImportOutcome>> {
     meter_files::check_length(&headers)?;
     let upload = meter_files::receive(&caller, body.into_data_stream()).await?;
-    let (report, id) = meter_files::preview(&caller, upload, options.sheet).await?;
-    if options.dry_run {
+    let ImportOptions {
+        dry_run,
+        sheet,
+        device,
+    } = options;
+    let (report, id) = meter_files::preview(&caller, upload, ListOptions { sheet, device }).await?;
+    if dry_run {
         return Ok(Json(MeterImportOutcome { id, report }));
     }
     let Some(id) = id else {
-        let lines: Vec<_> = report.problems.iter().map(ToString::to_string).collect();
+        let problems = report.problems.iter().map(ToString::to_string);
+        let lines: Vec<_> = problems.chain(report.notes).collect();
         let message = format!(
             "nothing was imported; lines to correct: {}\n{}",
             report.problem_count,

@@ -113,7 +113,7 @@ fn verify_page(visit: &mut Visit<'_>) -> Result<Reply> {
 
 fn verify(visit: &mut Visit<'_>) -> Result<Reply> {
     let file = visit.file()?;
-    let verdict = visit.node.verify_evidence(file.bytes.as_slice())?;
+    let verdict = visit.node.verify_evidence(&file.bytes[..])?;
     if let Some(fault) = verdict.fault {
         bail!(
             Refusal::invalid(format!(

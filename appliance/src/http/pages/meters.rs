@@ -13,6 +13,7 @@ use super::visit::{Reply, Visit, address};
 use crate::assignment::Meter;
 use crate::http::app::App;
 use crate::http::meter_files;
+use crate::inventory::ListOptions;
 use crate::service::{
     ALLOW_DENIED, DEFAULT_SILENT_HOURS, MeterBase, MeterDetail, MeterFilter, MeterUpdate,
 };
@@ -165,10 +166,14 @@ fn import_page(visit: &mut Visit<'_>) -> Result<Reply> {
 }
 
 fn preview(visit: &mut Visit<'_>) -> Result<Reply> {
-    let (file, sheet) = (visit.file()?, visit.optional::<String>("sheet")?);
+    let file = visit.file()?;
+    let options = ListOptions {
+        sheet: visit.optional("sheet")?,
+        device: visit.optional("device")?,
+    };
     let preview = visit
         .node
-        .preview_meters(&file.bytes, sheet.as_deref(), &mut |_, _| {})?;
+        .preview_meters(&file.bytes, &options, &mut |_, _| {})?;
     let report = preview.report().clone();
     if report.problem_count > 0 {
         let problems = report.problems.iter().map(ToString::to_string).collect();

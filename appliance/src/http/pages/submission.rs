@@ -11,10 +11,10 @@ use axum::extract::{FromRequest, Multipart, Request};
 use axum::http::header;
 use futures_util::StreamExt;
 use tokio::sync::{Semaphore, SemaphorePermit};
-use zeroize::Zeroizing;
 
 use super::cookie::{Cookie, check_origin};
-use crate::inventory::sheet;
+use crate::http::meter_files;
+use crate::inventory::sheet::{self, Contents};
 use crate::refusal::Refusal;
 use crate::service::UserRole;
 
@@ -36,7 +36,7 @@ static VIEWERS_UPLOADS: Semaphore = Semaphore::const_new(1);
 pub struct Upload {
     pub name: String,
     /// A list of meters may hold their keys.
-    pub bytes: Zeroizing<Vec<u8>>,
+    pub bytes: Contents,
     _turn: SemaphorePermit<'static>,
 }
 
@@ -159,11 +159,12 @@ async fn read_part(
     backlog: &Backlog,
     expected: usize,
     limit: usize,
-) -> Result<Zeroizing<Vec<u8>>> {
-    let mut bytes = Zeroizing::new(Vec::with_capacity(expected));
+) -> Result<Contents> {
+    let mut bytes =
+        Contents::expecting(expected.min(limit) as u64).map_err(meter_files::too_large)?;
     while let Some(chunk) = part.chunk().await.map_err(broken)? {
         ensure!(bytes.len() + chunk.len() <= limit, too_large());
-        bytes.extend_from_slice(&chunk);
+        bytes.push(&chunk).map_err(meter_files::too_large)?;
         backlog.0.store(0, Ordering::Relaxed);
     }
     Ok(bytes)

@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use super::damage::{Damage, is_digits, lost_digits};
+
 /// What starts a formula. Excel in East Asia takes the full-width forms too.
 const FORMULA: [char; 8] = ['=', '+', '-', '@', '＝', '＋', '－', '＠'];
 const FIXED_SPACES: [char; 3] = ['\u{a0}', '\u{2007}', '\u{202f}'];
@@ -14,6 +16,8 @@ pub struct Cell<'a> {
     pub is_guarded: bool,
     /// A workbook stores it as a number.
     pub is_number: bool,
+    /// A workbook stores it as text.
+    pub is_text: bool,
 }
 
 impl<'a> Cell<'a> {
@@ -38,16 +42,32 @@ impl<'a> Cell<'a> {
             text,
             is_guarded,
             is_number: false,
+            is_text: false,
         }
     }
 
     /// Whether it is what a spreadsheet leaves of a long number, such as `4.12877E+11`.
     pub fn is_scientific(&self) -> bool {
-        let parts = self.text.split_once('+').filter(|_| !self.is_guarded);
-        parts.is_some_and(|(mantissa, exponent)| {
-            let mantissa = mantissa.strip_suffix(['E', 'e']);
-            is_digits(exponent) && mantissa.is_some_and(|m| is_digits(m) || is_decimal(m))
+        let parts = self
+            .text
+            .split_once(['E', 'e'])
+            .filter(|_| !self.is_guarded);
+        parts.is_some_and(|(mantissa, exponent)| match is_decimal(mantissa) {
+            true => is_digits(exponent.trim_start_matches(['+', '-'])),
+            // `12E3` and `12E-3` are likelier to be serials.
+            false => is_digits(mantissa) && exponent.strip_prefix('+').is_some_and(is_digits),
         })
+    }
+
+    /// What a spreadsheet seems to have made of it, unless the file says that it is text.
+    pub fn damage(&self) -> Option<Damage> {
+        Damage::of(&self.text).filter(|_| !self.is_guarded && !self.is_text)
+    }
+
+    /// Whether it has digits that a spreadsheet would have lost, which shows that none has rounded
+    /// its column.
+    pub fn is_long_and_whole(&self) -> bool {
+        !self.is_guarded && !self.is_text && lost_digits(&self.text) == Some(false)
     }
 
     /// Whether it reads as a number with a fraction, such as `0.123` or `123,8437`.
@@ -59,7 +79,12 @@ impl<'a> Cell<'a> {
 /// The form in which to write text to CSV, so that no spreadsheet runs it and it reads back as it is.
 pub fn guard(text: &str) -> Cow<'_, str> {
     let cell = Cell::of_text(text);
-    let is_reshaped = cell.text != text || cell.is_scientific() || cell.is_decimal();
+    let is_reshaped = cell.text != text
+        || cell.is_scientific()
+        || cell.is_decimal()
+        || cell
+            .damage()
+            .is_some_and(|damage| damage != Damage::Rounded);
     if is_reshaped || text.starts_with(FORMULA) || text.contains(';') {
         // Where the semicolon is the separator, a spreadsheet starts a new cell after it.
         format!("'{}", text.replace(';', ";'")).into()
@@ -70,12 +95,8 @@ pub fn guard(text: &str) -> Cow<'_, str> {
 
 pub(super) fn trim(text: &str) -> &str {
     text.trim_matches(|c: char| {
-        c.is_whitespace() || matches!(c, '\u{feff}' | '\u{200b}' | '\u{200e}' | '\u{1a}')
+        c.is_whitespace() || matches!(c, '\u{feff}' | '\u{200b}' | '\u{200e}' | '\u{1a}' | '\0')
     })
-}
-
-fn is_digits(text: &str) -> bool {
-    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
 }
 
 fn is_decimal(text: &str) -> bool {

@@ -1,66 +1,101 @@
 //! CSV and its relatives.
 
-use std::borrow::Cow;
-
-use csv::{ReaderBuilder, StringRecord};
 use zeroize::Zeroizing;
 
 use super::cell::trim;
 use super::header::{Header, Search};
-use super::{Cell, Column, HEADER_ROWS, Layout, Row, RowError, SheetError, Sink};
+use super::records::{Dialect, Record, Records};
+use super::{
+    Cell, Column, HEAD_LEN, HEADER_ROWS, Layout, Limit, MAX_ROWS, Row, RowError, SheetError, Sink,
+};
+use crate::text::Pieces;
 
 const SEPARATORS: [u8; 4] = *b",;\t|";
-/// The header must be within this many bytes.
-const HEAD_LEN: usize = 256 << 10;
-
-#[derive(Debug, Clone, Copy)]
-struct Dialect {
-    separator: u8,
-    quote: u8,
-}
+/// A spreadsheet may write all of its million rows, though they are empty.
+const MAX_FILLER_LEN: usize = 32 << 20;
 
 pub(super) fn read<const N: usize>(
     bytes: &[u8],
     columns: &[Column; N],
     each: &mut Sink<'_, N>,
 ) -> Result<Layout<N>, SheetError> {
-    match crate::text::decode(bytes) {
-        Cow::Borrowed(text) => read_text(text, columns, each),
-        Cow::Owned(text) => read_text(&Zeroizing::new(text), columns, each),
-    }
-}
-
-fn read_text<const N: usize>(
-    text: &str,
-    columns: &[Column; N],
-    each: &mut Sink<'_, N>,
-) -> Result<Layout<N>, SheetError> {
-    let text = text.trim_start_matches('\u{feff}').trim_end_matches('\0');
-    let head = &text[..text.floor_char_boundary(HEAD_LEN)];
+    check_lines(bytes)?;
+    let (mut pieces, mut head) = (Pieces::of(bytes), Zeroizing::new(String::new()));
+    while head.len() < HEAD_LEN && pieces.append_to(&mut head) {}
+    let head = head.trim_start_matches('\u{feff}').trim_end_matches('\0');
     if head.contains('\0') {
         return Err(SheetError::Unsupported(
             "not text in UTF-8, UTF-16 or Windows-1252",
         ));
     }
-    let (dialect, header) = find_header(head, columns)?;
-
-    let mut records = Records::new(text, dialect);
-    while let Some((line, raw)) = records.advance() {
-        let record = &records.record;
-        if line <= header.line || header.is_filler(record.iter()) {
-            continue;
+    let (dialect, header) = find_header(head, columns).map_err(|error| match error {
+        SheetError::Empty | SheetError::NoHeader(_) if pieces.progress() < 1.0 => {
+            SheetError::LateHeader(required(columns))
         }
-        let cell = |position: Option<usize>| record.get(position?).map(Cell::of_text);
-        let row = check_shape(record, raw, dialect, &header).map(|()| Row {
-            cells: header
-                .positions
-                .map(|position| cell(position).unwrap_or_default()),
-            is_beside_secrets: header.has_secrets(),
-            progress: records.counted as f32 / text.len() as f32,
+        other => other,
+    })?;
+
+    let (mut records, mut filler) = (Records::new(Pieces::of(bytes), dialect), 0);
+    while let Some(record) = records.advance()? {
+        let cells = record.cells;
+        let is_data = record.line > header.line
+            && !trim(cells.as_slice()).is_empty()
+            && !header.is_filler(cells.iter());
+        let cell = |position: Option<usize>| cells.get(position?).map(Cell::of_text);
+        let row = is_data.then(|| {
+            check_shape(&record, dialect, &header).map(|()| Row {
+                cells: header
+                    .positions
+                    .map(|position| cell(position).unwrap_or_default()),
+                is_beside_secrets: header.has_secrets(),
+                progress: record.progress,
+            })
         });
-        each(line, row)?;
+        match row.filter(|row| !row.as_ref().is_ok_and(Row::is_empty)) {
+            Some(row) => {
+                if each(record.line, row).is_break() {
+                    break;
+                }
+            }
+            None => filler += record.raw.len(),
+        }
+        if filler > MAX_FILLER_LEN {
+            return Err(Limit::Filler(MAX_FILLER_LEN >> 20).into());
+        }
     }
     Ok(header.layout)
+}
+
+/// Calls `each` with every line of a text that is not empty, and its number, within a sheet's limits.
+pub fn lines<E: From<SheetError>>(
+    bytes: &[u8],
+    mut each: impl FnMut(u32, &str) -> Result<(), E>,
+) -> Result<(), E> {
+    // UTF-8 has neither of these bytes.
+    let dialect = Dialect {
+        separator: 0xFE,
+        quote: 0xFF,
+    };
+    check_lines(bytes)?;
+    let mut records = Records::new(Pieces::of(bytes), dialect);
+    while let Some(record) = records.advance()? {
+        each(record.line, trim(record.raw))?;
+    }
+    Ok(())
+}
+
+/// Lines are counted before any is kept, so that too many are refused at no cost.
+fn check_lines(bytes: &[u8]) -> Result<(), SheetError> {
+    let has_too_many = |end| memchr::memchr_iter(end, bytes).nth(MAX_ROWS + HEADER_ROWS);
+    match has_too_many(b'\n').or_else(|| has_too_many(b'\r')) {
+        Some(_) => Err(Limit::Rows.into()),
+        None => Ok(()),
+    }
+}
+
+fn required(columns: &[Column]) -> String {
+    let required = columns.iter().filter(|column| column.is_required);
+    Vec::from_iter(required.map(|column| column.name)).join(", ")
 }
 
 /// The separator is the one under which a row names the most columns.
@@ -71,16 +106,19 @@ fn find_header<const N: usize>(
     let mut search = Search::new(columns);
     let under = |separator| {
         let mut records = Records::new(
-            head,
+            Pieces::of(head.as_bytes()),
             Dialect {
                 separator,
                 quote: b'"',
             },
         );
         let mut rows = 0;
-        while let Some((line, raw)) = records.advance().filter(|_| rows < HEADER_ROWS) {
+        while rows < HEADER_ROWS {
+            let Record {
+                line, cells, raw, ..
+            } = records.advance().ok()??;
             rows += usize::from(raw.contains(char::is_alphanumeric));
-            if let Some(header) = search.consider(line, records.record.iter().enumerate()) {
+            if let Some(header) = search.consider(line, cells.iter().enumerate()) {
                 let has_apostrophes = raw.starts_with('\'') && raw.ends_with('\'');
                 let quote = if has_apostrophes { b'\'' } else { b'"' };
                 return Some((Dialect { separator, quote }, header));
@@ -103,17 +141,18 @@ fn declared_separator(head: &str) -> Option<u8> {
 }
 
 fn check_shape<const N: usize>(
-    record: &StringRecord,
-    raw: &str,
+    &Record {
+        cells: record, raw, ..
+    }: &Record<'_>,
     dialect: Dialect,
     header: &Header<N>,
 ) -> Result<(), RowError> {
     if raw.contains('\n') || raw.contains('\r') {
-        let count = |text: &str, byte| text.bytes().filter(|other| *other == byte).count();
+        let count = |text: &str, byte| text.matches(char::from(byte)).count();
         let is_a_row = |line| count(line, dialect.separator) >= header.width.max(2) - 1;
         let mut inner_lines = record
             .iter()
-            .flat_map(|cell| cell.split(['\n', '\r']).skip(1));
+            .flat_map(|cell| cell.lines().flat_map(|line| line.split('\r')).skip(1));
         if count(raw, dialect.quote) % 2 == 1 || inner_lines.any(is_a_row) {
             return Err(RowError::OpenQuote);
         }
@@ -130,55 +169,4 @@ fn check_shape<const N: usize>(
         });
     }
     Ok(())
-}
-
-/// Numbers records as an editor numbers lines. The parser's own count takes no notice of a lone
-/// carriage return, and puts a record at the first of the empty lines above it.
-struct Records<'a> {
-    text: &'a str,
-    reader: csv::Reader<&'a [u8]>,
-    record: StringRecord,
-    /// `line` is the number of the line at the byte `counted`.
-    counted: usize,
-    line: u32,
-}
-
-impl<'a> Records<'a> {
-    fn new(text: &'a str, dialect: Dialect) -> Self {
-        let reader = ReaderBuilder::new()
-            .has_headers(false)
-            .flexible(true)
-            .delimiter(dialect.separator)
-            .quote(dialect.quote)
-            .from_reader(text.as_bytes());
-        Self {
-            text,
-            reader,
-            record: StringRecord::new(),
-            counted: 0,
-            line: 1,
-        }
-    }
-
-    /// Reads the next record, and returns its line number and its text as the file has it.
-    fn advance(&mut self) -> Option<(u32, &'a str)> {
-        let from = self.reader.position().byte() as usize;
-        // Valid UTF-8 in memory, with rows of any length, leaves the parser no way to fail.
-        self.reader
-            .read_record(&mut self.record)
-            .ok()
-            .filter(|is_read| *is_read)?;
-        let to = self.reader.position().byte() as usize;
-        let raw = self.text[from..to].trim_start_matches(['\r', '\n']);
-
-        let start = to - raw.len();
-        let passed = &self.text[self.counted..start];
-        let lone_returns = passed
-            .split('\r')
-            .skip(1)
-            .filter(|rest| !rest.starts_with('\n'));
-        self.line += (passed.matches('\n').count() + lone_returns.count()) as u32;
-        self.counted = start;
-        Some((self.line, raw.trim_end_matches(['\r', '\n'])))
-    }
 }

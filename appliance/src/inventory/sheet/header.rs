@@ -24,13 +24,15 @@ const SECRET_WORDS: &[&str] = &["pin", "pw", "pass", "token", "clé"];
 /// Limits on the headings that are reported.
 const MAX_HEADINGS: usize = 32;
 const MAX_HEADING_CHARS: usize = 48;
+/// No more of a heading is looked at.
+const MAX_HEADING_LEN: usize = 512;
 
 /// A column to look for. Headings match whatever their case, spaces and punctuation.
 #[derive(Debug, Clone, Copy)]
 pub struct Column {
     pub(super) name: &'static str,
     synonyms: &'static [&'static str],
-    is_required: bool,
+    pub(super) is_required: bool,
 }
 
 impl Column {
@@ -48,6 +50,11 @@ impl Column {
             synonyms,
             is_required: false,
         }
+    }
+
+    /// The same column, for a file that may leave it out.
+    pub const fn not_required(self) -> Self {
+        Self::optional(self.name, self.synonyms)
     }
 
     fn is_named(&self, folded: &str) -> bool {
@@ -124,6 +131,7 @@ impl<'a, const N: usize> Search<'a, N> {
             if heading.is_empty() {
                 continue;
             }
+            let heading = &heading[..heading.floor_char_boundary(MAX_HEADING_LEN)];
             header.width = position + 1;
             header.headings.push(shorten(heading));
             let Some(index) = self.column_named(heading) else {

@@ -20,6 +20,7 @@ fn rows(bytes: impl AsRef<[u8]>) -> Result<Vec<String>, SheetError> {
             }) => format!("{line}:{}/{}", name.text, serial.text),
             Err(error) => format!("{line}:{error}"),
         });
+        ControlFlow::Continue(())
     })?;
     Ok(rows)
 }
@@ -99,6 +100,17 @@ fn every_way_of_saving_gives_the_same_row() {
 }
 
 #[test]
+fn long_text_reads_the_same_in_each_encoding() {
+    let text = format!("name,serial\r\n{}", "é€,\"1\"\r\n\r\n".repeat(9000));
+    let expected = Vec::from_iter((1..=9000).map(|n| format!("{}:é€/1", 2 * n)));
+    let utf16 = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let windows = encoding_rs::WINDOWS_1252.encode(&text).0.into_owned();
+    for bytes in [utf16, windows, text.into_bytes()] {
+        assert!(rows(bytes).unwrap() == expected);
+    }
+}
+
+#[test]
 fn what_is_ambiguous_is_named() {
     for (text, message) in [
         ("", "the file is empty"),
@@ -138,7 +150,7 @@ fn what_is_ambiguous_is_named() {
 #[test]
 fn secret_columns_are_told_from_other_ones() {
     let text = b"name,AES-Key 1,serial,Shipping,PIN,C12.18 Password,Name (key)";
-    let layout = read(text, None, &COLUMNS, |_, _| {}).unwrap();
+    let layout = read(text, None, &COLUMNS, |_, _| ControlFlow::Continue(())).unwrap();
     assert_eq!(
         layout.dropped,
         ["AES-Key 1", "PIN", "C12.18 Password", "Name (key)"]
@@ -150,7 +162,7 @@ fn secret_columns_are_told_from_other_ones() {
 fn guarded_text_is_no_formula_and_reads_back() {
     for text in [
         "=1+1", "+1", "-1", "@A1", "＝1", "'a", "a;=1", "a;'b", "=\"1\"", "\"a\"", "1E+5",
-        "a\u{a0}b",
+        "a\u{a0}b", "TRUE", "1-Mar",
     ] {
         let written = guard(text);
         assert!(
@@ -178,7 +190,7 @@ fn a_workbook_gives_numbers_as_digits_unless_some_are_lost() {
 fn one_of_several_sheets_must_be_named() {
     let book = workbook(&[HEADER, HEADER]);
     let names = || vec!["S0".to_owned(), "S1".to_owned()];
-    let of = |sheet| read(&book, sheet, &COLUMNS, |_, _| {}).map(drop);
+    let of = |sheet| read(&book, sheet, &COLUMNS, |_, _| ControlFlow::Continue(())).map(drop);
     assert_eq!(of(None), Err(SheetError::SeveralSheets(names())));
     assert_eq!(of(Some("S2")), Err(SheetError::NoSuchSheet(names())));
     assert_eq!(of(Some("S1")), Ok(()));
@@ -188,7 +200,7 @@ fn one_of_several_sheets_must_be_named() {
 fn an_inflated_or_cut_workbook_is_refused() {
     assert_eq!(
         rows(workbook(&[&" ".repeat(17 << 20)])),
-        Err(SheetError::Inflated)
+        Err(Limit::Unpacked(16).into())
     );
     let book = workbook(&[HEADER]);
     assert_eq!(rows(&book[..book.len() / 2]), Err(SheetError::Damaged));

@@ -1,21 +1,21 @@
 //! xlsx workbooks, read cell by cell, so that a sheet's empty expanse costs nothing.
 
 use std::borrow::Cow;
-use std::io::{self, Cursor, Read};
+use std::collections::HashSet;
+use std::io::Cursor;
 
 use calamine::{DataRef, Reader, SheetType, SheetVisible, Style, Xlsx, XlsxCellReader};
-use zip::ZipArchive;
 
 use super::header::{Header, Search};
-use super::{Cell, Column, HEADER_ROWS, Layout, Row, RowError, SheetError, Sink};
+use super::{
+    Cell, Column, Damage, HEADER_ROWS, Layout, Limit, MAX_LEN, MAX_ROW_LEN, Row, RowError,
+    SheetError, Sink, archive,
+};
 
-/// A workbook may unpack to this many times its size, within these bounds.
-const MAX_RATIO: u64 = 100;
-const MIN_ALLOWANCE: u64 = 16 << 20;
-const MAX_ALLOWANCE: u64 = 1 << 30;
-/// Styles take far more room in memory than in the file.
-const MAX_STYLES_LEN: u64 = 4 << 20;
-const MAX_SHEETS: usize = 256;
+/// The most cells among which a header is looked for, in all sheets together.
+const MAX_SEARCHED: usize = 500_000;
+/// Excel's limit.
+const MAX_LINES: u32 = 1 << 20;
 /// Excel's limit. A longer row repeats its cells.
 const MAX_COLUMNS: usize = 16_384;
 /// Excel's limit is 32,767 characters.
@@ -31,7 +31,7 @@ pub(super) fn read<const N: usize>(
     columns: &[Column; N],
     each: &mut Sink<'_, N>,
 ) -> Result<Layout<N>, SheetError> {
-    check_archive(bytes)?;
+    archive::check(bytes)?;
     let mut book = Xlsx::new(Cursor::new(bytes)).map_err(damaged)?;
     let (name, header) = choose_sheet(&mut book, wanted, columns)?;
 
@@ -46,33 +46,11 @@ pub(super) fn read<const N: usize>(
             is_beside_secrets: header.has_secrets(),
             progress: line as f32 / last_line.max(line) as f32,
         });
-        each(line, row)?;
+        if !row.as_ref().is_ok_and(Row::is_empty) && each(line, row).is_break() {
+            break;
+        }
     }
     Ok(header.layout)
-}
-
-/// Unpacks everything once and counts it, since the sizes that an archive declares may be false.
-fn check_archive(bytes: &[u8]) -> Result<(), SheetError> {
-    let mut archive = ZipArchive::new(Cursor::new(bytes)).map_err(damaged)?;
-    let mut allowance = (bytes.len() as u64 * MAX_RATIO).clamp(MIN_ALLOWANCE, MAX_ALLOWANCE);
-    let mut is_xlsx = false;
-    for index in 0..archive.len() {
-        let part = archive.by_index(index).map_err(damaged)?;
-        let name = part.name_raw().to_ascii_lowercase();
-        is_xlsx |= name.ends_with(b"workbook.xml");
-        let limit = match name.ends_with(b"styles.xml") {
-            true => allowance.min(MAX_STYLES_LEN),
-            false => allowance,
-        };
-        let len = io::copy(&mut part.take(limit + 1), &mut io::sink()).map_err(damaged)?;
-        if len > limit {
-            return Err(SheetError::Inflated);
-        }
-        allowance -= len;
-    }
-    is_xlsx.then_some(()).ok_or(SheetError::Unsupported(
-        "a zip archive, or a workbook such as ods or xlsb",
-    ))
 }
 
 fn choose_sheet<const N: usize>(
@@ -81,15 +59,16 @@ fn choose_sheet<const N: usize>(
     columns: &[Column; N],
 ) -> Result<(String, Header<N>), SheetError> {
     let sheets = book.sheets_metadata().to_vec();
-    if sheets.len() > MAX_SHEETS {
-        return Err(SheetError::Unsupported("a workbook with too many sheets"));
+    let mut names = HashSet::new();
+    if !sheets.iter().all(|sheet| names.insert(sheet.name.clone())) {
+        return Err(SheetError::Damaged);
     }
     if wanted.is_some_and(|wanted| sheets.iter().all(|sheet| sheet.name != wanted)) {
         return Err(SheetError::NoSuchSheet(book.sheet_names()));
     }
 
     let mut search = Search::new(columns);
-    let mut found = Vec::new();
+    let (mut found, mut searched) = (Vec::new(), 0);
     for sheet in sheets {
         let is_visible = sheet.visible == SheetVisible::Visible;
         if sheet.typ != SheetType::WorkSheet
@@ -102,6 +81,14 @@ fn choose_sheet<const N: usize>(
             let Some((line, values)) = rows.next()? else {
                 break;
             };
+            // A long text counts as several.
+            searched += values
+                .iter()
+                .map(|value| 1 + value.text.len() / 64)
+                .sum::<usize>();
+            if searched > MAX_SEARCHED {
+                return Err(Limit::Count(MAX_SEARCHED as u64, "cells above a header").into());
+            }
             let cells = values.iter().map(|value| (value.position, &*value.text));
             if let Some(header) = search.consider(line, cells) {
                 found.push((sheet.name.clone(), header));
@@ -129,7 +116,8 @@ fn pick<'a, const N: usize>(
         };
         *cell = Cell::of_text(&value.text);
         match value.kind {
-            Kind::Text => {}
+            Kind::Text => cell.is_text = true,
+            Kind::Long => return Err(RowError::LongCell(column.name)),
             Kind::Number => cell.is_number = true,
             Kind::Spoilt(found) => {
                 return Err(RowError::NotText {
@@ -143,7 +131,7 @@ fn pick<'a, const N: usize>(
 }
 
 /// The error may quote a cell, so it goes no further.
-fn damaged<E>(_: E) -> SheetError {
+pub(super) fn damaged<E>(_: E) -> SheetError {
     SheetError::Damaged
 }
 
@@ -158,18 +146,19 @@ enum Kind {
     Text,
     Number,
     /// What was typed cannot be told from what is stored.
-    Spoilt(&'static str),
+    Spoilt(Damage),
+    Long,
 }
 
 impl<'a> Value<'a> {
     fn new(position: usize, data: &DataRef<'a>, style: Option<&Style>) -> Option<Self> {
-        let spoilt = |found: &'static str| (found.into(), Kind::Spoilt(found));
+        let spoilt = |found: Damage| (found.to_string().into(), Kind::Spoilt(found));
         let number = |number: f64| match number.abs() < FIRST_ROUNDED {
             true => (
                 format!("{number:0digits$}", digits = padding(style)).into(),
                 Kind::Number,
             ),
-            false => spoilt("a number so long that its last digits are lost"),
+            false => spoilt(Damage::Rounded),
         };
         let (text, kind): (Cow<'a, str>, _) = match data {
             DataRef::Empty => return None,
@@ -177,14 +166,14 @@ impl<'a> Value<'a> {
             DataRef::String(text) => (text.clone().into(), Kind::Text),
             DataRef::Int(int) => number(*int as f64),
             DataRef::Float(float) => number(*float),
-            DataRef::Bool(_) => spoilt("a truth value"),
-            DataRef::Error(_) => spoilt("a formula's error"),
+            DataRef::Bool(_) => spoilt(Damage::Truth),
+            DataRef::Error(_) => spoilt(Damage::Error),
             DataRef::DateTime(_) | DataRef::DateTimeIso(_) | DataRef::DurationIso(_) => {
-                spoilt("a date or time")
+                spoilt(Damage::Date)
             }
         };
         let (text, kind) = if text.len() > MAX_CELL_LEN {
-            spoilt("too long")
+            ("too long".into(), Kind::Long)
         } else {
             (text, kind)
         };
@@ -210,12 +199,20 @@ struct Rows<'a, 'b> {
     cells: XlsxCellReader<'a, Bytes<'b>>,
     /// The first cell of the next row, with its line.
     ahead: Option<(u32, Value<'a>)>,
+    /// Of all text so far. Any number of cells can share one long text.
+    text_len: u64,
+    count: u32,
 }
 
 impl<'a, 'b> Rows<'a, 'b> {
     fn new(book: &'a mut Xlsx<Bytes<'b>>, name: &str) -> Result<Self, SheetError> {
         let cells = book.worksheet_cells_reader(name).map_err(damaged)?;
-        let mut rows = Self { cells, ahead: None };
+        let mut rows = Self {
+            cells,
+            ahead: None,
+            text_len: 0,
+            count: 0,
+        };
         rows.ahead = rows.next_value()?;
         Ok(rows)
     }
@@ -224,13 +221,23 @@ impl<'a, 'b> Rows<'a, 'b> {
         let Some(line) = self.ahead.as_ref().map(|(line, _)| *line) else {
             return Ok(None);
         };
-        let mut values = Vec::new();
+        let (mut values, mut len) = (Vec::new(), 0);
         while let Some((_, value)) = self.ahead.take_if(|(next, _)| *next == line) {
             if values.len() == MAX_COLUMNS {
                 return Err(SheetError::Damaged);
             }
+            len += value.text.len();
+            if len > MAX_ROW_LEN {
+                return Err(Limit::Bytes(MAX_ROW_LEN as u64 >> 20, "one row or text").into());
+            }
             values.push(value);
             self.ahead = self.next_value()?;
+        }
+        (self.text_len, self.count) = (self.text_len + len as u64, self.count + 1);
+        if self.text_len > MAX_LEN {
+            return Err(Limit::Bytes(MAX_LEN >> 20, "the text of a sheet").into());
+        } else if self.count > MAX_LINES {
+            return Err(Limit::Count(MAX_LINES.into(), "rows").into());
         }
         Ok(Some((line, values)))
     }
