@@ -7,7 +7,7 @@ use zip::write::{SimpleFileOptions, ZipWriter};
 
 use super::{HEADER, hub};
 use crate::support::api::Reply;
-use crate::support::browser::Browser;
+use crate::support::browser::{Browser, PASSWORD};
 use crate::support::node::Node;
 use crate::support::tools::Finished;
 
@@ -229,6 +229,8 @@ fn a_running_hub_refuses_them_within_the_cap() {
         let problem = Reply::to(request.body(file.to_vec())).expect(status);
         assert!(problem.to_string().contains("the limit of"), "{problem}");
     }
+    let add = ["user", "add", "admin", "--role", "admin"];
+    Finished::run(&mut hub.command(&add), PASSWORD.as_bytes()).success();
     let browser = Browser::of(&hub, "admin");
     let page = browser
         .upload("/meters/import", &browser.csrf, &commas)
