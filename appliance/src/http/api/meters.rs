@@ -267,6 +267,7 @@ async fn import_meters(
         dry_run,
         sheet,
         device,
+        allow_denied,
     } = options;
     let (report, id) = meter_files::preview(&caller, upload, ListOptions { sheet, device }).await?;
     if dry_run {
@@ -282,7 +283,7 @@ async fn import_meters(
         );
         return Err(Refusal::invalid(message).at("file").into());
     };
-    let report = meter_files::apply(&caller, &id, options.allow_denied).await?;
+    let report = meter_files::apply(&caller, &id, allow_denied).await?;
     Ok(Json(MeterImportOutcome { id: None, report }))
 }
 

@@ -3,6 +3,7 @@
 use anyhow::{Result, ensure};
 
 use crate::refusal::Refusal;
+use crate::service::Urgency;
 use crate::service::{Node, UserRole};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -36,7 +37,7 @@ impl Node {
         new: Option<&StoredDraft>,
     ) -> Result<()> {
         self.require(UserRole::Operator, "policy.draft", "")?;
-        self.write_unless_migrated(false, |tables| {
+        self.write_unless_migrated(Urgency::Usual, |tables| {
             let stored = tables.policy_draft(user)?;
             let stored = stored.map(|(base, text)| StoredDraft { base, text });
             ensure!(stored.as_ref() == old, StoredDraft::outdated());
