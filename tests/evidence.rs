@@ -13,7 +13,7 @@ use crate::support::auditor::{
 use crate::support::foreign::Peer;
 use crate::support::node::{DEVICE, Node, Pair};
 use crate::support::proxy::{HELLO, OPEN, Proxy, REPLY, unwrap};
-use crate::support::tools::{Finished, amphikey};
+use crate::support::tools::{Finished, amphikey, run_capped};
 use crate::support::{LOCALHOST, contains, eventually, free_address};
 
 const ONP: u8 = 0x04;
@@ -419,4 +419,26 @@ fn the_hub_alone_fabricates_a_deniable_session_in_a_devices_name() {
             .success()
             .contains("accepted it")
     );
+}
+
+#[test]
+fn a_session_of_a_million_records_is_refused_in_little_memory() {
+    const WITHHELD: u8 = 8;
+    let meter = Peer::obliging();
+    let pair = Pair::serving(&meter);
+    pair.hub.connect().ask(&apdu::command(1));
+    settled(&pair.hub, 2);
+    let whole = export(&pair.hub, &[]);
+    let records = records(&whole);
+    let session = records.iter().position(|record| record[0] == 1).unwrap();
+    let mut file = [&whole[..HEADER_LEN], &records[..=session].concat()].concat();
+    let mut record = [&[WITHHELD, 0, 0, 0, 41, 1][..], &[0; 40]].concat();
+    for counter in 0..1_100_000u64 {
+        record[6..14].copy_from_slice(&counter.to_be_bytes());
+        file.extend_from_slice(&record);
+        file.extend_from_slice(&Sha256::digest(&record)[..8]);
+    }
+    let file = pair.hub.file("large", file);
+    let verify = ["evidence", "verify", &file, "--key", &pair.hub.key_file()];
+    run_capped(&pair.hub.command(&verify)).assert_fails(1, "past the size limit");
 }

@@ -1,7 +1,6 @@
 //! Files that would take far more memory or time than their size suggests.
 
 use std::io::{Cursor, Write};
-use std::process::Command;
 
 use zip::write::{SimpleFileOptions, ZipWriter};
 
@@ -9,7 +8,7 @@ use super::{HEADER, hub};
 use crate::support::api::Reply;
 use crate::support::browser::{Browser, PASSWORD};
 use crate::support::node::Node;
-use crate::support::tools::Finished;
+use crate::support::tools::{Finished, run_capped};
 
 const MB: usize = 1_000_000;
 const RELATION: &str = "http://schemas.openxmlformats.org/officeDocument/2006/relationships";
@@ -17,20 +16,10 @@ const SHEET: &str = "xl/worksheets/1.xml";
 const TEXTS: &str = "xl/sharedStrings.xml";
 const BEGIN: &str = "-----BEGIN PUBLIC KEY-----\n";
 
-/// Imports within 256 MiB and 10 s. The seconds are the processor's, which other work does not take.
 #[track_caller]
 fn assert_refused(hub: &Node, kind: &str, file: impl AsRef<[u8]>, message: &str) {
     let import = hub.command(&[kind, "import", &hub.file("list", file)]);
-    let mut capped = Command::new("sh");
-    capped
-        .args([
-            "-c",
-            r#"ulimit -d 262144 && ulimit -t 10 && exec "$@""#,
-            "-",
-        ])
-        .arg(import.get_program())
-        .args(import.get_args());
-    Finished::run(&mut capped, b"").assert_fails(1, message);
+    run_capped(&import).assert_fails(1, message);
 }
 
 /// A workbook of one empty sheet, but for `parts`. A picture of 1.4 MB earns it room to unpack.

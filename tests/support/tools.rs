@@ -121,3 +121,17 @@ pub fn libfaketime() -> Option<String> {
     let library = Finished::run(faketime.args(["-f", "+0", "printenv", "LD_PRELOAD"]), b"");
     Some(library.success().trim().into())
 }
+
+/// Runs within 256 MiB and 10 s. The seconds are the processor's, which other work does not take.
+pub fn run_capped(command: &Command) -> Finished {
+    let mut capped = Command::new("sh");
+    capped
+        .args([
+            "-c",
+            r#"ulimit -d 262144 && ulimit -t 10 && exec "$@""#,
+            "-",
+        ])
+        .arg(command.get_program())
+        .args(command.get_args());
+    Finished::run(&mut capped, b"")
+}

@@ -64,6 +64,19 @@ pub enum AnyReceipt {
     Chained(ChainedReceipt),
 }
 
+/// Where a record is in its file.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Place {
+    number: u64,
+    start: u64,
+}
+
+impl std::fmt::Display for Place {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "record {}, at byte {}", self.number, self.start)
+    }
+}
+
 /// What the start of a stored file says.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Head {
@@ -321,8 +334,11 @@ impl<R: Read> Reader<R> {
     }
 
     /// The last record that was read, or tried.
-    pub fn place(&self) -> String {
-        format!("record {}, at byte {}", self.number, self.start)
+    pub fn place(&self) -> Place {
+        Place {
+            number: self.number,
+            start: self.start,
+        }
     }
 
     pub fn next(&mut self) -> Result<Option<Record>> {

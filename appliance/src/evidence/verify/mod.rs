@@ -6,11 +6,11 @@ mod tests;
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::io::Read;
 
-use amphikey::evidence::{Chain, Entry, Party, Transcript, verify_export};
+use amphikey::evidence::{Chain, Party, Transcript, verify_export};
 use amphikey::{Fingerprint, PublicKey, SessionId};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 
-use super::record::Reader;
+use super::record::{Place, Reader};
 use super::{AnyReceipt, Message, Record, Session, role};
 
 /// A gateway replaces a session long before its evidence has this many records.
@@ -57,8 +57,8 @@ pub fn verify(
         if matches!(record, Some(Record::Session(_) | Record::Seal(..)))
             && let Some(checked) = current.take()
         {
-            if let Some((_, place)) = checked.uncovered.into_values().min() {
-                bail!("{place}: no receipt covers this message");
+            if let Some(at) = checked.is_covered.iter().position(|is_covered| !is_covered) {
+                bail!("{}: no receipt covers this message", checked.places[at]);
             }
             let device = checked.session.transcript.open.client();
             let mut receipts = checked.session.contents.receipts.iter();
@@ -75,7 +75,7 @@ pub fn verify(
                 let is_trusted =
                     parties.contains(&exporter) || trust.accepts(Signer::Exporter, exporter);
                 let key = keys.find(exporter, Signer::Exporter, is_trusted, trust);
-                let key = key.with_context(|| place.clone())?;
+                let key = key.context(place)?;
                 verify_export(&key, &reader.sealed_digest, &signature).with_context(|| {
                     format!(
                         "{place}: the seal is broken, so records were taken out, added or changed"
@@ -123,7 +123,7 @@ pub fn verify(
                     })
             }
             (Some(Record::Message(message)), Some(checking)) => {
-                checking.add_message(message, &place)
+                checking.add_message(message, place)
             }
             (Some(Record::Receipt(receipt)), Some(checking)) => checking.add_receipt(receipt),
             (Some(_), None) => Err(anyhow!("it belongs to no session")),
@@ -151,7 +151,7 @@ pub(super) fn check_stored(session: &Session) -> Result<()> {
     ];
     let mut checking = Checking::start(transcript.clone(), keys)?;
     for message in &contents.messages {
-        checking.add_message(Message::new(message.entry, 0, None), "")?;
+        checking.add_message(Message::new(message.entry, 0, None), Place::default())?;
     }
     let mut receipts = contents.receipts.iter().cloned();
     receipts.try_for_each(|receipt| checking.add_receipt(receipt))
@@ -184,9 +184,11 @@ struct Checking {
     session: Session,
     /// Indexed by party.
     ends: [End; 2],
-    digests: HashMap<(Party, u64), [u8; 32]>,
-    /// Each with its position, and its place in the file.
-    uncovered: HashMap<Entry, (usize, String)>,
+    /// By sender and counter, where a message is among the session's. A file can have a million.
+    positions: [HashMap<u64, u32>; 2],
+    /// By position.
+    places: Vec<Place>,
+    is_covered: Vec<bool>,
     bytes: usize,
 }
 
@@ -195,8 +197,8 @@ struct End {
     /// The sequence number of its next receipt, or `None` after its final one.
     next: Option<u64>,
     chain: Option<Chain>,
-    /// The messages that its chain has covered.
-    covered: HashSet<(Party, u64)>,
+    /// The positions of the messages that its chain has covered.
+    covered: HashSet<u32>,
 }
 
 impl Checking {
@@ -218,25 +220,25 @@ impl Checking {
                 chain: None,
                 covered: HashSet::new(),
             }),
-            digests: HashMap::new(),
-            uncovered: HashMap::new(),
+            positions: Default::default(),
+            places: Vec::new(),
+            is_covered: Vec::new(),
             bytes: 0,
         })
     }
 
-    fn add_message(&mut self, message: Message, place: &str) -> Result<()> {
+    fn add_message(&mut self, message: Message, place: Place) -> Result<()> {
         self.grow(message.content.as_ref().map_or(0, |it| it.envelope.len()))?;
         let (contents, entry) = (&mut self.session.contents, message.entry);
         ensure!(
             contents.receipts.is_empty(),
             "this message comes after its session's receipts"
         );
-        let earlier = self
-            .digests
-            .insert((entry.sender, entry.counter), entry.digest);
+        let position = contents.messages.len() as u32;
+        let earlier = self.positions[entry.sender as usize].insert(entry.counter, position);
         ensure!(earlier.is_none(), "this message is in the file twice");
-        self.uncovered
-            .insert(entry, (contents.messages.len(), place.into()));
+        self.places.push(place);
+        self.is_covered.push(false);
         contents.messages.push(message);
         Ok(())
     }
@@ -264,24 +266,29 @@ impl Checking {
             expected == 0 || is_chained == end.chain.is_some(),
             "{name} is of another kind than those before it"
         );
+        let find = |sender: Party, counter| {
+            let position = *self.positions[sender as usize].get(&counter)?;
+            Some((
+                position,
+                self.session.contents.messages[position as usize].entry,
+            ))
+        };
         match &receipt {
             AnyReceipt::Plain(receipt) => {
                 ensure!(receipt.session == self.id, "{name} is of another session");
                 receipt.verify(&end.key).context(name)?;
                 for entry in &receipt.entries {
-                    self.uncovered.remove(entry);
+                    if let Some((position, found)) = find(entry.sender, entry.counter) {
+                        self.is_covered[position as usize] |= found == *entry;
+                    }
                 }
             }
             AnyReceipt::Chained(receipt) => {
                 let chain = end.chain.get_or_insert_with(|| Chain::new(self.id, signer));
                 let claim = chain.extend(receipt, |sender, counter| {
-                    let digest = *self.digests.get(&(sender, counter))?;
-                    self.uncovered.remove(&Entry {
-                        sender,
-                        counter,
-                        digest,
-                    });
-                    end.covered.insert((sender, counter)).then_some(digest)
+                    let (position, entry) = find(sender, counter)?;
+                    self.is_covered[position as usize] = true;
+                    end.covered.insert(position).then_some(entry.digest)
                 });
                 claim
                     .and_then(|claim| claim.verify(&end.key))

@@ -1,7 +1,7 @@
 //! What a device can make of a real handshake, with no help from its hub.
 
 use amphikey::Identity;
-use amphikey::evidence::{Ledger, Outcome};
+use amphikey::evidence::{Entry, Ledger, Outcome};
 use amphikey_c1222::{Envelope, Stamp, Ticket};
 use rand::SeedableRng;
 use rand::rngs::StdRng;
