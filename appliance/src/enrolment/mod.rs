@@ -6,5 +6,5 @@ mod notice;
 mod token;
 
 pub use self::dialogue::enrol;
-pub use self::notice::{Notice, Piece};
+pub use self::notice::{Handover, MAX_FORMER, Notice, Piece};
 pub use self::token::{MAX_URLS, Token};

@@ -13,16 +13,26 @@ const LABEL: &[u8; 16] = b"AmphiKey1 notice";
 /// Fits the smallest datagram.
 const PIECE_LEN: usize = 400;
 const MAX_PIECES: u8 = 8;
-const MAX_FORMER: usize = 8;
+pub const MAX_FORMER: usize = 8;
+const HANDOVER_LABEL: &[u8] = b"AmphiKey1 handover";
 
 #[derive(Debug, Clone)]
 pub struct Notice {
     pub key: PublicKey,
     /// The gateway's earlier keys, the newest first.
-    pub former: Vec<Fingerprint>,
+    pub former: Vec<Handover>,
     /// Of the link key that has made the tag.
     epoch: Epoch,
     tag: Vec<u8>,
+}
+
+/// A key's word for the one that replaced it, under the link key that it then had. Without it, any
+/// gateway could claim another's past.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Handover {
+    pub key: Fingerprint,
+    epoch: Epoch,
+    tag: [u8; 32],
 }
 
 /// What one APDU carries.
@@ -33,8 +43,42 @@ pub struct Piece {
     pub bytes: Vec<u8>,
 }
 
+impl Handover {
+    pub const LEN: usize = 80;
+
+    pub fn new(key: Fingerprint, link_key: &LinkKey, successor: &Fingerprint) -> Self {
+        let mut tag = [0; 32];
+        tag.copy_from_slice(hmac::sign(&tag_key(link_key), &Self::tagged(successor)).as_ref());
+        let epoch = link_key.epoch();
+        Self { key, epoch, tag }
+    }
+
+    pub fn parse(bytes: &[u8]) -> Option<Self> {
+        let (key, rest) = bytes.split_first_chunk::<32>()?;
+        let (epoch, tag) = rest.split_first_chunk::<16>()?;
+        Some(Self {
+            key: (*key).into(),
+            epoch: (*epoch).into(),
+            tag: tag.try_into().ok()?,
+        })
+    }
+
+    pub fn to_bytes(self) -> Vec<u8> {
+        [&self.key.as_bytes()[..], self.epoch.as_bytes(), &self.tag].concat()
+    }
+
+    fn names(&self, successor: &Fingerprint, secret: &LinkSecret) -> bool {
+        let key = tag_key(&secret.derive(&self.key, self.epoch));
+        hmac::verify(&key, &Self::tagged(successor), &self.tag).is_ok()
+    }
+
+    fn tagged(successor: &Fingerprint) -> Vec<u8> {
+        [HANDOVER_LABEL, successor.as_bytes()].concat()
+    }
+}
+
 impl Notice {
-    pub fn new(key: PublicKey, former: &[Fingerprint], link_key: &LinkKey) -> Self {
+    pub fn new(key: PublicKey, former: &[Handover], link_key: &LinkKey) -> Self {
         let mut notice = Self {
             key,
             former: former.iter().take(MAX_FORMER).copied().collect(),
@@ -50,19 +94,31 @@ impl Notice {
     pub fn parse(bytes: &[u8]) -> Option<Self> {
         let (epoch, rest) = bytes.split_first_chunk::<16>()?;
         let (count, rest) = rest.split_first()?;
-        let (former, rest) = rest.split_at_checked(32 * usize::from(*count))?;
+        let (former, rest) = rest.split_at_checked(Handover::LEN * usize::from(*count))?;
         let (key, tag) = rest.split_last_chunk::<32>()?;
-        let former = former.as_chunks::<32>().0.iter().copied();
+        let former = former.chunks(Handover::LEN).map(Handover::parse);
         Some(Self {
             key: PublicKey::from_der(key).ok()?,
-            former: former.map(Fingerprint::from).collect(),
+            former: former.collect::<Option<_>>()?,
             epoch: (*epoch).into(),
             tag: tag.into(),
         })
     }
 
+    /// The keys that the sender has had, the newest first, as far as these link secrets show it.
+    pub fn proved_former_keys(&self, secrets: &[LinkSecret]) -> Vec<Fingerprint> {
+        if !secrets.iter().any(|secret| self.is_vouched_for_by(secret)) {
+            return Vec::new();
+        }
+        let former = || self.former.iter().map(|handover| handover.key);
+        let successors = [self.key.fingerprint()].into_iter().chain(former());
+        let proved = (self.former.iter().zip(successors))
+            .take_while(|(handover, to)| secrets.iter().any(|secret| handover.names(to, secret)));
+        former().take(proved.count()).collect()
+    }
+
     /// Whether a hub with this secret has given the sender a link key, and so has trusted its key.
-    pub fn is_vouched_for_by(&self, secret: &LinkSecret) -> bool {
+    fn is_vouched_for_by(&self, secret: &LinkSecret) -> bool {
         let link_key = secret.derive(&self.key.fingerprint(), self.epoch);
         hmac::verify(&tag_key(&link_key), &self.tagged(), &self.tag).is_ok()
     }
@@ -82,7 +138,7 @@ impl Notice {
     fn body(&self) -> Vec<u8> {
         let mut body = self.epoch.as_bytes().to_vec();
         body.push(self.former.len() as u8);
-        body.extend(self.former.iter().flat_map(Fingerprint::as_bytes));
+        body.extend(self.former.iter().flat_map(|handover| handover.to_bytes()));
         body.extend_from_slice(&self.key.to_der());
         body
     }
@@ -128,7 +184,7 @@ mod tests {
         let key = Identity::generate(Algorithm::Raccoon, rng).unwrap();
         let (secret, other) = (LinkSecret::generate(rng), LinkSecret::generate(rng));
         let link_key = secret.derive(&key.fingerprint(), Epoch::generate(rng));
-        let former = [Fingerprint::from([7; 32]); 20];
+        let former = [Handover::new([7; 32].into(), &link_key, &key.fingerprint()); 20];
         let title = amphikey_c1222::default_ap_title(&key.fingerprint());
 
         let apdus =
@@ -143,5 +199,30 @@ mod tests {
         assert!((0..bytes.len()).all(|len| Notice::parse(&bytes[..len]).is_none()));
         bytes[20] ^= 1;
         assert!(!Notice::parse(&bytes).unwrap().is_vouched_for_by(&secret));
+    }
+
+    #[test]
+    fn a_gateway_proves_its_own_past_and_no_others() {
+        let rng = &mut rand::rng();
+        let key = Identity::generate(Algorithm::MlDsa65, rng).unwrap();
+        let (secrets, epoch) = ([LinkSecret::generate(rng)], Epoch::generate(rng));
+        let [first, second, victim] = [1, 2, 3].map(|byte| Fingerprint::from([byte; 32]));
+        let link_key = |key| secrets[0].derive(&key, epoch);
+        let proved = |former: &[Handover]| {
+            Notice::new(
+                key.public_key().clone(),
+                former,
+                &link_key(key.fingerprint()),
+            )
+            .proved_former_keys(&secrets)
+        };
+        let newest = Handover::new(second, &link_key(second), &key.fingerprint());
+        let oldest = Handover::new(first, &link_key(first), &second);
+        assert_eq!(proved(&[newest, oldest]), [second, first]);
+
+        let forged = Handover::new(victim, &link_key(second), &second);
+        let overheard = Handover::new(victim, &link_key(victim), &[4; 32].into());
+        assert_eq!(proved(&[newest, forged, oldest]), [second]);
+        assert_eq!(proved(&[overheard]), []);
     }
 }

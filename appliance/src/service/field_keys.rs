@@ -25,15 +25,6 @@ pub struct Proved {
 }
 
 impl Node {
-    /// Of the keys that this gateway has had, the newest first.
-    pub fn former_fingerprints(&mut self) -> Result<Vec<Fingerprint>> {
-        let keys = self.registry()?.read(|tables| tables.node_keys())?;
-        let former = keys
-            .iter()
-            .filter(|row| row.is_own && row.retired_at.is_some());
-        Ok(former.rev().map(|row| row.key.fingerprint()).collect())
-    }
-
     /// Keeps a key of an earlier attempt, since the hub may have accepted it.
     pub fn prepare_successor(&mut self, algorithm: Algorithm) -> Result<Successor> {
         let (current, path) = (self.public_key()?, self.folder.next_identity());
@@ -93,6 +84,7 @@ impl Node {
         let Some(new) = waiting.transpose()?.filter(|new| new.fingerprint() == *key) else {
             return Ok(false);
         };
+        self.note_handover(old.fingerprint(), key)?;
         // It is the old key's. Without one, a restart fetches the right one at once.
         self.replace_link_key(None)?;
         folder.write_identity(&folder.identity(), &new)?;

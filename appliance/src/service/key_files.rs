@@ -12,6 +12,7 @@ use anyhow::{Context, Result};
 
 use super::{Folder, Node, read_key};
 use crate::config::Role;
+use crate::enrolment::Handover;
 use crate::random;
 
 const FORMER: &str = "former-";
@@ -35,6 +36,8 @@ pub enum RoleKeys {
         link_key: Option<LinkKey>,
         /// Of the link keys before it.
         replaced: Vec<Epoch>,
+        /// Of its own earlier keys, the newest first.
+        handovers: Vec<Handover>,
     },
 }
 
@@ -116,6 +119,7 @@ impl Node {
                 });
                 RoleKeys::Field {
                     hub: self.hub_key()?,
+                    handovers: self.handovers(&identity.fingerprint()),
                     replaced: self.replaced_epochs(link_key.as_ref()),
                     link_key,
                 }

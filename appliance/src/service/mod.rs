@@ -20,6 +20,7 @@ mod evidence;
 mod fabrication;
 mod field_keys;
 mod following;
+mod handovers;
 mod init;
 mod key_files;
 mod keys;

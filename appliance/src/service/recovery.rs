@@ -5,7 +5,7 @@ use std::fs;
 use std::io::Write;
 use std::path::PathBuf;
 
-use amphikey::LinkSecret;
+use amphikey::{Fingerprint, LinkSecret};
 use anyhow::{Context, Result, ensure};
 use jiff::SignedDuration;
 use serde::Serialize;
@@ -122,21 +122,25 @@ impl Node {
     /// Files the key that a gateway has rotated to in what was lost, for a person to accept.
     /// Returns whose it is, if it was filed.
     pub fn file_notice(&mut self, notice: &Notice) -> Result<Option<Name>> {
-        let Some(name) = self.registry()?.read(|tables| sender_of(tables, notice))? else {
-            return Ok(None);
-        };
-        let lost = self.folder.lost_link_secret();
-        let lost = self.folder.read_secret_key(&lost, LinkSecret::from_pem);
-        let secrets = [Some(self.link_secret()?), lost.ok()];
-        if !(secrets.iter().flatten()).any(|secret| notice.is_vouched_for_by(secret)) {
+        if !self.was_recovered_lately() {
             return Ok(None);
         }
+        let lost = self.folder.lost_link_secret();
+        let lost = self.folder.read_secret_key(&lost, LinkSecret::from_pem);
+        let secrets = Vec::from_iter([self.link_secret()?].into_iter().chain(lost.ok()));
+        let former = notice.proved_former_keys(&secrets);
         let (key, origin) = (notice.key.fingerprint(), self.actor.origin.clone());
+        let Some(name) = self
+            .registry()?
+            .read(|tables| sender_of(tables, &key, &former))?
+        else {
+            return Ok(None);
+        };
         let deed = Deed::new(UserRole::Operator, "device.add", &name);
         self.change(deed, |tables, deed| {
             // The gateway's other hub has been quicker.
             ensure!(
-                sender_of(tables, notice)?.as_ref() == Some(&name),
+                sender_of(tables, &key, &former)?.as_ref() == Some(&name),
                 Refusal::unavailable("it has just been filed")
             );
             deed.detail = format!("key {key}; it reports a rotation that this hub has lost");
@@ -181,15 +185,18 @@ impl Node {
 
     /// One for each kind of registry, since a migration starts a new history.
     fn mark_file(&self) -> Option<PathBuf> {
-        let name = match self.hub().ok()?.database {
-            Some(_) => "database.mark",
-            None => "registry.mark",
-        };
-        Some(self.folder.path().join(name))
+        Some(match self.hub().ok()?.database {
+            Some(_) => self.folder.database_mark(),
+            None => self.folder.path().join("registry.mark"),
+        })
     }
 }
 
 impl Folder {
+    pub(super) fn database_mark(&self) -> PathBuf {
+        self.path().join("database.mark")
+    }
+
     /// The link secret of the hub that this one was restored from. It only checks notices.
     pub(super) fn lost_link_secret(&self) -> PathBuf {
         self.path().join("lost-link-secret.pem")
@@ -234,17 +241,17 @@ fn code_of(recoveries: &[Recovery]) -> Result<Option<String>> {
     Ok((!recoveries.is_empty()).then(|| hex::encode(&digest[..4])))
 }
 
-/// The device that a notice is from by its own word, if its key is one to file. A device that was
+/// The device that has had one of the `former` keys, if `key` is one to file. A device that was
 /// revoked gets no new key this way, and a key that waits is not pushed aside.
-fn sender_of(tables: &Tables<'_>, notice: &Notice) -> Result<Option<Name>> {
-    let key = notice.key.fingerprint();
-    if recent_recovery(tables)?.is_none()
-        || tables.find_key(&key)?.is_some()
-        || tables.was_reported(&key)?
-    {
+fn sender_of(
+    tables: &Tables<'_>,
+    key: &Fingerprint,
+    former: &[Fingerprint],
+) -> Result<Option<Name>> {
+    if tables.find_key(key)?.is_some() || tables.was_reported(key)? {
         return Ok(None);
     }
-    for former in &notice.former {
+    for former in former {
         let Some((state, Some(name))) = tables.find_registered_key(former)? else {
             continue;
         };

@@ -80,6 +80,7 @@ impl Engine {
                     hub,
                     link_key,
                     replaced,
+                    handovers,
                 },
             ) => {
                 let mut client = ClientConfig::new(identity, hub);
@@ -107,8 +108,7 @@ impl Engine {
                     stored.as_ref(),
                     keeper,
                 );
-                let former = node.load_despite_disk(Node::former_fingerprints);
-                end.set_former_keys(former.unwrap_or_default());
+                end.set_handovers(handovers);
                 (
                     End::Field(Box::new(end)),
                     Directory::of_field(hub, stored.map(|(_, assignment)| assignment)),

@@ -150,10 +150,14 @@ impl HubEnd {
         let Some(piece) = Piece::parse(apdu) else {
             return self.server.handle_apdu(now, path, apdu);
         };
-        if let Some(notice) = self.letterbox.take(now, path, piece)
+        if let Some(notice) = self.letterbox.take(path, piece)
             && !self.keys.contains_key(&notice.key.fingerprint())
-            && notice.former.iter().any(|key| self.keys.contains_key(key))
-            && !notice.former.iter().any(|key| self.barred.contains(key))
+            && notice
+                .former
+                .iter()
+                .any(|it| self.keys.contains_key(&it.key))
+            && !notice.former.iter().any(|it| self.barred.contains(&it.key))
+            && self.letterbox.admits(now)
         {
             let origin = self.describe_path(Some(path));
             (self.steering.registrar).file(Filing::Notice { notice, origin });

@@ -9,7 +9,7 @@ use amphikey::{Algorithm, Epoch, Fingerprint, Identity, LinkKey, Mode, PublicKey
 use amphikey_c1222::{Client, ClientConfig, Envelope, Event, KeyMessage};
 use anyhow::{Result, bail};
 
-use crate::enrolment::Notice;
+use crate::enrolment::{Handover, Notice};
 use crate::gateway::keeper::Keeper;
 use crate::service::{Keys, Proved, RoleKeys, Successor};
 
@@ -34,7 +34,7 @@ pub struct Keyring {
     link_key: Option<LinkKey>,
     replaced: Vec<Epoch>,
     /// The keys that `identity` has replaced, the newest first.
-    pub former: Vec<Fingerprint>,
+    pub former: Vec<Handover>,
     /// A link key that is not stored yet, and the key of ours that it belongs to.
     delivered: Option<(Fingerprint, LinkKey)>,
     successor: Option<Successor>,
@@ -135,10 +135,10 @@ impl Keyring {
                         hub,
                         link_key,
                         replaced,
+                        handovers,
                     },
             }) => {
                 if identity.fingerprint() != self.identity.fingerprint() {
-                    self.former.insert(0, self.identity.fingerprint());
                     (self.successor, self.wishes.order) = (None, None);
                     self.wishes.stale_link_key = None;
                 }
@@ -149,6 +149,7 @@ impl Keyring {
                     .stale_link_key
                     .take_if(|(key, _)| link_key.as_ref() == Some(key));
                 self.replaced.clone_from(replaced);
+                self.former.clone_from(handovers);
                 (self.identity, self.hub) = (identity.clone(), hub.clone());
                 self.link_key.clone_from(link_key);
             }

@@ -48,9 +48,12 @@ impl Default for Letterbox {
 
 impl Letterbox {
     /// Returns the notice that this piece completes. One that is lost comes again.
-    pub fn take(&mut self, now: Instant, path: Path, piece: Piece) -> Option<Notice> {
-        if self.partial.len() >= MAX_PARTIAL && !self.partial.contains_key(&path) {
-            self.partial.clear();
+    pub fn take(&mut self, path: Path, piece: Piece) -> Option<Notice> {
+        if self.partial.len() >= MAX_PARTIAL
+            && !self.partial.contains_key(&path)
+            && let Some(&any) = self.partial.keys().next()
+        {
+            self.partial.remove(&any);
         }
         let (pieces, count) = (self.partial.entry(path).or_default(), piece.count);
         pieces.retain(|held| held.count == count && held.index != piece.index);
@@ -59,10 +62,14 @@ impl Letterbox {
             return None;
         }
         let mut pieces = self.partial.remove(&path)?;
-        self.throttle.admit(now)?;
         pieces.sort_by_key(|piece| piece.index);
         let bytes = pieces.into_iter().flat_map(|piece| piece.bytes);
         Notice::parse(&Vec::from_iter(bytes))
+    }
+
+    /// Whether one more notice may go to the registry. Ask last, so that junk takes no turn.
+    pub fn admits(&mut self, now: Instant) -> bool {
+        self.throttle.admit(now).is_some()
     }
 }
 

@@ -144,6 +144,7 @@ impl Node {
 
         let optional = [
             folder.database_secret(),
+            folder.lost_link_secret(),
             folder.recovery_key(),
             folder.removed_hubs(),
         ];

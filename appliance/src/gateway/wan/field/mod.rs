@@ -21,6 +21,7 @@ use super::{Around, KeyNews, Keyring, PeerProfile, Wan};
 use crate::assignment::{self, Assignment, Digest};
 use crate::config::Field;
 use crate::endpoint::Endpoint;
+use crate::enrolment::Handover;
 use crate::gateway::directory::Directory;
 use crate::gateway::expiry::Uptime;
 use crate::gateway::io::{ConnectionId, Happening, Sockets};
@@ -71,7 +72,7 @@ impl FieldEnd {
         end
     }
 
-    pub fn set_former_keys(&mut self, newest_first: Vec<Fingerprint>) {
+    pub fn set_handovers(&mut self, newest_first: Vec<Handover>) {
         self.keyring.former = newest_first;
     }
 
