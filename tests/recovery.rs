@@ -7,6 +7,7 @@ use rustix::process::Signal;
 use serde_json::json;
 
 use crate::backup::{Safe, spare_for};
+use crate::carriage::encrypted;
 use crate::support::apdu::{self, NETR};
 use crate::support::api::Api;
 use crate::support::browser::{Browser, PASSWORD};
@@ -197,7 +198,9 @@ fn a_rewind_under_a_running_hub_brings_back_no_revoked_token_and_no_denied_comma
 
     hub.confirm_recovery();
     wait_for_a_reading(hub);
-    assert_eq!(hub.connect().code(&apdu::command(3)), denial);
+    for command in [apdu::command(3), encrypted(&apdu::command(4))] {
+        assert_eq!(hub.connect().code(&command), denial);
+    }
     kept.get("/api/v1/devices").expect(200);
     // Now by the registry alone.
     assert!(!hub.run(&["api-token", "list"]).success().contains("admin"));

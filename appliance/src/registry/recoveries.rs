@@ -6,6 +6,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use super::keys::fingerprint;
+use super::settings::POLICY_FORMAT;
 use super::{Tables, params, parsed, timestamp};
 use crate::name::Name;
 
@@ -109,9 +110,9 @@ impl Tables<'_> {
             return Ok(false);
         }
         self.announce();
-        let sql = "INSERT INTO policies (revision, toml, author, note)
-                   VALUES (?, ?, 'node', 'put back, since the database had lost it')";
-        Ok(self.execute(sql, params![revision, toml])? > 0)
+        let sql = "INSERT INTO policies (revision, toml, format, author, note)
+                   VALUES (?, ?, ?, 'node', 'put back, since the database had lost it')";
+        Ok(self.execute(sql, params![revision, toml, POLICY_FORMAT])? > 0)
     }
 
     pub fn api_token_digests(&self) -> Result<Vec<(Name, [u8; 32])>> {

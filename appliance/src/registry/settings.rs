@@ -7,7 +7,7 @@ use super::{Row, Tables, params, timestamp};
 use crate::policy::migrated;
 
 /// Of the texts that are stored now.
-const POLICY_FORMAT: i64 = 2;
+pub(super) const POLICY_FORMAT: i64 = 2;
 
 #[derive(Debug)]
 pub struct PolicyRow {

@@ -71,11 +71,7 @@ impl Node {
     /// come first, so that a revocation never waits behind an import.
     pub fn some_changes(&mut self, seen: &mut Revisions, budget: usize) -> Result<Changes> {
         let base_oid = self.hub()?.base_oid.clone();
-        // A file can have gone back only while the hub was stopped.
-        let stored = match seen.mark.is_none() || self.is_in_cluster() {
-            true => self.stored_mark(),
-            false => 0,
-        };
+        let stored = self.stored_mark();
         let mut changes =
             (self.registry()?).read(|it| seen.advance(it, stored, budget, &base_oid))?;
         if changes.is_none() {

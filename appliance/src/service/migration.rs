@@ -40,6 +40,8 @@ impl Node {
             let age = switched.limits.retention().age;
             evidence::copy_all(&folder.evidence(), age, &mut target)
                 .context("cannot copy the evidence")?;
+            // That of an earlier migration would look like a change that this database has lost.
+            folder.destroy(&folder.database_mark())?;
             folder.write_config(&text, password.as_ref())?;
             Ok(migration)
         })?;

@@ -158,11 +158,17 @@ impl Handle {
     /// Returns the hubs that have not confirmed it.
     pub(in crate::gateway) async fn bar_on_other_hubs(&self, bar: Bar) -> Result<Vec<Name>> {
         let names = |cluster: &mut Cluster| {
-            Vec::from_iter(cluster.others.values().map(|hub| hub.member.name.clone()))
+            anyhow::ensure!(
+                !cluster.is_removed(),
+                "this hub was removed from its cluster"
+            );
+            Ok(Vec::from_iter(
+                cluster.others.values().map(|hub| hub.member.name.clone()),
+            ))
         };
         let others = self.ask(move |engine, _| engine.cluster().map(names));
         let mut questions = JoinSet::new();
-        for hub in others.await?.unwrap_or_default() {
+        for hub in others.await?.transpose()?.unwrap_or_default() {
             let (handle, inquiry) = (self.clone(), Inquiry::Bar(bar.clone()));
             questions.spawn(async move {
                 let answer = timeout(BAR_PATIENCE, handle.ask_hub::<()>(&hub, inquiry)).await;

@@ -187,6 +187,10 @@ pub(super) fn revoke(tables: &Tables<'_>, name: &Name) -> Result<String> {
     let device = describe(tables, name)?;
     tables.change_key_state(name, KeyState::Verified, KeyState::Revoked)?;
     tables.change_key_state(name, KeyState::Pending, KeyState::Revoked)?;
+    // After a rewind it may have only a retired key, whose successor could still be reported.
+    if (tables.keys_of(name)?.last()).is_some_and(|newest| newest.state == KeyState::Retired) {
+        tables.change_key_state(name, KeyState::Retired, KeyState::Revoked)?;
+    }
     let keys = device.fingerprint.iter().chain(&device.new_fingerprint);
     let keys = keys.map(|key| format!(", key {key}"));
     Ok(format!("was {}{}", device.trust, keys.collect::<String>()))
