@@ -152,7 +152,7 @@ fn a_wildcard_address_answers_udp_from_the_address_that_was_dialled() {
         let (meter, wan) = (Peer::obliging(), free_address(LOCALHOST));
         let second = |it: SocketAddr| SocketAddr::from(([127, 0, 0, 2], it.port()));
         let url = format!("udp://{}", second(wan));
-        let pair = Pair::dialling(wan, &url, &["--allow", "127.0.0.0/8"], &[]);
+        let pair = Pair::dialling(wan, &url, &["--allow", "127.0.0.0/8", "--lan-udp"], &[]);
         for address in [wan, pair.hub.lan] {
             let any = format!("{wildcard}:{}", address.port());
             pair.hub

@@ -104,7 +104,8 @@ fn a_deny_on_commands_stops_ciphertext_that_comes_as_a_reply() {
     };
     pair.hub.add_rule("class = 'opaque'\naction = 'deny'");
     assert!(is_delivered(1));
-    pair.hub.add_rule("class = 'control'\naction = 'deny'");
+    pair.hub
+        .add_rule("class = 'control'\nlistener = 'dialled'\naction = 'deny'");
     assert!(!is_delivered(2));
     assert_eq!(head_end.received().len(), 2);
 }

@@ -89,9 +89,10 @@ fn from_two_empty_folders_through_every_rotation_and_a_replacement_to_a_restore(
     hub.kill();
     let mut restored = Node::empty(LOCALHOST);
     restored.lan = hub.lan;
-    safe.restore(&backup, &restored, &[]).success();
+    run(&restored, &["restore", &backup, "--key", &safe.key()]);
     restored.confirm_recovery();
-    restored.start();
+    start_with(&mut restored, PASSPHRASE);
+    assert_no_plain_key(&restored);
     wait_for_a_read(&restored);
 
     // Neither the revoked gateway nor a token of the lost hub gets in.

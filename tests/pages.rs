@@ -156,9 +156,9 @@ fn an_upload_in_which_no_part_starts_is_cut_off_but_a_large_file_is_read() {
         assert!(response.text().unwrap().contains("failed to read stream"));
     }
 
-    let rows = "ap_title,device,address\n".to_owned() + &"\n".repeat(4 << 20) + "x,y,z\n";
+    let rows = "ap_title,device,address\n".to_owned() + &",,,\n".repeat(1 << 20) + "x,y,z\n";
     let reply = operator.upload("/meters/import", &operator.csrf, &rows);
-    assert!(reply.text().contains("4194306"), "{}", reply.text());
+    assert!(reply.text().contains("1048578"), "{}", reply.text());
 }
 
 #[test]

@@ -80,7 +80,10 @@ fn both_modes_pass_on_with_the_holders_receipts_and_without_the_database() {
     holder.thaw();
     cluster.wait_for_links();
     assert_eq!(head_end.code(&read(4)), 0);
-    assert_eq!(head_end.code(&command(5)), 0);
+    // Just after a stall, a command cannot be told from those that sat through it.
+    eventually("a command", || {
+        (head_end.code(&command(5)) == 0).then_some(())
+    });
     assert_eq!(commands_at(&meter).len(), 2);
 }
 

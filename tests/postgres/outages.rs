@@ -12,7 +12,7 @@ use crate::support::node::{DEVICE, Node};
 use crate::support::rogue::identity;
 use crate::support::{LOCALHOST, eventually, free_address};
 
-const CUT_OFF: &str = "revocations and other changes cannot spread";
+const CUT_OFF: &str = "changes cannot spread";
 const UNAVAILABLE: &str = "database is unavailable";
 const END_SESSIONS: &str =
     "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE usename = 'amphikey'";

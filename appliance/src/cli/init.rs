@@ -79,8 +79,9 @@ pub struct NodeOptions {
     /// Where plain C12.22 is taken. Repeat it as NAME=ADDR for more listeners
     #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:1153", value_parser = parse_lan)]
     lan: Vec<(Name, SocketAddr)>,
-    /// A network that may send C12.22 to --lan, and so command meters; any address but loopback
-    /// needs one. As NAME=CIDR, it is for that listener alone
+    /// A network that may send C12.22 to --lan, and so command meters or, on a gateway, speak
+    /// for them; any address but loopback needs one.
+    /// As NAME=CIDR, it is for that listener alone
     #[arg(long, value_name = "CIDR", value_delimiter = ',', value_parser = parse_allow)]
     allow: Vec<(Option<Name>, Network)>,
     /// Where the web interface and the REST API are served; HTTPS on any address but loopback

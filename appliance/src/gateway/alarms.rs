@@ -48,7 +48,7 @@ keywords! {
     pub enum AlarmKind {
         /// The disk is full or read-only, or the registry cannot be used.
         Storage = "storage",
-        /// The shared database cannot be used, so revocations cannot spread.
+        /// The shared database cannot be used, so changes cannot spread.
         Database = "database",
         /// The registry has gone back to an earlier state, which nobody has confirmed.
         DatabaseRewound = "database-rewound",

@@ -136,7 +136,7 @@ impl Rounds {
         let (subscribed, followed) = (self.subscribe(), self.follow());
         let alarm = match (subscribed, &followed) {
             (_, Err(error)) => Some(format!(
-                "revocations and other changes cannot spread to or from this hub: {error:#}"
+                "changes cannot spread to or from this hub: {error:#}"
             )),
             (Err(error), Ok(())) => Some(format!(
                 "changes reach this hub late, since it cannot listen for them: {error:#}"

@@ -317,9 +317,10 @@ impl Relay {
     }
 
     /// `pieces` is the answer as it came: itself, or its segments.
+    /// The answer is for lane `id`, and has come on the connection `from`.
     pub(super) fn return_answer(
         &mut self,
-        id: ConnectionId,
+        (id, from): (ConnectionId, ConnectionId),
         answer: &Inspected<'_>,
         pieces: &[&[u8]],
         cx: &mut Context<'_>,
@@ -363,7 +364,8 @@ impl Relay {
             (lane.peer, delivery.ticket, delivery.mode, matched.is_some());
         let AnswerProof { signing, is_kept } = delivery.answer;
         if self.entering == Direction::ToMeter
-            && let Err(fault) = check_reply(answer, &lane.meter, cx.directory)
+            && let Some(listener) = self.connections.listener_of(from)
+            && let Err(fault) = check_reply(answer, listener.as_str(), &lane.meter, cx.directory)
         {
             lane.open.remove(index);
             return cx.fail_delivery(lane, mode, ticket, &fault);

@@ -80,6 +80,7 @@ pub fn judge<'a>(
 /// message.
 pub fn check_reply(
     reply: &Inspected<'_>,
+    listener: &str,
     meter: &ApTitle,
     directory: &Directory,
 ) -> Result<(), Fault> {
@@ -91,7 +92,7 @@ pub fn check_reply(
     let subject = subject_of(
         reply,
         Direction::ToMeter,
-        "",
+        listener,
         device,
         (meter, calling.as_ref()),
     );

@@ -163,7 +163,7 @@ impl Relay {
         cx: &mut Context<'_>,
     ) -> bool {
         if let Some(lane) = self.lane_answered_by(id, message, cx) {
-            self.return_answer(lane, message, pieces, cx);
+            self.return_answer((lane, id), message, pieces, cx);
         } else if message.content == Content::Responses {
             // Never answered: two nodes would trade errors for ever.
             let from = self.connections.describe(id);
