@@ -63,7 +63,7 @@ pub use crate::describe::Decoder;
 pub use crate::describe::json::apdu as apdu_as_json;
 pub use crate::describe::text::apdu as apdu_as_text;
 pub use crate::endpoint::Endpoint;
-pub use crate::enrolment::{Notice, Piece, Token};
+pub use crate::enrolment::{Handover, Notice, Piece, Token};
 pub use crate::evidence::{
     AnyReceipt, Content, Message, Record, Signer, Summary, Trust, VerifiedSession,
     verify as verify_evidence,

@@ -1,14 +1,16 @@
 //! What sets a node up: enrolment tokens, the configuration, the policy and an assignment.
 
+use amphikey::Algorithm;
 use amphikey_appliance::{
-    Assignment, Config, DEFAULT_POLICY, Draft, Endpoint, LineError, Name, Policy, RuleKeys, Token,
+    Assignment, Config, DEFAULT_POLICY, Draft, Endpoint, Handover, LineError, Name, Notice, Piece,
+    Policy, RuleKeys, Token,
 };
 use c1222::BaseOid;
 use data_encoding::BASE32_NOPAD;
 
 use crate::Case;
 use crate::apdu::samples::title;
-use crate::fixtures::{checksum, epoch, link_secret};
+use crate::fixtures::{checksum, epoch, identity, link_secret};
 
 pub const CASES: &[Case] = &[
     Case::new(token_text, || vec![token().to_text().as_bytes().to_vec()]),
@@ -16,6 +18,7 @@ pub const CASES: &[Case] = &[
     Case::new(config, config_seeds),
     Case::new(policy, || vec![DEFAULT_POLICY.into(), POLICY.into()]),
     Case::new(assignment, assignment_seeds),
+    Case::new(notice, notice_seeds),
     Case::new(words, || {
         vec!["tcp://[::1]:1154".into(), "udp://hub.example:1".into()]
     }),
@@ -32,6 +35,28 @@ fn token() -> Token {
             .map(|url| url.parse().unwrap())
             .into(),
     }
+}
+
+/// No input proves a key that the seed does not.
+fn notice(input: &[u8]) {
+    let _ = Piece::parse(input);
+    if let Some(notice) = Notice::parse(input) {
+        let proved = notice.proved_former_keys(&[link_secret()]);
+        assert!(proved.is_empty() || proved == [[1; 32].into()]);
+    }
+}
+
+fn notice_seeds() -> Vec<Vec<u8>> {
+    let key = identity(Algorithm::MlDsa65, 0).public_key();
+    let (old, new) = ([1; 32].into(), key.fingerprint());
+    let handover = Handover::new(old, &link_secret().derive(&old, epoch(1)), &new);
+    let link_key = link_secret().derive(&new, epoch(1));
+    let notice = Notice::new(key.clone(), &[handover], &link_key);
+    let mut seeds = notice.to_apdus(&title(".1"), &title(".2"));
+    let pieces = seeds.iter().filter_map(|apdu| Piece::parse(apdu));
+    let whole = pieces.flat_map(|piece| piece.bytes).collect();
+    seeds.push(whole);
+    seeds
 }
 
 fn token_text(input: &[u8]) {
