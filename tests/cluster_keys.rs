@@ -297,7 +297,7 @@ fn a_hub_that_is_cut_off_does_not_roll_a_gateway_back() {
     cluster.database.stop();
     cluster.hubs[1].thaw();
     cluster.hubs[1].wait_until("its alarm", |status| {
-        status["alarms"].to_string().contains("revocations")
+        status["alarms"].to_string().contains("cannot spread")
     });
 
     // On a new link, the hub that has missed the change pushes what it has.
