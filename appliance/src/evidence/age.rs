@@ -14,7 +14,7 @@ const SMALL_JUMP: i64 = 3600;
 const UNSAVED: i64 = 86_400;
 const MAX_ERAS: usize = 1000;
 /// A time before 2020 is from a clock that had not been set.
-const PLAUSIBLE_FROM: i64 = 1_577_836_800;
+pub const PLAUSIBLE_FROM: i64 = 1_577_836_800;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct AgeClock {

@@ -18,7 +18,7 @@ mod verify;
 
 use std::time::{SystemTime, UNIX_EPOCH};
 
-pub use self::age::AgeClock;
+pub use self::age::{AgeClock, PLAUSIBLE_FROM};
 pub use self::closing::close_session;
 pub use self::export::{Export, Exported, Selection, Withholding, meter_of};
 pub use self::record::{AnyReceipt, Content, Head, Message, Record, whole_records};

@@ -3,31 +3,17 @@
 use std::path::PathBuf;
 
 use amphikey::Fingerprint;
-use anyhow::{Context, Result};
-use serde::Deserialize;
+use anyhow::Result;
 
-use super::{Folder, Node};
+use super::{Folder, Node, hex_list};
 use crate::enrolment::{Handover, MAX_FORMER};
-use crate::files::{parse_toml, read_text, write_atomically};
 
-#[derive(Deserialize)]
-struct File {
-    handovers: Vec<String>,
-}
+const LIST: &str = "handovers";
 
 impl Node {
     /// Those that have led to `current`, the newest first. A damaged file counts as empty.
     pub(super) fn handovers(&self, current: &Fingerprint) -> Vec<Handover> {
-        let path = self.folder.handovers();
-        let read = || -> Result<Vec<Handover>> {
-            let File { handovers } = parse_toml(&read_text(&path)?)?;
-            let parse = |text| Handover::parse(&hex::decode(text)?).context("a line is cut");
-            handovers.into_iter().map(parse).collect()
-        };
-        let found = path.exists().then(read).transpose().inspect_err(|error| {
-            tracing::warn!("cannot use {}: {error:#}", path.display());
-        });
-        let mut handovers = found.ok().flatten().unwrap_or_default();
+        let mut handovers = hex_list::read(&self.folder.handovers(), LIST, Handover::parse);
         // That of a rotation which a crash has cut short.
         handovers.retain(|handover| handover.key != *current);
         handovers
@@ -41,12 +27,9 @@ impl Node {
         let all = [Handover::new(old, &link_key, new)]
             .into_iter()
             .chain(self.handovers(&old));
-        let line = |it: Handover| format!("    \"{}\",\n", hex::encode(it.to_bytes()));
-        let text = format!(
-            "# How this gateway's keys followed each other.\nversion = 1\nhandovers = [\n{}]\n",
-            all.take(MAX_FORMER).map(line).collect::<String>()
-        );
-        write_atomically(&self.folder.handovers(), &text)
+        let comment = "How this gateway's keys followed each other.";
+        let items = all.take(MAX_FORMER).map(Handover::to_bytes);
+        hex_list::write(&self.folder.handovers(), comment, LIST, items)
     }
 }
 

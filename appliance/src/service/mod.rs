@@ -21,6 +21,7 @@ mod fabrication;
 mod field_keys;
 mod following;
 mod handovers;
+mod hex_list;
 mod init;
 mod key_files;
 mod keys;

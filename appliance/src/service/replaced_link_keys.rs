@@ -5,33 +5,18 @@ use std::path::PathBuf;
 
 use amphikey::{Epoch, LinkKey};
 use anyhow::Result;
-use hex::FromHex;
-use serde::Deserialize;
 
-use super::{Folder, Node};
-use crate::files::{parse_toml, read_text, write_atomically};
+use super::{Folder, Node, hex_list};
 
 const REMEMBERED: usize = 8;
-
-#[derive(Deserialize)]
-struct Replaced {
-    epochs: Vec<String>,
-}
+const LIST: &str = "epochs";
 
 impl Node {
     /// The latest first, and less that of the `stored` key, which may have come back. A damaged file
     /// counts as empty.
     pub(super) fn replaced_epochs(&self, stored: Option<&LinkKey>) -> Vec<Epoch> {
-        let path = self.folder.replaced_link_keys();
-        let read = || -> Result<Vec<Epoch>> {
-            let Replaced { epochs } = parse_toml(&read_text(&path)?)?;
-            let parse = |text| Ok(<[u8; 16]>::from_hex(text)?.into());
-            epochs.into_iter().map(parse).collect()
-        };
-        let found = path.exists().then(read).transpose().inspect_err(|error| {
-            tracing::warn!("cannot use {}: {error:#}", path.display());
-        });
-        let mut epochs = found.ok().flatten().unwrap_or_default();
+        let parse = |bytes: &[u8]| <[u8; 16]>::try_from(bytes).ok().map(Epoch::from);
+        let mut epochs = hex_list::read(&self.folder.replaced_link_keys(), LIST, parse);
         epochs.retain(|epoch| Some(*epoch) != stored.map(LinkKey::epoch));
         epochs
     }
@@ -43,12 +28,9 @@ impl Node {
             let epochs = [old.epoch()]
                 .into_iter()
                 .chain(self.replaced_epochs(Some(&old)));
-            let line = |epoch: Epoch| format!("    \"{}\",\n", hex::encode(epoch.as_bytes()));
-            let text = format!(
-                "# Link keys that this gateway has replaced.\nversion = 1\nepochs = [\n{}]\n",
-                epochs.take(REMEMBERED).map(line).collect::<String>()
-            );
-            write_atomically(&folder.replaced_link_keys(), &text)?;
+            let comment = "Link keys that this gateway has replaced.";
+            let items = epochs.take(REMEMBERED).map(|epoch| *epoch.as_bytes());
+            hex_list::write(&folder.replaced_link_keys(), comment, LIST, items)?;
         }
         match new {
             Some(key) => folder.write_secret(&folder.link_key(), &key.to_pem()),

@@ -12,14 +12,12 @@ use jiff::Timestamp;
 
 use super::Node;
 use super::upkeep::Departure;
-use crate::evidence::{AgeClock, Session, StoredFile, stored_files, whole_records};
+use crate::evidence::{AgeClock, PLAUSIBLE_FROM, Session, StoredFile, stored_files, whole_records};
 use crate::registry::{EvidenceRow, Registry};
 
 /// The most of one transaction. A single record may be longer.
 const BATCH_FILES: usize = 256;
 const BATCH_BYTES: usize = 1 << 20;
-/// A file from before 2020 was written under a clock that had not been set.
-const PLAUSIBLE_FROM: Duration = Duration::from_secs(1_577_836_800);
 const EXPIRY_BATCH: u32 = 100;
 const INDEX_PAGE: u32 = 5000;
 
@@ -259,7 +257,8 @@ fn next_piece(
         Some(row) if (head.is_closed, file.len) < (row.is_closed, row.len) => return Ok(None),
         _ => (stored.map_or(0, |row| row.len), room),
     };
-    let is_plausible = file.written > SystemTime::UNIX_EPOCH + PLAUSIBLE_FROM;
+    let is_plausible =
+        file.written > SystemTime::UNIX_EPOCH + Duration::from_secs(PLAUSIBLE_FROM.cast_unsigned());
     let written = if is_plausible {
         file.written
     } else {
