@@ -172,7 +172,6 @@ fn a_field_gateway_moves_to_a_spare_through_a_pipe() {
     assert_eq!(pair.hub.connect().code(&apdu::command(2)), 0);
 }
 
-/// Fault 8.
 #[test]
 fn backups_during_traffic_and_changes_are_consistent_and_lose_no_message() {
     let (meter, safe) = (Peer::obliging(), Safe::new());

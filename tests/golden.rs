@@ -1,4 +1,4 @@
-//! Fault 19: the files of every format version still load, and do their job.
+//! The files of every format version still load, and do their job.
 //!
 //! `golden/README.md` says how the files are made.
 

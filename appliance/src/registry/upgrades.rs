@@ -1,4 +1,4 @@
-//! Fault 9: a populated registry of every format version opens with all of its rows.
+//! A populated registry of every format version opens with all of its rows.
 
 use std::collections::BTreeMap;
 use std::fs;
