@@ -116,12 +116,15 @@ fn a_database_that_has_gone_back_is_read_anew_and_revocations_stay() {
     let (meter, pair) = (Peer::obliging(), pair_on(&database));
     let new_key = || pair.hub.file("new.pem", identity().public_key().to_pem());
     pair.hub.add_device("stolen", &new_key());
+    pair.hub.add_device("missing", &new_key());
     database.client("pg_dump", &["--format=custom", "--file=earlier"]);
 
     pair.hub.add_device("later", &new_key());
+    pair.hub.run(&["device", "revoke", "stolen"]).success();
     let pair = pair.start_with(&meter);
     let hub = &pair.hub;
-    hub.run(&["device", "revoke", "stolen"]).success();
+    // The hub may store so recent a revocation again before it notices that the database went back.
+    hub.run(&["device", "revoke", "missing"]).success();
     assert_eq!(hub.connect().code(&apdu::read(1)), 0);
 
     // The hub does not look until the revisions have grown past those that it had seen.
@@ -132,9 +135,15 @@ fn a_database_that_has_gone_back_is_read_anew_and_revocations_stay() {
     hub.thaw();
 
     eventually("the alarm", || {
-        hub.has_alarm("has revoked 1 device(s) again").then_some(())
+        let revoked = [
+            "1 device(s) again (stolen)",
+            "2 device(s) again (missing, stolen)",
+        ];
+        revoked.iter().find(|text| hub.has_alarm(text)).map(drop)
     });
-    assert_eq!(hub.json(&["device", "show", "stolen"])["trust"], "revoked");
+    for device in ["stolen", "missing"] {
+        assert_eq!(hub.json(&["device", "show", device])["trust"], "revoked");
+    }
     assert_eq!(entries(hub, "database.rewind").len(), 1);
     hub.confirm_recovery();
     hub.add_meter(".123.2", DEVICE, &meter.url());
