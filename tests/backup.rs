@@ -1,9 +1,8 @@
 //! Backups of running nodes, and what a restore makes of them.
 
-use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
-use std::thread;
+use std::{fs, thread};
 
 use crate::at_rest::{PASSPHRASE, assert_no_plain_key, run_with, start_with};
 use crate::support::api::{Api, Reply};

@@ -1,8 +1,7 @@
 //! From an empty folder to a gateway online, with one token.
 
-use std::fs;
 use std::process::Stdio;
-use std::thread;
+use std::{fs, thread};
 
 use data_encoding::BASE32_NOPAD;
 use serde_json::{Value, json};

@@ -1,11 +1,10 @@
 //! Signals, reloads, clocks and disks.
 
-use std::fs;
 use std::process::Command;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, mpsc};
-use std::thread;
 use std::time::Duration;
+use std::{fs, thread};
 
 use amphikey_testkit::{program, skip};
 use rusqlite::Connection as Database;

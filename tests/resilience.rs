@@ -1,11 +1,10 @@
 //! Loss, black holes, floods, clones and crashes.
 
 use std::collections::BTreeSet;
-use std::fs;
 use std::net::UdpSocket;
 use std::process::Stdio;
-use std::thread;
 use std::time::Duration;
+use std::{fs, thread};
 
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};

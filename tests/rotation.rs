@@ -1,9 +1,8 @@
 //! Every kind of key is replaced from the hub, and no crash or absence strands a gateway.
 
-use std::fs;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::thread;
+use std::{fs, thread};
 
 use amphikey::{Identity, LinkKey, Mode};
 use amphikey_c1222::{ClientConfig, Envelope, KeyMessage, default_ap_title};

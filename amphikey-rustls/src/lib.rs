@@ -26,11 +26,10 @@ mod standard;
 mod store;
 mod verifier;
 
-#[doc(no_inline)]
-pub use amphikey::{Fingerprint, Identity, LinkKey, Mode, PublicKey};
-
 #[cfg(feature = "tokio")]
 pub use acceptor::Acceptor;
+#[doc(no_inline)]
+pub use amphikey::{Fingerprint, Identity, LinkKey, Mode, PublicKey};
 pub use endpoint::Endpoint;
 pub use error::{ConfigError, HandshakeError, Refusal};
 #[cfg(feature = "tokio")]

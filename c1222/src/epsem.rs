@@ -6,11 +6,10 @@ mod services;
 
 use core::fmt;
 
-use nom::Parser;
-use nom::combinator::rest;
-
 pub use buf::EpsemBuf;
 pub use control::{Control, ResponseControl, SecurityMode};
+use nom::Parser;
+use nom::combinator::rest;
 pub use services::{Service, Services};
 
 use crate::parse::{Parsed, fail, run};

@@ -10,12 +10,11 @@ use serde_json::Value;
 
 use super::pair_on;
 use crate::backup::Safe;
-use crate::support::apdu;
 use crate::support::auditor::settled;
 use crate::support::foreign::Peer;
 use crate::support::node::{Node, Pair};
 use crate::support::rogue::identity;
-use crate::support::{LOCALHOST, eventually, free_address};
+use crate::support::{LOCALHOST, apdu, eventually, free_address};
 
 fn contents(hub: &Node) -> [Value; 5] {
     ["device", "meter", "token", "api-token", "evidence"].map(|noun| hub.json(&[noun, "list"]))

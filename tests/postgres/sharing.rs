@@ -4,13 +4,12 @@ use std::thread;
 
 use serde_json::json;
 
-use crate::support::apdu;
 use crate::support::auditor::{export, settled};
 use crate::support::cluster::Cluster;
 use crate::support::foreign::Peer;
 use crate::support::node::{DEVICE, Node};
 use crate::support::tools::Finished;
-use crate::support::{LOCALHOST, eventually};
+use crate::support::{LOCALHOST, apdu, eventually};
 
 #[test]
 fn a_device_that_one_hub_adds_or_revokes_is_so_on_all() {

@@ -1,9 +1,12 @@
 #![doc = include_str!("../README.md")]
+#![forbid(unsafe_code)]
+#![warn(clippy::unwrap_used)]
 
 mod assets;
 mod chart;
 mod form;
 mod frame;
+pub mod http;
 mod icon;
 pub mod pages;
 mod qr;

@@ -11,9 +11,8 @@ use amphikey::{
     Credentials, Epoch, Fingerprint, Identity, LinkKey, LinkSecret, Mode, Open, PublicKey,
 };
 
-use super::FastMap;
-use super::enrolment;
 use super::peers::{Peer, PeerId};
+use super::{FastMap, enrolment};
 use crate::{Limits, Refusal, SessionKeys};
 
 /// Each device may open 8 handshakes at once, and then one every half second.

@@ -1,6 +1,7 @@
 //! Times the cryptography on this machine, with its comparators in the same run.
 
 mod handshakes;
+pub mod load;
 mod primitives;
 pub mod report;
 mod signatures;

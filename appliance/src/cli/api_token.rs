@@ -1,8 +1,9 @@
+use amphikey_model::name::Name;
+use amphikey_model::role::TokenRole;
+use amphikey_service::{ApiToken, Node, Paging, TokenLife};
 use anyhow::Result;
 
 use super::output::{Listing, print, print_json, print_table, say};
-use crate::name::Name;
-use crate::service::{ApiToken, Node, Paging, TokenLife, TokenRole};
 
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {

@@ -1,8 +1,8 @@
+use amphikey_service::{AuditEntry, AuditQuery, Node, Paging};
 use anyhow::{Result, bail};
 use jiff::Timestamp;
 
 use super::output::{Listing, print, print_json, print_table, say};
-use crate::service::{AuditEntry, AuditQuery, Node, Paging};
 
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {

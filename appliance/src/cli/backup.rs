@@ -2,15 +2,16 @@ use std::io::{self, IsTerminal, Read, Write};
 use std::path::{Path, PathBuf};
 
 use amphikey::Fingerprint;
+use amphikey_service::{Backup, BackupOptions, BackupSummary, Folder, Node};
+use amphikey_store::backup::{MAGIC, NodeRole, RecoveryKey};
+use amphikey_store::files;
+use amphikey_store::files::{Output, read_text};
+use amphikey_store::privilege::with_access_to;
+use amphikey_store::vault::{Passphrase, Purpose};
 use anyhow::{Context, Result, ensure};
 
 use super::output::{Listing, print, print_json, say};
 use super::passphrase::Encrypt;
-use crate::backup::{MAGIC, NodeRole, RecoveryKey};
-use crate::files::{self, Output, read_text};
-use crate::privilege::with_access_to;
-use crate::service::{Backup, BackupOptions, BackupSummary, Folder, Node};
-use crate::vault::{Passphrase, Purpose};
 
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {

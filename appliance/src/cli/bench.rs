@@ -4,7 +4,8 @@ use amphikey_raccoon::Backend;
 use anyhow::Result;
 
 use super::output::{print, print_json, print_table, say};
-use crate::bench::{self, report};
+use crate::bench;
+use crate::bench::report;
 
 /// Prints the tables of the AmphiKey paper for this machine, beside the paper's own figures, and
 /// compares AmphiKey with ML-DSA-65 and with stock TLS. It uses one core, and no node or network.

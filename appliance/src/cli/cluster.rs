@@ -3,14 +3,14 @@ use std::path::PathBuf;
 use std::thread;
 use std::time::{Duration, Instant};
 
+use amphikey_model::live::{ClusterStatus, DrainProgress, HubStatus};
+use amphikey_model::name::Name;
+use amphikey_service::Node;
+use amphikey_store::files::Output;
+use amphikey_store::vault::{Passphrase, Purpose};
 use anyhow::{Context, Result, bail};
 
 use super::output::{Listing, print_json, print_table, say};
-use crate::files::Output;
-use crate::gateway::live::{ClusterStatus, DrainProgress, HubStatus};
-use crate::name::Name;
-use crate::service::Node;
-use crate::vault::{Passphrase, Purpose};
 
 const POLL: Duration = Duration::from_millis(200);
 const PROGRESS_INTERVAL: Duration = Duration::from_secs(5);

@@ -1,10 +1,10 @@
 use std::path::PathBuf;
 
+use amphikey_service::control::Question;
+use amphikey_service::{Folder, control, read_config};
 use anyhow::{Context, Result};
 
 use super::output::say;
-use crate::control::{self, Question};
-use crate::service::{Folder, read_config};
 
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {
@@ -21,7 +21,7 @@ pub fn run(folder: &Folder, command: Command) -> Result<()> {
     match command {
         Command::Check { file } => {
             let config = file.map_or_else(|| folder.load_config(), |file| read_config(&file))?;
-            crate::http::check_certificate(&config, folder)?;
+            amphikey_web_ui::http::check_certificate(&config, folder)?;
             say!(
                 "The configuration is valid, for a {} node.",
                 config.role.name()

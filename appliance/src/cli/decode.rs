@@ -5,13 +5,13 @@ use std::fs::File;
 use std::io::{self, Cursor, Read, Write};
 use std::path::PathBuf;
 
+use amphikey_model::meter_key::{MeterKey, NoStrayWords};
+use amphikey_tools::capture::{Capture, Captured};
+use amphikey_tools::describe;
+use amphikey_tools::describe::{Decoder, Verdict};
 use anyhow::{Context, ensure};
 use c1222::BaseOid;
 use c1222::security::SecurityError;
-
-use crate::capture::{Capture, Captured};
-use crate::describe::{self, Decoder, Verdict};
-use crate::meter_key::{MeterKey, NoStrayWords};
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -1,12 +1,12 @@
 use std::io::{self, IsTerminal};
 
 use amphikey::Algorithm;
+use amphikey_daemon::log;
+use amphikey_service::Signature;
 use anyhow::{Result, ensure};
 
 use super::serve::raise_file_limit;
 use crate::demo::Demo;
-use crate::log;
-use crate::service::Signature;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {

@@ -2,19 +2,20 @@ use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
 use amphikey::{Fingerprint, PublicKey};
+use amphikey_model::device::Trust;
+use amphikey_model::live::MAX_DEVICES;
+use amphikey_model::name::Name;
+use amphikey_service::inventory::key_list::KeyList;
+use amphikey_service::{
+    Device, DeviceDetail, DeviceFilter, DeviceUsage, KeyImport, KeyImportOptions, Node, Paging,
+    read_key,
+};
 use anyhow::{Context, Result, ensure};
 use jiff::Timestamp;
 use serde::Serialize;
 
 use super::output::{Listing, print, print_json, print_table, say};
 use super::{put_in_force, usage};
-use crate::gateway::live::MAX_DEVICES;
-use crate::inventory::key_list::KeyList;
-use crate::name::Name;
-use crate::service::{
-    Device, DeviceDetail, DeviceFilter, DeviceUsage, KeyImport, KeyImportOptions, Node, Paging,
-    Trust, read_key,
-};
 
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {

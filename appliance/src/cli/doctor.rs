@@ -1,9 +1,9 @@
+use amphikey_model::name::Name;
+use amphikey_service::{Diagnosis, Finding, Folder, Node, Probe, Verdict};
 use anyhow::{Result, bail};
 use c1222::{ApTitle, TableId};
 
 use super::output::{Listing, print, print_json};
-use crate::name::Name;
-use crate::service::{Diagnosis, Finding, Folder, Node, Probe, Verdict};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {

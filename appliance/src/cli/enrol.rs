@@ -1,16 +1,16 @@
 use std::path::Path;
 use std::time::Duration;
 
+use amphikey_model::config::Field;
+use amphikey_model::endpoint::Endpoint;
+use amphikey_model::enrolment::Token;
+use amphikey_service::{Folder, NewRole, Node};
+use amphikey_store::files::read_text;
 use anyhow::Result;
 use zeroize::Zeroizing;
 
 use super::init::NodeOptions;
 use super::output::say;
-use crate::config::Field;
-use crate::endpoint::Endpoint;
-use crate::enrolment::{self, Token};
-use crate::files::read_text;
-use crate::service::{Folder, NewRole, Node};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -45,7 +45,7 @@ pub fn run(folder: Folder, args: Args) -> Result<()> {
 
     let wait = Duration::from_secs(args.wait.into());
     say!("Enrolling with the hub {} ...", token.hub);
-    let enrolled = super::block_on(enrolment::enrol(
+    let enrolled = super::block_on(amphikey_tools::enrol::enrol(
         &token,
         &identity,
         new.ap_title.as_ref(),

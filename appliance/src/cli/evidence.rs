@@ -3,17 +3,19 @@ use std::io::{BufReader, BufWriter};
 use std::path::{Path, PathBuf};
 
 use amphikey::{Fingerprint, PublicKey, SessionId};
+use amphikey_model::device::Trust;
+use amphikey_model::name::Name;
+use amphikey_service::{
+    DeviceFilter, EvidenceEntry, EvidenceFilter, Folder, Moment, Node, Paging, read_key,
+};
+use amphikey_store::evidence::{MessageCounts, Session, Signer, VerifiedSession, Withholding};
+use amphikey_store::files::Output;
+use amphikey_store::privilege::with_access_to;
+use amphikey_store::{evidence, files};
 use anyhow::{Context, Result, ensure};
 use serde_json::json;
 
 use super::output::{Listing, print, print_json, print_table, say};
-use crate::evidence::{self, MessageCounts, Session, Signer, VerifiedSession, Withholding};
-use crate::files::{self, Output};
-use crate::name::Name;
-use crate::privilege::with_access_to;
-use crate::service::{
-    DeviceFilter, EvidenceEntry, EvidenceFilter, Folder, Moment, Node, Paging, Trust, read_key,
-};
 
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {

@@ -1,9 +1,9 @@
+use amphikey_model::name::Name;
+use amphikey_service::{Group, Node, PolicyEdit};
 use anyhow::Result;
 
 use super::output::{Listing, print_json, print_table, say};
 use super::policy::report;
-use crate::name::Name;
-use crate::service::{Group, Node, PolicyEdit};
 
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {

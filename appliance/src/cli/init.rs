@@ -1,18 +1,18 @@
 use std::net::SocketAddr;
 use std::path::PathBuf;
 
+use amphikey_model::config::database_url::{DatabaseUrl, Password};
+use amphikey_model::config::{Hub, Listener, Network, Web, check_cluster, parse_address};
+use amphikey_model::endpoint::Endpoint;
+use amphikey_model::name::Name;
+use amphikey_service::{Folder, Invitation, NewNode, NewRole, Node, Signature};
+use amphikey_store::vault::{Passphrase, Purpose};
 use anyhow::Result;
 use c1222::{ApTitle, BaseOid};
 use clap::CommandFactory;
 use clap::error::ErrorKind;
 
 use super::output::say;
-use crate::config::{Hub, Listener, Network, Web, check_cluster, parse_address};
-use crate::endpoint::Endpoint;
-use crate::name::Name;
-use crate::registry::{DatabaseUrl, Password};
-use crate::service::{Folder, Invitation, NewNode, NewRole, Node, Signature};
-use crate::vault::{Passphrase, Purpose};
 
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {
@@ -247,7 +247,7 @@ fn init_hub(folder: Folder, options: HubOptions) -> Result<()> {
 }
 
 pub fn say_how_it_starts(node: &Node) {
-    if crate::systemd::serves(&node.folder) {
+    if amphikey_service::system_service::serves(&node.folder) {
         say!("The service starts by itself; see `sudo amphikey status`.");
     } else {
         say!("Start it with `amphikey serve`.");

@@ -4,13 +4,13 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use amphikey::{Fingerprint, PublicKey};
+use amphikey_model::name::Name;
+use amphikey_service::{Node, NodeKey, NodeKeyState, Signature};
+use amphikey_store::files::{Output, read_text};
 use anyhow::Result;
 
 use super::output::{Listing, print, print_json, print_table, say};
 use super::put_in_force;
-use crate::files::{Output, read_text};
-use crate::name::Name;
-use crate::service::{Node, NodeKey, NodeKeyState, Signature};
 
 const SPREAD_WAIT: Duration = Duration::from_secs(5);
 

@@ -1,13 +1,14 @@
 use std::time::Duration;
 
 use amphikey::Mode;
+use amphikey_model::endpoint::Scheme;
+use amphikey_service::Signature;
 use anyhow::{Result, bail, ensure};
 
 use super::output::{print, print_json};
 use super::serve::raise_file_limit;
-use crate::endpoint::Scheme;
-use crate::load::{self, Plan};
-use crate::service::Signature;
+use crate::bench::load;
+use crate::bench::load::Plan;
 
 /// Starts a hub of its own in a temporary folder, lets the fleet connect, kills the hub and starts
 /// it again. A device is back when a read of its meter has been answered. No node of yours is used.

@@ -1,6 +1,14 @@
 use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 
+use amphikey_model::assignment::Meter;
+use amphikey_model::endpoint::Endpoint;
+use amphikey_model::name::Name;
+use amphikey_service::{
+    DEFAULT_SILENT_HOURS, MeterBase, MeterDetail, MeterEntry, MeterFilter, MeterUpdate, Node, Page,
+    Paging, UnregisteredMeter,
+};
+use amphikey_store::files::Output;
 use anyhow::{Context, Result};
 use c1222::ApTitle;
 use jiff::Timestamp;
@@ -8,14 +16,6 @@ use serde::Serialize;
 
 use super::output::{Listing, print, print_json, print_table, say};
 use super::{meter_import, put_in_force};
-use crate::assignment::Meter;
-use crate::endpoint::Endpoint;
-use crate::files::Output;
-use crate::name::Name;
-use crate::service::{
-    DEFAULT_SILENT_HOURS, MeterBase, MeterDetail, MeterEntry, MeterFilter, MeterUpdate, Node, Page,
-    Paging, UnregisteredMeter,
-};
 
 /// A table's columns are as wide as its widest cell, so it cannot be streamed.
 const MAX_TABLE_ROWS: usize = 1000;

@@ -1,14 +1,14 @@
 use std::path::PathBuf;
 
+use amphikey_model::name::Name;
+use amphikey_service::control::Question;
+use amphikey_service::inventory::ListOptions;
+use amphikey_service::inventory::sheet::Contents;
+use amphikey_service::{ImportStep, MeterImport, Node, control};
 use anyhow::{Result, ensure};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 use super::output::{print_json, say};
-use crate::control::{self, Question};
-use crate::inventory::ListOptions;
-use crate::inventory::sheet::Contents;
-use crate::name::Name;
-use crate::service::{ImportStep, MeterImport, Node};
 
 const BAR_STEPS: u64 = 100;
 

@@ -1,8 +1,8 @@
+use amphikey_service::Node;
 use anyhow::Result;
 
 use super::init::parse_database;
 use super::output::say;
-use crate::service::Node;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -31,7 +31,7 @@ pub fn run(node: &mut Node, args: Args) -> Result<()> {
     say!("The hub now uses that database. registry.db is as it was, and is not used any more.");
     say!(
         "Start the hub with `{}`.",
-        crate::systemd::start_command(&node.folder)
+        amphikey_service::system_service::start_command(&node.folder)
     );
     Ok(())
 }

@@ -39,17 +39,16 @@ use std::io;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use amphikey_model::refusal::Refusal;
 use amphikey_raccoon::Backend;
+use amphikey_service::control::Question;
+use amphikey_service::{Folder, Node, control};
+use amphikey_store::{core_dumps, privilege};
 use anyhow::{Context, Result};
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use tokio::signal::unix::{SignalKind, signal};
 
 use self::output::say;
-use crate::control::{self, Question};
-use crate::core_dumps;
-use crate::privilege;
-use crate::refusal::Refusal;
-use crate::service::{Folder, Node};
 
 /// Post-quantum protection for ANSI C12.22 traffic.
 ///
@@ -62,7 +61,7 @@ struct Cli {
         long,
         global = true,
         env = "AMPHIKEY_DIR",
-        default_value = crate::systemd::STATE_FOLDER
+        default_value = amphikey_service::system_service::STATE_FOLDER
     )]
     dir: PathBuf,
 

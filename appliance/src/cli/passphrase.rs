@@ -1,8 +1,8 @@
+use amphikey_service::Node;
+use amphikey_store::vault::{Passphrase, Purpose};
 use anyhow::Result;
 
 use super::output::say;
-use crate::service::Node;
-use crate::vault::{Passphrase, Purpose};
 
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {

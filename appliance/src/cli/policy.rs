@@ -1,11 +1,11 @@
 use std::path::{Path, PathBuf};
 
+use amphikey_service::{Applied, Node, Paging, PolicyDiff, PolicyEdit, PolicyRevision, RuleReview};
+use amphikey_store::files::read_text;
 use anyhow::{Context, Result, ensure};
 
 use super::output::{Listing, print, print_json, print_table, say};
 use super::{policy_trial, put_in_force};
-use crate::files::read_text;
-use crate::service::{Applied, Node, Paging, PolicyDiff, PolicyEdit, PolicyRevision, RuleReview};
 
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {

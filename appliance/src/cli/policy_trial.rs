@@ -4,16 +4,18 @@ use std::fmt::Write;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
+use amphikey_model::config::Listener;
+use amphikey_model::name::Name;
+use amphikey_model::policy::{Class, Direction, Message, Table};
+use amphikey_service::Node;
+use amphikey_store::files;
+use amphikey_store::files::read_text;
+use amphikey_tools::rehearsal::{Kind, Rehearsal};
 use anyhow::{Context, Result};
 use c1222::ApTitle;
 use zeroize::Zeroizing;
 
 use super::output::{Listing, print, print_json, print_table, say};
-use crate::config::Listener;
-use crate::files::{self, read_text};
-use crate::name::Name;
-use crate::policy::{Class, Direction, Kind, Message, Rehearsal, Table};
-use crate::service::Node;
 
 #[derive(Debug, clap::Args)]
 pub struct Explain {

@@ -3,15 +3,13 @@
 use std::io::{self, Write};
 use std::time::Duration;
 
+use amphikey_model::endpoint::Endpoint;
+use amphikey_model::meter_key::{Credentials, NoStrayWords};
+use amphikey_tools::describe::{tables, text};
+use amphikey_tools::head_end::{HeadEnd, Options};
 use anyhow::Context;
 use c1222::{ApTitle, BaseOid, SecurityMode, TableId};
 use serde_json::{Value, json};
-
-use crate::describe::tables;
-use crate::describe::text;
-use crate::endpoint::Endpoint;
-use crate::head_end::{HeadEnd, Options};
-use crate::meter_key::{Credentials, NoStrayWords};
 
 #[derive(clap::Args)]
 pub struct Args {

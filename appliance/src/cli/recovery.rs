@@ -1,13 +1,13 @@
 use std::fmt::Write;
 
+use amphikey_model::name::Name;
+use amphikey_model::status::Report;
+use amphikey_service::control::Question;
+use amphikey_service::{Node, Review, control};
 use anyhow::{Context, Result, ensure};
 
 use super::output::{Listing, print, print_json, say};
 use super::put_in_force;
-use crate::control::{self, Question};
-use crate::gateway::status::Report;
-use crate::name::Name;
-use crate::service::{Node, Review};
 
 /// The most devices that are named in the text.
 const NAMED: usize = 50;

@@ -1,9 +1,9 @@
+use amphikey_model::name::Name;
+use amphikey_service::{Node, Rotation, Signature};
 use anyhow::Result;
 
 use super::output::say;
 use super::put_in_force;
-use crate::name::Name;
-use crate::service::{Node, Rotation, Signature};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {

@@ -1,12 +1,10 @@
+use amphikey_daemon::gateway::Gateway;
+use amphikey_daemon::{log, systemd};
+use amphikey_service::Node;
+use amphikey_web_ui::http;
 use anyhow::Result;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tokio::signal::unix::{SignalKind, signal};
-
-use crate::gateway::Gateway;
-use crate::http;
-use crate::log;
-use crate::service::Node;
-use crate::systemd;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {

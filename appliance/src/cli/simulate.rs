@@ -3,12 +3,11 @@
 use std::io::{self, Write};
 use std::net::SocketAddr;
 
+use amphikey_model::config::parse_address;
+use amphikey_model::meter_key::{Credentials, NoStrayWords};
+use amphikey_tools::simulator::{DEFAULT_MAX_ANSWER_LEN, SERIAL_LEN, Settings, Simulator};
 use anyhow::Context;
 use c1222::{ApTitle, BaseOid};
-
-use crate::config::parse_address;
-use crate::meter_key::{Credentials, NoStrayWords};
-use crate::simulator::{DEFAULT_MAX_ANSWER_LEN, SERIAL_LEN, Settings, Simulator};
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -1,13 +1,13 @@
 use std::fmt::Write;
 
+use amphikey_model::live::{HubState, LinkState};
+use amphikey_model::status::{Report, Status};
+use amphikey_service::control::Question;
+use amphikey_service::{Folder, Node, Paging, control};
 use anyhow::{Result, bail};
 use serde_json::json;
 
 use super::output::{Listing, print, print_json, print_table};
-use crate::control::{self, Question};
-use crate::gateway::live::{HubState, LinkState};
-use crate::gateway::status::{Report, Status};
-use crate::service::{Folder, Node, Paging};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -31,7 +31,7 @@ pub fn run(folder: Folder, Args { down, listing }: Args) -> Result<()> {
         bail!(
             "the node in {} is not running; start it with `{}`",
             folder.path().display(),
-            crate::systemd::start_command(&folder)
+            amphikey_service::system_service::start_command(&folder)
         );
     };
     report

@@ -1,10 +1,10 @@
+use amphikey_model::endpoint::Endpoint;
+use amphikey_model::name::Name;
+use amphikey_service::{EnrolmentToken, NewToken, Node, Paging, TokenPurpose};
 use anyhow::Result;
 use jiff::{Span, SpanRelativeTo};
 
 use super::output::{Listing, print, print_json, print_table, say};
-use crate::endpoint::Endpoint;
-use crate::name::Name;
-use crate::service::{EnrolmentToken, NewToken, Node, Paging, TokenPurpose};
 
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {

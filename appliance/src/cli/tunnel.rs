@@ -1,18 +1,19 @@
 use std::net::SocketAddr;
 use std::num::NonZeroU16;
 
+use amphikey_daemon::log;
+use amphikey_daemon::tunnel::{Obstacle, Tunnels};
+use amphikey_model::config::tunnel::{DEFAULT_MAX_CONNECTIONS, Destination, ModeName, Section};
+use amphikey_model::config::{Network, parse_address};
+use amphikey_model::name::Name;
+use amphikey_service::Folder;
 use anyhow::Result;
 use clap::CommandFactory;
 use clap::error::ErrorKind;
 use tokio::task::spawn_blocking;
 
-use super::serve::{self, raise_file_limit};
-use crate::config::tunnel::{DEFAULT_MAX_CONNECTIONS, Destination, ModeName, Section};
-use crate::config::{Network, parse_address};
-use crate::log;
-use crate::name::Name;
-use crate::service::Folder;
-use crate::tunnel::{Obstacle, Tunnels};
+use super::serve;
+use super::serve::raise_file_limit;
 
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {

@@ -2,12 +2,12 @@
 
 use std::io;
 
+use amphikey_model::name::Name;
+use amphikey_model::usage::{MEGABYTE, Month};
+use amphikey_service::{DeviceUsage, MonthlyUsage, Node, Paging};
 use anyhow::Result;
 
 use super::output::{Listing, print, print_json, print_table, say};
-use crate::name::Name;
-use crate::service::{DeviceUsage, MonthlyUsage, Node, Paging};
-use crate::usage::{MEGABYTE, Month};
 
 #[derive(Debug, clap::Args)]
 pub struct RankingArgs {

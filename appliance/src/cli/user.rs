@@ -1,16 +1,17 @@
 use std::io::{self, IsTerminal};
 use std::path::Path;
 
+use amphikey_model::name::Name;
+use amphikey_model::role::UserRole;
+use amphikey_model::status::Report;
+use amphikey_service::control::Question;
+use amphikey_service::{Node, Paging, User, UserChange, control};
+use amphikey_store::files::read_text;
+use amphikey_web_ui::http;
 use anyhow::{Context, Result, ensure};
 use zeroize::Zeroizing;
 
 use super::output::{Listing, print, print_json, print_table, say};
-use crate::control::{self, Question};
-use crate::files::read_text;
-use crate::gateway::status::Report;
-use crate::http;
-use crate::name::Name;
-use crate::service::{Node, Paging, User, UserChange, UserRole};
 
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {

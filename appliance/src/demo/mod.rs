@@ -9,6 +9,16 @@ use std::time::{Duration, Instant};
 
 use amphikey::evidence::Outcome;
 use amphikey::{Algorithm, Mode};
+use amphikey_daemon::gateway::Gateway;
+use amphikey_model::assignment::Meter;
+use amphikey_model::config;
+use amphikey_model::endpoint::{Endpoint, Scheme};
+use amphikey_model::meter_key::MeterKey;
+use amphikey_model::name::Name;
+use amphikey_model::status::{Session, Status};
+use amphikey_service::{EvidenceFilter, Folder, NewNode, NewRole, Node};
+use amphikey_tools::head_end::{HeadEnd, Options};
+use amphikey_tools::simulator::{OPEN_SWITCH, SERVICE_SWITCH, Settings, Simulator};
 use anyhow::{Context, Result, ensure};
 use c1222::ApTitle;
 use c1222::security::Key;
@@ -16,16 +26,6 @@ use c1222::tables::ProcedureResult;
 use tempfile::TempDir;
 
 use self::web::Web;
-use crate::assignment::Meter;
-use crate::config;
-use crate::endpoint::{Endpoint, Scheme};
-use crate::gateway::Gateway;
-use crate::gateway::status::{Session, Status};
-use crate::head_end::{HeadEnd, Options};
-use crate::meter_key::MeterKey;
-use crate::name::Name;
-use crate::service::{EvidenceFilter, Folder, NewNode, NewRole, Node};
-use crate::simulator::{OPEN_SWITCH, SERVICE_SWITCH, Settings, Simulator};
 
 const DEVICE: &str = "pole-7";
 const ENCRYPTED_METERS: u32 = 2;

@@ -2,15 +2,15 @@
 
 use std::time::Duration;
 
+use amphikey_daemon::gateway::Handle;
+use amphikey_model::name::Name;
+use amphikey_model::role::UserRole;
+use amphikey_service::Node;
+use amphikey_web_ui::http::Server;
 use anyhow::{Context, Result, ensure};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpStream;
 use tokio::time::timeout;
-
-use crate::gateway::Handle;
-use crate::http::Server;
-use crate::name::Name;
-use crate::service::{Node, UserRole};
 
 const PAGE_TIMEOUT: Duration = Duration::from_secs(60);
 

@@ -1,0 +1,238 @@
+//! One TCP connection: what waits to be written to it, and what has been read of its next APDU.
+
+use std::collections::VecDeque;
+use std::future::poll_fn;
+use std::pin::Pin;
+use std::task::{Context, Poll, ready};
+use std::time::Duration;
+use std::{fmt, io};
+
+use amphikey_model::endpoint::Endpoint;
+use amphikey_net::scratch;
+use amphikey_net::socket::connect_tcp;
+use c1222::Framer;
+use socket2::SockRef;
+use tokio::io::{AsyncWrite, AsyncWriteExt};
+use tokio::net::TcpStream;
+use tokio::time::{Sleep, sleep, timeout};
+
+use super::backlog::Backlog;
+use super::{Happening, Trouble};
+
+/// A peer that takes no byte for this long has stalled.
+const WRITE_TIMEOUT: Duration = Duration::from_secs(60);
+/// How long an ending connection is still read.
+const LINGER: Duration = Duration::from_secs(2);
+/// Queued APDUs are joined into one write up to this size.
+const BATCH_LEN: usize = 32 * 1024;
+
+#[derive(Debug)]
+pub(super) struct Stream {
+    state: State,
+    /// `None` once the input has ended.
+    framer: Option<Framer>,
+    batches: VecDeque<Vec<u8>>,
+    /// How much of the first batch is written.
+    written: usize,
+    pub(super) backlog: Backlog,
+    /// While writing does not get on: what to report, and when.
+    setback: Option<(Trouble, Pin<Box<Sleep>>)>,
+}
+
+enum State {
+    Dialling(Pin<Box<dyn Future<Output = io::Result<TcpStream>> + Send>>),
+    Open(TcpStream),
+    Ended,
+}
+
+impl fmt::Debug for State {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Dialling(_) => f.write_str("Dialling"),
+            Self::Open(stream) => stream.fmt(f),
+            Self::Ended => f.write_str("Ended"),
+        }
+    }
+}
+
+impl Stream {
+    pub(super) fn accepted(stream: TcpStream, max_apdu_len: usize, backlog: Backlog) -> Self {
+        Self::new(State::Open(stream), max_apdu_len, backlog)
+    }
+
+    pub(super) fn dial(to: Endpoint, max_apdu_len: usize, backlog: Backlog) -> Self {
+        let dialling = Box::pin(async move { connect_tcp(&to).await });
+        Self::new(State::Dialling(dialling), max_apdu_len, backlog)
+    }
+
+    fn new(state: State, max_apdu_len: usize, backlog: Backlog) -> Self {
+        Self {
+            state,
+            framer: Some(Framer::with_limit(max_apdu_len)),
+            batches: VecDeque::new(),
+            written: 0,
+            backlog,
+            setback: None,
+        }
+    }
+
+    /// It is written in the next [`turn`](Self::turn).
+    pub(super) fn queue(&mut self, apdu: Vec<u8>) {
+        if matches!(self.state, State::Ended) {
+            return;
+        }
+        self.backlog.add(apdu.len());
+        match self.batches.back_mut() {
+            Some(batch) if batch.len() < BATCH_LEN => batch.extend(apdu),
+            _ => self.batches.push_back(apdu),
+        }
+    }
+
+    /// Returns whether the kernel has taken at least its start. With a `timeout`, the kernel then
+    /// gives the connection up if it cannot get the bytes to the peer in that time.
+    pub(super) fn write_now(&mut self, apdu: &[u8], timeout: Option<Duration>) -> bool {
+        let (State::Open(stream), true) = (&self.state, self.batches.is_empty()) else {
+            return false;
+        };
+        let socket = SockRef::from(stream);
+        #[cfg(target_os = "linux")]
+        if let Some(timeout) = timeout {
+            // Zero would mean no limit.
+            let _ = socket.set_tcp_user_timeout(Some(timeout.max(Duration::from_millis(1))));
+        }
+        // Any error shows again when the connection is read.
+        let Ok(len) = socket.send(apdu) else {
+            return false;
+        };
+        if len < apdu.len() {
+            self.queue(apdu[len..].to_vec());
+        }
+        true
+    }
+
+    /// Writes what it can and reads once. `cx` is woken when there is more to do.
+    pub(super) fn turn(&mut self, cx: &mut Context<'_>, mut report: impl FnMut(Happening)) {
+        if let Err(trouble) = self.try_turn(cx, &mut report) {
+            self.reset();
+            report(Happening::Failed(trouble));
+        }
+    }
+
+    fn try_turn(
+        &mut self,
+        cx: &mut Context<'_>,
+        report: &mut impl FnMut(Happening),
+    ) -> Result<(), Trouble> {
+        if let State::Dialling(dialling) = &mut self.state
+            && let Poll::Ready(dialled) = dialling.as_mut().poll(cx)
+        {
+            let stream = dialled.map_err(Trouble::CannotConnect)?;
+            let local = stream.local_addr().map_err(Trouble::CannotConnect)?;
+            self.state = State::Open(stream);
+            report(Happening::Connected { local });
+        }
+        self.write(cx);
+        if let Poll::Ready(end) = self.read(cx, report) {
+            self.framer = None;
+            report(end);
+        }
+        let is_due = |(_, due): &mut (_, Pin<Box<Sleep>>)| due.as_mut().poll(cx).is_ready();
+        self.setback
+            .take_if(is_due)
+            .map_or(Ok(()), |(trouble, _)| Err(trouble))
+    }
+
+    fn write(&mut self, cx: &mut Context<'_>) {
+        while let (State::Open(stream), Some(batch)) = (&mut self.state, self.batches.front())
+            && !matches!(self.setback, Some((Trouble::Broken(_), _)))
+        {
+            match Pin::new(stream).poll_write(cx, &batch[self.written..]) {
+                Poll::Ready(Ok(len)) => {
+                    self.setback = None;
+                    self.backlog.remove(len);
+                    self.written += len;
+                    if self.written == batch.len() {
+                        self.written = 0;
+                        self.batches.pop_front();
+                    }
+                }
+                // An answer may be unread yet, if its sender closed right after it. That goes first.
+                Poll::Ready(Err(error)) => {
+                    self.setback = Some((Trouble::Broken(error), Box::pin(sleep(LINGER))));
+                }
+                Poll::Pending => {
+                    self.setback
+                        .get_or_insert_with(|| (Trouble::Stalled, Box::pin(sleep(WRITE_TIMEOUT))));
+                    return;
+                }
+            }
+        }
+    }
+
+    /// Reports each APDU of one read. It is ready once, with how the input ended.
+    fn read(
+        &mut self,
+        cx: &mut Context<'_>,
+        report: &mut impl FnMut(Happening),
+    ) -> Poll<Happening> {
+        let (State::Open(stream), Some(framer)) = (&mut self.state, &mut self.framer) else {
+            return Poll::Pending;
+        };
+        let has_ended = ready!(scratch::poll_receive(stream, cx, |mut bytes| {
+            if bytes.is_empty() {
+                return framer.finish().map(|()| true);
+            }
+            while let Some(apdu) = framer.next_apdu(&mut bytes)? {
+                report(Happening::Apdu(apdu.into_owned()));
+            }
+            Ok(false)
+        }));
+        match has_ended {
+            Ok(Ok(false)) => {
+                if stream.poll_read_ready(cx).is_ready() {
+                    cx.waker().wake_by_ref();
+                }
+                Poll::Pending
+            }
+            Ok(Ok(true)) => Poll::Ready(Happening::EndOfInput),
+            Ok(Err(error)) => Poll::Ready(Happening::Failed(Trouble::Garbage(error))),
+            Err(error) => Poll::Ready(Happening::Failed(Trouble::Broken(error))),
+        }
+    }
+
+    /// Writes all that is queued, and closes in order.
+    pub(super) async fn finish(mut self) {
+        poll_fn(|cx| {
+            self.turn(cx, drop);
+            match self.batches.is_empty() {
+                true => Poll::Ready(()),
+                false => Poll::Pending,
+            }
+        })
+        .await;
+        let State::Open(mut stream) = std::mem::replace(&mut self.state, State::Ended) else {
+            return;
+        };
+        // Closing with input unread would reset the connection, and could destroy what we just sent.
+        let _ = stream.shutdown().await;
+        let discard = async {
+            while let Ok(false) = scratch::receive(&mut stream, <[u8]>::is_empty).await {}
+        };
+        let _ = timeout(LINGER, discard).await;
+    }
+
+    /// Closes so that nothing queued, here or in the kernel, is delivered later.
+    fn reset(&mut self) {
+        if let State::Open(stream) = std::mem::replace(&mut self.state, State::Ended) {
+            let _ = SockRef::from(&stream).set_linger(Some(Duration::ZERO));
+        }
+        self.backlog.remove(self.backlog.len());
+        (self.batches, self.setback) = (VecDeque::new(), None);
+    }
+}
+
+impl Drop for Stream {
+    fn drop(&mut self) {
+        self.reset();
+    }
+}

@@ -1,0 +1,230 @@
+//! Reading a meter from within a running node, to find out what becomes of the request.
+//!
+//! On a hub the request enters the relay as a head-end's would, and takes the whole path. On a
+//! field gateway it is judged as if the hub had sent it, and takes the last hop.
+
+use std::time::{Duration, Instant};
+
+use amphikey_model::config::Role;
+use amphikey_model::meter_key::TypedCredentials;
+use amphikey_model::name::Name;
+use amphikey_model::probe::{
+    Answer, MAX_PATIENCE, Order, Probed, Read, ReadFailure, Setback, Table, Trace,
+};
+use amphikey_model::reason::Reason;
+use amphikey_net::wire::{Pipe, Wire, WireError};
+use amphikey_tools::head_end::{HeadEnd, HeadEndError, Options};
+use anyhow::{Result, anyhow};
+use c1222::{ApTitle, Apdu, BaseOid, EpsemBuf, Request};
+use tokio::sync::watch;
+use tokio::task::JoinSet;
+use tokio::time::timeout;
+
+use super::Handle;
+use super::cluster::Inquiry;
+
+/// A probe is sent this often within its time, since a meter on UDP may miss one.
+const ATTEMPTS: u32 = 3;
+
+/// A connection from within this node. It ends when dropped.
+struct Flow {
+    trace: watch::Receiver<Trace>,
+    own_title: ApTitle,
+    base_oid: BaseOid,
+    _task: JoinSet<()>,
+}
+
+impl Handle {
+    /// The round trip over the meter's link, at whichever hub its requests go through.
+    async fn echo(&self, meter: ApTitle, patience: Duration) -> Result<Option<Duration>> {
+        let title = meter.clone();
+        match self
+            .ask(move |engine, _| engine.other_hub_for(&title))
+            .await?
+        {
+            Some(hub) => {
+                let echo = self.ask_hub(&hub, Inquiry::Echo(meter, patience)).await;
+                Ok(echo.unwrap_or(None))
+            }
+            None => self.echo_here(Some(meter), None, patience).await,
+        }
+    }
+
+    /// The round trip over the meter's link or, on a field gateway, to a hub.
+    pub(super) async fn echo_here(
+        &self,
+        meter: Option<ApTitle>,
+        hub: Option<String>,
+        patience: Duration,
+    ) -> Result<Option<Duration>> {
+        let sent = Instant::now();
+        let returned = self
+            .ask(move |engine, now| engine.send_echo(now, meter.as_ref(), hub.as_deref()))
+            .await?;
+        let returned = timeout(patience.min(MAX_PATIENCE), returned).await;
+        Ok(matches!(returned, Ok(Ok(()))).then(|| sent.elapsed()))
+    }
+
+    /// Sends a cleartext read, for which any answer at all will do.
+    pub(super) async fn probe(&self, order: Order) -> Result<Probed> {
+        let patience = order.patience.min(MAX_PATIENCE);
+        let (mut flow, mut pipe) = self.open_flow(&order, Trace::default()).await?;
+        let read = EpsemBuf::from_requests(&[Request::FullRead { table: order.table }])?;
+        let exchange = async {
+            let started = Instant::now();
+            for attempt in 0..ATTEMPTS {
+                let id = (0x0100_0000 + attempt).into();
+                let request = Apdu::request(&order.meter, &flow.own_title, id, read.as_epsem());
+                pipe.send(request.to_vec()).await.ok()?;
+                let answer = tokio::select! {
+                    biased;
+                    _ = flow.trace.wait_for(|trace| trace.setback.is_some()) => return None,
+                    answer = timeout(patience / ATTEMPTS, pipe.receive()) => answer,
+                };
+                if let Ok(answer) = answer {
+                    return Some((answer.ok()?, started.elapsed()));
+                }
+            }
+            None
+        };
+        let (answer, echo) = tokio::join!(exchange, self.echo(order.meter.clone(), patience));
+        let trace = flow.trace.borrow().clone();
+        let answer = answer
+            .filter(|_| trace.setback.is_none())
+            .and_then(|(bytes, after)| Answer::parse(&bytes, &order.meter, &flow.base_oid, after));
+        Ok(Probed {
+            trace,
+            echo: echo?,
+            answer,
+        })
+    }
+
+    pub(super) async fn read(&self, order: Order, credentials: TypedCredentials) -> Result<Read> {
+        let trace = Trace {
+            has_bare_password: matches!(
+                (credentials.key(), credentials.password()),
+                (Ok(None), Ok(Some(_)))
+            ),
+            ..Trace::default()
+        };
+        let (flow, pipe) = self.open_flow(&order, trace).await?;
+        let patience = order.patience.min(MAX_PATIENCE);
+        let options = Options {
+            base_oid: flow.base_oid.clone(),
+            key: credentials.key().map_err(|mistake| anyhow!(mistake))?,
+            password: credentials.password().map_err(|mistake| anyhow!(mistake))?,
+            user_id: credentials.user_id,
+            timeout: patience,
+            ..Options::new(order.meter, flow.own_title.clone())
+        };
+        let mut head_end = HeadEnd::over(Wire::from(pipe), options);
+        let table = match timeout(patience, head_end.read_with_layout(order.table)).await {
+            Ok(Ok((layout, bytes))) => Ok(Table {
+                fields: layout
+                    .describe(order.table, &bytes)
+                    .map_err(|why| why.to_string()),
+                hex: hex::encode(bytes),
+            }),
+            Ok(Err(error)) => Err(read_failure(error)),
+            Err(_) => Err(ReadFailure::Silence),
+        };
+        let trace = flow.trace.borrow().clone();
+        Ok(Read { trace, table })
+    }
+
+    async fn open_flow(&self, order: &Order, trace: Trace) -> Result<(Flow, Pipe)> {
+        let (own_title, base_oid, role) = self.ask(|engine, _| engine.setting()).await?;
+        let trace = Trace {
+            user: order.user.clone(),
+            ..trace
+        };
+        let ((near, far), (tracer, trace)) = (Pipe::pair(), watch::channel(trace));
+        let (mut task, listener) = (JoinSet::new(), order.listener.clone());
+        match role {
+            Role::Hub(_) => {
+                self.ask(|engine, now| engine.open_flow(now, far, listener, tracer))
+                    .await?
+            }
+            Role::Field(_) => {
+                let (handle, mut far) = (self.clone(), far);
+                task.spawn(async move {
+                    if let Err(setback) = handle.last_hop(&mut far, listener, &tracer).await {
+                        tracer.send_modify(|trace| trace.setback = Some(setback));
+                    }
+                });
+            }
+        }
+        Ok((
+            Flow {
+                trace,
+                own_title,
+                base_oid,
+                _task: task,
+            },
+            near,
+        ))
+    }
+
+    /// Carries what policy and floor let through between `pipe` and its meter.
+    async fn last_hop(
+        &self,
+        pipe: &mut Pipe,
+        listener: Name,
+        tracer: &watch::Sender<Trace>,
+    ) -> Result<(), Setback> {
+        let mut meter: Option<Wire> = None;
+        loop {
+            let request = match &mut meter {
+                None => pipe.receive().await,
+                Some(wire) => tokio::select! {
+                    request = pipe.receive() => request,
+                    answer = wire.receive() => {
+                        let _ = pipe.send(answer.map_err(wire_failure)?).await;
+                        continue;
+                    }
+                },
+            };
+            let Ok(request) = request else { return Ok(()) };
+            let (listener, copy) = (listener.clone(), request.clone());
+            let Ok(vetted) = self
+                .ask(move |engine, now| engine.vet(now, &listener, &copy))
+                .await
+            else {
+                return Ok(());
+            };
+            let (mode, address) = vetted?;
+            tracer.send_modify(|trace| trace.mode = Some(mode.to_string()));
+            let wire = match &mut meter {
+                Some(wire) => wire,
+                none => none.insert(Wire::connect(&address).await.map_err(|error| {
+                    Setback::local(Reason::Unreachable, format!("cannot connect: {error}"))
+                })?),
+            };
+            wire.send(&request)
+                .await
+                .map_err(|error| wire_failure(error.into()))?;
+        }
+    }
+}
+
+fn wire_failure(error: WireError) -> Setback {
+    let reason = match &error {
+        // A datagram has bounced.
+        WireError::Io(error) if error.kind() == std::io::ErrorKind::ConnectionRefused => {
+            Reason::Unreachable
+        }
+        WireError::Io(_) | WireError::Closed => Reason::ConnectionLost,
+        WireError::Framing(_) => Reason::BadInput,
+    };
+    Setback::local(reason, error.to_string())
+}
+
+fn read_failure(error: HeadEndError) -> ReadFailure {
+    match error {
+        HeadEndError::Timeout(_) => ReadFailure::Silence,
+        HeadEndError::Refused { code, .. } => ReadFailure::Refused(code.value()),
+        HeadEndError::PasswordRefused(_) => ReadFailure::Password,
+        HeadEndError::Unprotected | HeadEndError::Unverified(_) => ReadFailure::Key,
+        other => ReadFailure::Other(other.to_string()),
+    }
+}

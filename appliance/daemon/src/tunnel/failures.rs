@@ -1,0 +1,40 @@
+//! Counts the connections that were refused or broken, and logs a bounded number of them.
+
+use std::fmt::Arguments;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use amphikey_model::throttle::Throttle;
+
+const LOG_BURST: u32 = 20;
+const LOG_INTERVAL: Duration = Duration::from_millis(500);
+
+#[derive(Debug)]
+pub struct Failures(Mutex<Throttle>);
+
+impl Default for Failures {
+    fn default() -> Self {
+        Self(Mutex::new(Throttle::new(LOG_BURST, LOG_INTERVAL)))
+    }
+}
+
+impl Failures {
+    pub fn report(&self, line: Arguments<'_>) {
+        let admitted = self.throttle().admit(Instant::now());
+        if let Some(unlogged) = admitted {
+            tracing::warn!(
+                reason = "tunnel",
+                unlogged = (unlogged > 0).then_some(unlogged),
+                "{line}"
+            );
+        }
+    }
+
+    pub fn total(&self) -> u64 {
+        self.throttle().total()
+    }
+
+    fn throttle(&self) -> MutexGuard<'_, Throttle> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}

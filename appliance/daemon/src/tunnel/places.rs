@@ -1,0 +1,82 @@
+//! Counts a tunnel's open connections against its limits.
+
+use std::collections::HashMap;
+use std::num::NonZeroU16;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use amphikey_model::name::Name;
+use anyhow::{Result, ensure};
+
+#[derive(Debug)]
+pub struct Places {
+    limit: NonZeroU16,
+    taken: Mutex<Taken>,
+}
+
+#[derive(Debug, Default)]
+struct Taken {
+    all: u16,
+    /// By name, so that a second key gives a device no second share.
+    by_device: HashMap<Name, u16>,
+}
+
+/// Dropping it frees it.
+#[derive(Debug)]
+pub struct Place<'a> {
+    places: &'a Places,
+    device: Option<Name>,
+}
+
+impl Places {
+    pub fn new(limit: NonZeroU16) -> Self {
+        Self {
+            limit,
+            taken: Mutex::default(),
+        }
+    }
+
+    pub fn in_use(&self) -> usize {
+        self.taken().all.into()
+    }
+
+    /// `share` is the device that asks and the most that it may hold, where devices compete.
+    pub fn take(&self, share: Option<(Name, NonZeroU16)>) -> Result<Place<'_>> {
+        let (mut taken, limit) = (self.taken(), self.limit);
+        ensure!(
+            taken.all < limit.get(),
+            "the tunnel is at its max_connections of {limit}"
+        );
+        if let Some((device, limit)) = &share {
+            let held = taken.by_device.entry(device.clone()).or_default();
+            ensure!(
+                *held < limit.get(),
+                "the device is at its max_connections_per_device of {limit}"
+            );
+            *held += 1;
+        }
+        taken.all += 1;
+        Ok(Place {
+            places: self,
+            device: share.map(|(device, _)| device),
+        })
+    }
+
+    fn taken(&self) -> MutexGuard<'_, Taken> {
+        self.taken.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Drop for Place<'_> {
+    fn drop(&mut self) {
+        let mut taken = self.places.taken();
+        taken.all -= 1;
+        // An entry stays at zero. Only devices that the tunnel names ever get one.
+        if let Some(held) = self
+            .device
+            .as_ref()
+            .and_then(|name| taken.by_device.get_mut(name))
+        {
+            *held -= 1;
+        }
+    }
+}

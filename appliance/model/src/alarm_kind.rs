@@ -1,0 +1,81 @@
+//! The kinds of alarm, and what to do about each.
+
+use crate::keywords::keywords;
+
+keywords! {
+    /// The kinds of alarm. Their words are a promise: more may be added, but none is changed.
+    pub enum AlarmKind {
+        /// The disk is full or read-only, or the registry cannot be used.
+        Storage = "storage",
+        /// The shared database cannot be used, so changes cannot spread.
+        Database = "database",
+        /// The registry has gone back to an earlier state, which nobody has confirmed.
+        DatabaseRewound = "database-rewound",
+        /// The node was restored from a backup, which nobody has confirmed.
+        Restored = "restored",
+        /// A background job hangs, or has crashed.
+        Stalled = "stalled",
+        /// A revocation is in force, and the registry does not have it yet.
+        Revocation = "revocation",
+        /// The stored policy is damaged, so everything is denied.
+        Policy = "policy",
+        /// A deny rule from before an upgrade lets through what it cannot see into.
+        PolicyReview = "policy-review",
+        /// Evidence cannot be stored, so commands are refused.
+        Evidence = "evidence",
+        /// The room for evidence has run out, or will within a week.
+        EvidenceRoom = "evidence-room",
+        /// Another hub of the cluster cannot be reached, or this one was removed from it.
+        Cluster = "cluster",
+        /// Two nodes hold one key.
+        DuplicateKey = "duplicate-key",
+        /// A peer withheld a receipt, or sent a bad one.
+        Receipts = "receipts",
+        /// A device has used more data this month than its budget.
+        DataBudget = "data-budget",
+    }
+}
+
+impl AlarmKind {
+    pub fn remedy(self) -> &'static str {
+        match self {
+            Self::Storage => {
+                "Free space on the state folder's disk, or replace it. Readings still flow, but changes are not stored."
+            }
+            Self::Database => {
+                "Check PostgreSQL, the network to it, and the password in database.secret. A running hub goes on forwarding, and catches up by itself."
+            }
+            Self::DatabaseRewound | Self::Restored => {
+                "Run `amphikey recovery review`, make the lost changes again, and confirm. Until then no token or password works, and a hub links with nobody."
+            }
+            Self::Stalled => {
+                "Check the disks that hold the state folder and the key files, and PostgreSQL if the hub uses it. If they are well, restart the node."
+            }
+            Self::Revocation => {
+                "The node stores it as soon as it can. If no import is under way, see to its other alarms."
+            }
+            Self::Policy => "Import a policy, or roll back to an earlier one.",
+            Self::PolicyReview => {
+                "Decide for each such rule whether it should stop those messages too, on the Policy page or with `amphikey policy review`. Traffic flows as before."
+            }
+            Self::Evidence => {
+                "Free space on the state folder's disk, and check that its evidence folder can be written. Commands are refused until then."
+            }
+            Self::EvidenceRoom => {
+                "Move old sessions away with `amphikey evidence archive`, give the disk or evidence_megabytes more room, or lower evidence_days."
+            }
+            Self::Cluster => {
+                "See `amphikey cluster status`. Start a lost hub, mend the network to it, or take it out with `amphikey cluster remove`. A removed hub must join afresh."
+            }
+            Self::DuplicateKey => {
+                "If an SD card was cloned or stolen, revoke the key and enrol each gateway afresh."
+            }
+            Self::Receipts => {
+                "Check the other gateway's log and network. If neither explains it, revoke that gateway and export the evidence."
+            }
+            Self::DataBudget => {
+                "Check how often its meters are read, and whether its link keeps dropping. If its data plan allows more, raise the budget with `amphikey device budget`. Traffic goes on."
+            }
+        }
+    }
+}

@@ -1,0 +1,53 @@
+//! What has changed in the registry, as a running hub is told.
+
+use serde::Serialize;
+
+use crate::assignment::Meter;
+use crate::device::DeviceKey;
+use crate::name::Name;
+use crate::policy::Policy;
+use crate::toml_file::LineError;
+
+#[derive(Debug, Default)]
+pub struct Changes {
+    /// A device that was removed has no keys and no meters.
+    pub devices: Vec<DeviceRecord>,
+    pub policy: Option<Result<Policy, LineError>>,
+    /// With a shared database, on the batch that completes a catch-up. It is the same on all hubs
+    /// that are up to date, and grows with each change, even across a restore of the database.
+    pub revision: Option<i64>,
+    /// The hub is to link with nobody from now on, or may link again. Then every device follows.
+    pub hold: Option<Option<Hold>>,
+}
+
+#[derive(Debug)]
+pub struct DeviceRecord {
+    pub name: Name,
+    pub keys: Vec<DeviceKey>,
+    pub meters: Vec<Meter>,
+}
+
+impl Changes {
+    pub fn is_empty(&self) -> bool {
+        self.devices.is_empty()
+            && self.policy.is_none()
+            && self.revision.is_none()
+            && self.hold.is_none()
+    }
+}
+
+/// Why a node trusts nobody.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Hold {
+    pub cause: RecoveryCause,
+    pub message: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum RecoveryCause {
+    /// `amphikey restore` has made this node.
+    Restore,
+    /// An earlier registry has taken the place of the node's.
+    Rewind,
+}

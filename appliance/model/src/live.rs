@@ -1,0 +1,204 @@
+//! The live state of a running node, for pages, the API and metrics. Each answer has a bounded size.
+
+use std::collections::BTreeMap;
+use std::net::SocketAddr;
+use std::time::Instant;
+
+use amphikey::Mode;
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+pub use crate::alarm_kind::AlarmKind;
+pub use crate::cluster_status::{ClusterStatus, DrainProgress, HubState, HubStatus};
+use crate::name::Name;
+pub use crate::reason::Reason;
+use crate::status::{Session, TunnelStatus};
+
+/// The alarms in an [`Overview`], and in the full list.
+pub const OVERVIEW_ALARMS: usize = 20;
+pub const MAX_ALARMS: usize = 1000;
+/// The devices that one question may name, or be answered with.
+pub const MAX_DEVICES: usize = 1000;
+
+/// The state of a node at a glance. Its cost does not grow with the fleet.
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct Overview {
+    /// The node can forward: it has a usable policy and, on a field gateway, a link to its hub.
+    pub healthy: bool,
+    /// `hub` or `field`.
+    pub role: String,
+    pub ap_title: String,
+    pub fingerprint: String,
+    #[schema(value_type = String, format = DateTime)]
+    pub started_at: Timestamp,
+    /// The first 20 alarms. Those about the node itself come first.
+    pub alarms: Vec<RaisedAlarm>,
+    /// How many alarms of each kind are raised.
+    pub alarm_counts: BTreeMap<AlarmKind, u64>,
+    /// On a hub, where devices dial in.
+    #[schema(value_type = Option<String>)]
+    pub wan: Option<SocketAddr>,
+    pub lan: Vec<OpenListener>,
+    /// Why the web interface is not served as configured.
+    pub web_problem: Option<String>,
+    /// On a field gateway, the first of `hubs`.
+    pub hub: Option<HubLink>,
+    /// On a field gateway, each address. The first takes meters' own messages, if any does.
+    pub hubs: Vec<super::status::Hub>,
+    /// On a hub that runs on PostgreSQL.
+    pub cluster: Option<ClusterStatus>,
+    /// Devices that have a link, to any hub of a cluster.
+    pub devices_up: u64,
+    /// Devices that have a verified key, and no link.
+    pub devices_down: u64,
+    pub sessions: ByMode,
+    /// Requests that have gone over a link, and are not answered yet.
+    pub open_requests: u64,
+    pub totals: Totals,
+    pub tunnels: Vec<TunnelStatus>,
+}
+
+/// Counted since the node started. They never fall.
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct Totals {
+    /// C12.22 messages carried, both ways.
+    pub messages: ByMode,
+    /// The bytes of those messages.
+    pub bytes: ByMode,
+    /// Handshakes completed.
+    pub handshakes: ByMode,
+    /// Requests passed on to other hubs of a cluster.
+    pub passed_on: u64,
+    /// Every reason is there, also with 0.
+    pub refusals: BTreeMap<Reason, u64>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct ByMode {
+    pub deniable: u64,
+    pub authenticated: u64,
+}
+
+/// A condition that needs a person.
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct RaisedAlarm {
+    pub kind: AlarmKind,
+    /// On a hub, the device that it is about.
+    #[schema(value_type = Option<String>)]
+    pub device: Option<Name>,
+    #[schema(value_type = String, format = DateTime)]
+    pub since: Timestamp,
+    pub message: String,
+    pub remedy: String,
+}
+
+/// A port that takes plain C12.22.
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct OpenListener {
+    #[schema(value_type = String)]
+    pub name: Name,
+    #[schema(value_type = String)]
+    pub address: SocketAddr,
+    /// The networks that may connect. Empty means loopback.
+    pub allow: Vec<String>,
+    /// Whether it refuses UDP.
+    #[serde(default)]
+    pub tcp_only: bool,
+}
+
+/// A field gateway's link to its hub.
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct HubLink {
+    pub url: String,
+    pub connected: bool,
+    /// When the link last came up or went down, or else when the node started.
+    #[schema(value_type = String, format = DateTime)]
+    pub since: Timestamp,
+    /// Why the link is down.
+    pub problem: Option<String>,
+    /// The hub has sent this gateway its meters and policy.
+    pub assigned: bool,
+    pub sessions: Vec<Session>,
+}
+
+/// What a running hub knows of one device.
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct DeviceLink {
+    #[schema(value_type = String)]
+    pub name: Name,
+    /// It has a link to this hub, or to another of the cluster.
+    pub up: bool,
+    /// In a cluster, the hubs that hold it.
+    #[schema(value_type = Vec<String>)]
+    pub held_by: Vec<Name>,
+    /// When it last came up or went down. Absent if it has had no link since the hub started.
+    #[schema(value_type = Option<String>, format = DateTime)]
+    pub since: Option<Timestamp>,
+    /// Where it is, or last was.
+    pub address: Option<String>,
+    pub sessions: Vec<Session>,
+    /// The release that it runs, if it is up and has said.
+    #[serde(default)]
+    pub release: Option<String>,
+    /// While it is up: each optional feature that it lacks, with what follows from that.
+    #[serde(default)]
+    pub lacks: Vec<String>,
+    /// Why its last link ended.
+    pub last_down: Option<String>,
+    /// The last handshake or record in its name that was refused.
+    pub last_refusal: Option<RecentRefusal>,
+    /// The hub's tunnels that connect to it.
+    pub tunnels: Vec<TunnelStatus>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "kebab-case")]
+pub enum LinkState {
+    /// It has a link.
+    Up,
+    /// It has a verified key, and no link.
+    Down,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct RecentRefusal {
+    #[schema(value_type = String, format = DateTime)]
+    pub at: Timestamp,
+    #[serde(deserialize_with = "Reason::deserialize_any_release")]
+    pub reason: Reason,
+    #[schema(value_type = Option<String>)]
+    pub device: Option<Name>,
+    pub meter: Option<String>,
+    /// The line in the log.
+    pub message: String,
+}
+
+impl Default for Totals {
+    fn default() -> Self {
+        Self {
+            messages: ByMode::default(),
+            bytes: ByMode::default(),
+            handshakes: ByMode::default(),
+            passed_on: 0,
+            refusals: Reason::ALL.iter().map(|reason| (*reason, 0)).collect(),
+        }
+    }
+}
+
+impl ByMode {
+    pub fn of(&mut self, mode: Mode) -> &mut u64 {
+        match mode {
+            Mode::Deniable => &mut self.deniable,
+            Mode::Authenticated => &mut self.authenticated,
+        }
+    }
+}
+
+/// The time of day of a past instant, to the second. It is worked out when asked for, since a
+/// gateway without a battery may have started in 1970.
+pub fn time_of(instant: Instant) -> Timestamp {
+    let now = Timestamp::now();
+    let then = now.checked_sub(instant.elapsed()).unwrap_or(now);
+    Timestamp::from_second(then.as_second()).unwrap_or(then)
+}

@@ -1,0 +1,52 @@
+//! Dialling and listening, on TCP and UDP.
+
+mod datagrams;
+mod dial;
+mod local;
+
+use std::io;
+use std::net::SocketAddr;
+use std::time::Duration;
+
+use amphikey_model::endpoint::{Endpoint, Scheme};
+use tokio::net::TcpStream;
+
+pub use self::datagrams::{Datagrams, Sender};
+pub use self::local::{
+    Ends, TCP_BACKLOG, is_absent, listen_tcp, listen_udp, receive_with_ends, send_back,
+};
+
+/// The wait after a failed accept, which is mostly a lack of file descriptors.
+pub const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
+
+/// An open connection to an [`Endpoint`].
+#[derive(Debug)]
+pub enum Socket {
+    Tcp(TcpStream),
+    Udp(Datagrams),
+}
+
+pub async fn connect(to: &Endpoint) -> io::Result<Socket> {
+    match to.scheme {
+        Scheme::Tcp => connect_tcp(to).await.map(Socket::Tcp),
+        Scheme::Udp => connect_udp(to, Sender::Own).await.map(Socket::Udp),
+    }
+}
+
+pub async fn connect_tcp(to: &Endpoint) -> io::Result<TcpStream> {
+    let stream = dial::race(addresses(to).await?).await?;
+    stream.set_nodelay(true)?;
+    Ok(stream)
+}
+
+pub async fn connect_udp(to: &Endpoint, sender: Sender) -> io::Result<Datagrams> {
+    Datagrams::open(addresses(to).await?, sender).await
+}
+
+async fn addresses(of: &Endpoint) -> io::Result<Vec<SocketAddr>> {
+    let host = of.host().map_err(|error| {
+        let message = format!("correct this address: {error}");
+        io::Error::new(io::ErrorKind::InvalidInput, message)
+    })?;
+    dial::addresses_of(host, of.port()).await
+}

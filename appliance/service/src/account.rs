@@ -1,0 +1,168 @@
+//! What users of any role may do to their own account. Each change asks for the password again, so
+//! that a login left open cannot be made permanent.
+
+use amphikey_model::name::Name;
+use amphikey_model::random;
+use amphikey_model::refusal::{Refusal, RefusalKind};
+use amphikey_model::role::UserRole;
+use amphikey_store::registry::UserRow;
+use anyhow::{Result, ensure};
+use rand::RngExt;
+
+use super::users::require_user;
+use super::{AuditedAction, Bearer, Node, Throttle, TotpOffer, now, password, totp};
+
+impl Node {
+    /// A wrong `current` is refused at the field `current`, and a weak `new` at `password`.
+    pub fn change_password(
+        &mut self,
+        throttle: &Throttle,
+        login: &Bearer,
+        current: &str,
+        new: &str,
+    ) -> Result<()> {
+        self.change_account(throttle, login, current, "account.password", |_, user| {
+            let password_hash = password::hash_new(new, user.name.as_str())?;
+            Ok(|user: &mut UserRow| user.password_hash = password_hash)
+        })
+    }
+
+    /// Stores nothing. With the `salt` of an offer that is not in force yet, it shows that one again.
+    pub fn begin_totp(&mut self, login: &Bearer, salt: Option<&str>) -> Result<TotpOffer> {
+        let user = self.own_account(login)?;
+        ensure!(user.totp_salt.is_none(), has_totp());
+        let salt = salt.map_or_else(|| Ok(random::system().random()), parse_salt)?;
+        totp::prepare(&self.folder)?;
+        let account = format!(
+            "{} on {} {}",
+            user.name,
+            self.config.role.name(),
+            self.config.ap_title
+        );
+        Ok(totp::Secret::derive(&self.folder, &user.name, &salt)?.offer(&salt, &account))
+    }
+
+    pub fn enable_totp(
+        &mut self,
+        throttle: &Throttle,
+        login: &Bearer,
+        current: &str,
+        salt: &str,
+        code: &str,
+    ) -> Result<()> {
+        self.change_account(throttle, login, current, "account.totp-on", |node, user| {
+            ensure!(user.totp_salt.is_none(), has_totp());
+            let salt = parse_salt(salt)?;
+            let step = node
+                .check_code(user, &salt, code)
+                .map_err(at_fault("code"))?;
+            Ok(move |user: &mut UserRow| (user.totp_salt, user.totp_step) = (Some(salt), step))
+        })
+    }
+
+    pub fn disable_totp(
+        &mut self,
+        throttle: &Throttle,
+        login: &Bearer,
+        current: &str,
+    ) -> Result<()> {
+        self.change_account(throttle, login, current, "account.totp-off", |_, _| {
+            Ok(|user: &mut UserRow| user.totp_salt = None)
+        })
+    }
+
+    /// For a page that is about to hand out an admin's access, be it to the user themselves. A
+    /// refusal is audited as one of `action`.
+    pub fn confirm_password(
+        &mut self,
+        throttle: &Throttle,
+        login: &Bearer,
+        current: &str,
+        action: &'static str,
+        subject: &Name,
+    ) -> Result<()> {
+        let user = self.own_account(login)?;
+        let checked = self.check_own_password(throttle, user, current).map(drop);
+        self.audit_if_refused(
+            &AuditedAction::new(UserRole::Admin, action, subject),
+            checked,
+        )
+    }
+
+    fn check_own_password(
+        &self,
+        throttle: &Throttle,
+        user: UserRow,
+        current: &str,
+    ) -> Result<UserRow> {
+        ensure!(
+            !current.is_empty(),
+            Refusal::invalid("enter your own password, to confirm this").at("current")
+        );
+        let name = user.name.clone();
+        let checked = self.check_password(throttle, name.as_str(), Some(user), current);
+        let user = checked.map_err(at_fault("current"))?;
+        throttle.forgive(&self.actor.origin, name.as_str());
+        Ok(user)
+    }
+
+    /// `prepare` does the slow part before the transaction. The user's other logins end.
+    fn change_account<Edit: FnOnce(&mut UserRow)>(
+        &mut self,
+        throttle: &Throttle,
+        login: &Bearer,
+        current: &str,
+        action: &'static str,
+        prepare: impl FnOnce(&Self, &UserRow) -> Result<Edit>,
+    ) -> Result<()> {
+        let user = self.own_account(login)?;
+        let name = user.name.clone();
+        let checked = self.check_own_password(throttle, user, current);
+        let edit = checked.and_then(|user| prepare(self, &user));
+        self.change(
+            AuditedAction::new(UserRole::Viewer, action, &name),
+            |tables, _| {
+                let edit = edit?;
+                // An admin may have reset the password meanwhile, which must stand.
+                ensure!(
+                    tables.user_of_login(&login.digest(), now())?.is_some(),
+                    logged_out()
+                );
+                let mut user = require_user(tables, &name)?;
+                edit(&mut user);
+                tables.store_user(&user)?;
+                tables.delete_logins_of(&name, Some(&login.digest()))
+            },
+        )
+    }
+
+    fn own_account(&mut self, login: &Bearer) -> Result<UserRow> {
+        let user = self.authenticate_login(login)?.ok_or_else(logged_out)?;
+        self.registry()?
+            .read(|tables| require_user(tables, &user.name))
+    }
+}
+
+/// For someone who is logged in, a wrong password or code is a slip in a form.
+fn at_fault(field: &'static str) -> impl Fn(anyhow::Error) -> anyhow::Error {
+    move |error| match error.downcast::<Refusal>() {
+        Ok(refusal) if refusal.kind == RefusalKind::Throttled => refusal.at(field).into(),
+        Ok(refusal) if field == "code" => Refusal::invalid(refusal.message).at(field).into(),
+        Ok(_) => Refusal::invalid("that is not your password")
+            .at(field)
+            .into(),
+        Err(error) => error,
+    }
+}
+
+fn parse_salt(text: &str) -> Result<totp::Salt, Refusal> {
+    hex::FromHex::from_hex(text).map_err(|_| Refusal::invalid("start again from the QR code"))
+}
+
+fn has_totp() -> Refusal {
+    Refusal::conflict("you have a second factor already; turn that off first")
+}
+
+fn logged_out() -> Refusal {
+    Refusal::new(RefusalKind::Unauthenticated, "your login has ended")
+}

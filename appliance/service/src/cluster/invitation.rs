@@ -1,0 +1,204 @@
+//! All that the hubs of a cluster share, in one sealed file, and making a further hub from it.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::Path;
+
+use amphikey_model::as_text;
+use amphikey_model::config::database_url::DatabaseUrl;
+use amphikey_model::config::{Config, Hub, Limits, Role};
+use amphikey_model::endpoint::Endpoint;
+use amphikey_model::name::Name;
+use amphikey_model::refusal::Refusal;
+use amphikey_model::role::UserRole;
+use amphikey_store::backup::Kind;
+use amphikey_store::files::{read_text, write_atomically};
+use amphikey_store::vault::{Parcel, Passphrase};
+use anyhow::{Context, Result, bail, ensure};
+use c1222::{ApTitle, BaseOid};
+use serde::{Deserialize, Serialize};
+use zeroize::{Zeroize, Zeroizing};
+
+use super::{KeyMap, Roster};
+use crate::restore::fill_empty_folder;
+use crate::secrets::is_secret;
+use crate::{AuditedAction, Folder, NewNode, Node, NodeKeyState, totp};
+
+const LABEL: &str = "AMPHIKEY CLUSTER INVITATION";
+
+#[derive(Serialize, Deserialize)]
+pub struct Invitation {
+    #[serde(with = "as_text")]
+    ap_title: ApTitle,
+    #[serde(with = "as_text")]
+    base_oid: BaseOid,
+    #[serde(with = "as_text")]
+    database: DatabaseUrl,
+    head_end: Option<String>,
+    /// The lines of `[limits]`.
+    limits: String,
+    /// Those of the state folder that every hub has, by name and in the clear.
+    files: BTreeMap<String, String>,
+}
+
+impl Drop for Invitation {
+    fn drop(&mut self) {
+        self.files.values_mut().for_each(Zeroize::zeroize);
+    }
+}
+
+impl Invitation {
+    /// It asks for the passphrase only once the file has been found whole.
+    pub fn open(path: &Path, passphrase: impl FnOnce() -> Result<Passphrase>) -> Result<Self> {
+        let text = read_text(path)?;
+        let unusable = || format!("cannot use {}", path.display());
+        let parcel = Parcel::from_pem(LABEL, &text).with_context(unusable)?;
+        let content = parcel.open(&passphrase()?).with_context(unusable)?;
+        let invitation = serde_json::from_slice(&content).ok();
+        invitation
+            .context("it is from another release of amphikey")
+            .with_context(unusable)
+    }
+
+    /// Makes a hub in an empty folder, or leaves folder and database as they were. Returns its name.
+    pub fn accept(self, folder: &Folder, new: NewNode<Hub>, name: Option<Name>) -> Result<Name> {
+        fill_empty_folder(folder, new.passphrase.as_ref(), |stage| {
+            for (name, text) in &self.files {
+                ensure!(
+                    Kind::Text.allows(name),
+                    "the invitation holds a stray {name:?}"
+                );
+                let path = stage.path().join(name);
+                match is_secret(&path, text) {
+                    true => stage.write_secret(&path, text)?,
+                    false => write_atomically(&path, text)?,
+                }
+            }
+            stage.write_config(&self.config_text(&new)?, new.database_password.as_ref())?;
+            Node::open(stage.clone())?.join(name)
+        })
+    }
+
+    /// The new hub may name its own head-end, and its own way to the database.
+    fn config_text(&self, new: &NewNode<Hub>) -> Result<String> {
+        let own = &new.role;
+        let head_end = self.head_end.as_deref().map(str::parse).transpose()?;
+        let hub = Hub {
+            head_end: own.head_end.clone().or(head_end),
+            base_oid: self.base_oid.clone(),
+            database: Some(own.database.as_ref().unwrap_or(&self.database).clone()),
+            ..own.clone()
+        };
+        let config = Config {
+            ap_title: self.ap_title.clone(),
+            role: Role::Hub(hub),
+            lan: new.lan.clone(),
+            web: new.web.clone(),
+            tunnels: Vec::new(),
+            limits: Limits::default(),
+        };
+        // `[limits]` is the last section.
+        Ok(config.to_commented_toml() + &self.limits)
+    }
+}
+
+impl Node {
+    /// Audited before it can leave, since it holds the hub's keys.
+    pub fn invite(
+        &mut self,
+        passphrase: impl FnOnce() -> Result<Passphrase>,
+    ) -> Result<Zeroizing<String>> {
+        self.perform(
+            AuditedAction::new(UserRole::Admin, "cluster.invite", ""),
+            |node, audited| {
+                node.require_cluster()?;
+                let (key, known) = (node.member_key()?, node.remembered_roster()?);
+                let roster = node.roster(&node.link_secret()?, &known)?;
+                // Its row is what shows a further hub that the link secret is the cluster's.
+                if roster.member_with(key.public_key()).is_none() {
+                    node.enter_hub(node.as_member(key.public_key(), None, &known)?, &known)?;
+                }
+                let passphrase = passphrase()?;
+                let invitation = node.gather()?;
+                audited.detail = format!("with the hub key {}", node.public_key()?.fingerprint());
+                let content = Zeroizing::new(serde_json::to_vec(&invitation)?);
+                Ok(Parcel::new(&passphrase, &content)?.to_pem(LABEL))
+            },
+        )
+    }
+
+    fn gather(&self) -> Result<Invitation> {
+        let (folder, hub) = (&self.folder, self.hub()?);
+        // Made now, or each hub would make its own.
+        totp::prepare(folder)?;
+        let _turn = folder.lock_identities()?;
+        let settings: toml::Table = read_text(&folder.config())?.parse()?;
+        let limits = settings.get("limits").and_then(toml::Value::as_table);
+        let mut invitation = Invitation {
+            ap_title: self.config.ap_title.clone(),
+            base_oid: hub.base_oid.clone(),
+            database: hub.database.clone().context("this hub has no database")?,
+            head_end: hub.head_end.as_ref().map(Endpoint::to_string),
+            limits: limits.map(ToString::to_string).unwrap_or_default(),
+            files: BTreeMap::new(),
+        };
+
+        let optional = [
+            folder.database_secret(),
+            folder.lost_link_secret(),
+            folder.recovery_key(),
+            folder.removed_hubs(),
+        ];
+        let paths = [folder.identity(), folder.link_secret(), folder.totp_key()]
+            .into_iter()
+            .chain(folder.former_identities()?)
+            .chain(optional.into_iter().filter(|path| path.exists()));
+        for path in paths {
+            let name = path.file_name().unwrap_or_default().to_string_lossy();
+            invitation
+                .files
+                .insert(name.into(), folder.read_secret(&path)?.to_string());
+        }
+        Ok(invitation)
+    }
+
+    fn join(&mut self, name: Option<Name>) -> Result<Name> {
+        let (folder, secret, hub_key) =
+            (self.folder.clone(), self.link_secret()?, self.public_key()?);
+        let own = self.as_member(self.member_key()?.public_key(), None, &Roster::default())?;
+        let removed = self.remembered_roster()?.removed;
+        let stale = |cause: &str| {
+            Refusal::conflict(format!("the invitation is out of date: {cause}"))
+                .hint("run `amphikey cluster invite` again")
+        };
+        let audited = AuditedAction::new(
+            UserRole::Admin,
+            "cluster.join",
+            name.as_ref().unwrap_or(&own.name),
+        );
+        self.change(audited, |tables, audited| {
+            let map = KeyMap::read(tables, &hub_key.fingerprint())?;
+            let mut roster = Roster::read(tables, &secret, removed)?;
+            match map.knows(&hub_key.fingerprint()) {
+                false => bail!(Refusal::conflict("that database is another cluster's")),
+                _ if map.current() != Some(&hub_key) => {
+                    bail!(stale("the hub key has been rotated"))
+                }
+                _ if map.in_state(NodeKeyState::Next).next().is_some() => bail!(
+                    Refusal::conflict("the hubs are changing to a new key")
+                        .hint("make a new invitation once `amphikey key list` shows it as current")
+                ),
+                _ if roster.members.is_empty() => bail!(stale("the link secret has changed")),
+                _ => {}
+            }
+            for retired in map.keys.iter().filter(|row| row.retired_at.is_some()) {
+                // There is none, unless it was retired after the invitation was made.
+                let _ = fs::remove_file(folder.former_identity(&retired.key.fingerprint()));
+            }
+            audited.detail = own.describe();
+            let name = roster.enter(tables, &secret, own, name)?;
+            audited.subject = name.to_string();
+            Ok(name)
+        })
+    }
+}

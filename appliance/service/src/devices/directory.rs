@@ -1,0 +1,211 @@
+//! Listing devices, and looking at one.
+
+use amphikey::Fingerprint;
+use amphikey_model::device::{KeyState, Trust};
+use amphikey_model::name::Name;
+use amphikey_model::role::UserRole;
+use amphikey_store::registry::{DeviceRow, KeyRow, Tables};
+use anyhow::{Context, Result};
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
+
+use super::no_such_device;
+use crate::policy::readable_policy;
+use crate::{Barred, KeyStatus, Node, Page, Paging};
+
+/// Fewer digits of a fingerprint would match a good part of a large fleet.
+const MIN_FINGERPRINT_DIGITS: usize = 6;
+
+#[derive(Debug, Clone, Serialize, ToSchema)]
+pub struct Device {
+    pub name: Name,
+    pub trust: Trust,
+    /// Of the key in force, or else of the newest. A device whose only key was rejected has none.
+    pub fingerprint: Option<String>,
+    #[schema(example = "Raccoon-128")]
+    pub algorithm: Option<String>,
+    /// When the hub was given that key.
+    #[schema(value_type = Option<String>, format = DateTime)]
+    pub key_since: Option<Timestamp>,
+    /// Of the key that waits behind the one in force.
+    pub new_fingerprint: Option<String>,
+    pub meters: usize,
+}
+
+#[derive(Debug, Serialize, ToSchema)]
+pub struct DeviceDetail {
+    #[serde(flatten)]
+    pub device: Device,
+    /// Every key that it has or had, the newest first.
+    pub keys: Vec<KeyOfDevice>,
+    /// The age of its link key, and any rotation under way. Null if it has no key in force.
+    pub rotation: Option<KeyStatus>,
+    /// The policy's groups that it is in.
+    pub groups: Vec<Name>,
+}
+
+#[derive(Debug, Serialize, ToSchema)]
+pub struct KeyOfDevice {
+    pub fingerprint: String,
+    pub algorithm: String,
+    /// `pending` waits to be confirmed, and `verified` is in force. `next` is about to follow it in
+    /// a rotation. `retired` and `revoked` are final.
+    pub state: &'static str,
+    #[schema(value_type = String, format = DateTime)]
+    pub since: Timestamp,
+}
+
+#[derive(Debug, Clone, Default, Deserialize, clap::Args, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct DeviceFilter {
+    /// The start of a name, or else at least six digits from the start of a fingerprint
+    #[arg(long, value_name = "TEXT")]
+    #[param(nullable = false)]
+    pub search: Option<String>,
+    /// Only the devices in this state
+    #[arg(long, value_name = "STATE")]
+    #[param(inline, nullable = false)]
+    pub trust: Option<Trust>,
+}
+
+#[derive(Debug, Default, Serialize, ToSchema)]
+pub struct DeviceTotals {
+    pub all: u32,
+    pub unverified: u32,
+    pub verified: u32,
+    pub key_changed: u32,
+    pub revoked: u32,
+}
+
+impl Node {
+    /// By name.
+    pub fn devices(&mut self, filter: &DeviceFilter, paging: &Paging) -> Result<Page<Device>> {
+        self.hub()?;
+        let mut devices: Vec<Device> = self.view(UserRole::Viewer, "device.list", |tables| {
+            let rows = search(tables, filter, paging.after()?.as_ref(), paging.rows()?)?;
+            let described = rows.into_iter().map(|row| {
+                let keys = tables.key_rows(&row.name)?;
+                summary(tables, row, &keys)
+            });
+            described.collect()
+        })?;
+        devices.iter_mut().for_each(|it| self.heed_bars(it));
+        Ok(paging.page(devices, |device| device.name.to_string()))
+    }
+
+    pub fn device_totals(&mut self) -> Result<DeviceTotals> {
+        self.hub()?;
+        let mut totals = DeviceTotals::default();
+        for (trust, count) in self.view(UserRole::Viewer, "device.list", |tables| {
+            tables.trust_totals()
+        })? {
+            totals.all += count;
+            match trust {
+                Trust::Unverified => totals.unverified = count,
+                Trust::Verified => totals.verified = count,
+                Trust::KeyChanged => totals.key_changed = count,
+                Trust::Revoked => totals.revoked = count,
+            }
+        }
+        Ok(totals)
+    }
+
+    pub fn device(&mut self, name: &Name) -> Result<DeviceDetail> {
+        self.hub()?;
+        let own = self.fingerprint_in_use()?;
+        let mut detail = self.view(UserRole::Viewer, "device.show", |tables| {
+            let policy = readable_policy(tables)?;
+            let groups = policy.iter().flat_map(|policy| policy.groups());
+            let groups = groups.filter(|(_, members)| members.contains(name));
+            Ok(DeviceDetail {
+                device: describe(tables, name)?,
+                keys: tables
+                    .key_rows(name)?
+                    .iter()
+                    .map(KeyOfDevice::of)
+                    .collect::<Result<_>>()?,
+                rotation: KeyStatus::of(&tables.keys_of(name)?, own),
+                groups: groups.map(|(group, _)| group.clone()).collect(),
+            })
+        })?;
+        self.heed_bars(&mut detail.device);
+        Ok(detail)
+    }
+
+    /// A revocation that is in force counts, even if it is not stored yet.
+    fn heed_bars(&self, device: &mut Device) {
+        let key = device.fingerprint.as_ref().and_then(|key| key.parse().ok());
+        if key.is_some_and(|key| self.folder.is_barred(&Barred::Key(key))) {
+            device.trust = Trust::Revoked;
+        }
+    }
+}
+
+fn search(
+    tables: &Tables<'_>,
+    filter: &DeviceFilter,
+    after: Option<&Name>,
+    limit: usize,
+) -> Result<Vec<DeviceRow>> {
+    let text = filter.search.as_deref().unwrap_or_default().trim();
+    match fingerprints_starting(text) {
+        Some([first, last]) if tables.devices_by_name(text, None, None, 1)?.is_empty() => {
+            let mut rows = tables.devices_by_key(&first, &last)?;
+            let place = |name: &Name| (name.as_str().to_ascii_lowercase(), name.clone());
+            rows.retain(|row| {
+                filter.trust.is_none_or(|trust| trust == row.trust)
+                    && Some(place(&row.name)) > after.map(place)
+            });
+            Ok(rows)
+        }
+        _ => tables.devices_by_name(text, filter.trust, after, limit),
+    }
+}
+
+/// The first and the last, if `text` can be the start of one.
+fn fingerprints_starting(text: &str) -> Option<[Fingerprint; 2]> {
+    let digits = text.replace([' ', ':'], "");
+    let [first, last] = [format!("{digits:0<64}"), format!("{digits:f<64}")];
+    (digits.len() >= MIN_FINGERPRINT_DIGITS).then_some([first.parse().ok()?, last.parse().ok()?])
+}
+
+pub(super) fn describe(tables: &Tables<'_>, name: &Name) -> Result<Device> {
+    let row = tables
+        .find_device(name)?
+        .ok_or_else(|| no_such_device(name))?;
+    summary(tables, row, &tables.key_rows(name)?)
+}
+
+fn summary(
+    tables: &Tables<'_>,
+    DeviceRow { name, trust }: DeviceRow,
+    keys: &[KeyRow],
+) -> Result<Device> {
+    let find = |state| keys.iter().find(|key| key.state == state);
+    let (in_force, waiting) = (find(KeyState::Verified), find(KeyState::Pending));
+    let key = in_force.or(waiting).or(keys.first());
+    let algorithm = key.map(KeyRow::algorithm).transpose();
+    Ok(Device {
+        trust,
+        fingerprint: key.map(|key| key.fingerprint.to_string()),
+        algorithm: algorithm
+            .with_context(|| format!("the key of {name:?}"))?
+            .map(|algorithm| algorithm.to_string()),
+        key_since: key.map(|key| key.added_at),
+        new_fingerprint: in_force.and(waiting).map(|key| key.fingerprint.to_string()),
+        meters: tables.count_meters_of(&name)?,
+        name,
+    })
+}
+
+impl KeyOfDevice {
+    fn of(key: &KeyRow) -> Result<Self> {
+        Ok(Self {
+            fingerprint: key.fingerprint.to_string(),
+            algorithm: key.algorithm()?.to_string(),
+            state: key.state.as_str(),
+            since: key.added_at,
+        })
+    }
+}

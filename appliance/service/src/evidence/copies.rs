@@ -1,0 +1,298 @@
+//! Evidence on a hub with a shared database: its own is copied there, and all hubs' is read back.
+
+use std::collections::HashMap;
+use std::fs::File;
+use std::io::{self, BufReader, Read};
+use std::path::Path;
+use std::time::{Duration, SystemTime};
+
+use amphikey::Fingerprint;
+use amphikey_model::evidence::whole_records;
+use amphikey_store::evidence::{AgeClock, PLAUSIBLE_FROM, Session, StoredFile, stored_files};
+use amphikey_store::registry::{EvidenceRow, Registry};
+use anyhow::{Context, Result};
+use jiff::Timestamp;
+
+use super::Node;
+use super::upkeep::Departure;
+
+/// The most of one transaction. A single record may be longer.
+const BATCH_FILES: usize = 256;
+const BATCH_BYTES: usize = 1 << 20;
+const EXPIRY_BATCH: u32 = 100;
+const INDEX_PAGE: u32 = 5000;
+
+/// The length that each file had when all of it was found to be copied. Forgetting is harmless.
+#[derive(Debug, Default)]
+pub struct Copied(HashMap<String, u64>);
+
+/// One session's evidence, wherever the most of it is.
+#[derive(Debug)]
+pub(crate) struct Source {
+    pub name: String,
+    pub len: u64,
+    pub written: SystemTime,
+    /// Otherwise it is in the database.
+    file: Option<StoredFile>,
+}
+
+impl Node {
+    /// For a hub that is not running, and so may not have copied its last sessions.
+    pub(super) fn copy_stopped_hubs_evidence(&mut self) -> Result<()> {
+        let (folder, age) = (self.folder.evidence(), self.config.limits.retention().age);
+        copy_all(&folder, age, self.registry()?)
+    }
+
+    /// Deletes some of the copies that are past their time, both by the database's clock and by
+    /// `ages`. Returns their names.
+    pub(super) fn expire_evidence_copies(&mut self, ages: &AgeClock) -> Result<Vec<String>> {
+        let mut rows = self
+            .registry()?
+            .read(|tables| tables.expired_evidence(EXPIRY_BATCH))?;
+        let written = |row: &EvidenceRow| row.written_at.as_second().cast_unsigned();
+        rows.retain(|row| {
+            let kept_for = row.expires_at.duration_since(row.written_at).unsigned_abs();
+            ages.age_of(written(row)) >= kept_for
+        });
+        let departures = rows.iter().map(|row| Departure {
+            name: &row.name,
+            device: Some(row.device),
+            len: row.len,
+            written: written(row),
+            why: "the database's copy is past evidence_days",
+        });
+        let names = Vec::from_iter(rows.iter().map(|row| row.name.as_str()));
+        self.audit_departures("evidence.delete", &Vec::from_iter(departures), |tables| {
+            tables.delete_evidence(&names)
+        })?;
+        Ok(rows.into_iter().map(|row| row.name).collect())
+    }
+
+    /// The copies in the database, of some keys or of all. A lone node has none.
+    pub(super) fn evidence_copies(
+        &mut self,
+        keys: Option<&[Fingerprint]>,
+    ) -> Result<Vec<EvidenceRow>> {
+        let devices = match keys {
+            _ if self.config.role.database().is_none() => Vec::new(),
+            Some(keys) => keys.iter().map(Some).collect(),
+            None => vec![None],
+        };
+        let mut rows = Vec::new();
+        for device in devices {
+            let mut after = Some(String::new());
+            while let Some(name) = after {
+                let page = self
+                    .registry()?
+                    .read(|tables| tables.evidence_after(&name, device, INDEX_PAGE))?;
+                after = page
+                    .get(INDEX_PAGE as usize - 1)
+                    .map(|row| row.name.clone());
+                rows.extend(page);
+            }
+        }
+        Ok(rows)
+    }
+
+    /// Oldest first. Other hubs' sessions with devices that are not among `keys` are left out.
+    pub(crate) fn evidence_sources(&mut self, keys: Option<&[Fingerprint]>) -> Result<Vec<Source>> {
+        let files = own_files(&self.folder.evidence())?.into_iter();
+        let mut sources: HashMap<_, _> = files
+            .map(|file| (file.name.clone(), Source::from(file)))
+            .collect();
+        for row in self.evidence_copies(keys)? {
+            let own = sources
+                .get(&row.name)
+                .and_then(|source| source.file.as_ref());
+            let progress = |file: &StoredFile| (file.head().is_ok_and(|it| it.is_closed), file.len);
+            if own
+                .is_none_or(|file| file.len != row.len && progress(file) < (row.is_closed, row.len))
+            {
+                let source = Source {
+                    name: row.name.clone(),
+                    len: row.len,
+                    written: row.written_at.try_into()?,
+                    file: None,
+                };
+                sources.insert(row.name, source);
+            }
+        }
+        let mut sources = Vec::from_iter(sources.into_values());
+        sources.sort_by(|a, b| (a.written, &a.name).cmp(&(b.written, &b.name)));
+        Ok(sources)
+    }
+
+    /// As far as it is whole. `warn` hears of the rest.
+    pub(super) fn read_evidence(
+        &mut self,
+        source: &Source,
+        warn: &mut impl FnMut(String),
+    ) -> Result<Option<Session>> {
+        let Some((_, content)) = self.open_evidence(source)? else {
+            return Ok(None);
+        };
+        let session = Session::read(BufReader::new(content));
+        if let Some(fault) = session
+            .as_ref()
+            .map_or_else(Some, |it| it.contents.fault.as_ref())
+        {
+            warn(format!(
+                "{} is used only as far as it is whole: {fault:#}",
+                source.name
+            ));
+        }
+        Ok(session.ok())
+    }
+
+    /// Its length and bytes, or `None` if it has expired meanwhile.
+    pub(crate) fn open_evidence(
+        &mut self,
+        source: &Source,
+    ) -> Result<Option<(u64, Box<dyn Read>)>> {
+        let Some(StoredFile { path, .. }) = &source.file else {
+            let content = self
+                .registry()?
+                .read(|tables| tables.evidence_content(&source.name, 0))?;
+            let len = content.len() as u64;
+            return Ok((len > 0).then(|| (len, Box::new(io::Cursor::new(content)) as _)));
+        };
+        match File::open(path) {
+            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+            file => {
+                let file = file.with_context(|| cannot_read(path))?;
+                Ok(Some((file.metadata()?.len(), Box::new(file))))
+            }
+        }
+    }
+}
+
+pub(crate) fn copy_all(folder: &Path, age: Duration, registry: &mut Registry) -> Result<()> {
+    copy(
+        own_files(folder)?.iter(),
+        age,
+        registry,
+        &mut Copied::default(),
+    )
+    .map(drop)
+}
+
+/// Copies what the database lacks of these files. It says where to go on. Returns the names of those
+/// that had changed.
+pub(super) fn copy<'a>(
+    files: impl Iterator<Item = &'a StoredFile>,
+    age: Duration,
+    registry: &mut Registry,
+    copied: &mut Copied,
+) -> Result<Vec<String>> {
+    let (mut due, mut known) = (Vec::from_iter(files), std::mem::take(&mut copied.0));
+    due.retain(|file| match known.remove_entry(&file.name) {
+        Some((name, len)) if len == file.len => copied.0.insert(name, len).is_some(),
+        _ => true,
+    });
+
+    let (mut rest, mut changed) = (due.as_slice(), Vec::new());
+    while !rest.is_empty() {
+        let batch = &rest[..rest.len().min(BATCH_FILES)];
+        let finished = copy_batch(batch, age, registry, &mut changed)?;
+        let lengths = batch[..finished]
+            .iter()
+            .map(|file| (file.name.clone(), file.len));
+        copied.0.extend(lengths);
+        rest = &rest[finished..];
+    }
+    Ok(changed)
+}
+
+/// Returns how many of the files are then copied whole.
+fn copy_batch(
+    files: &[&StoredFile],
+    age: Duration,
+    registry: &mut Registry,
+    names_changed: &mut Vec<String>,
+) -> Result<usize> {
+    let names = Vec::from_iter(files.iter().map(|file| file.name.as_str()));
+    let stored = registry.read(|tables| tables.evidence_named(&names))?;
+    let (mut changed, mut room, mut finished) = (Vec::new(), BATCH_BYTES, 0);
+    for file in files {
+        let stored = stored.iter().find(|row| row.name == file.name);
+        match next_piece(file, stored, age, room) {
+            Ok(Some((row, piece))) => {
+                room = room.saturating_sub(piece.len());
+                changed.push((row, piece));
+            }
+            Ok(None) => {}
+            // It has only just been made.
+            Err(_) if file.len == 0 => {}
+            // One damaged file must not hold up the others.
+            Err(error) => tracing::warn!("{} is not copied: {error:#}", file.path.display()),
+        }
+        if room == 0 {
+            break;
+        }
+        finished += 1;
+    }
+    if !changed.is_empty() {
+        registry.write_aside(|tables| tables.extend_evidence(&changed))?;
+    }
+    names_changed.extend(changed.into_iter().map(|(row, _)| row.name));
+    Ok(finished)
+}
+
+fn next_piece(
+    file: &StoredFile,
+    stored: Option<&EvidenceRow>,
+    age: Duration,
+    room: usize,
+) -> Result<Option<(EvidenceRow, Vec<u8>)>> {
+    let head = file.head()?;
+    // A closed file takes the place of its longer copy, all at once.
+    let (start, room) = match stored {
+        Some(row) if head.is_closed && !row.is_closed => (0, usize::MAX),
+        Some(row) if (head.is_closed, file.len) < (row.is_closed, row.len) => return Ok(None),
+        _ => (stored.map_or(0, |row| row.len), room),
+    };
+    let is_plausible =
+        file.written > SystemTime::UNIX_EPOCH + Duration::from_secs(PLAUSIBLE_FROM.cast_unsigned());
+    let written = if is_plausible {
+        file.written
+    } else {
+        SystemTime::now()
+    };
+    let in_seconds =
+        |time: SystemTime| Timestamp::from_second(Timestamp::try_from(time)?.as_second());
+    if written + age < SystemTime::now() {
+        return Ok(None);
+    }
+    let piece = match file.len > start {
+        true => whole_records(&file.path, start, room)?,
+        false => Vec::new(),
+    };
+    let row = EvidenceRow {
+        name: file.name.clone(),
+        device: head.device,
+        len: start + piece.len() as u64,
+        is_closed: head.is_closed,
+        written_at: in_seconds(written)?,
+        expires_at: in_seconds(written + age)?,
+    };
+    Ok((stored != Some(&row)).then_some((row, piece)))
+}
+
+impl From<StoredFile> for Source {
+    fn from(file: StoredFile) -> Self {
+        Self {
+            name: file.name.clone(),
+            len: file.len,
+            written: file.written,
+            file: Some(file),
+        }
+    }
+}
+
+fn own_files(folder: &Path) -> Result<Vec<StoredFile>> {
+    stored_files(folder).with_context(|| cannot_read(folder))
+}
+
+pub(super) fn cannot_read(path: &Path) -> String {
+    format!("cannot read {}", path.display())
+}

@@ -1,0 +1,346 @@
+//! Keeping the index up with the stored evidence, and reading lists from it.
+
+use std::collections::{HashMap, HashSet};
+use std::fs::{self, File};
+use std::io::{self, BufReader, Seek, SeekFrom};
+use std::path::Path;
+use std::time::Instant;
+
+use amphikey::Fingerprint;
+use amphikey_model::evidence::Head;
+use amphikey_store::evidence::{Contents, Selection, Summary, meter_of, stored_files};
+use amphikey_store::registry::{
+    IndexEntry, IndexPlace, IndexProgress, IndexQuery, Registry, Tables,
+};
+use anyhow::Result;
+use c1222::BaseOid;
+
+use super::Node;
+
+/// A message that is this much older than its session's latest is not waited for any more. It is
+/// looked at once again when the session is closed.
+const SETTLED_AFTER_SECONDS: u64 = 600;
+const MAX_SERVICES_LEN: usize = 400;
+/// The most that one transaction takes in.
+const BATCH_SESSIONS: usize = 256;
+const BATCH_ENTRIES: usize = 50_000;
+
+/// A session that was read from where the index had got to.
+struct Read {
+    head: Head,
+    progress: IndexProgress,
+    contents: Contents,
+}
+
+impl Node {
+    /// A cluster's index is in its database. A lone node's has a file of its own.
+    pub(super) fn evidence_index(&mut self) -> Result<&mut Registry> {
+        if self.config.role.database().is_some() {
+            return self.registry();
+        }
+        match &mut self.evidence_index {
+            Some(index) => Ok(index),
+            closed => Ok(closed.insert(Registry::open_evidence_index(
+                &self.folder.evidence_index(),
+            )?)),
+        }
+    }
+
+    /// Closes a lone node's index after an `error`, and deletes it if that is damage.
+    pub(super) fn discard_index(&mut self, error: &anyhow::Error) {
+        self.evidence_index = None;
+        if self.config.role.database().is_none() && Registry::is_damage(error) {
+            tracing::warn!("the index of evidence is built anew: {error:#}");
+            for end in ["db", "db-wal", "db-shm"] {
+                let _ = fs::remove_file(self.folder.evidence_index().with_extension(end));
+            }
+        }
+    }
+
+    /// The length of each session that the index should have, by name.
+    pub(super) fn evidence_lengths(&mut self) -> Result<HashMap<String, u64>> {
+        Ok(match self.config.role.database() {
+            Some(_) => self
+                .evidence_copies(None)?
+                .into_iter()
+                .map(|it| (it.name, it.len))
+                .collect(),
+            None => (stored_files(&self.folder.evidence())?.into_iter())
+                .map(|file| (file.name, file.len))
+                .collect(),
+        })
+    }
+
+    /// Brings the index up to date, unless a running hub keeps it so.
+    pub(super) fn refresh_index(&mut self, warn: &mut dyn FnMut(String)) -> Result<()> {
+        let is_served = crate::control::is_served(&self.folder);
+        let mut refresh = |node: &mut Self| {
+            let is_built = node
+                .evidence_index()?
+                .read(|tables| tables.is_evidence_index_built())?;
+            if is_built && is_served && node.hub().is_ok() {
+                return Ok(());
+            }
+            if !is_served && node.config.role.database().is_some() {
+                node.copy_stopped_hubs_evidence()?;
+            }
+            let stored = node.evidence_lengths()?;
+            let stale = node.stale_in_index(&stored)?;
+            // The end of a file that is being written may be torn for a moment.
+            node.index_sessions(&stale, None, &mut |it| {
+                if !is_served {
+                    warn(it)
+                }
+            })?;
+            node.evidence_index()?
+                .write_aside(|tables| tables.mark_evidence_index_built())
+        };
+        refresh(self).or_else(|error| {
+            if self.config.role.database().is_some() {
+                return Err(error);
+            }
+            self.discard_index(&error);
+            // A full or read-only disk must not hide the evidence that is on it.
+            self.evidence_index = Some(Registry::open_evidence_index(Path::new(":memory:"))?);
+            refresh(self)
+        })
+    }
+
+    /// The sessions that the index has another length of, or should not have at all.
+    pub(super) fn stale_in_index(&mut self, stored: &HashMap<String, u64>) -> Result<Vec<String>> {
+        let indexed = self
+            .evidence_index()?
+            .read(|tables| tables.indexed_lengths())?;
+        let changed = stored
+            .iter()
+            .filter(|(name, len)| indexed.get(*name) != Some(len));
+        let gone = indexed.keys().filter(|name| !stored.contains_key(*name));
+        Ok(changed.map(|(name, _)| name).chain(gone).cloned().collect())
+    }
+
+    /// Indexes what is new in these sessions, and forgets those that are gone. Returns how many it got
+    /// to by the `deadline`.
+    pub(super) fn index_sessions(
+        &mut self,
+        names: &[String],
+        deadline: Option<Instant>,
+        warn: &mut dyn FnMut(String),
+    ) -> Result<usize> {
+        let (base_oid, _) = self.base_oid_and_name()?;
+        let folder = Some(self.folder.evidence()).filter(|_| self.config.role.database().is_none());
+        let mut done = 0;
+        while done < names.len() && deadline.is_none_or(|deadline| Instant::now() < deadline) {
+            let mut batch = Vec::new();
+            self.evidence_index()?.read(|tables| {
+                let mut size = 0;
+                for name in names[done..].iter().take(BATCH_SESSIONS) {
+                    let progress = tables.index_progress(name)?;
+                    let read = match &folder {
+                        Some(folder) => read_file(&folder.join(name), progress),
+                        None => read_copy(tables, name, progress)?.transpose(),
+                    };
+                    let read = read.unwrap_or_else(|error| {
+                        warn(format!("{name} cannot be read: {error:#}"));
+                        None
+                    });
+                    if let Some(fault) = read.as_ref().and_then(|it| it.contents.fault.as_ref()) {
+                        warn(format!(
+                            "{name} is used only as far as it is whole: {fault:#}"
+                        ));
+                    }
+                    let update = read.map(|read| read.into_update(&base_oid));
+                    size += update.as_ref().map_or(0, |(_, _, entries)| entries.len());
+                    batch.push((name, update));
+                    if size >= BATCH_ENTRIES {
+                        break;
+                    }
+                }
+                Ok(())
+            })?;
+            done += batch.len();
+            batch.sort_by_key(|(name, _)| *name);
+            self.evidence_index()?.write_aside(|tables| {
+                batch.iter().try_for_each(|(name, update)| match update {
+                    Some((device, progress, entries)) => {
+                        tables.index_session(name, device, *progress, entries)
+                    }
+                    None => tables.unindex_session(name),
+                })
+            })?;
+        }
+        Ok(done)
+    }
+
+    /// Up to `count` entries ahead of `before`, the newest first.
+    pub(super) fn index_page(
+        &mut self,
+        selection: &Selection,
+        before: IndexPlace,
+        count: usize,
+    ) -> Result<Vec<(IndexPlace, Fingerprint, IndexEntry)>> {
+        let mut page = Vec::new();
+        self.query_index(selection, |tables, query| {
+            page.extend(tables.index_page(query, before, count)?);
+            Ok(())
+        })?;
+        page.sort_by_key(|(place, ..)| std::cmp::Reverse(*place));
+        page.truncate(count);
+        Ok(page)
+    }
+
+    /// The sessions that had no chosen message, each with the length that it had then.
+    pub(super) fn sessions_without(
+        &mut self,
+        selection: &Selection,
+    ) -> Result<HashMap<String, u64>> {
+        let mut lengths = self
+            .evidence_index()?
+            .read(|tables| tables.indexed_lengths())?;
+        let mut chosen = HashSet::new();
+        self.query_index(selection, |tables, query| {
+            chosen.extend(tables.indexed_sessions_with(query)?);
+            Ok(())
+        })?;
+        lengths.retain(|name, _| !chosen.contains(name));
+        Ok(lengths)
+    }
+
+    /// Asks once for each key of the chosen device, since an index is in order only within one.
+    fn query_index(
+        &mut self,
+        selection: &Selection,
+        mut ask: impl FnMut(&Tables<'_>, &IndexQuery<'_>) -> Result<()>,
+    ) -> Result<()> {
+        let meter = selection.meter.as_ref().map(ToString::to_string);
+        let devices = match &selection.device {
+            Some(keys) => keys.iter().map(Some).collect(),
+            None => vec![None],
+        };
+        self.evidence_index()?.read(|tables| {
+            devices.into_iter().try_for_each(|device| {
+                let (meter, time) = (meter.as_deref(), selection.time.clone());
+                ask(
+                    tables,
+                    &IndexQuery {
+                        device,
+                        meter,
+                        time,
+                    },
+                )
+            })
+        })
+    }
+}
+
+/// Closing a session moves its records, so it is then read from its start.
+fn resumed(progress: IndexProgress, head: Head, len: u64) -> IndexProgress {
+    let is_same = progress.is_closed == head.is_closed && progress.len <= len;
+    let from = if is_same {
+        progress
+    } else {
+        IndexProgress::default()
+    };
+    IndexProgress {
+        len,
+        is_closed: head.is_closed,
+        ..from
+    }
+}
+
+/// `None` if it is gone.
+fn read_file(path: &Path, progress: IndexProgress) -> Result<Option<Read>> {
+    let mut file = match File::open(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
+        file => file?,
+    };
+    let head = Head::read(&mut file)?;
+    let progress = resumed(progress, head, file.metadata()?.len());
+    file.seek(SeekFrom::Start(progress.resume_at))?;
+    let contents = Contents::read(BufReader::new(file), progress.resume_at)?;
+    Ok(Some(Read {
+        head,
+        progress,
+        contents,
+    }))
+}
+
+/// The outer error is the database's, and the inner one the copy's.
+fn read_copy(
+    tables: &Tables<'_>,
+    name: &str,
+    progress: IndexProgress,
+) -> Result<Option<Result<Read>>> {
+    let Some(row) = tables.evidence_named(&[name])?.pop() else {
+        return Ok(None);
+    };
+    let head = Head {
+        device: row.device,
+        is_closed: row.is_closed,
+    };
+    let progress = resumed(progress, head, row.len);
+    let bytes = tables.evidence_content(name, progress.resume_at)?;
+    let contents = Contents::read(bytes.as_slice(), progress.resume_at);
+    Ok(Some(contents.map(|contents| Read {
+        head,
+        progress,
+        contents,
+    })))
+}
+
+impl Read {
+    fn into_update(self, base_oid: &BaseOid) -> (Fingerprint, IndexProgress, Vec<IndexEntry>) {
+        let Self {
+            head,
+            mut progress,
+            contents,
+        } = self;
+        let (mut entries, mut is_settled) = (Vec::new(), vec![false; contents.messages.len()]);
+        for item in contents.items() {
+            let Some((position, (time, content))) = item.position.zip(item.content) else {
+                continue;
+            };
+            is_settled[position] = item.is_signed_by_sender && item.is_answered_for();
+            let summary = Summary::of(&content.envelope);
+            let meter = meter_of(item.entry.sender, &summary, base_oid);
+            let mut services = summary.services.join(", ");
+            services.truncate(services.floor_char_boundary(MAX_SERVICES_LEN));
+            entries.push(IndexEntry {
+                time,
+                position: progress.resume_position + position as u64,
+                meter: meter.map(|meter| meter.to_string()).unwrap_or_default(),
+                services,
+                id: std::array::from_fn(|index| item.entry.digest[index]),
+                sender: item.entry.sender,
+                is_answer: summary.is_answer,
+                is_signed: item.is_signed_by_sender,
+                is_accepted: item.is_accepted,
+                outcome: item.disposition.map(|it| it.outcome),
+            });
+        }
+
+        let latest = contents
+            .messages
+            .iter()
+            .map(|it| it.time)
+            .max()
+            .unwrap_or(0);
+        let settled =
+            contents
+                .messages
+                .iter()
+                .zip(is_settled)
+                .take_while(|(message, is_settled)| {
+                    *is_settled
+                        || message.content.is_none()
+                        || latest - message.time > SETTLED_AFTER_SECONDS
+                });
+        let settled = settled.count();
+        progress.resume_at = contents
+            .offsets
+            .get(settled)
+            .copied()
+            .unwrap_or(contents.end);
+        progress.resume_position += settled as u64;
+        (head.device, progress, entries)
+    }
+}

@@ -1,0 +1,70 @@
+//! A change that lets through what is denied today must be confirmed as such.
+
+use amphikey_model::name::Name;
+use amphikey_model::policy::{Openings, Policy};
+use amphikey_model::refusal::Refusal;
+use amphikey_store::registry::Tables;
+use anyhow::{Result, ensure};
+use c1222::{ApTitle, BaseOid};
+
+/// The field of the refusal, and the name of the confirmation in every form and request.
+pub const ALLOW_DENIED: &str = "allow_denied";
+const OPENINGS_IN_A_REFUSAL: usize = 5;
+
+/// Returns what to add to the audit entry.
+pub fn require_consent(openings: &[String], is_given: bool) -> Result<String> {
+    if openings.is_empty() {
+        return Ok(String::new());
+    }
+    let shown = openings.len().min(OPENINGS_IN_A_REFUSAL);
+    let more = if shown < openings.len() {
+        "; and more"
+    } else {
+        ""
+    };
+    let words = format!("{}{more}", openings[..shown].join("; "));
+    ensure!(
+        is_given,
+        Refusal::conflict(format!(
+            "nothing was changed, since this lets through what is denied today, and must be \
+             confirmed as such: {words}"
+        ))
+        .at(ALLOW_DENIED)
+        .hint("if you mean that, add --allow-denied")
+    );
+    Ok(format!("; confirmed to let through {words}"))
+}
+
+/// The policy in force. Damage is nobody's decision to deny, so then it is the last sound one.
+pub fn last_sound_policy(tables: &Tables<'_>, base_oid: &BaseOid) -> Result<Option<Policy>> {
+    let mut before = i64::MAX;
+    while let Some(row) = tables.policies_before(before, 1)?.pop() {
+        let stored = tables.policy(Some(row.revision))?;
+        if let Some(policy) = stored.and_then(|(_, text)| Policy::parse(&text, base_oid).ok()) {
+            return Ok(Some(policy));
+        }
+        before = row.revision;
+    }
+    Ok(None)
+}
+
+/// What is opened if each of these meters goes from the first device to the second.
+pub fn openings_of_moves<'a>(
+    tables: &Tables<'_>,
+    base_oid: &BaseOid,
+    moves: impl IntoIterator<Item = (&'a str, &'a Name, &'a Name)>,
+) -> Result<Vec<String>> {
+    let mut moves = moves
+        .into_iter()
+        .filter(|(_, from, to)| from != to)
+        .peekable();
+    if moves.peek().is_none() {
+        return Ok(Vec::new());
+    }
+    let policy = last_sound_policy(tables, base_oid)?.unwrap_or_default();
+    let mut openings = Openings::between(&policy, &policy);
+    for (meter, from, to) in moves {
+        openings.add_move(&meter.parse::<ApTitle>()?, from, to);
+    }
+    Ok(openings.in_words())
+}

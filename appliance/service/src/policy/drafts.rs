@@ -1,0 +1,47 @@
+//! Each user's draft of the policy. It is kept until they apply or discard it.
+
+use amphikey_model::refusal::Refusal;
+use amphikey_model::role::UserRole;
+use anyhow::{Result, ensure};
+
+use crate::{Node, Urgency};
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct StoredDraft {
+    /// The revision that it began from.
+    pub base: i64,
+    pub text: String,
+}
+
+impl StoredDraft {
+    pub fn outdated() -> Refusal {
+        Refusal::conflict(
+            "your draft has changed since this page was opened, or is gone; open the policy again",
+        )
+    }
+}
+
+impl Node {
+    pub fn policy_draft(&mut self, user: &str) -> Result<Option<StoredDraft>> {
+        let draft = self.view(UserRole::Operator, "policy.draft", |tables| {
+            tables.policy_draft(user)
+        })?;
+        Ok(draft.map(|(base, text)| StoredDraft { base, text }))
+    }
+
+    /// Replaces `old`, unless another window has. A draft is not in force, and so is not audited.
+    pub fn replace_policy_draft(
+        &mut self,
+        user: &str,
+        old: Option<&StoredDraft>,
+        new: Option<&StoredDraft>,
+    ) -> Result<()> {
+        self.require(UserRole::Operator, "policy.draft", "")?;
+        self.write_unless_migrated(Urgency::Usual, |tables| {
+            let stored = tables.policy_draft(user)?;
+            let stored = stored.map(|(base, text)| StoredDraft { base, text });
+            ensure!(stored.as_ref() == old, StoredDraft::outdated());
+            tables.set_policy_draft(user, new.map(|new| (new.base, new.text.as_str())))
+        })
+    }
+}

@@ -1,0 +1,73 @@
+//! Groups of devices. They are part of the policy, so each change is a revision.
+
+use amphikey_model::name::Name;
+use amphikey_model::refusal::Refusal;
+use anyhow::{Result, ensure};
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use super::{Applied, PolicyEdit, draft_in_force};
+use crate::Node;
+use crate::devices::require_device;
+
+#[derive(Debug, Serialize, ToSchema)]
+pub struct Group {
+    pub name: Name,
+    pub devices: Vec<Name>,
+    /// The numbers of the rules that name it.
+    pub rules: Vec<usize>,
+}
+
+impl Node {
+    pub fn groups(&mut self) -> Result<Vec<Group>> {
+        let draft = self.policy_to_edit()?;
+        let groups = draft.groups().iter().map(|(name, members)| {
+            let rules = draft
+                .rules()
+                .iter()
+                .zip(1..)
+                .filter(|(rule, _)| rule.group.as_ref() == Some(name));
+            Group {
+                name: name.clone(),
+                devices: members.iter().cloned().collect(),
+                rules: rules.map(|(_, number)| number).collect(),
+            }
+        });
+        Ok(groups.collect())
+    }
+
+    /// Makes the group if there is none.
+    pub fn change_group(
+        &mut self,
+        group: &Name,
+        add: &[Name],
+        remove: &[Name],
+        edit: &PolicyEdit,
+    ) -> Result<Applied> {
+        self.edit_policy("policy.group", edit, |tables| {
+            let mut draft = draft_in_force(tables)?;
+            let mut members = draft.groups().get(group).cloned().unwrap_or_default();
+            for name in remove {
+                ensure!(
+                    members.remove(name),
+                    Refusal::not_found(format!("{name:?} is not in the group {group:?}"))
+                        .at("remove")
+                );
+            }
+            for name in add {
+                require_device(tables, name)?;
+                members.insert(name.clone());
+            }
+            draft.set_group(group, members);
+            Ok((draft, Some(format!("members of {group:?}"))))
+        })
+    }
+
+    pub fn delete_group(&mut self, group: &Name, edit: &PolicyEdit) -> Result<Applied> {
+        self.edit_policy("policy.group", edit, |tables| {
+            let mut draft = draft_in_force(tables)?;
+            draft.remove_group(group).map_err(Refusal::from)?;
+            Ok((draft, Some(format!("deleted the group {group:?}"))))
+        })
+    }
+}

@@ -1,0 +1,150 @@
+use std::collections::HashMap;
+
+use amphikey_model::name::Name;
+use amphikey_model::sightings::{Stranger, Witness};
+use amphikey_model::title_order::sort_key;
+use anyhow::Result;
+use c1222::ApTitle;
+use jiff::Timestamp;
+
+use super::meters::read_row;
+use super::{MeterRow, Tables, optional, params, parsed, timestamp};
+
+#[derive(Debug)]
+pub struct StrangerRow {
+    pub ap_title: String,
+    pub witness: Witness,
+    pub stranger: Stranger,
+    pub registered_to: Option<Name>,
+}
+
+impl Tables<'_> {
+    /// In a cluster, a later time that another hub has stored stays, unless it is yet to come.
+    pub fn note_heard<'m>(
+        &self,
+        meters: impl IntoIterator<Item = (&'m ApTitle, &'m Timestamp)>,
+    ) -> Result<()> {
+        self.execute_bulk(
+            "UPDATE meters SET heard_at = ? WHERE sort_key = ?",
+            "UPDATE meters SET heard_at = at FROM unnest(?::BIGINT[], ?::TEXT[]) AS heard (at, key)
+             WHERE sort_key = key AND heard_at NOT BETWEEN at AND unixepoch()",
+            |put| {
+                meters.into_iter().try_for_each(|(meter, at)| {
+                    put(params![at.as_second(), sort_key(&meter.to_string())])
+                })
+            },
+        )
+    }
+
+    pub fn any_meter_heard(&self) -> Result<bool> {
+        let heard = self.rows(
+            "SELECT 1 FROM meters WHERE heard_at > 0 LIMIT 1",
+            [],
+            |_| Ok(()),
+        )?;
+        Ok(!heard.is_empty())
+    }
+
+    /// The longest silent first, after a time in seconds and an ApTitle.
+    pub fn meters_silent_since(
+        &self,
+        since: Timestamp,
+        after: (i64, &str),
+        limit: usize,
+    ) -> Result<Vec<MeterRow>> {
+        let sql = self.select_meters(
+            "INDEXED BY meters_by_silence",
+            "(heard_at, sort_key) > (?, ?) AND heard_at < ? ORDER BY heard_at, sort_key LIMIT ?",
+        );
+        self.rows(
+            &sql,
+            params![after.0, sort_key(after.1), since.as_second(), limit as i64],
+            read_row,
+        )
+    }
+
+    /// Adds to what a witness has seen, and keeps its latest `keep`.
+    pub fn note_strangers(
+        &self,
+        witness: &Witness,
+        strangers: &HashMap<ApTitle, Stranger>,
+        keep: usize,
+    ) -> Result<()> {
+        let (is_device, name) = witness.parts();
+        let upsert = |rows: &str| {
+            format!(
+                "INSERT INTO strangers {rows} ON CONFLICT (sort_key, is_device, witness)
+                 DO UPDATE SET origin = coalesce(excluded.origin, strangers.origin), last_at = excluded.last_at"
+            )
+        };
+        self.execute_bulk(
+            &upsert("VALUES (?, ?, ?, ?, ?, ?, ?)"),
+            &upsert(
+                "SELECT DISTINCT ON (1) * FROM unnest(
+                     ?::TEXT[], ?::TEXT[], ?::BOOLEAN[], ?::TEXT[], ?::TEXT[], ?::BIGINT[], ?::BIGINT[])",
+            ),
+            |put| {
+                for (ap_title, Stranger { from, first, last }) in strangers {
+                    let (ap_title, from) = (ap_title.to_string(), from.as_ref().map(Name::as_str));
+                    let (first, last) = (first.as_second(), last.as_second());
+                    put(params![sort_key(&ap_title), ap_title, is_device, name, from, first, last])?;
+                }
+                Ok(())
+            },
+        )?;
+        let sql = format!(
+            "DELETE FROM strangers WHERE is_device = ?1 AND witness = ?2 AND sort_key IN (
+                 SELECT sort_key FROM strangers WHERE is_device = ?1 AND witness = ?2
+                 ORDER BY last_at DESC LIMIT {} OFFSET ?3)",
+            self.no_limit()
+        );
+        self.execute(&sql, params![is_device, name, keep as i64])
+            .map(drop)
+    }
+
+    pub fn delete_strangers_before(&self, time: Timestamp) -> Result<()> {
+        self.execute(
+            "DELETE FROM strangers WHERE last_at < ?",
+            [time.as_second()],
+        )
+        .map(drop)
+    }
+
+    /// Leaves out those that have since been registered where they were seen.
+    pub fn strangers_since(
+        &self,
+        since: Timestamp,
+        after: (&str, bool, &str),
+        limit: usize,
+    ) -> Result<Vec<StrangerRow>> {
+        let sql = "SELECT strangers.ap_title, is_device, witness, origin, first_at, last_at, name
+                   FROM strangers LEFT JOIN meters USING (sort_key) LEFT JOIN devices ON devices.id = device
+                   WHERE (strangers.sort_key, is_device, witness) > (?, ?, ?) AND last_at >= ?
+                     AND (name IS NULL OR is_device AND name != witness)
+                   ORDER BY strangers.sort_key, is_device, witness LIMIT ?";
+        let values = params![
+            sort_key(after.0),
+            after.1,
+            after.2,
+            since.as_second(),
+            limit as i64
+        ];
+        self.rows(sql, values, |row| {
+            let witness = if row.get(1)? {
+                Witness::Device
+            } else {
+                Witness::Listener
+            };
+            Ok(StrangerRow {
+                ap_title: row.get(0)?,
+                witness: witness(parsed(row, 2)?),
+                stranger: Stranger {
+                    from: optional(row, 3)?,
+                    first: timestamp(row, 4)?,
+                    last: timestamp(row, 5)?,
+                },
+                registered_to: optional(row, 6)?,
+            })
+        })
+    }
+}

@@ -1,0 +1,58 @@
+//! A simulated meter with real C12.19 tables, sessions, procedures and EAX'. It speaks only plain
+//! C12.22 over a socket, as a real one does.
+//!
+//! `meter` and `device` take bytes and the time since 1970, and do no I/O; `server` supplies both.
+
+mod device;
+mod meter;
+mod server;
+mod sessions;
+
+use amphikey_model::meter_key::MeterKey;
+use c1222::service::Password;
+use c1222::{ApTitle, BaseOid};
+pub use device::{OPEN_SWITCH, SERIAL_LEN, SERVICE_SWITCH};
+pub use server::Simulator;
+
+/// What fits in a datagram on any IPv4 path.
+pub const DEFAULT_MAX_ANSWER_LEN: u16 = 548;
+
+#[derive(Clone, Debug)]
+pub struct Settings {
+    pub ap_title: ApTitle,
+    pub base_oid: BaseOid,
+    /// Cut to [`SERIAL_LEN`] bytes. The load and the first reading follow from it.
+    pub serial: String,
+    /// If there is one, every request must be protected with it.
+    pub key: Option<MeterKey>,
+    /// If there is one, every read and write needs it.
+    pub password: Option<Password>,
+    /// Whether reads and writes need a session.
+    pub sessions_only: bool,
+    /// The size of APDU past which a read is answered with `rstl`.
+    pub max_answer_len: u16,
+}
+
+impl Settings {
+    /// A meter that wants neither key, password nor session.
+    pub fn new(ap_title: ApTitle, serial: &str) -> Self {
+        Self {
+            ap_title,
+            base_oid: BaseOid::default(),
+            serial: serial.into(),
+            key: None,
+            password: None,
+            sessions_only: false,
+            max_answer_len: DEFAULT_MAX_ANSWER_LEN,
+        }
+    }
+}
+
+/// What is true inside the meter, whatever anyone has been told.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct State {
+    /// The first summation of ST23, in watt-hours. It stands still while the switch is open.
+    pub summation: u64,
+    /// Whether the customer is cut off.
+    pub switch_open: bool,
+}

@@ -1,0 +1,62 @@
+use amphikey_model::live::{ClusterStatus, DrainProgress};
+use amphikey_model::name::Name;
+use axum::http::StatusCode;
+use utoipa_axum::routes;
+
+use super::{Answer, Caller, Json, Path, Routes};
+
+pub fn routes() -> Routes {
+    Routes::default()
+        .routes(routes!(show_cluster))
+        .routes(routes!(remove_hub))
+        .routes(routes!(show_drain, drain_hub, resume_hub))
+}
+
+/// List the hubs of the cluster
+#[utoipa::path(get, path = "/api/v1/cluster", tag = "cluster", security(("token" = ["viewer"])),
+    responses((status = OK, description = "As this hub sees them. One on SQLite answers 409", body = ClusterStatus)))]
+async fn show_cluster(caller: Caller) -> Answer<Json<ClusterStatus>> {
+    Ok(Json(caller.run(|node| node.cluster()).await?))
+}
+
+/// Take another hub out of the cluster for good
+#[utoipa::path(delete, path = "/api/v1/cluster/hubs/{name}", tag = "cluster", security(("token" = ["admin"])),
+    params(("name" = String, Path)),
+    responses((status = NO_CONTENT, description = "The other hubs end their links to it")))]
+async fn remove_hub(caller: Caller, Path(name): Path<Name>) -> Answer<StatusCode> {
+    caller.run(move |node| node.remove_hub(&name)).await?;
+    Ok(StatusCode::NO_CONTENT)
+}
+
+/// Show whether a hub is safe to stop
+#[utoipa::path(get, path = "/api/v1/cluster/hubs/{name}/drain", tag = "cluster", security(("token" = ["viewer"])),
+    params(("name" = String, Path)),
+    responses((status = OK, description = "What is still open on it", body = DrainProgress)))]
+async fn show_drain(caller: Caller, Path(name): Path<Name>) -> Answer<Json<DrainProgress>> {
+    Ok(Json(
+        caller
+            .run(move |node| node.drain_progress(Some(&name)))
+            .await?,
+    ))
+}
+
+/// Start to empty a hub, so that it can be stopped
+#[utoipa::path(put, path = "/api/v1/cluster/hubs/{name}/drain", tag = "cluster", security(("token" = ["operator"])),
+    params(("name" = String, Path)),
+    responses((status = ACCEPTED, description = "Ask again until it is safe to stop", body = DrainProgress)))]
+async fn drain_hub(
+    caller: Caller,
+    Path(name): Path<Name>,
+) -> Answer<(StatusCode, Json<DrainProgress>)> {
+    let progress = caller.run(move |node| node.drain_hub(Some(&name))).await?;
+    Ok((StatusCode::ACCEPTED, Json(progress)))
+}
+
+/// Put a drained hub back to work
+#[utoipa::path(delete, path = "/api/v1/cluster/hubs/{name}/drain", tag = "cluster", security(("token" = ["operator"])),
+    params(("name" = String, Path)),
+    responses((status = NO_CONTENT, description = "Devices come back in their own time")))]
+async fn resume_hub(caller: Caller, Path(name): Path<Name>) -> Answer<StatusCode> {
+    caller.run(move |node| node.resume_hub(Some(&name))).await?;
+    Ok(StatusCode::NO_CONTENT)
+}

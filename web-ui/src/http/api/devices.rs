@@ -1,0 +1,218 @@
+use amphikey::{Fingerprint, PublicKey};
+use amphikey_model::as_text;
+use amphikey_model::name::Name;
+use amphikey_model::refusal::Refusal;
+use amphikey_service::inventory::key_list::KeyList;
+use amphikey_service::{
+    Device, DeviceDetail, DeviceFilter, DeviceTotals, KeyImport, KeyImportOptions, Page, Paging,
+    Replacement,
+};
+use axum::http::StatusCode;
+use serde::Deserialize;
+use utoipa::{IntoParams, ToSchema};
+use utoipa_axum::routes;
+
+use super::transfer::{Binary, Upload};
+use super::{Answer, Caller, Json, Path, Query, Routes};
+
+pub fn routes() -> Routes {
+    Routes::default()
+        .routes(routes!(list_devices, add_device))
+        .routes(routes!(get_device, remove_device))
+        .routes(routes!(trust_device))
+        .routes(routes!(reject_device_key))
+        .routes(routes!(revoke_device))
+        .routes(routes!(replace_device))
+        .routes(routes!(count_devices))
+        .routes(routes!(import_device_keys))
+        .routes(routes!(revoke_devices))
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct NewDevice {
+    name: Name,
+    /// The PEM that `amphikey key show` prints on the device.
+    key: String,
+    /// Trusts the key at once, unless another is in force.
+    #[serde(default)]
+    trust: bool,
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct NamedKey {
+    #[serde(with = "as_text")]
+    #[schema(value_type = String, pattern = "^[0-9a-fA-F]{64}$")]
+    fingerprint: Fingerprint,
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct Spare {
+    /// A verified device.
+    spare: Name,
+    /// Confirms a change that lets through what is denied today. Without it, that gets 409.
+    #[serde(default)]
+    allow_denied: bool,
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct Revocation {
+    #[schema(min_items = 1, max_items = 10_000)]
+    devices: Vec<Name>,
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct KeySheet {
+    /// The sheet to read, if a workbook has several with such a list.
+    #[param(nullable = false)]
+    sheet: Option<String>,
+}
+
+/// List and search the devices
+#[utoipa::path(get, path = "/api/v1/devices", tag = "devices", security(("token" = ["viewer"])),
+    params(DeviceFilter, Paging),
+    responses((status = OK, description = "By name", body = Page<Device>)))]
+async fn list_devices(
+    caller: Caller,
+    Query(filter): Query<DeviceFilter>,
+    Query(paging): Query<Paging>,
+) -> Answer<Json<Page<Device>>> {
+    let page = caller.run(move |node| node.devices(&filter, &paging));
+    Ok(Json(page.await?))
+}
+
+/// Count the devices in each trust state
+#[utoipa::path(get, path = "/api/v1/device-totals", tag = "devices", security(("token" = ["viewer"])),
+    responses((status = OK, description = "The totals", body = DeviceTotals)))]
+async fn count_devices(caller: Caller) -> Answer<Json<DeviceTotals>> {
+    Ok(Json(caller.run(|node| node.device_totals()).await?))
+}
+
+/// Show one device, with its groups and every key that it has had
+#[utoipa::path(get, path = "/api/v1/devices/{name}", tag = "devices", security(("token" = ["viewer"])),
+    params(("name" = String, Path)),
+    responses((status = OK, description = "The device", body = DeviceDetail)))]
+async fn get_device(caller: Caller, Path(name): Path<Name>) -> Answer<Json<DeviceDetail>> {
+    Ok(Json(caller.run(move |node| node.device(&name)).await?))
+}
+
+/// Register a device's public key
+#[utoipa::path(post, path = "/api/v1/devices", tag = "devices", security(("token" = ["operator"])),
+    request_body = NewDevice,
+    responses((status = CREATED, description = "The device. If it had another key, it is key-changed", body = Device)))]
+async fn add_device(
+    caller: Caller,
+    Json(new): Json<NewDevice>,
+) -> Answer<(StatusCode, Json<Device>)> {
+    let key = PublicKey::from_pem(&new.key)
+        .map_err(|error| Refusal::invalid(error.to_string()).at("key"))?;
+    let device = caller.run(move |node| node.add_device(&new.name, key, new.trust));
+    Ok((StatusCode::CREATED, Json(device.await?)))
+}
+
+/// Register the public keys of a factory's list, all or none
+///
+/// The body is a file of at most 64 MiB: CSV or xlsx with the columns name and key or fingerprint,
+/// or PEM blocks with a name above each.
+#[utoipa::path(post, path = "/api/v1/device-imports", tag = "devices", security(("token" = ["operator"])),
+    params(KeyImportOptions, KeySheet),
+    request_body(content = inline(Binary), content_type = "application/octet-stream"),
+    responses((status = OK, description = "The report. A dry run lists any mistakes here; otherwise they refuse the import", body = KeyImport)))]
+async fn import_device_keys(
+    caller: Caller,
+    Query(options): Query<KeyImportOptions>,
+    Query(KeySheet { sheet }): Query<KeySheet>,
+    file: Upload,
+) -> Answer<Json<KeyImport>> {
+    let import = caller.run(move |node| {
+        let list = KeyList::parse(file.bytes(), sheet.as_deref());
+        node.import_keys(
+            list.map_err(|error| Refusal::invalid(error.to_string()))?,
+            options,
+        )
+    });
+    let report = import.await?;
+    match report.mistakes.first().filter(|_| !options.dry_run) {
+        Some(first) => Err(Refusal::invalid(format!(
+            "the list has {} mistake(s), which a dry run lists; {}: {}",
+            report.mistake_count, first.place, first.message
+        ))
+        .into()),
+        None => Ok(Json(report)),
+    }
+}
+
+/// Confirm a device's waiting key by its fingerprint
+#[utoipa::path(post, path = "/api/v1/devices/{name}/trust", tag = "devices", security(("token" = ["operator"])),
+    params(("name" = String, Path)), request_body = NamedKey,
+    responses((status = OK, description = "That key is in force, and any before it is revoked", body = Device)))]
+async fn trust_device(
+    caller: Caller,
+    Path(name): Path<Name>,
+    Json(key): Json<NamedKey>,
+) -> Answer<Json<Device>> {
+    let device = caller.run(move |node| node.trust_device(&name, key.fingerprint));
+    Ok(Json(device.await?))
+}
+
+/// Forget a device's waiting key
+#[utoipa::path(post, path = "/api/v1/devices/{name}/reject", tag = "devices", security(("token" = ["operator"])),
+    params(("name" = String, Path)), request_body = NamedKey,
+    responses((status = OK, description = "The device without it", body = Device)))]
+async fn reject_device_key(
+    caller: Caller,
+    Path(name): Path<Name>,
+    Json(key): Json<NamedKey>,
+) -> Answer<Json<Device>> {
+    let device = caller.run(move |node| node.reject_key(&name, Some(key.fingerprint)));
+    Ok(Json(device.await?))
+}
+
+/// End a device's sessions, and refuse its key for good
+#[utoipa::path(post, path = "/api/v1/devices/{name}/revoke", tag = "devices", security(("token" = ["operator"])),
+    params(("name" = String, Path)),
+    responses((status = NO_CONTENT, description = "It is revoked")))]
+async fn revoke_device(caller: Caller, Path(name): Path<Name>) -> Answer<StatusCode> {
+    caller.run(move |node| node.revoke_devices(&[name])).await?;
+    Ok(StatusCode::NO_CONTENT)
+}
+
+/// Revoke many devices, all or none
+#[utoipa::path(post, path = "/api/v1/device-revocations", tag = "devices", security(("token" = ["operator"])),
+    request_body = Revocation,
+    responses((status = NO_CONTENT, description = "All are revoked")))]
+async fn revoke_devices(caller: Caller, Json(all): Json<Revocation>) -> Answer<StatusCode> {
+    caller
+        .run(move |node| node.revoke_devices(&all.devices))
+        .await?;
+    Ok(StatusCode::NO_CONTENT)
+}
+
+/// Revoke a dead gateway, and give its meters and its place in the policy to a spare
+#[utoipa::path(post, path = "/api/v1/devices/{name}/replace", tag = "devices", security(("token" = ["operator"])),
+    params(("name" = String, Path)), request_body = Spare,
+    responses((status = OK, description = "What has moved", body = Replacement)))]
+async fn replace_device(
+    caller: Caller,
+    Path(name): Path<Name>,
+    Json(Spare {
+        spare,
+        allow_denied,
+    }): Json<Spare>,
+) -> Answer<Json<Replacement>> {
+    let replacement = caller.run(move |node| node.replace_device(&name, &spare, allow_denied));
+    Ok(Json(replacement.await?))
+}
+
+/// Remove a device that has no meters and is not in the policy
+#[utoipa::path(delete, path = "/api/v1/devices/{name}", tag = "devices", security(("token" = ["operator"])),
+    params(("name" = String, Path)),
+    responses((status = NO_CONTENT, description = "It is gone. Its keys are kept for its evidence, and a revoked one stays revoked")))]
+async fn remove_device(caller: Caller, Path(name): Path<Name>) -> Answer<StatusCode> {
+    caller.run(move |node| node.remove_device(&name)).await?;
+    Ok(StatusCode::NO_CONTENT)
+}

@@ -1,0 +1,56 @@
+use amphikey_model::name::Name;
+use amphikey_service::{Applied, Group, PolicyEdit};
+use serde::Deserialize;
+use utoipa_axum::routes;
+
+use super::{Answer, Caller, Json, Path, Query, Routes};
+
+pub fn routes() -> Routes {
+    Routes::default()
+        .routes(routes!(list_groups))
+        .routes(routes!(change_group, delete_group))
+}
+
+#[derive(Deserialize, utoipa::ToSchema)]
+#[serde(deny_unknown_fields)]
+struct MemberChange {
+    #[serde(default)]
+    add: Vec<Name>,
+    #[serde(default)]
+    remove: Vec<Name>,
+}
+
+/// List the policy's groups of devices
+#[utoipa::path(get, path = "/api/v1/groups", tag = "policy", security(("token" = ["viewer"])),
+    responses((status = OK, description = "All of them, by name", body = Vec<Group>)))]
+async fn list_groups(caller: Caller) -> Answer<Json<Vec<Group>>> {
+    Ok(Json(caller.run(|node| node.groups()).await?))
+}
+
+/// Add devices to a group, which is made if there is none, or remove them
+#[utoipa::path(patch, path = "/api/v1/groups/{name}", tag = "policy", security(("token" = ["operator"])),
+    params(("name" = String, Path), PolicyEdit), request_body = MemberChange,
+    responses((status = OK, description = "The policy's new revision", body = Applied)))]
+async fn change_group(
+    caller: Caller,
+    Path(name): Path<Name>,
+    Query(edit): Query<PolicyEdit>,
+    Json(change): Json<MemberChange>,
+) -> Answer<Json<Applied>> {
+    let applied =
+        caller.run(move |node| node.change_group(&name, &change.add, &change.remove, &edit));
+    Ok(Json(applied.await?))
+}
+
+/// Delete a group that no rule names
+#[utoipa::path(delete, path = "/api/v1/groups/{name}", tag = "policy", security(("token" = ["operator"])),
+    params(("name" = String, Path), PolicyEdit),
+    responses((status = OK, description = "The policy's new revision", body = Applied)))]
+async fn delete_group(
+    caller: Caller,
+    Path(name): Path<Name>,
+    Query(edit): Query<PolicyEdit>,
+) -> Answer<Json<Applied>> {
+    let applied = caller.run(move |node| node.delete_group(&name, &edit));
+    Ok(Json(applied.await?))
+}
