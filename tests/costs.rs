@@ -1,5 +1,5 @@
 //! What reads and commands cost on the link and on the hub's disk, under the default policy. Run with
-//! `--nocapture`, these print the figures in `docs/performance.md`.
+//! `--nocapture`, these print the figures in `docs/reference/performance.md`.
 
 use std::net::SocketAddr;
 use std::thread;

@@ -1,4 +1,4 @@
-//! The bytes of every envelope and key message, from the tables in `docs/protocol.md`. Nodes of
+//! The bytes of every envelope and key message, from the tables in `docs/specification/`. Nodes of
 //! different releases exchange them, so none may change.
 
 use amphikey::{Algorithm, SessionId};

@@ -1,5 +1,5 @@
 //! What one release derives or signs, another must accept. The answers were worked out from
-//! `docs/protocol.md`, with Python's `hmac` and with OpenSSL.
+//! `docs/specification/handshake.md`, with Python's `hmac` and with OpenSSL.
 
 use amphikey::{Epoch, Fingerprint, LinkSecret, PublicKey};
 use serde_json::Value;

@@ -60,7 +60,7 @@ impl Auditor {
     }
 }
 
-/// The records of a file, as `docs/evidence.md` lays them out.
+/// The records of a file, as `docs/specification/file-formats.md` lays them out.
 pub fn records(file: &[u8]) -> Vec<Vec<u8>> {
     let mut rest = &file[HEADER_LEN..];
     let next = || {

@@ -160,7 +160,7 @@ fn relay_datagrams(wan: SocketAddr, shared: &Arc<Shared>) -> SocketAddr {
     address
 }
 
-/// The kind and bytes of a message that fits into one APDU, as `docs/protocol.md` lays it out.
+/// The kind and bytes of a message that fits into one APDU, as `docs/specification/link.md` lays it out.
 pub fn unwrap(carrier: &[u8]) -> Option<(u8, &[u8])> {
     match apdu::service(carrier) {
         [0x40, 0x0c, 0x81, _, _, 0x01, kind, _, _, _, _, data @ .., _] => {

@@ -114,7 +114,7 @@ mod tests {
         }
     }
 
-    /// Worked out from `docs/protocol.md`. A gateway may be of another release than its hub.
+    /// Worked out from `docs/specification/key-management.md`. A gateway may be of another release than its hub.
     #[test]
     fn the_text_of_version_1_stays_as_it_is() {
         let text = "\

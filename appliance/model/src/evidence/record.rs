@@ -1,4 +1,4 @@
-//! The records that evidence files are made of. `docs/evidence.md` has the layout.
+//! The records that evidence files are made of. `docs/specification/file-formats.md` has the layout.
 
 use std::fs::File;
 use std::io::{self, BufReader, Read, Seek, SeekFrom};

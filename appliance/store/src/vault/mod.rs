@@ -2,7 +2,8 @@
 //!
 //! One random [`VaultKey`] seals every private file of a node, and the passphrase seals only that
 //! key. So Argon2id runs once in a process, and a change of passphrase replaces a single file
-//! without disturbing a running node. docs/backup.md has the formats.
+//! without disturbing a running node.
+//! `docs/specification/file-formats.md` has the formats.
 
 mod parcel;
 mod passphrase;

@@ -1,4 +1,4 @@
-//! What hubs say to each other. docs/protocol.md has the format.
+//! What hubs say to each other. docs/specification/cluster.md has the format.
 
 use amphikey_c1222::Ticket;
 use amphikey_model::live::HubState;
