@@ -341,7 +341,8 @@ mod tests {
 
     impl TryCryptoRng for Constant {}
 
-    /// The example in `docs/specification/messages.md`, which was computed with Python's hashlib and pyhsslms.
+    /// The example in `docs/specification/messages.md`, computed with Python's hashlib and
+    /// pyhsslms.
     #[test]
     fn a_chained_receipt_has_the_documented_bytes() {
         let identity = Identity::generate(Algorithm::MlDsa65, &mut rand::rng()).unwrap();
