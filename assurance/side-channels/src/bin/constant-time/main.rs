@@ -20,7 +20,7 @@ fn case(name: impl Into<String>, work: impl Fn() + 'static) -> Case {
 
 fn main() -> ExitCode {
     if !cfg!(amphikey_memcheck) || !memcheck::is_running() {
-        eprintln!("run this through `side-channels/check constant-time`");
+        eprintln!("run this through `assurance/side-channels/check constant-time`");
         return ExitCode::FAILURE;
     }
     let filter = std::env::args().nth(1).unwrap_or_default();
