@@ -11,7 +11,7 @@ use std::process::Command;
 
 use amphikey::{Algorithm, Epoch, Identity, LinkSecret};
 use amphikey_web_ui::Frame;
-use amphikey_web_ui::pages::settings::StartTotp;
+use amphikey_web_ui::views::settings::StartTotp;
 use data_encoding::{BASE32, BASE64, BASE64URL, HEXUPPER};
 use rustix::fs::{Mode, OFlags};
 use rustix::process::{Signal, geteuid};

@@ -21,7 +21,7 @@ pub fn run(folder: &Folder, command: Command) -> Result<()> {
     match command {
         Command::Check { file } => {
             let config = file.map_or_else(|| folder.load_config(), |file| read_config(&file))?;
-            amphikey_web_ui::http::check_certificate(&config, folder)?;
+            amphikey_web_ui::check_certificate(&config, folder)?;
             say!(
                 "The configuration is valid, for a {} node.",
                 config.role.name()

@@ -1,7 +1,6 @@
 use amphikey_daemon::gateway::Gateway;
 use amphikey_daemon::{log, systemd};
 use amphikey_service::Node;
-use amphikey_web_ui::http;
 use anyhow::Result;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tokio::signal::unix::{SignalKind, signal};
@@ -20,7 +19,7 @@ pub fn run(node: Node, args: Args) -> Result<()> {
         let mut stop = std::pin::pin!(super::stop_signal()?);
         let mut hang_up = signal(SignalKind::hangup())?;
         let mut gateway = Gateway::start(node)?;
-        let _web = http::Server::start(gateway.handle().clone()).await?;
+        let _web = amphikey_web_ui::Server::start(gateway.handle().clone()).await?;
         let _supervision = systemd::Supervision::start(gateway.handle().clone());
         loop {
             tokio::select! {

@@ -7,7 +7,6 @@ use amphikey_model::status::Report;
 use amphikey_service::control::Question;
 use amphikey_service::{Node, Paging, User, UserChange, control};
 use amphikey_store::files::read_text;
-use amphikey_web_ui::http;
 use anyhow::{Context, Result, ensure};
 use zeroize::Zeroizing;
 
@@ -114,7 +113,7 @@ fn link(node: &mut Node) -> Result<()> {
     let secret = node
         .issue_setup_link()?
         .context("there is an admin already; `amphikey user reset NAME` sets a new password")?;
-    print(&format!("{}\n", http::setup_url(&url, &secret)))?;
+    print(&format!("{}\n", amphikey_web_ui::setup_url(&url, &secret)))?;
     say!("It works once, within an hour.");
     Ok(())
 }

@@ -6,7 +6,7 @@ use amphikey_daemon::gateway::Handle;
 use amphikey_model::name::Name;
 use amphikey_model::role::UserRole;
 use amphikey_service::Node;
-use amphikey_web_ui::http::Server;
+use amphikey_web_ui::Server;
 use anyhow::{Context, Result, ensure};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpStream;

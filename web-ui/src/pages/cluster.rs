@@ -1,82 +1,118 @@
-//! The hubs of a cluster.
+//! The hubs of a cluster, and taking one out of service.
 
-use askama::Template;
+use amphikey_model::live::{HubState, HubStatus};
+use amphikey_model::name::Name;
+use amphikey_model::refusal::Refusal;
+use anyhow::Result;
+use axum::Router;
 
-use crate::icon::Icon;
-use crate::values::Sentence;
-use crate::{Count, Frame, Time};
+use crate::app::App;
+use crate::handler::context::{Reply, Visit, address};
+use crate::handler::route::{ADMIN, OPERATOR, VIEWER};
+use crate::views::cluster::{Cluster, Drain, Hub, HubRow, Remove, State};
+use crate::{Count, Time};
 
-/// The list of hubs.
-#[derive(Debug, Template)]
-#[template(path = "cluster/list.html")]
-pub struct Cluster {
-    pub frame: Frame,
-    pub hubs: Vec<HubRow>,
+pub fn routes() -> Router<App> {
+    Router::new()
+        .route("/cluster", VIEWER.page(list))
+        .route("/cluster/hub", VIEWER.page(hub))
+        .route("/cluster/hub/drain", OPERATOR.action(drain, hub))
+        .route("/cluster/hub/resume", OPERATOR.action(resume, hub))
+        .route("/cluster/hub/remove", ADMIN.form(remove_page, remove))
 }
 
-impl Cluster {
-    /// During an upgrade, or after one that has missed a hub.
-    fn has_mixed_releases(&self) -> bool {
-        let mut releases = self.hubs.iter().filter_map(|hub| hub.release.as_ref());
-        releases
-            .next()
-            .is_some_and(|first| releases.any(|other| other != first))
+fn list(visit: &mut Visit<'_>) -> Result<Reply> {
+    let hubs = visit.node.cluster()?.hubs;
+    visit.show(Cluster {
+        frame: visit.frame(),
+        hubs: hubs.into_iter().map(row).collect(),
+    })
+}
+
+fn row(hub: HubStatus) -> HubRow {
+    HubRow {
+        name: hub.name.to_string(),
+        is_this: hub.is_this,
+        state: match hub.state {
+            HubState::Ready => State::Ready,
+            HubState::Draining => State::Draining,
+            HubState::Drained => State::Drained,
+            HubState::Unreachable => State::Unreachable,
+        },
+        since: Time(hub.since),
+        release: hub.release,
+        devices: Count(hub.devices),
+        address: hub.address,
+        urls: hub.urls,
+        member_key: hub.member_key,
+        passed_on: Count(hub.passed_on),
+        problem: hub.problem,
     }
 }
 
-/// A hub, as the one that serves the page sees it.
-#[derive(Debug)]
-pub struct HubRow {
-    pub name: String,
-    /// It serves the page.
-    pub is_this: bool,
-    pub state: State,
-    pub since: Time,
-    pub release: Option<String>,
-    pub devices: Count,
-    /// Where other hubs dial it.
-    pub address: Option<String>,
-    /// Where devices dial it.
-    pub urls: Vec<String>,
-    pub member_key: String,
-    /// The requests that were passed on to it.
-    pub passed_on: Count,
-    pub problem: Option<String>,
+fn named(visit: &mut Visit<'_>) -> Result<HubStatus> {
+    let name = visit.required::<Name>("name")?;
+    let found = visit
+        .node
+        .cluster()?
+        .hubs
+        .into_iter()
+        .find(|hub| hub.name == name);
+    Ok(found.ok_or_else(|| Refusal::not_found(format!("there is no hub {name:?}")))?)
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum State {
-    Ready,
-    Draining,
-    Drained,
-    Unreachable,
+fn hub(visit: &mut Visit<'_>) -> Result<Reply> {
+    let hub = named(visit)?;
+    // The hub may have been stopped this moment, which is what a drain is for.
+    let progress =
+        (hub.state == HubState::Draining).then(|| visit.node.drain_progress(Some(&hub.name)).ok());
+    let drain = progress.flatten().map(|progress| Drain {
+        devices: Count(progress.devices),
+        stranded: Count(progress.stranded),
+        stranded_names: progress
+            .stranded_names
+            .iter()
+            .map(Name::to_string)
+            .collect(),
+        connections: Count(progress.connections),
+        open_requests: Count(progress.open_requests),
+    });
+    visit.show(Hub {
+        frame: visit.frame(),
+        hub: row(hub),
+        drain,
+    })
 }
 
-/// All about one hub.
-#[derive(Debug, Template)]
-#[template(path = "cluster/hub.html")]
-pub struct Hub {
-    pub frame: Frame,
-    pub hub: HubRow,
-    pub drain: Option<Drain>,
+fn drain(visit: &mut Visit<'_>) -> Result<Reply> {
+    let name = visit.required("name")?;
+    visit.node.drain_hub(Some(&name))?;
+    Ok(Reply::go(page_of(&name)))
 }
 
-/// What keeps a draining hub from being stopped.
-#[derive(Debug)]
-pub struct Drain {
-    pub devices: Count,
-    /// Those that no other hub holds.
-    pub stranded: Count,
-    /// The first few.
-    pub stranded_names: Vec<String>,
-    pub connections: Count,
-    pub open_requests: Count,
+fn resume(visit: &mut Visit<'_>) -> Result<Reply> {
+    let name = visit.required("name")?;
+    visit.node.resume_hub(Some(&name))?;
+    Ok(Reply::done(
+        page_of(&name),
+        format!("{name} takes devices and requests again."),
+    ))
 }
 
-/// Asks before a hub is removed.
-#[derive(Debug, Template)]
-#[template(path = "cluster/remove.html")]
-pub struct Remove {
-    pub frame: Frame,
-    pub hub: HubRow,
+fn remove_page(visit: &mut Visit<'_>) -> Result<Reply> {
+    let hub = row(named(visit)?);
+    visit.show(Remove {
+        frame: visit.frame(),
+        hub,
+    })
+}
+
+fn remove(visit: &mut Visit<'_>) -> Result<Reply> {
+    let name = visit.required("name")?;
+    visit.node.remove_hub(&name)?;
+    Ok(Reply::done("/cluster", format!("Removed {name}.")))
+}
+
+fn page_of(name: &Name) -> String {
+    address("/cluster/hub", &[("name", name.as_str())])
 }

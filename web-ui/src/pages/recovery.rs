@@ -1,50 +1,64 @@
-//! After a restore, or a database that has gone back.
+//! What may be out of date after a restore or a rewind, and confirming it.
 
-use askama::Template;
+use amphikey_model::name::Name;
+use anyhow::Result;
+use axum::Router;
 
-use crate::icon::Icon;
-use crate::values::Sentence;
-use crate::{Count, Frame, Time};
+use crate::Time;
+use crate::app::App;
+use crate::handler::context::{Reply, Visit};
+use crate::handler::route::ADMIN;
+use crate::views::recovery::{Holder, Recovery, Rotated, Unconfirmed};
 
-/// Shows what may be out of date, and asks to confirm it.
-#[derive(Debug, Template)]
-#[template(path = "settings/recovery.html")]
-pub struct Recovery {
-    pub frame: Frame,
-    pub unconfirmed: Option<Unconfirmed>,
-    /// The first few.
-    pub rotated: Vec<Rotated>,
-    pub rotated_count: Count,
+/// The most devices in each list.
+const NAMED: usize = 50;
+
+pub fn routes() -> Router<App> {
+    Router::new()
+        .route("/recovery", ADMIN.form(page, confirm))
+        .route("/recovery/accept", ADMIN.action(accept, page))
 }
 
-/// What the node will trust once it is confirmed.
-#[derive(Debug)]
-pub struct Unconfirmed {
-    pub code: String,
-    /// What was changed after this is lost.
-    pub as_of: Time,
-    pub causes: Vec<String>,
-    /// The first few.
-    pub devices: Vec<String>,
-    pub device_count: Count,
-    pub tokens: Vec<Holder>,
-    pub users: Vec<Holder>,
-    /// Its revision, and when that was applied.
-    pub policy: Option<(i64, Time)>,
-    pub recovery_key: Option<String>,
+fn page(visit: &mut Visit<'_>) -> Result<Reply> {
+    let review = visit.node.review_recovery()?;
+    let holder = |name: &Name, role: String| Holder {
+        name: name.to_string(),
+        role,
+    };
+    let (tokens, users) = (review.api_tokens.iter(), review.users.iter());
+    let as_of = review.recoveries.iter().map(|it| it.as_of).min();
+    let unconfirmed = review.code.zip(as_of).map(|(code, as_of)| Unconfirmed {
+        code,
+        as_of: Time(as_of),
+        causes: Vec::from_iter(review.recoveries.iter().map(|it| it.detail.clone())),
+        devices: Vec::from_iter(review.devices.iter().take(NAMED).map(Name::to_string)),
+        device_count: review.devices.len().into(),
+        tokens: Vec::from_iter(tokens.map(|it| holder(&it.name, it.role.clone()))),
+        users: Vec::from_iter(users.map(|it| holder(&it.name, it.role.to_string()))),
+        policy: review.policy.map(|it| (it.revision, Time(it.applied_at))),
+        recovery_key: review.recovery_key,
+    });
+    let rotated = review.rotated.iter().take(NAMED).map(|key| Rotated {
+        name: key.device.to_string(),
+        fingerprint: key.fingerprint.to_string(),
+        origin: key.origin.clone(),
+    });
+    visit.show(Recovery {
+        frame: visit.frame(),
+        unconfirmed,
+        rotated: rotated.collect(),
+        rotated_count: review.rotated.len().into(),
+    })
 }
 
-/// A user or an API token.
-#[derive(Debug)]
-pub struct Holder {
-    pub name: String,
-    pub role: String,
+fn confirm(visit: &mut Visit<'_>) -> Result<Reply> {
+    visit.node.confirm_recovery(&visit.text("code"))?;
+    let done = "Confirmed. Devices, API tokens and users are let in again.";
+    Ok(Reply::done("/recovery", done))
 }
 
-/// A gateway whose new key waits to be accepted.
-#[derive(Debug)]
-pub struct Rotated {
-    pub name: String,
-    pub fingerprint: String,
-    pub origin: String,
+fn accept(visit: &mut Visit<'_>) -> Result<Reply> {
+    let (name, key): (Name, _) = (visit.required("name")?, visit.required("fingerprint")?);
+    visit.node.trust_device(&name, key)?;
+    Ok(Reply::done("/recovery", format!("{name} has its new key.")))
 }

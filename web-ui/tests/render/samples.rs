@@ -1,14 +1,14 @@
-use amphikey_web_ui::pages::access::*;
-use amphikey_web_ui::pages::cluster::{self, Cluster, Drain, HubRow, State};
-use amphikey_web_ui::pages::dashboard::*;
-use amphikey_web_ui::pages::devices::*;
-use amphikey_web_ui::pages::diagnosis::*;
-use amphikey_web_ui::pages::meters::*;
-use amphikey_web_ui::pages::policy::*;
-use amphikey_web_ui::pages::records::*;
-use amphikey_web_ui::pages::recovery::{Holder, Recovery, Rotated, Unconfirmed};
-use amphikey_web_ui::pages::settings::*;
-use amphikey_web_ui::pages::usage::*;
+use amphikey_web_ui::views::access::*;
+use amphikey_web_ui::views::cluster::{self, Cluster, Drain, HubRow, State};
+use amphikey_web_ui::views::dashboard::*;
+use amphikey_web_ui::views::devices::*;
+use amphikey_web_ui::views::diagnosis::*;
+use amphikey_web_ui::views::meters::*;
+use amphikey_web_ui::views::policy::*;
+use amphikey_web_ui::views::records::*;
+use amphikey_web_ui::views::recovery::{Holder, Recovery, Rotated, Unconfirmed};
+use amphikey_web_ui::views::settings::*;
+use amphikey_web_ui::views::usage::*;
 use amphikey_web_ui::{
     Activity, Badge, Count, Form, Frame, Listing, Megabytes, Role, Template, Time, User,
 };

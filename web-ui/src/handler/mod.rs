@@ -1,0 +1,4 @@
+pub mod context;
+pub mod cookie;
+pub mod route;
+pub mod submission;

@@ -1,0 +1,183 @@
+//! Reading a form that was posted. Nothing is returned unless it carries the CSRF token.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use amphikey_model::refusal::Refusal;
+use amphikey_model::role::UserRole;
+use amphikey_service::inventory::sheet;
+use amphikey_service::inventory::sheet::Contents;
+use anyhow::{Result, ensure};
+use axum::body::Body;
+use axum::extract::multipart::{Field, MultipartError};
+use axum::extract::{FromRequest, Multipart, Request};
+use axum::http::header;
+use futures_util::StreamExt;
+use tokio::sync::{Semaphore, SemaphorePermit};
+
+use crate::Form;
+use crate::app::meter_files;
+use crate::handler::cookie::{Cookie, check_origin};
+
+/// Room for a policy with every device in a group.
+const MAX_FORM_LEN: usize = 4 << 20;
+/// Of a form from someone who may not edit the policy, and of each field beside a file.
+const MAX_SMALL_LEN: usize = 16 << 10;
+const MAX_FIELDS: usize = 2000;
+const MAX_FIELDS_BESIDE_FILE: usize = 16;
+const MAX_FILE_LEN: usize = sheet::MAX_LEN as usize;
+pub const MAX_BODY_LEN: usize = MAX_FILE_LEN + MAX_SMALL_LEN;
+const MAX_BACKLOG: usize = 512 << 10;
+const MAX_KEY_FILE_LEN: usize = 64 << 10;
+
+/// A file is held in memory. Viewers, who can only have evidence checked, hold up no operator.
+static UPLOADS: Semaphore = Semaphore::const_new(2);
+static VIEWERS_UPLOADS: Semaphore = Semaphore::const_new(1);
+
+pub struct Upload {
+    pub name: String,
+    /// A list of meters may hold their keys.
+    pub bytes: Contents,
+    _turn: SemaphorePermit<'static>,
+}
+
+impl Upload {
+    pub fn key_text(&self) -> Result<String> {
+        ensure!(
+            self.bytes.len() <= MAX_KEY_FILE_LEN,
+            Refusal::invalid("that file is too large to be a key").at("file")
+        );
+        Ok(amphikey_model::text::decode(&self.bytes).into_owned())
+    }
+}
+
+pub fn fields_of(encoded: &[u8]) -> Form {
+    let values = form_urlencoded::parse(encoded)
+        .into_owned()
+        .take(MAX_FIELDS);
+    Form {
+        values: values.collect(),
+        error: None,
+    }
+}
+
+pub async fn read(
+    request: Request,
+    cookie: &Cookie,
+    role: Option<UserRole>,
+) -> Result<(Form, Option<Upload>)> {
+    check_origin(request.headers())?;
+    let is_operator = role >= Some(UserRole::Operator);
+    let media_type = request.headers().get(header::CONTENT_TYPE);
+    if role.is_some() && media_type.is_some_and(|it| it.as_bytes().starts_with(b"multipart/")) {
+        let turns = if is_operator {
+            &UPLOADS
+        } else {
+            &VIEWERS_UPLOADS
+        };
+        return read_with_file(request, cookie, turns).await;
+    }
+
+    let limit = if is_operator {
+        MAX_FORM_LEN
+    } else {
+        MAX_SMALL_LEN
+    };
+    let body = axum::body::to_bytes(request.into_body(), limit).await;
+    let form = fields_of(
+        &body.map_err(|_| Refusal::too_large("that form is too large, or was cut short"))?,
+    );
+    cookie.check_token(form.value("csrf"))?;
+    Ok((form, None))
+}
+
+async fn read_with_file(
+    request: Request,
+    cookie: &Cookie,
+    turns: &'static Semaphore,
+) -> Result<(Form, Option<Upload>)> {
+    let length = request.headers().get(header::CONTENT_LENGTH);
+    let length = length.and_then(|length| length.to_str().ok()?.parse().ok());
+    ensure!(length <= Some(MAX_BODY_LEN), too_large());
+
+    let backlog = Backlog::default();
+    let parts = Multipart::from_request(request.map(|body| backlog.meter(body)), &()).await;
+    let mut parts = parts.map_err(|error| Refusal::invalid(error.body_text()))?;
+    let (mut form, mut upload) = (Form::default(), None);
+    for _ in 0..MAX_FIELDS_BESIDE_FILE {
+        let Some(part) = parts.next_field().await.map_err(broken)? else {
+            break;
+        };
+        let field = part.name().unwrap_or_default().to_owned();
+        match part.file_name().map(str::to_owned) {
+            None => {
+                let value = read_part(part, &backlog, 0, MAX_SMALL_LEN).await?;
+                form.values
+                    .push((field, String::from_utf8_lossy(&value).into()));
+            }
+            Some(name) if name.is_empty() || upload.is_some() => {}
+            Some(name) => {
+                // The token stands first in every form, so a forged upload costs no memory.
+                cookie.check_token(form.value("csrf"))?;
+                let busy =
+                    |_| Refusal::unavailable("other files are being read; try again shortly");
+                let _turn = turns.try_acquire().map_err(busy)?;
+                let bytes = read_part(part, &backlog, length.unwrap_or(0), MAX_FILE_LEN).await?;
+                upload = Some(Upload { name, bytes, _turn });
+            }
+        }
+    }
+    cookie.check_token(form.value("csrf"))?;
+    Ok((form, upload))
+}
+
+/// The bytes that the multipart parser has taken since it last yielded any. It would buffer a body
+/// without a boundary whole.
+#[derive(Default)]
+struct Backlog(Arc<AtomicUsize>);
+
+impl Backlog {
+    fn meter(&self, body: Body) -> Body {
+        let taken = Arc::clone(&self.0);
+        Body::from_stream(body.into_data_stream().then(move |chunk| {
+            let taken = Arc::clone(&taken);
+            async move {
+                let chunk = chunk?;
+                let before = taken.fetch_add(chunk.len(), Ordering::Relaxed);
+                ensure!(before <= MAX_BACKLOG, "no part starts");
+                if before > MAX_BACKLOG / 4 {
+                    // Or the parser reads on as long as bytes are there, and parses none.
+                    tokio::task::yield_now().await;
+                }
+                Ok(chunk)
+            }
+        }))
+    }
+}
+
+async fn read_part(
+    mut part: Field<'_>,
+    backlog: &Backlog,
+    expected: usize,
+    limit: usize,
+) -> Result<Contents> {
+    let mut bytes =
+        Contents::expecting(expected.min(limit) as u64).map_err(meter_files::too_large)?;
+    while let Some(chunk) = part.chunk().await.map_err(broken)? {
+        ensure!(bytes.len() + chunk.len() <= limit, too_large());
+        bytes.push(&chunk).map_err(meter_files::too_large)?;
+        backlog.0.store(0, Ordering::Relaxed);
+    }
+    Ok(bytes)
+}
+
+fn too_large() -> Refusal {
+    Refusal::too_large(format!(
+        "a file may have {} MiB at most",
+        MAX_FILE_LEN >> 20
+    ))
+}
+
+fn broken(error: MultipartError) -> Refusal {
+    Refusal::invalid(format!("the upload was broken off: {}", error.body_text()))
+}

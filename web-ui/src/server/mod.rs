@@ -1,0 +1,134 @@
+//! The REST API and the web pages, on a thread of their own so that neither can delay forwarding.
+
+pub mod connection;
+mod eviction;
+mod guard;
+mod listener;
+mod tls;
+
+use std::io::{self, IsTerminal, Write};
+use std::time::Duration;
+
+use amphikey_daemon::gateway::Handle;
+use amphikey_net::socket::ACCEPT_PAUSE;
+use amphikey_service::{Actor, Bearer, Node};
+use anyhow::{Context, Result};
+use axum::{Router, middleware};
+use tokio::sync::oneshot;
+
+use self::connection::Connections;
+use self::listener::Site;
+pub use self::tls::check_certificate;
+use crate::app::App;
+use crate::{api, pages};
+
+/// How often a port that could not be opened is tried again.
+const RETRY: Duration = Duration::from_secs(5);
+
+/// Serves `[web]` as the configuration in force has it, until it is dropped.
+#[derive(Debug)]
+pub struct Server {
+    /// Where it was serving at the start.
+    pub url: Option<String>,
+    _stop: oneshot::Sender<()>,
+}
+
+impl Server {
+    /// A port that cannot be opened is reported and tried again. It must not stop a gateway.
+    pub async fn start(gateway: Handle) -> Result<Self> {
+        gateway.check_reloads_with(check_certificate);
+        let runtime = tokio::runtime::Builder::new_current_thread()
+            .enable_all()
+            .thread_name("web")
+            .build()?;
+        let ((stop, stopped), (tell_url, url)) = (oneshot::channel(), oneshot::channel());
+        std::thread::Builder::new()
+            .name("web".into())
+            .spawn(move || {
+                runtime.block_on(async {
+                    tokio::select! {
+                        () = serve(App::new(gateway), tell_url) => {}
+                        _ = stopped => {}
+                    }
+                });
+                runtime.shutdown_background();
+            })?;
+        Ok(Self {
+            url: url.await.context("the web server has crashed")?,
+            _stop: stop,
+        })
+    }
+}
+
+/// Where the first admin sets their password.
+pub fn setup_url(web_url: &str, secret: &Bearer) -> String {
+    format!("{web_url}/setup/{}", secret.expose())
+}
+
+/// The link makes its holder the admin, so it goes to a person at a terminal and never into a log.
+async fn offer_setup(app: App, web_url: String) {
+    let offer = move |node: &mut Node| {
+        let mut terminal = io::stdout();
+        if terminal.is_terminal() {
+            if let Some(secret) = node.issue_setup_link()? {
+                let link = setup_url(&web_url, &secret);
+                writeln!(
+                    terminal,
+                    "To create the first admin, open this one-time link within an hour: {link}"
+                )?;
+            }
+        } else if !node.has_admin()? {
+            tracing::info!(
+                "there is no admin yet; `amphikey user link` prints a link that creates one"
+            );
+        }
+        Ok(())
+    };
+    if let Err(error) = app.caller(Actor::node()).run(offer).await {
+        tracing::warn!("there is no link for creating the first admin: {error:#}");
+    }
+}
+
+async fn serve(app: App, tell_url: oneshot::Sender<Option<String>>) {
+    let router = Router::new()
+        .merge(api::router(&app))
+        .merge(pages::router(&app))
+        .layer(middleware::from_fn(guard::guard))
+        .with_state(app.clone());
+    let (mut configs, mut connections) = (app.gateway.config(), Connections::new(router));
+    let (mut site, mut problem, mut tell_url) = (None::<Site>, None, Some(tell_url));
+
+    loop {
+        let web = configs.borrow_and_update().web.clone();
+        let failure = Site::follow(&mut site, web, app.gateway.folder()).err();
+        let failure = failure.map(|error| format!("{error:#}"));
+        if let Some(failure) = failure.as_ref().filter(|_| failure != problem) {
+            tracing::error!("the web interface is not served as configured: {failure}");
+        }
+        problem = failure;
+        let url = site.as_ref().map(|site| site.url.clone());
+        app.gateway
+            .set_web(problem.clone().map(Err).or(url.clone().map(Ok)));
+        if let Some(tell_url) = tell_url.take() {
+            if let Some(url) = &url {
+                tokio::spawn(offer_setup(app.clone(), url.clone()));
+            }
+            let _ = tell_url.send(url);
+        }
+        connections.close_unwelcome(site.as_ref());
+
+        let mut retry = std::pin::pin!(tokio::time::sleep(RETRY));
+        loop {
+            tokio::select! {
+                _ = configs.changed() => break,
+                () = &mut retry, if problem.is_some() => break,
+                Some((site, accepted)) = async { Some((site.as_ref()?, site.as_ref()?.socket.accept().await)) } => {
+                    match accepted {
+                        Ok((stream, from)) => connections.admit(site, stream, from.ip()),
+                        Err(_) => tokio::time::sleep(ACCEPT_PAUSE).await,
+                    }
+                }
+            }
+        }
+    }
+}
