@@ -6,10 +6,12 @@ use std::sync::LazyLock;
 
 use amphikey::evidence::seal_export;
 use amphikey::{Algorithm, Identity};
-use amphikey_appliance::{
-    Entry, Kind, Manifest, Opener, Parcel, Reader, RecoveryKey, RecoveryPublicKey, Sealed, Sealer,
-    VaultKey, Wrapped, Writer, armor,
+use amphikey_store::armor;
+use amphikey_store::backup::stream::{Opener, Sealer};
+use amphikey_store::backup::{
+    Entry, Kind, Manifest, Reader, RecoveryKey, RecoveryPublicKey, Writer,
 };
+use amphikey_store::vault::{Parcel, Sealed, VaultKey, Wrapped};
 
 use crate::Case;
 use crate::fixtures::{identity, link_secret, rng};
@@ -173,7 +175,7 @@ fn key_body(input: &[u8]) {
     if label.contains("RECOVERY") || label == PARCEL {
         body.extend(crate::fixtures::checksum::<4>(&body));
     }
-    key_text(armor(label, &body).as_bytes());
+    key_text(armor::encode(label, &body).as_bytes());
 }
 
 fn key_body_seeds() -> Vec<Vec<u8>> {

@@ -4,10 +4,9 @@ use std::sync::LazyLock;
 
 use amphikey::evidence::{Outcome, seal_export};
 use amphikey::{Algorithm, Fingerprint, Identity, Mode, PublicKey};
-use amphikey_appliance::{
-    AnyReceipt, Content, Message, Record, Signer, Summary, Trust, VerifiedSession, verify_evidence,
-};
 use amphikey_c1222::{Envelope, Ticket};
+use amphikey_model::evidence::{AnyReceipt, Content, Message, Record};
+use amphikey_store::evidence::{Signer, Summary, Trust, VerifiedSession, verify};
 
 use crate::Case;
 use crate::apdu::samples;
@@ -117,7 +116,7 @@ impl Trust for BothKeys {
 /// Whether the file verifies. Whatever it reports was really sent, by the end that it names, and
 /// has the outcome that was signed.
 fn verifies(file: &[u8]) -> bool {
-    let verdict = verify_evidence(file, &BothKeys, |id, session| {
+    let verdict = verify(file, &BothKeys, |id, session| {
         let (messages, receipts) = (&session.contents.messages, &session.contents.receipts);
         for message in messages {
             let is_it = |sent: &Message| sent.entry == message.entry;

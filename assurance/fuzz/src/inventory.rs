@@ -3,7 +3,9 @@
 use std::io::{Cursor, Write};
 
 use amphikey::Algorithm;
-use amphikey_appliance::{Endpoint, KeyList, ListOptions, MeterList, to_csv};
+use amphikey_model::endpoint::Endpoint;
+use amphikey_service::inventory::key_list::KeyList;
+use amphikey_service::inventory::{ListOptions, MeterList, to_csv};
 use c1222::{ApTitle, BaseOid};
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipWriter};

@@ -1,28 +1,27 @@
-//! What the fuzz targets do. Each module is one target, and lists its [`Case`]s.
+//! The fuzz targets. `cargo test` replays each target's seed corpus, and the script `run` searches
+//! from that corpus with libFuzzer.
 
 #![forbid(unsafe_code)]
 
-pub mod apdu;
-pub mod backup;
-pub mod evidence;
+mod apdu;
+mod backup;
+mod evidence;
 mod fixtures;
-pub mod handshake;
-pub mod inventory;
-pub mod keys;
-pub mod records;
+mod handshake;
+mod inventory;
+mod keys;
+mod records;
 mod script;
-pub mod server;
-pub mod settings;
-pub mod streams;
+mod server;
+mod settings;
+mod streams;
 
-use std::path::Path;
-use std::{env, fs};
-
-/// One way to read an input. An input's first byte chooses among those of its target.
-pub struct Case {
+/// One way to read an input.
+#[derive(Debug)]
+struct Case {
     /// Panics if an invariant is broken.
     check: fn(&[u8]),
-    /// Inputs that reach deep into the code.
+    /// Inputs that reach deep into the code. When libFuzzer finds a fault, add its input here.
     seeds: fn() -> Vec<Vec<u8>>,
 }
 
@@ -32,33 +31,66 @@ impl Case {
     }
 }
 
-/// Checks one input.
-pub fn check(cases: &[Case], input: &[u8]) {
-    if let Some((&choice, rest)) = input.split_first() {
-        (cases[usize::from(choice) % cases.len()].check)(rest);
-    }
-}
+/// A family of parsers. An input's first byte chooses one of them.
+#[derive(Debug)]
+pub struct Target(&'static [Case]);
 
-/// Writes the seeds into the folder that `AMPHIKEY_FUZZ_SEEDS` names, if it is set.
-pub fn write_seeds(cases: &[Case]) {
-    let Some(folder) = env::var_os("AMPHIKEY_FUZZ_SEEDS") else {
-        return;
-    };
-    for (choice, case) in (0..).zip(cases) {
-        for (number, seed) in (case.seeds)().into_iter().enumerate() {
-            let path = Path::new(&folder).join(format!("seed-{choice}-{number}"));
-            fs::write(path, [vec![choice], seed].concat()).expect("the corpus is writable");
+impl Target {
+    /// Checks one input.
+    ///
+    /// # Panics
+    ///
+    /// If the input breaks an invariant.
+    pub fn check(&self, input: &[u8]) {
+        if let Some((&choice, rest)) = input.split_first() {
+            (self.0[usize::from(choice) % self.0.len()].check)(rest);
         }
     }
+
+    /// The seed corpus, made with the project's own encoders.
+    pub fn seeds(&self) -> Vec<Vec<u8>> {
+        let mut corpus = Vec::new();
+        for (choice, case) in (0..).zip(self.0) {
+            let seeds = (case.seeds)();
+            assert!(!seeds.is_empty(), "case {choice} has no seeds");
+            corpus.extend(seeds.iter().map(|seed| [&[choice], &seed[..]].concat()));
+        }
+        corpus
+    }
 }
 
-/// Makes a fuzz target of a module.
-#[macro_export]
-macro_rules! target {
-    ($module:ident) => {
-        libfuzzer_sys::fuzz_target!(
-            init: $crate::write_seeds($crate::$module::CASES),
-            |input: &[u8]| $crate::check($crate::$module::CASES, input)
-        );
+/// Makes a target, and a test of its corpus, from each module's `CASES`.
+macro_rules! targets {
+    ($($module:ident)*) => {
+        impl Target {
+            /// The target with this name, if there is one.
+            pub fn named(name: &str) -> Option<Self> {
+                match name {
+                    $(stringify!($module) => Some(Self($module::CASES)),)*
+                    _ => None,
+                }
+            }
+        }
+
+        #[cfg(test)]
+        mod corpus_keeps_the_invariants {
+            $(#[test]
+            fn $module() {
+                super::replay(&super::Target(super::$module::CASES));
+            })*
+        }
     };
+}
+
+// The script `run` reads this line.
+targets!(apdu backup evidence handshake inventory keys records server settings streams);
+
+/// Checks each seed whole, and cut in half.
+#[cfg(test)]
+fn replay(target: &Target) {
+    for (number, seed) in target.seeds().iter().enumerate() {
+        println!("seed {number}");
+        target.check(seed);
+        target.check(&seed[..seed.len().div_ceil(2)]);
+    }
 }

@@ -1,10 +1,13 @@
 //! What sets a node up: enrolment tokens, the configuration, the policy and an assignment.
 
 use amphikey::Algorithm;
-use amphikey_appliance::{
-    Assignment, Config, DEFAULT_POLICY, Draft, Endpoint, Handover, LineError, Name, Notice, Piece,
-    Policy, RuleKeys, Token,
-};
+use amphikey_model::assignment::Assignment;
+use amphikey_model::config::Config;
+use amphikey_model::endpoint::Endpoint;
+use amphikey_model::enrolment::{Handover, Notice, Piece, Token};
+use amphikey_model::name::Name;
+use amphikey_model::policy::{DEFAULT_POLICY, Draft, Policy, RuleKeys};
+use amphikey_model::toml_file::LineError;
 use c1222::BaseOid;
 use data_encoding::BASE32_NOPAD;
 

@@ -3,10 +3,11 @@
 use std::io::Cursor;
 use std::time::Duration;
 
-use amphikey_appliance::{
-    Capture, Decoder, Direction, HubFrame, Inspected, MeterKey, apdu_as_json, apdu_as_text,
-    split_frame,
-};
+use amphikey_daemon::gateway::cluster::{Frame as HubFrame, split_frame};
+use amphikey_model::meter_key::MeterKey;
+use amphikey_model::policy::{Direction, Inspected};
+use amphikey_tools::capture::Capture;
+use amphikey_tools::describe::{self, Decoder};
 use c1222::security::Key;
 use c1222::segment::{Limits, Reassembler, split};
 use c1222::{Apdu, BaseOid, EpsemBuf, Framer, PORT, Payload, Request, SecurityMode};
@@ -152,9 +153,9 @@ fn capture(input: &[u8]) {
         let Ok(decoded) = decoder.decode(&captured.bytes) else {
             continue;
         };
-        assert!(apdu_as_json(captured.origin, &decoded).is_object());
+        assert!(describe::json::apdu(captured.origin, &decoded).is_object());
         let mut text = Vec::new();
-        apdu_as_text(&mut text, captured.origin, &decoded).unwrap();
+        describe::text::apdu(&mut text, captured.origin, &decoded).unwrap();
         let text = String::from_utf8(text).unwrap();
         assert!(
             !text.contains(|c: char| c.is_control() && c != '\n'),

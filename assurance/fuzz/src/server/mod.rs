@@ -2,7 +2,7 @@
 
 mod insider;
 #[expect(dead_code, reason = "the simulation uses the rest")]
-#[path = "../../../amphikey-c1222/tests/simulation/harness/wire.rs"]
+#[path = "../../../../amphikey-c1222/tests/simulation/harness/wire.rs"]
 mod wire;
 mod world;
 

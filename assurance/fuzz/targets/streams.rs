@@ -1,3 +1,0 @@
-#![no_main]
-
-amphikey_fuzz::target!(streams);
