@@ -6,14 +6,21 @@ fail() {
     exit 1
 }
 
-# Fails with the command that installs whichever of the named Debian packages are missing.
-need_packages() {
+# Prints those of the named Debian packages that are not installed.
+missing_packages() {
     local package missing=()
     for package; do
         [[ $(dpkg-query -Wf '${db:Status-Status}\n' "$package" 2>/dev/null) == installed* ]] ||
             missing+=("$package")
     done
-    ((${#missing[@]} == 0)) || fail "first run: sudo apt-get install ${missing[*]}"
+    echo "${missing[*]}"
+}
+
+# Fails with the command that installs whichever of the named Debian packages are missing.
+need_packages() {
+    local absent
+    absent=$(missing_packages "$@")
+    [[ ! $absent ]] || fail "first run: sudo apt-get install $absent"
 }
 
 # Sets `target` for Cargo, `packages` to what a C build needs, and `emulator` to the words that

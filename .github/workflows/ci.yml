@@ -19,30 +19,43 @@ env:
   RUSTUP_TOOLCHAIN: 1.94.0
 
 jobs:
-  # A test that needs public vectors or a program that the runner lacks says that it skipped.
-  # .ci/run allows no skip.
-  test:
+  check:
     runs-on: ubuntu-24.04
-    timeout-minutes: 45
+    container:
+      image: rust:1.94.0-bookworm
+      # Some tests make namespaces of their own.
+      options: --init --privileged
+    timeout-minutes: 60
+    env:
+      AMPHIKEY_CI_CACHE: /var/cache/amphikey-ci
+      # The public vectors have other licences, and so a repository of their own. Without it, the
+      # tests that need them say that they skipped.
+      AMPHIKEY_VECTORS: /opt/vectors
+      AMPHIKEY_TEST_ALL: ${{ vars.AMPHIKEY_VECTORS_URL && 1 || 0 }}
     steps:
       - uses: actions/checkout@v6
         with:
+          # The semver check needs the last release.
+          fetch-depth: 0
           persist-credentials: false
-      - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal --component clippy,rustfmt
-      - run: cargo fmt --all --check
-      - run: cargo clippy --locked --workspace --all-targets --all-features -- -D warnings
-      - run: cargo test --locked --workspace
-
-  test-arm64:
-    runs-on: ubuntu-24.04
-    container: rust:1.94.0-bookworm
-    timeout-minutes: 45
-    steps:
-      - uses: actions/checkout@v6
-        with:
-          persist-credentials: false
+      - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
       - run: rustup target add aarch64-unknown-linux-gnu
-      - run: .ci/arm64
+      - uses: mamba-org/setup-micromamba@v2
+        with:
+          init-shell: none
+          micromamba-binary-path: /usr/local/bin/micromamba
+      - if: vars.AMPHIKEY_VECTORS_URL
+        env:
+          URL: ${{ vars.AMPHIKEY_VECTORS_URL }}
+        run: git clone --depth 1 "$URL" "$AMPHIKEY_VECTORS"
+      - uses: actions/cache@v5
+        with:
+          path: |
+            ${{ env.AMPHIKEY_CI_CACHE }}
+            /usr/local/cargo/registry
+          key: ci-${{ hashFiles('Cargo.lock') }}-${{ github.sha }}
+          restore-keys: ci-${{ hashFiles('Cargo.lock') }}-
+      - run: .ci/run ${{ github.ref_type == 'tag' && '--all' || '' }}
 
   # On Debian 12, so that the packages need nothing newer.
   package:

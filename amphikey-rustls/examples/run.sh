@@ -1,11 +1,14 @@
 #!/usr/bin/env bash
 # Runs every example on loopback, and checks what it prints.
+# An argument is the absolute path of a folder where they are already built.
 set -euo pipefail
 cd "$(dirname "$0")"
 
-cargo build --quiet --package amphikey-rustls --examples
-target=$(cargo metadata --format-version 1 --no-deps | sed 's/.*"target_directory":"\([^"]*\)".*/\1/')
-PATH=$target/debug/examples:$PATH
+if (($# == 0)); then
+    cargo build --quiet --package amphikey-rustls --examples
+    target=$(cargo metadata --format-version 1 --no-deps | sed 's/.*"target_directory":"\([^"]*\)".*/\1/')
+fi
+PATH=${1:-$target/debug/examples}:$PATH
 
 folder=$(mktemp -d)
 server=

@@ -42,9 +42,7 @@ class Site:
         self.binary, self.stack = binary, stack
         self.root = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         self.lan, self.web, wan = free_address(), free_address(), free_address()
-        self.run(
-            "hub", "init", "hub", "--wan", wan, "--lan", self.lan, "--web", self.web
-        )
+        self.run("hub", "init", "hub", "--wan", wan, "--lan", self.lan, "--web", self.web)
         hub_key = self.key_file("hub")
         for n in range(-(-size // METERS_PER_DEVICE)):
             name = f"pole-{n}"
@@ -59,9 +57,7 @@ class Site:
                 hub_key,
                 *ports,
             )
-            self.run(
-                "hub", "device", "add", name, "--key", self.key_file(name), "--trust"
-            )
+            self.run("hub", "device", "add", name, "--key", self.key_file(name), "--trust")
         meter = free_address()
         self.run(
             "hub",
@@ -73,9 +69,7 @@ class Site:
             "--address",
             f"tcp://{meter}",
         )
-        self.token = self.run(
-            "hub", "api-token", "create", "scale", "--role", "viewer"
-        ).strip()
+        self.token = self.run("hub", "api-token", "create", "scale", "--role", "viewer").strip()
 
         self.start("pole-0", "simulate", "--listen", meter, "--ap-title", ".123.1")
         self.hub = self.start("hub", "serve")
@@ -96,9 +90,7 @@ class Site:
 
     def start(self, node: str, *args: str) -> subprocess.Popen[bytes]:
         quiet = subprocess.DEVNULL
-        process = subprocess.Popen(
-            self.command(node, *args), stdout=quiet, stderr=quiet
-        )
+        process = subprocess.Popen(self.command(node, *args), stdout=quiet, stderr=quiet)
         self.stack.callback(process.wait)
         self.stack.callback(process.kill)
         return process
@@ -171,9 +163,7 @@ class HeadEnd(threading.Thread):
         return {
             "reads meanwhile": len(self.times),
             # An error is shorter than the table.
-            "reads that failed": sum(
-                size < max(self.answers) - 8 for size in self.answers
-            ),
+            "reads that failed": sum(size < max(self.answers) - 8 for size in self.answers),
             "median read, ms": statistics.median(self.times),
             "slowest read, ms": max(self.times),
         }
@@ -186,9 +176,7 @@ def write_meters(path: Path, size: int) -> None:
         for row in range(size):
             n = row * 7919 % size
             address = f"tcp://127.{n >> 16 & 255}.{n >> 8 & 255}.{n & 255}:1153"
-            file.write(
-                f".7.{n},pole-{n // METERS_PER_DEVICE},{address},S{n * 104729 % size:08}\n"
-            )
+            file.write(f".7.{n},pole-{n // METERS_PER_DEVICE},{address},S{n * 104729 % size:08}\n")
 
 
 def measure(binary: Path, size: int) -> dict[str, float]:
@@ -225,11 +213,7 @@ def main() -> None:
     print("| Meters | " + " | ".join(f"{size:,}" for size in args.sizes) + " |")
     print("|---" * (len(results) + 1) + "|")
     for name in results[0]:
-        print(
-            f"| {name} | "
-            + " | ".join(f"{result[name]:,.1f}" for result in results)
-            + " |"
-        )
+        print(f"| {name} | " + " | ".join(f"{result[name]:,.1f}" for result in results) + " |")
 
 
 if __name__ == "__main__":
