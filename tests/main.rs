@@ -26,6 +26,7 @@ mod golden;
 mod inventory;
 mod long_imports;
 mod lost_edits;
+mod manual;
 mod modes;
 mod monitoring;
 mod operation;
