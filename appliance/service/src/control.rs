@@ -20,7 +20,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use zeroize::Zeroizing;
 
-use crate::{Bar, Folder};
+use crate::folder::{Bar, Folder};
 
 /// How long an asker may take to send its question, and to read the answer.
 pub const TRANSFER_TIMEOUT: Duration = Duration::from_secs(5);

@@ -29,7 +29,7 @@ pub struct Page<T> {
 
 impl Paging {
     /// How many rows to fetch: one more than a page, which tells whether another follows.
-    pub(super) fn rows(&self) -> Result<usize> {
+    pub(crate) fn rows(&self) -> Result<usize> {
         let limit = self.limit.unwrap_or(DEFAULT_LIMIT);
         ensure!(
             (1..=MAX_LIMIT).contains(&limit),
@@ -38,7 +38,7 @@ impl Paging {
         Ok(limit + 1)
     }
 
-    pub(super) fn after<K: FromStr>(&self) -> Result<Option<K>> {
+    pub(crate) fn after<K: FromStr>(&self) -> Result<Option<K>> {
         let after = self.after.as_deref().map(str::parse).transpose();
         after.map_err(|_| {
             Refusal::invalid("after must be the `next` of a page")
@@ -48,7 +48,7 @@ impl Paging {
     }
 
     /// The page of up to [`rows`](Self::rows) items.
-    pub(super) fn page<T>(&self, mut items: Vec<T>, key: impl FnOnce(&T) -> String) -> Page<T> {
+    pub(crate) fn page<T>(&self, mut items: Vec<T>, key: impl FnOnce(&T) -> String) -> Page<T> {
         let limit = self.limit.unwrap_or(DEFAULT_LIMIT);
         let has_more = items.len() > limit;
         items.truncate(limit);

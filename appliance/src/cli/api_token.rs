@@ -1,6 +1,8 @@
 use amphikey_model::name::Name;
 use amphikey_model::role::TokenRole;
-use amphikey_service::{ApiToken, Node, Paging, TokenLife};
+use amphikey_service::access::api_tokens::{self, ApiToken, TokenLife};
+use amphikey_service::node::Node;
+use amphikey_service::paging::Paging;
 use anyhow::Result;
 
 use super::output::{Listing, print, print_json, print_table, say};
@@ -42,7 +44,7 @@ pub fn run(node: &mut Node, command: Command) -> Result<()> {
                 true => TokenLife::UntilRevoked,
                 false => TokenLife::Days(days),
             };
-            let token = node.create_api_token(&name, role, life)?;
+            let token = api_tokens::create(node, &name, role, life)?;
             print(&format!("{}\n", token.secret.expose()))?;
             say!("Keep it now: it is not shown again. Send it as `Authorization: Bearer TOKEN`.");
             if let Some(end) = token.about.expires_at {
@@ -51,7 +53,7 @@ pub fn run(node: &mut Node, command: Command) -> Result<()> {
         }
         Command::List(listing) => {
             let tokens: Vec<_> =
-                Paging::all(|paging| node.api_tokens(paging)).collect::<Result<_>>()?;
+                Paging::all(|paging| api_tokens::list(node, paging)).collect::<Result<_>>()?;
             if listing.json {
                 print_json(&tokens)?;
             } else if tokens.is_empty() {
@@ -64,7 +66,7 @@ pub fn run(node: &mut Node, command: Command) -> Result<()> {
             }
         }
         Command::Revoke { name } => {
-            node.revoke_api_token(&name)?;
+            api_tokens::revoke(node, &name)?;
             say!("The API token {name:?} is revoked.");
         }
     }

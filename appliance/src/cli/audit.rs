@@ -1,4 +1,6 @@
-use amphikey_service::{AuditEntry, AuditQuery, Node, Paging};
+use amphikey_service::audit::{self, AuditEntry, AuditQuery};
+use amphikey_service::node::Node;
+use amphikey_service::paging::Paging;
 use anyhow::{Result, bail};
 use jiff::Timestamp;
 
@@ -74,7 +76,7 @@ pub fn run(node: &mut Node, command: Command) -> Result<()> {
             }
         }
         Command::Verify { head, listing } => {
-            let verdict = node.verify_audit_log(head.as_deref())?;
+            let verdict = audit::verify(node, head.as_deref())?;
             if listing.json {
                 print_json(&verdict)?;
             }
@@ -104,7 +106,7 @@ fn entries(node: &mut Node, filter: Filter) -> impl Iterator<Item = Result<Audit
         since: filter.since,
         until: filter.until,
     };
-    Paging::all(move |paging| node.audit_log(&query, paging))
+    Paging::all(move |paging| audit::list(node, &query, paging))
 }
 
 fn row(entry: AuditEntry) -> [String; 6] {

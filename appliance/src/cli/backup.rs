@@ -2,7 +2,9 @@ use std::io::{self, IsTerminal, Read, Write};
 use std::path::{Path, PathBuf};
 
 use amphikey::Fingerprint;
-use amphikey_service::{Backup, BackupOptions, BackupSummary, Folder, Node};
+use amphikey_service::backup::{self, Backup, BackupOptions, BackupSummary, recovery};
+use amphikey_service::folder::Folder;
+use amphikey_service::node::Node;
 use amphikey_store::backup::{MAGIC, NodeRole, RecoveryKey};
 use amphikey_store::files;
 use amphikey_store::files::{Output, read_text};
@@ -94,7 +96,7 @@ pub fn run(folder: Folder, command: Command) -> Result<()> {
     match command {
         Command::Keygen { file } => keygen(&file),
         Command::SetKey { file } => {
-            let key = Node::open(folder)?.set_recovery_key(&read_text(&file)?)?;
+            let key = backup::set_recovery_key(&mut Node::open(folder)?, &read_text(&file)?)?;
             say!(
                 "Backups are now sealed to the recovery key {}",
                 key.fingerprint
@@ -102,7 +104,7 @@ pub fn run(folder: Folder, command: Command) -> Result<()> {
             Ok(())
         }
         Command::ShowKey(listing) => {
-            let key = Node::open(folder)?.recovery_key()?;
+            let key = backup::recovery_key(&Node::open(folder)?)?;
             let key =
                 key.context("this node has no recovery key; run `amphikey backup set-key`")?;
             Ok(match listing.json {
@@ -171,7 +173,7 @@ fn create(node: &mut Node, options: BackupOptions, path: &Path) -> Result<Backup
             "a backup is not text; name a file, or pipe it somewhere"
         );
         // With a context, a reader that goes away is a failure.
-        let written = node.back_up(options)?.write_to(io::stdout().lock());
+        let written = backup::create(node, options)?.write_to(io::stdout().lock());
         return written.context("cannot finish the backup");
     }
     let is_backup = || {
@@ -186,7 +188,7 @@ fn create(node: &mut Node, options: BackupOptions, path: &Path) -> Result<Backup
         path.display()
     );
     write_whole(path, |file| {
-        let written = node.back_up(options)?.write_to(file);
+        let written = backup::create(node, options)?.write_to(file);
         written.with_context(|| format!("cannot finish {}", path.display()))
     })
 }
@@ -228,7 +230,7 @@ pub fn restore(folder: Folder, args: RestoreArgs) -> Result<()> {
         say!("The registry is in SQLite; `amphikey migrate` moves it to PostgreSQL.");
     }
     say!("Keep the old machine off, and check the addresses in amphikey.toml.");
-    let review = Node::open(folder)?.review_recovery()?;
+    let review = recovery::review(&mut Node::open(folder)?)?;
     if review.code.is_some() {
         say!("\nUntil you confirm, no token or password works, and a hub links with nobody.");
         say!("{}", super::recovery::describe(&review)?.trim_end());

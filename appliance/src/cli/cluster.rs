@@ -5,7 +5,8 @@ use std::time::{Duration, Instant};
 
 use amphikey_model::live::{ClusterStatus, DrainProgress, HubStatus};
 use amphikey_model::name::Name;
-use amphikey_service::Node;
+use amphikey_service::cluster;
+use amphikey_service::node::Node;
 use amphikey_store::files::Output;
 use amphikey_store::vault::{Passphrase, Purpose};
 use anyhow::{Context, Result, bail};
@@ -56,12 +57,12 @@ pub enum Command {
 
 pub fn run(node: &mut Node, command: Command) -> Result<()> {
     match command {
-        Command::Status { listing } if listing.json => print_json(&node.cluster()?)?,
-        Command::Status { .. } => print_hubs(node.cluster()?)?,
+        Command::Status { listing } if listing.json => print_json(&cluster::status(node)?)?,
+        Command::Status { .. } => print_hubs(cluster::status(node)?)?,
         Command::Invite { out } => {
             let unwritable = || format!("cannot write {}", out.display());
             let mut file = Output::create(&out).with_context(unwritable)?;
-            let text = node.invite(|| Passphrase::obtain(Purpose::First))?;
+            let text = cluster::invite(node, || Passphrase::obtain(Purpose::First))?;
             let written = file.write_all(text.as_bytes()).and_then(|()| file.finish());
             written.with_context(unwritable)?;
             if node.config.role.cluster().is_none() {
@@ -73,14 +74,14 @@ pub fn run(node: &mut Node, command: Command) -> Result<()> {
         Command::Drain {
             name, undo: true, ..
         } => {
-            node.resume_hub(name.as_ref())?;
+            cluster::resume(node, name.as_ref())?;
             say!("The hub takes devices and head-ends again.");
         }
         Command::Drain { name, timeout, .. } => {
             drain(node, name.as_ref(), Duration::from_secs(timeout.into()))?
         }
         Command::Remove { name } => {
-            node.remove_hub(&name)?;
+            cluster::remove_hub(node, &name)?;
             say!("{name:?} is out of the cluster.");
             say!(
                 "If it was stolen, it can remove the other hubs until you have changed the database's password and \
@@ -99,7 +100,7 @@ pub fn warn_of_no_port() {
 
 fn drain(node: &mut Node, name: Option<&Name>, patience: Duration) -> Result<()> {
     let (started, mut told) = (Instant::now(), Instant::now());
-    let mut progress = node.drain_hub(name)?;
+    let mut progress = cluster::drain(node, name)?;
     while !progress.is_safe_to_stop {
         if !progress.is_draining {
             bail!("the drain was undone, or the hub has restarted");
@@ -116,7 +117,7 @@ fn drain(node: &mut Node, name: Option<&Name>, patience: Duration) -> Result<()>
             told = Instant::now();
         }
         thread::sleep(POLL);
-        progress = node.drain_progress(name)?;
+        progress = cluster::drain_progress(node, name)?;
     }
     say!("The hub is drained, and safe to stop.");
     Ok(())

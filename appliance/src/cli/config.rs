@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
-use amphikey_service::control::Question;
-use amphikey_service::{Folder, control, read_config};
+use amphikey_service::control::{self, Question};
+use amphikey_service::folder::{Folder, read_config};
 use anyhow::{Context, Result};
 
 use super::output::say;

@@ -2,7 +2,7 @@ use std::io::{self, IsTerminal};
 
 use amphikey::Algorithm;
 use amphikey_daemon::log;
-use amphikey_service::Signature;
+use amphikey_service::keys::Signature;
 use anyhow::{Result, ensure};
 
 use super::serve::raise_file_limit;

@@ -5,11 +5,15 @@ use amphikey::{Fingerprint, PublicKey};
 use amphikey_model::device::Trust;
 use amphikey_model::live::MAX_DEVICES;
 use amphikey_model::name::Name;
-use amphikey_service::inventory::key_list::KeyList;
-use amphikey_service::{
-    Device, DeviceDetail, DeviceFilter, DeviceUsage, KeyImport, KeyImportOptions, Node, Paging,
-    read_key,
+use amphikey_service::devices::usage::DeviceUsage;
+use amphikey_service::devices::{
+    self, Device, DeviceDetail, DeviceFilter, KeyImport, KeyImportOptions,
 };
+use amphikey_service::folder::read_key;
+use amphikey_service::inventory::key_list::KeyList;
+use amphikey_service::node::Node;
+use amphikey_service::paging::Paging;
+use amphikey_service::status;
 use anyhow::{Context, Result, ensure};
 use jiff::Timestamp;
 use serde::Serialize;
@@ -95,9 +99,12 @@ pub fn run(node: &mut Node, command: Command) -> Result<()> {
         Command::Usage(args) => return usage::rank(node, &args),
         Command::Budget(args) => return usage::set_budget(node, &args),
         Command::Rotate(args) => return super::rotate::run(node, args),
-        Command::Add { name, key, trust } => {
-            standing(&node.add_device(&name, read_key(&key, PublicKey::from_pem)?, trust)?)
-        }
+        Command::Add { name, key, trust } => standing(&devices::add(
+            node,
+            &name,
+            read_key(&key, PublicKey::from_pem)?,
+            trust,
+        )?),
         Command::Import {
             list,
             sheet,
@@ -106,15 +113,17 @@ pub fn run(node: &mut Node, command: Command) -> Result<()> {
         } => {
             return import(node, &list, sheet.as_deref(), options, &listing);
         }
-        Command::Trust { name, fingerprint } => standing(&node.trust_device(&name, fingerprint)?),
+        Command::Trust { name, fingerprint } => {
+            standing(&devices::trust(node, &name, fingerprint)?)
+        }
         Command::Reject { name } => {
             format!(
                 "That key is forgotten, and {name:?} is {}.",
-                node.reject_key(&name, None)?.trust
+                devices::reject_key(node, &name, None)?.trust
             )
         }
         Command::Revoke { names } => {
-            node.revoke_devices(&names)?;
+            devices::revoke(node, &names)?;
             let revoked = match names.as_slice() {
                 [name] => format!("{name:?} is revoked. To bring it"),
                 _ => format!("{} devices are revoked. To bring one", names.len()),
@@ -128,7 +137,7 @@ pub fn run(node: &mut Node, command: Command) -> Result<()> {
             spare,
             allow_denied,
         } => {
-            let done = node.replace_device(&old, &spare, allow_denied)?;
+            let done = devices::replace(node, &old, &spare, allow_denied)?;
             done.warnings
                 .iter()
                 .for_each(|warning| say!("warning: {warning}"));
@@ -142,7 +151,7 @@ pub fn run(node: &mut Node, command: Command) -> Result<()> {
             )
         }
         Command::Remove { name } => {
-            node.remove_device(&name)?;
+            devices::remove(node, &name)?;
             format!("{name:?} is removed.")
         }
     };
@@ -193,7 +202,7 @@ struct Held<T> {
 /// One list for each name, or none at all.
 fn holders(node: &mut Node, names: &[Name]) -> impl Iterator<Item = Vec<Name>> + use<> {
     let pages = if node.is_in_cluster() { names } else { &[] }.chunks(MAX_DEVICES);
-    let links: Result<Vec<_>> = pages.map(|page| node.device_links(page)).collect();
+    let links: Result<Vec<_>> = pages.map(|page| status::device_links(node, page)).collect();
     let links = links.unwrap_or_default().into_iter().flatten();
     links.map(|link| link.held_by)
 }
@@ -205,7 +214,7 @@ fn joined(names: &[Name]) -> String {
 
 fn list(node: &mut Node, filter: &DeviceFilter, listing: &Listing) -> Result<()> {
     let devices: Vec<_> =
-        Paging::all(|paging| node.devices(filter, paging)).collect::<Result<_>>()?;
+        Paging::all(|paging| devices::list(node, filter, paging)).collect::<Result<_>>()?;
     let names: Vec<_> = devices.iter().map(|device| device.name.clone()).collect();
     let mut holders = holders(node, &names);
     let held = |device| Held {
@@ -216,7 +225,7 @@ fn list(node: &mut Node, filter: &DeviceFilter, listing: &Listing) -> Result<()>
     if listing.json {
         return Ok(print_json(&devices)?);
     }
-    let totals = node.device_totals()?;
+    let totals = devices::totals(node)?;
     if totals.all == 0 {
         say!("There is no device yet. Add one with `amphikey device add`.");
         return Ok(());
@@ -275,10 +284,10 @@ struct Shown {
 
 fn show(node: &mut Node, name: &Name, listing: &Listing) -> Result<()> {
     let held = Held {
-        device: node.device(name)?,
+        device: devices::show(node, name)?,
         held_by: holders(node, std::slice::from_ref(name)).next(),
     };
-    let usage = node.device_usage(name)?;
+    let usage = amphikey_service::devices::usage::show(node, name)?;
     if listing.json {
         return Ok(print_json(&Shown { held, usage })?);
     }
@@ -325,7 +334,8 @@ fn import(
     listing: &Listing,
 ) -> Result<()> {
     let not_imported = || format!("{} was not imported", path.display());
-    let report = node.import_keys(
+    let report = devices::import_keys(
+        node,
         KeyList::load(path, sheet).with_context(not_imported)?,
         options,
     )?;

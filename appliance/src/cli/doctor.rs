@@ -1,5 +1,7 @@
 use amphikey_model::name::Name;
-use amphikey_service::{Diagnosis, Finding, Folder, Node, Probe, Verdict};
+use amphikey_service::doctor::{self, Diagnosis, Finding, Probe, Verdict};
+use amphikey_service::folder::Folder;
+use amphikey_service::node::Node;
 use anyhow::{Result, bail};
 use c1222::{ApTitle, TableId};
 
@@ -37,7 +39,7 @@ pub fn run(folder: Folder, args: Args) -> Result<()> {
         ..Probe::of(meter)
     });
     let diagnosis = match Node::open(folder) {
-        Ok(mut node) => node.diagnose(probe.as_ref())?,
+        Ok(mut node) => doctor::diagnose(&mut node, probe.as_ref())?,
         Err(error) => Diagnosis::of_bad_configuration(&error),
     };
     match args.listing.json {

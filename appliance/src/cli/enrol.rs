@@ -4,7 +4,8 @@ use std::time::Duration;
 use amphikey_model::config::Field;
 use amphikey_model::endpoint::Endpoint;
 use amphikey_model::enrolment::Token;
-use amphikey_service::{Folder, NewRole, Node};
+use amphikey_service::folder::Folder;
+use amphikey_service::setup::{self, NewRole};
 use amphikey_store::files::read_text;
 use anyhow::Result;
 use zeroize::Zeroizing;
@@ -41,7 +42,7 @@ pub fn run(folder: Folder, args: Args) -> Result<()> {
         token.urls = args.hub;
     }
     let new = args.node.into_new_node(None)?;
-    let identity = Node::make_identity(&folder, &new)?;
+    let identity = setup::make_identity(&folder, &new)?;
 
     let wait = Duration::from_secs(args.wait.into());
     say!("Enrolling with the hub {} ...", token.hub);
@@ -52,7 +53,7 @@ pub fn run(folder: Folder, args: Args) -> Result<()> {
         wait,
     ))?;
     let hubs = addresses_to_keep(&token.urls, &enrolled.url);
-    let node = Node::init(
+    let node = setup::init(
         folder,
         new.with_role(NewRole::Field {
             hubs: hubs.clone(),

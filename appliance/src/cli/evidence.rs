@@ -5,9 +5,11 @@ use std::path::{Path, PathBuf};
 use amphikey::{Fingerprint, PublicKey, SessionId};
 use amphikey_model::device::Trust;
 use amphikey_model::name::Name;
-use amphikey_service::{
-    DeviceFilter, EvidenceEntry, EvidenceFilter, Folder, Moment, Node, Paging, read_key,
-};
+use amphikey_service::devices::{self, DeviceFilter};
+use amphikey_service::evidence::{EvidenceEntry, EvidenceFilter, Moment};
+use amphikey_service::folder::{Folder, read_key};
+use amphikey_service::node::Node;
+use amphikey_service::paging::Paging;
 use amphikey_store::evidence::{MessageCounts, Session, Signer, VerifiedSession, Withholding};
 use amphikey_store::files::Output;
 use amphikey_store::privilege::with_access_to;
@@ -91,7 +93,8 @@ pub fn run(folder: Folder, command: Command) -> Result<()> {
     match command {
         Command::Verify { file, key, hub_key } => verify(&file, &Auditor::new(&key, &hub_key)?),
         Command::Archive { to, before } => {
-            let moved = Node::open(folder)?.archive_evidence(before, &to, warn)?;
+            let moved =
+                amphikey_service::evidence::archive(&mut Node::open(folder)?, before, &to, warn)?;
             say!(
                 "Moved {} session(s), {} bytes, to {}.",
                 moved.sessions,
@@ -127,7 +130,8 @@ pub fn run(folder: Folder, command: Command) -> Result<()> {
 }
 
 fn list(node: &mut Node, filter: &EvidenceFilter, last: usize, listing: &Listing) -> Result<()> {
-    let mut entries = node.newest_evidence(filter, None, last.saturating_add(1), warn)?;
+    let mut entries =
+        amphikey_service::evidence::newest(node, filter, None, last.saturating_add(1), warn)?;
     if entries.len() > last {
         entries.pop();
         say!("Older messages are not shown; raise --last, or narrow the choice.");
@@ -171,7 +175,7 @@ fn export(
 ) -> Result<()> {
     let cannot_write = || format!("cannot write {}", path.display());
     let mut out = BufWriter::new(Output::create(path).with_context(cannot_write)?);
-    let done = node.export_evidence(filter, withholding, &mut out, warn)?;
+    let done = amphikey_service::evidence::export(node, filter, withholding, &mut out, warn)?;
     out.into_inner()
         .with_context(cannot_write)?
         .finish()
@@ -309,8 +313,7 @@ fn simulate(node: &mut Node, device: Option<Name>, message: &str, listing: &List
                 search: None,
                 trust: Some(Trust::Verified),
             };
-            let verified = node
-                .devices(&filter, &Paging::default())?
+            let verified = devices::list(node, &filter, &Paging::default())?
                 .items
                 .into_iter()
                 .next();
@@ -319,7 +322,7 @@ fn simulate(node: &mut Node, device: Option<Name>, message: &str, listing: &List
                 .name
         }
     };
-    let made = node.fabricate_session(&device, message.as_bytes())?;
+    let made = amphikey_service::evidence::simulate_session(node, &device, message.as_bytes())?;
     ensure!(
         made.accepted == message.as_bytes(),
         "the fabricated record did not open to its message"

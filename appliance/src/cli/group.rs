@@ -1,5 +1,7 @@
 use amphikey_model::name::Name;
-use amphikey_service::{Group, Node, PolicyEdit};
+use amphikey_service::node::Node;
+use amphikey_service::policy::PolicyEdit;
+use amphikey_service::policy::groups::{self, Group};
 use anyhow::Result;
 
 use super::output::{Listing, print_json, print_table, say};
@@ -35,18 +37,18 @@ pub enum Command {
 
 pub fn run(node: &mut Node, command: Command) -> Result<()> {
     let applied = match command {
-        Command::List(listing) => return list(&node.groups()?, &listing),
+        Command::List(listing) => return list(&groups::list(node)?, &listing),
         Command::Add {
             group,
             devices,
             edit,
-        } => node.change_group(&group, &devices, &[], &edit)?,
+        } => groups::change(node, &group, &devices, &[], &edit)?,
         Command::Remove {
             group,
             devices,
             edit,
-        } => node.change_group(&group, &[], &devices, &edit)?,
-        Command::Delete { group, edit } => node.delete_group(&group, &edit)?,
+        } => groups::change(node, &group, &[], &devices, &edit)?,
+        Command::Delete { group, edit } => groups::delete(node, &group, &edit)?,
     };
     report(node, &applied);
     Ok(())

@@ -5,7 +5,11 @@ use amphikey_model::config::database_url::{DatabaseUrl, Password};
 use amphikey_model::config::{Hub, Listener, Network, Web, check_cluster, parse_address};
 use amphikey_model::endpoint::Endpoint;
 use amphikey_model::name::Name;
-use amphikey_service::{Folder, Invitation, NewNode, NewRole, Node, Signature};
+use amphikey_service::cluster::{self, Invitation};
+use amphikey_service::folder::Folder;
+use amphikey_service::keys::Signature;
+use amphikey_service::node::Node;
+use amphikey_service::setup::{self, NewNode, NewRole};
 use amphikey_store::vault::{Passphrase, Purpose};
 use anyhow::Result;
 use c1222::{ApTitle, BaseOid};
@@ -186,7 +190,7 @@ pub fn run(folder: Folder, command: Command) -> Result<()> {
             node,
         } => {
             let role = NewRole::field(hub, &hub_key, hub_ap_title)?;
-            let node = Node::init(folder, node.into_new_node(None)?.with_role(role))?;
+            let node = setup::init(folder, node.into_new_node(None)?.with_role(role))?;
             describe(&node)?;
             say!("  Its hub's    {}", node.hub_key()?.fingerprint());
             say_how_it_starts(&node);
@@ -226,10 +230,10 @@ fn init_hub(folder: Folder, options: HubOptions) -> Result<()> {
             (Node::open(folder)?, Some(name))
         }
         None => {
-            let mut node = Node::init(folder, new.with_role(NewRole::Hub(hub)))?;
+            let mut node = setup::init(folder, new.with_role(NewRole::Hub(hub)))?;
             let name = node
                 .is_in_cluster()
-                .then(|| node.found_cluster(options.name));
+                .then(|| cluster::create(&mut node, options.name));
             (node, name.transpose()?)
         }
     };
@@ -247,7 +251,7 @@ fn init_hub(folder: Folder, options: HubOptions) -> Result<()> {
 }
 
 pub fn say_how_it_starts(node: &Node) {
-    if amphikey_service::system_service::serves(&node.folder) {
+    if amphikey_service::folder::system_service::serves(&node.folder) {
         say!("The service starts by itself; see `sudo amphikey status`.");
     } else {
         say!("Start it with `amphikey serve`.");

@@ -5,7 +5,9 @@ use std::time::{Duration, Instant};
 
 use amphikey::{Fingerprint, PublicKey};
 use amphikey_model::name::Name;
-use amphikey_service::{Node, NodeKey, NodeKeyState, Signature};
+use amphikey_service::keys::{self, NodeKey, NodeKeyState, Signature};
+use amphikey_service::node::Node;
+use amphikey_service::setup;
 use amphikey_store::files::{Output, read_text};
 use anyhow::Result;
 
@@ -58,14 +60,14 @@ pub enum Command {
 
 pub fn run(node: &mut Node, command: Command) -> Result<()> {
     match command {
-        Command::Show { fingerprint: None } => print(&node.public_key_file()?)?,
+        Command::Show { fingerprint: None } => print(&setup::public_key_file(node)?)?,
         Command::Show {
             fingerprint: Some(key),
-        } => print(&node.known_key(&key)?.to_pem())?,
+        } => print(&keys::public_key(node, &key)?.to_pem())?,
         Command::Fingerprint => print(&format!("{}\n", node.public_key()?.fingerprint()))?,
         Command::List(listing) => list(node, &listing)?,
         Command::Rotate { signature } => {
-            let key = node.rotate_hub_key(signature)?;
+            let key = keys::rotate_hub_key(node, signature)?;
             put_in_force(node);
             if !has_spread(node, &key)? {
                 return Ok(());
@@ -78,7 +80,7 @@ pub fn run(node: &mut Node, command: Command) -> Result<()> {
             );
         }
         Command::Retire { fingerprint, force } => {
-            node.retire_hub_key(&fingerprint, force)?;
+            keys::retire_hub_key(node, &fingerprint, force)?;
             put_in_force(node);
             say!("The key {fingerprint} is retired.");
             if node.is_in_cluster() {
@@ -88,7 +90,7 @@ pub fn run(node: &mut Node, command: Command) -> Result<()> {
             }
         }
         Command::ExportLink { name, out } => {
-            let text = node.export_link_key(&name)?;
+            let text = keys::export_link_key(node, &name)?;
             match out {
                 Some(path) => {
                     let mut file = Output::create(&path)?;
@@ -102,7 +104,7 @@ pub fn run(node: &mut Node, command: Command) -> Result<()> {
             );
         }
         Command::ImportLink { file } => {
-            node.import_link_key(&read_text(&file)?)?;
+            keys::import_link_key(node, &read_text(&file)?)?;
             put_in_force(node);
             say!("The link key is stored. Delete every copy of the file.");
         }
@@ -117,7 +119,7 @@ fn has_spread(node: &mut Node, key: &PublicKey) -> Result<bool> {
     while node.public_key()? != *key {
         if Instant::now() >= deadline {
             let name = key.fingerprint().to_string();
-            let mut keys = node.node_keys()?.keys.into_iter();
+            let mut keys = keys::list(node)?.keys.into_iter();
             let awaited = keys
                 .find(|key| key.fingerprint == name)
                 .map(|key| key.lacked_by);
@@ -143,7 +145,7 @@ fn joined(hubs: &[Name]) -> String {
 }
 
 fn list(node: &mut Node, listing: &Listing) -> Result<()> {
-    let found = node.node_keys()?;
+    let found = keys::list(node)?;
     if listing.json {
         return Ok(print_json(&found)?);
     }

@@ -2,7 +2,7 @@ use std::time::Duration;
 
 use amphikey::Mode;
 use amphikey_model::endpoint::Scheme;
-use amphikey_service::Signature;
+use amphikey_service::keys::Signature;
 use anyhow::{Result, bail, ensure};
 
 use super::output::{print, print_json};

@@ -4,10 +4,12 @@ use std::path::PathBuf;
 use amphikey_model::assignment::Meter;
 use amphikey_model::endpoint::Endpoint;
 use amphikey_model::name::Name;
-use amphikey_service::{
-    DEFAULT_SILENT_HOURS, MeterBase, MeterDetail, MeterEntry, MeterFilter, MeterUpdate, Node, Page,
-    Paging, UnregisteredMeter,
+use amphikey_service::meters::{
+    self, DEFAULT_SILENT_HOURS, MeterBase, MeterDetail, MeterEntry, MeterFilter, MeterUpdate,
+    UnregisteredMeter,
 };
+use amphikey_service::node::Node;
+use amphikey_service::paging::{Page, Paging};
 use amphikey_store::files::Output;
 use anyhow::{Context, Result};
 use c1222::ApTitle;
@@ -120,7 +122,9 @@ pub fn run(node: &mut Node, command: Command) -> Result<()> {
         Command::Import(args) => return meter_import::run(node, &args),
         Command::Export { filter, output } => return export(node, &filter.into(), output),
         Command::List { filter, listing } => return list(node, &filter.into(), &listing),
-        Command::Show { ap_title, listing } => return show(&node.meter(&ap_title)?, &listing),
+        Command::Show { ap_title, listing } => {
+            return show(&meters::show(node, &ap_title)?, &listing);
+        }
         Command::Silent { hours, listing } => return list_silent(node, hours, &listing),
         Command::Unregistered(listing) => return list_unregistered(node, &listing),
         Command::Add {
@@ -130,7 +134,8 @@ pub fn run(node: &mut Node, command: Command) -> Result<()> {
             serial,
             allow_denied,
         } => {
-            let meter = node.add_meter(
+            let meter = meters::add(
+                node,
                 &device,
                 Meter {
                     ap_title,
@@ -151,7 +156,8 @@ pub fn run(node: &mut Node, command: Command) -> Result<()> {
             allow_denied,
         } => {
             let serial = (no_serial || serial.is_some()).then_some(serial);
-            let meter = node.update_meter(
+            let meter = meters::update(
+                node,
                 &ap_title,
                 MeterUpdate {
                     device,
@@ -167,7 +173,7 @@ pub fn run(node: &mut Node, command: Command) -> Result<()> {
             format!("Meter {} is {}.", meter.ap_title, meter.whereabouts())
         }
         Command::Remove { ap_title } => {
-            node.remove_meter(&ap_title)?;
+            meters::remove(node, &ap_title)?;
             format!("Meter {ap_title} is removed.")
         }
     };
@@ -180,7 +186,7 @@ fn export(node: &mut Node, filter: &MeterFilter, output: Option<PathBuf>) -> Res
     let mut write_to = |out: &mut dyn Write| -> Result<()> {
         let mut after = None;
         loop {
-            let (piece, next) = node.export_meters(filter, after)?;
+            let (piece, next) = meters::export(node, filter, after)?;
             out.write_all(&piece)?;
             after = next;
             if after.is_none() {
@@ -217,7 +223,7 @@ fn list(node: &mut Node, filter: &MeterFilter, listing: &Listing) -> Result<()> 
     let heading = ["APTITLE", "DEVICE", "ADDRESS", "SERIAL"];
     print_list(
         listing,
-        |paging| node.meters(filter, paging),
+        |paging| meters::list(node, filter, paging),
         heading,
         row,
         if_none,
@@ -256,7 +262,7 @@ fn list_silent(node: &mut Node, hours: u32, listing: &Listing) -> Result<()> {
     let if_none = format!("No meter has been silent for {hours} h.");
     print_list(
         listing,
-        |paging| node.silent_meters(hours, paging),
+        |paging| meters::list_silent(node, hours, paging),
         heading,
         row,
         &if_none,
@@ -283,7 +289,7 @@ fn list_unregistered(node: &mut Node, listing: &Listing) -> Result<()> {
     let if_none = "No unregistered meter has been seen.";
     print_list(
         listing,
-        |paging| node.unregistered_meters(paging),
+        |paging| meters::list_unregistered(node, paging),
         heading,
         row,
         if_none,

@@ -1,10 +1,11 @@
 use std::path::PathBuf;
 
 use amphikey_model::name::Name;
-use amphikey_service::control::Question;
+use amphikey_service::control::{self, Question};
 use amphikey_service::inventory::ListOptions;
 use amphikey_service::inventory::sheet::Contents;
-use amphikey_service::{ImportStep, MeterImport, Node, control};
+use amphikey_service::meters::{self, ImportStep, MeterImport};
+use amphikey_service::node::Node;
 use anyhow::{Result, ensure};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
@@ -35,7 +36,8 @@ pub struct Args {
 }
 
 pub fn run(node: &mut Node, args: &Args) -> Result<()> {
-    let preview = node.preview_meters(
+    let preview = meters::preview_import(
+        node,
         &Contents::load(&args.file)?,
         &ListOptions {
             sheet: args.sheet.clone(),
@@ -47,7 +49,7 @@ pub fn run(node: &mut Node, args: &Args) -> Result<()> {
     say_findings(report);
     let outcome = match args.dry_run {
         true => Ok(()),
-        false => node.import_meters(&preview, args.allow_denied, &mut progress_bar()?),
+        false => meters::import(node, &preview, args.allow_denied, &mut progress_bar()?),
     };
     if args.json && (outcome.is_ok() || report.problem_count > 0) {
         print_json(report)?;

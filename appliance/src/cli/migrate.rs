@@ -1,4 +1,5 @@
-use amphikey_service::Node;
+use amphikey_service::node::Node;
+use amphikey_service::setup;
 use anyhow::Result;
 
 use super::init::parse_database;
@@ -14,7 +15,7 @@ pub struct Args {
 
 pub fn run(node: &mut Node, args: Args) -> Result<()> {
     let (url, password) = parse_database(&args.to);
-    let migration = node.migrate(url.clone(), password)?;
+    let migration = setup::migrate(node, url.clone(), password)?;
     say!(
         "Copied {} rows to {url}, and compared each with its original.",
         migration.rows
@@ -31,7 +32,7 @@ pub fn run(node: &mut Node, args: Args) -> Result<()> {
     say!("The hub now uses that database. registry.db is as it was, and is not used any more.");
     say!(
         "Start the hub with `{}`.",
-        amphikey_service::system_service::start_command(&node.folder)
+        amphikey_service::folder::system_service::start_command(&node.folder)
     );
     Ok(())
 }

@@ -41,8 +41,9 @@ use std::process::ExitCode;
 
 use amphikey_model::refusal::Refusal;
 use amphikey_raccoon::Backend;
-use amphikey_service::control::Question;
-use amphikey_service::{Folder, Node, control};
+use amphikey_service::control::{self, Question};
+use amphikey_service::folder::Folder;
+use amphikey_service::node::Node;
 use amphikey_store::{core_dumps, privilege};
 use anyhow::{Context, Result};
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
@@ -61,7 +62,7 @@ struct Cli {
         long,
         global = true,
         env = "AMPHIKEY_DIR",
-        default_value = amphikey_service::system_service::STATE_FOLDER
+        default_value = amphikey_service::folder::system_service::STATE_FOLDER
     )]
     dir: PathBuf,
 

@@ -1,4 +1,5 @@
-use amphikey_service::Node;
+use amphikey_service::keys::encryption;
+use amphikey_service::node::Node;
 use amphikey_store::vault::{Passphrase, Purpose};
 use anyhow::Result;
 
@@ -44,7 +45,7 @@ pub fn run(node: &mut Node, command: Command) -> Result<()> {
                 true => Purpose::Unlock,
                 false => Purpose::First,
             };
-            match node.encrypt_keys(|| Passphrase::obtain(purpose))? {
+            match encryption::encrypt(node, || Passphrase::obtain(purpose))? {
                 0 => say!("The keys are encrypted already."),
                 count => {
                     say!(
@@ -55,13 +56,13 @@ pub fn run(node: &mut Node, command: Command) -> Result<()> {
             }
         }
         Command::Passphrase => {
-            node.change_passphrase(|| Passphrase::obtain(Purpose::Replacement))?;
+            encryption::change_passphrase(node, || Passphrase::obtain(Purpose::Replacement))?;
             say!(
                 "The passphrase is changed. Update the node's systemd credential before its next start."
             );
         }
         Command::Decrypt => {
-            let count = node.decrypt_keys()?;
+            let count = encryption::decrypt(node)?;
             say!("Decrypted {count} private file(s). Only their permissions protect them now.");
         }
     }

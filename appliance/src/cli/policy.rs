@@ -1,6 +1,8 @@
 use std::path::{Path, PathBuf};
 
-use amphikey_service::{Applied, Node, Paging, PolicyDiff, PolicyEdit, PolicyRevision, RuleReview};
+use amphikey_service::node::Node;
+use amphikey_service::paging::Paging;
+use amphikey_service::policy::{self, Applied, PolicyDiff, PolicyEdit, PolicyRevision, RuleReview};
 use amphikey_store::files::read_text;
 use anyhow::{Context, Result, ensure};
 
@@ -76,16 +78,15 @@ pub enum Command {
 
 pub fn run(node: &mut Node, command: Command) -> Result<()> {
     match command {
-        Command::Export { revision: None } => Ok(print(&node.export_policy()?)?),
-        Command::Export { revision } => Ok(print(&node.policy(revision)?.toml)?),
+        Command::Export { revision: None } => Ok(print(&policy::export(node)?)?),
+        Command::Export { revision } => Ok(print(&policy::show(node, revision)?.toml)?),
         Command::Import {
             file,
             dry_run: true,
             ..
         } => check(node, &file, &Listing { json: false }),
         Command::Import { file, edit, .. } => {
-            let applied = node
-                .apply_policy(&read_text(&file)?, &edit)
+            let applied = policy::apply(node, &read_text(&file)?, &edit)
                 .with_context(|| format!("{} was not imported", file.display()))?;
             report(node, &applied);
             Ok(())
@@ -100,7 +101,7 @@ pub fn run(node: &mut Node, command: Command) -> Result<()> {
             text,
             listing,
         } => {
-            let diff = node.diff_policy(from, revision)?;
+            let diff = policy::diff(node, from, revision)?;
             Ok(match (listing.json, text) {
                 (true, _) => print_json(&diff),
                 (_, true) => print(&diff.text),
@@ -108,7 +109,7 @@ pub fn run(node: &mut Node, command: Command) -> Result<()> {
             }?)
         }
         Command::Rollback { revision, edit } => {
-            let applied = node.roll_back_policy(revision, &edit)?;
+            let applied = policy::roll_back(node, revision, &edit)?;
             report(node, &applied);
             Ok(())
         }
@@ -123,7 +124,7 @@ pub fn run(node: &mut Node, command: Command) -> Result<()> {
                 (_, true) => RuleReview::Tighten,
                 _ => return list_unreviewed(node),
             };
-            let applied = node.review_policy(review, &rules, &edit)?;
+            let applied = policy::review(node, review, &rules, &edit)?;
             report(node, &applied);
             Ok(())
         }
@@ -131,7 +132,7 @@ pub fn run(node: &mut Node, command: Command) -> Result<()> {
 }
 
 fn list_unreviewed(node: &mut Node) -> Result<()> {
-    let policy = node.policy_to_edit()?;
+    let policy = policy::draft(node)?;
     let rules = policy.rules().iter().zip(1..);
     let due = rules.filter(|(rule, _)| rule.awaits_review());
     let lines = String::from_iter(due.map(|(rule, number)| format!("rule {number}: {rule}\n")));
@@ -170,7 +171,7 @@ pub fn report(node: &Node, applied: &Applied) {
 }
 
 fn check(node: &mut Node, file: &Path, listing: &Listing) -> Result<()> {
-    let preview = node.preview_policy(&read_text(file)?)?;
+    let preview = policy::preview(node, &read_text(file)?)?;
     if listing.json {
         print_json(&preview)?;
     } else {
@@ -216,7 +217,7 @@ fn print_changes(diff: &PolicyDiff) -> std::io::Result<()> {
 
 fn history(node: &mut Node, listing: &Listing) -> Result<()> {
     let revisions: Vec<_> =
-        Paging::all(|paging| node.policy_history(paging)).collect::<Result<_>>()?;
+        Paging::all(|paging| policy::history(node, paging)).collect::<Result<_>>()?;
     if listing.json {
         return Ok(print_json(&revisions)?);
     }

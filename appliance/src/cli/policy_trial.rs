@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 use amphikey_model::config::Listener;
 use amphikey_model::name::Name;
 use amphikey_model::policy::{Class, Direction, Message, Table};
-use amphikey_service::Node;
+use amphikey_service::node::Node;
+use amphikey_service::policy;
 use amphikey_store::files;
 use amphikey_store::files::read_text;
 use amphikey_tools::rehearsal::{Kind, Rehearsal};
@@ -94,7 +95,8 @@ pub fn explain(node: &mut Node, args: Explain) -> Result<()> {
     let explanation = match class {
         Some(class) => {
             let listener = setting.listener;
-            node.explain_policy(
+            policy::explain(
+                node,
                 draft,
                 Message {
                     device,
@@ -108,7 +110,12 @@ pub fn explain(node: &mut Node, args: Explain) -> Result<()> {
                 },
             )?
         }
-        None => node.explain_apdu(draft, hex.unwrap_or_default().into(), &setting.listener())?,
+        None => policy::explain_apdu(
+            node,
+            draft,
+            hex.unwrap_or_default().into(),
+            &setting.listener(),
+        )?,
     };
     if setting.listing.json {
         return Ok(print_json(&explanation)?);
@@ -138,7 +145,8 @@ pub fn rehearse(node: &mut Node, Rehearse { capture, setting }: &Rehearse) -> Re
             files::open(capture).with_context(|| format!("cannot open {}", capture.display()))?,
         )
     };
-    let rehearsal = node.rehearse_policy(
+    let rehearsal = policy::rehearse(
+        node,
         draft.as_deref().map(String::as_str),
         input,
         &setting.listener(),

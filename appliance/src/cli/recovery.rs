@@ -2,8 +2,11 @@ use std::fmt::Write;
 
 use amphikey_model::name::Name;
 use amphikey_model::status::Report;
-use amphikey_service::control::Question;
-use amphikey_service::{Node, Review, control};
+use amphikey_service::access::logins;
+use amphikey_service::backup::recovery::{self, Review};
+use amphikey_service::control::{self, Question};
+use amphikey_service::devices;
+use amphikey_service::node::Node;
 use anyhow::{Context, Result, ensure};
 
 use super::output::{Listing, print, print_json, say};
@@ -39,19 +42,19 @@ pub enum Command {
 pub fn run(node: &mut Node, command: Command) -> Result<()> {
     match command {
         Command::Review(listing) => {
-            let review = node.review_recovery()?;
+            let review = recovery::review(node)?;
             match listing.json {
                 true => print_json(&review)?,
                 false => print(&describe(&review)?)?,
             }
         }
         Command::Confirm { code } => {
-            node.confirm_recovery(&code)?;
+            recovery::confirm(node, &code)?;
             put_in_force(node);
             say!("Confirmed. Devices, API tokens and users are let in again.");
         }
         Command::Accept { names, all } => {
-            let mut rotated = node.review_recovery()?.rotated;
+            let mut rotated = recovery::review(node)?.rotated;
             for name in &names {
                 ensure!(
                     rotated.iter().any(|key| key.device == *name),
@@ -61,7 +64,7 @@ pub fn run(node: &mut Node, command: Command) -> Result<()> {
             rotated.retain(|key| all || names.contains(&key.device));
             ensure!(!rotated.is_empty(), "no gateway has reported a rotation");
             for key in rotated {
-                node.trust_device(&key.device, key.fingerprint)?;
+                devices::trust(node, &key.device, key.fingerprint)?;
                 say!("{:?} now has the key {}.", key.device, key.fingerprint);
             }
         }
@@ -73,7 +76,7 @@ pub fn run(node: &mut Node, command: Command) -> Result<()> {
             let report = control::ask::<Report>(&node.folder, Question::Status)?;
             let url = report.and_then(|report| report.web);
             let url = url.context("the pages are not being served; see `amphikey status`")?;
-            let secret = node.issue_login_link(&user)?;
+            let secret = logins::issue_login_link(node, &user)?;
             print(&format!("{url}/login/{}\n", secret.expose()))?;
             say!("It works once, within an hour.");
         }

@@ -1,5 +1,7 @@
 use amphikey_model::name::Name;
-use amphikey_service::{Node, Rotation, Signature};
+use amphikey_service::devices::rotation::{self, Rotation};
+use amphikey_service::keys::Signature;
+use amphikey_service::node::Node;
 use anyhow::Result;
 
 use super::output::say;
@@ -31,10 +33,8 @@ pub fn run(node: &mut Node, args: Args) -> Result<()> {
         (false, _) => Rotation::Key(args.signature),
     };
     let who = match &args.name {
-        Some(name) => node
-            .rotate_device(name, rotation)
-            .map(|()| format!("{name:?}"))?,
-        None => format!("{} device(s)", node.rotate_fleet(rotation)?),
+        Some(name) => rotation::rotate(node, name, rotation).map(|()| format!("{name:?}"))?,
+        None => format!("{} device(s)", rotation::rotate_all(node, rotation)?),
     };
     put_in_force(node);
     say!(

@@ -1,6 +1,6 @@
 use amphikey_daemon::gateway::Gateway;
 use amphikey_daemon::{log, systemd};
-use amphikey_service::Node;
+use amphikey_service::node::Node;
 use anyhow::Result;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tokio::signal::unix::{SignalKind, signal};

@@ -2,8 +2,11 @@ use std::fmt::Write;
 
 use amphikey_model::live::{HubState, LinkState};
 use amphikey_model::status::{Report, Status};
-use amphikey_service::control::Question;
-use amphikey_service::{Folder, Node, Paging, control};
+use amphikey_service::control::{self, Question};
+use amphikey_service::folder::Folder;
+use amphikey_service::node::Node;
+use amphikey_service::paging::Paging;
+use amphikey_service::status;
 use anyhow::{Result, bail};
 use serde_json::json;
 
@@ -31,7 +34,7 @@ pub fn run(folder: Folder, Args { down, listing }: Args) -> Result<()> {
         bail!(
             "the node in {} is not running; start it with `{}`",
             folder.path().display(),
-            amphikey_service::system_service::start_command(&folder)
+            amphikey_service::folder::system_service::start_command(&folder)
         );
     };
     report
@@ -91,7 +94,7 @@ pub fn run(folder: Folder, Args { down, listing }: Args) -> Result<()> {
 }
 
 fn list_down(node: &mut Node, listing: Listing) -> Result<()> {
-    let links = Paging::all(|paging| node.devices_in_state(LinkState::Down, None, paging));
+    let links = Paging::all(|paging| status::devices_in_state(node, LinkState::Down, None, paging));
     let links: Vec<_> = links.collect::<Result<_>>()?;
     if listing.json {
         return Ok(print_json(&links)?);

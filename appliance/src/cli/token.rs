@@ -1,6 +1,8 @@
 use amphikey_model::endpoint::Endpoint;
 use amphikey_model::name::Name;
-use amphikey_service::{EnrolmentToken, NewToken, Node, Paging, TokenPurpose};
+use amphikey_service::devices::enrolment::{self, EnrolmentToken, NewToken, TokenPurpose};
+use amphikey_service::node::Node;
+use amphikey_service::paging::Paging;
 use anyhow::Result;
 use jiff::{Span, SpanRelativeTo};
 
@@ -63,7 +65,7 @@ pub fn run(node: &mut Node, command: Command) -> Result<()> {
         }
         Command::List(listing) => {
             let tokens: Vec<_> =
-                Paging::all(|paging| node.tokens(paging)).collect::<Result<_>>()?;
+                Paging::all(|paging| enrolment::list(node, paging)).collect::<Result<_>>()?;
             if listing.json {
                 print_json(&tokens)?;
             } else if tokens.is_empty() {
@@ -74,7 +76,7 @@ pub fn run(node: &mut Node, command: Command) -> Result<()> {
             }
         }
         Command::Revoke { id } => {
-            node.revoke_token(id)?;
+            enrolment::revoke(node, id)?;
             say!("Token {id} is revoked.");
         }
     }
@@ -82,7 +84,7 @@ pub fn run(node: &mut Node, command: Command) -> Result<()> {
 }
 
 fn issue(node: &mut Node, new: NewToken, listing: &Listing) -> Result<()> {
-    let issued = node.issue_token(new)?;
+    let issued = enrolment::issue(node, new)?;
     if listing.json {
         return Ok(print_json(&issued)?);
     }

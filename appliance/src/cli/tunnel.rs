@@ -6,7 +6,7 @@ use amphikey_daemon::tunnel::{Obstacle, Tunnels};
 use amphikey_model::config::tunnel::{DEFAULT_MAX_CONNECTIONS, Destination, ModeName, Section};
 use amphikey_model::config::{Network, parse_address};
 use amphikey_model::name::Name;
-use amphikey_service::Folder;
+use amphikey_service::folder::Folder;
 use anyhow::Result;
 use clap::CommandFactory;
 use clap::error::ErrorKind;

@@ -4,7 +4,9 @@ use std::io;
 
 use amphikey_model::name::Name;
 use amphikey_model::usage::{MEGABYTE, Month};
-use amphikey_service::{DeviceUsage, MonthlyUsage, Node, Paging};
+use amphikey_service::devices::usage::{self, DeviceUsage, MonthlyUsage};
+use amphikey_service::node::Node;
+use amphikey_service::paging::Paging;
 use anyhow::Result;
 
 use super::output::{Listing, print, print_json, print_table, say};
@@ -34,7 +36,7 @@ pub struct BudgetArgs {
 
 /// Lists the devices that use the most.
 pub fn rank(node: &mut Node, args: &RankingArgs) -> Result<()> {
-    let ranking = Paging::all(|paging| node.usage_ranking(args.month, paging));
+    let ranking = Paging::all(|paging| usage::ranking(node, args.month, paging));
     let ranking: Vec<_> = ranking.take(args.top as usize).collect::<Result<_>>()?;
     if args.listing.json {
         return Ok(print_json(&ranking)?);
@@ -56,8 +58,8 @@ pub fn rank(node: &mut Node, args: &RankingArgs) -> Result<()> {
 
 /// Sets one device's budget.
 pub fn set_budget(node: &mut Node, args: &BudgetArgs) -> Result<()> {
-    node.set_budget(&args.name, args.megabytes)?;
-    let usage = node.device_usage(&args.name)?;
+    usage::set_budget(node, &args.name, args.megabytes)?;
+    let usage = usage::show(node, &args.name)?;
     say!(
         "The monthly budget of {:?} is {}.",
         args.name,

@@ -4,8 +4,11 @@ use std::path::Path;
 use amphikey_model::name::Name;
 use amphikey_model::role::UserRole;
 use amphikey_model::status::Report;
-use amphikey_service::control::Question;
-use amphikey_service::{Node, Paging, User, UserChange, control};
+use amphikey_service::access::logins;
+use amphikey_service::access::users::{self, User, UserChange};
+use amphikey_service::control::{self, Question};
+use amphikey_service::node::Node;
+use amphikey_service::paging::Paging;
 use amphikey_store::files::read_text;
 use anyhow::{Context, Result, ensure};
 use zeroize::Zeroizing;
@@ -52,16 +55,17 @@ pub enum Command {
 pub fn run(node: &mut Node, command: Command) -> Result<()> {
     match command {
         Command::Add { name, role } => {
-            let usual = if node.has_admin()? {
+            let usual = if logins::has_admin(node)? {
                 UserRole::Viewer
             } else {
                 UserRole::Admin
             };
-            let user = node.add_user(&name, role.unwrap_or(usual), &new_password()?)?;
+            let user = users::add(node, &name, role.unwrap_or(usual), &new_password()?)?;
             say!("{name:?} can log in, as {}.", user.role);
         }
         Command::List(listing) => {
-            let users: Vec<_> = Paging::all(|paging| node.users(paging)).collect::<Result<_>>()?;
+            let users: Vec<_> =
+                Paging::all(|paging| users::list(node, paging)).collect::<Result<_>>()?;
             if listing.json {
                 print_json(&users)?;
             } else if users.is_empty() {
@@ -78,23 +82,23 @@ pub fn run(node: &mut Node, command: Command) -> Result<()> {
                 role: Some(role),
                 ..UserChange::default()
             };
-            node.update_user(&name, &change)?;
+            users::update(node, &name, &change)?;
             say!("{name:?} now has the {role} role.");
         }
         Command::Reset { name, remove_totp } => {
-            node.user(&name)?;
+            users::show(node, &name)?;
             let change = UserChange {
                 role: None,
                 password: Some(new_password()?.to_string()),
                 remove_totp,
             };
-            match node.update_user(&name, &change)?.totp {
+            match users::update(node, &name, &change)?.totp {
                 true => say!("{name:?} has the new password, and still needs their second factor."),
                 false => say!("{name:?} has the new password."),
             }
         }
         Command::Remove { name } => {
-            node.remove_user(&name)?;
+            users::remove(node, &name)?;
             say!(
                 "{name:?} is removed. API tokens that they made stay; see `amphikey api-token list`."
             );
@@ -110,8 +114,7 @@ fn link(node: &mut Node) -> Result<()> {
     let url = report
         .web
         .context("the web interface is not being served; see `amphikey status`")?;
-    let secret = node
-        .issue_setup_link()?
+    let secret = logins::issue_setup_link(node)?
         .context("there is an admin already; `amphikey user reset NAME` sets a new password")?;
     print(&format!("{}\n", amphikey_web_ui::setup_url(&url, &secret)))?;
     say!("It works once, within an hour.");

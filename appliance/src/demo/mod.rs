@@ -16,7 +16,11 @@ use amphikey_model::endpoint::{Endpoint, Scheme};
 use amphikey_model::meter_key::MeterKey;
 use amphikey_model::name::Name;
 use amphikey_model::status::{Session, Status};
-use amphikey_service::{EvidenceFilter, Folder, NewNode, NewRole, Node};
+use amphikey_service::evidence::{self, EvidenceFilter};
+use amphikey_service::folder::Folder;
+use amphikey_service::node::Node;
+use amphikey_service::setup::{self, NewNode, NewRole};
+use amphikey_service::{devices, meters};
 use amphikey_tools::head_end::{HeadEnd, Options};
 use amphikey_tools::simulator::{OPEN_SWITCH, SERVICE_SWITCH, Settings, Simulator};
 use anyhow::{Context, Result, ensure};
@@ -61,7 +65,7 @@ impl Demo {
                 web,
                 ..NewNode::on_loopback(role, algorithm, 0)
             };
-            Node::init(Folder::new(folders.path().join(name)), new)
+            setup::init(Folder::new(folders.path().join(name)), new)
         };
 
         let mut admin = init(
@@ -86,7 +90,12 @@ impl Demo {
             None,
         )?;
         let device = Name::fixed(DEVICE);
-        admin.add_device(&device, field.identity()?.public_key().clone(), true)?;
+        devices::add(
+            &mut admin,
+            &device,
+            field.identity()?.public_key().clone(),
+            true,
+        )?;
 
         let mut meters = Vec::new();
         let key = MeterKey {
@@ -104,7 +113,8 @@ impl Demo {
             };
             let meter = Simulator::start((Ipv4Addr::LOCALHOST, 0).into(), settings).await?;
             let address = Endpoint::new(Scheme::Tcp, meter.address());
-            admin.add_meter(
+            meters::add(
+                &mut admin,
                 &device,
                 Meter {
                     ap_title: ap_title.clone(),
@@ -283,8 +293,13 @@ impl Demo {
             Instant::now() + LINK_TIMEOUT,
         );
         loop {
-            let listed =
-                hub.newest_evidence(&EvidenceFilter::default(), None, 2 * requests, drop)?;
+            let listed = evidence::newest(
+                &mut hub,
+                &EvidenceFilter::default(),
+                None,
+                2 * requests,
+                drop,
+            )?;
             ensure!(
                 listed.iter().all(|it| it.kind == "request"),
                 "a reading is in the evidence"

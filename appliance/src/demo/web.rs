@@ -5,7 +5,8 @@ use std::time::Duration;
 use amphikey_daemon::gateway::Handle;
 use amphikey_model::name::Name;
 use amphikey_model::role::UserRole;
-use amphikey_service::Node;
+use amphikey_service::access::{logins, users};
+use amphikey_service::node::Node;
 use amphikey_web_ui::Server;
 use anyhow::{Context, Result, ensure};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
@@ -28,8 +29,11 @@ impl Web {
         // Nobody learns the passwords.
         let mut link_for = |name, role| {
             let name = Name::fixed(name);
-            hub.add_user(&name, role, &hex::encode(rand::random::<[u8; 16]>()))?;
-            anyhow::Ok(format!("/login/{}", hub.issue_login_link(&name)?.expose()))
+            users::add(hub, &name, role, &hex::encode(rand::random::<[u8; 16]>()))?;
+            anyhow::Ok(format!(
+                "/login/{}",
+                logins::issue_login_link(hub, &name)?.expose()
+            ))
         };
         let (link, checkers_link) = (
             link_for("demo", UserRole::Admin)?,

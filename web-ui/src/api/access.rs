@@ -6,7 +6,8 @@ use std::sync::Arc;
 
 use amphikey_model::refusal::{Refusal, RefusalKind};
 use amphikey_model::role::{TokenRole, UserRole};
-use amphikey_service::{Actor, Bearer};
+use amphikey_service::access::Bearer;
+use amphikey_service::node::Actor;
 use anyhow::Result;
 use axum::Extension;
 use axum::extract::{MatchedPath, Request, State};

@@ -1,6 +1,7 @@
 use amphikey_model::name::Name;
 use amphikey_model::role::TokenRole;
-use amphikey_service::{ApiToken, IssuedApiToken, Page, Paging, TokenLife};
+use amphikey_service::access::api_tokens::{self, ApiToken, IssuedApiToken, TokenLife};
+use amphikey_service::paging::{Page, Paging};
 use axum::http::StatusCode;
 use serde::Deserialize;
 use utoipa_axum::routes;
@@ -35,7 +36,9 @@ async fn list_api_tokens(
     Query(paging): Query<Paging>,
 ) -> Answer<Json<Page<ApiToken>>> {
     Ok(Json(
-        caller.run(move |node| node.api_tokens(&paging)).await?,
+        caller
+            .run(move |node| api_tokens::list(node, &paging))
+            .await?,
     ))
 }
 
@@ -48,7 +51,7 @@ async fn create_api_token(
     Json(new): Json<NewApiToken>,
 ) -> Answer<(StatusCode, Json<IssuedApiToken>)> {
     let life = TokenLife::new(new.days, new.never_expires)?;
-    let token = caller.run(move |node| node.create_api_token(&new.name, new.role, life));
+    let token = caller.run(move |node| api_tokens::create(node, &new.name, new.role, life));
     Ok((StatusCode::CREATED, Json(token.await?)))
 }
 
@@ -57,6 +60,8 @@ async fn create_api_token(
     params(("name" = String, Path)),
     responses((status = NO_CONTENT, description = "It is refused from now on")))]
 async fn revoke_api_token(caller: Caller, Path(name): Path<Name>) -> Answer<StatusCode> {
-    caller.run(move |node| node.revoke_api_token(&name)).await?;
+    caller
+        .run(move |node| api_tokens::revoke(node, &name))
+        .await?;
     Ok(StatusCode::NO_CONTENT)
 }

@@ -1,4 +1,6 @@
-use amphikey_service::{AuditEntry, AuditQuery, AuditVerdict, Page, Paging};
+use amphikey_service::audit::{self, AuditEntry, AuditQuery};
+use amphikey_service::node::AuditVerdict;
+use amphikey_service::paging::{Page, Paging};
 use serde::Deserialize;
 use utoipa_axum::routes;
 
@@ -29,7 +31,7 @@ async fn list_audit_entries(
 ) -> Answer<Json<Page<AuditEntry>>> {
     Ok(Json(
         caller
-            .run(move |node| node.audit_log(&query, &paging))
+            .run(move |node| audit::list(node, &query, &paging))
             .await?,
     ))
 }
@@ -42,6 +44,6 @@ async fn verify_audit_log(
     caller: Caller,
     Query(earlier): Query<Earlier>,
 ) -> Answer<Json<AuditVerdict>> {
-    let verdict = caller.run(move |node| node.verify_audit_log(earlier.head.as_deref()));
+    let verdict = caller.run(move |node| audit::verify(node, earlier.head.as_deref()));
     Ok(Json(verdict.await?))
 }

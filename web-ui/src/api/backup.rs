@@ -1,5 +1,5 @@
 use amphikey_model::refusal::Refusal;
-use amphikey_service::{BackupOptions, RecoveryKeyInfo};
+use amphikey_service::backup::{self, BackupOptions, RecoveryKeyInfo};
 use axum::response::Response;
 use serde::Deserialize;
 use tokio::sync::Semaphore;
@@ -31,7 +31,7 @@ struct BackupQuery {
 #[utoipa::path(get, path = "/api/v1/recovery-key", tag = "backup", security(("token" = ["admin"])),
     responses((status = OK, description = "Its public half", body = RecoveryKeyInfo)))]
 async fn get_recovery_key(caller: Caller) -> Answer<Json<RecoveryKeyInfo>> {
-    let key = caller.run(|node| node.recovery_key()).await?;
+    let key = caller.run(|node| backup::recovery_key(node)).await?;
     Ok(Json(key.ok_or_else(|| {
         Refusal::not_found("this node has no recovery key")
     })?))
@@ -54,7 +54,7 @@ pub async fn download(caller: &Caller, options: BackupOptions) -> anyhow::Result
         Refusal::unavailable("two backups are being downloaded already; try again later")
     })?;
     let (snapshot, turn) = caller
-        .run(move |node| Ok((node.back_up(options)?, turn)))
+        .run(move |node| Ok((backup::create(node, options)?, turn)))
         .await?;
     Ok(attachment(&snapshot.file_name(), turn, move |out| {
         snapshot.write_to(out).map(drop)

@@ -1,5 +1,6 @@
 use amphikey_model::live::{ClusterStatus, DrainProgress};
 use amphikey_model::name::Name;
+use amphikey_service::cluster;
 use axum::http::StatusCode;
 use utoipa_axum::routes;
 
@@ -16,7 +17,7 @@ pub fn routes() -> Routes {
 #[utoipa::path(get, path = "/api/v1/cluster", tag = "cluster", security(("token" = ["viewer"])),
     responses((status = OK, description = "As this hub sees them. One on SQLite answers 409", body = ClusterStatus)))]
 async fn show_cluster(caller: Caller) -> Answer<Json<ClusterStatus>> {
-    Ok(Json(caller.run(|node| node.cluster()).await?))
+    Ok(Json(caller.run(cluster::status).await?))
 }
 
 /// Take another hub out of the cluster for good
@@ -24,7 +25,9 @@ async fn show_cluster(caller: Caller) -> Answer<Json<ClusterStatus>> {
     params(("name" = String, Path)),
     responses((status = NO_CONTENT, description = "The other hubs end their links to it")))]
 async fn remove_hub(caller: Caller, Path(name): Path<Name>) -> Answer<StatusCode> {
-    caller.run(move |node| node.remove_hub(&name)).await?;
+    caller
+        .run(move |node| cluster::remove_hub(node, &name))
+        .await?;
     Ok(StatusCode::NO_CONTENT)
 }
 
@@ -35,7 +38,7 @@ async fn remove_hub(caller: Caller, Path(name): Path<Name>) -> Answer<StatusCode
 async fn show_drain(caller: Caller, Path(name): Path<Name>) -> Answer<Json<DrainProgress>> {
     Ok(Json(
         caller
-            .run(move |node| node.drain_progress(Some(&name)))
+            .run(move |node| cluster::drain_progress(node, Some(&name)))
             .await?,
     ))
 }
@@ -48,7 +51,9 @@ async fn drain_hub(
     caller: Caller,
     Path(name): Path<Name>,
 ) -> Answer<(StatusCode, Json<DrainProgress>)> {
-    let progress = caller.run(move |node| node.drain_hub(Some(&name))).await?;
+    let progress = caller
+        .run(move |node| cluster::drain(node, Some(&name)))
+        .await?;
     Ok((StatusCode::ACCEPTED, Json(progress)))
 }
 
@@ -57,6 +62,8 @@ async fn drain_hub(
     params(("name" = String, Path)),
     responses((status = NO_CONTENT, description = "Devices come back in their own time")))]
 async fn resume_hub(caller: Caller, Path(name): Path<Name>) -> Answer<StatusCode> {
-    caller.run(move |node| node.resume_hub(Some(&name))).await?;
+    caller
+        .run(move |node| cluster::resume(node, Some(&name)))
+        .await?;
     Ok(StatusCode::NO_CONTENT)
 }

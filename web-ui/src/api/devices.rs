@@ -2,11 +2,12 @@ use amphikey::{Fingerprint, PublicKey};
 use amphikey_model::as_text;
 use amphikey_model::name::Name;
 use amphikey_model::refusal::Refusal;
-use amphikey_service::inventory::key_list::KeyList;
-use amphikey_service::{
-    Device, DeviceDetail, DeviceFilter, DeviceTotals, KeyImport, KeyImportOptions, Page, Paging,
+use amphikey_service::devices::{
+    self, Device, DeviceDetail, DeviceFilter, DeviceTotals, KeyImport, KeyImportOptions,
     Replacement,
 };
+use amphikey_service::inventory::key_list::KeyList;
+use amphikey_service::paging::{Page, Paging};
 use axum::http::StatusCode;
 use serde::Deserialize;
 use utoipa::{IntoParams, ToSchema};
@@ -81,7 +82,7 @@ async fn list_devices(
     Query(filter): Query<DeviceFilter>,
     Query(paging): Query<Paging>,
 ) -> Answer<Json<Page<Device>>> {
-    let page = caller.run(move |node| node.devices(&filter, &paging));
+    let page = caller.run(move |node| devices::list(node, &filter, &paging));
     Ok(Json(page.await?))
 }
 
@@ -89,7 +90,7 @@ async fn list_devices(
 #[utoipa::path(get, path = "/api/v1/device-totals", tag = "devices", security(("token" = ["viewer"])),
     responses((status = OK, description = "The totals", body = DeviceTotals)))]
 async fn count_devices(caller: Caller) -> Answer<Json<DeviceTotals>> {
-    Ok(Json(caller.run(|node| node.device_totals()).await?))
+    Ok(Json(caller.run(devices::totals).await?))
 }
 
 /// Show one device, with its groups and every key that it has had
@@ -97,7 +98,9 @@ async fn count_devices(caller: Caller) -> Answer<Json<DeviceTotals>> {
     params(("name" = String, Path)),
     responses((status = OK, description = "The device", body = DeviceDetail)))]
 async fn get_device(caller: Caller, Path(name): Path<Name>) -> Answer<Json<DeviceDetail>> {
-    Ok(Json(caller.run(move |node| node.device(&name)).await?))
+    Ok(Json(
+        caller.run(move |node| devices::show(node, &name)).await?,
+    ))
 }
 
 /// Register a device's public key
@@ -110,7 +113,7 @@ async fn add_device(
 ) -> Answer<(StatusCode, Json<Device>)> {
     let key = PublicKey::from_pem(&new.key)
         .map_err(|error| Refusal::invalid(error.to_string()).at("key"))?;
-    let device = caller.run(move |node| node.add_device(&new.name, key, new.trust));
+    let device = caller.run(move |node| devices::add(node, &new.name, key, new.trust));
     Ok((StatusCode::CREATED, Json(device.await?)))
 }
 
@@ -130,7 +133,8 @@ async fn import_device_keys(
 ) -> Answer<Json<KeyImport>> {
     let import = caller.run(move |node| {
         let list = KeyList::parse(file.bytes(), sheet.as_deref());
-        node.import_keys(
+        devices::import_keys(
+            node,
             list.map_err(|error| Refusal::invalid(error.to_string()))?,
             options,
         )
@@ -155,7 +159,7 @@ async fn trust_device(
     Path(name): Path<Name>,
     Json(key): Json<NamedKey>,
 ) -> Answer<Json<Device>> {
-    let device = caller.run(move |node| node.trust_device(&name, key.fingerprint));
+    let device = caller.run(move |node| devices::trust(node, &name, key.fingerprint));
     Ok(Json(device.await?))
 }
 
@@ -168,7 +172,7 @@ async fn reject_device_key(
     Path(name): Path<Name>,
     Json(key): Json<NamedKey>,
 ) -> Answer<Json<Device>> {
-    let device = caller.run(move |node| node.reject_key(&name, Some(key.fingerprint)));
+    let device = caller.run(move |node| devices::reject_key(node, &name, Some(key.fingerprint)));
     Ok(Json(device.await?))
 }
 
@@ -177,7 +181,9 @@ async fn reject_device_key(
     params(("name" = String, Path)),
     responses((status = NO_CONTENT, description = "It is revoked")))]
 async fn revoke_device(caller: Caller, Path(name): Path<Name>) -> Answer<StatusCode> {
-    caller.run(move |node| node.revoke_devices(&[name])).await?;
+    caller
+        .run(move |node| devices::revoke(node, &[name]))
+        .await?;
     Ok(StatusCode::NO_CONTENT)
 }
 
@@ -187,7 +193,7 @@ async fn revoke_device(caller: Caller, Path(name): Path<Name>) -> Answer<StatusC
     responses((status = NO_CONTENT, description = "All are revoked")))]
 async fn revoke_devices(caller: Caller, Json(all): Json<Revocation>) -> Answer<StatusCode> {
     caller
-        .run(move |node| node.revoke_devices(&all.devices))
+        .run(move |node| devices::revoke(node, &all.devices))
         .await?;
     Ok(StatusCode::NO_CONTENT)
 }
@@ -204,7 +210,7 @@ async fn replace_device(
         allow_denied,
     }): Json<Spare>,
 ) -> Answer<Json<Replacement>> {
-    let replacement = caller.run(move |node| node.replace_device(&name, &spare, allow_denied));
+    let replacement = caller.run(move |node| devices::replace(node, &name, &spare, allow_denied));
     Ok(Json(replacement.await?))
 }
 
@@ -213,6 +219,6 @@ async fn replace_device(
     params(("name" = String, Path)),
     responses((status = NO_CONTENT, description = "It is gone. Its keys are kept for its evidence, and a revoked one stays revoked")))]
 async fn remove_device(caller: Caller, Path(name): Path<Name>) -> Answer<StatusCode> {
-    caller.run(move |node| node.remove_device(&name)).await?;
+    caller.run(move |node| devices::remove(node, &name)).await?;
     Ok(StatusCode::NO_CONTENT)
 }

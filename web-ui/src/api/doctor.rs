@@ -1,7 +1,7 @@
 use amphikey_model::as_text;
 use amphikey_model::meter_key::TypedCredentials;
 use amphikey_model::name::Name;
-use amphikey_service::{Diagnosis, Probe, TestRead};
+use amphikey_service::doctor::{self, Diagnosis, Probe, TestRead};
 use c1222::{ApTitle, TableId};
 use serde::Deserialize;
 use utoipa_axum::routes;
@@ -72,7 +72,7 @@ async fn diagnose(caller: Caller, Query(query): Query<DoctorQuery>) -> Answer<Js
     });
     Ok(Json(
         caller
-            .run(move |node| node.diagnose(probe.as_ref()))
+            .run(move |node| doctor::diagnose(node, probe.as_ref()))
             .await?,
     ))
 }
@@ -95,7 +95,7 @@ async fn test_read(caller: Caller, Json(new): Json<NewTestRead>) -> Answer<Json<
     };
     Ok(Json(
         caller
-            .run(move |node| node.test_read(&probe, credentials))
+            .run(move |node| doctor::test_read(node, &probe, credentials))
             .await?,
     ))
 }

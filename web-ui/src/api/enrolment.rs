@@ -1,4 +1,5 @@
-use amphikey_service::{EnrolmentToken, IssuedToken, NewToken, Page, Paging};
+use amphikey_service::devices::enrolment::{self, EnrolmentToken, IssuedToken, NewToken};
+use amphikey_service::paging::{Page, Paging};
 use axum::http::StatusCode;
 use utoipa_axum::routes;
 
@@ -18,7 +19,11 @@ async fn list_enrolment_tokens(
     caller: Caller,
     Query(paging): Query<Paging>,
 ) -> Answer<Json<Page<EnrolmentToken>>> {
-    Ok(Json(caller.run(move |node| node.tokens(&paging)).await?))
+    Ok(Json(
+        caller
+            .run(move |node| enrolment::list(node, &paging))
+            .await?,
+    ))
 }
 
 /// Make a token that enrols one gateway
@@ -29,7 +34,7 @@ async fn issue_enrolment_token(
     caller: Caller,
     Json(new): Json<NewToken>,
 ) -> Answer<(StatusCode, Json<IssuedToken>)> {
-    let token = caller.run(move |node| node.issue_token(new)).await?;
+    let token = caller.run(move |node| enrolment::issue(node, new)).await?;
     Ok((StatusCode::CREATED, Json(token)))
 }
 
@@ -38,6 +43,6 @@ async fn issue_enrolment_token(
     params(("id" = i64, Path)),
     responses((status = NO_CONTENT, description = "It is declined from now on")))]
 async fn revoke_enrolment_token(caller: Caller, Path(id): Path<i64>) -> Answer<StatusCode> {
-    caller.run(move |node| node.revoke_token(id)).await?;
+    caller.run(move |node| enrolment::revoke(node, id)).await?;
     Ok(StatusCode::NO_CONTENT)
 }

@@ -1,7 +1,8 @@
 use std::io::{self, BufWriter, Seek};
 
 use amphikey_model::refusal::Refusal;
-use amphikey_service::{EvidenceEntry, EvidenceFilter, Page, Paging, Verification};
+use amphikey_service::evidence::{self, EvidenceEntry, EvidenceFilter, Verification};
+use amphikey_service::paging::{Page, Paging};
 use amphikey_store::evidence::Withholding;
 use axum::response::Response;
 use jiff::Timestamp;
@@ -42,7 +43,7 @@ async fn list_evidence(
     Query(filter): Query<EvidenceFilter>,
     Query(paging): Query<Paging>,
 ) -> Answer<Json<Page<EvidenceEntry>>> {
-    let page = caller.run(move |node| node.evidence_page(&filter, &paging));
+    let page = caller.run(move |node| evidence::list(node, &filter, &paging));
     Ok(Json(page.await?))
 }
 
@@ -67,7 +68,7 @@ async fn export_evidence(
     request_body(content = inline(Binary), content_type = "application/octet-stream"),
     responses((status = OK, description = "Verified or not", body = Verification)))]
 async fn verify_evidence(caller: Caller, file: Upload) -> Answer<Json<Verification>> {
-    let verdict = caller.run(move |node| node.verify_evidence(file.bytes()));
+    let verdict = caller.run(move |node| evidence::verify(node, file.bytes()));
     Ok(Json(verdict.await?))
 }
 
@@ -83,7 +84,7 @@ pub async fn download(
     })?;
     let export = caller.run(move |node| {
         let mut out = BufWriter::new(tempfile::tempfile()?);
-        node.export_evidence(&filter, &withholding, &mut out, |warning| {
+        evidence::export(node, &filter, &withholding, &mut out, |warning| {
             tracing::warn!("{warning}")
         })?;
         Ok((out.into_inner()?, turn))

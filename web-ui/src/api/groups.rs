@@ -1,5 +1,6 @@
 use amphikey_model::name::Name;
-use amphikey_service::{Applied, Group, PolicyEdit};
+use amphikey_service::policy::groups::{self, Group};
+use amphikey_service::policy::{Applied, PolicyEdit};
 use serde::Deserialize;
 use utoipa_axum::routes;
 
@@ -24,7 +25,7 @@ struct MemberChange {
 #[utoipa::path(get, path = "/api/v1/groups", tag = "policy", security(("token" = ["viewer"])),
     responses((status = OK, description = "All of them, by name", body = Vec<Group>)))]
 async fn list_groups(caller: Caller) -> Answer<Json<Vec<Group>>> {
-    Ok(Json(caller.run(|node| node.groups()).await?))
+    Ok(Json(caller.run(groups::list).await?))
 }
 
 /// Add devices to a group, which is made if there is none, or remove them
@@ -38,7 +39,7 @@ async fn change_group(
     Json(change): Json<MemberChange>,
 ) -> Answer<Json<Applied>> {
     let applied =
-        caller.run(move |node| node.change_group(&name, &change.add, &change.remove, &edit));
+        caller.run(move |node| groups::change(node, &name, &change.add, &change.remove, &edit));
     Ok(Json(applied.await?))
 }
 
@@ -51,6 +52,6 @@ async fn delete_group(
     Path(name): Path<Name>,
     Query(edit): Query<PolicyEdit>,
 ) -> Answer<Json<Applied>> {
-    let applied = caller.run(move |node| node.delete_group(&name, &edit));
+    let applied = caller.run(move |node| groups::delete(node, &name, &edit));
     Ok(Json(applied.await?))
 }

@@ -2,7 +2,9 @@ use amphikey::{Fingerprint, PublicKey};
 use amphikey_model::as_text;
 use amphikey_model::name::Name;
 use amphikey_model::refusal::Refusal;
-use amphikey_service::{Bearer, KeyStatus, NodeKeys, Rotation, Signature};
+use amphikey_service::access::Bearer;
+use amphikey_service::devices::rotation::{self, KeyStatus, Rotation};
+use amphikey_service::keys::{self, NodeKeys, Signature};
 use axum::http::StatusCode;
 use serde::{Deserialize, Serialize};
 use utoipa_axum::routes;
@@ -80,7 +82,7 @@ struct LinkKeyFile {
 #[utoipa::path(get, path = "/api/v1/keys", tag = "keys", security(("token" = ["viewer"])),
     responses((status = OK, description = "With the devices that use each", body = NodeKeys)))]
 async fn list_node_keys(caller: Caller) -> Answer<Json<NodeKeys>> {
-    Ok(Json(caller.run(|node| node.node_keys()).await?))
+    Ok(Json(caller.run(keys::list).await?))
 }
 
 /// Give the hub a new key
@@ -92,7 +94,7 @@ async fn rotate_hub_key(
     Json(new): Json<NewHubKey>,
 ) -> Answer<(StatusCode, Json<PublicKeyText>)> {
     let key = caller
-        .run(move |node| node.rotate_hub_key(new.signature))
+        .run(move |node| keys::rotate_hub_key(node, new.signature))
         .await?;
     Ok((StatusCode::CREATED, Json(key.into())))
 }
@@ -106,7 +108,10 @@ async fn show_public_key(
     Path(KeyName(key)): Path<KeyName>,
 ) -> Answer<Json<PublicKeyText>> {
     Ok(Json(
-        caller.run(move |node| node.known_key(&key)).await?.into(),
+        caller
+            .run(move |node| keys::public_key(node, &key))
+            .await?
+            .into(),
     ))
 }
 
@@ -120,7 +125,7 @@ async fn retire_hub_key(
     Query(how): Query<Retirement>,
 ) -> Answer<StatusCode> {
     caller
-        .run(move |node| node.retire_hub_key(&key, how.force))
+        .run(move |node| keys::retire_hub_key(node, &key, how.force))
         .await?;
     Ok(StatusCode::NO_CONTENT)
 }
@@ -133,7 +138,11 @@ async fn show_device_keys(
     caller: Caller,
     Path(name): Path<Name>,
 ) -> Answer<Json<Option<KeyStatus>>> {
-    Ok(Json(caller.run(move |node| node.key_status(&name)).await?))
+    Ok(Json(
+        caller
+            .run(move |node| rotation::status(node, &name))
+            .await?,
+    ))
 }
 
 /// Rotate a device's key or link key
@@ -146,7 +155,7 @@ async fn rotate_device(
     Json(order): Json<RotationOrder>,
 ) -> Answer<(StatusCode, Json<Ordered>)> {
     caller
-        .run(move |node| node.rotate_device(&name, order.try_into()?))
+        .run(move |node| rotation::rotate(node, &name, order.try_into()?))
         .await?;
     Ok((StatusCode::ACCEPTED, Json(Ordered { devices: 1 })))
 }
@@ -160,7 +169,7 @@ async fn rotate_fleet(
     Json(order): Json<RotationOrder>,
 ) -> Answer<(StatusCode, Json<Ordered>)> {
     let devices = caller
-        .run(move |node| node.rotate_fleet(order.try_into()?))
+        .run(move |node| rotation::rotate_all(node, order.try_into()?))
         .await?;
     Ok((StatusCode::ACCEPTED, Json(Ordered { devices })))
 }
@@ -170,7 +179,9 @@ async fn rotate_fleet(
     params(("name" = String, Path)),
     responses((status = OK, description = "The file to import on the gateway", body = LinkKeyFile)))]
 async fn export_link_key(caller: Caller, Path(name): Path<Name>) -> Answer<Json<LinkKeyFile>> {
-    let text = caller.run(move |node| node.export_link_key(&name)).await?;
+    let text = caller
+        .run(move |node| keys::export_link_key(node, &name))
+        .await?;
     Ok(Json(LinkKeyFile {
         text: Bearer::shown(&text),
     }))
@@ -182,7 +193,7 @@ async fn export_link_key(caller: Caller, Path(name): Path<Name>) -> Answer<Json<
     responses((status = NO_CONTENT, description = "It is stored")))]
 async fn import_link_key(caller: Caller, Json(file): Json<LinkKeyFile>) -> Answer<StatusCode> {
     caller
-        .run(move |node| node.import_link_key(file.text.expose()))
+        .run(move |node| keys::import_link_key(node, file.text.expose()))
         .await?;
     Ok(StatusCode::NO_CONTENT)
 }

@@ -2,10 +2,11 @@ use amphikey_model::assignment::Meter;
 use amphikey_model::name::Name;
 use amphikey_model::refusal::Refusal;
 use amphikey_service::inventory::ListOptions;
-use amphikey_service::{
-    DEFAULT_SILENT_HOURS, MeterBase, MeterDetail, MeterEntry, MeterFilter, MeterImport,
-    MeterUpdate, Page, Paging, UnregisteredMeter,
+use amphikey_service::meters::{
+    self, DEFAULT_SILENT_HOURS, MeterBase, MeterDetail, MeterEntry, MeterFilter, MeterImport,
+    MeterUpdate, UnregisteredMeter,
 };
+use amphikey_service::paging::{Page, Paging};
 use axum::body::Body;
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::Response;
@@ -128,7 +129,7 @@ async fn list_meters(
 ) -> Answer<Json<Page<MeterEntry>>> {
     Ok(Json(
         caller
-            .run(move |node| node.meters(&filter, &paging))
+            .run(move |node| meters::list(node, &filter, &paging))
             .await?,
     ))
 }
@@ -146,7 +147,7 @@ async fn add_meter(
         address: parse("address", &new.address)?,
         serial: new.serial,
     };
-    let added = caller.run(move |node| node.add_meter(&new.device, meter, new.allow_denied));
+    let added = caller.run(move |node| meters::add(node, &new.device, meter, new.allow_denied));
     Ok((StatusCode::CREATED, Json(added.await?)))
 }
 
@@ -156,7 +157,11 @@ async fn add_meter(
     responses((status = OK, description = "The meter", body = MeterDetail)))]
 async fn get_meter(caller: Caller, Path(ap_title): Path<String>) -> Answer<Json<MeterDetail>> {
     let ap_title: ApTitle = parse("ap_title", &ap_title)?;
-    Ok(Json(caller.run(move |node| node.meter(&ap_title)).await?))
+    Ok(Json(
+        caller
+            .run(move |node| meters::show(node, &ap_title))
+            .await?,
+    ))
 }
 
 /// Change a meter's address or serial, or move it to another device
@@ -186,7 +191,7 @@ async fn update_meter(
     };
     Ok(Json(
         caller
-            .run(move |node| node.update_meter(&ap_title, update))
+            .run(move |node| meters::update(node, &ap_title, update))
             .await?,
     ))
 }
@@ -197,7 +202,9 @@ async fn update_meter(
     responses((status = NO_CONTENT, description = "It is removed")))]
 async fn remove_meter(caller: Caller, Path(ap_title): Path<String>) -> Answer<StatusCode> {
     let ap_title: ApTitle = parse("ap_title", &ap_title)?;
-    caller.run(move |node| node.remove_meter(&ap_title)).await?;
+    caller
+        .run(move |node| meters::remove(node, &ap_title))
+        .await?;
     Ok(StatusCode::NO_CONTENT)
 }
 
@@ -206,7 +213,7 @@ async fn remove_meter(caller: Caller, Path(ap_title): Path<String>) -> Answer<St
     responses((status = OK, description = "How many are registered", body = MeterTotal)))]
 async fn count_meters(caller: Caller) -> Answer<Json<MeterTotal>> {
     Ok(Json(MeterTotal {
-        meters: caller.run(|node| node.meter_total()).await?,
+        meters: caller.run(meters::count).await?,
     }))
 }
 
@@ -222,7 +229,7 @@ async fn list_silent_meters(
     let hours = silence.hours.unwrap_or(DEFAULT_SILENT_HOURS);
     Ok(Json(
         caller
-            .run(move |node| node.silent_meters(hours, &paging))
+            .run(move |node| meters::list_silent(node, hours, &paging))
             .await?,
     ))
 }
@@ -237,7 +244,7 @@ async fn list_unregistered_meters(
 ) -> Answer<Json<Page<UnregisteredMeter>>> {
     Ok(Json(
         caller
-            .run(move |node| node.unregistered_meters(&paging))
+            .run(move |node| meters::list_unregistered(node, &paging))
             .await?,
     ))
 }

@@ -5,7 +5,8 @@ use std::collections::HashMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use amphikey_service::{Actor, Bearer};
+use amphikey_service::access::Bearer;
+use amphikey_service::node::Actor;
 
 /// They only read, and nothing of the registry.
 const ROUTES: [&str; 3] = ["GET /metrics", "GET /api/v1/status", "GET /api/v1/alarms"];

@@ -4,9 +4,9 @@ use amphikey_model::config::Listener;
 use amphikey_model::name::Name;
 use amphikey_model::policy::{Explanation, Message, Rule};
 use amphikey_model::refusal::Refusal;
-use amphikey_service::{
-    Applied, Page, Paging, PolicyDiff, PolicyEdit, PolicyRevision, Preview, RuleReview,
-    StoredPolicy,
+use amphikey_service::paging::{Page, Paging};
+use amphikey_service::policy::{
+    self, Applied, PolicyDiff, PolicyEdit, PolicyRevision, Preview, RuleReview, StoredPolicy,
 };
 use amphikey_tools::rehearsal::Rehearsal;
 use data_encoding::BASE64_MIME;
@@ -116,14 +116,14 @@ struct Since {
 #[utoipa::path(get, path = "/api/v1/policy", tag = "policy", security(("token" = ["viewer"])),
     responses((status = OK, description = "Its text and revision", body = StoredPolicy)))]
 async fn get_policy(caller: Caller) -> Answer<Json<StoredPolicy>> {
-    Ok(Json(caller.run(|node| node.policy(None)).await?))
+    Ok(Json(caller.run(|node| policy::show(node, None)).await?))
 }
 
 /// List the rules in force
 #[utoipa::path(get, path = "/api/v1/policy/rules", tag = "policy", security(("token" = ["viewer"])),
     responses((status = OK, description = "All of them, in order", body = Vec<Rule>)))]
 async fn list_rules(caller: Caller) -> Answer<Json<Vec<Rule>>> {
-    let policy = caller.run(|node| node.policy_to_edit()).await?;
+    let policy = caller.run(policy::draft).await?;
     Ok(Json(policy.rules().to_vec()))
 }
 
@@ -137,7 +137,7 @@ async fn apply_policy(caller: Caller, Json(new): Json<NewPolicy>) -> Answer<Json
         note: new.note,
         allow_denied: new.allow_denied,
     };
-    let applied = caller.run(move |node| node.apply_policy(&new.toml, &edit));
+    let applied = caller.run(move |node| policy::apply(node, &new.toml, &edit));
     Ok(Json(applied.await?))
 }
 
@@ -146,7 +146,7 @@ async fn apply_policy(caller: Caller, Json(new): Json<NewPolicy>) -> Answer<Json
     request_body = PolicyDraft,
     responses((status = OK, description = "Sound or not. Nothing has changed", body = Preview)))]
 async fn preview_policy(caller: Caller, Json(draft): Json<PolicyDraft>) -> Answer<Json<Preview>> {
-    let preview = caller.run(move |node| node.preview_policy(&draft.toml));
+    let preview = caller.run(move |node| policy::preview(node, &draft.toml));
     Ok(Json(preview.await?))
 }
 
@@ -159,7 +159,7 @@ async fn explain_message(
     Json(trial): Json<MessageTrial>,
 ) -> Answer<Json<Explanation>> {
     let explanation =
-        caller.run(move |node| node.explain_policy(trial.toml.as_deref(), trial.message));
+        caller.run(move |node| policy::explain(node, trial.toml.as_deref(), trial.message));
     Ok(Json(explanation.await?))
 }
 
@@ -169,8 +169,9 @@ async fn explain_message(
     responses((status = OK, description = "The rule and its result", body = Explanation)))]
 async fn explain_apdu(caller: Caller, Json(trial): Json<ApduTrial>) -> Answer<Json<Explanation>> {
     let listener = trial.listener.unwrap_or_else(Listener::default_name);
-    let explanation = caller
-        .run(move |node| node.explain_apdu(trial.toml.as_deref(), trial.hex.into(), &listener));
+    let explanation = caller.run(move |node| {
+        policy::explain_apdu(node, trial.toml.as_deref(), trial.hex.into(), &listener)
+    });
     Ok(Json(explanation.await?))
 }
 
@@ -187,7 +188,7 @@ async fn rehearse_policy(
         capture.map_err(|_| Refusal::invalid("the capture is not base64").at("capture"))?;
     let listener = trial.listener.unwrap_or_else(Listener::default_name);
     let rehearsal = caller.run(move |node| {
-        node.rehearse_policy(trial.toml.as_deref(), Cursor::new(capture), &listener)
+        policy::rehearse(node, trial.toml.as_deref(), Cursor::new(capture), &listener)
     });
     Ok(Json(rehearsal.await?))
 }
@@ -200,7 +201,7 @@ async fn list_policy_revisions(
     caller: Caller,
     Query(paging): Query<Paging>,
 ) -> Answer<Json<Page<PolicyRevision>>> {
-    let page = caller.run(move |node| node.policy_history(&paging));
+    let page = caller.run(move |node| policy::history(node, &paging));
     Ok(Json(page.await?))
 }
 
@@ -212,7 +213,7 @@ async fn get_policy_revision(
     caller: Caller,
     Path(revision): Path<i64>,
 ) -> Answer<Json<StoredPolicy>> {
-    let policy = caller.run(move |node| node.policy(Some(revision)));
+    let policy = caller.run(move |node| policy::show(node, Some(revision)));
     Ok(Json(policy.await?))
 }
 
@@ -225,7 +226,7 @@ async fn diff_policy_revision(
     Path(revision): Path<i64>,
     Query(since): Query<Since>,
 ) -> Answer<Json<PolicyDiff>> {
-    let diff = caller.run(move |node| node.diff_policy(since.from, Some(revision)));
+    let diff = caller.run(move |node| policy::diff(node, since.from, Some(revision)));
     Ok(Json(diff.await?))
 }
 
@@ -239,7 +240,7 @@ async fn roll_back_policy(caller: Caller, Json(back): Json<Rollback>) -> Answer<
         note: back.note,
         allow_denied: back.allow_denied,
     };
-    let applied = caller.run(move |node| node.roll_back_policy(back.revision, &edit));
+    let applied = caller.run(move |node| policy::roll_back(node, back.revision, &edit));
     Ok(Json(applied.await?))
 }
 
@@ -253,6 +254,7 @@ async fn review_policy(caller: Caller, Json(review): Json<PolicyReview>) -> Answ
         note: review.note,
         allow_denied: false,
     };
-    let applied = caller.run(move |node| node.review_policy(review.decision, &review.rules, &edit));
+    let applied =
+        caller.run(move |node| policy::review(node, review.decision, &review.rules, &edit));
     Ok(Json(applied.await?))
 }

@@ -3,7 +3,8 @@ use std::time::Duration;
 use amphikey_model::live::{DeviceLink, LinkState, Overview, RaisedAlarm, RecentRefusal};
 use amphikey_model::name::Name;
 use amphikey_model::refusal::Refusal;
-use amphikey_service::{Page, Paging};
+use amphikey_service::paging::{Page, Paging};
+use amphikey_service::status;
 use axum::http::{StatusCode, header};
 use axum::response::IntoResponse;
 use serde::{Deserialize, Serialize};
@@ -73,21 +74,21 @@ async fn scrape_metrics(caller: Caller) -> Answer<impl IntoResponse> {
 #[utoipa::path(get, path = "/api/v1/status", tag = "status", security(("token" = ["viewer"])),
     responses((status = OK, description = "As of now", body = Overview)))]
 async fn show_status(caller: Caller) -> Answer<Json<Overview>> {
-    Ok(Json(caller.run(|node| node.overview()).await?))
+    Ok(Json(caller.run(status::overview).await?))
 }
 
 /// List the alarms
 #[utoipa::path(get, path = "/api/v1/alarms", tag = "status", security(("token" = ["viewer"])),
     responses((status = OK, description = "Up to 1,000, those about the node itself first", body = Vec<RaisedAlarm>)))]
 async fn list_alarms(caller: Caller) -> Answer<Json<Vec<RaisedAlarm>>> {
-    Ok(Json(caller.run(|node| node.alarms()).await?))
+    Ok(Json(caller.run(status::alarms).await?))
 }
 
 /// List what the gateway has refused of late
 #[utoipa::path(get, path = "/api/v1/refusals", tag = "status", security(("token" = ["viewer"])),
     responses((status = OK, description = "The last ten of each reason, newest first", body = Vec<RecentRefusal>)))]
 async fn list_refusals(caller: Caller) -> Answer<Json<Vec<RecentRefusal>>> {
-    Ok(Json(caller.run(|node| node.recent_refusals()).await?))
+    Ok(Json(caller.run(status::recent_refusals).await?))
 }
 
 /// List the devices that are up, or down
@@ -99,8 +100,9 @@ async fn list_links(
     Query(query): Query<LinkQuery>,
     Query(paging): Query<Paging>,
 ) -> Answer<Json<Page<DeviceLink>>> {
-    let links =
-        caller.run(move |node| node.devices_in_state(query.state, query.search.as_ref(), &paging));
+    let links = caller.run(move |node| {
+        status::devices_in_state(node, query.state, query.search.as_ref(), &paging)
+    });
     Ok(Json(links.await?))
 }
 
@@ -109,5 +111,9 @@ async fn list_links(
     params(("name" = String, Path)),
     responses((status = OK, description = "As of now", body = DeviceLink)))]
 async fn show_link(caller: Caller, Path(name): Path<Name>) -> Answer<Json<DeviceLink>> {
-    Ok(Json(caller.run(move |node| node.device_link(&name)).await?))
+    Ok(Json(
+        caller
+            .run(move |node| status::device_link(node, &name))
+            .await?,
+    ))
 }

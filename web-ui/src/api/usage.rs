@@ -1,6 +1,7 @@
 use amphikey_model::name::Name;
 use amphikey_model::usage::Month;
-use amphikey_service::{DeviceUsage, Page, Paging, RankedUsage};
+use amphikey_service::devices::usage::{self, DeviceUsage, RankedUsage};
+use amphikey_service::paging::{Page, Paging};
 use axum::http::StatusCode;
 use serde::Deserialize;
 use utoipa::{IntoParams, ToSchema};
@@ -40,7 +41,7 @@ async fn rank_usage(
     Query(WhichMonth { month }): Query<WhichMonth>,
     Query(paging): Query<Paging>,
 ) -> Answer<Json<Page<RankedUsage>>> {
-    let page = caller.run(move |node| node.usage_ranking(month, &paging));
+    let page = caller.run(move |node| usage::ranking(node, month, &paging));
     Ok(Json(page.await?))
 }
 
@@ -50,7 +51,7 @@ async fn rank_usage(
     responses((status = OK, description = "Its usage", body = DeviceUsage)))]
 async fn get_device_usage(caller: Caller, Path(name): Path<Name>) -> Answer<Json<DeviceUsage>> {
     Ok(Json(
-        caller.run(move |node| node.device_usage(&name)).await?,
+        caller.run(move |node| usage::show(node, &name)).await?,
     ))
 }
 
@@ -64,7 +65,7 @@ async fn set_device_budget(
     Json(Budget { megabytes }): Json<Budget>,
 ) -> Answer<StatusCode> {
     caller
-        .run(move |node| node.set_budget(&name, Some(megabytes)))
+        .run(move |node| usage::set_budget(node, &name, Some(megabytes)))
         .await?;
     Ok(StatusCode::NO_CONTENT)
 }
@@ -74,6 +75,8 @@ async fn set_device_budget(
     params(("name" = String, Path)),
     responses((status = NO_CONTENT, description = "It has no budget of its own")))]
 async fn reset_device_budget(caller: Caller, Path(name): Path<Name>) -> Answer<StatusCode> {
-    caller.run(move |node| node.set_budget(&name, None)).await?;
+    caller
+        .run(move |node| usage::set_budget(node, &name, None))
+        .await?;
     Ok(StatusCode::NO_CONTENT)
 }

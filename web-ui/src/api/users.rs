@@ -1,6 +1,7 @@
 use amphikey_model::name::Name;
 use amphikey_model::role::UserRole;
-use amphikey_service::{Page, Paging, User, UserChange};
+use amphikey_service::access::users::{self, User, UserChange};
+use amphikey_service::paging::{Page, Paging};
 use axum::http::StatusCode;
 use serde::Deserialize;
 use utoipa_axum::routes;
@@ -27,7 +28,9 @@ struct NewUser {
     params(Paging),
     responses((status = OK, description = "By name", body = Page<User>)))]
 async fn list_users(caller: Caller, Query(paging): Query<Paging>) -> Answer<Json<Page<User>>> {
-    Ok(Json(caller.run(move |node| node.users(&paging)).await?))
+    Ok(Json(
+        caller.run(move |node| users::list(node, &paging)).await?,
+    ))
 }
 
 /// Add a user
@@ -35,7 +38,7 @@ async fn list_users(caller: Caller, Query(paging): Query<Paging>) -> Answer<Json
     request_body = NewUser,
     responses((status = CREATED, description = "The user", body = User)))]
 async fn add_user(caller: Caller, Json(new): Json<NewUser>) -> Answer<(StatusCode, Json<User>)> {
-    let user = caller.run(move |node| node.add_user(&new.name, new.role, &new.password));
+    let user = caller.run(move |node| users::add(node, &new.name, new.role, &new.password));
     Ok((StatusCode::CREATED, Json(user.await?)))
 }
 
@@ -44,7 +47,9 @@ async fn add_user(caller: Caller, Json(new): Json<NewUser>) -> Answer<(StatusCod
     params(("name" = String, Path)),
     responses((status = OK, description = "The user", body = User)))]
 async fn show_user(caller: Caller, Path(name): Path<Name>) -> Answer<Json<User>> {
-    Ok(Json(caller.run(move |node| node.user(&name)).await?))
+    Ok(Json(
+        caller.run(move |node| users::show(node, &name)).await?,
+    ))
 }
 
 /// Change a user's role or password, or remove their second factor
@@ -58,7 +63,7 @@ async fn update_user(
 ) -> Answer<Json<User>> {
     Ok(Json(
         caller
-            .run(move |node| node.update_user(&name, &change))
+            .run(move |node| users::update(node, &name, &change))
             .await?,
     ))
 }
@@ -68,6 +73,6 @@ async fn update_user(
     params(("name" = String, Path)),
     responses((status = NO_CONTENT, description = "Removed")))]
 async fn remove_user(caller: Caller, Path(name): Path<Name>) -> Answer<StatusCode> {
-    caller.run(move |node| node.remove_user(&name)).await?;
+    caller.run(move |node| users::remove(node, &name)).await?;
     Ok(StatusCode::NO_CONTENT)
 }

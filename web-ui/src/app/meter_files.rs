@@ -8,7 +8,7 @@ use std::time::Duration;
 use amphikey_model::refusal::Refusal;
 use amphikey_service::inventory::ListOptions;
 use amphikey_service::inventory::sheet::{Contents, MAX_LEN, SheetError};
-use amphikey_service::{MeterFilter, MeterImport, MeterPreview};
+use amphikey_service::meters::{self, MeterFilter, MeterImport, MeterPreview};
 use anyhow::Result;
 use axum::body::{Body, Bytes};
 use axum::http::{HeaderMap, header};
@@ -84,7 +84,7 @@ pub async fn preview(
     let preview = caller.run(move |node| {
         // All of it, so that the turn lasts as long as the bytes.
         let upload = upload;
-        node.preview_meters(&upload.bytes, &options, &mut |_, _| {})
+        meters::preview_import(node, &upload.bytes, &options, &mut |_, _| {})
     });
     let preview = preview.await?;
     let report = preview.report().clone();
@@ -109,7 +109,7 @@ pub async fn apply(caller: &Caller, id: &str, allow_denied: bool) -> Result<Mete
     })?;
     let report = preview.report().clone();
     caller
-        .run(move |node| node.import_meters(&preview, allow_denied, &mut |_, _| {}))
+        .run(move |node| meters::import(node, &preview, allow_denied, &mut |_, _| {}))
         .await?;
     previews.release(id);
     Ok(report)
@@ -121,7 +121,7 @@ pub async fn download(caller: Caller, filter: MeterFilter) -> Result<Response> {
         let (caller, filter) = (caller.clone(), filter.clone());
         async move {
             caller
-                .run(move |node| node.export_meters(&filter, after))
+                .run(move |node| meters::export(node, &filter, after))
                 .await
         }
     };

@@ -10,7 +10,9 @@ use std::time::Duration;
 
 use amphikey_daemon::gateway::Handle;
 use amphikey_model::refusal::{Refusal, RefusalKind};
-use amphikey_service::{Actor, Bearer, Node, Throttle, User};
+use amphikey_service::access::users::User;
+use amphikey_service::access::{Bearer, Throttle, api_tokens, logins};
+use amphikey_service::node::{Actor, Node};
 use anyhow::{Context, Result, ensure};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio::time::timeout;
@@ -91,7 +93,7 @@ impl App {
 impl Caller {
     pub async fn show_token(&mut self, token: Bearer) -> Result<()> {
         let shown = token.clone();
-        self.identify(move |node| node.authenticate_token(&shown))
+        self.identify(move |node| api_tokens::authenticate(node, &shown))
             .await?;
         self.proof = Some(Proof::Token(token));
         Ok(())
@@ -101,7 +103,7 @@ impl Caller {
     pub async fn show_login(&mut self, login: Bearer) -> Result<Option<User>> {
         let shown = login.clone();
         let user = self
-            .identify(move |node| node.authenticate_login(&shown))
+            .identify(move |node| logins::authenticate(node, &shown))
             .await?;
         self.proof = user.is_some().then_some(Proof::Login(login));
         Ok(user)
@@ -181,10 +183,10 @@ impl Proof {
     /// A request's body may arrive long after its headers, and a revocation in between must hold.
     fn check_again(&self, node: &mut Node) -> Result<()> {
         match self {
-            Self::Token(token) => node.authenticate_token(token),
+            Self::Token(token) => api_tokens::authenticate(node, token),
             Self::Login(login) => {
                 ensure!(
-                    node.authenticate_login(login)?.is_some(),
+                    logins::authenticate(node, login)?.is_some(),
                     Refusal::new(RefusalKind::Unauthenticated, "your login has ended")
                 );
                 Ok(())

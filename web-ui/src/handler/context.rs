@@ -6,7 +6,10 @@ use std::str::FromStr;
 use std::sync::Arc;
 
 use amphikey_model::refusal::{Refusal, RefusalKind};
-use amphikey_service::{ALLOW_DENIED, Bearer, Node, Page, Paging};
+use amphikey_service::access::Bearer;
+use amphikey_service::node::Node;
+use amphikey_service::paging::{Page, Paging};
+use amphikey_service::policy::ALLOW_DENIED;
 use anyhow::Result;
 use axum::http::StatusCode;
 use axum::response::{Html, IntoResponse, Response};

@@ -4,7 +4,8 @@
 //! the CSRF token is its hash, so the server stores nothing for a stranger.
 
 use amphikey_model::refusal::{Refusal, RefusalKind};
-use amphikey_service::{Bearer, LOGIN_LIFE};
+use amphikey_service::access::Bearer;
+use amphikey_service::access::logins::LOGIN_LIFE;
 use axum::http::{HeaderMap, HeaderValue, header};
 use sha2::{Digest, Sha256};
 use subtle::ConstantTimeEq;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use amphikey_model::config::Role;
 use amphikey_model::refusal::{Refusal, RefusalKind};
 use amphikey_model::role::UserRole;
-use amphikey_service::Actor;
+use amphikey_service::node::Actor;
 use anyhow::Result;
 use axum::Extension;
 use axum::extract::{MatchedPath, Request, State};

@@ -5,8 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use amphikey_model::refusal::Refusal;
 use amphikey_model::role::UserRole;
-use amphikey_service::inventory::sheet;
-use amphikey_service::inventory::sheet::Contents;
+use amphikey_service::inventory::sheet::{self, Contents};
 use anyhow::{Result, ensure};
 use axum::body::Body;
 use axum::extract::multipart::{Field, MultipartError};

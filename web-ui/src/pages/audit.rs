@@ -1,5 +1,6 @@
 use amphikey_model::refusal::Refusal;
-use amphikey_service::{AuditQuery, Paging};
+use amphikey_service::audit::{self, AuditQuery};
+use amphikey_service::paging::Paging;
 use anyhow::{Result, bail};
 use axum::Router;
 
@@ -39,7 +40,8 @@ fn list(visit: &mut Visit<'_>) -> Result<Reply> {
             refused: visit.optional("refused")?,
             ..AuditQuery::default()
         };
-        let page = visit.node.audit_log(&query, &visit.paging())?;
+        let paging = visit.paging();
+        let page = audit::list(&mut visit.node, &query, &paging)?;
         Ok(visit.listing(page, FILTERS, views::audit_entry))
     })?;
     visit.show(Audit {
@@ -50,7 +52,7 @@ fn list(visit: &mut Visit<'_>) -> Result<Reply> {
 }
 
 fn verify(visit: &mut Visit<'_>) -> Result<Reply> {
-    let verdict = visit.node.verify_audit_log(None)?;
+    let verdict = audit::verify(&mut visit.node, None)?;
     if let Some(fault) = verdict.fault {
         bail!(Refusal::conflict(format!(
             "the log has been tampered with: {fault}"
@@ -69,7 +71,8 @@ fn verify(visit: &mut Visit<'_>) -> Result<Reply> {
 
 fn export(visit: &mut Visit<'_>) -> Result<Reply> {
     download::in_pieces(visit, "audit.jsonl", |node, after| {
-        let page = node.audit_log(
+        let page = audit::list(
+            node,
             &AuditQuery::default(),
             &Paging {
                 after,

@@ -3,6 +3,7 @@
 use amphikey_model::live::{HubState, HubStatus};
 use amphikey_model::name::Name;
 use amphikey_model::refusal::Refusal;
+use amphikey_service::cluster;
 use anyhow::Result;
 use axum::Router;
 
@@ -22,7 +23,7 @@ pub fn routes() -> Router<App> {
 }
 
 fn list(visit: &mut Visit<'_>) -> Result<Reply> {
-    let hubs = visit.node.cluster()?.hubs;
+    let hubs = cluster::status(&mut visit.node)?.hubs;
     visit.show(Cluster {
         frame: visit.frame(),
         hubs: hubs.into_iter().map(row).collect(),
@@ -52,9 +53,7 @@ fn row(hub: HubStatus) -> HubRow {
 
 fn named(visit: &mut Visit<'_>) -> Result<HubStatus> {
     let name = visit.required::<Name>("name")?;
-    let found = visit
-        .node
-        .cluster()?
+    let found = cluster::status(&mut visit.node)?
         .hubs
         .into_iter()
         .find(|hub| hub.name == name);
@@ -64,8 +63,8 @@ fn named(visit: &mut Visit<'_>) -> Result<HubStatus> {
 fn hub(visit: &mut Visit<'_>) -> Result<Reply> {
     let hub = named(visit)?;
     // The hub may have been stopped this moment, which is what a drain is for.
-    let progress =
-        (hub.state == HubState::Draining).then(|| visit.node.drain_progress(Some(&hub.name)).ok());
+    let progress = (hub.state == HubState::Draining)
+        .then(|| cluster::drain_progress(&mut visit.node, Some(&hub.name)).ok());
     let drain = progress.flatten().map(|progress| Drain {
         devices: Count(progress.devices),
         stranded: Count(progress.stranded),
@@ -86,13 +85,13 @@ fn hub(visit: &mut Visit<'_>) -> Result<Reply> {
 
 fn drain(visit: &mut Visit<'_>) -> Result<Reply> {
     let name = visit.required("name")?;
-    visit.node.drain_hub(Some(&name))?;
+    cluster::drain(&mut visit.node, Some(&name))?;
     Ok(Reply::go(page_of(&name)))
 }
 
 fn resume(visit: &mut Visit<'_>) -> Result<Reply> {
     let name = visit.required("name")?;
-    visit.node.resume_hub(Some(&name))?;
+    cluster::resume(&mut visit.node, Some(&name))?;
     Ok(Reply::done(
         page_of(&name),
         format!("{name} takes devices and requests again."),
@@ -109,7 +108,7 @@ fn remove_page(visit: &mut Visit<'_>) -> Result<Reply> {
 
 fn remove(visit: &mut Visit<'_>) -> Result<Reply> {
     let name = visit.required("name")?;
-    visit.node.remove_hub(&name)?;
+    cluster::remove_hub(&mut visit.node, &name)?;
     Ok(Reply::done("/cluster", format!("Removed {name}.")))
 }
 

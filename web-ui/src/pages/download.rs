@@ -1,6 +1,6 @@
 //! Files for the browser to save.
 
-use amphikey_service::Node;
+use amphikey_service::node::Node;
 use anyhow::Result;
 use axum::body::{Body, Bytes};
 use axum::http::header;

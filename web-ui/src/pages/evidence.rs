@@ -1,6 +1,6 @@
 use amphikey::evidence::Outcome;
 use amphikey_model::refusal::Refusal;
-use amphikey_service::{EvidenceEntry, EvidenceFilter};
+use amphikey_service::evidence::{self, EvidenceEntry, EvidenceFilter};
 use amphikey_store::evidence::Withholding;
 use anyhow::{Result, bail};
 use axum::Router;
@@ -38,7 +38,9 @@ fn filter(visit: &Visit<'_>) -> Result<EvidenceFilter> {
 
 fn list(visit: &mut Visit<'_>) -> Result<Reply> {
     let messages = visit.attempt(|visit| {
-        let page = visit.node.evidence_page(&filter(visit)?, &visit.paging())?;
+        let filter = filter(visit)?;
+        let paging = visit.paging();
+        let page = evidence::list(&mut visit.node, &filter, &paging)?;
         Ok(visit.listing(page, FILTERS, message))
     })?;
     visit.show(Evidence {
@@ -80,9 +82,7 @@ fn export_page(visit: &mut Visit<'_>) -> Result<Reply> {
 
 fn export(visit: &mut Visit<'_>) -> Result<Reply> {
     let (caller, filter) = (visit.caller.clone(), filter(visit)?);
-    if visit
-        .node
-        .evidence_page(&filter, &first(1))?
+    if evidence::list(&mut visit.node, &filter, &first(1))?
         .items
         .is_empty()
     {
@@ -110,7 +110,7 @@ fn verify_page(visit: &mut Visit<'_>) -> Result<Reply> {
 
 fn verify(visit: &mut Visit<'_>) -> Result<Reply> {
     let file = visit.file()?;
-    let verdict = visit.node.verify_evidence(&file.bytes[..])?;
+    let verdict = evidence::verify(&mut visit.node, &file.bytes[..])?;
     if let Some(fault) = verdict.fault {
         bail!(
             Refusal::invalid(format!(

@@ -1,7 +1,7 @@
 //! The first administrator, logging in, and logging out.
 
 use amphikey_model::refusal::Refusal;
-use amphikey_service::Bearer;
+use amphikey_service::access::{Bearer, logins};
 use anyhow::{Result, ensure};
 use axum::Router;
 
@@ -23,7 +23,10 @@ fn login_page(visit: &mut Visit<'_>) -> Result<Reply> {
         return Ok(Reply::go(destination(visit.frame.form.value("next"))));
     }
     let frame = visit.frame();
-    match visit.node.has_admin()? || visit.is_set("existing") || frame.form.error.is_some() {
+    match logins::has_admin(&mut visit.node)?
+        || visit.is_set("existing")
+        || frame.form.error.is_some()
+    {
         true => visit.show(Login { frame }),
         false => visit.show(Unclaimed { frame }),
     }
@@ -31,9 +34,13 @@ fn login_page(visit: &mut Visit<'_>) -> Result<Reply> {
 
 fn log_in(visit: &mut Visit<'_>) -> Result<Reply> {
     let [name, password, code] = ["name", "password", "code"].map(|field| visit.text(field));
-    let login = visit
-        .node
-        .log_in(&visit.caller.app.throttle, &name, &password, &code)?;
+    let login = logins::log_in(
+        &mut visit.node,
+        &visit.caller.app.throttle,
+        &name,
+        &password,
+        &code,
+    )?;
     Ok(Reply::Change {
         login: Some(login),
         to: destination(&visit.text("next")).into(),
@@ -44,7 +51,8 @@ fn log_in_by_link(visit: &mut Visit<'_>) -> Result<Reply> {
     if visit.frame.user.is_some() {
         return Ok(Reply::go("/"));
     }
-    let login = visit.node.log_in_by_link(&link(visit))?;
+    let link = link(visit);
+    let login = logins::log_in_by_link(&mut visit.node, &link)?;
     Ok(Reply::Change {
         login: Some(login),
         to: "/".into(),
@@ -52,7 +60,7 @@ fn log_in_by_link(visit: &mut Visit<'_>) -> Result<Reply> {
 }
 
 fn log_out(visit: &mut Visit<'_>) -> Result<Reply> {
-    visit.node.log_out(&visit.login)?;
+    logins::log_out(&mut visit.node, &visit.login)?;
     Ok(Reply::Change {
         login: None,
         to: "/login".into(),
@@ -60,11 +68,12 @@ fn log_out(visit: &mut Visit<'_>) -> Result<Reply> {
 }
 
 fn setup_page(visit: &mut Visit<'_>) -> Result<Reply> {
-    if visit.node.has_admin()? {
+    if logins::has_admin(&mut visit.node)? {
         return Ok(Reply::go("/"));
     }
+    let link = link(visit);
     ensure!(
-        visit.node.is_good_link(&link(visit))?,
+        logins::is_good_link(&mut visit.node, &link)?,
         Refusal::not_found(
             "this link was replaced, or is over an hour old; `amphikey user link` prints a new one"
         )
@@ -76,7 +85,8 @@ fn setup_page(visit: &mut Visit<'_>) -> Result<Reply> {
 
 fn set_up(visit: &mut Visit<'_>) -> Result<Reply> {
     let (name, password) = (visit.required("name")?, new_password(visit)?);
-    let login = visit.node.set_up_admin(&link(visit), &name, &password)?;
+    let link = link(visit);
+    let login = logins::set_up_admin(&mut visit.node, &link, &name, &password)?;
     Ok(Reply::Change {
         login: Some(login),
         to: "/".into(),

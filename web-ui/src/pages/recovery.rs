@@ -1,6 +1,8 @@
 //! What may be out of date after a restore or a rewind, and confirming it.
 
 use amphikey_model::name::Name;
+use amphikey_service::backup::recovery;
+use amphikey_service::devices;
 use anyhow::Result;
 use axum::Router;
 
@@ -20,7 +22,7 @@ pub fn routes() -> Router<App> {
 }
 
 fn page(visit: &mut Visit<'_>) -> Result<Reply> {
-    let review = visit.node.review_recovery()?;
+    let review = recovery::review(&mut visit.node)?;
     let holder = |name: &Name, role: String| Holder {
         name: name.to_string(),
         role,
@@ -52,13 +54,14 @@ fn page(visit: &mut Visit<'_>) -> Result<Reply> {
 }
 
 fn confirm(visit: &mut Visit<'_>) -> Result<Reply> {
-    visit.node.confirm_recovery(&visit.text("code"))?;
+    let code = visit.text("code");
+    recovery::confirm(&mut visit.node, &code)?;
     let done = "Confirmed. Devices, API tokens and users are let in again.";
     Ok(Reply::done("/recovery", done))
 }
 
 fn accept(visit: &mut Visit<'_>) -> Result<Reply> {
     let (name, key): (Name, _) = (visit.required("name")?, visit.required("fingerprint")?);
-    visit.node.trust_device(&name, key)?;
+    devices::trust(&mut visit.node, &name, key)?;
     Ok(Reply::done("/recovery", format!("{name} has its new key.")))
 }

@@ -1,7 +1,9 @@
 //! The service layer's values, as several pages show them.
 
 use amphikey_model::role::UserRole;
-use amphikey_service::{self, AuditEntry, Finding, MeterEntry};
+use amphikey_service::audit::AuditEntry;
+use amphikey_service::doctor::Finding;
+use amphikey_service::meters::MeterEntry;
 
 use crate::views::diagnosis::{Check, Place, Stop, Verdict};
 use crate::views::{meters, records};
@@ -68,13 +70,13 @@ pub fn check(finding: &Finding) -> Check {
     }
 }
 
-pub fn stop(hop: &amphikey_service::Hop) -> Stop {
+pub fn stop(hop: &amphikey_service::doctor::Hop) -> Stop {
     let place = match hop.place {
-        amphikey_service::Place::HeadEnd => Place::HeadEnd,
-        amphikey_service::Place::Hub => Place::Hub,
-        amphikey_service::Place::Link => Place::Link,
-        amphikey_service::Place::FieldGateway => Place::Gateway,
-        amphikey_service::Place::Meter => Place::Meter,
+        amphikey_service::doctor::Place::HeadEnd => Place::HeadEnd,
+        amphikey_service::doctor::Place::Hub => Place::Hub,
+        amphikey_service::doctor::Place::Link => Place::Link,
+        amphikey_service::doctor::Place::FieldGateway => Place::Gateway,
+        amphikey_service::doctor::Place::Meter => Place::Meter,
     };
     Stop {
         place,
@@ -84,9 +86,9 @@ pub fn stop(hop: &amphikey_service::Hop) -> Stop {
 
 pub fn verdict(finding: &Finding) -> Verdict {
     match finding.verdict {
-        amphikey_service::Verdict::Ok => Verdict::Fine,
-        amphikey_service::Verdict::Warning => Verdict::Doubtful,
-        amphikey_service::Verdict::Failed => Verdict::Failed,
-        amphikey_service::Verdict::Untested => Verdict::Untested,
+        amphikey_service::doctor::Verdict::Ok => Verdict::Fine,
+        amphikey_service::doctor::Verdict::Warning => Verdict::Doubtful,
+        amphikey_service::doctor::Verdict::Failed => Verdict::Failed,
+        amphikey_service::doctor::Verdict::Untested => Verdict::Untested,
     }
 }

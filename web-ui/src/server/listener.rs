@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use amphikey_model::config::Web;
 use amphikey_net::socket::listen_tcp;
-use amphikey_service::Folder;
+use amphikey_service::folder::Folder;
 use anyhow::{Context, Result};
 use tokio::net::TcpListener;
 use tokio_rustls::TlsAcceptor;

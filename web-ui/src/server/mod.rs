@@ -11,7 +11,8 @@ use std::time::Duration;
 
 use amphikey_daemon::gateway::Handle;
 use amphikey_net::socket::ACCEPT_PAUSE;
-use amphikey_service::{Actor, Bearer, Node};
+use amphikey_service::access::{Bearer, logins};
+use amphikey_service::node::{Actor, Node};
 use anyhow::{Context, Result};
 use axum::{Router, middleware};
 use tokio::sync::oneshot;
@@ -70,14 +71,14 @@ async fn offer_setup(app: App, web_url: String) {
     let offer = move |node: &mut Node| {
         let mut terminal = io::stdout();
         if terminal.is_terminal() {
-            if let Some(secret) = node.issue_setup_link()? {
+            if let Some(secret) = logins::issue_setup_link(node)? {
                 let link = setup_url(&web_url, &secret);
                 writeln!(
                     terminal,
                     "To create the first admin, open this one-time link within an hour: {link}"
                 )?;
             }
-        } else if !node.has_admin()? {
+        } else if !logins::has_admin(node)? {
             tracing::info!(
                 "there is no admin yet; `amphikey user link` prints a link that creates one"
             );

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use amphikey_model::config::{Config, Web};
-use amphikey_service::Folder;
+use amphikey_service::folder::Folder;
 use amphikey_store::files::{read_text, write_atomically};
 use amphikey_store::vault::Sealed;
 use anyhow::{Context, Result, anyhow, ensure};

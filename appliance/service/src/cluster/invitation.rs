@@ -19,10 +19,13 @@ use c1222::{ApTitle, BaseOid};
 use serde::{Deserialize, Serialize};
 use zeroize::{Zeroize, Zeroizing};
 
-use super::{KeyMap, Roster};
-use crate::restore::fill_empty_folder;
-use crate::secrets::is_secret;
-use crate::{AuditedAction, Folder, NewNode, Node, NodeKeyState, totp};
+use super::membership::{Roster, as_member};
+use super::{membership, require_cluster};
+use crate::access::totp;
+use crate::folder::{Folder, fill_empty_folder, is_secret};
+use crate::keys::{KeyMap, NodeKeyState};
+use crate::node::{AuditedAction, Node};
+use crate::setup::NewNode;
 
 const LABEL: &str = "AMPHIKEY CLUSTER INVITATION";
 
@@ -75,7 +78,7 @@ impl Invitation {
                 }
             }
             stage.write_config(&self.config_text(&new)?, new.database_password.as_ref())?;
-            Node::open(stage.clone())?.join(name)
+            join(&mut Node::open(stage.clone())?, name)
         })
     }
 
@@ -102,103 +105,109 @@ impl Invitation {
     }
 }
 
-impl Node {
-    /// Audited before it can leave, since it holds the hub's keys.
-    pub fn invite(
-        &mut self,
-        passphrase: impl FnOnce() -> Result<Passphrase>,
-    ) -> Result<Zeroizing<String>> {
-        self.perform(
-            AuditedAction::new(UserRole::Admin, "cluster.invite", ""),
-            |node, audited| {
-                node.require_cluster()?;
-                let (key, known) = (node.member_key()?, node.remembered_roster()?);
-                let roster = node.roster(&node.link_secret()?, &known)?;
-                // Its row is what shows a further hub that the link secret is the cluster's.
-                if roster.member_with(key.public_key()).is_none() {
-                    node.enter_hub(node.as_member(key.public_key(), None, &known)?, &known)?;
-                }
-                let passphrase = passphrase()?;
-                let invitation = node.gather()?;
-                audited.detail = format!("with the hub key {}", node.public_key()?.fingerprint());
-                let content = Zeroizing::new(serde_json::to_vec(&invitation)?);
-                Ok(Parcel::new(&passphrase, &content)?.to_pem(LABEL))
-            },
-        )
+/// Audited before it can leave, since it holds the hub's keys.
+pub fn invite(
+    node: &mut Node,
+    passphrase: impl FnOnce() -> Result<Passphrase>,
+) -> Result<Zeroizing<String>> {
+    node.perform(
+        AuditedAction::new(UserRole::Admin, "cluster.invite", ""),
+        |node, audited| {
+            require_cluster(node)?;
+            let (key, known) = (node.member_key()?, membership::remembered(node)?);
+            let roster = membership::load(node, &node.link_secret()?, &known)?;
+            // Its row is what shows a further hub that the link secret is the cluster's.
+            if roster.member_with(key.public_key()).is_none() {
+                membership::register(
+                    node,
+                    as_member(node, key.public_key(), None, &known)?,
+                    &known,
+                )?;
+            }
+            let passphrase = passphrase()?;
+            let invitation = gather_invitation(node)?;
+            audited.detail = format!("with the hub key {}", node.public_key()?.fingerprint());
+            let content = Zeroizing::new(serde_json::to_vec(&invitation)?);
+            Ok(Parcel::new(&passphrase, &content)?.to_pem(LABEL))
+        },
+    )
+}
+
+fn gather_invitation(node: &Node) -> Result<Invitation> {
+    let (folder, hub) = (&node.folder, node.hub()?);
+    // Made now, or each hub would make its own.
+    totp::prepare(folder)?;
+    let _turn = folder.lock_identities()?;
+    let settings: toml::Table = read_text(&folder.config())?.parse()?;
+    let limits = settings.get("limits").and_then(toml::Value::as_table);
+    let mut invitation = Invitation {
+        ap_title: node.config.ap_title.clone(),
+        base_oid: hub.base_oid.clone(),
+        database: hub.database.clone().context("this hub has no database")?,
+        head_end: hub.head_end.as_ref().map(Endpoint::to_string),
+        limits: limits.map(ToString::to_string).unwrap_or_default(),
+        files: BTreeMap::new(),
+    };
+
+    let optional = [
+        folder.database_secret(),
+        folder.lost_link_secret(),
+        folder.recovery_key(),
+        folder.removed_hubs(),
+    ];
+    let paths = [folder.identity(), folder.link_secret(), folder.totp_key()]
+        .into_iter()
+        .chain(folder.former_identities()?)
+        .chain(optional.into_iter().filter(|path| path.exists()));
+    for path in paths {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        invitation
+            .files
+            .insert(name.into(), folder.read_secret(&path)?.to_string());
     }
+    Ok(invitation)
+}
 
-    fn gather(&self) -> Result<Invitation> {
-        let (folder, hub) = (&self.folder, self.hub()?);
-        // Made now, or each hub would make its own.
-        totp::prepare(folder)?;
-        let _turn = folder.lock_identities()?;
-        let settings: toml::Table = read_text(&folder.config())?.parse()?;
-        let limits = settings.get("limits").and_then(toml::Value::as_table);
-        let mut invitation = Invitation {
-            ap_title: self.config.ap_title.clone(),
-            base_oid: hub.base_oid.clone(),
-            database: hub.database.clone().context("this hub has no database")?,
-            head_end: hub.head_end.as_ref().map(Endpoint::to_string),
-            limits: limits.map(ToString::to_string).unwrap_or_default(),
-            files: BTreeMap::new(),
-        };
-
-        let optional = [
-            folder.database_secret(),
-            folder.lost_link_secret(),
-            folder.recovery_key(),
-            folder.removed_hubs(),
-        ];
-        let paths = [folder.identity(), folder.link_secret(), folder.totp_key()]
-            .into_iter()
-            .chain(folder.former_identities()?)
-            .chain(optional.into_iter().filter(|path| path.exists()));
-        for path in paths {
-            let name = path.file_name().unwrap_or_default().to_string_lossy();
-            invitation
-                .files
-                .insert(name.into(), folder.read_secret(&path)?.to_string());
+fn join(node: &mut Node, name: Option<Name>) -> Result<Name> {
+    let (folder, secret, hub_key) = (node.folder.clone(), node.link_secret()?, node.public_key()?);
+    let own = as_member(
+        node,
+        node.member_key()?.public_key(),
+        None,
+        &Roster::default(),
+    )?;
+    let removed = membership::remembered(node)?.removed;
+    let stale = |cause: &str| {
+        Refusal::conflict(format!("the invitation is out of date: {cause}"))
+            .hint("run `amphikey cluster invite` again")
+    };
+    let audited = AuditedAction::new(
+        UserRole::Admin,
+        "cluster.join",
+        name.as_ref().unwrap_or(&own.name),
+    );
+    node.change(audited, |tables, audited| {
+        let map = KeyMap::read(tables, &hub_key.fingerprint())?;
+        let mut roster = Roster::read(tables, &secret, removed)?;
+        match map.knows(&hub_key.fingerprint()) {
+            false => bail!(Refusal::conflict("that database is another cluster's")),
+            _ if map.current() != Some(&hub_key) => {
+                bail!(stale("the hub key has been rotated"))
+            }
+            _ if map.in_state(NodeKeyState::Next).next().is_some() => bail!(
+                Refusal::conflict("the hubs are changing to a new key")
+                    .hint("make a new invitation once `amphikey key list` shows it as current")
+            ),
+            _ if roster.members.is_empty() => bail!(stale("the link secret has changed")),
+            _ => {}
         }
-        Ok(invitation)
-    }
-
-    fn join(&mut self, name: Option<Name>) -> Result<Name> {
-        let (folder, secret, hub_key) =
-            (self.folder.clone(), self.link_secret()?, self.public_key()?);
-        let own = self.as_member(self.member_key()?.public_key(), None, &Roster::default())?;
-        let removed = self.remembered_roster()?.removed;
-        let stale = |cause: &str| {
-            Refusal::conflict(format!("the invitation is out of date: {cause}"))
-                .hint("run `amphikey cluster invite` again")
-        };
-        let audited = AuditedAction::new(
-            UserRole::Admin,
-            "cluster.join",
-            name.as_ref().unwrap_or(&own.name),
-        );
-        self.change(audited, |tables, audited| {
-            let map = KeyMap::read(tables, &hub_key.fingerprint())?;
-            let mut roster = Roster::read(tables, &secret, removed)?;
-            match map.knows(&hub_key.fingerprint()) {
-                false => bail!(Refusal::conflict("that database is another cluster's")),
-                _ if map.current() != Some(&hub_key) => {
-                    bail!(stale("the hub key has been rotated"))
-                }
-                _ if map.in_state(NodeKeyState::Next).next().is_some() => bail!(
-                    Refusal::conflict("the hubs are changing to a new key")
-                        .hint("make a new invitation once `amphikey key list` shows it as current")
-                ),
-                _ if roster.members.is_empty() => bail!(stale("the link secret has changed")),
-                _ => {}
-            }
-            for retired in map.keys.iter().filter(|row| row.retired_at.is_some()) {
-                // There is none, unless it was retired after the invitation was made.
-                let _ = fs::remove_file(folder.former_identity(&retired.key.fingerprint()));
-            }
-            audited.detail = own.describe();
-            let name = roster.enter(tables, &secret, own, name)?;
-            audited.subject = name.to_string();
-            Ok(name)
-        })
-    }
+        for retired in map.keys.iter().filter(|row| row.retired_at.is_some()) {
+            // There is none, unless it was retired after the invitation was made.
+            let _ = fs::remove_file(folder.former_identity(&retired.key.fingerprint()));
+        }
+        audited.detail = own.describe();
+        let name = roster.enter(tables, &secret, own, name)?;
+        audited.subject = name.to_string();
+        Ok(name)
+    })
 }

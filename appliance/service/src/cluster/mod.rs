@@ -1,9 +1,7 @@
 //! Several hubs on one database: who they are, how they are doing, and emptying one.
 
-mod custody;
 mod invitation;
-mod key_map;
-mod roster;
+pub mod membership;
 
 use amphikey_model::live::{ClusterStatus, DrainProgress, HubState};
 use amphikey_model::name::Name;
@@ -11,115 +9,109 @@ use amphikey_model::refusal::Refusal;
 use amphikey_model::role::UserRole;
 use anyhow::{Result, ensure};
 
-pub use self::custody::{Custody, KeyChore, LackedKey};
-pub use self::invitation::Invitation;
-pub(super) use self::key_map::KeyMap;
-pub use self::roster::{Member, Roster};
-use super::{AuditedAction, Node};
+pub use self::invitation::{Invitation, invite};
+use self::membership::{Roster, as_member};
 use crate::control::Question;
+use crate::node::{AuditedAction, Node};
 
-impl Node {
-    /// The hubs, as the running one sees them. It needs no database.
-    pub fn cluster(&mut self) -> Result<ClusterStatus> {
-        self.require(UserRole::Viewer, "cluster.show", "")?;
-        self.require_cluster()?;
-        self.ask_running(Question::Cluster)
-    }
+/// The hubs, as the running one sees them. It needs no database.
+pub fn status(node: &mut Node) -> Result<ClusterStatus> {
+    node.require(UserRole::Viewer, "cluster.show", "")?;
+    require_cluster(node)?;
+    node.ask_running(Question::Cluster)
+}
 
-    /// Makes the hub that has just set up a database its first member.
-    pub fn found_cluster(&mut self, name: Option<Name>) -> Result<Name> {
-        let (secret, mut roster) = (self.link_secret()?, Roster::default());
-        let own = self.as_member(self.member_key()?.public_key(), None, &roster)?;
-        self.registry()?
-            .write(|tables| roster.enter(tables, &secret, own, name))
-    }
+/// Makes the hub that has just set up a database its first member.
+pub fn create(node: &mut Node, name: Option<Name>) -> Result<Name> {
+    let (secret, mut roster) = (node.link_secret()?, Roster::default());
+    let own = as_member(node, node.member_key()?.public_key(), None, &roster)?;
+    node.registry()?
+        .write(|tables| roster.enter(tables, &secret, own, name))
+}
 
-    /// Takes another hub out for good. It keeps the keys that it has.
-    pub fn remove_hub(&mut self, name: &Name) -> Result<()> {
-        self.require(UserRole::Admin, "cluster.remove", name.as_str())?;
-        self.require_cluster()?;
-        let (secret, own) = (self.link_secret()?, self.member_key()?);
-        let known = self.remembered_roster()?.removed;
-        let audited = AuditedAction::new(UserRole::Admin, "cluster.remove", name).revoking();
-        self.change(audited, |tables, audited| {
-            let roster = Roster::read(tables, &secret, known)?;
-            ensure!(
-                !roster.removed.contains(&own.fingerprint()),
-                Refusal::conflict("this hub was removed from its cluster")
-            );
-            let hub = roster.member_named(name).ok_or_else(|| {
-                Refusal::not_found(format!("there is no hub {name:?}"))
-                    .hint("see `amphikey cluster status`")
-            })?;
-            ensure!(
-                hub.key != *own.public_key(),
-                Refusal::conflict("a hub cannot remove itself; do that on another")
-            );
-            audited.detail = hub.describe();
-            tables.put_hub(&hub.key, &hub.to_row(&secret, true))
-        })
-    }
-
-    /// Starts to empty a hub, or this one, and returns at once.
-    pub fn drain_hub(&mut self, name: Option<&Name>) -> Result<DrainProgress> {
-        self.order_drain("cluster.drain", name, true)
-    }
-
-    /// Undoes a drain. Devices that have moved come back in their own time.
-    pub fn resume_hub(&mut self, name: Option<&Name>) -> Result<DrainProgress> {
-        self.order_drain("cluster.resume", name, false)
-    }
-
-    pub fn drain_progress(&mut self, name: Option<&Name>) -> Result<DrainProgress> {
-        self.reachable_hub(name)?;
-        self.ask_running(Question::Drain(name.cloned(), None))
-    }
-
-    /// Unlike a change to the registry, it goes ahead while the database is away: a hub may have
-    /// to be stopped just then. The node's log has the order in any case.
-    fn order_drain(
-        &mut self,
-        action: &'static str,
-        name: Option<&Name>,
-        is_on: bool,
-    ) -> Result<DrainProgress> {
-        self.require(UserRole::Operator, action, name.map_or("", Name::as_str))?;
-        let hub = self.reachable_hub(name)?;
-        let progress = self.ask_running(Question::Drain(name.cloned(), Some(is_on)))?;
-        let audited = AuditedAction::new(UserRole::Operator, action, &hub);
-        if let Err(error) = self.change(audited, |_, _| Ok(())) {
-            let actor = &self.actor.name;
-            tracing::error!(
-                "{action} {hub:?} by {actor:?} is missing from the audit log: {error:#}"
-            );
-        }
-        Ok(progress)
-    }
-
-    /// The running node would refuse too, but only its words come back, and not their kind.
-    fn reachable_hub(&mut self, name: Option<&Name>) -> Result<Name> {
-        let mut hubs = self.cluster()?.hubs.into_iter();
-        let hub = hubs.find(|hub| name.map_or(hub.is_this, |name| hub.name == *name));
-        let hub = hub.ok_or_else(|| {
-            Refusal::not_found("the cluster has no such hub").hint("see `amphikey cluster status`")
+/// Takes another hub out for good. It keeps the keys that it has.
+pub fn remove_hub(node: &mut Node, name: &Name) -> Result<()> {
+    node.require(UserRole::Admin, "cluster.remove", name.as_str())?;
+    require_cluster(node)?;
+    let (secret, own) = (node.link_secret()?, node.member_key()?);
+    let known = membership::remembered(node)?.removed;
+    let audited = AuditedAction::new(UserRole::Admin, "cluster.remove", name).revoking();
+    node.change(audited, |tables, audited| {
+        let roster = Roster::read(tables, &secret, known)?;
+        ensure!(
+            !roster.removed.contains(&own.fingerprint()),
+            Refusal::conflict("this hub was removed from its cluster")
+        );
+        let hub = roster.member_named(name).ok_or_else(|| {
+            Refusal::not_found(format!("there is no hub {name:?}"))
+                .hint("see `amphikey cluster status`")
         })?;
         ensure!(
-            hub.state != HubState::Unreachable,
-            Refusal::unavailable(format!(
-                "hub {:?} cannot be reached from this one",
-                hub.name
-            ))
+            hub.key != *own.public_key(),
+            Refusal::conflict("a hub cannot remove itself; do that on another")
         );
-        Ok(hub.name)
-    }
+        audited.detail = hub.describe();
+        tables.put_hub(&hub.key, &hub.to_row(&secret, true))
+    })
+}
 
-    fn require_cluster(&self) -> Result<()> {
-        self.hub()?;
-        ensure!(
-            self.is_in_cluster(),
-            Refusal::conflict("this hub keeps its registry in SQLite, so it is in no cluster")
-                .hint("`amphikey migrate --to URL` moves it to PostgreSQL")
-        );
-        Ok(())
+/// Starts to empty a hub, or this one, and returns at once.
+pub fn drain(node: &mut Node, name: Option<&Name>) -> Result<DrainProgress> {
+    order_drain(node, "cluster.drain", name, true)
+}
+
+/// Undoes a drain. Devices that have moved come back in their own time.
+pub fn resume(node: &mut Node, name: Option<&Name>) -> Result<DrainProgress> {
+    order_drain(node, "cluster.resume", name, false)
+}
+
+pub fn drain_progress(node: &mut Node, name: Option<&Name>) -> Result<DrainProgress> {
+    reachable_hub(node, name)?;
+    node.ask_running(Question::Drain(name.cloned(), None))
+}
+
+/// Unlike a change to the registry, it goes ahead while the database is away: a hub may have
+/// to be stopped just then. The node's log has the order in any case.
+fn order_drain(
+    node: &mut Node,
+    action: &'static str,
+    name: Option<&Name>,
+    is_on: bool,
+) -> Result<DrainProgress> {
+    node.require(UserRole::Operator, action, name.map_or("", Name::as_str))?;
+    let hub = reachable_hub(node, name)?;
+    let progress = node.ask_running(Question::Drain(name.cloned(), Some(is_on)))?;
+    let audited = AuditedAction::new(UserRole::Operator, action, &hub);
+    if let Err(error) = node.change(audited, |_, _| Ok(())) {
+        let actor = &node.actor.name;
+        tracing::error!("{action} {hub:?} by {actor:?} is missing from the audit log: {error:#}");
     }
+    Ok(progress)
+}
+
+/// The running node would refuse too, but only its words come back, and not their kind.
+fn reachable_hub(node: &mut Node, name: Option<&Name>) -> Result<Name> {
+    let mut hubs = status(node)?.hubs.into_iter();
+    let hub = hubs.find(|hub| name.map_or(hub.is_this, |name| hub.name == *name));
+    let hub = hub.ok_or_else(|| {
+        Refusal::not_found("the cluster has no such hub").hint("see `amphikey cluster status`")
+    })?;
+    ensure!(
+        hub.state != HubState::Unreachable,
+        Refusal::unavailable(format!(
+            "hub {:?} cannot be reached from this one",
+            hub.name
+        ))
+    );
+    Ok(hub.name)
+}
+
+fn require_cluster(node: &Node) -> Result<()> {
+    node.hub()?;
+    ensure!(
+        node.is_in_cluster(),
+        Refusal::conflict("this hub keeps its registry in SQLite, so it is in no cluster")
+            .hint("`amphikey migrate --to URL` moves it to PostgreSQL")
+    );
+    Ok(())
 }

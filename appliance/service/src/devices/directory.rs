@@ -10,9 +10,12 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
-use super::no_such_device;
+use super::rotation::KeyStatus;
+use crate::folder::Barred;
+use crate::lookup::no_such_device;
+use crate::node::Node;
+use crate::paging::{Page, Paging};
 use crate::policy::readable_policy;
-use crate::{Barred, KeyStatus, Node, Page, Paging};
 
 /// Fewer digits of a fingerprint would match a good part of a large fleet.
 const MIN_FINGERPRINT_DIGITS: usize = 6;
@@ -78,67 +81,67 @@ pub struct DeviceTotals {
     pub revoked: u32,
 }
 
-impl Node {
-    /// By name.
-    pub fn devices(&mut self, filter: &DeviceFilter, paging: &Paging) -> Result<Page<Device>> {
-        self.hub()?;
-        let mut devices: Vec<Device> = self.view(UserRole::Viewer, "device.list", |tables| {
-            let rows = search(tables, filter, paging.after()?.as_ref(), paging.rows()?)?;
-            let described = rows.into_iter().map(|row| {
-                let keys = tables.key_rows(&row.name)?;
-                summary(tables, row, &keys)
-            });
-            described.collect()
-        })?;
-        devices.iter_mut().for_each(|it| self.heed_bars(it));
-        Ok(paging.page(devices, |device| device.name.to_string()))
-    }
+/// By name.
+pub fn list(node: &mut Node, filter: &DeviceFilter, paging: &Paging) -> Result<Page<Device>> {
+    node.hub()?;
+    let mut devices: Vec<Device> = node.view(UserRole::Viewer, "device.list", |tables| {
+        let rows = search(tables, filter, paging.after()?.as_ref(), paging.rows()?)?;
+        let described = rows.into_iter().map(|row| {
+            let keys = tables.key_rows(&row.name)?;
+            summary(tables, row, &keys)
+        });
+        described.collect()
+    })?;
+    devices
+        .iter_mut()
+        .for_each(|it| apply_pending_revocation(node, it));
+    Ok(paging.page(devices, |device| device.name.to_string()))
+}
 
-    pub fn device_totals(&mut self) -> Result<DeviceTotals> {
-        self.hub()?;
-        let mut totals = DeviceTotals::default();
-        for (trust, count) in self.view(UserRole::Viewer, "device.list", |tables| {
-            tables.trust_totals()
-        })? {
-            totals.all += count;
-            match trust {
-                Trust::Unverified => totals.unverified = count,
-                Trust::Verified => totals.verified = count,
-                Trust::KeyChanged => totals.key_changed = count,
-                Trust::Revoked => totals.revoked = count,
-            }
+pub fn totals(node: &mut Node) -> Result<DeviceTotals> {
+    node.hub()?;
+    let mut totals = DeviceTotals::default();
+    for (trust, count) in node.view(UserRole::Viewer, "device.list", |tables| {
+        tables.trust_totals()
+    })? {
+        totals.all += count;
+        match trust {
+            Trust::Unverified => totals.unverified = count,
+            Trust::Verified => totals.verified = count,
+            Trust::KeyChanged => totals.key_changed = count,
+            Trust::Revoked => totals.revoked = count,
         }
-        Ok(totals)
     }
+    Ok(totals)
+}
 
-    pub fn device(&mut self, name: &Name) -> Result<DeviceDetail> {
-        self.hub()?;
-        let own = self.fingerprint_in_use()?;
-        let mut detail = self.view(UserRole::Viewer, "device.show", |tables| {
-            let policy = readable_policy(tables)?;
-            let groups = policy.iter().flat_map(|policy| policy.groups());
-            let groups = groups.filter(|(_, members)| members.contains(name));
-            Ok(DeviceDetail {
-                device: describe(tables, name)?,
-                keys: tables
-                    .key_rows(name)?
-                    .iter()
-                    .map(KeyOfDevice::of)
-                    .collect::<Result<_>>()?,
-                rotation: KeyStatus::of(&tables.keys_of(name)?, own),
-                groups: groups.map(|(group, _)| group.clone()).collect(),
-            })
-        })?;
-        self.heed_bars(&mut detail.device);
-        Ok(detail)
-    }
+pub fn show(node: &mut Node, name: &Name) -> Result<DeviceDetail> {
+    node.hub()?;
+    let own = node.fingerprint_in_use()?;
+    let mut detail = node.view(UserRole::Viewer, "device.show", |tables| {
+        let policy = readable_policy(tables)?;
+        let groups = policy.iter().flat_map(|policy| policy.groups());
+        let groups = groups.filter(|(_, members)| members.contains(name));
+        Ok(DeviceDetail {
+            device: describe(tables, name)?,
+            keys: tables
+                .key_rows(name)?
+                .iter()
+                .map(KeyOfDevice::of)
+                .collect::<Result<_>>()?,
+            rotation: KeyStatus::of(&tables.keys_of(name)?, own),
+            groups: groups.map(|(group, _)| group.clone()).collect(),
+        })
+    })?;
+    apply_pending_revocation(node, &mut detail.device);
+    Ok(detail)
+}
 
-    /// A revocation that is in force counts, even if it is not stored yet.
-    fn heed_bars(&self, device: &mut Device) {
-        let key = device.fingerprint.as_ref().and_then(|key| key.parse().ok());
-        if key.is_some_and(|key| self.folder.is_barred(&Barred::Key(key))) {
-            device.trust = Trust::Revoked;
-        }
+/// A revocation that is in force counts, even if it is not stored yet.
+fn apply_pending_revocation(node: &Node, device: &mut Device) {
+    let key = device.fingerprint.as_ref().and_then(|key| key.parse().ok());
+    if key.is_some_and(|key| node.folder.is_barred(&Barred::Key(key))) {
+        device.trust = Trust::Revoked;
     }
 }
 

@@ -12,10 +12,10 @@ use anyhow::{Result, bail};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
+use super::key_states::{REVOKED, add_key};
 use super::{OWN_KEY, operator};
 use crate::inventory::key_list::{Entry, KeyList, Mistake};
-use crate::keys::{REVOKED, add_key};
-use crate::{AuditedAction, Node, audit};
+use crate::node::{AuditedAction, Node, audit_chain};
 
 const MAX_LISTED_MISTAKES: usize = 100;
 
@@ -60,71 +60,69 @@ struct Step<'a> {
     waits: bool,
 }
 
-impl Node {
-    /// All or nothing. A second run changes nothing, even after the devices have rotated their keys.
-    /// Mistakes in the list come back in the report, and not as an error.
-    pub fn import_keys(&mut self, list: KeyList, options: KeyImportOptions) -> Result<KeyImport> {
-        self.hub()?;
-        let (own, actor) = (self.public_key()?.fingerprint(), self.actor.clone());
-        let KeyList {
-            entries,
-            mut mistakes,
-            dropped,
-        } = list;
-        let (revision, steps) = self.view(UserRole::Operator, "device.import", |tables| {
-            let steps = plan(tables, &entries, own, options.trust, &mut mistakes)?;
-            Ok((tables.fleet_revision()?, steps))
-        })?;
-        let mut report = KeyImport {
-            dropped_columns: dropped,
-            ..KeyImport::of(&steps, mistakes)
-        };
-        if options.dry_run {
-            return Ok(report);
-        }
-
-        let audited = AuditedAction::new(UserRole::Operator, "device.import", "");
-        if report.mistake_count > 0 {
-            self.audit_refusal(
-                &actor,
-                &audited,
-                &format!("the list has {} mistake(s)", report.mistake_count),
-            );
-            return Ok(report);
-        }
-        self.change(audited, |tables, audited| {
-            // The plan was made before this transaction.
-            if tables.fleet_revision()? != revision {
-                let now = plan(tables, &entries, own, options.trust, &mut Vec::new())?;
-                if !now
-                    .iter()
-                    .map(Step::effect)
-                    .eq(steps.iter().map(Step::effect))
-                {
-                    bail!(Refusal::conflict(
-                        "some of these devices have just changed; try again"
-                    ));
-                }
-            }
-            take_all(tables, &steps)?;
-            let deeds = Vec::from_iter(steps.iter().filter_map(Step::audited));
-            audit::append_all(tables, &actor, &deeds, None)?;
-            let KeyImport {
-                added,
-                trusted,
-                unchanged,
-                waiting,
-                ..
-            } = &report;
-            audited.detail = format!(
-                "{added} added, {trusted} trusted, {} waiting, {unchanged} unchanged",
-                waiting.len()
-            );
-            Ok(())
-        })?;
-        report.is_applied = true;
-        Ok(report)
+/// All or nothing. A second run changes nothing, even after the devices have rotated their keys.
+/// Mistakes in the list come back in the report, and not as an error.
+pub fn import_keys(node: &mut Node, list: KeyList, options: KeyImportOptions) -> Result<KeyImport> {
+    node.hub()?;
+    let (own, actor) = (node.public_key()?.fingerprint(), node.actor.clone());
+    let KeyList {
+        entries,
+        mut mistakes,
+        dropped,
+    } = list;
+    let (revision, steps) = node.view(UserRole::Operator, "device.import", |tables| {
+        let steps = plan(tables, &entries, own, options.trust, &mut mistakes)?;
+        Ok((tables.fleet_revision()?, steps))
+    })?;
+    let mut report = KeyImport {
+        dropped_columns: dropped,
+        ..KeyImport::of(&steps, mistakes)
+    };
+    if options.dry_run {
+        return Ok(report);
     }
+
+    let audited = AuditedAction::new(UserRole::Operator, "device.import", "");
+    if report.mistake_count > 0 {
+        node.audit_refusal(
+            &actor,
+            &audited,
+            &format!("the list has {} mistake(s)", report.mistake_count),
+        );
+        return Ok(report);
+    }
+    node.change(audited, |tables, audited| {
+        // The plan was made before this transaction.
+        if tables.fleet_revision()? != revision {
+            let now = plan(tables, &entries, own, options.trust, &mut Vec::new())?;
+            if !now
+                .iter()
+                .map(Step::effect)
+                .eq(steps.iter().map(Step::effect))
+            {
+                bail!(Refusal::conflict(
+                    "some of these devices have just changed; try again"
+                ));
+            }
+        }
+        take_all(tables, &steps)?;
+        let deeds = Vec::from_iter(steps.iter().filter_map(Step::audited));
+        audit_chain::append_all(tables, &actor, &deeds, None)?;
+        let KeyImport {
+            added,
+            trusted,
+            unchanged,
+            waiting,
+            ..
+        } = &report;
+        audited.detail = format!(
+            "{added} added, {trusted} trusted, {} waiting, {unchanged} unchanged",
+            waiting.len()
+        );
+        Ok(())
+    })?;
+    report.is_applied = true;
+    Ok(report)
 }
 
 fn plan<'a>(

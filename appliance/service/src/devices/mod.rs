@@ -1,8 +1,12 @@
 //! Devices, and how far their keys are trusted.
 
 mod directory;
+pub mod enrolment;
 mod import;
+mod key_states;
 mod replace;
+pub mod rotation;
+pub mod usage;
 
 use std::slice;
 
@@ -16,154 +20,152 @@ use amphikey_store::registry::Tables;
 use anyhow::{Result, bail, ensure};
 
 use self::directory::describe;
-pub use self::directory::{Device, DeviceDetail, DeviceFilter, DeviceTotals, KeyOfDevice};
-pub use self::import::{KeyImport, KeyImportOptions};
-pub use self::replace::Replacement;
-use super::keys::{RETIRED, REVOKED, add_key};
-use super::policy::readable_policy;
-use super::{AuditedAction, Node, TokenPurpose, audit};
+pub use self::directory::{
+    Device, DeviceDetail, DeviceFilter, DeviceTotals, KeyOfDevice, list, show, totals,
+};
+use self::enrolment::TokenPurpose;
+pub use self::import::{KeyImport, KeyImportOptions, import_keys};
+pub(crate) use self::key_states::add_key;
+use self::key_states::{RETIRED, REVOKED};
+pub use self::replace::{Replacement, replace};
+use crate::control;
+use crate::control::Question;
+use crate::folder::Barred;
+use crate::lookup::require_device;
+use crate::node::{AuditedAction, Node, audit_chain, is_obstacle};
+use crate::policy::readable_policy;
 
 /// The most devices in one revocation.
 const MAX_REVOKED_AT_ONCE: usize = 10_000;
 const OWN_KEY: &str = "that is this hub's own key, and not a device's";
 
-impl Node {
-    /// Registers a key. `confirmed` says that a person has checked it, but never replaces a key
-    /// that is in force: that takes [`trust_device`](Self::trust_device) and the fingerprint.
-    pub fn add_device(&mut self, name: &Name, key: PublicKey, confirmed: bool) -> Result<Device> {
-        self.hub()?;
-        let own = self.public_key()?.fingerprint();
-        self.change(operator("device.add", name), |tables, audited| {
-            let fingerprint = key.fingerprint();
-            ensure!(
-                fingerprint != own,
-                Refusal::invalid(OWN_KEY)
-                    .at("key")
-                    .hint("run `amphikey key show` on the device, and use its output")
-            );
-            add_key(tables, name, key, confirmed)?;
-            let device = describe(tables, name)?;
-            audited.detail = format!("key {fingerprint}; now {}", device.trust);
-            Ok(device)
-        })
-    }
+/// Registers a key. `confirmed` says that a person has checked it, but never replaces a key
+/// that is in force: that takes [`trust`] and the fingerprint.
+pub fn add(node: &mut Node, name: &Name, key: PublicKey, confirmed: bool) -> Result<Device> {
+    node.hub()?;
+    let own = node.public_key()?.fingerprint();
+    node.change(operator("device.add", name), |tables, audited| {
+        let fingerprint = key.fingerprint();
+        ensure!(
+            fingerprint != own,
+            Refusal::invalid(OWN_KEY)
+                .at("key")
+                .hint("run `amphikey key show` on the device, and use its output")
+        );
+        add_key(tables, name, key, confirmed)?;
+        let device = describe(tables, name)?;
+        audited.detail = format!("key {fingerprint}; now {}", device.trust);
+        Ok(device)
+    })
+}
 
-    /// Registers many new devices as trusted, each with one meter, all or nothing.
-    pub fn add_fleet(
-        &mut self,
-        fleet: impl IntoIterator<Item = (Name, PublicKey, Meter)>,
-    ) -> Result<()> {
-        self.hub()?;
-        self.change(
-            AuditedAction::new(UserRole::Operator, "device.import", "a simulated fleet"),
-            |tables, _| {
-                fleet.into_iter().try_for_each(|(name, key, meter)| {
-                    add_key(tables, &name, key, true)?;
-                    tables.insert_meter(&name, &meter)
-                })
-            },
-        )
-    }
+/// Registers many new devices as trusted, each with one meter, all or nothing.
+pub fn add_fleet(
+    node: &mut Node,
+    fleet: impl IntoIterator<Item = (Name, PublicKey, Meter)>,
+) -> Result<()> {
+    node.hub()?;
+    node.change(
+        AuditedAction::new(UserRole::Operator, "device.import", "a simulated fleet"),
+        |tables, _| {
+            fleet.into_iter().try_for_each(|(name, key, meter)| {
+                add_key(tables, &name, key, true)?;
+                tables.insert_meter(&name, &meter)
+            })
+        },
+    )
+}
 
-    /// Puts a device's waiting key in force, and revokes the one that it replaces.
-    pub fn trust_device(&mut self, name: &Name, fingerprint: Fingerprint) -> Result<Device> {
-        self.hub()?;
-        self.change(operator("device.trust", name), |tables, audited| {
-            audited.detail = format!("key {fingerprint}");
-            match state_of_key(tables, name, &fingerprint)? {
-                KeyState::Pending => {
-                    tables.change_key_state(name, KeyState::Verified, KeyState::Revoked)?;
-                    tables.change_key_state(name, KeyState::Pending, KeyState::Verified)?;
-                }
-                KeyState::Verified | KeyState::Next => {}
-                KeyState::Retired => bail!(Refusal::conflict(RETIRED).at("fingerprint")),
-                KeyState::Revoked => bail!(Refusal::conflict(REVOKED).at("fingerprint")),
+/// Puts a device's waiting key in force, and revokes the one that it replaces.
+pub fn trust(node: &mut Node, name: &Name, fingerprint: Fingerprint) -> Result<Device> {
+    node.hub()?;
+    node.change(operator("device.trust", name), |tables, audited| {
+        audited.detail = format!("key {fingerprint}");
+        match state_of_key(tables, name, &fingerprint)? {
+            KeyState::Pending => {
+                tables.change_key_state(name, KeyState::Verified, KeyState::Revoked)?;
+                tables.change_key_state(name, KeyState::Pending, KeyState::Verified)?;
             }
-            describe(tables, name)
-        })
-    }
+            KeyState::Verified | KeyState::Next => {}
+            KeyState::Retired => bail!(Refusal::conflict(RETIRED).at("fingerprint")),
+            KeyState::Revoked => bail!(Refusal::conflict(REVOKED).at("fingerprint")),
+        }
+        describe(tables, name)
+    })
+}
 
-    /// Forgets a device's waiting key. It is not revoked, since it may be another device's that was
-    /// filed under the wrong name. With `fingerprint`, only that key is meant.
-    pub fn reject_key(&mut self, name: &Name, fingerprint: Option<Fingerprint>) -> Result<Device> {
-        self.hub()?;
-        self.change(operator("device.reject", name), |tables, audited| {
-            require_device(tables, name)?;
-            let keys = tables.key_rows(name)?;
-            let Some(waiting) = keys.iter().find(|key| key.state == KeyState::Pending) else {
-                bail!(Refusal::conflict(format!(
-                    "{name:?} has no key that waits to be confirmed"
-                )));
-            };
-            ensure!(
-                fingerprint.is_none_or(|meant| meant == waiting.fingerprint),
-                Refusal::conflict(format!("the key that waits for {name:?} is another one"))
-                    .at("fingerprint")
-            );
-            audited.detail = format!("key {}", waiting.fingerprint);
-            tables.delete_key(name, KeyState::Pending)?;
-            describe(tables, name)
-        })
-    }
-
-    /// All or none. Each gets its own audit entry.
-    pub fn revoke_devices(&mut self, names: &[Name]) -> Result<()> {
-        self.hub()?;
-        let Some((last, others)) = names
-            .split_last()
-            .filter(|_| names.len() <= MAX_REVOKED_AT_ONCE)
-        else {
-            bail!(
-                Refusal::invalid(format!("name from 1 to {MAX_REVOKED_AT_ONCE} devices"))
-                    .at("devices")
-            );
+/// Forgets a device's waiting key. It is not revoked, since it may be another device's that was
+/// filed under the wrong name. With `fingerprint`, only that key is meant.
+pub fn reject_key(
+    node: &mut Node,
+    name: &Name,
+    fingerprint: Option<Fingerprint>,
+) -> Result<Device> {
+    node.hub()?;
+    node.change(operator("device.reject", name), |tables, audited| {
+        require_device(tables, name)?;
+        let keys = tables.key_rows(name)?;
+        let Some(waiting) = keys.iter().find(|key| key.state == KeyState::Pending) else {
+            bail!(Refusal::conflict(format!(
+                "{name:?} has no key that waits to be confirmed"
+            )));
         };
-        let (actor, audited) = (self.actor.clone(), operator("device.revoke", last));
-        self.require(audited.needs, audited.action, &audited.subject)?;
-        let barred = self.keys_to_bar(names);
-        let barred = self.audit_if_refused(&audited, barred)?;
-        self.revoke_at_once(audited, &barred, |tables, audited| {
-            for name in others {
-                let mut audited = operator("device.revoke", name);
-                audited.detail = revoke(tables, name)?;
-                audit::append(tables, &actor, &audited, None)?;
-            }
-            audited.detail = revoke(tables, last)?;
-            // The spare may be on its way already.
-            tables.revoke_tokens_of(names, Some(&TokenPurpose::Replace.to_string()))
-        })
-    }
-
-    pub fn remove_device(&mut self, name: &Name) -> Result<()> {
-        self.hub()?;
-        self.change(operator("device.remove", name).revoking(), |tables, _| {
-            require_device(tables, name)?;
-            let meters = tables.count_meters_of(name)?;
-            ensure!(
-                meters == 0,
-                Refusal::conflict(format!("{name:?} still has {meters} meter(s)"))
-                    .hint("move them with `amphikey device replace`, or remove them with `amphikey meter remove`")
-            );
-            if let Some(policy) = readable_policy(tables)?
-                && let Some((_, place)) = policy.named_devices().find(|(named, _)| *named == name)
-            {
-                bail!(Refusal::conflict(format!("the policy names {name:?}, in {place}; change that first")));
-            }
-            tables.revoke_tokens_of(slice::from_ref(name), None)?;
-            tables.delete_device(name)
-        })
-    }
+        ensure!(
+            fingerprint.is_none_or(|meant| meant == waiting.fingerprint),
+            Refusal::conflict(format!("the key that waits for {name:?} is another one"))
+                .at("fingerprint")
+        );
+        audited.detail = format!("key {}", waiting.fingerprint);
+        tables.delete_key(name, KeyState::Pending)?;
+        describe(tables, name)
+    })
 }
 
-pub(super) fn require_device(tables: &Tables<'_>, name: &Name) -> Result<()> {
-    ensure!(tables.has_device(name)?, no_such_device(name));
-    Ok(())
+/// All or none. Each gets its own audit entry.
+pub fn revoke(node: &mut Node, names: &[Name]) -> Result<()> {
+    node.hub()?;
+    let Some((last, others)) = names
+        .split_last()
+        .filter(|_| names.len() <= MAX_REVOKED_AT_ONCE)
+    else {
+        bail!(
+            Refusal::invalid(format!("name from 1 to {MAX_REVOKED_AT_ONCE} devices")).at("devices")
+        );
+    };
+    let (actor, audited) = (node.actor.clone(), operator("device.revoke", last));
+    node.require(audited.needs, audited.action, &audited.subject)?;
+    let barred = keys_to_revoke(node, names);
+    let barred = node.audit_if_refused(&audited, barred)?;
+    node.revoke_at_once(audited, &barred, |tables, audited| {
+        for name in others {
+            let mut audited = operator("device.revoke", name);
+            audited.detail = revoke_keys(tables, name)?;
+            audit_chain::append(tables, &actor, &audited, None)?;
+        }
+        audited.detail = revoke_keys(tables, last)?;
+        // The spare may be on its way already.
+        tables.revoke_tokens_of(names, Some(&TokenPurpose::Replace.to_string()))
+    })
 }
 
-fn no_such_device(name: &Name) -> Refusal {
-    Refusal::not_found(format!("there is no device {name:?}"))
-        .at("device")
-        .hint("see `amphikey device list`, or add it with `amphikey device add`")
+pub fn remove(node: &mut Node, name: &Name) -> Result<()> {
+    node.hub()?;
+    node.change(operator("device.remove", name).revoking(), |tables, _| {
+        require_device(tables, name)?;
+        let meters = tables.count_meters_of(name)?;
+        ensure!(
+            meters == 0,
+            Refusal::conflict(format!("{name:?} still has {meters} meter(s)"))
+                .hint("move them with `amphikey device replace`, or remove them with `amphikey meter remove`")
+        );
+        if let Some(policy) = readable_policy(tables)?
+            && let Some((_, place)) = policy.named_devices().find(|(named, _)| *named == name)
+        {
+            bail!(Refusal::conflict(format!("the policy names {name:?}, in {place}; change that first")));
+        }
+        tables.revoke_tokens_of(slice::from_ref(name), None)?;
+        tables.delete_device(name)
+    })
 }
 
 fn operator(action: &'static str, device: &Name) -> AuditedAction {
@@ -185,7 +187,7 @@ fn state_of_key(tables: &Tables<'_>, name: &Name, fingerprint: &Fingerprint) -> 
 }
 
 /// Returns what it revoked, for the audit log.
-pub(super) fn revoke(tables: &Tables<'_>, name: &Name) -> Result<String> {
+pub(crate) fn revoke_keys(tables: &Tables<'_>, name: &Name) -> Result<String> {
     let device = describe(tables, name)?;
     tables.change_key_state(name, KeyState::Verified, KeyState::Revoked)?;
     tables.change_key_state(name, KeyState::Pending, KeyState::Revoked)?;
@@ -196,4 +198,27 @@ pub(super) fn revoke(tables: &Tables<'_>, name: &Name) -> Result<String> {
     let keys = device.fingerprint.iter().chain(&device.new_fingerprint);
     let keys = keys.map(|key| format!(", key {key}"));
     Ok(format!("was {}{}", device.trust, keys.collect::<String>()))
+}
+
+/// The keys that revoking these devices bars. If the registry cannot say, a running hub can.
+fn keys_to_revoke(node: &mut Node, names: &[Name]) -> Result<Vec<Barred>> {
+    let read = |tables: &Tables<'_>| {
+        let mut keys = Vec::new();
+        for name in names {
+            require_device(tables, name)?;
+            let rows = tables.key_rows(name)?.into_iter();
+            let live = rows.filter(|key| !key.state.is_final());
+            keys.extend(live.map(|key| key.fingerprint));
+        }
+        Ok(keys)
+    };
+    let error = match node.registry().and_then(|registry| registry.read(read)) {
+        Ok(keys) => return Ok(keys.into_iter().map(Barred::Key).collect()),
+        Err(error) if !is_obstacle(&error) => return Err(error),
+        Err(error) => error,
+    };
+    match control::ask::<Vec<String>>(&node.folder, Question::KeysToBar(names.into())) {
+        Ok(Some(keys)) => keys.iter().map(|key| key.parse()).collect(),
+        _ => Err(error.context("nothing is revoked")),
+    }
 }

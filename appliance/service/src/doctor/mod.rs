@@ -19,12 +19,13 @@ use anyhow::{Result, ensure};
 use c1222::tables::ManufacturerId;
 use c1222::{ApTitle, TableId};
 
-use self::report::Check;
-pub use self::report::{Diagnosis, Finding, Hop, Place, Subject, Verdict};
-pub use self::test_read::TestRead;
-use super::Node;
+use self::checks::{bad_configuration, check_node};
+use self::path::walk;
+pub use self::report::{Check, Diagnosis, Finding, Hop, Obstacle, Place, Subject, Verdict};
+pub use self::test_read::{TestRead, test_read};
 use crate::control;
 use crate::control::Question;
+use crate::node::Node;
 
 /// Longer than a gateway tries to connect, so that an address where nothing is gets named as such.
 const DEFAULT_PATIENCE: Duration = Duration::from_secs(15);
@@ -56,57 +57,55 @@ impl Diagnosis {
     pub fn of_bad_configuration(error: &anyhow::Error) -> Self {
         let check = Check {
             subject: Subject::Configuration,
-            finding: checks::bad_configuration(error),
+            finding: bad_configuration(error),
         };
         Self::new(vec![check], None)
     }
 }
 
-impl Node {
-    /// Checks the node, running or not, and with a probe the path to its meter. The probe is a
-    /// read whose answer is thrown away.
-    pub fn diagnose(&mut self, probe: Option<&Probe>) -> Result<Diagnosis> {
-        self.require(UserRole::Viewer, "doctor", "")?;
-        let order = probe.map(|probe| self.order(probe)).transpose()?;
-        let running = control::ask::<Overview>(&self.folder, Question::Overview);
-        let checks = self.check_node(&running)?;
+/// Checks the node, running or not, and with a probe the path to its meter. The probe is a
+/// read whose answer is thrown away.
+pub fn diagnose(node: &mut Node, probe: Option<&Probe>) -> Result<Diagnosis> {
+    node.require(UserRole::Viewer, "doctor", "")?;
+    let order = probe.map(|probe| probe_order(node, probe)).transpose()?;
+    let running = control::ask::<Overview>(&node.folder, Question::Overview);
+    let checks = check_node(node, &running)?;
 
-        let overview = running.ok().flatten();
-        let path = order.map(|order| self.walk(order, overview.as_ref(), &checks));
-        let path = path.transpose()?;
-        Ok(Diagnosis::new(checks, path))
-    }
+    let overview = running.ok().flatten();
+    let path = order.map(|order| walk(node, order, overview.as_ref(), &checks));
+    let path = path.transpose()?;
+    Ok(Diagnosis::new(checks, path))
+}
 
-    fn order(&self, probe: &Probe) -> Result<Order> {
-        let patience = probe
-            .timeout_seconds
-            .map_or(DEFAULT_PATIENCE, Duration::from_secs);
-        ensure!(
-            !patience.is_zero() && patience <= MAX_PATIENCE,
-            Refusal::invalid(format!(
-                "the timeout must be from 1 to {} seconds",
-                MAX_PATIENCE.as_secs()
-            ))
-            .at("timeout_seconds")
-        );
-        let mut listeners = self.config.lan.iter().map(|listener| &listener.name);
-        let listener = match (&self.config.role, &probe.listener) {
-            (Role::Hub(_), Some(name)) => listeners
-                .find(|known| *known == name)
-                .ok_or_else(|| {
-                    Refusal::not_found(format!("this hub has no listener {name:?}")).at("listener")
-                })
-                .map(Some)?,
-            (Role::Hub(_), None) => listeners.next(),
-            // A field gateway does not know its hub's listeners.
-            (Role::Field(_), name) => name.as_ref(),
-        };
-        Ok(Order {
-            meter: probe.meter.clone(),
-            table: probe.table.unwrap_or(ManufacturerId::TABLE),
-            listener: listener.cloned().unwrap_or_else(Listener::default_name),
-            patience,
-            user: self.actor.name.clone(),
-        })
-    }
+fn probe_order(node: &Node, probe: &Probe) -> Result<Order> {
+    let patience = probe
+        .timeout_seconds
+        .map_or(DEFAULT_PATIENCE, Duration::from_secs);
+    ensure!(
+        !patience.is_zero() && patience <= MAX_PATIENCE,
+        Refusal::invalid(format!(
+            "the timeout must be from 1 to {} seconds",
+            MAX_PATIENCE.as_secs()
+        ))
+        .at("timeout_seconds")
+    );
+    let mut listeners = node.config.lan.iter().map(|listener| &listener.name);
+    let listener = match (&node.config.role, &probe.listener) {
+        (Role::Hub(_), Some(name)) => listeners
+            .find(|known| *known == name)
+            .ok_or_else(|| {
+                Refusal::not_found(format!("this hub has no listener {name:?}")).at("listener")
+            })
+            .map(Some)?,
+        (Role::Hub(_), None) => listeners.next(),
+        // A field gateway does not know its hub's listeners.
+        (Role::Field(_), name) => name.as_ref(),
+    };
+    Ok(Order {
+        meter: probe.meter.clone(),
+        table: probe.table.unwrap_or(ManufacturerId::TABLE),
+        listener: listener.cloned().unwrap_or_else(Listener::default_name),
+        patience,
+        user: node.actor.name.clone(),
+    })
 }

@@ -15,9 +15,8 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::explain;
 use super::report::{Check, Finding, Hop, Obstacle, Place, Subject};
-use crate::Node;
 use crate::control::Question;
-use crate::recovery::{read_hold, recent_recovery};
+use crate::node::{Node, read_hold, recent_recovery};
 
 /// With the link down, a probe only has to meet the policy.
 const PATIENCE_WITHOUT_LINK: Duration = Duration::from_secs(1);
@@ -40,214 +39,210 @@ pub(super) struct Route {
 /// Five hops, each untested until it is given a finding.
 struct Path(Vec<Hop>);
 
-impl Node {
-    pub(super) fn walk(
-        &mut self,
-        mut order: Order,
-        overview: Option<&Overview>,
-        checks: &[Check],
-    ) -> Result<Vec<Hop>> {
-        let checked = |subject| {
-            let check = checks.iter().find(|check| check.subject == subject);
-            check.map(|check| check.finding.clone())
-        };
-        let mut path = Path::new();
-        path.label(Place::Meter, &order.meter);
-        let here = match &self.config.role {
-            Role::Hub(_) => {
-                path.label(Place::HeadEnd, &order.listener);
-                path.label(Place::Hub, &self.config.ap_title);
-                if let Some(overview) = overview {
-                    path.set(
-                        Place::HeadEnd,
-                        self.check_listener(overview, &order.listener)?,
-                    );
-                }
-                Place::Hub
-            }
-            Role::Field(field) => {
-                path.label(Place::Hub, &field.hub_ap_title);
-                let in_use = overview.and_then(|overview| overview.hubs.first());
-                path.label(
-                    Place::Link,
-                    &in_use.map_or(field.hubs[0].to_string(), |hub| hub.url.clone()),
+pub(super) fn walk(
+    node: &mut Node,
+    mut order: Order,
+    overview: Option<&Overview>,
+    checks: &[Check],
+) -> Result<Vec<Hop>> {
+    let checked = |subject| {
+        let check = checks.iter().find(|check| check.subject == subject);
+        check.map(|check| check.finding.clone())
+    };
+    let mut path = Path::new();
+    path.label(Place::Meter, &order.meter);
+    let here = match &node.config.role {
+        Role::Hub(_) => {
+            path.label(Place::HeadEnd, &order.listener);
+            path.label(Place::Hub, &node.config.ap_title);
+            if let Some(overview) = overview {
+                path.set(
+                    Place::HeadEnd,
+                    check_listener(node, overview, &order.listener)?,
                 );
-                let elsewhere =
-                    Finding::untested("Only `amphikey doctor` on the hub can test this.");
-                path.set(Place::HeadEnd, elsewhere.clone());
-                path.set(Place::Hub, elsewhere);
-                if let Some(link) = checked(Subject::Link) {
-                    path.set(Place::Link, link);
-                }
-                Place::FieldGateway
             }
-        };
-
-        let route = match self.load_despite_disk(|node| node.route(&order.meter)) {
-            Ok(route) => route,
-            Err(error) => {
-                let text = format!("The meter cannot be looked up: {error:#}.");
-                return Ok(path.end_at(
-                    here,
-                    Obstacle::GatewayTrouble.found(text, "See the check of the registry."),
-                ));
-            }
-        };
-        let Some(mut route) = route else {
-            return Ok(path.end_at(here, self.not_registered(&order.meter)));
-        };
-        path.label(Place::FieldGateway, &route.device);
-        if let Some(service) = checked(Subject::Service).filter(|_| overview.is_none()) {
-            if let Some(distrust) = route.distrust {
-                path.set(Place::Link, distrust);
-            }
-            return Ok(path.end_at(here, service));
+            Place::Hub
         }
-
-        self.prepare(&mut route, &mut order)?;
-        if let Some(address) = route.link.as_ref().and_then(|link| link.address.as_ref()) {
-            path.label(Place::Link, address);
-        }
-        let table = order.table;
-        let Probed {
-            trace,
-            echo,
-            answer,
-        } = self.ask_running(Question::Probe(order))?;
-        let (end, finding) = match &answer {
-            Some(answer) => (Place::Meter, explain::answer(answer, &route)),
-            None => route.locate(&trace, echo.is_some()),
-        };
-
-        let allowed = match &trace.mode {
-            Some(mode) => {
-                format!("The meter is registered, and a read of {table} goes in {mode} mode.")
-            }
-            None => format!("The meter is registered, and the policy allows a read of {table}."),
-        };
-        let passed = format!("It passes the request on to {}.", route.address);
-        for place in Place::ALL
-            .into_iter()
-            .filter(|place| (here..end).contains(place))
-        {
-            path.set(
-                place,
-                match place {
-                    _ if place == here => Finding::ok(&allowed),
-                    Place::Link => explain::working_link(echo),
-                    _ => Finding::ok(&passed),
-                },
+        Role::Field(field) => {
+            path.label(Place::Hub, &field.hub_ap_title);
+            let in_use = overview.and_then(|overview| overview.hubs.first());
+            path.label(
+                Place::Link,
+                &in_use.map_or(field.hubs[0].to_string(), |hub| hub.url.clone()),
             );
+            let elsewhere = Finding::untested("Only `amphikey doctor` on the hub can test this.");
+            path.set(Place::HeadEnd, elsewhere.clone());
+            path.set(Place::Hub, elsewhere);
+            if let Some(link) = checked(Subject::Link) {
+                path.set(Place::Link, link);
+            }
+            Place::FieldGateway
         }
-        Ok(path.end_at(end, finding))
+    };
+
+    let route = match node.load_despite_disk(|node| find_route(node, &order.meter)) {
+        Ok(route) => route,
+        Err(error) => {
+            let text = format!("The meter cannot be looked up: {error:#}.");
+            return Ok(path.end_at(
+                here,
+                Obstacle::GatewayTrouble.found(text, "See the check of the registry."),
+            ));
+        }
+    };
+    let Some(mut route) = route else {
+        return Ok(path.end_at(here, not_registered(node, &order.meter)));
+    };
+    path.label(Place::FieldGateway, &route.device);
+    if let Some(service) = checked(Subject::Service).filter(|_| overview.is_none()) {
+        if let Some(distrust) = route.distrust {
+            path.set(Place::Link, distrust);
+        }
+        return Ok(path.end_at(here, service));
     }
 
-    /// From the registry. A field gateway goes by what its hub has sent.
-    pub(super) fn route(&mut self, meter: &ApTitle) -> Result<Option<Route>> {
-        let route = |device, ap_title, address, distrust| Route {
-            device,
-            ap_title,
-            address,
-            link: None,
-            distrust,
-            recovered_to: None,
-        };
-        let Role::Hub(hub) = &self.config.role else {
-            let stored = self.stored_assignment()?;
-            let assignment = stored.as_deref().map(Assignment::parse).transpose()?;
-            return Ok(assignment.and_then(
-                |Assignment {
-                     device,
-                     base_oid,
-                     meters,
-                     ..
-                 }| {
-                    let title = meter.to_absolute(&base_oid).ok()?;
-                    let meter = meters.into_iter().find(|meter| meter.ap_title == title)?;
-                    Some(route(
-                        device,
-                        title.to_string(),
-                        meter.address.to_string(),
-                        None,
-                    ))
-                },
-            ));
-        };
-        let Ok(title) = meter.to_absolute(&hub.base_oid) else {
+    check_device_link(node, &mut route, &mut order)?;
+    if let Some(address) = route.link.as_ref().and_then(|link| link.address.as_ref()) {
+        path.label(Place::Link, address);
+    }
+    let table = order.table;
+    let Probed {
+        trace,
+        echo,
+        answer,
+    } = node.ask_running(Question::Probe(order))?;
+    let (end, finding) = match &answer {
+        Some(answer) => (Place::Meter, explain::answer(answer, &route)),
+        None => route.locate(&trace, echo.is_some()),
+    };
+
+    let allowed = match &trace.mode {
+        Some(mode) => {
+            format!("The meter is registered, and a read of {table} goes in {mode} mode.")
+        }
+        None => format!("The meter is registered, and the policy allows a read of {table}."),
+    };
+    let passed = format!("It passes the request on to {}.", route.address);
+    for place in Place::ALL
+        .into_iter()
+        .filter(|place| (here..end).contains(place))
+    {
+        path.set(
+            place,
+            match place {
+                _ if place == here => Finding::ok(&allowed),
+                Place::Link => explain::working_link(echo),
+                _ => Finding::ok(&passed),
+            },
+        );
+    }
+    Ok(path.end_at(end, finding))
+}
+
+/// From the registry. A field gateway goes by what its hub has sent.
+pub(super) fn find_route(node: &mut Node, meter: &ApTitle) -> Result<Option<Route>> {
+    let route = |device, ap_title, address, distrust| Route {
+        device,
+        ap_title,
+        address,
+        link: None,
+        distrust,
+        recovered_to: None,
+    };
+    let Role::Hub(hub) = &node.config.role else {
+        let stored = node.stored_assignment()?;
+        let assignment = stored.as_deref().map(Assignment::parse).transpose()?;
+        return Ok(assignment.and_then(
+            |Assignment {
+                 device,
+                 base_oid,
+                 meters,
+                 ..
+             }| {
+                let title = meter.to_absolute(&base_oid).ok()?;
+                let meter = meters.into_iter().find(|meter| meter.ap_title == title)?;
+                Some(route(
+                    device,
+                    title.to_string(),
+                    meter.address.to_string(),
+                    None,
+                ))
+            },
+        ));
+    };
+    let Ok(title) = meter.to_absolute(&hub.base_oid) else {
+        return Ok(None);
+    };
+    node.registry()?.read(|tables| {
+        let Some(row) = tables.find_meter(&title)? else {
             return Ok(None);
         };
-        self.registry()?.read(|tables| {
-            let Some(row) = tables.find_meter(&title)? else {
-                return Ok(None);
-            };
-            let states: Vec<_> = tables
-                .keys_of(&row.device)?
-                .iter()
-                .map(|key| key.state)
-                .collect();
-            let distrust = aftermath(tables, &row.device)?.or(distrust(&row.device, &states));
-            Ok(Some(Route {
-                recovered_to: recent_recovery(tables)?.map(|recovery| recovery.as_of),
-                ..route(row.device, row.ap_title, row.address, distrust)
-            }))
-        })
-    }
+        let states: Vec<_> = tables
+            .keys_of(&row.device)?
+            .iter()
+            .map(|key| key.state)
+            .collect();
+        let distrust = aftermath(tables, &row.device)?.or(distrust(&row.device, &states));
+        Ok(Some(Route {
+            recovered_to: recent_recovery(tables)?.map(|recovery| recovery.as_of),
+            ..route(row.device, row.ap_title, row.address, distrust)
+        }))
+    })
+}
 
-    /// Looks at the device's link, and does not wait for one that is down.
-    pub(super) fn prepare(&self, route: &mut Route, order: &mut Order) -> Result<()> {
-        if let Role::Hub(_) = self.config.role {
-            let question = Question::Links(vec![route.device.clone()]);
-            route.link = self.ask_running::<Vec<DeviceLink>>(question)?.pop();
-        }
-        if route.link.as_ref().is_some_and(|link| !link.up) {
-            order.patience = PATIENCE_WITHOUT_LINK;
-        }
-        Ok(())
+/// Looks at the device's link, and does not wait for one that is down.
+pub(super) fn check_device_link(node: &Node, route: &mut Route, order: &mut Order) -> Result<()> {
+    if let Role::Hub(_) = node.config.role {
+        let question = Question::Links(vec![route.device.clone()]);
+        route.link = node.ask_running::<Vec<DeviceLink>>(question)?.pop();
     }
+    if route.link.as_ref().is_some_and(|link| !link.up) {
+        order.patience = PATIENCE_WITHOUT_LINK;
+    }
+    Ok(())
+}
 
-    pub(super) fn not_registered(&self, meter: &ApTitle) -> Finding {
-        Obstacle::NotRegistered.found(
-            match self.config.role {
-                Role::Hub(_) => format!("{meter} is not registered."),
-                Role::Field(_) => format!("{meter} is not among the meters that the hub has given this gateway."),
-            },
-            "Check the ApTitle. If it is right, add the meter on the hub, with its field gateway and its address.",
-        )
-    }
+fn not_registered(node: &Node, meter: &ApTitle) -> Finding {
+    Obstacle::NotRegistered.found(
+        match node.config.role {
+            Role::Hub(_) => format!("{meter} is not registered."),
+            Role::Field(_) => format!("{meter} is not among the meters that the hub has given this gateway."),
+        },
+        "Check the ApTitle. If it is right, add the meter on the hub, with its field gateway and its address.",
+    )
+}
 
-    fn check_listener(&self, overview: &Overview, name: &Name) -> Result<Finding> {
-        let Some(listener) = overview.lan.iter().find(|listener| listener.name == *name) else {
-            return Ok(Obstacle::NoListener.found(
-                format!("The hub has no listener {name:?} open for a head-end."),
-                "Give amphikey.toml a [[lan]] section for it, and run `amphikey config reload`.",
-            ));
-        };
-        let clients = match listener.allow.as_slice() {
-            [] => "this machine only".into(),
-            networks => networks.join(", "),
-        };
-        let transport = if listener.tcp_only {
-            " on TCP only"
-        } else {
-            ""
-        };
-        let text = format!(
-            "The hub takes requests at {}{transport}, from {clients}.",
-            listener.address
-        );
-        let refusals: Vec<RecentRefusal> = self.ask_running(Question::Refusals)?;
-        let turned_away = refusals.iter().find(|refusal| {
-            refusal.reason == Reason::NotAllowed
-                && Timestamp::now().duration_since(refusal.at) < RECENT
-        });
-        Ok(match turned_away {
-            Some(refusal) => Finding::warning(
-                format!("{text} At {} it {}.", refusal.at, refusal.message),
-                "If that is the head-end, add its address to the listener's allow list. One that speaks UDP also needs `udp = true` there.",
-            ),
-            None => Finding::ok(text),
-        })
-    }
+fn check_listener(node: &Node, overview: &Overview, name: &Name) -> Result<Finding> {
+    let Some(listener) = overview.lan.iter().find(|listener| listener.name == *name) else {
+        return Ok(Obstacle::NoListener.found(
+            format!("The hub has no listener {name:?} open for a head-end."),
+            "Give amphikey.toml a [[lan]] section for it, and run `amphikey config reload`.",
+        ));
+    };
+    let clients = match listener.allow.as_slice() {
+        [] => "this machine only".into(),
+        networks => networks.join(", "),
+    };
+    let transport = if listener.tcp_only {
+        " on TCP only"
+    } else {
+        ""
+    };
+    let text = format!(
+        "The hub takes requests at {}{transport}, from {clients}.",
+        listener.address
+    );
+    let refusals: Vec<RecentRefusal> = node.ask_running(Question::Refusals)?;
+    let turned_away = refusals.iter().find(|refusal| {
+        refusal.reason == Reason::NotAllowed && Timestamp::now().duration_since(refusal.at) < RECENT
+    });
+    Ok(match turned_away {
+        Some(refusal) => Finding::warning(
+            format!("{text} At {} it {}.", refusal.at, refusal.message),
+            "If that is the head-end, add its address to the listener's allow list. One that speaks UDP also needs `udp = true` there.",
+        ),
+        None => Finding::ok(text),
+    })
 }
 
 /// What a restore or a rewind has left in the device's way.

@@ -11,11 +11,11 @@ use c1222::ResponseCode;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::path::Route;
+use super::path::{Route, check_device_link, find_route};
 use super::report::{Finding, Obstacle};
-use super::{Probe, explain};
+use super::{Probe, explain, probe_order};
 use crate::control::Question;
-use crate::{AuditedAction, Node};
+use crate::node::{AuditedAction, Node};
 
 #[derive(Debug, Serialize, utoipa::ToSchema)]
 pub struct TestRead {
@@ -38,54 +38,56 @@ pub struct TestRead {
     pub failure: Option<Finding>,
 }
 
-impl Node {
-    /// A read that fails on the way is an outcome too, and no error.
-    pub fn test_read(&mut self, probe: &Probe, credentials: TypedCredentials) -> Result<TestRead> {
-        let audited = AuditedAction::new(UserRole::Operator, "meter.read", &probe.meter);
-        self.perform(audited, |node, audited| {
-            credentials
-                .key()
-                .map_err(|mistake| Refusal::invalid(mistake).at("key"))?;
-            credentials
-                .password()
-                .map_err(|mistake| Refusal::invalid(mistake).at("password"))?;
-            let mut order = node.order(probe)?;
-            let Some(mut route) = node.route(&order.meter)? else {
-                bail!(Refusal::not_found(format!("there is no meter {}", order.meter)).at("meter"));
-            };
-            node.prepare(&mut route, &mut order)?;
+/// A read that fails on the way is an outcome too, and no error.
+pub fn test_read(
+    node: &mut Node,
+    probe: &Probe,
+    credentials: TypedCredentials,
+) -> Result<TestRead> {
+    let audited = AuditedAction::new(UserRole::Operator, "meter.read", &probe.meter);
+    node.perform(audited, |node, audited| {
+        credentials
+            .key()
+            .map_err(|mistake| Refusal::invalid(mistake).at("key"))?;
+        credentials
+            .password()
+            .map_err(|mistake| Refusal::invalid(mistake).at("password"))?;
+        let mut order = probe_order(node, probe)?;
+        let Some(mut route) = find_route(node, &order.meter)? else {
+            bail!(Refusal::not_found(format!("there is no meter {}", order.meter)).at("meter"));
+        };
+        check_device_link(node, &mut route, &mut order)?;
 
-            let table = order.table;
-            let Read {
-                trace,
-                table: outcome,
-            } = node.ask_running(Question::Read(order, credentials))?;
-            let mut read = TestRead {
-                meter: route.ap_title.clone(),
-                table: table.to_string(),
-                name: tables::name(table),
-                mode: trace.mode.clone(),
-                hex: None,
-                fields: None,
-                undecoded: None,
-                failure: None,
-            };
-            match outcome {
-                Ok(table) => {
-                    read.hex = Some(table.hex);
-                    read.undecoded = table.fields.as_ref().err().cloned();
-                    read.fields = table.fields.ok().flatten();
-                }
-                Err(failure) => read.failure = Some(explain_failure(failure, &trace, &route)),
+        let table = order.table;
+        let Read {
+            trace,
+            table: outcome,
+        } = node.ask_running(Question::Read(order, credentials))?;
+        let mut read = TestRead {
+            meter: route.ap_title.clone(),
+            table: table.to_string(),
+            name: tables::name(table),
+            mode: trace.mode.clone(),
+            hex: None,
+            fields: None,
+            undecoded: None,
+            failure: None,
+        };
+        match outcome {
+            Ok(table) => {
+                read.hex = Some(table.hex);
+                read.undecoded = table.fields.as_ref().err().cloned();
+                read.fields = table.fields.ok().flatten();
             }
-            audited.subject.clone_from(&read.meter);
-            audited.detail = match &read.failure {
-                Some(failure) => format!("{table} was not read. {}", failure.text),
-                None => format!("{table} was read"),
-            };
-            Ok(read)
-        })
-    }
+            Err(failure) => read.failure = Some(explain_failure(failure, &trace, &route)),
+        }
+        audited.subject.clone_from(&read.meter);
+        audited.detail = match &read.failure {
+            Some(failure) => format!("{table} was not read. {}", failure.text),
+            None => format!("{table} was read"),
+        };
+        Ok(read)
+    })
 }
 
 fn explain_failure(failure: ReadFailure, trace: &Trace, route: &Route) -> Finding {

@@ -1,6 +1,7 @@
 //! Moving old sessions out of the store, into sealed files that verify by themselves.
 
-use std::fs::{self, File};
+use std::fs;
+use std::fs::File;
 use std::io::BufReader;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::Path;
@@ -8,6 +9,7 @@ use std::path::Path;
 use amphikey::{Fingerprint, Identity, PublicKey};
 use amphikey_model::evidence::unix_seconds;
 use amphikey_model::refusal::Refusal;
+use amphikey_model::role::UserRole;
 use amphikey_store::evidence;
 use amphikey_store::evidence::{
     Export, Selection, Session, Signer, StoredFile, Trust, Withholding, stored_files,
@@ -16,8 +18,9 @@ use amphikey_store::files::Output;
 use amphikey_store::privilege::with_access_to;
 use anyhow::{Context, Result, ensure};
 
-use super::upkeep::Departure;
-use super::{Moment, Node, UserRole};
+use super::upkeep::{Departure, audit_departures};
+use super::{Moment, complete_keys};
+use crate::node::Node;
 
 /// How many sessions share a transaction of the audit log.
 const BATCH: usize = 100;
@@ -41,109 +44,112 @@ impl Trust for AnyKey {
     }
 }
 
-impl Node {
-    /// Moves this node's closed sessions that were last written `before` then. Each leaves the store
-    /// only once its file in `folder` is on the disk and has verified. `warn` hears of those that stay.
-    pub fn archive_evidence(
-        &mut self,
-        before: Moment,
-        folder: &Path,
-        mut warn: impl FnMut(String),
-    ) -> Result<Archived> {
-        self.require(UserRole::Admin, "evidence.archive", "")?;
-        let create = || {
-            fs::DirBuilder::new()
-                .recursive(true)
-                .mode(0o700)
-                .create(folder)
-        };
-        let cannot_use = || format!("cannot use {}", folder.display());
-        with_access_to(folder, create).with_context(cannot_use)?;
-        let target = with_access_to(folder, || folder.canonicalize()).with_context(cannot_use)?;
-        ensure!(
-            self.folder.evidence().canonicalize().ok().as_ref() != Some(&target),
-            Refusal::invalid("that is the store itself; name another folder").at("to")
-        );
+/// Moves this node's closed sessions that were last written `before` then. Each leaves the store
+/// only once its file in `folder` is on the disk and has verified. `warn` hears of those that stay.
+pub fn archive(
+    node: &mut Node,
+    before: Moment,
+    folder: &Path,
+    mut warn: impl FnMut(String),
+) -> Result<Archived> {
+    node.require(UserRole::Admin, "evidence.archive", "")?;
+    let create = || {
+        fs::DirBuilder::new()
+            .recursive(true)
+            .mode(0o700)
+            .create(folder)
+    };
+    let cannot_use = || format!("cannot use {}", folder.display());
+    with_access_to(folder, create).with_context(cannot_use)?;
+    let target = with_access_to(folder, || folder.canonicalize()).with_context(cannot_use)?;
+    ensure!(
+        node.folder.evidence().canonicalize().ok().as_ref() != Some(&target),
+        Refusal::invalid("that is the store itself; name another folder").at("to")
+    );
 
-        let (identity, why) = (self.identity()?, format!("moved to {}", target.display()));
-        let mut files = stored_files(&self.folder.evidence())?;
-        files.retain(|file| unix_seconds(file.written) < before.seconds());
-        let mut archived = Archived::default();
-        for batch in files.chunks(BATCH) {
-            let mut moved = Vec::new();
-            for file in batch {
-                match self.seal_for_archive(file, &identity) {
-                    Ok(Some((device, sealed))) => {
-                        // Both ends have the same name for a session, and may share a folder.
-                        let end = if self.hub().is_ok() { "hub" } else { "field" };
-                        write_durably(&target, &format!("{end}-{}", file.name), &sealed)?;
-                        moved.push((file, device));
-                    }
-                    Ok(None) => {}
-                    Err(error) => warn(format!("{} stays in the store: {error:#}", file.name)),
+    let (identity, why) = (node.identity()?, format!("moved to {}", target.display()));
+    let mut files = stored_files(&node.folder.evidence())?;
+    files.retain(|file| unix_seconds(file.written) < before.seconds());
+    let mut archived = Archived::default();
+    for batch in files.chunks(BATCH) {
+        let mut moved = Vec::new();
+        for file in batch {
+            match seal_for_archive(node, file, &identity) {
+                Ok(Some((device, sealed))) => {
+                    // Both ends have the same name for a session, and may share a folder.
+                    let end = if node.hub().is_ok() { "hub" } else { "field" };
+                    write_durably(&target, &format!("{end}-{}", file.name), &sealed)?;
+                    moved.push((file, device));
                 }
+                Ok(None) => {}
+                Err(error) => warn(format!("{} stays in the store: {error:#}", file.name)),
             }
-            let departures = moved.iter().map(|(file, device)| Departure {
-                name: &file.name,
-                device: Some(*device),
-                len: file.len,
-                written: unix_seconds(file.written),
-                why: &why,
-            });
-            let names = Vec::from_iter(moved.iter().map(|(file, _)| file.name.as_str()));
-            let has_copies = self.config.role.database().is_some();
-            self.audit_departures("evidence.archive", &Vec::from_iter(departures), |tables| {
+        }
+        let departures = moved.iter().map(|(file, device)| Departure {
+            name: &file.name,
+            device: Some(*device),
+            len: file.len,
+            written: unix_seconds(file.written),
+            why: &why,
+        });
+        let names = Vec::from_iter(moved.iter().map(|(file, _)| file.name.as_str()));
+        let has_copies = node.config.role.database().is_some();
+        audit_departures(
+            node,
+            "evidence.archive",
+            &Vec::from_iter(departures),
+            |tables| {
                 if has_copies {
                     tables.delete_evidence(&names)
                 } else {
                     Ok(())
                 }
-            })?;
-            for (file, _) in &moved {
-                fs::remove_file(&file.path)
-                    .with_context(|| format!("cannot delete {}", file.path.display()))?;
-                (archived.sessions, archived.bytes) =
-                    (archived.sessions + 1, archived.bytes + file.len);
-            }
+            },
+        )?;
+        for (file, _) in &moved {
+            fs::remove_file(&file.path)
+                .with_context(|| format!("cannot delete {}", file.path.display()))?;
+            (archived.sessions, archived.bytes) =
+                (archived.sessions + 1, archived.bytes + file.len);
         }
-        Ok(archived)
     }
+    Ok(archived)
+}
 
-    /// `None` for a session that is open, or has nothing to show.
-    fn seal_for_archive(
-        &mut self,
-        file: &StoredFile,
-        identity: &Identity,
-    ) -> Result<Option<(Fingerprint, Vec<u8>)>> {
-        let head = file.head()?;
-        if !head.is_closed {
-            return Ok(None);
-        }
-        let mut session = Session::read(BufReader::new(File::open(&file.path)?))?;
-        if let Some(fault) = session.contents.fault.take() {
-            return Err(fault.context("it is damaged, and an archive would have only its start"));
-        }
-        if session
-            .contents
-            .items()
-            .iter()
-            .all(|item| item.content.is_none())
-        {
-            return Ok(None);
-        }
-        self.complete_keys(&mut session)?;
-        let (selection, mut sealed) = (Selection::everything(Default::default()), Vec::new());
-        // Nothing may be lost by moving.
-        let withholding = Withholding {
-            ids: Vec::new(),
-            includes_secrets: true,
-        };
-        let mut export = Export::start(&mut sealed, &selection, &withholding)?;
-        export.add(session)?;
-        export.seal(identity)?;
-        evidence::verify(sealed.as_slice(), &AnyKey, |_, _| {})?;
-        Ok(Some((head.device, sealed)))
+/// `None` for a session that is open, or has nothing to show.
+fn seal_for_archive(
+    node: &mut Node,
+    file: &StoredFile,
+    identity: &Identity,
+) -> Result<Option<(Fingerprint, Vec<u8>)>> {
+    let head = file.head()?;
+    if !head.is_closed {
+        return Ok(None);
     }
+    let mut session = Session::read(BufReader::new(File::open(&file.path)?))?;
+    if let Some(fault) = session.contents.fault.take() {
+        return Err(fault.context("it is damaged, and an archive would have only its start"));
+    }
+    if session
+        .contents
+        .items()
+        .iter()
+        .all(|item| item.content.is_none())
+    {
+        return Ok(None);
+    }
+    complete_keys(node, &mut session)?;
+    let (selection, mut sealed) = (Selection::everything(Default::default()), Vec::new());
+    // Nothing may be lost by moving.
+    let withholding = Withholding {
+        ids: Vec::new(),
+        includes_secrets: true,
+    };
+    let mut export = Export::start(&mut sealed, &selection, &withholding)?;
+    export.add(session)?;
+    export.seal(identity)?;
+    evidence::verify(sealed.as_slice(), &AnyKey, |_, _| {})?;
+    Ok(Some((head.device, sealed)))
 }
 
 fn write_durably(folder: &Path, name: &str, content: &[u8]) -> Result<()> {

@@ -2,7 +2,8 @@
 
 use std::collections::HashMap;
 use std::fs::File;
-use std::io::{self, BufReader, Read};
+use std::io;
+use std::io::{BufReader, Read};
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
@@ -13,8 +14,8 @@ use amphikey_store::registry::{EvidenceRow, Registry};
 use anyhow::{Context, Result};
 use jiff::Timestamp;
 
-use super::Node;
-use super::upkeep::Departure;
+use super::upkeep::{Departure, audit_departures};
+use crate::node::Node;
 
 /// The most of one transaction. A single record may be longer.
 const BATCH_FILES: usize = 256;
@@ -36,138 +37,140 @@ pub(crate) struct Source {
     file: Option<StoredFile>,
 }
 
-impl Node {
-    /// For a hub that is not running, and so may not have copied its last sessions.
-    pub(super) fn copy_stopped_hubs_evidence(&mut self) -> Result<()> {
-        let (folder, age) = (self.folder.evidence(), self.config.limits.retention().age);
-        copy_all(&folder, age, self.registry()?)
-    }
+/// For a hub that is not running, and so may not have copied its last sessions.
+pub(super) fn copy_stopped_hubs_evidence(node: &mut Node) -> Result<()> {
+    let (folder, age) = (node.folder.evidence(), node.config.limits.retention().age);
+    copy_all(&folder, age, node.registry()?)
+}
 
-    /// Deletes some of the copies that are past their time, both by the database's clock and by
-    /// `ages`. Returns their names.
-    pub(super) fn expire_evidence_copies(&mut self, ages: &AgeClock) -> Result<Vec<String>> {
-        let mut rows = self
-            .registry()?
-            .read(|tables| tables.expired_evidence(EXPIRY_BATCH))?;
-        let written = |row: &EvidenceRow| row.written_at.as_second().cast_unsigned();
-        rows.retain(|row| {
-            let kept_for = row.expires_at.duration_since(row.written_at).unsigned_abs();
-            ages.age_of(written(row)) >= kept_for
-        });
-        let departures = rows.iter().map(|row| Departure {
-            name: &row.name,
-            device: Some(row.device),
-            len: row.len,
-            written: written(row),
-            why: "the database's copy is past evidence_days",
-        });
-        let names = Vec::from_iter(rows.iter().map(|row| row.name.as_str()));
-        self.audit_departures("evidence.delete", &Vec::from_iter(departures), |tables| {
-            tables.delete_evidence(&names)
-        })?;
-        Ok(rows.into_iter().map(|row| row.name).collect())
-    }
+/// Deletes some of the copies that are past their time, both by the database's clock and by
+/// `ages`. Returns their names.
+pub(super) fn expire_evidence_copies(node: &mut Node, ages: &AgeClock) -> Result<Vec<String>> {
+    let mut rows = node
+        .registry()?
+        .read(|tables| tables.expired_evidence(EXPIRY_BATCH))?;
+    let written = |row: &EvidenceRow| row.written_at.as_second().cast_unsigned();
+    rows.retain(|row| {
+        let kept_for = row.expires_at.duration_since(row.written_at).unsigned_abs();
+        ages.age_of(written(row)) >= kept_for
+    });
+    let departures = rows.iter().map(|row| Departure {
+        name: &row.name,
+        device: Some(row.device),
+        len: row.len,
+        written: written(row),
+        why: "the database's copy is past evidence_days",
+    });
+    let names = Vec::from_iter(rows.iter().map(|row| row.name.as_str()));
+    audit_departures(
+        node,
+        "evidence.delete",
+        &Vec::from_iter(departures),
+        |tables| tables.delete_evidence(&names),
+    )?;
+    Ok(rows.into_iter().map(|row| row.name).collect())
+}
 
-    /// The copies in the database, of some keys or of all. A lone node has none.
-    pub(super) fn evidence_copies(
-        &mut self,
-        keys: Option<&[Fingerprint]>,
-    ) -> Result<Vec<EvidenceRow>> {
-        let devices = match keys {
-            _ if self.config.role.database().is_none() => Vec::new(),
-            Some(keys) => keys.iter().map(Some).collect(),
-            None => vec![None],
-        };
-        let mut rows = Vec::new();
-        for device in devices {
-            let mut after = Some(String::new());
-            while let Some(name) = after {
-                let page = self
-                    .registry()?
-                    .read(|tables| tables.evidence_after(&name, device, INDEX_PAGE))?;
-                after = page
-                    .get(INDEX_PAGE as usize - 1)
-                    .map(|row| row.name.clone());
-                rows.extend(page);
-            }
-        }
-        Ok(rows)
-    }
-
-    /// Oldest first. Other hubs' sessions with devices that are not among `keys` are left out.
-    pub(crate) fn evidence_sources(&mut self, keys: Option<&[Fingerprint]>) -> Result<Vec<Source>> {
-        let files = own_files(&self.folder.evidence())?.into_iter();
-        let mut sources: HashMap<_, _> = files
-            .map(|file| (file.name.clone(), Source::from(file)))
-            .collect();
-        for row in self.evidence_copies(keys)? {
-            let own = sources
-                .get(&row.name)
-                .and_then(|source| source.file.as_ref());
-            let progress = |file: &StoredFile| (file.head().is_ok_and(|it| it.is_closed), file.len);
-            if own
-                .is_none_or(|file| file.len != row.len && progress(file) < (row.is_closed, row.len))
-            {
-                let source = Source {
-                    name: row.name.clone(),
-                    len: row.len,
-                    written: row.written_at.try_into()?,
-                    file: None,
-                };
-                sources.insert(row.name, source);
-            }
-        }
-        let mut sources = Vec::from_iter(sources.into_values());
-        sources.sort_by(|a, b| (a.written, &a.name).cmp(&(b.written, &b.name)));
-        Ok(sources)
-    }
-
-    /// As far as it is whole. `warn` hears of the rest.
-    pub(super) fn read_evidence(
-        &mut self,
-        source: &Source,
-        warn: &mut impl FnMut(String),
-    ) -> Result<Option<Session>> {
-        let Some((_, content)) = self.open_evidence(source)? else {
-            return Ok(None);
-        };
-        let session = Session::read(BufReader::new(content));
-        if let Some(fault) = session
-            .as_ref()
-            .map_or_else(Some, |it| it.contents.fault.as_ref())
-        {
-            warn(format!(
-                "{} is used only as far as it is whole: {fault:#}",
-                source.name
-            ));
-        }
-        Ok(session.ok())
-    }
-
-    /// Its length and bytes, or `None` if it has expired meanwhile.
-    pub(crate) fn open_evidence(
-        &mut self,
-        source: &Source,
-    ) -> Result<Option<(u64, Box<dyn Read>)>> {
-        let Some(StoredFile { path, .. }) = &source.file else {
-            let content = self
+/// The copies in the database, of some keys or of all. A lone node has none.
+pub(super) fn evidence_copies(
+    node: &mut Node,
+    keys: Option<&[Fingerprint]>,
+) -> Result<Vec<EvidenceRow>> {
+    let devices = match keys {
+        _ if node.config.role.database().is_none() => Vec::new(),
+        Some(keys) => keys.iter().map(Some).collect(),
+        None => vec![None],
+    };
+    let mut rows = Vec::new();
+    for device in devices {
+        let mut after = Some(String::new());
+        while let Some(name) = after {
+            let page = node
                 .registry()?
-                .read(|tables| tables.evidence_content(&source.name, 0))?;
-            let len = content.len() as u64;
-            return Ok((len > 0).then(|| (len, Box::new(io::Cursor::new(content)) as _)));
-        };
-        match File::open(path) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
-            file => {
-                let file = file.with_context(|| cannot_read(path))?;
-                Ok(Some((file.metadata()?.len(), Box::new(file))))
-            }
+                .read(|tables| tables.evidence_after(&name, device, INDEX_PAGE))?;
+            after = page
+                .get(INDEX_PAGE as usize - 1)
+                .map(|row| row.name.clone());
+            rows.extend(page);
+        }
+    }
+    Ok(rows)
+}
+
+/// Oldest first. Other hubs' sessions with devices that are not among `keys` are left out.
+pub(crate) fn evidence_sources(
+    node: &mut Node,
+    keys: Option<&[Fingerprint]>,
+) -> Result<Vec<Source>> {
+    let files = own_files(&node.folder.evidence())?.into_iter();
+    let mut sources: HashMap<_, _> = files
+        .map(|file| (file.name.clone(), Source::from(file)))
+        .collect();
+    for row in evidence_copies(node, keys)? {
+        let own = sources
+            .get(&row.name)
+            .and_then(|source| source.file.as_ref());
+        let progress = |file: &StoredFile| (file.head().is_ok_and(|it| it.is_closed), file.len);
+        if own.is_none_or(|file| file.len != row.len && progress(file) < (row.is_closed, row.len)) {
+            let source = Source {
+                name: row.name.clone(),
+                len: row.len,
+                written: row.written_at.try_into()?,
+                file: None,
+            };
+            sources.insert(row.name, source);
+        }
+    }
+    let mut sources = Vec::from_iter(sources.into_values());
+    sources.sort_by(|a, b| (a.written, &a.name).cmp(&(b.written, &b.name)));
+    Ok(sources)
+}
+
+/// As far as it is whole. `warn` hears of the rest.
+pub(super) fn read_evidence(
+    node: &mut Node,
+    source: &Source,
+    warn: &mut impl FnMut(String),
+) -> Result<Option<Session>> {
+    let Some((_, content)) = open_evidence(node, source)? else {
+        return Ok(None);
+    };
+    let session = Session::read(BufReader::new(content));
+    if let Some(fault) = session
+        .as_ref()
+        .map_or_else(Some, |it| it.contents.fault.as_ref())
+    {
+        warn(format!(
+            "{} is used only as far as it is whole: {fault:#}",
+            source.name
+        ));
+    }
+    Ok(session.ok())
+}
+
+/// Its length and bytes, or `None` if it has expired meanwhile.
+pub(crate) fn open_evidence(
+    node: &mut Node,
+    source: &Source,
+) -> Result<Option<(u64, Box<dyn Read>)>> {
+    let Some(StoredFile { path, .. }) = &source.file else {
+        let content = node
+            .registry()?
+            .read(|tables| tables.evidence_content(&source.name, 0))?;
+        let len = content.len() as u64;
+        return Ok((len > 0).then(|| (len, Box::new(io::Cursor::new(content)) as _)));
+    };
+    match File::open(path) {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        file => {
+            let file = file.with_context(|| cannot_read(path))?;
+            Ok(Some((file.metadata()?.len(), Box::new(file))))
         }
     }
 }
 
 pub(crate) fn copy_all(folder: &Path, age: Duration, registry: &mut Registry) -> Result<()> {
-    copy(
+    copy_files(
         own_files(folder)?.iter(),
         age,
         registry,
@@ -178,7 +181,7 @@ pub(crate) fn copy_all(folder: &Path, age: Duration, registry: &mut Registry) ->
 
 /// Copies what the database lacks of these files. It says where to go on. Returns the names of those
 /// that had changed.
-pub(super) fn copy<'a>(
+pub(super) fn copy_files<'a>(
     files: impl Iterator<Item = &'a StoredFile>,
     age: Duration,
     registry: &mut Registry,

@@ -1,10 +1,11 @@
 //! Keeping the index up with the stored evidence, and reading lists from it.
 
 use std::collections::{HashMap, HashSet};
-use std::fs::{self, File};
-use std::io::{self, BufReader, Seek, SeekFrom};
+use std::fs::File;
+use std::io::{BufReader, Seek, SeekFrom};
 use std::path::Path;
 use std::time::Instant;
+use std::{fs, io};
 
 use amphikey::Fingerprint;
 use amphikey_model::evidence::Head;
@@ -15,7 +16,9 @@ use amphikey_store::registry::{
 use anyhow::Result;
 use c1222::BaseOid;
 
-use super::Node;
+use super::base_oid_and_name;
+use super::copies::{copy_stopped_hubs_evidence, evidence_copies};
+use crate::node::Node;
 
 /// A message that is this much older than its session's latest is not waited for any more. It is
 /// looked at once again when the session is closed.
@@ -32,204 +35,197 @@ struct Read {
     contents: Contents,
 }
 
-impl Node {
-    /// A cluster's index is in its database. A lone node's has a file of its own.
-    pub(super) fn evidence_index(&mut self) -> Result<&mut Registry> {
-        if self.config.role.database().is_some() {
-            return self.registry();
-        }
-        match &mut self.evidence_index {
-            Some(index) => Ok(index),
-            closed => Ok(closed.insert(Registry::open_evidence_index(
-                &self.folder.evidence_index(),
-            )?)),
-        }
+/// A cluster's index is in its database. A lone node's has a file of its own.
+pub(super) fn open_index(node: &mut Node) -> Result<&mut Registry> {
+    if node.config.role.database().is_some() {
+        return node.registry();
     }
+    match &mut node.evidence_index {
+        Some(index) => Ok(index),
+        closed => Ok(closed.insert(Registry::open_evidence_index(
+            &node.folder.evidence_index(),
+        )?)),
+    }
+}
 
-    /// Closes a lone node's index after an `error`, and deletes it if that is damage.
-    pub(super) fn discard_index(&mut self, error: &anyhow::Error) {
-        self.evidence_index = None;
-        if self.config.role.database().is_none() && Registry::is_damage(error) {
-            tracing::warn!("the index of evidence is built anew: {error:#}");
-            for end in ["db", "db-wal", "db-shm"] {
-                let _ = fs::remove_file(self.folder.evidence_index().with_extension(end));
-            }
+/// Closes a lone node's index after an `error`, and deletes it if that is damage.
+pub(super) fn discard_index(node: &mut Node, error: &anyhow::Error) {
+    node.evidence_index = None;
+    if node.config.role.database().is_none() && Registry::is_damage(error) {
+        tracing::warn!("the index of evidence is built anew: {error:#}");
+        for end in ["db", "db-wal", "db-shm"] {
+            let _ = fs::remove_file(node.folder.evidence_index().with_extension(end));
         }
     }
+}
 
-    /// The length of each session that the index should have, by name.
-    pub(super) fn evidence_lengths(&mut self) -> Result<HashMap<String, u64>> {
-        Ok(match self.config.role.database() {
-            Some(_) => self
-                .evidence_copies(None)?
-                .into_iter()
-                .map(|it| (it.name, it.len))
-                .collect(),
-            None => (stored_files(&self.folder.evidence())?.into_iter())
-                .map(|file| (file.name, file.len))
-                .collect(),
-        })
-    }
+/// The length of each session that the index should have, by name.
+pub(super) fn evidence_lengths(node: &mut Node) -> Result<HashMap<String, u64>> {
+    Ok(match node.config.role.database() {
+        Some(_) => evidence_copies(node, None)?
+            .into_iter()
+            .map(|it| (it.name, it.len))
+            .collect(),
+        None => (stored_files(&node.folder.evidence())?.into_iter())
+            .map(|file| (file.name, file.len))
+            .collect(),
+    })
+}
 
-    /// Brings the index up to date, unless a running hub keeps it so.
-    pub(super) fn refresh_index(&mut self, warn: &mut dyn FnMut(String)) -> Result<()> {
-        let is_served = crate::control::is_served(&self.folder);
-        let mut refresh = |node: &mut Self| {
-            let is_built = node
-                .evidence_index()?
-                .read(|tables| tables.is_evidence_index_built())?;
-            if is_built && is_served && node.hub().is_ok() {
-                return Ok(());
+/// Brings the index up to date, unless a running hub keeps it so.
+pub(super) fn refresh_index(node: &mut Node, warn: &mut dyn FnMut(String)) -> Result<()> {
+    let is_served = crate::control::is_served(&node.folder);
+    let mut refresh = |node: &mut Node| {
+        let is_built = open_index(node)?.read(|tables| tables.is_evidence_index_built())?;
+        if is_built && is_served && node.hub().is_ok() {
+            return Ok(());
+        }
+        if !is_served && node.config.role.database().is_some() {
+            copy_stopped_hubs_evidence(node)?;
+        }
+        let stored = evidence_lengths(node)?;
+        let stale = stale_in_index(node, &stored)?;
+        // The end of a file that is being written may be torn for a moment.
+        index_sessions(node, &stale, None, &mut |it| {
+            if !is_served {
+                warn(it)
             }
-            if !is_served && node.config.role.database().is_some() {
-                node.copy_stopped_hubs_evidence()?;
-            }
-            let stored = node.evidence_lengths()?;
-            let stale = node.stale_in_index(&stored)?;
-            // The end of a file that is being written may be torn for a moment.
-            node.index_sessions(&stale, None, &mut |it| {
-                if !is_served {
-                    warn(it)
+        })?;
+        open_index(node)?.write_aside(|tables| tables.mark_evidence_index_built())
+    };
+    refresh(node).or_else(|error| {
+        if node.config.role.database().is_some() {
+            return Err(error);
+        }
+        discard_index(node, &error);
+        // A full or read-only disk must not hide the evidence that is on it.
+        node.evidence_index = Some(Registry::open_evidence_index(Path::new(":memory:"))?);
+        refresh(node)
+    })
+}
+
+/// The sessions that the index has another length of, or should not have at all.
+pub(super) fn stale_in_index(
+    node: &mut Node,
+    stored: &HashMap<String, u64>,
+) -> Result<Vec<String>> {
+    let indexed = open_index(node)?.read(|tables| tables.indexed_lengths())?;
+    let changed = stored
+        .iter()
+        .filter(|(name, len)| indexed.get(*name) != Some(len));
+    let gone = indexed.keys().filter(|name| !stored.contains_key(*name));
+    Ok(changed.map(|(name, _)| name).chain(gone).cloned().collect())
+}
+
+/// Indexes what is new in these sessions, and forgets those that are gone. Returns how many it got
+/// to by the `deadline`.
+pub(super) fn index_sessions(
+    node: &mut Node,
+    names: &[String],
+    deadline: Option<Instant>,
+    warn: &mut dyn FnMut(String),
+) -> Result<usize> {
+    let (base_oid, _) = base_oid_and_name(node)?;
+    let folder = Some(node.folder.evidence()).filter(|_| node.config.role.database().is_none());
+    let mut done = 0;
+    while done < names.len() && deadline.is_none_or(|deadline| Instant::now() < deadline) {
+        let mut batch = Vec::new();
+        open_index(node)?.read(|tables| {
+            let mut size = 0;
+            for name in names[done..].iter().take(BATCH_SESSIONS) {
+                let progress = tables.index_progress(name)?;
+                let read = match &folder {
+                    Some(folder) => read_file(&folder.join(name), progress),
+                    None => read_copy(tables, name, progress)?.transpose(),
+                };
+                let read = read.unwrap_or_else(|error| {
+                    warn(format!("{name} cannot be read: {error:#}"));
+                    None
+                });
+                if let Some(fault) = read.as_ref().and_then(|it| it.contents.fault.as_ref()) {
+                    warn(format!(
+                        "{name} is used only as far as it is whole: {fault:#}"
+                    ));
                 }
-            })?;
-            node.evidence_index()?
-                .write_aside(|tables| tables.mark_evidence_index_built())
-        };
-        refresh(self).or_else(|error| {
-            if self.config.role.database().is_some() {
-                return Err(error);
-            }
-            self.discard_index(&error);
-            // A full or read-only disk must not hide the evidence that is on it.
-            self.evidence_index = Some(Registry::open_evidence_index(Path::new(":memory:"))?);
-            refresh(self)
-        })
-    }
-
-    /// The sessions that the index has another length of, or should not have at all.
-    pub(super) fn stale_in_index(&mut self, stored: &HashMap<String, u64>) -> Result<Vec<String>> {
-        let indexed = self
-            .evidence_index()?
-            .read(|tables| tables.indexed_lengths())?;
-        let changed = stored
-            .iter()
-            .filter(|(name, len)| indexed.get(*name) != Some(len));
-        let gone = indexed.keys().filter(|name| !stored.contains_key(*name));
-        Ok(changed.map(|(name, _)| name).chain(gone).cloned().collect())
-    }
-
-    /// Indexes what is new in these sessions, and forgets those that are gone. Returns how many it got
-    /// to by the `deadline`.
-    pub(super) fn index_sessions(
-        &mut self,
-        names: &[String],
-        deadline: Option<Instant>,
-        warn: &mut dyn FnMut(String),
-    ) -> Result<usize> {
-        let (base_oid, _) = self.base_oid_and_name()?;
-        let folder = Some(self.folder.evidence()).filter(|_| self.config.role.database().is_none());
-        let mut done = 0;
-        while done < names.len() && deadline.is_none_or(|deadline| Instant::now() < deadline) {
-            let mut batch = Vec::new();
-            self.evidence_index()?.read(|tables| {
-                let mut size = 0;
-                for name in names[done..].iter().take(BATCH_SESSIONS) {
-                    let progress = tables.index_progress(name)?;
-                    let read = match &folder {
-                        Some(folder) => read_file(&folder.join(name), progress),
-                        None => read_copy(tables, name, progress)?.transpose(),
-                    };
-                    let read = read.unwrap_or_else(|error| {
-                        warn(format!("{name} cannot be read: {error:#}"));
-                        None
-                    });
-                    if let Some(fault) = read.as_ref().and_then(|it| it.contents.fault.as_ref()) {
-                        warn(format!(
-                            "{name} is used only as far as it is whole: {fault:#}"
-                        ));
-                    }
-                    let update = read.map(|read| read.into_update(&base_oid));
-                    size += update.as_ref().map_or(0, |(_, _, entries)| entries.len());
-                    batch.push((name, update));
-                    if size >= BATCH_ENTRIES {
-                        break;
-                    }
+                let update = read.map(|read| read.into_update(&base_oid));
+                size += update.as_ref().map_or(0, |(_, _, entries)| entries.len());
+                batch.push((name, update));
+                if size >= BATCH_ENTRIES {
+                    break;
                 }
-                Ok(())
-            })?;
-            done += batch.len();
-            batch.sort_by_key(|(name, _)| *name);
-            self.evidence_index()?.write_aside(|tables| {
-                batch.iter().try_for_each(|(name, update)| match update {
-                    Some((device, progress, entries)) => {
-                        tables.index_session(name, device, *progress, entries)
-                    }
-                    None => tables.unindex_session(name),
-                })
-            })?;
-        }
-        Ok(done)
-    }
-
-    /// Up to `count` entries ahead of `before`, the newest first.
-    pub(super) fn index_page(
-        &mut self,
-        selection: &Selection,
-        before: IndexPlace,
-        count: usize,
-    ) -> Result<Vec<(IndexPlace, Fingerprint, IndexEntry)>> {
-        let mut page = Vec::new();
-        self.query_index(selection, |tables, query| {
-            page.extend(tables.index_page(query, before, count)?);
+            }
             Ok(())
         })?;
-        page.sort_by_key(|(place, ..)| std::cmp::Reverse(*place));
-        page.truncate(count);
-        Ok(page)
-    }
-
-    /// The sessions that had no chosen message, each with the length that it had then.
-    pub(super) fn sessions_without(
-        &mut self,
-        selection: &Selection,
-    ) -> Result<HashMap<String, u64>> {
-        let mut lengths = self
-            .evidence_index()?
-            .read(|tables| tables.indexed_lengths())?;
-        let mut chosen = HashSet::new();
-        self.query_index(selection, |tables, query| {
-            chosen.extend(tables.indexed_sessions_with(query)?);
-            Ok(())
-        })?;
-        lengths.retain(|name, _| !chosen.contains(name));
-        Ok(lengths)
-    }
-
-    /// Asks once for each key of the chosen device, since an index is in order only within one.
-    fn query_index(
-        &mut self,
-        selection: &Selection,
-        mut ask: impl FnMut(&Tables<'_>, &IndexQuery<'_>) -> Result<()>,
-    ) -> Result<()> {
-        let meter = selection.meter.as_ref().map(ToString::to_string);
-        let devices = match &selection.device {
-            Some(keys) => keys.iter().map(Some).collect(),
-            None => vec![None],
-        };
-        self.evidence_index()?.read(|tables| {
-            devices.into_iter().try_for_each(|device| {
-                let (meter, time) = (meter.as_deref(), selection.time.clone());
-                ask(
-                    tables,
-                    &IndexQuery {
-                        device,
-                        meter,
-                        time,
-                    },
-                )
+        done += batch.len();
+        batch.sort_by_key(|(name, _)| *name);
+        open_index(node)?.write_aside(|tables| {
+            batch.iter().try_for_each(|(name, update)| match update {
+                Some((device, progress, entries)) => {
+                    tables.index_session(name, device, *progress, entries)
+                }
+                None => tables.unindex_session(name),
             })
-        })
+        })?;
     }
+    Ok(done)
+}
+
+/// Up to `count` entries ahead of `before`, the newest first.
+pub(super) fn index_page(
+    node: &mut Node,
+    selection: &Selection,
+    before: IndexPlace,
+    count: usize,
+) -> Result<Vec<(IndexPlace, Fingerprint, IndexEntry)>> {
+    let mut page = Vec::new();
+    query_index(node, selection, |tables, query| {
+        page.extend(tables.index_page(query, before, count)?);
+        Ok(())
+    })?;
+    page.sort_by_key(|(place, ..)| std::cmp::Reverse(*place));
+    page.truncate(count);
+    Ok(page)
+}
+
+/// The sessions that had no chosen message, each with the length that it had then.
+pub(super) fn sessions_without(
+    node: &mut Node,
+    selection: &Selection,
+) -> Result<HashMap<String, u64>> {
+    let mut lengths = open_index(node)?.read(|tables| tables.indexed_lengths())?;
+    let mut chosen = HashSet::new();
+    query_index(node, selection, |tables, query| {
+        chosen.extend(tables.indexed_sessions_with(query)?);
+        Ok(())
+    })?;
+    lengths.retain(|name, _| !chosen.contains(name));
+    Ok(lengths)
+}
+
+/// Asks once for each key of the chosen device, since an index is in order only within one.
+fn query_index(
+    node: &mut Node,
+    selection: &Selection,
+    mut ask: impl FnMut(&Tables<'_>, &IndexQuery<'_>) -> Result<()>,
+) -> Result<()> {
+    let meter = selection.meter.as_ref().map(ToString::to_string);
+    let devices = match &selection.device {
+        Some(keys) => keys.iter().map(Some).collect(),
+        None => vec![None],
+    };
+    open_index(node)?.read(|tables| {
+        devices.into_iter().try_for_each(|device| {
+            let (meter, time) = (meter.as_deref(), selection.time.clone());
+            ask(
+                tables,
+                &IndexQuery {
+                    device,
+                    meter,
+                    time,
+                },
+            )
+        })
+    })
 }
 
 /// Closing a session moves its records, so it is then read from its start.

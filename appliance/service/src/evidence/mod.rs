@@ -3,6 +3,7 @@
 mod archive;
 mod copies;
 mod index;
+mod simulate;
 mod upkeep;
 
 use std::collections::HashMap;
@@ -32,10 +33,16 @@ use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
-pub(super) use self::copies::copy_all;
-pub use self::upkeep::Upkeep;
-use super::devices::require_device;
-use super::{AuditedAction, Node, Page, Paging};
+pub use self::archive::{Archived, archive};
+pub use self::copies::Copied;
+use self::copies::read_evidence;
+pub(crate) use self::copies::{copy_all, evidence_sources, open_evidence};
+use self::index::{index_page, refresh_index, sessions_without};
+pub use self::simulate::{Fabrication, simulate_session};
+pub use self::upkeep::{Upkeep, maintain, publish, usage};
+use crate::lookup::require_device;
+use crate::node::{AuditedAction, Node};
+use crate::paging::{Page, Paging};
 
 /// A verdict shows this many. It checks and counts all.
 const MAX_SHOWN_MESSAGES: usize = 1000;
@@ -109,210 +116,206 @@ pub struct Verification {
     pub sessions: Vec<VerifiedSession>,
 }
 
-impl Node {
-    pub fn evidence_store(&self) -> Store {
-        Store::new(self.folder.evidence())
-    }
+pub fn store(node: &Node) -> Store {
+    Store::new(node.folder.evidence())
+}
 
-    /// The newest first.
-    pub fn evidence_page(
-        &mut self,
-        filter: &EvidenceFilter,
-        paging: &Paging,
-    ) -> Result<Page<EvidenceEntry>> {
-        let warn = |warning| tracing::warn!("{warning}");
-        let entries =
-            self.newest_evidence(filter, paging.after.as_deref(), paging.rows()?, warn)?;
-        Ok(paging.page(entries, |entry| entry.place.clone()))
-    }
+/// The newest first.
+pub fn list(
+    node: &mut Node,
+    filter: &EvidenceFilter,
+    paging: &Paging,
+) -> Result<Page<EvidenceEntry>> {
+    let warn = |warning| tracing::warn!("{warning}");
+    let entries = newest(node, filter, paging.after.as_deref(), paging.rows()?, warn)?;
+    Ok(paging.page(entries, |entry| entry.place.clone()))
+}
 
-    /// Up to `count` messages, the newest first. `warn` hears of each file that is found not whole.
-    pub fn newest_evidence(
-        &mut self,
-        filter: &EvidenceFilter,
-        before: Option<&str>,
-        count: usize,
-        mut warn: impl FnMut(String),
-    ) -> Result<Vec<EvidenceEntry>> {
-        self.require(UserRole::Viewer, "evidence.list", "")?;
-        let (selection, own_name) = self.select(filter)?;
-        let before = before.map_or(Ok([i64::MAX; 3]), parse_place)?;
-        self.refresh_index(&mut warn)?;
-        let page = self.index_page(&selection, before, count)?;
+/// Up to `count` messages, the newest first. `warn` hears of each file that is found not whole.
+pub fn newest(
+    node: &mut Node,
+    filter: &EvidenceFilter,
+    before: Option<&str>,
+    count: usize,
+    mut warn: impl FnMut(String),
+) -> Result<Vec<EvidenceEntry>> {
+    node.require(UserRole::Viewer, "evidence.list", "")?;
+    let (selection, own_name) = select(node, filter)?;
+    let before = before.map_or(Ok([i64::MAX; 3]), parse_place)?;
+    refresh_index(node, &mut warn)?;
+    let page = index_page(node, &selection, before, count)?;
 
-        let mut names = HashMap::new();
-        self.registry()?.read(|tables| {
-            let entries = page.into_iter().map(|([at, session, place], key, entry)| {
-                let device = match names.entry(key) {
-                    Entry::Occupied(known) => known.into_mut(),
-                    Entry::Vacant(unknown) => {
-                        let name = tables.name_of_key(&key)?.or(own_name.clone());
-                        unknown
-                            .insert(name.map_or_else(|| key.to_string(), |name| name.to_string()))
-                    }
-                };
-                Ok(EvidenceEntry {
-                    id: hex::encode(entry.id),
-                    time: timestamp(entry.time),
-                    device: device.clone(),
-                    meter: Some(entry.meter).filter(|meter| !meter.is_empty()),
-                    sender: role(entry.sender),
-                    kind: if entry.is_answer { "answer" } else { "request" },
-                    services: entry.services,
-                    signed: entry.is_signed,
-                    accepted: entry.is_accepted,
-                    outcome: entry.outcome,
-                    place: format!("{at}-{session}-{place}"),
-                })
-            });
-            entries.collect()
-        })
-    }
-
-    /// Writes one sealed file. After an error, what was written must be thrown away.
-    pub fn export_evidence(
-        &mut self,
-        filter: &EvidenceFilter,
-        withholding: &Withholding,
-        out: &mut impl Write,
-        mut warn: impl FnMut(String),
-    ) -> Result<Exported> {
-        let subject = filter.device.as_ref().map_or("", Name::as_str);
-        self.perform(
-            AuditedAction::new(UserRole::Operator, "evidence.export", subject),
-            |node, audited| {
-                let (selection, _) = node.select(filter)?;
-                let identity = node.identity()?;
-                let mut sources = node.evidence_sources(selection.device.as_deref())?;
-                if !selection.is_everything() && !sources.is_empty() {
-                    // The index only saves reading, so an export does without it if it must.
-                    let needless = node.sessions_without(&selection).unwrap_or_default();
-                    sources.retain(|source| needless.get(&source.name) != Some(&source.len));
+    let mut names = HashMap::new();
+    node.registry()?.read(|tables| {
+        let entries = page.into_iter().map(|([at, session, place], key, entry)| {
+            let device = match names.entry(key) {
+                Entry::Occupied(known) => known.into_mut(),
+                Entry::Vacant(unknown) => {
+                    let name = tables.name_of_key(&key)?.or(own_name.clone());
+                    unknown.insert(name.map_or_else(|| key.to_string(), |name| name.to_string()))
                 }
-                let mut export = Export::start(out, &selection, withholding)?;
-                for source in &sources {
-                    if let Some(mut session) = node.read_evidence(source, &mut warn)? {
-                        node.complete_keys(&mut session)?;
-                        export.add(session)?;
-                    }
-                }
-                let done = export.seal(&identity)?;
-                audited.detail = format!(
-                    "{} message(s) of {} session(s), {} withheld, {} that may hold a password{}",
-                    done.messages,
-                    done.sessions,
-                    done.withheld,
-                    done.secrets,
-                    filter.limits()
-                );
-                Ok(done)
-            },
-        )
-    }
+            };
+            Ok(EvidenceEntry {
+                id: hex::encode(entry.id),
+                time: timestamp(entry.time),
+                device: device.clone(),
+                meter: Some(entry.meter).filter(|meter| !meter.is_empty()),
+                sender: role(entry.sender),
+                kind: if entry.is_answer { "answer" } else { "request" },
+                services: entry.services,
+                signed: entry.is_signed,
+                accepted: entry.is_accepted,
+                outcome: entry.outcome,
+                place: format!("{at}-{session}-{place}"),
+            })
+        });
+        entries.collect()
+    })
+}
 
-    /// Checks an export against the keys that this node has trusted, revoked ones included. Each
-    /// counts only in its own part, or else a device could play the hub.
-    pub fn verify_evidence(&mut self, file: impl Read) -> Result<Verification> {
-        let own_keys = self.own_keys()?;
-        let is_hub = self.hub().is_ok();
-        self.view(UserRole::Viewer, "evidence.verify", |tables| {
-            let (trust, mut verdict) = (
-                KnownKeys::new(tables, own_keys, is_hub)?,
-                Verification::default(),
+/// Writes one sealed file. After an error, what was written must be thrown away.
+pub fn export(
+    node: &mut Node,
+    filter: &EvidenceFilter,
+    withholding: &Withholding,
+    out: &mut impl Write,
+    mut warn: impl FnMut(String),
+) -> Result<Exported> {
+    let subject = filter.device.as_ref().map_or("", Name::as_str);
+    node.perform(
+        AuditedAction::new(UserRole::Operator, "evidence.export", subject),
+        |node, audited| {
+            let (selection, _) = select(node, filter)?;
+            let identity = node.identity()?;
+            let mut sources = evidence_sources(node, selection.device.as_deref())?;
+            if !selection.is_everything() && !sources.is_empty() {
+                // The index only saves reading, so an export does without it if it must.
+                let needless = sessions_without(node, &selection).unwrap_or_default();
+                sources.retain(|source| needless.get(&source.name) != Some(&source.len));
+            }
+            let mut export = Export::start(out, &selection, withholding)?;
+            for source in &sources {
+                if let Some(mut session) = read_evidence(node, source, &mut warn)? {
+                    complete_keys(node, &mut session)?;
+                    export.add(session)?;
+                }
+            }
+            let done = export.seal(&identity)?;
+            audited.detail = format!(
+                "{} message(s) of {} session(s), {} withheld, {} that may hold a password{}",
+                done.messages,
+                done.sessions,
+                done.withheld,
+                done.secrets,
+                filter.limits()
             );
-            let note = |id, session: &Session| verdict.note(id, session);
-            Ok(match evidence::verify(BufReader::new(file), &trust, note) {
-                Ok(exporter) => Verification {
-                    exporter: Some(exporter.to_string()),
-                    ..verdict
-                },
-                Err(fault) => Verification {
-                    fault: Some(format!("{fault:#}")),
-                    ..Verification::default()
-                },
-            })
-        })
-    }
+            Ok(done)
+        },
+    )
+}
 
-    /// The keys in this node's files, each with whether it is its own.
-    fn own_keys(&self) -> Result<Vec<(PublicKey, bool)>> {
-        let mut keys = vec![(self.public_key()?, true)];
-        if self.hub().is_err() {
-            keys.push((self.hub_key()?, false));
-        }
-        Ok(keys)
-    }
-
-    /// A file of format 1 has no public keys, so they come from the registry, if it has them.
-    fn complete_keys(&mut self, session: &mut Session) -> Result<()> {
-        if !session.contents.keys.is_empty() {
-            return Ok(());
-        }
-        let (own_keys, is_hub, open) = (
-            self.own_keys()?,
-            self.hub().is_ok(),
-            &session.transcript.open,
+/// Checks an export against the keys that this node has trusted, revoked ones included. Each
+/// counts only in its own part, or else a device could play the hub.
+pub fn verify(node: &mut Node, file: impl Read) -> Result<Verification> {
+    let own_keys = own_keys(node)?;
+    let is_hub = node.hub().is_ok();
+    node.view(UserRole::Viewer, "evidence.verify", |tables| {
+        let (trust, mut verdict) = (
+            KnownKeys::new(tables, own_keys, is_hub)?,
+            Verification::default(),
         );
-        session.contents.keys = self.registry()?.read(|tables| {
-            let known = KnownKeys::new(tables, own_keys, is_hub)?;
-            Ok([open.client(), open.server()]
-                .into_iter()
-                .filter_map(|it| known.key(it))
-                .collect())
-        })?;
-        Ok(())
-    }
-
-    /// On a field gateway, both are as its hub has told it.
-    fn base_oid_and_name(&mut self) -> Result<(BaseOid, Option<Name>)> {
-        if let Role::Hub(hub) = &self.config.role {
-            return Ok((hub.base_oid.clone(), None));
-        }
-        let stored = self.stored_assignment()?;
-        Ok(
-            match stored.as_deref().map(Assignment::parse).transpose()? {
-                Some(own) => (own.base_oid, Some(own.device)),
-                None => (BaseOid::default(), None),
+        let note = |id, session: &Session| verdict.note(id, session);
+        Ok(match evidence::verify(BufReader::new(file), &trust, note) {
+            Ok(exporter) => Verification {
+                exporter: Some(exporter.to_string()),
+                ..verdict
             },
-        )
-    }
+            Err(fault) => Verification {
+                fault: Some(format!("{fault:#}")),
+                ..Verification::default()
+            },
+        })
+    })
+}
 
-    /// On a field gateway, also the name that its hub has given it.
-    fn select(&mut self, filter: &EvidenceFilter) -> Result<(Selection, Option<Name>)> {
-        let (base_oid, own_name) = self.base_oid_and_name()?;
-        // All of a field gateway's evidence is its own.
-        let other = filter
-            .device
-            .as_ref()
-            .filter(|name| Some(*name) != own_name.as_ref());
-        let keys_of = |name| {
-            self.registry()?.read(|tables| {
-                let keys = tables.keys_ever_of(name)?;
-                if keys.is_empty() {
-                    require_device(tables, name)?;
-                }
-                Ok(keys)
-            })
-        };
-        let meter = filter
-            .meter
-            .as_ref()
-            .map(|meter| meter.to_absolute(&base_oid))
-            .transpose();
-        let time =
-            filter.since.map_or(0, Moment::seconds)..filter.until.map_or(u64::MAX, Moment::seconds);
-        ensure!(
-            time.start <= time.end,
-            Refusal::invalid("the time span ends before it starts").at("until")
-        );
-        let selection = Selection {
-            device: other.map(keys_of).transpose()?,
-            meter: meter.map_err(|error| Refusal::invalid(error.to_string()).at("meter"))?,
-            time,
-            base_oid,
-        };
-        Ok((selection, own_name))
+/// The keys in this node's files, each with whether it is its own.
+fn own_keys(node: &Node) -> Result<Vec<(PublicKey, bool)>> {
+    let mut keys = vec![(node.public_key()?, true)];
+    if node.hub().is_err() {
+        keys.push((node.hub_key()?, false));
     }
+    Ok(keys)
+}
+
+/// A file of format 1 has no public keys, so they come from the registry, if it has them.
+fn complete_keys(node: &mut Node, session: &mut Session) -> Result<()> {
+    if !session.contents.keys.is_empty() {
+        return Ok(());
+    }
+    let (own_keys, is_hub, open) = (
+        own_keys(node)?,
+        node.hub().is_ok(),
+        &session.transcript.open,
+    );
+    session.contents.keys = node.registry()?.read(|tables| {
+        let known = KnownKeys::new(tables, own_keys, is_hub)?;
+        Ok([open.client(), open.server()]
+            .into_iter()
+            .filter_map(|it| known.key(it))
+            .collect())
+    })?;
+    Ok(())
+}
+
+/// On a field gateway, both are as its hub has told it.
+fn base_oid_and_name(node: &mut Node) -> Result<(BaseOid, Option<Name>)> {
+    if let Role::Hub(hub) = &node.config.role {
+        return Ok((hub.base_oid.clone(), None));
+    }
+    let stored = node.stored_assignment()?;
+    Ok(
+        match stored.as_deref().map(Assignment::parse).transpose()? {
+            Some(own) => (own.base_oid, Some(own.device)),
+            None => (BaseOid::default(), None),
+        },
+    )
+}
+
+/// On a field gateway, also the name that its hub has given it.
+fn select(node: &mut Node, filter: &EvidenceFilter) -> Result<(Selection, Option<Name>)> {
+    let (base_oid, own_name) = base_oid_and_name(node)?;
+    // All of a field gateway's evidence is its own.
+    let other = filter
+        .device
+        .as_ref()
+        .filter(|name| Some(*name) != own_name.as_ref());
+    let keys_of = |name| {
+        node.registry()?.read(|tables| {
+            let keys = tables.keys_ever_of(name)?;
+            if keys.is_empty() {
+                require_device(tables, name)?;
+            }
+            Ok(keys)
+        })
+    };
+    let meter = filter
+        .meter
+        .as_ref()
+        .map(|meter| meter.to_absolute(&base_oid))
+        .transpose();
+    let time =
+        filter.since.map_or(0, Moment::seconds)..filter.until.map_or(u64::MAX, Moment::seconds);
+    ensure!(
+        time.start <= time.end,
+        Refusal::invalid("the time span ends before it starts").at("until")
+    );
+    let selection = Selection {
+        device: other.map(keys_of).transpose()?,
+        meter: meter.map_err(|error| Refusal::invalid(error.to_string()).at("meter"))?,
+        time,
+        base_oid,
+    };
+    Ok((selection, own_name))
 }
 
 /// The keys that a node has trusted, revoked and retired ones included.

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant, SystemTime};
 
 use amphikey::Fingerprint;
 use amphikey_model::evidence::{Cause, Disk, Head, Plan, Stored, Usage, unix_seconds};
+use amphikey_model::role::UserRole;
 use amphikey_store::evidence::{
     AgeClock, OpenSessions, Session, StoredFile, close_session, stored_names, timestamp,
 };
@@ -14,9 +15,9 @@ use amphikey_store::files::{read_text, write_atomically};
 use amphikey_store::registry::Tables;
 use anyhow::{Context, Result};
 
-use super::copies::Copied;
-use super::{AuditedAction, Node, UserRole, copies};
-use crate::audit;
+use super::copies::{Copied, cannot_read, copy_files, expire_evidence_copies};
+use super::index::{discard_index, evidence_lengths, index_sessions, open_index, stale_in_index};
+use crate::node::{AuditedAction, Node, audit_chain};
 
 /// How long each kind of work may take of one round.
 const TURN: Duration = Duration::from_secs(1);
@@ -107,280 +108,273 @@ impl Known {
     }
 }
 
-impl Node {
-    /// Looks at the folder, closes the sessions that have ended, and deletes what is due.
-    pub fn tend_evidence(&mut self, upkeep: &mut Upkeep, is_last: bool) -> Result<()> {
-        self.scan_evidence(upkeep)?;
-        let deadline = Instant::now() + TURN;
-        let due = upkeep
+/// Looks at the folder, closes the sessions that have ended, and deletes what is due.
+pub fn maintain(node: &mut Node, upkeep: &mut Upkeep, is_last: bool) -> Result<()> {
+    scan_evidence(node, upkeep)?;
+    let deadline = Instant::now() + TURN;
+    let due = upkeep
+        .files
+        .values_mut()
+        .filter(|known| known.needs_closing());
+    for known in due.take_while(|_| Instant::now() < deadline) {
+        upkeep.unindexed.insert(known.file.name.clone());
+        if let Err(error) = known.close() {
+            tracing::warn!("{} stays as it is: {error:#}", known.file.path.display());
+            known.could_not_close = true;
+        }
+    }
+    // Deleting may be what makes room for the other.
+    let aged = age_evidence(node, upkeep, is_last);
+    delete_due_evidence(node, upkeep).and(aged)
+}
+
+pub fn usage(node: &Node, upkeep: &Upkeep) -> Usage {
+    let running_time = upkeep.ages.as_ref().map(|ages| ages.clock.running_time());
+    retention_plan(node, upkeep).usage(running_time.unwrap_or_default())
+}
+
+/// Copies what is new to a cluster's database, and indexes it.
+pub fn publish(node: &mut Node, upkeep: &mut Upkeep) -> Result<()> {
+    if Instant::now() >= upkeep.review_at {
+        // The database may have been restored.
+        (upkeep.copied, upkeep.is_expiring_copies) = (Copied::default(), true);
+        upkeep.review_at = Instant::now() + REVIEW;
+        upkeep
             .files
             .values_mut()
-            .filter(|known| known.needs_closing());
-        for known in due.take_while(|_| Instant::now() < deadline) {
-            upkeep.unindexed.insert(known.file.name.clone());
-            if let Err(error) = known.close() {
-                tracing::warn!("{} stays as it is: {error:#}", known.file.path.display());
-                known.could_not_close = true;
-            }
-        }
-        // Deleting may be what makes room for the other.
-        let aged = self.age_evidence(upkeep, is_last);
-        self.delete_due_evidence(upkeep).and(aged)
+            .for_each(|known| known.could_not_close = false);
     }
+    let published = copy_evidence(node, upkeep).and_then(|()| index_evidence(node, upkeep));
+    published.inspect_err(|error| {
+        (upkeep.review_at, upkeep.index_review_at) = (Instant::now(), Instant::now());
+        upkeep.is_index_built = false;
+        discard_index(node, error);
+    })
+}
 
-    pub fn evidence_usage(&self, upkeep: &Upkeep) -> Usage {
-        let running_time = upkeep.ages.as_ref().map(|ages| ages.clock.running_time());
-        self.plan(upkeep).usage(running_time.unwrap_or_default())
-    }
-
-    /// Copies what is new to a cluster's database, and indexes it.
-    pub fn publish_evidence(&mut self, upkeep: &mut Upkeep) -> Result<()> {
-        if Instant::now() >= upkeep.review_at {
-            // The database may have been restored.
-            (upkeep.copied, upkeep.is_expiring_copies) = (Copied::default(), true);
-            upkeep.review_at = Instant::now() + REVIEW;
-            upkeep
-                .files
-                .values_mut()
-                .for_each(|known| known.could_not_close = false);
-        }
-        let published = self
-            .copy_evidence(upkeep)
-            .and_then(|()| self.index_evidence(upkeep));
-        published.inspect_err(|error| {
-            (upkeep.review_at, upkeep.index_review_at) = (Instant::now(), Instant::now());
-            upkeep.is_index_built = false;
-            self.discard_index(error);
-        })
-    }
-
-    fn scan_evidence(&self, upkeep: &mut Upkeep) -> Result<()> {
-        let folder = self.folder.evidence();
-        let names = stored_names(&folder).with_context(|| copies::cannot_read(&folder))?;
-        let mut before = std::mem::take(&mut upkeep.files);
-        for name in names {
-            let known = match before.remove(&name) {
-                Some(known) if known.has_ended => known,
-                earlier => {
-                    // Asked first, so that the length of one that has ended is its last.
-                    let has_ended = !upkeep.open.contains(&name);
-                    let Some(file) = StoredFile::find(&folder, name.clone()) else {
-                        continue;
-                    };
-                    if earlier
-                        .as_ref()
-                        .is_none_or(|earlier| earlier.file.len != file.len)
-                    {
-                        upkeep.unindexed.insert(name.clone());
-                    }
-                    Known {
-                        head: earlier.and_then(|it| it.head).or_else(|| file.head().ok()),
-                        file,
-                        has_ended,
-                        could_not_close: false,
-                        is_only_copy: false,
-                    }
+fn scan_evidence(node: &Node, upkeep: &mut Upkeep) -> Result<()> {
+    let folder = node.folder.evidence();
+    let names = stored_names(&folder).with_context(|| cannot_read(&folder))?;
+    let mut before = std::mem::take(&mut upkeep.files);
+    for name in names {
+        let known = match before.remove(&name) {
+            Some(known) if known.has_ended => known,
+            earlier => {
+                // Asked first, so that the length of one that has ended is its last.
+                let has_ended = !upkeep.open.contains(&name);
+                let Some(file) = StoredFile::find(&folder, name.clone()) else {
+                    continue;
+                };
+                if earlier
+                    .as_ref()
+                    .is_none_or(|earlier| earlier.file.len != file.len)
+                {
+                    upkeep.unindexed.insert(name.clone());
                 }
-            };
-            upkeep.files.insert(name, known);
-        }
-        upkeep.unindexed.extend(before.into_keys());
-        Ok(())
-    }
-
-    fn age_evidence(&self, upkeep: &mut Upkeep, is_last: bool) -> Result<()> {
-        let (path, now) = (self.folder.evidence_age(), unix_seconds(SystemTime::now()));
-        let newest = upkeep.files.values().map(|known| known.file.written).max();
-        // A hub with no evidence of its own still expires other hubs' copies.
-        let newest = newest.or(self.config.role.database().map(|_| SystemTime::now()));
-        let ages = match (&mut upkeep.ages, newest) {
-            (Some(ages), _) => ages,
-            (None, None) => return Ok(()),
-            (none, Some(newest)) => {
-                let stored = read_text(&path)
-                    .ok()
-                    .and_then(|text| serde_json::from_str(&text).ok());
-                none.insert(Ages {
-                    clock: stored
-                        .unwrap_or_else(|| AgeClock::starting_at(unix_seconds(newest).min(now))),
-                    advanced: Instant::now(),
-                    saved: None,
-                })
+                Known {
+                    head: earlier.and_then(|it| it.head).or_else(|| file.head().ok()),
+                    file,
+                    has_ended,
+                    could_not_close: false,
+                    is_only_copy: false,
+                }
             }
         };
-        let elapsed = std::mem::replace(&mut ages.advanced, Instant::now()).elapsed();
-        let has_jumped = ages.clock.advance(elapsed.min(AGE_SAVING), now);
-        ages.saved
-            .take_if(|saved| has_jumped || is_last || saved.elapsed() >= AGE_SAVING);
-        if ages.saved.is_none() {
-            write_atomically(&path, &serde_json::to_string(&ages.clock)?)?;
-            ages.saved = Some(Instant::now());
-        }
-        Ok(())
+        upkeep.files.insert(name, known);
     }
+    upkeep.unindexed.extend(before.into_keys());
+    Ok(())
+}
 
-    fn plan<'a>(&self, upkeep: &'a Upkeep) -> Plan<'a> {
-        let age_of = |known: &Known| {
-            let ages = upkeep.ages.as_ref();
-            ages.map(|ages| ages.clock.age_of(unix_seconds(known.file.written)))
+fn age_evidence(node: &Node, upkeep: &mut Upkeep, is_last: bool) -> Result<()> {
+    let (path, now) = (node.folder.evidence_age(), unix_seconds(SystemTime::now()));
+    let newest = upkeep.files.values().map(|known| known.file.written).max();
+    // A hub with no evidence of its own still expires other hubs' copies.
+    let newest = newest.or(node.config.role.database().map(|_| SystemTime::now()));
+    let ages = match (&mut upkeep.ages, newest) {
+        (Some(ages), _) => ages,
+        (None, None) => return Ok(()),
+        (none, Some(newest)) => {
+            let stored = read_text(&path)
+                .ok()
+                .and_then(|text| serde_json::from_str(&text).ok());
+            none.insert(Ages {
+                clock: stored
+                    .unwrap_or_else(|| AgeClock::starting_at(unix_seconds(newest).min(now))),
+                advanced: Instant::now(),
+                saved: None,
+            })
+        }
+    };
+    let elapsed = std::mem::replace(&mut ages.advanced, Instant::now()).elapsed();
+    let has_jumped = ages.clock.advance(elapsed.min(AGE_SAVING), now);
+    ages.saved
+        .take_if(|saved| has_jumped || is_last || saved.elapsed() >= AGE_SAVING);
+    if ages.saved.is_none() {
+        write_atomically(&path, &serde_json::to_string(&ages.clock)?)?;
+        ages.saved = Some(Instant::now());
+    }
+    Ok(())
+}
+
+fn retention_plan<'a>(node: &Node, upkeep: &'a Upkeep) -> Plan<'a> {
+    let age_of = |known: &Known| {
+        let ages = upkeep.ages.as_ref();
+        ages.map(|ages| ages.clock.age_of(unix_seconds(known.file.written)))
+    };
+    let files = upkeep.files.values().map(|known| Stored {
+        name: &known.file.name,
+        device: known.head.map(|head| head.device),
+        len: known.file.len,
+        age: age_of(known).unwrap_or_default(),
+        has_ended: known.has_ended && !known.needs_closing(),
+    });
+    let disk = rustix::fs::statvfs(node.folder.path())
+        .ok()
+        .filter(|disk| disk.f_blocks > 0);
+    Plan {
+        retention: node.config.limits.retention(),
+        is_hub: node.hub().is_ok(),
+        disk: disk.map(|disk| Disk {
+            size: disk.f_blocks.saturating_mul(disk.f_frsize),
+            free: disk.f_bavail.saturating_mul(disk.f_frsize),
+        }),
+        files: files.collect(),
+        index_bytes: node
+            .folder
+            .evidence_index()
+            .metadata()
+            .map_or(0, |it| it.len()),
+    }
+}
+
+fn delete_due_evidence(node: &mut Node, upkeep: &mut Upkeep) -> Result<()> {
+    let (plan, mut only_copies) = (retention_plan(node, upkeep), Vec::new());
+    let mut due = plan.deletions(|name| {
+        let known = &upkeep.files[name];
+        let may_go = !known.is_only_copy && known.is_signed_by_hub();
+        only_copies.extend((!may_go).then(|| name.to_owned()));
+        may_go
+    });
+    due.truncate(DELETION_BATCH);
+    let departures = due.iter().map(|(file, cause)| Departure {
+        name: file.name,
+        device: file.device,
+        len: file.len,
+        written: unix_seconds(upkeep.files[file.name].file.written),
+        why: match cause {
+            Cause::Age => "it is past evidence_days",
+            Cause::Room => "it makes room, before its time",
+        },
+    });
+    let departures: Vec<_> = departures.collect();
+    // The entry comes first, so that no crash can leave a deletion without one.
+    let audited = audit_departures(node, "evidence.delete", &departures, |_| Ok(()));
+    let deleted = Vec::from_iter(departures.iter().map(|it| it.name.to_owned()));
+
+    for name in only_copies {
+        upkeep
+            .files
+            .entry(name)
+            .and_modify(|known| known.is_only_copy = true);
+    }
+    audited.context("nothing is deleted while that cannot be audited")?;
+    for name in deleted {
+        if let Some(known) = upkeep.files.remove(&name) {
+            upkeep.unindexed.insert(name);
+            let path = known.file.path;
+            fs::remove_file(&path).with_context(|| format!("cannot delete {}", path.display()))?;
+        }
+    }
+    Ok(())
+}
+
+/// Writes an audit entry for each, and does `also` in the same transaction.
+pub(super) fn audit_departures(
+    node: &mut Node,
+    action: &'static str,
+    departures: &[Departure<'_>],
+    also: impl FnOnce(&Tables<'_>) -> Result<()>,
+) -> Result<()> {
+    if departures.is_empty() {
+        return Ok(());
+    }
+    let actor = node.actor.clone();
+    node.registry()?.write(|tables| {
+        let audited = |it: &Departure<'_>| {
+            let owner = it
+                .device
+                .map(|key| tables.name_of_key(&key))
+                .transpose()?
+                .flatten();
+            let subject = owner.map(|name| name.to_string()).unwrap_or_default();
+            let mut audited = AuditedAction::new(UserRole::Admin, action, subject);
+            let written = timestamp(it.written);
+            audited.detail = format!(
+                "{}, {} bytes, last written at {written}: {}",
+                it.name, it.len, it.why
+            );
+            Ok(audited)
         };
-        let files = upkeep.files.values().map(|known| Stored {
-            name: &known.file.name,
-            device: known.head.map(|head| head.device),
-            len: known.file.len,
-            age: age_of(known).unwrap_or_default(),
-            has_ended: known.has_ended && !known.needs_closing(),
-        });
-        let disk = rustix::fs::statvfs(self.folder.path())
-            .ok()
-            .filter(|disk| disk.f_blocks > 0);
-        Plan {
-            retention: self.config.limits.retention(),
-            is_hub: self.hub().is_ok(),
-            disk: disk.map(|disk| Disk {
-                size: disk.f_blocks.saturating_mul(disk.f_frsize),
-                free: disk.f_bavail.saturating_mul(disk.f_frsize),
-            }),
-            files: files.collect(),
-            index_bytes: self
-                .folder
-                .evidence_index()
-                .metadata()
-                .map_or(0, |it| it.len()),
-        }
+        let deeds = departures.iter().map(audited).collect::<Result<Vec<_>>>()?;
+        audit_chain::append_all(tables, &actor, &deeds, None)?;
+        also(tables)
+    })
+}
+
+fn copy_evidence(node: &mut Node, upkeep: &mut Upkeep) -> Result<()> {
+    if node.config.role.database().is_none() {
+        return Ok(());
     }
+    let (files, age) = (
+        upkeep.files.values().map(|it| &it.file),
+        node.config.limits.retention().age,
+    );
+    let copied = copy_files(files, age, node.registry()?, &mut upkeep.copied)?;
+    upkeep.unindexed.extend(copied);
 
-    fn delete_due_evidence(&mut self, upkeep: &mut Upkeep) -> Result<()> {
-        let (plan, mut only_copies) = (self.plan(upkeep), Vec::new());
-        let mut due = plan.deletions(|name| {
-            let known = &upkeep.files[name];
-            let may_go = !known.is_only_copy && known.is_signed_by_hub();
-            only_copies.extend((!may_go).then(|| name.to_owned()));
-            may_go
-        });
-        due.truncate(DELETION_BATCH);
-        let departures = due.iter().map(|(file, cause)| Departure {
-            name: file.name,
-            device: file.device,
-            len: file.len,
-            written: unix_seconds(upkeep.files[file.name].file.written),
-            why: match cause {
-                Cause::Age => "it is past evidence_days",
-                Cause::Room => "it makes room, before its time",
-            },
-        });
-        let departures: Vec<_> = departures.collect();
-        // The entry comes first, so that no crash can leave a deletion without one.
-        let audited = self.audit_departures("evidence.delete", &departures, |_| Ok(()));
-        let deleted = Vec::from_iter(departures.iter().map(|it| it.name.to_owned()));
+    let deadline = Instant::now() + TURN;
+    while upkeep.is_expiring_copies && Instant::now() < deadline {
+        let Some(ages) = &upkeep.ages else { break };
+        let expired = expire_evidence_copies(node, &ages.clock)?;
+        upkeep.is_expiring_copies = !expired.is_empty();
+        upkeep.unindexed.extend(expired);
+    }
+    Ok(())
+}
 
-        for name in only_copies {
-            upkeep
+fn index_evidence(node: &mut Node, upkeep: &mut Upkeep) -> Result<()> {
+    let is_shared = node.config.role.database().is_some();
+    if !is_shared && upkeep.ages.is_none() {
+        return Ok(());
+    }
+    if Instant::now() >= upkeep.index_review_at {
+        let stored = match is_shared {
+            true => evidence_lengths(node)?,
+            false => upkeep
                 .files
-                .entry(name)
-                .and_modify(|known| known.is_only_copy = true);
-        }
-        audited.context("nothing is deleted while that cannot be audited")?;
-        for name in deleted {
-            if let Some(known) = upkeep.files.remove(&name) {
-                upkeep.unindexed.insert(name);
-                let path = known.file.path;
-                fs::remove_file(&path)
-                    .with_context(|| format!("cannot delete {}", path.display()))?;
-            }
-        }
-        Ok(())
+                .iter()
+                .map(|(name, it)| (name.clone(), it.file.len))
+                .collect(),
+        };
+        upkeep.unindexed = stale_in_index(node, &stored)?.into_iter().collect();
+        upkeep.index_review_at = Instant::now() + if is_shared { CLUSTER_REVIEW } else { REVIEW };
     }
-
-    /// Writes an audit entry for each, and does `also` in the same transaction.
-    pub(super) fn audit_departures(
-        &mut self,
-        action: &'static str,
-        departures: &[Departure<'_>],
-        also: impl FnOnce(&Tables<'_>) -> Result<()>,
-    ) -> Result<()> {
-        if departures.is_empty() {
-            return Ok(());
-        }
-        let actor = self.actor.clone();
-        self.registry()?.write(|tables| {
-            let audited = |it: &Departure<'_>| {
-                let owner = it
-                    .device
-                    .map(|key| tables.name_of_key(&key))
-                    .transpose()?
-                    .flatten();
-                let subject = owner.map(|name| name.to_string()).unwrap_or_default();
-                let mut audited = AuditedAction::new(UserRole::Admin, action, subject);
-                let written = timestamp(it.written);
-                audited.detail = format!(
-                    "{}, {} bytes, last written at {written}: {}",
-                    it.name, it.len, it.why
-                );
-                Ok(audited)
-            };
-            let deeds = departures.iter().map(audited).collect::<Result<Vec<_>>>()?;
-            audit::append_all(tables, &actor, &deeds, None)?;
-            also(tables)
-        })
+    // To spare its card, a gateway leaves open sessions for when somebody lists them.
+    let is_hub = node.hub().is_ok();
+    let is_due = |name: &&String| is_hub || !upkeep.open.contains(name);
+    let mut due: Vec<_> = upkeep.unindexed.iter().filter(is_due).cloned().collect();
+    // Behind a backlog, today's evidence comes first.
+    due.sort_by_key(|name| std::cmp::Reverse(upkeep.files.get(name).map(|it| it.file.written)));
+    if !due.is_empty() {
+        let deadline = Some(Instant::now() + TURN);
+        let done = index_sessions(node, &due, deadline, &mut |it| tracing::debug!("{it}"))?;
+        due.drain(..done)
+            .for_each(|name| _ = upkeep.unindexed.remove(&name));
     }
-
-    fn copy_evidence(&mut self, upkeep: &mut Upkeep) -> Result<()> {
-        if self.config.role.database().is_none() {
-            return Ok(());
-        }
-        let (files, age) = (
-            upkeep.files.values().map(|it| &it.file),
-            self.config.limits.retention().age,
-        );
-        let copied = copies::copy(files, age, self.registry()?, &mut upkeep.copied)?;
-        upkeep.unindexed.extend(copied);
-
-        let deadline = Instant::now() + TURN;
-        while upkeep.is_expiring_copies && Instant::now() < deadline {
-            let Some(ages) = &upkeep.ages else { break };
-            let expired = self.expire_evidence_copies(&ages.clock)?;
-            upkeep.is_expiring_copies = !expired.is_empty();
-            upkeep.unindexed.extend(expired);
-        }
-        Ok(())
+    if due.is_empty() && !upkeep.is_index_built {
+        open_index(node)?.write_aside(|tables| tables.mark_evidence_index_built())?;
+        upkeep.is_index_built = true;
     }
-
-    fn index_evidence(&mut self, upkeep: &mut Upkeep) -> Result<()> {
-        let is_shared = self.config.role.database().is_some();
-        if !is_shared && upkeep.ages.is_none() {
-            return Ok(());
-        }
-        if Instant::now() >= upkeep.index_review_at {
-            let stored = match is_shared {
-                true => self.evidence_lengths()?,
-                false => upkeep
-                    .files
-                    .iter()
-                    .map(|(name, it)| (name.clone(), it.file.len))
-                    .collect(),
-            };
-            upkeep.unindexed = self.stale_in_index(&stored)?.into_iter().collect();
-            upkeep.index_review_at =
-                Instant::now() + if is_shared { CLUSTER_REVIEW } else { REVIEW };
-        }
-        // To spare its card, a gateway leaves open sessions for when somebody lists them.
-        let is_hub = self.hub().is_ok();
-        let is_due = |name: &&String| is_hub || !upkeep.open.contains(name);
-        let mut due: Vec<_> = upkeep.unindexed.iter().filter(is_due).cloned().collect();
-        // Behind a backlog, today's evidence comes first.
-        due.sort_by_key(|name| std::cmp::Reverse(upkeep.files.get(name).map(|it| it.file.written)));
-        if !due.is_empty() {
-            let deadline = Some(Instant::now() + TURN);
-            let done = self.index_sessions(&due, deadline, &mut |it| tracing::debug!("{it}"))?;
-            due.drain(..done)
-                .for_each(|name| _ = upkeep.unindexed.remove(&name));
-        }
-        if due.is_empty() && !upkeep.is_index_built {
-            self.evidence_index()?
-                .write_aside(|tables| tables.mark_evidence_index_built())?;
-            upkeep.is_index_built = true;
-        }
-        Ok(())
-    }
+    Ok(())
 }

@@ -12,7 +12,7 @@ pub const ALLOW_DENIED: &str = "allow_denied";
 const OPENINGS_IN_A_REFUSAL: usize = 5;
 
 /// Returns what to add to the audit entry.
-pub fn require_consent(openings: &[String], is_given: bool) -> Result<String> {
+pub(crate) fn require_consent(openings: &[String], is_given: bool) -> Result<String> {
     if openings.is_empty() {
         return Ok(String::new());
     }
@@ -36,7 +36,7 @@ pub fn require_consent(openings: &[String], is_given: bool) -> Result<String> {
 }
 
 /// The policy in force. Damage is nobody's decision to deny, so then it is the last sound one.
-pub fn last_sound_policy(tables: &Tables<'_>, base_oid: &BaseOid) -> Result<Option<Policy>> {
+pub(crate) fn last_sound_policy(tables: &Tables<'_>, base_oid: &BaseOid) -> Result<Option<Policy>> {
     let mut before = i64::MAX;
     while let Some(row) = tables.policies_before(before, 1)?.pop() {
         let stored = tables.policy(Some(row.revision))?;
@@ -49,7 +49,7 @@ pub fn last_sound_policy(tables: &Tables<'_>, base_oid: &BaseOid) -> Result<Opti
 }
 
 /// What is opened if each of these meters goes from the first device to the second.
-pub fn openings_of_moves<'a>(
+pub(crate) fn openings_of_moves<'a>(
     tables: &Tables<'_>,
     base_oid: &BaseOid,
     moves: impl IntoIterator<Item = (&'a str, &'a Name, &'a Name)>,

@@ -4,7 +4,7 @@ use amphikey_model::refusal::Refusal;
 use amphikey_model::role::UserRole;
 use anyhow::{Result, ensure};
 
-use crate::{Node, Urgency};
+use crate::node::{Node, Urgency};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct StoredDraft {
@@ -21,27 +21,25 @@ impl StoredDraft {
     }
 }
 
-impl Node {
-    pub fn policy_draft(&mut self, user: &str) -> Result<Option<StoredDraft>> {
-        let draft = self.view(UserRole::Operator, "policy.draft", |tables| {
-            tables.policy_draft(user)
-        })?;
-        Ok(draft.map(|(base, text)| StoredDraft { base, text }))
-    }
+pub fn load(node: &mut Node, user: &str) -> Result<Option<StoredDraft>> {
+    let draft = node.view(UserRole::Operator, "policy.draft", |tables| {
+        tables.policy_draft(user)
+    })?;
+    Ok(draft.map(|(base, text)| StoredDraft { base, text }))
+}
 
-    /// Replaces `old`, unless another window has. A draft is not in force, and so is not audited.
-    pub fn replace_policy_draft(
-        &mut self,
-        user: &str,
-        old: Option<&StoredDraft>,
-        new: Option<&StoredDraft>,
-    ) -> Result<()> {
-        self.require(UserRole::Operator, "policy.draft", "")?;
-        self.write_unless_migrated(Urgency::Usual, |tables| {
-            let stored = tables.policy_draft(user)?;
-            let stored = stored.map(|(base, text)| StoredDraft { base, text });
-            ensure!(stored.as_ref() == old, StoredDraft::outdated());
-            tables.set_policy_draft(user, new.map(|new| (new.base, new.text.as_str())))
-        })
-    }
+/// Replaces `old`, unless another window has. A draft is not in force, and so is not audited.
+pub fn replace(
+    node: &mut Node,
+    user: &str,
+    old: Option<&StoredDraft>,
+    new: Option<&StoredDraft>,
+) -> Result<()> {
+    node.require(UserRole::Operator, "policy.draft", "")?;
+    node.write_unless_migrated(Urgency::Usual, |tables| {
+        let stored = tables.policy_draft(user)?;
+        let stored = stored.map(|(base, text)| StoredDraft { base, text });
+        ensure!(stored.as_ref() == old, StoredDraft::outdated());
+        tables.set_policy_draft(user, new.map(|new| (new.base, new.text.as_str())))
+    })
 }

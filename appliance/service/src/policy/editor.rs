@@ -11,8 +11,9 @@ use c1222::BaseOid;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
-use super::{last_sound_policy, revisions_since};
-use crate::Node;
+use super::consent::last_sound_policy;
+use super::revisions_since;
+use crate::node::Node;
 
 const MAX_NOTE_LEN: usize = 200;
 /// A refusal names this many problems, and a preview lists this many unknown devices.
@@ -89,19 +90,17 @@ struct Review {
     tests: Vec<TestResult>,
 }
 
-impl Node {
-    pub(crate) fn policy_editor(&self) -> Result<Editor> {
-        Ok(Editor {
-            base_oid: self.hub()?.base_oid.clone(),
-            listeners: self
-                .config
-                .lan
-                .iter()
-                .map(|listener| listener.name.clone())
-                .collect(),
-            author: self.actor.name.clone(),
-        })
-    }
+pub(crate) fn policy_editor(node: &Node) -> Result<Editor> {
+    Ok(Editor {
+        base_oid: node.hub()?.base_oid.clone(),
+        listeners: node
+            .config
+            .lan
+            .iter()
+            .map(|listener| listener.name.clone())
+            .collect(),
+        author: node.actor.name.clone(),
+    })
 }
 
 impl PolicyEdit {

@@ -1,11 +1,11 @@
 //! The policy and its history. Every revision is kept, and the highest is in force.
 
 mod consent;
-mod drafts;
+pub mod drafts;
 mod editor;
-mod groups;
+mod explain;
+pub mod groups;
 mod review;
-mod trial;
 
 use amphikey_model::assignment::Assignment;
 use amphikey_model::config::Role;
@@ -20,12 +20,14 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 pub use self::consent::ALLOW_DENIED;
-pub(super) use self::consent::{last_sound_policy, openings_of_moves, require_consent};
-pub use self::drafts::StoredDraft;
+pub(crate) use self::consent::{last_sound_policy, openings_of_moves, require_consent};
+pub(crate) use self::editor::policy_editor;
+use self::editor::require_nothing_undone;
 pub use self::editor::{Applied, PolicyDiff, PolicyEdit, Preview};
-pub use self::groups::Group;
-pub use self::review::RuleReview;
-use super::{AuditedAction, Node, Page, Paging};
+pub use self::explain::{explain, explain_apdu, rehearse};
+pub use self::review::{RuleReview, review};
+use crate::node::{AuditedAction, Node};
+use crate::paging::{Page, Paging};
 
 #[derive(Debug, Clone, Serialize, ToSchema)]
 pub struct PolicyRevision {
@@ -47,144 +49,142 @@ pub struct StoredPolicy {
     pub damage: Option<String>,
 }
 
-impl Node {
-    /// That revision, or else the one in force. A damaged one comes back too.
-    pub fn policy(&mut self, revision: Option<i64>) -> Result<StoredPolicy> {
-        let base_oid = self.hub()?.base_oid.clone();
-        let (row, toml) = self.view(UserRole::Viewer, "policy.show", |tables| {
-            stored(tables, revision)
-        })?;
-        Ok(StoredPolicy {
-            about: row.into(),
-            damage: Policy::parse(&toml, &base_oid)
-                .err()
-                .map(|error| error.to_string()),
-            toml,
-        })
+/// That revision, or else the one in force. A damaged one comes back too.
+pub fn show(node: &mut Node, revision: Option<i64>) -> Result<StoredPolicy> {
+    let base_oid = node.hub()?.base_oid.clone();
+    let (row, toml) = node.view(UserRole::Viewer, "policy.show", |tables| {
+        stored(tables, revision)
+    })?;
+    Ok(StoredPolicy {
+        about: row.into(),
+        damage: Policy::parse(&toml, &base_oid)
+            .err()
+            .map(|error| error.to_string()),
+        toml,
+    })
+}
+
+/// The policy in force, as data.
+pub fn draft(node: &mut Node) -> Result<Draft> {
+    node.hub()?;
+    node.view(UserRole::Viewer, "policy.show", draft_in_force)
+}
+
+/// On a hub, the text in force. On a field gateway, its own part.
+pub fn export(node: &mut Node) -> Result<String> {
+    if let Role::Hub(_) = node.config.role {
+        return Ok(show(node, None)?.toml);
     }
 
-    /// The policy in force, as data.
-    pub fn policy_to_edit(&mut self) -> Result<Draft> {
-        self.hub()?;
-        self.view(UserRole::Viewer, "policy.show", draft_in_force)
+    #[derive(Serialize)]
+    struct File {
+        version: u32,
+        rule: Vec<Rule>,
     }
+    let stored = node.view(UserRole::Viewer, "policy.show", |tables| {
+        tables.assignment()
+    })?;
+    let stored = stored.ok_or_else(|| {
+        Refusal::not_found("the hub has not sent a policy yet").hint("see `amphikey status`")
+    })?;
+    let rules = Assignment::parse(&stored)?.rules;
+    Ok(toml::to_string(&File {
+        version: 1,
+        rule: rules.into_iter().map(Rule::spelt_out).collect(),
+    })?)
+}
 
-    /// On a hub, the text in force. On a field gateway, its own part.
-    pub fn export_policy(&mut self) -> Result<String> {
-        if let Role::Hub(_) = self.config.role {
-            return Ok(self.policy(None)?.toml);
+/// The newest first.
+pub fn history(node: &mut Node, paging: &Paging) -> Result<Page<PolicyRevision>> {
+    node.hub()?;
+    let rows = node.view(UserRole::Viewer, "policy.history", |tables| {
+        tables.policies_before(paging.after()?.unwrap_or(i64::MAX), paging.rows()?)
+    })?;
+    let revisions = rows.into_iter().map(PolicyRevision::from).collect();
+    Ok(paging.page(revisions, |item| item.revision.to_string()))
+}
+
+/// Those that came after `base`, the oldest first.
+pub fn history_since(node: &mut Node, base: i64) -> Result<Vec<PolicyRevision>> {
+    let rows = node.view(UserRole::Viewer, "policy.history", |tables| {
+        revisions_since(tables, base)
+    })?;
+    Ok(rows.into_iter().map(PolicyRevision::from).collect())
+}
+
+/// What revision `to` changed, since `from` or else since the one before it.
+pub fn diff(node: &mut Node, from: Option<i64>, to: Option<i64>) -> Result<PolicyDiff> {
+    node.hub()?;
+    node.view(UserRole::Viewer, "policy.show", |tables| {
+        let (row, new) = stored(tables, to)?;
+        let previous = tables
+            .policies_before(row.revision, 1)?
+            .pop()
+            .map(|row| row.revision);
+        let old = from
+            .or(previous)
+            .map(|from| stored(tables, Some(from)))
+            .transpose()?;
+        Ok(PolicyDiff::between(
+            &old.map(|(_, text)| text).unwrap_or_default(),
+            &new,
+        ))
+    })
+}
+
+/// All that applying `text` would do. A flaw in it is part of the answer, and no error.
+pub fn preview(node: &mut Node, text: &str) -> Result<Preview> {
+    let editor = policy_editor(node)?;
+    node.view(UserRole::Viewer, "policy.check", |tables| {
+        editor.preview(tables, text)
+    })
+}
+
+/// Puts `text` in force, if it is sound and its tests pass.
+pub fn apply(node: &mut Node, text: &str, edit: &PolicyEdit) -> Result<Applied> {
+    let author = node.actor.name.clone();
+    edit_policy(node, "policy.apply", edit, |tables| {
+        let draft = text.parse().map_err(flawed)?;
+        if edit.base.is_none() {
+            require_nothing_undone(tables, &draft, &author)?;
         }
+        Ok((draft, None))
+    })
+}
 
-        #[derive(Serialize)]
-        struct File {
-            version: u32,
-            rule: Vec<Rule>,
-        }
-        let stored = self.view(UserRole::Viewer, "policy.show", |tables| {
-            tables.assignment()
-        })?;
-        let stored = stored.ok_or_else(|| {
-            Refusal::not_found("the hub has not sent a policy yet").hint("see `amphikey status`")
-        })?;
-        let rules = Assignment::parse(&stored)?.rules;
-        Ok(toml::to_string(&File {
-            version: 1,
-            rule: rules.into_iter().map(Rule::spelt_out).collect(),
-        })?)
-    }
+/// Puts an earlier revision's text in force, as a new revision. It is checked like any other.
+pub fn roll_back(node: &mut Node, revision: i64, edit: &PolicyEdit) -> Result<Applied> {
+    edit_policy(node, "policy.rollback", edit, |tables| {
+        let draft = stored(tables, Some(revision))?.1.parse().map_err(flawed)?;
+        Ok((draft, Some(format!("back to revision {revision}"))))
+    })
+    .with_context(|| format!("revision {revision} was not put in force"))
+}
 
-    /// The newest first.
-    pub fn policy_history(&mut self, paging: &Paging) -> Result<Page<PolicyRevision>> {
-        self.hub()?;
-        let rows = self.view(UserRole::Viewer, "policy.history", |tables| {
-            tables.policies_before(paging.after()?.unwrap_or(i64::MAX), paging.rows()?)
-        })?;
-        let revisions = rows.into_iter().map(PolicyRevision::from).collect();
-        Ok(paging.page(revisions, |item| item.revision.to_string()))
-    }
-
-    /// Those that came after `base`, the oldest first.
-    pub fn policy_revisions_since(&mut self, base: i64) -> Result<Vec<PolicyRevision>> {
-        let rows = self.view(UserRole::Viewer, "policy.history", |tables| {
-            revisions_since(tables, base)
-        })?;
-        Ok(rows.into_iter().map(PolicyRevision::from).collect())
-    }
-
-    /// What revision `to` changed, since `from` or else since the one before it.
-    pub fn diff_policy(&mut self, from: Option<i64>, to: Option<i64>) -> Result<PolicyDiff> {
-        self.hub()?;
-        self.view(UserRole::Viewer, "policy.show", |tables| {
-            let (row, new) = stored(tables, to)?;
-            let previous = tables
-                .policies_before(row.revision, 1)?
-                .pop()
-                .map(|row| row.revision);
-            let old = from
-                .or(previous)
-                .map(|from| stored(tables, Some(from)))
-                .transpose()?;
-            Ok(PolicyDiff::between(
-                &old.map(|(_, text)| text).unwrap_or_default(),
-                &new,
-            ))
-        })
-    }
-
-    /// All that applying `text` would do. A flaw in it is part of the answer, and no error.
-    pub fn preview_policy(&mut self, text: &str) -> Result<Preview> {
-        let editor = self.policy_editor()?;
-        self.view(UserRole::Viewer, "policy.check", |tables| {
-            editor.preview(tables, text)
-        })
-    }
-
-    /// Puts `text` in force, if it is sound and its tests pass.
-    pub fn apply_policy(&mut self, text: &str, edit: &PolicyEdit) -> Result<Applied> {
-        let author = self.actor.name.clone();
-        self.edit_policy("policy.apply", edit, |tables| {
-            let draft = text.parse().map_err(flawed)?;
-            if edit.base.is_none() {
-                editor::require_nothing_undone(tables, &draft, &author)?;
-            }
-            Ok((draft, None))
-        })
-    }
-
-    /// Puts an earlier revision's text in force, as a new revision. It is checked like any other.
-    pub fn roll_back_policy(&mut self, revision: i64, edit: &PolicyEdit) -> Result<Applied> {
-        self.edit_policy("policy.rollback", edit, |tables| {
-            let draft = stored(tables, Some(revision))?.1.parse().map_err(flawed)?;
-            Ok((draft, Some(format!("back to revision {revision}"))))
-        })
-        .with_context(|| format!("revision {revision} was not put in force"))
-    }
-
-    /// `make` gives the new policy, and a note for it unless the operator has one.
-    fn edit_policy(
-        &mut self,
-        action: &'static str,
-        edit: &PolicyEdit,
-        make: impl FnOnce(&Tables<'_>) -> Result<(Draft, Option<String>)>,
-    ) -> Result<Applied> {
-        let editor = self.policy_editor()?;
-        self.change(
-            AuditedAction::new(UserRole::Operator, action, "policy"),
-            |tables, audited| {
-                let note = edit.check(tables)?;
-                let (draft, usual_note) = make(tables)?;
-                let applied = editor.apply(tables, &draft, note.or(usual_note.as_deref()))?;
-                let consent = require_consent(&applied.openings, edit.allow_denied)?;
-                let changes = applied.changes.iter().map(|change| format!("; {change}"));
-                audited.detail = format!(
-                    "revision {}{}{consent}",
-                    applied.revision,
-                    changes.collect::<String>()
-                );
-                Ok(applied)
-            },
-        )
-    }
+/// `make` gives the new policy, and a note for it unless the operator has one.
+fn edit_policy(
+    node: &mut Node,
+    action: &'static str,
+    edit: &PolicyEdit,
+    make: impl FnOnce(&Tables<'_>) -> Result<(Draft, Option<String>)>,
+) -> Result<Applied> {
+    let editor = policy_editor(node)?;
+    node.change(
+        AuditedAction::new(UserRole::Operator, action, "policy"),
+        |tables, audited| {
+            let note = edit.check(tables)?;
+            let (draft, usual_note) = make(tables)?;
+            let applied = editor.apply(tables, &draft, note.or(usual_note.as_deref()))?;
+            let consent = require_consent(&applied.openings, edit.allow_denied)?;
+            let changes = applied.changes.iter().map(|change| format!("; {change}"));
+            audited.detail = format!(
+                "revision {}{}{consent}",
+                applied.revision,
+                changes.collect::<String>()
+            );
+            Ok(applied)
+        },
+    )
 }
 
 fn stored(tables: &Tables<'_>, revision: Option<i64>) -> Result<(PolicyRow, String)> {
@@ -208,12 +208,12 @@ fn revisions_since(tables: &Tables<'_>, base: i64) -> Result<Vec<PolicyRow>> {
     Ok(rows)
 }
 
-pub(super) fn draft_in_force(tables: &Tables<'_>) -> Result<Draft> {
+pub(crate) fn draft_in_force(tables: &Tables<'_>) -> Result<Draft> {
     Ok(stored(tables, None)?.1.parse().map_err(damaged)?)
 }
 
 /// The policy in force, unless it is damaged. That must not keep anyone from managing devices.
-pub(super) fn readable_policy(tables: &Tables<'_>) -> Result<Option<Draft>> {
+pub(crate) fn readable_policy(tables: &Tables<'_>) -> Result<Option<Draft>> {
     Ok(tables.policy(None)?.and_then(|(_, text)| text.parse().ok()))
 }
 

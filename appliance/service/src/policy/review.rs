@@ -6,8 +6,9 @@ use anyhow::{Result, ensure};
 use serde::Deserialize;
 use utoipa::ToSchema;
 
-use super::{Applied, PolicyEdit, draft_in_force};
-use crate::Node;
+use super::editor::{Applied, PolicyEdit};
+use super::{draft_in_force, edit_policy};
+use crate::node::Node;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, ToSchema)]
 #[serde(rename_all = "kebab-case")]
@@ -18,35 +19,33 @@ pub enum RuleReview {
     Tighten,
 }
 
-impl Node {
-    /// Decides on the rules with these numbers, or else on all that await review.
-    pub fn review_policy(
-        &mut self,
-        review: RuleReview,
-        numbers: &[usize],
-        edit: &PolicyEdit,
-    ) -> Result<Applied> {
-        self.edit_policy("policy.apply", edit, |tables| {
-            let mut draft = draft_in_force(tables)?;
-            for number in numbers {
-                let rule = number.checked_sub(1).and_then(|at| draft.rules().get(at));
-                ensure!(
-                    rule.is_some_and(Rule::awaits_review),
-                    Refusal::not_found(format!("there is no rule {number} that awaits review"))
-                        .at("rules")
-                        .hint("see `amphikey policy review`")
-                );
-            }
-            let decide = |index: usize, rule: &Rule| {
-                let is_chosen = numbers.is_empty() || numbers.contains(&(index + 1));
-                (is_chosen && rule.awaits_review()).then(|| Rule {
-                    except: rule.except.clone().filter(|_| review == RuleReview::Keep),
-                    reviewed: None,
-                    ..rule.clone()
-                })
-            };
-            draft.change_rules(decide).map_err(Refusal::from)?;
-            Ok((draft, Some("reviewed the migrated rules".into())))
-        })
-    }
+/// Decides on the rules with these numbers, or else on all that await review.
+pub fn review(
+    node: &mut Node,
+    review: RuleReview,
+    numbers: &[usize],
+    edit: &PolicyEdit,
+) -> Result<Applied> {
+    edit_policy(node, "policy.apply", edit, |tables| {
+        let mut draft = draft_in_force(tables)?;
+        for number in numbers {
+            let rule = number.checked_sub(1).and_then(|at| draft.rules().get(at));
+            ensure!(
+                rule.is_some_and(Rule::awaits_review),
+                Refusal::not_found(format!("there is no rule {number} that awaits review"))
+                    .at("rules")
+                    .hint("see `amphikey policy review`")
+            );
+        }
+        let decide = |index: usize, rule: &Rule| {
+            let is_chosen = numbers.is_empty() || numbers.contains(&(index + 1));
+            (is_chosen && rule.awaits_review()).then(|| Rule {
+                except: rule.except.clone().filter(|_| review == RuleReview::Keep),
+                reviewed: None,
+                ..rule.clone()
+            })
+        };
+        draft.change_rules(decide).map_err(Refusal::from)?;
+        Ok((draft, Some("reviewed the migrated rules".into())))
+    })
 }

@@ -11,8 +11,11 @@ use amphikey_model::assignment::Meter;
 use amphikey_model::endpoint::{Endpoint, Scheme};
 use amphikey_model::name::Name;
 use amphikey_model::status::Status;
-use amphikey_service::control::Question;
-use amphikey_service::{Folder, NewNode, NewRole, Node, control};
+use amphikey_service::control::{self, Question};
+use amphikey_service::folder::Folder;
+use amphikey_service::node::Node;
+use amphikey_service::setup::{self, NewNode, NewRole};
+use amphikey_service::{devices, policy};
 use anyhow::{Context, Result, bail, ensure};
 use tempfile::TempDir;
 
@@ -51,12 +54,12 @@ impl HubProcess {
             plan.algorithm,
             lan.port(),
         );
-        let mut node = Node::init(Folder::new(folder.path()), new)?;
+        let mut node = setup::init(Folder::new(folder.path()), new)?;
         let policy = format!(
             "version = 1\n[[rule]]\nclass = \"telemetry\"\naction = \"{}\"",
             plan.mode
         );
-        node.apply_policy(&policy, &Default::default())?;
+        policy::apply(&mut node, &policy, &Default::default())?;
 
         let mut hub = Self {
             process: None,
@@ -105,7 +108,7 @@ impl HubProcess {
         &mut self,
         fleet: impl Iterator<Item = Result<(Name, PublicKey, Meter)>>,
     ) -> Result<()> {
-        self.node.add_fleet(fleet.collect::<Result<Vec<_>>>()?)?;
+        devices::add_fleet(&mut self.node, fleet.collect::<Result<Vec<_>>>()?)?;
         control::ask::<()>(&self.node.folder, Question::CatchUp).map(drop)
     }
 

@@ -9,7 +9,11 @@ use amphikey_model::live::{AlarmKind, Overview, Totals};
 use amphikey_model::refusal::Refusal;
 use amphikey_model::role::UserRole;
 use amphikey_model::status::{AddressState, Hub};
-use amphikey_service::{Actor, Bearer, MeterFilter, Node, TokenState};
+use amphikey_service::access::Bearer;
+use amphikey_service::devices::enrolment::{self, TokenState};
+use amphikey_service::meters::{self, MeterFilter};
+use amphikey_service::node::{Actor, Node};
+use amphikey_service::{devices, status};
 use anyhow::Result;
 use axum::response::IntoResponse;
 use axum::response::sse::{Event, Sse};
@@ -79,7 +83,7 @@ pub async fn sample(app: App, desk: Arc<Desk>) {
     let node = app.caller(Actor::node());
     loop {
         ticks.tick().await;
-        if let Ok(overview) = node.run(Node::overview).await {
+        if let Ok(overview) = node.run(status::overview).await {
             desk.history
                 .send_modify(|history| history.end_bar(&overview.totals));
         }
@@ -103,7 +107,7 @@ pub fn now(node: &mut Node, desk: &Desk, overview: &Overview) -> Live {
         Some(_) => Links::Hubs(overview.hubs.iter().map(hub_link).collect()),
         None => {
             // The other numbers are worth most just when the registry cannot be read.
-            if let Ok(totals) = node.device_totals() {
+            if let Ok(totals) = devices::totals(node) {
                 (alarms.key_changed, alarms.unverified) = (
                     Count(totals.key_changed.into()),
                     Count(totals.unverified.into()),
@@ -155,20 +159,21 @@ fn hub_link(hub: &Hub) -> HubLink {
 }
 
 fn checklist(node: &mut Node, overview: &Overview) -> Result<Option<Checklist>> {
-    if node.any_meter_heard()? {
+    if meters::any_heard(node)? {
         return Ok(None);
     }
     let may_act = node.actor().may(UserRole::Operator);
     let has_token = may_act
-        && node
-            .tokens(&first(1))?
+        && enrolment::list(node, &first(1))?
             .items
             .iter()
             .any(|token| token.state == TokenState::Open);
-    let meter = node.meters(&MeterFilter::default(), &first(1))?.items.pop();
+    let meter = meters::list(node, &MeterFilter::default(), &first(1))?
+        .items
+        .pop();
     Ok(Some(Checklist {
         may_act,
-        has_device: has_token || node.device_totals()?.all > 0,
+        has_device: has_token || devices::totals(node)?.all > 0,
         has_link: overview.devices_up > 0,
         meter: meter.map(|meter| meter.ap_title),
     }))
@@ -216,7 +221,7 @@ impl Watcher {
             return Ok(None);
         }
         let round = caller.run(move |node| {
-            let overview = node.overview()?;
+            let overview = status::overview(node)?;
             let parts = now(node, &desk, &overview).parts()?;
             // An event without data would not arrive, and the last alarm would never go.
             let event = |(name, html)| {

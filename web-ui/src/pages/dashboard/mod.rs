@@ -1,6 +1,9 @@
 pub mod live;
 
-use amphikey_service::{AuditQuery, Node, Subject};
+use amphikey_service::audit::{self, AuditQuery};
+use amphikey_service::doctor::{self, Subject};
+use amphikey_service::node::Node;
+use amphikey_service::status;
 use anyhow::Result;
 use axum::Router;
 
@@ -22,13 +25,14 @@ pub fn routes() -> Router<App> {
 
 fn dashboard(visit: &mut Visit<'_>) -> Result<Reply> {
     let (frame, node) = (visit.frame(), &mut *visit.node);
-    let overview = node.overview()?;
-    let refusals = node.recent_refusals()?.into_iter().take(LATEST);
+    let overview = status::overview(node)?;
+    let refusals = status::recent_refusals(node)?.into_iter().take(LATEST);
     let refusals = refusals.map(|refusal| Refusal {
         time: Time(refusal.at),
         message: refusal.message,
     });
-    let changes = node.audit_log(
+    let changes = audit::list(
+        node,
         &AuditQuery {
             refused: Some(false),
             ..AuditQuery::default()
@@ -54,7 +58,7 @@ fn dashboard(visit: &mut Visit<'_>) -> Result<Reply> {
 
 /// A field gateway sees itself and its link. Only a working link says anything about the hub.
 fn diagnosis(node: &mut Node) -> Result<Diagnosis> {
-    let checks = node.diagnose(None)?.checks;
+    let checks = doctor::diagnose(node, None)?.checks;
     let worst = |of_link| {
         let checks = checks
             .iter()

@@ -1,6 +1,6 @@
 //! Enrolment tokens.
 
-use amphikey_service::{NewToken, TokenPurpose, TokenState};
+use amphikey_service::devices::enrolment::{self, NewToken, TokenPurpose, TokenState};
 use anyhow::Result;
 use axum::Router;
 
@@ -28,7 +28,8 @@ pub fn routes() -> Router<App> {
 
 fn page(visit: &mut Visit<'_>) -> Result<Reply> {
     visit.frame.path = "/devices/enrol".into();
-    let mut tokens = visit.node.tokens(&visit.paging())?;
+    let paging = visit.paging();
+    let mut tokens = enrolment::list(&mut visit.node, &paging)?;
     tokens.items.retain(|token| token.state == TokenState::Open);
     let open = visit.listing(tokens, &[], |token| OpenToken {
         id: token.id.to_string(),
@@ -49,7 +50,7 @@ fn issue(visit: &mut Visit<'_>, purpose: TokenPurpose) -> Result<Reply> {
         seconds: visit.optional("seconds")?,
         urls: visit.optional("hub")?.into_iter().collect(),
     };
-    let issued = visit.node.issue_token(new).map_err(rename("urls", "hub"))?;
+    let issued = enrolment::issue(&mut visit.node, new).map_err(rename("urls", "hub"))?;
     visit.show(TokenIssued {
         frame: visit.frame(),
         device: issued.about.device.to_string(),
@@ -61,6 +62,7 @@ fn issue(visit: &mut Visit<'_>, purpose: TokenPurpose) -> Result<Reply> {
 }
 
 fn cancel(visit: &mut Visit<'_>) -> Result<Reply> {
-    visit.node.revoke_token(visit.required("id")?)?;
+    let id = visit.required("id")?;
+    enrolment::revoke(&mut visit.node, id)?;
     Ok(Reply::done("/devices/enrol", "The token is cancelled."))
 }

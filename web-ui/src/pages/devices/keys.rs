@@ -4,8 +4,9 @@ use amphikey::PublicKey;
 use amphikey_model::device::Trust;
 use amphikey_model::name::Name;
 use amphikey_model::refusal::Refusal;
+use amphikey_service::devices::rotation::{self, Rotation};
+use amphikey_service::devices::{self, KeyImportOptions};
 use amphikey_service::inventory::key_list::KeyList;
-use amphikey_service::{KeyImportOptions, Rotation};
 use anyhow::{Result, ensure};
 use axum::Router;
 
@@ -36,9 +37,7 @@ fn upload(visit: &mut Visit<'_>) -> Result<Reply> {
     let key = PublicKey::from_pem(&visit.file()?.key_text()?);
     let key = key.map_err(|error| Refusal::invalid(error.to_string()).at("file"))?;
     Ok(
-        match visit
-            .node
-            .add_device(&name, key, false)
+        match devices::add(&mut visit.node, &name, key, false)
             .map_err(blame("file"))?
             .trust
         {
@@ -69,7 +68,7 @@ fn import(visit: &mut Visit<'_>) -> Result<Reply> {
         trust: visit.is_set("trust"),
         dry_run: false,
     };
-    let report = visit.node.import_keys(list, options)?;
+    let report = devices::import_keys(&mut visit.node, list, options)?;
     if !report.is_applied {
         let problems = report
             .mistakes
@@ -99,7 +98,7 @@ fn import(visit: &mut Visit<'_>) -> Result<Reply> {
 
 fn confirm_page(visit: &mut Visit<'_>) -> Result<Reply> {
     let name = visit.required("name")?;
-    let keys = visit.node.device(&name)?.keys;
+    let keys = devices::show(&mut visit.node, &name)?.keys;
     let in_state = |state| keys.iter().find(|key| key.state == state).map(key);
     let offered = in_state("pending")
         .ok_or_else(|| Refusal::conflict(format!("no key of {name:?} waits to be confirmed")))?;
@@ -113,7 +112,7 @@ fn confirm_page(visit: &mut Visit<'_>) -> Result<Reply> {
 
 fn confirm(visit: &mut Visit<'_>) -> Result<Reply> {
     let (name, fingerprint) = (visit.required("name")?, visit.required("fingerprint")?);
-    visit.node.trust_device(&name, fingerprint)?;
+    devices::trust(&mut visit.node, &name, fingerprint)?;
     Ok(Reply::done(
         page_of(&name),
         "The key is confirmed, and the device can connect with it.",
@@ -122,7 +121,7 @@ fn confirm(visit: &mut Visit<'_>) -> Result<Reply> {
 
 fn reject(visit: &mut Visit<'_>) -> Result<Reply> {
     let (name, fingerprint) = (visit.required("name")?, visit.required("fingerprint")?);
-    visit.node.reject_key(&name, Some(fingerprint))?;
+    devices::reject_key(&mut visit.node, &name, Some(fingerprint))?;
     Ok(Reply::done(page_of(&name), "The key is rejected."))
 }
 
@@ -145,14 +144,14 @@ fn rotate(visit: &mut Visit<'_>) -> Result<Reply> {
     // First for all, so that one such device does not leave the job half done.
     for name in &names {
         ensure!(
-            visit.node.key_status(name)?.is_some(),
+            rotation::status(&mut visit.node, name)?.is_some(),
             Refusal::conflict(format!(
                 "nothing was rotated, since {name:?} has no verified key"
             ))
         );
     }
     for name in &names {
-        visit.node.rotate_device(name, rotation)?;
+        rotation::rotate(&mut visit.node, name, rotation)?;
     }
     Ok(done_with(&names, "Ordered a rotation for"))
 }

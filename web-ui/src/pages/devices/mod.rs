@@ -8,7 +8,11 @@ use amphikey_model::device::Trust;
 use amphikey_model::live::{DeviceLink, LinkState};
 use amphikey_model::name::Name;
 use amphikey_model::refusal::Refusal;
-use amphikey_service::{AuditQuery, Device, DeviceFilter, KeyOfDevice, MeterFilter, Page, Paging};
+use amphikey_service::audit::{self, AuditQuery};
+use amphikey_service::devices::{self, Device, DeviceFilter, KeyOfDevice, rotation};
+use amphikey_service::meters::{self, MeterFilter};
+use amphikey_service::paging::{Page, Paging};
+use amphikey_service::status;
 use anyhow::{Result, ensure};
 use axum::Router;
 use jiff::{SignedDuration, Timestamp};
@@ -34,7 +38,7 @@ pub fn routes() -> Router<App> {
 }
 
 fn list(visit: &mut Visit<'_>) -> Result<Reply> {
-    let total = Count(visit.node.device_totals()?.all.into());
+    let total = Count(devices::totals(&mut visit.node)?.all.into());
     let devices = visit.attempt(|visit| {
         let page = match visit.text("state").as_str() {
             "up" => by_link(visit, LinkState::Up)?,
@@ -55,9 +59,12 @@ fn by_trust(visit: &mut Visit<'_>) -> Result<Page<DeviceRow>> {
         search: visit.optional("search")?,
         trust: visit.choice("state")?,
     };
-    let Page { items, next } = visit.node.devices(&filter, &visit.paging())?;
+    let paging = visit.paging();
+    let Page { items, next } = devices::list(&mut visit.node, &filter, &paging)?;
     let names: Vec<_> = items.iter().map(|device| device.name.clone()).collect();
-    let rows = items.into_iter().zip(visit.node.device_links(&names)?);
+    let rows = items
+        .into_iter()
+        .zip(status::device_links(&mut visit.node, &names)?);
     Ok(Page {
         items: rows.map(|(device, link)| row(device, &link)).collect(),
         next,
@@ -66,10 +73,9 @@ fn by_trust(visit: &mut Visit<'_>) -> Result<Page<DeviceRow>> {
 
 fn by_link(visit: &mut Visit<'_>, state: LinkState) -> Result<Page<DeviceRow>> {
     let prefix = visit.optional("search")?;
+    let paging = visit.paging();
     let Page { items, next } =
-        visit
-            .node
-            .devices_in_state(state, prefix.as_ref(), &visit.paging())?;
+        status::devices_in_state(&mut visit.node, state, prefix.as_ref(), &paging)?;
     let mut rows = Vec::new();
     for link in &items {
         // A name is the first of those that start with it. Its full detail would cost far more.
@@ -77,7 +83,9 @@ fn by_link(visit: &mut Visit<'_>, state: LinkState) -> Result<Page<DeviceRow>> {
             search: Some(link.name.to_string()),
             trust: None,
         };
-        let found = visit.node.devices(&filter, &first(1))?.items.pop();
+        let found = devices::list(&mut visit.node, &filter, &first(1))?
+            .items
+            .pop();
         rows.extend(
             found
                 .filter(|device| device.name == link.name)
@@ -122,7 +130,10 @@ pub fn key(key: &KeyOfDevice) -> Key {
 fn device(visit: &mut Visit<'_>) -> Result<Reply> {
     let (name, frame) = (visit.required::<Name>("name")?, visit.frame());
     let node = &mut *visit.node;
-    let (detail, link) = (node.device(&name)?, node.device_link(&name)?);
+    let (detail, link) = (
+        devices::show(node, &name)?,
+        status::device_link(node, &name)?,
+    );
     let its_meters = MeterFilter {
         search: None,
         device: Some(name.clone()),
@@ -133,8 +144,7 @@ fn device(visit: &mut Visit<'_>) -> Result<Reply> {
     };
 
     // A user or an API token may have the same name.
-    let history = node
-        .audit_log(&its_history, &Paging::default())?
+    let history = audit::list(node, &its_history, &Paging::default())?
         .items
         .into_iter();
     let history = history.filter(|entry| {
@@ -169,8 +179,7 @@ fn device(visit: &mut Visit<'_>) -> Result<Reply> {
         .map(|refusal| refusal.message.clone());
     let page = view::Device {
         frame,
-        rotations: node
-            .key_status(&name)?
+        rotations: rotation::status(node, &name)?
             .map(|status| status.under_way())
             .unwrap_or_default(),
         trouble: link
@@ -186,9 +195,8 @@ fn device(visit: &mut Visit<'_>) -> Result<Reply> {
         former_keys: former_keys.collect(),
         sessions: sessions.collect(),
         tunnels: tunnels.collect(),
-        usage: usage::months(&node.device_usage(&name)?),
-        meters: node
-            .meters(&its_meters, &first(FIRST_FEW))?
+        usage: usage::months(&amphikey_service::devices::usage::show(node, &name)?),
+        meters: meters::list(node, &its_meters, &first(FIRST_FEW))?
             .items
             .into_iter()
             .map(views::meter)
@@ -202,7 +210,7 @@ fn device(visit: &mut Visit<'_>) -> Result<Reply> {
 fn revoke_page(visit: &mut Visit<'_>) -> Result<Reply> {
     let (names, mut meters) = (chosen(visit)?, 0);
     for name in &names {
-        meters += visit.node.device(name)?.device.meters;
+        meters += devices::show(&mut visit.node, name)?.device.meters;
     }
     let names = names.iter().map(Name::to_string).collect();
     visit.show(Revoke {
@@ -214,12 +222,13 @@ fn revoke_page(visit: &mut Visit<'_>) -> Result<Reply> {
 
 fn revoke(visit: &mut Visit<'_>) -> Result<Reply> {
     let names = chosen(visit)?;
-    visit.node.revoke_devices(&names)?;
+    devices::revoke(&mut visit.node, &names)?;
     Ok(done_with(&names, "Revoked"))
 }
 
 pub fn replace_page(visit: &mut Visit<'_>) -> Result<Reply> {
-    let device = visit.node.device(&visit.required("name")?)?.device;
+    let name = visit.required("name")?;
+    let device = devices::show(&mut visit.node, &name)?.device;
     visit.show(Replace {
         frame: visit.frame(),
         name: device.name.to_string(),
@@ -230,15 +239,12 @@ pub fn replace_page(visit: &mut Visit<'_>) -> Result<Reply> {
 fn replace(visit: &mut Visit<'_>) -> Result<Reply> {
     let (old, spare) = (visit.required("name")?, visit.required("spare")?);
     let allow_denied = visit.allows_denied("spare");
-    let done = visit
-        .node
-        .replace_device(&old, &spare, allow_denied)
-        .map_err(
-            |error| match Refusal::within(&error).and_then(|it| it.field) {
-                Some(amphikey_service::ALLOW_DENIED) => error,
-                _ => blame("spare")(error),
-            },
-        )?;
+    let done = devices::replace(&mut visit.node, &old, &spare, allow_denied).map_err(|error| {
+        match Refusal::within(&error).and_then(|it| it.field) {
+            Some(amphikey_service::policy::ALLOW_DENIED) => error,
+            _ => blame("spare")(error),
+        }
+    })?;
     let moved = format!(
         "This device has taken over {} from {old}, which is revoked",
         Count::from(done.meters).of("meter")
@@ -250,9 +256,8 @@ fn replace(visit: &mut Visit<'_>) -> Result<Reply> {
 }
 
 fn remove_page(visit: &mut Visit<'_>) -> Result<Reply> {
-    let name = visit
-        .node
-        .device(&visit.required("name")?)?
+    let name = visit.required("name")?;
+    let name = devices::show(&mut visit.node, &name)?
         .device
         .name
         .to_string();
@@ -264,7 +269,7 @@ fn remove_page(visit: &mut Visit<'_>) -> Result<Reply> {
 
 fn remove(visit: &mut Visit<'_>) -> Result<Reply> {
     let name = visit.required("name")?;
-    visit.node.remove_device(&name)?;
+    devices::remove(&mut visit.node, &name)?;
     Ok(Reply::done("/devices", format!("Removed {name}.")))
 }
 

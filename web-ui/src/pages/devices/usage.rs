@@ -2,7 +2,7 @@
 
 use amphikey_model::name::Name;
 use amphikey_model::refusal::Refusal;
-use amphikey_service::{DeviceUsage, MonthlyUsage};
+use amphikey_service::devices::usage::{self, DeviceUsage, MonthlyUsage};
 use anyhow::Result;
 use axum::Router;
 
@@ -22,7 +22,7 @@ pub fn routes() -> Router<App> {
 fn ranking(visit: &mut Visit<'_>) -> Result<Reply> {
     let devices = visit.attempt(|visit| {
         let (month, paging) = (visit.optional("month")?, visit.paging());
-        let page = visit.node.usage_ranking(month, &paging)?;
+        let page = usage::ranking(&mut visit.node, month, &paging)?;
         Ok(visit.listing(page, &["month"], |row| {
             let spending = spending(&row.usage, row.budget_megabytes, row.is_over_budget);
             (row.device.to_string(), spending)
@@ -36,7 +36,7 @@ fn ranking(visit: &mut Visit<'_>) -> Result<Reply> {
 
 fn budget_page(visit: &mut Visit<'_>) -> Result<Reply> {
     let name: Name = visit.required("name")?;
-    let usage = visit.node.device_usage(&name)?;
+    let usage = usage::show(&mut visit.node, &name)?;
     if usage.has_own_budget {
         visit.form().suggest("megabytes", usage.budget_megabytes);
     }
@@ -52,7 +52,7 @@ fn set_budget(visit: &mut Visit<'_>) -> Result<Reply> {
     let name = visit.required("name")?;
     let not_a_number = |_| Refusal::invalid("give a whole number, in digits only").at("megabytes");
     let megabytes = visit.optional("megabytes").map_err(not_a_number)?;
-    visit.node.set_budget(&name, megabytes)?;
+    usage::set_budget(&mut visit.node, &name, megabytes)?;
     Ok(Reply::done(page_of(&name), "Saved the budget."))
 }
 

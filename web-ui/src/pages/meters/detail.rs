@@ -3,7 +3,8 @@
 use amphikey_model::meter_key::TypedCredentials;
 use amphikey_model::policy::Table;
 use amphikey_model::refusal::Refusal;
-use amphikey_service::{Probe, TestRead};
+use amphikey_service::doctor::{self, Probe, TestRead};
+use amphikey_service::status;
 use anyhow::Result;
 use axum::Router;
 use serde_json::Value;
@@ -25,11 +26,12 @@ pub fn routes() -> Router<App> {
 /// Looking at a meter sends nothing to it. With its device offline nothing can be sent, so then the
 /// path is checked unasked.
 fn page(visit: &mut Visit<'_>) -> Result<Reply> {
-    let device = visit.node.meter(&visit.required("ap_title")?)?.meter.device;
+    let ap_title = visit.required("ap_title")?;
+    let device = amphikey_service::meters::show(&mut visit.node, &ap_title)?
+        .meter
+        .device;
     let is_up = visit.frame.is_field
-        || visit
-            .node
-            .device_links(&[device])?
+        || status::device_links(&mut visit.node, &[device])?
             .iter()
             .any(|link| link.up);
     let diagnosis = if is_up {
@@ -55,7 +57,7 @@ fn read(visit: &mut Visit<'_>) -> Result<Reply> {
         password: visit.text("password"),
         user_id: visit.optional("user_id")?.unwrap_or_default(),
     };
-    let mut read = visit.node.test_read(&probe, credentials)?;
+    let mut read = doctor::test_read(&mut visit.node, &probe, credentials)?;
     let diagnosis = diagnose(visit, &probe)?;
     let Some(failure) = read.failure.take() else {
         return show(visit, diagnosis, Some(reading(read)?));
@@ -69,7 +71,8 @@ fn read(visit: &mut Visit<'_>) -> Result<Reply> {
 }
 
 fn show(visit: &mut Visit<'_>, diagnosis: Diagnosis, reading: Option<Reading>) -> Result<Reply> {
-    let meter = meters::detail(visit.node.meter(&visit.required("ap_title")?)?);
+    let ap_title = visit.required("ap_title")?;
+    let meter = meters::detail(amphikey_service::meters::show(&mut visit.node, &ap_title)?);
     visit.form().suggest("table", "ST1");
     visit.show(Meter {
         frame: visit.frame(),
@@ -84,7 +87,7 @@ fn probe(visit: &Visit<'_>) -> Result<Probe> {
 }
 
 fn diagnose(visit: &mut Visit<'_>, probe: &Probe) -> Result<Diagnosis> {
-    let path = visit.node.diagnose(Some(probe))?.path;
+    let path = doctor::diagnose(&mut visit.node, Some(probe))?.path;
     Ok(Diagnosis {
         stops: path.iter().map(views::stop).collect(),
         checks: path.iter().map(|hop| views::check(&hop.finding)).collect(),

@@ -4,9 +4,10 @@ pub mod detail;
 
 use amphikey_model::assignment::Meter;
 use amphikey_service::inventory::ListOptions;
-use amphikey_service::{
-    ALLOW_DENIED, DEFAULT_SILENT_HOURS, MeterBase, MeterDetail, MeterFilter, MeterUpdate,
+use amphikey_service::meters::{
+    self, DEFAULT_SILENT_HOURS, MeterBase, MeterDetail, MeterFilter, MeterUpdate,
 };
+use amphikey_service::policy::ALLOW_DENIED;
 use anyhow::Result;
 use axum::Router;
 
@@ -38,10 +39,11 @@ fn list(visit: &mut Visit<'_>) -> Result<Reply> {
             search: visit.optional("search")?,
             device: visit.optional("device")?,
         };
-        let page = visit.node.meters(&filter, &visit.paging())?;
+        let paging = visit.paging();
+        let page = meters::list(&mut visit.node, &filter, &paging)?;
         Ok(visit.listing(page, &["search", "device"], views::meter))
     })?;
-    let total = visit.node.meter_total()?.into();
+    let total = meters::count(&mut visit.node)?.into();
     visit.show(Meters {
         frame: visit.frame(),
         total,
@@ -50,9 +52,8 @@ fn list(visit: &mut Visit<'_>) -> Result<Reply> {
 }
 
 fn silent(visit: &mut Visit<'_>) -> Result<Reply> {
-    let page = visit
-        .node
-        .silent_meters(DEFAULT_SILENT_HOURS, &visit.paging())?;
+    let paging = visit.paging();
+    let page = meters::list_silent(&mut visit.node, DEFAULT_SILENT_HOURS, &paging)?;
     visit.show(Silent {
         frame: visit.frame(),
         meters: visit.listing(page, &[], detail),
@@ -60,7 +61,8 @@ fn silent(visit: &mut Visit<'_>) -> Result<Reply> {
 }
 
 fn unregistered(visit: &mut Visit<'_>) -> Result<Reply> {
-    let page = visit.node.unregistered_meters(&visit.paging())?;
+    let paging = visit.paging();
+    let page = meters::list_unregistered(&mut visit.node, &paging)?;
     let sightings = visit.listing(page, &[], |seen| Sighting {
         ap_title: seen.ap_title,
         device: seen.device.map(|name| name.to_string()),
@@ -92,12 +94,13 @@ fn add(visit: &mut Visit<'_>) -> Result<Reply> {
         serial: visit.optional("serial")?,
     };
     let (device, allow_denied) = (visit.required("device")?, visit.allows_denied("device"));
-    let added = visit.node.add_meter(&device, meter, allow_denied)?;
+    let added = meters::add(&mut visit.node, &device, meter, allow_denied)?;
     Ok(Reply::done(page_of(&added.ap_title), "The meter is added."))
 }
 
 fn edit_page(visit: &mut Visit<'_>) -> Result<Reply> {
-    let meter = visit.node.meter(&visit.required("ap_title")?)?.meter;
+    let ap_title = visit.required("ap_title")?;
+    let meter = meters::show(&mut visit.node, &ap_title)?.meter;
     let serial = meter.serial.map(|serial| serial.to_string());
     let form = visit.form();
     let is_overtaken = form.is_refused_at("base");
@@ -133,9 +136,8 @@ fn edit(visit: &mut Visit<'_>) -> Result<Reply> {
         },
         allow_denied: visit.allows_denied("device"),
     };
-    let changed = visit
-        .node
-        .update_meter(&visit.required("ap_title")?, update)?;
+    let ap_title = visit.required("ap_title")?;
+    let changed = meters::update(&mut visit.node, &ap_title, update)?;
     Ok(Reply::done(
         page_of(&changed.ap_title),
         "The meter is changed.",
@@ -143,7 +145,8 @@ fn edit(visit: &mut Visit<'_>) -> Result<Reply> {
 }
 
 fn remove_page(visit: &mut Visit<'_>) -> Result<Reply> {
-    let meter = detail(visit.node.meter(&visit.required("ap_title")?)?);
+    let ap_title = visit.required("ap_title")?;
+    let meter = detail(meters::show(&mut visit.node, &ap_title)?);
     visit.show(RemoveMeter {
         frame: visit.frame(),
         meter,
@@ -152,7 +155,7 @@ fn remove_page(visit: &mut Visit<'_>) -> Result<Reply> {
 
 fn remove(visit: &mut Visit<'_>) -> Result<Reply> {
     let ap_title = visit.required("ap_title")?;
-    visit.node.remove_meter(&ap_title)?;
+    meters::remove(&mut visit.node, &ap_title)?;
     Ok(Reply::done(
         "/meters",
         format!("The meter {ap_title} is removed."),
@@ -172,9 +175,7 @@ fn preview(visit: &mut Visit<'_>) -> Result<Reply> {
         sheet: visit.optional("sheet")?,
         device: visit.optional("device")?,
     };
-    let preview = visit
-        .node
-        .preview_meters(&file.bytes, &options, &mut |_, _| {})?;
+    let preview = meters::preview_import(&mut visit.node, &file.bytes, &options, &mut |_, _| {})?;
     let report = preview.report().clone();
     if report.problem_count > 0 {
         let problems = report.problems.iter().map(ToString::to_string).collect();

@@ -9,7 +9,8 @@ use amphikey_model::name::Name;
 use amphikey_model::policy::{Action, Doubt, Draft, EditError, Rule};
 use amphikey_model::refusal::Refusal;
 use amphikey_model::role::UserRole;
-use amphikey_service::StoredDraft;
+use amphikey_service::policy::drafts::{self, StoredDraft};
+use amphikey_service::{devices, policy};
 use anyhow::{Result, ensure};
 use axum::Router;
 use sha2::{Digest, Sha256};
@@ -48,11 +49,11 @@ pub fn routes() -> Router<App> {
 
 impl Working {
     pub fn of(visit: &mut Visit<'_>) -> Result<Self> {
-        let policy = visit.node.policy(None)?;
+        let policy = policy::show(&mut visit.node, None)?;
         let in_force = policy.about.revision;
         let user = visit.user().to_owned();
         let draft = match visit.caller.actor.may(UserRole::Operator) {
-            true => visit.node.policy_draft(&user)?,
+            true => drafts::load(&mut visit.node, &user)?,
             false => None,
         };
         Ok(Self {
@@ -72,7 +73,7 @@ impl Working {
         if let Some(base) = base.filter(|_| !working.is_draft) {
             working.stored = StoredDraft {
                 base,
-                text: visit.node.policy(Some(base))?.toml,
+                text: policy::show(&mut visit.node, Some(base))?.toml,
             };
         }
         ensure!(working.stamp() == stamp, StoredDraft::outdated());
@@ -102,7 +103,7 @@ impl Working {
 
     fn save(self, visit: &mut Visit<'_>, text: String) -> Result<()> {
         let base = self.stored.base;
-        let differs = visit.node.policy(Some(base))?.toml != text;
+        let differs = policy::show(&mut visit.node, Some(base))?.toml != text;
         self.replace(visit, differs.then_some(&StoredDraft { base, text }))
     }
 
@@ -111,7 +112,7 @@ impl Working {
             visit.user().to_owned(),
             self.is_draft.then_some(&self.stored),
         );
-        visit.node.replace_policy_draft(&user, old, new)
+        drafts::replace(&mut visit.node, &user, old, new)
     }
 }
 
@@ -188,7 +189,7 @@ fn save_rule(visit: &mut Visit<'_>) -> Result<Reply> {
         reason: visit.text("reason").trim().into(),
     };
     if let Some(device) = &rule.device {
-        visit.node.device(device).map_err(blame("device"))?;
+        devices::show(&mut visit.node, device).map_err(blame("device"))?;
     }
     if let Some(group) = &rule.group {
         ensure!(
@@ -258,7 +259,7 @@ fn save_group(visit: &mut Visit<'_>) -> Result<Reply> {
         Refusal::conflict(format!("there is a group {name:?} already")).at("name")
     );
     for member in members.difference(&known.unwrap_or_default()) {
-        visit.node.device(member).map_err(blame("members"))?;
+        devices::show(&mut visit.node, member).map_err(blame("members"))?;
     }
     edit(visit, |draft| {
         draft.set_group(&name, members);

@@ -8,7 +8,8 @@ use std::str::FromStr;
 use amphikey_model::name::Name;
 use amphikey_model::policy::{Class, Direction, Explanation, Message, Outcome, Rule, Table};
 use amphikey_model::refusal::Refusal;
-use amphikey_service::{ALLOW_DENIED, Applied, Node, PolicyEdit, PolicyRevision};
+use amphikey_service::node::Node;
+use amphikey_service::policy::{self, ALLOW_DENIED, Applied, PolicyEdit, PolicyRevision};
 use anyhow::{Result, ensure};
 use axum::Router;
 
@@ -108,7 +109,10 @@ pub fn list<T: FromStr<Err: Display>>(visit: &Visit<'_>, field: &'static str) ->
 }
 
 fn export(visit: &mut Visit<'_>) -> Result<Reply> {
-    Ok(download::file("policy.toml", visit.node.export_policy()?))
+    Ok(download::file(
+        "policy.toml",
+        policy::export(&mut visit.node)?,
+    ))
 }
 
 fn trial(visit: &mut Visit<'_>) -> Result<Reply> {
@@ -129,12 +133,8 @@ fn trial(visit: &mut Visit<'_>) -> Result<Reply> {
             class,
             tables: list(visit, "tables")?,
         };
-        let mut explain = |draft| {
-            visit
-                .node
-                .explain_policy(draft, message.clone())
-                .map(outcome)
-        };
+        let mut explain =
+            |draft| policy::explain(&mut visit.node, draft, message.clone()).map(outcome);
         let in_draft = working
             .is_draft
             .then(|| explain(Some(&working.stored.text)));
@@ -174,8 +174,8 @@ fn review(visit: &mut Visit<'_>) -> Result<Reply> {
     let overtaken_by = match base == working.in_force {
         true => None,
         false => {
-            let theirs = node.diff_policy(Some(base), Some(working.in_force))?;
-            let since = node.policy_revisions_since(base)?.into_iter();
+            let theirs = policy::diff(node, Some(base), Some(working.in_force))?;
+            let since = policy::history_since(node, base)?.into_iter();
             let since = since.filter(|about| about.revision <= working.in_force);
             Some(view::Overtaking {
                 revisions: since.map(revision).collect(),
@@ -207,7 +207,7 @@ fn apply(visit: &mut Visit<'_>) -> Result<Reply> {
         note: visit.optional("note")?,
         allow_denied: visit.is_set(ALLOW_DENIED),
     };
-    let applied = visit.node.apply_policy(&working.stored.text, &edit)?;
+    let applied = policy::apply(&mut visit.node, &working.stored.text, &edit)?;
     // The policy is in force either way, and a draft that another window has changed is kept.
     if let Err(error) = working.replace(visit, None) {
         tracing::warn!("an applied draft is still stored: {error:#}");
@@ -216,9 +216,10 @@ fn apply(visit: &mut Visit<'_>) -> Result<Reply> {
 }
 
 fn history(visit: &mut Visit<'_>) -> Result<Reply> {
+    let paging = visit.paging();
     let (standing, page) = (
         Working::of(visit)?.standing(),
-        visit.node.policy_history(&visit.paging())?,
+        policy::history(&mut visit.node, &paging)?,
     );
     visit.show(History {
         frame: visit.frame(),
@@ -230,8 +231,8 @@ fn history(visit: &mut Visit<'_>) -> Result<Reply> {
 fn rollback_page(visit: &mut Visit<'_>) -> Result<Reply> {
     let number = visit.required("revision")?;
     let (in_force, earlier) = (
-        visit.node.policy(None)?.about.revision,
-        visit.node.policy(Some(number))?,
+        policy::show(&mut visit.node, None)?.about.revision,
+        policy::show(&mut visit.node, Some(number))?,
     );
     let effects = effects(visit.node, &earlier.toml)?;
     visit.show(Rollback {
@@ -248,11 +249,12 @@ fn roll_back(visit: &mut Visit<'_>) -> Result<Reply> {
         note: None,
         allow_denied: visit.is_set(ALLOW_DENIED),
     };
-    Ok(in_force(
-        &visit
-            .node
-            .roll_back_policy(visit.required("revision")?, &edit)?,
-    ))
+    let revision = visit.required("revision")?;
+    Ok(in_force(&policy::roll_back(
+        &mut visit.node,
+        revision,
+        &edit,
+    )?))
 }
 
 fn in_force(applied: &Applied) -> Reply {
@@ -272,7 +274,7 @@ fn revision(about: PolicyRevision) -> Revision {
 }
 
 fn effects(node: &mut Node, text: &str) -> Result<Effects> {
-    let preview = node.preview_policy(text)?;
+    let preview = policy::preview(node, text)?;
     Ok(Effects {
         changes: preview
             .diff

@@ -1,5 +1,6 @@
 //! One's own password and authenticator app.
 
+use amphikey_service::access::{account, logins};
 use anyhow::Result;
 use axum::Router;
 
@@ -24,7 +25,7 @@ pub fn routes() -> Router<App> {
 }
 
 fn account(visit: &mut Visit<'_>) -> Result<Reply> {
-    let user = visit.node.authenticate_login(&visit.login)?;
+    let user = logins::authenticate(&mut visit.node, &visit.login)?;
     visit.show(Account {
         frame: visit.frame(),
         has_totp: user.is_some_and(|user| user.totp),
@@ -33,16 +34,20 @@ fn account(visit: &mut Visit<'_>) -> Result<Reply> {
 
 fn change_password(visit: &mut Visit<'_>) -> Result<Reply> {
     let (current, new) = (visit.text("current"), new_password(visit)?);
-    visit
-        .node
-        .change_password(&visit.caller.app.throttle, &visit.login, &current, &new)?;
+    account::change_password(
+        &mut visit.node,
+        &visit.caller.app.throttle,
+        &visit.login,
+        &current,
+        &new,
+    )?;
     Ok(Reply::done("/settings", "Your password is changed."))
 }
 
 fn totp_page(visit: &mut Visit<'_>) -> Result<Reply> {
     // Only after a refused POST, so that no link can choose the secret.
     let salt = visit.frame.form.error.is_some().then(|| visit.text("salt"));
-    let offer = visit.node.begin_totp(&visit.login, salt.as_deref())?;
+    let offer = account::begin_totp(&mut visit.node, &visit.login, salt.as_deref())?;
     visit.show(StartTotp {
         frame: visit.frame(),
         salt: offer.salt,
@@ -53,7 +58,8 @@ fn totp_page(visit: &mut Visit<'_>) -> Result<Reply> {
 
 fn enable_totp(visit: &mut Visit<'_>) -> Result<Reply> {
     let [current, salt, code] = ["current", "salt", "code"].map(|field| visit.text(field));
-    visit.node.enable_totp(
+    account::enable_totp(
+        &mut visit.node,
         &visit.caller.app.throttle,
         &visit.login,
         &current,
@@ -74,9 +80,12 @@ fn totp_off_page(visit: &mut Visit<'_>) -> Result<Reply> {
 
 fn disable_totp(visit: &mut Visit<'_>) -> Result<Reply> {
     let current = visit.text("current");
-    visit
-        .node
-        .disable_totp(&visit.caller.app.throttle, &visit.login, &current)?;
+    account::disable_totp(
+        &mut visit.node,
+        &visit.caller.app.throttle,
+        &visit.login,
+        &current,
+    )?;
     Ok(Reply::done(
         "/settings",
         "Your authenticator app is turned off.",

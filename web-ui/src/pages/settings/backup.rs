@@ -1,4 +1,4 @@
-use amphikey_service::BackupOptions;
+use amphikey_service::backup::{self, BackupOptions};
 use anyhow::Result;
 use axum::Router;
 
@@ -13,10 +13,7 @@ pub fn routes() -> Router<App> {
 }
 
 fn page(visit: &mut Visit<'_>) -> Result<Reply> {
-    let recovery_key = visit
-        .node
-        .recovery_key()?
-        .map(|key| key.fingerprint.to_string());
+    let recovery_key = backup::recovery_key(&visit.node)?.map(|key| key.fingerprint.to_string());
     visit.form().suggest("evidence", "yes");
     visit.show(Backup {
         frame: visit.frame(),

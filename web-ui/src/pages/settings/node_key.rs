@@ -1,7 +1,8 @@
 //! The node's own key, and on a hub its rotation.
 
 use amphikey::{Algorithm, Fingerprint};
-use amphikey_service::{self, NodeKeyState};
+use amphikey_service::keys::{self, NodeKeyState};
+use amphikey_service::setup;
 use anyhow::{Context, Result};
 use axum::Router;
 
@@ -22,7 +23,7 @@ pub fn routes() -> Router<App> {
 }
 
 fn page(visit: &mut Visit<'_>) -> Result<Reply> {
-    let keys = visit.node.node_keys()?.keys;
+    let keys = keys::list(&mut visit.node)?.keys;
     let own = |state| keys.iter().filter(move |key| key.own && key.state == state);
     let former = own(NodeKeyState::Former).map(|former| FormerKey {
         key: key(former),
@@ -42,7 +43,7 @@ fn page(visit: &mut Visit<'_>) -> Result<Reply> {
     })
 }
 
-fn key(key: &amphikey_service::NodeKey) -> Key {
+fn key(key: &amphikey_service::keys::NodeKey) -> Key {
     Key {
         fingerprint: key.fingerprint.clone(),
         algorithm: Algorithm::from(key.signature).to_string(),
@@ -56,7 +57,7 @@ fn public_key(visit: &mut Visit<'_>) -> Result<Reply> {
     } else {
         "hub.pem"
     };
-    Ok(download::file(name, visit.node.public_key_file()?))
+    Ok(download::file(name, setup::public_key_file(&visit.node)?))
 }
 
 fn rotate_page(visit: &mut Visit<'_>) -> Result<Reply> {
@@ -66,7 +67,8 @@ fn rotate_page(visit: &mut Visit<'_>) -> Result<Reply> {
 }
 
 fn rotate(visit: &mut Visit<'_>) -> Result<Reply> {
-    visit.node.rotate_hub_key(visit.choice("algorithm")?)?;
+    let algorithm = visit.choice("algorithm")?;
+    keys::rotate_hub_key(&mut visit.node, algorithm)?;
     Ok(Reply::done(
         "/settings/key",
         match visit.frame.is_in_cluster {
@@ -85,8 +87,8 @@ fn retire_page(visit: &mut Visit<'_>) -> Result<Reply> {
 }
 
 fn retire(visit: &mut Visit<'_>) -> Result<Reply> {
-    visit
-        .node
-        .retire_hub_key(&visit.required("fingerprint")?, visit.is_set("force"))?;
+    let fingerprint = visit.required("fingerprint")?;
+    let force = visit.is_set("force");
+    keys::retire_hub_key(&mut visit.node, &fingerprint, force)?;
     Ok(Reply::done("/settings/key", "The key is destroyed."))
 }

@@ -2,7 +2,10 @@
 
 use amphikey_model::name::Name;
 use amphikey_model::role::{TokenRole, UserRole};
-use amphikey_service::{ApiToken, Paging, TokenLife, User, UserChange};
+use amphikey_service::access::account;
+use amphikey_service::access::api_tokens::{self, ApiToken, TokenLife};
+use amphikey_service::access::users::{self, User, UserChange};
+use amphikey_service::paging::Paging;
 use anyhow::Result;
 use axum::Router;
 
@@ -42,13 +45,18 @@ fn confirm_if_admin(
         return Ok(());
     }
     let (throttle, current) = (&visit.caller.app.throttle, visit.text("current"));
-    visit
-        .node
-        .confirm_password(throttle, &visit.login, &current, action, subject)
+    account::confirm_password(
+        &mut visit.node,
+        throttle,
+        &visit.login,
+        &current,
+        action,
+        subject,
+    )
 }
 
 fn users(visit: &mut Visit<'_>) -> Result<Reply> {
-    let users = Paging::all(|paging| visit.node.users(paging));
+    let users = Paging::all(|paging| users::list(&mut visit.node, paging));
     let users = users
         .map(|user| user.map(user_row))
         .collect::<Result<_>>()?;
@@ -62,7 +70,8 @@ fn users(visit: &mut Visit<'_>) -> Result<Reply> {
 fn add_user(visit: &mut Visit<'_>) -> Result<Reply> {
     let (name, role) = (visit.required("name")?, visit.required("role")?);
     confirm_if_admin(visit, role, "user.add", &name)?;
-    visit.node.add_user(&name, role, &visit.text("password"))?;
+    let password = visit.text("password");
+    users::add(&mut visit.node, &name, role, &password)?;
     Ok(Reply::done(
         "/settings/users",
         format!("{name} can log in now."),
@@ -70,7 +79,8 @@ fn add_user(visit: &mut Visit<'_>) -> Result<Reply> {
 }
 
 fn user(visit: &mut Visit<'_>) -> Result<Reply> {
-    let user = visit.node.user(&visit.required("name")?)?;
+    let name = visit.required("name")?;
+    let user = users::show(&mut visit.node, &name)?;
     visit.form().suggest("role", user.role);
     visit.show(EditUser {
         frame: visit.frame(),
@@ -81,11 +91,12 @@ fn user(visit: &mut Visit<'_>) -> Result<Reply> {
 fn change_role(visit: &mut Visit<'_>) -> Result<Reply> {
     let (name, role): (Name, _) = (visit.required("name")?, visit.required("role")?);
     // Saving an admin's form as it is hands out nothing, and so changes nothing.
-    let current = visit.node.user(&name)?.role;
+    let current = users::show(&mut visit.node, &name)?.role;
     if role != current {
         confirm_if_admin(visit, role, "user.update", &name)?;
     }
-    visit.node.update_user(
+    users::update(
+        &mut visit.node,
         &name,
         &UserChange {
             role: (role != current).then_some(role),
@@ -102,14 +113,14 @@ fn change_role(visit: &mut Visit<'_>) -> Result<Reply> {
 
 fn recover(visit: &mut Visit<'_>) -> Result<Reply> {
     let name = visit.required("name")?;
-    let role = visit.node.user(&name)?.role;
+    let role = users::show(&mut visit.node, &name)?.role;
     confirm_if_admin(visit, role, "user.update", &name)?;
     let change = UserChange {
         role: None,
         password: Some(visit.text("password")),
         remove_totp: true,
     };
-    visit.node.update_user(&name, &change)?;
+    users::update(&mut visit.node, &name, &change)?;
     Ok(Reply::done(
         "/settings/users",
         format!("{name} can log in with the new password."),
@@ -117,7 +128,8 @@ fn recover(visit: &mut Visit<'_>) -> Result<Reply> {
 }
 
 fn remove_page(visit: &mut Visit<'_>) -> Result<Reply> {
-    let name = visit.node.user(&visit.required("name")?)?.name.to_string();
+    let name = visit.required("name")?;
+    let name = users::show(&mut visit.node, &name)?.name.to_string();
     visit.show(RemoveUser {
         frame: visit.frame(),
         name,
@@ -126,7 +138,7 @@ fn remove_page(visit: &mut Visit<'_>) -> Result<Reply> {
 
 fn remove(visit: &mut Visit<'_>) -> Result<Reply> {
     let name = visit.required("name")?;
-    visit.node.remove_user(&name)?;
+    users::remove(&mut visit.node, &name)?;
     Ok(Reply::done(
         "/settings/users",
         format!("{name} is removed."),
@@ -134,7 +146,7 @@ fn remove(visit: &mut Visit<'_>) -> Result<Reply> {
 }
 
 fn tokens(visit: &mut Visit<'_>, created: Option<String>) -> Result<Reply> {
-    let tokens = Paging::all(|paging| visit.node.api_tokens(paging));
+    let tokens = Paging::all(|paging| api_tokens::list(&mut visit.node, paging));
     let tokens = tokens
         .map(|token| token.map(token_row))
         .collect::<Result<_>>()?;
@@ -154,7 +166,7 @@ fn create_token(visit: &mut Visit<'_>) -> Result<Reply> {
         _ => TokenLife::new(visit.optional("days")?, false)?,
     };
     confirm_if_admin(visit, role.into(), "api-token.create", &name)?;
-    let issued = visit.node.create_api_token(&name, role, life)?;
+    let issued = api_tokens::create(&mut visit.node, &name, role, life)?;
     visit.form().values.clear();
     tokens(visit, Some(issued.secret.expose().into()))
 }
@@ -169,7 +181,7 @@ fn revoke_page(visit: &mut Visit<'_>) -> Result<Reply> {
 
 fn revoke_token(visit: &mut Visit<'_>) -> Result<Reply> {
     let name = visit.required("name")?;
-    visit.node.revoke_api_token(&name)?;
+    api_tokens::revoke(&mut visit.node, &name)?;
     Ok(Reply::done(
         "/settings/tokens",
         format!("The token {name} is revoked."),

@@ -1,0 +1,153 @@
+//! A registry that has gone back may trust whom it should not. So until an admin has confirmed it,
+//! a hub links with nobody, and no node takes a token or a password.
+
+use amphikey::{Fingerprint, LinkSecret};
+use amphikey_model::device::KeyState;
+use amphikey_model::enrolment::Notice;
+use amphikey_model::name::Name;
+use amphikey_model::refusal::Refusal;
+use amphikey_model::role::UserRole;
+use amphikey_store::registry::{Recovery, RotatedKey, Tables};
+use anyhow::{Result, ensure};
+use serde::Serialize;
+use sha2::{Digest, Sha256};
+
+use super::recovery_key;
+use crate::access::users::User;
+use crate::devices::add_key;
+use crate::lookup::{EVERYONE, key_in};
+use crate::node::{AuditedAction, Node};
+use crate::policy::PolicyRevision;
+use crate::runtime::notice_rewind;
+
+/// What may be out of date.
+#[derive(Debug, Serialize)]
+pub struct Review {
+    /// Those that wait to be confirmed.
+    pub recoveries: Vec<Recovery>,
+    /// Confirms just those.
+    pub code: Option<String>,
+    /// They will get links.
+    pub devices: Vec<Name>,
+    pub api_tokens: Vec<TokenUnderReview>,
+    pub users: Vec<User>,
+    pub policy: Option<PolicyRevision>,
+    /// The fingerprint of the key that backups are sealed to.
+    pub recovery_key: Option<String>,
+    pub rotated: Vec<RotatedKey>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct TokenUnderReview {
+    pub name: Name,
+    pub role: String,
+}
+
+pub fn review(node: &mut Node) -> Result<Review> {
+    node.require(UserRole::Admin, "recovery.review", "")?;
+    // The hub may not have run since.
+    notice_rewind(node)?;
+    let recovery_key = recovery_key(node)?.map(|key| key.fingerprint.to_string());
+    node.registry()?.read(|tables| {
+        let (recoveries, mut devices) = (tables.open_recoveries()?, tables.trusted_devices()?);
+        devices.sort();
+        let tokens = tables.api_tokens_after("", EVERYONE)?.into_iter();
+        let tokens = tokens.map(|token| TokenUnderReview {
+            name: token.name,
+            role: token.role.to_string(),
+        });
+        let users = tables.users_after("", EVERYONE)?.into_iter();
+        Ok(Review {
+            code: code_of(&recoveries)?,
+            recoveries,
+            devices,
+            api_tokens: tokens.collect(),
+            users: users.map(User::from).collect(),
+            policy: tables.policies_before(i64::MAX, 1)?.pop().map(Into::into),
+            recovery_key,
+            rotated: tables.rotated_keys()?,
+        })
+    })
+}
+
+/// `code` is from the [`Review`], so nobody confirms what they have not been shown.
+pub fn confirm(node: &mut Node, code: &str) -> Result<()> {
+    let audited = AuditedAction::new(UserRole::Admin, "recovery.confirm", "");
+    node.change(audited, |tables, audited| {
+        let recoveries = tables.open_recoveries()?;
+        let as_of = recoveries.iter().map(|recovery| recovery.as_of).min();
+        let as_of = as_of.ok_or(Refusal::conflict("nothing waits to be confirmed"))?;
+        ensure!(
+            code_of(&recoveries)?.is_some_and(|right| right.eq_ignore_ascii_case(code.trim())),
+            Refusal::conflict("that is not the code of what waits to be confirmed now")
+                .hint("see `amphikey recovery review`")
+        );
+        audited.detail = format!("changes after {as_of} were lost");
+        tables.confirm_recoveries()
+    })
+}
+
+/// Files the key that a gateway has rotated to in what was lost, for a person to accept.
+/// Returns whose it is, if it was filed.
+pub fn file_notice(node: &mut Node, notice: &Notice) -> Result<Option<Name>> {
+    if !node.was_recovered_lately() {
+        return Ok(None);
+    }
+    let lost = node.folder.lost_link_secret();
+    let lost = node.folder.read_secret_key(&lost, LinkSecret::from_pem);
+    let secrets = Vec::from_iter([node.link_secret()?].into_iter().chain(lost.ok()));
+    let former = notice.proved_former_keys(&secrets);
+    let (key, origin) = (notice.key.fingerprint(), node.actor.origin.clone());
+    let Some(name) = node
+        .registry()?
+        .read(|tables| sender_of(tables, &key, &former))?
+    else {
+        return Ok(None);
+    };
+    let audited = AuditedAction::new(UserRole::Operator, "device.add", &name);
+    node.change(audited, |tables, audited| {
+        // The gateway's other hub has been quicker.
+        ensure!(
+            sender_of(tables, &key, &former)?.as_ref() == Some(&name),
+            Refusal::unavailable("it has just been filed")
+        );
+        audited.detail = format!("key {key}; it reports a rotation that this hub has lost");
+        add_key(tables, &name, notice.key.clone(), false)?;
+        tables.insert_rotated_key(&key, &origin)
+    })?;
+    Ok(Some(name))
+}
+
+fn code_of(recoveries: &[Recovery]) -> Result<Option<String>> {
+    let digest = Sha256::digest(serde_json::to_vec(recoveries)?);
+    Ok((!recoveries.is_empty()).then(|| hex::encode(&digest[..4])))
+}
+
+/// The device that has had one of the `former` keys, if `key` is one to file. A device that was
+/// revoked gets no new key this way, and a key that waits is not pushed aside.
+fn sender_of(
+    tables: &Tables<'_>,
+    key: &Fingerprint,
+    former: &[Fingerprint],
+) -> Result<Option<Name>> {
+    if tables.find_key(key)?.is_some() || tables.was_reported(key)? {
+        return Ok(None);
+    }
+    for former in former {
+        let Some((state, Some(name))) = tables.find_registered_key(former)? else {
+            continue;
+        };
+        let keys = tables.keys_of(&name)?;
+        let is_newest = keys
+            .last()
+            .is_some_and(|it| it.key.fingerprint() == *former);
+        let was_in_force = match state {
+            KeyState::Verified | KeyState::Next => true,
+            // A hub that ran through a rewind has retired it again.
+            KeyState::Retired => is_newest,
+            KeyState::Pending | KeyState::Revoked => false,
+        };
+        return Ok((was_in_force && key_in(&keys, KeyState::Pending).is_none()).then_some(name));
+    }
+    Ok(None)
+}

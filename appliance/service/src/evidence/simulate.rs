@@ -1,0 +1,60 @@
+//! Showing that a recording of a Deniable session proves nothing.
+
+use amphikey::{AwaitingReply, Credentials, Mode, Open};
+use amphikey_model::device::KeyState;
+use amphikey_model::name::Name;
+use amphikey_model::random;
+use amphikey_model::role::UserRole;
+use anyhow::{Context, Result};
+
+use crate::lookup::require_device;
+use crate::node::Node;
+
+/// A Deniable session that no device took part in.
+#[derive(Debug)]
+pub struct Fabrication {
+    pub open: Open,
+    pub hello: Vec<u8>,
+    pub reply: Vec<u8>,
+    pub record: Vec<u8>,
+    /// What the hub's end of the session got out of the record.
+    pub accepted: Vec<u8>,
+}
+
+/// Has `device` say `plaintext`, using nothing but the hub's own secrets.
+pub fn simulate_session(node: &mut Node, device: &Name, plaintext: &[u8]) -> Result<Fabrication> {
+    node.hub()?;
+    let keys = node.view(UserRole::Admin, "evidence.simulate", |tables| {
+        require_device(tables, device).and_then(|()| tables.keys_of(device))
+    })?;
+    let key = keys
+        .iter()
+        .find(|key| key.state == KeyState::Verified)
+        .with_context(|| format!("{device:?} has no verified key"))?;
+    let (client, rng) = (key.key.fingerprint(), &mut random::system());
+
+    let open = Open::new(
+        Mode::Deniable,
+        client,
+        node.public_key()?.fingerprint(),
+        key.epoch,
+        rng,
+    );
+    let server = AwaitingReply::new(
+        &open,
+        Credentials::Deniable(node.link_secret()?.derive(&client, key.epoch)),
+        rng,
+    )?;
+    let (hello, (mut impostor, reply)) = (server.hello(), amphikey::simulate(&server, rng)?);
+    let record = impostor.seal(plaintext)?;
+
+    // These are the two calls that check a real device's Reply and records.
+    let accepted = server.receive_reply(&reply)?.open(&record)?;
+    Ok(Fabrication {
+        open,
+        hello,
+        reply,
+        record,
+        accepted,
+    })
+}

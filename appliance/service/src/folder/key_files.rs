@@ -1,0 +1,81 @@
+//! The files that hold a node's signing keys.
+
+use std::fs::File;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use amphikey::{Fingerprint, Identity};
+use amphikey_model::random;
+use anyhow::{Context, Result};
+
+use super::Folder;
+
+const FORMER: &str = "former-";
+
+/// What the key files looked like when they were last read.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct KeyStamp(Vec<Option<(u64, u64, SystemTime)>>);
+
+impl Folder {
+    /// One that is damaged counts as absent, and is fetched again.
+    pub(crate) fn read_next_identity(&self) -> Option<Identity> {
+        self.read_secret_key(&self.next_identity(), Identity::from_pem)
+            .ok()
+    }
+
+    pub(crate) fn destroy_next_if(&self, key: &Fingerprint) -> Result<()> {
+        match self.read_next_identity() {
+            Some(next) if next.fingerprint() == *key => self.destroy(&self.next_identity()),
+            _ => Ok(()),
+        }
+    }
+
+    pub(crate) fn replace_hub_key(&self, old: &Identity, new: &Identity) -> Result<()> {
+        // In this order, so that the old key is on the disk at every moment.
+        self.write_identity(&self.former_identity(&old.fingerprint()), old)?;
+        self.write_identity(&self.identity(), new)
+    }
+
+    pub(crate) fn former_identity(&self, key: &Fingerprint) -> PathBuf {
+        self.path().join(format!("{FORMER}{key}.pem"))
+    }
+
+    pub(crate) fn former_identities(&self) -> Result<Vec<PathBuf>> {
+        let mut paths = self.files_ending_in(&["pem"])?;
+        paths.retain(|path| {
+            let name = path.file_name().and_then(|name| name.to_str());
+            name.is_some_and(|name| name.starts_with(FORMER))
+        });
+        Ok(paths)
+    }
+
+    /// Held from reading a signing key to writing one. Otherwise a tunnel that starts in another
+    /// process could mask the old key afresh, and write it over the new.
+    pub(crate) fn lock_identities(&self) -> Result<File> {
+        let path = self.config();
+        let locked = File::open(&path).and_then(|file| file.lock().map(|()| file));
+        locked.with_context(|| format!("cannot lock {}", path.display()))
+    }
+
+    pub(crate) fn write_identity(&self, path: &Path, identity: &Identity) -> Result<()> {
+        self.write_secret(path, &identity.to_pem(&mut random::system())?)
+    }
+
+    pub(crate) fn key_stamp(&self) -> Result<KeyStamp> {
+        let paths = [
+            self.identity(),
+            self.next_identity(),
+            self.hub_key(),
+            self.link_key(),
+        ];
+        let stamps = paths
+            .into_iter()
+            .chain(self.former_identities()?)
+            .map(|path| {
+                let file = path.metadata().ok()?;
+                Some((file.ino(), file.len(), file.modified().ok()?))
+            });
+        Ok(KeyStamp(stamps.collect()))
+    }
+}

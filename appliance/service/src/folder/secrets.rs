@@ -1,0 +1,255 @@
+//! The private files of a state folder, which are encrypted if it has a `vault.pem`.
+//!
+//! `vault.pem` is written before the first file is sealed, and removed after the last is plain
+//! again. Plain files are always readable, so a crash at any step leaves every key usable.
+
+use std::fs;
+use std::fs::{File, OpenOptions};
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use amphikey::{Identity, KeyError, PublicKey};
+use amphikey_store::armor;
+use amphikey_store::files::{OWNER_ONLY, read_text, write_atomically};
+use amphikey_store::vault::{Passphrase, Purpose, Sealed, VaultKey, Wrapped};
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use zeroize::Zeroizing;
+
+use super::{Folder, has_extension};
+
+pub(crate) const VAULT_FILE: &str = "vault.pem";
+
+/// The outcome of a process's one attempt to unlock. A failure is kept too, since a node that
+/// polls a file must not prompt, or run Argon2id, each time.
+#[derive(Debug, Default)]
+pub(super) struct Unlocked(Mutex<Option<Result<VaultKey, String>>>);
+
+impl Folder {
+    /// Reads a private file, plain or encrypted. The first call may ask for the passphrase.
+    pub fn read_secret(&self, path: &Path) -> Result<Zeroizing<String>> {
+        // Even for a plain file: a node must not find out only at its first write that it is locked.
+        let key = self.vault_key()?;
+        unseal(path, read_text(path)?, key.as_ref())
+    }
+
+    pub fn read_secret_key<T>(
+        &self,
+        path: &Path,
+        parse: fn(&str) -> Result<T, KeyError>,
+    ) -> Result<T> {
+        parse(&self.read_secret(path)?).with_context(|| cannot_use(path))
+    }
+
+    /// The public half of a private signing key. It needs no passphrase.
+    pub fn public_key_of(&self, path: &Path) -> Result<PublicKey> {
+        let text = read_text(path)?;
+        let key = match Sealed::is_in(&text) {
+            true => Sealed::from_pem(&text).and_then(|sealed| sealed.public_key()),
+            false => Identity::from_pem(&text)
+                .map(|identity| identity.public_key().clone())
+                .map_err(Into::into),
+        };
+        key.with_context(|| cannot_use(path))
+    }
+
+    /// Replaces a private file in one step. It lies directly in the folder, as `*.pem` or
+    /// `*.secret`, which is how encryption and backups find it.
+    pub fn write_secret(&self, path: &Path, text: &str) -> Result<()> {
+        ensure!(
+            path.parent() == Some(self.path()) && is_secret(path, text),
+            "{} would not be known for a private file",
+            path.display()
+        );
+        // Any prompt comes first, so that no other writer waits for a person.
+        self.vault_key()?;
+        let _turn = self.take_turn()?;
+        store(path, text, self.vault_key()?.as_ref())
+    }
+
+    pub fn is_encrypted(&self) -> bool {
+        self.vault().exists()
+    }
+
+    /// Encrypts every private file, present and future, and returns how many were plain. If a
+    /// crash has cut that short, the same passphrase finishes it.
+    pub(crate) fn encrypt(&self, passphrase: &Passphrase) -> Result<usize> {
+        let _turn = self.take_turn()?;
+        let key = match self.wrapped()? {
+            Some(wrapped) => self.unwrap(&wrapped, passphrase)?,
+            None => {
+                // Without the lost vault.pem they are unreadable, and a new one would hide that.
+                for path in self.secret_files()? {
+                    unseal(&path, read_text(&path)?, None)?;
+                }
+                let key = VaultKey::generate();
+                write_atomically(&self.vault(), &Wrapped::new(&key, passphrase)?.to_pem())?;
+                key
+            }
+        };
+        *self.unlocked() = Some(Ok(key.clone()));
+
+        let own = [self.identity(), self.link_secret(), self.link_key()];
+        let mut count = 0;
+        for path in self.secret_files()? {
+            let text = read_text(&path)?;
+            // Such as a web key that another program keeps and reads.
+            let is_foreign = path.is_symlink() && !own.contains(&path);
+            if !Sealed::is_in(&text) && !is_foreign {
+                store(&path, &text, Some(&key))?;
+                count += 1;
+            }
+        }
+        // A draft that a crash left behind may hold a plain key.
+        for draft in self.files_ending_in(&["new"])? {
+            fs::remove_file(&draft)
+                .with_context(|| format!("cannot remove {}", draft.display()))?;
+        }
+        Ok(count)
+    }
+
+    pub(crate) fn decrypt(&self) -> Result<usize> {
+        let key = self.vault_key()?;
+        let _turn = self.take_turn()?;
+        // All are opened before any is written, so that a damaged one changes nothing.
+        let mut files = Vec::new();
+        for path in self.secret_files()? {
+            let text = read_text(&path)?;
+            if Sealed::is_in(&text) {
+                files.push((unseal(&path, text, key.as_ref())?, path));
+            }
+        }
+        for (text, path) in &files {
+            store(path, text, None)?;
+        }
+        fs::remove_file(self.vault())
+            .and_then(|()| File::open(self.path())?.sync_all())
+            .with_context(|| format!("cannot remove {}", self.vault().display()))?;
+        *self.unlocked() = None;
+        Ok(files.len())
+    }
+
+    /// The vault key stays, so a running node is not disturbed.
+    pub(crate) fn rewrap(&self, passphrase: &Passphrase) -> Result<()> {
+        self.vault_key()?;
+        let _turn = self.take_turn()?;
+        let key = self.vault_key()?.context("the keys are not encrypted")?;
+        write_atomically(&self.vault(), &Wrapped::new(&key, passphrase)?.to_pem())
+    }
+
+    /// Asks for the passphrase now, if one is needed.
+    pub fn unlock(&self) -> Result<()> {
+        self.vault_key().map(drop)
+    }
+
+    fn secret_files(&self) -> Result<Vec<PathBuf>> {
+        let mut secret = Vec::new();
+        for path in self.files_ending_in(&["pem", "secret"])? {
+            if is_secret(&path, &read_text(&path)?) {
+                secret.push(path);
+            }
+        }
+        Ok(secret)
+    }
+
+    fn unlocked(&self) -> MutexGuard<'_, Option<Result<VaultKey, String>>> {
+        let Unlocked(outcome) = &*self.unlocked;
+        outcome.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn vault(&self) -> PathBuf {
+        self.path().join(VAULT_FILE)
+    }
+
+    fn wrapped(&self) -> Result<Option<Wrapped>> {
+        let path = self.vault();
+        if !path.try_exists().with_context(|| cannot_use(&path))? {
+            return Ok(None);
+        }
+        let wrapped = Wrapped::from_pem(&read_text(&path)?);
+        wrapped.map(Some).with_context(|| cannot_use(&path))
+    }
+
+    /// `None` if the folder is not encrypted.
+    pub(crate) fn vault_key(&self) -> Result<Option<VaultKey>> {
+        let mut unlocked = self.unlocked();
+        let Some(wrapped) = self.wrapped()? else {
+            ensure!(
+                !matches!(*unlocked, Some(Ok(_))),
+                "{} has gone since this process started; put it back, or restart",
+                self.vault().display()
+            );
+            return Ok(None);
+        };
+        let outcome = unlocked.get_or_insert_with(|| {
+            Passphrase::obtain(Purpose::Unlock)
+                .context("this node's keys are encrypted")
+                .and_then(|passphrase| self.unwrap(&wrapped, &passphrase))
+                .map_err(|error| format!("{error:#}"))
+        });
+        match outcome {
+            Ok(key) if wrapped.holds(key) => Ok(Some(key.clone())),
+            Ok(_) => {
+                bail!("the keys have been encrypted anew since this process started; restart it")
+            }
+            Err(message) => Err(anyhow!("{message}")),
+        }
+    }
+
+    fn unwrap(&self, wrapped: &Wrapped, passphrase: &Passphrase) -> Result<VaultKey> {
+        wrapped.open(passphrase)?.with_context(|| {
+            format!(
+                "the passphrase from {} does not open {}",
+                passphrase.source,
+                self.vault().display()
+            )
+        })
+    }
+
+    /// Keeps the writers of private files apart, across processes, until it is dropped.
+    fn take_turn(&self) -> Result<File> {
+        let path = self.path().join("keys.lock");
+        let mut options = OpenOptions::new();
+        let file = options
+            .append(true)
+            .create(true)
+            .mode(OWNER_ONLY)
+            .open(&path);
+        file.and_then(|file| file.lock().map(|()| file))
+            .with_context(|| format!("cannot write to {}", self.path().display()))
+    }
+}
+
+/// Whatever is not plainly public counts as private.
+pub(crate) fn is_secret(path: &Path, text: &str) -> bool {
+    let is_public = |label: &str| label.ends_with("PUBLIC KEY") || label.contains("CERTIFICATE");
+    let is_all_public = armor::labels(text).next().is_some() && armor::labels(text).all(is_public);
+    has_extension(path, &["secret"])
+        || has_extension(path, &["pem"]) && !path.ends_with(VAULT_FILE) && !is_all_public
+}
+
+pub(crate) fn unseal(
+    path: &Path,
+    text: Zeroizing<String>,
+    key: Option<&VaultKey>,
+) -> Result<Zeroizing<String>> {
+    if !Sealed::is_in(&text) {
+        return Ok(text);
+    }
+    key.context("it is encrypted, and the state folder has no vault.pem to open it with")
+        .and_then(|key| Sealed::from_pem(&text)?.open(key))
+        .with_context(|| cannot_use(path))
+}
+
+fn store(path: &Path, text: &str, key: Option<&VaultKey>) -> Result<()> {
+    // A key may be a link to another disk, and stays there.
+    let path = path.canonicalize().unwrap_or_else(|_| path.into());
+    match key {
+        Some(key) => write_atomically(&path, &Sealed::new(key, text)?.to_pem()),
+        None => write_atomically(&path, text),
+    }
+}
+
+fn cannot_use(path: &Path) -> String {
+    format!("cannot use {}", path.display())
+}

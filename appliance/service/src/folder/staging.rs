@@ -1,0 +1,86 @@
+//! Filling an empty state folder, all or nothing. The files are made in a subfolder and then moved in.
+
+use std::fs::{DirBuilder, File};
+use std::os::unix::fs::DirBuilderExt;
+use std::path::Path;
+use std::{fs, io};
+
+use amphikey_store::vault::Passphrase;
+use anyhow::{Context, Result, bail};
+
+use super::Folder;
+
+/// Inside the state folder, which may be a disk of its own.
+const STAGE: &str = ".restoring";
+
+impl Folder {
+    /// Removes what a join or a restore that was killed has left, which is another node's keys.
+    pub(crate) fn discard_stage(&self) -> Result<()> {
+        let stage = self.path().join(STAGE);
+        if !stage.exists() {
+            return Ok(());
+        }
+        let _not_being_filled = self.keep_stopped()?;
+        fs::remove_dir_all(&stage).with_context(|| format!("cannot remove {}", stage.display()))
+    }
+}
+
+/// Has `fill` make a node in a stage, and moves that into `folder`, or leaves it as it was.
+pub(crate) fn fill_empty_folder<T>(
+    folder: &Folder,
+    passphrase: Option<&Passphrase>,
+    fill: impl FnOnce(&Folder) -> Result<T>,
+) -> Result<T> {
+    let (path, is_new) = (folder.path(), !folder.path().exists());
+    make_folder(path)?;
+    let _stopped = folder.keep_stopped()?;
+    require_empty(path)?;
+
+    let stage = Folder::new(path.join(STAGE));
+    // Left by a run that was killed.
+    let _ = fs::remove_dir_all(stage.path());
+    let filled = make_folder(stage.path()).and_then(|()| {
+        if let Some(passphrase) = passphrase {
+            stage.encrypt(passphrase)?;
+        }
+        let outcome = fill(&stage)?;
+        move_in(&stage, folder).with_context(|| format!("cannot fill {}", path.display()))?;
+        Ok(outcome)
+    });
+    let _ = fs::remove_dir_all(stage.path());
+    if filled.is_err() && is_new {
+        let _ = fs::remove_dir(path);
+    }
+    filled
+}
+
+pub(crate) fn make_folder(path: &Path) -> Result<()> {
+    let created = DirBuilder::new().recursive(true).mode(0o700).create(path);
+    created.with_context(|| format!("cannot create {}", path.display()))
+}
+
+fn require_empty(path: &Path) -> Result<()> {
+    for entry in fs::read_dir(path)? {
+        let name = entry?.file_name();
+        if name != STAGE && name != "lost+found" {
+            bail!(
+                "{} is not empty: it holds {name:?}; move that away, or name an empty folder with --dir",
+                path.display()
+            );
+        }
+    }
+    Ok(())
+}
+
+/// The configuration comes last: without it the folder is no node, whenever a crash strikes.
+fn move_in(stage: &Folder, folder: &Folder) -> io::Result<()> {
+    for entry in fs::read_dir(stage.path())?.collect::<io::Result<Vec<_>>>()? {
+        if entry.path() != stage.config() {
+            fs::rename(entry.path(), folder.path().join(entry.file_name()))?;
+        }
+    }
+    let sync = || File::open(folder.path())?.sync_all();
+    sync()?;
+    fs::rename(stage.config(), folder.config())?;
+    sync()
+}

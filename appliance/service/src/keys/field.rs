@@ -1,0 +1,104 @@
+//! What a field gateway writes when its hub rotates a key. Each step can be repeated, and a crash
+//! between two leaves keys that the hub still takes.
+
+use amphikey::{Algorithm, Fingerprint, Identity, PublicKey};
+use amphikey_model::keys::{Proved, Successor};
+use amphikey_model::random;
+use amphikey_model::role::UserRole;
+use amphikey_store::files::write_atomically;
+use anyhow::Result;
+
+use super::history::{note_handover, replace_link_key};
+use crate::node::{AuditedAction, Node};
+
+/// Keeps a key of an earlier attempt, since the hub may have accepted it.
+pub fn prepare_successor(node: &mut Node, algorithm: Algorithm) -> Result<Successor> {
+    let (current, path) = (node.public_key()?, node.folder.next_identity());
+    let earlier = node.folder.read_secret_key(&path, Identity::from_pem).ok();
+    let fits = |key: &PublicKey| key.algorithm() == algorithm && *key != current;
+    let identity = match earlier.filter(|earlier| fits(earlier.public_key())) {
+        Some(earlier) => earlier,
+        None => Identity::generate(algorithm, &mut random::system())?,
+    };
+    node.folder.write_identity(&path, &identity)?;
+    let claim = identity.claim_succession(&current.fingerprint(), &mut random::system())?;
+    Ok(Successor { identity, claim })
+}
+
+/// Stores a key that the hub has announced. `hub.pem` stays until a handshake has proved it.
+pub fn note_hub_key(node: &mut Node, key: &PublicKey) -> Result<()> {
+    node.registry()?
+        .write(|tables| tables.note_node_key(key, false))
+}
+
+pub fn adopt_keys(node: &mut Node, proved: &Proved) -> Result<()> {
+    let current = node.public_key()?;
+    if proved.identity != current.fingerprint() && !adopt_successor(node, &proved.identity)? {
+        return Ok(());
+    }
+    let old_hub = node.hub_key()?;
+    if proved.hub != old_hub {
+        write_atomically(&node.folder.hub_key(), &proved.hub.to_pem())?;
+        record_succession(node, "key.hub-rotated", &old_hub, &proved.hub, false)?;
+    }
+    let old_link_key = node.link_key().ok().flatten();
+    if let Some(key) = proved
+        .link_key
+        .as_ref()
+        .filter(|key| Some(*key) != old_link_key.as_ref())
+    {
+        replace_link_key(node, Some(key))?;
+        if old_link_key.is_some() {
+            tracing::info!("the hub has sent a new link key");
+            node.change(
+                AuditedAction::new(UserRole::Admin, "key.link-rotated", ""),
+                |_, _| Ok(()),
+            )?;
+        }
+    }
+    Ok(())
+}
+
+/// Returns whether that is the key which waits.
+fn adopt_successor(node: &mut Node, key: &Fingerprint) -> Result<bool> {
+    let folder = node.folder.clone();
+    let _turn = folder.lock_identities()?;
+    let (old, path) = (node.public_key()?, folder.next_identity());
+    let waiting = path
+        .exists()
+        .then(|| folder.read_secret_key(&path, Identity::from_pem));
+    let Some(new) = waiting.transpose()?.filter(|new| new.fingerprint() == *key) else {
+        return Ok(false);
+    };
+    note_handover(node, old.fingerprint(), key)?;
+    // It is the old key's. Without one, a restart fetches the right one at once.
+    replace_link_key(node, None)?;
+    folder.write_identity(&folder.identity(), &new)?;
+    folder.destroy(&path)?;
+    record_succession(node, "key.rotated", &old, new.public_key(), true)?;
+    Ok(true)
+}
+
+fn record_succession(
+    node: &mut Node,
+    action: &'static str,
+    old: &PublicKey,
+    new: &PublicKey,
+    is_own: bool,
+) -> Result<()> {
+    let whose = if is_own {
+        "this gateway's"
+    } else {
+        "the hub's"
+    };
+    tracing::info!("{whose} key is now {new:?}");
+    node.change(
+        AuditedAction::new(UserRole::Admin, action, ""),
+        |tables, audited| {
+            audited.detail = format!("{new:?} follows {}", old.fingerprint());
+            tables.note_node_key(old, is_own)?;
+            tables.note_node_key(new, is_own)?;
+            tables.retire_node_key(&old.fingerprint())
+        },
+    )
+}

@@ -1,0 +1,57 @@
+//! What a field gateway remembers of its past keys.
+
+use amphikey::{Epoch, Fingerprint, LinkKey};
+use amphikey_model::enrolment::{Handover, MAX_FORMER};
+use anyhow::Result;
+
+use super::hex_list;
+use crate::node::Node;
+
+const REMEMBERED: usize = 8;
+
+/// Those that have led to `current`, the newest first. A damaged file counts as empty.
+pub(super) fn load_handovers(node: &Node, current: &Fingerprint) -> Vec<Handover> {
+    let mut handovers = hex_list::read(&node.folder.handovers(), "handovers", Handover::parse);
+    // That of a rotation which a crash has cut short.
+    handovers.retain(|handover| handover.key != *current);
+    handovers
+}
+
+/// It takes the link key of `old`, and so comes before that is dropped.
+pub(super) fn note_handover(node: &Node, old: Fingerprint, new: &Fingerprint) -> Result<()> {
+    let Ok(Some(link_key)) = node.link_key() else {
+        return Ok(());
+    };
+    let all = [Handover::new(old, &link_key, new)]
+        .into_iter()
+        .chain(load_handovers(node, &old));
+    let comment = "How this gateway's keys followed each other.";
+    let items = all.take(MAX_FORMER).map(Handover::to_bytes);
+    hex_list::write(&node.folder.handovers(), comment, "handovers", items)
+}
+
+/// The latest first, and less that of the `stored` key, which may have come back. A damaged file
+/// counts as empty.
+pub(super) fn replaced_epochs(node: &Node, stored: Option<&LinkKey>) -> Vec<Epoch> {
+    let parse = |bytes: &[u8]| <[u8; 16]>::try_from(bytes).ok().map(Epoch::from);
+    let mut epochs = hex_list::read(&node.folder.replaced_link_keys(), "epochs", parse);
+    epochs.retain(|epoch| Some(*epoch) != stored.map(LinkKey::epoch));
+    epochs
+}
+
+/// Stores another link key, or none. The old one is noted first, so that no crash forgets it.
+pub(super) fn replace_link_key(node: &Node, new: Option<&LinkKey>) -> Result<()> {
+    let folder = &node.folder;
+    if let Ok(Some(old)) = node.link_key() {
+        let epochs = [old.epoch()]
+            .into_iter()
+            .chain(replaced_epochs(node, Some(&old)));
+        let comment = "Link keys that this gateway has replaced.";
+        let items = epochs.take(REMEMBERED).map(|epoch| *epoch.as_bytes());
+        hex_list::write(&folder.replaced_link_keys(), comment, "epochs", items)?;
+    }
+    match new {
+        Some(key) => folder.write_secret(&folder.link_key(), &key.to_pem()),
+        None => folder.destroy(&folder.link_key()),
+    }
+}

@@ -1,0 +1,283 @@
+//! Rotating the key that the hubs of a cluster share. Its private half goes from hub to hub, and the
+//! database only says who has it.
+//!
+//! A new key is first the *next* one: a hub that has it answers under it, but tells no device. Once
+//! every hub has reported it, each puts it in force. Any step may be repeated after a crash.
+
+use std::iter;
+
+use amphikey::{Fingerprint, Identity, PublicKey};
+use amphikey_model::keys::{Keys, RoleKeys};
+use amphikey_model::name::Name;
+use amphikey_model::random;
+use amphikey_model::refusal::Refusal;
+use amphikey_model::role::UserRole;
+use amphikey_store::registry::Holding;
+use anyhow::{Context, Result, bail, ensure};
+use zeroize::Zeroizing;
+
+use super::NodeKeyState;
+use super::key_map::KeyMap;
+use super::load::load_keys;
+use crate::node::{AuditedAction, Node};
+
+/// This hub as it stands in the [`KeyMap`].
+#[derive(Debug)]
+pub struct Custody {
+    member: Fingerprint,
+}
+
+/// What came of one look at the keys.
+#[derive(Debug)]
+pub enum KeyChore {
+    /// Something has changed, so look again.
+    Done,
+    /// The keys that this hub lacks, the most urgent first.
+    Lacks(Vec<LackedKey>),
+}
+
+#[derive(Debug)]
+pub struct LackedKey {
+    pub key: PublicKey,
+    pub holders: Vec<Name>,
+    state: NodeKeyState,
+}
+
+impl Custody {
+    fn holding(&self, key: &Identity, was_in_force: bool) -> Holding {
+        Holding {
+            hub: self.member,
+            key: key.fingerprint(),
+            was_in_force,
+        }
+    }
+}
+
+pub fn identify(node: &Node) -> Result<Custody> {
+    Ok(Custody {
+        member: node.member_key()?.fingerprint(),
+    })
+}
+
+/// Makes `new` the cluster's next key, or its current one if there is no other hub. The caller
+/// holds the lock on the key files.
+pub(super) fn propose_hub_key(
+    node: &mut Node,
+    custody: &Custody,
+    old: &Identity,
+    new: &Identity,
+) -> Result<()> {
+    let folder = node.folder.clone();
+    let is_alone = node.registry()?.write(|tables| {
+        tables.note_node_key(old.public_key(), true)?;
+        tables.put_holding(&custody.holding(old, true))?;
+        let map = KeyMap::read(tables, &old.fingerprint())?;
+        if let Some(next) = map.in_state(NodeKeyState::Next).next() {
+            bail!(Refusal::conflict(format!("the hubs are changing to {next:?} already"))
+                .hint("wait until `amphikey key list` shows it as current, or give it up with `amphikey key retire`"));
+        }
+        ensure!(
+            map.current() == Some(old.public_key()),
+            Refusal::conflict("this hub has yet to take over the last new key")
+                .hint("let it run for a moment, or rotate on another hub")
+        );
+        ensure!(
+            map.has_member(&custody.member),
+            Refusal::conflict("this hub is no member of the cluster, so none could fetch its key")
+        );
+        // On the disk before any hub can hear of it.
+        folder.write_identity(&folder.next_identity(), new)?;
+        tables.note_node_key(new.public_key(), true)?;
+        let is_alone = map.lackers(&new.fingerprint()).len() == 1;
+        tables.put_holding(&custody.holding(new, is_alone))?;
+        Ok(is_alone)
+    })?;
+    if is_alone {
+        folder.replace_hub_key(old, new)?;
+        folder.destroy(&folder.next_identity())?;
+    }
+    Ok(())
+}
+
+/// The key that new tokens name. This hub may have yet to fetch it.
+pub(crate) fn current_hub_key(node: &mut Node) -> Result<Fingerprint> {
+    let own = node.public_key()?.fingerprint();
+    if !node.is_in_cluster() {
+        return Ok(own);
+    }
+    let map = node.registry()?.read(|tables| KeyMap::read(tables, &own))?;
+    Ok(map.current().map_or(own, PublicKey::fingerprint))
+}
+
+/// Takes one step towards the keys that the cluster has. `keys` are those that this hub answers
+/// under, and only they are reported.
+pub fn step(node: &mut Node, custody: &Custody, keys: &Keys) -> Result<KeyChore> {
+    let RoleKeys::Hub { former, next } = &keys.role else {
+        bail!("only a hub shares its keys");
+    };
+    let own = keys.identity.fingerprint();
+    let map = node.registry()?.read(|tables| KeyMap::read(tables, &own))?;
+    // A next key that the registry lacks is left over from a rotation that failed.
+    let spare = former
+        .iter()
+        .filter(|key| Some(key.fingerprint()) != *next || map.knows(&key.fingerprint()));
+    let held: Vec<_> = spare.chain(iter::once(&keys.identity)).collect();
+    let find = |key: &PublicKey| held.iter().copied().find(|held| held.public_key() == key);
+
+    // Reported first, a key that a restored registry lacks would count as later than its successor.
+    let is_overtaken =
+        !map.knows(&own) && next.is_some() && *next == map.current().map(PublicKey::fingerprint);
+    if !is_overtaken && report_holdings(node, custody, &map, &held, &own)? {
+        return Ok(KeyChore::Done);
+    }
+    if let Some(current) = map
+        .current()
+        .and_then(find)
+        .filter(|key| key.fingerprint() != own)
+    {
+        put_hub_key_in_force(node, current)?;
+        return Ok(KeyChore::Done);
+    }
+    if let Some(key) = former
+        .iter()
+        .map(Identity::fingerprint)
+        .find(|key| map.is_retired(key))
+    {
+        destroy_hub_key(node, &key)?;
+        return Ok(KeyChore::Done);
+    }
+    let is_due = |map: &KeyMap, key: &Fingerprint| {
+        map.state_of(key) == NodeKeyState::Next && map.lackers(key).is_empty()
+    };
+    if let Some(key) = held.iter().find(|key| is_due(&map, &key.fingerprint())) {
+        // Again with the turn to write, since a hub may be joining or the key being given up.
+        node.registry()?.write(|tables| {
+            match is_due(&KeyMap::read(tables, &own)?, &key.fingerprint()) {
+                true => tables.put_holding(&custody.holding(key, true)),
+                false => Ok(()),
+            }
+        })?;
+        return Ok(KeyChore::Done);
+    }
+
+    // With any other key before the current one, this hub would steer devices backwards.
+    let is_behind = map.current().is_some_and(|key| key.fingerprint() != own);
+    let states = [
+        NodeKeyState::Current,
+        NodeKeyState::Next,
+        NodeKeyState::Former,
+    ];
+    let wanted = states
+        .into_iter()
+        .take(if is_behind { 1 } else { states.len() });
+    let wanted = wanted.flat_map(|state| {
+        let count = if state == NodeKeyState::Next {
+            1
+        } else {
+            usize::MAX
+        };
+        map.in_state(state).take(count).map(move |key| (key, state))
+    });
+    let lacked = wanted
+        .filter(|(key, _)| find(key).is_none())
+        .map(|(key, state)| LackedKey {
+            key: key.clone(),
+            holders: map.holders(&key.fingerprint()),
+            state,
+        });
+    Ok(KeyChore::Lacks(lacked.collect()))
+}
+
+/// Returns whether the registry was wrong. After a restore it may lack keys that are in use.
+fn report_holdings(
+    node: &mut Node,
+    custody: &Custody,
+    map: &KeyMap,
+    held: &[&Identity],
+    own: &Fingerprint,
+) -> Result<bool> {
+    let reported = || {
+        map.holdings
+            .iter()
+            .filter(|holding| holding.hub == custody.member)
+    };
+    let gone =
+        || reported().filter(|holding| held.iter().all(|key| key.fingerprint() != holding.key));
+    let is_reported = |key: &Identity| {
+        reported().any(|holding| {
+            holding.key == key.fingerprint() && (holding.was_in_force || holding.key != *own)
+        })
+    };
+    if gone().next().is_none() && held.iter().all(|key| is_reported(key)) {
+        return Ok(false);
+    }
+    node.registry()?.write(|tables| {
+        gone().try_for_each(|holding| tables.delete_holding(holding))?;
+        let before = KeyMap::read(tables, own)?;
+        for key in held {
+            tables.note_node_key(key.public_key(), true)?;
+            // The hub that entered our key again had destroyed this older one, so it was retired.
+            // As the latest row it would otherwise count as the next key.
+            if before.knows(own) && !before.knows(&key.fingerprint()) {
+                tables.retire_node_key(&key.fingerprint())?;
+            }
+            tables.put_holding(&custody.holding(key, key.fingerprint() == *own))?;
+        }
+        Ok(true)
+    })
+}
+
+/// For another hub of the cluster, which has proved its member key.
+pub fn lend_hub_key(node: &Node, key: &Fingerprint) -> Result<Zeroizing<String>> {
+    let Keys {
+        identity,
+        role: RoleKeys::Hub { former, .. },
+    } = load_keys(node)?
+    else {
+        bail!("only a hub shares its keys");
+    };
+    let mut held = former.iter().chain([&identity]);
+    let found = held
+        .find(|held| held.fingerprint() == *key)
+        .context("it lacks that key")?;
+    Ok(found.to_pem(&mut random::system())?)
+}
+
+/// Stores what the hub `from` has sent, if that is the private half of the registry's key.
+pub fn store_hub_key(node: &mut Node, lacked: &LackedKey, from: &Name, pem: &str) -> Result<()> {
+    let (key, wanted) = (Identity::from_pem(pem)?, lacked.key.fingerprint());
+    // A Raccoon key file carries its public half, so only a signature shows that the two fit.
+    let claim = key.claim_succession(&wanted, &mut random::system())?;
+    ensure!(
+        key.fingerprint() == wanted && lacked.key.verify_succession(&wanted, &claim).is_ok(),
+        "it has sent another key than the registry has"
+    );
+    let folder = node.folder.clone();
+    match lacked.state {
+        NodeKeyState::Current => put_hub_key_in_force(node, &key)?,
+        NodeKeyState::Next => {
+            let _turn = folder.lock_identities()?;
+            folder.write_identity(&folder.next_identity(), &key)?;
+        }
+        _ => folder.write_identity(&folder.former_identity(&wanted), &key)?,
+    }
+    let mut audited = AuditedAction::new(UserRole::Admin, "key.fetched", wanted);
+    audited.detail = format!("from hub {from:?}");
+    node.change(audited, |_, _| Ok(()))
+}
+
+fn put_hub_key_in_force(node: &Node, new: &Identity) -> Result<()> {
+    let _turn = node.folder.lock_identities()?;
+    node.folder.replace_hub_key(&node.identity()?, new)?;
+    node.folder.destroy_next_if(&new.fingerprint())?;
+    tracing::info!("the hub's key is now {:?}", new.public_key());
+    Ok(())
+}
+
+fn destroy_hub_key(node: &Node, key: &Fingerprint) -> Result<()> {
+    let _turn = node.folder.lock_identities()?;
+    node.folder.destroy(&node.folder.former_identity(key))?;
+    node.folder.destroy_next_if(key)?;
+    tracing::info!("the retired key {key} is destroyed");
+    Ok(())
+}

@@ -1,0 +1,168 @@
+//! Where the inventory and the traffic disagree: meters that are silent, and ones that are unknown.
+
+use amphikey_model::name::Name;
+use amphikey_model::refusal::Refusal;
+use amphikey_model::role::UserRole;
+use amphikey_model::sightings::{MAX_STRANGERS, Sightings, Witness};
+use amphikey_store::registry::StrangerRow;
+use anyhow::{Result, ensure};
+use jiff::{SignedDuration, Timestamp};
+use serde::Serialize;
+
+use super::MeterDetail;
+use crate::clock::now;
+use crate::control;
+use crate::control::Question;
+use crate::node::Node;
+use crate::paging::{Page, Paging};
+
+pub const DEFAULT_SILENT_HOURS: u32 = 24;
+const MAX_SILENT_HOURS: u32 = 10 * 366 * 24;
+/// How long an unregistered meter is listed after it was last seen.
+const STRANGER_MEMORY: SignedDuration = SignedDuration::from_hours(30 * 24);
+/// The write lock is given up after about this many meters.
+const WRITE_BATCH: usize = 10_000;
+
+#[derive(Debug, Serialize, utoipa::ToSchema)]
+pub struct UnregisteredMeter {
+    pub ap_title: String,
+    /// The device that it spoke to, or null if it was only asked for.
+    pub device: Option<Name>,
+    /// The hub's listener on which a head-end asked for it, or null.
+    pub listener: Option<Name>,
+    /// Where the last message came from: the meter, or that head-end.
+    pub from: Option<Name>,
+    /// The device that it is registered behind, if it spoke to another.
+    pub registered_to: Option<Name>,
+    #[schema(value_type = String, format = DateTime)]
+    pub first_seen: Timestamp,
+    #[schema(value_type = String, format = DateTime)]
+    pub last_seen: Timestamp,
+}
+
+/// Registered meters not heard in that many hours: first those never heard, then the longest silent.
+pub fn list_silent(node: &mut Node, hours: u32, paging: &Paging) -> Result<Page<MeterDetail>> {
+    ensure!(
+        (1..=MAX_SILENT_HOURS).contains(&hours),
+        Refusal::invalid(format!("hours must be from 1 to {MAX_SILENT_HOURS}")).at("hours")
+    );
+    prepare_list(node, "meter.silent", paging)?;
+    let since = now() - SignedDuration::from_hours(hours.into());
+    let after = paging
+        .after
+        .as_deref()
+        .and_then(|after| after.split_once(' '));
+    let after = after.and_then(|(second, ap_title)| Some((second.parse().ok()?, ap_title)));
+    let rows = node.registry()?.read(|tables| {
+        tables.meters_silent_since(since, after.unwrap_or_default(), paging.rows()?)
+    })?;
+    Ok(
+        paging.page(rows.into_iter().map(MeterDetail::from).collect(), |last| {
+            format!(
+                "{} {}",
+                last.last_heard.unwrap_or_default().as_second(),
+                last.meter.ap_title
+            )
+        }),
+    )
+}
+
+/// By ApTitle, with an entry for each device or listener that saw it.
+pub fn list_unregistered(node: &mut Node, paging: &Paging) -> Result<Page<UnregisteredMeter>> {
+    prepare_list(node, "meter.unregistered", paging)?;
+    let mut parts = paging.after.as_deref().unwrap_or_default().splitn(3, ' ');
+    let [ap_title, is_device, witness] = [(); 3].map(|()| parts.next().unwrap_or_default());
+    let after = (ap_title, is_device == "true", witness);
+    let rows = node
+        .registry()?
+        .read(|tables| tables.strangers_since(now() - STRANGER_MEMORY, after, paging.rows()?))?;
+    let Page { items, next } = paging.page(rows, |last| {
+        let (is_device, witness) = last.witness.parts();
+        format!("{} {is_device} {witness}", last.ap_title)
+    });
+    Ok(Page {
+        items: items.into_iter().map(UnregisteredMeter::from).collect(),
+        next,
+    })
+}
+
+pub fn any_heard(node: &mut Node) -> Result<bool> {
+    let ask = |node: &mut Node| {
+        node.view(UserRole::Viewer, "meter.list", |tables| {
+            tables.any_meter_heard()
+        })
+    };
+    if ask(node)? {
+        return Ok(true);
+    }
+    flush_activity(node);
+    ask(node)
+}
+
+/// Writes what the gateway has noted. What could not be written stays in `sightings`.
+pub fn store_activity(node: &mut Node, sightings: &mut Sightings) -> Result<()> {
+    while !sightings.heard.is_empty() {
+        let written = node.registry()?.write(|tables| {
+            let mut count = 0;
+            let mut has_room = |meters: usize| {
+                count += meters;
+                count - meters < WRITE_BATCH
+            };
+            let batch = Vec::from_iter(
+                sightings
+                    .heard
+                    .iter()
+                    .take_while(|(_, meters)| has_room(meters.len())),
+            );
+            tables.note_heard(batch.iter().flat_map(|(_, meters)| *meters))?;
+            Ok(Vec::from_iter(
+                batch.into_iter().map(|(device, _)| device.clone()),
+            ))
+        })?;
+        for device in written {
+            sightings.heard.remove(&device);
+        }
+    }
+    if !sightings.strangers.is_empty() {
+        node.registry()?.write(|tables| {
+            for (witness, strangers) in &sightings.strangers {
+                tables.note_strangers(witness, strangers, MAX_STRANGERS)?;
+            }
+            tables.delete_strangers_before(now() - STRANGER_MEMORY)
+        })?;
+        sightings.strangers.clear();
+    }
+    Ok(())
+}
+
+/// Has a running hub write what it has noted. If none answers, the registry has all that is known.
+pub(super) fn flush_activity(node: &Node) {
+    let _ = control::ask::<()>(&node.folder, Question::StoreSightings);
+}
+
+fn prepare_list(node: &mut Node, action: &'static str, paging: &Paging) -> Result<()> {
+    node.require(UserRole::Viewer, action, "")?;
+    node.hub()?;
+    if paging.after.is_none() {
+        flush_activity(node);
+    }
+    Ok(())
+}
+
+impl From<StrangerRow> for UnregisteredMeter {
+    fn from(row: StrangerRow) -> Self {
+        let (device, listener) = match row.witness {
+            Witness::Device(name) => (Some(name), None),
+            Witness::Listener(name) => (None, Some(name)),
+        };
+        Self {
+            ap_title: row.ap_title,
+            device,
+            listener,
+            from: row.stranger.from,
+            registered_to: row.registered_to,
+            first_seen: row.stranger.first,
+            last_seen: row.stranger.last,
+        }
+    }
+}

@@ -1,0 +1,409 @@
+//! Single meters, and lists of them. A field gateway lists what its hub has pushed.
+
+mod activity;
+mod files;
+
+use std::collections::BTreeSet;
+
+use amphikey_model::assignment::{Assignment, Meter};
+use amphikey_model::config::Role;
+use amphikey_model::endpoint::Endpoint;
+use amphikey_model::name::Name;
+use amphikey_model::refusal::Refusal;
+use amphikey_model::role::UserRole;
+use amphikey_model::title_order::sort_key;
+use amphikey_store::registry::{MeterRow, MeterText, Tables};
+use anyhow::{Result, bail, ensure};
+use c1222::{ApTitle, BaseOid};
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use self::activity::flush_activity;
+pub use self::activity::{
+    DEFAULT_SILENT_HOURS, UnregisteredMeter, any_heard, list_silent, list_unregistered,
+    store_activity,
+};
+pub use self::files::{
+    ImportProgress, ImportStep, MeterChange, MeterImport, MeterPreview, export, import,
+    preview_import,
+};
+use crate::lookup::require_device;
+use crate::node::{AuditedAction, Node};
+use crate::paging::{Page, Paging};
+use crate::policy::{openings_of_moves, require_consent};
+
+/// A device is sent all of its meters at once.
+pub(crate) const MAX_METERS_PER_DEVICE: usize = 10_000;
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, utoipa::ToSchema)]
+pub struct MeterEntry {
+    /// Absolute.
+    #[schema(example = "2.16.124.113620.1.22.0.123.8437")]
+    pub ap_title: String,
+    pub device: Name,
+    #[schema(example = "tcp://192.0.2.7:1153")]
+    pub address: String,
+    pub serial: Option<Name>,
+}
+
+#[derive(Debug, Serialize, utoipa::ToSchema)]
+pub struct MeterDetail {
+    #[serde(flatten)]
+    pub meter: MeterEntry,
+    /// When it last answered or spoke through the hub. Null on a field gateway, and for never.
+    #[schema(value_type = Option<String>, format = DateTime)]
+    pub last_heard: Option<Timestamp>,
+}
+
+#[derive(Debug, Clone, Default, Deserialize, utoipa::IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct MeterFilter {
+    /// The start of an ApTitle, absolute or relative, or of a serial.
+    pub search: Option<String>,
+    /// Only the meters behind this device.
+    pub device: Option<Name>,
+}
+
+/// What is `None` stays as it is.
+#[derive(Debug, Default)]
+pub struct MeterUpdate {
+    pub device: Option<Name>,
+    pub address: Option<Endpoint>,
+    pub serial: Option<Option<Name>>,
+    pub base: MeterBase,
+    /// Confirms a move that lets through what is denied today.
+    pub allow_denied: bool,
+}
+
+/// The meter as its editor saw it. The update is refused if a value given here has changed since.
+#[derive(Debug, Default)]
+pub struct MeterBase {
+    pub device: Option<Name>,
+    pub address: Option<String>,
+    pub serial: Option<Option<Name>>,
+}
+
+impl MeterBase {
+    fn is_still(&self, meter: &MeterEntry) -> bool {
+        self.device.as_ref().is_none_or(|it| *it == meter.device)
+            && self.address.as_ref().is_none_or(|it| *it == meter.address)
+            && self.serial.as_ref().is_none_or(|it| *it == meter.serial)
+    }
+}
+
+/// Adding the very same meter again changes nothing. One that was removed from another device
+/// counts as moved.
+pub fn add(node: &mut Node, device: &Name, meter: Meter, allow_denied: bool) -> Result<MeterEntry> {
+    let base_oid = node.hub()?.base_oid.clone();
+    let ap_title = absolute(&meter.ap_title, &base_oid)?;
+    let entry = MeterEntry::new(
+        device.clone(),
+        Meter {
+            ap_title: ap_title.clone(),
+            ..meter
+        },
+    );
+    let audited = AuditedAction::new(UserRole::Operator, "meter.add", &ap_title);
+    node.change(audited, |tables, audited| {
+        audited.detail = entry.whereabouts();
+        match tables.find_meter(&ap_title)?.map(MeterEntry::from) {
+            Some(known) if known != entry => bail!(
+                Refusal::conflict(format!(
+                    "{ap_title} is registered already, behind {:?} at {}",
+                    known.device, known.address
+                ))
+                .at("ap_title")
+                .hint("to change it, run `amphikey meter update`")
+            ),
+            Some(_) => {}
+            None => {
+                put(tables, &entry, None)?;
+                let former = tables.former_device_of(&ap_title)?;
+                let moved = former.as_ref().map(|from| (&*entry.ap_title, from, device));
+                let openings = openings_of_moves(tables, &base_oid, moved)?;
+                audited.detail += &require_consent(&openings, allow_denied)?;
+            }
+        }
+        Ok(entry)
+    })
+}
+
+/// Changes a meter's address or serial, or moves it to another device.
+pub fn update(node: &mut Node, ap_title: &ApTitle, update: MeterUpdate) -> Result<MeterEntry> {
+    let base_oid = node.hub()?.base_oid.clone();
+    let ap_title = absolute(ap_title, &base_oid)?;
+    let audited = AuditedAction::new(UserRole::Operator, "meter.update", &ap_title);
+    node.change(audited, |tables, audited| {
+        let old = MeterEntry::from(require_meter(tables, &ap_title)?);
+        ensure!(
+            update.base.is_still(&old),
+            Refusal::conflict(format!(
+                "nothing was changed, since someone else has changed this meter meanwhile: it \
+                 is now {}",
+                old.whereabouts()
+            ))
+            .at("base")
+        );
+        let new = MeterEntry {
+            ap_title: old.ap_title.clone(),
+            device: update.device.unwrap_or_else(|| old.device.clone()),
+            address: update
+                .address
+                .map_or_else(|| old.address.clone(), |new| new.to_string()),
+            serial: update.serial.unwrap_or_else(|| old.serial.clone()),
+        };
+        put(tables, &new, Some(&old.device))?;
+        let moved = (&*new.ap_title, &old.device, &new.device);
+        let openings = openings_of_moves(tables, &base_oid, [moved])?;
+        let consent = require_consent(&openings, update.allow_denied)?;
+        audited.detail = format!("{}; was {}{consent}", new.whereabouts(), old.whereabouts());
+        Ok(new)
+    })
+}
+
+pub fn remove(node: &mut Node, ap_title: &ApTitle) -> Result<()> {
+    let ap_title = absolute(ap_title, &node.hub()?.base_oid)?;
+    let audited = AuditedAction::new(UserRole::Operator, "meter.remove", &ap_title);
+    node.change(audited, |tables, audited| {
+        let meter = require_meter(tables, &ap_title)?;
+        tables.delete_meter(&meter)?;
+        audited.detail = format!("was {}", MeterEntry::from(meter).whereabouts());
+        Ok(())
+    })
+}
+
+pub fn show(node: &mut Node, ap_title: &ApTitle) -> Result<MeterDetail> {
+    node.require(UserRole::Viewer, "meter.show", "")?;
+    let Role::Hub(hub) = &node.config.role else {
+        let (base_oid, meters) = assigned_meters(node)?;
+        let ap_title = absolute(ap_title, &base_oid)?;
+        let text = ap_title.to_string();
+        let meter = meters.into_iter().find(|meter| meter.ap_title == text);
+        return Ok(MeterDetail {
+            meter: meter.ok_or_else(|| no_such_meter(&ap_title))?,
+            last_heard: None,
+        });
+    };
+    let ap_title = absolute(ap_title, &hub.base_oid)?;
+    flush_activity(node);
+    node.registry()?
+        .read(|tables| Ok(require_meter(tables, &ap_title)?.into()))
+}
+
+pub fn count(node: &mut Node) -> Result<usize> {
+    node.require(UserRole::Viewer, "meter.list", "")?;
+    match node.config.role {
+        Role::Hub(_) => node.registry()?.read(|tables| tables.count_meters()),
+        Role::Field(_) => Ok(assigned_meters(node)?.1.len()),
+    }
+}
+
+/// In the order of their ApTitles. On a hub, those found by serial follow, in its order.
+pub fn list(node: &mut Node, filter: &MeterFilter, paging: &Paging) -> Result<Page<MeterEntry>> {
+    node.require(UserRole::Viewer, "meter.list", "")?;
+    let (limit, after) = (paging.rows()?, paging.after.as_deref().unwrap_or_default());
+    let device = filter.device.as_ref();
+
+    let Role::Hub(hub) = &node.config.role else {
+        let (base_oid, meters) = assigned_meters(node)?;
+        let search = Search::new(filter, &base_oid);
+        let is_wanted = |meter: &MeterEntry| {
+            sort_key(&meter.ap_title) > sort_key(after)
+                && device.is_none_or(|device| *device == meter.device)
+                && (search.fits_title(meter) || search.fits_serial(meter))
+        };
+        let meters = meters.into_iter().filter(is_wanted).take(limit).collect();
+        return Ok(paging.page(meters, |meter| meter.ap_title.clone()));
+    };
+    let search = Search::new(filter, &hub.base_oid);
+    let meters = node
+        .registry()?
+        .read(|tables| search.run(tables, device, after, limit))?;
+    Ok(paging.page(meters, |meter| search.cursor(meter)))
+}
+
+fn assigned_meters(node: &mut Node) -> Result<(BaseOid, Vec<MeterEntry>)> {
+    let Some(encoded) = node.stored_assignment()? else {
+        return Ok(Default::default());
+    };
+    let Assignment {
+        device,
+        base_oid,
+        meters,
+        ..
+    } = Assignment::parse(&encoded)?;
+    let mut meters: Vec<_> = meters
+        .into_iter()
+        .map(|meter| MeterEntry::new(device.clone(), meter))
+        .collect();
+    meters.sort_by_cached_key(|meter| sort_key(&meter.ap_title));
+    Ok((base_oid, meters))
+}
+
+/// What a search could be the start of.
+struct Search<'a> {
+    title: Option<String>,
+    serial: Option<&'a str>,
+}
+
+impl<'a> Search<'a> {
+    fn new(filter: &'a MeterFilter, base_oid: &BaseOid) -> Self {
+        let text = filter.search.as_deref().unwrap_or_default().trim();
+        let title = match text.split_once('.') {
+            None => text.is_empty().then(String::new),
+            Some(("", _)) => Some(format!("{base_oid}{text}")),
+            Some(("0" | "1" | "2", _)) => Some(text.into()),
+            // No absolute ApTitle starts like this, so the leading dot was left out.
+            Some(_) => Some(format!("{base_oid}.{text}")),
+        };
+        Self {
+            title,
+            serial: Some(text).filter(|text| !text.is_empty()),
+        }
+    }
+
+    fn fits_title(&self, meter: &MeterEntry) -> bool {
+        self.title
+            .as_ref()
+            .is_some_and(|start| meter.ap_title.starts_with(start))
+    }
+
+    fn fits_serial(&self, meter: &MeterEntry) -> bool {
+        self.serial
+            .zip(meter.serial.as_ref())
+            .is_some_and(|(start, serial)| {
+                serial
+                    .as_str()
+                    .get(..start.len())
+                    .is_some_and(|own| own.eq_ignore_ascii_case(start))
+            })
+    }
+
+    /// The ApTitle, and for a meter found by its serial, a space and that.
+    fn cursor(&self, meter: &MeterEntry) -> String {
+        match &meter.serial {
+            Some(serial) if !self.fits_title(meter) => format!("{} {serial}", meter.ap_title),
+            _ => meter.ap_title.clone(),
+        }
+    }
+
+    fn run(
+        &self,
+        tables: &Tables<'_>,
+        device: Option<&Name>,
+        after: &str,
+        limit: usize,
+    ) -> Result<Vec<MeterEntry>> {
+        let mut after_serial = after
+            .split_once(' ')
+            .map(|(title, serial)| (serial.to_owned(), title.to_owned()));
+        let mut found = Vec::new();
+        if let (Some(start), None) = (&self.title, &after_serial) {
+            found.extend(
+                tables
+                    .meters_by_title(start, device, after, limit)?
+                    .into_iter()
+                    .map(MeterEntry::from),
+            );
+        }
+        // More than one round only where meters were found by their ApTitle already.
+        while let Some(start) = self.serial.filter(|_| found.len() < limit) {
+            let after = after_serial
+                .as_ref()
+                .map(|(serial, title)| (&**serial, &**title));
+            let rows = tables.meters_by_serial(start, device, after, limit)?;
+            let last = rows.get(limit - 1);
+            after_serial =
+                last.and_then(|row| Some((row.serial.as_ref()?.to_string(), row.ap_title.clone())));
+            found.extend(
+                rows.into_iter()
+                    .map(MeterEntry::from)
+                    .filter(|meter| !self.fits_title(meter)),
+            );
+            if after_serial.is_none() {
+                break;
+            }
+        }
+        Ok(found)
+    }
+}
+
+fn put(tables: &Tables<'_>, meter: &MeterEntry, former: Option<&Name>) -> Result<()> {
+    let device = &meter.device;
+    require_device(tables, device)?;
+    ensure!(
+        former == Some(device) || tables.count_meters_of(device)? < MAX_METERS_PER_DEVICE,
+        Refusal::conflict(format!(
+            "{device:?} has {MAX_METERS_PER_DEVICE} meters, which is the limit for one device"
+        ))
+        .at("device")
+    );
+    let text = MeterText {
+        ap_title: &meter.ap_title,
+        device,
+        address: &meter.address,
+        serial: meter.serial.as_ref().map(Name::as_str),
+    };
+    let touched: BTreeSet<_> = former.into_iter().chain([device]).cloned().collect();
+    tables.put_meters([text], &touched)
+}
+
+fn absolute(ap_title: &ApTitle, base_oid: &BaseOid) -> Result<ApTitle, Refusal> {
+    let refuse = |error| Refusal::invalid(format!("with the base OID, {error}")).at("ap_title");
+    ap_title.to_absolute(base_oid).map_err(refuse)
+}
+
+fn require_meter(tables: &Tables<'_>, ap_title: &ApTitle) -> Result<MeterRow> {
+    Ok(tables
+        .find_meter(ap_title)?
+        .ok_or_else(|| no_such_meter(ap_title))?)
+}
+
+fn no_such_meter(ap_title: &ApTitle) -> Refusal {
+    Refusal::not_found(format!("there is no meter {ap_title}")).hint("see `amphikey meter list`")
+}
+
+impl MeterEntry {
+    fn new(device: Name, meter: Meter) -> Self {
+        Self {
+            ap_title: meter.ap_title.to_string(),
+            device,
+            address: meter.address.to_string(),
+            serial: meter.serial,
+        }
+    }
+
+    /// All but the ApTitle, in words.
+    pub fn whereabouts(&self) -> String {
+        let serial = self
+            .serial
+            .as_ref()
+            .map(|serial| format!(", serial {serial:?}"));
+        format!(
+            "behind {:?} at {}{}",
+            self.device,
+            self.address,
+            serial.unwrap_or_default()
+        )
+    }
+}
+
+impl From<MeterRow> for MeterEntry {
+    fn from(row: MeterRow) -> Self {
+        Self {
+            ap_title: row.ap_title,
+            device: row.device,
+            address: row.address,
+            serial: row.serial,
+        }
+    }
+}
+
+impl From<MeterRow> for MeterDetail {
+    fn from(row: MeterRow) -> Self {
+        Self {
+            last_heard: row.heard_at,
+            meter: row.into(),
+        }
+    }
+}

@@ -1,0 +1,215 @@
+//! The ways to read and change a node. Each checks the role, and each change is audited.
+
+use std::fmt::Display;
+
+use amphikey_model::refusal::{Refusal, RefusalKind};
+use amphikey_model::role::UserRole;
+use amphikey_store::registry::{REVOCATION_WAIT, Tables};
+use anyhow::{Result, anyhow, bail, ensure};
+
+use super::{Node, audit_chain};
+use crate::control::Question;
+
+/// An operation, as the audit log will have it. No field may hold a secret.
+#[derive(Debug, Clone)]
+pub(crate) struct AuditedAction {
+    pub needs: UserRole,
+    pub action: &'static str,
+    pub subject: String,
+    pub detail: String,
+    pub urgency: Urgency,
+}
+
+/// How long a change waits for its turn at the registry.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Urgency {
+    Usual,
+    /// It takes trust away, and so must not fail for want of a turn while an import has one.
+    Revocation,
+    /// It is in force already, and can be stored later.
+    Prompt,
+}
+
+impl AuditedAction {
+    pub fn new(needs: UserRole, action: &'static str, subject: impl Display) -> Self {
+        Self {
+            needs,
+            action,
+            subject: subject.to_string(),
+            detail: String::new(),
+            urgency: Urgency::Usual,
+        }
+    }
+
+    pub fn revoking(self) -> Self {
+        Self {
+            urgency: Urgency::Revocation,
+            ..self
+        }
+    }
+
+    /// Whether it may stop traffic that a running hub lets through until it knows.
+    fn restricts_traffic(&self) -> bool {
+        match self.action.split_once('.') {
+            Some(("policy", _) | ("device", "trust") | ("meter", "update" | "remove")) => true,
+            Some(("device" | "key", _)) => self.urgency == Urgency::Revocation,
+            _ => false,
+        }
+    }
+}
+
+impl Node {
+    /// Fails, with an audit entry, unless the actor has that role or a higher one.
+    pub fn require(&mut self, needs: UserRole, action: &'static str, subject: &str) -> Result<()> {
+        let audited = AuditedAction::new(needs, action, subject);
+        let result = self.authorise(&audited);
+        self.audit_if_refused(&audited, result)
+    }
+
+    /// Reads the registry for an actor with that role.
+    pub(crate) fn view<T>(
+        &mut self,
+        needs: UserRole,
+        action: &'static str,
+        work: impl FnOnce(&Tables<'_>) -> Result<T>,
+    ) -> Result<T> {
+        self.require(needs, action, "")?;
+        self.registry()?.read(work)
+    }
+
+    /// Changes the registry and appends to the audit log, both or neither.
+    pub(crate) fn change<T>(
+        &mut self,
+        audited: AuditedAction,
+        work: impl FnOnce(&Tables<'_>, &mut AuditedAction) -> Result<T>,
+    ) -> Result<T> {
+        let outcome = self.store(audited.clone(), work)?;
+        self.announce(&audited).map(|()| outcome)
+    }
+
+    /// Nobody may be told that traffic is stopped while it still flows.
+    pub(crate) fn announce(&mut self, audited: &AuditedAction) -> Result<()> {
+        let is_of_keys = audited.action.starts_with("key.");
+        match (audited.restricts_traffic(), is_of_keys) {
+            (true, true) => self.require_in_force(Question::CatchUp),
+            (true, false) => self.require_in_force(Question::FollowRegistry),
+            (false, _) => {
+                self.has_changed = true;
+                self.has_changed_keys |= is_of_keys;
+                Ok(())
+            }
+        }
+    }
+
+    /// As [`change`](Self::change), but a running node is left to find out.
+    pub(super) fn store<T>(
+        &mut self,
+        mut audited: AuditedAction,
+        work: impl FnOnce(&Tables<'_>, &mut AuditedAction) -> Result<T>,
+    ) -> Result<T> {
+        let actor = self.actor.clone();
+        let result = self.authorise(&audited).and_then(|()| {
+            self.write_unless_migrated(audited.urgency, |tables| {
+                let outcome = work(tables, &mut audited)?;
+                // Even what no hub keeps a copy of, such as a revoked token, must not be lost unseen.
+                tables.announce();
+                audit_chain::append(tables, &actor, &audited, None)?;
+                Ok(outcome)
+            })
+        });
+        if result.is_ok() && (audited.urgency != Urgency::Usual || audited.restricts_traffic()) {
+            // A running hub does this too, and has an alarm for a disk that fails.
+            let _ = self.keep_mark();
+        }
+        self.audit_if_refused(&audited, result)
+    }
+
+    /// Does work that is not one transaction, and audits it afterwards. If that fails, so does this,
+    /// and the node's log gets the entry.
+    pub(crate) fn perform<T>(
+        &mut self,
+        mut audited: AuditedAction,
+        work: impl FnOnce(&mut Self, &mut AuditedAction) -> Result<T>,
+    ) -> Result<T> {
+        let result = self.authorise(&audited).and_then(|()| {
+            // Nothing is begun while it is known that it could not be audited.
+            self.write_unless_migrated(audited.urgency, |_| Ok(()))?;
+            work(self, &mut audited)
+        });
+        let outcome = self.audit_if_refused(&audited, result)?;
+        let entry = format!(
+            "{} {:?} by {:?}",
+            audited.action, audited.subject, self.actor.name
+        );
+        self.store(audited.clone(), |_, _| Ok(()))
+            .map_err(|error| {
+                tracing::error!("{entry} is missing from the audit log");
+                anyhow!("that was done, but is missing from the audit log: {error:#}")
+            })?;
+        self.announce(&audited).map(|()| outcome)
+    }
+
+    /// Writes once it is this node's turn, even if that takes minutes.
+    pub(crate) fn write_revocation<T>(
+        &mut self,
+        change: impl FnOnce(&Tables<'_>) -> Result<T>,
+    ) -> Result<T> {
+        let (tell, minutes) = (self.tell, REVOCATION_WAIT.as_secs() / 60);
+        let on_delay = || {
+            tell(&format!(
+                "a revocation is waiting for another change, such as an import, for up to {minutes} minutes; take it as not in force yet"
+            ));
+        };
+        self.registry()?.write_patiently(on_delay, change)
+    }
+
+    fn authorise(&self, audited: &AuditedAction) -> Result<()> {
+        match self.actor.role {
+            Some(_) if self.actor.may(audited.needs) => Ok(()),
+            Some(role) => bail!(Refusal::new(
+                RefusalKind::Forbidden,
+                format!("that takes the {} role, and yours is {role}", audited.needs),
+            )),
+            None => bail!(Refusal::new(RefusalKind::Unauthenticated, "log in first")),
+        }
+    }
+
+    pub(crate) fn audit_if_refused<T>(
+        &mut self,
+        audited: &AuditedAction,
+        result: Result<T>,
+    ) -> Result<T> {
+        // A locked registry could not take the entry either.
+        if let Err(error) = &result
+            && Refusal::within(error)
+                .is_some_and(|refusal| refusal.kind != RefusalKind::Unavailable)
+        {
+            self.audit_refusal(&self.actor.clone(), audited, &format!("{error:#}"));
+        }
+        result
+    }
+
+    /// A command that began before a migration may get its turn at the SQLite file after it, when
+    /// nothing will read that again.
+    pub(crate) fn write_unless_migrated<T>(
+        &mut self,
+        urgency: Urgency,
+        change: impl FnOnce(&Tables<'_>) -> Result<T>,
+    ) -> Result<T> {
+        let (folder, may_have_moved) = (self.folder.clone(), self.is_lone_hub());
+        let checked = |tables: &Tables<'_>| {
+            ensure!(
+                !(may_have_moved && folder.config_with_database().is_some()),
+                Refusal::unavailable(
+                    "nothing was changed, since amphikey.toml now names a database; try again"
+                )
+            );
+            change(tables)
+        };
+        match urgency {
+            Urgency::Usual => self.registry()?.write(checked),
+            Urgency::Revocation => self.write_revocation(checked),
+            Urgency::Prompt => self.registry()?.write_promptly(checked),
+        }
+    }
+}

@@ -1,0 +1,223 @@
+//! A node opened for one actor: its folder, configuration, keys and registry.
+
+mod actor;
+pub(crate) mod audit_chain;
+mod change;
+mod history;
+mod revocation;
+
+use amphikey::{Algorithm, Fingerprint, Identity, LinkKey, LinkSecret, PublicKey};
+use amphikey_model::config::{Config, Hub, Role};
+use amphikey_model::live::Overview;
+use amphikey_model::random;
+use amphikey_model::refusal::Refusal;
+use amphikey_store::registry::Registry;
+use anyhow::{Result, bail};
+use serde::de::DeserializeOwned;
+
+pub use self::actor::Actor;
+pub use self::audit_chain::AuditVerdict;
+pub(crate) use self::change::{AuditedAction, Urgency};
+pub(crate) use self::history::{read_hold, recent_recovery, require_confirmed};
+pub(crate) use self::revocation::is_obstacle;
+use crate::control;
+use crate::control::Question;
+use crate::folder::{Folder, read_key, system_service};
+
+/// An initialised node.
+#[derive(Debug)]
+pub struct Node {
+    pub folder: Folder,
+    pub config: Config,
+    pub(crate) actor: Actor,
+    pub(crate) registry: Option<Registry>,
+    pub(crate) evidence_index: Option<Registry>,
+    has_changed: bool,
+    has_changed_keys: bool,
+    /// Takes word of a long wait to whoever should know. By default that is the log.
+    pub tell: fn(&str),
+}
+
+impl Node {
+    /// Opens the node for whoever runs this process.
+    pub fn open(folder: Folder) -> Result<Self> {
+        let config = folder.load_config()?;
+        Ok(Self::acting_for(Actor::local(), folder, config))
+    }
+
+    pub fn acting_for(actor: Actor, folder: Folder, config: Config) -> Self {
+        Self {
+            folder,
+            config,
+            actor,
+            registry: None,
+            evidence_index: None,
+            has_changed: false,
+            has_changed_keys: false,
+            tell: |notice| tracing::warn!("{notice}"),
+        }
+    }
+
+    /// Whether there is something that a running gateway should catch up with.
+    pub fn has_changed(&self) -> bool {
+        self.has_changed
+    }
+
+    /// Whether that may be in the key files, and not only in the registry.
+    pub fn has_changed_keys(&self) -> bool {
+        self.has_changed_keys
+    }
+
+    pub fn identity(&self) -> Result<Identity> {
+        self.folder
+            .read_secret_key(&self.folder.identity(), Identity::from_pem)
+    }
+
+    /// Opened on first use, so that what needs no registry works without one.
+    pub(crate) fn registry(&mut self) -> Result<&mut Registry> {
+        match &mut self.registry {
+            Some(registry) => Ok(registry),
+            closed => Ok(closed.insert(self.folder.open_registry(&self.config.role)?)),
+        }
+    }
+
+    pub(crate) fn hub(&self) -> Result<&Hub> {
+        match &self.config.role {
+            Role::Hub(hub) => Ok(hub),
+            Role::Field(_) => bail!(Refusal::conflict(
+                "this is a field gateway; do that on its hub, which pushes the result here"
+            )),
+        }
+    }
+
+    pub(crate) fn hub_registry(&mut self) -> Result<&mut Registry> {
+        self.hub()?;
+        self.registry()
+    }
+
+    pub fn actor(&self) -> &Actor {
+        &self.actor
+    }
+
+    pub fn act_for(&mut self, actor: Actor) {
+        self.actor = actor;
+    }
+
+    /// Every hub on PostgreSQL is, if only in one of its own.
+    pub fn is_in_cluster(&self) -> bool {
+        self.config.role.database().is_some()
+    }
+
+    /// Made when it is first needed.
+    pub fn member_key(&self) -> Result<Identity> {
+        let path = self.folder.member_key();
+        self.folder.unlock()?;
+        let _turn = self.folder.lock_identities()?;
+        if !path.exists() {
+            let key = Identity::generate(Algorithm::MlDsa65, &mut random::system())?;
+            self.folder.write_identity(&path, &key)?;
+        }
+        self.folder.read_secret_key(&path, Identity::from_pem)
+    }
+
+    pub fn link_secret(&self) -> Result<LinkSecret> {
+        self.folder
+            .read_secret_key(&self.folder.link_secret(), LinkSecret::from_pem)
+    }
+
+    pub fn hub_key(&self) -> Result<PublicKey> {
+        read_key(&self.folder.hub_key(), PublicKey::from_pem)
+    }
+
+    pub(crate) fn link_key(&self) -> Result<Option<LinkKey>> {
+        let path = self.folder.link_key();
+        path.exists()
+            .then(|| self.folder.read_secret_key(&path, LinkKey::from_pem))
+            .transpose()
+    }
+
+    /// A web request asks its node, since the way to revoking a device must not lead over a key file
+    /// whose disk may hang.
+    pub(crate) fn fingerprint_in_use(&self) -> Result<Fingerprint> {
+        let asked = (!self.actor.is_local()).then(|| self.ask_running(Question::Overview));
+        match asked {
+            Some(Ok(Overview { fingerprint, .. })) => Ok(fingerprint.parse()?),
+            _ => Ok(self.public_key()?.fingerprint()),
+        }
+    }
+
+    pub(crate) fn ask_running<T: DeserializeOwned>(&self, question: Question) -> Result<T> {
+        control::ask(&self.folder, question)?.ok_or_else(|| {
+            let refusal = Refusal::unavailable("the node is not running, or cannot be asked");
+            let start = system_service::start_command(&self.folder);
+            refusal.hint(format!("start it with `{start}`")).into()
+        })
+    }
+
+    /// For a process that may run through a migration, after which the SQLite file never changes.
+    pub(crate) fn follow_migration(&mut self) {
+        if self.is_lone_hub()
+            && let Some(config) = self.folder.config_with_database()
+        {
+            tracing::info!("the registry has moved to PostgreSQL, and is followed there");
+            (self.config, self.registry) = (config, None);
+        }
+    }
+
+    fn is_lone_hub(&self) -> bool {
+        self.hub().is_ok_and(|hub| hub.database.is_none())
+    }
+
+    pub fn stored_assignment(&mut self) -> Result<Option<Vec<u8>>> {
+        self.registry()?.read(|tables| tables.assignment())
+    }
+
+    /// Runs `load`, on a scratch copy of the registry if a full or read-only disk keeps SQLite from
+    /// opening the original. A gateway must come up after a power cut even then.
+    pub fn load_despite_disk<T>(
+        &mut self,
+        mut load: impl FnMut(&mut Self) -> Result<T>,
+    ) -> Result<T> {
+        if self.config.role.database().is_some() {
+            return load(self);
+        }
+        load(self).or_else(|error| {
+            let copied = tempfile::tempdir()
+                .map_err(anyhow::Error::from)
+                .and_then(|scratch| {
+                    self.registry = Some(Registry::open_copy(
+                        &self.folder.registry(),
+                        scratch.path(),
+                    )?);
+                    load(self)
+                });
+            self.registry = None;
+            copied.map_err(|_| error)
+        })
+    }
+
+    /// Why nothing could be stored now, if that is so.
+    pub fn disk_trouble(&self) -> Option<&'static str> {
+        const LOW: u64 = 1 << 20;
+        let disk = rustix::fs::statvfs(self.folder.path()).ok()?;
+        if disk.f_flag.contains(rustix::fs::StatVfsMountFlags::RDONLY) {
+            Some("the state folder's disk is read-only")
+        } else if disk.f_blocks > 0 && disk.f_bavail.saturating_mul(disk.f_frsize) < LOW {
+            Some("the state folder's disk is full")
+        } else {
+            None
+        }
+    }
+
+    /// The public half of this node's key. It needs no passphrase.
+    pub fn public_key(&self) -> Result<PublicKey> {
+        self.folder.public_key_of(&self.folder.identity())
+    }
+}
+
+impl Folder {
+    fn config_with_database(&self) -> Option<Config> {
+        let config = self.load_config().ok();
+        config.filter(|config| config.role.database().is_some())
+    }
+}

@@ -1,0 +1,147 @@
+//! Trying messages against the policy in force, or against the text of a draft. Nothing is sent.
+
+use std::io::Read;
+
+use amphikey_model::name::Name;
+use amphikey_model::policy::{Explanation, Inspected, Message, Policy};
+use amphikey_model::refusal::Refusal;
+use amphikey_model::role::UserRole;
+use amphikey_store::registry::Tables;
+use amphikey_tools::capture::Capture;
+use amphikey_tools::rehearsal::{Rehearsal, Sorted, Sorter};
+use anyhow::{Result, bail, ensure};
+use c1222::{ApTitle, BaseOid};
+
+use super::{damaged, flawed, stored};
+use crate::lookup::require_device;
+use crate::node::Node;
+
+pub fn explain(node: &mut Node, draft: Option<&str>, mut message: Message) -> Result<Explanation> {
+    let base_oid = node.hub()?.base_oid.clone();
+    node.view(UserRole::Viewer, "policy.explain", |tables| {
+        let policy = policy_to_try(tables, draft, &base_oid)?;
+        if let Some(flaw) = message.flaw() {
+            bail!(Refusal::invalid(flaw).at("class"));
+        }
+        if let Some(device) = &message.device {
+            require_device(tables, device)?;
+        }
+        let absolute = |title: &ApTitle, field| {
+            title
+                .to_absolute(&base_oid)
+                .map_err(|error| Refusal::invalid(error.to_string()).at(field))
+        };
+        if let Some(calling) = &mut message.calling {
+            *calling = absolute(calling, "calling")?;
+        }
+        let mut note = None;
+        if let Some(meter) = &mut message.meter {
+            *meter = absolute(meter, "meter")?;
+            let device = device_of(tables, meter)?;
+            note = Some(whereabouts(meter, device.as_ref()));
+            message.device = message.device.take().or(device);
+        }
+        let mut explanation = policy.explain(&message);
+        explanation.notes.extend(note);
+        Ok(explanation)
+    })
+}
+
+/// The same for one APDU, given as hex text or as it is.
+pub fn explain_apdu(
+    node: &mut Node,
+    draft: Option<&str>,
+    apdu: Vec<u8>,
+    listener: &Name,
+) -> Result<Explanation> {
+    let base_oid = node.hub()?.base_oid.clone();
+    let invalid = |message: String| Refusal::invalid(message).at("hex");
+    node.view(UserRole::Viewer, "policy.explain", |tables| {
+        let policy = policy_to_try(tables, draft, &base_oid)?;
+        let apdus =
+            Capture::open(std::io::Cursor::new(apdu), base_oid.clone()).and_then(|capture| {
+                capture
+                    .keeping_segments()
+                    .take(2)
+                    .collect::<Result<Vec<_>, _>>()
+            });
+        let [apdu] = &apdus.map_err(|error| invalid(error.to_string()))?[..] else {
+            bail!(
+                invalid("give exactly one APDU".into())
+                    .hint("`amphikey policy rehearse` takes many")
+            );
+        };
+
+        let message = Inspected::new(&apdu.bytes, apdu.bytes.len())?;
+        let request =
+            match Sorter::new(&base_oid, |meter| device_of(tables, meter)).sort(&message)? {
+                Sorted::Request(request) => request,
+                Sorted::Answer => bail!(invalid(
+                    "that is an answer, which meets no rule: it travels in the mode of its request"
+                        .into()
+                )),
+                Sorted::Resolve => bail!(invalid(
+                    "that resolve meets no rule: the gateway answers it itself".into()
+                )),
+                Sorted::Malformed(error) => bail!(invalid(format!(
+                    "a gateway refuses that under any policy: {error}"
+                ))),
+            };
+        let mut explanation = policy.explain_subject(&request.subject(&message, listener));
+        explanation.notes.push(match &request.meter {
+            Some(meter) => whereabouts(meter, request.device.as_ref()),
+            None => "It names no meter, so a gateway refuses it before any rule is asked.".into(),
+        });
+        Ok(explanation)
+    })
+}
+
+/// What a draft would do to the traffic in a capture, beside what the policy in force does.
+/// Without a draft, the two are the same.
+pub fn rehearse(
+    node: &mut Node,
+    draft: Option<&str>,
+    capture: impl Read + Send + 'static,
+    listener: &Name,
+) -> Result<Rehearsal> {
+    let base_oid = node.hub()?.base_oid.clone();
+    let invalid = |message: String| Refusal::invalid(message).at("capture");
+    node.view(UserRole::Viewer, "policy.rehearse", |tables| {
+        let draft = policy_to_try(tables, draft, &base_oid)?;
+        // A damaged policy denies everything, as an empty one does.
+        let in_force = Policy::parse(&stored(tables, None)?.1, &base_oid).unwrap_or_default();
+        let capture = Capture::open(capture, base_oid.clone()).map_err(|error| invalid(error.to_string()))?;
+        let sorter = Sorter::new(&base_oid, |meter| device_of(tables, meter));
+        let rehearsal = sorter.rehearse(capture, listener, &in_force, &draft)?;
+
+        let cause = rehearsal.first_faults.first().map(|fault| format!(" ({fault})"));
+        ensure!(
+            rehearsal.requests + rehearsal.answers + rehearsal.resolves > 0,
+            invalid(format!(
+                "the capture holds no C12.22 message{}; it must be pcap or pcapng, raw APDUs or hex text",
+                cause.unwrap_or_default()
+            ))
+        );
+        Ok(rehearsal)
+    })
+}
+
+fn policy_to_try(tables: &Tables<'_>, draft: Option<&str>, base_oid: &BaseOid) -> Result<Policy> {
+    Ok(match draft {
+        Some(text) => Policy::parse(text, base_oid).map_err(flawed)?,
+        None => Policy::parse(&stored(tables, None)?.1, base_oid).map_err(damaged)?,
+    })
+}
+
+fn device_of(tables: &Tables<'_>, meter: &ApTitle) -> Result<Option<Name>> {
+    Ok(tables.find_meter(meter)?.map(|meter| meter.device))
+}
+
+fn whereabouts(meter: &ApTitle, device: Option<&Name>) -> String {
+    match device {
+        Some(device) => format!("Meter {meter} is behind {device:?}."),
+        None => format!(
+            "Meter {meter} is not registered, so a gateway refuses this before any rule is asked."
+        ),
+    }
+}

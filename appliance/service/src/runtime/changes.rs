@@ -1,0 +1,192 @@
+//! How a running hub's copy of the registry is kept fresh.
+
+use std::collections::HashSet;
+
+use amphikey_model::changes::{Changes, DeviceRecord, Hold};
+use amphikey_model::name::Name;
+use amphikey_model::policy::Policy;
+use amphikey_store::registry::Tables;
+use anyhow::Result;
+use c1222::BaseOid;
+
+use super::rewind::{Access, Memory, make_up_for};
+use crate::node::{Node, read_hold};
+
+/// A device costs the engine about as much as this many meters.
+const DEVICE_COST: usize = 10;
+/// The most that one query reads, short of splitting a device's meters.
+const QUERY_BUDGET: usize = 10_000;
+
+/// How far a running hub has followed the registry.
+#[derive(Debug, Clone, Default)]
+pub struct Revisions {
+    devices: i64,
+    policy: i64,
+    /// Devices that have changed and are still to be read, oldest first.
+    backlog: Vec<Name>,
+    /// The last change that was read, once any has been.
+    mark: Option<i64>,
+    hold: Option<Hold>,
+    /// Only with a shared database.
+    memory: Option<Memory>,
+}
+
+/// What has changed on a hub since `seen`, which it advances.
+pub fn changes(node: &mut Node, seen: &mut Revisions) -> Result<Changes> {
+    some_changes(node, seen, usize::MAX)
+}
+
+/// The same, but it stops at the device that brings it to `budget` meters. The latest changes
+/// come first, so that a revocation never waits behind an import.
+pub fn some_changes(node: &mut Node, seen: &mut Revisions, budget: usize) -> Result<Changes> {
+    let base_oid = node.hub()?.base_oid.clone();
+    let stored = node.stored_mark();
+    let mut changes = (node.registry()?).read(|it| seen.advance(it, stored, budget, &base_oid))?;
+    if changes.is_none() {
+        if let Some(memory) = &mut seen.memory {
+            memory.barred = node.folder.barred_keys();
+        }
+        (node.registry()?).write(|tables| seen.make_up_for_loss(tables, stored))?;
+        seen.start_over();
+        changes = (node.registry()?).read(|it| seen.advance(it, stored, budget, &base_oid))?;
+    }
+    node.folder.note_mark(seen.mark.unwrap_or(0));
+    Ok(changes.unwrap_or_default())
+}
+
+/// Does what a hub would at its start, if the registry has gone back.
+pub(crate) fn notice_rewind(node: &mut Node) -> Result<()> {
+    let stored = node.stored_mark();
+    if node.registry()?.read(|tables| tables.has_lost(stored))? {
+        let seen = Revisions::default();
+        (node.registry()?).write(|tables| seen.make_up_for_loss(tables, stored))?;
+    }
+    Ok(())
+}
+
+impl Revisions {
+    /// `None` if the registry has gone back. After an error, nothing is lost.
+    fn advance(
+        &mut self,
+        tables: &Tables<'_>,
+        stored_mark: i64,
+        budget: usize,
+        base_oid: &BaseOid,
+    ) -> Result<Option<Changes>> {
+        let head = tables.history_head()?;
+        let is_as_it_was =
+            |memory: &Memory| head == Some(memory.head) && stored_mark <= memory.head;
+        if self.memory.as_ref().is_some_and(is_as_it_was) && self.backlog.is_empty() {
+            return Ok(Some(Changes::default()));
+        }
+        if self.lost_mark(tables, stored_mark)?.is_some() {
+            return Ok(None);
+        }
+        let (mark, hold) = (tables.last_mark()?, read_hold(tables)?);
+        let is_news = self.memory.as_ref().is_none_or(|it| it.head != mark);
+        let access = (head.is_some() && is_news).then(|| Access::read(tables));
+        let access = access.transpose()?;
+        let since = match self.hold.is_some() && hold.is_none() {
+            true => 0,
+            false => self.devices,
+        };
+        let changed = tables.changes_since(since)?;
+        let latest = changed.last().map_or(since, |(revision, _)| *revision);
+        let newest_first = changed
+            .iter()
+            .map(|(_, name)| name)
+            .rev()
+            .chain(self.backlog.iter().rev());
+        let (devices, taken) = records(tables, newest_first, budget)?;
+        let policy = tables.policy_since(self.policy)?;
+
+        self.devices = latest;
+        self.backlog
+            .extend(changed.into_iter().map(|(_, name)| name));
+        self.backlog.truncate(self.backlog.len() - taken);
+        if let Some(head) = head {
+            let memory = self.memory.get_or_insert_default();
+            memory.note(head, &devices);
+            memory.policy = policy.clone().or(memory.policy.take());
+            if let Some(access) = access {
+                memory.access = access;
+            }
+        }
+        let policy = policy.map(|(revision, text)| {
+            self.policy = revision;
+            Policy::parse(&text, base_oid)
+        });
+        let has_new_hold = hold != self.hold;
+        (self.mark, self.hold) = (Some(mark), hold);
+        Ok(Some(Changes {
+            devices,
+            policy,
+            revision: head.filter(|_| self.backlog.is_empty()),
+            hold: has_new_hold.then(|| self.hold.clone()),
+        }))
+    }
+
+    /// The latest change that this hub knows of and the registry does not.
+    fn lost_mark(&self, tables: &Tables<'_>, stored: i64) -> Result<Option<i64>> {
+        let head = self.memory.as_ref().map_or(0, |memory| memory.head);
+        let seen = (!tables.history_holds(head)?).then_some(head);
+        Ok(seen.max(tables.has_lost(stored)?.then_some(stored)))
+    }
+
+    fn make_up_for_loss(&self, tables: &Tables<'_>, stored: i64) -> Result<()> {
+        match self.lost_mark(tables, stored)? {
+            Some(lost) => make_up_for(tables, lost, self.memory.as_ref()),
+            // Another process has been quicker.
+            None => Ok(()),
+        }
+    }
+
+    /// Devices that the database no longer has are read too, and so come out as removed.
+    fn start_over(&mut self) {
+        (self.devices, self.policy) = (0, 0);
+        if let Some(memory) = &mut self.memory {
+            memory.head = 0;
+            self.backlog = memory.devices.iter().cloned().collect();
+        }
+    }
+}
+
+/// Reads devices until the budget is spent, and also returns how many names that took.
+fn records<'n>(
+    tables: &Tables<'_>,
+    mut names: impl Iterator<Item = &'n Name> + Clone,
+    mut budget: usize,
+) -> Result<(Vec<DeviceRecord>, usize)> {
+    let (mut records, mut taken) = (Vec::new(), 0);
+    while budget > 0 {
+        let mut room = budget.min(QUERY_BUDGET);
+        let next = Vec::from_iter(names.clone().take(room.div_ceil(DEVICE_COST)));
+        if next.is_empty() {
+            break;
+        }
+        let (counts, mut chosen) = (tables.meter_counts(&next)?, Vec::new());
+        // One that has changed again may be in the backlog too.
+        let mut is_chosen = HashSet::new();
+        for name in names.by_ref().take(next.len()) {
+            taken += 1;
+            if is_chosen.insert(name) {
+                chosen.push(name);
+            }
+            let cost = DEVICE_COST + counts.get(name).copied().unwrap_or(0) as usize;
+            (room, budget) = (room.saturating_sub(cost), budget.saturating_sub(cost));
+            if room == 0 {
+                break;
+            }
+        }
+        let (mut keys, mut meters) = (
+            tables.keys_of_each(&chosen)?,
+            tables.meters_of_each(&chosen)?,
+        );
+        records.extend(chosen.into_iter().map(|name| DeviceRecord {
+            keys: keys.remove(name.as_str()).unwrap_or_default(),
+            meters: meters.remove(name.as_str()).unwrap_or_default(),
+            name: name.clone(),
+        }));
+    }
+    Ok((records, taken))
+}

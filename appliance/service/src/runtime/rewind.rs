@@ -1,0 +1,249 @@
+//! What a running hub remembers of a shared database, and what it does when that has gone back.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use amphikey::{Epoch, Fingerprint};
+use amphikey_model::changes::{DeviceRecord, RecoveryCause};
+use amphikey_model::device::KeyState;
+use amphikey_model::name::Name;
+use amphikey_model::random;
+use amphikey_model::role::UserRole;
+use amphikey_store::registry::{Recovery, Tables, UserRow};
+use anyhow::Result;
+use jiff::Timestamp;
+
+use crate::clock::now;
+use crate::lookup::EVERYONE;
+use crate::node::{Actor, AuditedAction, audit_chain};
+
+/// The most that an alarm names in one list.
+const NAMED: usize = 10;
+
+#[derive(Debug, Clone, Default)]
+pub(super) struct Memory {
+    pub head: i64,
+    pub devices: HashSet<Name>,
+    /// The keys that were revoked or retired. Each with its DER, since an earlier database may lack
+    /// the key altogether.
+    ended: HashMap<Fingerprint, (KeyState, Vec<u8>)>,
+    /// Revoked keys that the hub was told of, and may not have read as such.
+    pub barred: Vec<Fingerprint>,
+    /// The link keys that held for each key in force. Any other has been withdrawn.
+    epochs: HashMap<Fingerprint, Vec<Epoch>>,
+    pub policy: Option<(i64, String)>,
+    pub access: Access,
+}
+
+/// Who could use the pages and the API.
+#[derive(Debug, Clone, Default)]
+pub(super) struct Access {
+    tokens: HashSet<[u8; 32]>,
+    users: Vec<UserRow>,
+}
+
+impl Access {
+    pub fn read(tables: &Tables<'_>) -> Result<Self> {
+        let tokens = tables.api_token_digests()?.into_iter();
+        Ok(Self {
+            tokens: tokens.map(|(_, digest)| digest).collect(),
+            users: tables.users_after("", EVERYONE)?,
+        })
+    }
+}
+
+/// Makes up for the loss of the mark `lost`, as far as `memory` goes. What no hub has seen cannot
+/// be made up for, so all hubs hold back until an admin has confirmed the rest.
+pub(super) fn make_up_for(tables: &Tables<'_>, lost: i64, memory: Option<&Memory>) -> Result<()> {
+    let last = tables.audit_head(false)?.map_or(0, |entry| entry.at / 1000);
+    let (as_of, is_confirmed) = (
+        Timestamp::from_second(last)?,
+        tables.is_loss_confirmed(lost)?,
+    );
+    let mut done = Vec::new();
+    if let Some(memory) = memory {
+        done.push(memory.end_keys_again(tables)?);
+    }
+    // An admin who has confirmed may have made newer changes since.
+    if !is_confirmed {
+        if let Some(memory) = memory {
+            done.extend(memory.put_back(tables)?);
+        }
+        // Some of them have been used or ended in what was lost.
+        let tokens = tables.revoke_open_tokens(None)?;
+        tables.delete_all_logins()?;
+        done.push(format!(
+            "has ended all logins and {tokens} open enrolment token(s)"
+        ));
+    }
+    tables.move_history_past(lost)?;
+
+    let mut audited = AuditedAction::new(UserRole::Admin, "database.rewind", "");
+    audited.detail = format!(
+        "the database has gone back to an earlier state, and later changes are lost; a hub {}",
+        done.join("; ")
+    );
+    if !is_confirmed {
+        tables.insert_recovery(&Recovery {
+            cause: RecoveryCause::Rewind,
+            as_of,
+            began_at: now(),
+            detail: audited.detail.clone(),
+        })?;
+    }
+    audit_chain::append(tables, &Actor::node(), &audited, None)
+}
+
+impl Memory {
+    pub fn note(&mut self, head: i64, records: &[DeviceRecord]) {
+        self.head = head;
+        for DeviceRecord { name, keys, .. } in records {
+            match keys.is_empty() {
+                true => self.devices.remove(name),
+                false => self.devices.insert(name.clone()),
+            };
+            for key in keys {
+                let fingerprint = key.key.fingerprint();
+                if key.state.is_final() {
+                    self.epochs.remove(&fingerprint);
+                    self.ended
+                        .insert(fingerprint, (key.state, key.key.to_der()));
+                } else {
+                    self.epochs.insert(fingerprint, key.epochs().collect());
+                }
+            }
+        }
+    }
+
+    /// A revocation or a rotation is final, even if the database has forgotten it.
+    fn end_keys_again(&self, tables: &Tables<'_>) -> Result<String> {
+        use KeyState::{Next, Pending, Retired, Revoked, Verified};
+        let (mut devices, mut unknown) = (BTreeSet::new(), 0);
+        let barred = self.barred.iter().map(|key| (key, &Revoked, None));
+        let ended = (self.ended.iter()).map(|(key, (ending, spki))| (key, ending, Some(spki)));
+        for (key, ending, spki) in barred.chain(ended) {
+            match tables.find_registered_key(key)? {
+                Some((state @ (Pending | Verified | Next), Some(name))) => {
+                    tables.change_key_state(&name, state, *ending)?;
+                    if state == Verified {
+                        let heir = if *ending == Retired {
+                            Verified
+                        } else {
+                            Revoked
+                        };
+                        tables.change_key_state(&name, Next, heir)?;
+                    }
+                    devices.insert(name);
+                }
+                Some(_) => {}
+                None => {
+                    if let Some(spki) = spki {
+                        tables.insert_revoked_key(key, spki)?;
+                        unknown += 1;
+                    }
+                }
+            }
+        }
+        let relinked = self.withdraw_link_keys(tables)?;
+        let lost = "since the database had lost the revocation or retirement of its key";
+        audit_each(tables, "device.revoke", &devices, lost)?;
+        let withdrawn = "a new link key, since the database had gone back to a withdrawn one";
+        audit_each(tables, "device.rotate", &relinked, withdrawn)?;
+        Ok(format!(
+            "has revoked {} device(s) again{}, and {unknown} key(s) that the database no longer had; \
+             has replaced the link key of {} device(s){}",
+            devices.len(),
+            named(&devices),
+            relinked.len(),
+            named(&relinked)
+        ))
+    }
+
+    /// Each gets a fresh one. What this hub remembers may itself have been withdrawn unseen.
+    fn withdraw_link_keys(&self, tables: &Tables<'_>) -> Result<BTreeSet<Name>> {
+        let mut devices = BTreeSet::new();
+        for (fingerprint, epoch, name) in tables.epochs_in_force()? {
+            if self
+                .epochs
+                .get(&fingerprint)
+                .is_none_or(|held| held.contains(&epoch))
+            {
+                continue;
+            }
+            let mut keys = tables.keys_of(&name)?.into_iter();
+            if let Some(mut key) = keys.find(|key| key.key.fingerprint() == fingerprint) {
+                key.enter_epoch(Epoch::generate(&mut random::system()));
+                tables.update_key(&name, &key)?;
+                devices.insert(name);
+            }
+        }
+        Ok(devices)
+    }
+
+    /// Sees to the policy and the API tokens, and names what is left to a person.
+    fn put_back(&self, tables: &Tables<'_>) -> Result<Vec<String>> {
+        let mut done = Vec::new();
+        if let Some((revision, text)) = &self.policy
+            && tables.put_policy_back(*revision, text)?
+        {
+            done.push(format!("has put revision {revision} of the policy back"));
+        }
+
+        let tokens = tables.api_token_digests()?.into_iter();
+        let tokens = tokens.filter(|(_, digest)| !self.access.tokens.contains(digest));
+        let tokens = BTreeSet::from_iter(tokens.map(|(name, _)| name));
+        for name in &tokens {
+            tables.delete_api_token(name)?;
+        }
+        let lost = "since the database had lost its revocation";
+        audit_each(tables, "api-token.revoke", &tokens, lost)?;
+
+        let is_as_it_was = |user: &UserRow| {
+            self.access.users.iter().any(|known| {
+                (
+                    &known.name,
+                    known.role,
+                    &known.password_hash,
+                    known.totp_salt,
+                ) == (&user.name, user.role, &user.password_hash, user.totp_salt)
+            })
+        };
+        let users = tables.users_after("", EVERYONE)?.into_iter();
+        let users = users.filter(|user| !is_as_it_was(user));
+        let users = users.map(|user| user.name).collect();
+        let devices = tables.trusted_devices()?.into_iter();
+        let devices = devices.filter(|it| !self.devices.contains(it)).collect();
+        for (names, verb, what) in [
+            (tokens, "has revoked", "API token(s) again"),
+            (users, "finds", "user(s) that had been changed or removed"),
+            (devices, "finds", "device(s) that had been removed"),
+        ] {
+            if !names.is_empty() {
+                done.push(format!("{verb} {} {what}{}", names.len(), named(&names)));
+            }
+        }
+        Ok(done)
+    }
+}
+
+fn audit_each(
+    tables: &Tables<'_>,
+    action: &'static str,
+    subjects: &BTreeSet<Name>,
+    detail: &str,
+) -> Result<()> {
+    subjects.iter().try_for_each(|subject| {
+        let mut audited = AuditedAction::new(UserRole::Admin, action, subject);
+        audited.detail = detail.into();
+        audit_chain::append(tables, &Actor::node(), &audited, None)
+    })
+}
+
+/// The first few in brackets, or nothing.
+fn named(all: &BTreeSet<Name>) -> String {
+    let names = Vec::from_iter(all.iter().take(NAMED).map(Name::as_str)).join(", ");
+    match all.len() {
+        0 => names,
+        1..=NAMED => format!(" ({names})"),
+        _ => format!(" ({names} and more)"),
+    }
+}

@@ -1,0 +1,72 @@
+//! What a running node knows and the registry does not.
+
+use amphikey_model::live::{
+    DeviceLink, LinkState, MAX_DEVICES, Overview, RaisedAlarm, RecentRefusal,
+};
+use amphikey_model::name::Name;
+use amphikey_model::refusal::Refusal;
+use amphikey_model::role::UserRole;
+use anyhow::{Result, ensure};
+use serde::de::DeserializeOwned;
+
+use crate::control::Question;
+use crate::node::Node;
+use crate::paging::{Page, Paging};
+
+/// Cheap enough to ask every second, whatever the size of the fleet.
+pub fn overview(node: &mut Node) -> Result<Overview> {
+    inquire(node, "status.show", Question::Overview)
+}
+
+pub fn alarms(node: &mut Node) -> Result<Vec<RaisedAlarm>> {
+    inquire(node, "alarm.list", Question::Alarms)
+}
+
+/// The last ten of each reason, newest first.
+pub fn recent_refusals(node: &mut Node) -> Result<Vec<RecentRefusal>> {
+    inquire(node, "refusal.list", Question::Refusals)
+}
+
+/// One for each name, in their order. A name that the hub does not know is down.
+pub fn device_links(node: &mut Node, names: &[Name]) -> Result<Vec<DeviceLink>> {
+    node.hub()?;
+    ensure!(
+        names.len() <= MAX_DEVICES,
+        Refusal::too_large(format!("ask about {MAX_DEVICES} devices at most"))
+    );
+    inquire(node, "link.list", Question::Links(names.to_vec()))
+}
+
+pub fn device_link(node: &mut Node, name: &Name) -> Result<DeviceLink> {
+    let link = device_links(node, std::slice::from_ref(name))?.pop();
+    let is_known = node.registry()?.read(|tables| tables.has_device(name))?;
+    link.filter(|_| is_known)
+        .ok_or_else(|| Refusal::not_found(format!("there is no device {name:?}")).into())
+}
+
+/// By name, the devices in one state whose names start with `prefix`.
+pub fn devices_in_state(
+    node: &mut Node,
+    state: LinkState,
+    prefix: Option<&Name>,
+    paging: &Paging,
+) -> Result<Page<DeviceLink>> {
+    node.hub()?;
+    let question = Question::DevicesIn {
+        state,
+        prefix: prefix.cloned(),
+        after: paging.after()?,
+        limit: paging.rows()?,
+    };
+    let links: Vec<DeviceLink> = inquire(node, "link.list", question)?;
+    Ok(paging.page(links, |link| link.name.to_string()))
+}
+
+fn inquire<T: DeserializeOwned>(
+    node: &mut Node,
+    action: &'static str,
+    question: Question,
+) -> Result<T> {
+    node.require(UserRole::Viewer, action, "")?;
+    node.ask_running(question)
+}
