@@ -7,8 +7,7 @@ use std::time::Duration;
 
 use rustix::process::Signal;
 
-use crate::carriage::encrypted;
-use crate::support::apdu::{self, HEAD_END, METER, OK, READ};
+use crate::support::apdu::{self, HEAD_END, METER, OK, READ, encrypted};
 use crate::support::auditor::{Auditor, export, files_below, settled};
 use crate::support::foreign::{Connection, Peer};
 use crate::support::node::Pair;

@@ -3,10 +3,10 @@
 use std::sync::{Barrier, Mutex};
 
 use super::{commands_at, gateway_at, passed_on};
-use crate::monitoring::documented_metrics;
 use crate::support::apdu::{self, ISC, METER, NETR, OK, OTHER_METER, command, read};
 use crate::support::cluster::Cluster;
 use crate::support::foreign::{Connection, Peer, receive, udp_client};
+use crate::support::manual::documented_metrics;
 use crate::support::node::DEVICE;
 use crate::support::{LOCALHOST, contains, eventually, free_address};
 

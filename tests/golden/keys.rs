@@ -8,9 +8,9 @@ use amphikey::{Epoch, Identity, LinkKey, LinkSecret, PublicKey};
 use amphikey_testkit::openssl_3_5;
 
 use super::{PASSPHRASE, golden, pair_with_keys, text};
-use crate::at_rest::run_with;
 use crate::support::foreign::Peer;
 use crate::support::node::Node;
+use crate::support::passphrase::run_with;
 use crate::support::tools::Finished;
 use crate::support::{LOCALHOST, apdu, free_address};
 

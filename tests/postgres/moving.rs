@@ -9,8 +9,8 @@ use rustix::process::Signal;
 use serde_json::Value;
 
 use super::pair_on;
-use crate::backup::Safe;
 use crate::support::auditor::settled;
+use crate::support::backup::Safe;
 use crate::support::foreign::Peer;
 use crate::support::node::{Node, Pair};
 use crate::support::rogue::identity;

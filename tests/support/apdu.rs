@@ -1,5 +1,8 @@
 //! C12.22 written out by hand, so that the tests do not judge our codec by itself.
 
+use c1222::security::{Key, SecurityContext};
+use c1222::{Apdu, SecurityMode};
+
 pub const METER: &[u8] = &[0x7b, 0x01];
 pub const OTHER_METER: &[u8] = &[0x7b, 0x02];
 pub const HEAD_END: &[u8] = &[0x02];
@@ -150,6 +153,18 @@ pub fn reply(request: &[u8], service: &[u8]) -> Vec<u8> {
 pub fn service(apdu: &[u8]) -> &[u8] {
     // The control byte stands where a tag would.
     content(content(content(element(apdu, 0xbe).unwrap())))
+}
+
+/// Under a key that no node has. Only this uses our codec.
+pub fn encrypted(cleartext: &[u8]) -> Vec<u8> {
+    let context = SecurityContext::new(2, Key::new(&[7; 16]));
+    context
+        .seal(
+            &Apdu::parse(cleartext).unwrap(),
+            SecurityMode::Encrypted,
+            rand::random(),
+        )
+        .unwrap()
 }
 
 pub fn random_bytes(len: usize) -> Vec<u8> {

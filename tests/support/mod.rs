@@ -1,15 +1,19 @@
 pub mod apdu;
 pub mod api;
 pub mod auditor;
+pub mod backup;
 pub mod browser;
 pub mod cluster;
 pub mod foreign;
 pub mod keys;
+pub mod manual;
 pub mod node;
+pub mod passphrase;
 pub mod proxy;
 pub mod rogue;
 pub mod secrets;
 pub mod tools;
+pub mod tunnel;
 
 use std::net::{IpAddr, Ipv4Addr, SocketAddr, TcpListener, UdpSocket};
 use std::sync::atomic::{AtomicU16, Ordering};

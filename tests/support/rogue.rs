@@ -6,13 +6,21 @@ use std::time::Instant;
 use amphikey::evidence::Ledger;
 use amphikey::{Algorithm, Epoch, Fingerprint, Identity, LinkSecret, Mode, PublicKey};
 use amphikey_c1222::{
-    Client, ClientConfig, Envelope, Event, Path, Server, ServerConfig, SessionKeys, Transport,
+    Client, ClientConfig, Envelope, Event, Path, Server, ServerConfig, SessionKeys, Ticket,
+    Transport,
 };
 use rand::rngs::StdRng;
 
 use super::LOCALHOST;
 use super::foreign::Connection;
 use super::node::Node;
+
+pub const TICKET: Ticket = Ticket {
+    flow: 1,
+    request: 1,
+};
+pub const DEFAULT_RULES: &str =
+    r#"[{"class": "telemetry", "action": "deniable"}, {"action": "authenticated"}]"#;
 
 pub fn identity() -> Identity {
     Identity::generate(Algorithm::MlDsa65, &mut rand::rng()).unwrap()

@@ -8,11 +8,11 @@ use std::thread;
 
 use serde_json::json;
 
-use super::rig::{
-    End, MODES, assert_refused, client, echo, echo_server, finish, linked_pair, second_gateway,
-};
 use crate::support::foreign::{Connection, Listener};
 use crate::support::node::{DEVICE, Node};
+use crate::support::tunnel::{
+    End, MODES, assert_refused, client, echo, echo_server, finish, linked_pair, second_gateway,
+};
 use crate::support::{LOCALHOST, eventually, free_address};
 
 /// An echo server, and how many connections it has had.

@@ -2,9 +2,11 @@
 
 use amphikey_testkit::Postgres;
 
-use super::rig::{End, Tunnel, assert_refused, assert_reset, client, echo, echo_server};
 use crate::support::cluster::Cluster;
 use crate::support::node::{DEVICE, Node, Pair};
+use crate::support::tunnel::{
+    End, Tunnel, assert_refused, assert_reset, client, echo, echo_server,
+};
 use crate::support::{LOCALHOST, eventually, free_address};
 
 #[test]

@@ -7,25 +7,12 @@ use std::thread;
 use std::time::Duration;
 
 use amphikey_testkit::{json_bytes, skip, vector_json};
-use c1222::security::{Key, SecurityContext};
-use c1222::{Apdu, SecurityMode};
 
-use crate::support::apdu::{self, HEAD_END, METER, OK, OTHER_METER, READ};
+use crate::support::apdu::{self, HEAD_END, METER, OK, OTHER_METER, READ, encrypted};
 use crate::support::foreign::{Peer, receive, udp_client};
 use crate::support::node::{DEVICE, Pair};
 use crate::support::proxy::Proxy;
 use crate::support::{LOCALHOST, contains, eventually};
-
-pub fn encrypted(cleartext: &[u8]) -> Vec<u8> {
-    let context = SecurityContext::new(2, Key::new(&[7; 16]));
-    context
-        .seal(
-            &Apdu::parse(cleartext).unwrap(),
-            SecurityMode::Encrypted,
-            rand::random(),
-        )
-        .unwrap()
-}
 
 /// A meter that gives these answers in turn.
 fn scripted(ip: IpAddr, answers: impl IntoIterator<Item = Vec<u8>>) -> Peer {

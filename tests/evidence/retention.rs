@@ -6,8 +6,7 @@ use std::time::{Duration, SystemTime};
 
 use rustix::process::Signal;
 
-use crate::carriage::encrypted;
-use crate::support::apdu::{self, METER, OTHER_METER};
+use crate::support::apdu::{self, METER, OTHER_METER, encrypted};
 use crate::support::auditor::{Auditor, export, files_below, settled};
 use crate::support::foreign::{Connection, Peer};
 use crate::support::node::{DEVICE, Node, Pair};

@@ -1,5 +1,9 @@
 //! Stored evidence and its exports: commands are provable, and telemetry is not.
 
+mod api;
+mod privacy;
+mod retention;
+
 use std::fs;
 
 use amphikey::LinkKey;

@@ -6,16 +6,15 @@ use amphikey_testkit::Postgres;
 use rustix::process::Signal;
 use serde_json::json;
 
-use crate::backup::{Safe, spare_for};
-use crate::carriage::encrypted;
-use crate::support::apdu::{self, NETR};
+use crate::support::apdu::{self, NETR, encrypted};
 use crate::support::api::Api;
+use crate::support::backup::{Safe, spare_for};
 use crate::support::browser::{Browser, PASSWORD};
 use crate::support::foreign::Peer;
 use crate::support::node::{DEVICE, Node, Pair};
 use crate::support::tools::Finished;
+use crate::support::tunnel::{End, assert_refused};
 use crate::support::{LOCALHOST, eventually, free_address};
-use crate::tunnels::rig::{End, assert_refused};
 
 const REVIEW: &str = "amphikey recovery review";
 const DENY: &str = "class = \"control\"\naction = \"deny\"";
@@ -89,7 +88,7 @@ fn a_restored_hub_lets_nobody_in_until_an_admin_has_seen_what_is_old_and_confirm
     hub.anonymous_api().get("/api/v1/health").expect(503);
     let doctor = hub.run(&["doctor", ".123.1", "--json"]).stdout;
     assert!(doctor.contains("recovery-unconfirmed"), "{doctor}");
-    let far_end = crate::tunnels::rig::echo_server();
+    let far_end = crate::support::tunnel::echo_server();
     let tunnel = End::connect(&hub, far_end.address, "authenticated", "--peer pole-7");
     assert_refused(tunnel.address);
     tunnel.process.wait_for_log(REVIEW);

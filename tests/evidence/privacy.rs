@@ -6,8 +6,7 @@ use amphikey::Mode;
 use amphikey_c1222::Envelope;
 use sha2::{Digest, Sha256};
 
-use crate::carriage::encrypted;
-use crate::support::apdu::{self, HEAD_END, METER, OK};
+use crate::support::apdu::{self, HEAD_END, METER, OK, encrypted};
 use crate::support::auditor::{Auditor, export, files_below, settled};
 use crate::support::foreign::Peer;
 use crate::support::node::{Node, Pair};

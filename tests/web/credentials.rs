@@ -5,8 +5,8 @@ use std::fs;
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
-use crate::backup::Safe;
 use crate::support::api::Reply;
+use crate::support::backup::Safe;
 use crate::support::browser::{Browser, PASSWORD};
 use crate::support::node::{Node, Pair, running_hub};
 use crate::support::tools::Finished;

@@ -1,7 +1,6 @@
 //! The policy gives each message its mode, and changes reach running nodes.
 
-use crate::carriage::encrypted;
-use crate::support::apdu::{self, ISC, METER};
+use crate::support::apdu::{self, ISC, METER, encrypted};
 use crate::support::foreign::{Connection, Peer};
 use crate::support::node::{DEVICE, Pair};
 use crate::support::tools::{Finished, SimulatedMeter, amphikey};

@@ -2,7 +2,7 @@
 
 use amphikey::LinkKey;
 
-use crate::backup::Safe;
+use crate::support::backup::Safe;
 use crate::support::node::{DEVICE, Node};
 use crate::support::rogue::identity;
 use crate::support::{LOCALHOST, free_address};

@@ -14,8 +14,8 @@ use crate::support::cluster::Cluster;
 use crate::support::foreign::Peer;
 use crate::support::node::{DEVICE, Node, Pair};
 use crate::support::tools::Finished;
+use crate::support::tunnel::{Tunnel, assert_reset, echo_server};
 use crate::support::{LOCALHOST, eventually, free_address};
-use crate::tunnels::rig::{Tunnel, assert_reset, echo_server};
 
 const REVOKE: &str = "/api/v1/devices/pole-7/revoke";
 const STALLED: &str = "stalled: the one that looks after the key files";
@@ -154,7 +154,7 @@ fn behind_an_import_it_reaches_the_other_hubs_or_names_those_that_it_has_not() {
     assert_eq!(cluster.hubs[1].connect().code(&apdu::read(1)), 0);
     let api = cluster.hubs[0].api("operator");
 
-    let _import = crate::long_imports::lock(&cluster.database);
+    let _import = super::long_imports::lock(&cluster.database);
     // On a loaded machine the other hub's word may come too late, which is then said.
     eventually("both hubs to confirm", || {
         let reply = api.send("POST", REVOKE, json!({}));

@@ -10,15 +10,13 @@ use amphikey::Mode;
 use amphikey_c1222::{Envelope, Features, Profile, Secrets, Stamp, Ticket};
 use rand::{RngExt, SeedableRng};
 
-use crate::carriage::encrypted;
-use crate::refusals::DEFAULT_RULES;
-use crate::support::apdu::{self, HEAD_END, ISC, METER, NETR, NETT};
+use crate::support::apdu::{self, HEAD_END, ISC, METER, NETR, NETT, encrypted};
 use crate::support::auditor::{Auditor, export, records};
 use crate::support::cluster::Cluster;
 use crate::support::foreign::{Connection, Peer};
 use crate::support::node::{DEVICE, Pair};
 use crate::support::proxy::{Proxy, RECORD, Way, unwrap};
-use crate::support::rogue::RogueHub;
+use crate::support::rogue::{DEFAULT_RULES, RogueHub};
 use crate::support::{LOCALHOST, eventually, free_address};
 
 fn errors_only(id: u32) -> Vec<u8> {

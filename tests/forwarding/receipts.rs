@@ -3,13 +3,11 @@
 use amphikey::Mode;
 use amphikey_c1222::Envelope;
 
-use crate::carriage::encrypted;
-use crate::refusals::{DEFAULT_RULES, TICKET};
-use crate::support::apdu::{self, OK};
+use crate::support::apdu::{self, OK, encrypted};
 use crate::support::auditor::{RECEIPT, export, records, settled};
 use crate::support::foreign::Peer;
 use crate::support::node::{Node, Pair};
-use crate::support::rogue::{RogueDevice, RogueHub};
+use crate::support::rogue::{DEFAULT_RULES, RogueDevice, RogueHub, TICKET};
 use crate::support::{LOCALHOST, contains, eventually, free_address};
 
 #[test]

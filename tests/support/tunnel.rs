@@ -3,9 +3,9 @@
 use std::io::{self, ErrorKind, Read, Write};
 use std::net::{Shutdown, SocketAddr, TcpStream};
 
-use crate::support::foreign::{Connection, Listener};
-use crate::support::node::{DEVICE, Node, Pair};
-use crate::support::{LOCALHOST, eventually, free_address};
+use super::foreign::{Connection, Listener};
+use super::node::{DEVICE, Node, Pair};
+use super::{LOCALHOST, eventually, free_address};
 
 pub const MODES: [&str; 2] = ["authenticated", "deniable"];
 

@@ -8,9 +8,9 @@ use amphikey::{Identity, LinkKey, Mode};
 use amphikey_c1222::{ClientConfig, Envelope, KeyMessage, default_ap_title};
 use serde_json::json;
 
-use crate::backup::Safe;
 use crate::support::api::Api;
 use crate::support::auditor::{export, settled};
+use crate::support::backup::Safe;
 use crate::support::foreign::Peer;
 use crate::support::keys::is_settled;
 use crate::support::node::{DEVICE, Node, Pair};

@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 
 use crate::support::apdu::{self, ISC, OTHER_METER, READ, UAT};
 use crate::support::foreign::Peer;
+use crate::support::manual::documented_metrics;
 use crate::support::node::{DEVICE, Node, Pair};
 use crate::support::proxy::Proxy;
 use crate::support::tools::Finished;
@@ -119,12 +120,6 @@ fn an_alarm_has_a_kind_a_device_and_a_remedy() {
     );
 }
 
-pub fn documented_metrics() -> impl Iterator<Item = &'static str> {
-    let manual = include_str!("../docs/operate/monitoring.md");
-    let words = manual.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
-    words.filter(|word| word.starts_with("amphikey_"))
-}
-
 #[test]
 fn metrics_and_the_manuals_alert_rules_pass_promtool() {
     let meter = Peer::obliging();
@@ -140,7 +135,7 @@ fn metrics_and_the_manuals_alert_rules_pass_promtool() {
     assert!(hub.contains("amphikey_devices{state=\"up\"} 1\n") && !hub.contains(DEVICE));
     assert!(field.contains("amphikey_hub_connected 1\n"), "{field}");
 
-    let manual = include_str!("../docs/operate/monitoring.md");
+    let manual = include_str!("../../docs/operate/monitoring.md");
     let rules = manual
         .split("```")
         .find_map(|block| block.strip_prefix("yaml\ngroups:"))

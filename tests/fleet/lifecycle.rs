@@ -2,9 +2,9 @@
 
 use serde_json::Value;
 
-use crate::at_rest::{PASSPHRASE, assert_no_plain_key, run_with, start_with};
-use crate::backup::Safe;
+use crate::support::backup::Safe;
 use crate::support::node::{DEVICE, Node, any_web_port};
+use crate::support::passphrase::{PASSPHRASE, assert_no_plain_key, run_with, start_with};
 use crate::support::tools::SimulatedMeter;
 use crate::support::{LOCALHOST, eventually, free_address};
 

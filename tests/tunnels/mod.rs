@@ -2,7 +2,6 @@
 
 mod access;
 mod clustered;
-pub mod rig;
 
 use std::io::{self, Read, Write};
 use std::net::{Shutdown, TcpListener, TcpStream};
@@ -13,13 +12,13 @@ use std::time::Duration;
 
 use serde_json::json;
 
-use self::rig::{
-    End, MODES, Tunnel, assert_refused, assert_reset, client, echo, echo_server, finish,
-    linked_pair, second_gateway,
-};
 use crate::support::foreign::{Connection, Listener};
 use crate::support::node::{DEVICE, Node, Pair};
 use crate::support::tools::Finished;
+use crate::support::tunnel::{
+    End, MODES, Tunnel, assert_refused, assert_reset, client, echo, echo_server, finish,
+    linked_pair, second_gateway,
+};
 use crate::support::{LOCALHOST, PATIENCE, contains, eventually, free_address};
 
 /// Bytes that repeat only after a prime length, so that no lost or doubled buffer goes unseen.
@@ -52,12 +51,7 @@ fn pymodbus_talks_through_a_tunnel_in_both_modes_and_directions() {
             let server = free_address(LOCALHOST);
             let tunnel = open(&pair, server, mode);
             let ports = [server, tunnel.connect.address].map(|address| address.port().to_string());
-            let script = run(&[
-                "-c",
-                include_str!("tunnels/modbus.py"),
-                &ports[0],
-                &ports[1],
-            ]);
+            let script = run(&["-c", include_str!("modbus.py"), &ports[0], &ports[1]]);
             assert_eq!(script.success(), "[10, 1153, 502, 40]\n", "{mode}");
         }
     }

@@ -1,55 +1,20 @@
 //! Private keys under a passphrase.
 
-use std::collections::BTreeMap;
 use std::fs;
-use std::process::Command;
 
 use crate::support::foreign::Peer;
 use crate::support::node::{DEVICE, Node, Pair};
+use crate::support::passphrase::{
+    ENCRYPTED, PASSPHRASE, assert_no_plain_key, command_with, key_files, run_with, start_with,
+};
 use crate::support::tools::Finished;
 use crate::support::{LOCALHOST, apdu, eventually, free_address};
 
-pub const PASSPHRASE: &str = "quiet pylons hum at dawn, ça va";
 const OTHER: &str = "another line of words";
-const ENCRYPTED: &str = "BEGIN AMPHIKEY ENCRYPTED FILE";
-
-fn command_with(node: &Node, passphrase: &str, args: &[&str]) -> Command {
-    let mut command = node.command(args);
-    command.env("AMPHIKEY_PASSPHRASE", passphrase);
-    command
-}
-
-pub fn run_with(node: &Node, passphrase: &str, args: &[&str]) -> Finished {
-    Finished::run(&mut command_with(node, passphrase, args), b"")
-}
-
-pub fn start_with(node: &mut Node, passphrase: &str) {
-    node.spawn(command_with(node, passphrase, &["serve"]));
-    eventually("the node to start", || node.status());
-}
 
 fn change_passphrase(node: &Node, old: &str, new: &str) -> Finished {
     let mut command = command_with(node, old, &["key", "passphrase"]);
     Finished::run(command.env("AMPHIKEY_NEW_PASSPHRASE", new), b"")
-}
-
-fn key_files(node: &Node) -> BTreeMap<String, String> {
-    let entries = fs::read_dir(&node.dir).unwrap().map(Result::unwrap);
-    entries
-        .map(|entry| (entry.file_name().into_string().unwrap(), entry.path()))
-        .filter(|(name, _)| name.ends_with(".pem") || name.ends_with(".new"))
-        .filter_map(|(name, path)| Some((name, fs::read_to_string(path).ok()?)))
-        .collect()
-}
-
-#[track_caller]
-pub fn assert_no_plain_key(node: &Node) {
-    let files = key_files(node);
-    assert!(files["identity.pem"].contains(ENCRYPTED));
-    for (name, text) in files {
-        let is_plain = text.contains("PRIVATE KEY") || text.contains("AMPHIKEY LINK");
-        assert!(!is_plain, "{name} is plain");
-    }
 }
 
 fn encrypted_hub() -> Node {

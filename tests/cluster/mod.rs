@@ -2,6 +2,7 @@
 
 mod draining;
 mod failures;
+mod keys;
 mod link_keys;
 mod membership;
 mod passing;

@@ -5,7 +5,7 @@ use std::ops::Range;
 use amphikey::Mode;
 use amphikey_c1222::{Envelope, Ticket};
 
-use crate::retries::{wait_for_drops, with_udp_meter};
+use super::retries::{wait_for_drops, with_udp_meter};
 use crate::support::apdu::{self, HEAD_END, METER, OK, OTHER_METER};
 use crate::support::foreign::{Peer, receive, udp_client};
 use crate::support::node::{DEVICE, Node, Pair};

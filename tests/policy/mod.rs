@@ -1,5 +1,7 @@
 //! Changing the policy safely: its tests, its history, trials of a draft, and a damaged one.
 
+mod deny_rules;
+
 use c1222::security::{Key, SecurityContext};
 use c1222::{Apdu, Authentication, SecurityMode};
 use rusqlite::Connection as Database;

@@ -6,20 +6,12 @@ use std::fs;
 use amphikey::Mode;
 use amphikey_c1222::{Envelope, Ticket};
 
-use crate::carriage::encrypted;
-use crate::support::apdu::{self, HEAD_END, ISC, METER, NETR, OK, OTHER_METER, READ};
+use crate::support::apdu::{self, HEAD_END, ISC, METER, NETR, OK, OTHER_METER, READ, encrypted};
 use crate::support::foreign::Peer;
 use crate::support::node::{DEVICE, Node, Pair};
 use crate::support::proxy::{HELLO, OPEN, Proxy, RECORD, REPLY, Way, rewrap, unwrap};
-use crate::support::rogue::{RogueDevice, RogueHub};
+use crate::support::rogue::{DEFAULT_RULES, RogueDevice, RogueHub, TICKET};
 use crate::support::{LOCALHOST, eventually, free_address};
-
-pub const TICKET: Ticket = Ticket {
-    flow: 1,
-    request: 1,
-};
-pub const DEFAULT_RULES: &str =
-    r#"[{"class": "telemetry", "action": "deniable"}, {"action": "authenticated"}]"#;
 
 /// With an APDU limit that keeps each handshake message whole, so that it is easy to alter.
 fn proxied(meter: &Peer) -> (Proxy, Pair) {

@@ -1,0 +1,5 @@
+//! The commands that need no node.
+
+mod bench;
+mod decode;
+mod read;
