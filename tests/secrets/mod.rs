@@ -10,8 +10,6 @@ use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::Command;
 
 use amphikey::{Algorithm, Epoch, Identity, LinkSecret};
-use amphikey_web_ui::Frame;
-use amphikey_web_ui::views::settings::StartTotp;
 use data_encoding::{BASE32, BASE64, BASE64URL, HEXUPPER};
 use rustix::fs::{Mode, OFlags};
 use rustix::process::{Signal, geteuid};
@@ -149,23 +147,6 @@ fn debug_output_shows_no_key() {
         // A Raccoon key in memory is spelt unlike its file, but would be long.
         assert!(text.len() < 4000, "{text}");
     }
-
-    let typed = hex::encode(random_bytes(16));
-    secrets.add("what a page holds", &typed);
-    let mut frame = Frame {
-        path: typed.clone(),
-        csrf: typed.clone(),
-        ..Frame::default()
-    };
-    frame.form.suggest("password", &typed);
-    let (secret, uri) = (typed.as_str().into(), typed.as_str().into());
-    let page = StartTotp {
-        frame,
-        salt: String::new(),
-        secret,
-        uri,
-    };
-    secrets.assert_none_in("Debug", format!("{page:?}"));
 }
 
 #[test]

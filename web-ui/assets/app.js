@@ -1,4 +1,4 @@
-// Comforts on top of pages that work without them.
+// Optional extras: every page works without this script.
 
 /** How long a button says "Copied", in milliseconds. */
 const COPIED_FOR = 2000;
@@ -43,7 +43,7 @@ function followLive(indicator) {
     return events;
   };
 
-  // A browser has six connections to a server, so a tab that nobody sees gives its own back.
+  // Browsers allow six connections per server, so a hidden tab closes its stream.
   const followVisibility = () => {
     source?.close();
     source = document.hidden ? undefined : connect();

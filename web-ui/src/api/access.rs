@@ -1,8 +1,9 @@
-//! Lets a request in by the role that the OpenAPI document names, before its body is read. The
-//! service layer checks again.
+//! Checks each request against the role that the OpenAPI document names, before its body is read.
+//! The service layer checks again.
 
 use std::collections::HashMap;
 use std::sync::Arc;
+use std::time::Duration;
 
 use amphikey_model::refusal::{Refusal, RefusalKind};
 use amphikey_model::role::{TokenRole, UserRole};
@@ -19,30 +20,38 @@ use tokio::time::timeout;
 use utoipa::openapi::OpenApi;
 use utoipa::openapi::path::Operation;
 
-use super::monitors::Monitors;
-use super::{Answer, App, Caller, document, monitors};
-use crate::server::connection::Client;
+use super::{ApiResult, App, Caller, document};
+use crate::app::{Client, ExpiringStore};
 
 const ACTION: &str = "api.request";
 
-#[derive(Debug)]
-pub struct Gate {
+/// These must work while a cluster's database is down, although tokens cannot be checked then.
+/// They read nothing from the registry.
+const MONITORING_ROUTES: [&str; 3] = ["GET /metrics", "GET /api/v1/status", "GET /api/v1/alarms"];
+/// A monitoring token is forgotten when it has not been used for this long.
+const MONITOR_LIFETIME: Duration = Duration::from_mins(15);
+const MAX_MONITORS: usize = 256;
+/// How long monitoring waits for the database. Prometheus gives up after ten seconds.
+const MONITOR_TIMEOUT: Duration = Duration::from_secs(3);
+
+pub struct AccessControl {
     app: App,
-    /// `None` is public.
+    /// The lowest role for each route. `None` is public.
     roles: HashMap<(Method, String), Option<UserRole>>,
-    monitors: Monitors,
+    /// By digest, the tokens that were valid when they were last used for monitoring.
+    monitors: ExpiringStore<Actor>,
 }
 
-impl Gate {
+impl AccessControl {
     pub fn new(app: App) -> Self {
         Self {
             app,
             roles: HashMap::new(),
-            monitors: Monitors::default(),
+            monitors: ExpiringStore::new(MAX_MONITORS, MONITOR_LIFETIME),
         }
     }
 
-    pub fn learn(&mut self, mut described: OpenApi) {
+    pub fn add_routes(&mut self, mut described: OpenApi) {
         for (path, item) in &mut described.paths.paths {
             for (method, operation) in document::operations(item) {
                 self.roles
@@ -52,7 +61,7 @@ impl Gate {
     }
 }
 
-/// A route that does not say is for admins.
+/// A route that names no role is for admins.
 fn role_of(operation: &Operation) -> Option<UserRole> {
     let security = json!(operation.security);
     let named = security[0]["token"][0]
@@ -62,24 +71,25 @@ fn role_of(operation: &Operation) -> Option<UserRole> {
 }
 
 pub async fn check(
-    State(gate): State<Arc<Gate>>,
+    State(control): State<Arc<AccessControl>>,
     Extension(client): Extension<Client>,
     path: MatchedPath,
     mut request: Request,
     next: Next,
-) -> Answer<Response> {
+) -> ApiResult<Response> {
     let method = match request.method() {
         &Method::HEAD => Method::GET,
         other => other.clone(),
     };
     let route = format!("{method} {}", path.as_str());
-    let needed = gate.roles.get(&(method, path.as_str().into()));
+    let needed = control.roles.get(&(method, path.as_str().into()));
 
-    let mut caller = gate.app.caller(Actor::stranger(client.address));
+    let mut caller = control.app.caller(Actor::stranger(client.address));
     if let Some(role) = needed.copied().unwrap_or(Some(UserRole::Admin)) {
-        gate.authenticate(&mut caller, bearer(request.headers()), route.clone())
+        control
+            .authenticate(&mut caller, bearer(request.headers()), route.clone())
             .await?;
-        client.note_credentials();
+        client.mark_authenticated();
         if !caller.actor.may(role) {
             caller
                 .run(move |node| node.require(role, ACTION, &route))
@@ -90,7 +100,7 @@ pub async fn check(
     Ok(next.run(request).await)
 }
 
-impl Gate {
+impl AccessControl {
     async fn authenticate(
         &self,
         caller: &mut Caller,
@@ -98,39 +108,44 @@ impl Gate {
         route: String,
     ) -> Result<()> {
         let missing = "send an API token in the header `Authorization: Bearer TOKEN`";
-        let is_shared = self.app.gateway.config().borrow().role.database().is_some();
-        let shown = match &token {
-            Some(token) if is_shared && Monitors::watch(&route) => {
-                self.admit_monitor(caller, token).await
+        let checked = match &token {
+            Some(token)
+                if self.app.is_in_cluster() && MONITORING_ROUTES.contains(&route.as_str()) =>
+            {
+                self.authenticate_monitor(caller, token).await
             }
-            Some(token) => caller.show_token(token.clone()).await,
+            Some(token) => caller.authenticate_token(token.clone()).await,
             None => Err(Refusal::new(RefusalKind::Unauthenticated, missing).into()),
         };
-        if let Some(refusal) = shown.as_ref().err().and_then(Refusal::within)
+        if let Some(refusal) = checked.as_ref().err().and_then(Refusal::within)
             && refusal.kind == RefusalKind::Unauthenticated
         {
-            token.inspect(|token| self.monitors.forget(token));
+            if let Some(token) = token {
+                self.monitors.remove(&hex::encode(token.digest()));
+            }
             caller
                 .record_refusal(ACTION, route, refusal.message.clone())
                 .await;
         }
-        shown
+        checked
     }
 
-    async fn admit_monitor(&self, caller: &mut Caller, token: &Bearer) -> Result<()> {
+    /// Accepts a recently valid token unchecked if the database does not answer.
+    async fn authenticate_monitor(&self, caller: &mut Caller, token: &Bearer) -> Result<()> {
         let is_outage = |error: &anyhow::Error| {
             Refusal::within(error).is_some_and(|refusal| refusal.kind == RefusalKind::Unavailable)
         };
-        let shown = caller.show_token(token.clone());
-        match self.monitors.recall(token) {
-            None => shown.await?,
-            Some(known) => match timeout(monitors::PATIENCE, shown).await {
+        let checked = caller.authenticate_token(token.clone());
+        let digest = hex::encode(token.digest());
+        match self.monitors.get(&digest) {
+            None => checked.await?,
+            Some(known) => match timeout(MONITOR_TIMEOUT, checked).await {
                 Ok(Ok(())) => {}
                 Ok(Err(error)) if !is_outage(&error) => return Err(error),
                 _ => *caller = self.app.caller(known),
             },
         }
-        self.monitors.remember(token, caller.actor.clone());
+        self.monitors.insert(&digest, caller.actor.clone());
         Ok(())
     }
 }

@@ -1,12 +1,15 @@
+//! API tokens.
+
 use amphikey_model::name::Name;
 use amphikey_model::role::TokenRole;
-use amphikey_service::access::api_tokens::{self, ApiToken, IssuedApiToken, TokenLife};
+use amphikey_service::access::api_tokens;
+use amphikey_service::access::api_tokens::{ApiToken, IssuedApiToken, TokenLife};
 use amphikey_service::paging::{Page, Paging};
 use axum::http::StatusCode;
 use serde::Deserialize;
 use utoipa_axum::routes;
 
-use super::{Answer, Caller, Json, Path, Query, Routes};
+use super::{ApiResult, Caller, Json, JsonResult, Path, Query, Routes};
 
 pub fn routes() -> Routes {
     Routes::default()
@@ -34,12 +37,10 @@ struct NewApiToken {
 async fn list_api_tokens(
     caller: Caller,
     Query(paging): Query<Paging>,
-) -> Answer<Json<Page<ApiToken>>> {
-    Ok(Json(
-        caller
-            .run(move |node| api_tokens::list(node, &paging))
-            .await?,
-    ))
+) -> JsonResult<Page<ApiToken>> {
+    caller
+        .json(move |node| api_tokens::list(node, &paging))
+        .await
 }
 
 /// Make an API token
@@ -49,7 +50,7 @@ async fn list_api_tokens(
 async fn create_api_token(
     caller: Caller,
     Json(new): Json<NewApiToken>,
-) -> Answer<(StatusCode, Json<IssuedApiToken>)> {
+) -> ApiResult<(StatusCode, Json<IssuedApiToken>)> {
     let life = TokenLife::new(new.days, new.never_expires)?;
     let token = caller.run(move |node| api_tokens::create(node, &new.name, new.role, life));
     Ok((StatusCode::CREATED, Json(token.await?)))
@@ -59,7 +60,7 @@ async fn create_api_token(
 #[utoipa::path(delete, path = "/api/v1/api-tokens/{name}", tag = "access", security(("token" = ["admin"])),
     params(("name" = String, Path)),
     responses((status = NO_CONTENT, description = "It is refused from now on")))]
-async fn revoke_api_token(caller: Caller, Path(name): Path<Name>) -> Answer<StatusCode> {
+async fn revoke_api_token(caller: Caller, Path(name): Path<Name>) -> ApiResult<StatusCode> {
     caller
         .run(move |node| api_tokens::revoke(node, &name))
         .await?;

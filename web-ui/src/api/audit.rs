@@ -1,10 +1,13 @@
-use amphikey_service::audit::{self, AuditEntry, AuditQuery};
+//! The audit log.
+
+use amphikey_service::audit;
+use amphikey_service::audit::{AuditEntry, AuditQuery};
 use amphikey_service::node::AuditVerdict;
 use amphikey_service::paging::{Page, Paging};
 use serde::Deserialize;
 use utoipa_axum::routes;
 
-use super::{Answer, Caller, Json, Query, Routes};
+use super::{Caller, JsonResult, Query, Routes};
 
 pub fn routes() -> Routes {
     Routes::default()
@@ -28,12 +31,10 @@ async fn list_audit_entries(
     caller: Caller,
     Query(query): Query<AuditQuery>,
     Query(paging): Query<Paging>,
-) -> Answer<Json<Page<AuditEntry>>> {
-    Ok(Json(
-        caller
-            .run(move |node| audit::list(node, &query, &paging))
-            .await?,
-    ))
+) -> JsonResult<Page<AuditEntry>> {
+    caller
+        .json(move |node| audit::list(node, &query, &paging))
+        .await
 }
 
 /// Check that no entry was altered or removed
@@ -43,7 +44,8 @@ async fn list_audit_entries(
 async fn verify_audit_log(
     caller: Caller,
     Query(earlier): Query<Earlier>,
-) -> Answer<Json<AuditVerdict>> {
-    let verdict = caller.run(move |node| audit::verify(node, earlier.head.as_deref()));
-    Ok(Json(verdict.await?))
+) -> JsonResult<AuditVerdict> {
+    caller
+        .json(move |node| audit::verify(node, earlier.head.as_deref()))
+        .await
 }

@@ -1,15 +1,15 @@
+//! Backups and the recovery key.
+
 use amphikey_model::refusal::Refusal;
-use amphikey_service::backup::{self, BackupOptions, RecoveryKeyInfo};
+use amphikey_service::backup;
+use amphikey_service::backup::{BackupOptions, RecoveryKeyInfo};
 use axum::response::Response;
 use serde::Deserialize;
-use tokio::sync::Semaphore;
 use utoipa_axum::routes;
 
-use super::transfer::{Binary, attachment};
-use super::{Answer, Caller, Json, Query, Routes};
-
-/// Each holds a thread and a copy of the registry, at most until its connection's age limit.
-static DOWNLOADS: Semaphore = Semaphore::const_new(2);
+use super::upload::Binary;
+use super::{ApiResult, Caller, Json, JsonResult, Query, Routes};
+use crate::app::download;
 
 pub fn routes() -> Routes {
     Routes::default()
@@ -30,7 +30,7 @@ struct BackupQuery {
 /// Only `amphikey backup set-key`, on the node itself, sets or changes it.
 #[utoipa::path(get, path = "/api/v1/recovery-key", tag = "backup", security(("token" = ["admin"])),
     responses((status = OK, description = "Its public half", body = RecoveryKeyInfo)))]
-async fn get_recovery_key(caller: Caller) -> Answer<Json<RecoveryKeyInfo>> {
+async fn get_recovery_key(caller: Caller) -> JsonResult<RecoveryKeyInfo> {
     let key = caller.run(|node| backup::recovery_key(node)).await?;
     Ok(Json(key.ok_or_else(|| {
         Refusal::not_found("this node has no recovery key")
@@ -43,20 +43,7 @@ async fn get_recovery_key(caller: Caller) -> Answer<Json<RecoveryKeyInfo>> {
     params(BackupQuery),
     responses((status = OK, description = "The backup. The node keeps no copy",
         body = inline(Binary), content_type = "application/octet-stream")))]
-async fn create_backup(caller: Caller, Query(query): Query<BackupQuery>) -> Answer<Response> {
+async fn create_backup(caller: Caller, Query(query): Query<BackupQuery>) -> ApiResult<Response> {
     let evidence = query.evidence.unwrap_or(true);
-    Ok(download(&caller, BackupOptions { evidence }).await?)
-}
-
-/// A backup as an attachment. If it fails midway, the response is broken off.
-pub async fn download(caller: &Caller, options: BackupOptions) -> anyhow::Result<Response> {
-    let turn = DOWNLOADS.try_acquire().map_err(|_| {
-        Refusal::unavailable("two backups are being downloaded already; try again later")
-    })?;
-    let (snapshot, turn) = caller
-        .run(move |node| Ok((backup::create(node, options)?, turn)))
-        .await?;
-    Ok(attachment(&snapshot.file_name(), turn, move |out| {
-        snapshot.write_to(out).map(drop)
-    }))
+    Ok(download::backup(caller, BackupOptions { evidence }).await?)
 }

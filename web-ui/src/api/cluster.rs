@@ -1,10 +1,12 @@
+//! The hubs of a cluster.
+
 use amphikey_model::live::{ClusterStatus, DrainProgress};
 use amphikey_model::name::Name;
 use amphikey_service::cluster;
 use axum::http::StatusCode;
 use utoipa_axum::routes;
 
-use super::{Answer, Caller, Json, Path, Routes};
+use super::{ApiResult, Caller, Json, JsonResult, Path, Routes};
 
 pub fn routes() -> Routes {
     Routes::default()
@@ -16,15 +18,15 @@ pub fn routes() -> Routes {
 /// List the hubs of the cluster
 #[utoipa::path(get, path = "/api/v1/cluster", tag = "cluster", security(("token" = ["viewer"])),
     responses((status = OK, description = "As this hub sees them. One on SQLite answers 409", body = ClusterStatus)))]
-async fn show_cluster(caller: Caller) -> Answer<Json<ClusterStatus>> {
-    Ok(Json(caller.run(cluster::status).await?))
+async fn show_cluster(caller: Caller) -> JsonResult<ClusterStatus> {
+    caller.json(cluster::status).await
 }
 
 /// Take another hub out of the cluster for good
 #[utoipa::path(delete, path = "/api/v1/cluster/hubs/{name}", tag = "cluster", security(("token" = ["admin"])),
     params(("name" = String, Path)),
     responses((status = NO_CONTENT, description = "The other hubs end their links to it")))]
-async fn remove_hub(caller: Caller, Path(name): Path<Name>) -> Answer<StatusCode> {
+async fn remove_hub(caller: Caller, Path(name): Path<Name>) -> ApiResult<StatusCode> {
     caller
         .run(move |node| cluster::remove_hub(node, &name))
         .await?;
@@ -35,12 +37,10 @@ async fn remove_hub(caller: Caller, Path(name): Path<Name>) -> Answer<StatusCode
 #[utoipa::path(get, path = "/api/v1/cluster/hubs/{name}/drain", tag = "cluster", security(("token" = ["viewer"])),
     params(("name" = String, Path)),
     responses((status = OK, description = "What is still open on it", body = DrainProgress)))]
-async fn show_drain(caller: Caller, Path(name): Path<Name>) -> Answer<Json<DrainProgress>> {
-    Ok(Json(
-        caller
-            .run(move |node| cluster::drain_progress(node, Some(&name)))
-            .await?,
-    ))
+async fn show_drain(caller: Caller, Path(name): Path<Name>) -> JsonResult<DrainProgress> {
+    caller
+        .json(move |node| cluster::drain_progress(node, Some(&name)))
+        .await
 }
 
 /// Start to empty a hub, so that it can be stopped
@@ -50,7 +50,7 @@ async fn show_drain(caller: Caller, Path(name): Path<Name>) -> Answer<Json<Drain
 async fn drain_hub(
     caller: Caller,
     Path(name): Path<Name>,
-) -> Answer<(StatusCode, Json<DrainProgress>)> {
+) -> ApiResult<(StatusCode, Json<DrainProgress>)> {
     let progress = caller
         .run(move |node| cluster::drain(node, Some(&name)))
         .await?;
@@ -60,8 +60,8 @@ async fn drain_hub(
 /// Put a drained hub back to work
 #[utoipa::path(delete, path = "/api/v1/cluster/hubs/{name}/drain", tag = "cluster", security(("token" = ["operator"])),
     params(("name" = String, Path)),
-    responses((status = NO_CONTENT, description = "Devices come back in their own time")))]
-async fn resume_hub(caller: Caller, Path(name): Path<Name>) -> Answer<StatusCode> {
+    responses((status = NO_CONTENT, description = "Devices reconnect to it gradually")))]
+async fn resume_hub(caller: Caller, Path(name): Path<Name>) -> ApiResult<StatusCode> {
     caller
         .run(move |node| cluster::resume(node, Some(&name)))
         .await?;

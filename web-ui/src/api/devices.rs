@@ -1,10 +1,12 @@
+//! Devices and the trust in their keys.
+
 use amphikey::{Fingerprint, PublicKey};
 use amphikey_model::as_text;
 use amphikey_model::name::Name;
 use amphikey_model::refusal::Refusal;
+use amphikey_service::devices;
 use amphikey_service::devices::{
-    self, Device, DeviceDetail, DeviceFilter, DeviceTotals, KeyImport, KeyImportOptions,
-    Replacement,
+    Device, DeviceDetail, DeviceFilter, DeviceTotals, KeyImport, KeyImportOptions, Replacement,
 };
 use amphikey_service::inventory::key_list::KeyList;
 use amphikey_service::paging::{Page, Paging};
@@ -13,8 +15,8 @@ use serde::Deserialize;
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::routes;
 
-use super::transfer::{Binary, Upload};
-use super::{Answer, Caller, Json, Path, Query, Routes};
+use super::upload::{Binary, Upload};
+use super::{ApiResult, Caller, Json, JsonResult, Path, Query, Routes};
 
 pub fn routes() -> Routes {
     Routes::default()
@@ -81,26 +83,25 @@ async fn list_devices(
     caller: Caller,
     Query(filter): Query<DeviceFilter>,
     Query(paging): Query<Paging>,
-) -> Answer<Json<Page<Device>>> {
-    let page = caller.run(move |node| devices::list(node, &filter, &paging));
-    Ok(Json(page.await?))
+) -> JsonResult<Page<Device>> {
+    caller
+        .json(move |node| devices::list(node, &filter, &paging))
+        .await
 }
 
 /// Count the devices in each trust state
 #[utoipa::path(get, path = "/api/v1/device-totals", tag = "devices", security(("token" = ["viewer"])),
     responses((status = OK, description = "The totals", body = DeviceTotals)))]
-async fn count_devices(caller: Caller) -> Answer<Json<DeviceTotals>> {
-    Ok(Json(caller.run(devices::totals).await?))
+async fn count_devices(caller: Caller) -> JsonResult<DeviceTotals> {
+    caller.json(devices::totals).await
 }
 
 /// Show one device, with its groups and every key that it has had
 #[utoipa::path(get, path = "/api/v1/devices/{name}", tag = "devices", security(("token" = ["viewer"])),
     params(("name" = String, Path)),
     responses((status = OK, description = "The device", body = DeviceDetail)))]
-async fn get_device(caller: Caller, Path(name): Path<Name>) -> Answer<Json<DeviceDetail>> {
-    Ok(Json(
-        caller.run(move |node| devices::show(node, &name)).await?,
-    ))
+async fn get_device(caller: Caller, Path(name): Path<Name>) -> JsonResult<DeviceDetail> {
+    caller.json(move |node| devices::show(node, &name)).await
 }
 
 /// Register a device's public key
@@ -110,7 +111,7 @@ async fn get_device(caller: Caller, Path(name): Path<Name>) -> Answer<Json<Devic
 async fn add_device(
     caller: Caller,
     Json(new): Json<NewDevice>,
-) -> Answer<(StatusCode, Json<Device>)> {
+) -> ApiResult<(StatusCode, Json<Device>)> {
     let key = PublicKey::from_pem(&new.key)
         .map_err(|error| Refusal::invalid(error.to_string()).at("key"))?;
     let device = caller.run(move |node| devices::add(node, &new.name, key, new.trust));
@@ -130,7 +131,7 @@ async fn import_device_keys(
     Query(options): Query<KeyImportOptions>,
     Query(KeySheet { sheet }): Query<KeySheet>,
     file: Upload,
-) -> Answer<Json<KeyImport>> {
+) -> JsonResult<KeyImport> {
     let import = caller.run(move |node| {
         let list = KeyList::parse(file.bytes(), sheet.as_deref());
         devices::import_keys(
@@ -158,9 +159,10 @@ async fn trust_device(
     caller: Caller,
     Path(name): Path<Name>,
     Json(key): Json<NamedKey>,
-) -> Answer<Json<Device>> {
-    let device = caller.run(move |node| devices::trust(node, &name, key.fingerprint));
-    Ok(Json(device.await?))
+) -> JsonResult<Device> {
+    caller
+        .json(move |node| devices::trust(node, &name, key.fingerprint))
+        .await
 }
 
 /// Forget a device's waiting key
@@ -171,16 +173,17 @@ async fn reject_device_key(
     caller: Caller,
     Path(name): Path<Name>,
     Json(key): Json<NamedKey>,
-) -> Answer<Json<Device>> {
-    let device = caller.run(move |node| devices::reject_key(node, &name, Some(key.fingerprint)));
-    Ok(Json(device.await?))
+) -> JsonResult<Device> {
+    caller
+        .json(move |node| devices::reject_key(node, &name, Some(key.fingerprint)))
+        .await
 }
 
 /// End a device's sessions, and refuse its key for good
 #[utoipa::path(post, path = "/api/v1/devices/{name}/revoke", tag = "devices", security(("token" = ["operator"])),
     params(("name" = String, Path)),
     responses((status = NO_CONTENT, description = "It is revoked")))]
-async fn revoke_device(caller: Caller, Path(name): Path<Name>) -> Answer<StatusCode> {
+async fn revoke_device(caller: Caller, Path(name): Path<Name>) -> ApiResult<StatusCode> {
     caller
         .run(move |node| devices::revoke(node, &[name]))
         .await?;
@@ -191,7 +194,7 @@ async fn revoke_device(caller: Caller, Path(name): Path<Name>) -> Answer<StatusC
 #[utoipa::path(post, path = "/api/v1/device-revocations", tag = "devices", security(("token" = ["operator"])),
     request_body = Revocation,
     responses((status = NO_CONTENT, description = "All are revoked")))]
-async fn revoke_devices(caller: Caller, Json(all): Json<Revocation>) -> Answer<StatusCode> {
+async fn revoke_devices(caller: Caller, Json(all): Json<Revocation>) -> ApiResult<StatusCode> {
     caller
         .run(move |node| devices::revoke(node, &all.devices))
         .await?;
@@ -205,20 +208,18 @@ async fn revoke_devices(caller: Caller, Json(all): Json<Revocation>) -> Answer<S
 async fn replace_device(
     caller: Caller,
     Path(name): Path<Name>,
-    Json(Spare {
-        spare,
-        allow_denied,
-    }): Json<Spare>,
-) -> Answer<Json<Replacement>> {
-    let replacement = caller.run(move |node| devices::replace(node, &name, &spare, allow_denied));
-    Ok(Json(replacement.await?))
+    Json(new): Json<Spare>,
+) -> JsonResult<Replacement> {
+    caller
+        .json(move |node| devices::replace(node, &name, &new.spare, new.allow_denied))
+        .await
 }
 
 /// Remove a device that has no meters and is not in the policy
 #[utoipa::path(delete, path = "/api/v1/devices/{name}", tag = "devices", security(("token" = ["operator"])),
     params(("name" = String, Path)),
     responses((status = NO_CONTENT, description = "It is gone. Its keys are kept for its evidence, and a revoked one stays revoked")))]
-async fn remove_device(caller: Caller, Path(name): Path<Name>) -> Answer<StatusCode> {
+async fn remove_device(caller: Caller, Path(name): Path<Name>) -> ApiResult<StatusCode> {
     caller.run(move |node| devices::remove(node, &name)).await?;
     Ok(StatusCode::NO_CONTENT)
 }

@@ -1,12 +1,15 @@
+//! Diagnosis and test reads.
+
 use amphikey_model::as_text;
 use amphikey_model::meter_key::TypedCredentials;
 use amphikey_model::name::Name;
-use amphikey_service::doctor::{self, Diagnosis, Probe, TestRead};
+use amphikey_service::doctor;
+use amphikey_service::doctor::{Diagnosis, Probe, TestRead};
 use c1222::{ApTitle, TableId};
 use serde::Deserialize;
 use utoipa_axum::routes;
 
-use super::{Answer, Caller, Json, Query, Routes};
+use super::{Caller, Json, JsonResult, Query, Routes};
 
 pub fn routes() -> Routes {
     Routes::default()
@@ -63,25 +66,23 @@ struct NewTestRead {
 #[utoipa::path(get, path = "/api/v1/doctor", tag = "status", security(("token" = ["viewer"])),
     params(DoctorQuery),
     responses((status = OK, description = "What was found, good or bad", body = Diagnosis)))]
-async fn diagnose(caller: Caller, Query(query): Query<DoctorQuery>) -> Answer<Json<Diagnosis>> {
+async fn diagnose(caller: Caller, Query(query): Query<DoctorQuery>) -> JsonResult<Diagnosis> {
     let probe = query.meter.map(|meter| Probe {
         meter,
         table: query.table,
         listener: query.listener,
         timeout_seconds: query.timeout_seconds,
     });
-    Ok(Json(
-        caller
-            .run(move |node| doctor::diagnose(node, probe.as_ref()))
-            .await?,
-    ))
+    caller
+        .json(move |node| doctor::diagnose(node, probe.as_ref()))
+        .await
 }
 
 /// Read one table of a meter
 #[utoipa::path(post, path = "/api/v1/test-reads", tag = "meters", security(("token" = ["operator"])),
     request_body = NewTestRead,
     responses((status = OK, description = "The table, or why it was not read", body = TestRead)))]
-async fn test_read(caller: Caller, Json(new): Json<NewTestRead>) -> Answer<Json<TestRead>> {
+async fn test_read(caller: Caller, Json(new): Json<NewTestRead>) -> JsonResult<TestRead> {
     let probe = Probe {
         meter: new.meter,
         table: Some(new.table),
@@ -93,9 +94,7 @@ async fn test_read(caller: Caller, Json(new): Json<NewTestRead>) -> Answer<Json<
         password: new.password,
         user_id: new.user_id,
     };
-    Ok(Json(
-        caller
-            .run(move |node| doctor::test_read(node, &probe, credentials))
-            .await?,
-    ))
+    caller
+        .json(move |node| doctor::test_read(node, &probe, credentials))
+        .await
 }

@@ -9,7 +9,7 @@ use utoipa::openapi::security::{HttpAuthScheme, HttpBuilder, SecurityScheme};
 use utoipa::openapi::{Content, OpenApi, Ref, ResponseBuilder};
 use utoipa_axum::routes;
 
-use super::{AREAS, Problem, Routes, problem};
+use super::{Problem, Routes, SUBJECTS, problem};
 
 #[derive(utoipa::OpenApi)]
 #[openapi(
@@ -24,11 +24,11 @@ use super::{AREAS, Problem, Routes, problem};
 struct Outline;
 
 static TEXT: LazyLock<String> = LazyLock::new(|| {
-    let routes = AREAS
+    let routes = SUBJECTS
         .iter()
-        .fold(Routes::default(), |all, area| all.merge(area()));
+        .fold(Routes::default(), |all, subject| all.merge(subject()));
     let document = complete(routes.into_openapi());
-    document.to_json().expect("every key is text")
+    document.to_json().expect("every map key is a string")
 });
 
 pub fn routes() -> Routes {
@@ -42,7 +42,7 @@ async fn openapi() -> impl IntoResponse {
     ([(header::CONTENT_TYPE, "application/json")], TEXT.as_str())
 }
 
-/// Adds what all routes share.
+/// Adds the error responses and the security scheme, which all routes share.
 fn complete(mut routes: OpenApi) -> OpenApi {
     for item in routes.paths.paths.values_mut() {
         for (_, operation) in operations(item) {

@@ -1,9 +1,12 @@
-use amphikey_service::devices::enrolment::{self, EnrolmentToken, IssuedToken, NewToken};
+//! Enrolment tokens.
+
+use amphikey_service::devices::enrolment;
+use amphikey_service::devices::enrolment::{EnrolmentToken, IssuedToken, NewToken};
 use amphikey_service::paging::{Page, Paging};
 use axum::http::StatusCode;
 use utoipa_axum::routes;
 
-use super::{Answer, Caller, Json, Path, Query, Routes};
+use super::{ApiResult, Caller, Json, JsonResult, Path, Query, Routes};
 
 pub fn routes() -> Routes {
     Routes::default()
@@ -18,12 +21,10 @@ pub fn routes() -> Routes {
 async fn list_enrolment_tokens(
     caller: Caller,
     Query(paging): Query<Paging>,
-) -> Answer<Json<Page<EnrolmentToken>>> {
-    Ok(Json(
-        caller
-            .run(move |node| enrolment::list(node, &paging))
-            .await?,
-    ))
+) -> JsonResult<Page<EnrolmentToken>> {
+    caller
+        .json(move |node| enrolment::list(node, &paging))
+        .await
 }
 
 /// Make a token that enrols one gateway
@@ -33,7 +34,7 @@ async fn list_enrolment_tokens(
 async fn issue_enrolment_token(
     caller: Caller,
     Json(new): Json<NewToken>,
-) -> Answer<(StatusCode, Json<IssuedToken>)> {
+) -> ApiResult<(StatusCode, Json<IssuedToken>)> {
     let token = caller.run(move |node| enrolment::issue(node, new)).await?;
     Ok((StatusCode::CREATED, Json(token)))
 }
@@ -42,7 +43,7 @@ async fn issue_enrolment_token(
 #[utoipa::path(delete, path = "/api/v1/enrolment-tokens/{id}", tag = "enrolment", security(("token" = ["operator"])),
     params(("id" = i64, Path)),
     responses((status = NO_CONTENT, description = "It is declined from now on")))]
-async fn revoke_enrolment_token(caller: Caller, Path(id): Path<i64>) -> Answer<StatusCode> {
+async fn revoke_enrolment_token(caller: Caller, Path(id): Path<i64>) -> ApiResult<StatusCode> {
     caller.run(move |node| enrolment::revoke(node, id)).await?;
     Ok(StatusCode::NO_CONTENT)
 }

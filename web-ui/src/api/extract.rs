@@ -1,5 +1,6 @@
-//! axum's extractors, with their complaints as [`Problem`]s. A JSON body has at most 2 MiB.
+//! axum's extractors, with their rejections as [`Problem`]s. A JSON body has at most 2 MiB.
 
+use amphikey_service::node::Node;
 use axum::extract::{FromRequest, FromRequestParts, Request};
 use axum::http::StatusCode;
 use axum::http::request::Parts;
@@ -7,7 +8,7 @@ use axum::response::{IntoResponse, Response};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::{Answer, Caller, Problem};
+use super::{ApiResult, Caller, JsonResult, Problem};
 
 pub struct Json<T>(pub T);
 pub struct Path<T>(pub T);
@@ -16,10 +17,10 @@ pub struct Query<T>(pub T);
 impl<T: DeserializeOwned, S: Sync + Send> FromRequest<S> for Json<T> {
     type Rejection = Problem;
 
-    async fn from_request(request: Request, state: &S) -> Answer<Self> {
+    async fn from_request(request: Request, state: &S) -> ApiResult<Self> {
         match axum::Json::from_request(request, state).await {
             Ok(axum::Json(value)) => Ok(Self(value)),
-            Err(complaint) => Err(Problem::new(complaint.status(), complaint.body_text())),
+            Err(rejection) => Err(Problem::new(rejection.status(), rejection.body_text())),
         }
     }
 }
@@ -33,10 +34,10 @@ impl<T: Serialize> IntoResponse for Json<T> {
 impl<T: DeserializeOwned + Send, S: Sync + Send> FromRequestParts<S> for Path<T> {
     type Rejection = Problem;
 
-    async fn from_request_parts(parts: &mut Parts, state: &S) -> Answer<Self> {
+    async fn from_request_parts(parts: &mut Parts, state: &S) -> ApiResult<Self> {
         match axum::extract::Path::from_request_parts(parts, state).await {
             Ok(axum::extract::Path(value)) => Ok(Self(value)),
-            Err(complaint) => Err(Problem::new(complaint.status(), complaint.body_text())),
+            Err(rejection) => Err(Problem::new(rejection.status(), rejection.body_text())),
         }
     }
 }
@@ -44,10 +45,10 @@ impl<T: DeserializeOwned + Send, S: Sync + Send> FromRequestParts<S> for Path<T>
 impl<T: DeserializeOwned, S: Sync> FromRequestParts<S> for Query<T> {
     type Rejection = Problem;
 
-    async fn from_request_parts(parts: &mut Parts, _: &S) -> Answer<Self> {
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> ApiResult<Self> {
         match axum::extract::Query::try_from_uri(&parts.uri) {
             Ok(axum::extract::Query(value)) => Ok(Self(value)),
-            Err(complaint) => Err(Problem::new(complaint.status(), complaint.body_text())),
+            Err(rejection) => Err(Problem::new(rejection.status(), rejection.body_text())),
         }
     }
 }
@@ -55,8 +56,18 @@ impl<T: DeserializeOwned, S: Sync> FromRequestParts<S> for Query<T> {
 impl<S: Sync> FromRequestParts<S> for Caller {
     type Rejection = Problem;
 
-    async fn from_request_parts(parts: &mut Parts, _: &S) -> Answer<Self> {
+    async fn from_request_parts(parts: &mut Parts, _: &S) -> ApiResult<Self> {
         let caller = parts.extensions.get().cloned();
         caller.ok_or_else(|| Problem::new(StatusCode::UNAUTHORIZED, "no credentials were checked"))
+    }
+}
+
+impl Caller {
+    /// Runs an operation, and answers with its result.
+    pub async fn json<T: Send + 'static>(
+        &self,
+        operation: impl FnOnce(&mut Node) -> anyhow::Result<T> + Send + 'static,
+    ) -> JsonResult<T> {
+        Ok(Json(self.run(operation).await?))
     }
 }

@@ -1,10 +1,12 @@
+//! The policy's groups of devices.
+
 use amphikey_model::name::Name;
-use amphikey_service::policy::groups::{self, Group};
-use amphikey_service::policy::{Applied, PolicyEdit};
+use amphikey_service::policy::groups::Group;
+use amphikey_service::policy::{Applied, PolicyEdit, groups};
 use serde::Deserialize;
 use utoipa_axum::routes;
 
-use super::{Answer, Caller, Json, Path, Query, Routes};
+use super::{Caller, Json, JsonResult, Path, Query, Routes};
 
 pub fn routes() -> Routes {
     Routes::default()
@@ -24,8 +26,8 @@ struct MemberChange {
 /// List the policy's groups of devices
 #[utoipa::path(get, path = "/api/v1/groups", tag = "policy", security(("token" = ["viewer"])),
     responses((status = OK, description = "All of them, by name", body = Vec<Group>)))]
-async fn list_groups(caller: Caller) -> Answer<Json<Vec<Group>>> {
-    Ok(Json(caller.run(groups::list).await?))
+async fn list_groups(caller: Caller) -> JsonResult<Vec<Group>> {
+    caller.json(groups::list).await
 }
 
 /// Add devices to a group, which is made if there is none, or remove them
@@ -37,10 +39,10 @@ async fn change_group(
     Path(name): Path<Name>,
     Query(edit): Query<PolicyEdit>,
     Json(change): Json<MemberChange>,
-) -> Answer<Json<Applied>> {
-    let applied =
-        caller.run(move |node| groups::change(node, &name, &change.add, &change.remove, &edit));
-    Ok(Json(applied.await?))
+) -> JsonResult<Applied> {
+    caller
+        .json(move |node| groups::change(node, &name, &change.add, &change.remove, &edit))
+        .await
 }
 
 /// Delete a group that no rule names
@@ -51,7 +53,8 @@ async fn delete_group(
     caller: Caller,
     Path(name): Path<Name>,
     Query(edit): Query<PolicyEdit>,
-) -> Answer<Json<Applied>> {
-    let applied = caller.run(move |node| groups::delete(node, &name, &edit));
-    Ok(Json(applied.await?))
+) -> JsonResult<Applied> {
+    caller
+        .json(move |node| groups::delete(node, &name, &edit))
+        .await
 }

@@ -1,15 +1,19 @@
+//! The node's keys, rotation and link keys.
+
 use amphikey::{Fingerprint, PublicKey};
 use amphikey_model::as_text;
 use amphikey_model::name::Name;
 use amphikey_model::refusal::Refusal;
 use amphikey_service::access::Bearer;
-use amphikey_service::devices::rotation::{self, KeyStatus, Rotation};
-use amphikey_service::keys::{self, NodeKeys, Signature};
+use amphikey_service::devices::rotation;
+use amphikey_service::devices::rotation::{KeyStatus, Rotation};
+use amphikey_service::keys;
+use amphikey_service::keys::{NodeKeys, Signature};
 use axum::http::StatusCode;
 use serde::{Deserialize, Serialize};
 use utoipa_axum::routes;
 
-use super::{Answer, Caller, Json, Path, Query, Routes};
+use super::{ApiResult, Caller, Json, JsonResult, Path, Query, Routes};
 
 pub fn routes() -> Routes {
     Routes::default()
@@ -81,8 +85,8 @@ struct LinkKeyFile {
 /// List this node's keys, past and present
 #[utoipa::path(get, path = "/api/v1/keys", tag = "keys", security(("token" = ["viewer"])),
     responses((status = OK, description = "With the devices that use each", body = NodeKeys)))]
-async fn list_node_keys(caller: Caller) -> Answer<Json<NodeKeys>> {
-    Ok(Json(caller.run(keys::list).await?))
+async fn list_node_keys(caller: Caller) -> JsonResult<NodeKeys> {
+    caller.json(keys::list).await
 }
 
 /// Give the hub a new key
@@ -92,7 +96,7 @@ async fn list_node_keys(caller: Caller) -> Answer<Json<NodeKeys>> {
 async fn rotate_hub_key(
     caller: Caller,
     Json(new): Json<NewHubKey>,
-) -> Answer<(StatusCode, Json<PublicKeyText>)> {
+) -> ApiResult<(StatusCode, Json<PublicKeyText>)> {
     let key = caller
         .run(move |node| keys::rotate_hub_key(node, new.signature))
         .await?;
@@ -106,7 +110,7 @@ async fn rotate_hub_key(
 async fn show_public_key(
     caller: Caller,
     Path(KeyName(key)): Path<KeyName>,
-) -> Answer<Json<PublicKeyText>> {
+) -> JsonResult<PublicKeyText> {
     Ok(Json(
         caller
             .run(move |node| keys::public_key(node, &key))
@@ -123,7 +127,7 @@ async fn retire_hub_key(
     caller: Caller,
     Path(KeyName(key)): Path<KeyName>,
     Query(how): Query<Retirement>,
-) -> Answer<StatusCode> {
+) -> ApiResult<StatusCode> {
     caller
         .run(move |node| keys::retire_hub_key(node, &key, how.force))
         .await?;
@@ -134,15 +138,8 @@ async fn retire_hub_key(
 #[utoipa::path(get, path = "/api/v1/devices/{name}/rotation", tag = "keys", security(("token" = ["viewer"])),
     params(("name" = String, Path)),
     responses((status = OK, description = "Null if it has no key in force", body = Option<KeyStatus>)))]
-async fn show_device_keys(
-    caller: Caller,
-    Path(name): Path<Name>,
-) -> Answer<Json<Option<KeyStatus>>> {
-    Ok(Json(
-        caller
-            .run(move |node| rotation::status(node, &name))
-            .await?,
-    ))
+async fn show_device_keys(caller: Caller, Path(name): Path<Name>) -> JsonResult<Option<KeyStatus>> {
+    caller.json(move |node| rotation::status(node, &name)).await
 }
 
 /// Rotate a device's key or link key
@@ -153,7 +150,7 @@ async fn rotate_device(
     caller: Caller,
     Path(name): Path<Name>,
     Json(order): Json<RotationOrder>,
-) -> Answer<(StatusCode, Json<Ordered>)> {
+) -> ApiResult<(StatusCode, Json<Ordered>)> {
     caller
         .run(move |node| rotation::rotate(node, &name, order.try_into()?))
         .await?;
@@ -167,7 +164,7 @@ async fn rotate_device(
 async fn rotate_fleet(
     caller: Caller,
     Json(order): Json<RotationOrder>,
-) -> Answer<(StatusCode, Json<Ordered>)> {
+) -> ApiResult<(StatusCode, Json<Ordered>)> {
     let devices = caller
         .run(move |node| rotation::rotate_all(node, order.try_into()?))
         .await?;
@@ -178,7 +175,7 @@ async fn rotate_fleet(
 #[utoipa::path(post, path = "/api/v1/devices/{name}/link-key", tag = "keys", security(("token" = ["admin"])),
     params(("name" = String, Path)),
     responses((status = OK, description = "The file to import on the gateway", body = LinkKeyFile)))]
-async fn export_link_key(caller: Caller, Path(name): Path<Name>) -> Answer<Json<LinkKeyFile>> {
+async fn export_link_key(caller: Caller, Path(name): Path<Name>) -> JsonResult<LinkKeyFile> {
     let text = caller
         .run(move |node| keys::export_link_key(node, &name))
         .await?;
@@ -191,7 +188,7 @@ async fn export_link_key(caller: Caller, Path(name): Path<Name>) -> Answer<Json<
 #[utoipa::path(put, path = "/api/v1/link-key", tag = "keys", security(("token" = ["admin"])),
     request_body = LinkKeyFile,
     responses((status = NO_CONTENT, description = "It is stored")))]
-async fn import_link_key(caller: Caller, Json(file): Json<LinkKeyFile>) -> Answer<StatusCode> {
+async fn import_link_key(caller: Caller, Json(file): Json<LinkKeyFile>) -> ApiResult<StatusCode> {
     caller
         .run(move |node| keys::import_link_key(node, file.text.expose()))
         .await?;

@@ -1,9 +1,12 @@
+//! The inventory of meters.
+
 use amphikey_model::assignment::Meter;
 use amphikey_model::name::Name;
 use amphikey_model::refusal::Refusal;
 use amphikey_service::inventory::ListOptions;
+use amphikey_service::meters;
 use amphikey_service::meters::{
-    self, DEFAULT_SILENT_HOURS, MeterBase, MeterDetail, MeterEntry, MeterFilter, MeterImport,
+    DEFAULT_SILENT_HOURS, MeterBase, MeterDetail, MeterEntry, MeterFilter, MeterImport,
     MeterUpdate, UnregisteredMeter,
 };
 use amphikey_service::paging::{Page, Paging};
@@ -14,8 +17,8 @@ use c1222::ApTitle;
 use serde::{Deserialize, Deserializer, Serialize};
 use utoipa_axum::routes;
 
-use super::{Answer, Caller, Json, Path, Query, Routes};
-use crate::app::meter_files;
+use super::{ApiResult, Caller, Json, JsonResult, Path, Query, Routes};
+use crate::app::{download, meter_import, parse};
 
 pub fn routes() -> Routes {
     Routes::default()
@@ -126,12 +129,10 @@ async fn list_meters(
     caller: Caller,
     Query(filter): Query<MeterFilter>,
     Query(paging): Query<Paging>,
-) -> Answer<Json<Page<MeterEntry>>> {
-    Ok(Json(
-        caller
-            .run(move |node| meters::list(node, &filter, &paging))
-            .await?,
-    ))
+) -> JsonResult<Page<MeterEntry>> {
+    caller
+        .json(move |node| meters::list(node, &filter, &paging))
+        .await
 }
 
 /// Route a meter through a device
@@ -141,7 +142,7 @@ async fn list_meters(
 async fn add_meter(
     caller: Caller,
     Json(new): Json<NewMeter>,
-) -> Answer<(StatusCode, Json<MeterEntry>)> {
+) -> ApiResult<(StatusCode, Json<MeterEntry>)> {
     let meter = Meter {
         ap_title: parse("ap_title", &new.ap_title)?,
         address: parse("address", &new.address)?,
@@ -155,13 +156,9 @@ async fn add_meter(
 #[utoipa::path(get, path = "/api/v1/meters/{ap_title}", tag = "meters", security(("token" = ["viewer"])),
     params(("ap_title" = String, Path, example = ".123.8437")),
     responses((status = OK, description = "The meter", body = MeterDetail)))]
-async fn get_meter(caller: Caller, Path(ap_title): Path<String>) -> Answer<Json<MeterDetail>> {
+async fn get_meter(caller: Caller, Path(ap_title): Path<String>) -> JsonResult<MeterDetail> {
     let ap_title: ApTitle = parse("ap_title", &ap_title)?;
-    Ok(Json(
-        caller
-            .run(move |node| meters::show(node, &ap_title))
-            .await?,
-    ))
+    caller.json(move |node| meters::show(node, &ap_title)).await
 }
 
 /// Change a meter's address or serial, or move it to another device
@@ -173,7 +170,7 @@ async fn update_meter(
     caller: Caller,
     Path(ap_title): Path<String>,
     Json(patch): Json<MeterPatch>,
-) -> Answer<Json<MeterEntry>> {
+) -> JsonResult<MeterEntry> {
     let ap_title: ApTitle = parse("ap_title", &ap_title)?;
     let update = MeterUpdate {
         device: patch.device,
@@ -189,18 +186,16 @@ async fn update_meter(
         },
         allow_denied: patch.allow_denied,
     };
-    Ok(Json(
-        caller
-            .run(move |node| meters::update(node, &ap_title, update))
-            .await?,
-    ))
+    caller
+        .json(move |node| meters::update(node, &ap_title, update))
+        .await
 }
 
 /// Stop routing a meter
 #[utoipa::path(delete, path = "/api/v1/meters/{ap_title}", tag = "meters", security(("token" = ["operator"])),
     params(("ap_title" = String, Path, example = ".123.8437")),
     responses((status = NO_CONTENT, description = "It is removed")))]
-async fn remove_meter(caller: Caller, Path(ap_title): Path<String>) -> Answer<StatusCode> {
+async fn remove_meter(caller: Caller, Path(ap_title): Path<String>) -> ApiResult<StatusCode> {
     let ap_title: ApTitle = parse("ap_title", &ap_title)?;
     caller
         .run(move |node| meters::remove(node, &ap_title))
@@ -211,7 +206,7 @@ async fn remove_meter(caller: Caller, Path(ap_title): Path<String>) -> Answer<St
 /// Count the meters
 #[utoipa::path(get, path = "/api/v1/meter-total", tag = "meters", security(("token" = ["viewer"])),
     responses((status = OK, description = "How many are registered", body = MeterTotal)))]
-async fn count_meters(caller: Caller) -> Answer<Json<MeterTotal>> {
+async fn count_meters(caller: Caller) -> JsonResult<MeterTotal> {
     Ok(Json(MeterTotal {
         meters: caller.run(meters::count).await?,
     }))
@@ -225,13 +220,11 @@ async fn list_silent_meters(
     caller: Caller,
     Query(silence): Query<Silence>,
     Query(paging): Query<Paging>,
-) -> Answer<Json<Page<MeterDetail>>> {
+) -> JsonResult<Page<MeterDetail>> {
     let hours = silence.hours.unwrap_or(DEFAULT_SILENT_HOURS);
-    Ok(Json(
-        caller
-            .run(move |node| meters::list_silent(node, hours, &paging))
-            .await?,
-    ))
+    caller
+        .json(move |node| meters::list_silent(node, hours, &paging))
+        .await
 }
 
 /// List the meters that were seen or asked for, but are not registered
@@ -241,20 +234,18 @@ async fn list_silent_meters(
 async fn list_unregistered_meters(
     caller: Caller,
     Query(paging): Query<Paging>,
-) -> Answer<Json<Page<UnregisteredMeter>>> {
-    Ok(Json(
-        caller
-            .run(move |node| meters::list_unregistered(node, &paging))
-            .await?,
-    ))
+) -> JsonResult<Page<UnregisteredMeter>> {
+    caller
+        .json(move |node| meters::list_unregistered(node, &paging))
+        .await
 }
 
 /// Download the meters as CSV
 #[utoipa::path(get, path = "/api/v1/meter-export", tag = "meters", security(("token" = ["viewer"])),
     params(MeterFilter),
     responses((status = OK, description = "In the form that an import takes", body = String, content_type = "text/csv")))]
-async fn export_meters(caller: Caller, Query(filter): Query<MeterFilter>) -> Answer<Response> {
-    Ok(meter_files::download(caller, filter).await?)
+async fn export_meters(caller: Caller, Query(filter): Query<MeterFilter>) -> ApiResult<Response> {
+    Ok(download::meters(caller, filter).await?)
 }
 
 /// Add and change meters from a file: all of them, or none
@@ -267,17 +258,12 @@ async fn import_meters(
     Query(options): Query<ImportOptions>,
     headers: HeaderMap,
     body: Body,
-) -> Answer<Json<MeterImportOutcome>> {
-    meter_files::check_length(&headers)?;
-    let upload = meter_files::receive(&caller, body.into_data_stream()).await?;
-    let ImportOptions {
-        dry_run,
-        sheet,
-        device,
-        allow_denied,
-    } = options;
-    let (report, id) = meter_files::preview(&caller, upload, ListOptions { sheet, device }).await?;
-    if dry_run {
+) -> JsonResult<MeterImportOutcome> {
+    let upload = meter_import::receive(&caller, &headers, body).await?;
+    let (sheet, device) = (options.sheet, options.device);
+    let (report, id) =
+        meter_import::preview(&caller, upload, ListOptions { sheet, device }).await?;
+    if options.dry_run {
         return Ok(Json(MeterImportOutcome { id, report }));
     }
     let Some(id) = id else {
@@ -290,7 +276,7 @@ async fn import_meters(
         );
         return Err(Refusal::invalid(message).at("file").into());
     };
-    let report = meter_files::apply(&caller, &id, allow_denied).await?;
+    let report = meter_import::apply(&caller, &id, options.allow_denied).await?;
     Ok(Json(MeterImportOutcome { id: None, report }))
 }
 
@@ -302,21 +288,13 @@ async fn apply_meter_import(
     caller: Caller,
     Path(id): Path<String>,
     Query(consent): Query<Consent>,
-) -> Answer<Json<MeterImport>> {
+) -> JsonResult<MeterImport> {
     Ok(Json(
-        meter_files::apply(&caller, &id, consent.allow_denied).await?,
+        meter_import::apply(&caller, &id, consent.allow_denied).await?,
     ))
 }
 
-fn parse<T: std::str::FromStr<Err: ToString>>(
-    field: &'static str,
-    text: &str,
-) -> Result<T, Refusal> {
-    text.parse()
-        .map_err(|error: T::Err| Refusal::invalid(error.to_string()).at(field))
-}
-
-/// Tells a null from a field that is left out.
+/// Distinguishes a null from a missing field.
 fn present<'de, D: Deserializer<'de>>(input: D) -> Result<Option<Option<Name>>, D::Error> {
     Option::deserialize(input).map(Some)
 }

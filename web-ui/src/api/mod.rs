@@ -3,22 +3,21 @@
 mod access;
 mod api_tokens;
 mod audit;
-pub mod backup;
+mod backup;
 mod cluster;
 mod devices;
 mod doctor;
 mod document;
 mod enrolment;
-pub mod evidence;
+mod evidence;
 mod extract;
 mod groups;
 mod keys;
 mod meters;
 mod metrics;
-mod monitors;
 mod policy;
 mod status;
-mod transfer;
+mod upload;
 mod usage;
 mod users;
 
@@ -34,9 +33,10 @@ use crate::app::problem::{self, Problem};
 use crate::app::{App, Caller};
 
 type Routes = OpenApiRouter<App>;
-type Answer<T> = Result<T, Problem>;
+type ApiResult<T> = Result<T, Problem>;
+type JsonResult<T> = ApiResult<Json<T>>;
 
-const AREAS: &[fn() -> Routes] = &[
+const SUBJECTS: &[fn() -> Routes] = &[
     status::routes,
     users::routes,
     doctor::routes,
@@ -56,16 +56,16 @@ const AREAS: &[fn() -> Routes] = &[
 ];
 
 pub fn router(app: &App) -> Router<App> {
-    let (mut router, mut gate) = (Router::new(), access::Gate::new(app.clone()));
-    // One at a time: all the descriptions at once take megabytes, which the allocator would keep.
-    for area in AREAS {
-        let (routes, described) = area().split_for_parts();
-        gate.learn(described);
+    let (mut router, mut control) = (Router::new(), access::AccessControl::new(app.clone()));
+    // One subject at a time: the whole document takes megabytes, which the allocator would keep.
+    for subject in SUBJECTS {
+        let (routes, described) = subject().split_for_parts();
+        control.add_routes(described);
         router = router.merge(routes);
     }
     router
         .route_layer(middleware::from_fn_with_state(
-            Arc::new(gate),
+            Arc::new(control),
             access::check,
         ))
         .method_not_allowed_fallback(async || {

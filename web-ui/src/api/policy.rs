@@ -1,3 +1,5 @@
+//! The policy, its history, and trials of a draft.
+
 use std::io::Cursor;
 
 use amphikey_model::config::Listener;
@@ -5,8 +7,9 @@ use amphikey_model::name::Name;
 use amphikey_model::policy::{Explanation, Message, Rule};
 use amphikey_model::refusal::Refusal;
 use amphikey_service::paging::{Page, Paging};
+use amphikey_service::policy;
 use amphikey_service::policy::{
-    self, Applied, PolicyDiff, PolicyEdit, PolicyRevision, Preview, RuleReview, StoredPolicy,
+    Applied, PolicyDiff, PolicyEdit, PolicyRevision, Preview, RuleReview, StoredPolicy,
 };
 use amphikey_tools::rehearsal::Rehearsal;
 use data_encoding::BASE64_MIME;
@@ -14,7 +17,7 @@ use serde::Deserialize;
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::routes;
 
-use super::{Answer, Caller, Json, Path, Query, Routes};
+use super::{Caller, Json, JsonResult, Path, Query, Routes};
 
 pub fn routes() -> Routes {
     Routes::default()
@@ -115,14 +118,14 @@ struct Since {
 /// Show the policy in force
 #[utoipa::path(get, path = "/api/v1/policy", tag = "policy", security(("token" = ["viewer"])),
     responses((status = OK, description = "Its text and revision", body = StoredPolicy)))]
-async fn get_policy(caller: Caller) -> Answer<Json<StoredPolicy>> {
-    Ok(Json(caller.run(|node| policy::show(node, None)).await?))
+async fn get_policy(caller: Caller) -> JsonResult<StoredPolicy> {
+    caller.json(|node| policy::show(node, None)).await
 }
 
 /// List the rules in force
 #[utoipa::path(get, path = "/api/v1/policy/rules", tag = "policy", security(("token" = ["viewer"])),
     responses((status = OK, description = "All of them, in order", body = Vec<Rule>)))]
-async fn list_rules(caller: Caller) -> Answer<Json<Vec<Rule>>> {
+async fn list_rules(caller: Caller) -> JsonResult<Vec<Rule>> {
     let policy = caller.run(policy::draft).await?;
     Ok(Json(policy.rules().to_vec()))
 }
@@ -131,23 +134,25 @@ async fn list_rules(caller: Caller) -> Answer<Json<Vec<Rule>>> {
 #[utoipa::path(put, path = "/api/v1/policy", tag = "policy", security(("token" = ["operator"])),
     request_body = NewPolicy,
     responses((status = OK, description = "It is in force", body = Applied)))]
-async fn apply_policy(caller: Caller, Json(new): Json<NewPolicy>) -> Answer<Json<Applied>> {
+async fn apply_policy(caller: Caller, Json(new): Json<NewPolicy>) -> JsonResult<Applied> {
     let edit = PolicyEdit {
         base: Some(new.base),
         note: new.note,
         allow_denied: new.allow_denied,
     };
-    let applied = caller.run(move |node| policy::apply(node, &new.toml, &edit));
-    Ok(Json(applied.await?))
+    caller
+        .json(move |node| policy::apply(node, &new.toml, &edit))
+        .await
 }
 
 /// Run a draft's tests, and show what it would change
 #[utoipa::path(post, path = "/api/v1/policy/preview", tag = "policy", security(("token" = ["viewer"])),
     request_body = PolicyDraft,
     responses((status = OK, description = "Sound or not. Nothing has changed", body = Preview)))]
-async fn preview_policy(caller: Caller, Json(draft): Json<PolicyDraft>) -> Answer<Json<Preview>> {
-    let preview = caller.run(move |node| policy::preview(node, &draft.toml));
-    Ok(Json(preview.await?))
+async fn preview_policy(caller: Caller, Json(draft): Json<PolicyDraft>) -> JsonResult<Preview> {
+    caller
+        .json(move |node| policy::preview(node, &draft.toml))
+        .await
 }
 
 /// Name the rule that a described message would meet
@@ -157,40 +162,39 @@ async fn preview_policy(caller: Caller, Json(draft): Json<PolicyDraft>) -> Answe
 async fn explain_message(
     caller: Caller,
     Json(trial): Json<MessageTrial>,
-) -> Answer<Json<Explanation>> {
-    let explanation =
-        caller.run(move |node| policy::explain(node, trial.toml.as_deref(), trial.message));
-    Ok(Json(explanation.await?))
+) -> JsonResult<Explanation> {
+    caller
+        .json(move |node| policy::explain(node, trial.toml.as_deref(), trial.message))
+        .await
 }
 
 /// Name the rule that an APDU would meet
 #[utoipa::path(post, path = "/api/v1/policy/explain-apdu", tag = "policy", security(("token" = ["viewer"])),
     request_body = ApduTrial,
     responses((status = OK, description = "The rule and its result", body = Explanation)))]
-async fn explain_apdu(caller: Caller, Json(trial): Json<ApduTrial>) -> Answer<Json<Explanation>> {
+async fn explain_apdu(caller: Caller, Json(trial): Json<ApduTrial>) -> JsonResult<Explanation> {
     let listener = trial.listener.unwrap_or_else(Listener::default_name);
-    let explanation = caller.run(move |node| {
-        policy::explain_apdu(node, trial.toml.as_deref(), trial.hex.into(), &listener)
-    });
-    Ok(Json(explanation.await?))
+    caller
+        .json(move |node| {
+            policy::explain_apdu(node, trial.toml.as_deref(), trial.hex.into(), &listener)
+        })
+        .await
 }
 
 /// Show what a draft would do to recorded traffic, beside what the policy in force does
 #[utoipa::path(post, path = "/api/v1/policy/rehearse", tag = "policy", security(("token" = ["viewer"])),
     request_body = CaptureTrial,
     responses((status = OK, description = "The requests, by what becomes of them", body = Rehearsal)))]
-async fn rehearse_policy(
-    caller: Caller,
-    Json(trial): Json<CaptureTrial>,
-) -> Answer<Json<Rehearsal>> {
+async fn rehearse_policy(caller: Caller, Json(trial): Json<CaptureTrial>) -> JsonResult<Rehearsal> {
     let capture = BASE64_MIME.decode(trial.capture.as_bytes());
     let capture =
         capture.map_err(|_| Refusal::invalid("the capture is not base64").at("capture"))?;
     let listener = trial.listener.unwrap_or_else(Listener::default_name);
-    let rehearsal = caller.run(move |node| {
-        policy::rehearse(node, trial.toml.as_deref(), Cursor::new(capture), &listener)
-    });
-    Ok(Json(rehearsal.await?))
+    caller
+        .json(move |node| {
+            policy::rehearse(node, trial.toml.as_deref(), Cursor::new(capture), &listener)
+        })
+        .await
 }
 
 /// List the policy's revisions
@@ -200,9 +204,10 @@ async fn rehearse_policy(
 async fn list_policy_revisions(
     caller: Caller,
     Query(paging): Query<Paging>,
-) -> Answer<Json<Page<PolicyRevision>>> {
-    let page = caller.run(move |node| policy::history(node, &paging));
-    Ok(Json(page.await?))
+) -> JsonResult<Page<PolicyRevision>> {
+    caller
+        .json(move |node| policy::history(node, &paging))
+        .await
 }
 
 /// Show one revision
@@ -212,9 +217,10 @@ async fn list_policy_revisions(
 async fn get_policy_revision(
     caller: Caller,
     Path(revision): Path<i64>,
-) -> Answer<Json<StoredPolicy>> {
-    let policy = caller.run(move |node| policy::show(node, Some(revision)));
-    Ok(Json(policy.await?))
+) -> JsonResult<StoredPolicy> {
+    caller
+        .json(move |node| policy::show(node, Some(revision)))
+        .await
 }
 
 /// Show what a revision changed
@@ -225,36 +231,38 @@ async fn diff_policy_revision(
     caller: Caller,
     Path(revision): Path<i64>,
     Query(since): Query<Since>,
-) -> Answer<Json<PolicyDiff>> {
-    let diff = caller.run(move |node| policy::diff(node, since.from, Some(revision)));
-    Ok(Json(diff.await?))
+) -> JsonResult<PolicyDiff> {
+    caller
+        .json(move |node| policy::diff(node, since.from, Some(revision)))
+        .await
 }
 
 /// Put an earlier revision in force again, as a new one
 #[utoipa::path(post, path = "/api/v1/policy/rollback", tag = "policy", security(("token" = ["operator"])),
     request_body = Rollback,
     responses((status = OK, description = "It is in force", body = Applied)))]
-async fn roll_back_policy(caller: Caller, Json(back): Json<Rollback>) -> Answer<Json<Applied>> {
+async fn roll_back_policy(caller: Caller, Json(back): Json<Rollback>) -> JsonResult<Applied> {
     let edit = PolicyEdit {
         base: Some(back.base),
         note: back.note,
         allow_denied: back.allow_denied,
     };
-    let applied = caller.run(move |node| policy::roll_back(node, back.revision, &edit));
-    Ok(Json(applied.await?))
+    caller
+        .json(move |node| policy::roll_back(node, back.revision, &edit))
+        .await
 }
 
 /// Decide on the deny rules that an upgrade has migrated
 #[utoipa::path(post, path = "/api/v1/policy/review", tag = "policy", security(("token" = ["operator"])),
     request_body = PolicyReview,
     responses((status = OK, description = "The policy's new revision", body = Applied)))]
-async fn review_policy(caller: Caller, Json(review): Json<PolicyReview>) -> Answer<Json<Applied>> {
+async fn review_policy(caller: Caller, Json(review): Json<PolicyReview>) -> JsonResult<Applied> {
     let edit = PolicyEdit {
         base: Some(review.base),
         note: review.note,
         allow_denied: false,
     };
-    let applied =
-        caller.run(move |node| policy::review(node, review.decision, &review.rules, &edit));
-    Ok(Json(applied.await?))
+    caller
+        .json(move |node| policy::review(node, review.decision, &review.rules, &edit))
+        .await
 }

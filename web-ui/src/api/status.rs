@@ -1,3 +1,5 @@
+//! Health, metrics, alarms and links.
+
 use std::time::Duration;
 
 use amphikey_model::live::{DeviceLink, LinkState, Overview, RaisedAlarm, RecentRefusal};
@@ -11,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use tokio::time::timeout;
 use utoipa_axum::routes;
 
-use super::{Answer, Caller, Json, Path, Query, Routes, metrics};
+use super::{ApiResult, Caller, Json, JsonResult, Path, Query, Routes, metrics};
 
 /// A forwarding loop that takes longer than this to answer is not forwarding.
 const ENGINE_TIMEOUT: Duration = Duration::from_secs(2);
@@ -59,8 +61,8 @@ async fn health(caller: Caller) -> (StatusCode, Json<Health>) {
 /// Metrics for Prometheus
 #[utoipa::path(get, path = "/metrics", tag = "status", security(("token" = ["viewer"])),
     responses((status = OK, description = "The text format", body = String, content_type = "text/plain")))]
-async fn scrape_metrics(caller: Caller) -> Answer<impl IntoResponse> {
-    // Not through the control socket, which a full disk may have left no room for.
+async fn scrape_metrics(caller: Caller) -> ApiResult<impl IntoResponse> {
+    // Ask the gateway directly: on a full disk, the control socket may not exist.
     let overview = timeout(ENGINE_TIMEOUT, caller.app.gateway.overview()).await;
     let overview =
         overview.map_err(|_| Refusal::unavailable("the forwarding loop does not answer"))??;
@@ -73,22 +75,22 @@ async fn scrape_metrics(caller: Caller) -> Answer<impl IntoResponse> {
 /// Show the node's state and counters
 #[utoipa::path(get, path = "/api/v1/status", tag = "status", security(("token" = ["viewer"])),
     responses((status = OK, description = "As of now", body = Overview)))]
-async fn show_status(caller: Caller) -> Answer<Json<Overview>> {
-    Ok(Json(caller.run(status::overview).await?))
+async fn show_status(caller: Caller) -> JsonResult<Overview> {
+    caller.json(status::overview).await
 }
 
 /// List the alarms
 #[utoipa::path(get, path = "/api/v1/alarms", tag = "status", security(("token" = ["viewer"])),
     responses((status = OK, description = "Up to 1,000, those about the node itself first", body = Vec<RaisedAlarm>)))]
-async fn list_alarms(caller: Caller) -> Answer<Json<Vec<RaisedAlarm>>> {
-    Ok(Json(caller.run(status::alarms).await?))
+async fn list_alarms(caller: Caller) -> JsonResult<Vec<RaisedAlarm>> {
+    caller.json(status::alarms).await
 }
 
-/// List what the gateway has refused of late
+/// List recent refusals
 #[utoipa::path(get, path = "/api/v1/refusals", tag = "status", security(("token" = ["viewer"])),
     responses((status = OK, description = "The last ten of each reason, newest first", body = Vec<RecentRefusal>)))]
-async fn list_refusals(caller: Caller) -> Answer<Json<Vec<RecentRefusal>>> {
-    Ok(Json(caller.run(status::recent_refusals).await?))
+async fn list_refusals(caller: Caller) -> JsonResult<Vec<RecentRefusal>> {
+    caller.json(status::recent_refusals).await
 }
 
 /// List the devices that are up, or down
@@ -99,21 +101,20 @@ async fn list_links(
     caller: Caller,
     Query(query): Query<LinkQuery>,
     Query(paging): Query<Paging>,
-) -> Answer<Json<Page<DeviceLink>>> {
-    let links = caller.run(move |node| {
-        status::devices_in_state(node, query.state, query.search.as_ref(), &paging)
-    });
-    Ok(Json(links.await?))
+) -> JsonResult<Page<DeviceLink>> {
+    caller
+        .json(move |node| {
+            status::devices_in_state(node, query.state, query.search.as_ref(), &paging)
+        })
+        .await
 }
 
 /// Show a device's link
 #[utoipa::path(get, path = "/api/v1/links/{name}", tag = "status", security(("token" = ["viewer"])),
     params(("name" = String, Path)),
     responses((status = OK, description = "As of now", body = DeviceLink)))]
-async fn show_link(caller: Caller, Path(name): Path<Name>) -> Answer<Json<DeviceLink>> {
-    Ok(Json(
-        caller
-            .run(move |node| status::device_link(node, &name))
-            .await?,
-    ))
+async fn show_link(caller: Caller, Path(name): Path<Name>) -> JsonResult<DeviceLink> {
+    caller
+        .json(move |node| status::device_link(node, &name))
+        .await
 }

@@ -1,13 +1,16 @@
+//! Data usage and budgets.
+
 use amphikey_model::name::Name;
 use amphikey_model::usage::Month;
-use amphikey_service::devices::usage::{self, DeviceUsage, RankedUsage};
+use amphikey_service::devices::usage;
+use amphikey_service::devices::usage::{DeviceUsage, RankedUsage};
 use amphikey_service::paging::{Page, Paging};
 use axum::http::StatusCode;
 use serde::Deserialize;
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::routes;
 
-use super::{Answer, Caller, Json, Path, Query, Routes};
+use super::{ApiResult, Caller, Json, JsonResult, Path, Query, Routes};
 
 pub fn routes() -> Routes {
     Routes::default()
@@ -40,19 +43,18 @@ async fn rank_usage(
     caller: Caller,
     Query(WhichMonth { month }): Query<WhichMonth>,
     Query(paging): Query<Paging>,
-) -> Answer<Json<Page<RankedUsage>>> {
-    let page = caller.run(move |node| usage::ranking(node, month, &paging));
-    Ok(Json(page.await?))
+) -> JsonResult<Page<RankedUsage>> {
+    caller
+        .json(move |node| usage::ranking(node, month, &paging))
+        .await
 }
 
 /// Show the data that a device has used in each month, and its budget
 #[utoipa::path(get, path = "/api/v1/devices/{name}/usage", tag = "devices", security(("token" = ["viewer"])),
     params(("name" = String, Path)),
     responses((status = OK, description = "Its usage", body = DeviceUsage)))]
-async fn get_device_usage(caller: Caller, Path(name): Path<Name>) -> Answer<Json<DeviceUsage>> {
-    Ok(Json(
-        caller.run(move |node| usage::show(node, &name)).await?,
-    ))
+async fn get_device_usage(caller: Caller, Path(name): Path<Name>) -> JsonResult<DeviceUsage> {
+    caller.json(move |node| usage::show(node, &name)).await
 }
 
 /// Give a device a monthly data budget of its own
@@ -63,18 +65,18 @@ async fn set_device_budget(
     caller: Caller,
     Path(name): Path<Name>,
     Json(Budget { megabytes }): Json<Budget>,
-) -> Answer<StatusCode> {
+) -> ApiResult<StatusCode> {
     caller
         .run(move |node| usage::set_budget(node, &name, Some(megabytes)))
         .await?;
     Ok(StatusCode::NO_CONTENT)
 }
 
-/// Have a device go by the hub's monthly data budget again
+/// Reset a device's monthly data budget to the hub's default
 #[utoipa::path(delete, path = "/api/v1/devices/{name}/budget", tag = "devices", security(("token" = ["operator"])),
     params(("name" = String, Path)),
     responses((status = NO_CONTENT, description = "It has no budget of its own")))]
-async fn reset_device_budget(caller: Caller, Path(name): Path<Name>) -> Answer<StatusCode> {
+async fn reset_device_budget(caller: Caller, Path(name): Path<Name>) -> ApiResult<StatusCode> {
     caller
         .run(move |node| usage::set_budget(node, &name, None))
         .await?;

@@ -1,12 +1,15 @@
+//! The users of the web pages.
+
 use amphikey_model::name::Name;
 use amphikey_model::role::UserRole;
-use amphikey_service::access::users::{self, User, UserChange};
+use amphikey_service::access::users;
+use amphikey_service::access::users::{User, UserChange};
 use amphikey_service::paging::{Page, Paging};
 use axum::http::StatusCode;
 use serde::Deserialize;
 use utoipa_axum::routes;
 
-use super::{Answer, Caller, Json, Path, Query, Routes};
+use super::{ApiResult, Caller, Json, JsonResult, Path, Query, Routes};
 
 pub fn routes() -> Routes {
     Routes::default()
@@ -27,17 +30,15 @@ struct NewUser {
 #[utoipa::path(get, path = "/api/v1/users", tag = "access", security(("token" = ["admin"])),
     params(Paging),
     responses((status = OK, description = "By name", body = Page<User>)))]
-async fn list_users(caller: Caller, Query(paging): Query<Paging>) -> Answer<Json<Page<User>>> {
-    Ok(Json(
-        caller.run(move |node| users::list(node, &paging)).await?,
-    ))
+async fn list_users(caller: Caller, Query(paging): Query<Paging>) -> JsonResult<Page<User>> {
+    caller.json(move |node| users::list(node, &paging)).await
 }
 
 /// Add a user
 #[utoipa::path(post, path = "/api/v1/users", tag = "access", security(("token" = ["admin"])),
     request_body = NewUser,
     responses((status = CREATED, description = "The user", body = User)))]
-async fn add_user(caller: Caller, Json(new): Json<NewUser>) -> Answer<(StatusCode, Json<User>)> {
+async fn add_user(caller: Caller, Json(new): Json<NewUser>) -> ApiResult<(StatusCode, Json<User>)> {
     let user = caller.run(move |node| users::add(node, &new.name, new.role, &new.password));
     Ok((StatusCode::CREATED, Json(user.await?)))
 }
@@ -46,10 +47,8 @@ async fn add_user(caller: Caller, Json(new): Json<NewUser>) -> Answer<(StatusCod
 #[utoipa::path(get, path = "/api/v1/users/{name}", tag = "access", security(("token" = ["admin"])),
     params(("name" = String, Path)),
     responses((status = OK, description = "The user", body = User)))]
-async fn show_user(caller: Caller, Path(name): Path<Name>) -> Answer<Json<User>> {
-    Ok(Json(
-        caller.run(move |node| users::show(node, &name)).await?,
-    ))
+async fn show_user(caller: Caller, Path(name): Path<Name>) -> JsonResult<User> {
+    caller.json(move |node| users::show(node, &name)).await
 }
 
 /// Change a user's role or password, or remove their second factor
@@ -60,19 +59,17 @@ async fn update_user(
     caller: Caller,
     Path(name): Path<Name>,
     Json(change): Json<UserChange>,
-) -> Answer<Json<User>> {
-    Ok(Json(
-        caller
-            .run(move |node| users::update(node, &name, &change))
-            .await?,
-    ))
+) -> JsonResult<User> {
+    caller
+        .json(move |node| users::update(node, &name, &change))
+        .await
 }
 
 /// Remove a user, and end their logins
 #[utoipa::path(delete, path = "/api/v1/users/{name}", tag = "access", security(("token" = ["admin"])),
     params(("name" = String, Path)),
     responses((status = NO_CONTENT, description = "Removed")))]
-async fn remove_user(caller: Caller, Path(name): Path<Name>) -> Answer<StatusCode> {
+async fn remove_user(caller: Caller, Path(name): Path<Name>) -> ApiResult<StatusCode> {
     caller.run(move |node| users::remove(node, &name)).await?;
     Ok(StatusCode::NO_CONTENT)
 }

@@ -1,43 +1,47 @@
+//! Values that are kept in memory between requests.
+
 use std::collections::HashMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-/// Keeps a few things for a while, between one request and the next. When it is full, the oldest goes.
-pub struct Shelf<T> {
+/// A map whose entries expire. When it is full, the oldest entry is dropped.
+pub struct ExpiringStore<T> {
     capacity: usize,
-    life: Duration,
-    things: Mutex<HashMap<String, (Instant, T)>>,
+    lifetime: Duration,
+    entries: Mutex<HashMap<String, (Instant, T)>>,
 }
 
-impl<T> Shelf<T> {
-    pub fn new(capacity: usize, life: Duration) -> Self {
+impl<T: Clone> ExpiringStore<T> {
+    pub fn new(capacity: usize, lifetime: Duration) -> Self {
         Self {
             capacity,
-            life,
-            things: Mutex::default(),
+            lifetime,
+            entries: Mutex::default(),
         }
     }
 
-    pub fn put(&self, key: &str, thing: T) {
-        let mut things = self.lock();
-        things.insert(key.into(), (Instant::now(), thing));
-        if things.len() > self.capacity {
-            let others = things.iter().filter(|(other, _)| *other != key);
-            let oldest = others
-                .min_by_key(|(_, (since, _))| *since)
-                .map(|(key, _)| key.clone());
-            things.remove(&oldest.unwrap_or_default());
+    pub fn insert(&self, key: &str, value: T) {
+        let mut entries = self.unexpired();
+        if entries.len() >= self.capacity && !entries.contains_key(key) {
+            let oldest = entries.iter().min_by_key(|(_, (since, _))| *since);
+            let oldest = oldest.map(|(key, _)| key.clone());
+            entries.remove(&oldest.unwrap_or_default());
         }
+        entries.insert(key.into(), (Instant::now(), value));
     }
 
-    pub fn take(&self, key: &str) -> Option<T> {
-        self.lock().remove(key).map(|(_, thing)| thing)
+    pub fn get(&self, key: &str) -> Option<T> {
+        self.unexpired().get(key).map(|(_, value)| value.clone())
     }
 
-    fn lock(&self) -> MutexGuard<'_, HashMap<String, (Instant, T)>> {
-        let mut things = self.things.lock().unwrap_or_else(PoisonError::into_inner);
-        things.retain(|_, (since, _)| since.elapsed() < self.life);
-        things
+    pub fn remove(&self, key: &str) -> Option<T> {
+        self.unexpired().remove(key).map(|(_, value)| value)
+    }
+
+    fn unexpired(&self) -> MutexGuard<'_, HashMap<String, (Instant, T)>> {
+        let mut entries = self.entries.lock().unwrap_or_else(PoisonError::into_inner);
+        entries.retain(|_, (since, _)| since.elapsed() < self.lifetime);
+        entries
     }
 }
 
@@ -46,17 +50,18 @@ mod tests {
     use super::*;
 
     #[test]
-    fn it_holds_no_more_than_its_capacity_and_nothing_past_its_life() {
-        let shelf = Shelf::new(1, Duration::MAX);
-        shelf.put("a", 1);
-        shelf.put("b", 2);
-        assert_eq!(
-            (shelf.take("a"), shelf.take("b"), shelf.take("b")),
-            (None, Some(2), None)
-        );
+    fn a_full_store_drops_its_oldest_entry() {
+        let store = ExpiringStore::new(1, Duration::MAX);
+        store.insert("a", 1);
+        store.insert("b", 2);
+        assert_eq!((store.get("a"), store.get("b")), (None, Some(2)));
+        assert_eq!((store.remove("b"), store.get("b")), (Some(2), None));
+    }
 
-        let shelf = Shelf::new(1, Duration::ZERO);
-        shelf.put("a", 1);
-        assert_eq!(shelf.take("a"), None);
+    #[test]
+    fn an_entry_expires() {
+        let store = ExpiringStore::new(1, Duration::ZERO);
+        store.insert("a", 1);
+        assert_eq!(store.get("a"), None);
     }
 }

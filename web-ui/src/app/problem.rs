@@ -1,4 +1,4 @@
-//! Errors, as RFC 9457 has them.
+//! Errors as RFC 9457 problem details.
 
 use amphikey_model::refusal::{Refusal, RefusalKind};
 use axum::http::{HeaderValue, StatusCode, header};
@@ -35,8 +35,8 @@ impl Problem {
 impl From<anyhow::Error> for Problem {
     fn from(error: anyhow::Error) -> Self {
         let Some(refusal) = Refusal::within(&error) else {
-            // It may name files of this machine, which is not for every caller to read.
-            tracing::error!("a web request has failed: {:?}", format!("{error:#}"));
+            // The error may name local files, so it goes to the log only.
+            tracing::error!("a web request failed: {:?}", format!("{error:#}"));
             let detail = "the node could not do that; its log says why";
             return Self::new(StatusCode::INTERNAL_SERVER_ERROR, detail);
         };

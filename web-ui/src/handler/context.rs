@@ -1,129 +1,98 @@
-//! What a page's handler is given, and what it gives back.
+//! What a page's handler is given.
 
 use std::fmt::Display;
-use std::pin::Pin;
 use std::str::FromStr;
-use std::sync::Arc;
 
 use amphikey_model::refusal::{Refusal, RefusalKind};
 use amphikey_service::access::Bearer;
 use amphikey_service::node::Node;
 use amphikey_service::paging::{Page, Paging};
 use amphikey_service::policy::ALLOW_DENIED;
-use anyhow::Result;
+use anyhow::{Result, ensure};
+use askama::Template;
 use axum::http::StatusCode;
-use axum::response::{Html, IntoResponse, Response};
+use axum::response::{Html, IntoResponse};
 
-use crate::app::Caller;
-use crate::app::problem::Problem;
-use crate::handler::submission::Upload;
-use crate::pages::Desk;
-use crate::{Count, Form, FormError, Frame, Listing, Template};
+use super::submission::Upload;
+use super::{Reply, url};
+use crate::app::{Caller, Problem, parse};
+use crate::widgets::{Form, FormError, FormatCount, Frame, Listing};
 
 const ROWS_PER_PAGE: usize = 50;
 
-/// It runs on a thread where it may block.
-pub type Handler = fn(&mut Visit<'_>) -> Result<Reply>;
-
-pub struct Visit<'a> {
-    /// It acts for the visitor.
+/// One request for a page. Its fields come from the posted form, or else from the URL's query.
+pub struct Context<'a> {
+    /// The service layer, acting for the user.
     pub node: &'a mut Node,
     pub caller: Caller,
-    pub desk: &'a Arc<Desk>,
-    /// The secret in the visitor's cookie.
+    /// The secret in the user's cookie.
     pub login: Bearer,
     pub frame: Frame,
-    pub upload: Option<Upload>,
-    pub status: StatusCode,
+    pub(super) upload: Option<Upload>,
+    pub(super) status: StatusCode,
 }
 
-pub enum Reply {
-    Ready(Response),
-    /// Leads to another page, which shows the message.
-    Go {
-        to: String,
-        flash: Option<String>,
-    },
-    /// Likewise, with a new login or with none.
-    Change {
-        login: Option<Bearer>,
-        to: String,
-    },
-    /// Work that takes turns of its own, and so must not hold on to the handler's.
-    Later(Pin<Box<dyn Future<Output = Result<Reply>> + Send>>),
-}
-
-impl Reply {
-    pub fn go(to: impl Into<String>) -> Self {
-        Self::Go {
-            to: to.into(),
-            flash: None,
-        }
+impl Context<'_> {
+    /// Renders the template that `page` builds around the frame.
+    pub fn show<T: Template>(&self, page: impl FnOnce(Frame) -> T) -> Result<Reply> {
+        let html = Html(page(self.frame.clone()).render()?);
+        Ok(Reply::Ready((self.status, html).into_response()))
     }
 
-    pub fn later(reply: impl Future<Output = Result<Self>> + Send + 'static) -> Self {
-        Self::Later(Box::pin(reply))
+    /// Empty before the login.
+    pub fn user_name(&self) -> &str {
+        let user = self.frame.user.as_ref();
+        user.map_or("", |user| user.name.as_str())
     }
 
-    pub fn done(to: impl Into<String>, flash: impl Into<String>) -> Self {
-        Self::Go {
-            to: to.into(),
-            flash: Some(flash.into()),
-        }
-    }
-}
-
-impl Visit<'_> {
-    pub fn frame(&self) -> Frame {
-        self.frame.clone()
-    }
-
-    pub fn show(&self, page: impl Template) -> Result<Reply> {
-        Ok(Reply::Ready(
-            (self.status, Html(page.render()?)).into_response(),
-        ))
-    }
-
-    /// Empty for a stranger.
-    pub fn user(&self) -> &str {
-        self.frame.user.as_ref().map_or("", |user| &user.name)
-    }
-
-    /// A field of the form that was sent, or of the address, exactly as it was typed.
+    /// A field, exactly as it was typed.
     pub fn text(&self, field: &str) -> String {
         self.frame.form.value(field).into()
     }
 
     pub fn is_set(&self, field: &str) -> bool {
-        !self.frame.form.value(field).trim().is_empty()
+        self.frame.form.has_any(&[field])
     }
 
     pub fn optional<T: FromStr<Err: Display>>(&self, field: &'static str) -> Result<Option<T>> {
         let text = Some(self.frame.form.value(field).trim()).filter(|text| !text.is_empty());
-        text.map(|text| parse(field, text)).transpose()
+        Ok(text.map(|text| parse(field, text)).transpose()?)
     }
 
     pub fn required<T: FromStr<Err: Display>>(&self, field: &'static str) -> Result<T> {
         Ok(self.optional(field)?.ok_or_else(|| missing(field))?)
     }
 
-    /// One of a select's or a radio group's values.
+    /// The values of a field that takes several, such as `ST23, MT1`.
+    pub fn list<T: FromStr<Err: Display>>(&self, field: &'static str) -> Result<Vec<T>> {
+        let values = self.frame.form.value(field).split([',', ' ', ';']);
+        let values = values.filter(|value| !value.is_empty());
+        values.map(|value| Ok(parse(field, value)?)).collect()
+    }
+
+    /// One of the values of a select or a radio group.
     pub fn choice<T: clap::ValueEnum>(&self, field: &'static str) -> Result<Option<T>> {
         let text = Some(self.frame.form.value(field)).filter(|text| !text.is_empty());
-        let unknown = |_| Refusal::invalid("choose one of those offered").at(field);
-        Ok(text
-            .map(|text| T::from_str(text, false))
-            .transpose()
-            .map_err(unknown)?)
+        let choice = text.map(|text| T::from_str(text, false)).transpose();
+        Ok(choice.map_err(|_| Refusal::invalid("choose one of the options").at(field))?)
     }
 
     pub fn required_choice<T: clap::ValueEnum>(&self, field: &'static str) -> Result<T> {
         Ok(self.choice(field)?.ok_or_else(|| missing(field))?)
     }
 
-    /// Whether the box is ticked that confirms an opening, and was shown for what `field` has now.
+    /// Whether the user has agreed to allow denied traffic. The checkbox carries the value that
+    /// `field` had when they were warned, so that the tick is void if they then change it.
     pub fn allows_denied(&self, field: &str) -> bool {
         self.is_set(ALLOW_DENIED) && self.text(ALLOW_DENIED) == self.text(field)
+    }
+
+    /// The field `password`, if the field `repeat` agrees with it.
+    pub fn new_password(&self) -> Result<String> {
+        let (password, repeat) = (self.text("password"), self.text("repeat"));
+        let differ = || Refusal::invalid("the two passwords differ").at("repeat");
+        ensure!(password == repeat, differ());
+        Ok(password)
     }
 
     pub fn form(&mut self) -> &mut Form {
@@ -131,13 +100,11 @@ impl Visit<'_> {
     }
 
     pub fn file(&mut self) -> Result<Upload> {
-        Ok(self
-            .upload
-            .take()
-            .ok_or_else(|| Refusal::invalid("choose a file").at("file"))?)
+        let missing = || Refusal::invalid("choose a file").at("file");
+        Ok(self.upload.take().ok_or_else(missing)?)
     }
 
-    /// If the work is refused for something that the visitor can mend, the page will say so.
+    /// Runs `work`. A refusal that the user can fix becomes the form's error, and gives `None`.
     pub fn attempt<T>(&mut self, work: impl FnOnce(&mut Self) -> Result<T>) -> Result<Option<T>> {
         let error = match work(self) {
             Ok(outcome) => return Ok(Some(outcome)),
@@ -146,24 +113,24 @@ impl Visit<'_> {
         if Refusal::within(&error).is_none_or(|refusal| refusal.kind == RefusalKind::Forbidden) {
             return Err(error);
         }
-        self.reject(error);
+        self.set_error(error);
         Ok(None)
     }
 
-    pub fn reject(&mut self, error: impl Into<Problem>) {
+    /// Sets the error that the page shows, and its HTTP status.
+    pub fn set_error(&mut self, error: impl Into<Problem>) {
         let problem = error.into();
         self.status = status_of(&problem);
         self.frame.form.error = Some(FormError {
-            field: problem.field.map(str::to_owned),
+            field: problem.field,
             message: problem.detail,
         });
     }
 
-    pub fn reject_lines(&mut self, count: usize) {
-        let lines = Count::from(count).of("line");
-        self.reject(
-            Refusal::invalid(format!("{lines} of that file must be corrected first")).at("file"),
-        );
+    /// Sets the error for an uploaded file with `count` invalid lines.
+    pub fn set_file_error(&mut self, count: usize) {
+        let message = format!("{} of that file must be corrected first", count.of("line"));
+        self.set_error(Refusal::invalid(message).at("file"));
     }
 
     pub fn paging(&self) -> Paging {
@@ -174,43 +141,28 @@ impl Visit<'_> {
     }
 
     /// The rows of a page, with links to other pages that keep the `filters`.
-    pub fn listing<T, Row>(
-        &self,
-        page: Page<T>,
-        filters: &[&str],
-        row: impl FnMut(T) -> Row,
-    ) -> Listing<Row> {
-        let link = |after: &str| {
-            let filters = filters
-                .iter()
-                .map(|field| (*field, self.frame.form.value(field)));
-            let fields: Vec<_> = filters.chain([("after", after)]).collect();
-            address(&self.frame.path, &fields)
-        };
+    pub fn listing<T>(&self, page: Page<T>, filters: &[&str]) -> Listing<T> {
         Listing {
-            first: self.is_set("after").then(|| link("")),
-            next: page.next.as_deref().map(link),
-            rows: page.items.into_iter().map(row).collect(),
+            first: self.is_set("after").then(|| self.page_url(filters, "")),
+            next: page.next.map(|after| self.page_url(filters, &after)),
+            rows: page.items,
         }
+    }
+
+    fn page_url(&self, filters: &[&str], after: &str) -> String {
+        let Frame { form, path, .. } = &self.frame;
+        let filters = filters.iter().map(|field| (*field, form.value(field)));
+        url(path, &Vec::from_iter(filters.chain([("after", after)])))
     }
 }
 
-pub fn parse<T: FromStr<Err: Display>>(field: &'static str, text: &str) -> Result<T> {
-    Ok(text
-        .parse()
-        .map_err(|error: T::Err| Refusal::invalid(error.to_string()).at(field))?)
-}
-
 fn missing(field: &'static str) -> Refusal {
-    Refusal::invalid(format!(
-        "the {} is missing",
-        field.replace("ap_title", "ApTitle")
-    ))
-    .at(field)
+    let name = field.replace("ap_title", "ApTitle");
+    Refusal::invalid(format!("the {name} is missing")).at(field)
 }
 
-/// Moves a refusal to the field that this page has for it.
-pub fn blame(field: &'static str) -> impl Fn(anyhow::Error) -> anyhow::Error {
+/// For `map_err`: shows a refusal beside this field of the form.
+pub fn at_field(field: &'static str) -> impl Fn(anyhow::Error) -> anyhow::Error {
     move |error| match Refusal::within(&error) {
         Some(refusal) => Refusal::new(refusal.kind, format!("{error:#}"))
             .at(field)
@@ -219,38 +171,15 @@ pub fn blame(field: &'static str) -> impl Fn(anyhow::Error) -> anyhow::Error {
     }
 }
 
-/// The same, for the refusals that the service layer lays at `its_field`.
-pub fn rename(
-    its_field: &'static str,
-    field: &'static str,
-) -> impl Fn(anyhow::Error) -> anyhow::Error {
-    move |error| match Refusal::within(&error).and_then(|refusal| refusal.field) == Some(its_field)
-    {
-        true => blame(field)(error),
-        false => error,
-    }
-}
-
-/// 401 would promise a challenge, which a login form is not.
-pub fn status_of(problem: &Problem) -> StatusCode {
+/// Pages send 403 in place of 401, which would need a `WWW-Authenticate` challenge.
+pub(super) fn status_of(problem: &Problem) -> StatusCode {
     match StatusCode::from_u16(problem.status) {
         Ok(StatusCode::UNAUTHORIZED) => StatusCode::FORBIDDEN,
         status => status.unwrap_or(StatusCode::INTERNAL_SERVER_ERROR),
     }
 }
 
-/// Leaves out the fields that are empty.
-pub fn address(path: &str, fields: &[(&str, &str)]) -> String {
-    let query = form_urlencoded::Serializer::new(String::new())
-        .extend_pairs(fields.iter().filter(|(_, value)| !value.is_empty()))
-        .finish();
-    match query.is_empty() {
-        true => path.into(),
-        false => format!("{path}?{query}"),
-    }
-}
-
-pub fn first(limit: usize) -> Paging {
+pub fn first_rows(limit: usize) -> Paging {
     Paging {
         after: None,
         limit: Some(limit),

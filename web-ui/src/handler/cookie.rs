@@ -1,7 +1,7 @@
-//! The one cookie, and the defences against requests that another site has forged.
+//! The login cookie, and the defences against cross-site request forgery (CSRF).
 //!
 //! Before the login the cookie holds a random value, and afterwards the login's secret. Either way
-//! the CSRF token is its hash, so the server stores nothing for a stranger.
+//! the CSRF token is its hash, so the server stores nothing for an anonymous visitor.
 
 use amphikey_model::refusal::{Refusal, RefusalKind};
 use amphikey_service::access::Bearer;
@@ -14,13 +14,13 @@ pub struct Cookie {
     name: String,
     is_https: bool,
     pub secret: Bearer,
-    /// The browser has not got it yet.
+    /// The browser sent none, so the secret is fresh.
     pub is_new: bool,
 }
 
 impl Cookie {
     pub fn of(headers: &HeaderMap, is_https: bool) -> Self {
-        // Browsers keep cookies by host alone, and a hub and a gateway may share one.
+        // Browsers ignore the port of a cookie, and a hub and a gateway may share a host.
         let host = text(headers, header::HOST.as_str()).unwrap_or_default();
         let port = host
             .rsplit_once(':')
@@ -73,7 +73,7 @@ impl Cookie {
     }
 }
 
-/// Another port of this host counts as another site here, though SameSite lets it through.
+/// Stricter than SameSite: another port of this host also counts as another site.
 pub fn check_origin(headers: &HeaderMap) -> Result<(), Refusal> {
     let is_ours = match (text(headers, "sec-fetch-site"), text(headers, "origin")) {
         (Some(site), _) => matches!(site, "same-origin" | "none"),

@@ -1,30 +1,30 @@
-//! The way of every request to a page: login, role, CSRF token, handler, and error page.
-
-use std::sync::Arc;
+//! The steps of every request for a page: login, role, CSRF token, handler and error page.
 
 use amphikey_model::config::Role;
 use amphikey_model::refusal::{Refusal, RefusalKind};
 use amphikey_model::role::UserRole;
 use amphikey_service::node::Actor;
 use anyhow::Result;
+use askama::Template;
 use axum::Extension;
 use axum::extract::{MatchedPath, Request, State};
 use axum::http::{Method, StatusCode, header};
 use axum::response::{Html, IntoResponse, Redirect, Response};
 use axum::routing::{MethodFilter, MethodRouter, on};
 
-use crate::app::problem::Problem;
-use crate::app::{App, Caller};
-use crate::handler::context::{Handler, Reply, Visit, address, status_of};
-use crate::handler::cookie::Cookie;
-use crate::handler::submission;
-use crate::pages::{Desk, views};
-use crate::server::connection::Client;
-use crate::views::access;
-use crate::{Frame, Template, User};
+use super::context::status_of;
+use super::cookie::Cookie;
+use super::{Context, Reply, submission, url};
+use crate::app::{App, Caller, Client, Problem};
+use crate::widgets::*;
 
-/// Who may use a route. The service layer checks each operation again.
-#[derive(Debug, Clone, Copy)]
+const AUDIT_ACTION: &str = "page.request";
+
+/// It runs on a thread where it may block.
+type Handler = fn(&mut Context<'_>) -> Result<Reply>;
+
+/// The lowest role that may use a route. The service layer checks each operation again.
+#[derive(Clone, Copy)]
 pub struct Access(Option<UserRole>);
 
 pub const ANYONE: Access = Access(None);
@@ -34,171 +34,138 @@ pub const ADMIN: Access = Access(Some(UserRole::Admin));
 
 #[derive(Clone, Copy)]
 struct Route {
-    access: Access,
+    role: Option<UserRole>,
     act: Option<Handler>,
     show: Handler,
 }
 
 impl Access {
+    /// A GET.
     pub fn page(self, show: Handler) -> MethodRouter<App> {
-        Route {
-            access: self,
-            act: None,
-            show,
-        }
-        .on(MethodFilter::GET)
+        self.route(None, show).on(MethodFilter::GET)
     }
 
-    /// A POST. If `act` is refused, `show` draws the form again, with the error and what was typed.
+    /// A POST. If `act` is refused, `show` renders the form again, with the error and the input.
     pub fn action(self, act: Handler, show: Handler) -> MethodRouter<App> {
-        Route {
-            access: self,
-            act: Some(act),
-            show,
-        }
-        .on(MethodFilter::POST)
+        self.route(Some(act), show).on(MethodFilter::POST)
     }
 
-    /// A page that posts to its own address.
+    /// A page that posts to its own URL.
     pub fn form(self, show: Handler, act: Handler) -> MethodRouter<App> {
         self.page(show).merge(self.action(act, show))
     }
+
+    fn route(self, act: Option<Handler>, show: Handler) -> Route {
+        let role = self.0;
+        Route { role, act, show }
+    }
 }
 
-pub async fn not_found(
-    State(app): State<App>,
-    Extension(desk): Extension<Arc<Desk>>,
-    Extension(client): Extension<Client>,
-    request: Request,
-) -> Response {
-    let route = Route {
-        access: ANYONE,
-        act: None,
-        show: |_| Err(Refusal::not_found("there is no page at this address").into()),
-    };
-    route.serve(app, desk, client, request).await
+pub async fn not_found(app: State<App>, client: Extension<Client>, request: Request) -> Response {
+    let show: Handler = |_| Err(Refusal::not_found("there is no page at this address").into());
+    ANYONE.route(None, show).serve(app, client, request).await
 }
 
 impl Route {
     fn on(self, method: MethodFilter) -> MethodRouter<App> {
-        on(
-            method,
-            async move |State(app): State<App>,
-                        Extension(desk),
-                        Extension(client),
-                        request: Request| {
-                self.serve(app, desk, client, request).await
-            },
-        )
+        on(method, move |app, client, request| {
+            self.serve(app, client, request)
+        })
     }
 
-    async fn serve(self, app: App, desk: Arc<Desk>, client: Client, request: Request) -> Response {
+    async fn serve(self, app: State<App>, client: Extension<Client>, request: Request) -> Response {
         let cookie = Cookie::of(request.headers(), client.is_https);
         let frame = Frame {
             is_field: matches!(app.gateway.config().borrow().role, Role::Field(_)),
-            is_in_cluster: app.gateway.config().borrow().role.database().is_some(),
+            is_in_cluster: app.is_in_cluster(),
             path: request.uri().path().into(),
             csrf: cookie.csrf_token(),
             ..Frame::default()
         };
-        let caller = app.caller(Actor::stranger(client.address));
-        let route = request.extensions().get::<MatchedPath>();
-        let route = route.map_or("", MatchedPath::as_str).into();
+        let pattern = request.extensions().get::<MatchedPath>();
         let mut exchange = Exchange {
-            client,
-            caller,
-            desk,
+            caller: app.caller(Actor::stranger(client.address)),
+            pattern: pattern.map_or("", MatchedPath::as_str).into(),
+            client: client.0,
             cookie,
             frame,
-            route,
         };
         match exchange.answer(self, request).await {
             Ok(response) => response,
-            Err(error) => exchange.error_page(error),
+            Err(error) => error_page(exchange.frame, error.into()),
         }
+    }
+
+    fn handle(self, cx: &mut Context<'_>) -> Result<Reply> {
+        if let Some(act) = self.act
+            && let Some(reply) = cx.attempt(act)?
+        {
+            return Ok(reply);
+        }
+        (self.show)(cx)
     }
 }
 
+/// A request and its response.
 struct Exchange {
     client: Client,
     caller: Caller,
-    desk: Arc<Desk>,
     cookie: Cookie,
     frame: Frame,
-    /// The path as the router has it, which holds no link's secret.
-    route: String,
+    /// The route's pattern, for the audit log. The path itself may hold a one-time link.
+    pattern: String,
 }
 
 impl Exchange {
     async fn answer(&mut self, route: Route, request: Request) -> Result<Response> {
-        self.identify().await?;
+        self.authenticate().await?;
         let is_get = request.method() == Method::GET;
-        if route.access.0.is_some() && self.frame.user.is_none() {
+        if route.role.is_some() && self.frame.user.is_none() {
             let here = request.uri().path_and_query().map(|here| here.as_str());
-            let next = here
-                .filter(|here| is_get && *here != "/")
-                .unwrap_or_default();
-            return Ok(Redirect::to(&address("/login", &[("next", next)])).into_response());
+            let next = here.filter(|here| is_get && *here != "/");
+            let login = url("/login", &[("next", next.unwrap_or_default())]);
+            return Ok(Redirect::to(&login).into_response());
         }
-        if let Some(role) = route.access.0.filter(|role| !self.caller.actor.may(*role)) {
-            let path = self.route.clone();
+        if let Some(role) = route.role.filter(|role| !self.caller.actor.may(*role)) {
+            // The service layer refuses this, and records it in the audit log.
+            let pattern = self.pattern.clone();
             self.caller
-                .run(move |node| node.require(role, "page.request", &path))
+                .run(move |node| node.require(role, AUDIT_ACTION, &pattern))
                 .await?;
         }
 
-        let mut frame = self.frame.clone();
-        let mut upload = None;
+        let (mut frame, mut upload) = (self.frame.clone(), None);
         if route.act.is_some() {
             let read = submission::read(request, &self.cookie, self.caller.actor.role).await;
             (frame.form, upload) = self.audit_forgery(read).await?;
         } else {
-            frame.form =
-                submission::fields_of(request.uri().query().unwrap_or_default().as_bytes());
-            frame.flash = self.desk.flashes.take(&frame.csrf);
+            let query = request.uri().query().unwrap_or_default();
+            frame.form = submission::fields_of(query.as_bytes());
+            frame.flash = self.caller.app.flashes.remove(&frame.csrf);
         }
 
-        let (caller, desk, login) = (
-            self.caller.clone(),
-            self.desk.clone(),
-            self.cookie.secret.clone(),
-        );
+        let (caller, login) = (self.caller.clone(), self.cookie.secret.clone());
         let reply = self.caller.run(move |node| {
-            let mut visit = Visit {
+            route.handle(&mut Context {
                 node,
                 caller,
-                desk: &desk,
                 login,
                 frame,
                 upload,
                 status: StatusCode::OK,
-            };
-            match route
-                .act
-                .map(|act| visit.attempt(act))
-                .transpose()?
-                .flatten()
-            {
-                Some(reply) => Ok(reply),
-                None => (route.show)(&mut visit),
-            }
+            })
         });
         self.send(reply.await?, is_get).await
     }
 
-    async fn identify(&mut self) -> Result<()> {
-        if self.cookie.is_new {
-            return Ok(());
+    async fn authenticate(&mut self) -> Result<()> {
+        if !self.cookie.is_new {
+            let login = self.cookie.secret.clone();
+            self.frame.user = self.caller.authenticate_login(login).await?;
         }
-        let login = self.cookie.secret.clone();
-        let user = self.caller.show_login(login).await?;
-        if user.is_some() {
-            self.client.note_credentials();
+        if self.frame.user.is_some() {
+            self.client.mark_authenticated();
         }
-        self.frame.user = user.map(|user| User {
-            name: user.name.to_string(),
-            role: views::role(user.role),
-        });
         Ok(())
     }
 
@@ -206,47 +173,60 @@ impl Exchange {
         if let Some(refusal) = read.as_ref().err().and_then(Refusal::within)
             && refusal.kind == RefusalKind::Forbidden
         {
-            let (path, reason) = (self.route.clone(), refusal.message.clone());
+            let (route, reason) = (self.pattern.clone(), refusal.message.clone());
             self.caller
-                .record_refusal("page.request", path, reason)
+                .record_refusal(AUDIT_ACTION, route, reason)
                 .await;
         }
         read
     }
 
     async fn send(&self, reply: Reply, is_get: bool) -> Result<Response> {
+        let redirect = |to: String| Redirect::to(&to).into_response();
         let (mut response, set_cookie) = match reply {
-            // Never on a POST: one from another site comes without the cookie, and would replace it.
+            // Not on a POST: one from another site comes without the cookie, and would replace it.
             Reply::Ready(response) if self.cookie.is_new && is_get => {
                 (response, self.cookie.set(Some(&self.cookie.secret)))
             }
             Reply::Ready(response) => (response, None),
             Reply::Later(reply) => return Box::pin(self.send(reply.await?, is_get)).await,
-            Reply::Go { to, flash } => {
+            Reply::Redirect { to, flash } => {
                 if let Some(flash) = flash {
-                    self.desk.flashes.put(&self.frame.csrf, flash);
+                    self.caller.app.flashes.insert(&self.frame.csrf, flash);
                 }
-                (Redirect::to(&to).into_response(), None)
+                (redirect(to), None)
             }
-            Reply::Change { login, to } => (
-                Redirect::to(&to).into_response(),
-                self.cookie.set(login.as_ref()),
-            ),
+            Reply::SetLogin { login, to } => (redirect(to), self.cookie.set(login.as_ref())),
         };
-        response
-            .headers_mut()
-            .extend(set_cookie.map(|value| (header::SET_COOKIE, value)));
+        let set_cookie = set_cookie.map(|value| (header::SET_COOKIE, value));
+        response.headers_mut().extend(set_cookie);
         Ok(response)
     }
+}
 
-    fn error_page(self, error: anyhow::Error) -> Response {
-        let problem = Problem::from(error);
-        let status = status_of(&problem);
-        let page = access::Problem {
-            frame: self.frame,
-            status: status.as_u16(),
-            message: problem.detail,
-        };
-        (status, Html(page.render().unwrap_or_default())).into_response()
-    }
+#[derive(Template)]
+#[template(path = "error.html")]
+struct ErrorPage {
+    frame: Frame,
+    title: &'static str,
+    message: String,
+}
+
+fn error_page(frame: Frame, problem: Problem) -> Response {
+    let status = status_of(&problem);
+    let title = match status.as_u16() {
+        403 => "That is not allowed",
+        404 => "Not found",
+        409 => "That cannot be done now",
+        413 => "That is too large",
+        429 | 503 => "Try again in a moment",
+        400..500 => "That did not work",
+        _ => "Something went wrong",
+    };
+    let page = ErrorPage {
+        frame,
+        title,
+        message: problem.detail,
+    };
+    (status, Html(page.render().unwrap_or_default())).into_response()
 }

@@ -1,4 +1,4 @@
-//! Reading a form that was posted. Nothing is returned unless it carries the CSRF token.
+//! Reads a posted form. Nothing is returned unless it carries the CSRF token.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -14,13 +14,13 @@ use axum::http::header;
 use futures_util::StreamExt;
 use tokio::sync::{Semaphore, SemaphorePermit};
 
-use crate::Form;
-use crate::app::meter_files;
+use crate::app::meter_import;
 use crate::handler::cookie::{Cookie, check_origin};
+use crate::widgets::Form;
 
-/// Room for a policy with every device in a group.
+/// Enough for a policy with every device in a group.
 const MAX_FORM_LEN: usize = 4 << 20;
-/// Of a form from someone who may not edit the policy, and of each field beside a file.
+/// For a form from someone who may not edit the policy, and for each field beside a file.
 const MAX_SMALL_LEN: usize = 16 << 10;
 const MAX_FIELDS: usize = 2000;
 const MAX_FIELDS_BESIDE_FILE: usize = 16;
@@ -29,15 +29,15 @@ pub const MAX_BODY_LEN: usize = MAX_FILE_LEN + MAX_SMALL_LEN;
 const MAX_BACKLOG: usize = 512 << 10;
 const MAX_KEY_FILE_LEN: usize = 64 << 10;
 
-/// A file is held in memory. Viewers, who can only have evidence checked, hold up no operator.
+/// Each upload is held in memory. Viewers have a separate limit, so that they cannot block operators.
 static UPLOADS: Semaphore = Semaphore::const_new(2);
 static VIEWERS_UPLOADS: Semaphore = Semaphore::const_new(1);
 
 pub struct Upload {
     pub name: String,
-    /// A list of meters may hold their keys.
+    /// Wiped on drop, since a list of meters may hold their keys.
     pub bytes: Contents,
-    _turn: SemaphorePermit<'static>,
+    _permit: SemaphorePermit<'static>,
 }
 
 impl Upload {
@@ -69,12 +69,12 @@ pub async fn read(
     let is_operator = role >= Some(UserRole::Operator);
     let media_type = request.headers().get(header::CONTENT_TYPE);
     if role.is_some() && media_type.is_some_and(|it| it.as_bytes().starts_with(b"multipart/")) {
-        let turns = if is_operator {
+        let permits = if is_operator {
             &UPLOADS
         } else {
             &VIEWERS_UPLOADS
         };
-        return read_with_file(request, cookie, turns).await;
+        return read_with_file(request, cookie, permits).await;
     }
 
     let limit = if is_operator {
@@ -83,9 +83,8 @@ pub async fn read(
         MAX_SMALL_LEN
     };
     let body = axum::body::to_bytes(request.into_body(), limit).await;
-    let form = fields_of(
-        &body.map_err(|_| Refusal::too_large("that form is too large, or was cut short"))?,
-    );
+    let body = body.map_err(|_| Refusal::too_large("that form is too large, or was cut short"))?;
+    let form = fields_of(&body);
     cookie.check_token(form.value("csrf"))?;
     Ok((form, None))
 }
@@ -93,18 +92,17 @@ pub async fn read(
 async fn read_with_file(
     request: Request,
     cookie: &Cookie,
-    turns: &'static Semaphore,
+    permits: &'static Semaphore,
 ) -> Result<(Form, Option<Upload>)> {
-    let length = request.headers().get(header::CONTENT_LENGTH);
-    let length = length.and_then(|length| length.to_str().ok()?.parse().ok());
-    ensure!(length <= Some(MAX_BODY_LEN), too_large());
+    let length = meter_import::content_length(request.headers()).unwrap_or(0);
+    ensure!(length <= MAX_BODY_LEN as u64, too_large());
 
     let backlog = Backlog::default();
-    let parts = Multipart::from_request(request.map(|body| backlog.meter(body)), &()).await;
+    let parts = Multipart::from_request(request.map(|body| backlog.count(body)), &()).await;
     let mut parts = parts.map_err(|error| Refusal::invalid(error.body_text()))?;
     let (mut form, mut upload) = (Form::default(), None);
     for _ in 0..MAX_FIELDS_BESIDE_FILE {
-        let Some(part) = parts.next_field().await.map_err(broken)? else {
+        let Some(part) = parts.next_field().await.map_err(interrupted)? else {
             break;
         };
         let field = part.name().unwrap_or_default().to_owned();
@@ -116,13 +114,17 @@ async fn read_with_file(
             }
             Some(name) if name.is_empty() || upload.is_some() => {}
             Some(name) => {
-                // The token stands first in every form, so a forged upload costs no memory.
+                // The token comes first in every form, so a forged upload costs no memory.
                 cookie.check_token(form.value("csrf"))?;
                 let busy =
                     |_| Refusal::unavailable("other files are being read; try again shortly");
-                let _turn = turns.try_acquire().map_err(busy)?;
-                let bytes = read_part(part, &backlog, length.unwrap_or(0), MAX_FILE_LEN).await?;
-                upload = Some(Upload { name, bytes, _turn });
+                let _permit = permits.try_acquire().map_err(busy)?;
+                let bytes = read_part(part, &backlog, length as usize, MAX_FILE_LEN).await?;
+                upload = Some(Upload {
+                    name,
+                    bytes,
+                    _permit,
+                });
             }
         }
     }
@@ -130,22 +132,22 @@ async fn read_with_file(
     Ok((form, upload))
 }
 
-/// The bytes that the multipart parser has taken since it last yielded any. It would buffer a body
-/// without a boundary whole.
+/// Counts the bytes that the multipart parser has buffered since it last yielded any. Without a limit
+/// on them, it would buffer the whole of a body that has no boundary.
 #[derive(Default)]
 struct Backlog(Arc<AtomicUsize>);
 
 impl Backlog {
-    fn meter(&self, body: Body) -> Body {
+    fn count(&self, body: Body) -> Body {
         let taken = Arc::clone(&self.0);
         Body::from_stream(body.into_data_stream().then(move |chunk| {
             let taken = Arc::clone(&taken);
             async move {
                 let chunk = chunk?;
                 let before = taken.fetch_add(chunk.len(), Ordering::Relaxed);
-                ensure!(before <= MAX_BACKLOG, "no part starts");
+                ensure!(before <= MAX_BACKLOG, "no multipart boundary was found");
                 if before > MAX_BACKLOG / 4 {
-                    // Or the parser reads on as long as bytes are there, and parses none.
+                    // The parser reads until the stream is pending, and only then parses.
                     tokio::task::yield_now().await;
                 }
                 Ok(chunk)
@@ -161,10 +163,10 @@ async fn read_part(
     limit: usize,
 ) -> Result<Contents> {
     let mut bytes =
-        Contents::expecting(expected.min(limit) as u64).map_err(meter_files::too_large)?;
-    while let Some(chunk) = part.chunk().await.map_err(broken)? {
+        Contents::expecting(expected.min(limit) as u64).map_err(meter_import::too_large)?;
+    while let Some(chunk) = part.chunk().await.map_err(interrupted)? {
         ensure!(bytes.len() + chunk.len() <= limit, too_large());
-        bytes.push(&chunk).map_err(meter_files::too_large)?;
+        bytes.push(&chunk).map_err(meter_import::too_large)?;
         backlog.0.store(0, Ordering::Relaxed);
     }
     Ok(bytes)
@@ -177,6 +179,6 @@ fn too_large() -> Refusal {
     ))
 }
 
-fn broken(error: MultipartError) -> Refusal {
-    Refusal::invalid(format!("the upload was broken off: {}", error.body_text()))
+fn interrupted(error: MultipartError) -> Refusal {
+    Refusal::invalid(format!("the upload was interrupted: {}", error.body_text()))
 }

@@ -1,18 +1,20 @@
+//! The audit log.
+
 use amphikey_model::refusal::Refusal;
-use amphikey_service::audit::{self, AuditQuery};
+use amphikey_service::audit;
+use amphikey_service::audit::{AuditEntry, AuditQuery};
+use amphikey_service::node::Node;
 use amphikey_service::paging::Paging;
-use anyhow::{Result, bail};
+use anyhow::Result;
+use askama::Template;
 use axum::Router;
 
-use crate::Count;
-use crate::app::App;
-use crate::handler::context::{Reply, Visit};
-use crate::handler::route::VIEWER;
-use crate::pages::{download, views};
-use crate::views::records::Audit;
+use crate::app::{App, download};
+use crate::handler::{Context, Reply, VIEWER};
+use crate::widgets::*;
 
 const FILTERS: &[&str] = &["subject", "actor", "action", "refused"];
-const ENTRIES_PER_PIECE: usize = 1000;
+const ENTRIES_PER_CHUNK: usize = 1000;
 
 pub fn routes() -> Router<App> {
     Router::new()
@@ -21,69 +23,65 @@ pub fn routes() -> Router<App> {
         .route("/audit/export", VIEWER.page(export))
 }
 
-fn list(visit: &mut Visit<'_>) -> Result<Reply> {
-    // Also after a failed check, whose own address has no further pages.
-    visit.frame.path = "/audit".into();
-    let entries = visit.attempt(|visit| {
-        // People are shown without their prefix, so that is how they are asked for.
-        let actor = visit
-            .optional::<String>("actor")?
-            .map(|actor| match actor.as_str() {
-                "node" | "stranger" => actor,
-                _ if actor.contains(':') => actor,
-                _ => format!("user:{actor}"),
-            });
+#[derive(Template)]
+#[template(path = "audit.html")]
+struct List {
+    frame: Frame,
+    entries: Listing<AuditEntry>,
+}
+
+fn list(cx: &mut Context<'_>) -> Result<Reply> {
+    // This also renders a failed `/audit/verify`, whose paging links must point here.
+    cx.frame.path = "/audit".into();
+    let entries = cx.attempt(|cx| {
+        // Users are shown without their prefix, so they are searched for without it too.
+        let actor = cx.optional::<String>("actor")?;
+        let actor = actor.map(|actor| match actor.as_str() {
+            "node" | "stranger" => actor,
+            _ if actor.contains(':') => actor,
+            _ => format!("user:{actor}"),
+        });
         let query = AuditQuery {
             actor,
-            action: visit.optional("action")?,
-            subject: visit.optional("subject")?,
-            refused: visit.optional("refused")?,
+            action: cx.optional("action")?,
+            subject: cx.optional("subject")?,
+            refused: cx.optional("refused")?,
             ..AuditQuery::default()
         };
-        let paging = visit.paging();
-        let page = audit::list(&mut visit.node, &query, &paging)?;
-        Ok(visit.listing(page, FILTERS, views::audit_entry))
+        let page = audit::list(cx.node, &query, &cx.paging())?;
+        Ok(cx.listing(page, FILTERS))
     })?;
-    visit.show(Audit {
-        frame: visit.frame(),
-        is_filtered: FILTERS.iter().any(|field| visit.is_set(field)),
-        entries: entries.unwrap_or_default(),
-    })
+    let entries = entries.unwrap_or_default();
+    cx.show(|frame| List { frame, entries })
 }
 
-fn verify(visit: &mut Visit<'_>) -> Result<Reply> {
-    let verdict = audit::verify(&mut visit.node, None)?;
-    if let Some(fault) = verdict.fault {
-        bail!(Refusal::conflict(format!(
-            "the log has been tampered with: {fault}"
-        )));
+fn verify(cx: &mut Context<'_>) -> Result<Reply> {
+    let log = audit::verify(cx.node, None)?;
+    if let Some(fault) = log.fault {
+        return Err(Refusal::conflict(format!("the log has been tampered with: {fault}")).into());
     }
-    let (changes, refusals) = (
-        Count(verdict.changes).of("change"),
-        Count(verdict.refusals).of("refusal"),
+    let message = format!(
+        "The chain is intact: {} and {}. Keep its head elsewhere, to prove later that nothing up to here was rewritten: {}",
+        log.changes.of("change"),
+        log.refusals.of("refusal"),
+        log.head
     );
-    let flash = format!(
-        "The chain is intact: {changes} and {refusals}. Keep its head elsewhere, to prove later that nothing up to here was rewritten: {}",
-        verdict.head
-    );
-    Ok(Reply::done("/audit", flash))
+    Ok(Reply::done("/audit", message))
 }
 
-fn export(visit: &mut Visit<'_>) -> Result<Reply> {
-    download::in_pieces(visit, "audit.jsonl", |node, after| {
-        let page = audit::list(
-            node,
-            &AuditQuery::default(),
-            &Paging {
-                after,
-                limit: Some(ENTRIES_PER_PIECE),
-            },
-        )?;
-        let mut lines = Vec::new();
-        for entry in &page.items {
-            serde_json::to_writer(&mut lines, entry)?;
-            lines.push(b'\n');
-        }
-        Ok((lines, page.next))
-    })
+fn export(cx: &mut Context<'_>) -> Result<Reply> {
+    let body = download::paged(cx.caller.clone(), json_lines);
+    let file = |body| download::attachment("audit.jsonl", download::BINARY, body);
+    Ok(Reply::download(async move { body.await.map(file) }))
+}
+
+fn json_lines(node: &mut Node, after: Option<String>) -> Result<(Vec<u8>, Option<String>)> {
+    let limit = Some(ENTRIES_PER_CHUNK);
+    let page = audit::list(node, &AuditQuery::default(), &Paging { after, limit })?;
+    let mut lines = Vec::new();
+    for entry in &page.items {
+        serde_json::to_writer(&mut lines, entry)?;
+        lines.push(b'\n');
+    }
+    Ok((lines, page.next))
 }

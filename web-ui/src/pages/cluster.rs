@@ -1,17 +1,16 @@
 //! The hubs of a cluster, and taking one out of service.
 
-use amphikey_model::live::{HubState, HubStatus};
+use amphikey_model::live::{DrainProgress, HubState, HubStatus};
 use amphikey_model::name::Name;
 use amphikey_model::refusal::Refusal;
 use amphikey_service::cluster;
 use anyhow::Result;
+use askama::Template;
 use axum::Router;
 
 use crate::app::App;
-use crate::handler::context::{Reply, Visit, address};
-use crate::handler::route::{ADMIN, OPERATOR, VIEWER};
-use crate::views::cluster::{Cluster, Drain, Hub, HubRow, Remove, State};
-use crate::{Count, Time};
+use crate::handler::{ADMIN, Context, OPERATOR, Reply, VIEWER, url};
+use crate::widgets::*;
 
 pub fn routes() -> Router<App> {
     Router::new()
@@ -22,96 +21,83 @@ pub fn routes() -> Router<App> {
         .route("/cluster/hub/remove", ADMIN.form(remove_page, remove))
 }
 
-fn list(visit: &mut Visit<'_>) -> Result<Reply> {
-    let hubs = cluster::status(&mut visit.node)?.hubs;
-    visit.show(Cluster {
-        frame: visit.frame(),
-        hubs: hubs.into_iter().map(row).collect(),
-    })
+#[derive(Template)]
+#[template(path = "cluster/list.html")]
+struct List {
+    frame: Frame,
+    hubs: Vec<HubStatus>,
 }
 
-fn row(hub: HubStatus) -> HubRow {
-    HubRow {
-        name: hub.name.to_string(),
-        is_this: hub.is_this,
-        state: match hub.state {
-            HubState::Ready => State::Ready,
-            HubState::Draining => State::Draining,
-            HubState::Drained => State::Drained,
-            HubState::Unreachable => State::Unreachable,
-        },
-        since: Time(hub.since),
-        release: hub.release,
-        devices: Count(hub.devices),
-        address: hub.address,
-        urls: hub.urls,
-        member_key: hub.member_key,
-        passed_on: Count(hub.passed_on),
-        problem: hub.problem,
+impl List {
+    /// During an upgrade, or after one that missed a hub.
+    fn has_mixed_releases(&self) -> bool {
+        let mut releases = self.hubs.iter().filter_map(|hub| hub.release.as_ref());
+        let first = releases.next();
+        releases.any(|other| Some(other) != first)
     }
 }
 
-fn named(visit: &mut Visit<'_>) -> Result<HubStatus> {
-    let name = visit.required::<Name>("name")?;
-    let found = cluster::status(&mut visit.node)?
-        .hubs
-        .into_iter()
-        .find(|hub| hub.name == name);
-    Ok(found.ok_or_else(|| Refusal::not_found(format!("there is no hub {name:?}")))?)
+fn list(cx: &mut Context<'_>) -> Result<Reply> {
+    let hubs = cluster::status(cx.node)?.hubs;
+    cx.show(|frame| List { frame, hubs })
 }
 
-fn hub(visit: &mut Visit<'_>) -> Result<Reply> {
-    let hub = named(visit)?;
-    // The hub may have been stopped this moment, which is what a drain is for.
-    let progress = (hub.state == HubState::Draining)
-        .then(|| cluster::drain_progress(&mut visit.node, Some(&hub.name)).ok());
-    let drain = progress.flatten().map(|progress| Drain {
-        devices: Count(progress.devices),
-        stranded: Count(progress.stranded),
-        stranded_names: progress
-            .stranded_names
-            .iter()
-            .map(Name::to_string)
-            .collect(),
-        connections: Count(progress.connections),
-        open_requests: Count(progress.open_requests),
-    });
-    visit.show(Hub {
-        frame: visit.frame(),
-        hub: row(hub),
-        drain,
-    })
+#[derive(Template)]
+#[template(path = "cluster/hub.html")]
+struct Hub {
+    frame: Frame,
+    hub: HubStatus,
+    drain: Option<DrainProgress>,
 }
 
-fn drain(visit: &mut Visit<'_>) -> Result<Reply> {
-    let name = visit.required("name")?;
-    cluster::drain(&mut visit.node, Some(&name))?;
-    Ok(Reply::go(page_of(&name)))
+fn hub(cx: &mut Context<'_>) -> Result<Reply> {
+    let hub = named_hub(cx)?;
+    let drain = match hub.state {
+        // A draining hub may be stopped at any moment, so a failure here is no error.
+        HubState::Draining => cluster::drain_progress(cx.node, Some(&hub.name)).ok(),
+        _ => None,
+    };
+    cx.show(|frame| Hub { frame, hub, drain })
 }
 
-fn resume(visit: &mut Visit<'_>) -> Result<Reply> {
-    let name = visit.required("name")?;
-    cluster::resume(&mut visit.node, Some(&name))?;
-    Ok(Reply::done(
-        page_of(&name),
-        format!("{name} takes devices and requests again."),
-    ))
+fn drain(cx: &mut Context<'_>) -> Result<Reply> {
+    let name = cx.required("name")?;
+    cluster::drain(cx.node, Some(&name))?;
+    Ok(Reply::redirect(hub_url(&name)))
 }
 
-fn remove_page(visit: &mut Visit<'_>) -> Result<Reply> {
-    let hub = row(named(visit)?);
-    visit.show(Remove {
-        frame: visit.frame(),
-        hub,
-    })
+fn resume(cx: &mut Context<'_>) -> Result<Reply> {
+    let name = cx.required("name")?;
+    cluster::resume(cx.node, Some(&name))?;
+    let message = format!("{name} takes devices and requests again.");
+    Ok(Reply::done(hub_url(&name), message))
 }
 
-fn remove(visit: &mut Visit<'_>) -> Result<Reply> {
-    let name = visit.required("name")?;
-    cluster::remove_hub(&mut visit.node, &name)?;
+#[derive(Template)]
+#[template(path = "cluster/remove.html")]
+struct Remove {
+    frame: Frame,
+    hub: HubStatus,
+}
+
+fn remove_page(cx: &mut Context<'_>) -> Result<Reply> {
+    let hub = named_hub(cx)?;
+    cx.show(|frame| Remove { frame, hub })
+}
+
+fn remove(cx: &mut Context<'_>) -> Result<Reply> {
+    let name = cx.required("name")?;
+    cluster::remove_hub(cx.node, &name)?;
     Ok(Reply::done("/cluster", format!("Removed {name}.")))
 }
 
-fn page_of(name: &Name) -> String {
-    address("/cluster/hub", &[("name", name.as_str())])
+fn named_hub(cx: &mut Context<'_>) -> Result<HubStatus> {
+    let name: Name = cx.required("name")?;
+    let hubs = cluster::status(cx.node)?.hubs;
+    let found = hubs.into_iter().find(|hub| hub.name == name);
+    Ok(found.ok_or_else(|| Refusal::not_found(format!("there is no hub {name:?}")))?)
+}
+
+fn hub_url(name: &Name) -> String {
+    url("/cluster/hub", &[("name", name.as_str())])
 }

@@ -1,16 +1,17 @@
-use amphikey::evidence::Outcome;
+//! Listing, exporting and verifying evidence.
+
 use amphikey_model::refusal::Refusal;
-use amphikey_service::evidence::{self, EvidenceEntry, EvidenceFilter};
+use amphikey_service::evidence;
+use amphikey_service::evidence::{EvidenceEntry, EvidenceFilter, Verification};
 use amphikey_store::evidence::Withholding;
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
+use askama::Template;
 use axum::Router;
 use jiff::civil::Date;
 
-use crate::app::App;
-use crate::handler::context::{Reply, Visit, first, parse};
-use crate::handler::route::{OPERATOR, VIEWER};
-use crate::views::records::{Evidence, ExportEvidence, Message, Verified, VerifyEvidence};
-use crate::{Badge, Time, api};
+use crate::app::{App, download, parse};
+use crate::handler::{Context, OPERATOR, Reply, VIEWER, first_rows};
+use crate::widgets::*;
 
 const FILTERS: &[&str] = &["device", "meter", "since", "until"];
 
@@ -21,113 +22,81 @@ pub fn routes() -> Router<App> {
         .route("/evidence/verify", VIEWER.form(verify_page, verify))
 }
 
-fn filter(visit: &Visit<'_>) -> Result<EvidenceFilter> {
-    // The form's last day counts in, and the service's `until` does not.
-    let end = visit
-        .optional::<Date>("until")?
-        .and_then(|day| day.tomorrow().ok());
-    Ok(EvidenceFilter {
-        device: visit.optional("device")?,
-        meter: visit.optional("meter")?,
-        since: visit.optional("since")?,
-        until: end
-            .map(|day| parse("until", &day.to_string()))
-            .transpose()?,
-    })
+#[derive(Template)]
+#[template(path = "evidence/list.html")]
+struct List {
+    frame: Frame,
+    messages: Listing<EvidenceEntry>,
 }
 
-fn list(visit: &mut Visit<'_>) -> Result<Reply> {
-    let messages = visit.attempt(|visit| {
-        let filter = filter(visit)?;
-        let paging = visit.paging();
-        let page = evidence::list(&mut visit.node, &filter, &paging)?;
-        Ok(visit.listing(page, FILTERS, message))
+fn list(cx: &mut Context<'_>) -> Result<Reply> {
+    let messages = cx.attempt(|cx| {
+        let page = evidence::list(cx.node, &filter(cx)?, &cx.paging())?;
+        Ok(cx.listing(page, FILTERS))
     })?;
-    visit.show(Evidence {
-        frame: visit.frame(),
-        is_filtered: FILTERS.iter().any(|field| visit.is_set(field)),
-        messages: messages.unwrap_or_default(),
+    let messages = messages.unwrap_or_default();
+    cx.show(|frame| List { frame, messages })
+}
+
+fn filter(cx: &Context<'_>) -> Result<EvidenceFilter> {
+    // The form's last day is inclusive, and the service layer's `until` is exclusive.
+    let last_day = cx.optional::<Date>("until")?;
+    let until = last_day.and_then(|day| day.tomorrow().ok());
+    let until = until.map(|day| parse("until", &day.to_string()));
+    Ok(EvidenceFilter {
+        device: cx.optional("device")?,
+        meter: cx.optional("meter")?,
+        since: cx.optional("since")?,
+        until: until.transpose()?,
     })
 }
 
-fn message(entry: EvidenceEntry) -> Message {
-    Message {
-        id: entry.id,
-        time: Time(entry.time),
-        device: entry.device,
-        meter: entry.meter,
-        is_answer: entry.kind == "answer",
-        services: entry.services,
-        is_signed: entry.signed,
-        is_accepted: entry.accepted,
-        outcome: entry.outcome.map(badge),
-    }
+#[derive(Template)]
+#[template(path = "evidence/export.html")]
+struct Export {
+    frame: Frame,
 }
 
-fn badge(outcome: Outcome) -> Badge {
-    match outcome {
-        Outcome::Delivered => Badge::Delivered,
-        Outcome::Unreachable => Badge::Unreachable,
-        Outcome::Expired => Badge::Expired,
-        Outcome::Superseded => Badge::Superseded,
-        _ => Badge::Refused,
-    }
+fn export_page(cx: &mut Context<'_>) -> Result<Reply> {
+    cx.show(|frame| Export { frame })
 }
 
-fn export_page(visit: &mut Visit<'_>) -> Result<Reply> {
-    visit.show(ExportEvidence {
-        frame: visit.frame(),
-    })
-}
-
-fn export(visit: &mut Visit<'_>) -> Result<Reply> {
-    let (caller, filter) = (visit.caller.clone(), filter(visit)?);
-    if evidence::list(&mut visit.node, &filter, &first(1))?
-        .items
-        .is_empty()
-    {
-        bail!(Refusal::not_found(
-            "no evidence matches, so the file would be empty"
-        ));
-    }
+fn export(cx: &mut Context<'_>) -> Result<Reply> {
+    let filter = filter(cx)?;
+    let first = evidence::list(cx.node, &filter, &first_rows(1))?;
+    ensure!(
+        !first.items.is_empty(),
+        Refusal::not_found("no evidence matches, so the file would be empty")
+    );
     let withholding = Withholding {
         ids: Vec::new(),
-        includes_secrets: visit.is_set("passwords"),
+        includes_secrets: cx.is_set("passwords"),
     };
-    Ok(Reply::later(async move {
-        api::evidence::download(&caller, filter, withholding)
-            .await
-            .map(Reply::Ready)
-    }))
+    let file = download::evidence(cx.caller.clone(), filter, withholding);
+    Ok(Reply::download(file))
 }
 
-fn verify_page(visit: &mut Visit<'_>) -> Result<Reply> {
-    visit.show(VerifyEvidence {
-        frame: visit.frame(),
+#[derive(Template)]
+#[template(path = "evidence/verify.html")]
+struct Verify {
+    frame: Frame,
+    verified: Option<Verification>,
+}
+
+fn verify_page(cx: &mut Context<'_>) -> Result<Reply> {
+    cx.show(|frame| Verify {
+        frame,
         verified: None,
     })
 }
 
-fn verify(visit: &mut Visit<'_>) -> Result<Reply> {
-    let file = visit.file()?;
-    let verdict = evidence::verify(&mut visit.node, &file.bytes[..])?;
-    if let Some(fault) = verdict.fault {
-        bail!(
-            Refusal::invalid(format!(
-                "the file does not verify, so rely on none of it: {fault}"
-            ))
-            .at("file")
-        );
+fn verify(cx: &mut Context<'_>) -> Result<Reply> {
+    let file = cx.file()?;
+    let verification = evidence::verify(cx.node, &file.bytes[..])?;
+    if let Some(fault) = verification.fault {
+        let message = format!("the file does not verify, so rely on none of it: {fault}");
+        bail!(Refusal::invalid(message).at("file"));
     }
-    let verified = Verified {
-        sealed_by: verdict.exporter.unwrap_or_default(),
-        sessions: verdict.session_count.into(),
-        messages: verdict.counts.message_count.into(),
-        unsigned: verdict.counts.unsigned_count.into(),
-        withheld: verdict.counts.withheld_count.into(),
-    };
-    visit.show(VerifyEvidence {
-        frame: visit.frame(),
-        verified: Some(verified),
-    })
+    let verified = Some(verification);
+    cx.show(|frame| Verify { frame, verified })
 }

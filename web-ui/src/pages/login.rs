@@ -1,14 +1,14 @@
-//! The first administrator, logging in, and logging out.
+//! The first admin, logging in, and logging out.
 
 use amphikey_model::refusal::Refusal;
 use amphikey_service::access::{Bearer, logins};
 use anyhow::{Result, ensure};
+use askama::Template;
 use axum::Router;
 
 use crate::app::App;
-use crate::handler::context::{Reply, Visit};
-use crate::handler::route::{ANYONE, VIEWER};
-use crate::views::access::{Login, Setup, Unclaimed};
+use crate::handler::{ANYONE, Context, Reply, VIEWER};
+use crate::widgets::*;
 
 pub fn routes() -> Router<App> {
     Router::new()
@@ -18,99 +18,87 @@ pub fn routes() -> Router<App> {
         .route("/setup/{link}", ANYONE.form(setup_page, set_up))
 }
 
-fn login_page(visit: &mut Visit<'_>) -> Result<Reply> {
-    if visit.frame.user.is_some() {
-        return Ok(Reply::go(destination(visit.frame.form.value("next"))));
-    }
-    let frame = visit.frame();
-    match logins::has_admin(&mut visit.node)?
-        || visit.is_set("existing")
-        || frame.form.error.is_some()
-    {
-        true => visit.show(Login { frame }),
-        false => visit.show(Unclaimed { frame }),
+#[derive(Template)]
+#[template(path = "login/login.html")]
+struct Login {
+    frame: Frame,
+}
+
+/// Replaces the login page while the node has no admin.
+#[derive(Template)]
+#[template(path = "login/no_admin.html")]
+struct NoAdmin {
+    frame: Frame,
+}
+
+fn login_page(cx: &mut Context<'_>) -> Result<Reply> {
+    if cx.frame.user.is_some() {
+        Ok(Reply::redirect(destination(&cx.text("next"))))
+    } else if logins::has_admin(cx.node)? || cx.is_set("existing") || cx.form().error.is_some() {
+        cx.show(|frame| Login { frame })
+    } else {
+        cx.show(|frame| NoAdmin { frame })
     }
 }
 
-fn log_in(visit: &mut Visit<'_>) -> Result<Reply> {
-    let [name, password, code] = ["name", "password", "code"].map(|field| visit.text(field));
-    let login = logins::log_in(
-        &mut visit.node,
-        &visit.caller.app.throttle,
-        &name,
-        &password,
-        &code,
-    )?;
-    Ok(Reply::Change {
-        login: Some(login),
-        to: destination(&visit.text("next")).into(),
-    })
+fn log_in(cx: &mut Context<'_>) -> Result<Reply> {
+    let [name, password, code] = ["name", "password", "code"].map(|field| cx.text(field));
+    let throttle = &cx.caller.app.throttle;
+    let login = logins::log_in(cx.node, throttle, &name, &password, &code)?;
+    Ok(Reply::log_in(login, destination(&cx.text("next"))))
 }
 
-fn log_in_by_link(visit: &mut Visit<'_>) -> Result<Reply> {
-    if visit.frame.user.is_some() {
-        return Ok(Reply::go("/"));
+fn log_in_by_link(cx: &mut Context<'_>) -> Result<Reply> {
+    if cx.frame.user.is_some() {
+        return Ok(Reply::redirect("/"));
     }
-    let link = link(visit);
-    let login = logins::log_in_by_link(&mut visit.node, &link)?;
-    Ok(Reply::Change {
-        login: Some(login),
-        to: "/".into(),
-    })
+    Ok(Reply::log_in(
+        logins::log_in_by_link(cx.node, &link(cx))?,
+        "/",
+    ))
 }
 
-fn log_out(visit: &mut Visit<'_>) -> Result<Reply> {
-    logins::log_out(&mut visit.node, &visit.login)?;
-    Ok(Reply::Change {
-        login: None,
-        to: "/login".into(),
-    })
+fn log_out(cx: &mut Context<'_>) -> Result<Reply> {
+    logins::log_out(cx.node, &cx.login)?;
+    let to = "/login".into();
+    Ok(Reply::SetLogin { login: None, to })
 }
 
-fn setup_page(visit: &mut Visit<'_>) -> Result<Reply> {
-    if logins::has_admin(&mut visit.node)? {
-        return Ok(Reply::go("/"));
+#[derive(Template)]
+#[template(path = "login/setup.html")]
+struct Setup {
+    frame: Frame,
+}
+
+fn setup_page(cx: &mut Context<'_>) -> Result<Reply> {
+    if logins::has_admin(cx.node)? {
+        return Ok(Reply::redirect("/"));
     }
-    let link = link(visit);
+    let stale =
+        "this link was replaced, or is over an hour old; `amphikey user link` prints a new one";
     ensure!(
-        logins::is_good_link(&mut visit.node, &link)?,
-        Refusal::not_found(
-            "this link was replaced, or is over an hour old; `amphikey user link` prints a new one"
-        )
+        logins::is_good_link(cx.node, &link(cx))?,
+        Refusal::not_found(stale)
     );
-    visit.show(Setup {
-        frame: visit.frame(),
-    })
+    cx.show(|frame| Setup { frame })
 }
 
-fn set_up(visit: &mut Visit<'_>) -> Result<Reply> {
-    let (name, password) = (visit.required("name")?, new_password(visit)?);
-    let link = link(visit);
-    let login = logins::set_up_admin(&mut visit.node, &link, &name, &password)?;
-    Ok(Reply::Change {
-        login: Some(login),
-        to: "/".into(),
-    })
+fn set_up(cx: &mut Context<'_>) -> Result<Reply> {
+    let (name, password) = (cx.required("name")?, cx.new_password()?);
+    let login = logins::set_up_admin(cx.node, &link(cx), &name, &password)?;
+    Ok(Reply::log_in(login, "/"))
 }
 
-pub fn new_password(visit: &Visit<'_>) -> Result<String> {
-    let password = visit.text("password");
-    ensure!(
-        password == visit.text("repeat"),
-        Refusal::invalid("the two passwords differ").at("repeat")
-    );
-    Ok(password)
+/// The secret at the end of a one-time link.
+fn link(cx: &Context<'_>) -> Bearer {
+    Bearer::shown(cx.frame.path.rsplit('/').next().unwrap_or_default())
 }
 
-fn link(visit: &Visit<'_>) -> Bearer {
-    Bearer::shown(visit.frame.path.rsplit('/').next().unwrap_or_default())
-}
-
-/// A login leads on to a page of ours, and nowhere else.
+/// Where to go after the login. Only a local path is accepted, to prevent an open redirect.
 fn destination(next: &str) -> &str {
-    let is_ours = matches!(next.as_bytes(), [b'/', second, ..] if second.is_ascii_lowercase())
+    let is_local = matches!(next.as_bytes(), [b'/', second, ..] if second.is_ascii_lowercase())
         && next.bytes().all(|byte| byte.is_ascii_graphic());
-    if is_ours { next } else { "/" }
+    if is_local { next } else { "/" }
 }
 
 #[cfg(test)]

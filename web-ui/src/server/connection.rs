@@ -3,7 +3,7 @@
 use std::fmt;
 use std::net::IpAddr;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use amphikey_model::endpoint::customer_of;
@@ -19,53 +19,28 @@ use tokio::task::AbortHandle;
 use tokio::time::timeout;
 use tokio_rustls::TlsAcceptor;
 
-use super::eviction as room;
-use super::eviction::{Room, Seat};
-use super::listener::Site;
+use super::eviction::{self, Admission};
+use super::listener::Listener;
+use crate::app::Client;
 
-/// Of each kind of log line: this many at once, and then one in each interval.
+/// The rate limit for each kind of log line: a burst, and then one line per interval.
 const LOG_BURST: u32 = 10;
 const LOG_INTERVAL: Duration = Duration::from_secs(60);
 /// For the TLS handshake, for a request's headers, and between requests.
 const HEAD_TIMEOUT: Duration = Duration::from_secs(15);
 const MAX_HEAD_LEN: usize = 64 * 1024;
-/// After this a connection takes no further request, and its last has as long again.
+/// An older connection takes no new request. Its last request gets this long again to finish.
 const MAX_AGE: Duration = Duration::from_secs(3600);
 
 const TLS_HANDSHAKE: u8 = 0x16;
 const USE_HTTPS: &[u8] = b"HTTP/1.1 400 Bad Request\r\nContent-Type: text/plain\r\nConnection: close\r\n\r\nThis port speaks HTTPS only. Start the address with https://\n";
 
-/// Where a request came from. Every request has one as an extension.
-#[derive(Debug, Clone)]
-pub struct Client {
-    pub address: IpAddr,
-    pub is_https: bool,
-    /// The address of ours that it reached.
-    pub(super) reached: IpAddr,
-    pub(super) hosts: Arc<[String]>,
-    has_credentials: Arc<AtomicBool>,
-}
-
-impl Client {
-    /// A good token or login has come over this connection, so a stranger's goes before it.
-    pub fn note_credentials(&self) {
-        self.has_credentials.store(true, Ordering::Relaxed);
-    }
-
-    fn seat(&self) -> Seat {
-        Seat {
-            holder: customer_of(self.address),
-            has_credentials: self.has_credentials.load(Ordering::Relaxed),
-        }
-    }
-}
-
 pub struct Connections {
     router: Router,
     /// The oldest first.
     open: Vec<(Client, AbortHandle)>,
-    unlisted: Throttle,
-    crowded: Throttle,
+    allow_list_log: Throttle,
+    overload_log: Throttle,
 }
 
 impl Connections {
@@ -73,50 +48,51 @@ impl Connections {
         Self {
             router,
             open: Vec::new(),
-            unlisted: Throttle::new(LOG_BURST, LOG_INTERVAL),
-            crowded: Throttle::new(LOG_BURST, LOG_INTERVAL),
+            allow_list_log: Throttle::new(LOG_BURST, LOG_INTERVAL),
+            overload_log: Throttle::new(LOG_BURST, LOG_INTERVAL),
         }
     }
 
-    pub fn admit(&mut self, site: &Site, stream: TcpStream, from: IpAddr) {
-        let Ok(reached) = stream.local_addr() else {
+    pub fn admit(&mut self, listener: &Listener, stream: TcpStream, from: IpAddr) {
+        let Ok(local_address) = stream.local_addr() else {
             return;
         };
-        let (address, reached) = (from.to_canonical(), reached.ip().to_canonical());
-        if !site.web.allows(address, reached) {
-            return warn(
-                &mut self.unlisted,
-                format_args!(
-                    "refused a web connection from {address}: its address is not in `allow` under [web]"
-                ),
-            );
+        let (address, local_address) = (from.to_canonical(), local_address.ip().to_canonical());
+        if !listener.web.allows(address, local_address) {
+            let why = "its address is not in `allow` under [web]";
+            let message = format_args!("refused a web connection from {address}: {why}");
+            return warn(&mut self.allow_list_log, message);
         }
-        if !self.make_room(address) {
+        if !self.evict_for(address) {
             return;
         }
 
         let client = Client {
             address,
-            is_https: site.tls.is_some(),
-            reached,
-            hosts: Arc::clone(&site.hosts),
-            has_credentials: Arc::default(),
+            is_https: listener.tls.is_some(),
+            local_address,
+            hosts: Arc::clone(&listener.hosts),
+            is_authenticated: Arc::default(),
         };
         let router = self.router.clone();
-        let task = tokio::spawn(serve(stream, site.tls.clone(), client.clone(), router));
+        let task = tokio::spawn(serve(stream, listener.tls.clone(), client.clone(), router));
         self.open.push((client, task.abort_handle()));
     }
 
-    fn make_room(&mut self, address: IpAddr) -> bool {
+    /// Closes another connection if too many are open. False if the new one must be refused.
+    fn evict_for(&mut self, address: IpAddr) -> bool {
         self.open.retain(|(_, task)| !task.is_finished());
-        let seats: Vec<_> = self.open.iter().map(|(client, _)| client.seat()).collect();
-        match room::find(&seats, customer_of(address)) {
-            Room::Free => true,
-            Room::InPlaceOf(index) => {
+        let open = self.open.iter().map(|(client, _)| eviction::Connection {
+            source: customer_of(client.address),
+            is_authenticated: client.is_authenticated.load(Ordering::Relaxed),
+        });
+        match eviction::decide(&Vec::from_iter(open), customer_of(address)) {
+            Admission::Accept => true,
+            Admission::Evict(index) => {
                 let (client, task) = self.open.remove(index);
                 task.abort();
                 warn(
-                    &mut self.crowded,
+                    &mut self.overload_log,
                     format_args!(
                         "closed a web connection from {} for one from {address}: too many are open",
                         client.address
@@ -124,9 +100,9 @@ impl Connections {
                 );
                 true
             }
-            Room::Taken => {
+            Admission::Refuse => {
                 warn(
-                    &mut self.crowded,
+                    &mut self.overload_log,
                     format_args!("refused a web connection from {address}: too many are open"),
                 );
                 false
@@ -134,15 +110,15 @@ impl Connections {
         }
     }
 
-    /// Ends the connections that `site` would not take as they are.
-    pub fn close_unwelcome(&mut self, site: Option<&Site>) {
+    /// Closes the connections that were accepted under settings which no longer apply.
+    pub fn close_disallowed(&mut self, listener: Option<&Listener>) {
         for (client, task) in &self.open {
-            let is_welcome = site.is_some_and(|site| {
-                site.web.allows(client.address, client.reached)
-                    && site.tls.is_some() == client.is_https
-                    && site.hosts == client.hosts
+            let is_allowed = listener.is_some_and(|listener| {
+                listener.web.allows(client.address, client.local_address)
+                    && listener.tls.is_some() == client.is_https
+                    && listener.hosts == client.hosts
             });
-            if !is_welcome {
+            if !is_allowed {
                 task.abort();
             }
         }

@@ -1,56 +1,60 @@
-//! Who gives way when web connections run out, so that nobody keeps others out by holding them.
+//! Chooses the connection to close when too many are open, so that no client can lock others out.
 
 use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::net::IpAddr;
 
 const MAX_CONNECTIONS: usize = 512;
-const MAX_PER_HOLDER: usize = 128;
-/// More than a browser opens. Within it, a connection with credentials never gives way.
-const SHARE: usize = 16;
+const MAX_PER_SOURCE: usize = 128;
+/// More than a browser opens. A source with no more than this keeps its authenticated connections.
+const FAIR_SHARE: usize = 16;
 
-/// An open connection.
 #[derive(Debug, Clone, Copy)]
-pub struct Seat {
+pub struct Connection {
     /// An address, or an IPv6 /64.
-    pub holder: IpAddr,
-    pub has_credentials: bool,
+    pub source: IpAddr,
+    pub is_authenticated: bool,
 }
 
 #[derive(Debug, PartialEq)]
-pub enum Room {
-    Free,
-    /// The index of the connection to close.
-    InPlaceOf(usize),
-    Taken,
+pub enum Admission {
+    Accept,
+    /// Accept it, and close the connection with this index.
+    Evict(usize),
+    Refuse,
 }
 
-/// `seats` has the oldest first.
-pub fn find(seats: &[Seat], newcomer: IpAddr) -> Room {
-    let mut held = HashMap::from([(newcomer, 0)]);
-    for seat in seats {
-        *held.entry(seat.holder).or_default() += 1;
+/// `open` has the oldest first.
+pub fn decide(open: &[Connection], newcomer: IpAddr) -> Admission {
+    let mut counts = HashMap::from([(newcomer, 0)]);
+    for it in open {
+        *counts.entry(it.source).or_default() += 1;
     }
-    let leaver = if held[&newcomer] >= MAX_PER_HOLDER {
-        // Behind a proxy, everyone has one address.
-        seats
-            .iter()
-            .position(|seat| seat.holder == newcomer && !seat.has_credentials)
-    } else if seats.len() >= MAX_CONNECTIONS {
-        // A newcomer is a stranger, and so ends work under way only for a fairer division.
-        let may_go = |seat: &Seat| {
-            !seat.has_credentials || held[&seat.holder] > SHARE.max(held[&newcomer] + 1)
+    let evicted = if counts[&newcomer] >= MAX_PER_SOURCE {
+        // Evict and do not just refuse: behind a proxy, all users share one address.
+        open.iter()
+            .position(|it| it.source == newcomer && !it.is_authenticated)
+    } else if open.len() >= MAX_CONNECTIONS {
+        // The newcomer is still anonymous, so it evicts an authenticated connection only from a
+        // source that has more than its share.
+        let is_evictable = |it: &Connection| {
+            !it.is_authenticated || counts[&it.source] > FAIR_SHARE.max(counts[&newcomer] + 1)
         };
-        let candidates = seats.iter().enumerate().filter(|(_, seat)| may_go(seat));
-        let first_to_go = candidates.max_by_key(|(index, seat)| {
-            let count = held[&seat.holder];
-            (count > SHARE, !seat.has_credentials, count, Reverse(*index))
+        let candidates = open.iter().enumerate().filter(|(_, it)| is_evictable(it));
+        let chosen = candidates.max_by_key(|(index, it)| {
+            let count = counts[&it.source];
+            (
+                count > FAIR_SHARE,
+                !it.is_authenticated,
+                count,
+                Reverse(*index),
+            )
         });
-        first_to_go.map(|(index, _)| index)
+        chosen.map(|(index, _)| index)
     } else {
-        return Room::Free;
+        return Admission::Accept;
     };
-    leaver.map_or(Room::Taken, Room::InPlaceOf)
+    evicted.map_or(Admission::Refuse, Admission::Evict)
 }
 
 #[cfg(test)]
@@ -64,42 +68,50 @@ mod tests {
         Ipv4Addr::from_bits(number).into()
     }
 
-    fn seats(holders: Range<u32>, each: usize, has_credentials: bool) -> Vec<Seat> {
-        let seat = |holder| Seat {
-            holder: address(holder),
-            has_credentials,
+    fn connections(sources: Range<u32>, each: usize, is_authenticated: bool) -> Vec<Connection> {
+        let connection = |source| Connection {
+            source: address(source),
+            is_authenticated,
         };
-        holders
-            .flat_map(|holder| vec![seat(holder); each])
+        sources
+            .flat_map(|source| vec![connection(source); each])
             .collect()
     }
 
     #[test]
-    fn the_largest_holder_gives_way_with_or_without_credentials() {
-        for has_credentials in [false, true] {
+    fn the_source_with_the_most_connections_loses_one() {
+        for is_authenticated in [false, true] {
             let open = [
-                seats(0..1, 6, false),
-                seats(1..2, 122, has_credentials),
-                seats(2..5, 128, has_credentials),
+                connections(0..1, 6, false),
+                connections(1..2, 122, is_authenticated),
+                connections(2..5, 128, is_authenticated),
             ]
             .concat();
-            assert_eq!(find(&open, address(0)), Room::InPlaceOf(128));
-            assert_eq!(find(&open[1..], address(0)), Room::Free);
+            assert_eq!(decide(&open, address(0)), Admission::Evict(128));
+            assert_eq!(decide(&open[1..], address(0)), Admission::Accept);
         }
     }
 
     #[test]
-    fn many_strangers_end_no_download() {
-        let open = [seats(0..1, SHARE, true), seats(1..497, 1, false)].concat();
-        assert_eq!(find(&open, address(999)), Room::InPlaceOf(SHARE));
-        assert_eq!(find(&seats(0..32, SHARE, true), address(999)), Room::Taken);
+    fn anonymous_connections_are_evicted_before_authenticated_ones() {
+        let open = [
+            connections(0..1, FAIR_SHARE, true),
+            connections(1..497, 1, false),
+        ]
+        .concat();
+        assert_eq!(decide(&open, address(999)), Admission::Evict(FAIR_SHARE));
+        assert_eq!(
+            decide(&connections(0..32, FAIR_SHARE, true), address(999)),
+            Admission::Refuse
+        );
     }
 
     #[test]
-    fn an_address_at_its_limit_displaces_only_its_own_strangers() {
-        let open = [seats(0..1, 9, false), seats(1..2, 127, true)].concat();
-        let with_last = |has_credentials| [open.clone(), seats(1..2, 1, has_credentials)].concat();
-        assert_eq!(find(&with_last(false), address(1)), Room::InPlaceOf(136));
-        assert_eq!(find(&with_last(true), address(1)), Room::Taken);
+    fn a_source_at_its_limit_evicts_only_its_own_anonymous_connections() {
+        let open = [connections(0..1, 9, false), connections(1..2, 127, true)].concat();
+        let with_last =
+            |is_authenticated| [open.clone(), connections(1..2, 1, is_authenticated)].concat();
+        assert_eq!(decide(&with_last(false), address(1)), Admission::Evict(136));
+        assert_eq!(decide(&with_last(true), address(1)), Admission::Refuse);
     }
 }

@@ -1,4 +1,4 @@
-//! What holds for every request and every response.
+//! Middleware for every route: the `Host` check, a timeout for bodies, and security headers.
 
 use std::io;
 use std::net::IpAddr;
@@ -14,13 +14,12 @@ use axum::response::{IntoResponse, Response};
 use futures_util::{StreamExt, stream};
 use hyper::body::Body as _;
 
-use super::connection::Client;
-use crate::app::problem::Problem;
+use crate::app::{Client, Problem};
 
-/// The longest silence within a request's body.
-const BODY_PAUSE: Duration = Duration::from_secs(30);
+/// The longest wait for the next chunk of a request's body.
+const BODY_TIMEOUT: Duration = Duration::from_secs(30);
 
-/// A handler may set any of these otherwise.
+/// Defaults, which a handler may override.
 const HEADERS: [(&str, &str); 8] = [
     (
         "content-security-policy",
@@ -42,11 +41,10 @@ const HEADERS: [(&str, &str); 8] = [
 
 pub async fn guard(Extension(client): Extension<Client>, request: Request, next: Next) -> Response {
     let host = request.headers().get(header::HOST);
-    let mut response = if host.is_some_and(|host| is_ours(host, &client)) {
-        next.run(request.map(with_pause_limit)).await
+    let mut response = if host.is_some_and(|host| is_known_host(host, &client)) {
+        next.run(request.map(with_timeout)).await
     } else {
-        let detail =
-            "this node does not go by that name; add it to `hosts` under [web] in amphikey.toml";
+        let detail = "this node does not know that host name; add it to `hosts` under [web] in amphikey.toml";
         Problem::new(StatusCode::MISDIRECTED_REQUEST, detail).into_response()
     };
     for (name, value) in HEADERS {
@@ -56,33 +54,32 @@ pub async fn guard(Extension(client): Extension<Client>, request: Request, next:
     response
 }
 
-/// Otherwise a page on any site could reach us, by pointing its own name at our address. The port
-/// is left out, since one that is forwarded differs.
-fn is_ours(host: &HeaderValue, client: &Client) -> bool {
+/// Defends against DNS rebinding. The port is ignored, since port forwarding changes it.
+fn is_known_host(host: &HeaderValue, client: &Client) -> bool {
     let Ok(authority) = Authority::try_from(host.as_bytes()) else {
         return false;
     };
     let name = authority.host().trim_matches(['[', ']', '.']);
-    name.parse::<IpAddr>() == Ok(client.reached)
+    name.parse::<IpAddr>() == Ok(client.local_address)
         || client
             .hosts
             .iter()
             .any(|own| own.eq_ignore_ascii_case(name))
 }
 
-fn with_pause_limit(body: Body) -> Body {
+fn with_timeout(body: Body) -> Body {
     if body.is_end_stream() {
         return body;
     }
-    let pieces = stream::unfold(Some(body.into_data_stream()), |pieces| async {
-        let mut pieces = pieces?;
-        match tokio::time::timeout(BODY_PAUSE, pieces.next()).await {
-            Ok(piece) => Some((piece?, Some(pieces))),
+    let chunks = stream::unfold(Some(body.into_data_stream()), |chunks| async {
+        let mut chunks = chunks?;
+        match tokio::time::timeout(BODY_TIMEOUT, chunks.next()).await {
+            Ok(chunk) => Some((chunk?, Some(chunks))),
             Err(_) => Some((
                 Err(axum::Error::new(io::Error::from(io::ErrorKind::TimedOut))),
                 None,
             )),
         }
     });
-    Body::from_stream(pieces.fuse())
+    Body::from_stream(chunks.fuse())
 }

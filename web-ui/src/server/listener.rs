@@ -1,4 +1,4 @@
-//! The web port, and the terms on which it is open.
+//! The web port and its settings.
 
 use std::net::{IpAddr, SocketAddr};
 use std::sync::Arc;
@@ -12,20 +12,24 @@ use tokio_rustls::TlsAcceptor;
 
 use super::tls;
 
-pub struct Site {
+pub struct Listener {
     pub socket: TcpListener,
     pub web: Web,
     pub tls: Option<TlsAcceptor>,
-    /// The names that a request may be for, in lower case.
+    /// The names that a request may have as `Host`, in lower case.
     pub hosts: Arc<[String]>,
     pub url: String,
 }
 
-impl Site {
-    /// Brings `site` in line with the configuration. A bad certificate leaves it as it was.
-    pub fn follow(site: &mut Option<Self>, web: Option<Web>, folder: &Folder) -> Result<()> {
+impl Listener {
+    /// Opens, changes or closes the port, as `web` says. A bad certificate leaves it as it was.
+    pub fn reconfigure(
+        current: &mut Option<Self>,
+        web: Option<Web>,
+        folder: &Folder,
+    ) -> Result<()> {
         let Some(web) = web else {
-            *site = None;
+            *current = None;
             return Ok(());
         };
         let hosts = hosts(&web);
@@ -34,22 +38,20 @@ impl Site {
             .then(|| tls::acceptor(&web, &hosts, folder))
             .transpose()?;
 
-        let kept = site.take().filter(|old| old.web.listen == web.listen);
+        let kept = current.take().filter(|old| old.web.listen == web.listen);
         let (socket, old_url) = match kept {
             Some(old) => (old.socket, Some(old.url)),
             None => {
-                let socket = listen(web.listen);
-                (
-                    socket.with_context(|| format!("cannot listen on {}", web.listen))?,
-                    None,
-                )
+                let socket = listen_tcp(web.listen).and_then(TcpListener::from_std);
+                let cannot_listen = || format!("cannot listen on {}", web.listen);
+                (socket.with_context(cannot_listen)?, None)
             }
         };
         let url = url(&web, &hosts, socket.local_addr()?);
         if old_url.as_ref() != Some(&url) {
             tracing::info!("the web interface is at {url}");
         }
-        *site = Some(Self {
+        *current = Some(Self {
             socket,
             web,
             tls,
@@ -60,11 +62,7 @@ impl Site {
     }
 }
 
-fn listen(address: SocketAddr) -> std::io::Result<TcpListener> {
-    TcpListener::from_std(listen_tcp(address)?)
-}
-
-/// The best name comes first.
+/// The first is the one to use in URLs.
 fn hosts(web: &Web) -> Vec<String> {
     let mut hosts = web.hosts.clone();
     let address = web.listen.ip().to_canonical();

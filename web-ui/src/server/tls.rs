@@ -16,7 +16,7 @@ use tokio_rustls::TlsAcceptor;
 use zeroize::Zeroizing;
 
 pub fn acceptor(web: &Web, hosts: &[String], folder: &Folder) -> Result<TlsAcceptor> {
-    if let Some(acceptor) = operators_own(web, folder)? {
+    if let Some(acceptor) = configured(web, folder)? {
         return Ok(acceptor);
     }
     let (certificate, key) = generated(hosts, folder)?;
@@ -28,16 +28,16 @@ pub fn check_certificate(config: &Config, folder: &Folder) -> Result<()> {
     config
         .web
         .iter()
-        .try_for_each(|web| operators_own(web, folder).map(drop))
+        .try_for_each(|web| configured(web, folder).map(drop))
 }
 
-/// Paths are relative to the state folder.
-fn operators_own(web: &Web, folder: &Folder) -> Result<Option<TlsAcceptor>> {
+/// The operator's certificate, if there is one. Paths are relative to the state folder.
+fn configured(web: &Web, folder: &Folder) -> Result<Option<TlsAcceptor>> {
     let Some((certificate, key)) = web.certificate.as_ref().zip(web.private_key.as_ref()) else {
         return Ok(None);
     };
     let (certificate, key) = (folder.path().join(certificate), folder.path().join(key));
-    // Only a key that is encrypted is worth asking for the passphrase.
+    // Ask for the passphrase only if the key is encrypted.
     let key_text = match read_text(&key)? {
         text if Sealed::is_in(&text) => folder.read_secret(&key)?,
         text => text,
@@ -66,9 +66,7 @@ fn from_pem(certificate: &str, key: &str) -> Result<TlsAcceptor> {
         .with_protocol_versions(&[&rustls::version::TLS13])?
         .with_no_client_auth()
         .with_single_cert(chain, key)
-        .context(
-            "the key is not the one of the first certificate, or of a kind that TLS cannot use",
-        )?;
+        .context("the key does not match the first certificate, or TLS cannot use its type")?;
     Ok(Arc::new(config).into())
 }
 
@@ -87,7 +85,7 @@ fn generated(hosts: &[String], folder: &Folder) -> Result<(Zeroizing<String>, Ze
         }
     }
 
-    // Its dates stay as wide as they come, since a gateway's clock may be far off.
+    // Keep rcgen's very long validity, since a gateway's clock may be far off.
     let mut params = CertificateParams::new(hosts)?;
     params
         .distinguished_name

@@ -1,14 +1,11 @@
 //! Forms that keep what was typed, and show an error beside its field.
 
-use std::fmt;
-
 use askama::Template;
 use askama::filters::HtmlSafe;
 
-use crate::widgets::icon::Icon;
-use crate::widgets::values::Sentence;
+use super::{Icon, Sentence};
 
-/// The values of a page's fields, and what is wrong with them.
+/// The values of a page's fields, and their error. It has no `Debug`, since values may be passwords.
 #[derive(Clone, Default)]
 pub struct Form {
     /// By field name. A name may repeat.
@@ -17,26 +14,16 @@ pub struct Form {
     pub error: Option<FormError>,
 }
 
-/// Leaves out the values, which may be passwords.
-impl fmt::Debug for Form {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Form")
-            .field("error", &self.error)
-            .finish_non_exhaustive()
-    }
-}
-
 /// Shown at the top of the page, and again beside its field.
-#[derive(Debug, Clone)]
+#[derive(Clone)]
 pub struct FormError {
     /// The name of the field that is at fault, if one is.
-    pub field: Option<String>,
-    /// It is shown as a sentence, with what stands in backticks as code.
+    pub field: Option<&'static str>,
     pub message: String,
 }
 
 impl Form {
-    /// The field's first value, or nothing.
+    /// The field's first value, or the empty string.
     pub fn value(&self, name: &str) -> &str {
         self.all(name).next().unwrap_or_default()
     }
@@ -47,33 +34,37 @@ impl Form {
         named.map(|(_, value)| value.as_str())
     }
 
-    /// Whether the form was refused for this field.
-    pub fn is_refused_at(&self, name: &str) -> bool {
-        let error = self.error.as_ref();
-        error.is_some_and(|error| error.field.as_deref() == Some(name))
+    /// Whether any of these fields is filled in.
+    pub fn has_any(&self, names: &[&str]) -> bool {
+        names.iter().any(|name| !self.value(name).trim().is_empty())
     }
 
-    /// Gives a field a value, unless it has one.
-    pub fn suggest(&mut self, name: &str, value: impl ToString) {
+    /// Whether the form's error is about this field.
+    pub fn has_error_at(&self, name: &str) -> bool {
+        let error = self.error.as_ref();
+        error.is_some_and(|error| error.field == Some(name))
+    }
+
+    /// Sets a default: a value that the field already has is kept.
+    pub fn prefill(&mut self, name: &str, value: impl ToString) {
         if self.all(name).next().is_none() {
             self.values.push((name.into(), value.to_string()));
         }
     }
 }
 
-/// A value, and the words for it.
+/// A value and its label.
 type Choice = (&'static str, &'static str);
-/// A value, the words for it, and what it means.
+/// A value, its label and an explanation.
 type ExplainedChoice = (&'static str, &'static str, &'static str);
 
 enum Control<'a> {
     Line,
-    /// Never filled in again. It holds the `autocomplete` value.
+    /// A password, which is never sent back. Holds the `autocomplete` attribute.
     Secret(&'a str),
     Date,
     Lines(usize),
-    /// It holds the `accept` value.
-    File(&'a str),
+    File,
     Checkbox,
     Select(&'a [Choice]),
     Radios(&'a [ExplainedChoice]),
@@ -82,7 +73,7 @@ enum Control<'a> {
 /// A labelled control, with its hint and its error.
 #[derive(Template)]
 #[template(path = "parts/field.html")]
-pub(crate) struct Field<'a> {
+pub struct Field<'a> {
     name: &'a str,
     label: &'a str,
     value: &'a str,
@@ -98,10 +89,7 @@ impl HtmlSafe for Field<'_> {}
 
 impl<'a> Field<'a> {
     pub fn new(form: &'a Form, name: &'a str, label: &'a str) -> Self {
-        let error = form
-            .error
-            .as_ref()
-            .filter(|error| error.field.as_deref() == Some(name));
+        let error = form.error.as_ref().filter(|_| form.has_error_at(name));
         Self {
             name,
             label,
@@ -149,8 +137,8 @@ impl<'a> Field<'a> {
         self.with(Control::Lines(rows))
     }
 
-    pub fn file(self, accept: &'a str) -> Self {
-        self.with(Control::File(accept))
+    pub fn file(self) -> Self {
+        self.with(Control::File)
     }
 
     pub fn checkbox(self) -> Self {

@@ -1,10 +1,12 @@
+//! Icons, as inline SVG.
+
 use std::fmt;
 
 use askama::filters::HtmlSafe;
 
 /// A line drawing on a 20 by 20 grid. It always stands beside words, so screen readers skip it.
-#[derive(Debug, Clone, Copy)]
-pub(crate) enum Icon {
+#[derive(Clone, Copy)]
+pub enum Icon {
     Alert,
     Audit,
     Back,

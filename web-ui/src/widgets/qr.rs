@@ -1,3 +1,5 @@
+//! QR codes, as inline SVG.
+
 use std::fmt::Write;
 
 use askama::Template;
@@ -12,7 +14,7 @@ const QUIET_ZONE: usize = 4;
     source = r#"<svg class="qr" viewBox="0 0 {{ size }} {{ size }}" role="img" aria-label="QR code for an authenticator app"><path d="{{ path }}"/></svg>"#,
     ext = "html"
 )]
-pub(crate) struct Qr {
+pub struct Qr {
     size: usize,
     path: String,
 }

@@ -1,20 +1,23 @@
-pub mod live;
+//! The first page: alarms, numbers and charts.
 
-use amphikey_service::audit::{self, AuditQuery};
-use amphikey_service::doctor::{self, Subject};
+mod chart;
+mod live;
+
+use amphikey_model::live::RecentRefusal;
+use amphikey_service::audit::{AuditEntry, AuditQuery};
+use amphikey_service::doctor::{Place, Subject, Verdict};
 use amphikey_service::node::Node;
-use amphikey_service::status;
+use amphikey_service::{audit, doctor, status};
 use anyhow::Result;
+use askama::Template;
 use axum::Router;
 
-use crate::Time;
+use self::live::Live;
 use crate::app::App;
-use crate::handler::context::{Reply, Visit, first};
-use crate::handler::route::VIEWER;
-use crate::pages::views;
-use crate::views::dashboard::{Dashboard, Refusal};
-use crate::views::diagnosis::{Diagnosis, Place, Stop, Verdict};
+use crate::handler::{Context, Reply, VIEWER, first_rows};
+use crate::widgets::*;
 
+/// How many changes and refusals are shown.
 const LATEST: usize = 5;
 
 pub fn routes() -> Router<App> {
@@ -23,66 +26,60 @@ pub fn routes() -> Router<App> {
         .route("/live", VIEWER.page(live::events))
 }
 
-fn dashboard(visit: &mut Visit<'_>) -> Result<Reply> {
-    let (frame, node) = (visit.frame(), &mut *visit.node);
-    let overview = status::overview(node)?;
-    let refusals = status::recent_refusals(node)?.into_iter().take(LATEST);
-    let refusals = refusals.map(|refusal| Refusal {
-        time: Time(refusal.at),
-        message: refusal.message,
-    });
-    let changes = audit::list(
-        node,
-        &AuditQuery {
-            refused: Some(false),
-            ..AuditQuery::default()
-        },
-        &first(LATEST),
-    )?;
-    let diagnosis = frame.is_field.then(|| diagnosis(node)).transpose()?;
-    let page = Dashboard {
-        frame,
-        live: live::now(node, visit.desk, &overview),
-        ap_title: overview.ap_title,
-        listeners: overview
-            .lan
-            .iter()
-            .map(|listener| listener.address.to_string())
-            .collect(),
-        diagnosis,
-        refusals: refusals.collect(),
-        changes: changes.items.into_iter().map(views::audit_entry).collect(),
-    };
-    visit.show(page)
+#[derive(Template)]
+#[template(path = "dashboard/page.html")]
+struct Dashboard {
+    frame: Frame,
+    live: Live,
+    /// On a field gateway.
+    diagnosis: Option<PathDiagram>,
+    refusals: Vec<RecentRefusal>,
+    changes: Vec<AuditEntry>,
 }
 
-/// A field gateway sees itself and its link. Only a working link says anything about the hub.
-fn diagnosis(node: &mut Node) -> Result<Diagnosis> {
+fn dashboard(cx: &mut Context<'_>) -> Result<Reply> {
+    let live = Live::now(cx.node, &cx.caller.app)?;
+    let mut refusals = status::recent_refusals(cx.node)?;
+    refusals.truncate(LATEST);
+    let done = AuditQuery {
+        refused: Some(false),
+        ..AuditQuery::default()
+    };
+    let changes = audit::list(cx.node, &done, &first_rows(LATEST))?.items;
+    let diagnosis = cx.frame.is_field.then(|| diagnose(cx.node)).transpose()?;
+    cx.show(|frame| Dashboard {
+        frame,
+        live,
+        diagnosis,
+        refusals,
+        changes,
+    })
+}
+
+/// A field gateway checks itself and its link. It can judge the hub only if the link works.
+fn diagnose(node: &mut Node) -> Result<PathDiagram> {
     let checks = doctor::diagnose(node, None)?.checks;
     let worst = |of_link| {
         let checks = checks
             .iter()
-            .filter(|check| (check.subject == Subject::Link) == of_link);
-        checks
-            .map(|check| views::verdict(&check.finding))
-            .max()
+            .filter(|it| (it.subject == Subject::Link) == of_link);
+        let results = Vec::from_iter(checks.map(|check| check.finding.verdict));
+        let mut worst_first = [Verdict::Failed, Verdict::Warning, Verdict::Ok].into_iter();
+        worst_first
+            .find(|it| results.contains(it))
             .unwrap_or(Verdict::Untested)
     };
-    let hub = if worst(true) == Verdict::Failed {
-        Verdict::Untested
-    } else {
-        Verdict::Fine
+    let (gateway, link) = (worst(false), worst(true));
+    let hub = match link {
+        Verdict::Failed => Verdict::Untested,
+        _ => Verdict::Ok,
     };
-    let stops = [
-        (Place::Gateway, worst(false)),
-        (Place::Link, worst(true)),
-        (Place::Hub, hub),
-    ];
-    Ok(Diagnosis {
-        stops: stops.map(|(place, verdict)| Stop { place, verdict }).into(),
-        checks: checks
-            .iter()
-            .map(|check| views::check(&check.finding))
-            .collect(),
+    Ok(PathDiagram {
+        hops: vec![
+            (Place::FieldGateway, gateway),
+            (Place::Link, link),
+            (Place::Hub, hub),
+        ],
+        findings: checks.into_iter().map(|check| check.finding).collect(),
     })
 }

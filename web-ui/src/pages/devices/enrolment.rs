@@ -1,68 +1,74 @@
 //! Enrolment tokens.
 
-use amphikey_service::devices::enrolment::{self, NewToken, TokenPurpose, TokenState};
+use amphikey_model::refusal::Refusal;
+use amphikey_service::devices::enrolment;
+use amphikey_service::devices::enrolment::{
+    EnrolmentToken, IssuedToken, NewToken, TokenPurpose, TokenState,
+};
 use anyhow::Result;
+use askama::Template;
 use axum::Router;
 
-use crate::Time;
+use super::retirement::replace_page;
 use crate::app::App;
-use crate::handler::context::{Reply, Visit, rename};
-use crate::handler::route::OPERATOR;
-use crate::pages::devices::replace_page;
-use crate::views::devices::{Enrol, OpenToken, TokenIssued};
+use crate::handler::{Context, OPERATOR, Reply, at_field};
+use crate::widgets::*;
 
 const DAY_IN_SECONDS: u32 = 24 * 3600;
 
 pub fn routes() -> Router<App> {
+    let enrol = |cx: &mut Context<'_>| issue(cx, TokenPurpose::Enrol);
+    let replace = |cx: &mut Context<'_>| issue(cx, TokenPurpose::Replace);
     Router::new()
-        .route(
-            "/devices/enrol",
-            OPERATOR.form(page, |visit| issue(visit, TokenPurpose::Enrol)),
-        )
+        .route("/devices/enrol", OPERATOR.form(page, enrol))
         .route("/devices/enrol/cancel", OPERATOR.action(cancel, page))
         .route(
             "/device/replace/token",
-            OPERATOR.action(|visit| issue(visit, TokenPurpose::Replace), replace_page),
+            OPERATOR.action(replace, replace_page),
         )
 }
 
-fn page(visit: &mut Visit<'_>) -> Result<Reply> {
-    visit.frame.path = "/devices/enrol".into();
-    let paging = visit.paging();
-    let mut tokens = enrolment::list(&mut visit.node, &paging)?;
+#[derive(Template)]
+#[template(path = "devices/enrol.html")]
+struct Enrol {
+    frame: Frame,
+    open: Listing<EnrolmentToken>,
+}
+
+fn page(cx: &mut Context<'_>) -> Result<Reply> {
+    // This also renders a failed cancellation, whose paging links must point here.
+    cx.frame.path = "/devices/enrol".into();
+    let mut tokens = enrolment::list(cx.node, &cx.paging())?;
     tokens.items.retain(|token| token.state == TokenState::Open);
-    let open = visit.listing(tokens, &[], |token| OpenToken {
-        id: token.id.to_string(),
-        device: token.device.to_string(),
-        expires: Time(token.expires_at),
-    });
-    visit.form().suggest("seconds", DAY_IN_SECONDS);
-    visit.show(Enrol {
-        frame: visit.frame(),
-        open,
-    })
+    let open = cx.listing(tokens, &[]);
+    cx.form().prefill("seconds", DAY_IN_SECONDS);
+    cx.show(|frame| Enrol { frame, open })
 }
 
-fn issue(visit: &mut Visit<'_>, purpose: TokenPurpose) -> Result<Reply> {
+/// Shows a new token, once.
+#[derive(Template)]
+#[template(path = "devices/token.html")]
+struct Issued {
+    frame: Frame,
+    issued: IssuedToken,
+}
+
+fn issue(cx: &mut Context<'_>, purpose: TokenPurpose) -> Result<Reply> {
     let new = NewToken {
-        device: visit.required("name")?,
+        device: cx.required("name")?,
         purpose,
-        seconds: visit.optional("seconds")?,
-        urls: visit.optional("hub")?.into_iter().collect(),
+        seconds: cx.optional("seconds")?,
+        urls: cx.optional("hub")?.into_iter().collect(),
     };
-    let issued = enrolment::issue(&mut visit.node, new).map_err(rename("urls", "hub"))?;
-    visit.show(TokenIssued {
-        frame: visit.frame(),
-        device: issued.about.device.to_string(),
-        token: issued.token.expose().into(),
-        urls: issued.urls,
-        needs_approval: issued.needs_approval,
-        expires: Time(issued.about.expires_at),
-    })
+    let at_hub = |error| match Refusal::within(&error).and_then(|it| it.field) {
+        Some("urls") => at_field("hub")(error),
+        _ => error,
+    };
+    let issued = enrolment::issue(cx.node, new).map_err(at_hub)?;
+    cx.show(|frame| Issued { frame, issued })
 }
 
-fn cancel(visit: &mut Visit<'_>) -> Result<Reply> {
-    let id = visit.required("id")?;
-    enrolment::revoke(&mut visit.node, id)?;
+fn cancel(cx: &mut Context<'_>) -> Result<Reply> {
+    enrolment::revoke(cx.node, cx.required("id")?)?;
     Ok(Reply::done("/devices/enrol", "The token is cancelled."))
 }

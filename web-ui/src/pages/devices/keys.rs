@@ -1,21 +1,21 @@
-//! Devices' keys: bringing, confirming and rotating them.
+//! Adding, confirming and rotating the keys of devices.
 
 use amphikey::PublicKey;
 use amphikey_model::device::Trust;
 use amphikey_model::name::Name;
 use amphikey_model::refusal::Refusal;
-use amphikey_service::devices::rotation::{self, Rotation};
-use amphikey_service::devices::{self, KeyImportOptions};
+use amphikey_service::devices;
+use amphikey_service::devices::rotation::Rotation;
+use amphikey_service::devices::{KeyImportOptions, KeyOfDevice, rotation};
 use amphikey_service::inventory::key_list::KeyList;
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail};
+use askama::Template;
 use axum::Router;
 
-use crate::Count;
+use super::{device_url, name_or_count, report, selected};
 use crate::app::App;
-use crate::handler::context::{Reply, Visit, address, blame};
-use crate::handler::route::OPERATOR;
-use crate::pages::devices::{chosen, done_with, key, page_of};
-use crate::views::devices::{ConfirmKey, ImportKeys, Rotate, UploadKey};
+use crate::handler::{Context, OPERATOR, Reply, at_field, url};
+use crate::widgets::*;
 
 pub fn routes() -> Router<App> {
     Router::new()
@@ -26,132 +26,140 @@ pub fn routes() -> Router<App> {
         .route("/device/reject", OPERATOR.action(reject, confirm_page))
 }
 
-fn upload_page(visit: &mut Visit<'_>) -> Result<Reply> {
-    visit.show(UploadKey {
-        frame: visit.frame(),
-    })
+#[derive(Template)]
+#[template(path = "devices/upload.html")]
+struct Upload {
+    frame: Frame,
 }
 
-fn upload(visit: &mut Visit<'_>) -> Result<Reply> {
-    let name: Name = visit.required("name")?;
-    let key = PublicKey::from_pem(&visit.file()?.key_text()?);
+fn upload_page(cx: &mut Context<'_>) -> Result<Reply> {
+    cx.show(|frame| Upload { frame })
+}
+
+fn upload(cx: &mut Context<'_>) -> Result<Reply> {
+    let name: Name = cx.required("name")?;
+    let key = PublicKey::from_pem(&cx.file()?.key_text()?);
     let key = key.map_err(|error| Refusal::invalid(error.to_string()).at("file"))?;
-    Ok(
-        match devices::add(&mut visit.node, &name, key, false)
-            .map_err(blame("file"))?
-            .trust
-        {
-            Trust::Unverified | Trust::KeyChanged => {
-                Reply::go(address("/device/confirm", &[("name", name.as_str())]))
-            }
-            Trust::Verified | Trust::Revoked => {
-                Reply::done(page_of(&name), "This device has that key already.")
-            }
-        },
-    )
-}
-
-fn import_page(visit: &mut Visit<'_>) -> Result<Reply> {
-    visit.show(ImportKeys {
-        frame: visit.frame(),
-        problems: Vec::new(),
+    let device = devices::add(cx.node, &name, key, false);
+    Ok(match device.map_err(at_field("file"))?.trust {
+        Trust::Unverified | Trust::KeyChanged => {
+            Reply::redirect(url("/device/confirm", &[("name", name.as_str())]))
+        }
+        Trust::Verified | Trust::Revoked => {
+            Reply::done(device_url(&name), "This device has that key already.")
+        }
     })
 }
 
-fn import(visit: &mut Visit<'_>) -> Result<Reply> {
-    let list = KeyList::parse(
-        &visit.file()?.bytes,
-        visit.optional::<String>("sheet")?.as_deref(),
-    );
+#[derive(Template)]
+#[template(path = "devices/import.html")]
+struct Import {
+    frame: Frame,
+    /// Why the last file was refused, by line.
+    problems: Vec<String>,
+}
+
+fn import_page(cx: &mut Context<'_>) -> Result<Reply> {
+    let problems = Vec::new();
+    cx.show(|frame| Import { frame, problems })
+}
+
+fn import(cx: &mut Context<'_>) -> Result<Reply> {
+    let sheet = cx.optional::<String>("sheet")?;
+    let list = KeyList::parse(&cx.file()?.bytes, sheet.as_deref());
     let list = list.map_err(|error| Refusal::invalid(error.to_string()).at("file"))?;
     let options = KeyImportOptions {
-        trust: visit.is_set("trust"),
+        trust: cx.is_set("trust"),
         dry_run: false,
     };
-    let report = devices::import_keys(&mut visit.node, list, options)?;
+    let report = devices::import_keys(cx.node, list, options)?;
     if !report.is_applied {
-        let problems = report
-            .mistakes
-            .iter()
-            .map(|mistake| format!("{}: {}", mistake.place, mistake.message));
-        visit.reject_lines(report.mistake_count);
-        return visit.show(ImportKeys {
-            frame: visit.frame(),
-            problems: problems.collect(),
-        });
+        let mistakes = report.mistakes.iter();
+        let problems = Vec::from_iter(mistakes.map(|it| format!("{}: {}", it.place, it.message)));
+        cx.set_file_error(report.mistake_count);
+        return cx.show(|frame| Import { frame, problems });
     }
 
-    let [added, trusted, waiting] =
-        [report.added, report.trusted, report.waiting.len()].map(Count::from);
-    let mut flash = format!(
-        "Imported: {} added, {trusted} verified, and {waiting} with a changed key to confirm.",
-        added.of("device")
+    let mut message = format!(
+        "Imported: {} added, {} verified, and {} with a changed key to confirm.",
+        report.added.of("device"),
+        report.trusted.grouped(),
+        report.waiting.len().grouped(),
     );
     if !report.dropped_columns.is_empty() {
-        flash += &format!(
-            " Not read, since they may hold secrets: {}.",
-            report.dropped_columns.join(", ")
-        );
+        let columns = report.dropped_columns.join(", ");
+        message += &format!(" These columns may hold secrets, so they were not read: {columns}.");
     }
-    Ok(Reply::done("/devices", flash))
+    Ok(Reply::done("/devices", message))
 }
 
-fn confirm_page(visit: &mut Visit<'_>) -> Result<Reply> {
-    let name = visit.required("name")?;
-    let keys = devices::show(&mut visit.node, &name)?.keys;
-    let in_state = |state| keys.iter().find(|key| key.state == state).map(key);
-    let offered = in_state("pending")
-        .ok_or_else(|| Refusal::conflict(format!("no key of {name:?} waits to be confirmed")))?;
-    visit.show(ConfirmKey {
-        frame: visit.frame(),
-        name: name.to_string(),
+#[derive(Template)]
+#[template(path = "devices/confirm.html")]
+struct Confirm<'a> {
+    frame: Frame,
+    name: Name,
+    offered: &'a KeyOfDevice,
+    /// After a key change, the key that `offered` would replace.
+    current: Option<&'a KeyOfDevice>,
+}
+
+fn confirm_page(cx: &mut Context<'_>) -> Result<Reply> {
+    let name = cx.required("name")?;
+    let keys = devices::show(cx.node, &name)?.keys;
+    let in_state = |state| keys.iter().find(|key| key.state == state);
+    let (Some(offered), current) = (in_state("pending"), in_state("verified")) else {
+        bail!(Refusal::conflict(format!("{name:?} has no key to confirm")));
+    };
+    cx.show(|frame| Confirm {
+        frame,
+        name,
         offered,
-        current: in_state("verified"),
+        current,
     })
 }
 
-fn confirm(visit: &mut Visit<'_>) -> Result<Reply> {
-    let (name, fingerprint) = (visit.required("name")?, visit.required("fingerprint")?);
-    devices::trust(&mut visit.node, &name, fingerprint)?;
-    Ok(Reply::done(
-        page_of(&name),
-        "The key is confirmed, and the device can connect with it.",
-    ))
+fn confirm(cx: &mut Context<'_>) -> Result<Reply> {
+    let (name, fingerprint) = (cx.required("name")?, cx.required("fingerprint")?);
+    devices::trust(cx.node, &name, fingerprint)?;
+    let message = "The key is confirmed, and the device can connect with it.";
+    Ok(Reply::done(device_url(&name), message))
 }
 
-fn reject(visit: &mut Visit<'_>) -> Result<Reply> {
-    let (name, fingerprint) = (visit.required("name")?, visit.required("fingerprint")?);
-    devices::reject_key(&mut visit.node, &name, Some(fingerprint))?;
-    Ok(Reply::done(page_of(&name), "The key is rejected."))
+fn reject(cx: &mut Context<'_>) -> Result<Reply> {
+    let (name, fingerprint) = (cx.required("name")?, cx.required("fingerprint")?);
+    devices::reject_key(cx.node, &name, Some(fingerprint))?;
+    Ok(Reply::done(device_url(&name), "The key is rejected."))
 }
 
-fn rotate_page(visit: &mut Visit<'_>) -> Result<Reply> {
-    let names = chosen(visit)?.iter().map(Name::to_string).collect();
-    visit.form().suggest("kind", "identity");
-    visit.show(Rotate {
-        frame: visit.frame(),
-        names,
-    })
+#[derive(Template)]
+#[template(path = "devices/rotate.html")]
+struct Rotate {
+    frame: Frame,
+    names: Vec<Name>,
 }
 
-fn rotate(visit: &mut Visit<'_>) -> Result<Reply> {
-    let (names, algorithm) = (chosen(visit)?, visit.choice("algorithm")?);
-    let rotation = match visit.text("kind").as_str() {
+fn rotate_page(cx: &mut Context<'_>) -> Result<Reply> {
+    let names = selected(cx)?;
+    cx.form().prefill("kind", "identity");
+    cx.show(|frame| Rotate { frame, names })
+}
+
+fn rotate(cx: &mut Context<'_>) -> Result<Reply> {
+    let (names, algorithm) = (selected(cx)?, cx.choice("algorithm")?);
+    let rotation = match cx.text("kind").as_str() {
         "link" => Rotation::LinkKey,
         "link-now" => Rotation::LinkKeyNow,
         _ => Rotation::Key(algorithm),
     };
-    // First for all, so that one such device does not leave the job half done.
+    // Check every device first, so that one without a key does not leave the job half done.
     for name in &names {
-        ensure!(
-            rotation::status(&mut visit.node, name)?.is_some(),
-            Refusal::conflict(format!(
-                "nothing was rotated, since {name:?} has no verified key"
-            ))
-        );
+        if rotation::status(cx.node, name)?.is_none() {
+            let message = format!("nothing was rotated, since {name:?} has no verified key");
+            bail!(Refusal::conflict(message));
+        }
     }
     for name in &names {
-        rotation::rotate(&mut visit.node, name, rotation)?;
+        rotation::rotate(cx.node, name, rotation)?;
     }
-    Ok(done_with(&names, "Ordered a rotation for"))
+    Ok(report("Ordered a rotation for", &names))
 }

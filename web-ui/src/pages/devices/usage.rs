@@ -2,16 +2,16 @@
 
 use amphikey_model::name::Name;
 use amphikey_model::refusal::Refusal;
-use amphikey_service::devices::usage::{self, DeviceUsage, MonthlyUsage};
+use amphikey_service::devices::usage;
+use amphikey_service::devices::usage::{MonthlyUsage, RankedUsage};
 use anyhow::Result;
+use askama::Template;
 use axum::Router;
 
+use super::device_url;
 use crate::app::App;
-use crate::handler::context::{Reply, Visit};
-use crate::handler::route::{OPERATOR, VIEWER};
-use crate::pages::devices::page_of;
-use crate::views::usage::{Budget, Months, Ranking, Spending, Usage};
-use crate::{Count, Megabytes};
+use crate::handler::{Context, OPERATOR, Reply, VIEWER};
+use crate::widgets::*;
 
 pub fn routes() -> Router<App> {
     Router::new()
@@ -19,65 +19,55 @@ pub fn routes() -> Router<App> {
         .route("/device/budget", OPERATOR.form(budget_page, set_budget))
 }
 
-fn ranking(visit: &mut Visit<'_>) -> Result<Reply> {
-    let devices = visit.attempt(|visit| {
-        let (month, paging) = (visit.optional("month")?, visit.paging());
-        let page = usage::ranking(&mut visit.node, month, &paging)?;
-        Ok(visit.listing(page, &["month"], |row| {
-            let spending = spending(&row.usage, row.budget_megabytes, row.is_over_budget);
-            (row.device.to_string(), spending)
-        }))
+/// `None` for a budget of 0, which means no limit.
+pub fn percent_of_budget(usage: &MonthlyUsage, megabytes: &u32) -> Option<u64> {
+    let one_percent = u64::from(*megabytes) * 10_000;
+    usage.total_bytes.checked_div(one_percent)
+}
+
+#[derive(Template)]
+#[template(path = "devices/usage.html")]
+struct Ranking {
+    frame: Frame,
+    devices: Listing<RankedUsage>,
+}
+
+fn ranking(cx: &mut Context<'_>) -> Result<Reply> {
+    let devices = cx.attempt(|cx| {
+        let page = usage::ranking(cx.node, cx.optional("month")?, &cx.paging())?;
+        Ok(cx.listing(page, &["month"]))
     })?;
-    visit.show(Ranking {
-        frame: visit.frame(),
-        devices: devices.unwrap_or_default(),
-    })
+    let devices = devices.unwrap_or_default();
+    cx.show(|frame| Ranking { frame, devices })
 }
 
-fn budget_page(visit: &mut Visit<'_>) -> Result<Reply> {
-    let name: Name = visit.required("name")?;
-    let usage = usage::show(&mut visit.node, &name)?;
+#[derive(Template)]
+#[template(path = "devices/budget.html")]
+struct Budget {
+    frame: Frame,
+    name: Name,
+    used_bytes: u64,
+    default_megabytes: u32,
+}
+
+fn budget_page(cx: &mut Context<'_>) -> Result<Reply> {
+    let name = cx.required("name")?;
+    let usage = usage::show(cx.node, &name)?;
     if usage.has_own_budget {
-        visit.form().suggest("megabytes", usage.budget_megabytes);
+        cx.form().prefill("megabytes", usage.budget_megabytes);
     }
-    visit.show(Budget {
-        frame: visit.frame(),
-        name: name.to_string(),
-        used: Megabytes(usage.this_month.total_bytes),
-        default: Count(visit.node.config.limits.monthly_megabytes().into()),
+    cx.show(|frame| Budget {
+        frame,
+        name,
+        used_bytes: usage.this_month.total_bytes,
+        default_megabytes: cx.node.config.limits.monthly_megabytes(),
     })
 }
 
-fn set_budget(visit: &mut Visit<'_>) -> Result<Reply> {
-    let name = visit.required("name")?;
+fn set_budget(cx: &mut Context<'_>) -> Result<Reply> {
+    let name = cx.required("name")?;
     let not_a_number = |_| Refusal::invalid("give a whole number, in digits only").at("megabytes");
-    let megabytes = visit.optional("megabytes").map_err(not_a_number)?;
-    usage::set_budget(&mut visit.node, &name, megabytes)?;
-    Ok(Reply::done(page_of(&name), "Saved the budget."))
-}
-
-/// What a device's page shows of its usage.
-pub fn months(of: &DeviceUsage) -> Months {
-    Months {
-        current: spending(&of.this_month, of.budget_megabytes, of.is_over_budget),
-        has_own_budget: of.has_own_budget,
-        earlier: of.earlier_months.iter().map(usage).collect(),
-    }
-}
-
-fn spending(month: &MonthlyUsage, budget: u32, is_over_budget: bool) -> Spending {
-    Spending {
-        usage: usage(month),
-        budget: Count(budget.into()),
-        is_over_budget,
-    }
-}
-
-fn usage(of: &MonthlyUsage) -> Usage {
-    Usage {
-        month: of.month.to_string(),
-        sent: Megabytes(of.sent_bytes),
-        received: Megabytes(of.received_bytes),
-        total: Megabytes(of.total_bytes),
-    }
+    let megabytes = cx.optional("megabytes").map_err(not_a_number)?;
+    usage::set_budget(cx.node, &name, megabytes)?;
+    Ok(Reply::done(device_url(&name), "Saved the budget."))
 }

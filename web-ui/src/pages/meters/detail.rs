@@ -3,18 +3,18 @@
 use amphikey_model::meter_key::TypedCredentials;
 use amphikey_model::policy::Table;
 use amphikey_model::refusal::Refusal;
-use amphikey_service::doctor::{self, Probe, TestRead};
-use amphikey_service::status;
+use amphikey_service::doctor::{Place, Probe, TestRead, Verdict};
+use amphikey_service::meters::MeterDetail;
+use amphikey_service::{doctor, status};
 use anyhow::Result;
+use askama::Template;
 use axum::Router;
 use serde_json::Value;
 
+use super::named_meter;
 use crate::app::App;
-use crate::handler::context::{Reply, Visit};
-use crate::handler::route::{OPERATOR, VIEWER};
-use crate::pages::{meters, views};
-use crate::views::diagnosis::{Diagnosis, Place, Stop, Verdict};
-use crate::views::meters::{Meter, Reading};
+use crate::handler::{Context, OPERATOR, Reply, VIEWER};
+use crate::widgets::*;
 
 pub fn routes() -> Router<App> {
     Router::new()
@@ -23,140 +23,124 @@ pub fn routes() -> Router<App> {
         .route("/meter/read", OPERATOR.action(read, page))
 }
 
-/// Looking at a meter sends nothing to it. With its device offline nothing can be sent, so then the
-/// path is checked unasked.
-fn page(visit: &mut Visit<'_>) -> Result<Reply> {
-    let ap_title = visit.required("ap_title")?;
-    let device = amphikey_service::meters::show(&mut visit.node, &ap_title)?
-        .meter
-        .device;
-    let is_up = visit.frame.is_field
-        || status::device_links(&mut visit.node, &[device])?
+#[derive(Template)]
+#[template(path = "meters/meter.html")]
+struct Detail {
+    frame: Frame,
+    detail: MeterDetail,
+    diagnosis: PathDiagram,
+    reading: Option<TestRead>,
+}
+
+/// Opening the page must send nothing to the meter. So the path is checked at once only if the
+/// device is offline, when nothing can reach the meter.
+fn page(cx: &mut Context<'_>) -> Result<Reply> {
+    let device = named_meter(cx)?.meter.device;
+    if !cx.frame.is_field
+        && !status::device_links(cx.node, &[device])?
             .iter()
-            .any(|link| link.up);
-    let diagnosis = if is_up {
-        untested()
-    } else {
-        diagnose(visit, &probe(visit)?)?
-    };
-    show(visit, diagnosis, None)
+            .any(|link| link.up)
+    {
+        return check(cx);
+    }
+    let places = [
+        Place::HeadEnd,
+        Place::Hub,
+        Place::Link,
+        Place::FieldGateway,
+        Place::Meter,
+    ];
+    let hops = places.map(|place| (place, Verdict::Untested)).into();
+    let findings = Vec::new();
+    show(cx, PathDiagram { hops, findings }, None)
 }
 
-fn check(visit: &mut Visit<'_>) -> Result<Reply> {
-    let diagnosis = diagnose(visit, &probe(visit)?)?;
-    show(visit, diagnosis, None)
+fn check(cx: &mut Context<'_>) -> Result<Reply> {
+    let diagnosis = diagnose(cx, &Probe::of(cx.required("ap_title")?))?;
+    show(cx, diagnosis, None)
 }
 
-fn read(visit: &mut Visit<'_>) -> Result<Reply> {
+fn read(cx: &mut Context<'_>) -> Result<Reply> {
     let probe = Probe {
-        table: Some(visit.required::<Table>("table")?.0),
-        ..probe(visit)?
+        table: Some(cx.required::<Table>("table")?.0),
+        ..Probe::of(cx.required("ap_title")?)
     };
     let credentials = TypedCredentials {
-        key: visit.text("key"),
-        password: visit.text("password"),
-        user_id: visit.optional("user_id")?.unwrap_or_default(),
+        key: cx.text("key"),
+        password: cx.text("password"),
+        user_id: cx.optional("user_id")?.unwrap_or_default(),
     };
-    let mut read = doctor::test_read(&mut visit.node, &probe, credentials)?;
-    let diagnosis = diagnose(visit, &probe)?;
+    let mut read = doctor::test_read(cx.node, &probe, credentials)?;
+    let diagnosis = diagnose(cx, &probe)?;
     let Some(failure) = read.failure.take() else {
-        return show(visit, diagnosis, Some(reading(read)?));
+        return show(cx, diagnosis, Some(read));
     };
     let remedy = failure.remedy.unwrap_or_default();
-    visit.reject(Refusal::conflict(format!(
-        "{} was not read. {} {remedy}",
-        read.table, failure.text
-    )));
-    show(visit, diagnosis, None)
+    let message = format!("{} was not read. {} {remedy}", read.table, failure.text);
+    cx.set_error(Refusal::conflict(message));
+    show(cx, diagnosis, None)
 }
 
-fn show(visit: &mut Visit<'_>, diagnosis: Diagnosis, reading: Option<Reading>) -> Result<Reply> {
-    let ap_title = visit.required("ap_title")?;
-    let meter = meters::detail(amphikey_service::meters::show(&mut visit.node, &ap_title)?);
-    visit.form().suggest("table", "ST1");
-    visit.show(Meter {
-        frame: visit.frame(),
-        meter,
+fn show(cx: &mut Context<'_>, diagnosis: PathDiagram, reading: Option<TestRead>) -> Result<Reply> {
+    let detail = named_meter(cx)?;
+    cx.form().prefill("table", "ST1");
+    cx.show(|frame| Detail {
+        frame,
+        detail,
         diagnosis,
         reading,
     })
 }
 
-fn probe(visit: &Visit<'_>) -> Result<Probe> {
-    visit.required("ap_title").map(Probe::of)
+fn diagnose(cx: &mut Context<'_>, probe: &Probe) -> Result<PathDiagram> {
+    let path = doctor::diagnose(cx.node, Some(probe))?.path.into_iter();
+    let hops = path.map(|hop| ((hop.place, hop.finding.verdict), hop.finding));
+    let (hops, findings) = hops.unzip();
+    Ok(PathDiagram { hops, findings })
 }
 
-fn diagnose(visit: &mut Visit<'_>, probe: &Probe) -> Result<Diagnosis> {
-    let path = doctor::diagnose(&mut visit.node, Some(probe))?.path;
-    Ok(Diagnosis {
-        stops: path.iter().map(views::stop).collect(),
-        checks: path.iter().map(|hop| views::check(&hop.finding)).collect(),
-    })
+/// The table's bytes, each as two hex digits.
+fn raw_bytes(read: &TestRead) -> Vec<String> {
+    let digits = Vec::from_iter(read.hex.iter().flat_map(|hex| hex.chars()));
+    digits.chunks(2).map(String::from_iter).collect()
 }
 
-fn untested() -> Diagnosis {
-    let places = [
-        Place::HeadEnd,
-        Place::Hub,
-        Place::Link,
-        Place::Gateway,
-        Place::Meter,
-    ];
-    Diagnosis {
-        stops: places
-            .map(|place| Stop {
-                place,
-                verdict: Verdict::Untested,
-            })
-            .into(),
-        checks: Vec::new(),
+/// The name and value of each field that was decoded.
+fn decoded_fields(read: &TestRead) -> Vec<(String, String)> {
+    let mut rows = Vec::new();
+    if let Some(fields) = &read.fields {
+        flatten("", fields, &mut rows);
     }
+    rows
 }
 
-fn reading(read: TestRead) -> Result<Reading> {
-    let mut fields = Vec::new();
-    if let Some(decoded) = &read.fields {
-        flatten("", decoded, &mut fields);
-    }
-    Ok(Reading {
-        table: read
-            .name
-            .map_or(read.table.clone(), |name| format!("{}: {name}", read.table)),
-        mode: read.mode.as_deref().map(views::mode),
-        fields,
-        bytes: hex::decode(read.hex.unwrap_or_default())?,
-    })
-}
-
-/// One row for each value, or list of plain values, named by the way to it.
-fn flatten(name: &str, value: &Value, rows: &mut Vec<(String, String)>) {
+/// Adds a row for each scalar or list of scalars, named by its path.
+fn flatten(path: &str, value: &Value, rows: &mut Vec<(String, String)>) {
     match value {
         Value::Object(fields) => {
+            let separator = if path.is_empty() { "" } else { " › " };
             for (field, value) in fields {
-                let separator = if name.is_empty() { "" } else { " › " };
-                flatten(
-                    &format!("{name}{separator}{}", field.replace('_', " ")),
-                    value,
-                    rows,
-                );
+                let field = field.replace('_', " ");
+                flatten(&format!("{path}{separator}{field}"), value, rows);
             }
         }
         Value::Array(items) if items.iter().any(|item| item.is_object() || item.is_array()) => {
             for (item, number) in items.iter().zip(1..) {
-                flatten(&format!("{name} {number}"), item, rows);
+                flatten(&format!("{path} {number}"), item, rows);
             }
         }
-        plain => rows.push((name.into(), in_words(plain))),
+        plain => rows.push((path.into(), in_words(plain))),
     }
 }
 
 fn in_words(value: &Value) -> String {
     match value {
         Value::Array(items) if !items.is_empty() => {
-            items.iter().map(in_words).collect::<Vec<_>>().join(", ")
+            Vec::from_iter(items.iter().map(in_words)).join(", ")
         }
         Value::Array(_) | Value::Null => "none".into(),
-        Value::Bool(is_so) => if *is_so { "yes" } else { "no" }.into(),
+        Value::Bool(true) => "yes".into(),
+        Value::Bool(false) => "no".into(),
         Value::String(text) => text.clone(),
         other => other.to_string(),
     }

@@ -1,24 +1,21 @@
-//! The inventory: its lists, and changes by hand or from a file.
+//! The lists of meters, and adding, editing and removing one.
 
-pub mod detail;
+mod detail;
+mod import;
 
 use amphikey_model::assignment::Meter;
-use amphikey_service::inventory::ListOptions;
+use amphikey_service::meters;
 use amphikey_service::meters::{
-    self, DEFAULT_SILENT_HOURS, MeterBase, MeterDetail, MeterFilter, MeterUpdate,
+    DEFAULT_SILENT_HOURS, MeterBase, MeterDetail, MeterEntry, MeterFilter, MeterUpdate,
+    UnregisteredMeter,
 };
-use amphikey_service::policy::ALLOW_DENIED;
 use anyhow::Result;
+use askama::Template;
 use axum::Router;
 
-use crate::app::{App, meter_files};
-use crate::handler::context::{Reply, Visit, address};
-use crate::handler::route::{OPERATOR, VIEWER};
-use crate::pages::views;
-use crate::views::meters::{
-    EditMeter, Import, MeterRow, Meters, Preview, RemoveMeter, Sighting, Silent, Unregistered,
-};
-use crate::{Count, Time};
+use crate::app::{App, download};
+use crate::handler::{Context, OPERATOR, Reply, VIEWER, url};
+use crate::widgets::*;
 
 pub fn routes() -> Router<App> {
     Router::new()
@@ -27,220 +24,155 @@ pub fn routes() -> Router<App> {
         .route("/meters/unregistered", VIEWER.page(unregistered))
         .route("/meters/export", VIEWER.page(export))
         .route("/meters/add", OPERATOR.form(add_page, add))
-        .route("/meters/import", OPERATOR.form(import_page, preview))
-        .route("/meters/import/apply", OPERATOR.action(import, import_page))
         .route("/meter/edit", OPERATOR.form(edit_page, edit))
         .route("/meter/remove", OPERATOR.form(remove_page, remove))
+        .merge(detail::routes())
+        .merge(import::routes())
 }
 
-fn list(visit: &mut Visit<'_>) -> Result<Reply> {
-    let meters = visit.attempt(|visit| {
-        let filter = MeterFilter {
-            search: visit.optional("search")?,
-            device: visit.optional("device")?,
-        };
-        let paging = visit.paging();
-        let page = meters::list(&mut visit.node, &filter, &paging)?;
-        Ok(visit.listing(page, &["search", "device"], views::meter))
+#[derive(Template)]
+#[template(path = "meters/list.html")]
+struct List {
+    frame: Frame,
+    total: usize,
+    meters: Listing<MeterEntry>,
+}
+
+fn list(cx: &mut Context<'_>) -> Result<Reply> {
+    let meters = cx.attempt(|cx| {
+        let (search, device) = (cx.optional("search")?, cx.optional("device")?);
+        let filter = MeterFilter { search, device };
+        let page = meters::list(cx.node, &filter, &cx.paging())?;
+        Ok(cx.listing(page, &["search", "device"]))
     })?;
-    let total = meters::count(&mut visit.node)?.into();
-    visit.show(Meters {
-        frame: visit.frame(),
+    let (total, meters) = (meters::count(cx.node)?, meters.unwrap_or_default());
+    cx.show(|frame| List {
+        frame,
         total,
-        meters: meters.unwrap_or_default(),
+        meters,
     })
 }
 
-fn silent(visit: &mut Visit<'_>) -> Result<Reply> {
-    let paging = visit.paging();
-    let page = meters::list_silent(&mut visit.node, DEFAULT_SILENT_HOURS, &paging)?;
-    visit.show(Silent {
-        frame: visit.frame(),
-        meters: visit.listing(page, &[], detail),
-    })
+#[derive(Template)]
+#[template(path = "meters/silent.html")]
+struct Silent {
+    frame: Frame,
+    meters: Listing<MeterDetail>,
 }
 
-fn unregistered(visit: &mut Visit<'_>) -> Result<Reply> {
-    let paging = visit.paging();
-    let page = meters::list_unregistered(&mut visit.node, &paging)?;
-    let sightings = visit.listing(page, &[], |seen| Sighting {
-        ap_title: seen.ap_title,
-        device: seen.device.map(|name| name.to_string()),
-        registered_to: seen.registered_to.map(|name| name.to_string()),
-        seen: Time(seen.last_seen),
-    });
-    visit.show(Unregistered {
-        frame: visit.frame(),
-        sightings,
-    })
+fn silent(cx: &mut Context<'_>) -> Result<Reply> {
+    let page = meters::list_silent(cx.node, DEFAULT_SILENT_HOURS, &cx.paging())?;
+    let meters = cx.listing(page, &[]);
+    cx.show(|frame| Silent { frame, meters })
 }
 
-fn export(visit: &mut Visit<'_>) -> Result<Reply> {
-    let download = meter_files::download(visit.caller.clone(), MeterFilter::default());
-    Ok(Reply::later(async { download.await.map(Reply::Ready) }))
+#[derive(Template)]
+#[template(path = "meters/unregistered.html")]
+struct Unregistered {
+    frame: Frame,
+    meters: Listing<UnregisteredMeter>,
 }
 
-fn add_page(visit: &mut Visit<'_>) -> Result<Reply> {
-    visit.show(EditMeter {
-        frame: visit.frame(),
+fn unregistered(cx: &mut Context<'_>) -> Result<Reply> {
+    let page = meters::list_unregistered(cx.node, &cx.paging())?;
+    let meters = cx.listing(page, &[]);
+    cx.show(|frame| Unregistered { frame, meters })
+}
+
+fn export(cx: &mut Context<'_>) -> Result<Reply> {
+    let file = download::meters(cx.caller.clone(), MeterFilter::default());
+    Ok(Reply::download(file))
+}
+
+#[derive(Template)]
+#[template(path = "meters/edit.html")]
+struct Edit {
+    frame: Frame,
+    is_new: bool,
+}
+
+fn add_page(cx: &mut Context<'_>) -> Result<Reply> {
+    cx.show(|frame| Edit {
+        frame,
         is_new: true,
     })
 }
 
-fn add(visit: &mut Visit<'_>) -> Result<Reply> {
+fn add(cx: &mut Context<'_>) -> Result<Reply> {
     let meter = Meter {
-        ap_title: visit.required("ap_title")?,
-        address: visit.required("address")?,
-        serial: visit.optional("serial")?,
+        ap_title: cx.required("ap_title")?,
+        address: cx.required("address")?,
+        serial: cx.optional("serial")?,
     };
-    let (device, allow_denied) = (visit.required("device")?, visit.allows_denied("device"));
-    let added = meters::add(&mut visit.node, &device, meter, allow_denied)?;
-    Ok(Reply::done(page_of(&added.ap_title), "The meter is added."))
+    let (device, allow_denied) = (cx.required("device")?, cx.allows_denied("device"));
+    let added = meters::add(cx.node, &device, meter, allow_denied)?;
+    Ok(Reply::done(meter_url(&added), "The meter is added."))
 }
 
-fn edit_page(visit: &mut Visit<'_>) -> Result<Reply> {
-    let ap_title = visit.required("ap_title")?;
-    let meter = meters::show(&mut visit.node, &ap_title)?.meter;
+fn edit_page(cx: &mut Context<'_>) -> Result<Reply> {
+    let meter = named_meter(cx)?.meter;
     let serial = meter.serial.map(|serial| serial.to_string());
-    let form = visit.form();
-    let is_overtaken = form.is_refused_at("base");
+    let form = cx.form();
+    let has_conflict = form.has_error_at("base");
     for (field, seen, now) in [
         ("device", "seen_device", meter.device.to_string()),
         ("address", "seen_address", meter.address),
         ("serial", "seen_serial", serial.unwrap_or_default()),
     ] {
-        // What the visitor left alone takes the colleague's value, so saving again keeps both.
-        if is_overtaken {
+        // After a concurrent edit, untouched fields take the new values, so saving keeps both edits.
+        if has_conflict {
             let is_edited = form.value(field) != form.value(seen);
             form.values
                 .retain(|(key, _)| key != seen && (is_edited || key != field));
         }
-        form.suggest(field, &now);
-        form.suggest(seen, now);
+        form.prefill(field, &now);
+        form.prefill(seen, now);
     }
-    visit.show(EditMeter {
-        frame: visit.frame(),
+    cx.show(|frame| Edit {
+        frame,
         is_new: false,
     })
 }
 
-fn edit(visit: &mut Visit<'_>) -> Result<Reply> {
+fn edit(cx: &mut Context<'_>) -> Result<Reply> {
     let update = MeterUpdate {
-        device: Some(visit.required("device")?),
-        address: Some(visit.required("address")?),
-        serial: Some(visit.optional("serial")?),
+        device: Some(cx.required("device")?),
+        address: Some(cx.required("address")?),
+        serial: Some(cx.optional("serial")?),
         base: MeterBase {
-            device: visit.optional("seen_device")?,
-            address: Some(visit.text("seen_address")),
-            serial: Some(visit.optional("seen_serial")?),
+            device: cx.optional("seen_device")?,
+            address: Some(cx.text("seen_address")),
+            serial: Some(cx.optional("seen_serial")?),
         },
-        allow_denied: visit.allows_denied("device"),
+        allow_denied: cx.allows_denied("device"),
     };
-    let ap_title = visit.required("ap_title")?;
-    let changed = meters::update(&mut visit.node, &ap_title, update)?;
-    Ok(Reply::done(
-        page_of(&changed.ap_title),
-        "The meter is changed.",
-    ))
+    let changed = meters::update(cx.node, &cx.required("ap_title")?, update)?;
+    Ok(Reply::done(meter_url(&changed), "The meter is changed."))
 }
 
-fn remove_page(visit: &mut Visit<'_>) -> Result<Reply> {
-    let ap_title = visit.required("ap_title")?;
-    let meter = detail(meters::show(&mut visit.node, &ap_title)?);
-    visit.show(RemoveMeter {
-        frame: visit.frame(),
-        meter,
-    })
+#[derive(Template)]
+#[template(path = "meters/remove.html")]
+struct Remove {
+    frame: Frame,
+    meter: MeterEntry,
 }
 
-fn remove(visit: &mut Visit<'_>) -> Result<Reply> {
-    let ap_title = visit.required("ap_title")?;
-    meters::remove(&mut visit.node, &ap_title)?;
-    Ok(Reply::done(
-        "/meters",
-        format!("The meter {ap_title} is removed."),
-    ))
+fn remove_page(cx: &mut Context<'_>) -> Result<Reply> {
+    let meter = named_meter(cx)?.meter;
+    cx.show(|frame| Remove { frame, meter })
 }
 
-fn import_page(visit: &mut Visit<'_>) -> Result<Reply> {
-    visit.show(Import {
-        frame: visit.frame(),
-        problems: Vec::new(),
-    })
+fn remove(cx: &mut Context<'_>) -> Result<Reply> {
+    let ap_title = cx.required("ap_title")?;
+    meters::remove(cx.node, &ap_title)?;
+    let message = format!("The meter {ap_title} is removed.");
+    Ok(Reply::done("/meters", message))
 }
 
-fn preview(visit: &mut Visit<'_>) -> Result<Reply> {
-    let file = visit.file()?;
-    let options = ListOptions {
-        sheet: visit.optional("sheet")?,
-        device: visit.optional("device")?,
-    };
-    let preview = meters::preview_import(&mut visit.node, &file.bytes, &options, &mut |_, _| {})?;
-    let report = preview.report().clone();
-    if report.problem_count > 0 {
-        let problems = report.problems.iter().map(ToString::to_string).collect();
-        visit.reject_lines(report.problem_count);
-        return visit.show(Import {
-            frame: visit.frame(),
-            problems,
-        });
-    }
-
-    let mut notes = report.notes;
-    for (columns, words) in [
-        (
-            report.dropped_columns,
-            "Dropped and kept nowhere, since AmphiKey needs no keys or passwords",
-        ),
-        (report.ignored_columns, "Columns that are not used"),
-    ] {
-        notes.extend((!columns.is_empty()).then(|| format!("{words}: {}.", columns.join(", "))));
-    }
-    let id = visit
-        .caller
-        .app
-        .previews
-        .hold(&visit.caller.actor.name, preview);
-    let sample = report.sample.into_iter();
-    visit.show(Preview {
-        frame: visit.frame(),
-        file_name: file.name,
-        upload: id,
-        added: report.added.into(),
-        changed: report.changed.into(),
-        unchanged: report.unchanged.into(),
-        merged: report.merged.into(),
-        notes,
-        openings: report.openings,
-        sample: sample
-            .map(|change| (views::meter(change.after), change.before.map(views::meter)))
-            .collect(),
-    })
+fn named_meter(cx: &mut Context<'_>) -> Result<MeterDetail> {
+    meters::show(cx.node, &cx.required("ap_title")?)
 }
 
-fn import(visit: &mut Visit<'_>) -> Result<Reply> {
-    let (caller, id) = (visit.caller.clone(), visit.text("upload"));
-    let allow_denied = visit.is_set(ALLOW_DENIED);
-    Ok(Reply::later(async move {
-        let report = meter_files::apply(&caller, &id, allow_denied).await?;
-        let [added, changed] = [report.added, report.changed].map(Count::from);
-        Ok(Reply::done(
-            "/meters",
-            format!(
-                "Imported: {} added, and {changed} changed.",
-                added.of("meter")
-            ),
-        ))
-    }))
-}
-
-pub fn detail(detail: MeterDetail) -> MeterRow {
-    MeterRow {
-        heard: detail.last_heard.map(Time),
-        ..views::meter(detail.meter)
-    }
-}
-
-fn page_of(ap_title: &str) -> String {
-    address("/meter", &[("ap_title", ap_title)])
+fn meter_url(meter: &MeterEntry) -> String {
+    url("/meter", &[("ap_title", &meter.ap_title)])
 }

@@ -1,22 +1,18 @@
-//! One's own password and authenticator app.
+//! The user's own password and authenticator app.
 
-use amphikey_service::access::{account, logins};
+use amphikey_service::access::{TotpOffer, account};
 use anyhow::Result;
+use askama::Template;
 use axum::Router;
 
 use crate::app::App;
-use crate::handler::context::{Reply, Visit};
-use crate::handler::route::VIEWER;
-use crate::pages::login::new_password;
-use crate::views::settings::{Account, StartTotp, StopTotp};
+use crate::handler::{Context, Reply, VIEWER};
+use crate::widgets::*;
 
 pub fn routes() -> Router<App> {
     Router::new()
         .route("/settings", VIEWER.page(account))
-        .route(
-            "/settings/password",
-            VIEWER.action(change_password, account),
-        )
+        .route("/settings/password", VIEWER.action(set_password, account))
         .route("/settings/totp", VIEWER.form(totp_page, enable_totp))
         .route(
             "/settings/totp/off",
@@ -24,70 +20,58 @@ pub fn routes() -> Router<App> {
         )
 }
 
-fn account(visit: &mut Visit<'_>) -> Result<Reply> {
-    let user = logins::authenticate(&mut visit.node, &visit.login)?;
-    visit.show(Account {
-        frame: visit.frame(),
-        has_totp: user.is_some_and(|user| user.totp),
-    })
+#[derive(Template)]
+#[template(path = "settings/account.html")]
+struct Account {
+    frame: Frame,
 }
 
-fn change_password(visit: &mut Visit<'_>) -> Result<Reply> {
-    let (current, new) = (visit.text("current"), new_password(visit)?);
-    account::change_password(
-        &mut visit.node,
-        &visit.caller.app.throttle,
-        &visit.login,
-        &current,
-        &new,
-    )?;
+fn account(cx: &mut Context<'_>) -> Result<Reply> {
+    cx.show(|frame| Account { frame })
+}
+
+fn set_password(cx: &mut Context<'_>) -> Result<Reply> {
+    let (current, new) = (cx.text("current"), cx.new_password()?);
+    let throttle = &cx.caller.app.throttle;
+    account::change_password(cx.node, throttle, &cx.login, &current, &new)?;
     Ok(Reply::done("/settings", "Your password is changed."))
 }
 
-fn totp_page(visit: &mut Visit<'_>) -> Result<Reply> {
-    // Only after a refused POST, so that no link can choose the secret.
-    let salt = visit.frame.form.error.is_some().then(|| visit.text("salt"));
-    let offer = account::begin_totp(&mut visit.node, &visit.login, salt.as_deref())?;
-    visit.show(StartTotp {
-        frame: visit.frame(),
-        salt: offer.salt,
-        secret: offer.secret.as_str().into(),
-        uri: offer.uri.as_str().into(),
-    })
+#[derive(Template)]
+#[template(path = "settings/totp.html")]
+struct EnableTotp {
+    frame: Frame,
+    offer: TotpOffer,
 }
 
-fn enable_totp(visit: &mut Visit<'_>) -> Result<Reply> {
-    let [current, salt, code] = ["current", "salt", "code"].map(|field| visit.text(field));
-    account::enable_totp(
-        &mut visit.node,
-        &visit.caller.app.throttle,
-        &visit.login,
-        &current,
-        &salt,
-        &code,
-    )?;
-    Ok(Reply::done(
-        "/settings",
-        "From now on, logging in also takes a code from your app.",
-    ))
+fn totp_page(cx: &mut Context<'_>) -> Result<Reply> {
+    // Reuse the salt only after a refused POST, so that a link cannot choose the secret.
+    let salt = cx.form().error.is_some().then(|| cx.text("salt"));
+    let offer = account::begin_totp(cx.node, &cx.login, salt.as_deref())?;
+    cx.show(|frame| EnableTotp { frame, offer })
 }
 
-fn totp_off_page(visit: &mut Visit<'_>) -> Result<Reply> {
-    visit.show(StopTotp {
-        frame: visit.frame(),
-    })
+fn enable_totp(cx: &mut Context<'_>) -> Result<Reply> {
+    let [current, salt, code] = ["current", "salt", "code"].map(|field| cx.text(field));
+    let throttle = &cx.caller.app.throttle;
+    account::enable_totp(cx.node, throttle, &cx.login, &current, &salt, &code)?;
+    let message = "From now on, logging in also takes a code from your app.";
+    Ok(Reply::done("/settings", message))
 }
 
-fn disable_totp(visit: &mut Visit<'_>) -> Result<Reply> {
-    let current = visit.text("current");
-    account::disable_totp(
-        &mut visit.node,
-        &visit.caller.app.throttle,
-        &visit.login,
-        &current,
-    )?;
-    Ok(Reply::done(
-        "/settings",
-        "Your authenticator app is turned off.",
-    ))
+#[derive(Template)]
+#[template(path = "settings/totp_off.html")]
+struct DisableTotp {
+    frame: Frame,
+}
+
+fn totp_off_page(cx: &mut Context<'_>) -> Result<Reply> {
+    cx.show(|frame| DisableTotp { frame })
+}
+
+fn disable_totp(cx: &mut Context<'_>) -> Result<Reply> {
+    let (throttle, current) = (&cx.caller.app.throttle, cx.text("current"));
+    account::disable_totp(cx.node, throttle, &cx.login, &current)?;
+    let message = "Your authenticator app is turned off.";
+    Ok(Reply::done("/settings", message))
 }

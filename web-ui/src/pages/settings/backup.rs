@@ -1,36 +1,34 @@
-use amphikey_service::backup::{self, BackupOptions};
+//! The recovery key, and downloading a backup.
+
+use amphikey_service::backup;
+use amphikey_service::backup::{BackupOptions, RecoveryKeyInfo};
 use anyhow::Result;
+use askama::Template;
 use axum::Router;
 
-use crate::api;
-use crate::app::App;
-use crate::handler::context::{Reply, Visit};
-use crate::handler::route::ADMIN;
-use crate::views::settings::Backup;
+use crate::app::{App, download};
+use crate::handler::{ADMIN, Context, Reply};
+use crate::widgets::*;
 
 pub fn routes() -> Router<App> {
-    Router::new().route("/settings/backup", ADMIN.form(page, download))
+    Router::new().route("/settings/backup", ADMIN.form(page, back_up))
 }
 
-fn page(visit: &mut Visit<'_>) -> Result<Reply> {
-    let recovery_key = backup::recovery_key(&visit.node)?.map(|key| key.fingerprint.to_string());
-    visit.form().suggest("evidence", "yes");
-    visit.show(Backup {
-        frame: visit.frame(),
-        recovery_key,
-    })
+#[derive(Template)]
+#[template(path = "settings/backup.html")]
+struct Backup {
+    frame: Frame,
+    key: Option<RecoveryKeyInfo>,
 }
 
-fn download(visit: &mut Visit<'_>) -> Result<Reply> {
-    let (caller, options) = (
-        visit.caller.clone(),
-        BackupOptions {
-            evidence: visit.is_set("evidence"),
-        },
-    );
-    Ok(Reply::later(async move {
-        api::backup::download(&caller, options)
-            .await
-            .map(Reply::Ready)
-    }))
+fn page(cx: &mut Context<'_>) -> Result<Reply> {
+    let key = backup::recovery_key(cx.node)?;
+    cx.form().prefill("evidence", "yes");
+    cx.show(|frame| Backup { frame, key })
+}
+
+fn back_up(cx: &mut Context<'_>) -> Result<Reply> {
+    let evidence = cx.is_set("evidence");
+    let file = download::backup(cx.caller.clone(), BackupOptions { evidence });
+    Ok(Reply::download(file))
 }

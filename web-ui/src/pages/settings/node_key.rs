@@ -1,18 +1,15 @@
 //! The node's own key, and on a hub its rotation.
 
 use amphikey::{Algorithm, Fingerprint};
-use amphikey_service::keys::{self, NodeKeyState};
-use amphikey_service::setup;
-use anyhow::{Context, Result};
+use amphikey_service::keys::{NodeKey, NodeKeyState};
+use amphikey_service::{keys, setup};
+use anyhow::{Context as _, Result};
+use askama::Template;
 use axum::Router;
 
 use crate::app::App;
-use crate::handler::context::{Reply, Visit};
-use crate::handler::route::{ADMIN, VIEWER};
-use crate::pages::download;
-use crate::views::devices::Key;
-use crate::views::settings::{FormerKey, NextKey, NodeKey, RetireHubKey, RotateHubKey};
-use crate::{Count, Time};
+use crate::handler::{ADMIN, Context, Reply, VIEWER};
+use crate::widgets::*;
 
 pub fn routes() -> Router<App> {
     Router::new()
@@ -22,73 +19,74 @@ pub fn routes() -> Router<App> {
         .route("/settings/key/retire", ADMIN.form(retire_page, retire))
 }
 
-fn page(visit: &mut Visit<'_>) -> Result<Reply> {
-    let keys = keys::list(&mut visit.node)?.keys;
+#[derive(Template)]
+#[template(path = "settings/key.html")]
+struct Keys<'a> {
+    frame: Frame,
+    current: &'a NodeKey,
+    /// A cluster changes to it once every hub has it.
+    next: Option<&'a NodeKey>,
+    former: Vec<&'a NodeKey>,
+}
+
+fn algorithm(key: &NodeKey) -> Algorithm {
+    key.signature.into()
+}
+
+fn page(cx: &mut Context<'_>) -> Result<Reply> {
+    let keys = keys::list(cx.node)?.keys;
     let own = |state| keys.iter().filter(move |key| key.own && key.state == state);
-    let former = own(NodeKeyState::Former).map(|former| FormerKey {
-        key: key(former),
-        devices: Count(former.devices.into()),
-    });
-    visit.show(NodeKey {
-        frame: visit.frame(),
-        key: own(NodeKeyState::Current)
-            .map(key)
-            .next_back()
-            .context("the node lists no key of its own")?,
-        former: former.collect(),
-        next: own(NodeKeyState::Next).next_back().map(|next| NextKey {
-            key: key(next),
-            lacked_by: next.lacked_by.iter().map(ToString::to_string).collect(),
-        }),
+    let current = own(NodeKeyState::Current).next_back();
+    let current = current.context("the node lists no key of its own")?;
+    cx.show(|frame| Keys {
+        frame,
+        current,
+        next: own(NodeKeyState::Next).next_back(),
+        former: own(NodeKeyState::Former).collect(),
     })
 }
 
-fn key(key: &amphikey_service::keys::NodeKey) -> Key {
-    Key {
-        fingerprint: key.fingerprint.clone(),
-        algorithm: Algorithm::from(key.signature).to_string(),
-        added: Some(Time(key.created_at)),
-    }
-}
-
-fn public_key(visit: &mut Visit<'_>) -> Result<Reply> {
-    let name = if visit.frame.is_field {
-        "gateway.pem"
-    } else {
-        "hub.pem"
+fn public_key(cx: &mut Context<'_>) -> Result<Reply> {
+    let name = match cx.frame.is_field {
+        true => "gateway.pem",
+        false => "hub.pem",
     };
-    Ok(download::file(name, setup::public_key_file(&visit.node)?))
+    Ok(Reply::file(name, setup::public_key_file(cx.node)?))
 }
 
-fn rotate_page(visit: &mut Visit<'_>) -> Result<Reply> {
-    visit.show(RotateHubKey {
-        frame: visit.frame(),
-    })
+#[derive(Template)]
+#[template(path = "settings/key_rotate.html")]
+struct Rotate {
+    frame: Frame,
 }
 
-fn rotate(visit: &mut Visit<'_>) -> Result<Reply> {
-    let algorithm = visit.choice("algorithm")?;
-    keys::rotate_hub_key(&mut visit.node, algorithm)?;
-    Ok(Reply::done(
-        "/settings/key",
-        match visit.frame.is_in_cluster {
-            true => "The new key is made. Take a new backup once every hub has it.",
-            false => "The hub has a new key. Take a new backup.",
-        },
-    ))
+fn rotate_page(cx: &mut Context<'_>) -> Result<Reply> {
+    cx.show(|frame| Rotate { frame })
 }
 
-fn retire_page(visit: &mut Visit<'_>) -> Result<Reply> {
-    let fingerprint = visit.required::<Fingerprint>("fingerprint")?.to_string();
-    visit.show(RetireHubKey {
-        frame: visit.frame(),
-        fingerprint,
-    })
+fn rotate(cx: &mut Context<'_>) -> Result<Reply> {
+    keys::rotate_hub_key(cx.node, cx.choice("algorithm")?)?;
+    let message = match cx.frame.is_in_cluster {
+        true => "The new key is made. Take a new backup once every hub has it.",
+        false => "The hub has a new key. Take a new backup.",
+    };
+    Ok(Reply::done("/settings/key", message))
 }
 
-fn retire(visit: &mut Visit<'_>) -> Result<Reply> {
-    let fingerprint = visit.required("fingerprint")?;
-    let force = visit.is_set("force");
-    keys::retire_hub_key(&mut visit.node, &fingerprint, force)?;
+#[derive(Template)]
+#[template(path = "settings/key_retire.html")]
+struct Retire {
+    frame: Frame,
+    fingerprint: Fingerprint,
+}
+
+fn retire_page(cx: &mut Context<'_>) -> Result<Reply> {
+    let fingerprint = cx.required("fingerprint")?;
+    cx.show(|frame| Retire { frame, fingerprint })
+}
+
+fn retire(cx: &mut Context<'_>) -> Result<Reply> {
+    let (fingerprint, force) = (cx.required("fingerprint")?, cx.is_set("force"));
+    keys::retire_hub_key(cx.node, &fingerprint, force)?;
     Ok(Reply::done("/settings/key", "The key is destroyed."))
 }

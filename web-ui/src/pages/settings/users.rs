@@ -1,20 +1,18 @@
-//! Users and API tokens, as an admin runs them.
+//! Managing users and API tokens.
 
 use amphikey_model::name::Name;
 use amphikey_model::role::{TokenRole, UserRole};
-use amphikey_service::access::account;
-use amphikey_service::access::api_tokens::{self, ApiToken, TokenLife};
-use amphikey_service::access::users::{self, User, UserChange};
+use amphikey_service::access::api_tokens::{ApiToken, TokenLife};
+use amphikey_service::access::users::{User, UserChange};
+use amphikey_service::access::{Bearer, account, api_tokens, users};
 use amphikey_service::paging::Paging;
 use anyhow::Result;
+use askama::Template;
 use axum::Router;
 
-use crate::Time;
 use crate::app::App;
-use crate::handler::context::{Reply, Visit};
-use crate::handler::route::ADMIN;
-use crate::pages::views;
-use crate::views::settings::{EditUser, RemoveUser, RevokeToken, TokenRow, Tokens, UserRow, Users};
+use crate::handler::{ADMIN, Context, Reply};
+use crate::widgets::*;
 
 pub fn routes() -> Router<App> {
     Router::new()
@@ -23,20 +21,14 @@ pub fn routes() -> Router<App> {
         .route("/settings/user/role", ADMIN.action(change_role, user))
         .route("/settings/user/recover", ADMIN.action(recover, user))
         .route("/settings/user/remove", ADMIN.form(remove_page, remove))
-        .route(
-            "/settings/tokens",
-            ADMIN.form(|visit| tokens(visit, None), create_token),
-        )
-        .route(
-            "/settings/token/revoke",
-            ADMIN.form(revoke_page, revoke_token),
-        )
+        .route("/settings/tokens", ADMIN.form(tokens, create_token))
+        .route("/settings/token/revoke", ADMIN.form(revoke_page, revoke))
 }
 
-/// Whatever hands out an admin's access asks for the password again. Otherwise whoever finds a
-/// login left open could keep it: by recovering its account, or through a new admin or token.
+/// Granting admin access asks for the password again. Otherwise, whoever finds a browser logged in
+/// could keep that access: by recovering its account, or through a new admin or token.
 fn confirm_if_admin(
-    visit: &mut Visit<'_>,
+    cx: &mut Context<'_>,
     role: UserRole,
     action: &'static str,
     subject: &Name,
@@ -44,164 +36,144 @@ fn confirm_if_admin(
     if role != UserRole::Admin {
         return Ok(());
     }
-    let (throttle, current) = (&visit.caller.app.throttle, visit.text("current"));
-    account::confirm_password(
-        &mut visit.node,
-        throttle,
-        &visit.login,
-        &current,
-        action,
-        subject,
-    )
+    let current = cx.text("current");
+    let throttle = &cx.caller.app.throttle;
+    account::confirm_password(cx.node, throttle, &cx.login, &current, action, subject)
 }
 
-fn users(visit: &mut Visit<'_>) -> Result<Reply> {
-    let users = Paging::all(|paging| users::list(&mut visit.node, paging));
-    let users = users
-        .map(|user| user.map(user_row))
-        .collect::<Result<_>>()?;
-    visit.form().suggest("role", UserRole::Viewer);
-    visit.show(Users {
-        frame: visit.frame(),
-        users,
-    })
+#[derive(Template)]
+#[template(path = "settings/users.html")]
+struct Users {
+    frame: Frame,
+    users: Vec<User>,
 }
 
-fn add_user(visit: &mut Visit<'_>) -> Result<Reply> {
-    let (name, role) = (visit.required("name")?, visit.required("role")?);
-    confirm_if_admin(visit, role, "user.add", &name)?;
-    let password = visit.text("password");
-    users::add(&mut visit.node, &name, role, &password)?;
-    Ok(Reply::done(
-        "/settings/users",
-        format!("{name} can log in now."),
-    ))
+fn users(cx: &mut Context<'_>) -> Result<Reply> {
+    let users = Paging::all(|paging| users::list(cx.node, paging)).collect::<Result<_>>()?;
+    cx.form().prefill("role", UserRole::Viewer);
+    cx.show(|frame| Users { frame, users })
 }
 
-fn user(visit: &mut Visit<'_>) -> Result<Reply> {
-    let name = visit.required("name")?;
-    let user = users::show(&mut visit.node, &name)?;
-    visit.form().suggest("role", user.role);
-    visit.show(EditUser {
-        frame: visit.frame(),
-        account: user_row(user),
-    })
+fn add_user(cx: &mut Context<'_>) -> Result<Reply> {
+    let (name, role) = (cx.required("name")?, cx.required("role")?);
+    confirm_if_admin(cx, role, "user.add", &name)?;
+    users::add(cx.node, &name, role, &cx.text("password"))?;
+    let message = format!("{name} can log in now.");
+    Ok(Reply::done("/settings/users", message))
 }
 
-fn change_role(visit: &mut Visit<'_>) -> Result<Reply> {
-    let (name, role): (Name, _) = (visit.required("name")?, visit.required("role")?);
-    // Saving an admin's form as it is hands out nothing, and so changes nothing.
-    let current = users::show(&mut visit.node, &name)?.role;
-    if role != current {
-        confirm_if_admin(visit, role, "user.update", &name)?;
+#[derive(Template)]
+#[template(path = "settings/user.html")]
+struct EditUser {
+    frame: Frame,
+    account: User,
+}
+
+fn user(cx: &mut Context<'_>) -> Result<Reply> {
+    let account = users::show(cx.node, &cx.required("name")?)?;
+    cx.form().prefill("role", account.role);
+    cx.show(|frame| EditUser { frame, account })
+}
+
+fn change_role(cx: &mut Context<'_>) -> Result<Reply> {
+    let (name, role): (Name, _) = (cx.required("name")?, cx.required("role")?);
+    let mut change = UserChange::default();
+    // An unchanged role is left out, so that saving without a password never grants admin access.
+    if role != users::show(cx.node, &name)?.role {
+        confirm_if_admin(cx, role, "user.update", &name)?;
+        change.role = Some(role);
     }
-    users::update(
-        &mut visit.node,
-        &name,
-        &UserChange {
-            role: (role != current).then_some(role),
-            ..UserChange::default()
-        },
-    )?;
-    let to = if name.as_str() == visit.user() {
-        "/settings"
-    } else {
-        "/settings/users"
+    users::update(cx.node, &name, &change)?;
+    let to = match name.as_str() == cx.user_name() {
+        true => "/settings",
+        false => "/settings/users",
     };
     Ok(Reply::done(to, format!("{name} has the role {role} now.")))
 }
 
-fn recover(visit: &mut Visit<'_>) -> Result<Reply> {
-    let name = visit.required("name")?;
-    let role = users::show(&mut visit.node, &name)?.role;
-    confirm_if_admin(visit, role, "user.update", &name)?;
+fn recover(cx: &mut Context<'_>) -> Result<Reply> {
+    let User { name, role, .. } = users::show(cx.node, &cx.required("name")?)?;
+    confirm_if_admin(cx, role, "user.update", &name)?;
     let change = UserChange {
         role: None,
-        password: Some(visit.text("password")),
+        password: Some(cx.text("password")),
         remove_totp: true,
     };
-    users::update(&mut visit.node, &name, &change)?;
-    Ok(Reply::done(
-        "/settings/users",
-        format!("{name} can log in with the new password."),
-    ))
+    users::update(cx.node, &name, &change)?;
+    let message = format!("{name} can log in with the new password.");
+    Ok(Reply::done("/settings/users", message))
 }
 
-fn remove_page(visit: &mut Visit<'_>) -> Result<Reply> {
-    let name = visit.required("name")?;
-    let name = users::show(&mut visit.node, &name)?.name.to_string();
-    visit.show(RemoveUser {
-        frame: visit.frame(),
-        name,
-    })
+#[derive(Template)]
+#[template(path = "settings/user_remove.html")]
+struct RemoveUser {
+    frame: Frame,
+    name: Name,
 }
 
-fn remove(visit: &mut Visit<'_>) -> Result<Reply> {
-    let name = visit.required("name")?;
-    users::remove(&mut visit.node, &name)?;
-    Ok(Reply::done(
-        "/settings/users",
-        format!("{name} is removed."),
-    ))
+fn remove_page(cx: &mut Context<'_>) -> Result<Reply> {
+    let name = users::show(cx.node, &cx.required("name")?)?.name;
+    cx.show(|frame| RemoveUser { frame, name })
 }
 
-fn tokens(visit: &mut Visit<'_>, created: Option<String>) -> Result<Reply> {
-    let tokens = Paging::all(|paging| api_tokens::list(&mut visit.node, paging));
-    let tokens = tokens
-        .map(|token| token.map(token_row))
-        .collect::<Result<_>>()?;
-    visit.form().suggest("role", UserRole::Viewer);
-    visit.form().suggest("days", TokenLife::USUAL_DAYS);
-    visit.show(Tokens {
-        frame: visit.frame(),
+fn remove(cx: &mut Context<'_>) -> Result<Reply> {
+    let name = cx.required("name")?;
+    users::remove(cx.node, &name)?;
+    let message = format!("{name} is removed.");
+    Ok(Reply::done("/settings/users", message))
+}
+
+#[derive(Template)]
+#[template(path = "settings/tokens.html")]
+struct Tokens {
+    frame: Frame,
+    tokens: Vec<ApiToken>,
+    /// The token that was just created. It is never shown again.
+    created: Option<Bearer>,
+}
+
+fn tokens(cx: &mut Context<'_>) -> Result<Reply> {
+    show_tokens(cx, None)
+}
+
+fn show_tokens(cx: &mut Context<'_>, created: Option<Bearer>) -> Result<Reply> {
+    let tokens = Paging::all(|paging| api_tokens::list(cx.node, paging)).collect::<Result<_>>()?;
+    cx.form().prefill("role", UserRole::Viewer);
+    cx.form().prefill("days", TokenLife::USUAL_DAYS);
+    cx.show(|frame| Tokens {
+        frame,
         tokens,
-        created: created.map(Into::into),
+        created,
     })
 }
 
-fn create_token(visit: &mut Visit<'_>) -> Result<Reply> {
-    let (name, role): (_, TokenRole) = (visit.required("name")?, visit.required("role")?);
-    let life = match visit.text("days").as_str() {
+fn create_token(cx: &mut Context<'_>) -> Result<Reply> {
+    let (name, role): (_, TokenRole) = (cx.required("name")?, cx.required("role")?);
+    let life = match cx.text("days").as_str() {
         "never" => TokenLife::UntilRevoked,
-        _ => TokenLife::new(visit.optional("days")?, false)?,
+        _ => TokenLife::new(cx.optional("days")?, false)?,
     };
-    confirm_if_admin(visit, role.into(), "api-token.create", &name)?;
-    let issued = api_tokens::create(&mut visit.node, &name, role, life)?;
-    visit.form().values.clear();
-    tokens(visit, Some(issued.secret.expose().into()))
+    confirm_if_admin(cx, role.into(), "api-token.create", &name)?;
+    let issued = api_tokens::create(cx.node, &name, role, life)?;
+    cx.form().values.clear();
+    show_tokens(cx, Some(issued.secret))
 }
 
-fn revoke_page(visit: &mut Visit<'_>) -> Result<Reply> {
-    let name = visit.required::<Name>("name")?.to_string();
-    visit.show(RevokeToken {
-        frame: visit.frame(),
-        name,
-    })
+#[derive(Template)]
+#[template(path = "settings/token_revoke.html")]
+struct RevokeToken {
+    frame: Frame,
+    name: Name,
 }
 
-fn revoke_token(visit: &mut Visit<'_>) -> Result<Reply> {
-    let name = visit.required("name")?;
-    api_tokens::revoke(&mut visit.node, &name)?;
-    Ok(Reply::done(
-        "/settings/tokens",
-        format!("The token {name} is revoked."),
-    ))
+fn revoke_page(cx: &mut Context<'_>) -> Result<Reply> {
+    let name = cx.required("name")?;
+    cx.show(|frame| RevokeToken { frame, name })
 }
 
-fn user_row(user: User) -> UserRow {
-    UserRow {
-        name: user.name.to_string(),
-        role: views::role(user.role),
-        has_totp: user.totp,
-        last_login: user.last_login_at.map(Time),
-    }
-}
-
-fn token_row(token: ApiToken) -> TokenRow {
-    TokenRow {
-        name: token.name.to_string(),
-        role: views::role(token.role.into()),
-        added: Time(token.created_at),
-        expires: token.expires_at.map(Time),
-    }
+fn revoke(cx: &mut Context<'_>) -> Result<Reply> {
+    let name = cx.required("name")?;
+    api_tokens::revoke(cx.node, &name)?;
+    let message = format!("The token {name} is revoked.");
+    Ok(Reply::done("/settings/tokens", message))
 }

@@ -1,0 +1,67 @@
+//! States, shown as a word on a coloured background.
+
+use amphikey::evidence::Outcome;
+use amphikey_model::device::Trust;
+use amphikey_service::audit::AuditEntry;
+use amphikey_service::devices::Device;
+use askama::Template;
+use askama::filters::HtmlSafe;
+
+/// A word and the CSS class of its colour. The colour only repeats what the word says.
+#[derive(Template)]
+#[template(
+    source = r#"<span class="badge {{ self.1 }}">{{ self.0 }}</span>"#,
+    ext = "html"
+)]
+pub struct Badge(&'static str, &'static str);
+
+impl HtmlSafe for Badge {}
+
+impl Badge {
+    /// For a session's mode or a rule's action, as the policy file spells it.
+    pub fn mode(mode: impl ToString) -> Self {
+        match mode.to_string().as_str() {
+            "authenticated" => Self("Authenticated", "authenticated"),
+            "deniable" => Self("Deniable", "deniable"),
+            "both" => Self("Either mode", "plain"),
+            _ => Self("Denied", "bad"),
+        }
+    }
+}
+
+pub trait ToBadge {
+    fn badge(&self) -> Badge;
+}
+
+impl ToBadge for Device {
+    fn badge(&self) -> Badge {
+        match self.trust {
+            Trust::Unverified if self.fingerprint.is_none() => Badge("No key", "plain"),
+            Trust::Unverified => Badge("Unverified", "warn"),
+            Trust::Verified => Badge("Verified", "good"),
+            Trust::KeyChanged => Badge("Key changed", "bad"),
+            Trust::Revoked => Badge("Revoked", "plain"),
+        }
+    }
+}
+
+impl ToBadge for Outcome {
+    fn badge(&self) -> Badge {
+        match self {
+            Self::Delivered => Badge("Delivered", "good"),
+            Self::Unreachable => Badge("Unreachable", "bad"),
+            Self::Expired => Badge("Expired", "bad"),
+            Self::Superseded => Badge("Superseded", "bad"),
+            _ => Badge("Refused", "bad"),
+        }
+    }
+}
+
+impl ToBadge for AuditEntry {
+    fn badge(&self) -> Badge {
+        match self.refused {
+            true => Badge("Refused", "bad"),
+            false => Badge("Done", "good"),
+        }
+    }
+}
