@@ -24,8 +24,9 @@ pub use self::traffic::Traffic;
 use crate::link::{Frame, mode_index};
 use crate::{DownReason, Event, Job, Limits, Path, Refusal, SendError, Transmit, default_ap_title};
 
-/// Cheaper than the standard map, and only for keys that no stranger can choose.
-type FastMap<K, V> = std::collections::HashMap<K, V, foldhash::fast::RandomState>;
+/// Cheaper than the standard map, and only for keys that no stranger can choose. Its seed is
+/// fixed, so that the same inputs always give outputs in the same order.
+type FastMap<K, V> = std::collections::HashMap<K, V, foldhash::fast::FixedState>;
 
 /// Who a [`Server`] is.
 #[derive(Debug, Clone)]

@@ -1,6 +1,6 @@
 //! A device's keys, and how far its hub trusts them.
 
-use std::collections::HashSet;
+use std::collections::BTreeSet;
 use std::fmt;
 use std::str::FromStr;
 
@@ -145,7 +145,7 @@ impl FromStr for KeyState {
 }
 
 /// Gives a device's keys the states that they will have once its revocation is stored.
-pub fn apply_bars(keys: &mut [DeviceKey], barred: &HashSet<Fingerprint>) {
+pub fn apply_bars(keys: &mut [DeviceKey], barred: &BTreeSet<Fingerprint>) {
     // A successor shares the fate of the key before it, even if that has been retired meanwhile.
     let is_barred =
         |key: &DeviceKey| key.state != KeyState::Revoked && barred.contains(&key.key.fingerprint());

@@ -39,7 +39,7 @@ pub struct Successor {
 }
 
 /// The keys of an Authenticated session that is live, which shows that the hub has them all.
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Proved {
     pub identity: Fingerprint,
     pub hub: PublicKey,

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 use std::net::SocketAddr;
-use std::time::Instant;
 
 use amphikey::Mode;
 use jiff::Timestamp;
@@ -193,12 +192,4 @@ impl ByMode {
             Mode::Authenticated => &mut self.authenticated,
         }
     }
-}
-
-/// The time of day of a past instant, to the second. It is worked out when asked for, since a
-/// gateway without a battery may have started in 1970.
-pub fn time_of(instant: Instant) -> Timestamp {
-    let now = Timestamp::now();
-    let then = now.checked_sub(instant.elapsed()).unwrap_or(now);
-    Timestamp::from_second(then.as_second()).unwrap_or(then)
 }

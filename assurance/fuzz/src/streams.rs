@@ -3,7 +3,7 @@
 use std::io::Cursor;
 use std::time::Duration;
 
-use amphikey_daemon::gateway::cluster::{Frame as HubFrame, split_frame};
+use amphikey_engine::{Frame as HubFrame, split_frame};
 use amphikey_model::meter_key::MeterKey;
 use amphikey_model::policy::{Direction, Inspected};
 use amphikey_tools::capture::Capture;

@@ -4,11 +4,11 @@
 //! It has a thread of its own, so that waiting for the write lock delays no change on its way in.
 
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, SyncSender};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
-use std::{io, mem, thread};
+use std::{io, thread};
 
 use amphikey_c1222::Traffic;
+use amphikey_engine::{Input, OverBudget};
 use amphikey_model::config::{Config, Role};
 use amphikey_model::name::Name;
 use amphikey_model::sightings::Sightings;
@@ -18,7 +18,7 @@ use anyhow::Result;
 use jiff::Timestamp;
 use tokio::sync::{oneshot, watch};
 
-use super::engine::{Call, Engine, Input};
+use super::inbox::{Inbox, Query};
 
 const WRITE_INTERVAL: Duration = Duration::from_secs(15 * 60);
 /// How soon a hub notices a new month, or what another hub of its cluster has stored.
@@ -30,24 +30,14 @@ const PAUSE_FACTOR: u32 = 20;
 const WAITERS: usize = 64;
 const TIMEOUT: Duration = Duration::from_secs(3);
 
-/// What the relay has noted and the writer has not yet taken.
-#[derive(Debug, Clone, Default)]
-pub struct Notebook(Arc<Mutex<Sightings>>);
-
-impl Notebook {
-    pub fn lock(&self) -> MutexGuard<'_, Sightings> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-}
-
 /// What the thread can be asked to do ahead of its time.
 #[derive(Debug)]
 pub enum Task {
     StoreSightings,
     StoreUsage,
     CheckBudgets,
-    /// Store everything, with the traffic that the engine had left, and end.
-    Stop(Vec<(Name, Traffic)>),
+    /// Store everything, with what the engine had left, and end.
+    Stop(Vec<(Name, Traffic)>, Sightings),
 }
 
 type Request = (Task, oneshot::Sender<()>);
@@ -58,17 +48,12 @@ pub struct ActivityWriter(SyncSender<Request>);
 
 impl ActivityWriter {
     /// The thread ends with [`Task::Stop`], or with the last handle.
-    pub fn start(
-        node: &Node,
-        notebook: Notebook,
-        config: watch::Receiver<Config>,
-        inputs: tokio::sync::mpsc::Sender<Input>,
-    ) -> io::Result<Self> {
+    pub fn start(node: &Node, config: watch::Receiver<Config>, inbox: Inbox) -> io::Result<Self> {
         let worker = Worker {
             node: Node::acting_for(Actor::node(), node.folder.clone(), node.config.clone()),
             config,
-            inputs,
-            notebook,
+            inbox,
+
             sightings: Sightings::default(),
             usage: Tally::default(),
         };
@@ -90,8 +75,8 @@ impl ActivityWriter {
 struct Worker {
     node: Node,
     config: watch::Receiver<Config>,
-    inputs: tokio::sync::mpsc::Sender<Input>,
-    notebook: Notebook,
+    inbox: Inbox,
+
     /// What has not been written yet.
     sightings: Sightings,
     usage: Tally,
@@ -125,9 +110,9 @@ impl Worker {
                     Task::StoreSightings => sightings = true,
                     Task::StoreUsage => usage |= now >= paused_until,
                     Task::CheckBudgets => budgets = true,
-                    Task::Stop(rest) => {
-                        self.store_usage(rest);
-                        self.store_sightings();
+                    Task::Stop(traffic, noted) => {
+                        self.store_usage(traffic);
+                        self.store_sightings(noted);
                         // The last connection to close folds SQLite's log into its file.
                         drop(self);
                         return answer(waiters);
@@ -136,11 +121,12 @@ impl Worker {
             }
 
             if sightings {
-                self.store_sightings();
+                let noted = self.inbox.blocking_ask(Query::TakeSightings);
+                self.store_sightings(noted.unwrap_or_default());
             }
             if usage {
                 let began = Instant::now();
-                let counted = self.ask_engine(|engine, _| engine.take_traffic());
+                let counted = self.inbox.blocking_ask(Query::TakeTraffic);
                 self.store_usage(counted.unwrap_or_default());
                 paused_until = Instant::now() + began.elapsed() * PAUSE_FACTOR;
             }
@@ -152,8 +138,7 @@ impl Worker {
         }
     }
 
-    fn store_sightings(&mut self) {
-        let noted = mem::take(&mut *self.notebook.lock());
+    fn store_sightings(&mut self, noted: Sightings) {
         self.sightings.absorb(noted);
         if let Err(error) = self.node.store_sightings(&mut self.sightings) {
             tracing::warn!("when meters were last heard will be stored later: {error:#}");
@@ -178,20 +163,12 @@ impl Worker {
         let Ok(over) = self.node.devices_over_budget(Month::of(Timestamp::now())) else {
             return;
         };
-        self.ask_engine(move |engine, now| engine.set_budget_alarms(now, over));
-    }
-
-    /// `None` once the engine has stopped.
-    fn ask_engine<T: Send + 'static>(
-        &self,
-        question: impl FnOnce(&mut Engine, Instant) -> T + Send + 'static,
-    ) -> Option<T> {
-        let (reply, answer) = oneshot::channel();
-        let step = move |engine: &mut Engine, now| drop(reply.send(question(engine, now)));
-        self.inputs
-            .blocking_send(Input::Call(Call(Box::new(step))))
-            .ok()?;
-        answer.blocking_recv().ok()
+        let over = over.into_iter().map(|it| OverBudget {
+            device: it.device,
+            budget_megabytes: it.budget_megabytes,
+            month: it.usage.month,
+        });
+        self.inbox.blocking_send(Input::OverBudget(over.collect()));
     }
 }
 

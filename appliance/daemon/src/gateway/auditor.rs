@@ -6,14 +6,14 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 use std::{io, thread};
 
+use amphikey_engine::RefusalSummary;
 use amphikey_service::watchdog::Job;
 use amphikey_service::{Actor, Node, watchdog};
 use jiff::Timestamp;
-use tokio::runtime;
 use tokio::sync::oneshot;
 
 use super::Handle;
-use super::journal::Summary;
+use super::inbox::Query;
 
 const POLL: Duration = Duration::from_secs(1);
 /// While this many entries wait for the registry, the engine goes on counting.
@@ -32,16 +32,15 @@ pub struct Auditor {
 impl Auditor {
     pub fn start(gateway: Handle) -> io::Result<Self> {
         let ((stop, stops), (done, stopped)) = (mpsc::channel(), oneshot::channel());
-        let runtime = runtime::Handle::current();
+
         let job = (gateway.folder.watchdog()).watch("audits refusals", watchdog::PATIENT);
         let run = move || {
             let mut unwritten = VecDeque::new();
             loop {
                 let is_last = stops.recv_timeout(POLL) != Err(RecvTimeoutError::Timeout);
                 if unwritten.len() < MAX_UNWRITTEN || is_last {
-                    let due =
-                        gateway.ask(move |engine, now| engine.refusals_to_audit(now, is_last));
-                    let Ok(due) = runtime.block_on(due) else {
+                    let take = |reply| Query::TakeRefusals { is_last, reply };
+                    let Ok(due) = gateway.inbox.blocking_ask(take) else {
                         break;
                     };
                     unwritten.extend(due.into_iter().map(|summary| (Timestamp::now(), summary)));
@@ -65,7 +64,7 @@ impl Auditor {
 }
 
 /// Writes the oldest first. What the registry cannot take now stays, and keeps its time.
-fn record(gateway: &Handle, job: &Job, unwritten: &mut VecDeque<(Timestamp, Summary)>) {
+fn record(gateway: &Handle, job: &Job, unwritten: &mut VecDeque<(Timestamp, RefusalSummary)>) {
     while let Some((at, summary)) = unwritten.front() {
         let _step = job.step();
         let config = gateway.config.borrow().clone();

@@ -5,6 +5,7 @@ use std::time::Duration;
 use std::{io, thread};
 
 use amphikey::Fingerprint;
+use amphikey_engine::{Alarm, Input};
 use amphikey_model::config::Role;
 use amphikey_service::{Actor, Bar, Node, watchdog};
 use anyhow::Result;
@@ -12,8 +13,7 @@ use tokio::runtime;
 use tokio::sync::oneshot;
 
 use super::Handle;
-use super::alarms::Alarm;
-use super::engine::Input;
+use super::inbox::Query;
 
 const POLL: Duration = Duration::from_millis(500);
 /// How long stopping waits for the disk.
@@ -28,7 +28,8 @@ impl Handle {
 
     async fn bar_keys(&self, keys: Vec<Fingerprint>) -> Result<()> {
         let for_tunnels = keys.clone();
-        self.ask(move |engine, now| engine.bar(now, keys)).await?;
+        self.inbox.send(Input::Bar(keys)).await;
+        self.inbox.ask(Query::Ping).await?;
         self.tunnels.lock().await.bar(for_tunnels);
         Ok(())
     }
@@ -102,7 +103,9 @@ impl Rounds {
         let alarm = self.node.store_bars().err().map(|error| error.to_string());
         if alarm != self.alarm {
             self.alarm.clone_from(&alarm);
-            self.tell(Input::Alarm(Alarm::Unstored, alarm));
+            self.gateway
+                .inbox
+                .blocking_send(Input::Alarm(Alarm::Unstored, alarm));
         }
 
         let mark = Some(self.node.folder.seen_mark());
@@ -113,12 +116,9 @@ impl Rounds {
             && let Ok(hold) = self.node.hold()
         {
             self.may_be_held = hold.is_some();
-            self.tell(Input::Alarm(Alarm::Restored, hold.map(|it| it.message)));
+            self.gateway
+                .inbox
+                .blocking_send(Input::Alarm(Alarm::Restored, hold.map(|it| it.message)));
         }
-    }
-
-    fn tell(&self, input: Input) {
-        // It fails only once the engine has stopped.
-        let _ = self.gateway.inputs.blocking_send(input);
     }
 }

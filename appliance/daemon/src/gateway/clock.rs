@@ -1,22 +1,19 @@
-//! The two clocks that the engine reads beside `Instant`.
+//! Reads the clocks for the engine.
 
+use std::time::{Duration, Instant};
+
+use amphikey_engine::{Now, Uptime};
+use jiff::Timestamp;
 use rustix::time::{ClockId, clock_gettime};
 
-use super::expiry::Uptime;
-
-#[derive(Debug, Clone, Copy)]
-pub struct Time {
-    pub uptime: Uptime,
-    /// Seconds since 1970. It is for evidence alone: nothing is decided by it.
-    pub unix: u64,
-}
-
-impl Time {
-    pub fn now() -> Self {
-        Self {
-            uptime: uptime(),
-            unix: amphikey_model::evidence::unix_seconds(std::time::SystemTime::now()),
-        }
+/// `idle_since` is when the driver began to wait, if that was noted.
+pub fn now(idle_since: Option<Uptime>) -> Now {
+    let uptime = uptime();
+    Now {
+        instant: Instant::now(),
+        uptime,
+        wall: Timestamp::now(),
+        idle: idle_since.map_or(Duration::ZERO, |since| uptime.since(since)),
     }
 }
 

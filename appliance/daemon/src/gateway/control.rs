@@ -6,7 +6,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use amphikey_model::live::MAX_ALARMS;
+use amphikey_service::Barred;
 use amphikey_service::control::{Question, Reply, TRANSFER_TIMEOUT, with_short_path};
 use amphikey_store::files::OWNER_ONLY;
 use anyhow::{Context, Result};
@@ -20,6 +20,8 @@ use zeroize::Zeroizing;
 
 use super::Handle;
 use super::activity::Task;
+use super::hub_links::NO_CLUSTER;
+use super::inbox::Query;
 
 /// Further askers wait in the socket's backlog.
 const MAX_ASKERS: usize = 64;
@@ -104,22 +106,22 @@ async fn answer(handle: &Handle, question: Question) -> Result<Box<RawValue>> {
             handle.bar_here(&bar).await?;
             encode(&handle.bar_on_other_hubs(bar).await?)
         }
-        Question::KeysToBar(names) => encode(
-            &handle
-                .ask(move |engine, _| engine.keys_to_bar(&names))
-                .await??,
-        ),
+        Question::KeysToBar(names) => {
+            let keys = handle
+                .inbox
+                .ask(|reply| Query::KeysToBar(names, reply))
+                .await??;
+            encode(&Vec::from_iter(
+                keys.into_iter().map(|key| Barred::Key(key).to_string()),
+            ))
+        }
         Question::Reload => encode(&handle.reload().await?),
         Question::StoreSightings => encode(&handle.activity.perform(Task::StoreSightings).await?),
         Question::StoreUsage => encode(&handle.activity.perform(Task::StoreUsage).await?),
         Question::CheckBudgets => encode(&handle.activity.perform(Task::CheckBudgets).await?),
         Question::Overview => encode(&handle.overview().await?),
-        Question::Alarms => encode(
-            &handle
-                .ask(|engine, _| engine.raised_alarms(MAX_ALARMS))
-                .await?,
-        ),
-        Question::Refusals => encode(&handle.ask(|engine, _| engine.recent_refusals()).await?),
+        Question::Alarms => encode(&handle.inbox.ask(Query::Alarms).await?),
+        Question::Refusals => encode(&handle.inbox.ask(Query::Refusals).await?),
         Question::Links(names) => encode(&handle.links(names).await?),
         Question::DevicesIn {
             state,
@@ -127,15 +129,25 @@ async fn answer(handle: &Handle, question: Question) -> Result<Box<RawValue>> {
             after,
             limit,
         } => {
-            let names = handle.ask(move |engine, _| {
-                engine.devices_in_state(state, prefix.as_ref(), after.as_ref(), limit)
+            let names = handle.inbox.ask(|reply| Query::DevicesIn {
+                state,
+                prefix,
+                after,
+                limit,
+                reply,
             });
             encode(&handle.links(names.await?).await?)
         }
         Question::Echo(hub, patience) => {
             encode(&handle.echo_here(None, Some(hub), patience).await?)
         }
-        Question::Cluster => encode(&handle.ask_cluster(|cluster| cluster.status()).await?),
+        Question::Cluster => encode(
+            &handle
+                .inbox
+                .ask(Query::Cluster)
+                .await?
+                .context(NO_CLUSTER)?,
+        ),
         Question::Drain(hub, order) => encode(&handle.drain(hub, order).await?),
         Question::Probe(order) => encode(&handle.probe(order).await?),
         Question::Read(order, credentials) => encode(&handle.read(order, credentials).await?),

@@ -5,14 +5,13 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 use std::{io, thread};
 
+use amphikey_engine::{Alarm, Input};
 use amphikey_model::evidence::Usage;
 use amphikey_service::{Actor, Node, Upkeep};
 use amphikey_store::evidence::OpenSessions;
 use tokio::sync::oneshot;
 
 use super::Handle;
-use super::alarms::Alarm;
-use super::engine::Input;
 
 /// A round lists the whole folder, so a large one is listed less often, within these bounds.
 const PAUSE: [Duration; 2] = [Duration::from_millis(500), Duration::from_secs(10)];
@@ -96,9 +95,8 @@ impl Rounds {
         for ((alarm, raised), message) in self.alarms.iter_mut().zip(messages) {
             if *raised != message {
                 raised.clone_from(&message);
-                let _ = self
-                    .gateway
-                    .inputs
+                self.gateway
+                    .inbox
                     .blocking_send(Input::Alarm(alarm.clone(), message));
             }
         }
@@ -110,9 +108,8 @@ impl Rounds {
             |(known, at): &(Usage, Instant)| *known == usage && at.elapsed() < USAGE_INTERVAL;
         if !self.reported.as_ref().is_some_and(is_known) {
             self.reported = Some((usage.clone(), Instant::now()));
-            let _ = self
-                .gateway
-                .inputs
+            self.gateway
+                .inbox
                 .blocking_send(Input::EvidenceUsage(Box::new(usage)));
         }
     }

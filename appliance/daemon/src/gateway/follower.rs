@@ -5,14 +5,14 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError, SyncSender};
 use std::time::{Duration, Instant};
 use std::{io, thread};
 
+use amphikey_engine::{Alarm, Input};
 use amphikey_service::watchdog::Job;
 use amphikey_service::{Actor, Node, Revisions, watchdog};
 use amphikey_store::registry::Subscription;
-use anyhow::{Context, Result};
+use anyhow::Result;
 use tokio::sync::oneshot;
 
-use super::alarms::Alarm;
-use super::engine::Input;
+use super::inbox::{Inbox, Query};
 
 /// How often a lone hub looks for changes that no command has told it of.
 const POLL: Duration = Duration::from_millis(250);
@@ -53,14 +53,14 @@ impl Follower {
         errands: Errands,
         node: &Node,
         seen: Revisions,
-        inputs: tokio::sync::mpsc::Sender<Input>,
+        inbox: Inbox,
     ) -> io::Result<()> {
         let rounds = Rounds {
             job: (node.folder.watchdog()).watch("follows the registry", watchdog::BRIEF),
             node: Node::acting_for(Actor::node(), node.folder.clone(), node.config.clone()),
             follower: self.clone(),
             seen,
-            inputs,
+            inbox,
             subscription: None,
             alarm: None,
         };
@@ -87,7 +87,7 @@ struct Rounds {
     follower: Follower,
     job: Job,
     seen: Revisions,
-    inputs: tokio::sync::mpsc::Sender<Input>,
+    inbox: Inbox,
     subscription: Option<Subscription>,
     alarm: Option<String>,
 }
@@ -117,7 +117,7 @@ impl Rounds {
             due = Instant::now() + pause;
             for done in waiters.into_iter().filter(|_| is_current) {
                 // Through the engine's queue, so that the answer comes after the alarm's end.
-                self.tell(Input::CaughtUp(done));
+                self.inbox.blocking_send(Query::Ping(done));
             }
         }
     }
@@ -167,23 +167,16 @@ impl Rounds {
             if changes.is_empty() {
                 return Ok(());
             }
-            self.tell(Input::Changes(changes));
+            self.inbox.blocking_send(Input::Changes(changes));
             // One batch at a time, so that traffic never queues behind many.
-            let (done, applied) = oneshot::channel();
-            self.tell(Input::CaughtUp(done));
-            applied.blocking_recv().context("the node has stopped")?;
+            self.inbox.blocking_ask(Query::Ping)?;
         }
     }
 
     fn report(&mut self, alarm: Alarm, message: Option<String>) {
         if message != self.alarm {
             self.alarm.clone_from(&message);
-            self.tell(Input::Alarm(alarm, message));
+            self.inbox.blocking_send(Input::Alarm(alarm, message));
         }
-    }
-
-    fn tell(&self, input: Input) {
-        // It fails only once the engine has stopped.
-        let _ = self.inputs.blocking_send(input);
     }
 }

@@ -6,15 +6,14 @@ use std::time::{Duration, Instant};
 use std::{io, thread};
 
 use amphikey::{Algorithm, PublicKey};
+use amphikey_engine::{Alarm, Input, KeyTask, KeyUpdate};
 use amphikey_model::config::Role;
 use amphikey_model::keys::Proved;
 use amphikey_service::{Actor, KeyStamp, Node, watchdog};
 use anyhow::Result;
-use tokio::sync::{mpsc, oneshot};
+use tokio::sync::oneshot;
 
-use super::alarms::Alarm;
-use super::engine::Input;
-use super::wan::KeyNews;
+use super::inbox::{Inbox, Query};
 
 /// How often a node looks for changes that no command has told it of.
 const POLL: Duration = Duration::from_millis(250);
@@ -39,17 +38,12 @@ struct Errands {
 }
 
 impl Keeper {
-    pub fn start(
-        &self,
-        mut node: Node,
-        keys: KeyStamp,
-        inputs: mpsc::Sender<Input>,
-    ) -> io::Result<()> {
+    pub fn start(&self, mut node: Node, keys: KeyStamp, inbox: Inbox) -> io::Result<()> {
         node.act_for(Actor::node());
         let rounds = Rounds {
             node,
             keys,
-            inputs,
+            inbox,
             unstored: Errands::default(),
             retry_at: None,
             alarm: None,
@@ -61,20 +55,13 @@ impl Keeper {
             .map(drop)
     }
 
-    pub fn adopt_keys(&self, proved: Proved) {
-        self.post(|errands| errands.proved = Some(proved));
-    }
-
-    pub fn prepare_successor(&self, algorithm: Algorithm) {
-        self.post(|errands| errands.successor = Some(algorithm));
-    }
-
-    pub fn note_hub_key(&self, key: PublicKey) {
-        self.post(|errands| errands.hub_key = Some(key));
-    }
-
-    pub fn store_assignment(&self, encoded: Vec<u8>) {
-        self.post(|errands| errands.assignment = Some(encoded));
+    pub fn assign(&self, task: KeyTask) {
+        self.post(|errands| match task {
+            KeyTask::Adopt(proved) => errands.proved = Some(proved),
+            KeyTask::PrepareSuccessor(algorithm) => errands.successor = Some(algorithm),
+            KeyTask::StoreHubKey(key) => errands.hub_key = Some(key),
+            KeyTask::StoreAssignment(encoded) => errands.assignment = Some(encoded),
+        });
     }
 
     pub fn catch_up(&self) -> oneshot::Receiver<()> {
@@ -115,7 +102,7 @@ impl Keeper {
 struct Rounds {
     node: Node,
     keys: KeyStamp,
-    inputs: mpsc::Sender<Input>,
+    inbox: Inbox,
     unstored: Errands,
     retry_at: Option<Instant>,
     alarm: Option<String>,
@@ -141,7 +128,7 @@ impl Rounds {
                 .catch_up
                 .into_iter()
                 .filter(|_| self.retry_at.is_none())
-                .for_each(|done| self.tell(Input::CaughtUp(done)));
+                .for_each(|done| self.inbox.blocking_send(Query::Ping(done)));
             if let Some(done) = errands.stop {
                 drop(self.node);
                 let _ = done.send(());
@@ -165,13 +152,14 @@ impl Rounds {
             .or(result.err().map(|error| format!("{error:#}")));
         if alarm != self.alarm {
             self.alarm.clone_from(&alarm);
-            self.tell(Input::Alarm(Alarm::Storage, alarm));
+            self.inbox
+                .blocking_send(Input::Alarm(Alarm::Storage, alarm));
         }
     }
 
     fn follow_keys(&mut self) -> Result<()> {
         if let Some(keys) = self.node.changed_keys(&mut self.keys)? {
-            self.tell_of_keys(KeyNews::InPlace(keys));
+            self.tell_of_keys(KeyUpdate::InPlace(keys));
         }
         Ok(())
     }
@@ -184,18 +172,18 @@ impl Rounds {
         if let Some(algorithm) = self.unstored.successor {
             let successor = self.node.prepare_successor(algorithm)?;
             self.unstored.successor = None;
-            self.tell_of_keys(KeyNews::Successor(successor));
+            self.tell_of_keys(KeyUpdate::Successor(successor));
         }
         if let Some(key) = self.unstored.hub_key.clone() {
             self.node.note_hub_key(&key)?;
             self.unstored.hub_key = None;
-            self.tell_of_keys(KeyNews::NextHubKey(key));
+            self.tell_of_keys(KeyUpdate::NextHubKey(key));
         }
         Ok(())
     }
 
-    fn tell_of_keys(&self, news: KeyNews) {
-        self.tell(Input::Keys(Box::new(news)));
+    fn tell_of_keys(&self, news: KeyUpdate) {
+        self.inbox.blocking_send(Input::Keys(Box::new(news)));
     }
 
     fn store(&mut self) -> Result<()> {
@@ -204,10 +192,5 @@ impl Rounds {
             self.unstored.assignment = None;
         }
         Ok(())
-    }
-
-    fn tell(&self, input: Input) {
-        // It fails only once the engine has stopped.
-        let _ = self.inputs.blocking_send(input);
     }
 }

@@ -1,64 +1,55 @@
 //! A running node.
 //!
-//! One task, the [`engine`], owns all forwarding state and never waits for anything but its next
+//! One task, the [`driver`], runs the engine, and never waits for anything but its next
 //! input. Public-key work is done by [`workers`], and the disk is served by the [`follower`] and
 //! the [`keeper`].
 
 mod activity;
-mod alarms;
 mod auditor;
 mod clerk;
 mod clock;
-pub mod cluster;
+mod cluster;
 mod control;
-mod directory;
-mod engine;
+mod driver;
 mod evidence_upkeep;
 mod evidence_writer;
-mod expiry;
 mod follower;
+mod hub_links;
+mod inbox;
 mod io;
-mod journal;
 mod keeper;
-mod listeners;
 mod probe;
-mod receipts;
 mod registrar;
-mod relay;
-mod wan;
 mod workers;
 
 use std::fs::{File, TryLockError};
 use std::sync::Arc;
-use std::time::Instant;
 
-use amphikey_c1222::Traffic;
+use amphikey_engine::Input;
 use amphikey_model::config::{Config, Role};
 use amphikey_model::live::{DeviceLink, MAX_DEVICES, Overview};
 use amphikey_model::name::Name;
 use amphikey_model::status::{Report, Status};
 use amphikey_service::{Folder, Node};
 use anyhow::{Context, Result, anyhow, bail};
-use tokio::sync::{Mutex, mpsc, oneshot, watch};
+use tokio::sync::{Mutex, mpsc, watch};
 use tokio::task::JoinHandle;
 
 use self::activity::{ActivityWriter, Task};
 use self::auditor::Auditor;
 use self::clerk::Clerk;
-use self::engine::{Call, Engine, Input};
+use self::driver::{Driver, Unstored};
 use self::evidence_upkeep::EvidenceUpkeep;
 use self::follower::Follower;
+use self::inbox::{Inbox, Query};
 use self::keeper::Keeper;
 pub use self::workers::Workers;
 use crate::tunnel::Tunnels;
 
-/// Socket tasks wait while this many inputs are queued, which pushes back on their senders.
-const INPUT_QUEUE: usize = 256;
-
 #[derive(Debug)]
 pub struct Gateway {
     handle: Handle,
-    engine: JoinHandle<Vec<(Name, Traffic)>>,
+    engine: JoinHandle<Unstored>,
     control: Option<control::Listener>,
     auditor: Auditor,
     clerk: Clerk,
@@ -76,7 +67,7 @@ pub struct Handle {
     config: watch::Sender<Config>,
     web: watch::Sender<Option<Result<String, String>>>,
     check_web: watch::Sender<ConfigCheck>,
-    inputs: mpsc::Sender<Input>,
+    inbox: Inbox,
     keeper: Keeper,
     /// On a hub.
     follower: Option<Follower>,
@@ -97,39 +88,42 @@ impl Gateway {
             );
         }
 
-        let (inputs, queue) = mpsc::channel(INPUT_QUEUE);
+        let (inbox, messages) = Inbox::new();
+        let (hub_questions, asked) = mpsc::channel(cluster::MAX_QUESTIONS);
         let (keeper, (follower, errands)) = (Keeper::default(), Follower::new());
         let store = node.evidence_store();
         let open_sessions = store.open_sessions();
-        let (engine, seen, keys) = Engine::new(
+        let config = watch::Sender::new(node.config.clone());
+        let (driver, seen, keys) = Driver::new(
             &mut node,
-            inputs.clone(),
+            (inbox.clone(), messages),
+            config.subscribe(),
+            hub_questions,
             keeper.clone(),
             follower.clone(),
             store,
         )?;
         let tunnels = Tunnels::start(folder.clone(), &node.config.tunnels)?;
-        let config = watch::Sender::new(node.config.clone());
-        let activity =
-            ActivityWriter::start(&node, engine.notebook(), config.subscribe(), inputs.clone())?;
+
+        let activity = ActivityWriter::start(&node, config.subscribe(), inbox.clone())?;
         let follower = matches!(node.config.role, Role::Hub(_)).then_some(follower);
         if let Some(follower) = &follower {
-            follower.start(errands, &node, seen, inputs.clone())?;
+            follower.start(errands, &node, seen, inbox.clone())?;
         }
-        keeper.start(node, keys, inputs.clone())?;
+        keeper.start(node, keys, inbox.clone())?;
 
         let handle = Handle {
             folder,
             config,
             web: watch::Sender::default(),
             check_web: watch::Sender::new(|_, _| Ok(())),
-            inputs,
+            inbox,
             keeper,
             follower,
             activity,
             tunnels: Arc::new(Mutex::new(tunnels)),
         };
-        tokio::spawn(cluster::serve_inquiries(handle.clone()));
+        tokio::spawn(cluster::serve_inquiries(handle.clone(), asked));
         if handle.config.borrow().role.database().is_some() {
             cluster::keep_custody(handle.clone())?;
         }
@@ -141,7 +135,7 @@ impl Gateway {
             clerk: Clerk::start(handle.clone())?,
             evidence_upkeep: EvidenceUpkeep::start(handle.clone(), open_sessions)?,
             handle,
-            engine: tokio::spawn(engine.run(queue)),
+            engine: tokio::spawn(driver.run()),
             control: control.ok(),
             _lock: lock,
         })
@@ -162,10 +156,14 @@ impl Gateway {
         drop(self.control);
         self.handle.tunnels.lock().await.close();
         tokio::join!(self.auditor.stop(), self.clerk.stop());
-        let _ = self.handle.inputs.send(Input::Stop).await;
+        self.handle.inbox.send(Input::Stop).await;
         let mut stopped = self.engine.await.context("the forwarding loop has crashed");
-        let traffic = stopped.as_mut().map(std::mem::take).unwrap_or_default();
-        let _ = self.handle.activity.perform(Task::Stop(traffic)).await;
+        let (traffic, sightings) = stopped.as_mut().map(std::mem::take).unwrap_or_default();
+        let _ = self
+            .handle
+            .activity
+            .perform(Task::Stop(traffic, sightings))
+            .await;
         if let Some(follower) = &self.handle.follower {
             follower.stop().await;
         }
@@ -196,12 +194,12 @@ impl Handle {
     }
 
     pub async fn status(&self) -> Result<Status> {
-        self.ask(|engine, now| engine.status(now)).await
+        self.inbox.ask(Query::Status).await
     }
 
     /// Returns once the forwarding loop has worked through the inputs that are queued.
     pub async fn ping(&self) -> Result<()> {
-        self.ask(|_, _| ()).await
+        self.inbox.ask(Query::Ping).await
     }
 
     async fn report(&self) -> Result<Report> {
@@ -215,13 +213,11 @@ impl Handle {
     }
 
     pub async fn can_forward(&self) -> bool {
-        self.ask(|engine, _| engine.can_forward())
-            .await
-            .unwrap_or(false)
+        self.inbox.ask(Query::CanForward).await.unwrap_or(false)
     }
 
     pub async fn overview(&self) -> Result<Overview> {
-        let mut overview = self.ask(|engine, now| engine.overview(now)).await?;
+        let mut overview = self.inbox.ask(Query::Overview).await?;
         overview.web_problem = self.web.borrow().clone().and_then(Result::err);
         overview.tunnels = self.tunnels.lock().await.status();
         Ok(overview)
@@ -230,13 +226,7 @@ impl Handle {
     async fn links_here(&self, mut names: Vec<Name>) -> Result<Vec<DeviceLink>> {
         // One more than a page, which tells whether another follows.
         names.truncate(MAX_DEVICES + 1);
-        let describe = move |engine: &mut Engine, now| {
-            names
-                .iter()
-                .map(|name| engine.device_link(now, name))
-                .collect()
-        };
-        let mut links: Vec<_> = self.ask(describe).await?;
+        let mut links = self.inbox.ask(|reply| Query::Links(names, reply)).await?;
         for tunnel in self.tunnels.lock().await.status() {
             if let Some(link) = links
                 .iter_mut()
@@ -281,22 +271,12 @@ impl Handle {
             anyhow::Ok((config, plan, tunnels))
         };
         let (config, plan, mut tunnels) = tokio::task::spawn_blocking(prepare).await??;
-        let copy = config.clone();
-        self.ask(|engine, now| engine.reload(now, copy)).await??;
+        let copy = Box::new(config.clone());
+        self.inbox.ask(|reply| Query::Reload(copy, reply)).await??;
         self.config.send_replace(config);
         tunnels.apply(plan);
         drop(tunnels);
         let _ = self.activity.perform(Task::CheckBudgets).await;
         Ok(())
-    }
-
-    async fn ask<T: Send + 'static>(
-        &self,
-        question: impl FnOnce(&mut Engine, Instant) -> T + Send + 'static,
-    ) -> Result<T> {
-        let (reply, answer) = oneshot::channel();
-        let step = move |engine: &mut Engine, now| drop(reply.send(question(engine, now)));
-        let _ = self.inputs.send(Input::Call(Call(Box::new(step)))).await;
-        answer.await.context("the node has stopped")
     }
 }

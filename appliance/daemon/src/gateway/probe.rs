@@ -5,7 +5,7 @@
 
 use std::time::{Duration, Instant};
 
-use amphikey_model::config::Role;
+use amphikey_model::config::{Config, Role};
 use amphikey_model::meter_key::TypedCredentials;
 use amphikey_model::name::Name;
 use amphikey_model::probe::{
@@ -22,6 +22,7 @@ use tokio::time::timeout;
 
 use super::Handle;
 use super::cluster::Inquiry;
+use super::inbox::Query;
 
 /// A probe is sent this often within its time, since a meter on UDP may miss one.
 const ATTEMPTS: u32 = 3;
@@ -39,7 +40,8 @@ impl Handle {
     async fn echo(&self, meter: ApTitle, patience: Duration) -> Result<Option<Duration>> {
         let title = meter.clone();
         match self
-            .ask(move |engine, _| engine.other_hub_for(&title))
+            .inbox
+            .ask(|reply| Query::OtherHubFor(title, reply))
             .await?
         {
             Some(hub) => {
@@ -58,9 +60,7 @@ impl Handle {
         patience: Duration,
     ) -> Result<Option<Duration>> {
         let sent = Instant::now();
-        let returned = self
-            .ask(move |engine, now| engine.send_echo(now, meter.as_ref(), hub.as_deref()))
-            .await?;
+        let returned = self.inbox.ask(|reply| Query::Echo { meter, hub, reply });
         let returned = timeout(patience.min(MAX_PATIENCE), returned).await;
         Ok(matches!(returned, Ok(Ok(()))).then(|| sent.elapsed()))
     }
@@ -133,7 +133,12 @@ impl Handle {
     }
 
     async fn open_flow(&self, order: &Order, trace: Trace) -> Result<(Flow, Pipe)> {
-        let (own_title, base_oid, role) = self.ask(|engine, _| engine.setting()).await?;
+        let base_oid = self.inbox.ask(Query::BaseOid).await?;
+        let Config {
+            ap_title: own_title,
+            role,
+            ..
+        } = self.config.borrow().clone();
         let trace = Trace {
             user: order.user.clone(),
             ..trace
@@ -142,7 +147,13 @@ impl Handle {
         let (mut task, listener) = (JoinSet::new(), order.listener.clone());
         match role {
             Role::Hub(_) => {
-                self.ask(|engine, now| engine.open_flow(now, far, listener, tracer))
+                self.inbox
+                    .ask(|reply| Query::OpenProbe {
+                        pipe: far,
+                        listener,
+                        trace: tracer,
+                        reply,
+                    })
                     .await?
             }
             Role::Field(_) => {
@@ -185,9 +196,14 @@ impl Handle {
                 },
             };
             let Ok(request) = request else { return Ok(()) };
-            let (listener, copy) = (listener.clone(), request.clone());
+            let (listener, apdu) = (listener.clone(), request.clone());
             let Ok(vetted) = self
-                .ask(move |engine, now| engine.vet(now, &listener, &copy))
+                .inbox
+                .ask(|reply| Query::CheckRequest {
+                    listener,
+                    apdu,
+                    reply,
+                })
                 .await
             else {
                 return Ok(());

@@ -4,72 +4,39 @@
 use std::sync::mpsc::{self, Receiver, SyncSender};
 use std::{io, thread};
 
-use amphikey::{Epoch, Fingerprint, PublicKey};
+use amphikey::{Epoch, PublicKey};
 use amphikey_c1222::{Envelope, KeyMessage};
+use amphikey_engine::{EnrolmentReply, Input, RegistryTask};
 use amphikey_model::enrolment::Notice;
-use amphikey_model::keys::Observation;
-use amphikey_model::name::Name;
 use amphikey_model::refusal::Refusal;
 use amphikey_service::{Actor, Node, watchdog};
 
-use super::engine::Input;
 use super::follower::Follower;
+use super::inbox::Inbox;
 
 /// A filing past this is dropped. The hub asks its device again, and an enrolment can be repeated.
 const QUEUE: usize = 16 * 1024;
 /// The most observations that share one write.
 const BATCH: usize = 512;
 
-#[derive(Debug)]
-pub enum Filing {
-    Observed(Observation),
-    Successor {
-        device: Name,
-        key: PublicKey,
-        claim: Vec<u8>,
-        origin: String,
-    },
-    Notice {
-        notice: Notice,
-        origin: String,
-    },
-    Enrolment {
-        token: Epoch,
-        key: PublicKey,
-        origin: String,
-    },
-}
-
-/// The answer to an enrolment, ready to send.
-#[derive(Debug)]
-pub struct Verdict {
-    pub token: Epoch,
-    pub key: Fingerprint,
-    pub payload: Vec<u8>,
-}
-
 /// The thread ends when this is dropped.
 #[derive(Debug)]
-pub struct Registrar(SyncSender<Box<Filing>>);
+pub struct Registrar(SyncSender<Box<RegistryTask>>);
 
 struct Desk {
     node: Node,
     follower: Follower,
-    inputs: tokio::sync::mpsc::Sender<Input>,
+    inbox: Inbox,
 }
 
 impl Registrar {
-    pub fn start(
-        node: &Node,
-        follower: Follower,
-        inputs: tokio::sync::mpsc::Sender<Input>,
-    ) -> io::Result<Self> {
+    pub fn start(node: &Node, follower: Follower, inbox: Inbox) -> io::Result<Self> {
         let node = Node::acting_for(Actor::node(), node.folder.clone(), node.config.clone());
         let (filings, queue) = mpsc::sync_channel(QUEUE);
         let desk = Desk {
             node,
             follower,
-            inputs,
+            inbox,
         };
         thread::Builder::new()
             .name("registrar".into())
@@ -77,13 +44,13 @@ impl Registrar {
         Ok(Self(filings))
     }
 
-    pub fn file(&self, filing: Filing) {
-        let _ = self.0.try_send(Box::new(filing));
+    pub fn file(&self, filing: Box<RegistryTask>) {
+        let _ = self.0.try_send(filing);
     }
 }
 
 impl Desk {
-    fn run(mut self, queue: &Receiver<Box<Filing>>) {
+    fn run(mut self, queue: &Receiver<Box<RegistryTask>>) {
         let watchdog = self.node.folder.watchdog();
         let job = watchdog.watch("stores enrolments and rotations", watchdog::PATIENT);
         while let Ok(first) = queue.recv() {
@@ -91,8 +58,8 @@ impl Desk {
             for filing in [first].into_iter().chain(queue.try_iter()).take(BATCH) {
                 let _step = job.step();
                 match *filing {
-                    Filing::Observed(observation) => observations.push(observation),
-                    Filing::Successor {
+                    RegistryTask::Observed(observation) => observations.push(observation),
+                    RegistryTask::Successor {
                         device,
                         key,
                         claim,
@@ -106,8 +73,10 @@ impl Desk {
                             tracing::warn!("the new key of {device:?} is not accepted: {error:#}");
                         }
                     }
-                    Filing::Notice { notice, origin } => self.file_notice(&notice, origin),
-                    Filing::Enrolment { token, key, origin } => self.enrol(token, key, origin),
+                    RegistryTask::Notice { notice, origin } => self.file_notice(&notice, origin),
+                    RegistryTask::Enrolment { token, key, origin } => {
+                        self.enrol(token, key, origin)
+                    }
                 }
             }
             let _step = job.step();
@@ -159,12 +128,11 @@ impl Desk {
                 }
             }
         };
-        let verdict = Verdict {
+        let reply = EnrolmentReply {
             token,
             key: fingerprint,
             payload: Envelope::Keys(message).to_bytes(),
         };
-        // It fails only once the engine has stopped.
-        let _ = self.inputs.blocking_send(Input::Verdict(verdict));
+        self.inbox.blocking_send(Input::Enrolment(reply));
     }
 }

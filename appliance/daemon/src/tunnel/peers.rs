@@ -1,6 +1,6 @@
 //! Who may be at the other end of a tunnel: the node's keys and policy, held in memory.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap};
 use std::sync::{Mutex, PoisonError};
 
 use amphikey::{Fingerprint, Identity, LinkKey, LinkSecret, Mode, PublicKey};
@@ -76,7 +76,7 @@ pub struct Devices {
     policy: Option<Policy>,
     /// From its cluster, and for good.
     is_removed: bool,
-    barred: HashSet<Fingerprint>,
+    barred: BTreeSet<Fingerprint>,
     is_held: bool,
 }
 
@@ -100,7 +100,7 @@ impl Peers {
             owners: HashMap::new(),
             policy: None,
             is_removed: false,
-            barred: HashSet::new(),
+            barred: BTreeSet::new(),
             is_held: false,
         })
     }

@@ -22,6 +22,15 @@ pub struct Endpoint {
     port: u16,
 }
 
+/// The two ends of a datagram that has come in.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Ends {
+    /// Its sender.
+    pub from: SocketAddr,
+    /// On a wildcard address, which of ours it was sent to. Its sender takes answers from no other.
+    pub to: Option<IpAddr>,
+}
+
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub enum EndpointError {
     #[error("an address starts with tcp:// or udp://, as in tcp://192.0.2.7:1153")]

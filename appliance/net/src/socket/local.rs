@@ -4,6 +4,7 @@ use std::io::{self, IoSlice, IoSliceMut};
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, TcpListener};
 use std::os::fd::{AsFd, AsRawFd};
 
+use amphikey_model::endpoint::Ends;
 use nix::libc::{in_addr, in_pktinfo, in6_addr, in6_pktinfo};
 use nix::sys::socket::{
     ControlMessage, ControlMessageOwned, MsgFlags, SockaddrStorage, recvmsg, sendmsg, setsockopt,
@@ -17,14 +18,6 @@ use crate::scratch;
 
 /// What is asked of the kernel for a mass reconnect. It may grant less.
 pub const TCP_BACKLOG: i32 = 4096;
-
-/// The two ends of a datagram that has come in.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Ends {
-    pub from: SocketAddr,
-    /// On a wildcard address, which of ours it was sent to. Its sender takes answers from no other.
-    pub to: Option<IpAddr>,
-}
 
 /// Whether no interface has the address at present.
 pub fn is_absent(mut address: SocketAddr) -> bool {

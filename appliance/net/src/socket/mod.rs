@@ -13,7 +13,7 @@ use tokio::net::TcpStream;
 
 pub use self::datagrams::{Datagrams, Sender};
 pub use self::local::{
-    Ends, TCP_BACKLOG, is_absent, listen_tcp, listen_udp, receive_with_ends, send_back,
+    TCP_BACKLOG, is_absent, listen_tcp, listen_udp, receive_with_ends, send_back,
 };
 
 /// The wait after a failed accept, which is mostly a lack of file descriptors.

@@ -47,7 +47,7 @@ impl Custodian {
         let watchdog = self.node.folder.watchdog();
         let job = watchdog.watch("keeps up with the cluster's keys", watchdog::PATIENT);
         let mut logged = None;
-        while !self.handle.inputs.is_closed() {
+        while !self.handle.inbox.is_closed() {
             let _step = job.step();
             let problem = self.round().err().map(|error| format!("{error:#}"));
             if let Some(problem) = problem.as_ref().filter(|_| problem != logged) {

@@ -4,8 +4,9 @@ use std::collections::HashMap;
 use std::time::Duration;
 
 use amphikey::Fingerprint;
+use amphikey_engine::{ClusterEvent, Input, MAX_FRAME_LEN};
 use amphikey_model::as_text;
-use amphikey_model::live::DeviceLink;
+use amphikey_model::live::{DeviceLink, DrainProgress};
 use amphikey_model::name::Name;
 use amphikey_model::probe::MAX_PATIENCE;
 use amphikey_model::refusal::Refusal;
@@ -14,15 +15,14 @@ use anyhow::{Context, Result, anyhow, bail};
 use c1222::ApTitle;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use tokio::sync::{mpsc, oneshot};
+use tokio::sync::mpsc;
 use tokio::task::JoinSet;
 use tokio::time::timeout;
 use zeroize::Zeroizing;
 
-use super::Cluster;
-use super::frame::{Frame, MAX_FRAME_LEN};
-use super::link::LinkId;
 use crate::gateway::Handle;
+use crate::gateway::hub_links::NO_CLUSTER;
+use crate::gateway::inbox::{HubQuestion, Query};
 
 /// How long an answer may take, beyond the time that an echo is given.
 const PATIENCE: Duration = Duration::from_secs(5);
@@ -31,7 +31,7 @@ const DETAIL_PATIENCE: Duration = Duration::from_secs(2);
 /// A revocation is not held up longer for another hub's word that it has it in force.
 const BAR_PATIENCE: Duration = Duration::from_millis(600);
 /// The most questions that a hub works on at once. As many again may wait.
-const MAX_QUESTIONS: usize = 64;
+pub const MAX_QUESTIONS: usize = 64;
 
 type Json = Zeroizing<Vec<u8>>;
 
@@ -43,7 +43,7 @@ pub enum Inquiry {
     Echo(#[serde(with = "as_text")] ApTitle, Duration),
     /// A [`DeviceLink`] for each name.
     Links(Vec<Name>),
-    /// [`DrainProgress`](super::DrainProgress), after starting or undoing a drain if that is asked.
+    /// [`DrainProgress`], after starting or undoing a drain if that is asked.
     Drain(Option<bool>),
     /// The private half of one of the hub's keys, as PEM.
     HubKey(#[serde(with = "as_text")] Fingerprint),
@@ -51,59 +51,8 @@ pub enum Inquiry {
     Bar(Bar),
 }
 
-#[derive(Debug)]
-pub struct Asked {
-    link: LinkId,
-    id: u32,
-    question: Vec<u8>,
-}
-
-#[derive(Debug, Default)]
-pub(super) struct Inquiries {
-    awaited: HashMap<(LinkId, u32), oneshot::Sender<Json>>,
-    last_id: u32,
-    desk: Option<mpsc::Sender<Asked>>,
-}
-
-impl Inquiries {
-    pub fn forget(&mut self, link: LinkId) {
-        self.awaited.retain(|(asked, _), _| *asked != link);
-    }
-}
-
-impl Cluster {
-    fn ask(&mut self, name: &Name, question: &[u8]) -> Result<oneshot::Receiver<Json>> {
-        let hub = self.others.values().find(|hub| hub.member.name == *name);
-        let hub = hub.ok_or_else(|| Refusal::not_found(format!("there is no hub {name:?}")))?;
-        let link = hub.link.ok_or_else(|| silent(name))?;
-        let (inquiries, (reply, answer)) = (&mut self.inquiries, oneshot::channel());
-        inquiries.last_id = inquiries.last_id.wrapping_add(1);
-        inquiries.awaited.retain(|_, reply| !reply.is_closed());
-        inquiries.awaited.insert((link, inquiries.last_id), reply);
-        self.send(link, &Frame::Ask(self.inquiries.last_id, question));
-        Ok(answer)
-    }
-
-    pub fn handle_reply(&mut self, link: LinkId, id: u32, answer: &[u8]) {
-        if let Some(reply) = self.inquiries.awaited.remove(&(link, id)) {
-            let _ = reply.send(answer.to_vec().into());
-        }
-    }
-
-    /// One for which there is no room is left to its asker's timer.
-    pub fn handle_question(&self, link: LinkId, id: u32, question: &[u8]) {
-        if let Some(desk) = &self.inquiries.desk {
-            let question = question.to_vec();
-            let _ = desk.try_send(Asked { link, id, question });
-        }
-    }
-}
-
 /// Answers other hubs until the engine stops.
-pub async fn serve_inquiries(handle: Handle) {
-    let (desk, mut queue) = mpsc::channel(MAX_QUESTIONS);
-    let opened = handle.ask_cluster(|cluster| cluster.inquiries.desk = Some(desk));
-    let _ = opened.await;
+pub async fn serve_inquiries(handle: Handle, mut queue: mpsc::Receiver<HubQuestion>) {
     let mut tasks = JoinSet::new();
     while let Some(asked) = queue.recv().await {
         while tasks.try_join_next().is_some() {}
@@ -122,7 +71,7 @@ impl Handle {
             _ => PATIENCE,
         };
         let (question, hub) = (serde_json::to_vec(&inquiry)?, name.clone());
-        let answer = self.ask_cluster(move |cluster| cluster.ask(&hub, &question));
+        let answer = self.inbox.ask(|reply| Query::AskHub(hub, question, reply));
         let Ok(Ok(answer)) = timeout(patience, answer.await??).await else {
             bail!(silent(name));
         };
@@ -157,18 +106,9 @@ impl Handle {
 
     /// Returns the hubs that have not confirmed it.
     pub(in crate::gateway) async fn bar_on_other_hubs(&self, bar: Bar) -> Result<Vec<Name>> {
-        let names = |cluster: &mut Cluster| {
-            anyhow::ensure!(
-                !cluster.is_removed(),
-                "this hub was removed from its cluster"
-            );
-            Ok(Vec::from_iter(
-                cluster.others.values().map(|hub| hub.member.name.clone()),
-            ))
-        };
-        let others = self.ask(move |engine, _| engine.cluster().map(names));
+        let others = self.inbox.ask(Query::OtherHubs).await??;
         let mut questions = JoinSet::new();
-        for hub in others.await?.transpose()?.unwrap_or_default() {
+        for hub in others {
             let (handle, inquiry) = (self.clone(), Inquiry::Bar(bar.clone()));
             questions.spawn(async move {
                 let answer = timeout(BAR_PATIENCE, handle.ask_hub::<()>(&hub, inquiry)).await;
@@ -178,8 +118,8 @@ impl Handle {
         Ok(questions.join_all().await.into_iter().flatten().collect())
     }
 
-    async fn reply_to_hub(self, Asked { link, id, question }: Asked) {
-        let answer = match serde_json::from_slice(&question) {
+    async fn reply_to_hub(self, HubQuestion { link, id, json }: HubQuestion) {
+        let answer = match serde_json::from_slice(&json) {
             Ok(inquiry) => self.answer_hub(inquiry).await,
             Err(_) => Err(anyhow!("this release does not know that question")),
         };
@@ -189,8 +129,9 @@ impl Handle {
         });
         let refusal = |error| serde_json::to_vec(&Err::<(), _>(format!("{error:#}")));
         if let Ok(answer) = answer.or_else(|error| refusal(error).map(Json::new)) {
-            let reply = move |cluster: &mut Cluster| cluster.send(link, &Frame::Reply(id, &answer));
-            let _ = self.ask_cluster(reply).await;
+            self.inbox
+                .send(Input::Cluster(ClusterEvent::Answer(link, id, answer)))
+                .await;
         }
     }
 
@@ -206,27 +147,16 @@ impl Handle {
         }
     }
 
-    pub(in crate::gateway) async fn ask_cluster<T: Send + 'static>(
-        &self,
-        question: impl FnOnce(&mut Cluster) -> T + Send + 'static,
-    ) -> Result<T> {
-        let answer = self.ask(|engine, _| engine.cluster().map(question)).await?;
-        answer.context("this hub is in no cluster; restart it if it has been migrated")
-    }
-
     /// Starts or undoes the drain of a hub, or of this one, if there is an order. Tells how far it is.
     pub(in crate::gateway) async fn drain(
         &self,
         hub: Option<Name>,
         order: Option<bool>,
-    ) -> Result<super::DrainProgress> {
-        let own = self.ask_cluster(|cluster| cluster.name().clone()).await?;
+    ) -> Result<DrainProgress> {
+        let own = self.inbox.ask(Query::HubName).await?.context(NO_CLUSTER)?;
         match hub.filter(|hub| *hub != own) {
             Some(hub) => self.ask_hub(&hub, Inquiry::Drain(order)).await,
-            None => {
-                self.ask(move |engine, now| engine.drain(now, order))
-                    .await?
-            }
+            None => self.inbox.ask(|reply| Query::Drain(order, reply)).await?,
         }
     }
 }

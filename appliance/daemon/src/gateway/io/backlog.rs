@@ -1,58 +1,62 @@
-//! The limits on bytes that wait to be written.
+//! Counts the bytes that wait to be written, so that the engine can apply backpressure.
 
-use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-/// The most bytes that wait to be written to one connection, and to all together.
-const MAX_BACKLOG: usize = 16 << 20;
-const MAX_TOTAL_BACKLOG: usize = 256 << 20;
-/// A connection with less than this waiting is not the one to blame for the total.
-const SMALL_BACKLOG: usize = 16 << 10;
-
-/// The bytes that all connections have yet to write.
-#[derive(Debug, Default)]
-pub(super) struct Total(Arc<AtomicUsize>);
+/// The bytes that connections have written or discarded, until the engine is told of them.
+#[derive(Debug, Default, Clone)]
+pub struct WrittenLog(Arc<Mutex<Vec<(u64, usize)>>>);
 
 /// The bytes that one connection has yet to write.
 #[derive(Debug)]
-pub(super) struct Backlog {
-    own: AtomicUsize,
-    total: Arc<AtomicUsize>,
+pub struct Backlog {
+    id: u64,
+    len: AtomicUsize,
+    log: WrittenLog,
 }
 
-impl Total {
-    pub(super) fn share(&self) -> Backlog {
+impl WrittenLog {
+    pub fn backlog(&self, id: u64) -> Backlog {
         Backlog {
-            own: AtomicUsize::new(0),
-            total: Arc::clone(&self.0),
+            id,
+            len: AtomicUsize::new(0),
+            log: self.clone(),
         }
+    }
+
+    pub fn note(&self, id: u64, len: usize) {
+        if len > 0 {
+            self.lock().push((id, len));
+        }
+    }
+
+    pub fn drain(&self, mut report: impl FnMut(u64, usize)) {
+        self.lock().drain(..).for_each(|(id, len)| report(id, len));
     }
 
     /// Whether a connection still lives.
     pub(super) fn is_shared(&self) -> bool {
         Arc::strong_count(&self.0) > 1
     }
+
+    fn lock(&self) -> MutexGuard<'_, Vec<(u64, usize)>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
 }
 
 impl Backlog {
-    pub(super) fn len(&self) -> usize {
-        self.own.load(Relaxed)
+    pub fn len(&self) -> usize {
+        self.len.load(Relaxed)
     }
 
-    pub(super) fn is_full(&self) -> bool {
-        let (own, total) = (self.len(), self.total.load(Relaxed));
-        own > MAX_BACKLOG || (own > SMALL_BACKLOG && total > MAX_TOTAL_BACKLOG)
+    pub fn add(&self, len: usize) {
+        self.len.fetch_add(len, Relaxed);
     }
 
-    pub(super) fn add(&self, len: usize) {
-        self.own.fetch_add(len, Relaxed);
-        self.total.fetch_add(len, Relaxed);
-    }
-
-    pub(super) fn remove(&self, len: usize) {
-        self.own.fetch_sub(len, Relaxed);
-        self.total.fetch_sub(len, Relaxed);
+    pub fn remove(&self, len: usize) {
+        self.len.fetch_sub(len, Relaxed);
+        self.log.note(self.id, len);
     }
 }
 

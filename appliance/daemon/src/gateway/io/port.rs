@@ -2,43 +2,39 @@
 
 use std::io;
 use std::net::{SocketAddr, UdpSocket};
-use std::sync::Arc;
 
+use amphikey_engine::{Incoming, Input, PortId};
+use amphikey_model::endpoint::Ends;
 use amphikey_net::socket::{
-    ACCEPT_PAUSE, Ends, TCP_BACKLOG, listen_tcp, listen_udp, receive_with_ends, send_back,
+    ACCEPT_PAUSE, TCP_BACKLOG, listen_tcp, listen_udp, receive_with_ends, send_back,
 };
 use socket2::SockRef;
 use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::{mpsc, oneshot};
 use tokio::task::JoinSet;
 
-use crate::gateway::engine::Input;
+use super::event::IoEvent;
 
 /// What is asked of the kernel for a mass reconnect. It may grant less.
 const UDP_BUFFER_LEN: usize = 4 << 20;
-
-pub type PortId = u64;
 
 /// It closes when dropped. TCP connections that it has accepted live on.
 #[derive(Debug)]
 pub struct Port {
     pub id: PortId,
     pub address: SocketAddr,
-    udp: Arc<UdpSocket>,
+    udp: UdpSocket,
     /// Dropping it closes the TCP port.
     accepting: Option<oneshot::Sender<()>>,
     tasks: JoinSet<()>,
 }
 
-/// The way back to the sender of a datagram.
-#[derive(Debug, Clone)]
-pub struct UdpPeer {
-    socket: Arc<UdpSocket>,
-    ends: Ends,
-}
-
 impl Port {
-    pub fn open(id: PortId, address: SocketAddr, inputs: &mpsc::Sender<Input>) -> io::Result<Self> {
+    pub fn open(
+        id: PortId,
+        address: SocketAddr,
+        events: &mpsc::Sender<IoEvent>,
+    ) -> io::Result<Self> {
         let (tcp, udp) = bind_both(address)?;
         let address = udp.local_addr()?;
         let mut tasks = JoinSet::new();
@@ -46,18 +42,19 @@ impl Port {
         tasks.spawn(accept(
             id,
             TcpListener::from_std(tcp)?,
-            inputs.clone(),
+            events.clone(),
             stop,
         ));
         tasks.spawn(receive(
             id,
+            address,
             tokio::net::UdpSocket::from_std(udp.try_clone()?)?,
-            inputs.clone(),
+            events.clone(),
         ));
         Ok(Self {
             id,
             address,
-            udp: Arc::new(udp),
+            udp,
             accepting: Some(accepting),
             tasks,
         })
@@ -68,45 +65,38 @@ impl Port {
         self.accepting = None;
     }
 
-    pub fn accept_again(&mut self, inputs: &mpsc::Sender<Input>) -> io::Result<()> {
+    pub fn accept_again(&mut self, events: &mpsc::Sender<IoEvent>) -> io::Result<()> {
         if self.accepting.is_none() {
             let tcp = TcpListener::from_std(listen_tcp(self.address)?)?;
             let (accepting, stop) = oneshot::channel();
             while self.tasks.try_join_next().is_some() {}
-            self.tasks.spawn(accept(self.id, tcp, inputs.clone(), stop));
+            self.tasks.spawn(accept(self.id, tcp, events.clone(), stop));
             self.accepting = Some(accepting);
         }
         Ok(())
     }
 
-    pub fn udp_peer(&self, ends: Ends) -> UdpPeer {
-        UdpPeer {
-            socket: Arc::clone(&self.udp),
-            ends,
-        }
-    }
-
-    /// Our address as `peer` must write it, which a wildcard does not tell.
-    pub fn address_towards(&self, peer: SocketAddr) -> SocketAddr {
-        // Connecting a UDP socket sends nothing, but picks the route.
-        let routed = || {
-            let socket = UdpSocket::bind((self.address.ip(), 0))?;
-            socket.connect(peer).and_then(|()| socket.local_addr())
-        };
-        let routed = self
-            .address
-            .ip()
-            .is_unspecified()
-            .then(routed)
-            .and_then(Result::ok);
-        SocketAddr::new(routed.unwrap_or(self.address).ip(), self.address.port())
+    pub fn send(&self, ends: Ends, apdu: &[u8]) -> io::Result<()> {
+        send_back(&self.udp, ends, apdu)
     }
 }
 
-impl UdpPeer {
-    pub fn send(&self, apdu: &[u8]) -> io::Result<()> {
-        send_back(&*self.socket, self.ends, apdu)
-    }
+/// The address at which a datagram's sender can reach the port, which a wildcard does not tell.
+fn local_address(port: SocketAddr, ends: Ends) -> SocketAddr {
+    // Connecting a UDP socket sends nothing, but picks the route.
+    let routed = || {
+        let socket = UdpSocket::bind((port.ip(), 0)).ok()?;
+        socket.connect(ends.from).ok()?;
+        Some(socket.local_addr().ok()?.ip())
+    };
+    let ip = ends.to.filter(|to| !to.to_canonical().is_multicast());
+    let ip = ip.or_else(|| port.ip().is_unspecified().then(routed)?);
+    SocketAddr::new(ip.unwrap_or(port.ip()), port.port())
+}
+
+fn accepted(port: PortId, from: SocketAddr, stream: TcpStream) -> IoEvent {
+    let local = stream.local_addr().ok();
+    IoEvent::Accepted(Incoming { port, from, local }, stream)
 }
 
 /// For port 0, finds one number that is free in both protocols.
@@ -127,19 +117,19 @@ fn bind_both(address: SocketAddr) -> io::Result<(std::net::TcpListener, UdpSocke
 async fn accept(
     port: PortId,
     listener: TcpListener,
-    inputs: mpsc::Sender<Input>,
+    events: mpsc::Sender<IoEvent>,
     mut stop: oneshot::Receiver<()>,
 ) {
     let mut is_failing = false;
     loop {
-        let accepted = tokio::select! {
-            accepted = listener.accept() => accepted,
+        let result = tokio::select! {
+            result = listener.accept() => result,
             _ = &mut stop => break,
         };
-        match accepted {
+        match result {
             Ok((stream, from)) => {
                 is_failing = false;
-                let _ = inputs.send(Input::Accepted { port, from, stream }).await;
+                let _ = events.send(accepted(port, from, stream)).await;
             }
             Err(error) => {
                 if !std::mem::replace(&mut is_failing, true) {
@@ -150,7 +140,7 @@ async fn accept(
         }
     }
     for (stream, from) in close(listener) {
-        let _ = inputs.send(Input::Accepted { port, from, stream }).await;
+        let _ = events.send(accepted(port, from, stream)).await;
     }
 }
 
@@ -167,12 +157,26 @@ fn close(listener: TcpListener) -> Vec<(TcpStream, SocketAddr)> {
     (0..TCP_BACKLOG).map_while(|_| next().ok()).collect()
 }
 
-async fn receive(port: PortId, socket: tokio::net::UdpSocket, inputs: mpsc::Sender<Input>) {
+async fn receive(
+    port: PortId,
+    address: SocketAddr,
+    socket: tokio::net::UdpSocket,
+    events: mpsc::Sender<IoEvent>,
+) {
     loop {
         match receive_with_ends(&socket).await {
             // RFC 6142 has a node ignore source port 0, to which nothing could be answered.
             Ok((_, ends)) if ends.from.port() == 0 => {}
-            Ok((apdu, ends)) => drop(inputs.send(Input::Datagram { port, ends, apdu }).await),
+            Ok((apdu, ends)) => {
+                let local = local_address(address, ends);
+                let datagram = Input::Datagram {
+                    port,
+                    ends,
+                    local,
+                    apdu,
+                };
+                let _ = events.send(IoEvent::Input(datagram)).await;
+            }
             Err(_) => tokio::task::yield_now().await,
         }
     }

@@ -7,6 +7,7 @@ use std::task::{Context, Poll, ready};
 use std::time::Duration;
 use std::{fmt, io};
 
+use amphikey_engine::{SocketError, SocketEvent};
 use amphikey_model::endpoint::Endpoint;
 use amphikey_net::scratch;
 use amphikey_net::socket::connect_tcp;
@@ -17,7 +18,6 @@ use tokio::net::TcpStream;
 use tokio::time::{Sleep, sleep, timeout};
 
 use super::backlog::Backlog;
-use super::{Happening, Trouble};
 
 /// A peer that takes no byte for this long has stalled.
 const WRITE_TIMEOUT: Duration = Duration::from_secs(60);
@@ -36,7 +36,7 @@ pub(super) struct Stream {
     written: usize,
     pub(super) backlog: Backlog,
     /// While writing does not get on: what to report, and when.
-    setback: Option<(Trouble, Pin<Box<Sleep>>)>,
+    setback: Option<(SocketError, Pin<Box<Sleep>>)>,
 }
 
 enum State {
@@ -78,10 +78,10 @@ impl Stream {
 
     /// It is written in the next [`turn`](Self::turn).
     pub(super) fn queue(&mut self, apdu: Vec<u8>) {
-        if matches!(self.state, State::Ended) {
-            return;
-        }
         self.backlog.add(apdu.len());
+        if matches!(self.state, State::Ended) {
+            return self.backlog.remove(apdu.len());
+        }
         match self.batches.back_mut() {
             Some(batch) if batch.len() < BATCH_LEN => batch.extend(apdu),
             _ => self.batches.push_back(apdu),
@@ -111,25 +111,25 @@ impl Stream {
     }
 
     /// Writes what it can and reads once. `cx` is woken when there is more to do.
-    pub(super) fn turn(&mut self, cx: &mut Context<'_>, mut report: impl FnMut(Happening)) {
-        if let Err(trouble) = self.try_turn(cx, &mut report) {
+    pub(super) fn turn(&mut self, cx: &mut Context<'_>, mut report: impl FnMut(SocketEvent)) {
+        if let Err(error) = self.try_turn(cx, &mut report) {
             self.reset();
-            report(Happening::Failed(trouble));
+            report(SocketEvent::Failed(error));
         }
     }
 
     fn try_turn(
         &mut self,
         cx: &mut Context<'_>,
-        report: &mut impl FnMut(Happening),
-    ) -> Result<(), Trouble> {
+        report: &mut impl FnMut(SocketEvent),
+    ) -> Result<(), SocketError> {
         if let State::Dialling(dialling) = &mut self.state
             && let Poll::Ready(dialled) = dialling.as_mut().poll(cx)
         {
-            let stream = dialled.map_err(Trouble::CannotConnect)?;
-            let local = stream.local_addr().map_err(Trouble::CannotConnect)?;
+            let stream = dialled.map_err(SocketError::CannotConnect)?;
+            let local = stream.local_addr().map_err(SocketError::CannotConnect)?;
             self.state = State::Open(stream);
-            report(Happening::Connected { local });
+            report(SocketEvent::Connected { local });
         }
         self.write(cx);
         if let Poll::Ready(end) = self.read(cx, report) {
@@ -139,12 +139,12 @@ impl Stream {
         let is_due = |(_, due): &mut (_, Pin<Box<Sleep>>)| due.as_mut().poll(cx).is_ready();
         self.setback
             .take_if(is_due)
-            .map_or(Ok(()), |(trouble, _)| Err(trouble))
+            .map_or(Ok(()), |(error, _)| Err(error))
     }
 
     fn write(&mut self, cx: &mut Context<'_>) {
         while let (State::Open(stream), Some(batch)) = (&mut self.state, self.batches.front())
-            && !matches!(self.setback, Some((Trouble::Broken(_), _)))
+            && !matches!(self.setback, Some((SocketError::Broken(_), _)))
         {
             match Pin::new(stream).poll_write(cx, &batch[self.written..]) {
                 Poll::Ready(Ok(len)) => {
@@ -158,11 +158,12 @@ impl Stream {
                 }
                 // An answer may be unread yet, if its sender closed right after it. That goes first.
                 Poll::Ready(Err(error)) => {
-                    self.setback = Some((Trouble::Broken(error), Box::pin(sleep(LINGER))));
+                    self.setback = Some((SocketError::Broken(error), Box::pin(sleep(LINGER))));
                 }
                 Poll::Pending => {
-                    self.setback
-                        .get_or_insert_with(|| (Trouble::Stalled, Box::pin(sleep(WRITE_TIMEOUT))));
+                    self.setback.get_or_insert_with(|| {
+                        (SocketError::Stalled, Box::pin(sleep(WRITE_TIMEOUT)))
+                    });
                     return;
                 }
             }
@@ -173,8 +174,8 @@ impl Stream {
     fn read(
         &mut self,
         cx: &mut Context<'_>,
-        report: &mut impl FnMut(Happening),
-    ) -> Poll<Happening> {
+        report: &mut impl FnMut(SocketEvent),
+    ) -> Poll<SocketEvent> {
         let (State::Open(stream), Some(framer)) = (&mut self.state, &mut self.framer) else {
             return Poll::Pending;
         };
@@ -183,7 +184,7 @@ impl Stream {
                 return framer.finish().map(|()| true);
             }
             while let Some(apdu) = framer.next_apdu(&mut bytes)? {
-                report(Happening::Apdu(apdu.into_owned()));
+                report(SocketEvent::Apdu(apdu.into_owned()));
             }
             Ok(false)
         }));
@@ -194,9 +195,9 @@ impl Stream {
                 }
                 Poll::Pending
             }
-            Ok(Ok(true)) => Poll::Ready(Happening::EndOfInput),
-            Ok(Err(error)) => Poll::Ready(Happening::Failed(Trouble::Garbage(error))),
-            Err(error) => Poll::Ready(Happening::Failed(Trouble::Broken(error))),
+            Ok(Ok(true)) => Poll::Ready(SocketEvent::EndOfInput),
+            Ok(Err(error)) => Poll::Ready(SocketEvent::Failed(SocketError::Garbage(error))),
+            Err(error) => Poll::Ready(SocketEvent::Failed(SocketError::Broken(error))),
         }
     }
 

@@ -3,14 +3,14 @@
 use std::io;
 use std::sync::Arc;
 
+use amphikey_engine::{ConnectionId, Input, Side, SocketError, SocketEvent};
 use amphikey_model::endpoint::Endpoint;
 use amphikey_net::socket::{Sender, connect_udp};
 use amphikey_net::wire::Pipe;
 use tokio::sync::mpsc;
 
 use super::backlog::Backlog;
-use super::{ConnectionId, Happening, Side, Trouble};
-use crate::gateway::engine::Input;
+use super::event::IoEvent;
 
 /// A task's side of an outlet.
 pub(super) struct Duty {
@@ -21,40 +21,39 @@ pub(super) struct Duty {
 }
 
 pub(super) struct Reporter {
-    pub(super) side: Side,
     pub(super) id: ConnectionId,
-    pub(super) inputs: mpsc::Sender<Input>,
+    pub(super) events: mpsc::Sender<IoEvent>,
 }
 
 impl Reporter {
-    async fn report(&self, happening: Happening) {
+    async fn report(&self, event: SocketEvent) {
         // It fails only once the engine has stopped.
         let _ = self
-            .inputs
-            .send(Input::Socket(self.side, self.id, happening))
+            .events
+            .send(IoEvent::Input(Input::Socket(self.id, event)))
             .await;
     }
 }
 
-pub(super) async fn serve_udp(to: Endpoint, mut duty: Duty) {
-    let sender = match duty.reporter.side {
+pub(super) async fn serve_udp(to: Endpoint, side: Side, mut duty: Duty) {
+    let sender = match side {
         Side::Wan => Sender::Own,
         Side::Lan => Sender::Relay,
     };
     let mut socket = match connect_udp(&to, sender).await {
         Ok(socket) => socket,
         Err(error) => {
-            let failure = Happening::Failed(Trouble::CannotConnect(error));
+            let failure = SocketEvent::Failed(SocketError::CannotConnect(error));
             return duty.reporter.report(failure).await;
         }
     };
     let local = socket.local_addr();
-    duty.reporter.report(Happening::Connected { local }).await;
+    duty.reporter.report(SocketEvent::Connected { local }).await;
 
-    let unreachable = |error| Happening::Failed(Trouble::Unreachable(error));
+    let unreachable = |error| SocketEvent::Failed(SocketError::Unreachable(error));
     loop {
-        let happening = tokio::select! {
-            received = socket.receive() => received.map_or_else(unreachable, Happening::Apdu),
+        let event = tokio::select! {
+            received = socket.receive() => received.map_or_else(unreachable, SocketEvent::Apdu),
             outgoing = duty.outbox.recv() => {
                 let Some(apdu) = outgoing else { return };
                 duty.backlog.remove(apdu.len());
@@ -65,7 +64,7 @@ pub(super) async fn serve_udp(to: Endpoint, mut duty: Duty) {
             }
         };
         // The engine may be slow to take it, and what it has written must not wait for that.
-        let mut reporting = std::pin::pin!(duty.reporter.report(happening));
+        let mut reporting = std::pin::pin!(duty.reporter.report(event));
         loop {
             tokio::select! {
                 biased;
@@ -87,7 +86,7 @@ pub(super) async fn serve_pipe(mut pipe: Pipe, mut duty: Duty) {
     let error = loop {
         tokio::select! {
             incoming = pipe.receive() => match incoming {
-                Ok(apdu) => duty.reporter.report(Happening::Apdu(apdu)).await,
+                Ok(apdu) => duty.reporter.report(SocketEvent::Apdu(apdu)).await,
                 Err(error) => break io::Error::other(error),
             },
             outgoing = duty.outbox.recv() => {
@@ -100,6 +99,6 @@ pub(super) async fn serve_pipe(mut pipe: Pipe, mut duty: Duty) {
         }
     };
     duty.reporter
-        .report(Happening::Failed(Trouble::Broken(error)))
+        .report(SocketEvent::Failed(SocketError::Broken(error)))
         .await;
 }

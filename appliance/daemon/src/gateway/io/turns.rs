@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::SeqCst;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
 use std::task::{Context, Poll, Wake, Waker};
 
-use super::ConnectionId;
+use amphikey_engine::ConnectionId;
 
 /// A connection stands in it at most once.
 #[derive(Debug, Default, Clone)]

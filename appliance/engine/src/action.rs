@@ -1,0 +1,42 @@
+//! What the engine asks of its driver.
+
+use amphikey::Fingerprint;
+use amphikey_c1222::Job;
+
+use crate::cluster::ClusterAction;
+use crate::receipts::EvidenceTask;
+use crate::sockets::{SocketAction, Write};
+use crate::wan::{KeyTask, RegistryTask};
+
+/// One thing that the driver must do. Only [`Action::Write`] needs an answer at once.
+#[derive(Debug)]
+pub enum Action {
+    /// Open, write to or close a connection.
+    Socket(SocketAction),
+    /// Try the write, and pass the result to
+    /// [`Engine::handle_write_outcome`](crate::Engine::handle_write_outcome) before any other call.
+    /// Until then the engine cannot know whether the command has run.
+    Write(Write),
+    /// Open, write to or close a link to another hub.
+    Cluster(ClusterAction),
+    /// Run a handshake's public-key work, and return its result as
+    /// [`Input::Computed`](crate::Input::Computed). Jobs may finish in any order.
+    Compute(Job),
+    /// Give this to the [`EvidenceWriter`](crate::EvidenceWriter), in order, and drop none. Its
+    /// reports return as [`Input::Evidence`](crate::Input::Evidence).
+    Evidence(EvidenceTask),
+    /// On a hub, write to the registry. The result returns as
+    /// [`Input::Changes`](crate::Input::Changes). A task may be dropped: the device repeats it.
+    Registry(Box<RegistryTask>),
+    /// On a field gateway, write to the key files. A task may replace an unfinished one of its kind.
+    Keys(Box<KeyTask>),
+    /// The peer has answered an [echo](crate::Engine::send_echo).
+    EchoReply(EchoId),
+}
+
+/// Matches an echo with its reply.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct EchoId {
+    pub(crate) peer: Fingerprint,
+    pub(crate) token: u64,
+}

@@ -1,0 +1,221 @@
+//! The engine's copy of the registry: which meter is behind which device, and the policy.
+
+use std::collections::BTreeSet;
+use std::hash::BuildHasher;
+use std::sync::Arc;
+
+use amphikey::Fingerprint;
+use amphikey_model::assignment::{Assignment, Meter};
+use amphikey_model::endpoint::Endpoint;
+use amphikey_model::name::Name;
+use amphikey_model::policy::{Policy, RuleKeys};
+use c1222::{ApTitle, BaseOid, Oid};
+
+use crate::hashing::FastMap;
+
+#[derive(Debug, Default)]
+pub struct Directory {
+    pub base_oid: BaseOid,
+    pub policy: Policy,
+    /// In a cluster, the addresses that devices are told of.
+    pub hubs: Vec<Endpoint>,
+    /// On a field gateway that has no assignment yet, the hub that will send one.
+    pub awaited: Option<Fingerprint>,
+    /// On a field gateway, the device of every link.
+    own: Option<Arc<Device>>,
+    by_name: FastMap<Name, Arc<Device>>,
+    by_peer: FastMap<Fingerprint, Arc<Device>>,
+    by_meter: MeterIndex,
+}
+
+#[derive(Debug)]
+pub struct Device {
+    pub name: Name,
+    /// The far end of the device's link: on a hub its verified key, and on the device the hub's.
+    pub peer: Option<Fingerprint>,
+    /// Sorted by ApTitle.
+    pub meters: Box<[Meter]>,
+    /// Higher for each device that is put.
+    entry: u64,
+}
+
+impl Directory {
+    pub fn of_hub(base_oid: BaseOid) -> Self {
+        Self {
+            base_oid,
+            ..Self::default()
+        }
+    }
+
+    /// What a field gateway knows: only itself.
+    pub fn of_field(hub: Fingerprint, assignment: Option<Assignment>) -> Self {
+        let Some(Assignment {
+            device,
+            base_oid,
+            rules,
+            meters,
+            ..
+        }) = assignment
+        else {
+            return Self {
+                awaited: Some(hub),
+                ..Self::default()
+            };
+        };
+        let mut directory = Self {
+            base_oid,
+            policy: Policy::of_rules(rules),
+            ..Self::default()
+        };
+        directory.put(device, Some(hub), meters);
+        directory.own = directory.by_peer.get(&hub).cloned();
+        directory
+    }
+
+    /// Replaces a device's entry. One with no peer and no meters is forgotten.
+    pub fn put(&mut self, name: Name, peer: Option<Fingerprint>, mut meters: Vec<Meter>) {
+        if let Some(old) = self.by_name.remove(&name) {
+            // A key may have been given to another device first.
+            let is_old =
+                |entry: Option<&Arc<Device>>| entry.is_some_and(|entry| Arc::ptr_eq(entry, &old));
+            if let Some(peer) = old.peer.filter(|peer| is_old(self.by_peer.get(peer))) {
+                self.by_peer.remove(&peer);
+            }
+            self.by_meter.remove(&old);
+        }
+        if peer.is_none() && meters.is_empty() {
+            return;
+        }
+
+        meters.sort_by(|a, b| a.ap_title.cmp(&b.ap_title));
+        let device = Arc::new(Device {
+            name: name.clone(),
+            peer,
+            meters: meters.into(),
+            entry: self.by_meter.next_entry(),
+        });
+        self.by_peer
+            .extend(peer.map(|peer| (peer, Arc::clone(&device))));
+        self.by_meter.insert(&device);
+        self.by_name.insert(name, device);
+    }
+
+    pub fn device_named(&self, name: &Name) -> Option<&Device> {
+        self.by_name.get(name).map(Arc::as_ref)
+    }
+
+    pub fn device_of_peer(&self, peer: &Fingerprint) -> Option<&Device> {
+        self.own
+            .as_ref()
+            .or(self.by_peer.get(peer))
+            .map(Arc::as_ref)
+    }
+
+    /// On a field gateway that has its assignment, the hub.
+    pub fn only_peer(&self) -> Option<Fingerprint> {
+        self.by_peer.keys().next().copied()
+    }
+
+    pub fn device_of_meter(&self, meter: &ApTitle) -> Option<&Device> {
+        self.by_meter.get(meter)
+    }
+
+    /// A title that is too long to be made absolute stays relative, and so matches no meter.
+    pub fn absolute(&self, title: Oid<'_>) -> ApTitle {
+        let title = ApTitle::from(title);
+        title.to_absolute(&self.base_oid).unwrap_or(title)
+    }
+
+    pub fn assignment_of(&self, device: &Device, keys: RuleKeys) -> Assignment {
+        let meters = device.meters.to_vec();
+        let mut assignment = Assignment::new(
+            device.name.clone(),
+            self.base_oid.clone(),
+            self.policy.part_of(&device.name, keys),
+            meters,
+        );
+        assignment.hubs.clone_from(&self.hubs);
+        assignment
+    }
+}
+
+impl Device {
+    pub fn meter(&self, title: &ApTitle) -> Option<&Meter> {
+        let found = self
+            .meters
+            .binary_search_by(|meter| meter.ap_title.cmp(title));
+        found.ok().map(|index| &self.meters[index])
+    }
+}
+
+/// Finds a meter's device without a second copy of its ApTitle. It is a tree because a hash table
+/// of a million meters would stop the engine each time that it grew.
+#[derive(Debug, Default)]
+struct MeterIndex {
+    hasher: foldhash::quality::FixedState,
+    /// The hash of each ApTitle, with its device's entry.
+    titles: BTreeSet<(u64, u64)>,
+    devices: FastMap<u64, Arc<Device>>,
+    entries: u64,
+}
+
+impl MeterIndex {
+    fn next_entry(&mut self) -> u64 {
+        self.entries += 1;
+        self.entries
+    }
+
+    fn insert(&mut self, device: &Arc<Device>) {
+        for meter in &device.meters {
+            self.titles
+                .insert((self.hasher.hash_one(&meter.ap_title), device.entry));
+        }
+        self.devices.insert(device.entry, Arc::clone(device));
+    }
+
+    fn remove(&mut self, device: &Device) {
+        for meter in &device.meters {
+            self.titles
+                .remove(&(self.hasher.hash_one(&meter.ap_title), device.entry));
+        }
+        self.devices.remove(&device.entry);
+    }
+
+    /// While a meter moves, two devices may have it. The later entry is right.
+    fn get(&self, title: &ApTitle) -> Option<&Device> {
+        let hash = self.hasher.hash_one(title);
+        let candidates = self.titles.range((hash, 0)..=(hash, u64::MAX)).rev();
+        candidates
+            .filter_map(|(_, entry)| self.devices.get(entry).map(Arc::as_ref))
+            .find(|device| device.meter(title).is_some())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_meter_moves_whichever_device_is_put_first() {
+        let meter = Meter {
+            ap_title: "2.9.1".parse().unwrap(),
+            address: "tcp://127.0.0.1:1".parse().unwrap(),
+            serial: None,
+        };
+        let (old, new) = (Name::fixed("old"), Name::fixed("new"));
+        let steps = [(old.clone(), vec![]), (new.clone(), vec![meter.clone()])];
+        for order in [[0, 1], [1, 0]] {
+            let mut directory = Directory::default();
+            directory.put(old.clone(), None, vec![meter.clone()]);
+            for (name, meters) in order.map(|step| steps[step].clone()) {
+                directory.put(name, None, meters);
+            }
+            assert_eq!(
+                directory.device_of_meter(&meter.ap_title).unwrap().name,
+                new
+            );
+            directory.put(new.clone(), None, vec![]);
+            assert!(directory.device_of_meter(&meter.ap_title).is_none());
+        }
+    }
+}

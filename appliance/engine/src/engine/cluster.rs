@@ -1,0 +1,229 @@
+//! Between the links to other hubs and the relay.
+
+use std::time::Instant;
+
+use amphikey_model::live::ClusterStatus;
+use amphikey_model::name::Name;
+use amphikey_model::reason::Reason;
+use amphikey_model::refusal::Refusal;
+use anyhow::{Result, bail};
+use c1222::ApTitle;
+
+use super::{Engine, Phase};
+use crate::alarms::Alarm;
+use crate::cluster::{
+    Cluster, ClusterAction, ClusterEvent, Frame, Hold, Link, LinkId, Membership, Way, split_frame,
+};
+use crate::setup::ControlError;
+use crate::time::Now;
+use crate::wan::End;
+
+impl Engine {
+    /// This hub's name in its cluster, or `None` if it is in none.
+    pub fn hub_name(&self) -> Option<&Name> {
+        self.cluster.as_deref().map(Cluster::name)
+    }
+
+    /// The hubs of the cluster, as this one sees them.
+    pub fn cluster_status(&self, now: Now) -> Option<ClusterStatus> {
+        self.cluster.as_ref().map(|cluster| cluster.status(now))
+    }
+
+    /// The names of the other hubs. There are none outside a cluster.
+    pub fn other_hubs(&self) -> Result<Vec<Name>, ControlError> {
+        self.check_member()?;
+        let others = self.cluster.iter().flat_map(|cluster| cluster.others());
+        Ok(others.map(|(name, _)| name.clone()).collect())
+    }
+
+    /// The link on which another hub can be [asked](ClusterEvent::Ask), if that is up.
+    pub fn link_to_hub(&self, name: &Name) -> Result<Option<LinkId>, Refusal> {
+        let mut others = self.cluster.iter().flat_map(|cluster| cluster.others());
+        let link = others.find_map(|(other, link)| (other == name).then_some(link));
+        link.ok_or_else(|| Refusal::not_found(format!("there is no hub {name:?}")))
+    }
+
+    pub(super) fn check_member(&self) -> Result<(), ControlError> {
+        match self.cluster.as_deref().is_some_and(Cluster::is_removed) {
+            true => Err(ControlError::Removed),
+            false => Ok(()),
+        }
+    }
+
+    fn cluster(&mut self) -> Option<&mut Cluster> {
+        self.cluster.as_deref_mut()
+    }
+
+    pub(super) fn apply_membership(&mut self, now: Instant, mut membership: Membership) {
+        let urls = std::mem::take(&mut membership.public_urls);
+        if let (End::Hub(hub), true) = (&mut self.end, urls != self.directory.hubs) {
+            self.directory.hubs = urls;
+            hub.reassign_all(now, &self.directory);
+        }
+        let Some(cluster) = self.cluster() else {
+            return;
+        };
+        let gone = cluster.admit(now, membership);
+        let is_removed = cluster.is_removed();
+        for link in cluster.links_where(|link| gone.contains(&link.peer)) {
+            self.end_hub_link(now, link, "it is no longer a member");
+        }
+        for key in gone {
+            self.cluster
+                .iter_mut()
+                .for_each(|cluster| cluster.forget(&key));
+            self.alarms.set(now, Alarm::HubLost(key), None);
+        }
+        if is_removed {
+            let message = "this hub was removed from its cluster, and lets go of its devices";
+            self.alarms.set(now, Alarm::Removed, Some(message.into()));
+            self.start_drain(now);
+        }
+    }
+
+    pub(super) fn handle_cluster_event(&mut self, now: Instant, event: ClusterEvent) {
+        let Some(cluster) = self.cluster() else {
+            return;
+        };
+        match event {
+            ClusterEvent::Up {
+                link,
+                peer,
+                is_dialled,
+            } => {
+                // Ended later, an old link would take the new one's holdings with it.
+                let is_replaced = |old: &Link| is_dialled && old.is_dialled && old.peer == peer;
+                for old in cluster.links_where(is_replaced) {
+                    self.end_hub_link(now, old, "it has moved");
+                }
+                if let Some(cluster) = self.cluster() {
+                    cluster.add_link(link, peer, is_dialled);
+                }
+            }
+            ClusterEvent::CannotDial(key, cause) => cluster.note_problem(&key, cause),
+            ClusterEvent::Down(id, cause) => self.end_hub_link(now, id, &cause),
+            ClusterEvent::Frames(id, frames) => {
+                if let Err(error) = self.handle_frames(now, id, &frames) {
+                    self.end_hub_link(now, id, &error.to_string());
+                }
+            }
+            ClusterEvent::Ask(link, id, question) => cluster.send(link, &Frame::Ask(id, &question)),
+            ClusterEvent::Answer(link, id, answer) => {
+                cluster.send(link, &Frame::Reply(id, &answer))
+            }
+            ClusterEvent::Refused(from, cause) => self.stats.refuse(
+                now,
+                Reason::Stranger.origin(&from.to_string()),
+                format_args!("refused {from} at the cluster port: {cause}"),
+            ),
+        }
+    }
+
+    fn handle_frames(&mut self, now: Instant, link: LinkId, mut frames: &[u8]) -> Result<()> {
+        while let Some(bytes) = split_frame(&mut frames)? {
+            let Some(cluster) = self.cluster() else { break };
+            let Some(is_dialled) = cluster.is_dialled(link) else {
+                break;
+            };
+            match (Frame::parse(bytes)?, is_dialled) {
+                (Frame::Unknown, _) | (Frame::Hello { .. } | Frame::Beat(_), false) => {}
+                (frame @ (Frame::Hello { .. } | Frame::Beat(_)), true) => {
+                    cluster.hear(now, link, &frame)?
+                }
+                (ref frame @ Frame::Device(ref device, _), true) => {
+                    cluster.hear(now, link, frame)?;
+                    self.follow_holders(now, device);
+                }
+                (Frame::Reply(id, answer), true) => cluster
+                    .actions
+                    .push_back(ClusterAction::Reply(link, id, answer.to_vec().into())),
+                (Frame::Ask(id, question), false) => cluster
+                    .actions
+                    .push_back(ClusterAction::Question(link, id, question.to_vec())),
+                (Frame::Request(request), false) => self.with_relay(now, |relay, cx| {
+                    relay.handle_guest_request(link, request, cx)
+                }),
+                (Frame::Stamp(reading, origin), false) => self.with_relay(now, |relay, cx| {
+                    relay.handle_guest_stamp(link, reading, origin, cx)
+                }),
+                (Frame::FlowClosed(flow), false) => {
+                    self.with_relay(now, |relay, cx| relay.handle_guest_closed(link, flow, cx))
+                }
+                (
+                    frame @ (Frame::Answer { .. } | Frame::Failure { .. } | Frame::Returned { .. }),
+                    true,
+                ) => self.with_relay(now, |relay, cx| relay.handle_outcome(link, frame, cx)),
+                _ => bail!("it sent a frame that belongs to the other end"),
+            }
+        }
+        Ok(())
+    }
+
+    fn end_hub_link(&mut self, now: Instant, link: LinkId, cause: &str) {
+        // First, since the relay needs the hub's name, which goes with the link.
+        self.with_relay(now, |relay, cx| relay.handle_hub_lost(link, cx));
+        let devices = self
+            .cluster()
+            .map(|cluster| cluster.remove_link(now, link, cause));
+        for device in devices.unwrap_or_default() {
+            self.follow_holders(now, &device);
+        }
+    }
+
+    /// Tells the other hubs how this one stands to a device now.
+    pub(super) fn announce(&mut self, now: Instant, device: &Name) {
+        let peer = self.directory.device_named(device).and_then(|it| it.peer);
+        let hold = match self.phase {
+            Phase::Running => peer.map_or(Hold::None, |peer| self.hold(&peer)),
+            _ => Hold::None,
+        };
+        if let Some(cluster) = self.cluster() {
+            cluster.set_hold(now, device, hold);
+        }
+        self.follow_holders(now, device);
+    }
+
+    /// Whatever waits for the device may have a way now.
+    fn follow_holders(&mut self, now: Instant, device: &Name) {
+        let Some(cluster) = &self.cluster else { return };
+        let is_elsewhere = cluster.other_holders(device).next().is_some();
+        self.stats.fleet.set_elsewhere(device, is_elsewhere);
+        if let Some(peer) = self.directory.device_named(device).and_then(|it| it.peer) {
+            self.with_relay(now, |relay, cx| relay.retry(&peer, cx));
+        }
+    }
+
+    /// A stopping hub takes no more requests from the others.
+    pub(super) fn leave_cluster(&mut self, now: Instant) {
+        if let Some(cluster) = &mut self.cluster {
+            for (_, device) in self.stats.fleet.links() {
+                cluster.set_hold(now, device, Hold::None);
+            }
+        }
+    }
+
+    pub(super) fn tick_cluster(&mut self, now: Instant) {
+        let Some(cluster) = &mut self.cluster else {
+            return;
+        };
+        for (key, loss) in cluster.losses(now) {
+            self.alarms.set(now, Alarm::HubLost(key), loss);
+        }
+        for link in cluster.beat(now, self.time.uptime) {
+            self.end_hub_link(now, link, "it has stalled");
+        }
+        self.tick_drain(now);
+    }
+
+    /// The hub that a request to this meter would be passed on to.
+    pub fn other_hub_for(&self, meter: &ApTitle) -> Option<Name> {
+        let (cluster, meter) = (
+            self.cluster.as_ref()?,
+            self.directory.absolute(meter.into()),
+        );
+        match cluster.best_way(&self.directory.device_of_meter(&meter)?.name) {
+            Way::Here => None,
+            Way::Via(link) => Some(cluster.name_of(link)),
+        }
+    }
+}

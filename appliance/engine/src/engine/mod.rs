@@ -1,0 +1,457 @@
+//! The [`Engine`], which passes each input to the part that it concerns.
+
+mod cluster;
+mod config;
+mod drain;
+mod evidence;
+mod leaving;
+mod messages;
+mod probing;
+mod queries;
+mod trust;
+mod usage;
+
+use std::collections::{BTreeMap, VecDeque};
+use std::time::{Duration, Instant};
+
+use amphikey::Fingerprint;
+use amphikey_c1222::{DownReason, Event};
+use amphikey_model::config::Config;
+use amphikey_model::reason::Reason;
+
+use crate::action::Action;
+use crate::alarms::{Alarm, Alarms};
+use crate::cluster::{Cluster, LinkId};
+use crate::directory::Directory;
+use crate::expiry::StallDetector;
+use crate::input::{Accepted, Incoming, Input};
+use crate::ports::Ports;
+use crate::receipts::Receipts;
+use crate::relay::{Context, Relay};
+use crate::sockets::{ConnectionId, Side, Sockets, WriteOutcome};
+use crate::stats::Stats;
+use crate::time::Now;
+use crate::wan::{End, WanContext};
+
+/// How often the relay's coarse timers are looked at.
+const TICK: Duration = Duration::from_millis(200);
+/// On stopping, how long answers may take to come in, and then final receipts.
+const DRAIN: Duration = Duration::from_secs(3);
+const FINAL_RECEIPTS: Duration = Duration::from_secs(2);
+
+/// Each phase of stopping ends when its work is done, or at its deadline.
+#[derive(Debug, Clone, Copy)]
+enum Phase {
+    Running,
+    AwaitingAnswers(Instant),
+    AwaitingFinalReceipts(Instant),
+    Stopped,
+}
+
+/// All forwarding state of one node. The [crate's documentation](crate) says how to drive it.
+#[derive(Debug)]
+pub struct Engine {
+    config: Config,
+    fingerprint: Fingerprint,
+    end: End,
+    relay: Relay,
+    receipts: Receipts,
+
+    /// As of the input that is being handled.
+    time: Now,
+    stalls: StallDetector,
+    directory: Directory,
+    sockets: Sockets,
+    ports: Ports,
+    stats: Stats,
+    alarms: Alarms,
+    /// Those that no part holds in a queue of its own.
+    actions: VecDeque<Action>,
+    next_tick: Instant,
+    phase: Phase,
+    started: Instant,
+
+    /// On a hub that runs on PostgreSQL.
+    cluster: Option<Box<Cluster>>,
+    drain: Option<drain::Drain>,
+    /// The devices that are leaving this hub, each with its step and when that began.
+    partings: BTreeMap<Fingerprint, (drain::Parting, Instant)>,
+}
+
+impl Engine {
+    /// Takes one input.
+    pub fn handle(&mut self, now: Now, input: Input) {
+        self.step(now, |engine, now| engine.handle_input(now, input));
+    }
+
+    /// Takes a TCP connection, or returns `None` if the driver must close it.
+    pub fn accept(
+        &mut self,
+        now: Now,
+        Incoming { port, from, local }: Incoming,
+    ) -> Option<Accepted> {
+        self.step(now, |engine, now| {
+            let (limits, is_wan) = (&engine.config.limits, engine.ports.is_wan(port));
+            let (max_connections, max_apdu_len) = (limits.wan_connections(), limits.apdu_len());
+            if is_wan && let (End::Hub(hub), mut cx) = engine.split_for_wan(now) {
+                let id = hub.accept(from, max_connections, &mut cx)?;
+                return Some(Accepted {
+                    id,
+                    max_apdu_len: c1222::DEFAULT_MAX_APDU_LEN,
+                });
+            }
+            let id = engine.with_relay(now, |relay, cx| relay.accept(port, from, local, cx))?;
+            Some(Accepted { id, max_apdu_len })
+        })
+    }
+
+    /// Takes the result of the [`Action::Write`] that was just polled.
+    pub fn handle_write_outcome(&mut self, outcome: WriteOutcome) {
+        let now = self.time.instant;
+        self.with_relay(now, |relay, cx| relay.handle_write_outcome(outcome, cx));
+        self.settle(now);
+    }
+
+    /// This many of a connection's queued bytes have been written or discarded. Backpressure depends on it.
+    pub fn note_written(&mut self, connection: ConnectionId, len: usize) {
+        self.sockets.note_written(connection, len);
+    }
+
+    /// The same for a link to another hub.
+    pub fn note_written_to_hub(&mut self, link: LinkId, len: usize) {
+        if let Some(cluster) = &mut self.cluster {
+            cluster.note_written(link, len);
+        }
+    }
+
+    /// Does all that is due. Calling it early is harmless.
+    pub fn handle_timeout(&mut self, now: Now) {
+        self.step(now, |engine, now| {
+            engine.end.wan_mut().handle_timeout(now);
+            let (wan, sockets) = (engine.end.wan(), &engine.sockets);
+            engine
+                .receipts
+                .handle_timeout(now, |peer| wan.backlog(peer, sockets) > 0);
+            if now >= engine.next_tick {
+                engine.next_tick = now + TICK;
+                engine.tick(now);
+            }
+        });
+    }
+
+    /// When to call [`handle_timeout`](Self::handle_timeout). It is never more than 200 ms away, and may
+    /// be past. The engine takes a much longer gap between calls as a stall of the machine.
+    pub fn poll_timeout(&self) -> Instant {
+        let timers = [self.end.wan().poll_timeout(), self.receipts.poll_timeout()];
+        timers
+            .into_iter()
+            .flatten()
+            .fold(self.next_tick, Instant::min)
+    }
+
+    /// The next thing that the driver must do. Drain these after every call that takes `&mut self`.
+    pub fn poll_action(&mut self) -> Option<Action> {
+        loop {
+            if let Some(action) = self.sockets.poll_action() {
+                return Some(Action::Socket(action));
+            }
+            if let Some(action) = self.cluster.as_mut().and_then(|it| it.actions.pop_front()) {
+                return Some(Action::Cluster(action));
+            }
+            if let Some(action) = self.actions.pop_front() {
+                return Some(action);
+            }
+            if !self.relay.may_write() {
+                return None;
+            }
+            let now = self.time.instant;
+            match self.with_relay(now, Relay::poll_write) {
+                Some(write) => return Some(Action::Write(write)),
+                None => self.settle(now),
+            }
+        }
+    }
+
+    /// Whether the engine has finished after [`Input::Stop`]. Carry out its last actions, and drop it.
+    pub fn is_stopped(&self) -> bool {
+        matches!(self.phase, Phase::Stopped)
+    }
+
+    /// Whether [`Now::idle`] matters at present. After a pause, it shows when the sockets hold no more old input.
+    pub fn needs_idle_time(&self) -> bool {
+        self.stalls.is_draining()
+    }
+
+    /// Sets the time, does `work`, and then all that follows from it.
+    fn step<T>(&mut self, now: Now, work: impl FnOnce(&mut Self, Instant) -> T) -> T {
+        self.time = now;
+        if let Some(stall) = self.stalls.wake(now.uptime, now.idle) {
+            tracing::warn!(
+                "this node was stalled for {stall:.1?}, so the commands that waited for it are refused"
+            );
+        }
+        let result = work(self, now.instant);
+        self.settle(now.instant);
+        result
+    }
+
+    /// Passes events between the parts until none is left, and moves on with stopping.
+    fn settle(&mut self, now: Instant) {
+        loop {
+            self.dispatch_events(now);
+            self.phase = match self.phase {
+                Phase::AwaitingAnswers(until) if now >= until || self.relay.is_drained() => {
+                    self.receipts.close_all(now);
+                    Phase::AwaitingFinalReceipts(now + FINAL_RECEIPTS)
+                }
+                Phase::AwaitingFinalReceipts(until)
+                    if now >= until || self.receipts.is_settled() =>
+                {
+                    // Every link goes down, which answers whatever is still open.
+                    self.end.wan_mut().close(now);
+                    Phase::Stopped
+                }
+                _ => return,
+            };
+        }
+    }
+
+    fn split_for_wan(&mut self, now: Instant) -> (&mut End, WanContext<'_>) {
+        let Self {
+            end,
+            sockets,
+            ports,
+            directory,
+            stats,
+            time,
+            ..
+        } = self;
+        (
+            end,
+            WanContext {
+                now,
+                uptime: time.uptime,
+                sockets,
+                ports,
+                directory,
+                stats,
+            },
+        )
+    }
+
+    fn split_for_relay(&mut self, now: Instant) -> (&mut Relay, Context<'_>) {
+        let Self {
+            relay,
+            receipts,
+            time,
+            stalls,
+            end,
+            sockets,
+            ports,
+            directory,
+            stats,
+            config,
+            cluster,
+            ..
+        } = self;
+        (
+            relay,
+            Context {
+                now,
+                wan: end.wan_mut(),
+                time: *time,
+                stalls,
+                receipts,
+                sockets,
+                ports,
+                directory,
+                stats,
+                config,
+                cluster: cluster.as_deref_mut(),
+            },
+        )
+    }
+
+    fn with_relay<T>(
+        &mut self,
+        now: Instant,
+        step: impl FnOnce(&mut Relay, &mut Context<'_>) -> T,
+    ) -> T {
+        let (relay, mut cx) = self.split_for_relay(now);
+        step(relay, &mut cx)
+    }
+
+    fn handle_input(&mut self, now: Instant, input: Input) {
+        match input {
+            Input::Socket(id, event) => match self.sockets.side(id) {
+                Some(Side::Wan) => {
+                    let (end, mut cx) = self.split_for_wan(now);
+                    end.wan_mut().handle_socket(id, event, &mut cx);
+                }
+                Some(Side::Lan) => {
+                    self.with_relay(now, |relay, cx| relay.handle_socket(id, event, cx))
+                }
+                None => {}
+            },
+            Input::Datagram {
+                port,
+                ends,
+                local,
+                apdu,
+            } => match &mut self.end {
+                End::Hub(hub) if self.ports.is_wan(port) => hub.handle_datagram(now, ends, &apdu),
+                _ => self.with_relay(now, |relay, cx| {
+                    relay.handle_datagram(port, ends, local, &apdu, cx)
+                }),
+            },
+            Input::Cluster(event) => self.handle_cluster_event(now, event),
+            Input::Computed(finished) => self.end.wan_mut().handle_finished(now, finished),
+            Input::Evidence(report) => self.handle_report(now, report.0),
+            Input::EvidenceUsage(usage) => self.apply_usage(now, &usage),
+            Input::Changes(changes) => self.apply_changes(now, changes),
+            Input::Membership(membership) => self.apply_membership(now, membership),
+            Input::Keys(update) => self.apply_key_update(now, *update),
+            Input::Enrolment(reply) => {
+                if let End::Hub(hub) = &mut self.end {
+                    hub.answer_enrolment(now, &reply);
+                }
+            }
+            Input::Bar(keys) => self.bar(now, keys),
+            Input::Alarm(alarm, message) => self.apply_alarm(now, alarm, message),
+            Input::OverBudget(devices) => self.set_budget_alarms(now, devices),
+            Input::Drain => self.start_drain(now),
+            Input::Resume => self.undo_drain(now),
+            Input::Stop => {
+                self.phase = Phase::AwaitingAnswers(now + DRAIN);
+                self.leave_cluster(now);
+                self.with_relay(now, Relay::stop);
+            }
+        }
+    }
+
+    fn tick(&mut self, now: Instant) {
+        self.with_relay(now, Relay::tick);
+        self.receipts.survey(now);
+        self.alarms.expire(now);
+
+        if let (End::Field(field), mut cx) = self.split_for_wan(now) {
+            field.tick(&mut cx);
+            self.leave_hubs(now);
+        }
+        self.tick_cluster(now);
+        if let End::Hub(hub) = &mut self.end {
+            hub.sweep(now, &mut self.sockets, &self.directory);
+        }
+    }
+
+    fn dispatch_events(&mut self, now: Instant) {
+        loop {
+            self.dispatch_receipt_actions(now);
+            let (end, mut cx) = self.split_for_wan(now);
+            let Some(event) = end.wan_mut().poll_event(&mut cx) else {
+                break;
+            };
+            self.handle_event(now, event);
+        }
+        while let Some(job) = self.end.wan_mut().poll_job() {
+            self.actions.push_back(Action::Compute(job));
+        }
+        while let Some(action) = match &mut self.end {
+            End::Hub(hub) => hub.poll_task().map(Box::new).map(Action::Registry),
+            End::Field(field) => field.poll_task().map(Box::new).map(Action::Keys),
+        } {
+            self.actions.push_back(action);
+        }
+    }
+
+    fn handle_event(&mut self, now: Instant, event: Event) {
+        match event {
+            Event::Session {
+                peer,
+                mode,
+                handshake,
+                ..
+            } => {
+                tracing::debug!(device = self.device_name(&peer), %mode, "{mode} session with {peer}: {handshake:?}");
+                self.stats.session_started(now, peer, mode, handshake);
+                self.with_relay(now, |relay, cx| relay.retry(&peer, cx));
+            }
+            Event::Ledger { peer, ledger, .. } => {
+                let device = self.owner_of(&peer).cloned();
+                self.receipts.open_book(now, peer, device, *ledger);
+            }
+            Event::Message {
+                peer,
+                mode,
+                order,
+                payload,
+                ..
+            } => {
+                if let Err(error) = self.handle_message(now, &peer, mode, order, &payload) {
+                    let from = self.end.wan().address_of(&peer);
+                    let device = self.owner_of(&peer).cloned();
+                    self.stats.refuse(
+                        now,
+                        Reason::Link.origin(&from).device(device.as_ref()),
+                        format_args!("refused a message from {from}: {:?}", format!("{error:#}")),
+                    );
+                }
+            }
+            Event::Up { peer, .. } => self.link_started(now, peer),
+            Event::Down { peer, reason, .. } => self.link_ended(now, peer, reason),
+            Event::Duplicate { peer, path, .. } => {
+                if let End::Hub(hub) = &self.end {
+                    let ip = hub.describe_path(Some(path));
+                    tracing::warn!("a second node with the key {peer} dialled from {ip}");
+                }
+                let message = format!("two nodes hold the key of {:?}", self.device_name(&peer));
+                self.alarms
+                    .set(now, Alarm::DuplicateKey(peer), Some(message));
+            }
+            _ => {}
+        }
+    }
+
+    fn link_started(&mut self, now: Instant, peer: Fingerprint) {
+        if let Some(name) = self.owner_of(&peer).cloned() {
+            let address = self.end.wan().address_of(&peer);
+            self.stats
+                .fleet
+                .link_started(now, name.clone(), peer, address);
+            self.announce(now, &name);
+        }
+    }
+
+    fn link_ended(&mut self, now: Instant, peer: Fingerprint, reason: DownReason) {
+        self.stats.link_ended(peer);
+        self.partings.remove(&peer);
+        let device = self.stats.fleet.link_ended(now, &peer, reason);
+        // First, so that our last receipt says what became of the requests that waited.
+        self.with_relay(now, |relay, cx| relay.handle_link_down(&peer, reason, cx));
+        let unsigned = self.receipts.link_ended(&peer);
+        if unsigned > 0 {
+            let device = self.device_name(&peer);
+            tracing::warn!(
+                device,
+                "the link of {device:?} ended with the peer's receipt missing for {unsigned} message(s)"
+            );
+            let who = self.split_for_relay(now).1.describe_peer(&peer);
+            self.alarms.note_hang_up(now, peer, &who);
+        }
+        if let Some(device) = device {
+            self.announce(now, &device);
+        }
+        if reason == DownReason::Duplicate {
+            let message = "the hub has another node with this gateway's key".into();
+            self.alarms
+                .set(now, Alarm::DuplicateKey(self.fingerprint), Some(message));
+        }
+    }
+
+    fn device_name(&self, peer: &Fingerprint) -> String {
+        self.directory.device_of_peer(peer).map_or_else(
+            || self.fingerprint.to_string(),
+            |device| device.name.to_string(),
+        )
+    }
+}

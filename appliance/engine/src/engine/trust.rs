@@ -1,0 +1,63 @@
+//! Taking trust away ahead of the registry, or in spite of it.
+
+use std::time::Instant;
+
+use amphikey::Fingerprint;
+use amphikey_model::changes::{Hold, RecoveryCause};
+use amphikey_model::name::Name;
+
+use super::Engine;
+use crate::alarms::Alarm;
+use crate::relay::Relay;
+use crate::setup::ControlError;
+use crate::wan::End;
+
+impl Engine {
+    /// Treats these keys as revoked from now on, whatever the registry says.
+    pub(super) fn bar(&mut self, now: Instant, keys: Vec<Fingerprint>) {
+        if let End::Hub(hub) = &mut self.end {
+            let names = hub.bar(keys);
+            self.cut_off(now, &names);
+        }
+    }
+
+    /// The keys that revoking these devices must [bar](crate::Input::Bar).
+    pub fn keys_to_bar(&self, names: &[Name]) -> Result<Vec<Fingerprint>, ControlError> {
+        let End::Hub(hub) = &self.end else {
+            return Err(ControlError::NotAHub);
+        };
+        let mut barred = Vec::new();
+        for name in names {
+            barred.extend(
+                hub.live_keys(name)
+                    .ok_or_else(|| ControlError::UnknownDevice(name.clone()))?,
+            );
+        }
+        Ok(barred)
+    }
+
+    /// When a hold ends, every device comes from the registry again.
+    pub(super) fn apply_hold(&mut self, now: Instant, hold: Option<Hold>) {
+        for (alarm, cause) in [
+            (Alarm::Restored, RecoveryCause::Restore),
+            (Alarm::Rewind, RecoveryCause::Rewind),
+        ] {
+            let hold = hold.as_ref().filter(|hold| hold.cause == cause);
+            self.alarms
+                .set(now, alarm, hold.map(|hold| hold.message.clone()));
+        }
+        if let End::Hub(hub) = &mut self.end {
+            let names = hub.set_held(hold.is_some());
+            self.cut_off(now, &names);
+        }
+    }
+
+    fn cut_off(&mut self, now: Instant, names: &[Name]) {
+        let End::Hub(hub) = &mut self.end else { return };
+        for name in names {
+            hub.cut_off(now, name, &mut self.directory);
+            self.stats.fleet.follow(name, false, &self.directory);
+        }
+        self.with_relay(now, Relay::retry_all);
+    }
+}

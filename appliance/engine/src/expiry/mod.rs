@@ -1,0 +1,9 @@
+//! What keeps a command from running late or out of order. Nothing here does I/O or reads a clock.
+
+mod order;
+mod peer_clock;
+mod stall;
+
+pub use self::order::{CommandOrder, Place, Turn};
+pub use self::peer_clock::PeerClock;
+pub use self::stall::StallDetector;

@@ -1,0 +1,137 @@
+//! Lanes: the connections that a gateway dials, each for one flow and one meter.
+
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+
+use amphikey::{Fingerprint, Mode};
+use amphikey_c1222::Ticket;
+use amphikey_model::endpoint::Endpoint;
+use c1222::ApTitle;
+
+use super::pending::Expectation;
+use super::queue::Queued;
+use super::stamping::AnswerProof;
+use crate::hashing::FastMap;
+use crate::sockets::ConnectionId;
+
+#[derive(Debug)]
+pub struct Lane {
+    pub peer: Fingerprint,
+    pub flow: u64,
+    pub meter: ApTitle,
+    pub address: Endpoint,
+    /// Not written yet, oldest first.
+    pub queue: VecDeque<Queued>,
+    /// Delivered and not answered yet, oldest first.
+    pub open: VecDeque<Delivery>,
+    pub has_written: bool,
+    pub has_answered: bool,
+    /// A stray answer could then be a private reading, and must not be signed.
+    pub has_carried_private: bool,
+    /// Its flow has closed, so it ends once its queue is written.
+    pub is_retired: bool,
+}
+
+impl Lane {
+    pub fn is_idle(&self) -> bool {
+        self.open.is_empty() && self.queue.is_empty()
+    }
+}
+
+#[derive(Debug)]
+pub struct Delivery {
+    pub ticket: Ticket,
+    pub mode: Mode,
+    pub answer: AnswerProof,
+    pub invocation_id: u32,
+    pub is_encrypted: bool,
+    pub expectation: Expectation,
+    /// A read that may be sent again, should the meter have been closing the connection.
+    pub spare: Option<Vec<u8>>,
+}
+
+#[derive(Debug, Default)]
+pub struct Lanes {
+    by_id: FastMap<ConnectionId, Lane>,
+    by_flow: BTreeMap<(Fingerprint, u64), BTreeSet<ConnectionId>>,
+    by_meter: FastMap<ApTitle, BTreeMap<(Fingerprint, u64), ConnectionId>>,
+}
+
+impl Lanes {
+    pub fn insert(&mut self, id: ConnectionId, lane: Lane) {
+        self.by_flow
+            .entry((lane.peer, lane.flow))
+            .or_default()
+            .insert(id);
+        self.by_meter
+            .entry(lane.meter.clone())
+            .or_default()
+            .insert((lane.peer, lane.flow), id);
+        self.by_id.insert(id, lane);
+    }
+
+    pub fn remove(&mut self, id: ConnectionId) -> Option<Lane> {
+        let lane = self.by_id.remove(&id)?;
+        let flow = (lane.peer, lane.flow);
+        if self
+            .by_flow
+            .get_mut(&flow)
+            .is_some_and(|ids| ids.remove(&id) && ids.is_empty())
+        {
+            self.by_flow.remove(&flow);
+        }
+        if self
+            .by_meter
+            .get_mut(&lane.meter)
+            .is_some_and(|ids| ids.remove(&flow).is_some() && ids.is_empty())
+        {
+            self.by_meter.remove(&lane.meter);
+        }
+        Some(lane)
+    }
+
+    pub fn get(&self, id: ConnectionId) -> Option<&Lane> {
+        self.by_id.get(&id)
+    }
+
+    pub fn get_mut(&mut self, id: ConnectionId) -> Option<&mut Lane> {
+        self.by_id.get_mut(&id)
+    }
+
+    pub fn find(&self, peer: &Fingerprint, flow: u64, meter: &ApTitle) -> Option<ConnectionId> {
+        self.by_meter.get(meter)?.get(&(*peer, flow)).copied()
+    }
+
+    pub fn of_meter(&self, meter: &ApTitle) -> impl Iterator<Item = (ConnectionId, &Lane)> {
+        let ids = self
+            .by_meter
+            .get(meter)
+            .into_iter()
+            .flat_map(BTreeMap::values);
+        ids.filter_map(|id| Some((*id, self.get(*id)?)))
+    }
+
+    pub fn of_flow(&self, peer: &Fingerprint, flow: u64) -> Vec<ConnectionId> {
+        self.by_flow
+            .get(&(*peer, flow))
+            .into_iter()
+            .flatten()
+            .copied()
+            .collect()
+    }
+
+    pub fn of_peer(&self, peer: &Fingerprint) -> Vec<ConnectionId> {
+        self.by_flow
+            .range((*peer, 0)..=(*peer, u64::MAX))
+            .flat_map(|(_, ids)| ids)
+            .copied()
+            .collect()
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (ConnectionId, &Lane)> {
+        self.by_id.iter().map(|(id, lane)| (*id, lane))
+    }
+
+    pub fn iter_mut(&mut self) -> impl Iterator<Item = &mut Lane> {
+        self.by_id.values_mut()
+    }
+}

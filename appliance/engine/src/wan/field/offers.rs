@@ -1,0 +1,183 @@
+//! Whose assignment a gateway works by while its hubs differ. It remembers what each has pushed and
+//! chooses among those, so no hub is prompted to push again and none can start a fight.
+
+use std::time::Instant;
+
+use amphikey_c1222::Standing;
+use amphikey_model::assignment;
+use amphikey_model::assignment::{Assignment, Digest};
+use anyhow::{Result, ensure};
+
+use crate::wan::keyring::ROLLBACK_WAIT;
+
+/// The assignment in force.
+#[derive(Debug, Clone, Copy)]
+pub struct Held {
+    pub digest: Digest,
+    /// Unknown after a restart, and if its hub is no member of a cluster.
+    pub revision: Option<u64>,
+    pub since: Instant,
+}
+
+/// What one hub has pushed on its link.
+#[derive(Debug, Default)]
+pub struct Inbox {
+    pub standing: Option<Standing>,
+    pub offer: Option<Offer>,
+    arriving: Vec<u8>,
+}
+
+#[derive(Debug)]
+pub struct Offer {
+    pub digest: Digest,
+    pub revision: Option<u64>,
+    /// Parsed and as it came, until it is adopted.
+    pub content: Option<(Assignment, Vec<u8>)>,
+    arrived: Instant,
+}
+
+impl Inbox {
+    pub fn take_piece(
+        &mut self,
+        now: Instant,
+        offset: usize,
+        total: usize,
+        bytes: &[u8],
+    ) -> Result<()> {
+        ensure!(
+            total <= assignment::MAX_LEN,
+            "an assignment of {total} bytes is past the limit"
+        );
+        if offset == 0 {
+            (self.arriving, self.offer) = (Vec::new(), None);
+        }
+        ensure!(
+            offset == self.arriving.len() && offset + bytes.len() <= total,
+            "a piece of the assignment is missing"
+        );
+        self.arriving.extend(bytes);
+        if self.arriving.len() == total {
+            let encoded = std::mem::take(&mut self.arriving);
+            self.offer = Some(Offer {
+                digest: assignment::digest(&encoded),
+                revision: self.standing.map(|standing| standing.revision),
+                content: Some((Assignment::parse(&encoded)?, encoded)),
+                arrived: now,
+            });
+        }
+        Ok(())
+    }
+
+    /// Silence does not count, since whoever is on the path can bring that about.
+    pub fn says_it_is_current(&self) -> bool {
+        self.standing.is_some_and(|standing| standing.is_current)
+    }
+
+    /// Until the hub says otherwise.
+    pub fn doubt(&mut self) {
+        if let Some(standing) = &mut self.standing {
+            standing.is_current = false;
+        }
+    }
+
+    fn is_current(&self) -> bool {
+        self.standing.is_none_or(|standing| standing.is_current)
+    }
+}
+
+/// The inbox whose offer is to be in force, if there is one. It may be in force already.
+pub fn choose<'a>(
+    now: Instant,
+    held: Option<Held>,
+    inboxes: impl Iterator<Item = &'a Inbox>,
+) -> Option<usize> {
+    let offers = inboxes
+        .enumerate()
+        .filter_map(|(index, inbox)| Some((index, inbox.is_current(), inbox.offer.as_ref()?)));
+    let (index, is_current, best) =
+        offers.max_by_key(|(_, is_current, offer)| (*is_current, offer.revision, offer.arrived))?;
+    let Some(held) = held.filter(|held| held.digest != best.digest) else {
+        return Some(index);
+    };
+    let is_better = match best.revision.zip(held.revision) {
+        Some((offered, held)) if offered > held => true,
+        Some((offered, own)) if offered < own => {
+            is_current && now - best.arrived.max(held.since) >= ROLLBACK_WAIT
+        }
+        _ => is_current,
+    };
+    is_better.then_some(index)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn inbox(arrived: Instant, digest: u8, standing: Option<(u64, bool)>) -> Inbox {
+        Inbox {
+            standing: standing.map(|(revision, is_current)| Standing {
+                revision,
+                is_current,
+            }),
+            offer: Some(Offer {
+                digest: [digest; 32],
+                revision: standing.map(|(revision, _)| revision),
+                content: None,
+                arrived,
+            }),
+            arriving: Vec::new(),
+        }
+    }
+
+    fn held(since: Instant, revision: Option<u64>) -> Option<Held> {
+        Some(Held {
+            digest: [1; 32],
+            revision,
+            since,
+        })
+    }
+
+    #[test]
+    fn a_hub_that_is_cut_off_only_ever_moves_a_gateway_forward() {
+        let now = crate::time::test_start();
+        let stale = [inbox(now, 2, Some((5, false)))];
+        for (held, expected) in [
+            (held(now, Some(9)), None),
+            (held(now, None), None),
+            (held(now, Some(4)), Some(0)),
+            (None, Some(0)),
+        ] {
+            assert_eq!(
+                choose(now + ROLLBACK_WAIT * 9, held, stale.iter()),
+                expected
+            );
+        }
+    }
+
+    #[test]
+    fn a_restored_hub_wins_once_it_cannot_be_merely_behind() {
+        let now = crate::time::test_start();
+        let inboxes = [
+            inbox(now, 1, Some((9, false))),
+            inbox(now, 2, Some((5, true))),
+        ];
+        let at = |later| choose(now + later, held(now, Some(9)), inboxes.iter());
+        assert_eq!(at(ROLLBACK_WAIT / 2), None);
+        assert_eq!(at(ROLLBACK_WAIT), Some(1));
+    }
+
+    #[test]
+    fn the_later_registry_wins_and_among_lone_hubs_the_later_push() {
+        let (now, later) = (
+            crate::time::test_start(),
+            crate::time::test_start() + ROLLBACK_WAIT,
+        );
+        let members = [
+            inbox(now, 1, Some((9, true))),
+            inbox(later, 2, Some((5, true))),
+        ];
+        assert_eq!(choose(later, held(now, Some(9)), members.iter()), Some(0));
+        let lone = [inbox(now, 1, None), inbox(later, 2, None)];
+        assert_eq!(choose(later, held(now, None), lone.iter()), Some(1));
+    }
+}

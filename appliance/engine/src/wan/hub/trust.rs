@@ -1,0 +1,103 @@
+//! Which devices a hub links with: those that the registry trusts, less those that are barred, and
+//! none while it awaits confirmation after a recovery.
+
+use std::time::Instant;
+
+use amphikey::Fingerprint;
+use amphikey_model::changes::DeviceRecord;
+use amphikey_model::device::{KeyState, apply_bars};
+use amphikey_model::name::Name;
+
+use super::HubEnd;
+use crate::directory::Directory;
+
+impl HubEnd {
+    /// Returns the devices to [cut off](Self::cut_off).
+    pub fn bar(&mut self, keys: Vec<Fingerprint>) -> Vec<Name> {
+        let mut names = Vec::new();
+        for key in keys.into_iter().filter(|key| self.barred.insert(*key)) {
+            let owner = self.keys.get(&key);
+            let owner = owner.filter(|(_, state)| *state != KeyState::Revoked);
+            names.extend(owner.map(|(name, _)| name.clone()));
+        }
+        for name in &names {
+            for key in self.live_keys(name).unwrap_or_default() {
+                self.keys.insert(key, (name.clone(), KeyState::Revoked));
+            }
+        }
+        names
+    }
+
+    /// Those that are neither revoked nor retired. `None` if there is no such device.
+    pub fn live_keys(&self, name: &Name) -> Option<Vec<Fingerprint>> {
+        let is_live = |key: &&Fingerprint| {
+            let found = self.keys.get(key);
+            found.is_some_and(|(owner, state)| owner == name && !state.is_final())
+        };
+        let keys = self.keys_by_device.get(name)?;
+        Some(keys.iter().filter(is_live).copied().collect())
+    }
+
+    /// Returns the devices to [cut off](Self::cut_off).
+    pub fn set_held(&mut self, is_held: bool) -> Vec<Name> {
+        self.is_held = is_held;
+        self.peers.keys().filter(|_| is_held).cloned().collect()
+    }
+
+    pub fn is_held(&self) -> bool {
+        self.is_held
+    }
+
+    /// Ends a device's link and gives it no other, until it is next taken in.
+    pub fn cut_off(&mut self, now: Instant, name: &Name, directory: &mut Directory) {
+        let Some(peer) = self.peers.remove(name) else {
+            return;
+        };
+        if self.steering.name_of(&peer) == Some(name) {
+            self.steering.distrust(now, &peer, &mut self.server);
+        }
+        let meters = directory.device_named(name).map(|it| it.meters.to_vec());
+        directory.put(name.clone(), None, meters.unwrap_or_default());
+    }
+
+    /// Takes in a device as the registry has it now.
+    pub fn update_device(&mut self, now: Instant, record: DeviceRecord, directory: &mut Directory) {
+        let DeviceRecord {
+            name,
+            mut keys,
+            meters,
+        } = record;
+        apply_bars(&mut keys, &self.barred);
+        let trusted = if self.is_held { &[][..] } else { &keys };
+        let peer = self.steering.trust(now, &name, trusted, &mut self.server);
+        let old_peer = match peer {
+            Some(peer) => self.peers.insert(name.clone(), peer),
+            None => self.peers.remove(&name),
+        };
+        // In both places, the key may have been given to another device first.
+        if let Some(old) = old_peer.filter(|old| Some(*old) != peer)
+            && self.steering.name_of(&old) == Some(&name)
+        {
+            self.steering.distrust(now, &old, &mut self.server);
+        }
+        for old in self.keys_by_device.remove(&name).unwrap_or_default() {
+            if self.keys.get(&old).is_some_and(|(owner, _)| *owner == name) {
+                self.keys.remove(&old);
+            }
+        }
+        for key in &keys {
+            let fingerprint = key.key.fingerprint();
+            self.keys.insert(fingerprint, (name.clone(), key.state));
+            self.keys_by_device
+                .entry(name.clone())
+                .or_default()
+                .push(fingerprint);
+        }
+
+        directory.put(name, peer, meters);
+        if let Some(peer) = peer {
+            self.reassign(now, &peer, directory);
+            self.steering.steer(now, &peer, &mut self.server);
+        }
+    }
+}
