@@ -41,14 +41,14 @@ step() {
     printf -v duration '%4d s, with %4d s of CPU' "$wall" $((user + system))
     if ((status == 0)); then
         report passed "$name" "$duration"
-        tail -n 1 "$log" | sed 's/^ */                /'
+        awk 'NF { $1 = $1; last = $0 } END { if (last) print "        " last }' "$log"
     else
         cat "$log"
         fail_step "$name" "$duration; see $log"
     fi
 }
 
-# A step with timeouts. Only one runs at a time.
+# A step that has timeouts, or that all the tests wait for. Only one runs at a time.
 timed() {
     { flock 8 && step "$@"; } 8>"$logs/timed.lock"
 }
