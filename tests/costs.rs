@@ -8,11 +8,11 @@ use std::time::Duration;
 use rustix::process::Signal;
 
 use crate::support::apdu::{self, HEAD_END, METER, OK, READ, encrypted};
-use crate::support::auditor::{Auditor, export, files_below, settled};
+use crate::support::auditor::{Auditor, export, settled};
 use crate::support::foreign::{Connection, Peer};
 use crate::support::node::Pair;
 use crate::support::proxy::Proxy;
-use crate::support::{LOCALHOST, eventually};
+use crate::support::{LOCALHOST, eventually, files_below};
 
 const SCHEMES: [&str; 2] = ["raccoon", "ml-dsa"];
 

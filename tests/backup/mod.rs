@@ -19,15 +19,9 @@ fn read(node: &Node, name: &str) -> Vec<u8> {
     fs::read(node.dir.join(name)).unwrap()
 }
 
-fn registry(node: &Node) -> rusqlite::Connection {
-    rusqlite::Connection::open(node.dir.join("registry.db")).unwrap()
-}
-
 fn count(node: &Node, rows: &str) -> u32 {
     let sql = format!("SELECT count(*) FROM {rows}");
-    registry(node)
-        .query_row(&sql, [], |row| row.get(0))
-        .unwrap()
+    node.sqlite().query_row(&sql, [], |row| row.get(0)).unwrap()
 }
 
 fn names_in(folder: &Path) -> Vec<String> {
@@ -177,7 +171,7 @@ fn an_admin_downloads_a_backup_of_an_encrypted_node_and_its_logins_do_not_return
     )
     .success();
     let login = "INSERT INTO logins VALUES (randomblob(32), 'admin', unixepoch() + 3600)";
-    registry(&hub).execute(login, []).unwrap();
+    hub.sqlite().execute(login, []).unwrap();
     // More than may run at once, so each has given its turn back.
     let [.., reply] = [(); 3].map(|()| download(&admin));
     assert_eq!(reply.status, 200);

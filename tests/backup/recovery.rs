@@ -12,7 +12,6 @@ use crate::support::backup::{Safe, spare_for};
 use crate::support::browser::{Browser, PASSWORD};
 use crate::support::foreign::Peer;
 use crate::support::node::{DEVICE, Node, Pair};
-use crate::support::tools::Finished;
 use crate::support::tunnel::{End, assert_refused};
 use crate::support::{LOCALHOST, eventually, free_address};
 
@@ -35,26 +34,12 @@ impl Node {
     }
 }
 
-fn wait_for_a_reading(hub: &Node) {
-    eventually("a reading", || {
-        (hub.connect().code(&apdu::read(9)) == 0).then_some(())
-    });
-}
-
-fn rewind(database: &Postgres) {
-    database
-        .sql("SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE usename = 'amphikey'");
-    let restore = "--clean --single-transaction --dbname=amphikey earlier";
-    database.client("pg_restore", &Vec::from_iter(restore.split(' ')));
-}
-
 #[test]
 fn a_restored_hub_lets_nobody_in_until_an_admin_has_seen_what_is_old_and_confirms() {
     let (meter, safe) = (Peer::obliging(), Safe::new());
     let mut pair = Pair::serving(&meter);
     let (leaked, kept) = (pair.hub.api("admin"), pair.hub.api("viewer"));
-    let mut add = pair.hub.command(&["user", "add", "admin"]);
-    Finished::run(&mut add, PASSWORD.as_bytes()).success();
+    pair.hub.add_user("admin", "admin");
     let backup = safe.back_up(&pair.hub, &[]);
     pair.hub.run(&["device", "revoke", DEVICE]).success();
     pair.hub.run(&["api-token", "revoke", "admin"]).success();
@@ -116,7 +101,7 @@ fn a_restored_hub_lets_nobody_in_until_an_admin_has_seen_what_is_old_and_confirm
     hub.api_with(&leaked).get("/api/v1/devices").expect(401);
     hub.api_with(&kept).get("/api/v1/devices").expect(200);
     Browser::of(&hub, "admin");
-    wait_for_a_reading(&hub);
+    hub.wait_for_a_read();
     assert!(!hub.has_alarm("restored"));
 }
 
@@ -166,7 +151,7 @@ fn a_gateway_that_has_rotated_since_the_backup_is_named_and_can_be_accepted() {
     assert_eq!(hub.connect().code(&apdu::command(1)), NETR);
 
     hub.run(&["recovery", "accept", DEVICE]).success();
-    wait_for_a_reading(&hub);
+    hub.wait_for_a_read();
     assert_eq!(hub.connect().code(&apdu::command(2)), 0);
 }
 
@@ -179,16 +164,16 @@ fn a_rewind_under_a_running_hub_brings_back_no_revoked_token_and_no_denied_comma
     let pair = Pair::direct("tcp", &["--database", &database.url()]).start_with(&meter);
     let hub = &pair.hub;
     let (leaked, kept) = (hub.api("admin"), hub.api("viewer"));
-    database.client("pg_dump", &["--format=custom", "--file=earlier"]);
+    database.snapshot();
     hub.run(&["api-token", "revoke", "admin"]).success();
     hub.add_rule(DENY);
     let denial = hub.connect().code(&apdu::command(1));
     assert_ne!(denial, 0);
 
     hub.freeze();
-    rewind(&database);
+    database.rewind();
     hub.thaw();
-    eventually("the alarm", || hub.has_alarm("gone back").then_some(()));
+    hub.wait_for_alarm("gone back");
     assert_ne!(hub.connect().code(&apdu::command(2)), 0);
     for api in [&leaked, &kept] {
         api.get("/api/v1/devices").expect(401);
@@ -196,7 +181,7 @@ fn a_rewind_under_a_running_hub_brings_back_no_revoked_token_and_no_denied_comma
     hub.wait_for_sessions(0);
 
     hub.confirm_recovery();
-    wait_for_a_reading(hub);
+    hub.wait_for_a_read();
     for command in [apdu::command(3), encrypted(&apdu::command(4))] {
         assert_eq!(hub.connect().code(&command), denial);
     }
@@ -234,8 +219,8 @@ fn a_rewind_of_postgres_under_a_stopped_hub_is_noticed() {
         return;
     };
     let hub = Node::hub(free_address(LOCALHOST), &["--database", &database.url()]);
-    let dump = || drop(database.client("pg_dump", &["--format=custom", "--file=earlier"]));
-    a_hub_notices_at_its_start(hub, dump, || rewind(&database));
+    let dump = || database.snapshot();
+    a_hub_notices_at_its_start(hub, dump, || database.rewind());
 }
 
 #[test]

@@ -95,9 +95,7 @@ fn a_frozen_holder_is_given_up_and_delivers_nothing_when_it_thaws() {
     assert_eq!(head_end.code(&command(1)), NETR);
     assert_eq!(head_end.code(&command(2)), 0);
     // The frozen hub may have heard last, so its own end of the link lapses a little later.
-    eventually("the alarm", || {
-        entry.has_alarm("cannot be reached").then_some(())
-    });
+    entry.wait_for_alarm("cannot be reached");
     frozen.thaw();
     cluster.wait_for_links();
     cluster.wait_for_holders(DEVICE, 2);

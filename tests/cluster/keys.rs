@@ -324,9 +324,7 @@ fn a_restore_does_not_make_a_retired_key_the_next_one() {
     };
     let mut cluster = cluster.start();
     wait_for_key(&cluster.hubs[0], 0, "current", &[0, 1]);
-    cluster
-        .database
-        .client("pg_dump", &["--format=custom", "--file=earlier"]);
+    cluster.database.snapshot();
     let [second, third] = [1, 2].map(|index| {
         cluster.hubs[0].run(&["key", "rotate"]).success();
         let key = wait_for_key(&cluster.hubs[0], index, "current", &[0, 1]);
@@ -342,13 +340,7 @@ fn a_restore_does_not_make_a_retired_key_the_next_one() {
     wait_for_key(&cluster.hubs[0], 1, "retired", &[1]);
 
     cluster.hubs[0].kill();
-    let restore = [
-        "--clean",
-        "--single-transaction",
-        "--dbname=amphikey",
-        "earlier",
-    ];
-    cluster.database.client("pg_restore", &restore);
+    cluster.database.rewind();
     cluster.hubs[0].start();
     assert_eq!(wait_for_key(&cluster.hubs[0], 1, "current", &[0]), third);
     cluster.hubs[1].start();

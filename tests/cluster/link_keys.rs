@@ -6,9 +6,9 @@ use rustix::process::Signal;
 
 use super::gateway_at;
 use crate::support::cluster::Cluster;
+use crate::support::eventually;
 use crate::support::foreign::Peer;
 use crate::support::node::{DEVICE, Node};
-use crate::support::{apdu, eventually};
 
 const NOT_STORED: &str = "goes by a link key that this gateway has replaced";
 
@@ -21,13 +21,6 @@ fn key_after(old: &str, field: &Node) -> String {
     })
 }
 
-#[track_caller]
-fn wait_for_a_reading(hub: &Node) {
-    eventually("a reading", || {
-        (hub.connect().code(&apdu::read(1)) == 0).then_some(())
-    });
-}
-
 #[test]
 fn a_restarted_gateway_does_not_store_a_withdrawn_key_from_a_hub_that_is_cut_off() {
     let Some(mut cluster) = Cluster::new(2, &["--signature", "ml-dsa"]).map(Cluster::start) else {
@@ -36,13 +29,11 @@ fn a_restarted_gateway_does_not_store_a_withdrawn_key_from_a_hub_that_is_cut_off
     let meter = Peer::obliging();
     let mut field = gateway_at(&cluster, &[0, 1], &meter);
     let leaked = key_after("", &field);
-    wait_for_a_reading(&cluster.hubs[1]);
+    cluster.hubs[1].wait_for_a_read();
 
     fs::write(cluster.hubs[1].dir.join("database.secret"), "outdated").unwrap();
     eventually("one hub to be cut off", || {
-        cluster.database.sql(
-            "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE usename = 'amphikey'",
-        );
+        cluster.database.end_sessions();
         let words = ["cannot spread", "password authentication failed"];
         words
             .iter()
@@ -62,7 +53,7 @@ fn a_restarted_gateway_does_not_store_a_withdrawn_key_from_a_hub_that_is_cut_off
         assert!(key_after("", &field) == fresh, "it has stored it");
         field.log()[earlier..].contains(NOT_STORED).then_some(())
     });
-    wait_for_a_reading(&cluster.hubs[1]);
+    cluster.hubs[1].wait_for_a_read();
     field.signal(Signal::TERM);
     field.wait_for_exit();
     assert!(key_after("", &field) == fresh, "it has stored it");
@@ -77,7 +68,7 @@ fn a_gateway_follows_a_cluster_that_has_gone_back_for_good() {
     let field = gateway_at(&cluster, &[0], &meter);
     let first = key_after("", &field);
     let Cluster { hubs, database, .. } = &mut cluster;
-    database.client("pg_dump", &["--format=custom", "--file=earlier"]);
+    database.snapshot();
     hubs[0]
         .run(&["device", "rotate", DEVICE, "--link"])
         .success();
@@ -85,11 +76,10 @@ fn a_gateway_follows_a_cluster_that_has_gone_back_for_good() {
 
     // A hub that ran through the restore would give the device a third key.
     hubs[0].kill();
-    let restore = "--clean --single-transaction --dbname=amphikey earlier";
-    database.client("pg_restore", &Vec::from_iter(restore.split(' ')));
+    database.rewind();
     hubs[0].confirm_recovery();
     hubs[0].start();
     field.wait_for_log(NOT_STORED);
     assert!(key_after(&second, &field) == first);
-    wait_for_a_reading(&hubs[0]);
+    hubs[0].wait_for_a_read();
 }

@@ -7,6 +7,7 @@ use crate::support::apdu::read;
 use crate::support::cluster::{Cluster, PASSPHRASE};
 use crate::support::foreign::{Connection, Peer};
 use crate::support::node::{DEVICE, Node};
+use crate::support::passphrase::run_with;
 use crate::support::{LOCALHOST, eventually, free_address};
 
 #[test]
@@ -28,7 +29,7 @@ fn a_join_that_fails_says_why_and_leaves_nothing_behind() {
         assert!(!newcomer.dir.exists());
     };
     let join = ["init", "hub", "--join", &cluster.invitation];
-    (newcomer.run_with_passphrase("the wrong words", &join)).assert_fails(
+    run_with(&newcomer, "the wrong words", &join).assert_fails(
         1,
         "the passphrase from AMPHIKEY_PASSPHRASE does not open it",
     );
@@ -53,7 +54,7 @@ fn a_join_that_fails_says_why_and_leaves_nothing_behind() {
     fails(&text, &["--name", "hub-0"], "has a hub \"hub-0\" already");
     let elsewhere = format!("postgres://amphikey@{}/amphikey", free_address(LOCALHOST));
     fails(&text, &["--database", &elsewhere], "database");
-    let again = first.run_with_passphrase(PASSPHRASE, &join);
+    let again = run_with(first, PASSPHRASE, &join);
     again.assert_fails(1, "is not empty");
 
     first.run(&["key", "rotate"]).success();

@@ -176,9 +176,7 @@ fn a_removed_devices_evidence_still_verifies_and_only_its_key_in_force_may_retur
     eventually("a new link key", || {
         (field.wait_for_link_key() != link_key).then_some(())
     });
-    eventually("a read", || {
-        (hub.connect().code(&apdu::read(3)) == 0).then_some(())
-    });
+    hub.wait_for_a_read();
 
     hub.run(&["meter", "remove", ".123.1"]).success();
     hub.run(&["device", "revoke", DEVICE]).success();

@@ -11,14 +11,12 @@ use rustix::process::Signal;
 use sha2::{Digest, Sha256};
 
 use crate::support::apdu::{self, HEAD_END, METER, NETR, OK, OTHER_METER};
-use crate::support::auditor::{
-    Auditor, HEADER_LEN, RECEIPT, export, files_below, records, settled,
-};
+use crate::support::auditor::{Auditor, HEADER_LEN, RECEIPT, export, records, settled};
 use crate::support::foreign::Peer;
 use crate::support::node::{DEVICE, Node, Pair};
 use crate::support::proxy::{HELLO, OPEN, Proxy, REPLY, unwrap};
 use crate::support::tools::{Finished, amphikey, run_capped};
-use crate::support::{LOCALHOST, contains, eventually, free_address};
+use crate::support::{LOCALHOST, contains, eventually, files_below, free_address};
 
 const ONP: u8 = 0x04;
 

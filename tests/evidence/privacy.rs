@@ -7,11 +7,11 @@ use amphikey_c1222::Envelope;
 use sha2::{Digest, Sha256};
 
 use crate::support::apdu::{self, HEAD_END, METER, OK, encrypted};
-use crate::support::auditor::{Auditor, export, files_below, settled};
+use crate::support::auditor::{Auditor, export, settled};
 use crate::support::foreign::Peer;
 use crate::support::node::{Node, Pair};
 use crate::support::rogue::RogueDevice;
-use crate::support::{LOCALHOST, contains, eventually, free_address};
+use crate::support::{LOCALHOST, contains, eventually, files_below, free_address};
 
 const PASSWORD: &[u8] = b"correct horse staple";
 

@@ -7,11 +7,11 @@ use std::time::{Duration, SystemTime};
 use rustix::process::Signal;
 
 use crate::support::apdu::{self, METER, OTHER_METER, encrypted};
-use crate::support::auditor::{Auditor, export, files_below, settled};
+use crate::support::auditor::{Auditor, export, settled};
 use crate::support::foreign::{Connection, Peer};
 use crate::support::node::{DEVICE, Node, Pair};
 use crate::support::tools::{Finished, amphikey, libfaketime};
-use crate::support::{LOCALHOST, eventually};
+use crate::support::{LOCALHOST, eventually, files_below};
 
 const ONP: u8 = 0x04;
 const DAY: Duration = Duration::from_secs(86_400);
@@ -21,13 +21,6 @@ fn stored(node: &Node) -> Vec<PathBuf> {
     files.retain(|path| path.extension().is_some_and(|end| end == "evidence"));
     files.sort_by_key(|path| path.metadata().and_then(|it| it.modified()).ok());
     files
-}
-
-fn audited(node: &Node, action: &str) -> Vec<serde_json::Value> {
-    node.json(&["audit", "list", "--action", action])
-        .as_array()
-        .unwrap()
-        .clone()
 }
 
 fn restart(node: &mut Node) {
@@ -89,11 +82,7 @@ fn a_commands_evidence_outlives_a_flood_from_its_own_gateway_and_from_another() 
     };
     // Enough to close a session.
     assert_eq!(flood(&mut head_end, OTHER_METER, 45), 45);
-    eventually("the forecast", || {
-        pair.hub
-            .has_alarm("will run out within a week")
-            .then_some(())
-    });
+    pair.hub.wait_for_alarm("will run out within a week");
     assert!(flood(&mut head_end, OTHER_METER, 900) < 900);
     // The other gateway has not taken this one's share.
     assert!((30..900).contains(&flood(&mut head_end, METER, 900)));
@@ -110,7 +99,7 @@ fn a_commands_evidence_outlives_a_flood_from_its_own_gateway_and_from_another() 
         [0, 0]
     );
     assert!(proves(&pair, 0xc0ffee) && proves(&pair, 0xbeef));
-    assert!(audited(&pair.hub, "evidence.delete").is_empty());
+    assert!(pair.hub.audited("evidence.delete").is_empty());
 }
 
 #[test]
@@ -128,13 +117,13 @@ fn a_gateway_drops_what_its_hub_has_and_a_hub_deletes_the_oldest_only_if_told_to
         ids.by_ref()
             .take(4)
             .for_each(|id| assert_eq!(ask_encrypted(&mut head_end, METER, id), 0));
-        let has_deleted = |node| !audited(node, "evidence.delete").is_empty();
+        let has_deleted = |node: &Node| !node.audited("evidence.delete").is_empty();
         (has_deleted(&pair.hub) && has_deleted(&pair.field)).then_some(())
     });
     assert_eq!(head_end.code(&apdu::command(0xbeef)), 0);
     eventually("the deletion", || (!proves(&pair, 1)).then_some(()));
     assert!(proves(&pair, 0xbeef));
-    let entry = &audited(&pair.hub, "evidence.delete")[0];
+    let entry = &pair.hub.audited("evidence.delete")[0];
     assert!(
         entry["subject"] == DEVICE
             && entry["detail"]
@@ -188,7 +177,7 @@ fn a_clock_100_days_ahead_deletes_nothing_and_age_does() {
     eventually("the deletion", || {
         (stored(&pair.hub) == files[1..]).then_some(())
     });
-    let [entry] = &audited(&pair.hub, "evidence.delete")[..] else {
+    let [entry] = &pair.hub.audited("evidence.delete")[..] else {
         panic!("not one entry");
     };
     assert!(
@@ -223,7 +212,7 @@ fn archived_sessions_leave_the_store_and_still_verify() {
         (stored(&pair.hub).len() == 1).then_some(())
     });
     settled(&pair.hub, 2);
-    assert_eq!(audited(&pair.hub, "evidence.archive").len(), 2);
+    assert_eq!(pair.hub.audited("evidence.archive").len(), 2);
 
     // The gateway's copies go beside the hub's, but for one with a damaged end.
     let damaged = eventually("closed files", || {

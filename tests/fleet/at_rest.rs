@@ -115,9 +115,7 @@ fn the_passphrase_changes_under_a_running_node_which_goes_on_storing_keys() {
     pair.field.start();
     pair.field
         .wait_until("the link", |status| status["healthy"] == true);
-    eventually("a read", || {
-        (pair.hub.connect().code(&apdu::read(1)) == 0).then_some(())
-    });
+    pair.hub.wait_for_a_read();
 }
 
 #[test]

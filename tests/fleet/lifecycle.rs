@@ -36,11 +36,6 @@ fn can_read(hub: &Node) -> bool {
 }
 
 #[track_caller]
-fn wait_for_a_read(hub: &Node) {
-    eventually("a read", || can_read(hub).then_some(()));
-}
-
-#[track_caller]
 fn rotate(hub: &Node, command: &[&str]) {
     run(hub, command);
     hub.viewer().wait_until_settled();
@@ -58,7 +53,7 @@ fn from_two_empty_folders_through_every_rotation_and_a_replacement_to_a_restore(
 
     let mut field = enrol(&run(&hub, &["token", "issue", DEVICE]));
     hub.add_meter(METER, DEVICE, &meter.url());
-    wait_for_a_read(&hub);
+    hub.wait_for_a_read();
 
     let first_keys = [hub.fingerprint(), field.fingerprint()];
     rotate(&hub, &["device", "rotate", DEVICE, "--signature", "ml-dsa"]);
@@ -78,7 +73,7 @@ fn from_two_empty_folders_through_every_rotation_and_a_replacement_to_a_restore(
     field.kill();
 
     let spare = enrol(&run(&hub, &["token", "issue", DEVICE, "--replace"]));
-    wait_for_a_read(&hub);
+    hub.wait_for_a_read();
     let meters = |node: &Node| node.json(&["meter", "list"]);
     eventually("the spare to store its meters", || {
         (meters(&spare) == meters(&hub)).then_some(())
@@ -93,7 +88,7 @@ fn from_two_empty_folders_through_every_rotation_and_a_replacement_to_a_restore(
     restored.confirm_recovery();
     start_with(&mut restored, PASSPHRASE);
     assert_no_plain_key(&restored);
-    wait_for_a_read(&restored);
+    restored.wait_for_a_read();
 
     // Neither the revoked gateway nor a token of the lost hub gets in.
     start_with(&mut field, PASSPHRASE);

@@ -9,7 +9,6 @@ use tokio_postgres::NoTls;
 use crate::support::apdu::{self, NETR};
 use crate::support::foreign::Peer;
 use crate::support::node::{DEVICE, Node, Pair};
-use crate::support::rogue::identity;
 use crate::support::{LOCALHOST, eventually};
 
 /// `lock` takes the writers' turn, and keeps it until what it returns is dropped.
@@ -17,7 +16,7 @@ fn revocations_bite_and_other_changes_wait<T>(pair: Pair, lock: impl FnOnce() ->
     let meter = Peer::obliging();
     let Pair { hub, .. } = &mut pair.start_with(&meter);
     for name in ["by-command", "unwanted"] {
-        hub.add_device(name, &hub.file("key.pem", identity().public_key().to_pem()));
+        hub.add_fresh_device(name);
     }
     let (api, leaked) = (hub.api("operator"), hub.api("viewer"));
     assert_eq!(hub.connect().code(&apdu::read(1)), 0);
@@ -44,9 +43,7 @@ fn revocations_bite_and_other_changes_wait<T>(pair: Pair, lock: impl FnOnce() ->
     hub.kill();
     hub.start();
     hub.wait_for_log("its key is revoked");
-    eventually("the alarm", || {
-        hub.has_alarm("not stored yet").then_some(())
-    });
+    hub.wait_for_alarm("not stored yet");
     hub.run(&["token", "issue", "later"])
         .assert_fails(1, "has it locked");
 

@@ -9,7 +9,7 @@ use serde_json::json;
 
 use crate::support::apdu::{self, NETR};
 use crate::support::api::{Api, client};
-use crate::support::browser::{Browser, PASSWORD};
+use crate::support::browser::Browser;
 use crate::support::cluster::Cluster;
 use crate::support::foreign::Peer;
 use crate::support::node::{DEVICE, Node, Pair};
@@ -34,8 +34,7 @@ fn with_the_key_files_hung_it_bites_and_the_stall_raises_an_alarm() {
     let meter = Peer::obliging();
     let pair = Pair::serving(&meter);
     let (hub, api) = (&pair.hub, pair.hub.api("operator"));
-    let mut add = hub.command(&["user", "add", "admin"]);
-    Finished::run(&mut add, PASSWORD.as_bytes()).success();
+    hub.add_user("admin", "admin");
     let (browser, key) = (Browser::of(hub, "admin"), hub.dir.join("identity.pem"));
     let sound = hub.file("sound.pem", fs::read(&key).unwrap());
     assert_eq!(hub.connect().code(&apdu::read(1)), 0);
@@ -50,7 +49,7 @@ fn with_the_key_files_hung_it_bites_and_the_stall_raises_an_alarm() {
     hub.run(&["meter", "remove", ".123.1"]).success();
     assert_eq!(hub.connect().code(&apdu::read(3)), apdu::UAT);
 
-    eventually("the alarm", || hub.has_alarm(STALLED).then_some(()));
+    hub.wait_for_alarm(STALLED);
     fs::rename(sound, key).unwrap();
     drop(hung);
     eventually("its end", || (!hub.has_alarm(STALLED)).then_some(()));

@@ -34,9 +34,7 @@ fn fingerprint_of(pair: &Pair, index: usize) -> String {
 
 #[track_caller]
 fn assert_both_modes_flow(pair: &Pair) {
-    eventually("a read", || {
-        (pair.hub.connect().code(&apdu::read(1)) == 0).then_some(())
-    });
+    pair.hub.wait_for_a_read();
     assert_eq!(pair.hub.connect().code(&apdu::command(2)), 0);
 }
 

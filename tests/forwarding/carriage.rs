@@ -81,13 +81,13 @@ fn carries_byte_for_byte(scheme: &str, ip: IpAddr) {
 }
 
 #[test]
-fn over_ipv4() {
+fn apdus_pass_byte_for_byte_over_ipv4() {
     carries_byte_for_byte("tcp", LOCALHOST);
     carries_byte_for_byte("udp", LOCALHOST);
 }
 
 #[test]
-fn over_ipv6() {
+fn apdus_pass_byte_for_byte_over_ipv6() {
     if UdpSocket::bind("[::1]:0").is_ok() || skip::<()>("there is no IPv6 loopback").is_some() {
         carries_byte_for_byte("tcp", Ipv6Addr::LOCALHOST.into());
         carries_byte_for_byte("udp", Ipv6Addr::LOCALHOST.into());

@@ -43,7 +43,7 @@ fn a_hub_that_withholds_or_forges_its_receipt_gets_no_command_delivered() {
             *receipt.last_mut().unwrap() ^= 1;
             hub.send(Mode::Authenticated, &Envelope::Receipt { bytes: &receipt });
         }
-        eventually("the alarm", || field.has_alarm(alarm).then_some(()));
+        field.wait_for_alarm(alarm);
         field.wait_for_sessions(0);
         assert_eq!(meter.received(), [sealed, signed]);
     }
@@ -64,11 +64,7 @@ fn a_receipt_ahead_of_its_command_releases_nothing() {
     hub.send(Mode::Authenticated, &Envelope::Receipt { bytes: &receipt });
     hub.send(Mode::Authenticated, &Envelope::parse(&command).unwrap());
 
-    eventually("the alarm", || {
-        field
-            .has_alarm("names a message that has not arrived")
-            .then_some(())
-    });
+    field.wait_for_alarm("names a message that has not arrived");
     assert_eq!(meter.received().len(), 0);
 }
 
@@ -152,10 +148,7 @@ fn a_device_that_withholds_its_receipt_raises_an_alarm() {
     };
     rogue.send(Mode::Authenticated, &failure);
 
-    eventually("the alarm", || {
-        hub.has_alarm("has not sent a receipt that it owes")
-            .then_some(())
-    });
+    hub.wait_for_alarm("has not sent a receipt that it owes");
     hub.wait_for_sessions(0);
     assert_eq!(hub.json(&["evidence", "list"])[0]["accepted"], false);
 }
@@ -174,9 +167,7 @@ fn a_first_message_that_is_not_numbered_0_ends_the_link() {
     };
     (0..7).for_each(|_| drop(rogue.book(&answer)));
     rogue.send(Mode::Authenticated, &answer);
-    eventually("the alarm", || {
-        hub.has_alarm("message 7 out of sequence").then_some(())
-    });
+    hub.wait_for_alarm("message 7 out of sequence");
     hub.wait_for_sessions(0);
 }
 

@@ -71,7 +71,7 @@ fn forge(
 }
 
 #[test]
-fn a_changed_byte_in_any_field_of_a_hello_or_reply() {
+fn a_changed_byte_in_any_field_of_a_hello_or_reply_is_refused() {
     let meter = Peer::obliging();
     let (proxy, pair) = proxied(&meter);
     let pair = forge(&proxy, pair, 5, |kind, message| {
@@ -94,7 +94,7 @@ fn a_changed_byte_in_any_field_of_a_hello_or_reply() {
 }
 
 #[test]
-fn a_stripped_or_repadded_signature() {
+fn a_stripped_or_repadded_signature_is_refused() {
     let meter = Peer::obliging();
     let (proxy, pair) = proxied(&meter);
     let pair = forge(&proxy, pair, 3, |_, message| {
@@ -113,7 +113,7 @@ fn a_stripped_or_repadded_signature() {
 }
 
 #[test]
-fn a_hello_or_reply_replayed_into_another_handshake() {
+fn a_hello_or_reply_replayed_into_another_handshake_is_refused() {
     let meter = Peer::obliging();
     let (proxy, pair) = proxied(&meter);
     let mut pair = pair.start();
@@ -134,7 +134,7 @@ fn a_hello_or_reply_replayed_into_another_handshake() {
 }
 
 #[test]
-fn a_changed_byte_in_any_field_of_an_open() {
+fn a_changed_byte_in_any_field_of_an_open_is_refused() {
     let meter = Peer::obliging();
     let (proxy, pair) = proxied(&meter);
     proxy.meddle(|_, carrier| match unwrap(&carrier) {
@@ -186,7 +186,7 @@ fn an_open_with_its_mode_flipped_yields_no_session() {
 }
 
 #[test]
-fn a_replayed_or_altered_record() {
+fn a_replayed_or_altered_record_is_refused() {
     let meter = Peer::obliging();
     let (proxy, pair) = proxied(&meter);
     let pair = pair.start();
@@ -222,7 +222,7 @@ fn a_replayed_or_altered_record() {
 }
 
 #[test]
-fn an_unknown_unverified_or_revoked_key() {
+fn an_unknown_unverified_or_revoked_key_is_refused() {
     let (meter, wan) = (Peer::obliging(), free_address(LOCALHOST));
     let mut hub = Node::hub(wan, &[]);
     let mut field = Node::field(LOCALHOST, &format!("tcp://{wan}"), &hub.key_file(), &[]);

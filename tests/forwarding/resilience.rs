@@ -20,12 +20,6 @@ use crate::support::{LOCALHOST, eventually};
 
 const IMPATIENT: &str = "keep_alive_seconds = 1\ndead_after_seconds = 4";
 
-fn wait_for_a_read(hub: &Node) {
-    eventually("a read", || {
-        (hub.connect().code(&apdu::read(0)) == 0).then_some(())
-    });
-}
-
 #[test]
 fn both_modes_work_with_a_fifth_of_all_datagrams_lost() {
     let meter = Peer::obliging();
@@ -131,13 +125,13 @@ fn a_gateway_returns_after_either_end_restarts() {
             status["healthy"] == false && status["hub"]["problem"].is_string()
         });
         pair.hub.start();
-        wait_for_a_read(&pair.hub);
+        pair.hub.wait_for_a_read();
 
         pair.field.kill();
         pair.field.start();
         pair.field
             .wait_until("green health", |status| status["healthy"] == true);
-        wait_for_a_read(&pair.hub);
+        pair.hub.wait_for_a_read();
     }
 }
 
@@ -164,7 +158,7 @@ fn a_command_caught_in_a_black_hole_fails_and_is_never_delivered_late() {
             .filter(|(way, _)| *way == Way::ToField);
         let mut swallowed: Vec<_> = swallowed.map(|(_, apdu)| apdu).collect();
         proxy.behave();
-        wait_for_a_read(&pair.hub);
+        pair.hub.wait_for_a_read();
         proxy.meddle(move |way, apdu| match way {
             Way::ToField => swallowed.drain(..).chain([apdu]).collect(),
             Way::ToHub => vec![apdu],
@@ -263,7 +257,7 @@ fn a_flood_gets_no_hello_and_little_back_and_a_real_device_still_gets_in() {
         returned > 0 && returned <= 3 * sent,
         "{returned} for {sent}"
     );
-    wait_for_a_read(&pair.hub);
+    pair.hub.wait_for_a_read();
 
     if let (Some(before), Some(peak)) = (memory_before, pair.hub.memory("VmHWM")) {
         assert!(peak < before + 16 * 1024, "{before} KiB grew to {peak}");

@@ -276,9 +276,7 @@ fn a_link_that_stays_under_a_withdrawn_link_key_is_closed() {
 
     // Unlike a thief it can sign, and so gets a link again.
     for hub in &site.hubs {
-        eventually("a reading", || {
-            (hub.connect().code(&apdu::read(1)) == 0).then_some(())
-        });
+        hub.wait_for_a_read();
     }
     assert_ne!(site.field.wait_for_link_key(), leaked);
     assert_eq!(site.field.log().matches("has not taken up").count(), 1);

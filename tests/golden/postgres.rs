@@ -11,6 +11,7 @@ use super::{PASSPHRASE, golden, output, set, text, with_key};
 use crate::support::auditor::{export, settled};
 use crate::support::foreign::Peer;
 use crate::support::node::{DEVICE, Node, Pair};
+use crate::support::passphrase::run_with;
 use crate::support::{LOCALHOST, apdu, eventually, free_address};
 
 /// The version that this release writes. A migration raises it.
@@ -33,8 +34,12 @@ fn joined(invitation: &str, name: &str, database: &Postgres) -> Node {
         hub.lan
     );
     let init = ["init", "hub", "--join", invitation].into_iter();
-    hub.run_with_passphrase(PASSPHRASE, &Vec::from_iter(init.chain(options.split(' '))))
-        .success();
+    run_with(
+        &hub,
+        PASSPHRASE,
+        &Vec::from_iter(init.chain(options.split(' '))),
+    )
+    .success();
     hub
 }
 
@@ -115,8 +120,7 @@ fn recipe() {
     populate(hub).write(&out);
     fs::copy(hub_key, out.join("hub.pub")).unwrap();
     let invite = |path: &str| {
-        hub.run_with_passphrase(PASSPHRASE, &["cluster", "invite", "--out", path])
-            .success();
+        run_with(hub, PASSPHRASE, &["cluster", "invite", "--out", path]).success();
     };
     let invitation = hub.file("invitation.pem", "");
     invite(&invitation);

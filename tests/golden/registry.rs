@@ -34,10 +34,6 @@ fn restored(sample: &str) -> Pair {
     Pair { hub, field, wan }
 }
 
-fn registry(node: &Node) -> rusqlite::Connection {
-    rusqlite::Connection::open(node.dir.join("registry.db")).unwrap()
-}
-
 fn link_epoch(field: &Node) -> String {
     let key = LinkKey::from_pem(&field.wait_for_link_key()).unwrap();
     hex::encode(key.epoch().as_bytes())
@@ -61,7 +57,7 @@ fn a_hub_of_each_version_has_its_records_and_admits_its_users() {
         let report = Auditor::of(&pair).verify(&export(&pair.hub, &[]));
         assert!(report.success().contains("writes ST7: 00000001"));
 
-        registry(&pair.hub).execute(FORGET_USED_CODES, []).unwrap();
+        pair.hub.sqlite().execute(FORGET_USED_CODES, []).unwrap();
         pair.hub.start();
         Credentials::of(&sample).assert_accepted_by(&pair.hub);
     }
@@ -126,7 +122,7 @@ fn recipe() {
     credentials.write(&out);
     for (node, role, options) in [(hub, "hub", &[][..]), (field, "field", &["--no-evidence"])] {
         let path = |extension| format!("{}/{role}.{extension}", out.display());
-        let registry = registry(node);
+        let registry = node.sqlite();
         let version = registry.pragma_query_value(None, "user_version", |row| row.get(0));
         assert_eq!(version, Ok(REGISTRY_VERSION));
         registry.execute("VACUUM INTO ?", [path("db")]).unwrap();

@@ -6,9 +6,9 @@ use zip::write::{SimpleFileOptions, ZipWriter};
 
 use super::{HEADER, hub};
 use crate::support::api::Reply;
-use crate::support::browser::{Browser, PASSWORD};
+use crate::support::browser::Browser;
 use crate::support::node::Node;
-use crate::support::tools::{Finished, run_capped};
+use crate::support::tools::run_capped;
 
 const MB: usize = 1_000_000;
 const RELATION: &str = "http://schemas.openxmlformats.org/officeDocument/2006/relationships";
@@ -204,7 +204,7 @@ fn a_policy_of_nested_tables_is_refused_within_the_cap() {
 }
 
 #[test]
-fn a_running_hub_refuses_them_within_the_cap() {
+fn a_running_hub_refuses_swollen_files_within_the_cap() {
     let mut hub = hub();
     hub.start();
     let api = hub.api("operator");
@@ -218,8 +218,7 @@ fn a_running_hub_refuses_them_within_the_cap() {
         let problem = Reply::to(request.body(file.to_vec())).expect(status);
         assert!(problem.to_string().contains("the limit of"), "{problem}");
     }
-    let add = ["user", "add", "admin", "--role", "admin"];
-    Finished::run(&mut hub.command(&add), PASSWORD.as_bytes()).success();
+    hub.add_user("admin", "admin");
     let browser = Browser::of(&hub, "admin");
     let page = browser
         .upload("/meters/import", &browser.csrf, &commas)

@@ -4,9 +4,8 @@ use serde_json::{Value, json};
 
 use super::{HEADER, add_device, hub, import};
 use crate::support::api::Reply;
-use crate::support::browser::{Browser, PASSWORD};
+use crate::support::browser::Browser;
 use crate::support::node::Node;
-use crate::support::tools::Finished;
 
 const MAKERS_LIST: &str =
     "Serial No.,AP Title,IP address\n007,.1.1,192.0.2.1\n008,.1.2,192.0.2.2\n";
@@ -131,8 +130,7 @@ fn a_list_without_gateways_is_given_one() {
     assert_eq!(post("?device=pole-8").expect(200)["changed"], json!(2));
     assert_eq!(column(&hub, "device"), ["pole-8"; 2]);
 
-    let add = ["user", "add", "admin", "--role", "admin"];
-    Finished::run(&mut hub.command(&add), PASSWORD.as_bytes()).success();
+    hub.add_user("admin", "admin");
     let browser = Browser::of(&hub, "admin");
     assert!(
         browser

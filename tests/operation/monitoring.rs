@@ -39,6 +39,21 @@ fn health_is_red_in_a_black_hole_and_green_again_after_it() {
 }
 
 #[test]
+fn the_status_command_prints_what_the_control_socket_answers() {
+    let pair = Pair::serving(&Peer::obliging());
+    for node in [&pair.hub, &pair.field] {
+        // Ages and counters may move on between the two questions.
+        let printed = eventually("two equal answers", || {
+            let printed = node.json(&["status"]);
+            (node.status()? == printed).then_some(printed)
+        });
+        assert_eq!(printed["healthy"], true);
+        assert_eq!(printed["sessions"][0]["mode"], "authenticated");
+        assert_eq!(printed["sessions"][1]["mode"], "deniable");
+    }
+}
+
+#[test]
 fn live_state_follows_traffic_and_devices() {
     let meter = Peer::obliging();
     let mut pair = Pair::serving(&meter);

@@ -9,6 +9,7 @@ use std::{fs, thread};
 use amphikey_testkit::{program, skip};
 use rusqlite::Connection as Database;
 use rustix::process::Signal;
+use serde_json::json;
 
 use crate::support::apdu::{self, BSY, ISC, NETR, OK};
 use crate::support::foreign::{Connection, Peer};
@@ -194,9 +195,7 @@ fn a_change_made_beside_the_commands_is_found_and_a_damaged_policy_denies() {
         .execute("INSERT INTO policies (toml) VALUES ('not TOML')", [])
         .unwrap();
 
-    eventually("the alarm", || {
-        pair.hub.has_alarm("policy is damaged").then_some(())
-    });
+    pair.hub.wait_for_alarm("policy is damaged");
     let status = pair.hub.status().unwrap();
     assert_eq!(
         (&status["healthy"], pair.hub.connect().code(&apdu::read(1))),
@@ -221,30 +220,35 @@ fn a_thousand_devices_come_and_go_and_a_live_session_loses_nothing() {
                     head_end.ask(&apdu::read(*id)),
                     apdu::reply(&apdu::read(*id), OK)
                 );
-                thread::sleep(Duration::from_millis(2));
+                thread::sleep(Duration::from_millis(10));
             })
             .count()
         });
         let churn = scope.spawn(|| {
-            let names: Vec<_> = (0..1000).map(|number| format!("device-{number}")).collect();
-            names.iter().for_each(|name| {
-                pair.hub.add_device(
-                    name,
-                    &pair.hub.file("new.pem", identity().public_key().to_pem()),
-                )
-            });
+            // One in ten goes through the command line, which costs a process for each change.
+            let api = pair.hub.api("operator");
+            let devices = || (0..1000).map(|number| (format!("device-{number}"), number % 10 == 0));
+            for (name, by_command) in devices() {
+                if by_command {
+                    pair.hub.add_fresh_device(&name);
+                } else {
+                    let key = identity().public_key().to_pem();
+                    let device = json!({ "name": name, "key": key, "trust": true });
+                    api.send("POST", "/api/v1/devices", device).expect(201);
+                }
+            }
             assert_eq!(
                 pair.hub.json(&["device", "list"]).as_array().unwrap().len(),
                 1001
             );
-            names.iter().for_each(|name| {
-                drop(
-                    pair.hub
-                        .run(&["device", "remove", name])
-                        .success()
-                        .to_owned(),
-                )
-            });
+            for (name, by_command) in devices() {
+                if by_command {
+                    pair.hub.run(&["device", "remove", &name]).success();
+                } else {
+                    let path = format!("/api/v1/devices/{name}");
+                    api.send("DELETE", &path, json!(null)).expect(204);
+                }
+            }
         });
         let churned = churn.join();
         is_done.store(true, Ordering::SeqCst);

@@ -3,11 +3,10 @@
 use rustix::process::Signal;
 use serde_json::{Value, json};
 
-use crate::support::browser::{Browser, PASSWORD};
+use crate::support::browser::Browser;
 use crate::support::foreign::Peer;
 use crate::support::node::{DEVICE, Node};
 use crate::support::proxy::{Proxy, Way};
-use crate::support::tools::Finished;
 use crate::support::{LOCALHOST, apdu, eventually};
 
 const OVER_BUDGET: &str = "has used more than its budget of 1 MB";
@@ -61,7 +60,7 @@ fn usage_is_counted_kept_and_shown_and_a_budget_raises_an_alarm_but_stops_nothin
     );
 
     hub.start();
-    eventually("the alarm", || hub.has_alarm(OVER_BUDGET).then_some(()));
+    hub.wait_for_alarm(OVER_BUDGET);
     let (operator, viewer) = (hub.api("operator"), hub.api("viewer"));
     let alarms = viewer.get("/api/v1/alarms").expect(200);
     assert_eq!(
@@ -102,8 +101,7 @@ fn usage_is_counted_kept_and_shown_and_a_budget_raises_an_alarm_but_stops_nothin
         .expect(204);
     await_alarm(true);
 
-    let add_user = ["user", "add", "admin"];
-    Finished::run(&mut hub.command(&add_user), PASSWORD.as_bytes()).success();
+    hub.add_user("admin", "admin");
     let browser = Browser::of(hub, "admin");
     for page in ["/device?name=pole-7", "/devices/usage"] {
         assert!(browser.get(page).text().contains("Over budget"), "{page}");

@@ -5,6 +5,7 @@ use c1222::{Apdu, SecurityMode};
 use rusqlite::Connection as Database;
 use serde_json::json;
 
+use super::with_rule;
 use crate::support::apdu::{self, HEAD_END, ISC, METER};
 use crate::support::browser::{Browser, prefilled};
 use crate::support::eventually;
@@ -26,11 +27,6 @@ fn sealed(key_id: u8, cleartext: &[u8]) -> Vec<u8> {
 fn write_to(table: u16, id: u32) -> Vec<u8> {
     let service = [&[0x40], &table.to_be_bytes()[..], &apdu::table_data(b"k")].concat();
     apdu::request(METER, id, &service)
-}
-
-fn with_rule(hub: &Node, rule: &str) -> String {
-    let text = hub.run(&["policy", "export"]).stdout;
-    text.replacen("[[rule]]", &format!("[[rule]]\n{rule}\n\n[[rule]]"), 1)
 }
 
 /// A hub with `.123.1` behind the hospital's gateway, and the gateways `ward` and `street`.

@@ -5,10 +5,10 @@ use std::net::TcpListener;
 
 use amphikey_testkit::Postgres;
 
-use crate::support::auditor::files_below;
 use crate::support::cluster::{Cluster, PASSPHRASE};
 use crate::support::node::Node;
-use crate::support::{LOCALHOST, eventually, free_address};
+use crate::support::passphrase::run_with;
+use crate::support::{LOCALHOST, eventually, files_below, free_address};
 
 #[test]
 fn an_init_that_the_database_refuses_leaves_nothing() {
@@ -17,8 +17,12 @@ fn an_init_that_the_database_refuses_leaves_nothing() {
     };
     let (url, node) = (database.url(), Node::empty(LOCALHOST));
     let fails = |url: &str, cause: &str| {
-        node.run_with_passphrase(PASSPHRASE, &["init", "hub", "--encrypt", "--database", url])
-            .assert_fails(1, cause);
+        run_with(
+            &node,
+            PASSPHRASE,
+            &["init", "hub", "--encrypt", "--database", url],
+        )
+        .assert_fails(1, cause);
         assert!(!node.dir.exists(), "{:?}", files_below(&node.dir));
     };
     fails(

@@ -10,10 +10,9 @@ use std::os::unix::fs::PermissionsExt;
 
 use amphikey_testkit::Postgres;
 
-use crate::support::auditor::files_below;
 use crate::support::node::{Node, Pair};
 use crate::support::tools::Finished;
-use crate::support::{LOCALHOST, contains, free_address};
+use crate::support::{LOCALHOST, contains, files_below, free_address};
 
 /// Not started yet.
 fn pair_on(database: &Postgres) -> Pair {

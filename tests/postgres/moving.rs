@@ -72,9 +72,7 @@ fn a_hub_moves_over_whole_after_any_number_of_failures() {
     hub.run(&["audit", "verify", "--head", &head]).success();
 
     hub.start();
-    eventually("a reading", || {
-        (hub.connect().code(&apdu::read(2)) == 0).then_some(())
-    });
+    hub.wait_for_a_read();
     let mut api = hub.anonymous_api();
     api.token = Some(api_token.success().trim().into());
     api.get("/api/v1/devices").expect(200);

@@ -14,14 +14,6 @@ use crate::support::{LOCALHOST, eventually, free_address};
 
 const CUT_OFF: &str = "changes cannot spread";
 const UNAVAILABLE: &str = "database is unavailable";
-const END_SESSIONS: &str =
-    "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE usename = 'amphikey'";
-const RESTORE: &str = "--clean --single-transaction --dbname=amphikey earlier";
-
-fn entries(hub: &Node, action: &str) -> Vec<serde_json::Value> {
-    let listed = hub.json(&["audit", "list", "--action", action]);
-    listed.as_array().unwrap().clone()
-}
 
 #[test]
 fn traffic_flows_through_an_outage_and_all_hubs_catch_up_after_it() {
@@ -44,14 +36,12 @@ fn traffic_flows_through_an_outage_and_all_hubs_catch_up_after_it() {
 
     cluster.database.stop();
     for hub in &cluster.hubs {
-        eventually("the alarm", || hub.has_alarm(CUT_OFF).then_some(()));
+        hub.wait_for_alarm(CUT_OFF);
     }
     field.kill();
     field.start();
     field.wait_until("the link", |status| status["healthy"] == true);
-    eventually("a reading", || {
-        (hub.connect().code(&apdu::read(1)) == 0).then_some(())
-    });
+    hub.wait_for_a_read();
     assert_eq!(hub.connect().code(&apdu::command(2)), 0);
     revoked.start();
     cluster.hubs[1].wait_for_log("revoked");
@@ -93,7 +83,7 @@ fn traffic_flows_through_an_outage_and_all_hubs_catch_up_after_it() {
     cluster.hubs[2].start();
     let third = &cluster.hubs[2];
     eventually("the refusal in the audit log", || {
-        entries(third, "device.connect").pop()
+        third.audited("device.connect").pop()
     });
     settled(third, 2);
     third.run(&["device", "revoke", DEVICE]).success();
@@ -114,12 +104,11 @@ fn a_database_that_has_gone_back_is_read_anew_and_revocations_stay() {
         return;
     };
     let (meter, pair) = (Peer::obliging(), pair_on(&database));
-    let new_key = || pair.hub.file("new.pem", identity().public_key().to_pem());
-    pair.hub.add_device("stolen", &new_key());
-    pair.hub.add_device("missing", &new_key());
-    database.client("pg_dump", &["--format=custom", "--file=earlier"]);
+    pair.hub.add_fresh_device("stolen");
+    pair.hub.add_fresh_device("missing");
+    database.snapshot();
 
-    pair.hub.add_device("later", &new_key());
+    pair.hub.add_fresh_device("later");
     pair.hub.run(&["device", "revoke", "stolen"]).success();
     let pair = pair.start_with(&meter);
     let hub = &pair.hub;
@@ -129,8 +118,7 @@ fn a_database_that_has_gone_back_is_read_anew_and_revocations_stay() {
 
     // The hub does not look until the revisions have grown past those that it had seen.
     hub.freeze();
-    database.sql(END_SESSIONS);
-    database.client("pg_restore", &Vec::from_iter(RESTORE.split(' ')));
+    database.rewind();
     database.sql("UPDATE changes SET revision = revision + 100; INSERT INTO history VALUES (1::BIGINT << 60)");
     hub.thaw();
 
@@ -144,16 +132,14 @@ fn a_database_that_has_gone_back_is_read_anew_and_revocations_stay() {
     for device in ["stolen", "missing"] {
         assert_eq!(hub.json(&["device", "show", device])["trust"], "revoked");
     }
-    assert_eq!(entries(hub, "database.rewind").len(), 1);
+    assert_eq!(hub.audited("database.rewind").len(), 1);
     hub.confirm_recovery();
     hub.add_meter(".123.2", DEVICE, &meter.url());
     assert_eq!(hub.connect().code(&apdu::read(2)), UAT);
     let down = hub.json(&["status", "--down"]);
     assert!(!down.to_string().contains("later"), "{down}");
     hub.add_meter(".123.1", DEVICE, &meter.url());
-    eventually("a reading", || {
-        (hub.connect().code(&apdu::read(3)) == 0).then_some(())
-    });
+    hub.wait_for_a_read();
     hub.run(&["audit", "verify"]).success();
 }
 
@@ -171,14 +157,13 @@ fn a_restore_brings_back_no_replaced_or_unknown_key_and_a_lost_token_revocation_
         )
     });
     let [first, rotated, replacement, imported] = &keys;
-    let back_up = || database.client("pg_dump", &["--format=custom", "--file=earlier"]);
+    let back_up = || database.snapshot();
     let restore = |hub: &Node, count| {
         hub.freeze();
-        database.sql(END_SESSIONS);
-        database.client("pg_restore", &Vec::from_iter(RESTORE.split(' ')));
+        database.rewind();
         hub.thaw();
         eventually("the hub to notice", || {
-            (entries(hub, "database.rewind").len() == count).then_some(())
+            (hub.audited("database.rewind").len() == count).then_some(())
         });
     };
     hub.add_device(DEVICE, &first.0);
@@ -215,9 +200,8 @@ fn a_restore_brings_back_no_retired_key_and_no_withdrawn_link_key() {
         return;
     };
     let mut hub = Node::hub(free_address(LOCALHOST), &["--database", &database.url()]);
-    let new_key = || hub.file("new.pem", identity().public_key().to_pem());
     for name in ["rotated", "leaked", "untouched"] {
-        hub.add_device(name, &new_key());
+        hub.add_fresh_device(name);
     }
     let link_key = |hub: &Node, name| {
         let file = hub.file("link.pem", "");
@@ -226,24 +210,23 @@ fn a_restore_brings_back_no_retired_key_and_no_withdrawn_link_key() {
         std::fs::read(file).unwrap()
     };
     let [leaked, untouched] = ["leaked", "untouched"].map(|name| link_key(&hub, name));
-    database.client("pg_dump", &["--format=custom", "--file=earlier"]);
+    database.snapshot();
 
     // What a rotation leaves behind.
     database.sql("UPDATE device_keys SET state = 'retired' WHERE device = (SELECT id FROM devices WHERE name = 'rotated')");
-    hub.add_device("rotated", &new_key());
+    hub.add_fresh_device("rotated");
     hub.run(&["device", "rotate", "leaked", "--link", "--now"])
         .success();
     hub.start();
     hub.freeze();
-    database.sql(END_SESSIONS);
-    database.client("pg_restore", &Vec::from_iter(RESTORE.split(' ')));
+    database.rewind();
     hub.thaw();
 
     for text in [
         "1 device(s) again (rotated)",
         "link key of 1 device(s) (leaked)",
     ] {
-        eventually("the alarm", || hub.has_alarm(text).then_some(()));
+        hub.wait_for_alarm(text);
     }
     assert_eq!(hub.json(&["device", "show", "rotated"])["trust"], "revoked");
     assert_ne!(link_key(&hub, "leaked"), leaked);

@@ -40,7 +40,7 @@ fn a_fleets_whole_life_gives_away_no_secret() {
 }
 
 #[test]
-fn nor_does_it_with_the_registry_in_postgresql() {
+fn a_fleets_whole_life_on_postgresql_gives_away_no_secret() {
     let Some(mut database) = Postgres::start() else {
         return;
     };
@@ -179,8 +179,7 @@ fn finish(watch: &Watch, mut hub: Node) {
 fn start(node: &mut Node, settings: Settings<'_>) {
     let mut serve = node.command(&["serve", "--log", "trace"]);
     serve.envs(settings.iter().copied());
-    node.spawn(serve);
-    eventually("the node to start", || node.status());
+    node.start_as(serve);
 }
 
 /// Through the one-time link, and then with a second factor. Also returns the password.

@@ -1,7 +1,6 @@
 //! Listing, exporting and verifying a node's evidence.
 
 use std::fs;
-use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
@@ -68,20 +67,4 @@ pub fn records(file: &[u8]) -> Vec<Vec<u8>> {
         rest.split_off(..5 + len + 8).map(<[u8]>::to_vec)
     };
     std::iter::from_fn(next).collect()
-}
-
-pub fn files_below(folder: &Path) -> Vec<PathBuf> {
-    let paths = fs::read_dir(folder)
-        .unwrap()
-        .map(|entry| entry.unwrap().path());
-    paths
-        .flat_map(|path| {
-            if path.is_dir() {
-                files_below(&path)
-            } else {
-                vec![path]
-            }
-        })
-        .filter(|path| path.is_file())
-        .collect()
 }

@@ -2,14 +2,24 @@
 
 use std::collections::BTreeSet;
 use std::fs;
+use std::path::Path;
 
 use reqwest::blocking::{RequestBuilder, Response};
 
 use super::api::{Api, Reply};
+use super::files_below;
 use super::node::Node;
 use super::tools::Finished;
 
 pub const PASSWORD: &str = "a rather long password";
+
+impl Node {
+    /// With [`PASSWORD`].
+    pub fn add_user(&self, name: &str, role: &str) {
+        let mut add = self.command(&["user", "add", name, "--role", role]);
+        Finished::run(&mut add, PASSWORD.as_bytes()).success();
+    }
+}
 
 pub struct Browser {
     api: Api,
@@ -50,8 +60,7 @@ impl Browser {
         // Nobody can log in until there is an admin.
         for role in BTreeSet::from(["admin", role]) {
             if !users.contains(role) {
-                let mut add = node.command(&["user", "add", role, "--role", role]);
-                Finished::run(&mut add, PASSWORD.as_bytes()).success();
+                node.add_user(role, role);
             }
         }
         Self::of(node, role)
@@ -130,8 +139,9 @@ pub fn prefilled<'a>(page: &'a str, field: &str) -> &'a str {
 /// Read from the source, so that no new route can be forgotten here.
 pub fn routes() -> Vec<String> {
     let mut routes = Vec::new();
-    for file in fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/src/http/pages")).unwrap() {
-        let source = fs::read_to_string(file.unwrap().path()).unwrap();
+    let pages = Path::new(env!("CARGO_MANIFEST_DIR")).join("../web-ui/src/pages");
+    for file in files_below(&pages) {
+        let source = fs::read_to_string(file).unwrap();
         let paths = source
             .split(".route(")
             .skip(1)

@@ -1,15 +1,14 @@
 //! Hubs on one PostgreSQL server, set up through the command line alone.
 
-use std::io::{self, Write};
-use std::net::{Shutdown, SocketAddr};
-use std::os::unix::net::UnixStream;
+use std::net::SocketAddr;
 
 use amphikey_testkit::Postgres;
 use serde_json::Value;
 
 use super::node::{Node, any_web_port};
+use super::passphrase::run_with;
 use super::tools::Finished;
-use super::{LOCALHOST, PATIENCE, eventually, free_address};
+use super::{LOCALHOST, eventually, free_address};
 
 pub const PASSPHRASE: &str = "a long way to the next hub";
 
@@ -29,18 +28,10 @@ pub fn name(hub: usize) -> String {
 }
 
 impl Node {
-    pub fn run_with_passphrase(&self, passphrase: &str, args: &[&str]) -> Finished {
-        Finished::run(
-            self.command(args).env("AMPHIKEY_PASSPHRASE", passphrase),
-            b"",
-        )
-    }
-
     /// Returns the path of a new invitation.
     pub fn invite(&self, file: &str) -> String {
         let path = self.file(file, "");
-        self.run_with_passphrase(PASSPHRASE, &["cluster", "invite", "--out", &path])
-            .success();
+        run_with(self, PASSPHRASE, &["cluster", "invite", "--out", &path]).success();
         path
     }
 
@@ -49,7 +40,8 @@ impl Node {
         let init = [
             "init", "hub", "--join", invitation, "--wan", &wan, "--lan", &lan,
         ];
-        self.run_with_passphrase(
+        run_with(
+            self,
             PASSPHRASE,
             &[&init, any_web_port(options), options].concat(),
         )
@@ -57,11 +49,7 @@ impl Node {
 
     /// Asks what a command asks of its own hub after a change.
     fn catch_up(&self) {
-        let mut control = UnixStream::connect(self.dir.join("control.sock")).unwrap();
-        control.set_read_timeout(Some(PATIENCE)).unwrap();
-        control.write_all(br#""catch-up""#).unwrap();
-        control.shutdown(Shutdown::Write).unwrap();
-        assert_eq!(io::read_to_string(control).unwrap(), r#"{"answer":null}"#);
+        assert_eq!(self.ask("catch-up"), Some(Value::Null));
     }
 
     /// The state of each hub, as this one sees it.

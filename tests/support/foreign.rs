@@ -1,7 +1,7 @@
 //! A head-end and a meter that share no code with the product.
 
 use std::io::{ErrorKind, Read, Write};
-use std::net::{IpAddr, SocketAddr, TcpListener, TcpStream, UdpSocket};
+use std::net::{IpAddr, SocketAddr, TcpStream, UdpSocket};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 use std::thread;
@@ -81,7 +81,7 @@ pub struct Listener {
 
 impl Listener {
     pub fn start(ip: IpAddr, serve: impl Fn(TcpStream) + Send + Sync + 'static) -> Self {
-        let listener = TcpListener::bind((ip, 0)).unwrap();
+        let listener = amphikey_testkit::listen(ip);
         let this = Self {
             address: listener.local_addr().unwrap(),
             is_dropped: Arc::default(),

@@ -15,43 +15,51 @@ pub mod secrets;
 pub mod tools;
 pub mod tunnel;
 
-use std::net::{IpAddr, Ipv4Addr, SocketAddr, TcpListener, UdpSocket};
-use std::sync::atomic::{AtomicU16, Ordering};
-use std::thread;
+use std::net::{IpAddr, Ipv4Addr};
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
+use std::{fs, thread};
+
+pub use amphikey_testkit::free_address;
 
 /// Only there so that a broken build fails a test and does not hang it.
 pub const PATIENCE: Duration = Duration::from_secs(90);
 
 pub const LOCALHOST: IpAddr = IpAddr::V4(Ipv4Addr::LOCALHOST);
 
+/// Polls until `probe` finds something. A probe may start a process, so a long wait polls less often.
 #[track_caller]
 pub fn eventually<T>(what: &str, mut probe: impl FnMut() -> Option<T>) -> T {
-    let deadline = Instant::now() + PATIENCE;
+    let start = Instant::now();
     loop {
         if let Some(found) = probe() {
             return found;
         }
-        assert!(Instant::now() < deadline, "gave up waiting for {what}");
-        thread::sleep(Duration::from_millis(50));
+        let waited = start.elapsed();
+        assert!(waited < PATIENCE, "gave up waiting for {what}");
+        thread::sleep((waited / 2).clamp(Duration::from_millis(10), Duration::from_millis(300)));
     }
-}
-
-/// An address that stays free while a node restarts: the kernel hands out no port this low.
-pub fn free_address(ip: IpAddr) -> SocketAddr {
-    static TAKEN: AtomicU16 = AtomicU16::new(0);
-    eventually("a free port", || {
-        let step = u32::from(TAKEN.fetch_add(1, Ordering::Relaxed));
-        let address = SocketAddr::new(
-            ip,
-            (20_000 + (std::process::id() * 37 + step) % 12_000) as u16,
-        );
-        (TcpListener::bind(address).is_ok() && UdpSocket::bind(address).is_ok()).then_some(address)
-    })
 }
 
 pub fn contains(haystack: &[u8], needle: &[u8]) -> bool {
     haystack
         .windows(needle.len())
         .any(|window| window == needle)
+}
+
+/// Leaves out sockets.
+pub fn files_below(folder: &Path) -> Vec<PathBuf> {
+    let paths = fs::read_dir(folder)
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
+    paths
+        .flat_map(|path| {
+            if path.is_dir() {
+                files_below(&path)
+            } else {
+                vec![path]
+            }
+        })
+        .filter(|path| path.is_file())
+        .collect()
 }

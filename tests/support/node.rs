@@ -1,10 +1,11 @@
 //! `amphikey serve` processes, set up through the command line alone.
 
 use std::fs::{self, File};
-use std::net::{IpAddr, SocketAddr};
+use std::net::{IpAddr, Shutdown, SocketAddr};
+use std::os::unix::net::UnixStream;
 use std::path::PathBuf;
 use std::process::{Child, Command, ExitStatus};
-use std::{env, thread};
+use std::{env, io, thread};
 
 use amphikey_testkit::Postgres;
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process, waitid};
@@ -13,7 +14,7 @@ use tempfile::TempDir;
 
 use super::foreign::{Connection, Peer};
 use super::tools::{Finished, amphikey};
-use super::{LOCALHOST, eventually, free_address};
+use super::{LOCALHOST, PATIENCE, apdu, eventually, free_address};
 
 pub const DEVICE: &str = "pole-7";
 
@@ -169,6 +170,19 @@ impl Node {
             .is_some_and(|status| status["alarms"].to_string().contains(text))
     }
 
+    #[track_caller]
+    pub fn wait_for_alarm(&self, text: &str) {
+        eventually(&format!("the alarm {text:?}"), || {
+            self.has_alarm(text).then_some(())
+        });
+    }
+
+    /// The audit log's entries for one action.
+    #[track_caller]
+    pub fn audited(&self, action: &str) -> Vec<Value> {
+        serde_json::from_value(self.json(&["audit", "list", "--action", action])).unwrap()
+    }
+
     pub fn edit_config(&self, edit: impl FnOnce(String) -> String) {
         let path = self.dir.join("amphikey.toml");
         fs::write(&path, edit(fs::read_to_string(&path).unwrap())).unwrap();
@@ -190,7 +204,13 @@ impl Node {
 
     #[track_caller]
     pub fn start(&mut self) {
-        self.spawn(self.command(&["serve"]));
+        self.start_as(self.command(&["serve"]));
+    }
+
+    /// With a `serve` command that has further options or variables.
+    #[track_caller]
+    pub fn start_as(&mut self, serve: Command) {
+        self.spawn(serve);
         eventually("the node to start", || {
             assert_eq!(
                 self.process.as_mut().unwrap().try_wait().unwrap(),
@@ -233,9 +253,24 @@ impl Node {
         }
     }
 
+    /// Asks the control socket as a command would, which spares a process for each poll. `None` means
+    /// that the node has not answered.
+    pub fn ask(&self, question: &str) -> Option<Value> {
+        let mut control = UnixStream::connect(self.dir.join("control.sock")).ok()?;
+        control.set_read_timeout(Some(PATIENCE)).unwrap();
+        serde_json::to_writer(&control, question).ok()?;
+        control.shutdown(Shutdown::Write).ok()?;
+        let reply = io::read_to_string(&mut control).ok()?;
+        let mut reply: Value = serde_json::from_str(&reply).ok()?;
+        reply.get_mut("answer").map(Value::take)
+    }
+
+    /// What `amphikey status --json` prints for a running node.
     pub fn status(&self) -> Option<Value> {
-        let status = self.run(&["status", "--json"]);
-        (status.code == Some(0)).then(|| serde_json::from_str(&status.stdout).unwrap())
+        let mut status = self.ask("status")?;
+        let sessions = status["sessions"].as_array_mut().unwrap();
+        sessions.sort_by_key(|it| ["device", "mode"].map(|key| it[key].as_str().map(String::from)));
+        Some(status)
     }
 
     #[track_caller]
@@ -274,6 +309,11 @@ impl Node {
         [fs::read(self.dir.join("registry.db")).unwrap(), log].concat()
     }
 
+    /// The registry, opened beside the node.
+    pub fn sqlite(&self) -> rusqlite::Connection {
+        rusqlite::Connection::open(self.dir.join("registry.db")).unwrap()
+    }
+
     pub fn log(&self) -> String {
         fs::read_to_string(self.scratch.path().join("log")).unwrap_or_default()
     }
@@ -282,6 +322,14 @@ impl Node {
     pub fn wait_for_log(&self, text: &str) {
         eventually(&format!("{text:?} in the log"), || {
             self.log().contains(text).then_some(())
+        });
+    }
+
+    /// Until the meter `.123.1` answers through this node.
+    #[track_caller]
+    pub fn wait_for_a_read(&self) {
+        eventually("a read", || {
+            (self.connect().code(&apdu::read(0)) == 0).then_some(())
         });
     }
 

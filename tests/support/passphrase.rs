@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::process::Command;
 
-use super::eventually;
 use super::node::Node;
 use super::tools::Finished;
 
@@ -22,8 +21,7 @@ pub fn run_with(node: &Node, passphrase: &str, args: &[&str]) -> Finished {
 }
 
 pub fn start_with(node: &mut Node, passphrase: &str) {
-    node.spawn(command_with(node, passphrase, &["serve"]));
-    eventually("the node to start", || node.status());
+    node.start_as(command_with(node, passphrase, &["serve"]));
 }
 
 pub fn key_files(node: &Node) -> BTreeMap<String, String> {

@@ -1,6 +1,6 @@
 //! A device and a hub that hold real keys, but send whatever a test tells them to.
 
-use std::net::{SocketAddr, TcpListener};
+use std::net::SocketAddr;
 use std::time::Instant;
 
 use amphikey::evidence::Ledger;
@@ -198,7 +198,7 @@ pub struct RogueHub {
 impl RogueHub {
     /// Starts a real field gateway, and lets it open both sessions.
     pub fn with_field(limits: &str) -> (Self, Node) {
-        let (identity, listener) = (identity(), TcpListener::bind((LOCALHOST, 0)).unwrap());
+        let (identity, listener) = (identity(), amphikey_testkit::listen(LOCALHOST));
         let key_holder = Node::empty(LOCALHOST);
         let hub_key = key_holder.file("hub.pem", identity.public_key().to_pem());
         let mut field = Node::field(

@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 
 use data_encoding::{BASE32_NOPAD, BASE64, BASE64_NOPAD, BASE64URL_NOPAD, Encoding};
 
+use super::files_below;
+
 /// Each spelling of a secret is cut into pieces of this length, and any one piece counts. So a part
 /// of a secret is found too, and so is one that is wrapped over lines.
 const PIECE: usize = 16;
@@ -131,18 +133,13 @@ fn is_pem(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension == "pem")
 }
 
-/// Leaves out sockets, and files that a running node removes meanwhile.
+/// Leaves out files that a running node removes meanwhile.
 fn files_in(folder: &Path) -> Vec<(PathBuf, Vec<u8>)> {
     let mut files = Vec::new();
-    for entry in fs::read_dir(folder).unwrap() {
-        let path = entry.unwrap().path();
-        if path.is_dir() {
-            files.extend(files_in(&path));
-        } else if path.is_file() {
-            match fs::read(&path) {
-                Ok(content) => files.push((path, content)),
-                Err(error) => assert!(!path.exists(), "{}: {error}", path.display()),
-            }
+    for path in files_below(folder) {
+        match fs::read(&path) {
+            Ok(content) => files.push((path, content)),
+            Err(error) => assert!(!path.exists(), "{}: {error}", path.display()),
         }
     }
     files

@@ -7,12 +7,15 @@ use std::sync::mpsc;
 use std::thread;
 use std::time::Duration;
 
+use rustix::process::{Resource, getrlimit, setrlimit};
+
 pub const PASSWORD_VARIABLE: &str = "AMPHIKEY_METER_PASSWORD";
 /// Only there so that a broken binary fails the test and does not hang it.
 const START_TIMEOUT: Duration = Duration::from_secs(60);
 
 /// The binary, cut off from the settings of whoever runs the tests.
 pub fn amphikey() -> Command {
+    allow_many_files();
     let mut command = Command::new(env!("CARGO_BIN_EXE_amphikey"));
     command
         .env_remove("AMPHIKEY_DIR")
@@ -20,6 +23,13 @@ pub fn amphikey() -> Command {
         .env_remove("CREDENTIALS_DIRECTORY")
         .env_remove(PASSWORD_VARIABLE);
     command
+}
+
+/// The tests of one process share its limit on open files, which is often only 1,024.
+fn allow_many_files() {
+    let mut limit = getrlimit(Resource::Nofile);
+    limit.current = limit.maximum;
+    let _ = setrlimit(Resource::Nofile, limit);
 }
 
 /// What a command left behind.
@@ -35,10 +45,11 @@ impl Finished {
     pub fn run(command: &mut Command, input: &[u8]) -> Self {
         let piped = command.stdin(Stdio::piped()).stdout(Stdio::piped());
         let mut child = piped.stderr(Stdio::piped()).spawn().unwrap();
-        let mut stdin = child.stdin.take().unwrap();
         let output = thread::scope(|scope| {
-            // The command may stop reading early.
-            scope.spawn(move || stdin.write_all(input));
+            if let Some(mut stdin) = child.stdin.take().filter(|_| !input.is_empty()) {
+                // The command may stop reading early.
+                scope.spawn(move || stdin.write_all(input));
+            }
             child.wait_with_output().unwrap()
         });
         Self {

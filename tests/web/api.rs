@@ -6,8 +6,9 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
+use super::changes;
 use crate::support::api::{Api, Reply, client};
-use crate::support::node::{DEVICE, Node, Pair, running_hub};
+use crate::support::node::{DEVICE, Pair, running_hub};
 use crate::support::tools::Finished;
 use crate::support::{LOCALHOST, PATIENCE, eventually, free_address};
 
@@ -49,10 +50,6 @@ fn filled_in(path: &str) -> String {
         _ => part,
     };
     path.split('/').map(fill).collect::<Vec<_>>().join("/")
-}
-
-fn changes(node: &Node) -> Value {
-    node.json(&["audit", "verify"])["changes"].clone()
 }
 
 #[test]

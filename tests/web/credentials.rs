@@ -9,17 +9,11 @@ use crate::support::api::Reply;
 use crate::support::backup::Safe;
 use crate::support::browser::{Browser, PASSWORD};
 use crate::support::node::{Node, Pair, running_hub};
-use crate::support::tools::Finished;
 
 const NEW_PASSWORD: &str = "quite another password";
 
-fn add_user(node: &Node, name: &str, role: &str) {
-    let mut add = node.command(&["user", "add", name, "--role", role]);
-    Finished::run(&mut add, PASSWORD.as_bytes()).success();
-}
-
 fn admin_of(node: &Node) -> Browser {
-    add_user(node, "admin", "admin");
+    node.add_user("admin", "admin");
     Browser::of(node, "admin")
 }
 
@@ -156,8 +150,8 @@ fn recovering_ones_own_account_asks_for_the_password() {
 fn a_login_left_open_makes_no_other_admin_either() {
     let hub = running_hub(&[]);
     let browser = admin_of(&hub);
-    add_user(&hub, "colleague", "admin");
-    add_user(&hub, "viewer", "viewer");
+    hub.add_user("colleague", "admin");
+    hub.add_user("viewer", "viewer");
     for (path, name, done) in [
         ("/settings/tokens", "heir", 200),
         ("/settings/users", "heir", 303),

@@ -7,3 +7,12 @@ mod credentials;
 mod lost_edits;
 mod pages;
 mod registry_opens;
+
+use serde_json::Value;
+
+use crate::support::node::Node;
+
+/// How many changes the audit log has recorded.
+fn changes(node: &Node) -> Value {
+    node.json(&["audit", "verify"])["changes"].clone()
+}

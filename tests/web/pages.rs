@@ -2,10 +2,10 @@
 
 use std::io::{BufRead, BufReader};
 
+use super::changes;
 use crate::support::api::Reply;
 use crate::support::browser::{Browser, PASSWORD, prefilled, routes};
 use crate::support::node::Node;
-use crate::support::tools::Finished;
 use crate::support::{LOCALHOST, eventually, free_address};
 
 /// What a viewer may post: logging in and out, their own account, and checks that change nothing.
@@ -24,15 +24,10 @@ const VIEWERS_POSTS: [&str; 9] = [
 fn hub_with(roles: &[&str]) -> Node {
     let mut hub = Node::hub(free_address(LOCALHOST), &[]);
     for role in roles {
-        let mut add = hub.command(&["user", "add", role, "--role", role]);
-        Finished::run(&mut add, PASSWORD.as_bytes()).success();
+        hub.add_user(role, role);
     }
     hub.start();
     hub
-}
-
-fn changes(hub: &Node) -> serde_json::Value {
-    hub.json(&["audit", "verify"])["changes"].clone()
 }
 
 #[test]

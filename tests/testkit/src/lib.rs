@@ -3,6 +3,7 @@
 //! A test that needs public vectors or an outside program asks for it here. When it is missing
 //! the test says that it skipped, or fails under `AMPHIKEY_TEST_ALL=1`.
 
+mod ports;
 mod postgres;
 
 use std::io::Write;
@@ -13,6 +14,7 @@ use std::{env, fs, io, thread};
 use proptest::test_runner::{Config, RngSeed};
 use serde_json::Value;
 
+pub use self::ports::{free_address, listen};
 pub use self::postgres::Postgres;
 
 /// The path of a public vector file below `AMPHIKEY_VECTORS`, such as `c1222/apdus.json`.

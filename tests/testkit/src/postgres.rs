@@ -1,19 +1,18 @@
 //! A PostgreSQL server of a test's own.
 
 use std::fs::{self, File};
-use std::net::{Ipv4Addr, TcpListener};
+use std::net::Ipv4Addr;
 use std::os::unix::fs::{MetadataExt, PermissionsExt, chown};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
-use std::process::{self, Child, Command, Stdio};
+use std::process::{Child, Command, Stdio};
 use std::sync::Mutex;
-use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::{Duration, Instant};
 use std::{env, thread};
 
 use tempfile::TempDir;
 
-use crate::skip;
+use crate::{free_address, skip};
 
 const PATIENCE: Duration = Duration::from_secs(90);
 
@@ -51,7 +50,7 @@ impl Postgres {
             programs,
             folder,
             account: is_root.then(unprivileged_account),
-            port: free_port(),
+            port: free_address(Ipv4Addr::LOCALHOST.into()).port(),
             server: None,
         };
         postgres.hand_over(postgres.folder.path());
@@ -132,6 +131,28 @@ impl Postgres {
     #[track_caller]
     pub fn sql(&self, sql: &str) -> String {
         self.client("psql", &["-XqAt", "-v", "ON_ERROR_STOP=1", "-c", sql])
+    }
+
+    /// Takes the dump that [`Self::rewind`] goes back to.
+    #[track_caller]
+    pub fn snapshot(&self) {
+        self.client("pg_dump", &["--format=custom", "--file=snapshot"]);
+    }
+
+    /// Ends the sessions of the user `amphikey`, and restores the last [`Self::snapshot`].
+    #[track_caller]
+    pub fn rewind(&self) {
+        self.end_sessions();
+        let options = "--clean --single-transaction --dbname=amphikey snapshot";
+        self.client("pg_restore", &Vec::from_iter(options.split(' ')));
+    }
+
+    /// Ends the sessions of the user `amphikey`.
+    #[track_caller]
+    pub fn end_sessions(&self) {
+        self.sql(
+            "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE usename = 'amphikey'",
+        );
     }
 
     /// Runs one of PostgreSQL's clients, such as `pg_dump`, in a folder that it can write to.
@@ -237,17 +258,6 @@ fn unprivileged_account() -> (u32, u32) {
     find("postgres:")
         .or_else(|| find("nobody:"))
         .expect("there is a user postgres or nobody")
-}
-
-/// It stays free while the server is stopped: the kernel hands out no port this low.
-fn free_port() -> u16 {
-    static TAKEN: AtomicU32 = AtomicU32::new(0);
-    let next = |_| 12_000 + (process::id() * 37 + TAKEN.fetch_add(1, Ordering::Relaxed)) % 8000;
-    (0..8000)
-        .map(next)
-        .map(|port| port as u16)
-        .find(|port| TcpListener::bind((Ipv4Addr::LOCALHOST, *port)).is_ok())
-        .expect("a port is free")
 }
 
 #[track_caller]
