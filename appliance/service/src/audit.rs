@@ -60,8 +60,7 @@ pub fn list(node: &mut Node, query: &AuditQuery, paging: &Paging) -> Result<Page
     let rows = node.view(UserRole::Viewer, "audit.list", |tables| {
         tables.audit_rows(&filter, paging.rows()?)
     })?;
-    let entries = rows.into_iter().map(AuditEntry::from).collect();
-    Ok(paging.page(entries, |entry| entry.sequence.to_string()))
+    Ok(paging.page(rows, |entry: &AuditEntry| entry.sequence.to_string()))
 }
 
 /// Checks both chains, and that `earlier_head` is still in one.

@@ -27,6 +27,7 @@ pub mod evidence;
 pub mod folder;
 pub mod inventory;
 pub mod keys;
+mod login_backoff;
 mod lookup;
 pub mod meters;
 mod methods;

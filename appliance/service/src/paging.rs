@@ -47,15 +47,23 @@ impl Paging {
         })
     }
 
-    /// The page of up to [`rows`](Self::rows) items.
-    pub(crate) fn page<T>(&self, mut items: Vec<T>, key: impl FnOnce(&T) -> String) -> Page<T> {
+    /// Makes a page of up to [`rows`](Self::rows) rows. `key` gives the `after` that follows an item.
+    pub(crate) fn page<T>(
+        &self,
+        rows: Vec<impl Into<T>>,
+        key: impl FnOnce(&T) -> String,
+    ) -> Page<T> {
         let limit = self.limit.unwrap_or(DEFAULT_LIMIT);
-        let has_more = items.len() > limit;
-        items.truncate(limit);
-        Page {
-            next: items.last().filter(|_| has_more).map(key),
-            items,
-        }
+        let has_more = rows.len() > limit;
+        let items = Vec::from_iter(rows.into_iter().take(limit).map(Into::into));
+        let next = items.last().filter(|_| has_more).map(key);
+        Page { items, next }
+    }
+
+    /// For a list that is sorted by a number and then a name, whose `after` is "NUMBER NAME".
+    pub(crate) fn after_pair<N: FromStr>(&self) -> Option<(N, &str)> {
+        let (number, name) = self.after.as_deref()?.split_once(' ')?;
+        Some((number.parse().ok()?, name))
     }
 
     /// Every item of a list, fetched as it is needed.

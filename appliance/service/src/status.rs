@@ -39,7 +39,7 @@ pub fn device_links(node: &mut Node, names: &[Name]) -> Result<Vec<DeviceLink>> 
 
 pub fn device_link(node: &mut Node, name: &Name) -> Result<DeviceLink> {
     let link = device_links(node, std::slice::from_ref(name))?.pop();
-    let is_known = node.registry()?.read(|tables| tables.has_device(name))?;
+    let is_known = node.read(|tables| tables.has_device(name))?;
     link.filter(|_| is_known)
         .ok_or_else(|| Refusal::not_found(format!("there is no device {name:?}")).into())
 }
@@ -59,7 +59,7 @@ pub fn devices_in_state(
         limit: paging.rows()?,
     };
     let links: Vec<DeviceLink> = inquire(node, "link.list", question)?;
-    Ok(paging.page(links, |link| link.name.to_string()))
+    Ok(paging.page(links, |link: &DeviceLink| link.name.to_string()))
 }
 
 fn inquire<T: DeserializeOwned>(

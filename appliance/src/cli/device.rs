@@ -9,7 +9,7 @@ use amphikey_service::devices::usage::DeviceUsage;
 use amphikey_service::devices::{
     self, Device, DeviceDetail, DeviceFilter, KeyImport, KeyImportOptions,
 };
-use amphikey_service::folder::read_key;
+use amphikey_service::folder::read_file;
 use amphikey_service::inventory::key_list::KeyList;
 use amphikey_service::node::Node;
 use amphikey_service::paging::Paging;
@@ -102,7 +102,7 @@ pub fn run(node: &mut Node, command: Command) -> Result<()> {
         Command::Add { name, key, trust } => standing(&devices::add(
             node,
             &name,
-            read_key(&key, PublicKey::from_pem)?,
+            read_file(&key, PublicKey::from_pem)?,
             trust,
         )?),
         Command::Import {

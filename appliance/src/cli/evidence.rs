@@ -7,7 +7,7 @@ use amphikey_model::device::Trust;
 use amphikey_model::name::Name;
 use amphikey_service::devices::{self, DeviceFilter};
 use amphikey_service::evidence::{EvidenceEntry, EvidenceFilter, Moment};
-use amphikey_service::folder::{Folder, read_key};
+use amphikey_service::folder::{Folder, read_file};
 use amphikey_service::node::Node;
 use amphikey_service::paging::Paging;
 use amphikey_store::evidence::{MessageCounts, Session, Signer, VerifiedSession, Withholding};
@@ -212,7 +212,7 @@ impl Auditor {
         let mut read = |given: &[String]| {
             let read_one = |given: &String| match given.parse() {
                 Ok(fingerprint) => Ok(fingerprint),
-                Err(_) => read_key(Path::new(given), PublicKey::from_pem).map(|key| {
+                Err(_) => read_file(Path::new(given), PublicKey::from_pem).map(|key| {
                     from_files.push(key.clone());
                     key.fingerprint()
                 }),

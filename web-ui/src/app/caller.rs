@@ -86,8 +86,7 @@ impl Caller {
     /// Adds to the audit log, unless the node is too busy.
     pub async fn record_refusal(&self, action: &'static str, route: String, reason: String) {
         let recorded = self.run(move |node| {
-            node.record_refusal(&node.actor().origin.clone(), action, &route, &reason);
-            Ok(())
+            node.try_record_refusal(&node.actor().origin.clone(), action, &route, &reason)
         });
         let _ = recorded.await;
     }

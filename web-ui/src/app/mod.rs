@@ -13,7 +13,6 @@ use std::time::Duration;
 
 use amphikey_daemon::gateway::Handle;
 use amphikey_model::refusal::Refusal;
-use amphikey_service::access::Throttle;
 use tokio::sync::{Semaphore, watch};
 
 pub use self::caller::Caller;
@@ -30,7 +29,6 @@ pub const MAX_LIVE_STREAMS: usize = 32;
 pub struct App {
     pub gateway: Handle,
     /// Slows down the guessing of passwords.
-    pub throttle: Arc<Throttle>,
     pub previews: Previews,
     /// Messages to show after a redirect, by the browser's CSRF token.
     pub flashes: Arc<ExpiringStore<String>>,
@@ -43,7 +41,6 @@ impl App {
     pub fn new(gateway: Handle) -> Self {
         Self {
             gateway,
-            throttle: Arc::default(),
             previews: Previews::default(),
             flashes: ExpiringStore::new(256, Duration::from_mins(1)).into(),
             history: watch::Sender::default(),

@@ -43,8 +43,7 @@ fn login_page(cx: &mut Context<'_>) -> Result<Reply> {
 
 fn log_in(cx: &mut Context<'_>) -> Result<Reply> {
     let [name, password, code] = ["name", "password", "code"].map(|field| cx.text(field));
-    let throttle = &cx.caller.app.throttle;
-    let login = logins::log_in(cx.node, throttle, &name, &password, &code)?;
+    let login = logins::log_in(cx.node, &name, &password, &code)?;
     Ok(Reply::log_in(login, destination(&cx.text("next"))))
 }
 

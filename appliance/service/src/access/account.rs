@@ -4,14 +4,12 @@
 use amphikey_model::name::Name;
 use amphikey_model::random;
 use amphikey_model::refusal::{Refusal, RefusalKind};
-use amphikey_model::role::UserRole;
 use amphikey_store::registry::UserRow;
 use anyhow::{Result, ensure};
 use rand::RngExt;
 
 use super::bearer::Bearer;
 use super::logins::{check_code, check_password};
-use super::throttle::Throttle;
 use super::totp::TotpOffer;
 use super::users::require_user;
 use super::{logins, password, totp};
@@ -19,24 +17,11 @@ use crate::clock::now;
 use crate::node::{AuditedAction, Node};
 
 /// A wrong `current` is refused at the field `current`, and a weak `new` at `password`.
-pub fn change_password(
-    node: &mut Node,
-    throttle: &Throttle,
-    login: &Bearer,
-    current: &str,
-    new: &str,
-) -> Result<()> {
-    change_account(
-        node,
-        throttle,
-        login,
-        current,
-        "account.password",
-        |_, user| {
-            let password_hash = password::hash_new(new, user.name.as_str())?;
-            Ok(|user: &mut UserRow| user.password_hash = password_hash)
-        },
-    )
+pub fn change_password(node: &mut Node, login: &Bearer, current: &str, new: &str) -> Result<()> {
+    change_account(node, login, current, "account.password", |_, user| {
+        let password_hash = password::hash_new(new, user.name.as_str())?;
+        Ok(|user: &mut UserRow| user.password_hash = password_hash)
+    })
 }
 
 /// Stores nothing. With the `salt` of an offer that is not in force yet, it shows that one again.
@@ -56,82 +41,56 @@ pub fn begin_totp(node: &mut Node, login: &Bearer, salt: Option<&str>) -> Result
 
 pub fn enable_totp(
     node: &mut Node,
-    throttle: &Throttle,
     login: &Bearer,
     current: &str,
     salt: &str,
     code: &str,
 ) -> Result<()> {
-    change_account(
-        node,
-        throttle,
-        login,
-        current,
-        "account.totp-on",
-        |node, user| {
-            ensure!(user.totp_salt.is_none(), has_totp());
-            let salt = parse_salt(salt)?;
-            let step = check_code(node, user, &salt, code).map_err(at_fault("code"))?;
-            Ok(move |user: &mut UserRow| (user.totp_salt, user.totp_step) = (Some(salt), step))
-        },
-    )
+    change_account(node, login, current, "account.totp-on", |node, user| {
+        ensure!(user.totp_salt.is_none(), has_totp());
+        let salt = parse_salt(salt)?;
+        let step = check_code(node, user, &salt, code).map_err(at_fault("code"))?;
+        Ok(move |user: &mut UserRow| (user.totp_salt, user.totp_step) = (Some(salt), step))
+    })
 }
 
-pub fn disable_totp(
-    node: &mut Node,
-    throttle: &Throttle,
-    login: &Bearer,
-    current: &str,
-) -> Result<()> {
-    change_account(
-        node,
-        throttle,
-        login,
-        current,
-        "account.totp-off",
-        |_, _| Ok(|user: &mut UserRow| user.totp_salt = None),
-    )
+pub fn disable_totp(node: &mut Node, login: &Bearer, current: &str) -> Result<()> {
+    change_account(node, login, current, "account.totp-off", |_, _| {
+        Ok(|user: &mut UserRow| user.totp_salt = None)
+    })
 }
 
 /// For a page that is about to hand out an admin's access, be it to the user themselves. A
 /// refusal is audited as one of `action`.
 pub fn confirm_password(
     node: &mut Node,
-    throttle: &Throttle,
     login: &Bearer,
     current: &str,
     action: &'static str,
     subject: &Name,
 ) -> Result<()> {
     let user = own_account(node, login)?;
-    let checked = check_own_password(node, throttle, user, current).map(drop);
-    node.audit_if_refused(
-        &AuditedAction::new(UserRole::Admin, action, subject),
-        checked,
-    )
+    let checked = check_own_password(node, user, current).map(drop);
+    node.audit_if_refused(&AuditedAction::admin(action, subject), checked)
 }
 
-fn check_own_password(
-    node: &Node,
-    throttle: &Throttle,
-    user: UserRow,
-    current: &str,
-) -> Result<UserRow> {
+fn check_own_password(node: &Node, user: UserRow, current: &str) -> Result<UserRow> {
     ensure!(
         !current.is_empty(),
         Refusal::invalid("enter your own password, to confirm this").at("current")
     );
     let name = user.name.clone();
-    let checked = check_password(node, throttle, name.as_str(), Some(user), current);
+    let checked = check_password(node, name.as_str(), Some(user), current);
     let user = checked.map_err(at_fault("current"))?;
-    throttle.forgive(&node.actor.origin, name.as_str());
+    node.folder
+        .login_backoff()
+        .forgive(&node.actor.origin, name.as_str());
     Ok(user)
 }
 
 /// `prepare` does the slow part before the transaction. The user's other logins end.
 fn change_account<Edit: FnOnce(&mut UserRow)>(
     node: &mut Node,
-    throttle: &Throttle,
     login: &Bearer,
     current: &str,
     action: &'static str,
@@ -139,29 +98,26 @@ fn change_account<Edit: FnOnce(&mut UserRow)>(
 ) -> Result<()> {
     let user = own_account(node, login)?;
     let name = user.name.clone();
-    let checked = check_own_password(node, throttle, user, current);
+    let checked = check_own_password(node, user, current);
     let edit = checked.and_then(|user| prepare(node, &user));
-    node.change(
-        AuditedAction::new(UserRole::Viewer, action, &name),
-        |tables, _| {
-            let edit = edit?;
-            // An admin may have reset the password meanwhile, which must stand.
-            ensure!(
-                tables.user_of_login(&login.digest(), now())?.is_some(),
-                logged_out()
-            );
-            let mut user = require_user(tables, &name)?;
-            edit(&mut user);
-            tables.store_user(&user)?;
-            tables.delete_logins_of(&name, Some(&login.digest()))
-        },
-    )
+    let audited = AuditedAction::viewer(action, &name);
+    node.change(audited, |tables, _| {
+        let edit = edit?;
+        // An admin may have reset the password meanwhile, which must stand.
+        ensure!(
+            tables.user_of_login(&login.digest(), now())?.is_some(),
+            logged_out()
+        );
+        let mut user = require_user(tables, &name)?;
+        edit(&mut user);
+        tables.store_user(&user)?;
+        tables.delete_logins_of(&name, Some(&login.digest()))
+    })
 }
 
 fn own_account(node: &mut Node, login: &Bearer) -> Result<UserRow> {
     let user = logins::authenticate(node, login)?.ok_or_else(logged_out)?;
-    node.registry()?
-        .read(|tables| require_user(tables, &user.name))
+    node.read(|tables| require_user(tables, &user.name))
 }
 
 /// For someone who is logged in, a wrong password or code is a slip in a form.

@@ -52,7 +52,7 @@ pub fn create(
     life: TokenLife,
 ) -> Result<IssuedApiToken> {
     let (secret, created_by) = (Bearer::generate(PREFIX), node.actor.name.clone());
-    let audited = AuditedAction::new(UserRole::Admin, "api-token.create", name);
+    let audited = AuditedAction::admin("api-token.create", name);
     node.change(audited, |tables, audited| {
         let token = ApiTokenRow {
             name: name.clone(),
@@ -77,9 +77,9 @@ pub fn create(
 }
 
 pub fn revoke(node: &mut Node, name: &Name) -> Result<()> {
-    let audited = AuditedAction::new(UserRole::Admin, "api-token.revoke", name);
-    node.require(audited.needs, audited.action, &audited.subject)?;
-    let tokens = node.registry()?.read(|tables| tables.api_token_digests())?;
+    let audited = AuditedAction::admin("api-token.revoke", name);
+    node.authorise(&audited)?;
+    let tokens = node.read(|tables| tables.api_token_digests())?;
     let found = tokens.into_iter().find(|(known, _)| known == name);
     let found = found.ok_or_else(|| {
         let missing = Refusal::not_found(format!("there is no API token {name:?}"));
@@ -96,8 +96,7 @@ pub fn list(node: &mut Node, paging: &Paging) -> Result<Page<ApiToken>> {
     let rows = node.view(UserRole::Admin, "api-token.list", |tables| {
         tables.api_tokens_after(after, paging.rows()?)
     })?;
-    let tokens = rows.into_iter().map(ApiToken::from).collect();
-    Ok(paging.page(tokens, |token| token.name.to_string()))
+    Ok(paging.page(rows, |token: &ApiToken| token.name.to_string()))
 }
 
 /// From now on the node acts for that token.

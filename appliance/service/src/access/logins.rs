@@ -10,7 +10,6 @@ use anyhow::{Result, bail, ensure};
 use jiff::SignedDuration;
 
 use super::bearer::Bearer;
-use super::throttle::Throttle;
 use super::users::{User, insert_user, require_user};
 use super::{password, totp};
 use crate::clock::now;
@@ -25,29 +24,19 @@ const WRONG_PASSWORD: &str = "the name or the password is wrong";
 
 /// `code` matters only for a user with a second factor. A refusal at the field `code` means that
 /// the password was right.
-pub fn log_in(
-    node: &mut Node,
-    throttle: &Throttle,
-    name: &str,
-    password: &str,
-    code: &str,
-) -> Result<Bearer> {
+pub fn log_in(node: &mut Node, name: &str, password: &str, code: &str) -> Result<Bearer> {
     let (name, origin) = (name.trim(), node.actor.origin.clone());
     let found = node.read_credentials(|tables| {
         require_confirmed(tables)?;
         tables.find_user(name)
     })?;
     // An unknown name is not recorded, since it may be a password in the wrong box.
-    let audited = AuditedAction::new(
-        UserRole::Viewer,
-        "login",
-        if found.is_some() { name } else { "" },
-    );
+    let audited = AuditedAction::viewer("login", if found.is_some() { name } else { "" });
 
-    let checked = check_password(node, throttle, name, found, password);
+    let checked = check_password(node, name, found, password);
     let user = node.audit_if_refused(&audited, checked)?;
     if user.totp_salt.is_some() && code.trim().is_empty() {
-        throttle.forgive(&origin, name);
+        node.folder.login_backoff().forgive(&origin, name);
         bail!(wrong("enter the code from your authenticator app", "code"));
     }
     let step = user
@@ -72,7 +61,7 @@ pub fn log_in(
         }
         Ok(current)
     })?;
-    throttle.succeed(&origin, name);
+    node.folder.login_backoff().succeed(&origin, name);
     Ok(login)
 }
 
@@ -89,14 +78,13 @@ pub fn log_out(node: &mut Node, login: &Bearer) -> Result<()> {
     let Some(user) = authenticate(node, login)? else {
         return Ok(());
     };
-    node.change(
-        AuditedAction::new(UserRole::Viewer, "logout", user.name),
-        |tables, _| tables.delete_login(&login.digest()),
-    )
+    node.change(AuditedAction::viewer("logout", user.name), |tables, _| {
+        tables.delete_login(&login.digest())
+    })
 }
 
 pub fn has_admin(node: &mut Node) -> Result<bool> {
-    Ok(node.registry()?.read(|tables| tables.count_admins())? > 0)
+    Ok(node.read(|tables| tables.count_admins())? > 0)
 }
 
 /// The secret of a link that creates the first admin, unless there is one. Earlier links die.
@@ -106,31 +94,27 @@ pub fn issue_setup_link(node: &mut Node) -> Result<Option<Bearer>> {
         return Ok(None);
     }
     // Its use is audited, and not this, which can happen at every start.
-    node.registry()?
-        .write(|tables| issue_link(tables, None))
-        .map(Some)
+    node.write(|tables| issue_link(tables, None)).map(Some)
 }
 
 /// The secret of a link that logs a user in, with no password.
 pub fn issue_login_link(node: &mut Node, user: &Name) -> Result<Bearer> {
-    node.change(
-        AuditedAction::new(UserRole::Admin, "user.link", user),
-        |tables, _| {
-            require_user(tables, user)?;
-            issue_link(tables, Some(user))
-        },
-    )
+    let audited = AuditedAction::admin("user.link", user);
+    node.change(audited, |tables, _| {
+        require_user(tables, user)?;
+        issue_link(tables, Some(user))
+    })
 }
 
 /// Whether [`set_up_admin`] would take it.
 pub fn is_good_link(node: &mut Node, link: &Bearer) -> Result<bool> {
-    node.registry()?.read(|tables| is_setup_link(tables, link))
+    node.read(|tables| is_setup_link(tables, link))
 }
 
 /// Creates the first admin, and logs them in.
 pub fn set_up_admin(node: &mut Node, link: &Bearer, name: &Name, password: &str) -> Result<Bearer> {
-    let mut audited = AuditedAction::new(UserRole::Viewer, "user.add", name);
-    audited.detail = "role admin, through the set-up link".into();
+    let audited =
+        AuditedAction::viewer("user.add", name).with_detail("role admin, through the set-up link");
     let password_hash = match is_good_link(node, link)? {
         true => password::hash_new(password, name.as_str()),
         false => Err(dead_link().into()),
@@ -144,8 +128,7 @@ pub fn set_up_admin(node: &mut Node, link: &Bearer, name: &Name, password: &str)
 }
 
 pub fn log_in_by_link(node: &mut Node, link: &Bearer) -> Result<Bearer> {
-    let mut audited = AuditedAction::new(UserRole::Viewer, "login", "");
-    audited.detail = "through a one-time link".into();
+    let audited = AuditedAction::viewer("login", "").with_detail("through a one-time link");
     start_login(node, audited, |tables| {
         let user = tables.find_login_link(&link.digest(), now())?.flatten();
         tables.delete_login_link(&link.digest())?;
@@ -156,12 +139,12 @@ pub fn log_in_by_link(node: &mut Node, link: &Bearer) -> Result<Bearer> {
 /// The attempt stays counted as a failure until the caller tells the throttle otherwise.
 pub(super) fn check_password(
     node: &Node,
-    throttle: &Throttle,
     name: &str,
     user: Option<UserRow>,
     password: &str,
 ) -> Result<UserRow> {
-    if let Err(wait) = throttle.begin(Instant::now(), &node.actor.origin, name) {
+    let backoff = node.folder.login_backoff();
+    if let Err(wait) = backoff.begin(Instant::now(), &node.actor.origin, name) {
         let message = format!(
             "too many failed attempts; try again in {} seconds",
             wait.as_secs() + 1
@@ -196,7 +179,7 @@ fn start_login(
     admit: impl FnOnce(&Tables<'_>) -> Result<UserRow>,
 ) -> Result<Bearer> {
     let (login, origin) = (Bearer::generate(""), node.actor.origin.clone());
-    let admitted = node.registry()?.write(|tables| {
+    let admitted = node.write(|tables| {
         let mut user = admit(tables)?;
         user.last_login_at = Some(now());
         tables.store_user(&user)?;
@@ -209,7 +192,7 @@ fn start_login(
 
         let actor = actor_of(&user, origin);
         audited.subject = user.name.to_string();
-        audit_chain::append(tables, &actor, &audited, None)?;
+        audit_chain::append(tables, &actor, &audited)?;
         Ok(actor)
     });
     node.actor = node.audit_if_refused(&audited, admitted)?;

@@ -5,10 +5,9 @@ pub mod api_tokens;
 mod bearer;
 pub mod logins;
 mod password;
-mod throttle;
+
 pub(crate) mod totp;
 pub mod users;
 
 pub use self::bearer::Bearer;
-pub use self::throttle::Throttle;
 pub use self::totp::TotpOffer;

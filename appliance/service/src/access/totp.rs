@@ -8,11 +8,12 @@ use amphikey_store::armor;
 use anyhow::{Context, Result, ensure};
 use aws_lc_rs::hmac;
 use data_encoding::BASE32_NOPAD;
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use rand::RngExt;
 use zeroize::Zeroizing;
 
 use crate::clock::now;
-use crate::folder::Folder;
+use crate::folder::{Folder, cannot};
 
 const KEY_LABEL: &str = "AMPHIKEY TOTP KEY";
 const SECRET_LEN: usize = 20;
@@ -45,11 +46,7 @@ impl Secret {
 
     pub fn offer(&self, salt: &Salt, account: &str) -> TotpOffer {
         let secret = Zeroizing::new(BASE32_NOPAD.encode(&*self.0));
-        let escape = |byte: u8| match byte.is_ascii_alphanumeric() {
-            true => char::from(byte).to_string(),
-            false => format!("%{byte:02X}"),
-        };
-        let account: String = account.bytes().map(escape).collect();
+        let account = utf8_percent_encode(account, NON_ALPHANUMERIC);
         TotpOffer {
             salt: hex::encode(salt),
             uri: format!(
@@ -88,7 +85,7 @@ pub fn prepare(folder: &Folder) -> Result<()> {
 fn load_key(folder: &Folder) -> Result<Zeroizing<Vec<u8>>> {
     let path = folder.totp_key();
     let key = armor::decode(KEY_LABEL, &folder.read_secret(&path)?);
-    let key = key.with_context(|| format!("cannot use {}", path.display()))?;
+    let key = key.with_context(cannot("use", &path))?;
     ensure!(key.len() == 32, "{} is damaged", path.display());
     Ok(key)
 }

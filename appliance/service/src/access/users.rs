@@ -43,8 +43,7 @@ pub fn list(node: &mut Node, paging: &Paging) -> Result<Page<User>> {
     let rows = node.view(UserRole::Admin, "user.list", |tables| {
         tables.users_after(after, paging.rows()?)
     })?;
-    let users = rows.into_iter().map(User::from).collect();
-    Ok(paging.page(users, |user| user.name.to_string()))
+    Ok(paging.page(rows, |user: &User| user.name.to_string()))
 }
 
 pub fn show(node: &mut Node, name: &Name) -> Result<User> {
@@ -55,8 +54,8 @@ pub fn show(node: &mut Node, name: &Name) -> Result<User> {
 }
 
 pub fn add(node: &mut Node, name: &Name, role: UserRole, password: &str) -> Result<User> {
-    let audited = AuditedAction::new(UserRole::Admin, "user.add", name);
-    node.require(audited.needs, audited.action, &audited.subject)?;
+    let audited = AuditedAction::admin("user.add", name);
+    node.authorise(&audited)?;
     // Outside the transaction, which would keep other writers waiting.
     let password_hash = password::hash_new(password, name.as_str());
     node.change(audited, |tables, audited| {
@@ -66,8 +65,8 @@ pub fn add(node: &mut Node, name: &Name, role: UserRole, password: &str) -> Resu
 }
 
 pub fn update(node: &mut Node, name: &Name, change: &UserChange) -> Result<User> {
-    let audited = AuditedAction::new(UserRole::Admin, "user.update", name).revoking();
-    node.require(audited.needs, audited.action, &audited.subject)?;
+    let audited = AuditedAction::admin("user.update", name).revoking();
+    node.authorise(&audited)?;
     let password_hash = change
         .password
         .as_ref()
@@ -94,13 +93,11 @@ pub fn update(node: &mut Node, name: &Name, change: &UserChange) -> Result<User>
 }
 
 pub fn remove(node: &mut Node, name: &Name) -> Result<()> {
-    node.change(
-        AuditedAction::new(UserRole::Admin, "user.remove", name).revoking(),
-        |tables, _| {
-            keep_an_admin(tables, &require_user(tables, name)?)?;
-            tables.delete_user(name)
-        },
-    )
+    let audited = AuditedAction::admin("user.remove", name).revoking();
+    node.change(audited, |tables, _| {
+        keep_an_admin(tables, &require_user(tables, name)?)?;
+        tables.delete_user(name)
+    })
 }
 
 pub(super) fn insert_user(

@@ -23,7 +23,7 @@ use zeroize::Zeroizing;
 pub use self::restore::Backup;
 use crate::clock::now;
 use crate::evidence::{evidence_sources, open_evidence};
-use crate::folder::{Folder, VAULT_FILE, unseal};
+use crate::folder::{Folder, VAULT_FILE, cannot, read_file, unseal};
 use crate::node::{AuditedAction, Node};
 
 /// How often the snapshot is tried while a rotation keeps changing the key files.
@@ -111,7 +111,7 @@ pub struct Snapshot {
 }
 
 pub fn recovery_key(node: &Node) -> Result<Option<RecoveryKeyInfo>> {
-    Ok(node.folder.load_recovery_key()?.as_ref().map(Into::into))
+    Ok(load_recovery_key(&node.folder)?.as_ref().map(Into::into))
 }
 
 /// Later backups are sealed to this key. Earlier ones still need the key of their time.
@@ -119,7 +119,7 @@ pub fn recovery_key(node: &Node) -> Result<Option<RecoveryKeyInfo>> {
 /// Whoever chooses it can open a backup, and so has the node's private keys. No token or login
 /// is worth that much.
 pub fn set_recovery_key(node: &mut Node, pem: &str) -> Result<RecoveryKeyInfo> {
-    let audited = AuditedAction::new(UserRole::Admin, "backup.set-key", "");
+    let audited = AuditedAction::admin("backup.set-key", "");
     let (path, is_allowed) = (node.folder.recovery_key(), node.actor.is_local());
     node.change(audited, |_, audited| {
         ensure!(
@@ -143,7 +143,7 @@ pub fn set_recovery_key(node: &mut Node, pem: &str) -> Result<RecoveryKeyInfo> {
 pub fn create(node: &mut Node, options: BackupOptions) -> Result<Snapshot> {
     let audited = AuditedAction::new(UserRole::Backup, "backup.create", "");
     node.perform(audited, |node, audited| {
-        let Some(recipient) = node.folder.load_recovery_key()? else {
+        let Some(recipient) = load_recovery_key(&node.folder)? else {
             bail!(
                 Refusal::conflict("this node has no recovery key to seal a backup to").hint(
                     "run `amphikey backup keygen FILE` on another machine, and `amphikey backup set-key FILE.pub` here"
@@ -180,7 +180,7 @@ fn take_snapshot(
     let own = node.folder.identity();
     let identity = texts.iter().find(|(path, _)| *path == own);
     let identity = Identity::from_pem(identity.map_or("", |(_, text)| text))
-        .with_context(|| format!("cannot use {}", own.display()))?;
+        .with_context(cannot("use", &own))?;
     Ok(Snapshot {
         node: Node::acting_for(node.actor.clone(), node.folder.clone(), node.config.clone()),
         recipient,
@@ -274,16 +274,6 @@ impl Snapshot {
 }
 
 impl Folder {
-    fn load_recovery_key(&self) -> Result<Option<RecoveryPublicKey>> {
-        let path = self.recovery_key();
-        if !path.exists() {
-            return Ok(None);
-        }
-        RecoveryPublicKey::from_pem(&read_text(&path)?)
-            .map(Some)
-            .with_context(|| format!("cannot use {}", path.display()))
-    }
-
     /// As they are stored. The vault would tie a restore to this passphrase, and the member key
     /// never leaves its hub.
     fn texts(&self) -> Result<Texts> {
@@ -305,4 +295,10 @@ impl Folder {
         }
         Ok(())
     }
+}
+
+fn load_recovery_key(folder: &Folder) -> Result<Option<RecoveryPublicKey>> {
+    let path = folder.recovery_key();
+    let read = || read_file(&path, RecoveryPublicKey::from_pem);
+    path.exists().then(read).transpose()
 }

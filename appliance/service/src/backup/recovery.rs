@@ -48,7 +48,7 @@ pub fn review(node: &mut Node) -> Result<Review> {
     // The hub may not have run since.
     notice_rewind(node)?;
     let recovery_key = recovery_key(node)?.map(|key| key.fingerprint.to_string());
-    node.registry()?.read(|tables| {
+    node.read(|tables| {
         let (recoveries, mut devices) = (tables.open_recoveries()?, tables.trusted_devices()?);
         devices.sort();
         let tokens = tables.api_tokens_after("", EVERYONE)?.into_iter();
@@ -72,7 +72,7 @@ pub fn review(node: &mut Node) -> Result<Review> {
 
 /// `code` is from the [`Review`], so nobody confirms what they have not been shown.
 pub fn confirm(node: &mut Node, code: &str) -> Result<()> {
-    let audited = AuditedAction::new(UserRole::Admin, "recovery.confirm", "");
+    let audited = AuditedAction::admin("recovery.confirm", "");
     node.change(audited, |tables, audited| {
         let recoveries = tables.open_recoveries()?;
         let as_of = recoveries.iter().map(|recovery| recovery.as_of).min();
@@ -98,13 +98,10 @@ pub fn file_notice(node: &mut Node, notice: &Notice) -> Result<Option<Name>> {
     let secrets = Vec::from_iter([node.link_secret()?].into_iter().chain(lost.ok()));
     let former = notice.proved_former_keys(&secrets);
     let (key, origin) = (notice.key.fingerprint(), node.actor.origin.clone());
-    let Some(name) = node
-        .registry()?
-        .read(|tables| sender_of(tables, &key, &former))?
-    else {
+    let Some(name) = node.read(|tables| sender_of(tables, &key, &former))? else {
         return Ok(None);
     };
-    let audited = AuditedAction::new(UserRole::Operator, "device.add", &name);
+    let audited = AuditedAction::operator("device.add", &name);
     node.change(audited, |tables, audited| {
         // The gateway's other hub has been quicker.
         ensure!(

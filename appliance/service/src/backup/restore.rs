@@ -1,17 +1,14 @@
 //! Checking a backup, and making a node of it again.
 
-use std::fs::{File, OpenOptions};
+use std::fs::File;
 use std::io;
 use std::io::Read;
-use std::os::unix::fs::OpenOptionsExt;
 
 use amphikey::{Fingerprint, LinkSecret};
 use amphikey_model::changes::RecoveryCause;
-use amphikey_model::config::Role;
 use amphikey_model::random;
-use amphikey_model::role::UserRole;
 use amphikey_store::backup::{Entry, Kind, Reader, RecoveryKey};
-use amphikey_store::files::{MAX_TEXT_LEN, OWNER_ONLY, write_atomically};
+use amphikey_store::files::MAX_TEXT_LEN;
 use amphikey_store::registry::Recovery;
 use amphikey_store::vault::Passphrase;
 use anyhow::{Context, Result, ensure};
@@ -20,7 +17,7 @@ use zeroize::Zeroizing;
 use super::BackupSummary;
 use crate::clock::now;
 use crate::devices::rotation::withdraw_all_link_keys;
-use crate::folder::{Folder, VAULT_FILE, fill_empty_folder, is_secret, make_folder};
+use crate::folder::{Folder, VAULT_FILE, cannot, create_private, fill_empty_folder, make_folder};
 use crate::node::{AuditedAction, Node};
 
 /// Of configuration and keys. A node has about ten.
@@ -111,7 +108,7 @@ fn return_to_service(node: &mut Node, backup: &BackupSummary) -> Result<()> {
         node.identity()?.fingerprint() == backup.fingerprint,
         "it is signed by another key than the one that it holds"
     );
-    let is_hub = matches!(node.config.role, Role::Hub(_));
+    let is_hub = node.is_hub();
     if is_hub {
         let lost = node.link_secret()?.to_pem();
         node.folder
@@ -120,7 +117,7 @@ fn return_to_service(node: &mut Node, backup: &BackupSummary) -> Result<()> {
         node.folder
             .write_secret(&node.folder.link_secret(), &secret.to_pem())?;
     }
-    let audited = AuditedAction::new(UserRole::Admin, "backup.restore", "");
+    let audited = AuditedAction::admin("backup.restore", "");
     node.change(audited, |tables, audited| {
         audited.detail = format!(
             "the backup of {}, signed by {}; later changes and revocations are missing",
@@ -155,13 +152,7 @@ fn unpack(stage: &Folder, entry: &Entry, content: &mut dyn Read) -> Result<()> {
             stage.evidence().join(&entry.name)
         }
     };
-    let mut options = OpenOptions::new();
-    let file = options
-        .write(true)
-        .create_new(true)
-        .mode(OWNER_ONLY)
-        .open(&path);
-    let mut file = file.with_context(|| format!("cannot create {}", path.display()))?;
+    let mut file = create_private(&path).with_context(cannot("create", &path))?;
     io::copy(content, &mut file)?;
     file.set_modified(entry.modified.try_into()?)?;
     // Evidence may be a hundred thousand files, which Linux flushes far faster all at once.
@@ -180,9 +171,5 @@ fn unpack_text(stage: &Folder, entry: &Entry, content: &mut dyn Read) -> Result<
     );
     let mut bytes = Zeroizing::new(vec![0; entry.len.try_into()?]);
     content.read_exact(&mut bytes)?;
-    let text = str::from_utf8(&bytes)?;
-    match is_secret(&path, text) {
-        true => stage.write_secret(&path, text),
-        false => write_atomically(&path, text),
-    }
+    stage.write_text(&path, str::from_utf8(&bytes)?)
 }

@@ -10,9 +10,8 @@ use amphikey_model::config::{Config, Hub, Limits, Role};
 use amphikey_model::endpoint::Endpoint;
 use amphikey_model::name::Name;
 use amphikey_model::refusal::Refusal;
-use amphikey_model::role::UserRole;
 use amphikey_store::backup::Kind;
-use amphikey_store::files::{read_text, write_atomically};
+use amphikey_store::files::read_text;
 use amphikey_store::vault::{Parcel, Passphrase};
 use anyhow::{Context, Result, bail, ensure};
 use c1222::{ApTitle, BaseOid};
@@ -22,7 +21,7 @@ use zeroize::{Zeroize, Zeroizing};
 use super::membership::{Roster, as_member};
 use super::{membership, require_cluster};
 use crate::access::totp;
-use crate::folder::{Folder, fill_empty_folder, is_secret};
+use crate::folder::{Folder, cannot, fill_empty_folder};
 use crate::keys::{KeyMap, NodeKeyState};
 use crate::node::{AuditedAction, Node};
 use crate::setup::NewNode;
@@ -54,7 +53,7 @@ impl Invitation {
     /// It asks for the passphrase only once the file has been found whole.
     pub fn open(path: &Path, passphrase: impl FnOnce() -> Result<Passphrase>) -> Result<Self> {
         let text = read_text(path)?;
-        let unusable = || format!("cannot use {}", path.display());
+        let unusable = cannot("use", path);
         let parcel = Parcel::from_pem(LABEL, &text).with_context(unusable)?;
         let content = parcel.open(&passphrase()?).with_context(unusable)?;
         let invitation = serde_json::from_slice(&content).ok();
@@ -71,11 +70,7 @@ impl Invitation {
                     Kind::Text.allows(name),
                     "the invitation holds a stray {name:?}"
                 );
-                let path = stage.path().join(name);
-                match is_secret(&path, text) {
-                    true => stage.write_secret(&path, text)?,
-                    false => write_atomically(&path, text)?,
-                }
+                stage.write_text(&stage.path().join(name), text)?;
             }
             stage.write_config(&self.config_text(&new)?, new.database_password.as_ref())?;
             join(&mut Node::open(stage.clone())?, name)
@@ -110,27 +105,25 @@ pub fn invite(
     node: &mut Node,
     passphrase: impl FnOnce() -> Result<Passphrase>,
 ) -> Result<Zeroizing<String>> {
-    node.perform(
-        AuditedAction::new(UserRole::Admin, "cluster.invite", ""),
-        |node, audited| {
-            require_cluster(node)?;
-            let (key, known) = (node.member_key()?, membership::remembered(node)?);
-            let roster = membership::load(node, &node.link_secret()?, &known)?;
-            // Its row is what shows a further hub that the link secret is the cluster's.
-            if roster.member_with(key.public_key()).is_none() {
-                membership::register(
-                    node,
-                    as_member(node, key.public_key(), None, &known)?,
-                    &known,
-                )?;
-            }
-            let passphrase = passphrase()?;
-            let invitation = gather_invitation(node)?;
-            audited.detail = format!("with the hub key {}", node.public_key()?.fingerprint());
-            let content = Zeroizing::new(serde_json::to_vec(&invitation)?);
-            Ok(Parcel::new(&passphrase, &content)?.to_pem(LABEL))
-        },
-    )
+    let audited = AuditedAction::admin("cluster.invite", "");
+    node.perform(audited, |node, audited| {
+        require_cluster(node)?;
+        let (key, known) = (node.member_key()?, membership::remembered(node)?);
+        let roster = membership::load(node, &node.link_secret()?, &known)?;
+        // Its row is what shows a further hub that the link secret is the cluster's.
+        if roster.member_with(key.public_key()).is_none() {
+            membership::register(
+                node,
+                as_member(node, key.public_key(), None, &known)?,
+                &known,
+            )?;
+        }
+        let passphrase = passphrase()?;
+        let invitation = gather_invitation(node)?;
+        audited.detail = format!("with the hub key {}", node.public_key()?.fingerprint());
+        let content = Zeroizing::new(serde_json::to_vec(&invitation)?);
+        Ok(Parcel::new(&passphrase, &content)?.to_pem(LABEL))
+    })
 }
 
 fn gather_invitation(node: &Node) -> Result<Invitation> {
@@ -181,11 +174,7 @@ fn join(node: &mut Node, name: Option<Name>) -> Result<Name> {
         Refusal::conflict(format!("the invitation is out of date: {cause}"))
             .hint("run `amphikey cluster invite` again")
     };
-    let audited = AuditedAction::new(
-        UserRole::Admin,
-        "cluster.join",
-        name.as_ref().unwrap_or(&own.name),
-    );
+    let audited = AuditedAction::admin("cluster.join", name.as_ref().unwrap_or(&own.name));
     node.change(audited, |tables, audited| {
         let map = KeyMap::read(tables, &hub_key.fingerprint())?;
         let mut roster = Roster::read(tables, &secret, removed)?;

@@ -7,13 +7,10 @@ use amphikey::{Fingerprint, LinkSecret, PublicKey};
 use amphikey_model::endpoint::{Endpoint, Scheme};
 use amphikey_model::name::Name;
 use amphikey_model::refusal::Refusal;
-use amphikey_model::role::UserRole;
-use amphikey_model::toml_file::parse_toml;
-use amphikey_store::files::{read_text, write_atomically};
 use amphikey_store::registry::{HubRow, Tables};
 use anyhow::{Context, Result, bail, ensure};
-use serde::Deserialize;
 
+use crate::folder::hex_list;
 use crate::node::{Actor, AuditedAction, Node, audit_chain};
 
 /// Each has a link to every other.
@@ -40,12 +37,6 @@ pub struct Roster {
     pub removed: BTreeSet<Fingerprint>,
     /// Those of them that the database has as members, since it has lost their removal.
     pub put_back: Vec<Member>,
-}
-
-#[derive(Deserialize)]
-struct RemovedHubs {
-    #[serde(with = "amphikey_model::as_text::list")]
-    keys: Vec<Fingerprint>,
 }
 
 impl Member {
@@ -215,14 +206,13 @@ pub fn as_member(
 
 /// The hubs that the database has now, less those that are out by what is `known`.
 pub fn load(node: &mut Node, secret: &LinkSecret, known: &Roster) -> Result<Roster> {
-    node.registry()?
-        .read(|tables| Roster::read(tables, secret, known.removed.clone()))
+    node.read(|tables| Roster::read(tables, secret, known.removed.clone()))
 }
 
 /// Brings this hub's row up to date, or makes it.
 pub fn register(node: &mut Node, own: Member, known: &Roster) -> Result<Roster> {
     let secret = node.link_secret()?;
-    let audited = AuditedAction::new(UserRole::Admin, "cluster.update", &own.name);
+    let audited = AuditedAction::admin("cluster.update", &own.name);
     node.change(audited, |tables, audited| {
         let mut roster = Roster::read(tables, &secret, known.removed.clone())?;
         audited.detail = own.describe();
@@ -233,12 +223,12 @@ pub fn register(node: &mut Node, own: Member, known: &Roster) -> Result<Roster> 
 
 /// Writes the removals that the database has lost, for the hubs that never saw them.
 pub fn remove_hubs_again(node: &mut Node, secret: &LinkSecret, known: &Roster) -> Result<()> {
-    node.registry()?.write(|tables| {
+    node.write(|tables| {
         for hub in Roster::read(tables, secret, known.removed.clone())?.put_back {
             tables.put_hub(&hub.key, &hub.to_row(secret, true))?;
-            let mut audited = AuditedAction::new(UserRole::Admin, "cluster.remove", &hub.name);
-            audited.detail = "again, since the database had lost the removal".into();
-            audit_chain::append(tables, &Actor::node(), &audited, None)?;
+            let audited = AuditedAction::admin("cluster.remove", &hub.name)
+                .with_detail("again, since the database had lost the removal");
+            audit_chain::append(tables, &Actor::node(), &audited)?;
         }
         Ok(())
     })
@@ -247,28 +237,22 @@ pub fn remove_hubs_again(node: &mut Node, secret: &LinkSecret, known: &Roster) -
 /// A roster with no members, and the keys that this hub has seen removed.
 pub fn remembered(node: &Node) -> Result<Roster> {
     let path = node.folder.removed_hubs();
-    let read = || {
-        let file: RemovedHubs = parse_toml(&read_text(&path)?)?;
-        anyhow::Ok(file.keys.into_iter().collect())
-    };
+    let parse = |bytes: &[u8]| <[u8; 32]>::try_from(bytes).ok().map(Fingerprint::from);
     // Taken as empty, it could let a stolen hub back in.
-    let removed = path.exists().then(read).transpose().map_err(|error| {
+    let removed = hex_list::read(&path, "keys", parse).map_err(|error| {
         Refusal::conflict(format!("cannot use {}: {error:#}", path.display()))
             .hint("copy that file from another hub")
     })?;
     Ok(Roster {
-        removed: removed.unwrap_or_default(),
+        removed: removed.into_iter().collect(),
         ..Roster::default()
     })
 }
 
 pub fn remember_removals(node: &Node, roster: &Roster) -> Result<()> {
-    let keys = roster.removed.iter().map(|key| format!("    \"{key}\",\n"));
-    let text = format!(
-        "# Member keys that this hub refuses for good.\nversion = 1\nkeys = [\n{}]\n",
-        keys.collect::<String>()
-    );
+    let keys = roster.removed.iter().map(Fingerprint::as_bytes);
+    let comment = "Member keys that this hub refuses for good.";
     // Tunnels write it too, and two writers would share one draft.
     let _turn = node.folder.lock_identities()?;
-    write_atomically(&node.folder.removed_hubs(), &text)
+    hex_list::write(&node.folder.removed_hubs(), comment, "keys", keys)
 }

@@ -25,8 +25,7 @@ pub fn status(node: &mut Node) -> Result<ClusterStatus> {
 pub fn create(node: &mut Node, name: Option<Name>) -> Result<Name> {
     let (secret, mut roster) = (node.link_secret()?, Roster::default());
     let own = as_member(node, node.member_key()?.public_key(), None, &roster)?;
-    node.registry()?
-        .write(|tables| roster.enter(tables, &secret, own, name))
+    node.write(|tables| roster.enter(tables, &secret, own, name))
 }
 
 /// Takes another hub out for good. It keeps the keys that it has.
@@ -35,7 +34,7 @@ pub fn remove_hub(node: &mut Node, name: &Name) -> Result<()> {
     require_cluster(node)?;
     let (secret, own) = (node.link_secret()?, node.member_key()?);
     let known = membership::remembered(node)?.removed;
-    let audited = AuditedAction::new(UserRole::Admin, "cluster.remove", name).revoking();
+    let audited = AuditedAction::admin("cluster.remove", name).revoking();
     node.change(audited, |tables, audited| {
         let roster = Roster::read(tables, &secret, known)?;
         ensure!(
@@ -81,8 +80,8 @@ fn order_drain(
     node.require(UserRole::Operator, action, name.map_or("", Name::as_str))?;
     let hub = reachable_hub(node, name)?;
     let progress = node.ask_running(Question::Drain(name.cloned(), Some(is_on)))?;
-    let audited = AuditedAction::new(UserRole::Operator, action, &hub);
-    if let Err(error) = node.change(audited, |_, _| Ok(())) {
+    let audited = AuditedAction::operator(action, &hub);
+    if let Err(error) = node.record(audited) {
         let actor = &node.actor.name;
         tracing::error!("{action} {hub:?} by {actor:?} is missing from the audit log: {error:#}");
     }

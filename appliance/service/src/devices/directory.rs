@@ -95,7 +95,7 @@ pub fn list(node: &mut Node, filter: &DeviceFilter, paging: &Paging) -> Result<P
     devices
         .iter_mut()
         .for_each(|it| apply_pending_revocation(node, it));
-    Ok(paging.page(devices, |device| device.name.to_string()))
+    Ok(paging.page(devices, |device: &Device| device.name.to_string()))
 }
 
 pub fn totals(node: &mut Node) -> Result<DeviceTotals> {

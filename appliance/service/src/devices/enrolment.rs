@@ -1,6 +1,6 @@
 //! Enrolment tokens, on the hub. Only its clock judges them.
 
-use std::{fmt, slice};
+use std::slice;
 
 use amphikey::{Epoch, PublicKey};
 use amphikey_model::config::Hub;
@@ -24,7 +24,7 @@ use crate::cluster::membership;
 use crate::cluster::membership::Roster;
 use crate::keys::hub_sync::current_hub_key;
 use crate::lookup::key_in;
-use crate::node::{Actor, AuditedAction, Node, audit_chain, require_confirmed};
+use crate::node::{AuditedAction, Node, audit_chain, require_confirmed};
 use crate::paging::{Page, Paging};
 
 const DEFAULT_SECONDS: u32 = 24 * 3600;
@@ -32,9 +32,20 @@ const MAX_SECONDS: u32 = 90 * 24 * 3600;
 
 /// What becomes of the key that a token brings.
 #[derive(
-    Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, ValueEnum, utoipa::ToSchema,
+    Debug,
+    Clone,
+    Copy,
+    Default,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    ValueEnum,
+    utoipa::ToSchema,
+    strum::Display,
 )]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 pub enum TokenPurpose {
     /// It is trusted, unless the device has a key in force: then it waits for approval.
     #[default]
@@ -45,8 +56,9 @@ pub enum TokenPurpose {
     Replace,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, utoipa::ToSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, utoipa::ToSchema, strum::Display)]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 pub enum TokenState {
     Open,
     Used,
@@ -104,8 +116,8 @@ pub struct Admission {
 }
 
 pub fn issue(node: &mut Node, new: NewToken) -> Result<IssuedToken> {
-    let audited = AuditedAction::new(UserRole::Operator, "token.issue", &new.device);
-    node.require(audited.needs, audited.action, new.device.as_str())?;
+    let audited = AuditedAction::operator("token.issue", &new.device);
+    node.authorise(&audited)?;
     let hub = node.hub()?.clone();
     let (id, hub_key) = (
         Epoch::generate(&mut random::system()),
@@ -167,38 +179,36 @@ pub fn list(node: &mut Node, paging: &Paging) -> Result<Page<EnrolmentToken>> {
     node.view(UserRole::Viewer, "token.list", |tables| {
         let rows = tables.tokens_before(paging.after()?.unwrap_or(i64::MAX), paging.rows()?)?;
         let tokens = rows.into_iter().map(describe).collect::<Result<_>>()?;
-        Ok(paging.page(tokens, |token| token.id.to_string()))
+        Ok(paging.page(tokens, |token: &EnrolmentToken| token.id.to_string()))
     })
 }
 
 pub fn revoke(node: &mut Node, id: i64) -> Result<()> {
-    node.change(
-        AuditedAction::new(UserRole::Operator, "token.revoke", id).revoking(),
-        |tables, audited| {
-            let Some(row) = tables.token_numbered(id)? else {
-                bail!(
-                    Refusal::not_found(format!("there is no token {id}"))
-                        .hint("see `amphikey token list`")
-                );
-            };
-            (audited.subject, audited.detail) = (row.device.to_string(), format!("token {id}"));
-            ensure!(
-                row.used_by.is_none(),
-                Refusal::conflict(format!(
-                    "token {id} has been used; to undo that, revoke the device {:?}",
-                    row.device
-                ))
+    let audited = AuditedAction::operator("token.revoke", id).revoking();
+    node.change(audited, |tables, audited| {
+        let Some(row) = tables.token_numbered(id)? else {
+            bail!(
+                Refusal::not_found(format!("there is no token {id}"))
+                    .hint("see `amphikey token list`")
             );
-            tables.revoke_token(id)
-        },
-    )
+        };
+        (audited.subject, audited.detail) = (row.device.to_string(), format!("token {id}"));
+        ensure!(
+            row.used_by.is_none(),
+            Refusal::conflict(format!(
+                "token {id} has been used; to undo that, revoke the device {:?}",
+                row.device
+            ))
+        );
+        tables.revoke_token(id)
+    })
 }
 
 /// Spends a token on a key whose holder has proved both. The same pair may come again, since
 /// the answer can be lost.
 pub fn redeem(node: &mut Node, id: Epoch, key: PublicKey) -> Result<Admission> {
     let actor = node.actor.clone();
-    let mut audited = AuditedAction::new(UserRole::Operator, "device.enrol", "");
+    let mut audited = AuditedAction::operator("device.enrol", "");
     let outcome = node.hub_registry()?.write(|tables| {
         require_confirmed(tables)?;
         let Some(row) = tables.token_with_id(id)? else {
@@ -209,16 +219,9 @@ pub fn redeem(node: &mut Node, id: Epoch, key: PublicKey) -> Result<Admission> {
         audited.detail = format!("token {}, key {fingerprint}", row.number);
         if row.used_by != Some(fingerprint) {
             spend(tables, &row, key, &mut audited)?;
-            let name = format!("enrolment-token:{}", row.number);
-            audit_chain::append(
-                tables,
-                &Actor {
-                    name,
-                    ..actor.clone()
-                },
-                &audited,
-                None,
-            )?;
+            let mut by_token = actor.clone();
+            by_token.name = format!("enrolment-token:{}", row.number);
+            audit_chain::append(tables, &by_token, &audited)?;
         }
         match tables.find_key(&fingerprint)? {
             Some((state @ (KeyState::Verified | KeyState::Pending), Some(device))) => {
@@ -231,7 +234,7 @@ pub fn redeem(node: &mut Node, id: Epoch, key: PublicKey) -> Result<Admission> {
         }
     });
     if let Some(refusal) = outcome.as_ref().err().and_then(Refusal::within) {
-        node.audit_refusal(&actor, &audited, &refusal.message);
+        node.audit_refusal(&audited, &refusal.message);
     }
     outcome
 }
@@ -349,25 +352,4 @@ fn describe(row: TokenRow) -> Result<EnrolmentToken> {
         expires_at: row.expires_at,
         used_by: row.used_by.map(|key| key.to_string()),
     })
-}
-
-impl fmt::Display for TokenPurpose {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Enrol => "enrol",
-            Self::Approve => "approve",
-            Self::Replace => "replace",
-        })
-    }
-}
-
-impl fmt::Display for TokenState {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Open => "open",
-            Self::Used => "used",
-            Self::Expired => "expired",
-            Self::Revoked => "revoked",
-        })
-    }
 }

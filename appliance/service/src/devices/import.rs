@@ -8,12 +8,12 @@ use amphikey_model::name::Name;
 use amphikey_model::refusal::Refusal;
 use amphikey_model::role::UserRole;
 use amphikey_store::registry::Tables;
-use anyhow::{Result, bail};
+use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
+use super::OWN_KEY;
 use super::key_states::{REVOKED, add_key};
-use super::{OWN_KEY, operator};
 use crate::inventory::key_list::{Entry, KeyList, Mistake};
 use crate::node::{AuditedAction, Node, audit_chain};
 
@@ -65,27 +65,22 @@ struct Step<'a> {
 pub fn import_keys(node: &mut Node, list: KeyList, options: KeyImportOptions) -> Result<KeyImport> {
     node.hub()?;
     let (own, actor) = (node.public_key()?.fingerprint(), node.actor.clone());
-    let KeyList {
-        entries,
-        mut mistakes,
-        dropped,
-    } = list;
+    let (entries, mut mistakes) = (list.entries, list.mistakes);
     let (revision, steps) = node.view(UserRole::Operator, "device.import", |tables| {
         let steps = plan(tables, &entries, own, options.trust, &mut mistakes)?;
         Ok((tables.fleet_revision()?, steps))
     })?;
     let mut report = KeyImport {
-        dropped_columns: dropped,
+        dropped_columns: list.dropped,
         ..KeyImport::of(&steps, mistakes)
     };
     if options.dry_run {
         return Ok(report);
     }
 
-    let audited = AuditedAction::new(UserRole::Operator, "device.import", "");
+    let audited = AuditedAction::operator("device.import", "");
     if report.mistake_count > 0 {
         node.audit_refusal(
-            &actor,
             &audited,
             &format!("the list has {} mistake(s)", report.mistake_count),
         );
@@ -95,29 +90,20 @@ pub fn import_keys(node: &mut Node, list: KeyList, options: KeyImportOptions) ->
         // The plan was made before this transaction.
         if tables.fleet_revision()? != revision {
             let now = plan(tables, &entries, own, options.trust, &mut Vec::new())?;
-            if !now
-                .iter()
-                .map(Step::effect)
-                .eq(steps.iter().map(Step::effect))
-            {
-                bail!(Refusal::conflict(
-                    "some of these devices have just changed; try again"
-                ));
-            }
+            ensure!(
+                now.iter()
+                    .map(Step::effect)
+                    .eq(steps.iter().map(Step::effect)),
+                Refusal::conflict("some of these devices have just changed; try again")
+            );
         }
         take_all(tables, &steps)?;
-        let deeds = Vec::from_iter(steps.iter().filter_map(Step::audited));
-        audit_chain::append_all(tables, &actor, &deeds, None)?;
-        let KeyImport {
-            added,
-            trusted,
-            unchanged,
-            waiting,
-            ..
-        } = &report;
+        let actions = Vec::from_iter(steps.iter().filter_map(Step::audited));
+        audit_chain::append_all(tables, &actor, &actions, None)?;
+        let (added, trusted, unchanged) = (report.added, report.trusted, report.unchanged);
         audited.detail = format!(
             "{added} added, {trusted} trusted, {} waiting, {unchanged} unchanged",
-            waiting.len()
+            report.waiting.len()
         );
         Ok(())
     })?;
@@ -192,12 +178,7 @@ fn take_all(tables: &Tables<'_>, steps: &[Step<'_>]) -> Result<()> {
 impl<'a> Step<'a> {
     /// The inner error is the entry's fault.
     fn of(tables: &Tables<'_>, entry: &'a Entry, trust: bool) -> Result<Result<Self, String>> {
-        let Entry {
-            name,
-            fingerprint,
-            key,
-            ..
-        } = entry;
+        let (name, fingerprint, key) = (&entry.name, &entry.fingerprint, &entry.key);
         let mut others = tables.key_rows(name)?;
         others.retain(|other| other.fingerprint != *fingerprint);
         let unconfirmed = |new_key| Self {
@@ -235,22 +216,17 @@ impl<'a> Step<'a> {
 
     /// The entry for the device's own history, if anything changes.
     fn audited(&self) -> Option<AuditedAction> {
-        let Entry {
-            name, fingerprint, ..
-        } = self.entry;
         let action = match self.new_key {
             Some(_) => "device.add",
             None if self.confirms => "device.trust",
             None => return None,
         };
-        let mut audited = operator(action, name);
-        let standing = if self.confirms {
-            "trusted"
-        } else {
-            "not trusted yet"
+        let standing = match self.confirms {
+            true => "trusted",
+            false => "not trusted yet",
         };
-        audited.detail = format!("key {fingerprint}, from a list; {standing}");
-        Some(audited)
+        let detail = format!("key {}, from a list; {standing}", self.entry.fingerprint);
+        Some(AuditedAction::operator(action, &self.entry.name).with_detail(detail))
     }
 }
 

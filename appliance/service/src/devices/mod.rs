@@ -15,7 +15,6 @@ use amphikey_model::assignment::Meter;
 use amphikey_model::device::KeyState;
 use amphikey_model::name::Name;
 use amphikey_model::refusal::Refusal;
-use amphikey_model::role::UserRole;
 use amphikey_store::registry::Tables;
 use anyhow::{Result, bail, ensure};
 
@@ -44,19 +43,22 @@ const OWN_KEY: &str = "that is this hub's own key, and not a device's";
 pub fn add(node: &mut Node, name: &Name, key: PublicKey, confirmed: bool) -> Result<Device> {
     node.hub()?;
     let own = node.public_key()?.fingerprint();
-    node.change(operator("device.add", name), |tables, audited| {
-        let fingerprint = key.fingerprint();
-        ensure!(
-            fingerprint != own,
-            Refusal::invalid(OWN_KEY)
-                .at("key")
-                .hint("run `amphikey key show` on the device, and use its output")
-        );
-        add_key(tables, name, key, confirmed)?;
-        let device = describe(tables, name)?;
-        audited.detail = format!("key {fingerprint}; now {}", device.trust);
-        Ok(device)
-    })
+    node.change(
+        AuditedAction::operator("device.add", name),
+        |tables, audited| {
+            let fingerprint = key.fingerprint();
+            ensure!(
+                fingerprint != own,
+                Refusal::invalid(OWN_KEY)
+                    .at("key")
+                    .hint("run `amphikey key show` on the device, and use its output")
+            );
+            add_key(tables, name, key, confirmed)?;
+            let device = describe(tables, name)?;
+            audited.detail = format!("key {fingerprint}; now {}", device.trust);
+            Ok(device)
+        },
+    )
 }
 
 /// Registers many new devices as trusted, each with one meter, all or nothing.
@@ -65,33 +67,34 @@ pub fn add_fleet(
     fleet: impl IntoIterator<Item = (Name, PublicKey, Meter)>,
 ) -> Result<()> {
     node.hub()?;
-    node.change(
-        AuditedAction::new(UserRole::Operator, "device.import", "a simulated fleet"),
-        |tables, _| {
-            fleet.into_iter().try_for_each(|(name, key, meter)| {
-                add_key(tables, &name, key, true)?;
-                tables.insert_meter(&name, &meter)
-            })
-        },
-    )
+    let audited = AuditedAction::operator("device.import", "a simulated fleet");
+    node.change(audited, |tables, _| {
+        fleet.into_iter().try_for_each(|(name, key, meter)| {
+            add_key(tables, &name, key, true)?;
+            tables.insert_meter(&name, &meter)
+        })
+    })
 }
 
 /// Puts a device's waiting key in force, and revokes the one that it replaces.
 pub fn trust(node: &mut Node, name: &Name, fingerprint: Fingerprint) -> Result<Device> {
     node.hub()?;
-    node.change(operator("device.trust", name), |tables, audited| {
-        audited.detail = format!("key {fingerprint}");
-        match state_of_key(tables, name, &fingerprint)? {
-            KeyState::Pending => {
-                tables.change_key_state(name, KeyState::Verified, KeyState::Revoked)?;
-                tables.change_key_state(name, KeyState::Pending, KeyState::Verified)?;
+    node.change(
+        AuditedAction::operator("device.trust", name),
+        |tables, audited| {
+            audited.detail = format!("key {fingerprint}");
+            match state_of_key(tables, name, &fingerprint)? {
+                KeyState::Pending => {
+                    tables.change_key_state(name, KeyState::Verified, KeyState::Revoked)?;
+                    tables.change_key_state(name, KeyState::Pending, KeyState::Verified)?;
+                }
+                KeyState::Verified | KeyState::Next => {}
+                KeyState::Retired => bail!(Refusal::conflict(RETIRED).at("fingerprint")),
+                KeyState::Revoked => bail!(Refusal::conflict(REVOKED).at("fingerprint")),
             }
-            KeyState::Verified | KeyState::Next => {}
-            KeyState::Retired => bail!(Refusal::conflict(RETIRED).at("fingerprint")),
-            KeyState::Revoked => bail!(Refusal::conflict(REVOKED).at("fingerprint")),
-        }
-        describe(tables, name)
-    })
+            describe(tables, name)
+        },
+    )
 }
 
 /// Forgets a device's waiting key. It is not revoked, since it may be another device's that was
@@ -102,23 +105,26 @@ pub fn reject_key(
     fingerprint: Option<Fingerprint>,
 ) -> Result<Device> {
     node.hub()?;
-    node.change(operator("device.reject", name), |tables, audited| {
-        require_device(tables, name)?;
-        let keys = tables.key_rows(name)?;
-        let Some(waiting) = keys.iter().find(|key| key.state == KeyState::Pending) else {
-            bail!(Refusal::conflict(format!(
-                "{name:?} has no key that waits to be confirmed"
-            )));
-        };
-        ensure!(
-            fingerprint.is_none_or(|meant| meant == waiting.fingerprint),
-            Refusal::conflict(format!("the key that waits for {name:?} is another one"))
-                .at("fingerprint")
-        );
-        audited.detail = format!("key {}", waiting.fingerprint);
-        tables.delete_key(name, KeyState::Pending)?;
-        describe(tables, name)
-    })
+    node.change(
+        AuditedAction::operator("device.reject", name),
+        |tables, audited| {
+            require_device(tables, name)?;
+            let keys = tables.key_rows(name)?;
+            let Some(waiting) = keys.iter().find(|key| key.state == KeyState::Pending) else {
+                bail!(Refusal::conflict(format!(
+                    "{name:?} has no key that waits to be confirmed"
+                )));
+            };
+            ensure!(
+                fingerprint.is_none_or(|meant| meant == waiting.fingerprint),
+                Refusal::conflict(format!("the key that waits for {name:?} is another one"))
+                    .at("fingerprint")
+            );
+            audited.detail = format!("key {}", waiting.fingerprint);
+            tables.delete_key(name, KeyState::Pending)?;
+            describe(tables, name)
+        },
+    )
 }
 
 /// All or none. Each gets its own audit entry.
@@ -132,15 +138,18 @@ pub fn revoke(node: &mut Node, names: &[Name]) -> Result<()> {
             Refusal::invalid(format!("name from 1 to {MAX_REVOKED_AT_ONCE} devices")).at("devices")
         );
     };
-    let (actor, audited) = (node.actor.clone(), operator("device.revoke", last));
-    node.require(audited.needs, audited.action, &audited.subject)?;
+    let (actor, audited) = (
+        node.actor.clone(),
+        AuditedAction::operator("device.revoke", last),
+    );
+    node.authorise(&audited)?;
     let barred = keys_to_revoke(node, names);
     let barred = node.audit_if_refused(&audited, barred)?;
     node.revoke_at_once(audited, &barred, |tables, audited| {
         for name in others {
-            let mut audited = operator("device.revoke", name);
-            audited.detail = revoke_keys(tables, name)?;
-            audit_chain::append(tables, &actor, &audited, None)?;
+            let audited = AuditedAction::operator("device.revoke", name)
+                .with_detail(revoke_keys(tables, name)?);
+            audit_chain::append(tables, &actor, &audited)?;
         }
         audited.detail = revoke_keys(tables, last)?;
         // The spare may be on its way already.
@@ -150,7 +159,7 @@ pub fn revoke(node: &mut Node, names: &[Name]) -> Result<()> {
 
 pub fn remove(node: &mut Node, name: &Name) -> Result<()> {
     node.hub()?;
-    node.change(operator("device.remove", name).revoking(), |tables, _| {
+    node.change(AuditedAction::operator("device.remove", name).revoking(), |tables, _| {
         require_device(tables, name)?;
         let meters = tables.count_meters_of(name)?;
         ensure!(
@@ -166,10 +175,6 @@ pub fn remove(node: &mut Node, name: &Name) -> Result<()> {
         tables.revoke_tokens_of(slice::from_ref(name), None)?;
         tables.delete_device(name)
     })
-}
-
-fn operator(action: &'static str, device: &Name) -> AuditedAction {
-    AuditedAction::new(UserRole::Operator, action, device)
 }
 
 fn state_of_key(tables: &Tables<'_>, name: &Name, fingerprint: &Fingerprint) -> Result<KeyState> {
@@ -212,7 +217,7 @@ fn keys_to_revoke(node: &mut Node, names: &[Name]) -> Result<Vec<Barred>> {
         }
         Ok(keys)
     };
-    let error = match node.registry().and_then(|registry| registry.read(read)) {
+    let error = match node.read(read) {
         Ok(keys) => return Ok(keys.into_iter().map(Barred::Key).collect()),
         Err(error) if !is_obstacle(&error) => return Err(error),
         Err(error) => error,

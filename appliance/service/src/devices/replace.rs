@@ -11,9 +11,9 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::directory::{Device, describe};
-use super::{operator, revoke_keys};
+use super::revoke_keys;
 use crate::meters::MAX_METERS_PER_DEVICE;
-use crate::node::{Node, audit_chain};
+use crate::node::{AuditedAction, Node, audit_chain};
 use crate::policy::{draft_in_force, last_sound_policy, policy_editor, require_consent};
 
 #[derive(Debug, Serialize, ToSchema)]
@@ -36,48 +36,46 @@ pub fn replace(
 ) -> Result<Replacement> {
     let base_oid = node.hub()?.base_oid.clone();
     let (editor, actor) = (policy_editor(node)?, node.actor.clone());
-    let mut replacement = node.change(
-        operator("device.replace", old).revoking(),
-        |tables, audited| {
-            let meters = describe(tables, old)?.meters;
-            let about_spare = describe(tables, spare)?;
-            check_spare(old, meters, &about_spare)?;
-            let before = last_sound_policy(tables, &base_oid)?.unwrap_or_default();
+    let audited = AuditedAction::operator("device.replace", old).revoking();
+    let mut replacement = node.change(audited, |tables, audited| {
+        let meters = describe(tables, old)?.meters;
+        let about_spare = describe(tables, spare)?;
+        check_spare(old, meters, &about_spare)?;
+        let before = last_sound_policy(tables, &base_oid)?.unwrap_or_default();
 
-            let mut draft = draft_in_force(tables)?;
-            let mut replacement = Replacement {
-                meters,
-                policy_revision: None,
-                warnings: places_of(spare, &draft),
-            };
-            if draft.named_devices().any(|(name, _)| name == old) {
-                draft.replace_device(old, spare);
-                let applied = editor
-                    .apply(tables, &draft, Some(&format!("{spare:?} replaces {old:?}")))
-                    .context("the spare cannot take that place in the policy")?;
-                replacement.policy_revision = Some(applied.revision);
-            }
-            // The old device is left with nothing, so only the spare's traffic can change.
-            let after = last_sound_policy(tables, &base_oid)?.unwrap_or_default();
-            let mut openings = Openings::between(&before, &after);
-            openings.add_device(Some(old), Some(spare));
-            if about_spare.meters > 0 {
-                openings.add_device(Some(spare), Some(spare));
-            }
-            let consent = require_consent(&openings.in_words(), allow_denied)?;
-            tables.move_meters(old, spare)?;
-            tables.revoke_tokens_of(slice::from_ref(old), None)?;
+        let mut draft = draft_in_force(tables)?;
+        let mut replacement = Replacement {
+            meters,
+            policy_revision: None,
+            warnings: places_of(spare, &draft),
+        };
+        if draft.named_devices().any(|(name, _)| name == old) {
+            draft.replace_device(old, spare);
+            let applied = editor
+                .apply(tables, &draft, Some(&format!("{spare:?} replaces {old:?}")))
+                .context("the spare cannot take that place in the policy")?;
+            replacement.policy_revision = Some(applied.revision);
+        }
+        // The old device is left with nothing, so only the spare's traffic can change.
+        let after = last_sound_policy(tables, &base_oid)?.unwrap_or_default();
+        let mut openings = Openings::between(&before, &after);
+        openings.add_device(Some(old), Some(spare));
+        if about_spare.meters > 0 {
+            openings.add_device(Some(spare), Some(spare));
+        }
+        let consent = require_consent(&openings.in_words(), allow_denied)?;
+        tables.move_meters(old, spare)?;
+        tables.revoke_tokens_of(slice::from_ref(old), None)?;
 
-            let mut taking_over = operator("device.take-over", spare);
-            taking_over.detail = format!("{meters} meter(s) from {old:?}");
-            audit_chain::append(tables, &actor, &taking_over, None)?;
-            audited.detail = format!(
-                "{meters} meter(s) to {spare:?}; {}{consent}",
-                revoke_keys(tables, old)?
-            );
-            Ok(replacement)
-        },
-    )?;
+        let taking_over = AuditedAction::operator("device.take-over", spare)
+            .with_detail(format!("{meters} meter(s) from {old:?}"));
+        audit_chain::append(tables, &actor, &taking_over)?;
+        audited.detail = format!(
+            "{meters} meter(s) to {spare:?}; {}{consent}",
+            revoke_keys(tables, old)?
+        );
+        Ok(replacement)
+    })?;
 
     for tunnel in &node.config.tunnels {
         if tunnel.end.names(old) {

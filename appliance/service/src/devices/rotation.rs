@@ -55,36 +55,32 @@ pub struct KeyStatus {
 
 pub fn rotate(node: &mut Node, name: &Name, rotation: Rotation) -> Result<()> {
     node.hub()?;
-    node.change(
-        rotation.audited("device.rotate", name.as_str()),
-        |tables, audited| {
-            audited.detail = rotation.to_string();
-            require_device(tables, name)?;
-            ensure!(
-                order(tables, name, rotation)?,
-                Refusal::conflict(format!(
-                    "{name:?} is changing to a new key already; wait until that is done"
-                ))
-            );
-            Ok(())
-        },
-    )
+    let audited = rotation.audited("device.rotate", name.as_str());
+    node.change(audited, |tables, audited| {
+        audited.detail = rotation.to_string();
+        require_device(tables, name)?;
+        ensure!(
+            order(tables, name, rotation)?,
+            Refusal::conflict(format!(
+                "{name:?} is changing to a new key already; wait until that is done"
+            ))
+        );
+        Ok(())
+    })
 }
 
 /// Orders a rotation of every trusted device, and returns how many have got the order.
 pub fn rotate_all(node: &mut Node, rotation: Rotation) -> Result<usize> {
     node.hub()?;
-    node.change(
-        rotation.audited("device.rotate-all", ""),
-        |tables, audited| {
-            let mut count = 0;
-            for name in tables.trusted_devices()? {
-                count += usize::from(order(tables, &name, rotation)?);
-            }
-            audited.detail = format!("{rotation}, on {count} device(s)");
-            Ok(count)
-        },
-    )
+    let audited = rotation.audited("device.rotate-all", "");
+    node.change(audited, |tables, audited| {
+        let mut count = 0;
+        for name in tables.trusted_devices()? {
+            count += usize::from(order(tables, &name, rotation)?);
+        }
+        audited.detail = format!("{rotation}, on {count} device(s)");
+        Ok(count)
+    })
 }
 
 /// `None` for a device with no key in force.
@@ -105,7 +101,7 @@ pub fn accept_successor(node: &mut Node, name: &Name, key: PublicKey, claim: &[u
     if known == Some((KeyState::Next, Some(name.clone()))) {
         return Ok(());
     }
-    let audited = AuditedAction::new(UserRole::Operator, "device.announce", name);
+    let audited = AuditedAction::operator("device.announce", name);
     node.change(audited, |tables, audited| {
         let keys = tables.keys_of(name)?;
         let old = key_in_force(&keys, name)?;
@@ -196,7 +192,7 @@ fn complete(tables: &Tables<'_>, name: &Name, stored: &SessionKeys) -> Result<()
     else {
         return Ok(());
     };
-    let mut audited = AuditedAction::new(UserRole::Operator, "device.rotated", name);
+    let mut audited = AuditedAction::operator("device.rotated", name);
     match key.state {
         KeyState::Next => {
             tables.change_key_state(name, KeyState::Verified, KeyState::Retired)?;
@@ -217,14 +213,14 @@ fn complete(tables: &Tables<'_>, name: &Name, stored: &SessionKeys) -> Result<()
     tables.update_key(name, &key)?;
     if !audited.detail.is_empty() {
         tracing::info!("device {name:?}: {}", audited.detail);
-        audit_chain::append(tables, &Actor::node(), &audited, None)?;
+        audit_chain::append(tables, &Actor::node(), &audited)?;
     }
     Ok(())
 }
 
 impl Rotation {
     fn audited(self, action: &'static str, subject: &str) -> AuditedAction {
-        let audited = AuditedAction::new(UserRole::Operator, action, subject);
+        let audited = AuditedAction::operator(action, subject);
         match self {
             Self::LinkKeyNow => audited.revoking(),
             Self::Key(_) | Self::LinkKey => audited,

@@ -58,7 +58,7 @@ pub struct RankedUsage {
 /// This month against the budget, and the months before.
 pub fn show(node: &mut Node, name: &Name) -> Result<DeviceUsage> {
     prepare_usage(node, true)?;
-    let (months, own_budget) = node.registry()?.read(|tables| {
+    let (months, own_budget) = node.read(|tables| {
         require_device(tables, name)?;
         Ok((tables.usage_of(name)?, tables.own_budget(name)?))
     })?;
@@ -86,17 +86,13 @@ pub fn ranking(
 ) -> Result<Page<RankedUsage>> {
     prepare_usage(node, paging.after.is_none())?;
     let month = month.unwrap_or_else(|| Month::of(now()));
-    let after = paging
-        .after
-        .as_deref()
-        .and_then(|after| after.split_once(' '));
-    let after = after.and_then(|(total, name)| Some((total.parse().ok()?, name)));
-    let rows = node
-        .registry()?
-        .read(|tables| tables.usage_in(month, after, paging.rows()?))?;
-    Ok(paging.page(with_budgets(node, month, rows), |last| {
-        format!("{} {}", last.usage.total_bytes, last.device)
-    }))
+    let after = paging.after_pair();
+    let rows = node.read(|tables| tables.usage_in(month, after, paging.rows()?))?;
+    Ok(
+        paging.page(with_budgets(node, month, rows), |last: &RankedUsage| {
+            format!("{} {}", last.usage.total_bytes, last.device)
+        }),
+    )
 }
 
 /// Gives a device a monthly budget of its own, or with `None` the hub's again. 0 is no limit.
@@ -107,23 +103,21 @@ pub fn set_budget(node: &mut Node, name: &Name, megabytes: Option<u32>) -> Resul
         Some(0) => "no limit".into(),
         Some(megabytes) => format!("{megabytes} MB a month"),
     };
-    node.change(
-        AuditedAction::new(UserRole::Operator, "device.budget", name),
-        |tables, audited| {
-            ensure!(
-                megabytes.is_none_or(|megabytes| u64::from(megabytes) <= MAX_MEGABYTES),
-                Refusal::invalid(format!("a budget is from 0 to {MAX_MEGABYTES} megabytes"))
-                    .at("megabytes")
-            );
-            require_device(tables, name)?;
-            audited.detail = format!(
-                "{}; was {}",
-                describe(megabytes),
-                describe(tables.own_budget(name)?)
-            );
-            tables.set_own_budget(name, megabytes)
-        },
-    )?;
+    let audited = AuditedAction::operator("device.budget", name);
+    node.change(audited, |tables, audited| {
+        ensure!(
+            megabytes.is_none_or(|megabytes| u64::from(megabytes) <= MAX_MEGABYTES),
+            Refusal::invalid(format!("a budget is from 0 to {MAX_MEGABYTES} megabytes"))
+                .at("megabytes")
+        );
+        require_device(tables, name)?;
+        audited.detail = format!(
+            "{}; was {}",
+            describe(megabytes),
+            describe(tables.own_budget(name)?)
+        );
+        tables.set_own_budget(name, megabytes)
+    })?;
     // A hub that does not answer finds the change at its next check.
     let _ = control::ask::<()>(&node.folder, Question::CheckBudgets);
     Ok(())
@@ -132,9 +126,7 @@ pub fn set_budget(node: &mut Node, name: &Name, megabytes: Option<u32>) -> Resul
 /// The devices that are past their budget in a month.
 pub fn devices_over_budget(node: &mut Node, month: Month) -> Result<Vec<RankedUsage>> {
     let default = node.config.limits.monthly_megabytes();
-    let rows = node
-        .registry()?
-        .read(|tables| tables.usage_over_budget(month, default))?;
+    let rows = node.read(|tables| tables.usage_over_budget(month, default))?;
     Ok(with_budgets(node, month, rows))
 }
 
@@ -142,7 +134,7 @@ pub fn devices_over_budget(node: &mut Node, month: Month) -> Result<Vec<RankedUs
 /// could not be written stays in `tally`.
 pub fn store(node: &mut Node, tally: &mut Tally, current: Month) -> Result<()> {
     tally.write_out(WRITE_BATCH, |rows| {
-        node.registry()?.write(|tables| {
+        node.write(|tables| {
             tables.add_usage(rows)?;
             let oldest = current.oldest_to_keep(|month| tables.has_usage_in(month))?;
             oldest.map_or(Ok(()), |oldest| tables.delete_usage_before(oldest))

@@ -36,9 +36,7 @@ fn shared_networks(node: &Node) -> Vec<Finding> {
 
 fn ending_tokens(node: &mut Node) -> Vec<Finding> {
     let (from, until) = (now() - NOTICE, now() + NOTICE);
-    let tokens = node
-        .registry()
-        .and_then(|registry| registry.read(|tables| tables.api_tokens_ending(from, until)));
+    let tokens = node.read(|tables| tables.api_tokens_ending(from, until));
     // A registry that cannot be read has a finding of its own.
     let findings = tokens.into_iter().flatten().filter_map(|token| {
         let end = token.expires_at?;

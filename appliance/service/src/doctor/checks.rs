@@ -10,6 +10,7 @@ use std::time::Duration;
 use amphikey_model::assignment::Assignment;
 use amphikey_model::config::Role;
 use amphikey_model::config::database_url::DatabaseUrl;
+use amphikey_model::evidence::Disk;
 use amphikey_model::live::{AlarmKind, Overview};
 use amphikey_model::policy::Policy;
 use amphikey_model::status::{AddressState, Hub};
@@ -128,11 +129,10 @@ fn check_disk(node: &Node) -> Finding {
     if let Some(trouble) = node.disk_trouble() {
         return Finding::failed(sentence(trouble), AlarmKind::Storage.remedy());
     }
-    let disk = rustix::fs::statvfs(node.folder.path()).ok();
-    let Some(disk) = disk.filter(|disk| disk.f_blocks > 0) else {
+    let Some(Disk { free, .. }) = node.folder.disk() else {
         return Finding::untested("The file system does not tell its size.");
     };
-    let free = disk.f_bavail.saturating_mul(disk.f_frsize);
+
     let text = format!("{} MB are free.", free / 1_000_000);
     match free < LOW_DISK {
         true => Finding::warning(text, "Free some space, or lower evidence_megabytes."),
@@ -157,26 +157,21 @@ fn check_registry_and_policy(node: &mut Node) -> [(Subject, Finding); 2] {
 
 fn check_policy(node: &mut Node) -> Result<Finding> {
     let Role::Hub(hub) = node.config.role.clone() else {
-        return Ok(
-            match node.stored_assignment()?.as_deref().map(Assignment::parse) {
-                Some(Ok(Assignment {
-                    device,
-                    rules,
-                    meters,
-                    ..
-                })) => Finding::ok(format!(
-                    "The hub calls this gateway {device:?}, and has sent {} meter(s) and {} rule(s).",
-                    meters.len(),
-                    rules.len()
-                )),
-                _ => Finding::warning(
-                    "No meters and policy from the hub are stored here.",
-                    "The hub sends them as soon as the link is up.",
-                ),
-            },
-        );
+        let stored = node.stored_assignment()?;
+        return Ok(match stored.as_deref().map(Assignment::parse) {
+            Some(Ok(own)) => Finding::ok(format!(
+                "The hub calls this gateway {:?}, and has sent {} meter(s) and {} rule(s).",
+                own.device,
+                own.meters.len(),
+                own.rules.len()
+            )),
+            _ => Finding::warning(
+                "No meters and policy from the hub are stored here.",
+                "The hub sends them as soon as the link is up.",
+            ),
+        });
     };
-    let stored = node.registry()?.read(|tables| tables.policy_since(0))?;
+    let stored = node.read(|tables| tables.policy_since(0))?;
     let (_, text) = stored.context("it holds no policy")?;
     Ok(match Policy::parse(&text, &hub.base_oid) {
         Ok(_) => Finding::ok("The stored policy is valid."),

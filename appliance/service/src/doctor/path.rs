@@ -2,7 +2,6 @@
 
 use std::time::Duration;
 
-use amphikey_model::assignment::Assignment;
 use amphikey_model::config::Role;
 use amphikey_model::device::KeyState;
 use amphikey_model::live::{AlarmKind, DeviceLink, Overview, Reason, RecentRefusal};
@@ -12,6 +11,7 @@ use amphikey_store::registry::Tables;
 use anyhow::Result;
 use c1222::ApTitle;
 use jiff::{SignedDuration, Timestamp};
+use strum::IntoEnumIterator;
 
 use super::explain;
 use super::report::{Check, Finding, Hop, Obstacle, Place, Subject};
@@ -123,76 +123,59 @@ pub(super) fn walk(
         None => format!("The meter is registered, and the policy allows a read of {table}."),
     };
     let passed = format!("It passes the request on to {}.", route.address);
-    for place in Place::ALL
-        .into_iter()
-        .filter(|place| (here..end).contains(place))
-    {
-        path.set(
-            place,
-            match place {
-                _ if place == here => Finding::ok(&allowed),
-                Place::Link => explain::working_link(echo),
-                _ => Finding::ok(&passed),
-            },
-        );
+    for place in Place::iter().filter(|place| (here..end).contains(place)) {
+        let finding = match place {
+            _ if place == here => Finding::ok(&allowed),
+            Place::Link => explain::working_link(echo),
+            _ => Finding::ok(&passed),
+        };
+        path.set(place, finding);
     }
     Ok(path.end_at(end, finding))
 }
 
 /// From the registry. A field gateway goes by what its hub has sent.
 pub(super) fn find_route(node: &mut Node, meter: &ApTitle) -> Result<Option<Route>> {
-    let route = |device, ap_title, address, distrust| Route {
+    let route = |device, ap_title, address| Route {
         device,
         ap_title,
         address,
         link: None,
-        distrust,
+        distrust: None,
         recovered_to: None,
     };
     let Role::Hub(hub) = &node.config.role else {
-        let stored = node.stored_assignment()?;
-        let assignment = stored.as_deref().map(Assignment::parse).transpose()?;
-        return Ok(assignment.and_then(
-            |Assignment {
-                 device,
-                 base_oid,
-                 meters,
-                 ..
-             }| {
-                let title = meter.to_absolute(&base_oid).ok()?;
-                let meter = meters.into_iter().find(|meter| meter.ap_title == title)?;
-                Some(route(
-                    device,
-                    title.to_string(),
-                    meter.address.to_string(),
-                    None,
-                ))
-            },
-        ));
+        return Ok(node.assignment()?.and_then(|own| {
+            let title = meter.to_absolute(&own.base_oid).ok()?;
+            let meter = own.meters.iter().find(|meter| meter.ap_title == title)?;
+            Some(route(
+                own.device,
+                title.to_string(),
+                meter.address.to_string(),
+            ))
+        }));
     };
     let Ok(title) = meter.to_absolute(&hub.base_oid) else {
         return Ok(None);
     };
-    node.registry()?.read(|tables| {
+    node.read(|tables| {
         let Some(row) = tables.find_meter(&title)? else {
             return Ok(None);
         };
-        let states: Vec<_> = tables
-            .keys_of(&row.device)?
-            .iter()
-            .map(|key| key.state)
-            .collect();
+        let keys = tables.keys_of(&row.device)?;
+        let states = Vec::from_iter(keys.iter().map(|key| key.state));
         let distrust = aftermath(tables, &row.device)?.or(distrust(&row.device, &states));
         Ok(Some(Route {
             recovered_to: recent_recovery(tables)?.map(|recovery| recovery.as_of),
-            ..route(row.device, row.ap_title, row.address, distrust)
+            distrust,
+            ..route(row.device, row.ap_title, row.address)
         }))
     })
 }
 
 /// Looks at the device's link, and does not wait for one that is down.
 pub(super) fn check_device_link(node: &Node, route: &mut Route, order: &mut Order) -> Result<()> {
-    if let Role::Hub(_) = node.config.role {
+    if node.is_hub() {
         let question = Question::Links(vec![route.device.clone()]);
         route.link = node.ask_running::<Vec<DeviceLink>>(question)?.pop();
     }
@@ -312,7 +295,7 @@ impl Path {
             label: String::new(),
             finding: Finding::untested("The probe did not get here."),
         };
-        Self(Place::ALL.map(hop).into())
+        Self(Place::iter().map(hop).collect())
     }
 
     fn label(&mut self, place: Place, label: &impl ToString) {

@@ -1,6 +1,7 @@
 //! A diagnosis, as data for a terminal, a page or a program.
 
 use serde::Serialize;
+use strum::{EnumIter, IntoStaticStr};
 use utoipa::ToSchema;
 
 #[derive(Debug, Serialize, ToSchema)]
@@ -49,8 +50,9 @@ pub enum Verdict {
     Untested,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, ToSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, ToSchema, IntoStaticStr)]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 #[schema(as = CheckSubject)]
 pub enum Subject {
     Configuration,
@@ -71,12 +73,16 @@ pub enum Subject {
     Alarms,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, ToSchema)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, ToSchema, EnumIter, IntoStaticStr,
+)]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 pub enum Place {
     HeadEnd,
     Hub,
     Link,
+    #[strum(serialize = "field gateway")]
     FieldGateway,
     Meter,
 }
@@ -171,40 +177,12 @@ impl Obstacle {
 
 impl Subject {
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Configuration => "configuration",
-            Self::Keys => "keys",
-            Self::Permissions => "permissions",
-            Self::Access => "access",
-            Self::Registry => "registry",
-            Self::Disk => "disk",
-            Self::Policy => "policy",
-            Self::Service => "service",
-            Self::Ports => "ports",
-            Self::Link => "link",
-            Self::Devices => "devices",
-            Self::Tunnels => "tunnels",
-            Self::Alarms => "alarms",
-        }
+        self.into()
     }
 }
 
 impl Place {
-    pub(super) const ALL: [Self; 5] = [
-        Self::HeadEnd,
-        Self::Hub,
-        Self::Link,
-        Self::FieldGateway,
-        Self::Meter,
-    ];
-
     pub fn name(self) -> &'static str {
-        match self {
-            Self::HeadEnd => "head-end",
-            Self::Hub => "hub",
-            Self::Link => "link",
-            Self::FieldGateway => "field gateway",
-            Self::Meter => "meter",
-        }
+        self.into()
     }
 }

@@ -4,7 +4,6 @@ use amphikey_model::live::Reason;
 use amphikey_model::meter_key::TypedCredentials;
 use amphikey_model::probe::{Read, ReadFailure, Trace};
 use amphikey_model::refusal::Refusal;
-use amphikey_model::role::UserRole;
 use amphikey_tools::describe::tables;
 use anyhow::{Result, bail};
 use c1222::ResponseCode;
@@ -44,7 +43,7 @@ pub fn test_read(
     probe: &Probe,
     credentials: TypedCredentials,
 ) -> Result<TestRead> {
-    let audited = AuditedAction::new(UserRole::Operator, "meter.read", &probe.meter);
+    let audited = AuditedAction::operator("meter.read", &probe.meter);
     node.perform(audited, |node, audited| {
         credentials
             .key()

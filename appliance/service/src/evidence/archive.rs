@@ -3,7 +3,6 @@
 use std::fs;
 use std::fs::File;
 use std::io::BufReader;
-use std::os::unix::fs::DirBuilderExt;
 use std::path::Path;
 
 use amphikey::{Fingerprint, Identity, PublicKey};
@@ -20,6 +19,7 @@ use anyhow::{Context, Result, ensure};
 
 use super::upkeep::{Departure, audit_departures};
 use super::{Moment, complete_keys};
+use crate::folder::{cannot, make_folder};
 use crate::node::Node;
 
 /// How many sessions share a transaction of the audit log.
@@ -53,14 +53,9 @@ pub fn archive(
     mut warn: impl FnMut(String),
 ) -> Result<Archived> {
     node.require(UserRole::Admin, "evidence.archive", "")?;
-    let create = || {
-        fs::DirBuilder::new()
-            .recursive(true)
-            .mode(0o700)
-            .create(folder)
-    };
-    let cannot_use = || format!("cannot use {}", folder.display());
-    with_access_to(folder, create).with_context(cannot_use)?;
+
+    let cannot_use = cannot("use", folder);
+    with_access_to(folder, || make_folder(folder)).with_context(cannot_use)?;
     let target = with_access_to(folder, || folder.canonicalize()).with_context(cannot_use)?;
     ensure!(
         node.folder.evidence().canonicalize().ok().as_ref() != Some(&target),
@@ -77,7 +72,7 @@ pub fn archive(
             match seal_for_archive(node, file, &identity) {
                 Ok(Some((device, sealed))) => {
                     // Both ends have the same name for a session, and may share a folder.
-                    let end = if node.hub().is_ok() { "hub" } else { "field" };
+                    let end = if node.is_hub() { "hub" } else { "field" };
                     write_durably(&target, &format!("{end}-{}", file.name), &sealed)?;
                     moved.push((file, device));
                 }
@@ -93,7 +88,7 @@ pub fn archive(
             why: &why,
         });
         let names = Vec::from_iter(moved.iter().map(|(file, _)| file.name.as_str()));
-        let has_copies = node.config.role.database().is_some();
+        let has_copies = node.is_in_cluster();
         audit_departures(
             node,
             "evidence.archive",
@@ -107,8 +102,7 @@ pub fn archive(
             },
         )?;
         for (file, _) in &moved {
-            fs::remove_file(&file.path)
-                .with_context(|| format!("cannot delete {}", file.path.display()))?;
+            fs::remove_file(&file.path).with_context(cannot("delete", &file.path))?;
             (archived.sessions, archived.bytes) =
                 (archived.sessions + 1, archived.bytes + file.len);
         }
@@ -160,5 +154,5 @@ fn write_durably(folder: &Path, name: &str, content: &[u8]) -> Result<()> {
         out.finish()?;
         amphikey_store::files::open(folder)?.sync_all()
     };
-    write().with_context(|| format!("cannot write {}", path.display()))
+    write().with_context(cannot("write", &path))
 }

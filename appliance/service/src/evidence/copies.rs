@@ -15,6 +15,7 @@ use anyhow::{Context, Result};
 use jiff::Timestamp;
 
 use super::upkeep::{Departure, audit_departures};
+use crate::folder::cannot;
 use crate::node::Node;
 
 /// The most of one transaction. A single record may be longer.
@@ -37,18 +38,10 @@ pub(crate) struct Source {
     file: Option<StoredFile>,
 }
 
-/// For a hub that is not running, and so may not have copied its last sessions.
-pub(super) fn copy_stopped_hubs_evidence(node: &mut Node) -> Result<()> {
-    let (folder, age) = (node.folder.evidence(), node.config.limits.retention().age);
-    copy_all(&folder, age, node.registry()?)
-}
-
 /// Deletes some of the copies that are past their time, both by the database's clock and by
 /// `ages`. Returns their names.
 pub(super) fn expire_evidence_copies(node: &mut Node, ages: &AgeClock) -> Result<Vec<String>> {
-    let mut rows = node
-        .registry()?
-        .read(|tables| tables.expired_evidence(EXPIRY_BATCH))?;
+    let mut rows = node.read(|tables| tables.expired_evidence(EXPIRY_BATCH))?;
     let written = |row: &EvidenceRow| row.written_at.as_second().cast_unsigned();
     rows.retain(|row| {
         let kept_for = row.expires_at.duration_since(row.written_at).unsigned_abs();
@@ -77,7 +70,7 @@ pub(super) fn evidence_copies(
     keys: Option<&[Fingerprint]>,
 ) -> Result<Vec<EvidenceRow>> {
     let devices = match keys {
-        _ if node.config.role.database().is_none() => Vec::new(),
+        _ if !node.is_in_cluster() => Vec::new(),
         Some(keys) => keys.iter().map(Some).collect(),
         None => vec![None],
     };
@@ -85,9 +78,7 @@ pub(super) fn evidence_copies(
     for device in devices {
         let mut after = Some(String::new());
         while let Some(name) = after {
-            let page = node
-                .registry()?
-                .read(|tables| tables.evidence_after(&name, device, INDEX_PAGE))?;
+            let page = node.read(|tables| tables.evidence_after(&name, device, INDEX_PAGE))?;
             after = page
                 .get(INDEX_PAGE as usize - 1)
                 .map(|row| row.name.clone());
@@ -154,29 +145,22 @@ pub(crate) fn open_evidence(
     source: &Source,
 ) -> Result<Option<(u64, Box<dyn Read>)>> {
     let Some(StoredFile { path, .. }) = &source.file else {
-        let content = node
-            .registry()?
-            .read(|tables| tables.evidence_content(&source.name, 0))?;
+        let content = node.read(|tables| tables.evidence_content(&source.name, 0))?;
         let len = content.len() as u64;
         return Ok((len > 0).then(|| (len, Box::new(io::Cursor::new(content)) as _)));
     };
     match File::open(path) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
         file => {
-            let file = file.with_context(|| cannot_read(path))?;
+            let file = file.with_context(cannot("read", path))?;
             Ok(Some((file.metadata()?.len(), Box::new(file))))
         }
     }
 }
 
 pub(crate) fn copy_all(folder: &Path, age: Duration, registry: &mut Registry) -> Result<()> {
-    copy_files(
-        own_files(folder)?.iter(),
-        age,
-        registry,
-        &mut Copied::default(),
-    )
-    .map(drop)
+    let files = own_files(folder)?;
+    copy_files(files.iter(), age, registry, &mut Copied::default()).map(drop)
 }
 
 /// Copies what the database lacks of these files. It says where to go on. Returns the names of those
@@ -293,9 +277,5 @@ impl From<StoredFile> for Source {
 }
 
 fn own_files(folder: &Path) -> Result<Vec<StoredFile>> {
-    stored_files(folder).with_context(|| cannot_read(folder))
-}
-
-pub(super) fn cannot_read(path: &Path) -> String {
-    format!("cannot read {}", path.display())
+    stored_files(folder).with_context(cannot("read", folder))
 }

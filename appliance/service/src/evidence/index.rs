@@ -17,7 +17,7 @@ use anyhow::Result;
 use c1222::BaseOid;
 
 use super::base_oid_and_name;
-use super::copies::{copy_stopped_hubs_evidence, evidence_copies};
+use super::copies::{copy_all, evidence_copies};
 use crate::node::Node;
 
 /// A message that is this much older than its session's latest is not waited for any more. It is
@@ -37,7 +37,7 @@ struct Read {
 
 /// A cluster's index is in its database. A lone node's has a file of its own.
 pub(super) fn open_index(node: &mut Node) -> Result<&mut Registry> {
-    if node.config.role.database().is_some() {
+    if node.is_in_cluster() {
         return node.registry();
     }
     match &mut node.evidence_index {
@@ -51,7 +51,7 @@ pub(super) fn open_index(node: &mut Node) -> Result<&mut Registry> {
 /// Closes a lone node's index after an `error`, and deletes it if that is damage.
 pub(super) fn discard_index(node: &mut Node, error: &anyhow::Error) {
     node.evidence_index = None;
-    if node.config.role.database().is_none() && Registry::is_damage(error) {
+    if !node.is_in_cluster() && Registry::is_damage(error) {
         tracing::warn!("the index of evidence is built anew: {error:#}");
         for end in ["db", "db-wal", "db-shm"] {
             let _ = fs::remove_file(node.folder.evidence_index().with_extension(end));
@@ -77,11 +77,13 @@ pub(super) fn refresh_index(node: &mut Node, warn: &mut dyn FnMut(String)) -> Re
     let is_served = crate::control::is_served(&node.folder);
     let mut refresh = |node: &mut Node| {
         let is_built = open_index(node)?.read(|tables| tables.is_evidence_index_built())?;
-        if is_built && is_served && node.hub().is_ok() {
+        if is_built && is_served && node.is_hub() {
             return Ok(());
         }
-        if !is_served && node.config.role.database().is_some() {
-            copy_stopped_hubs_evidence(node)?;
+        if !is_served && node.is_in_cluster() {
+            // A hub that has stopped may not have copied its last sessions.
+            let (folder, age) = (node.folder.evidence(), node.config.limits.retention().age);
+            copy_all(&folder, age, node.registry()?)?;
         }
         let stored = evidence_lengths(node)?;
         let stale = stale_in_index(node, &stored)?;
@@ -94,7 +96,7 @@ pub(super) fn refresh_index(node: &mut Node, warn: &mut dyn FnMut(String)) -> Re
         open_index(node)?.write_aside(|tables| tables.mark_evidence_index_built())
     };
     refresh(node).or_else(|error| {
-        if node.config.role.database().is_some() {
+        if node.is_in_cluster() {
             return Err(error);
         }
         discard_index(node, &error);
@@ -126,7 +128,7 @@ pub(super) fn index_sessions(
     warn: &mut dyn FnMut(String),
 ) -> Result<usize> {
     let (base_oid, _) = base_oid_and_name(node)?;
-    let folder = Some(node.folder.evidence()).filter(|_| node.config.role.database().is_none());
+    let folder = Some(node.folder.evidence()).filter(|_| !node.is_in_cluster());
     let mut done = 0;
     while done < names.len() && deadline.is_none_or(|deadline| Instant::now() < deadline) {
         let mut batch = Vec::new();
@@ -135,7 +137,7 @@ pub(super) fn index_sessions(
             for name in names[done..].iter().take(BATCH_SESSIONS) {
                 let progress = tables.index_progress(name)?;
                 let read = match &folder {
-                    Some(folder) => read_file(&folder.join(name), progress),
+                    Some(folder) => read_own_file(&folder.join(name), progress),
                     None => read_copy(tables, name, progress)?.transpose(),
                 };
                 let read = read.unwrap_or_else(|error| {
@@ -215,15 +217,12 @@ fn query_index(
     };
     open_index(node)?.read(|tables| {
         devices.into_iter().try_for_each(|device| {
-            let (meter, time) = (meter.as_deref(), selection.time.clone());
-            ask(
-                tables,
-                &IndexQuery {
-                    device,
-                    meter,
-                    time,
-                },
-            )
+            let query = IndexQuery {
+                device,
+                meter: meter.as_deref(),
+                time: selection.time.clone(),
+            };
+            ask(tables, &query)
         })
     })
 }
@@ -244,7 +243,7 @@ fn resumed(progress: IndexProgress, head: Head, len: u64) -> IndexProgress {
 }
 
 /// `None` if it is gone.
-fn read_file(path: &Path, progress: IndexProgress) -> Result<Option<Read>> {
+fn read_own_file(path: &Path, progress: IndexProgress) -> Result<Option<Read>> {
     let mut file = match File::open(path) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
         file => file?,
@@ -285,11 +284,7 @@ fn read_copy(
 
 impl Read {
     fn into_update(self, base_oid: &BaseOid) -> (Fingerprint, IndexProgress, Vec<IndexEntry>) {
-        let Self {
-            head,
-            mut progress,
-            contents,
-        } = self;
+        let (mut progress, contents) = (self.progress, self.contents);
         let (mut entries, mut is_settled) = (Vec::new(), vec![false; contents.messages.len()]);
         for item in contents.items() {
             let Some((position, (time, content))) = item.position.zip(item.content) else {
@@ -314,29 +309,17 @@ impl Read {
             });
         }
 
-        let latest = contents
-            .messages
+        let messages = &contents.messages;
+        let latest = messages.iter().map(|it| it.time).max().unwrap_or(0);
+        let settled = messages
             .iter()
-            .map(|it| it.time)
-            .max()
-            .unwrap_or(0);
-        let settled =
-            contents
-                .messages
-                .iter()
-                .zip(is_settled)
-                .take_while(|(message, is_settled)| {
-                    *is_settled
-                        || message.content.is_none()
-                        || latest - message.time > SETTLED_AFTER_SECONDS
-                });
+            .zip(is_settled)
+            .take_while(|(it, is_settled)| {
+                *is_settled || it.content.is_none() || latest - it.time > SETTLED_AFTER_SECONDS
+            });
         let settled = settled.count();
-        progress.resume_at = contents
-            .offsets
-            .get(settled)
-            .copied()
-            .unwrap_or(contents.end);
+        progress.resume_at = *contents.offsets.get(settled).unwrap_or(&contents.end);
         progress.resume_position += settled as u64;
-        (head.device, progress, entries)
+        (self.head.device, progress, entries)
     }
 }

@@ -13,7 +13,6 @@ use std::io::{BufReader, Read, Write};
 use amphikey::evidence::Outcome;
 use amphikey::{Fingerprint, PublicKey, SessionId};
 use amphikey_model::as_text;
-use amphikey_model::assignment::Assignment;
 use amphikey_model::config::Role;
 use amphikey_model::device::KeyState;
 use amphikey_model::name::Name;
@@ -128,7 +127,7 @@ pub fn list(
 ) -> Result<Page<EvidenceEntry>> {
     let warn = |warning| tracing::warn!("{warning}");
     let entries = newest(node, filter, paging.after.as_deref(), paging.rows()?, warn)?;
-    Ok(paging.page(entries, |entry| entry.place.clone()))
+    Ok(paging.page(entries, |entry: &EvidenceEntry| entry.place.clone()))
 }
 
 /// Up to `count` messages, the newest first. `warn` hears of each file that is found not whole.
@@ -146,7 +145,7 @@ pub fn newest(
     let page = index_page(node, &selection, before, count)?;
 
     let mut names = HashMap::new();
-    node.registry()?.read(|tables| {
+    node.read(|tables| {
         let entries = page.into_iter().map(|([at, session, place], key, entry)| {
             let device = match names.entry(key) {
                 Entry::Occupied(known) => known.into_mut(),
@@ -182,48 +181,44 @@ pub fn export(
     mut warn: impl FnMut(String),
 ) -> Result<Exported> {
     let subject = filter.device.as_ref().map_or("", Name::as_str);
-    node.perform(
-        AuditedAction::new(UserRole::Operator, "evidence.export", subject),
-        |node, audited| {
-            let (selection, _) = select(node, filter)?;
-            let identity = node.identity()?;
-            let mut sources = evidence_sources(node, selection.device.as_deref())?;
-            if !selection.is_everything() && !sources.is_empty() {
-                // The index only saves reading, so an export does without it if it must.
-                let needless = sessions_without(node, &selection).unwrap_or_default();
-                sources.retain(|source| needless.get(&source.name) != Some(&source.len));
+    let audited = AuditedAction::operator("evidence.export", subject);
+    node.perform(audited, |node, audited| {
+        let (selection, _) = select(node, filter)?;
+        let identity = node.identity()?;
+        let mut sources = evidence_sources(node, selection.device.as_deref())?;
+        if !selection.is_everything() && !sources.is_empty() {
+            // The index only saves reading, so an export does without it if it must.
+            let needless = sessions_without(node, &selection).unwrap_or_default();
+            sources.retain(|source| needless.get(&source.name) != Some(&source.len));
+        }
+        let mut export = Export::start(out, &selection, withholding)?;
+        for source in &sources {
+            if let Some(mut session) = read_evidence(node, source, &mut warn)? {
+                complete_keys(node, &mut session)?;
+                export.add(session)?;
             }
-            let mut export = Export::start(out, &selection, withholding)?;
-            for source in &sources {
-                if let Some(mut session) = read_evidence(node, source, &mut warn)? {
-                    complete_keys(node, &mut session)?;
-                    export.add(session)?;
-                }
-            }
-            let done = export.seal(&identity)?;
-            audited.detail = format!(
-                "{} message(s) of {} session(s), {} withheld, {} that may hold a password{}",
-                done.messages,
-                done.sessions,
-                done.withheld,
-                done.secrets,
-                filter.limits()
-            );
-            Ok(done)
-        },
-    )
+        }
+        let done = export.seal(&identity)?;
+        audited.detail = format!(
+            "{} message(s) of {} session(s), {} withheld, {} that may hold a password{}",
+            done.messages,
+            done.sessions,
+            done.withheld,
+            done.secrets,
+            filter.limits()
+        );
+        Ok(done)
+    })
 }
 
 /// Checks an export against the keys that this node has trusted, revoked ones included. Each
 /// counts only in its own part, or else a device could play the hub.
 pub fn verify(node: &mut Node, file: impl Read) -> Result<Verification> {
-    let own_keys = own_keys(node)?;
-    let is_hub = node.hub().is_ok();
+    let own_keys = node.current_keys()?;
+    let is_hub = node.is_hub();
     node.view(UserRole::Viewer, "evidence.verify", |tables| {
-        let (trust, mut verdict) = (
-            KnownKeys::new(tables, own_keys, is_hub)?,
-            Verification::default(),
-        );
+        let trust = KnownKeys::new(tables, own_keys, is_hub)?;
+        let mut verdict = Verification::default();
         let note = |id, session: &Session| verdict.note(id, session);
         Ok(match evidence::verify(BufReader::new(file), &trust, note) {
             Ok(exporter) => Verification {
@@ -238,31 +233,17 @@ pub fn verify(node: &mut Node, file: impl Read) -> Result<Verification> {
     })
 }
 
-/// The keys in this node's files, each with whether it is its own.
-fn own_keys(node: &Node) -> Result<Vec<(PublicKey, bool)>> {
-    let mut keys = vec![(node.public_key()?, true)];
-    if node.hub().is_err() {
-        keys.push((node.hub_key()?, false));
-    }
-    Ok(keys)
-}
-
 /// A file of format 1 has no public keys, so they come from the registry, if it has them.
 fn complete_keys(node: &mut Node, session: &mut Session) -> Result<()> {
     if !session.contents.keys.is_empty() {
         return Ok(());
     }
-    let (own_keys, is_hub, open) = (
-        own_keys(node)?,
-        node.hub().is_ok(),
-        &session.transcript.open,
-    );
-    session.contents.keys = node.registry()?.read(|tables| {
+    let (own_keys, is_hub) = (node.current_keys()?, node.is_hub());
+    let open = &session.transcript.open;
+    session.contents.keys = node.read(|tables| {
         let known = KnownKeys::new(tables, own_keys, is_hub)?;
-        Ok([open.client(), open.server()]
-            .into_iter()
-            .filter_map(|it| known.key(it))
-            .collect())
+        let keys = [open.client(), open.server()].map(|it| known.key(it));
+        Ok(keys.into_iter().flatten().collect())
     })?;
     Ok(())
 }
@@ -272,13 +253,10 @@ fn base_oid_and_name(node: &mut Node) -> Result<(BaseOid, Option<Name>)> {
     if let Role::Hub(hub) = &node.config.role {
         return Ok((hub.base_oid.clone(), None));
     }
-    let stored = node.stored_assignment()?;
-    Ok(
-        match stored.as_deref().map(Assignment::parse).transpose()? {
-            Some(own) => (own.base_oid, Some(own.device)),
-            None => (BaseOid::default(), None),
-        },
-    )
+    Ok(match node.assignment()? {
+        Some(own) => (own.base_oid, Some(own.device)),
+        None => (BaseOid::default(), None),
+    })
 }
 
 /// On a field gateway, also the name that its hub has given it.
@@ -290,7 +268,7 @@ fn select(node: &mut Node, filter: &EvidenceFilter) -> Result<(Selection, Option
         .as_ref()
         .filter(|name| Some(*name) != own_name.as_ref());
     let keys_of = |name| {
-        node.registry()?.read(|tables| {
+        node.read(|tables| {
             let keys = tables.keys_ever_of(name)?;
             if keys.is_empty() {
                 require_device(tables, name)?;
@@ -332,12 +310,8 @@ impl<'a> KnownKeys<'a> {
         mut node_keys: Vec<(PublicKey, bool)>,
         is_hub: bool,
     ) -> Result<Self> {
-        node_keys.extend(
-            tables
-                .node_keys()?
-                .into_iter()
-                .map(|row| (row.key, row.is_own)),
-        );
+        let rows = tables.node_keys()?.into_iter();
+        node_keys.extend(rows.map(|row| (row.key, row.is_own)));
         Ok(Self {
             tables,
             node_keys,

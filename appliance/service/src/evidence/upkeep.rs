@@ -6,8 +6,7 @@ use std::io::BufReader;
 use std::time::{Duration, Instant, SystemTime};
 
 use amphikey::Fingerprint;
-use amphikey_model::evidence::{Cause, Disk, Head, Plan, Stored, Usage, unix_seconds};
-use amphikey_model::role::UserRole;
+use amphikey_model::evidence::{Cause, Head, Plan, Stored, Usage, unix_seconds};
 use amphikey_store::evidence::{
     AgeClock, OpenSessions, Session, StoredFile, close_session, stored_names, timestamp,
 };
@@ -15,8 +14,9 @@ use amphikey_store::files::{read_text, write_atomically};
 use amphikey_store::registry::Tables;
 use anyhow::{Context, Result};
 
-use super::copies::{Copied, cannot_read, copy_files, expire_evidence_copies};
+use super::copies::{Copied, copy_files, expire_evidence_copies};
 use super::index::{discard_index, evidence_lengths, index_sessions, open_index, stale_in_index};
+use crate::folder::cannot;
 use crate::node::{AuditedAction, Node, audit_chain};
 
 /// How long each kind of work may take of one round.
@@ -154,7 +154,7 @@ pub fn publish(node: &mut Node, upkeep: &mut Upkeep) -> Result<()> {
 
 fn scan_evidence(node: &Node, upkeep: &mut Upkeep) -> Result<()> {
     let folder = node.folder.evidence();
-    let names = stored_names(&folder).with_context(|| cannot_read(&folder))?;
+    let names = stored_names(&folder).with_context(cannot("read", &folder))?;
     let mut before = std::mem::take(&mut upkeep.files);
     for name in names {
         let known = match before.remove(&name) {
@@ -229,16 +229,11 @@ fn retention_plan<'a>(node: &Node, upkeep: &'a Upkeep) -> Plan<'a> {
         age: age_of(known).unwrap_or_default(),
         has_ended: known.has_ended && !known.needs_closing(),
     });
-    let disk = rustix::fs::statvfs(node.folder.path())
-        .ok()
-        .filter(|disk| disk.f_blocks > 0);
+
     Plan {
         retention: node.config.limits.retention(),
-        is_hub: node.hub().is_ok(),
-        disk: disk.map(|disk| Disk {
-            size: disk.f_blocks.saturating_mul(disk.f_frsize),
-            free: disk.f_bavail.saturating_mul(disk.f_frsize),
-        }),
+        is_hub: node.is_hub(),
+        disk: node.folder.disk(),
         files: files.collect(),
         index_bytes: node
             .folder
@@ -283,7 +278,7 @@ fn delete_due_evidence(node: &mut Node, upkeep: &mut Upkeep) -> Result<()> {
         if let Some(known) = upkeep.files.remove(&name) {
             upkeep.unindexed.insert(name);
             let path = known.file.path;
-            fs::remove_file(&path).with_context(|| format!("cannot delete {}", path.display()))?;
+            fs::remove_file(&path).with_context(cannot("delete", &path))?;
         }
     }
     Ok(())
@@ -300,7 +295,7 @@ pub(super) fn audit_departures(
         return Ok(());
     }
     let actor = node.actor.clone();
-    node.registry()?.write(|tables| {
+    node.write(|tables| {
         let audited = |it: &Departure<'_>| {
             let owner = it
                 .device
@@ -308,7 +303,7 @@ pub(super) fn audit_departures(
                 .transpose()?
                 .flatten();
             let subject = owner.map(|name| name.to_string()).unwrap_or_default();
-            let mut audited = AuditedAction::new(UserRole::Admin, action, subject);
+            let mut audited = AuditedAction::admin(action, subject);
             let written = timestamp(it.written);
             audited.detail = format!(
                 "{}, {} bytes, last written at {written}: {}",
@@ -316,14 +311,14 @@ pub(super) fn audit_departures(
             );
             Ok(audited)
         };
-        let deeds = departures.iter().map(audited).collect::<Result<Vec<_>>>()?;
-        audit_chain::append_all(tables, &actor, &deeds, None)?;
+        let actions = departures.iter().map(audited).collect::<Result<Vec<_>>>()?;
+        audit_chain::append_all(tables, &actor, &actions, None)?;
         also(tables)
     })
 }
 
 fn copy_evidence(node: &mut Node, upkeep: &mut Upkeep) -> Result<()> {
-    if node.config.role.database().is_none() {
+    if !node.is_in_cluster() {
         return Ok(());
     }
     let (files, age) = (
@@ -344,7 +339,7 @@ fn copy_evidence(node: &mut Node, upkeep: &mut Upkeep) -> Result<()> {
 }
 
 fn index_evidence(node: &mut Node, upkeep: &mut Upkeep) -> Result<()> {
-    let is_shared = node.config.role.database().is_some();
+    let is_shared = node.is_in_cluster();
     if !is_shared && upkeep.ages.is_none() {
         return Ok(());
     }
@@ -361,7 +356,7 @@ fn index_evidence(node: &mut Node, upkeep: &mut Upkeep) -> Result<()> {
         upkeep.index_review_at = Instant::now() + if is_shared { CLUSTER_REVIEW } else { REVIEW };
     }
     // To spare its card, a gateway leaves open sessions for when somebody lists them.
-    let is_hub = node.hub().is_ok();
+    let is_hub = node.is_hub();
     let is_due = |name: &&String| is_hub || !upkeep.open.contains(name);
     let mut due: Vec<_> = upkeep.unindexed.iter().filter(is_due).cloned().collect();
     // Behind a backlog, today's evidence comes first.

@@ -9,7 +9,7 @@ use amphikey::{Fingerprint, Identity};
 use amphikey_model::random;
 use anyhow::{Context, Result};
 
-use super::Folder;
+use super::{Folder, cannot};
 
 const FORMER: &str = "former-";
 
@@ -18,10 +18,9 @@ const FORMER: &str = "former-";
 pub struct KeyStamp(Vec<Option<(u64, u64, SystemTime)>>);
 
 impl Folder {
-    /// One that is damaged counts as absent, and is fetched again.
+    /// A damaged one counts as absent, and is made or fetched again.
     pub(crate) fn read_next_identity(&self) -> Option<Identity> {
-        self.read_secret_key(&self.next_identity(), Identity::from_pem)
-            .ok()
+        self.read_identity(&self.next_identity()).ok()
     }
 
     pub(crate) fn destroy_next_if(&self, key: &Fingerprint) -> Result<()> {
@@ -55,7 +54,11 @@ impl Folder {
     pub(crate) fn lock_identities(&self) -> Result<File> {
         let path = self.config();
         let locked = File::open(&path).and_then(|file| file.lock().map(|()| file));
-        locked.with_context(|| format!("cannot lock {}", path.display()))
+        locked.with_context(cannot("lock", &path))
+    }
+
+    pub(crate) fn read_identity(&self, path: &Path) -> Result<Identity> {
+        self.read_secret_key(path, Identity::from_pem)
     }
 
     pub(crate) fn write_identity(&self, path: &Path, identity: &Identity) -> Result<()> {

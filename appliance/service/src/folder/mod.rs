@@ -1,31 +1,34 @@
 //! A state folder: the names of its files, and how they are read and written.
 
 mod database;
+pub(crate) mod hex_list;
 mod key_files;
 mod revocations;
 mod secrets;
 mod staging;
 pub mod system_service;
 
-use std::fs::{File, TryLockError};
+use std::fs::{DirBuilder, File, TryLockError};
+use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicI64, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::{fs, io};
 
-use amphikey::KeyError;
 use amphikey_model::config::Config;
+use amphikey_model::evidence::Disk;
 use amphikey_model::refusal::Refusal;
-use amphikey_store::files::read_text;
+use amphikey_store::files::{OWNER_ONLY, read_text};
 use amphikey_store::registry::Postgres;
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 
 pub use self::key_files::KeyStamp;
 use self::revocations::Bars;
 pub use self::revocations::{Bar, Barred};
 use self::secrets::Unlocked;
-pub(crate) use self::secrets::{VAULT_FILE, is_secret, unseal};
-pub(crate) use self::staging::{fill_empty_folder, make_folder};
+pub(crate) use self::secrets::{VAULT_FILE, unseal};
+pub(crate) use self::staging::fill_empty_folder;
+use crate::login_backoff::LoginBackoff;
 use crate::watchdog::Watchdog;
 
 /// A state folder. Its clones share the unlocked key, the database connections and all of
@@ -45,6 +48,46 @@ struct Shared {
     /// The latest mark that this process has read from the registry.
     mark: AtomicI64,
     watchdog: Watchdog,
+    login_backoff: LoginBackoff,
+}
+
+/// Declares, for each file of a state folder, the method that gives its path.
+macro_rules! files {
+    ($($(#[$doc:meta])* $vis:vis $method:ident = $name:literal;)*) => {
+        impl Folder {
+            $($(#[$doc])* $vis fn $method(&self) -> PathBuf {
+                self.path.join($name)
+            })*
+        }
+    };
+}
+
+files! {
+    pub config = "amphikey.toml";
+    pub control_socket = "control.sock";
+    pub web_certificate = "web-certificate.pem";
+    pub web_key = "web-key.pem";
+    pub(crate) database_mark = "database.mark";
+    pub(crate) database_secret = "database.secret";
+    pub(crate) evidence = "evidence";
+    pub(crate) evidence_age = "evidence-age.json";
+    pub(crate) evidence_index = "evidence-index.db";
+    pub(crate) handovers = "handovers.toml";
+    pub(crate) hub_key = "hub.pem";
+    pub(crate) identity = "identity.pem";
+    pub(crate) link_key = "link-key.pem";
+    pub(crate) link_secret = "link-secret.pem";
+    /// The link secret of the hub that this one was restored from. It only checks notices.
+    pub(crate) lost_link_secret = "lost-link-secret.pem";
+    pub(crate) member_key = "member-key.pem";
+    pub(crate) next_identity = "next-identity.pem";
+    pub(crate) recovery_key = "recovery-public.pem";
+    pub(crate) registry = "registry.db";
+    pub(crate) removed_hubs = "removed-hubs.toml";
+    pub(crate) replaced_link_keys = "replaced-link-keys.toml";
+    pub(crate) totp_key = "totp-key.pem";
+    pub(crate) registry_mark = "registry.mark";
+    vault = "vault.pem";
 }
 
 impl Folder {
@@ -60,6 +103,10 @@ impl Folder {
         &self.shared.watchdog
     }
 
+    pub(crate) fn login_backoff(&self) -> &LoginBackoff {
+        &self.shared.login_backoff
+    }
+
     pub fn seen_mark(&self) -> i64 {
         self.shared.mark.load(Ordering::Relaxed)
     }
@@ -72,70 +119,14 @@ impl Folder {
         &self.path
     }
 
-    pub fn config(&self) -> PathBuf {
-        self.path.join("amphikey.toml")
-    }
-
-    pub fn control_socket(&self) -> PathBuf {
-        self.path.join("control.sock")
-    }
-
-    pub fn web_certificate(&self) -> PathBuf {
-        self.path.join("web-certificate.pem")
-    }
-
-    pub fn web_key(&self) -> PathBuf {
-        self.path.join("web-key.pem")
-    }
-
-    pub(crate) fn totp_key(&self) -> PathBuf {
-        self.path().join("totp-key.pem")
-    }
-
-    pub(crate) fn registry(&self) -> PathBuf {
-        self.path.join("registry.db")
-    }
-
-    pub(crate) fn evidence(&self) -> PathBuf {
-        self.path.join("evidence")
-    }
-
-    pub(crate) fn evidence_index(&self) -> PathBuf {
-        self.path.join("evidence-index.db")
-    }
-
-    pub(crate) fn evidence_age(&self) -> PathBuf {
-        self.path.join("evidence-age.json")
-    }
-
-    pub(crate) fn identity(&self) -> PathBuf {
-        self.path.join("identity.pem")
-    }
-
-    pub(crate) fn link_secret(&self) -> PathBuf {
-        self.path.join("link-secret.pem")
-    }
-
-    pub(crate) fn hub_key(&self) -> PathBuf {
-        self.path.join("hub.pem")
-    }
-
-    pub(crate) fn link_key(&self) -> PathBuf {
-        self.path.join("link-key.pem")
-    }
-
     /// Fails, and says what to do, unless a node has been set up here.
     pub fn check(&self) -> Result<()> {
-        let config = self.config();
-        if !config
-            .try_exists()
-            .with_context(|| format!("cannot look into {}", self.path.display()))?
-        {
-            bail!(
-                "{} holds no node; run `amphikey init hub` or `amphikey init field`, or name another folder with --dir",
-                self.path.display()
-            );
-        }
+        let exists = self.config().try_exists();
+        ensure!(
+            exists.with_context(cannot("look into", &self.path))?,
+            "{} holds no node; run `amphikey init hub` or `amphikey init field`, or name another folder with --dir",
+            self.path.display()
+        );
         Ok(())
     }
 
@@ -144,26 +135,10 @@ impl Folder {
         read_config(&self.config())
     }
 
-    pub(crate) fn recovery_key(&self) -> PathBuf {
-        self.path().join("recovery-public.pem")
-    }
-
-    pub(crate) fn member_key(&self) -> PathBuf {
-        self.path().join("member-key.pem")
-    }
-
-    pub(crate) fn removed_hubs(&self) -> PathBuf {
-        self.path().join("removed-hubs.toml")
-    }
-
-    pub(crate) fn database_secret(&self) -> PathBuf {
-        self.path().join("database.secret")
-    }
-
     /// Takes the lock that a running node holds, so that none starts until this is dropped.
     /// A node that had started on plain keys could neither read nor store encrypted ones.
     pub(crate) fn keep_stopped(&self) -> Result<File> {
-        let cannot_open = || format!("cannot open {}", self.path().display());
+        let cannot_open = cannot("open", self.path());
         let folder = File::open(self.path()).with_context(cannot_open)?;
         match folder.try_lock() {
             Ok(()) => Ok(folder),
@@ -175,34 +150,27 @@ impl Folder {
         }
     }
 
-    pub(crate) fn handovers(&self) -> PathBuf {
-        self.path().join("handovers.toml")
-    }
-
-    pub(crate) fn next_identity(&self) -> PathBuf {
-        self.path().join("next-identity.pem")
-    }
-
     /// Removes a file for good, if it is there.
     pub(crate) fn destroy(&self, path: &Path) -> Result<()> {
         let removed = match fs::remove_file(path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),
-            removed => removed.and_then(|()| File::open(self.path())?.sync_all()),
+            removed => removed.and_then(|()| self.sync()),
         };
-        removed.with_context(|| format!("cannot remove {}", path.display()))
+        removed.with_context(cannot("remove", path))
     }
 
-    pub(crate) fn database_mark(&self) -> PathBuf {
-        self.path().join("database.mark")
+    /// Fsyncs the folder itself, so that files created or removed in it stay so after a power cut.
+    fn sync(&self) -> io::Result<()> {
+        File::open(&self.path)?.sync_all()
     }
 
-    /// The link secret of the hub that this one was restored from. It only checks notices.
-    pub(crate) fn lost_link_secret(&self) -> PathBuf {
-        self.path().join("lost-link-secret.pem")
-    }
-
-    pub(crate) fn replaced_link_keys(&self) -> PathBuf {
-        self.path().join("replaced-link-keys.toml")
+    /// `None` if the file system reports no size.
+    pub(crate) fn disk(&self) -> Option<Disk> {
+        let disk = rustix::fs::statvfs(&self.path).ok()?;
+        (disk.f_blocks > 0).then(|| Disk {
+            size: disk.f_blocks.saturating_mul(disk.f_frsize),
+            free: disk.f_bavail.saturating_mul(disk.f_frsize),
+        })
     }
 
     /// Sorted by name, and without hidden files.
@@ -211,7 +179,7 @@ impl Folder {
             let paths = entries.map(|entry| Ok(entry?.path()));
             paths.collect::<io::Result<Vec<_>>>()
         });
-        let mut paths = listed.with_context(|| format!("cannot read {}", self.path().display()))?;
+        let mut paths = listed.with_context(cannot("read", self.path()))?;
         paths.retain(|path| {
             let name = path.file_name().unwrap_or_default().to_string_lossy();
             has_extension(path, extensions) && !name.starts_with('.') && path.is_file()
@@ -225,8 +193,31 @@ pub fn read_config(path: &Path) -> Result<Config> {
     Config::parse(&read_text(path)?).with_context(|| path.display().to_string())
 }
 
-pub fn read_key<T>(path: &Path, parse: fn(&str) -> Result<T, KeyError>) -> Result<T> {
-    parse(&read_text(path)?).with_context(|| format!("cannot use {}", path.display()))
+/// Reads and parses a file that is not encrypted.
+pub fn read_file<T, E>(path: &Path, parse: fn(&str) -> Result<T, E>) -> Result<T>
+where
+    Result<T, E>: Context<T, E>,
+{
+    parse(&read_text(path)?).with_context(cannot("use", path))
+}
+
+/// The context of an error with a file, such as "cannot read PATH".
+pub(crate) fn cannot(verb: &str, path: &Path) -> impl Fn() -> String + Copy {
+    move || format!("cannot {verb} {}", path.display())
+}
+
+/// Creates a folder for its owner alone, unless it exists.
+pub(crate) fn make_folder(path: &Path) -> io::Result<()> {
+    DirBuilder::new().recursive(true).mode(0o700).create(path)
+}
+
+/// Creates a file for its owner alone. It must not exist.
+pub(crate) fn create_private(path: &Path) -> io::Result<File> {
+    File::options()
+        .write(true)
+        .create_new(true)
+        .mode(OWNER_ONLY)
+        .open(path)
 }
 
 fn has_extension(path: &Path, extensions: &[&str]) -> bool {

@@ -5,9 +5,7 @@
 //! an empty one will do, and a full disk has room for that.
 
 use std::collections::{HashMap, HashSet};
-use std::fs::{File, OpenOptions};
 use std::io::Write;
-use std::os::unix::fs::OpenOptionsExt;
 use std::path::PathBuf;
 use std::str::FromStr;
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -16,11 +14,10 @@ use std::{fmt, fs, io};
 
 use amphikey::Fingerprint;
 use amphikey_model::as_text;
-use amphikey_store::files::OWNER_ONLY;
 use anyhow::{Context, Result, bail};
 use serde::{Deserialize, Serialize};
 
-use super::Folder;
+use super::{Folder, cannot, create_private};
 use crate::node::Actor;
 
 const ENDING: &str = ".revoked";
@@ -86,7 +83,7 @@ impl Folder {
 
     /// Takes up the notes that are new to this process, and returns all keys that are barred.
     pub fn read_bars(&self) -> Result<Vec<Fingerprint>> {
-        let cannot_read = || format!("cannot read {}", self.path().display());
+        let cannot_read = cannot("read", self.path());
         // By names alone, since a key file may be a link to a disk that hangs.
         for entry in fs::read_dir(self.path()).with_context(cannot_read)? {
             let name = entry.with_context(cannot_read)?.file_name();
@@ -128,18 +125,16 @@ impl Folder {
     pub(crate) fn write_bars(&self, bars: &[(Barred, Actor)]) -> Result<()> {
         let write = || {
             for (barred, actor) in bars {
-                let mut options = OpenOptions::new();
-                let options = options.write(true).create_new(true).mode(OWNER_ONLY);
-                match options.open(self.note(barred)) {
+                match create_private(&self.note(barred)) {
                     // Without room for this, the audit log may not learn who it was.
                     Ok(mut note) => drop(write!(note, "{}\n{}", actor.name, actor.origin)),
                     Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
                     Err(error) => return Err(error),
                 }
             }
-            File::open(self.path())?.sync_all()
+            self.sync()
         };
-        write().with_context(|| format!("cannot write to {}", self.path().display()))
+        write().with_context(cannot("write to", self.path()))
     }
 
     /// For one that the registry has now.

@@ -3,8 +3,7 @@
 //! `vault.pem` is written before the first file is sealed, and removed after the last is plain
 //! again. Plain files are always readable, so a crash at any step leaves every key usable.
 
-use std::fs;
-use std::fs::{File, OpenOptions};
+use std::fs::File;
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -16,7 +15,7 @@ use amphikey_store::vault::{Passphrase, Purpose, Sealed, VaultKey, Wrapped};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use zeroize::Zeroizing;
 
-use super::{Folder, has_extension};
+use super::{Folder, cannot, has_extension, read_file};
 
 pub(crate) const VAULT_FILE: &str = "vault.pem";
 
@@ -38,7 +37,7 @@ impl Folder {
         path: &Path,
         parse: fn(&str) -> Result<T, KeyError>,
     ) -> Result<T> {
-        parse(&self.read_secret(path)?).with_context(|| cannot_use(path))
+        parse(&self.read_secret(path)?).with_context(cannot("use", path))
     }
 
     /// The public half of a private signing key. It needs no passphrase.
@@ -50,7 +49,7 @@ impl Folder {
                 .map(|identity| identity.public_key().clone())
                 .map_err(Into::into),
         };
-        key.with_context(|| cannot_use(path))
+        key.with_context(cannot("use", path))
     }
 
     /// Replaces a private file in one step. It lies directly in the folder, as `*.pem` or
@@ -65,6 +64,14 @@ impl Folder {
         self.vault_key()?;
         let _turn = self.take_turn()?;
         store(path, text, self.vault_key()?.as_ref())
+    }
+
+    /// Writes a file of a backup or an invitation, encrypted if it is private.
+    pub(crate) fn write_text(&self, path: &Path, text: &str) -> Result<()> {
+        match is_secret(path, text) {
+            true => self.write_secret(path, text),
+            false => write_atomically(path, text),
+        }
     }
 
     pub fn is_encrypted(&self) -> bool {
@@ -102,8 +109,7 @@ impl Folder {
         }
         // A draft that a crash left behind may hold a plain key.
         for draft in self.files_ending_in(&["new"])? {
-            fs::remove_file(&draft)
-                .with_context(|| format!("cannot remove {}", draft.display()))?;
+            self.destroy(&draft)?;
         }
         Ok(count)
     }
@@ -122,9 +128,7 @@ impl Folder {
         for (text, path) in &files {
             store(path, text, None)?;
         }
-        fs::remove_file(self.vault())
-            .and_then(|()| File::open(self.path())?.sync_all())
-            .with_context(|| format!("cannot remove {}", self.vault().display()))?;
+        self.destroy(&self.vault())?;
         *self.unlocked() = None;
         Ok(files.len())
     }
@@ -157,17 +161,12 @@ impl Folder {
         outcome.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn vault(&self) -> PathBuf {
-        self.path().join(VAULT_FILE)
-    }
-
     fn wrapped(&self) -> Result<Option<Wrapped>> {
         let path = self.vault();
-        if !path.try_exists().with_context(|| cannot_use(&path))? {
-            return Ok(None);
-        }
-        let wrapped = Wrapped::from_pem(&read_text(&path)?);
-        wrapped.map(Some).with_context(|| cannot_use(&path))
+        let exists = path.try_exists().with_context(cannot("use", &path))?;
+        exists
+            .then(|| read_file(&path, Wrapped::from_pem))
+            .transpose()
     }
 
     /// `None` if the folder is not encrypted.
@@ -209,19 +208,18 @@ impl Folder {
     /// Keeps the writers of private files apart, across processes, until it is dropped.
     fn take_turn(&self) -> Result<File> {
         let path = self.path().join("keys.lock");
-        let mut options = OpenOptions::new();
-        let file = options
+        let file = File::options()
             .append(true)
             .create(true)
             .mode(OWNER_ONLY)
             .open(&path);
         file.and_then(|file| file.lock().map(|()| file))
-            .with_context(|| format!("cannot write to {}", self.path().display()))
+            .with_context(cannot("write to", self.path()))
     }
 }
 
 /// Whatever is not plainly public counts as private.
-pub(crate) fn is_secret(path: &Path, text: &str) -> bool {
+fn is_secret(path: &Path, text: &str) -> bool {
     let is_public = |label: &str| label.ends_with("PUBLIC KEY") || label.contains("CERTIFICATE");
     let is_all_public = armor::labels(text).next().is_some() && armor::labels(text).all(is_public);
     has_extension(path, &["secret"])
@@ -238,7 +236,7 @@ pub(crate) fn unseal(
     }
     key.context("it is encrypted, and the state folder has no vault.pem to open it with")
         .and_then(|key| Sealed::from_pem(&text)?.open(key))
-        .with_context(|| cannot_use(path))
+        .with_context(cannot("use", path))
 }
 
 fn store(path: &Path, text: &str, key: Option<&VaultKey>) -> Result<()> {
@@ -248,8 +246,4 @@ fn store(path: &Path, text: &str, key: Option<&VaultKey>) -> Result<()> {
         Some(key) => write_atomically(&path, &Sealed::new(key, text)?.to_pem()),
         None => write_atomically(&path, text),
     }
-}
-
-fn cannot_use(path: &Path) -> String {
-    format!("cannot use {}", path.display())
 }

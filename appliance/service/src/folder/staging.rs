@@ -1,14 +1,12 @@
 //! Filling an empty state folder, all or nothing. The files are made in a subfolder and then moved in.
 
-use std::fs::{DirBuilder, File};
-use std::os::unix::fs::DirBuilderExt;
 use std::path::Path;
 use std::{fs, io};
 
 use amphikey_store::vault::Passphrase;
 use anyhow::{Context, Result, bail};
 
-use super::Folder;
+use super::{Folder, cannot, make_folder};
 
 /// Inside the state folder, which may be a disk of its own.
 const STAGE: &str = ".restoring";
@@ -21,7 +19,7 @@ impl Folder {
             return Ok(());
         }
         let _not_being_filled = self.keep_stopped()?;
-        fs::remove_dir_all(&stage).with_context(|| format!("cannot remove {}", stage.display()))
+        fs::remove_dir_all(&stage).with_context(cannot("remove", &stage))
     }
 }
 
@@ -32,19 +30,20 @@ pub(crate) fn fill_empty_folder<T>(
     fill: impl FnOnce(&Folder) -> Result<T>,
 ) -> Result<T> {
     let (path, is_new) = (folder.path(), !folder.path().exists());
-    make_folder(path)?;
+    make_folder(path).with_context(cannot("create", path))?;
     let _stopped = folder.keep_stopped()?;
     require_empty(path)?;
 
     let stage = Folder::new(path.join(STAGE));
     // Left by a run that was killed.
     let _ = fs::remove_dir_all(stage.path());
-    let filled = make_folder(stage.path()).and_then(|()| {
+    let made = make_folder(stage.path()).with_context(cannot("create", stage.path()));
+    let filled = made.and_then(|()| {
         if let Some(passphrase) = passphrase {
             stage.encrypt(passphrase)?;
         }
         let outcome = fill(&stage)?;
-        move_in(&stage, folder).with_context(|| format!("cannot fill {}", path.display()))?;
+        move_in(&stage, folder).with_context(cannot("fill", path))?;
         Ok(outcome)
     });
     let _ = fs::remove_dir_all(stage.path());
@@ -52,11 +51,6 @@ pub(crate) fn fill_empty_folder<T>(
         let _ = fs::remove_dir(path);
     }
     filled
-}
-
-pub(crate) fn make_folder(path: &Path) -> Result<()> {
-    let created = DirBuilder::new().recursive(true).mode(0o700).create(path);
-    created.with_context(|| format!("cannot create {}", path.display()))
 }
 
 fn require_empty(path: &Path) -> Result<()> {
@@ -79,8 +73,7 @@ fn move_in(stage: &Folder, folder: &Folder) -> io::Result<()> {
             fs::rename(entry.path(), folder.path().join(entry.file_name()))?;
         }
     }
-    let sync = || File::open(folder.path())?.sync_all();
-    sync()?;
+    folder.sync()?;
     fs::rename(stage.config(), folder.config())?;
-    sync()
+    folder.sync()
 }

@@ -1,7 +1,6 @@
 //! Turning encryption of the private keys on and off, and changing its passphrase.
 
 use amphikey_model::refusal::Refusal;
-use amphikey_model::role::UserRole;
 use amphikey_store::vault::Passphrase;
 use anyhow::{Result, bail};
 
@@ -9,7 +8,7 @@ use crate::node::{AuditedAction, Node};
 
 /// Returns how many files were plain.
 pub fn encrypt(node: &mut Node, ask: impl FnOnce() -> Result<Passphrase>) -> Result<usize> {
-    node.perform(audited("key.encrypt"), |node, _| {
+    node.perform(AuditedAction::admin("key.encrypt", ""), |node, _| {
         let _stopped = node.folder.keep_stopped()?;
         node.folder.encrypt(&ask()?)
     })
@@ -17,7 +16,7 @@ pub fn encrypt(node: &mut Node, ask: impl FnOnce() -> Result<Passphrase>) -> Res
 
 /// Returns how many files were encrypted.
 pub fn decrypt(node: &mut Node) -> Result<usize> {
-    node.perform(audited("key.decrypt"), |node, _| {
+    node.perform(AuditedAction::admin("key.decrypt", ""), |node, _| {
         require_encryption(node)?;
         let _stopped = node.folder.keep_stopped()?;
         node.folder.decrypt()
@@ -26,7 +25,7 @@ pub fn decrypt(node: &mut Node) -> Result<usize> {
 
 /// `ask` supplies the new passphrase, once the old one has proved right.
 pub fn change_passphrase(node: &mut Node, ask: impl FnOnce() -> Result<Passphrase>) -> Result<()> {
-    node.perform(audited("key.passphrase"), |node, _| {
+    node.perform(AuditedAction::admin("key.passphrase", ""), |node, _| {
         require_encryption(node)?;
         node.folder.unlock()?;
         node.folder.rewrap(&ask()?)
@@ -41,8 +40,4 @@ fn require_encryption(node: &Node) -> Result<()> {
         );
     }
     Ok(())
-}
-
-fn audited(action: &'static str) -> AuditedAction {
-    AuditedAction::new(UserRole::Admin, action, "")
 }

@@ -4,7 +4,6 @@
 use amphikey::{Algorithm, Fingerprint, Identity, PublicKey};
 use amphikey_model::keys::{Proved, Successor};
 use amphikey_model::random;
-use amphikey_model::role::UserRole;
 use amphikey_store::files::write_atomically;
 use anyhow::Result;
 
@@ -14,7 +13,7 @@ use crate::node::{AuditedAction, Node};
 /// Keeps a key of an earlier attempt, since the hub may have accepted it.
 pub fn prepare_successor(node: &mut Node, algorithm: Algorithm) -> Result<Successor> {
     let (current, path) = (node.public_key()?, node.folder.next_identity());
-    let earlier = node.folder.read_secret_key(&path, Identity::from_pem).ok();
+    let earlier = node.folder.read_next_identity();
     let fits = |key: &PublicKey| key.algorithm() == algorithm && *key != current;
     let identity = match earlier.filter(|earlier| fits(earlier.public_key())) {
         Some(earlier) => earlier,
@@ -27,8 +26,7 @@ pub fn prepare_successor(node: &mut Node, algorithm: Algorithm) -> Result<Succes
 
 /// Stores a key that the hub has announced. `hub.pem` stays until a handshake has proved it.
 pub fn note_hub_key(node: &mut Node, key: &PublicKey) -> Result<()> {
-    node.registry()?
-        .write(|tables| tables.note_node_key(key, false))
+    node.write(|tables| tables.note_node_key(key, false))
 }
 
 pub fn adopt_keys(node: &mut Node, proved: &Proved) -> Result<()> {
@@ -50,10 +48,7 @@ pub fn adopt_keys(node: &mut Node, proved: &Proved) -> Result<()> {
         replace_link_key(node, Some(key))?;
         if old_link_key.is_some() {
             tracing::info!("the hub has sent a new link key");
-            node.change(
-                AuditedAction::new(UserRole::Admin, "key.link-rotated", ""),
-                |_, _| Ok(()),
-            )?;
+            node.record(AuditedAction::admin("key.link-rotated", ""))?;
         }
     }
     Ok(())
@@ -64,9 +59,7 @@ fn adopt_successor(node: &mut Node, key: &Fingerprint) -> Result<bool> {
     let folder = node.folder.clone();
     let _turn = folder.lock_identities()?;
     let (old, path) = (node.public_key()?, folder.next_identity());
-    let waiting = path
-        .exists()
-        .then(|| folder.read_secret_key(&path, Identity::from_pem));
+    let waiting = path.exists().then(|| folder.read_identity(&path));
     let Some(new) = waiting.transpose()?.filter(|new| new.fingerprint() == *key) else {
         return Ok(false);
     };
@@ -92,13 +85,11 @@ fn record_succession(
         "the hub's"
     };
     tracing::info!("{whose} key is now {new:?}");
-    node.change(
-        AuditedAction::new(UserRole::Admin, action, ""),
-        |tables, audited| {
-            audited.detail = format!("{new:?} follows {}", old.fingerprint());
-            tables.note_node_key(old, is_own)?;
-            tables.note_node_key(new, is_own)?;
-            tables.retire_node_key(&old.fingerprint())
-        },
-    )
+    let audited = AuditedAction::admin(action, "");
+    node.change(audited, |tables, audited| {
+        audited.detail = format!("{new:?} follows {}", old.fingerprint());
+        tables.note_node_key(old, is_own)?;
+        tables.note_node_key(new, is_own)?;
+        tables.retire_node_key(&old.fingerprint())
+    })
 }

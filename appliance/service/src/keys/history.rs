@@ -1,17 +1,19 @@
 //! What a field gateway remembers of its past keys.
 
+use std::path::Path;
+
 use amphikey::{Epoch, Fingerprint, LinkKey};
 use amphikey_model::enrolment::{Handover, MAX_FORMER};
 use anyhow::Result;
 
-use super::hex_list;
+use crate::folder::hex_list;
 use crate::node::Node;
 
 const REMEMBERED: usize = 8;
 
 /// Those that have led to `current`, the newest first. A damaged file counts as empty.
 pub(super) fn load_handovers(node: &Node, current: &Fingerprint) -> Vec<Handover> {
-    let mut handovers = hex_list::read(&node.folder.handovers(), "handovers", Handover::parse);
+    let mut handovers = read_or_empty(&node.folder.handovers(), "handovers", Handover::parse);
     // That of a rotation which a crash has cut short.
     handovers.retain(|handover| handover.key != *current);
     handovers
@@ -34,7 +36,7 @@ pub(super) fn note_handover(node: &Node, old: Fingerprint, new: &Fingerprint) ->
 /// counts as empty.
 pub(super) fn replaced_epochs(node: &Node, stored: Option<&LinkKey>) -> Vec<Epoch> {
     let parse = |bytes: &[u8]| <[u8; 16]>::try_from(bytes).ok().map(Epoch::from);
-    let mut epochs = hex_list::read(&node.folder.replaced_link_keys(), "epochs", parse);
+    let mut epochs = read_or_empty(&node.folder.replaced_link_keys(), "epochs", parse);
     epochs.retain(|epoch| Some(*epoch) != stored.map(LinkKey::epoch));
     epochs
 }
@@ -54,4 +56,11 @@ pub(super) fn replace_link_key(node: &Node, new: Option<&LinkKey>) -> Result<()>
         Some(key) => folder.write_secret(&folder.link_key(), &key.to_pem()),
         None => folder.destroy(&folder.link_key()),
     }
+}
+
+fn read_or_empty<T>(path: &Path, key: &str, parse: impl Fn(&[u8]) -> Option<T>) -> Vec<T> {
+    hex_list::read(path, key, parse).unwrap_or_else(|error| {
+        tracing::warn!("cannot use {}: {error:#}", path.display());
+        Vec::new()
+    })
 }

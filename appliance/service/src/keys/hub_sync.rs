@@ -11,7 +11,6 @@ use amphikey_model::keys::{Keys, RoleKeys};
 use amphikey_model::name::Name;
 use amphikey_model::random;
 use amphikey_model::refusal::Refusal;
-use amphikey_model::role::UserRole;
 use amphikey_store::registry::Holding;
 use anyhow::{Context, Result, bail, ensure};
 use zeroize::Zeroizing;
@@ -68,7 +67,7 @@ pub(super) fn propose_hub_key(
     new: &Identity,
 ) -> Result<()> {
     let folder = node.folder.clone();
-    let is_alone = node.registry()?.write(|tables| {
+    let is_alone = node.write(|tables| {
         tables.note_node_key(old.public_key(), true)?;
         tables.put_holding(&custody.holding(old, true))?;
         let map = KeyMap::read(tables, &old.fingerprint())?;
@@ -105,7 +104,7 @@ pub(crate) fn current_hub_key(node: &mut Node) -> Result<Fingerprint> {
     if !node.is_in_cluster() {
         return Ok(own);
     }
-    let map = node.registry()?.read(|tables| KeyMap::read(tables, &own))?;
+    let map = node.read(|tables| KeyMap::read(tables, &own))?;
     Ok(map.current().map_or(own, PublicKey::fingerprint))
 }
 
@@ -116,7 +115,7 @@ pub fn step(node: &mut Node, custody: &Custody, keys: &Keys) -> Result<KeyChore>
         bail!("only a hub shares its keys");
     };
     let own = keys.identity.fingerprint();
-    let map = node.registry()?.read(|tables| KeyMap::read(tables, &own))?;
+    let map = node.read(|tables| KeyMap::read(tables, &own))?;
     // A next key that the registry lacks is left over from a rotation that failed.
     let spare = former
         .iter()
@@ -151,40 +150,28 @@ pub fn step(node: &mut Node, custody: &Custody, keys: &Keys) -> Result<KeyChore>
     };
     if let Some(key) = held.iter().find(|key| is_due(&map, &key.fingerprint())) {
         // Again with the turn to write, since a hub may be joining or the key being given up.
-        node.registry()?.write(|tables| {
-            match is_due(&KeyMap::read(tables, &own)?, &key.fingerprint()) {
+        node.write(
+            |tables| match is_due(&KeyMap::read(tables, &own)?, &key.fingerprint()) {
                 true => tables.put_holding(&custody.holding(key, true)),
                 false => Ok(()),
-            }
-        })?;
+            },
+        )?;
         return Ok(KeyChore::Done);
     }
 
     // With any other key before the current one, this hub would steer devices backwards.
     let is_behind = map.current().is_some_and(|key| key.fingerprint() != own);
-    let states = [
-        NodeKeyState::Current,
-        NodeKeyState::Next,
-        NodeKeyState::Former,
-    ];
-    let wanted = states
-        .into_iter()
-        .take(if is_behind { 1 } else { states.len() });
-    let wanted = wanted.flat_map(|state| {
-        let count = if state == NodeKeyState::Next {
-            1
-        } else {
-            usize::MAX
-        };
-        map.in_state(state).take(count).map(move |key| (key, state))
+    let mut wanted = Vec::from_iter(map.in_state(NodeKeyState::Current));
+    if !is_behind {
+        wanted.extend(map.in_state(NodeKeyState::Next).take(1));
+        wanted.extend(map.in_state(NodeKeyState::Former));
+    }
+    wanted.retain(|key| find(key).is_none());
+    let lacked = wanted.into_iter().map(|key| LackedKey {
+        key: key.clone(),
+        holders: map.holders(&key.fingerprint()),
+        state: map.state_of(&key.fingerprint()),
     });
-    let lacked = wanted
-        .filter(|(key, _)| find(key).is_none())
-        .map(|(key, state)| LackedKey {
-            key: key.clone(),
-            holders: map.holders(&key.fingerprint()),
-            state,
-        });
     Ok(KeyChore::Lacks(lacked.collect()))
 }
 
@@ -211,7 +198,7 @@ fn report_holdings(
     if gone().next().is_none() && held.iter().all(|key| is_reported(key)) {
         return Ok(false);
     }
-    node.registry()?.write(|tables| {
+    node.write(|tables| {
         gone().try_for_each(|holding| tables.delete_holding(holding))?;
         let before = KeyMap::read(tables, own)?;
         for key in held {
@@ -229,11 +216,8 @@ fn report_holdings(
 
 /// For another hub of the cluster, which has proved its member key.
 pub fn lend_hub_key(node: &Node, key: &Fingerprint) -> Result<Zeroizing<String>> {
-    let Keys {
-        identity,
-        role: RoleKeys::Hub { former, .. },
-    } = load_keys(node)?
-    else {
+    let Keys { identity, role } = load_keys(node)?;
+    let RoleKeys::Hub { former, .. } = role else {
         bail!("only a hub shares its keys");
     };
     let mut held = former.iter().chain([&identity]);
@@ -261,9 +245,9 @@ pub fn store_hub_key(node: &mut Node, lacked: &LackedKey, from: &Name, pem: &str
         }
         _ => folder.write_identity(&folder.former_identity(&wanted), &key)?,
     }
-    let mut audited = AuditedAction::new(UserRole::Admin, "key.fetched", wanted);
-    audited.detail = format!("from hub {from:?}");
-    node.change(audited, |_, _| Ok(()))
+    let audited =
+        AuditedAction::admin("key.fetched", wanted).with_detail(format!("from hub {from:?}"));
+    node.record(audited)
 }
 
 fn put_hub_key_in_force(node: &Node, new: &Identity) -> Result<()> {

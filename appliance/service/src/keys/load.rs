@@ -57,7 +57,7 @@ pub(super) fn load_keys(node: &Node) -> Result<Keys> {
         Role::Hub(_) => {
             let mut former = Vec::new();
             for path in node.folder.former_identities()? {
-                match node.folder.read_secret_key(&path, Identity::from_pem) {
+                match node.folder.read_identity(&path) {
                     Ok(key) if key.fingerprint() == identity.fingerprint() => {}
                     Ok(key) => former.push(key),
                     Err(error) => {

@@ -2,7 +2,7 @@
 
 pub mod encryption;
 pub mod field;
-mod hex_list;
+
 mod history;
 pub mod hub_sync;
 mod key_map;
@@ -10,10 +10,7 @@ mod link_keys;
 mod load;
 mod signature;
 
-use std::fmt;
-
 use amphikey::{Algorithm, Fingerprint, Identity, PublicKey};
-use amphikey_model::config::Role;
 use amphikey_model::name::Name;
 use amphikey_model::random;
 use amphikey_model::refusal::Refusal;
@@ -34,8 +31,9 @@ use crate::node::{AuditedAction, Node};
 /// Each is loaded at every start, and its private half is one more thing to guard.
 const MAX_FORMER_KEYS: usize = 16;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, utoipa::ToSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, utoipa::ToSchema, strum::Display)]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 pub enum NodeKeyState {
     /// A cluster changes to it once every hub has it.
     Next,
@@ -76,10 +74,7 @@ pub struct NodeKeys {
 }
 
 pub fn list(node: &mut Node) -> Result<NodeKeys> {
-    let mut current = vec![(node.public_key()?, true)];
-    if let Role::Field(_) = node.config.role {
-        current.push((node.hub_key()?, false));
-    }
+    let current = node.current_keys()?;
     let folder = node.folder.clone();
     let is_shared = node.is_in_cluster();
     node.view(UserRole::Viewer, "key.list", |tables| {
@@ -147,80 +142,76 @@ pub fn public_key(node: &mut Node, key: &Fingerprint) -> Result<PublicKey> {
 /// Gives a hub a new key. It goes on answering under the old one, and each device takes over
 /// the new one when it is next connected. In a cluster that starts once every hub has the key.
 pub fn rotate_hub_key(node: &mut Node, signature: Option<Signature>) -> Result<PublicKey> {
-    node.perform(
-        AuditedAction::new(UserRole::Admin, "key.rotate", ""),
-        |node, audited| {
-            ensure!(
-                matches!(node.config.role, Role::Hub(_)),
-                Refusal::conflict("a gateway's key is rotated from its hub")
-                    .hint("run `amphikey device rotate NAME` there")
-            );
-            let folder = node.folder.clone();
-            folder.unlock()?;
-            let custody = node
-                .is_in_cluster()
-                .then(|| hub_sync::identify(node))
-                .transpose()?;
-            let _turn = folder.lock_identities()?;
-            ensure!(
-                folder.former_identities()?.len() < MAX_FORMER_KEYS,
-                Refusal::conflict(format!(
-                    "the hub has {MAX_FORMER_KEYS} former keys; retire one first"
-                ))
-            );
-            let old = node.identity()?;
-            let algorithm = signature.map_or(old.public_key().algorithm(), Algorithm::from);
-            let new = Identity::generate(algorithm, &mut random::system())?;
-            if let Some(custody) = custody {
-                propose_hub_key(node, &custody, &old, &new)?;
-            } else {
-                node.registry()?.write(|tables| {
-                    tables.note_node_key(old.public_key(), true)?;
-                    tables.note_node_key(new.public_key(), true)
-                })?;
-                folder.replace_hub_key(&old, &new)?;
-            }
-            audited.detail = format!("{:?} follows {}", new.public_key(), old.fingerprint());
-            Ok(new.public_key().clone())
-        },
-    )
+    let audited = AuditedAction::admin("key.rotate", "");
+    node.perform(audited, |node, audited| {
+        ensure!(
+            node.is_hub(),
+            Refusal::conflict("a gateway's key is rotated from its hub")
+                .hint("run `amphikey device rotate NAME` there")
+        );
+        let folder = node.folder.clone();
+        folder.unlock()?;
+        let custody = node
+            .is_in_cluster()
+            .then(|| hub_sync::identify(node))
+            .transpose()?;
+        let _turn = folder.lock_identities()?;
+        ensure!(
+            folder.former_identities()?.len() < MAX_FORMER_KEYS,
+            Refusal::conflict(format!(
+                "the hub has {MAX_FORMER_KEYS} former keys; retire one first"
+            ))
+        );
+        let old = node.identity()?;
+        let algorithm = signature.map_or(old.public_key().algorithm(), Algorithm::from);
+        let new = Identity::generate(algorithm, &mut random::system())?;
+        if let Some(custody) = custody {
+            propose_hub_key(node, &custody, &old, &new)?;
+        } else {
+            node.write(|tables| {
+                tables.note_node_key(old.public_key(), true)?;
+                tables.note_node_key(new.public_key(), true)
+            })?;
+            folder.replace_hub_key(&old, &new)?;
+        }
+        audited.detail = format!("{:?} follows {}", new.public_key(), old.fingerprint());
+        Ok(new.public_key().clone())
+    })
 }
 
 /// Destroys a former key of the hub. Unless forced, not while any device may need it.
 pub fn retire_hub_key(node: &mut Node, key: &Fingerprint, force: bool) -> Result<()> {
-    node.perform(
-        AuditedAction::new(UserRole::Admin, "key.retire", key).revoking(),
-        |node, audited| {
-            node.hub()?;
-            let _turn = node.folder.lock_identities()?;
-            if let Some(dependants) = list(node)?.dependants_of(key)? {
+    let audited = AuditedAction::admin("key.retire", key).revoking();
+    node.perform(audited, |node, audited| {
+        node.hub()?;
+        let _turn = node.folder.lock_identities()?;
+        if let Some(dependants) = list(node)?.dependants_of(key)? {
+            ensure!(
+                force,
+                Refusal::conflict(format!("retiring that key could strand {dependants}"))
+                    .hint("wait until they have connected, or revoke them, or add --force")
+            );
+            audited.detail = format!("forced, despite {dependants}");
+        }
+        let shared = node
+            .is_in_cluster()
+            .then(|| node.public_key())
+            .transpose()?;
+        node.write_revocation(|tables| {
+            if let Some(own) = shared {
+                let map = KeyMap::read(tables, &own.fingerprint())?;
                 ensure!(
-                    force,
-                    Refusal::conflict(format!("retiring that key could strand {dependants}"))
-                        .hint("wait until they have connected, or revoke them, or add --force")
+                    map.state_of(key) != NodeKeyState::Current,
+                    Refusal::conflict("that key has just become the current one")
                 );
-                audited.detail = format!("forced, despite {dependants}");
             }
-            let shared = node
-                .is_in_cluster()
-                .then(|| node.public_key())
-                .transpose()?;
-            node.write_revocation(|tables| {
-                if let Some(own) = shared {
-                    let map = KeyMap::read(tables, &own.fingerprint())?;
-                    ensure!(
-                        map.state_of(key) != NodeKeyState::Current,
-                        Refusal::conflict("that key has just become the current one")
-                    );
-                }
-                tables.retire_node_key(key)?;
-                tables.revoke_open_tokens(Some(key))
-            })?;
-            // The other hubs of a cluster follow the registry.
-            node.folder.destroy_next_if(key)?;
-            node.folder.destroy(&node.folder.former_identity(key))
-        },
-    )
+            tables.retire_node_key(key)?;
+            tables.revoke_open_tokens(Some(key))
+        })?;
+        // The other hubs of a cluster follow the registry.
+        node.folder.destroy_next_if(key)?;
+        node.folder.destroy(&node.folder.former_identity(key))
+    })
 }
 
 impl NodeKeys {
@@ -261,15 +252,4 @@ impl NodeKeys {
 
 fn unknown(key: &Fingerprint) -> Refusal {
     Refusal::not_found(format!("this node knows no key {key}")).hint("see `amphikey key list`")
-}
-
-impl fmt::Display for NodeKeyState {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Next => "next",
-            Self::Current => "current",
-            Self::Former => "former",
-            Self::Retired => "retired",
-        })
-    }
 }

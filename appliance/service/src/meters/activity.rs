@@ -48,23 +48,12 @@ pub fn list_silent(node: &mut Node, hours: u32, paging: &Paging) -> Result<Page<
     );
     prepare_list(node, "meter.silent", paging)?;
     let since = now() - SignedDuration::from_hours(hours.into());
-    let after = paging
-        .after
-        .as_deref()
-        .and_then(|after| after.split_once(' '));
-    let after = after.and_then(|(second, ap_title)| Some((second.parse().ok()?, ap_title)));
-    let rows = node.registry()?.read(|tables| {
-        tables.meters_silent_since(since, after.unwrap_or_default(), paging.rows()?)
-    })?;
-    Ok(
-        paging.page(rows.into_iter().map(MeterDetail::from).collect(), |last| {
-            format!(
-                "{} {}",
-                last.last_heard.unwrap_or_default().as_second(),
-                last.meter.ap_title
-            )
-        }),
-    )
+    let after = paging.after_pair().unwrap_or_default();
+    let rows = node.read(|tables| tables.meters_silent_since(since, after, paging.rows()?))?;
+    Ok(paging.page(rows, |last: &MeterDetail| {
+        let second = last.last_heard.unwrap_or_default().as_second();
+        format!("{second} {}", last.meter.ap_title)
+    }))
 }
 
 /// By ApTitle, with an entry for each device or listener that saw it.
@@ -73,10 +62,9 @@ pub fn list_unregistered(node: &mut Node, paging: &Paging) -> Result<Page<Unregi
     let mut parts = paging.after.as_deref().unwrap_or_default().splitn(3, ' ');
     let [ap_title, is_device, witness] = [(); 3].map(|()| parts.next().unwrap_or_default());
     let after = (ap_title, is_device == "true", witness);
-    let rows = node
-        .registry()?
-        .read(|tables| tables.strangers_since(now() - STRANGER_MEMORY, after, paging.rows()?))?;
-    let Page { items, next } = paging.page(rows, |last| {
+    let rows =
+        node.read(|tables| tables.strangers_since(now() - STRANGER_MEMORY, after, paging.rows()?))?;
+    let Page { items, next } = paging.page(rows, |last: &StrangerRow| {
         let (is_device, witness) = last.witness.parts();
         format!("{} {is_device} {witness}", last.ap_title)
     });
@@ -102,29 +90,24 @@ pub fn any_heard(node: &mut Node) -> Result<bool> {
 /// Writes what the gateway has noted. What could not be written stays in `sightings`.
 pub fn store_activity(node: &mut Node, sightings: &mut Sightings) -> Result<()> {
     while !sightings.heard.is_empty() {
-        let written = node.registry()?.write(|tables| {
-            let mut count = 0;
-            let mut has_room = |meters: usize| {
-                count += meters;
-                count - meters < WRITE_BATCH
-            };
-            let batch = Vec::from_iter(
-                sightings
-                    .heard
-                    .iter()
-                    .take_while(|(_, meters)| has_room(meters.len())),
-            );
-            tables.note_heard(batch.iter().flat_map(|(_, meters)| *meters))?;
-            Ok(Vec::from_iter(
-                batch.into_iter().map(|(device, _)| device.clone()),
-            ))
+        let written = node.write(|tables| {
+            let (mut batch, mut count) = (Vec::new(), 0);
+            for (device, meters) in &sightings.heard {
+                if count >= WRITE_BATCH {
+                    break;
+                }
+                count += meters.len();
+                batch.push(device.clone());
+            }
+            tables.note_heard(batch.iter().flat_map(|device| &sightings.heard[device]))?;
+            Ok(batch)
         })?;
         for device in written {
             sightings.heard.remove(&device);
         }
     }
     if !sightings.strangers.is_empty() {
-        node.registry()?.write(|tables| {
+        node.write(|tables| {
             for (witness, strangers) in &sightings.strangers {
                 tables.note_strangers(witness, strangers, MAX_STRANGERS)?;
             }

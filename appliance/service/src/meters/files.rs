@@ -113,7 +113,7 @@ pub fn preview_import(
     if let Some(device) = &options.device {
         node.hub()?;
         ensure!(
-            node.registry()?.read(|tables| tables.has_device(device))?,
+            node.read(|tables| tables.has_device(device))?,
             Refusal::invalid(format!("there is no device {device:?}")).at("device")
         );
     }
@@ -121,7 +121,7 @@ pub fn preview_import(
     let list =
         MeterList::read(file, options, &node.hub()?.base_oid, &mut reading).map_err(refusal_of)?;
     let base_oid = node.hub()?.base_oid.clone();
-    let comparison = node.registry()?.read(|tables| {
+    let comparison = node.read(|tables| {
         let mut comparison = compare(tables, &list, progress)?;
         comparison.report.openings = openings(tables, &base_oid, &list, &comparison.moves)?;
         Ok(comparison)
@@ -137,15 +137,9 @@ pub fn import(
     progress: ImportProgress<'_>,
 ) -> Result<()> {
     let MeterPreview { list, comparison } = preview;
-    let MeterImport {
-        added,
-        changed,
-        unchanged,
-        problem_count,
-        ..
-    } = comparison.report;
+    let (report, problem_count) = (&comparison.report, comparison.report.problem_count);
     let base_oid = node.hub()?.base_oid.clone();
-    let audited = AuditedAction::new(UserRole::Operator, "meter.import", "");
+    let audited = AuditedAction::operator("meter.import", "");
     node.change(audited, |tables, audited| {
         ensure!(
             problem_count == 0,
@@ -180,7 +174,8 @@ pub fn import(
             }
         });
         tables.put_meters(writes, &comparison.touched)?;
-        audited.detail = format!("{added} added, {changed} changed, {unchanged} unchanged{consent}");
+        let (added, changed, unchanged) = (report.added, report.changed, report.unchanged);
+audited.detail = format!("{added} added, {changed} changed, {unchanged} unchanged{consent}");
         Ok(())
     })
 }
@@ -192,14 +187,8 @@ pub fn export(
     after: Option<String>,
 ) -> Result<(Vec<u8>, Option<String>)> {
     let has_header = after.is_none();
-    let page = list(
-        node,
-        filter,
-        &Paging {
-            after,
-            limit: Some(1000),
-        },
-    )?;
+    let limit = Some(1000);
+    let page = list(node, filter, &Paging { after, limit })?;
     let rows = page.items.iter().map(|meter| {
         let serial = meter.serial.as_ref().map_or("", Name::as_str);
         [
@@ -290,48 +279,27 @@ fn compare(
     }
     tally.check_room(tables, &mut problems)?;
 
-    let Tally {
-        mut changes,
-        additions,
-        writes,
-        moves,
-        gains,
-        digest,
-        added,
-        unchanged,
-    } = tally;
-    let changed = writes.len() - added;
-    changes.extend(additions);
-    Ok(Comparison {
-        report: MeterImport {
-            added,
-            changed,
-            unchanged,
-            merged: list.merged,
-            sample: changes,
-            problem_count: problems.count,
-            problems: problems.first,
-            openings: Vec::new(),
-            dropped_columns: list.dropped_columns.clone(),
-            ignored_columns: list.ignored_columns.clone(),
-            notes: list.notes.clone(),
-        },
-        writes,
-        moves,
-        touched: gains.into_keys().collect(),
-        revision: tables.fleet_revision()?,
-        digest: digest.finalize().into(),
-    })
+    let mut comparison = tally.comparison;
+    let report = &mut comparison.report;
+    report.changed = comparison.writes.len() - report.added;
+    report.merged = list.merged;
+    report.sample.extend(tally.additions);
+    (report.problem_count, report.problems) = (problems.count, problems.first);
+    report.dropped_columns.clone_from(&list.dropped_columns);
+    report.ignored_columns.clone_from(&list.ignored_columns);
+    report.notes.clone_from(&list.notes);
+    comparison.touched = tally.gains.into_keys().collect();
+    comparison.revision = tables.fleet_revision()?;
+    comparison.digest = tally.digest.finalize().into();
+    Ok(comparison)
 }
 
+/// A [`Comparison`] in the making.
 #[derive(Default)]
 struct Tally {
-    added: usize,
-    unchanged: usize,
-    changes: Vec<MeterChange>,
+    comparison: Comparison,
+    /// Samples of new meters. They follow those of changed ones in the report.
     additions: Vec<MeterChange>,
-    writes: Vec<(usize, Option<Name>)>,
-    moves: Vec<(usize, Name)>,
     /// For each device that is touched, how many meters it gains, and the last line that gives it one.
     gains: HashMap<Name, (isize, u32)>,
     digest: Sha256,
@@ -339,6 +307,12 @@ struct Tally {
 
 impl Tally {
     fn count(&mut self, list: &MeterList, index: usize, before: Option<MeterEntry>) -> Result<()> {
+        let Comparison {
+            report,
+            writes,
+            moves,
+            ..
+        } = &mut self.comparison;
         let (meter, device) = (&list.meters[index], list.device_of(&list.meters[index]));
         let kept_serial = before
             .as_ref()
@@ -348,12 +322,12 @@ impl Tally {
             let has_same_serial =
                 !list.has_serials || before.serial.as_ref().map(Name::as_str) == meter.serial();
             if before.device == *device && before.address == meter.address() && has_same_serial {
-                self.unchanged += 1;
+                report.unchanged += 1;
                 return Ok(());
             }
             self.digest.update(before.whereabouts());
             if before.device != *device {
-                self.moves.push((index, before.device.clone()));
+                moves.push((index, before.device.clone()));
             }
             self.gains.entry(before.device.clone()).or_default().0 -= 1;
         }
@@ -361,9 +335,9 @@ impl Tally {
         let (gain, line) = self.gains.entry(device.clone()).or_default();
         (*gain, *line) = (*gain + 1, meter.line.max(*line));
 
-        self.added += usize::from(before.is_none());
+        report.added += usize::from(before.is_none());
         let sample = if before.is_some() {
-            &mut self.changes
+            &mut report.sample
         } else {
             &mut self.additions
         };
@@ -375,7 +349,7 @@ impl Tally {
                 after,
             });
         }
-        self.writes.push((index, kept_serial));
+        writes.push((index, kept_serial));
         Ok(())
     }
 

@@ -5,7 +5,7 @@ mod files;
 
 use std::collections::BTreeSet;
 
-use amphikey_model::assignment::{Assignment, Meter};
+use amphikey_model::assignment::Meter;
 use amphikey_model::config::Role;
 use amphikey_model::endpoint::Endpoint;
 use amphikey_model::name::Name;
@@ -103,7 +103,7 @@ pub fn add(node: &mut Node, device: &Name, meter: Meter, allow_denied: bool) -> 
             ..meter
         },
     );
-    let audited = AuditedAction::new(UserRole::Operator, "meter.add", &ap_title);
+    let audited = AuditedAction::operator("meter.add", &ap_title);
     node.change(audited, |tables, audited| {
         audited.detail = entry.whereabouts();
         match tables.find_meter(&ap_title)?.map(MeterEntry::from) {
@@ -132,7 +132,7 @@ pub fn add(node: &mut Node, device: &Name, meter: Meter, allow_denied: bool) -> 
 pub fn update(node: &mut Node, ap_title: &ApTitle, update: MeterUpdate) -> Result<MeterEntry> {
     let base_oid = node.hub()?.base_oid.clone();
     let ap_title = absolute(ap_title, &base_oid)?;
-    let audited = AuditedAction::new(UserRole::Operator, "meter.update", &ap_title);
+    let audited = AuditedAction::operator("meter.update", &ap_title);
     node.change(audited, |tables, audited| {
         let old = MeterEntry::from(require_meter(tables, &ap_title)?);
         ensure!(
@@ -163,7 +163,7 @@ pub fn update(node: &mut Node, ap_title: &ApTitle, update: MeterUpdate) -> Resul
 
 pub fn remove(node: &mut Node, ap_title: &ApTitle) -> Result<()> {
     let ap_title = absolute(ap_title, &node.hub()?.base_oid)?;
-    let audited = AuditedAction::new(UserRole::Operator, "meter.remove", &ap_title);
+    let audited = AuditedAction::operator("meter.remove", &ap_title);
     node.change(audited, |tables, audited| {
         let meter = require_meter(tables, &ap_title)?;
         tables.delete_meter(&meter)?;
@@ -186,14 +186,13 @@ pub fn show(node: &mut Node, ap_title: &ApTitle) -> Result<MeterDetail> {
     };
     let ap_title = absolute(ap_title, &hub.base_oid)?;
     flush_activity(node);
-    node.registry()?
-        .read(|tables| Ok(require_meter(tables, &ap_title)?.into()))
+    node.read(|tables| Ok(require_meter(tables, &ap_title)?.into()))
 }
 
 pub fn count(node: &mut Node) -> Result<usize> {
     node.require(UserRole::Viewer, "meter.list", "")?;
     match node.config.role {
-        Role::Hub(_) => node.registry()?.read(|tables| tables.count_meters()),
+        Role::Hub(_) => node.read(|tables| tables.count_meters()),
         Role::Field(_) => Ok(assigned_meters(node)?.1.len()),
     }
 }
@@ -213,31 +212,22 @@ pub fn list(node: &mut Node, filter: &MeterFilter, paging: &Paging) -> Result<Pa
                 && (search.fits_title(meter) || search.fits_serial(meter))
         };
         let meters = meters.into_iter().filter(is_wanted).take(limit).collect();
-        return Ok(paging.page(meters, |meter| meter.ap_title.clone()));
+        return Ok(paging.page(meters, |meter: &MeterEntry| meter.ap_title.clone()));
     };
     let search = Search::new(filter, &hub.base_oid);
-    let meters = node
-        .registry()?
-        .read(|tables| search.run(tables, device, after, limit))?;
-    Ok(paging.page(meters, |meter| search.cursor(meter)))
+    let meters = node.read(|tables| search.run(tables, device, after, limit))?;
+    Ok(paging.page(meters, |meter: &MeterEntry| search.cursor(meter)))
 }
 
+/// On a field gateway, the base OID and the meters that its hub has sent.
 fn assigned_meters(node: &mut Node) -> Result<(BaseOid, Vec<MeterEntry>)> {
-    let Some(encoded) = node.stored_assignment()? else {
+    let Some(own) = node.assignment()? else {
         return Ok(Default::default());
     };
-    let Assignment {
-        device,
-        base_oid,
-        meters,
-        ..
-    } = Assignment::parse(&encoded)?;
-    let mut meters: Vec<_> = meters
-        .into_iter()
-        .map(|meter| MeterEntry::new(device.clone(), meter))
-        .collect();
+    let entry = |meter| MeterEntry::new(own.device.clone(), meter);
+    let mut meters = Vec::from_iter(own.meters.into_iter().map(entry));
     meters.sort_by_cached_key(|meter| sort_key(&meter.ap_title));
-    Ok((base_oid, meters))
+    Ok((own.base_oid, meters))
 }
 
 /// What a search could be the start of.

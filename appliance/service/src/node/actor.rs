@@ -4,8 +4,6 @@ use std::net::IpAddr;
 
 use amphikey_model::role::UserRole;
 
-pub(super) const STRANGER: &str = "stranger";
-
 #[derive(Debug, Clone)]
 pub struct Actor {
     /// As the audit log has it: `user:NAME`, `token:NAME`, `local:ACCOUNT`, `node` or `stranger`.
@@ -42,18 +40,14 @@ impl Actor {
     /// Whoever has proved an enrolment token. It has no role, so its refusals are rationed.
     pub fn enrolling(origin: String) -> Self {
         Self {
-            name: STRANGER.into(),
+            name: "stranger".into(),
             role: None,
             origin,
         }
     }
 
     pub fn stranger(address: IpAddr) -> Self {
-        Self {
-            name: STRANGER.into(),
-            role: None,
-            origin: address.to_canonical().to_string(),
-        }
+        Self::enrolling(address.to_canonical().to_string())
     }
 
     pub(crate) fn is_local(&self) -> bool {

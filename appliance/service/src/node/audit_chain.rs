@@ -3,7 +3,8 @@
 //! Changes are kept for good. Refusals have a chain of their own, so that old ones can be deleted
 //! without breaking the other, and no flood of them can push out a change.
 
-use amphikey_model::role::UserRole;
+use std::slice;
+
 use amphikey_store::registry::{AuditFilter, AuditRow, Tables};
 use anyhow::Result;
 use jiff::Timestamp;
@@ -11,7 +12,7 @@ use serde::Serialize;
 use sha2::{Digest, Sha256};
 
 use super::Node;
-use super::actor::{Actor, STRANGER};
+use super::actor::Actor;
 use super::change::AuditedAction;
 
 const KEPT_REFUSALS: i64 = 20_000;
@@ -38,17 +39,7 @@ pub struct AuditVerdict {
 }
 
 impl Node {
-    /// Notes that someone without credentials was turned away, unless too many were of late.
-    pub fn record_refusal(
-        &mut self,
-        origin: &str,
-        action: &'static str,
-        subject: &str,
-        reason: &str,
-    ) {
-        note_if_missing(self.try_record_refusal(origin, action, subject, reason));
-    }
-
+    /// Records that a caller without credentials was turned away, within [`BUDGET`].
     pub fn try_record_refusal(
         &mut self,
         origin: &str,
@@ -56,20 +47,15 @@ impl Node {
         subject: &str,
         reason: &str,
     ) -> Result<()> {
-        let stranger = Actor {
-            name: STRANGER.into(),
-            role: None,
-            origin: origin.into(),
-        };
-        self.store_refusal(
-            &stranger,
-            &AuditedAction::new(UserRole::Viewer, action, subject),
-            reason,
-        )
+        let stranger = Actor::enrolling(origin.into());
+        self.store_refusal(&stranger, &AuditedAction::viewer(action, subject), reason)
     }
 
-    pub(crate) fn audit_refusal(&mut self, actor: &Actor, audited: &AuditedAction, reason: &str) {
-        note_if_missing(self.store_refusal(actor, audited, reason));
+    /// The refusal stands even if it cannot be recorded.
+    pub(crate) fn audit_refusal(&mut self, audited: &AuditedAction, reason: &str) {
+        if let Err(error) = self.store_refusal(&self.actor.clone(), audited, reason) {
+            tracing::debug!("a refusal is missing from the audit log: {error:#}");
+        }
     }
 
     fn store_refusal(
@@ -78,20 +64,12 @@ impl Node {
         audited: &AuditedAction,
         reason: &str,
     ) -> Result<()> {
-        let registry = self.registry()?;
-        let reason = match registry.read(|tables| room_for(tables, actor, audited.action))? {
+        let reason = match self.read(|tables| room_for(tables, actor, audited.action))? {
             0 => return Ok(()),
             1 => &format!("{reason} (there are many, and the next may go unrecorded)"),
             _ => reason,
         };
-        registry.write(|tables| append(tables, actor, audited, Some(reason)))
-    }
-}
-
-/// A refusal stands even if it cannot be recorded.
-fn note_if_missing(recorded: Result<()>) {
-    if let Err(error) = recorded {
-        tracing::debug!("a refusal is missing from the audit log: {error:#}");
+        self.write(|tables| append_all(tables, actor, slice::from_ref(audited), Some(reason)))
     }
 }
 
@@ -109,19 +87,14 @@ fn room_for(tables: &Tables<'_>, actor: &Actor, action: &str) -> Result<usize> {
     Ok(BUDGET - latest.iter().filter(is_recent).count())
 }
 
-pub(crate) fn append(
-    tables: &Tables<'_>,
-    actor: &Actor,
-    audited: &AuditedAction,
-    refusal: Option<&str>,
-) -> Result<()> {
-    append_all(tables, actor, std::slice::from_ref(audited), refusal)
+pub(crate) fn append(tables: &Tables<'_>, actor: &Actor, audited: &AuditedAction) -> Result<()> {
+    append_all(tables, actor, slice::from_ref(audited), None)
 }
 
 pub(crate) fn append_all(
     tables: &Tables<'_>,
     actor: &Actor,
-    deeds: &[AuditedAction],
+    actions: &[AuditedAction],
     refusal: Option<&str>,
 ) -> Result<()> {
     let refused = refusal.is_some();
@@ -129,7 +102,7 @@ pub(crate) fn append_all(
     let (mut link, mut previous) =
         head.map_or((0, GENESIS.to_vec()), |head| (head.link, head.hash));
     let (mut sequence, mut rows) = (tables.last_audit_sequence()?, Vec::new());
-    for audited in deeds {
+    for audited in actions {
         (sequence, link) = (sequence.saturating_add(1), link.saturating_add(1));
         let mut row = AuditRow {
             sequence,
@@ -265,14 +238,11 @@ mod tests {
     fn a_flood_of_refusals_drops_only_the_oldest_refusals_and_still_verifies() {
         let folder = tempfile::tempdir().unwrap();
         let mut registry = Registry::create(&folder.path().join("registry.db")).unwrap();
-        let (actor, audited) = (
-            Actor::local(),
-            AuditedAction::new(UserRole::Admin, "test", "x"),
-        );
+        let (actor, audited) = (Actor::local(), AuditedAction::admin("test", "x"));
         let verdict = registry.write(|tables| {
-            append(tables, &actor, &audited, None)?;
+            append(tables, &actor, &audited)?;
             for _ in 0..KEPT_REFUSALS + 50 {
-                append(tables, &actor, &audited, Some("no"))?;
+                append_all(tables, &actor, slice::from_ref(&audited), Some("no"))?;
             }
             let intact = verify(tables, None)?;
             tables.delete_refusals_up_to(51)?;

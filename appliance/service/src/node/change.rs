@@ -41,6 +41,25 @@ impl AuditedAction {
         }
     }
 
+    pub fn viewer(action: &'static str, subject: impl Display) -> Self {
+        Self::new(UserRole::Viewer, action, subject)
+    }
+
+    pub fn operator(action: &'static str, subject: impl Display) -> Self {
+        Self::new(UserRole::Operator, action, subject)
+    }
+
+    pub fn admin(action: &'static str, subject: impl Display) -> Self {
+        Self::new(UserRole::Admin, action, subject)
+    }
+
+    pub fn with_detail(self, detail: impl Into<String>) -> Self {
+        Self {
+            detail: detail.into(),
+            ..self
+        }
+    }
+
     pub fn revoking(self) -> Self {
         Self {
             urgency: Urgency::Revocation,
@@ -61,9 +80,28 @@ impl AuditedAction {
 impl Node {
     /// Fails, with an audit entry, unless the actor has that role or a higher one.
     pub fn require(&mut self, needs: UserRole, action: &'static str, subject: &str) -> Result<()> {
-        let audited = AuditedAction::new(needs, action, subject);
-        let result = self.authorise(&audited);
-        self.audit_if_refused(&audited, result)
+        self.authorise(&AuditedAction::new(needs, action, subject))
+    }
+
+    /// As [`require`](Self::require), ahead of the slow part of a change.
+    pub(crate) fn authorise(&mut self, audited: &AuditedAction) -> Result<()> {
+        let result = self.check_role(audited);
+        self.audit_if_refused(audited, result)
+    }
+
+    /// Reads the registry with no check of the role.
+    pub(crate) fn read<T>(&mut self, work: impl FnOnce(&Tables<'_>) -> Result<T>) -> Result<T> {
+        self.registry()?.read(work)
+    }
+
+    /// Writes to the registry with no check of the role, and no audit entry.
+    pub(crate) fn write<T>(&mut self, work: impl FnOnce(&Tables<'_>) -> Result<T>) -> Result<T> {
+        self.registry()?.write(work)
+    }
+
+    /// Audits what has been done outside the registry.
+    pub(crate) fn record(&mut self, audited: AuditedAction) -> Result<()> {
+        self.change(audited, |_, _| Ok(()))
     }
 
     /// Reads the registry for an actor with that role.
@@ -74,7 +112,7 @@ impl Node {
         work: impl FnOnce(&Tables<'_>) -> Result<T>,
     ) -> Result<T> {
         self.require(needs, action, "")?;
-        self.registry()?.read(work)
+        self.read(work)
     }
 
     /// Changes the registry and appends to the audit log, both or neither.
@@ -108,12 +146,12 @@ impl Node {
         work: impl FnOnce(&Tables<'_>, &mut AuditedAction) -> Result<T>,
     ) -> Result<T> {
         let actor = self.actor.clone();
-        let result = self.authorise(&audited).and_then(|()| {
+        let result = self.check_role(&audited).and_then(|()| {
             self.write_unless_migrated(audited.urgency, |tables| {
                 let outcome = work(tables, &mut audited)?;
                 // Even what no hub keeps a copy of, such as a revoked token, must not be lost unseen.
                 tables.announce();
-                audit_chain::append(tables, &actor, &audited, None)?;
+                audit_chain::append(tables, &actor, &audited)?;
                 Ok(outcome)
             })
         });
@@ -131,7 +169,7 @@ impl Node {
         mut audited: AuditedAction,
         work: impl FnOnce(&mut Self, &mut AuditedAction) -> Result<T>,
     ) -> Result<T> {
-        let result = self.authorise(&audited).and_then(|()| {
+        let result = self.check_role(&audited).and_then(|()| {
             // Nothing is begun while it is known that it could not be audited.
             self.write_unless_migrated(audited.urgency, |_| Ok(()))?;
             work(self, &mut audited)
@@ -163,7 +201,7 @@ impl Node {
         self.registry()?.write_patiently(on_delay, change)
     }
 
-    fn authorise(&self, audited: &AuditedAction) -> Result<()> {
+    fn check_role(&self, audited: &AuditedAction) -> Result<()> {
         match self.actor.role {
             Some(_) if self.actor.may(audited.needs) => Ok(()),
             Some(role) => bail!(Refusal::new(
@@ -184,7 +222,7 @@ impl Node {
             && Refusal::within(error)
                 .is_some_and(|refusal| refusal.kind != RefusalKind::Unavailable)
         {
-            self.audit_refusal(&self.actor.clone(), audited, &format!("{error:#}"));
+            self.audit_refusal(audited, &format!("{error:#}"));
         }
         result
     }
@@ -207,7 +245,7 @@ impl Node {
             change(tables)
         };
         match urgency {
-            Urgency::Usual => self.registry()?.write(checked),
+            Urgency::Usual => self.write(checked),
             Urgency::Revocation => self.write_revocation(checked),
             Urgency::Prompt => self.registry()?.write_promptly(checked),
         }

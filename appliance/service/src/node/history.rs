@@ -15,6 +15,7 @@ use jiff::SignedDuration;
 
 use super::Node;
 use crate::clock::now;
+use crate::folder::cannot;
 
 /// For this long after a recovery, a gateway that the hub does not know may have rotated its key.
 const AFTERMATH: SignedDuration = SignedDuration::from_hours(90 * 24);
@@ -31,12 +32,11 @@ pub(crate) fn read_hold(tables: &Tables<'_>) -> Result<Option<Hold>> {
 
 impl Node {
     pub fn hold(&mut self) -> Result<Option<Hold>> {
-        self.registry()?.read(read_hold)
+        self.read(read_hold)
     }
 
     pub(crate) fn was_recovered_lately(&mut self) -> bool {
-        let recovery = self.registry().and_then(|it| it.read(recent_recovery));
-        matches!(recovery, Ok(Some(_)))
+        matches!(self.read(recent_recovery), Ok(Some(_)))
     }
 
     /// Reads what credentials are worth, unless the registry has lost changes that the hub has yet
@@ -46,7 +46,7 @@ impl Node {
         view: impl FnOnce(&Tables<'_>) -> Result<T>,
     ) -> Result<T> {
         let mark = self.known_mark();
-        self.registry()?.read(|tables| {
+        self.read(|tables| {
             ensure!(!tables.has_lost(mark)?, unconfirmed());
             view(tables)
         })
@@ -64,8 +64,8 @@ impl Node {
             return Ok(());
         };
         let stored = self.stored_mark();
-        let (last, is_lost) = (self.registry()?)
-            .read(|tables| Ok((tables.last_mark()?, tables.has_lost(stored)?)))?;
+        let (last, is_lost) =
+            self.read(|tables| Ok((tables.last_mark()?, tables.has_lost(stored)?)))?;
         if is_lost || last <= stored {
             return Ok(());
         }
@@ -77,7 +77,7 @@ impl Node {
             draft.persist(&path)?;
             anyhow::Ok(())
         };
-        write().with_context(|| format!("cannot write {}", path.display()))
+        write().with_context(cannot("write", &path))
     }
 
     pub(crate) fn stored_mark(&self) -> i64 {
@@ -89,7 +89,7 @@ impl Node {
     fn mark_file(&self) -> Option<PathBuf> {
         Some(match self.hub().ok()?.database {
             Some(_) => self.folder.database_mark(),
-            None => self.folder.path().join("registry.mark"),
+            None => self.folder.registry_mark(),
         })
     }
 }

@@ -7,6 +7,7 @@ mod history;
 mod revocation;
 
 use amphikey::{Algorithm, Fingerprint, Identity, LinkKey, LinkSecret, PublicKey};
+use amphikey_model::assignment::Assignment;
 use amphikey_model::config::{Config, Hub, Role};
 use amphikey_model::live::Overview;
 use amphikey_model::random;
@@ -22,7 +23,7 @@ pub(crate) use self::history::{read_hold, recent_recovery, require_confirmed};
 pub(crate) use self::revocation::is_obstacle;
 use crate::control;
 use crate::control::Question;
-use crate::folder::{Folder, read_key, system_service};
+use crate::folder::{Folder, read_file, system_service};
 
 /// An initialised node.
 #[derive(Debug)]
@@ -69,8 +70,7 @@ impl Node {
     }
 
     pub fn identity(&self) -> Result<Identity> {
-        self.folder
-            .read_secret_key(&self.folder.identity(), Identity::from_pem)
+        self.folder.read_identity(&self.folder.identity())
     }
 
     /// Opened on first use, so that what needs no registry works without one.
@@ -88,6 +88,10 @@ impl Node {
                 "this is a field gateway; do that on its hub, which pushes the result here"
             )),
         }
+    }
+
+    pub(crate) fn is_hub(&self) -> bool {
+        matches!(self.config.role, Role::Hub(_))
     }
 
     pub(crate) fn hub_registry(&mut self) -> Result<&mut Registry> {
@@ -117,7 +121,16 @@ impl Node {
             let key = Identity::generate(Algorithm::MlDsa65, &mut random::system())?;
             self.folder.write_identity(&path, &key)?;
         }
-        self.folder.read_secret_key(&path, Identity::from_pem)
+        self.folder.read_identity(&path)
+    }
+
+    /// The public keys in the node's files, each with whether it is its own. The other is its hub's.
+    pub(crate) fn current_keys(&self) -> Result<Vec<(PublicKey, bool)>> {
+        let mut keys = vec![(self.public_key()?, true)];
+        if !self.is_hub() {
+            keys.push((self.hub_key()?, false));
+        }
+        Ok(keys)
     }
 
     pub fn link_secret(&self) -> Result<LinkSecret> {
@@ -126,7 +139,7 @@ impl Node {
     }
 
     pub fn hub_key(&self) -> Result<PublicKey> {
-        read_key(&self.folder.hub_key(), PublicKey::from_pem)
+        read_file(&self.folder.hub_key(), PublicKey::from_pem)
     }
 
     pub(crate) fn link_key(&self) -> Result<Option<LinkKey>> {
@@ -168,8 +181,14 @@ impl Node {
         self.hub().is_ok_and(|hub| hub.database.is_none())
     }
 
+    /// On a field gateway, the meters and rules that its hub has sent.
+    pub(crate) fn assignment(&mut self) -> Result<Option<Assignment>> {
+        let stored = self.stored_assignment()?;
+        Ok(stored.as_deref().map(Assignment::parse).transpose()?)
+    }
+
     pub fn stored_assignment(&mut self) -> Result<Option<Vec<u8>>> {
-        self.registry()?.read(|tables| tables.assignment())
+        self.read(|tables| tables.assignment())
     }
 
     /// Runs `load`, on a scratch copy of the registry if a full or read-only disk keeps SQLite from
@@ -178,7 +197,7 @@ impl Node {
         &mut self,
         mut load: impl FnMut(&mut Self) -> Result<T>,
     ) -> Result<T> {
-        if self.config.role.database().is_some() {
+        if self.is_in_cluster() {
             return load(self);
         }
         load(self).or_else(|error| {
@@ -202,7 +221,7 @@ impl Node {
         let disk = rustix::fs::statvfs(self.folder.path()).ok()?;
         if disk.f_flag.contains(rustix::fs::StatVfsMountFlags::RDONLY) {
             Some("the state folder's disk is read-only")
-        } else if disk.f_blocks > 0 && disk.f_bavail.saturating_mul(disk.f_frsize) < LOW {
+        } else if self.folder.disk().is_some_and(|disk| disk.free < LOW) {
             Some("the state folder's disk is full")
         } else {
             None

@@ -53,7 +53,7 @@ pub struct Applied {
     pub warnings: Vec<String>,
 }
 
-#[derive(Debug, Serialize, ToSchema)]
+#[derive(Debug, Default, Serialize, ToSchema)]
 pub struct PolicyDiff {
     /// Groups, rules and tests. A text that cannot be read counts as having none.
     pub changes: Vec<Change>,
@@ -61,7 +61,7 @@ pub struct PolicyDiff {
     pub text: String,
 }
 
-#[derive(Debug, Serialize, ToSchema)]
+#[derive(Debug, Default, Serialize, ToSchema)]
 #[schema(as = PolicyPreview)]
 pub struct Preview {
     /// The revision in force, which the draft was compared with.
@@ -82,23 +82,10 @@ pub struct Editor {
     author: String,
 }
 
-#[derive(Default)]
-struct Review {
-    problems: Vec<String>,
-    openings: Vec<String>,
-    warnings: Vec<String>,
-    tests: Vec<TestResult>,
-}
-
 pub(crate) fn policy_editor(node: &Node) -> Result<Editor> {
     Ok(Editor {
         base_oid: node.hub()?.base_oid.clone(),
-        listeners: node
-            .config
-            .lan
-            .iter()
-            .map(|listener| listener.name.clone())
-            .collect(),
+        listeners: node.config.lan.iter().map(|it| it.name.clone()).collect(),
         author: node.actor.name.clone(),
     })
 }
@@ -151,10 +138,8 @@ pub(super) fn require_nothing_undone(
             .policy(revision)?
             .and_then(|(_, text)| text.parse().ok()))
     };
-    let (rows, mut undone) = (
-        tables.policies_before(i64::MAX, REVISIONS_GUARDED)?,
-        Vec::new(),
-    );
+    let rows = tables.policies_before(i64::MAX, REVISIONS_GUARDED)?;
+    let mut undone = Vec::new();
     let Some(in_force) = read(None)? else {
         return Ok(());
     };
@@ -187,46 +172,21 @@ pub(super) fn require_nothing_undone(
 impl Editor {
     pub fn preview(&self, tables: &Tables<'_>, text: &str) -> Result<Preview> {
         let (base, old) = tables.policy_since(0)?.unwrap_or_default();
-        let (diff, review) = match text.parse::<Draft>() {
-            Ok(draft) => (
-                PolicyDiff::between(&old, &draft.to_string()),
-                self.review(tables, &draft)?,
-            ),
-            Err(error) => (
-                PolicyDiff {
-                    changes: Vec::new(),
-                    text: String::new(),
-                },
-                Review {
-                    problems: vec![error.to_string()],
-                    ..Review::default()
-                },
-            ),
-        };
-        let Review {
-            problems,
-            openings,
-            warnings,
-            tests,
-        } = review;
-        Ok(Preview {
-            base,
-            diff,
-            problems,
-            openings,
-            warnings,
-            tests,
-        })
+        let mut preview = Preview::default();
+        match text.parse::<Draft>() {
+            Ok(draft) => {
+                preview = self.check(tables, &draft)?;
+                preview.diff = PolicyDiff::between(&old, &draft.to_string());
+            }
+            Err(error) => preview.problems.push(error.to_string()),
+        }
+        Ok(Preview { base, ..preview })
     }
 
     /// The caller must have the openings confirmed before it commits.
     pub fn apply(&self, tables: &Tables<'_>, draft: &Draft, note: Option<&str>) -> Result<Applied> {
-        let Review {
-            mut problems,
-            openings,
-            warnings,
-            ..
-        } = self.review(tables, draft)?;
+        let checked = self.check(tables, draft)?;
+        let mut problems = checked.problems;
         if let more @ 1.. = problems.len().saturating_sub(PROBLEMS_IN_A_REFUSAL) {
             problems.splice(PROBLEMS_IN_A_REFUSAL.., [format!("and {more} more")]);
         }
@@ -235,10 +195,8 @@ impl Editor {
             Refusal::invalid(problems.join("; ")).at("toml")
         );
 
-        let ((in_force, old), new) = (
-            tables.policy_since(0)?.unwrap_or_default(),
-            draft.to_string(),
-        );
+        let (in_force, old) = tables.policy_since(0)?.unwrap_or_default();
+        let new = draft.to_string();
         let is_new = new != old;
         Ok(Applied {
             revision: if is_new {
@@ -248,34 +206,35 @@ impl Editor {
             },
             is_new,
             changes: draft.changes_since(&old.parse().unwrap_or_default()),
-            openings,
-            warnings,
+            openings: checked.openings,
+            warnings: checked.warnings,
         })
     }
 
-    fn review(&self, tables: &Tables<'_>, draft: &Draft) -> Result<Review> {
-        let mut review = Review::default();
+    /// Leaves `base` and `diff` empty.
+    fn check(&self, tables: &Tables<'_>, draft: &Draft) -> Result<Preview> {
+        let mut found = Preview::default();
         for (name, place) in draft.named_devices() {
-            if review.problems.len() < MAX_UNKNOWN_DEVICES && !tables.has_device(name)? {
-                review
+            if found.problems.len() < MAX_UNKNOWN_DEVICES && !tables.has_device(name)? {
+                found
                     .problems
                     .push(format!("there is no device {name:?}, which {place} names"));
             }
         }
         match Policy::parse(&draft.to_string(), &self.base_oid) {
             Ok(policy) => {
-                (review.warnings, review.tests) =
+                (found.warnings, found.tests) =
                     (policy.warnings(&self.listeners), policy.run_tests());
                 if let Some(old) = last_sound_policy(tables, &self.base_oid)? {
-                    review.openings = policy.openings_since(&old);
-                    review.warnings.extend(policy.warnings_since(&old));
+                    found.openings = policy.openings_since(&old);
+                    found.warnings.extend(policy.warnings_since(&old));
                 }
-                let failed = review.tests.iter().filter(|test| !test.passed);
-                review.problems.extend(failed.map(TestResult::to_string));
+                let failed = found.tests.iter().filter(|test| !test.passed);
+                found.problems.extend(failed.map(TestResult::to_string));
             }
-            Err(error) => review.problems.insert(0, error.to_string()),
+            Err(error) => found.problems.insert(0, error.to_string()),
         }
-        Ok(review)
+        Ok(found)
     }
 }
 

@@ -7,8 +7,6 @@ mod explain;
 pub mod groups;
 mod review;
 
-use amphikey_model::assignment::Assignment;
-use amphikey_model::config::Role;
 use amphikey_model::policy::{Draft, Policy, Rule};
 use amphikey_model::refusal::Refusal;
 use amphikey_model::role::UserRole;
@@ -72,7 +70,7 @@ pub fn draft(node: &mut Node) -> Result<Draft> {
 
 /// On a hub, the text in force. On a field gateway, its own part.
 pub fn export(node: &mut Node) -> Result<String> {
-    if let Role::Hub(_) = node.config.role {
+    if node.is_hub() {
         return Ok(show(node, None)?.toml);
     }
 
@@ -81,16 +79,14 @@ pub fn export(node: &mut Node) -> Result<String> {
         version: u32,
         rule: Vec<Rule>,
     }
-    let stored = node.view(UserRole::Viewer, "policy.show", |tables| {
-        tables.assignment()
-    })?;
-    let stored = stored.ok_or_else(|| {
+    node.require(UserRole::Viewer, "policy.show", "")?;
+    let own = node.assignment()?.ok_or_else(|| {
         Refusal::not_found("the hub has not sent a policy yet").hint("see `amphikey status`")
     })?;
-    let rules = Assignment::parse(&stored)?.rules;
+
     Ok(toml::to_string(&File {
         version: 1,
-        rule: rules.into_iter().map(Rule::spelt_out).collect(),
+        rule: own.rules.into_iter().map(Rule::spelt_out).collect(),
     })?)
 }
 
@@ -100,8 +96,7 @@ pub fn history(node: &mut Node, paging: &Paging) -> Result<Page<PolicyRevision>>
     let rows = node.view(UserRole::Viewer, "policy.history", |tables| {
         tables.policies_before(paging.after()?.unwrap_or(i64::MAX), paging.rows()?)
     })?;
-    let revisions = rows.into_iter().map(PolicyRevision::from).collect();
-    Ok(paging.page(revisions, |item| item.revision.to_string()))
+    Ok(paging.page(rows, |item: &PolicyRevision| item.revision.to_string()))
 }
 
 /// Those that came after `base`, the oldest first.
@@ -117,18 +112,12 @@ pub fn diff(node: &mut Node, from: Option<i64>, to: Option<i64>) -> Result<Polic
     node.hub()?;
     node.view(UserRole::Viewer, "policy.show", |tables| {
         let (row, new) = stored(tables, to)?;
-        let previous = tables
-            .policies_before(row.revision, 1)?
-            .pop()
-            .map(|row| row.revision);
-        let old = from
-            .or(previous)
-            .map(|from| stored(tables, Some(from)))
-            .transpose()?;
-        Ok(PolicyDiff::between(
-            &old.map(|(_, text)| text).unwrap_or_default(),
-            &new,
-        ))
+        let previous = tables.policies_before(row.revision, 1)?.pop();
+        let old = match from.or(previous.map(|row| row.revision)) {
+            Some(from) => stored(tables, Some(from))?.1,
+            None => String::new(),
+        };
+        Ok(PolicyDiff::between(&old, &new))
     })
 }
 
@@ -169,22 +158,20 @@ fn edit_policy(
     make: impl FnOnce(&Tables<'_>) -> Result<(Draft, Option<String>)>,
 ) -> Result<Applied> {
     let editor = policy_editor(node)?;
-    node.change(
-        AuditedAction::new(UserRole::Operator, action, "policy"),
-        |tables, audited| {
-            let note = edit.check(tables)?;
-            let (draft, usual_note) = make(tables)?;
-            let applied = editor.apply(tables, &draft, note.or(usual_note.as_deref()))?;
-            let consent = require_consent(&applied.openings, edit.allow_denied)?;
-            let changes = applied.changes.iter().map(|change| format!("; {change}"));
-            audited.detail = format!(
-                "revision {}{}{consent}",
-                applied.revision,
-                changes.collect::<String>()
-            );
-            Ok(applied)
-        },
-    )
+    let audited = AuditedAction::operator(action, "policy");
+    node.change(audited, |tables, audited| {
+        let note = edit.check(tables)?;
+        let (draft, usual_note) = make(tables)?;
+        let applied = editor.apply(tables, &draft, note.or(usual_note.as_deref()))?;
+        let consent = require_consent(&applied.openings, edit.allow_denied)?;
+        let changes = applied.changes.iter().map(|change| format!("; {change}"));
+        audited.detail = format!(
+            "revision {}{}{consent}",
+            applied.revision,
+            changes.collect::<String>()
+        );
+        Ok(applied)
+    })
 }
 
 fn stored(tables: &Tables<'_>, revision: Option<i64>) -> Result<(PolicyRow, String)> {
@@ -229,19 +216,12 @@ fn damaged(error: LineError) -> Refusal {
 }
 
 impl From<PolicyRow> for PolicyRevision {
-    fn from(
-        PolicyRow {
-            revision,
-            applied_at,
-            author,
-            note,
-        }: PolicyRow,
-    ) -> Self {
+    fn from(row: PolicyRow) -> Self {
         Self {
-            revision,
-            applied_at,
-            author,
-            note,
+            revision: row.revision,
+            applied_at: row.applied_at,
+            author: row.author,
+            note: row.note,
         }
     }
 }

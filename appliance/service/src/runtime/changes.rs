@@ -41,14 +41,14 @@ pub fn changes(node: &mut Node, seen: &mut Revisions) -> Result<Changes> {
 pub fn some_changes(node: &mut Node, seen: &mut Revisions, budget: usize) -> Result<Changes> {
     let base_oid = node.hub()?.base_oid.clone();
     let stored = node.stored_mark();
-    let mut changes = (node.registry()?).read(|it| seen.advance(it, stored, budget, &base_oid))?;
+    let mut changes = node.read(|it| seen.advance(it, stored, budget, &base_oid))?;
     if changes.is_none() {
         if let Some(memory) = &mut seen.memory {
             memory.barred = node.folder.barred_keys();
         }
-        (node.registry()?).write(|tables| seen.make_up_for_loss(tables, stored))?;
+        node.write(|tables| seen.make_up_for_loss(tables, stored))?;
         seen.start_over();
-        changes = (node.registry()?).read(|it| seen.advance(it, stored, budget, &base_oid))?;
+        changes = node.read(|it| seen.advance(it, stored, budget, &base_oid))?;
     }
     node.folder.note_mark(seen.mark.unwrap_or(0));
     Ok(changes.unwrap_or_default())
@@ -57,9 +57,9 @@ pub fn some_changes(node: &mut Node, seen: &mut Revisions, budget: usize) -> Res
 /// Does what a hub would at its start, if the registry has gone back.
 pub(crate) fn notice_rewind(node: &mut Node) -> Result<()> {
     let stored = node.stored_mark();
-    if node.registry()?.read(|tables| tables.has_lost(stored))? {
+    if node.read(|tables| tables.has_lost(stored))? {
         let seen = Revisions::default();
-        (node.registry()?).write(|tables| seen.make_up_for_loss(tables, stored))?;
+        node.write(|tables| seen.make_up_for_loss(tables, stored))?;
     }
     Ok(())
 }

@@ -14,8 +14,7 @@ pub use self::revocations::store_revocations;
 use crate::node::Node;
 
 pub fn store_assignment(node: &mut Node, encoded: &[u8]) -> Result<()> {
-    node.registry()?
-        .write(|tables| tables.store_assignment(encoded))
+    node.write(|tables| tables.store_assignment(encoded))
 }
 
 /// Has `hear` called, without blocking, whenever any hub changes the shared database.

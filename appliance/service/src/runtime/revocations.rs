@@ -5,7 +5,6 @@ use std::time::Duration;
 
 use amphikey::Fingerprint;
 use amphikey_model::device::KeyState;
-use amphikey_model::role::UserRole;
 use amphikey_store::registry::Tables;
 use anyhow::{Result, bail};
 
@@ -62,18 +61,14 @@ fn store(tables: &Tables<'_>, barred: &Barred, actor: &Actor) -> Result<()> {
         Barred::ApiToken(digest) => match tables.find_api_token(digest)? {
             Some(token) => {
                 tables.delete_api_token(&token.name)?;
-                Some(AuditedAction::new(
-                    UserRole::Admin,
-                    "api-token.revoke",
-                    token.name,
-                ))
+                Some(AuditedAction::admin("api-token.revoke", token.name))
             }
             None => None,
         },
     };
     tables.announce();
     audited.map_or(Ok(()), |audited| {
-        audit_chain::append(tables, actor, &audited, None)
+        audit_chain::append(tables, actor, &audited)
     })
 }
 
@@ -89,8 +84,8 @@ fn revoke_key(tables: &Tables<'_>, key: &Fingerprint) -> Result<Option<AuditedAc
             return Ok(None);
         }
     };
-    let mut audited = AuditedAction::new(UserRole::Operator, "device.revoke", &name);
-    audited.detail = revoke_keys(tables, &name)? + "; in force before it could be stored";
+    let audited = AuditedAction::operator("device.revoke", &name)
+        .with_detail(revoke_keys(tables, &name)? + "; in force before it could be stored");
     let spare = TokenPurpose::Replace.to_string();
     tables.revoke_tokens_of(slice::from_ref(&name), Some(&spare))?;
     Ok(Some(audited))

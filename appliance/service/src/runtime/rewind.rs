@@ -7,7 +7,6 @@ use amphikey_model::changes::{DeviceRecord, RecoveryCause};
 use amphikey_model::device::KeyState;
 use amphikey_model::name::Name;
 use amphikey_model::random;
-use amphikey_model::role::UserRole;
 use amphikey_store::registry::{Recovery, Tables, UserRow};
 use anyhow::Result;
 use jiff::Timestamp;
@@ -77,11 +76,10 @@ pub(super) fn make_up_for(tables: &Tables<'_>, lost: i64, memory: Option<&Memory
     }
     tables.move_history_past(lost)?;
 
-    let mut audited = AuditedAction::new(UserRole::Admin, "database.rewind", "");
-    audited.detail = format!(
+    let audited = AuditedAction::admin("database.rewind", "").with_detail(format!(
         "the database has gone back to an earlier state, and later changes are lost; a hub {}",
         done.join("; ")
-    );
+    ));
     if !is_confirmed {
         tables.insert_recovery(&Recovery {
             cause: RecoveryCause::Rewind,
@@ -90,7 +88,7 @@ pub(super) fn make_up_for(tables: &Tables<'_>, lost: i64, memory: Option<&Memory
             detail: audited.detail.clone(),
         })?;
     }
-    audit_chain::append(tables, &Actor::node(), &audited, None)
+    audit_chain::append(tables, &Actor::node(), &audited)
 }
 
 impl Memory {
@@ -232,9 +230,8 @@ fn audit_each(
     detail: &str,
 ) -> Result<()> {
     subjects.iter().try_for_each(|subject| {
-        let mut audited = AuditedAction::new(UserRole::Admin, action, subject);
-        audited.detail = detail.into();
-        audit_chain::append(tables, &Actor::node(), &audited, None)
+        let audited = AuditedAction::admin(action, subject).with_detail(detail);
+        audit_chain::append(tables, &Actor::node(), &audited)
     })
 }
 

@@ -132,7 +132,7 @@ pub fn revocation_updates(node: &mut Node, progress: &mut Progress) -> Result<Ve
 fn updates_from_hub(node: &mut Node, progress: &mut Progress) -> Result<Vec<Update>> {
     let mut updates = Vec::new();
     // An assignment can be megabytes long, so it is read only after a write.
-    let version = Some(node.registry()?.read(|tables| tables.data_version())?);
+    let version = Some(node.read(|tables| tables.data_version())?);
     if version != progress.data_version {
         let stored = node.stored_assignment()?;
         let assignment = stored.and_then(|encoded| Assignment::parse(&encoded).ok());

@@ -39,7 +39,7 @@ pub fn migrate(node: &mut Node, url: DatabaseUrl, password: Option<Password>) ->
 
     let mut target = folder.create_registry_in(&url, password.clone())?;
     // As a writer, so that no command changes the file between the copy and the switch.
-    let migration = node.registry()?.write(|source| {
+    let migration = node.write(|source| {
         let migration = target.write(|target| copy(source, target))?;
         let age = switched.limits.retention().age;
         copy_all(&folder.evidence(), age, &mut target).context("cannot copy the evidence")?;
@@ -50,11 +50,10 @@ pub fn migrate(node: &mut Node, url: DatabaseUrl, password: Option<Password>) ->
     })?;
 
     (node.config, node.registry) = (switched, Some(target));
-    let mut audited = AuditedAction::new(UserRole::Admin, "database.migrate", url);
-    audited.detail = format!(
+    let audited = AuditedAction::admin("database.migrate", url).with_detail(format!(
         "{} rows, up to the head {}",
         migration.rows, migration.audit.head
-    );
+    ));
     node.change(audited, |_, _| Ok(migration))
         .context("the hub now uses the database, but that is missing from the audit log")
 }

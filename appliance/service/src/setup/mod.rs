@@ -2,9 +2,7 @@
 
 mod migration;
 
-use std::fs::DirBuilder;
 use std::net::{Ipv4Addr, SocketAddr};
-use std::os::unix::fs::DirBuilderExt;
 use std::path::Path;
 
 use amphikey::{Algorithm, Identity, LinkSecret, PublicKey};
@@ -15,7 +13,6 @@ use amphikey_model::endpoint::Endpoint;
 use amphikey_model::policy::DEFAULT_POLICY;
 use amphikey_model::random;
 use amphikey_model::refusal::Refusal;
-use amphikey_model::role::UserRole;
 use amphikey_store::files::{read_text, write_atomically};
 use amphikey_store::registry::{Registry, Tables};
 use amphikey_store::vault::Passphrase;
@@ -23,7 +20,7 @@ use anyhow::{Context, Result, bail, ensure};
 use c1222::{ApTitle, BaseOid};
 
 pub use self::migration::{Migration, migrate};
-use crate::folder::Folder;
+use crate::folder::{Folder, cannot, make_folder};
 use crate::node::{Actor, AuditedAction, Node};
 
 /// Starts the line above a hub's public key that names its ApTitle.
@@ -93,7 +90,7 @@ impl NewRole {
     /// A field gateway of the hub whose [`public_key_file`] is at `path`.
     pub fn field(hubs: Vec<Endpoint>, path: &Path, hub_ap_title: Option<ApTitle>) -> Result<Self> {
         let text = read_text(path)?;
-        let unusable = || format!("cannot use {}", path.display());
+        let unusable = cannot("use", path);
         let hub_key = PublicKey::from_pem(&text).with_context(unusable)?;
         let mut lines = text.lines();
         let named = lines.find_map(|line| line.trim().strip_prefix(AP_TITLE_LABEL));
@@ -154,17 +151,14 @@ pub fn init(folder: Folder, new: NewNode) -> Result<Node> {
             hub_key,
             hub_ap_title,
         } => {
-            let hub_ap_title =
-                hub_ap_title.unwrap_or_else(|| default_ap_title(&hub_key.fingerprint()));
-            (
-                Role::Field(Field {
-                    hubs,
-                    learn_hubs: true,
-                    hub_ap_title,
-                    deniable_classes: Field::default_floor(),
-                }),
-                Some(hub_key),
-            )
+            let field = Field {
+                hubs,
+                learn_hubs: true,
+                hub_ap_title: hub_ap_title
+                    .unwrap_or_else(|| default_ap_title(&hub_key.fingerprint())),
+                deniable_classes: Field::default_floor(),
+            };
+            (Role::Field(field), Some(hub_key))
         }
     };
 
@@ -196,9 +190,9 @@ pub fn init(folder: Folder, new: NewNode) -> Result<Node> {
     folder.write_config(&config.to_commented_toml(), new.database_password.as_ref())?;
     let mut node = Node::acting_for(Actor::local(), folder, config);
     node.registry = Some(registry);
-    let mut audited = AuditedAction::new(UserRole::Admin, "node.init", node.config.role.name());
-    audited.detail = format!("{:?}", identity.public_key());
-    node.change(audited, |_, _| Ok(()))?;
+    let audited = AuditedAction::admin("node.init", node.config.role.name())
+        .with_detail(format!("{:?}", identity.public_key()));
+    node.record(audited)?;
     Ok(node)
 }
 
@@ -217,11 +211,7 @@ pub fn public_key_file(node: &Node) -> Result<String> {
 pub fn make_identity<R>(folder: &Folder, new: &NewNode<R>) -> Result<Identity> {
     let path = folder.path().display();
     require_no_node(folder)?;
-    let created = DirBuilder::new()
-        .recursive(true)
-        .mode(0o700)
-        .create(folder.path());
-    created
+    make_folder(folder.path())
         .with_context(|| format!("cannot create {path}; name a folder of your own with --dir"))?;
     folder.discard_stage()?;
 
@@ -256,7 +246,7 @@ fn open_unclaimed(
 fn keep_or_make_identity(folder: &Folder, algorithm: Algorithm) -> Result<Identity> {
     let path = folder.identity();
     if path.exists() {
-        let identity = folder.read_secret_key(&path, Identity::from_pem)?;
+        let identity = folder.read_identity(&path)?;
         let found = identity.public_key().algorithm();
         ensure!(
             found == algorithm,

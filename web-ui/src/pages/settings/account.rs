@@ -32,8 +32,7 @@ fn account(cx: &mut Context<'_>) -> Result<Reply> {
 
 fn set_password(cx: &mut Context<'_>) -> Result<Reply> {
     let (current, new) = (cx.text("current"), cx.new_password()?);
-    let throttle = &cx.caller.app.throttle;
-    account::change_password(cx.node, throttle, &cx.login, &current, &new)?;
+    account::change_password(cx.node, &cx.login, &current, &new)?;
     Ok(Reply::done("/settings", "Your password is changed."))
 }
 
@@ -53,8 +52,7 @@ fn totp_page(cx: &mut Context<'_>) -> Result<Reply> {
 
 fn enable_totp(cx: &mut Context<'_>) -> Result<Reply> {
     let [current, salt, code] = ["current", "salt", "code"].map(|field| cx.text(field));
-    let throttle = &cx.caller.app.throttle;
-    account::enable_totp(cx.node, throttle, &cx.login, &current, &salt, &code)?;
+    account::enable_totp(cx.node, &cx.login, &current, &salt, &code)?;
     let message = "From now on, logging in also takes a code from your app.";
     Ok(Reply::done("/settings", message))
 }
@@ -70,8 +68,8 @@ fn totp_off_page(cx: &mut Context<'_>) -> Result<Reply> {
 }
 
 fn disable_totp(cx: &mut Context<'_>) -> Result<Reply> {
-    let (throttle, current) = (&cx.caller.app.throttle, cx.text("current"));
-    account::disable_totp(cx.node, throttle, &cx.login, &current)?;
+    let current = cx.text("current");
+    account::disable_totp(cx.node, &cx.login, &current)?;
     let message = "Your authenticator app is turned off.";
     Ok(Reply::done("/settings", message))
 }

@@ -37,8 +37,7 @@ fn confirm_if_admin(
         return Ok(());
     }
     let current = cx.text("current");
-    let throttle = &cx.caller.app.throttle;
-    account::confirm_password(cx.node, throttle, &cx.login, &current, action, subject)
+    account::confirm_password(cx.node, &cx.login, &current, action, subject)
 }
 
 #[derive(Template)]

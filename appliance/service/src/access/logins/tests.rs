@@ -14,7 +14,6 @@ const PASSWORD: &str = "correct horse battery";
 
 struct Site {
     admin: Node,
-    throttle: Throttle,
     _scratch: TempDir,
 }
 
@@ -24,7 +23,6 @@ impl Site {
         let new = NewNode::on_loopback(NewRole::hub_on_loopback(0), Algorithm::MlDsa65, 0);
         Self {
             admin: setup::init(Folder::new(scratch.path().join("hub")), new).unwrap(),
-            throttle: Throttle::default(),
             _scratch: scratch,
         }
     }
@@ -41,7 +39,7 @@ impl Site {
     }
 
     fn log_in(&self, name: &str, password: &str, code: &str) -> Result<Bearer> {
-        log_in(&mut self.stranger(), &self.throttle, name, password, code)
+        log_in(&mut self.stranger(), name, password, code)
     }
 
     fn role_of(&self, login: &Bearer) -> Option<UserRole> {
@@ -119,14 +117,7 @@ fn a_second_factor_is_needed_once_proved_and_no_code_works_twice() {
     let [login, elsewhere] = [(); 2].map(|()| site.log_in("ana", PASSWORD, "").unwrap());
     let offer = account::begin_totp(&mut site.stranger(), &login, None).unwrap();
     let enable = |password, code: &str| {
-        account::enable_totp(
-            &mut site.stranger(),
-            &site.throttle,
-            &login,
-            password,
-            &offer.salt,
-            code,
-        )
+        account::enable_totp(&mut site.stranger(), &login, password, &offer.salt, code)
     };
     assert_eq!(
         refusal(enable("a guess", &code(&offer, 0))).field,

@@ -12,7 +12,7 @@ const MAX_COUNTERS: usize = 10_000;
 const MEMORY: Duration = Duration::from_secs(3600);
 
 #[derive(Debug, Default)]
-pub struct Throttle(Mutex<HashMap<Key, Counter>>);
+pub struct LoginBackoff(Mutex<HashMap<Key, Counter>>);
 
 /// A name is held as a digest: it may be of any length, or a password in the wrong box.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -63,10 +63,10 @@ impl Key {
     }
 }
 
-impl Throttle {
+impl LoginBackoff {
     /// Counts an attempt as failed before it is made, so that many at once gain nothing. The error
     /// is how long to wait.
-    pub(super) fn begin(&self, now: Instant, origin: &str, name: &str) -> Result<(), Duration> {
+    pub fn begin(&self, now: Instant, origin: &str, name: &str) -> Result<(), Duration> {
         let (keys, mut counters) = (Key::all(origin, name), self.lock());
         counters.retain(|_, counter| now.saturating_duration_since(counter.last) < MEMORY);
         let waits = keys
@@ -99,7 +99,7 @@ impl Throttle {
 
     /// Takes back the attempt that was begun. No more is forgiven: otherwise anyone with an account
     /// could log in between guesses at another's.
-    pub(super) fn forgive(&self, origin: &str, name: &str) {
+    pub fn forgive(&self, origin: &str, name: &str) {
         let mut counters = self.lock();
         for key in Key::all(origin, name) {
             if let Some(counter) = counters.get_mut(&key) {
@@ -110,7 +110,7 @@ impl Throttle {
     }
 
     /// That user has got in from there, so their own slips are forgotten.
-    pub(super) fn succeed(&self, origin: &str, name: &str) {
+    pub fn succeed(&self, origin: &str, name: &str) {
         self.forgive(origin, name);
         let [pair, ..] = Key::all(origin, name);
         self.lock().remove(&pair);
@@ -126,20 +126,20 @@ mod tests {
     use super::*;
 
     /// How many guesses get through in a day, at one try a second.
-    fn guesses(mut attempt: impl FnMut(&Throttle, Instant, u64) -> bool) -> usize {
-        let (throttle, start) = (Throttle::default(), Instant::now());
+    fn guesses(mut attempt: impl FnMut(&LoginBackoff, Instant, u64) -> bool) -> usize {
+        let (backoff, start) = (LoginBackoff::default(), Instant::now());
         let seconds = 0..24 * 3600;
         seconds
-            .filter(|second| attempt(&throttle, start + Duration::from_secs(*second), *second))
+            .filter(|second| attempt(&backoff, start + Duration::from_secs(*second), *second))
             .count()
     }
 
     #[test]
     fn one_address_gets_about_a_hundred_guesses_a_day_however_it_spreads_them() {
-        let one_name = guesses(|throttle, now, _| throttle.begin(now, "192.0.2.1", "ana").is_ok());
-        let many_names = guesses(|throttle, now, second| {
+        let one_name = guesses(|backoff, now, _| backoff.begin(now, "192.0.2.1", "ana").is_ok());
+        let many_names = guesses(|backoff, now, second| {
             let origin = format!("2001:db8::{:x}", second % 0xffff);
-            throttle.begin(now, &origin, &second.to_string()).is_ok()
+            backoff.begin(now, &origin, &second.to_string()).is_ok()
         });
         assert!((100..130).contains(&one_name), "{one_name}");
         assert!((100..130).contains(&many_names), "{many_names}");
@@ -147,38 +147,38 @@ mod tests {
 
     #[test]
     fn a_guesser_does_not_lock_the_user_out_elsewhere() {
-        let (throttle, now) = (Throttle::default(), Instant::now());
-        while throttle.begin(now, "192.0.2.1", "ana").is_ok() {}
+        let (backoff, now) = (LoginBackoff::default(), Instant::now());
+        while backoff.begin(now, "192.0.2.1", "ana").is_ok() {}
         assert_eq!(
-            throttle.begin(now, "192.0.2.1", "ana"),
+            backoff.begin(now, "192.0.2.1", "ana"),
             Err(Duration::from_secs(15))
         );
-        assert_eq!(throttle.begin(now, "192.0.2.2", "ana"), Ok(()));
+        assert_eq!(backoff.begin(now, "192.0.2.2", "ana"), Ok(()));
     }
 
     #[test]
     fn a_good_login_starts_no_wait() {
-        let (throttle, start) = (Throttle::default(), Instant::now());
+        let (backoff, start) = (LoginBackoff::default(), Instant::now());
         for name in 0..20 {
-            throttle
+            backoff
                 .begin(start, "127.0.0.1", &name.to_string())
                 .unwrap();
         }
         for _ in 0..3 {
-            throttle
+            backoff
                 .begin(start + Duration::from_secs(15), "127.0.0.1", "ana")
                 .unwrap();
-            throttle.succeed("127.0.0.1", "ana");
+            backoff.succeed("127.0.0.1", "ana");
         }
     }
 
     #[test]
     fn logging_in_as_oneself_buys_no_guesses_at_another() {
-        let (throttle, now) = (Throttle::default(), Instant::now());
+        let (backoff, now) = (LoginBackoff::default(), Instant::now());
         let tries = (0..100).filter(|_| {
-            throttle.begin(now, "192.0.2.1", "mallory").unwrap();
-            throttle.succeed("192.0.2.1", "mallory");
-            throttle.begin(now, "192.0.2.1", "ana").is_ok()
+            backoff.begin(now, "192.0.2.1", "mallory").unwrap();
+            backoff.succeed("192.0.2.1", "mallory");
+            backoff.begin(now, "192.0.2.1", "ana").is_ok()
         });
         assert_eq!(tries.count(), 5);
     }
