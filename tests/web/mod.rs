@@ -5,6 +5,7 @@ mod api;
 mod audit;
 mod credentials;
 mod lost_edits;
+mod markup;
 mod pages;
 mod registry_opens;
 

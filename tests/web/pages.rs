@@ -9,7 +9,7 @@ use crate::support::node::Node;
 use crate::support::{LOCALHOST, eventually, free_address};
 
 /// What a viewer may post: logging in and out, their own account, and checks that change nothing.
-const VIEWERS_POSTS: [&str; 9] = [
+pub const VIEWERS_POSTS: [&str; 9] = [
     "/login",
     "/logout",
     "/setup/{link}",
