@@ -47,7 +47,7 @@ describe("a cluster", () => {
     await admin.reloadsUntil(/pole-7 Up north, south/);
     await admin.inspect("cluster-devices");
     await admin.press("pole-7");
-    await admin.sees("held by north, south");
+    await admin.sees("connected to north, south");
     await admin.press("Cluster");
     await admin.sees(/north this hub Ready/, /south Ready/);
     await admin.inspect("cluster");
@@ -68,7 +68,7 @@ describe("a cluster", () => {
     await admin.reloadsUntil(/It is safe to stop/);
     await admin.inspect("cluster-hub");
     await stopSouth();
-    await admin.reloadsUntil(/This hub has no link to it/);
+    await admin.reloadsUntil(/It cannot be reached/);
   });
 
   it("holds a new key back until the hub that is down is removed", async () => {

@@ -72,7 +72,7 @@ describe("a new operator's day", () => {
       "/devices": "No devices yet",
       "/meters": "No meters yet",
       "/meters/silent": "No meter is silent",
-      "/meters/unregistered": "No strangers",
+      "/meters/unregistered": "No unregistered meters",
       "/evidence": "No evidence yet",
       "/policy": "The two modes",
       "/policy/try": "Describe a message",

@@ -420,9 +420,9 @@ fn the_operators_certificate_is_taken_at_a_reload_and_a_bad_one_changes_nothing(
 
     hub.file("chain.key", other.signing_key.serialize_pem());
     hub.run(&["config", "check"])
-        .assert_fails(1, "the key is not the one");
+        .assert_fails(1, "the key does not match");
     hub.run(&["config", "reload"])
-        .assert_fails(1, "the key is not the one");
+        .assert_fails(1, "the key does not match");
     assert_eq!(health(), Some(200));
 }
 
