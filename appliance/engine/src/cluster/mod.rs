@@ -118,7 +118,7 @@ impl Cluster {
     }
 
     /// Greets the hub, and tells it what we hold if it has dialled us.
-    pub fn add_link(&mut self, id: LinkId, peer: Fingerprint, is_dialled: bool) {
+    pub fn add_link(&mut self, id: LinkId, peer: Fingerprint, is_dialled: bool, uptime: Uptime) {
         let Some(hub) = self.others.get_mut(&peer) else {
             return self.actions.push_back(ClusterAction::Close(id));
         };
@@ -126,6 +126,8 @@ impl Cluster {
         if is_dialled {
             tracing::info!("the link to hub {:?} is up", hub.member.name);
             (hub.link, hub.problem) = (Some(id), None);
+            // Without our clock, it would take a command that has waited here for a new one.
+            greeting.extend(Frame::Stamp(uptime, "").to_bytes());
         } else {
             for device in self.own.holdings.0.keys() {
                 greeting

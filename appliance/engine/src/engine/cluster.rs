@@ -96,8 +96,8 @@ impl Engine {
                 for old in cluster.links_where(is_replaced) {
                     self.end_hub_link(now, old, "it has moved");
                 }
-                if let Some(cluster) = self.cluster() {
-                    cluster.add_link(link, peer, is_dialled);
+                if let Some(cluster) = &mut self.cluster {
+                    cluster.add_link(link, peer, is_dialled, self.time.uptime);
                 }
             }
             ClusterEvent::CannotDial(key, cause) => cluster.note_problem(&key, cause),
