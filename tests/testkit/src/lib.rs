@@ -3,6 +3,7 @@
 //! A test that needs public vectors or an outside program asks for it here. When it is missing
 //! the test says that it skipped, or fails under `AMPHIKEY_TEST_ALL=1`.
 
+pub mod apdu;
 mod ports;
 mod postgres;
 

@@ -1,0 +1,12 @@
+//! A deterministic simulator: real engines, with real cryptography, on a virtual network, disk and
+//! clock.
+//!
+//! `world` is the simulator itself, and checks the promises about commands in every test. `random`
+//! makes runs from seeds, and `scenarios` are written by hand. `plant-faults`, beside the manifest,
+//! shows that a broken engine is caught.
+
+#![cfg(test)]
+
+mod random;
+mod scenarios;
+mod world;

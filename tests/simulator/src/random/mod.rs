@@ -1,0 +1,152 @@
+//! Runs that are made from a seed: a fleet, its traffic and its faults.
+//!
+//! `AMPHIKEY_SEEDS=n` sets how many there are, and `AMPHIKEY_SEED=n` makes only that one.
+
+mod faults;
+mod fleet;
+mod traffic;
+
+use std::collections::BTreeMap;
+use std::panic::{catch_unwind, resume_unwind};
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
+use std::{env, thread};
+
+use rand::{RngExt, SeedableRng};
+use strum::IntoEnumIterator;
+
+use self::faults::Fault;
+use self::fleet::Fleet;
+use self::traffic::{Message, Traffic};
+use crate::world::trace::{self, Seen, Trace};
+use crate::world::{Rng, World};
+
+const DEFAULT_SEEDS: u64 = 200;
+
+#[derive(Debug)]
+enum Step {
+    Begin(Fault, Duration),
+    End(Fault),
+    Send(Message),
+    /// A UDP head-end repeats the message with this id, unless it has an answer.
+    Retry(u32),
+}
+
+fn millis(rng: &mut Rng, range: std::ops::Range<u64>) -> Duration {
+    Duration::from_millis(rng.random_range(range))
+}
+
+/// Faults that may overlap, with messages as each begins, while it lasts and as it ends.
+fn plan(fleet: &Fleet, rng: &mut Rng) -> Vec<(Duration, Step)> {
+    let (mut steps, mut start, mut id) = (Vec::new(), millis(rng, 0..1500), 0);
+    for _ in 0..rng.random_range(2..=6) {
+        let fault = Fault::choose(fleet, rng);
+        let length = match rng.random() {
+            true => millis(rng, 10..1500),
+            false => millis(rng, 1500..5000),
+        };
+        steps.push((start, Step::Begin(fault, length)));
+        steps.push((start + length, Step::End(fault)));
+
+        let before = start.saturating_sub(millis(rng, 0..40));
+        let during = start + length.mul_f64(rng.random());
+        let after = start + length + millis(rng, 0..300);
+        for mut time in [before, during, after] {
+            for _ in 0..rng.random_range(0..=3) {
+                id += 1;
+                let message = Message::choose(id, fleet, rng);
+                if message.is_over_udp {
+                    steps.push((time + millis(rng, 1..1000), Step::Retry(id)));
+                }
+                steps.push((time, Step::Send(message)));
+                if rng.random_ratio(1, 3) {
+                    time += millis(rng, 0..400);
+                }
+            }
+        }
+        start += length.mul_f64(rng.random_range(0.0..1.5));
+    }
+    steps.sort_by_key(|(time, _)| *time);
+    steps
+}
+
+fn run(seed: u64) -> Trace {
+    let rng = &mut Rng::seed_from_u64(seed);
+    let mut world = World::new(rng.random());
+    let mut fleet = Fleet::start(&mut world, rng);
+    let mut traffic = Traffic::default();
+    for (time, step) in plan(&fleet, rng) {
+        world.run_until(time);
+        trace::note(time, format_args!("{step:?}"));
+        match step {
+            Step::Begin(fault, length) => fault.begin(length, &mut fleet, &mut world),
+            Step::End(fault) => fault.end(&fleet, &mut world),
+            Step::Send(message) => traffic.send(&message, &mut world),
+            Step::Retry(id) => traffic.retry(id, &mut world),
+        }
+    }
+    traffic.check_liveness(&fleet, &mut world, rng);
+    trace::take()
+}
+
+fn number_from(variable: &str) -> Option<u64> {
+    let number = env::var(variable).ok()?.parse();
+    Some(number.unwrap_or_else(|_| panic!("{variable} is no number")))
+}
+
+/// Takes seeds until none is left, or one fails.
+fn run_seeds(next: &AtomicU64, end: u64) -> Vec<BTreeMap<Seen, u64>> {
+    let seeds = std::iter::repeat_with(|| next.fetch_add(1, Relaxed));
+    let counts = seeds.take_while(|seed| *seed < end).map(|seed| {
+        let trace = catch_unwind(|| run(seed)).unwrap_or_else(|panic| {
+            next.store(end, Relaxed);
+            eprintln!("To repeat this run, set AMPHIKEY_SEED={seed}");
+            resume_unwind(panic)
+        });
+        trace.counts
+    });
+    counts.collect()
+}
+
+#[test]
+fn the_promises_hold_through_random_faults() {
+    let seeds = match number_from("AMPHIKEY_SEED") {
+        Some(seed) => seed..seed + 1,
+        None => 0..number_from("AMPHIKEY_SEEDS").unwrap_or(DEFAULT_SEEDS),
+    };
+    let next = AtomicU64::new(seeds.start);
+    let runs: Vec<_> = thread::scope(|scope| {
+        let cores = 0..thread::available_parallelism().map_or(1, usize::from);
+        let threads = Vec::from_iter(cores.map(|_| scope.spawn(|| run_seeds(&next, seeds.end))));
+        let runs = threads.into_iter().map(|thread| thread.join());
+        runs.flat_map(|runs| runs.expect("a seed has failed"))
+            .collect()
+    });
+
+    let count = runs.len() as u64;
+    for seen in Seen::iter() {
+        let total: u64 = runs.iter().filter_map(|counts| counts.get(&seen)).sum();
+        println!("{seen:?}: {total}");
+        let least = match seen {
+            Seen::CleartextCommandRan | Seen::EncryptedCommandRan | Seen::ErrorsOnlyCommandRan => {
+                count / 2
+            }
+            _ => count / 50,
+        };
+        assert!(
+            count < DEFAULT_SEEDS || total >= least,
+            "{count} runs have only {total} of {seen:?}, and so prove too little"
+        );
+    }
+}
+
+#[test]
+fn a_seed_always_gives_the_same_run() {
+    let digests = || Vec::from_iter((0..12).map(|seed| run(seed).digest()));
+    let mut first = digests();
+    assert_eq!(first, thread::spawn(digests).join().unwrap());
+    first.sort_unstable();
+    first.dedup();
+    assert_eq!(first.len(), 12, "two seeds give one run");
+}

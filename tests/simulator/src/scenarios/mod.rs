@@ -1,0 +1,12 @@
+//! Runs that are written by hand. The promises are checked in these too.
+
+mod carriage;
+mod cluster;
+mod draining;
+mod expiry;
+mod modes;
+mod receipts;
+mod retries;
+mod segments;
+mod several_hubs;
+mod site;
