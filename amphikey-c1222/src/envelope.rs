@@ -28,7 +28,7 @@ const KEYS: u8 = 0x0a;
 pub(crate) const MAX_TEXT_LEN: usize = u8::MAX as usize;
 
 /// Names a request, since the APDU itself cannot be rewritten. Its sender picks both numbers.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Ticket {
     /// The LAN connection or UDP peer that the request came from.
     pub flow: u64,

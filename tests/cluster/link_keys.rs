@@ -10,7 +10,7 @@ use crate::support::eventually;
 use crate::support::foreign::Peer;
 use crate::support::node::{DEVICE, Node};
 
-const NOT_STORED: &str = "goes by a link key that this gateway has replaced";
+const NOT_STORED: &str = "still uses a link key that this gateway has replaced";
 
 /// The link key on the gateway's disk, once that is another than `old`.
 #[track_caller]

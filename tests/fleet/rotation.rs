@@ -562,7 +562,7 @@ fn a_link_key_alone_does_not_move_a_device_to_the_new_hub_key() {
     for message in [KeyMessage::Stored(holder.deniable_keys()), KeyMessage::Ask] {
         holder.send(Mode::Deniable, &Envelope::Keys(message));
     }
-    pair.hub.wait_for_log("no such word about keys");
+    pair.hub.wait_for_log("may not send this key message");
     let retire = ["key", "retire", &old.to_string()];
     pair.hub
         .run(&retire)

@@ -1,21 +1,22 @@
-//! Conditions that need a person. Each is logged when it starts, and shown by `status` until it ends.
+//! Conditions that need an operator. Each is logged when it starts, and shown until it ends.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
 
 use amphikey::Fingerprint;
 use amphikey_model::live::{AlarmKind, RaisedAlarm};
 use amphikey_model::name::Name;
+use amphikey_model::usage::Month;
 
 use crate::time::Now;
 
-/// A second holder of a key tries again every few minutes, for as long as it exists.
+/// A second node with the same key redials every few minutes, so its alarm outlasts that gap.
 const DUPLICATE_MEMORY: Duration = Duration::from_secs(15 * 60);
 
-/// Long enough for the next shift to see it.
+/// How long an alarm about receipts lasts, so that the next shift sees it.
 const RECEIPTS_MEMORY: Duration = Duration::from_secs(24 * 3600);
 
-/// Any link may break with a receipt under way, but not this often within [`RECEIPTS_MEMORY`].
+/// A link may drop while a receipt is owed, but this many drops in a day are an alarm.
 const SUSPICIOUS_HANG_UPS: u32 = 3;
 
 /// A condition that needs an operator. Lists of alarms are in this order.
@@ -78,17 +79,17 @@ impl Alarm {
             Self::OverBudget(_) => AlarmKind::DataBudget,
         }
     }
+}
 
-    fn peer(&self) -> Option<&Fingerprint> {
-        match self {
-            Self::DuplicateKey(peer) | Self::Receipts(peer) => Some(peer),
-            Self::Removed | Self::HubLost(_) | Self::OverBudget(_) => None,
-            Self::Storage | Self::Policy | Self::PolicyReview | Self::Evidence => None,
-            Self::EvidenceRoom | Self::EvidenceUpkeep => None,
-            Self::Database | Self::Rewind | Self::Copying => None,
-            Self::Restored | Self::Stalled | Self::Unstored | Self::Registry => None,
-        }
-    }
+/// A device that has used more data than its budget.
+#[derive(Debug)]
+pub struct OverBudget {
+    /// Its name.
+    pub device: Name,
+    /// Its budget for one month.
+    pub budget_megabytes: u32,
+    /// The month in which it went over.
+    pub month: Month,
 }
 
 #[derive(Debug, Default)]
@@ -115,36 +116,37 @@ impl Alarms {
             }
             return;
         };
-        if earlier
-            .as_ref()
-            .is_none_or(|earlier| earlier.message != message)
-        {
-            let kind = alarm.kind();
-            tracing::error!(
-                alarm = kind.as_str(),
-                remedy = kind.remedy(),
-                "alarm: {message}"
-            );
+        if earlier.as_ref().is_none_or(|it| it.message != message) {
+            let (kind, remedy) = (alarm.kind().as_str(), alarm.kind().remedy());
+            tracing::error!(alarm = kind, remedy, "alarm: {message}");
         }
-        let since = earlier.map_or(now, |earlier| earlier.since);
+        let (since, last) = (earlier.map_or(now, |earlier| earlier.since), now);
         self.raised.insert(
             alarm,
             Raised {
                 message,
                 since,
-                last: now,
+                last,
             },
         );
     }
 
     /// Makes these devices the only ones with an alarm about their budget.
-    pub fn set_over_budget(&mut self, now: Instant, messages: BTreeMap<Name, String>) {
-        let is_over = |alarm: &Alarm, _: &mut Raised| matches!(alarm, Alarm::OverBudget(device) if !messages.contains_key(device));
-        for (alarm, raised) in self.raised.extract_if(.., is_over) {
-            log_end(&alarm, &raised);
-        }
-        for (device, message) in messages {
+    pub fn set_over_budget(&mut self, now: Instant, devices: Vec<OverBudget>) {
+        let names: BTreeSet<_> = devices.iter().map(|it| &it.device).collect();
+        self.end_where(|alarm, _| matches!(alarm, Alarm::OverBudget(it) if !names.contains(it)));
+        for it in devices {
+            // The message leaves out the amount used, or it would be logged again with each change.
+            let (device, budget, month) = (it.device, it.budget_megabytes, it.month);
+            let message =
+                format!("{device:?} has used more than its budget of {budget} MB in {month}");
             self.set(now, Alarm::OverBudget(device), Some(message));
+        }
+    }
+
+    fn end_where(&mut self, is_over: impl Fn(&Alarm, &Raised) -> bool) {
+        for (alarm, raised) in self.raised.extract_if(.., |alarm, it| is_over(alarm, it)) {
+            log_end(&alarm, &raised);
         }
     }
 
@@ -163,19 +165,11 @@ impl Alarms {
     }
 
     pub fn expire(&mut self, now: Instant) {
-        let is_over = |alarm: &Alarm, raised: &mut Raised| match alarm {
+        self.end_where(|alarm, raised| match alarm {
             Alarm::DuplicateKey(_) => now - raised.last >= DUPLICATE_MEMORY,
             Alarm::Receipts(_) => now - raised.last >= RECEIPTS_MEMORY,
-            Alarm::Removed | Alarm::HubLost(_) | Alarm::OverBudget(_) => false,
-            Alarm::Storage | Alarm::Policy | Alarm::PolicyReview | Alarm::Evidence => false,
-            Alarm::EvidenceRoom | Alarm::EvidenceUpkeep => false,
-            Alarm::Rewind | Alarm::Restored => false,
-            Alarm::Stalled | Alarm::Unstored | Alarm::Registry => false,
-            Alarm::Database | Alarm::Copying => false,
-        };
-        for (alarm, raised) in self.raised.extract_if(.., is_over) {
-            log_end(&alarm, &raised);
-        }
+            _ => false,
+        });
     }
 
     pub fn is_raised(&self, alarm: &Alarm) -> bool {
@@ -191,7 +185,8 @@ impl Alarms {
             kind: alarm.kind(),
             device: match alarm {
                 Alarm::OverBudget(device) => Some(device.clone()),
-                _ => alarm.peer().and_then(&device_of),
+                Alarm::DuplicateKey(peer) | Alarm::Receipts(peer) => device_of(peer),
+                _ => None,
             },
             since: now.time_of(raised.since),
             message: raised.message.clone(),
@@ -209,11 +204,8 @@ impl Alarms {
 }
 
 fn log_end(alarm: &Alarm, raised: &Raised) {
-    tracing::info!(
-        alarm = alarm.kind().as_str(),
-        "alarm over: {}",
-        raised.message
-    );
+    let alarm = alarm.kind().as_str();
+    tracing::info!(alarm, "alarm over: {}", raised.message);
 }
 
 #[cfg(test)]

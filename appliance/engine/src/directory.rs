@@ -35,7 +35,7 @@ pub struct Device {
     pub peer: Option<Fingerprint>,
     /// Sorted by ApTitle.
     pub meters: Box<[Meter]>,
-    /// Higher for each device that is put.
+    /// Orders the calls to [`Directory::put`].
     entry: u64,
 }
 
@@ -75,7 +75,7 @@ impl Directory {
     /// Replaces a device's entry. One with no peer and no meters is forgotten.
     pub fn put(&mut self, name: Name, peer: Option<Fingerprint>, mut meters: Vec<Meter>) {
         if let Some(old) = self.by_name.remove(&name) {
-            // A key may have been given to another device first.
+            // The key may already belong to another device.
             let is_old =
                 |entry: Option<&Arc<Device>>| entry.is_some_and(|entry| Arc::ptr_eq(entry, &old));
             if let Some(peer) = old.peer.filter(|peer| is_old(self.by_peer.get(peer))) {
@@ -148,8 +148,8 @@ impl Device {
     }
 }
 
-/// Finds a meter's device without a second copy of its ApTitle. It is a tree because a hash table
-/// of a million meters would stop the engine each time that it grew.
+/// Finds a meter's device without storing its ApTitle twice. It is a tree because resizing a hash
+/// table of a million meters would pause the engine.
 #[derive(Debug, Default)]
 struct MeterIndex {
     hasher: foldhash::quality::FixedState,

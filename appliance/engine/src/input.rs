@@ -7,10 +7,8 @@ use amphikey_c1222::Finished;
 use amphikey_model::changes::Changes;
 use amphikey_model::endpoint::Ends;
 use amphikey_model::evidence::Usage;
-use amphikey_model::name::Name;
-use amphikey_model::usage::Month;
 
-use crate::alarms::Alarm;
+use crate::alarms::{Alarm, OverBudget};
 use crate::cluster::{ClusterEvent, Membership};
 use crate::ports::PortId;
 use crate::receipts::EvidenceReport;
@@ -82,15 +80,4 @@ pub struct Accepted {
     pub id: ConnectionId,
     /// A longer APDU is [`SocketError::Garbage`](crate::SocketError::Garbage).
     pub max_apdu_len: usize,
-}
-
-/// A device that has used more data than its budget.
-#[derive(Debug)]
-pub struct OverBudget {
-    /// Its name.
-    pub device: Name,
-    /// Its budget for one month.
-    pub budget_megabytes: u32,
-    /// The month in which it went over.
-    pub month: Month,
 }

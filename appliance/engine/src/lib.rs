@@ -36,7 +36,7 @@ mod time;
 mod wan;
 
 pub use self::action::{Action, EchoId};
-pub use self::alarms::Alarm;
+pub use self::alarms::{Alarm, OverBudget};
 // For fuzzing.
 #[doc(hidden)]
 pub use self::cluster::Frame;
@@ -44,7 +44,7 @@ pub use self::cluster::{
     BadFrame, ClusterAction, ClusterEvent, LinkId, MAX_FRAME_LEN, Member, Membership, split_frame,
 };
 pub use self::engine::Engine;
-pub use self::input::{Accepted, Incoming, Input, OverBudget};
+pub use self::input::{Accepted, Incoming, Input};
 pub use self::ports::{Port, PortId};
 pub use self::receipts::{EvidenceReport, EvidenceStore, EvidenceTask, EvidenceWriter};
 pub use self::setup::{ControlError, RoleSetup, Setup};

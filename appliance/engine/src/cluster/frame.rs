@@ -1,4 +1,4 @@
-//! What hubs say to each other. docs/specification/cluster.md has the format.
+//! The frames on a link between hubs. docs/specification/cluster.md has the format.
 
 #![allow(
     missing_debug_implementations,
@@ -14,7 +14,7 @@ use c1222::ResponseCode;
 
 use crate::time::Uptime;
 
-/// Of a frame after its length. The largest APDU that a hub can be set to take has half of it.
+/// The longest frame, without its length. That is twice the largest APDU that a hub can accept.
 pub const MAX_FRAME_LEN: usize = 2 << 20;
 
 const HELLO: u8 = 0x01;
@@ -36,8 +36,8 @@ pub enum Frame<'a> {
         release: Name,
     },
     Beat(HubState),
-    Device(Name, Hold),
-    /// When the next request reached the caller, and from whom. With no origin, the time now.
+    Device(Name, Presence),
+    /// When the next request reached the calling hub, and from whom. With no sender, its time now.
     Stamp(Uptime, &'a str),
     Request(Request<'a>),
     Answer {
@@ -50,7 +50,7 @@ pub enum Frame<'a> {
         code: ResponseCode,
         setback: Setback,
     },
-    /// The request has gone no further, and never will from here.
+    /// The request was not delivered and never will be from here, so the caller may reroute it.
     Returned {
         ticket: Ticket,
         apdu: &'a [u8],
@@ -58,13 +58,13 @@ pub enum Frame<'a> {
     FlowClosed(u64),
     Ask(u32, &'a [u8]),
     Reply(u32, &'a [u8]),
-    /// From a later release.
+    /// A frame from a later release.
     Unknown,
 }
 
-/// How a hub stands to a device.
+/// Whether a hub holds a device, which means that it has a link to it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Hold {
+pub enum Presence {
     None = 0,
     Held = 1,
     /// Still held, but about to move to another hub.
@@ -74,9 +74,9 @@ pub enum Hold {
 #[cfg_attr(test, derive(Debug, PartialEq))]
 pub struct Request<'a> {
     pub ticket: Ticket,
-    /// Changes each time that the flow picks a hub for this meter.
+    /// Changes each time that the flow picks another hub for this meter.
     pub turn: u32,
-    /// It holds a password that no evidence may keep.
+    /// The APDU holds a password that must not be stored as evidence.
     pub is_secret: bool,
     pub listener: Name,
     pub apdu: &'a [u8],
@@ -94,7 +94,7 @@ pub enum BadFrame {
 }
 
 impl<'a> Frame<'a> {
-    /// With its length in front.
+    /// Encodes the frame, with its length in front.
     pub fn to_bytes(&self) -> Vec<u8> {
         let join = |kind: u8, parts: &[&[u8]]| {
             let len = 1 + parts.iter().map(|part| part.len()).sum::<usize>();
@@ -107,7 +107,9 @@ impl<'a> Frame<'a> {
         match self {
             Self::Hello { release } => join(HELLO, &[release.as_str().as_bytes()]),
             Self::Beat(state) => join(BEAT, &[&[*state as u8]]),
-            Self::Device(name, hold) => join(DEVICE, &[&[*hold as u8], name.as_str().as_bytes()]),
+            Self::Device(name, presence) => {
+                join(DEVICE, &[&[*presence as u8], name.as_str().as_bytes()])
+            }
             Self::Request(request) => {
                 let listener = request.listener.as_str().as_bytes();
                 let (ticket, turn) = (encode(request.ticket), request.turn.to_be_bytes());
@@ -158,9 +160,9 @@ impl<'a> Frame<'a> {
                 _ => HubState::Draining,
             }),
             DEVICE => {
-                let holds = [Hold::None, Hold::Held, Hold::Leaving];
-                let hold = *holds.get(usize::from(reader.byte()?))?;
-                Self::Device(name(reader.0)?, hold)
+                let has_device = [Presence::None, Presence::Held, Presence::Leaving];
+                let presence = *has_device.get(usize::from(reader.byte()?))?;
+                Self::Device(name(reader.0)?, presence)
             }
             REQUEST => Self::Request(Request {
                 ticket: reader.ticket()?,
@@ -294,7 +296,7 @@ mod tests {
             Frame::Beat(HubState::Ready),
             Frame::Beat(HubState::Draining),
             Frame::Beat(HubState::Drained),
-            Frame::Device(Name::fixed("pole-7"), Hold::Leaving),
+            Frame::Device(Name::fixed("pole-7"), Presence::Leaving),
             request(),
             Frame::Answer {
                 ticket,

@@ -6,53 +6,52 @@ use std::time::{Duration, Instant};
 use amphikey_model::live::{HubState, HubStatus};
 use amphikey_model::name::Name;
 
-use super::frame::Hold;
+use super::frame::Presence;
 use super::{LinkId, Member};
 use crate::time::Now;
 
-/// How long a hub may be unreachable before that is an alarm: as a rule, before its first link, and
-/// after it was drained.
+/// How long a hub may be unreachable with no alarm: usually, at the start, and after a drain.
 const LOST_AFTER: Duration = Duration::from_secs(5);
 const START_TIME: Duration = Duration::from_secs(60);
 const UPGRADE_TIME: Duration = Duration::from_secs(15 * 60);
 
 #[derive(Debug)]
-pub(super) struct Hub {
+pub struct Hub {
     pub member: Member,
     pub holdings: Holdings,
     pub release: Option<Name>,
-    /// The one that we have dialled.
+    /// The link that we have dialled to it.
     pub link: Option<LinkId>,
 
     pub passed_on: u64,
     pub problem: Option<String>,
     state: HubState,
     since: Instant,
-    patience: Duration,
+    timeout: Duration,
 }
 
 /// The devices that a hub holds, and since when each is leaving, if it is.
 #[derive(Debug, Default)]
-pub(super) struct Holdings(pub BTreeMap<Name, Option<Instant>>);
+pub struct Holdings(pub BTreeMap<Name, Option<Instant>>);
 
 impl Holdings {
-    /// Returns whether that is a change.
-    pub fn set(&mut self, now: Instant, device: &Name, hold: Hold) -> bool {
-        let is_change = self.of(device) != hold;
-        match hold {
+    /// Returns whether anything has changed.
+    pub fn set(&mut self, now: Instant, device: &Name, presence: Presence) -> bool {
+        let is_change = self.of(device) != presence;
+        match presence {
             _ if !is_change => None,
-            Hold::None => self.0.remove(device),
-            Hold::Held => self.0.insert(device.clone(), None),
-            Hold::Leaving => self.0.insert(device.clone(), Some(now)),
+            Presence::None => self.0.remove(device),
+            Presence::Held => self.0.insert(device.clone(), None),
+            Presence::Leaving => self.0.insert(device.clone(), Some(now)),
         };
         is_change
     }
 
-    pub fn of(&self, device: &Name) -> Hold {
+    pub fn of(&self, device: &Name) -> Presence {
         match self.0.get(device) {
-            None => Hold::None,
-            Some(None) => Hold::Held,
-            Some(Some(_)) => Hold::Leaving,
+            None => Presence::None,
+            Some(None) => Presence::Held,
+            Some(Some(_)) => Presence::Leaving,
         }
     }
 }
@@ -69,7 +68,7 @@ impl Hub {
             problem: None,
             state: HubState::Unreachable,
             since: now,
-            patience: START_TIME,
+            timeout: START_TIME,
         }
     }
 
@@ -79,7 +78,7 @@ impl Hub {
 
     pub fn set_state(&mut self, now: Instant, state: HubState) {
         if state != self.state {
-            self.patience = match self.state {
+            self.timeout = match self.state {
                 HubState::Drained => UPGRADE_TIME,
                 _ => LOST_AFTER,
             };
@@ -89,7 +88,7 @@ impl Hub {
 
     /// The alarm, if it has been unreachable for too long.
     pub fn loss(&self, now: Instant) -> Option<String> {
-        let is_lost = self.state == HubState::Unreachable && now - self.since >= self.patience;
+        let is_lost = self.state == HubState::Unreachable && now - self.since >= self.timeout;
         is_lost.then(|| match &self.member.address {
             Some(address) => format!("hub {:?} cannot be reached at {address}", self.member.name),
             None => format!("hub {:?} has no cluster address", self.member.name),
@@ -99,10 +98,10 @@ impl Hub {
     /// A hub with a lower rank gets the device's requests. `None` if it cannot take them.
     pub fn rank(&self, device: &Name) -> Option<u8> {
         match (self.holdings.of(device), self.state) {
-            (Hold::None, _) => None,
-            (Hold::Held, HubState::Ready) => Some(0),
-            (Hold::Held, _) => Some(1),
-            (Hold::Leaving, _) => Some(2),
+            (Presence::None, _) => None,
+            (Presence::Held, HubState::Ready) => Some(0),
+            (Presence::Held, _) => Some(1),
+            (Presence::Leaving, _) => Some(2),
         }
     }
 

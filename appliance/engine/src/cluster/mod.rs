@@ -1,8 +1,8 @@
-//! This hub among the others on its database.
+//! This hub's view of its cluster.
 //!
 //! Each hub dials every other. Over the link that it has dialled, it learns which devices that hub
-//! holds, and passes requests on to it. The database only says who the hubs are, so all of this goes
-//! on without it.
+//! holds, and forwards requests to it. The database only lists the hubs, so forwarding survives its
+//! loss.
 
 mod frame;
 mod hub;
@@ -17,14 +17,14 @@ use amphikey_model::live::{ClusterStatus, HubState};
 use amphikey_model::name::Name;
 use anyhow::{Context, Result};
 
-pub use self::frame::{BadFrame, Frame, Hold, MAX_FRAME_LEN, Request, split_frame};
+pub use self::frame::{BadFrame, Frame, MAX_FRAME_LEN, Presence, Request, split_frame};
 use self::hub::Hub;
 pub use self::interface::{ClusterAction, ClusterEvent, LinkId, Member, Membership};
-pub use self::routes::{Standing, Way};
+pub use self::routes::{Route, RouteState};
 use crate::time::{Now, Uptime};
 
 const BEAT_INTERVAL: Duration = Duration::from_millis(400);
-/// With this much queued, a link is ended.
+/// A link with a larger backlog is closed.
 const MAX_BACKLOG: usize = 128 << 20;
 /// The most devices that another hub may say that it holds.
 const MAX_HELD: usize = 2_000_000;
@@ -34,14 +34,14 @@ pub struct Cluster {
     own: Hub,
     /// By member key.
     others: BTreeMap<Fingerprint, Hub>,
-    links: BTreeMap<LinkId, Link>,
+    links: BTreeMap<LinkId, PeerLink>,
     is_removed: bool,
     next_beat: Instant,
     pub actions: VecDeque<ClusterAction>,
 }
 
 #[derive(Debug)]
-pub struct Link {
+pub struct PeerLink {
     pub peer: Fingerprint,
     pub is_dialled: bool,
     backlog: usize,
@@ -76,7 +76,7 @@ impl Cluster {
         self.others.values().map(|hub| (&hub.member.name, hub.link))
     }
 
-    /// Dials the members that are new or have moved. Returns the keys of the hubs that must go.
+    /// Dials the members that are new or have moved. Returns the keys of former members.
     pub fn admit(&mut self, now: Instant, membership: Membership) -> Vec<Fingerprint> {
         self.is_removed = membership.is_removed;
         let mut gone: Vec<_> = self.others.keys().copied().collect();
@@ -107,12 +107,12 @@ impl Cluster {
 
     pub fn forget(&mut self, key: &Fingerprint) {
         if let Some(hub) = self.others.remove(key) {
-            tracing::info!("hub {:?} is out of this hub's cluster", hub.member.name);
+            tracing::info!("hub {:?} has left this hub's cluster", hub.member.name);
             self.actions.push_back(ClusterAction::Dial(*key, None));
         }
     }
 
-    pub fn links_where(&self, is_wanted: impl Fn(&Link) -> bool) -> Vec<LinkId> {
+    pub fn links_where(&self, is_wanted: impl Fn(&PeerLink) -> bool) -> Vec<LinkId> {
         let wanted = self.links.iter().filter(|(_, link)| is_wanted(link));
         wanted.map(|(id, _)| *id).collect()
     }
@@ -137,7 +137,7 @@ impl Cluster {
         greeting.extend(Frame::Beat(self.own.state()).to_bytes());
         self.links.insert(
             id,
-            Link {
+            PeerLink {
                 peer,
                 is_dialled,
                 backlog: greeting.len(),
@@ -146,7 +146,7 @@ impl Cluster {
         self.actions.push_back(ClusterAction::Send(id, greeting));
     }
 
-    /// Returns the devices that the link led to.
+    /// Returns the devices that were reachable over the link.
     pub fn remove_link(&mut self, now: Instant, id: LinkId, cause: &str) -> Vec<Name> {
         if self.links.contains_key(&id) {
             self.actions.push_back(ClusterAction::Close(id));
@@ -167,19 +167,19 @@ impl Cluster {
         }
     }
 
-    /// Whether this hub has dialled the link, unless that has ended.
+    /// Whether this hub has dialled the link, or `None` if it has ended.
     pub fn is_dialled(&self, id: LinkId) -> Option<bool> {
         self.links.get(&id).map(|link| link.is_dialled)
     }
 
     /// Takes what a hub says about itself, over the link that we have dialled.
-    pub fn hear(&mut self, now: Instant, id: LinkId, frame: &Frame<'_>) -> Result<()> {
+    pub fn handle_status(&mut self, now: Instant, id: LinkId, frame: &Frame<'_>) -> Result<()> {
         let peer = self.links.get(&id).context("the link has ended")?.peer;
-        let hub = self.others.get_mut(&peer).context("it is no member")?;
+        let hub = self.others.get_mut(&peer).context("it is not a member")?;
         match frame {
             Frame::Hello { release } => hub.release = Some(release.clone()),
             Frame::Beat(state) => hub.set_state(now, *state),
-            Frame::Device(device, hold) => drop(hub.holdings.set(now, device, *hold)),
+            Frame::Device(device, presence) => drop(hub.holdings.set(now, device, *presence)),
             _ => {}
         }
         anyhow::ensure!(
@@ -215,8 +215,8 @@ impl Cluster {
         }
     }
 
-    /// The engine beats, and not a link's task, so a hub whose engine is stuck falls silent.
-    /// Returns the links that are too far behind.
+    /// Sends heartbeats, and returns the links whose backlog is too large. They come from the
+    /// engine so that a hub falls silent if its engine hangs.
     pub fn beat(&mut self, now: Instant, uptime: Uptime) -> Vec<LinkId> {
         if now >= self.next_beat {
             self.next_beat = now + BEAT_INTERVAL;
@@ -226,7 +226,7 @@ impl Cluster {
         self.links_where(|link| link.backlog > MAX_BACKLOG)
     }
 
-    /// For each other hub, the alarm that it is lost, if it is.
+    /// For each other hub, the alarm's message if it is lost.
     pub fn losses(&self, now: Instant) -> impl Iterator<Item = (Fingerprint, Option<String>)> {
         let others = self.others.iter();
         others.map(move |(key, hub)| (*key, hub.loss(now)))
@@ -247,7 +247,7 @@ impl Cluster {
         self.send_where(|link| !link.is_dialled, frame);
     }
 
-    fn send_where(&mut self, is_wanted: impl Fn(&Link) -> bool, frame: &Frame<'_>) {
+    fn send_where(&mut self, is_wanted: impl Fn(&PeerLink) -> bool, frame: &Frame<'_>) {
         for id in self.links_where(is_wanted) {
             self.send(id, frame);
         }

@@ -1,4 +1,4 @@
-//! Who holds which device, and so which way a request takes.
+//! Which hub holds which device, and so which route a request takes.
 
 use std::hash::BuildHasher;
 use std::time::Instant;
@@ -6,7 +6,7 @@ use std::time::Instant;
 use amphikey_model::name::Name;
 use foldhash::quality::FixedState;
 
-use super::frame::{Frame, Hold, Request};
+use super::frame::{Frame, Presence, Request};
 use super::hub::Hub;
 use super::{Cluster, LinkId};
 
@@ -14,36 +14,36 @@ use super::{Cluster, LinkId};
 const REQUEST_BACKLOG: usize = 16 << 20;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Way {
+pub enum Route {
     Here,
     Via(LinkId),
 }
 
-/// Whether a way still leads to a device.
+/// Whether a route still leads to a device.
 #[derive(Debug, Clone, Copy)]
-pub enum Standing {
+pub enum RouteState {
     Open,
     ClosingSince(Instant),
     Closed,
 }
 
 impl Cluster {
-    /// Notes how this hub stands to a device, and tells the others.
-    pub fn set_hold(&mut self, now: Instant, device: &Name, hold: Hold) {
-        if self.own.holdings.set(now, device, hold) {
-            self.tell_callers(&Frame::Device(device.clone(), hold));
+    /// Records whether this hub holds a device, and tells the others.
+    pub fn set_presence(&mut self, now: Instant, device: &Name, presence: Presence) {
+        if self.own.holdings.set(now, device, presence) {
+            self.tell_callers(&Frame::Device(device.clone(), presence));
         }
     }
 
-    pub fn hold(&self, device: &Name) -> Hold {
+    pub fn presence(&self, device: &Name) -> Presence {
         self.own.holdings.of(device)
     }
 
-    /// Of two hubs that are equally good, it is this one, or else always the same for a device.
-    pub fn best_way(&self, device: &Name) -> Way {
+    /// A tie goes to this hub. Among other hubs, a hash keeps each device on one of them.
+    pub fn best_route(&self, device: &Name) -> Route {
         let here = self.own.rank(device);
         if here == Some(0) {
-            return Way::Here;
+            return Route::Here;
         }
         let ranked = self.others.iter().filter_map(|(key, hub)| {
             let rank = hub.rank(device)?;
@@ -54,29 +54,29 @@ impl Cluster {
             ))
         });
         match ranked.min() {
-            Some((rank, _, link)) if here.is_none_or(|here| rank < here) => Way::Via(link),
-            _ => Way::Here,
+            Some((rank, _, link)) if here.is_none_or(|here| rank < here) => Route::Via(link),
+            _ => Route::Here,
         }
     }
 
-    pub fn standing(&self, way: Way, device: &Name) -> Standing {
-        let hub = match way {
-            Way::Here => Some(&self.own),
-            Way::Via(link) => self.hub_of(link),
+    pub fn route_state(&self, route: Route, device: &Name) -> RouteState {
+        let hub = match route {
+            Route::Here => Some(&self.own),
+            Route::Via(link) => self.hub_of(link),
         };
         match hub.and_then(|hub| hub.holdings.0.get(device)) {
-            Some(None) => Standing::Open,
-            Some(Some(since)) => Standing::ClosingSince(*since),
-            None => Standing::Closed,
+            Some(None) => RouteState::Open,
+            Some(Some(since)) => RouteState::ClosingSince(*since),
+            None => RouteState::Closed,
         }
     }
 
     /// The other hubs that hold a device.
     pub fn other_holders<'a>(&'a self, device: &'a Name) -> impl Iterator<Item = &'a Name> {
-        let holds = |hub: &&Hub| hub.rank(device).is_some();
+        let has_device = |hub: &&Hub| hub.rank(device).is_some();
         self.others
             .values()
-            .filter(holds)
+            .filter(has_device)
             .map(|hub| &hub.member.name)
     }
 
@@ -93,8 +93,8 @@ impl Cluster {
         self.others.values().any(|hub| hub.rank(device) == Some(0))
     }
 
-    /// Returns whether there was room.
-    pub fn pass_on(&mut self, id: LinkId, request: Request<'_>) -> bool {
+    /// Returns false if the link's backlog is too large.
+    pub fn forward_to_hub(&mut self, id: LinkId, request: Request<'_>) -> bool {
         let link = self.links.get(&id);
         let Some(link) = link.filter(|link| link.backlog <= REQUEST_BACKLOG) else {
             return false;

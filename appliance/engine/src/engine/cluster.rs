@@ -1,4 +1,4 @@
-//! Between the links to other hubs and the relay.
+//! Handles the frames and events on links to other hubs.
 
 use std::time::Instant;
 
@@ -12,11 +12,12 @@ use c1222::ApTitle;
 use super::{Engine, Phase};
 use crate::alarms::Alarm;
 use crate::cluster::{
-    Cluster, ClusterAction, ClusterEvent, Frame, Hold, Link, LinkId, Membership, Way, split_frame,
+    Cluster, ClusterAction, ClusterEvent, Frame, LinkId, Membership, PeerLink, Presence, Route,
+    split_frame,
 };
 use crate::setup::ControlError;
 use crate::time::Now;
-use crate::wan::End;
+use crate::wan::Wan;
 
 impl Engine {
     /// This hub's name in its cluster, or `None` if it is in none.
@@ -56,7 +57,7 @@ impl Engine {
 
     pub(super) fn apply_membership(&mut self, now: Instant, mut membership: Membership) {
         let urls = std::mem::take(&mut membership.public_urls);
-        if let (End::Hub(hub), true) = (&mut self.end, urls != self.directory.hubs) {
+        if let (Wan::Hub(hub), true) = (&mut self.wan, urls != self.directory.hubs) {
             self.directory.hubs = urls;
             hub.reassign_all(now, &self.directory);
         }
@@ -75,7 +76,7 @@ impl Engine {
             self.alarms.set(now, Alarm::HubLost(key), None);
         }
         if is_removed {
-            let message = "this hub was removed from its cluster, and lets go of its devices";
+            let message = "this hub was removed from its cluster, and disconnects its devices";
             self.alarms.set(now, Alarm::Removed, Some(message.into()));
             self.start_drain(now);
         }
@@ -91,8 +92,9 @@ impl Engine {
                 peer,
                 is_dialled,
             } => {
-                // Ended later, an old link would take the new one's holdings with it.
-                let is_replaced = |old: &Link| is_dialled && old.is_dialled && old.peer == peer;
+                // End the old link now. Ending it later would erase the devices that the new one
+                // reports.
+                let is_replaced = |old: &PeerLink| is_dialled && old.is_dialled && old.peer == peer;
                 for old in cluster.links_where(is_replaced) {
                     self.end_hub_link(now, old, "it has moved");
                 }
@@ -128,11 +130,11 @@ impl Engine {
             match (Frame::parse(bytes)?, is_dialled) {
                 (Frame::Unknown, _) | (Frame::Hello { .. } | Frame::Beat(_), false) => {}
                 (frame @ (Frame::Hello { .. } | Frame::Beat(_)), true) => {
-                    cluster.hear(now, link, &frame)?
+                    cluster.handle_status(now, link, &frame)?
                 }
                 (ref frame @ Frame::Device(ref device, _), true) => {
-                    cluster.hear(now, link, frame)?;
-                    self.follow_holders(now, device);
+                    cluster.handle_status(now, link, frame)?;
+                    self.follow_holders(device);
                 }
                 (Frame::Reply(id, answer), true) => cluster
                     .actions
@@ -140,56 +142,56 @@ impl Engine {
                 (Frame::Ask(id, question), false) => cluster
                     .actions
                     .push_back(ClusterAction::Question(link, id, question.to_vec())),
-                (Frame::Request(request), false) => self.with_relay(now, |relay, cx| {
-                    relay.handle_guest_request(link, request, cx)
-                }),
-                (Frame::Stamp(reading, origin), false) => self.with_relay(now, |relay, cx| {
-                    relay.handle_guest_stamp(link, reading, origin, cx)
-                }),
+                (Frame::Request(request), false) => {
+                    self.with_relay(|relay, cx| relay.handle_hub_request(link, request, cx))
+                }
+                (Frame::Stamp(reading, origin), false) => {
+                    self.with_relay(|relay, cx| relay.handle_hub_stamp(link, reading, origin, cx))
+                }
                 (Frame::FlowClosed(flow), false) => {
-                    self.with_relay(now, |relay, cx| relay.handle_guest_closed(link, flow, cx))
+                    self.with_relay(|relay, cx| relay.handle_hub_flow_closed(link, flow, cx))
                 }
                 (
                     frame @ (Frame::Answer { .. } | Frame::Failure { .. } | Frame::Returned { .. }),
                     true,
-                ) => self.with_relay(now, |relay, cx| relay.handle_outcome(link, frame, cx)),
-                _ => bail!("it sent a frame that belongs to the other end"),
+                ) => self.with_relay(|relay, cx| relay.handle_outcome(link, frame, cx)),
+                _ => bail!("it sent a frame that only the other end may send"),
             }
         }
         Ok(())
     }
 
     fn end_hub_link(&mut self, now: Instant, link: LinkId, cause: &str) {
-        // First, since the relay needs the hub's name, which goes with the link.
-        self.with_relay(now, |relay, cx| relay.handle_hub_lost(link, cx));
+        // This comes first, because the hub's name is forgotten with the link.
+        self.with_relay(|relay, cx| relay.handle_hub_lost(link, cx));
         let devices = self
             .cluster()
             .map(|cluster| cluster.remove_link(now, link, cause));
         for device in devices.unwrap_or_default() {
-            self.follow_holders(now, &device);
+            self.follow_holders(&device);
         }
     }
 
-    /// Tells the other hubs how this one stands to a device now.
+    /// Tells the other hubs whether this one holds a device.
     pub(super) fn announce(&mut self, now: Instant, device: &Name) {
         let peer = self.directory.device_named(device).and_then(|it| it.peer);
-        let hold = match self.phase {
-            Phase::Running => peer.map_or(Hold::None, |peer| self.hold(&peer)),
-            _ => Hold::None,
+        let presence = match self.phase {
+            Phase::Running => peer.map_or(Presence::None, |peer| self.presence(&peer)),
+            _ => Presence::None,
         };
         if let Some(cluster) = self.cluster() {
-            cluster.set_hold(now, device, hold);
+            cluster.set_presence(now, device, presence);
         }
-        self.follow_holders(now, device);
+        self.follow_holders(device);
     }
 
-    /// Whatever waits for the device may have a way now.
-    fn follow_holders(&mut self, now: Instant, device: &Name) {
+    /// The hubs that hold a device have changed, so its waiting requests may have a route now.
+    fn follow_holders(&mut self, device: &Name) {
         let Some(cluster) = &self.cluster else { return };
         let is_elsewhere = cluster.other_holders(device).next().is_some();
         self.stats.fleet.set_elsewhere(device, is_elsewhere);
         if let Some(peer) = self.directory.device_named(device).and_then(|it| it.peer) {
-            self.with_relay(now, |relay, cx| relay.retry(&peer, cx));
+            self.with_relay(|relay, cx| relay.retry(&peer, cx));
         }
     }
 
@@ -197,7 +199,7 @@ impl Engine {
     pub(super) fn leave_cluster(&mut self, now: Instant) {
         if let Some(cluster) = &mut self.cluster {
             for (_, device) in self.stats.fleet.links() {
-                cluster.set_hold(now, device, Hold::None);
+                cluster.set_presence(now, device, Presence::None);
             }
         }
     }
@@ -215,15 +217,15 @@ impl Engine {
         self.tick_drain(now);
     }
 
-    /// The hub that a request to this meter would be passed on to.
+    /// The other hub that a request to this meter would be forwarded to.
     pub fn other_hub_for(&self, meter: &ApTitle) -> Option<Name> {
         let (cluster, meter) = (
             self.cluster.as_ref()?,
             self.directory.absolute(meter.into()),
         );
-        match cluster.best_way(&self.directory.device_of_meter(&meter)?.name) {
-            Way::Here => None,
-            Way::Via(link) => Some(cluster.name_of(link)),
+        match cluster.best_route(&self.directory.device_of_meter(&meter)?.name) {
+            Route::Here => None,
+            Route::Via(link) => Some(cluster.name_of(link)),
         }
     }
 }

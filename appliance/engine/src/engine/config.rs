@@ -23,7 +23,7 @@ use crate::setup::{ControlError, RoleSetup, Setup};
 use crate::sockets::Sockets;
 use crate::stats::Stats;
 use crate::time::Now;
-use crate::wan::{End, FieldEnd, HubEnd, KeyUpdate, Steering};
+use crate::wan::{FieldEnd, HubEnd, Wan};
 
 impl Engine {
     /// Starts a node. A field gateway has actions at once, since it dials its hubs.
@@ -40,7 +40,7 @@ impl Engine {
         } = setup;
         let (now, fingerprint) = (time.instant, identity.fingerprint());
         let (mut trust, mut cluster) = (None, None);
-        let (end, directory) = match (&config.role, keys, role) {
+        let (wan, directory) = match (&config.role, keys, role) {
             (
                 Role::Hub(hub),
                 RoleKeys::Hub { mut former, next },
@@ -56,18 +56,15 @@ impl Engine {
                 server.ap_title = config.ap_title.clone();
                 server.base_oid = hub.base_oid.clone();
                 server.limits = config.limits.of_link();
-                let steering = Steering::new(identity.public_key().clone(), next);
+                let key = identity.public_key().clone();
                 let mut server = Server::new(server, now, &mut *rng);
                 former.push(identity);
                 server.set_identities(now, former);
 
                 trust = Some((barred, registry));
                 cluster = member.map(|member| Box::new(Cluster::new(now, member)));
-                let end = HubEnd::new(now, server, steering);
-                (
-                    End::Hub(Box::new(end)),
-                    Directory::of_hub(hub.base_oid.clone()),
-                )
+                let wan = Wan::Hub(Box::new(HubEnd::new(now, server, key, next)));
+                (wan, Directory::of_hub(hub.base_oid.clone()))
             }
             (
                 Role::Field(field),
@@ -87,19 +84,16 @@ impl Engine {
 
                 let stored = assignment.as_deref().and_then(parse_stored);
                 let (hub, rng) = (client.server.fingerprint(), StdRng::from_rng(&mut *rng));
-                let mut end =
-                    FieldEnd::new(now, client, replaced, field.clone(), stored.as_ref(), rng);
-                end.set_handovers(handovers);
-                (
-                    End::Field(Box::new(end)),
-                    Directory::of_field(hub, stored.map(|(_, assignment)| assignment)),
-                )
+                let former = (replaced, handovers);
+                let end = FieldEnd::new(now, client, former, field.clone(), stored.as_ref(), rng);
+                let directory = Directory::of_field(hub, stored.map(|(_, it)| it));
+                (Wan::Field(Box::new(end)), directory)
             }
             _ => return Err(ControlError::WrongRole),
         };
 
         let mut engine = Self {
-            relay: Relay::new(&config.role),
+            relay: Relay::default(),
             receipts: Receipts::new(config.limits.receipt_timeout(), rng),
             sockets: Sockets::default(),
             ports: Ports(ports),
@@ -110,12 +104,12 @@ impl Engine {
             phase: Phase::Running,
             started: now,
             drain: None,
-            partings: BTreeMap::new(),
+            moves: BTreeMap::new(),
             stalls: StallDetector::new(time.uptime),
             time,
             config,
             fingerprint,
-            end,
+            wan,
             directory,
             cluster,
         };
@@ -127,15 +121,8 @@ impl Engine {
         Ok(engine)
     }
 
-    pub(super) fn apply_key_update(&mut self, now: Instant, update: KeyUpdate) {
-        if let KeyUpdate::InPlace(keys) = &update {
-            self.fingerprint = keys.identity.fingerprint();
-        }
-        self.end.wan_mut().handle_key_update(now, update);
-    }
-
     pub(super) fn apply_alarm(&mut self, now: Instant, alarm: Alarm, message: Option<String>) {
-        if let (End::Hub(hub), Alarm::Database) = (&mut self.end, &alarm) {
+        if let (Wan::Hub(hub), Alarm::Database) = (&mut self.wan, &alarm) {
             hub.set_standing(now, None, message.is_none());
         }
         self.alarms.set(now, alarm, message);
@@ -145,7 +132,7 @@ impl Engine {
         if let Some(hold) = changes.hold {
             self.apply_hold(now, hold);
         }
-        let End::Hub(hub) = &mut self.end else { return };
+        let Wan::Hub(hub) = &mut self.wan else { return };
         let is_current = !self.alarms.is_raised(&Alarm::Database);
         hub.set_standing(now, changes.revision.map(i64::cast_unsigned), is_current);
         let has_new_policy = changes.policy.is_some();
@@ -171,7 +158,7 @@ impl Engine {
         if has_new_policy {
             hub.reassign_all(now, &self.directory);
         }
-        self.with_relay(now, Relay::retry_all);
+        self.with_relay(Relay::retry_all);
     }
 
     /// Whether [`reload`](Self::reload) would accept `config`. Ask before opening its ports.
@@ -205,17 +192,17 @@ impl Engine {
     }
 
     fn apply_config(&mut self, now: Instant, config: Config) {
-        match (&mut self.end, &config.role) {
-            (End::Field(end), Role::Field(field)) => {
+        match (&mut self.wan, &config.role) {
+            (Wan::Field(end), Role::Field(field)) => {
                 end.reload(now, field.clone(), config.limits.of_link());
             }
-            (End::Hub(end), _) => end.server.set_limits(config.limits.of_link()),
-            (End::Field(_), Role::Hub(_)) => {}
+            (Wan::Hub(end), _) => end.server.set_limits(config.limits.of_link()),
+            (Wan::Field(_), Role::Hub(_)) => {}
         }
         self.receipts.set_timeout(config.limits.receipt_timeout());
 
         self.config = config;
-        self.with_relay(now, Relay::close_unwelcome);
+        self.with_relay(Relay::close_unwelcome);
     }
 }
 

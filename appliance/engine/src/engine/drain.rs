@@ -1,33 +1,36 @@
-//! How a device leaves a hub of a cluster, and how a drain makes all of them and the head-ends leave.
+//! Moves devices between hubs without losing a request. A drain moves all devices and head-ends.
 
 use std::time::{Duration, Instant};
 
 use amphikey::Fingerprint;
+use amphikey_c1222::{Envelope, Move};
 use amphikey_model::live::{DrainProgress, HubState};
 use amphikey_model::name::Name;
 
 use super::Engine;
-use crate::cluster::Hold;
+use crate::cluster::Presence;
 use crate::relay::SESSION_GRACE;
 use crate::setup::ControlError;
 use crate::sockets::SocketAction;
 use crate::time::Now;
-use crate::wan::End;
+use crate::wan::{Leaving, Wan};
 
-/// The ports for head-ends stay open at least this long, for load balancers to see the health route.
+/// LAN ports stay open at least this long, so that load balancers see the health check fail.
 const NOTICE: Duration = Duration::from_secs(2);
-/// Connections that had reached a port when it closed are all in after this time.
+/// How long connections that were queued at a port may still arrive after it has closed.
 const LAST_ARRIVALS: Duration = Duration::from_millis(300);
-/// The most devices that are on their way out at once. Each may cost another hub a handshake.
+/// The most devices that move at once. Each may cost another hub a handshake.
 const MAX_ASKED: usize = 500;
 /// The time that the other hubs get to send a device's requests elsewhere.
-const WORD_SPREADS: Duration = Duration::from_millis(300);
-/// How long a device may take to find another hub. One that embeds the library may never say.
-const MOVE_PATIENCE: Duration = Duration::from_secs(20);
-/// How long a device that has another hub is kept for its requests and sessions. It waits 15 s.
-const RELEASE_PATIENCE: Duration = Duration::from_secs(10);
-/// How long a device that is released may take to hang up, before we do.
-const HANG_UP_PATIENCE: Duration = Duration::from_secs(5);
+const ANNOUNCE_DELAY: Duration = Duration::from_millis(300);
+/// How long a device may take to find another hub. One that embeds the library may never report.
+const MOVE_TIMEOUT: Duration = Duration::from_secs(20);
+/// How long a ready device is kept for open requests and sessions. It waits only 15 s itself.
+const RELEASE_TIMEOUT: Duration = Duration::from_secs(10);
+/// How long a released device may take to disconnect, before we do.
+const HANG_UP_TIMEOUT: Duration = Duration::from_secs(5);
+/// How long a field gateway lets its hub verify the last receipt.
+const LINGER: Duration = Duration::from_millis(500);
 const NAMES_SHOWN: usize = 20;
 
 #[derive(Debug)]
@@ -38,13 +41,13 @@ pub struct Drain {
 
 /// The steps by which a device's link ends, with no request lost.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Parting {
-    /// The other hubs know that it will leave, and its requests and sessions run out.
+pub enum MoveStep {
+    /// The other hubs know that it will leave. Its open requests and sessions may finish.
     Announced,
     Asked,
-    /// It has another hub in this one's place.
+    /// It has a link to another hub instead.
     Ready,
-    /// It gets no further request, and hangs up once its receipts are settled.
+    /// It gets no further request, and disconnects once its receipts are exchanged.
     Released,
 }
 
@@ -77,8 +80,8 @@ impl Engine {
     }
 
     pub(super) fn start_drain(&mut self, now: Instant) {
-        if let (Some(cluster), End::Hub(hub), None) =
-            (&mut self.cluster, &mut self.end, &self.drain)
+        if let (Some(cluster), Wan::Hub(hub), None) =
+            (&mut self.cluster, &mut self.wan, &self.drain)
         {
             tracing::info!("draining: devices and head-ends go to the other hubs");
             cluster.set_state(now, HubState::Draining);
@@ -93,8 +96,8 @@ impl Engine {
     }
 
     pub(super) fn undo_drain(&mut self, now: Instant) {
-        let (Some(cluster), End::Hub(hub), Some(_)) =
-            (&mut self.cluster, &mut self.end, &self.drain)
+        let (Some(cluster), Wan::Hub(hub), Some(_)) =
+            (&mut self.cluster, &mut self.wan, &self.drain)
         else {
             return;
         };
@@ -105,10 +108,10 @@ impl Engine {
         cluster.set_state(now, HubState::Ready);
         hub.server.set_admitting(true);
         self.drain = None;
-        self.with_relay(now, |relay, cx| relay.see_off_head_ends(None, cx));
+        self.with_relay(|relay, cx| relay.close_head_ends(None, cx));
         let staying = self
-            .partings
-            .extract_if(.., |_, (step, _)| *step == Parting::Announced);
+            .moves
+            .extract_if(.., |_, (step, _)| *step == MoveStep::Announced);
         for (peer, _) in staying.collect::<Vec<_>>() {
             self.announce_peer(now, &peer);
         }
@@ -125,131 +128,140 @@ impl Engine {
             && self.stats.fleet.links().next().is_none()
             && self.relay.head_end_connections() == 0
             && self.relay.unanswered_requests() == 0;
-        cluster.set_state(
-            now,
-            if is_done {
-                HubState::Drained
-            } else {
-                HubState::Draining
-            },
-        );
+        match is_done {
+            true => cluster.set_state(now, HubState::Drained),
+            false => cluster.set_state(now, HubState::Draining),
+        }
         is_done
     }
 
-    /// How this hub stands to the device at the far end of a link.
-    pub(super) fn hold(&self, peer: &Fingerprint) -> Hold {
-        match self.partings.get(peer) {
-            _ if !self.stats.fleet.has_link(peer) => Hold::None,
-            None => Hold::Held,
-            Some((Parting::Released, _)) => Hold::None,
-            Some(_) => Hold::Leaving,
+    /// Whether this hub holds the device on this link.
+    pub(super) fn presence(&self, peer: &Fingerprint) -> Presence {
+        match self.moves.get(peer) {
+            _ if !self.stats.fleet.has_link(peer) => Presence::None,
+            None => Presence::Held,
+            Some((MoveStep::Released, _)) => Presence::None,
+            Some(_) => Presence::Leaving,
         }
     }
 
-    /// A device is ready to leave, whether or not it was asked to. It may know before we do that its
-    /// other hub is gone, and a draining hub would not take it back.
+    /// A device is ready to leave, asked or not. If it has no other hub it stays, because a
+    /// draining hub would not take it back.
     pub(super) fn handle_ready(&mut self, now: Instant, peer: &Fingerprint, is_elsewhere: bool) {
-        match self.hold(peer) {
-            Hold::None => {}
-            _ if self.drain.is_some() && !is_elsewhere => self.cancel_parting(now, peer),
-            _ => self.set_parting(now, *peer, Parting::Ready),
+        match self.presence(peer) {
+            Presence::None => {}
+            _ if self.drain.is_some() && !is_elsewhere => self.cancel_move(now, peer),
+            _ => self.set_move_step(now, *peer, MoveStep::Ready),
         }
     }
 
     pub(super) fn tick_drain(&mut self, now: Instant) {
-        self.see_off_devices(now);
-        self.advance_partings(now);
+        self.announce_moves(now);
+        self.advance_moves(now);
         let (Some(drain), Some(cluster)) = (&mut self.drain, &self.cluster) else {
             return;
         };
         let has_devices = self.stats.fleet.links().next().is_some();
         let is_due = (!has_devices && now - drain.since >= NOTICE) || cluster.is_removed();
-        // Each time, since a reload may have opened a port.
+        // Repeated, since a reload may have opened a port.
         self.sockets
             .push(SocketAction::StopAccepting { lan_too: is_due });
         if is_due {
             drain.ports_closed.get_or_insert(now);
         }
         let since = drain.ports_closed;
-        self.with_relay(now, |relay, cx| relay.see_off_head_ends(since, cx));
+        self.with_relay(|relay, cx| relay.close_head_ends(since, cx));
         self.report_drain(now);
     }
 
-    /// A device that no other hub holds stays, and is served.
-    fn see_off_devices(&mut self, now: Instant) {
+    /// Starts to move each device that another hub holds too. The others stay, and are served.
+    fn announce_moves(&mut self, now: Instant) {
         let (Some(_), Some(cluster)) = (&self.drain, &self.cluster) else {
             return;
         };
         let is_due = |(peer, device): &(&Fingerprint, &Name)| {
             cluster.is_removed()
-                || !self.partings.contains_key(peer) && cluster.is_safe_elsewhere(device)
+                || !self.moves.contains_key(peer) && cluster.is_safe_elsewhere(device)
         };
-        let due: Vec<_> = self
-            .stats
-            .fleet
-            .links()
-            .filter(is_due)
-            .map(|(peer, _)| *peer)
-            .collect();
+        let due = self.stats.fleet.links().filter(is_due);
+        let due: Vec<_> = due.map(|(peer, _)| *peer).collect();
         let is_removed = cluster.is_removed();
         for peer in due {
             match is_removed {
-                true => self.end.wan_mut().disconnect(now, &peer),
-                false => self.set_parting(now, peer, Parting::Announced),
+                true => self.wan.disconnect(now, &peer),
+                false => self.set_move_step(now, peer, MoveStep::Announced),
             }
         }
     }
 
-    fn advance_partings(&mut self, now: Instant) {
-        if self.partings.is_empty() {
+    fn advance_moves(&mut self, now: Instant) {
+        if self.moves.is_empty() {
             return;
         }
-        let (relay, cx) = self.split_for_relay(now);
-        let in_session = relay.links_in_session(&cx);
-        let partings: Vec<_> = self
-            .partings
-            .iter()
-            .map(|(peer, step)| (*peer, *step))
-            .collect();
-        let mut under_way = partings
-            .iter()
-            .filter(|(_, (step, _))| *step != Parting::Announced)
-            .count();
-        for (peer, (step, since)) in partings {
+        let in_session = self.with_relay(|relay, cx| relay.links_in_session(cx));
+        let steps = self.moves.values();
+        let mut under_way = steps.filter(|it| it.0 != MoveStep::Announced).count();
+        for (peer, (step, since)) in self.moves.clone() {
             let waited = now - since;
             let is_idle = self.relay.is_link_idle(&peer) && !self.relay.has_waiting_for(&peer);
-            let is_unused = is_idle && waited >= WORD_SPREADS && !in_session.contains(&peer);
+            let is_unused = is_idle && waited >= ANNOUNCE_DELAY && !in_session.contains(&peer);
             match step {
-                Parting::Announced | Parting::Asked if !self.has_other_hub(&peer) => {
-                    self.cancel_parting(now, &peer)
+                MoveStep::Announced | MoveStep::Asked if !self.has_other_hub(&peer) => {
+                    self.cancel_move(now, &peer)
                 }
-                Parting::Ready if self.drain.is_some() && !self.has_other_hub(&peer) => {
-                    self.cancel_parting(now, &peer)
+                MoveStep::Ready if self.drain.is_some() && !self.has_other_hub(&peer) => {
+                    self.cancel_move(now, &peer)
                 }
-                Parting::Announced
+                MoveStep::Announced
                     if under_way < MAX_ASKED && (is_unused || waited >= SESSION_GRACE) =>
                 {
                     under_way += 1;
-                    if let End::Hub(hub) = &mut self.end {
-                        hub.ask_to_move(now, &peer);
-                    }
-                    self.set_parting(now, peer, Parting::Asked);
+                    // If this cannot be sent, the step times out.
+                    self.wan.notify(now, &peer, &Envelope::Move(Move::Asked));
+                    self.set_move_step(now, peer, MoveStep::Asked);
                 }
-                Parting::Asked if waited >= MOVE_PATIENCE => {
-                    self.set_parting(now, peer, Parting::Ready)
+                MoveStep::Asked if waited >= MOVE_TIMEOUT => {
+                    self.set_move_step(now, peer, MoveStep::Ready)
                 }
-                Parting::Ready if is_unused || waited >= RELEASE_PATIENCE => {
-                    if let End::Hub(hub) = &mut self.end {
+                MoveStep::Ready if is_unused || waited >= RELEASE_TIMEOUT => {
+                    if let Wan::Hub(hub) = &mut self.wan {
                         hub.release(now, &peer);
                     }
-                    self.set_parting(now, peer, Parting::Released);
+                    self.set_move_step(now, peer, MoveStep::Released);
                 }
-                Parting::Released if is_idle && waited >= HANG_UP_PATIENCE => {
-                    self.receipts.close_books(now, &peer);
+                MoveStep::Released if is_idle && waited >= HANG_UP_TIMEOUT => {
+                    self.receipts.close_sessions(now, &peer);
                     if self.receipts.is_settled_with(&peer) {
-                        self.end.wan_mut().disconnect(now, &peer);
+                        self.wan.disconnect(now, &peer);
                     }
                 }
+                _ => {}
+            }
+        }
+    }
+
+    /// On a field gateway, ends the links that their hubs have released: it waits for answers, and then for receipts.
+    pub(super) fn leave_hubs(&mut self, now: Instant) {
+        let Wan::Field(field) = &mut self.wan else {
+            return;
+        };
+        for (peer, step, since) in field.leaving() {
+            let (waited, limits) = (now - since, &self.config.limits);
+            match step {
+                Leaving::AwaitingAnswers
+                    if self.relay.is_link_idle(&peer) || waited >= limits.answer_timeout() =>
+                {
+                    self.receipts.close_sessions(now, &peer);
+                    field.set_leaving(now, &peer, Leaving::AwaitingReceipts);
+                }
+                Leaving::AwaitingReceipts
+                    if (self.receipts.is_settled_with(&peer)
+                        && field.backlog(&peer, &self.sockets) == 0)
+                        || waited >= limits.receipt_timeout() =>
+                {
+                    field.set_leaving(now, &peer, Leaving::Lingering);
+                }
+                Leaving::Lingering if waited >= LINGER => field.disconnect(now, &peer),
                 _ => {}
             }
         }
@@ -260,13 +272,13 @@ impl Engine {
         device.is_some_and(|(cluster, device)| cluster.is_safe_elsewhere(device))
     }
 
-    fn set_parting(&mut self, now: Instant, peer: Fingerprint, step: Parting) {
-        self.partings.insert(peer, (step, now));
+    fn set_move_step(&mut self, now: Instant, peer: Fingerprint, step: MoveStep) {
+        self.moves.insert(peer, (step, now));
         self.announce_peer(now, &peer);
     }
 
-    fn cancel_parting(&mut self, now: Instant, peer: &Fingerprint) {
-        self.partings.remove(peer);
+    fn cancel_move(&mut self, now: Instant, peer: &Fingerprint) {
+        self.moves.remove(peer);
         self.announce_peer(now, peer);
     }
 

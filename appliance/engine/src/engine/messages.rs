@@ -1,126 +1,141 @@
-//! From a link's messages to the part of the engine that each is for.
-
-use std::time::Instant;
+//! Parses each message from a link, and passes it to the part that it concerns.
 
 use amphikey::{Fingerprint, Mode};
 use amphikey_c1222::{Envelope, Move};
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, bail};
 
 use super::Engine;
-use crate::relay::Provable;
-use crate::wan::{End, Wan};
+use crate::relay::{Answer, Arrival, Exchange, Provable};
+use crate::wan::Wan;
 
 impl Engine {
+    /// `order` counts the messages of the link from 0.
     pub(super) fn handle_message(
         &mut self,
-        now: Instant,
-        peer: &Fingerprint,
+        peer: Fingerprint,
         mode: Mode,
         order: u64,
         payload: &[u8],
     ) -> Result<()> {
-        self.receipts.note_traffic(now, peer);
-        let (envelope, provable) = match (Envelope::parse(payload)?, mode) {
-            (Envelope::Move(Move::Ready { is_elsewhere }), _) if self.cluster.is_some() => {
-                self.handle_ready(now, peer, is_elsewhere);
-                return Ok(());
+        let (now, is_signed) = (self.time.instant, mode == Mode::Authenticated);
+        self.receipts.note_traffic(now, &peer);
+        let (envelope, provable) = parse(payload, mode)?;
+        let exchange = |ticket| Exchange { peer, mode, ticket };
+        match envelope {
+            Envelope::Request {
+                ticket,
+                policy,
+                listener,
+                apdu,
             }
-            (
-                envelope @ (Envelope::Profile(_)
-                | Envelope::Holds { .. }
-                | Envelope::Assignment { .. }
-                | Envelope::Standing(_)
-                | Envelope::Move(_)),
-                _,
-            ) => return self.handle_setting(now, peer, mode, order, &envelope),
-            (Envelope::Echo { token, is_reply }, _) => {
-                self.handle_echo(now, peer, mode, token, is_reply);
-                return Ok(());
-            }
-            (Envelope::Unknown { .. }, _) => return Ok(()),
-            (Envelope::Keys(message), _) => {
-                return self
-                    .end
-                    .wan_mut()
-                    .handle_key_message(now, peer, mode, message);
-            }
-            (
-                envelope @ (Envelope::Receipt { bytes } | Envelope::ChainedReceipt { bytes }),
-                Mode::Authenticated,
-            ) => {
-                let is_chained = matches!(envelope, Envelope::ChainedReceipt { .. });
-                self.receipts.handle_receipt(peer, bytes, is_chained);
-                return Ok(());
-            }
-            (Envelope::Done { session }, Mode::Authenticated) => {
-                return self.receipts.handle_done(now, peer, session);
-            }
-            (
-                Envelope::Provable {
-                    session,
-                    counter,
-                    salt,
-                    inner,
-                },
-                Mode::Authenticated,
-            ) => {
-                let envelope = Envelope::parse(inner)?;
-                ensure!(
-                    matches!(
-                        envelope,
-                        Envelope::Request { .. }
-                            | Envelope::Stamped { .. }
-                            | Envelope::Answer { .. }
-                    ),
-                    "{envelope:?} is nothing to prove"
-                );
-                let provable = Provable {
-                    session,
-                    counter,
-                    salt,
-                    inner,
+            | Envelope::Stamped {
+                ticket,
+                policy,
+                listener,
+                apdu,
+                ..
+            } if provable.is_some() || !is_signed => {
+                let stamp = match envelope {
+                    Envelope::Stamped { stamp, .. } => Some(stamp),
+                    _ => None,
                 };
-                (envelope, Some(provable))
+                let arrival = Arrival {
+                    exchange: exchange(ticket),
+                    policy,
+                    listener,
+                    stamp,
+                    apdu,
+                };
+                self.with_relay(|relay, cx| relay.deliver_request(&arrival, provable, cx))?;
             }
-            (envelope @ (Envelope::Request { .. } | Envelope::Stamped { .. }), Mode::Deniable)
-            | (
-                envelope @ (Envelope::Answer { .. }
-                | Envelope::Failure { .. }
-                | Envelope::Delivered { .. }
-                | Envelope::FlowClosed { .. }
-                | Envelope::Sighting { .. }),
-                _,
-            ) => (envelope, None),
-            (other, _) => bail!("{other:?} has no place in {mode} mode"),
-        };
-        let (relay, mut cx) = self.split_for_relay(now);
-        relay.handle_envelope(peer, mode, envelope, provable, &mut cx)
-    }
-
-    fn handle_setting(
-        &mut self,
-        now: Instant,
-        peer: &Fingerprint,
-        mode: Mode,
-        order: u64,
-        envelope: &Envelope<'_>,
-    ) -> Result<()> {
-        // Whoever could remove a device's Profile could make it pass for one without features.
-        if let (End::Hub(hub), Envelope::Holds { .. }) = (&mut self.end, envelope)
-            && order > 0
-            && hub.awaits_first_message(peer)
-        {
-            hub.disconnect(now, peer);
-            bail!("the first message of its link is missing");
+            Envelope::Answer { ticket, last, apdu } => {
+                let answer = Answer {
+                    exchange: exchange(ticket),
+                    last,
+                    apdu,
+                };
+                self.with_relay(|relay, cx| relay.deliver_answer(answer, provable, cx))?;
+            }
+            _ if provable.is_some() => bail!("{envelope:?} cannot be covered by a receipt"),
+            Envelope::Failure {
+                ticket,
+                code,
+                cause,
+            } => self
+                .with_relay(|relay, cx| relay.deliver_failure(exchange(ticket), code, cause, cx)),
+            Envelope::Delivered { ticket } => {
+                self.with_relay(|relay, cx| relay.handle_delivered(exchange(ticket), cx))
+            }
+            Envelope::FlowClosed { flow } => {
+                self.with_relay(|relay, cx| relay.handle_flow_closed(&peer, flow, cx))
+            }
+            Envelope::Sighting { ap_title, from } => {
+                if let Ok(meter) = ap_title.parse() {
+                    self.with_relay(|relay, cx| relay.meters.note_reported(&peer, meter, from, cx));
+                }
+            }
+            Envelope::Receipt { bytes } | Envelope::ChainedReceipt { bytes } if is_signed => {
+                let is_chained = matches!(envelope, Envelope::ChainedReceipt { .. });
+                self.receipts.handle_receipt(&peer, bytes, is_chained);
+            }
+            Envelope::Done { session } if is_signed => {
+                self.receipts.handle_done(now, &peer, session)?
+            }
+            Envelope::Echo { token, is_reply } => self.handle_echo(peer, mode, token, is_reply),
+            Envelope::Move(Move::Ready { is_elsewhere }) if self.cluster.is_some() => {
+                self.handle_ready(now, &peer, is_elsewhere)
+            }
+            Envelope::Keys(_) => {
+                let (wan, mut cx) = self.split_for_wan();
+                wan.handle_control(&peer, mode, envelope, &mut cx)?;
+            }
+            Envelope::Profile(_)
+            | Envelope::Holds { .. }
+            | Envelope::Assignment { .. }
+            | Envelope::Standing(_)
+            | Envelope::Move(_) => {
+                // An attacker who drops a device's Profile must not make it pass for an old release.
+                if let (Wan::Hub(hub), Envelope::Holds { .. }, 1..) =
+                    (&mut self.wan, envelope, order)
+                    && hub.awaits_first_message(&peer)
+                {
+                    hub.server.disconnect(now, &peer);
+                    bail!("the first message of its link is missing");
+                }
+                let (wan, mut cx) = self.split_for_wan();
+                wan.handle_control(&peer, mode, envelope, &mut cx)?;
+                if let Envelope::Profile(_) = envelope {
+                    self.receipts.set_features(peer, self.wan.features(&peer));
+                }
+                self.with_relay(|relay, cx| relay.retry(&peer, cx));
+            }
+            Envelope::Unknown { .. } => {}
+            _ => bail!("{envelope:?} is not allowed in {mode} mode"),
         }
-        let (end, mut cx) = self.split_for_wan(now);
-        end.wan_mut()
-            .handle_setting(peer, mode, envelope, &mut cx)?;
-        if let Envelope::Profile(_) = envelope {
-            let features = self.end.wan().features(peer);
-            self.receipts.set_features(*peer, features);
-        }
-        self.with_relay(now, |relay, cx| relay.retry(peer, cx));
         Ok(())
+    }
+}
+
+/// Returns the message inside a `Provable`, with its wrapper, or any other as it is.
+fn parse(payload: &[u8], mode: Mode) -> Result<(Envelope<'_>, Option<Provable<'_>>)> {
+    match Envelope::parse(payload)? {
+        Envelope::Provable {
+            session,
+            counter,
+            salt,
+            inner,
+        } if mode == Mode::Authenticated => {
+            let inner = (inner, Envelope::parse(inner)?);
+            Ok((
+                inner.1,
+                Some(Provable {
+                    session,
+                    counter,
+                    salt,
+                    inner,
+                }),
+            ))
+        }
+        envelope => Ok((envelope, None)),
     }
 }

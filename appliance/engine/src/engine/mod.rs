@@ -4,12 +4,11 @@ mod cluster;
 mod config;
 mod drain;
 mod evidence;
-mod leaving;
+
 mod messages;
 mod probing;
 mod queries;
 mod trust;
-mod usage;
 
 use std::collections::{BTreeMap, VecDeque};
 use std::time::{Duration, Instant};
@@ -17,6 +16,7 @@ use std::time::{Duration, Instant};
 use amphikey::Fingerprint;
 use amphikey_c1222::{DownReason, Event};
 use amphikey_model::config::Config;
+use amphikey_model::policy::Direction;
 use amphikey_model::reason::Reason;
 
 use crate::action::Action;
@@ -31,9 +31,9 @@ use crate::relay::{Context, Relay};
 use crate::sockets::{ConnectionId, Side, Sockets, WriteOutcome};
 use crate::stats::Stats;
 use crate::time::Now;
-use crate::wan::{End, WanContext};
+use crate::wan::{KeyUpdate, Wan, WanContext};
 
-/// How often the relay's coarse timers are looked at.
+/// The resolution of the relay's timers.
 const TICK: Duration = Duration::from_millis(200);
 /// On stopping, how long answers may take to come in, and then final receipts.
 const DRAIN: Duration = Duration::from_secs(3);
@@ -53,7 +53,7 @@ enum Phase {
 pub struct Engine {
     config: Config,
     fingerprint: Fingerprint,
-    end: End,
+    wan: Wan,
     relay: Relay,
     receipts: Receipts,
 
@@ -65,7 +65,7 @@ pub struct Engine {
     ports: Ports,
     stats: Stats,
     alarms: Alarms,
-    /// Those that no part holds in a queue of its own.
+    /// Actions other than those for sockets and the cluster, which have their own queues.
     actions: VecDeque<Action>,
     next_tick: Instant,
     phase: Phase,
@@ -74,8 +74,8 @@ pub struct Engine {
     /// On a hub that runs on PostgreSQL.
     cluster: Option<Box<Cluster>>,
     drain: Option<drain::Drain>,
-    /// The devices that are leaving this hub, each with its step and when that began.
-    partings: BTreeMap<Fingerprint, (drain::Parting, Instant)>,
+    /// The devices that are moving to another hub, each with its step and when that began.
+    moves: BTreeMap<Fingerprint, (drain::MoveStep, Instant)>,
 }
 
 impl Engine {
@@ -90,26 +90,25 @@ impl Engine {
         now: Now,
         Incoming { port, from, local }: Incoming,
     ) -> Option<Accepted> {
-        self.step(now, |engine, now| {
+        self.step(now, |engine, _| {
             let (limits, is_wan) = (&engine.config.limits, engine.ports.is_wan(port));
             let (max_connections, max_apdu_len) = (limits.wan_connections(), limits.apdu_len());
-            if is_wan && let (End::Hub(hub), mut cx) = engine.split_for_wan(now) {
+            if is_wan && let (Wan::Hub(hub), mut cx) = engine.split_for_wan() {
                 let id = hub.accept(from, max_connections, &mut cx)?;
                 return Some(Accepted {
                     id,
                     max_apdu_len: c1222::DEFAULT_MAX_APDU_LEN,
                 });
             }
-            let id = engine.with_relay(now, |relay, cx| relay.accept(port, from, local, cx))?;
+            let id = engine.with_relay(|relay, cx| relay.accept(port, from, local, cx))?;
             Some(Accepted { id, max_apdu_len })
         })
     }
 
     /// Takes the result of the [`Action::Write`] that was just polled.
     pub fn handle_write_outcome(&mut self, outcome: WriteOutcome) {
-        let now = self.time.instant;
-        self.with_relay(now, |relay, cx| relay.handle_write_outcome(outcome, cx));
-        self.settle(now);
+        self.with_relay(|relay, cx| relay.handle_write_outcome(outcome, cx));
+        self.settle(self.time.instant);
     }
 
     /// This many of a connection's queued bytes have been written or discarded. Backpressure depends on it.
@@ -127,8 +126,8 @@ impl Engine {
     /// Does all that is due. Calling it early is harmless.
     pub fn handle_timeout(&mut self, now: Now) {
         self.step(now, |engine, now| {
-            engine.end.wan_mut().handle_timeout(now);
-            let (wan, sockets) = (engine.end.wan(), &engine.sockets);
+            engine.wan.handle_timeout(now);
+            let (wan, sockets) = (&engine.wan, &engine.sockets);
             engine
                 .receipts
                 .handle_timeout(now, |peer| wan.backlog(peer, sockets) > 0);
@@ -142,7 +141,7 @@ impl Engine {
     /// When to call [`handle_timeout`](Self::handle_timeout). It is never more than 200 ms away, and may
     /// be past. The engine takes a much longer gap between calls as a stall of the machine.
     pub fn poll_timeout(&self) -> Instant {
-        let timers = [self.end.wan().poll_timeout(), self.receipts.poll_timeout()];
+        let timers = [self.wan.poll_timeout(), self.receipts.poll_timeout()];
         timers
             .into_iter()
             .flatten()
@@ -164,10 +163,9 @@ impl Engine {
             if !self.relay.may_write() {
                 return None;
             }
-            let now = self.time.instant;
-            match self.with_relay(now, Relay::poll_write) {
+            match self.with_relay(Relay::poll_write) {
                 Some(write) => return Some(Action::Write(write)),
-                None => self.settle(now),
+                None => self.settle(self.time.instant),
             }
         }
     }
@@ -207,8 +205,8 @@ impl Engine {
                 Phase::AwaitingFinalReceipts(until)
                     if now >= until || self.receipts.is_settled() =>
                 {
-                    // Every link goes down, which answers whatever is still open.
-                    self.end.wan_mut().close(now);
+                    // Closing every link fails whatever is still open.
+                    self.wan.close(now);
                     Phase::Stopped
                 }
                 _ => return,
@@ -216,81 +214,47 @@ impl Engine {
         }
     }
 
-    fn split_for_wan(&mut self, now: Instant) -> (&mut End, WanContext<'_>) {
-        let Self {
-            end,
-            sockets,
-            ports,
-            directory,
-            stats,
-            time,
-            ..
-        } = self;
-        (
-            end,
-            WanContext {
-                now,
-                uptime: time.uptime,
-                sockets,
-                ports,
-                directory,
-                stats,
-            },
-        )
+    fn split_for_wan(&mut self) -> (&mut Wan, WanContext<'_>) {
+        let cx = WanContext {
+            now: self.time.instant,
+            uptime: self.time.uptime,
+            sockets: &mut self.sockets,
+            ports: &self.ports,
+            directory: &mut self.directory,
+            stats: &mut self.stats,
+        };
+        (&mut self.wan, cx)
     }
 
-    fn split_for_relay(&mut self, now: Instant) -> (&mut Relay, Context<'_>) {
-        let Self {
-            relay,
-            receipts,
-            time,
-            stalls,
-            end,
-            sockets,
-            ports,
-            directory,
-            stats,
-            config,
-            cluster,
-            ..
-        } = self;
-        (
-            relay,
-            Context {
-                now,
-                wan: end.wan_mut(),
-                time: *time,
-                stalls,
-                receipts,
-                sockets,
-                ports,
-                directory,
-                stats,
-                config,
-                cluster: cluster.as_deref_mut(),
+    fn with_relay<T>(&mut self, work: impl FnOnce(&mut Relay, &mut Context<'_>) -> T) -> T {
+        let mut cx = Context {
+            now: self.time.instant,
+            time: self.time,
+            entering: match self.wan {
+                Wan::Hub(_) => Direction::ToMeter,
+                Wan::Field(_) => Direction::FromMeter,
             },
-        )
-    }
-
-    fn with_relay<T>(
-        &mut self,
-        now: Instant,
-        step: impl FnOnce(&mut Relay, &mut Context<'_>) -> T,
-    ) -> T {
-        let (relay, mut cx) = self.split_for_relay(now);
-        step(relay, &mut cx)
+            stalls: &self.stalls,
+            wan: &mut self.wan,
+            receipts: &mut self.receipts,
+            sockets: &mut self.sockets,
+            ports: &self.ports,
+            directory: &self.directory,
+            stats: &mut self.stats,
+            config: &self.config,
+            cluster: self.cluster.as_deref_mut(),
+        };
+        work(&mut self.relay, &mut cx)
     }
 
     fn handle_input(&mut self, now: Instant, input: Input) {
         match input {
             Input::Socket(id, event) => match self.sockets.side(id) {
                 Some(Side::Wan) => {
-                    let (end, mut cx) = self.split_for_wan(now);
-                    end.wan_mut().handle_socket(id, event, &mut cx);
+                    let (wan, mut cx) = self.split_for_wan();
+                    wan.handle_socket(id, event, &mut cx);
                 }
-                Some(Side::Lan) => {
-                    self.with_relay(now, |relay, cx| relay.handle_socket(id, event, cx))
-                }
+                Some(Side::Lan) => self.with_relay(|relay, cx| relay.handle_socket(id, event, cx)),
                 None => {}
             },
             Input::Datagram {
@@ -298,48 +262,53 @@ impl Engine {
                 ends,
                 local,
                 apdu,
-            } => match &mut self.end {
-                End::Hub(hub) if self.ports.is_wan(port) => hub.handle_datagram(now, ends, &apdu),
-                _ => self.with_relay(now, |relay, cx| {
-                    relay.handle_datagram(port, ends, local, &apdu, cx)
-                }),
+            } => match &mut self.wan {
+                Wan::Hub(hub) if self.ports.is_wan(port) => hub.handle_datagram(now, ends, &apdu),
+                _ => {
+                    self.with_relay(|relay, cx| relay.handle_datagram(port, ends, local, &apdu, cx))
+                }
             },
             Input::Cluster(event) => self.handle_cluster_event(now, event),
-            Input::Computed(finished) => self.end.wan_mut().handle_finished(now, finished),
+            Input::Computed(finished) => self.wan.handle_finished(now, finished),
             Input::Evidence(report) => self.handle_report(now, report.0),
             Input::EvidenceUsage(usage) => self.apply_usage(now, &usage),
             Input::Changes(changes) => self.apply_changes(now, changes),
             Input::Membership(membership) => self.apply_membership(now, membership),
-            Input::Keys(update) => self.apply_key_update(now, *update),
+            Input::Keys(update) => {
+                if let KeyUpdate::InPlace(keys) = &*update {
+                    self.fingerprint = keys.identity.fingerprint();
+                }
+                self.wan.handle_key_update(now, *update);
+            }
             Input::Enrolment(reply) => {
-                if let End::Hub(hub) = &mut self.end {
+                if let Wan::Hub(hub) = &mut self.wan {
                     hub.answer_enrolment(now, &reply);
                 }
             }
             Input::Bar(keys) => self.bar(now, keys),
             Input::Alarm(alarm, message) => self.apply_alarm(now, alarm, message),
-            Input::OverBudget(devices) => self.set_budget_alarms(now, devices),
+            Input::OverBudget(devices) => self.alarms.set_over_budget(now, devices),
             Input::Drain => self.start_drain(now),
             Input::Resume => self.undo_drain(now),
             Input::Stop => {
                 self.phase = Phase::AwaitingAnswers(now + DRAIN);
                 self.leave_cluster(now);
-                self.with_relay(now, Relay::stop);
+                self.with_relay(Relay::stop);
             }
         }
     }
 
     fn tick(&mut self, now: Instant) {
-        self.with_relay(now, Relay::tick);
-        self.receipts.survey(now);
+        self.with_relay(Relay::tick);
+        self.receipts.renew_largest(now);
         self.alarms.expire(now);
 
-        if let (End::Field(field), mut cx) = self.split_for_wan(now) {
+        if let (Wan::Field(field), mut cx) = self.split_for_wan() {
             field.tick(&mut cx);
             self.leave_hubs(now);
         }
         self.tick_cluster(now);
-        if let End::Hub(hub) = &mut self.end {
+        if let Wan::Hub(hub) = &mut self.wan {
             hub.sweep(now, &mut self.sockets, &self.directory);
         }
     }
@@ -347,18 +316,18 @@ impl Engine {
     fn dispatch_events(&mut self, now: Instant) {
         loop {
             self.dispatch_receipt_actions(now);
-            let (end, mut cx) = self.split_for_wan(now);
-            let Some(event) = end.wan_mut().poll_event(&mut cx) else {
+            let (wan, mut cx) = self.split_for_wan();
+            let Some(event) = wan.poll_event(&mut cx) else {
                 break;
             };
             self.handle_event(now, event);
         }
-        while let Some(job) = self.end.wan_mut().poll_job() {
+        while let Some(job) = self.wan.poll_job() {
             self.actions.push_back(Action::Compute(job));
         }
-        while let Some(action) = match &mut self.end {
-            End::Hub(hub) => hub.poll_task().map(Box::new).map(Action::Registry),
-            End::Field(field) => field.poll_task().map(Box::new).map(Action::Keys),
+        while let Some(action) = match &mut self.wan {
+            Wan::Hub(hub) => hub.poll_task().map(Box::new).map(Action::Registry),
+            Wan::Field(field) => field.poll_task().map(Box::new).map(Action::Keys),
         } {
             self.actions.push_back(action);
         }
@@ -374,11 +343,11 @@ impl Engine {
             } => {
                 tracing::debug!(device = self.device_name(&peer), %mode, "{mode} session with {peer}: {handshake:?}");
                 self.stats.session_started(now, peer, mode, handshake);
-                self.with_relay(now, |relay, cx| relay.retry(&peer, cx));
+                self.with_relay(|relay, cx| relay.retry(&peer, cx));
             }
             Event::Ledger { peer, ledger, .. } => {
                 let device = self.owner_of(&peer).cloned();
-                self.receipts.open_book(now, peer, device, *ledger);
+                self.receipts.open_session(now, peer, device, *ledger);
             }
             Event::Message {
                 peer,
@@ -387,20 +356,19 @@ impl Engine {
                 payload,
                 ..
             } => {
-                if let Err(error) = self.handle_message(now, &peer, mode, order, &payload) {
-                    let from = self.end.wan().address_of(&peer);
+                if let Err(error) = self.handle_message(peer, mode, order, &payload) {
+                    let from = self.wan.address_of(&peer);
                     let device = self.owner_of(&peer).cloned();
-                    self.stats.refuse(
-                        now,
-                        Reason::Link.origin(&from).device(device.as_ref()),
-                        format_args!("refused a message from {from}: {:?}", format!("{error:#}")),
-                    );
+                    let line =
+                        format_args!("refused a message from {from}: {:?}", format!("{error:#}"));
+                    let refused = Reason::Link.origin(&from).device(device.as_ref());
+                    self.stats.refuse(now, refused, line);
                 }
             }
             Event::Up { peer, .. } => self.link_started(now, peer),
             Event::Down { peer, reason, .. } => self.link_ended(now, peer, reason),
             Event::Duplicate { peer, path, .. } => {
-                if let End::Hub(hub) = &self.end {
+                if let Wan::Hub(hub) = &self.wan {
                     let ip = hub.describe_path(Some(path));
                     tracing::warn!("a second node with the key {peer} dialled from {ip}");
                 }
@@ -414,7 +382,7 @@ impl Engine {
 
     fn link_started(&mut self, now: Instant, peer: Fingerprint) {
         if let Some(name) = self.owner_of(&peer).cloned() {
-            let address = self.end.wan().address_of(&peer);
+            let address = self.wan.address_of(&peer);
             self.stats
                 .fleet
                 .link_started(now, name.clone(), peer, address);
@@ -424,10 +392,10 @@ impl Engine {
 
     fn link_ended(&mut self, now: Instant, peer: Fingerprint, reason: DownReason) {
         self.stats.link_ended(peer);
-        self.partings.remove(&peer);
+        self.moves.remove(&peer);
         let device = self.stats.fleet.link_ended(now, &peer, reason);
-        // First, so that our last receipt says what became of the requests that waited.
-        self.with_relay(now, |relay, cx| relay.handle_link_down(&peer, reason, cx));
+        // This comes first, so that our last receipt has the outcome of each queued request.
+        self.with_relay(|relay, cx| relay.handle_link_down(&peer, reason, cx));
         let unsigned = self.receipts.link_ended(&peer);
         if unsigned > 0 {
             let device = self.device_name(&peer);
@@ -435,7 +403,7 @@ impl Engine {
                 device,
                 "the link of {device:?} ended with the peer's receipt missing for {unsigned} message(s)"
             );
-            let who = self.split_for_relay(now).1.describe_peer(&peer);
+            let who = self.with_relay(|_, cx| cx.describe_peer(&peer));
             self.alarms.note_hang_up(now, peer, &who);
         }
         if let Some(device) = device {

@@ -1,7 +1,5 @@
 //! Diagnostics that start in this node: probes of a meter, and echoes over a link.
 
-use std::time::Instant;
-
 use amphikey::{Fingerprint, Mode};
 use amphikey_c1222::Envelope;
 use amphikey_model::endpoint::Endpoint;
@@ -11,9 +9,10 @@ use c1222::{ApTitle, BaseOid};
 
 use super::Engine;
 use crate::action::{Action, EchoId};
+use crate::relay::{Context, Relay};
 use crate::sockets::ConnectionId;
 use crate::time::Now;
-use crate::wan::End;
+use crate::wan::Wan;
 
 impl Engine {
     /// The OID that relative ApTitles start from. A field gateway learns it from its hub.
@@ -24,9 +23,9 @@ impl Engine {
     /// On a hub, opens a connection from within this node, as if to `listener` from an allowed address.
     /// It is driven like an accepted one. `trace` names its user, and says whether it carries a password.
     pub fn open_probe(&mut self, now: Now, listener: Name, trace: &Trace) -> ConnectionId {
-        self.step(now, |engine, now| {
-            engine.with_relay(now, |relay, cx| relay.open_probe(listener, trace, cx))
-        })
+        let open =
+            |relay: &mut Relay, cx: &mut Context<'_>| relay.open_probe(listener, trace.clone(), cx);
+        self.step(now, |engine, _| engine.with_relay(open))
     }
 
     /// On a field gateway, the mode and the meter's address that this request would have if the hub sent it.
@@ -35,7 +34,10 @@ impl Engine {
         listener: &Name,
         apdu: &[u8],
     ) -> Result<(Mode, Endpoint), Setback> {
-        self.with_relay(self.time.instant, |relay, cx| relay.vet(listener, apdu, cx))
+        self.with_relay(|_, cx| {
+            cx.check_request(listener, apdu)
+                .map_err(|it| it.to_setback())
+        })
     }
 
     /// Sends an echo: on a hub to the device of `meter`, and on a field gateway to the hub at the URL `hub` or
@@ -46,43 +48,41 @@ impl Engine {
         meter: Option<&ApTitle>,
         hub: Option<&str>,
     ) -> Option<EchoId> {
-        let peer = match &self.end {
-            End::Hub(_) => {
+        let peer = match &self.wan {
+            Wan::Hub(_) => {
                 self.directory
                     .device_of_meter(&self.directory.absolute(meter?.into()))?
                     .peer?
             }
-            End::Field(field) => field.peer_at(hub)?,
+            Wan::Field(field) => field.peer_at(hub)?,
         };
         self.step(now, |engine, now| {
-            let (wan, token) = (engine.end.wan_mut(), engine.receipts.rng.next_u64());
-            let echo = Envelope::Echo {
-                token,
-                is_reply: false,
-            };
-            wan.send(now, &peer, wan.any_mode(&peer)?, &echo).ok()?;
-            Some(EchoId { peer, token })
+            let (token, is_reply) = (engine.receipts.rng.next_u64(), false);
+            let echo = Envelope::Echo { token, is_reply };
+            engine
+                .wan
+                .notify(now, &peer, &echo)
+                .then_some(EchoId { peer, token })
         })
     }
 
     pub(super) fn handle_echo(
         &mut self,
-        now: Instant,
-        peer: &Fingerprint,
+        peer: Fingerprint,
         mode: Mode,
         token: u64,
         is_reply: bool,
     ) {
-        if !is_reply {
-            // On a link too congested for this, the asker's own timer answers.
-            let reply = Envelope::Echo {
-                token,
-                is_reply: true,
-            };
-            let _ = self.end.wan_mut().send(now, peer, mode, &reply);
-        } else {
-            self.actions
-                .push_back(Action::EchoReply(EchoId { peer: *peer, token }));
+        if is_reply {
+            return self
+                .actions
+                .push_back(Action::EchoReply(EchoId { peer, token }));
         }
+        // If the link is too congested for this, the sender times out.
+        let reply = Envelope::Echo {
+            token,
+            is_reply: true,
+        };
+        let _ = self.wan.send(self.time.instant, &peer, mode, &reply);
     }
 }

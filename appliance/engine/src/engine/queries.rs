@@ -1,25 +1,28 @@
-//! What the engine tells about itself. Only [`Engine::status`] takes longer with a larger fleet.
+//! Status and counters. Only [`Engine::status`] takes longer with a larger fleet.
 
 use amphikey::Fingerprint;
+use amphikey_c1222::Traffic;
 use amphikey_model::live::{
     DeviceLink, HubLink, LinkState, MAX_DEVICES, OVERVIEW_ALARMS, OpenListener, Overview,
     RaisedAlarm, RecentRefusal,
 };
 use amphikey_model::name::Name;
+use amphikey_model::sightings::Sightings;
 use amphikey_model::status;
 use amphikey_model::status::{Session, Status};
 
 use super::{Engine, Phase};
 use crate::alarms::Alarm;
+use crate::stats::RefusalSummary;
 use crate::time::Now;
-use crate::wan::{End, PeerProfile};
+use crate::wan::{PeerProfile, Wan};
 
 impl Engine {
     /// Whether a load balancer should send requests to this node.
     pub fn can_forward(&self) -> bool {
-        let has_link = match &self.end {
-            End::Hub(hub) => !hub.is_held(),
-            End::Field(field) => field.peer_at(None).is_some(),
+        let has_link = match &self.wan {
+            Wan::Hub(hub) => !hub.is_held(),
+            Wan::Field(field) => field.peer_at(None).is_some(),
         };
         has_link
             && matches!(self.phase, Phase::Running)
@@ -111,7 +114,7 @@ impl Engine {
         let sessions_of = |peer: &Fingerprint| self.sessions(now, Some(*peer));
         let holders = self.cluster.as_ref().map(|cluster| cluster.holders(name));
         let peer = self.directory.device_named(name).and_then(|it| it.peer);
-        let profile = peer.and_then(|peer| self.end.wan().profile(&peer));
+        let profile = peer.and_then(|peer| self.wan.profile(&peer));
         DeviceLink {
             release: profile.and_then(|it| it.release.as_deref().map(Into::into)),
             lacks: profile.map(PeerProfile::lacks).unwrap_or_default(),
@@ -132,28 +135,52 @@ impl Engine {
         names.take(limit.min(MAX_DEVICES + 1)).cloned().collect()
     }
 
+    /// What each device's links have carried since the last call. A field gateway counts nothing.
+    pub fn take_traffic(&mut self) -> Vec<(Name, Traffic)> {
+        let Wan::Hub(hub) = &mut self.wan else {
+            return Vec::new();
+        };
+        let counted = hub.server.take_traffic().into_iter();
+        counted
+            .filter_map(|(peer, traffic)| Some((self.owner_of(&peer)?.clone(), traffic)))
+            .collect()
+    }
+
+    /// The meters that a hub has heard from, and the unregistered ones, since the last call.
+    pub fn take_sightings(&mut self) -> Sightings {
+        std::mem::take(&mut self.relay.meters.sightings)
+    }
+
+    /// The entries that are due for the audit log or, if `is_last`, all that are left.
+    pub fn take_refusals(&mut self, now: Now, is_last: bool) -> Vec<RefusalSummary> {
+        match is_last {
+            true => self.stats.audit.take_rest(),
+            false => self.stats.audit.take_due(now.instant),
+        }
+    }
+
     /// On a hub, the device whose key this is, even if that is revoked.
     pub(super) fn owner_of(&self, key: &Fingerprint) -> Option<&Name> {
-        match &self.end {
-            // After a rotation, a link still goes by the key that the device had before.
-            End::Hub(hub) => match self.directory.device_of_peer(key) {
+        match &self.wan {
+            // After a rotation, a link is still named by the device's earlier key.
+            Wan::Hub(hub) => match self.directory.device_of_peer(key) {
                 Some(device) => Some(&device.name),
                 None => hub.name_of(key),
             },
-            End::Field(_) => None,
+            Wan::Field(_) => None,
         }
     }
 
     fn hub_status(&self, now: Now) -> Vec<status::Hub> {
-        match &self.end {
-            End::Hub(_) => Vec::new(),
-            End::Field(field) => field.status(now),
+        match &self.wan {
+            Wan::Hub(_) => Vec::new(),
+            Wan::Field(field) => field.status(now),
         }
     }
 
     fn sessions(&self, now: Now, of: Option<Fingerprint>) -> Vec<Session> {
         self.stats.sessions(now.instant, of, |peer| {
-            (self.device_name(peer), self.end.wan().address_of(peer))
+            (self.device_name(peer), self.wan.address_of(peer))
         })
     }
 }

@@ -1,4 +1,4 @@
-//! Taking trust away ahead of the registry, or in spite of it.
+//! Cuts devices off without waiting for the registry: on a revocation, or after a recovery.
 
 use std::time::Instant;
 
@@ -10,12 +10,12 @@ use super::Engine;
 use crate::alarms::Alarm;
 use crate::relay::Relay;
 use crate::setup::ControlError;
-use crate::wan::End;
+use crate::wan::Wan;
 
 impl Engine {
     /// Treats these keys as revoked from now on, whatever the registry says.
     pub(super) fn bar(&mut self, now: Instant, keys: Vec<Fingerprint>) {
-        if let End::Hub(hub) = &mut self.end {
+        if let Wan::Hub(hub) = &mut self.wan {
             let names = hub.bar(keys);
             self.cut_off(now, &names);
         }
@@ -23,7 +23,7 @@ impl Engine {
 
     /// The keys that revoking these devices must [bar](crate::Input::Bar).
     pub fn keys_to_bar(&self, names: &[Name]) -> Result<Vec<Fingerprint>, ControlError> {
-        let End::Hub(hub) = &self.end else {
+        let Wan::Hub(hub) = &self.wan else {
             return Err(ControlError::NotAHub);
         };
         let mut barred = Vec::new();
@@ -36,7 +36,7 @@ impl Engine {
         Ok(barred)
     }
 
-    /// When a hold ends, every device comes from the registry again.
+    /// A hold cuts off every device. When it ends, the registry sends them all again.
     pub(super) fn apply_hold(&mut self, now: Instant, hold: Option<Hold>) {
         for (alarm, cause) in [
             (Alarm::Restored, RecoveryCause::Restore),
@@ -46,18 +46,18 @@ impl Engine {
             self.alarms
                 .set(now, alarm, hold.map(|hold| hold.message.clone()));
         }
-        if let End::Hub(hub) = &mut self.end {
+        if let Wan::Hub(hub) = &mut self.wan {
             let names = hub.set_held(hold.is_some());
             self.cut_off(now, &names);
         }
     }
 
     fn cut_off(&mut self, now: Instant, names: &[Name]) {
-        let End::Hub(hub) = &mut self.end else { return };
+        let Wan::Hub(hub) = &mut self.wan else { return };
         for name in names {
             hub.cut_off(now, name, &mut self.directory);
             self.stats.fleet.follow(name, false, &self.directory);
         }
-        self.with_relay(now, Relay::retry_all);
+        self.with_relay(Relay::retry_all);
     }
 }

@@ -1,4 +1,4 @@
-//! What keeps a command from running late or out of order. Nothing here does I/O or reads a clock.
+//! Keeps a command from running late or out of order.
 
 mod order;
 mod peer_clock;

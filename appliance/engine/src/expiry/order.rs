@@ -22,7 +22,7 @@ pub enum Turn {
 
 #[derive(Debug, Default)]
 pub struct CommandOrder {
-    /// Only assigned meters get here, so nothing needs forgetting.
+    /// Only assigned meters get an entry, so this is bounded.
     meters: FastMap<ApTitle, Commands>,
     entered: u64,
 }
@@ -47,7 +47,7 @@ impl CommandOrder {
         let Some(commands) = self.meters.get(meter) else {
             return Turn::Next;
         };
-        // One that was overtaken will never be written, so nothing waits for it.
+        // An overtaken command will never be written, so nothing waits for it.
         let newest_before = commands.waiting.range(..place).next_back().copied();
         if commands.newest_written > Some(place) {
             Turn::Overtaken

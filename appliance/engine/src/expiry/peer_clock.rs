@@ -1,4 +1,4 @@
-//! Turning a peer's uptime into ours, with bounds that hold however long its messages took.
+//! Converts a peer's uptime into ours, with bounds that hold under any network delay.
 
 use crate::time::Uptime;
 
@@ -12,10 +12,10 @@ pub struct PeerClock {
     converted: Option<(Uptime, Uptime)>,
 }
 
-/// Bounds on our uptime less the peer's, as they stood `at` our uptime.
+/// Bounds on our uptime minus the peer's, measured `at` our uptime.
 #[derive(Debug, Clone, Copy)]
 struct Offset {
-    /// `None` until the peer has answered a question.
+    /// `None` until a round trip has been measured.
     low: Option<i64>,
     high: i64,
     at: Uptime,
@@ -29,21 +29,21 @@ impl PeerClock {
         let joint = known.map(|known| (known.low.max(low), known.high.min(high)));
         let (low, high) = match joint {
             Some((low, high)) if low.is_none_or(|low| low <= high) => (low, high),
-            // One of the clocks has been paused, so what we knew is wrong.
+            // One of the clocks was paused, so the old bounds are wrong.
             _ => (low, high),
         };
         self.offset = Some(Offset { low, high, at: now });
     }
 
-    /// The earliest that our clock can have shown when the peer's showed `reading`. Deadlines count
-    /// from this, so that no delay can stretch them.
+    /// Our earliest possible time for the peer's `reading`. Deadlines count from this, so that no
+    /// delay can extend them.
     pub fn earliest(&self, now: Uptime, reading: Uptime) -> Option<Uptime> {
         Some(Uptime(reading.0 + self.offset_at(now)?.low?))
     }
 
-    /// The latest that it can have shown, for a `reading` that has just arrived. Commands are ordered
-    /// by this, so that one which was sent after another was written never counts as older. A higher
-    /// reading never gives a lower result.
+    /// Our latest possible time for a `reading` that has just arrived. Commands are ordered by
+    /// this, so one sent after another was written never counts as older. The result is monotonic
+    /// in `reading`.
     pub fn latest(&mut self, now: Uptime, reading: Uptime) -> Uptime {
         self.observe(now, reading, None);
         let latest = self.offset.map_or(now, |it| Uptime(reading.0 + it.high));
@@ -117,7 +117,7 @@ mod tests {
                 }
                 let latest = clock.latest(ms(now), theirs(read));
                 let earliest = clock.earliest(ms(now), theirs(read));
-                // A message's own way adds drift too.
+                // The clocks also drift while a message is in transit.
                 let slack = (up + down) as i64 * 1000 / DRIFT + 2;
                 prop_assert!(earliest.is_none_or(|earliest| earliest.0 <= read.0 + slack));
                 prop_assert!(read.0 - slack <= latest.0 && latest <= ms(now) && last <= latest);

@@ -1,5 +1,5 @@
-//! Noticing that this node did not run for a while. What it then finds in its sockets may have
-//! arrived at any time since, and its sender may have given up on it.
+//! Detects that this node did not run for a while. Input that it then reads may be that old, and
+//! its sender may have timed out.
 
 use std::time::Duration;
 
@@ -7,10 +7,9 @@ use crate::time::Uptime;
 
 /// The engine wakes several times a second, so a longer gap is a pause.
 const PAUSE: Duration = Duration::from_millis(500);
-/// A pause this long is a stall. It is less than other hubs wait before they give this one up.
+/// A pause this long is a stall. Other hubs wait longer before they drop their links to this one.
 const STALL: Duration = Duration::from_secs(2);
-/// After a pause, the sockets count as drained once the engine has had to wait for an input, but
-/// no sooner and no later than this.
+/// After a pause, the sockets count as drained once the engine is idle, within these bounds.
 const DRAIN: [Duration; 2] = [Duration::from_millis(250), Duration::from_secs(5)];
 const IDLE: Duration = Duration::from_micros(500);
 
@@ -52,12 +51,12 @@ impl StallDetector {
         (gap >= STALL).then_some(gap)
     }
 
-    /// The earliest that an input which is read now can have arrived.
+    /// The earliest time at which an input that is read now can have arrived.
     pub fn arrival(&self) -> Uptime {
         self.draining.map_or(self.awake, |(began, _)| began)
     }
 
-    /// Whether something with this [`arrival`](Self::arrival) has sat through a stall.
+    /// Whether an input with this [`arrival`](Self::arrival) has waited through a stall.
     pub fn has_stalled_since(&self, arrival: Uptime) -> bool {
         self.stalled.is_some_and(|began| arrival <= began)
     }

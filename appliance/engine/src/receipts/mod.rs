@@ -1,13 +1,13 @@
-//! Receipts for what travels in Authenticated Mode: books each message, decides when to sign, and
-//! checks that the peer signs too. It does no I/O. What it wants done comes out as [`Action`]s.
+//! Receipts for Authenticated Mode: logs each message, decides when to sign, and checks that the
+//! peer signs too.
 
-mod book;
-mod peers_receipts;
-mod room;
+mod quota;
+mod session;
 mod task;
 #[cfg(test)]
 mod tests;
 mod timers;
+mod verify;
 mod writer;
 
 use std::collections::{BTreeSet, VecDeque};
@@ -22,45 +22,45 @@ use amphikey_model::policy::Signing;
 use anyhow::{Context, Result};
 use rand::CryptoRng;
 
-use self::book::{Book, WITHIN_A_MINUTE};
-pub use self::peers_receipts::Proof;
-pub use self::room::{Need, Room};
+pub use self::quota::{Need, Quota};
+use self::session::{Session, WITHIN_A_MINUTE};
 pub use self::task::{EvidenceReport, EvidenceTask, Report};
 use self::task::{Filed, Job, Task, Work};
+pub use self::verify::Proof;
 pub use self::writer::{EvidenceStore, EvidenceWriter};
 use crate::hashing::FastMap;
 
 /// With this much evidence waiting for the disk, new requests get `bsy`. At twice that, a peer that
 /// sends more loses its link.
 const MAX_UNSTORED: usize = 64 << 20;
-/// Replaced sessions whose books may be open at once.
-const MAX_BOOKS: usize = 64;
+/// The most replaced sessions of one peer that may still await their final receipts.
+const MAX_SESSIONS: usize = 64;
 
 pub struct Receipts {
-    accounts: FastMap<Fingerprint, Account>,
+    peers: FastMap<Fingerprint, Peer>,
     timers: BTreeSet<(Instant, Fingerprint)>,
     actions: VecDeque<Action>,
     /// How long a peer may owe a receipt.
     timeout: Duration,
     /// `None` until the store has been measured.
-    room: Option<Room>,
-    /// Old evidence makes way for new, so only a measurement can show that the room is full.
-    is_room_made: bool,
+    quota: Option<Quota>,
+    /// The store deletes old evidence to fit new, so only a measurement can show that it is full.
+    deletes_early: bool,
     unstored: usize,
     is_store_broken: bool,
-    next_survey: Option<Instant>,
+    next_renewal: Option<Instant>,
     /// For salts, openings and one-time keys.
     pub rng: Box<dyn CryptoRng + Send>,
 }
 
-/// All about one link.
+/// The state of one link.
 #[derive(Debug, Default)]
-struct Account {
-    /// Whose share of the room its evidence takes.
+struct Peer {
+    /// The device whose share of the quota its evidence uses.
     device: Option<Name>,
     takes_chained_receipts: bool,
-    /// Oldest first. Only the last takes messages of ours.
-    books: Vec<Book>,
+    /// Oldest first. We send only on the last.
+    sessions: Vec<Session>,
     timer: Option<Instant>,
     /// When its last message came.
     heard_at: Option<Instant>,
@@ -73,18 +73,18 @@ pub enum Action {
     /// An encoded envelope for the Authenticated session. If it cannot be sent, the link must end.
     Send(Fingerprint, Vec<u8>),
     RenewSession(Fingerprint),
-    /// With what the peer has done wrong, if it is to blame.
+    /// With the peer's offence, if it is to blame.
     EndLink(Fingerprint, Option<String>),
 }
 
-/// A message from a peer, in the books.
+/// A peer's message in a session's ledger.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Booking {
+pub struct Logged {
     pub session: SessionId,
     pub entry: Entry,
 }
 
-/// How a message of ours is to be proved.
+/// When a message is signed, and how it is stored.
 #[derive(Debug, Clone, Copy)]
 pub struct Terms {
     pub signing: Signing,
@@ -98,8 +98,8 @@ pub struct Terms {
 #[derive(Debug, PartialEq, Eq)]
 pub enum Obstacle {
     /// Its session is being replaced.
-    NoBook,
-    NoRoom,
+    NoSession,
+    QuotaFull,
     StoreBroken,
     StoreBehind,
 }
@@ -107,15 +107,15 @@ pub enum Obstacle {
 impl Receipts {
     pub fn new(timeout: Duration, rng: Box<dyn CryptoRng + Send>) -> Self {
         Self {
-            accounts: FastMap::default(),
+            peers: FastMap::default(),
             timers: BTreeSet::new(),
             actions: VecDeque::new(),
             timeout,
-            room: None,
-            is_room_made: false,
+            quota: None,
+            deletes_early: false,
             unstored: 0,
             is_store_broken: false,
-            next_survey: None,
+            next_renewal: None,
             rng,
         }
     }
@@ -128,53 +128,53 @@ impl Receipts {
         self.timeout = timeout;
     }
 
-    pub fn set_room(&mut self, room: Room, is_room_made: bool) {
-        (self.room, self.is_room_made) = (Some(room), is_room_made);
+    pub fn set_quota(&mut self, quota: Quota, deletes_early: bool) {
+        (self.quota, self.deletes_early) = (Some(quota), deletes_early);
     }
 
     pub fn set_features(&mut self, peer: Fingerprint, features: Features) {
-        let account = self.accounts.entry(peer).or_default();
-        account.takes_chained_receipts = features.contains(Features::CHAINED_RECEIPTS);
+        let state = self.peers.entry(peer).or_default();
+        state.takes_chained_receipts = features.contains(Features::CHAINED_RECEIPTS);
     }
 
     pub fn set_store_broken(&mut self, now: Instant, is_broken: bool) {
         self.is_store_broken = is_broken;
-        for peer in self.accounts.keys().copied().collect::<Vec<_>>() {
+        for peer in self.peers.keys().copied().collect::<Vec<_>>() {
             self.schedule(now, peer);
         }
     }
 
-    /// A new Authenticated session is live, so the books of the one before close.
-    pub fn open_book(
+    /// A new Authenticated session is live, so the earlier ones begin to close.
+    pub fn open_session(
         &mut self,
         now: Instant,
         peer: Fingerprint,
         device: Option<Name>,
         ledger: Ledger,
     ) {
-        self.close_books(now, &peer);
-        let account = self.accounts.entry(peer).or_default();
-        account.device = device;
-        account.books.push(Book::new(ledger));
-        if account.books.len() > MAX_BOOKS {
-            let offence = "leaves the books of its old sessions open";
+        self.close_sessions(now, &peer);
+        let state = self.peers.entry(peer).or_default();
+        state.device = device;
+        state.sessions.push(Session::new(ledger));
+        if state.sessions.len() > MAX_SESSIONS {
+            let offence = "has not closed its old sessions";
             self.end(peer, Some(offence.into()));
         }
     }
 
     /// Tells every peer that we send no more, so that both ends can make their final receipts.
     pub fn close_all(&mut self, now: Instant) {
-        for peer in self.accounts.keys().copied().collect::<Vec<_>>() {
-            self.close_books(now, &peer);
+        for peer in self.peers.keys().copied().collect::<Vec<_>>() {
+            self.close_sessions(now, &peer);
         }
     }
 
-    pub fn close_books(&mut self, now: Instant, peer: &Fingerprint) {
-        let books = self.accounts.get_mut(peer).map(|it| &mut it.books);
-        for book in books.into_iter().flatten() {
-            if book.done_at.is_none() {
-                book.done_at = Some(now);
-                let session = book.ledger.session().hint();
+    pub fn close_sessions(&mut self, now: Instant, peer: &Fingerprint) {
+        let sessions = self.peers.get_mut(peer).map(|it| &mut it.sessions);
+        for open in sessions.into_iter().flatten() {
+            if open.done_at.is_none() {
+                open.done_at = Some(now);
+                let session = open.ledger.session().hint();
                 let done = Envelope::Done { session }.to_bytes();
                 self.actions.push_back(Action::Send(*peer, done));
             }
@@ -183,24 +183,23 @@ impl Receipts {
     }
 
     pub fn is_settled(&self) -> bool {
-        self.accounts.keys().all(|peer| self.is_settled_with(peer))
+        self.peers.keys().all(|peer| self.is_settled_with(peer))
     }
 
     pub fn is_settled_with(&self, peer: &Fingerprint) -> bool {
-        let account = self.accounts.get(peer);
-        account.is_none_or(|account| account.books.iter().all(Book::is_blank))
+        let state = self.peers.get(peer);
+        state.is_none_or(|state| state.sessions.iter().all(Session::is_empty))
     }
 
-    /// Stores what the link has carried, under a last receipt of our own. Returns how many
-    /// messages the peer has not signed for.
+    /// Signs and stores what is left. Returns how many messages the peer has not signed for.
     pub fn link_ended(&mut self, peer: &Fingerprint) -> usize {
-        let Some(mut account) = self.accounts.remove(peer) else {
+        let Some(mut state) = self.peers.remove(peer) else {
             return 0;
         };
-        if let Some(at) = account.timer {
+        if let Some(at) = state.timer {
             self.timers.remove(&(at, *peer));
         }
-        // The rest would reach the next link.
+        // Queued actions for this peer must not reach its next link.
         self.actions.retain(|action| match action {
             Action::Send(to, _) | Action::RenewSession(to) | Action::EndLink(to, None) => {
                 to != peer
@@ -208,50 +207,50 @@ impl Receipts {
             Action::Store(_) | Action::EndLink(_, Some(_)) => true,
         });
 
-        for book in &mut account.books {
-            while !book.is_blank() && self.sign(*peer, book, true, account.takes_chained_receipts) {
-            }
-            self.unstored -= book.unstored.len();
-            let close = Task::Close(book.ledger.session());
+        for open in &mut state.sessions {
+            while !open.is_empty() && self.sign(*peer, open, true, state.takes_chained_receipts) {}
+            self.unstored -= open.unstored.len();
+            let close = Task::Close(open.ledger.session());
             self.actions.push_back(Action::Store(close));
         }
-        account.books.iter().map(Book::owed_count).sum()
+        state.sessions.iter().map(Session::owed_count).sum()
     }
 
     /// What keeps us from sending a request on this link, or from accepting one.
     pub fn obstacle(&self, peer: &Fingerprint, need: Need) -> Option<Obstacle> {
-        let Some(account) = self.accounts.get(peer).filter(|account| !account.is_ending) else {
-            return Some(Obstacle::NoBook);
+        let Some(state) = self.peers.get(peer).filter(|state| !state.is_ending) else {
+            return Some(Obstacle::NoSession);
         };
-        if self.is_store_broken || account.books.iter().any(|book| book.is_spoiled) {
+        if self.is_store_broken || state.sessions.iter().any(|open| open.is_damaged) {
             Some(Obstacle::StoreBroken)
-        } else if !self.has_room(peer, need) {
-            Some(Obstacle::NoRoom)
+        } else if !self.has_space(peer, need) {
+            Some(Obstacle::QuotaFull)
         } else if self.unstored > MAX_UNSTORED {
             Some(Obstacle::StoreBehind)
         } else {
-            let current = account.books.last();
+            let current = state.sessions.last();
             current
-                .is_none_or(|book| book.done_at.is_some())
-                .then_some(Obstacle::NoBook)
+                .is_none_or(|open| open.done_at.is_some())
+                .then_some(Obstacle::NoSession)
         }
     }
 
-    pub fn has_room(&self, peer: &Fingerprint, need: Need) -> bool {
-        let known = self.room.as_ref().zip(self.accounts.get(peer));
-        known.is_none_or(|(room, account)| room.admits(&account.device, need))
+    pub fn has_space(&self, peer: &Fingerprint, need: Need) -> bool {
+        let known = self.quota.as_ref().zip(self.peers.get(peer));
+        known.is_none_or(|(quota, state)| quota.admits(&state.device, need))
     }
 
-    /// Even a digest or a handshake takes room, so a device that has none left must add nothing.
-    fn refuse_unasked(&mut self, peer: &Fingerprint) {
-        let is_hub = (self.books_of(peer)).any(|book| book.ledger.party() == Party::Server);
-        if is_hub && !self.has_room(peer, Need::Command) {
-            let offence = "adds to its evidence, which has no room left";
+    /// Even a digest or a handshake uses space, so a device that adds one past its quota is cut
+    /// off.
+    fn enforce_quota(&mut self, peer: &Fingerprint) {
+        let is_hub = (self.sessions_of(peer)).any(|open| open.ledger.party() == Party::Server);
+        if is_hub && !self.has_space(peer, Need::Command) {
+            let offence = "adds to its evidence although its quota is full";
             self.end(*peer, Some(offence.into()));
         }
     }
 
-    /// Wraps a request or an answer, gives it to `transmit`, and books it if that succeeds.
+    /// Wraps a request or an answer, gives it to `transmit`, and logs it if that succeeds.
     pub fn send(
         &mut self,
         now: Instant,
@@ -260,33 +259,33 @@ impl Receipts {
         terms: Terms,
         transmit: impl FnOnce(&Envelope<'_>) -> Result<(), SendError>,
     ) -> Result<(), SendError> {
-        let account = self.accounts.get_mut(peer);
-        let book = account
-            .and_then(|account| account.books.last_mut())
-            .filter(|book| book.done_at.is_none())
+        let state = self.peers.get_mut(peer);
+        let open = state
+            .and_then(|state| state.sessions.last_mut())
+            .filter(|open| open.done_at.is_none())
             .ok_or(SendError::NoSession(Mode::Authenticated))?;
         let (inner, mut salt) = (envelope.to_bytes(), Salt::default());
         self.rng.fill_bytes(&mut salt);
         transmit(&Envelope::Provable {
-            session: book.ledger.session().hint(),
-            counter: book.ledger.next_counter(),
+            session: open.ledger.session().hint(),
+            counter: open.ledger.next_counter(),
             salt,
             inner: &inner,
         })?;
 
         let signed = envelope.without_secrets().unwrap_or(inner);
-        let entry = book.ledger.sent(&salt, &signed);
+        let entry = open.ledger.sent(&salt, &signed);
         let (ticket, stamp) = match *envelope {
             Envelope::Stamped { ticket, stamp, .. } => (Some(ticket), Some(stamp)),
             Envelope::Request { ticket, .. } => (Some(ticket), None),
             _ => (None, None),
         };
         if ticket.is_some() {
-            // The peer can say what became of it only once it has written it, or given up.
+            // The peer knows the outcome only once it has written the request, or that has expired.
             let lifetime = Duration::from_millis(stamp.map_or(0, |it| it.lifetime.into()));
-            book.expect(now + lifetime + delay_of(terms.signing), entry, ticket);
+            open.expect(now + lifetime + delay_of(terms.signing), entry, ticket);
         }
-        // A gateway's card may be stolen, so only the hub keeps what opens a commitment.
+        // A gateway's disk may be stolen, so only the hub stores the opening of a commitment.
         let secrets = stamp.and_then(|stamp| stamp.secrets);
         let secrets = secrets.filter(|_| entry.sender == Party::Server);
         let content = terms.keeps_content.then_some(Content {
@@ -294,15 +293,15 @@ impl Receipts {
             envelope: signed,
             opening: secrets.map(|secrets| secrets.seal),
         });
-        let added = book.append(Some(Message::new(entry, terms.time, content)));
-        book.note_unsigned(now, terms.signing);
+        let added = open.append(Some(Message::new(entry, terms.time, content)));
+        open.note_unsigned(now, terms.signing);
         self.count_unstored(peer, added);
         self.schedule(now, *peer);
         Ok(())
     }
 
-    /// Books a Provable from the peer, which now owes a receipt for it. Each booking must later be
-    /// [disposed of](Self::dispose).
+    /// Logs a peer's message, for which it now owes a receipt. [`set_outcome`](Self::set_outcome)
+    /// must follow.
     pub fn receive(
         &mut self,
         now: Instant,
@@ -310,74 +309,75 @@ impl Receipts {
         (session, counter): (SessionHint, u64),
         content: Content,
         terms: Terms,
-    ) -> Result<Booking> {
+    ) -> Result<Logged> {
         if self.unstored > 2 * MAX_UNSTORED {
             self.end(*peer, None);
         } else if !terms.keeps_content {
-            self.refuse_unasked(peer);
+            self.enforce_quota(peer);
         }
-        let book = self
-            .book(peer, session)
-            .filter(|book| !book.peer_is_done)
+        let open = self
+            .find(peer, session)
+            .filter(|open| !open.peer_is_done)
             .context("it names no open session")?;
-        let Ok(entry) = (book.ledger).received(counter, &content.salt, &content.envelope) else {
+        let Ok(entry) = (open.ledger).received(counter, &content.salt, &content.envelope) else {
             let offence = format!("sent message {counter} out of sequence");
             self.end(*peer, Some(offence.clone()));
             anyhow::bail!("it {offence}");
         };
-        book.expect(now + delay_of(terms.signing), entry, None);
-        book.undisposed += 1;
+        open.expect(now + delay_of(terms.signing), entry, None);
+        open.undecided += 1;
         let (session, content) = (
-            book.ledger.session(),
+            open.ledger.session(),
             terms.keeps_content.then_some(content),
         );
-        let added = book.append(Some(Message::new(entry, terms.time, content)));
+        let added = open.append(Some(Message::new(entry, terms.time, content)));
         self.count_unstored(peer, added);
         self.schedule(now, *peer);
-        Ok(Booking { session, entry })
+        Ok(Logged { session, entry })
     }
 
-    /// The message's receipt is reported only once it would survive a power cut here.
-    pub fn flush_before_proof(&mut self, peer: &Fingerprint, booking: Booking) {
-        if let Some(book) = self.book(peer, booking.session.hint()) {
-            book.awaiting_flush.insert(booking.entry.counter);
+    /// Delays the proof for this message until its receipt has been through an fsync.
+    pub fn flush_before_proof(&mut self, peer: &Fingerprint, logged: Logged) {
+        if let Some(open) = self.find(peer, logged.session.hint()) {
+            open.awaiting_flush.insert(logged.entry.counter);
         }
     }
 
-    /// Has our next receipt say what became of a message. `signing` is that of the message itself.
-    pub fn dispose(
+    /// Records a message's outcome for our next receipt. `terms` are those of the message itself.
+    pub fn set_outcome(
         &mut self,
         now: Instant,
         peer: &Fingerprint,
-        booking: Booking,
+        logged: Logged,
         outcome: Outcome,
         terms: Terms,
     ) {
-        // Also on a link that is ending, whose last receipt is still to come.
-        let mut books = self.books_of(peer);
-        if let Some(book) = books.find(|book| book.ledger.session() == booking.session) {
-            book.undisposed -= 1;
-            book.ledger.dispose(booking.entry, outcome, terms.time);
-            book.note_unsigned(now, terms.signing.min(Signing::WithinASecond));
+        // Unlike `find`, this includes a link that is ending, whose last receipt is still to come.
+        let mut sessions = self.sessions_of(peer);
+        if let Some(open) = sessions.find(|open| open.ledger.session() == logged.session) {
+            open.undecided -= 1;
+            open.ledger.dispose(logged.entry, outcome, terms.time);
+            open.note_unsigned(now, terms.signing.min(Signing::WithinASecond));
         }
-        drop(books);
+        drop(sessions);
         self.schedule(now, *peer);
     }
 
     pub fn note_traffic(&mut self, now: Instant, peer: &Fingerprint) {
-        if let Some(account) = self.accounts.get_mut(peer) {
-            account.heard_at = Some(now);
+        if let Some(state) = self.peers.get_mut(peer) {
+            state.heard_at = Some(now);
         }
     }
 
     /// The peer has refused a request. With plain receipts, it then owes none for it.
-    pub fn excuse(&mut self, peer: &Fingerprint, ticket: Ticket) {
-        self.books_of(peer).for_each(|book| book.excuse(ticket));
+    pub fn note_refusal(&mut self, peer: &Fingerprint, ticket: Ticket) {
+        self.sessions_of(peer)
+            .for_each(|open| open.note_refusal(ticket));
     }
 
     /// The peer has answered a request, and so can no longer say that it refused it.
     pub fn note_answer(&mut self, peer: &Fingerprint, ticket: Ticket) {
-        self.books_of(peer).any(|book| book.bar_excuse(ticket));
+        self.sessions_of(peer).any(|open| open.note_answer(ticket));
     }
 
     pub fn handle_done(
@@ -386,34 +386,40 @@ impl Receipts {
         peer: &Fingerprint,
         session: SessionHint,
     ) -> Result<()> {
-        let book = self
-            .book(peer, session)
+        let open = self
+            .find(peer, session)
             .context("it names no open session")?;
-        book.peer_is_done = true;
-        // The current session, so the peer is stopping.
-        if book.done_at.is_none() {
-            self.close_books(now, peer);
+        open.peer_is_done = true;
+        // We have not replaced this session, so the peer is stopping.
+        if open.done_at.is_none() {
+            self.close_sessions(now, peer);
         }
         self.schedule(now, *peer);
         Ok(())
     }
 
-    /// Has the link ended. `offence` is what its peer has done wrong.
+    /// Asks for the link to be closed. `offence` is what its peer has done wrong.
     pub fn end(&mut self, peer: Fingerprint, offence: Option<String>) {
-        let account = self.accounts.get_mut(&peer);
-        if account.is_some_and(|account| !std::mem::replace(&mut account.is_ending, true)) {
+        let state = self.peers.get_mut(&peer);
+        if state.is_some_and(|state| !std::mem::replace(&mut state.is_ending, true)) {
             self.actions.push_back(Action::EndLink(peer, offence));
         }
     }
 
     /// Returns whether there was anything to sign.
-    fn sign(&mut self, peer: Fingerprint, book: &mut Book, closing: bool, may_chain: bool) -> bool {
-        let Some(work) = book.draft(closing, may_chain, &mut *self.rng) else {
+    fn sign(
+        &mut self,
+        peer: Fingerprint,
+        open: &mut Session,
+        closing: bool,
+        may_chain: bool,
+    ) -> bool {
+        let Some(work) = open.draft(closing, may_chain, &mut *self.rng) else {
             return false;
         };
-        // A gateway may drop what its hub has signed for, so a hub's receipts are always flushed.
-        let flush_first = book.signing == Some(true) || book.ledger.party() == Party::Server;
-        let task = file(peer, book, work, None, flush_first);
+        // A gateway may delete what its hub has signed for, so a hub always does an fsync first.
+        let flush_first = open.signing == Some(true) || open.ledger.party() == Party::Server;
+        let task = file(peer, open, work, None, flush_first);
         self.actions.push_back(task);
         true
     }
@@ -424,28 +430,28 @@ impl Receipts {
     }
 
     fn charge(&mut self, peer: &Fingerprint, bytes: usize) {
-        if let (Some(room), Some(account)) = (&mut self.room, self.accounts.get(peer))
-            && !self.is_room_made
+        if let (Some(quota), Some(state)) = (&mut self.quota, self.peers.get(peer))
+            && !self.deletes_early
         {
-            room.charge(&account.device, bytes as u64);
+            quota.charge(&state.device, bytes as u64);
         }
     }
 
-    fn books_of(&mut self, peer: &Fingerprint) -> impl Iterator<Item = &mut Book> + use<'_> {
-        let account = self.accounts.get_mut(peer);
-        account.into_iter().flat_map(|account| &mut account.books)
+    fn sessions_of(&mut self, peer: &Fingerprint) -> impl Iterator<Item = &mut Session> + use<'_> {
+        let state = self.peers.get_mut(peer);
+        state.into_iter().flat_map(|state| &mut state.sessions)
     }
 
-    fn book(&mut self, peer: &Fingerprint, session: SessionHint) -> Option<&mut Book> {
-        let account = self.accounts.get_mut(peer).filter(|it| !it.is_ending)?;
-        let mut books = account.books.iter_mut();
-        books.find(|book| book.ledger.session().hint() == session)
+    fn find(&mut self, peer: &Fingerprint, session: SessionHint) -> Option<&mut Session> {
+        let state = self.peers.get_mut(peer).filter(|it| !it.is_ending)?;
+        let mut sessions = state.sessions.iter_mut();
+        sessions.find(|open| open.ledger.session().hint() == session)
     }
 }
 
 impl std::fmt::Debug for Receipts {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_map().entries(&self.accounts).finish()
+        f.debug_map().entries(&self.peers).finish()
     }
 }
 
@@ -459,20 +465,20 @@ fn delay_of(signing: Signing) -> Duration {
 
 fn file(
     peer: Fingerprint,
-    book: &mut Book,
+    open: &mut Session,
     work: Work,
     covers: Option<Vec<Entry>>,
     flush_first: bool,
 ) -> Action {
-    book.tasks_out += 1;
+    open.tasks_out += 1;
     Action::Store(Task::File {
         job: Job {
             peer,
-            session: book.ledger.session(),
-            records_len: book.unstored.len(),
+            session: open.ledger.session(),
+            records_len: open.unstored.len(),
             covers,
         },
-        records: std::mem::take(&mut book.unstored),
+        records: std::mem::take(&mut open.unstored),
         work: Box::new(work),
         flush_first,
     })

@@ -28,7 +28,7 @@ pub enum Task {
         job: Job,
         records: Vec<u8>,
         work: Box<Work>,
-        /// Otherwise the report comes first, and the flush within a second.
+        /// Otherwise the report comes first, and the fsync within a second.
         flush_first: bool,
     },
     Close(SessionId),
@@ -56,7 +56,7 @@ pub struct Job {
 pub struct Filed {
     pub job: Job,
     pub receipt: Result<AnyReceipt, amphikey::Error>,
-    /// The receipt, and all of its session before it, are written, and flushed if that was asked.
+    /// The session is written up to this receipt, with an fsync if that was asked for.
     pub is_stored: bool,
 }
 

@@ -41,7 +41,7 @@ impl World {
         let ends = handshake(&mut rng).1.map(|ledger| {
             let mut end = Receipts::new(TIMEOUT, Box::new(StdRng::from_rng(&mut rng)));
             end.set_features(peer(), features);
-            end.open_book(now, peer(), None, ledger);
+            end.open_session(now, peer(), None, ledger);
             end
         });
         Self {
@@ -56,7 +56,7 @@ impl World {
         }
     }
 
-    fn request(&mut self, signing: Signing) -> Booking {
+    fn request(&mut self, signing: Signing) -> Logged {
         let request = Envelope::Request {
             ticket: Ticket {
                 flow: 1,
@@ -66,7 +66,7 @@ impl World {
             listener: "",
             apdu: b"apdu",
         };
-        let ([hub, gateway], now, mut booked) = (&mut self.ends, self.now, None);
+        let ([hub, gateway], now, mut logged) = (&mut self.ends, self.now, None);
         let transmit = |provable: &Envelope<'_>| {
             if let Envelope::Provable {
                 session,
@@ -80,7 +80,7 @@ impl World {
                     envelope: inner.to_vec(),
                     opening: None,
                 };
-                booked = gateway
+                logged = gateway
                     .receive(now, &peer(), (session, counter), content, terms(signing))
                     .ok();
             }
@@ -88,14 +88,14 @@ impl World {
         };
         hub.send(now, &peer(), &request, terms(signing), transmit)
             .unwrap();
-        booked.unwrap()
+        logged.unwrap()
     }
 
-    fn dispose(&mut self, booking: Booking, signing: Signing) {
-        self.ends[GATEWAY].dispose(
+    fn set_outcome(&mut self, logged: Logged, signing: Signing) {
+        self.ends[GATEWAY].set_outcome(
             self.now,
             &peer(),
-            booking,
+            logged,
             Outcome::Delivered,
             terms(signing),
         );
@@ -175,7 +175,7 @@ fn a_command_is_flushed_and_signed_at_once_in_the_kind_that_the_peer_takes() {
         };
         assert_eq!(matches!(receipt, AnyReceipt::Chained(_)), is_chained);
 
-        world.dispose(command, Signing::BeforeDelivery);
+        world.set_outcome(command, Signing::BeforeDelivery);
         world.run_for(500);
         assert_eq!(world.proved[HUB], [command.entry]);
         assert!(matches!(world.signed[GATEWAY][..], [(_, false)]));
@@ -205,7 +205,7 @@ fn within_a_minute_costs_each_end_one_receipt_and_raises_no_alarm() {
         .for_each(|end| end.set_timeout(Duration::from_secs(2)));
     for _ in 0..50 {
         let read = world.request(Signing::WithinAMinute);
-        world.dispose(read, Signing::WithinAMinute);
+        world.set_outcome(read, Signing::WithinAMinute);
         world.run_for(1000);
     }
     world.run_for(9000);
@@ -247,7 +247,7 @@ fn the_final_receipt_waits_for_the_last_outcome() {
     world.run_for(10_000);
     assert!(world.signed[GATEWAY].is_empty() && !world.ends[HUB].is_settled());
 
-    world.dispose(command, Signing::BeforeDelivery);
+    world.set_outcome(command, Signing::BeforeDelivery);
     world.run_for(0);
     assert!(
         world
@@ -263,8 +263,8 @@ fn a_device_with_no_room_left_loses_its_link_for_what_it_sends_unasked() {
     for (used, is_ended) in [(950, false), (1000, true)] {
         let mut world = World::new(Features::CHAINED_RECEIPTS);
         let hub = &mut world.ends[HUB];
-        hub.set_room(Room::new(1000, 0, [(None, used)]), false);
-        let session = hub.books_of(&peer()).next().unwrap().ledger.session();
+        hub.set_quota(Quota::new(1000, 0, [(None, used)]), false);
+        let session = hub.sessions_of(&peer()).next().unwrap().ledger.session();
         let content = Content {
             salt: [0; 16],
             envelope: vec![0; 60_000],
@@ -274,8 +274,8 @@ fn a_device_with_no_room_left_loses_its_link_for_what_it_sends_unasked() {
             keeps_content: false,
             ..terms(Signing::WithinASecond)
         };
-        let booked = hub.receive(world.now, &peer(), (session.hint(), 0), content, refused);
-        assert_eq!((booked.is_err(), hub.unstored == 0), (is_ended, is_ended));
+        let logged = hub.receive(world.now, &peer(), (session.hint(), 0), content, refused);
+        assert_eq!((logged.is_err(), hub.unstored == 0), (is_ended, is_ended));
         assert!(hub.unstored < 60_000);
         world.run_for(0);
         assert_eq!(world.ended[HUB].is_some(), is_ended);

@@ -1,30 +1,30 @@
-//! What time brings about: signing, closing the books, and giving up on a peer.
+//! The timers for signing, for closing sessions, and for receipts that are overdue.
 
 use std::time::{Duration, Instant};
 
 use amphikey::Fingerprint;
 
-use super::book::Book;
-use super::{Account, Action, Receipts, Room, Task};
+use super::session::Session;
+use super::{Action, Peer, Quota, Receipts, Task};
 
 /// A session is replaced once its evidence has this many bytes, or an eighth of the whole store.
 const MAX_SESSION_BYTES: u64 = 16 << 20;
 /// A peer that has not replaced it by this size loses its link.
 const HARD_SESSION_BYTES: u64 = 4 * MAX_SESSION_BYTES;
-/// How often, and for how many sessions at a time, room is made in a store crowded by open ones.
-const SURVEY_INTERVAL: Duration = Duration::from_secs(5);
-const RENEWALS_PER_SURVEY: usize = 200;
-/// How soon an overdue receipt is looked at again, while a queue may be the cause.
+/// How often, and how many, sessions are replaced while open ones fill half of the store.
+const RENEWAL_INTERVAL: Duration = Duration::from_secs(5);
+const MAX_RENEWALS: usize = 200;
+/// How soon an overdue receipt is checked again, while a backlog may be delaying it.
 const GRACE: Duration = Duration::from_secs(1);
-/// How many timeouts a peer gets in that case.
+/// The longest that a backlog can delay the deadline, in timeouts.
 const MOST_TIMEOUTS: u32 = 5;
 
 impl Receipts {
-    /// Has the link's books looked at soon, which sets its real timer.
+    /// Makes the link's timer fire at once, which then computes its real deadline.
     pub(super) fn schedule(&mut self, now: Instant, peer: Fingerprint) {
-        let account = self.accounts.get_mut(&peer);
-        if let Some(account) = account.filter(|account| account.timer.is_none_or(|at| at > now)) {
-            if let Some(at) = account.timer.replace(now) {
+        let state = self.peers.get_mut(&peer);
+        if let Some(state) = state.filter(|state| state.timer.is_none_or(|at| at > now)) {
+            if let Some(at) = state.timer.replace(now) {
                 self.timers.remove(&(at, peer));
             }
             self.timers.insert((now, peer));
@@ -39,28 +39,35 @@ impl Receipts {
     pub fn handle_timeout(&mut self, now: Instant, has_backlog: impl Fn(&Fingerprint) -> bool) {
         while let Some(&(_, peer)) = self.timers.first().filter(|(at, _)| now >= *at) {
             self.timers.pop_first();
-            let Some(mut account) = self.accounts.remove(&peer) else {
+            let Some(mut state) = self.peers.remove(&peer) else {
                 continue;
             };
-            self.sign_and_close(now, peer, &mut account);
-            if account.books.last().is_some_and(|book| self.is_spent(book)) {
+            self.sign_and_close(now, peer, &mut state);
+            if state
+                .sessions
+                .last()
+                .is_some_and(|open| self.is_spent(open))
+            {
                 self.actions.push_back(Action::RenewSession(peer));
             }
 
             // The receipt may be behind a queue, at either end.
-            let is_receiving = (account.heard_at).is_some_and(|at| now - at < self.timeout / 4);
+            let is_receiving = (state.heard_at).is_some_and(|at| now - at < self.timeout / 4);
             let is_busy = is_receiving || has_backlog(&peer);
-            let books = || account.books.iter();
-            let is_too_large = books().any(|book| book.total_bytes > HARD_SESSION_BYTES);
-            let deadline = books()
-                .filter_map(|book| self.peers_deadline(now, book, is_busy))
+            let sessions = || state.sessions.iter();
+            let is_too_large = sessions().any(|open| open.total_bytes > HARD_SESSION_BYTES);
+            let deadline = sessions()
+                .filter_map(|open| self.peers_deadline(now, open, is_busy))
                 .min();
             let is_overdue = deadline.is_some_and(|at| now >= at);
-            let next = books().filter_map(Book::sign_at).chain(deadline).min();
-            account.timer = next.filter(|_| !is_overdue);
-            self.timers.extend(account.timer.map(|at| (at, peer)));
+            let next = sessions()
+                .filter_map(Session::sign_at)
+                .chain(deadline)
+                .min();
+            state.timer = next.filter(|_| !is_overdue);
+            self.timers.extend(state.timer.map(|at| (at, peer)));
 
-            self.accounts.insert(peer, account);
+            self.peers.insert(peer, state);
             if is_overdue {
                 self.end(peer, Some("has not sent a receipt that it owes".into()));
             } else if is_too_large {
@@ -70,65 +77,65 @@ impl Receipts {
         }
     }
 
-    /// Only an ended session sheds its receipts or can be deleted, so open ones must not take over
-    /// half of the store.
-    pub fn survey(&mut self, now: Instant) {
-        if self.next_survey.is_some_and(|at| now < at) {
+    /// Replaces the largest sessions if open ones fill half of the store. Only closed ones can
+    /// shrink.
+    pub fn renew_largest(&mut self, now: Instant) {
+        if self.next_renewal.is_some_and(|at| now < at) {
             return;
         }
-        self.next_survey = Some(now + SURVEY_INTERVAL);
+        self.next_renewal = Some(now + RENEWAL_INTERVAL);
         let sizes = || {
-            self.accounts
+            self.peers
                 .iter()
-                .filter_map(|(peer, account)| Some((account.books.last()?.total_bytes, *peer)))
+                .filter_map(|(peer, state)| Some((state.sessions.last()?.total_bytes, *peer)))
         };
         if sizes().map(|(bytes, _)| bytes).sum::<u64>() > self.capacity() / 2 {
             let mut sizes: Vec<_> = sizes().filter(|(bytes, _)| *bytes > 0).collect();
             sizes.sort_unstable();
-            let largest = sizes.into_iter().rev().take(RENEWALS_PER_SURVEY);
+            let largest = sizes.into_iter().rev().take(MAX_RENEWALS);
             self.actions
                 .extend(largest.map(|(_, peer)| Action::RenewSession(peer)));
         }
     }
 
-    fn sign_and_close(&mut self, now: Instant, peer: Fingerprint, account: &mut Account) {
-        account.books.retain_mut(|book| {
-            let is_closing = book.done_at.is_some() && book.peer_is_done && book.undisposed == 0;
+    fn sign_and_close(&mut self, now: Instant, peer: Fingerprint, state: &mut Peer) {
+        state.sessions.retain_mut(|open| {
+            let is_closing = open.done_at.is_some() && open.peer_is_done && open.undecided == 0;
             if is_closing
-                && book.tasks_out == 0
-                && (book.is_blank() || book.ledger.is_closed() && book.owed_count() == 0)
+                && open.tasks_out == 0
+                && (open.is_empty() || open.ledger.is_closed() && open.owed_count() == 0)
             {
-                let close = Task::Close(book.ledger.session());
+                let close = Task::Close(open.ledger.session());
                 self.actions.push_back(Action::Store(close));
                 return false;
             }
             // The peer's final receipt may wait for a message of ours to be signed.
-            let is_due = book
+            let is_due = open
                 .sign_at()
-                .is_some_and(|at| now >= at || book.done_at.is_some());
-            if book.signing.is_none() && (is_closing || is_due) {
-                self.sign(peer, book, is_closing, account.takes_chained_receipts);
+                .is_some_and(|at| now >= at || open.done_at.is_some());
+            if open.signing.is_none() && (is_closing || is_due) {
+                self.sign(peer, open, is_closing, state.takes_chained_receipts);
             }
             true
         });
     }
 
-    /// Whether the session should be replaced: its file is large, or has a hole and can now be mended.
-    fn is_spent(&self, book: &Book) -> bool {
+    /// Whether to replace the session: its file is large, or has a gap and the store works again.
+    fn is_spent(&self, open: &Session) -> bool {
         // A handshake and its first receipts alone take 54 KB.
         let most = (self.capacity() / 8).clamp(125_000, MAX_SESSION_BYTES);
-        book.done_at.is_none()
-            && (book.total_bytes > most || (book.is_spoiled && !self.is_store_broken))
+        open.done_at.is_none()
+            && (open.total_bytes > most || (open.is_damaged && !self.is_store_broken))
     }
 
     fn capacity(&self) -> u64 {
-        self.room.as_ref().map_or(u64::MAX, Room::capacity)
+        self.quota.as_ref().map_or(u64::MAX, Quota::capacity)
     }
 
-    /// When the peer's next receipt is overdue. A busy link or writer earns it some grace.
-    fn peers_deadline(&self, now: Instant, book: &Book, is_busy: bool) -> Option<Instant> {
-        let (since, timeout) = (book.owed_since()?, self.timeout);
-        let may_be_queued = is_busy || book.tasks_out > 0;
+    /// When the peer's next receipt is overdue. A busy link or writer extends that.
+    fn peers_deadline(&self, now: Instant, open: &Session, is_busy: bool) -> Option<Instant> {
+        let (since, timeout) = (open.owed_since()?, self.timeout);
+        let may_be_queued = is_busy || open.tasks_out > 0;
         let earliest = if may_be_queued { now + GRACE } else { now };
         Some(earliest.clamp(since + timeout, since + timeout * MOST_TIMEOUTS))
     }

@@ -35,8 +35,8 @@ pub trait EvidenceStore {
 #[derive(Debug, Default)]
 pub struct EvidenceWriter {
     failure: Option<String>,
-    /// Sessions with a hole in their file. Nothing after a hole could be verified.
-    spoiled: FastSet<SessionId>,
+    /// Sessions with a gap in their file. Nothing after a gap could be verified.
+    damaged: FastSet<SessionId>,
     /// Sessions whose peer has sent a bad receipt, which its later ones would build on.
     distrusted: FastSet<SessionId>,
     unflushed: FastSet<SessionId>,
@@ -96,12 +96,12 @@ impl EvidenceWriter {
         }
 
         for mut filed in filed {
-            filed.is_stored = !self.spoiled.contains(&filed.job.session);
+            filed.is_stored = !self.damaged.contains(&filed.job.session);
             self.tell(Report::Filed(Box::new(filed)));
         }
         for session in closed {
             store.close(&session);
-            self.spoiled.remove(&session);
+            self.damaged.remove(&session);
             self.distrusted.remove(&session);
         }
     }
@@ -123,16 +123,16 @@ impl EvidenceWriter {
         match &receipt {
             Ok(receipt) => Record::Receipt(receipt.clone()).append_to(&mut records),
             Err(_) if is_peers => drop(self.distrusted.insert(session)),
-            Err(_) => drop(self.spoiled.insert(session)),
+            Err(_) => drop(self.damaged.insert(session)),
         }
 
         if self.failure.is_some() {
-            self.spoiled.insert(session);
-        } else if !self.spoiled.contains(&session) {
+            self.damaged.insert(session);
+        } else if !self.damaged.contains(&session) {
             self.unflushed.insert(session);
             if let Err(error) = store.append(&session, &records) {
-                // An append may flush the others too.
-                self.spoiled.extend(self.unflushed.drain());
+                // An append may sync other files too, so they may also have failed.
+                self.damaged.extend(self.unflushed.drain());
                 self.note(now, Err(error));
             }
         }
@@ -147,7 +147,7 @@ impl EvidenceWriter {
     pub fn flush(&mut self, now: Instant, store: &mut dyn EvidenceStore) {
         let unflushed = std::mem::take(&mut self.unflushed);
         if let Err(error) = store.sync() {
-            self.spoiled.extend(unflushed);
+            self.damaged.extend(unflushed);
             self.note(now, Err(error));
         }
     }

@@ -1,31 +1,30 @@
-//! Segments, held until the APDU that they add up to can be checked. They then go on unchanged.
+//! Holds segments until their whole APDU can be checked. They are then forwarded unchanged.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
 
 use amphikey::Fingerprint;
 use amphikey_c1222::Ticket;
-use amphikey_model::policy::{Inspected, Signing};
+use amphikey_model::policy::Inspected;
 use amphikey_model::reason::Reason;
 use c1222::segment::{Limits, Reassembler, SegmentError};
 use c1222::{ApTitle, Apdu, Oid, ResponseCode, Segment};
 use sha2::{Digest as _, Sha256};
 
+use super::context::MaybeLogged;
 use super::fault::Fault;
 use crate::directory::Directory;
-use crate::receipts::Booking;
 use crate::sockets::ConnectionId;
 
-/// Unfinished and just finished APDUs of one connection or link, and the bytes of all together.
+/// The most APDUs that are tracked for one connection or link, and the bytes for all together.
 const MAX_PER_OWNER: usize = 256;
 const MAX_BYTES: usize = 16 << 20;
 const MAX_SEGMENTS: usize = 4096;
-/// What an APDU and a segment count for beside their bytes.
+/// The memory overhead that is charged for an APDU, and for a segment.
 const ASSEMBLY_BYTES: usize = 1024;
 const SEGMENT_BYTES: usize = 128;
 
 pub type Digest = [u8; 32];
-pub type Booked = Option<(Booking, Signing)>;
 
 /// Where segments come from. Those of two sources are never put together.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -36,7 +35,7 @@ pub enum Source {
     Answer(Fingerprint, Ticket),
 }
 
-/// Who must make room when there is none.
+/// The connection or link that is charged for an APDU's memory.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Owner {
     Lan(ConnectionId),
@@ -47,8 +46,8 @@ pub struct Offer<'a> {
     pub source: Source,
     pub message: &'a Inspected<'a>,
     pub segment: Segment<'a>,
-    pub booking: Booked,
-    /// Whether segments may go on once the first has shown whom the APDU is for.
+    pub logged: MaybeLogged,
+    /// Whether segments may be forwarded at once, if the first names the right meter.
     pub may_stream: bool,
     /// When the APDU is given up, unless another segment comes.
     pub deadline: Instant,
@@ -57,15 +56,15 @@ pub struct Offer<'a> {
 
 pub struct Piece {
     pub bytes: Vec<u8>,
-    pub booking: Booked,
+    pub logged: MaybeLogged,
 }
 
 pub struct Progress {
     /// The same for all segments of one APDU, and never used again.
     pub serial: u64,
-    /// What may go on now, in the order that it came.
+    /// The segments that may be forwarded now, in order of arrival.
     pub pieces: Vec<Piece>,
-    /// With the titles that its segments have.
+    /// The reassembled APDU, once it is complete.
     pub whole: Option<Vec<u8>>,
 }
 
@@ -74,7 +73,7 @@ pub struct Progress {
 pub struct Abandoned {
     pub source: Source,
     pub serial: u64,
-    pub bookings: Vec<Booked>,
+    pub logged: Vec<MaybeLogged>,
     /// `None` if [`Assemblies::add`] has returned the cause.
     pub cause: Option<&'static str>,
 }
@@ -102,7 +101,7 @@ struct Assembly {
     serial: u64,
     deadline: Instant,
     bytes: usize,
-    /// `None` once it is whole. It is then kept only to know late copies.
+    /// `None` once it is whole. It is then kept only to recognise late copies.
     reassembler: Option<Reassembler>,
     is_streaming: bool,
     held: Vec<Piece>,
@@ -111,8 +110,8 @@ struct Assembly {
 }
 
 impl Assemblies {
-    /// After an error, the offer's booking is still the caller's. In any case, the caller must then
-    /// [`take_abandoned`](Self::take_abandoned).
+    /// After an error, the caller must record the offer's outcome. It must always call
+    /// [`take_abandoned`](Self::take_abandoned) next.
     pub fn add(&mut self, offer: &Offer<'_>, directory: &Directory) -> Result<Progress, Fault> {
         let (apdu, owner) = (&offer.message.apdu, offer.source.owner());
         let key = Key {
@@ -127,14 +126,14 @@ impl Assemblies {
         let known = list.position(|it| it.key == key);
         if known.is_some_and(|at| self.by_owner[&owner][at].is_copy(&digest)) {
             let cause = "it repeats a segment that has come already";
-            return Err(Fault::busy(cause).because(Reason::Duplicate));
+            return Err(Fault::of(Reason::Duplicate, cause));
         }
 
         let earlier = known.and_then(|at| self.remove(owner, at));
         let pushed = earlier.and_then(|mut it| Some((it.push(apdu)?, it)));
         let (outcome, mut assembly) = match pushed {
             Some((Err(SegmentError::Conflict { .. }), old)) => {
-                self.abandon(old, Some("another with its invocation id has begun"));
+                self.abandon(old, Some("another with the same invocation id has begun"));
                 self.begin(key, digest, offer, directory)
             }
             Some(pushed) => pushed,
@@ -157,7 +156,7 @@ impl Assemblies {
 
         let progress = assembly.note(offer, digest, whole);
         self.bytes += assembly.bytes;
-        self.make_room(owner);
+        self.evict_for(owner);
         self.by_owner.entry(owner).or_default().push(assembly);
         Ok(progress)
     }
@@ -189,7 +188,7 @@ impl Assemblies {
         (outcome, assembly)
     }
 
-    fn make_room(&mut self, owner: Owner) {
+    fn evict_for(&mut self, owner: Owner) {
         let is_crowded = |list: &Vec<Assembly>| list.len() >= MAX_PER_OWNER;
         if self.by_owner.get(&owner).is_some_and(is_crowded) {
             self.evict(owner);
@@ -207,7 +206,7 @@ impl Assemblies {
         let mut list = self.by_owner.get(&owner).into_iter().flatten();
         let finished = list.position(|it| it.reassembler.is_none());
         if let Some(evicted) = self.remove(owner, finished.unwrap_or(0)) {
-            self.abandon(evicted, Some("too many others are unfinished"));
+            self.abandon(evicted, Some("too many other messages are incomplete"));
         }
     }
 
@@ -226,7 +225,7 @@ impl Assemblies {
             self.abandoned.push(Abandoned {
                 source: assembly.key.source,
                 serial: assembly.serial,
-                bookings: assembly.held.iter().map(|piece| piece.booking).collect(),
+                logged: assembly.held.iter().map(|piece| piece.logged).collect(),
                 cause,
             });
         }
@@ -257,8 +256,8 @@ impl Assemblies {
 }
 
 impl Assembly {
-    /// A sender that starts over does so with the segment that it began with. Any other segment of a
-    /// finished APDU is a late copy, which must not become part of the next one with that id.
+    /// A retry starts with the same first segment. Any other segment of a finished APDU is a late
+    /// copy, which must not become part of the next APDU with that id.
     fn is_copy(&self, digest: &Digest) -> bool {
         let starts_over = self.reassembler.is_none() && *digest == self.first;
         !self.is_streaming && !starts_over && self.seen.contains(digest)
@@ -273,7 +272,7 @@ impl Assembly {
         self.deadline = offer.deadline;
         self.held.push(Piece {
             bytes: offer.message.bytes.to_vec(),
-            booking: offer.booking,
+            logged: offer.logged,
         });
         if self.seen.insert(digest) {
             self.bytes += SEGMENT_BYTES + offer.message.bytes.len();
@@ -312,10 +311,10 @@ impl std::fmt::Debug for Assemblies {
 
 fn fault_of(error: SegmentError) -> Fault {
     match error {
-        SegmentError::Mismatch => {
-            Fault::denied("its segments name other ApTitles than the APDU inside them")
-                .because(Reason::ForeignMeter)
-        }
+        SegmentError::Mismatch => Fault::of(
+            Reason::ForeignMeter,
+            "its segments name other ApTitles than the APDU inside them",
+        ),
         SegmentError::TooLarge { .. } => Fault::new(ResponseCode::RQTL, error.to_string()),
         _ => Fault::new(ResponseCode::ERR, error.to_string()),
     }
@@ -348,7 +347,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn whoever_holds_the_most_makes_room() {
+    fn the_connection_that_holds_the_most_is_evicted() {
         let (mut assemblies, directory) = (Assemblies::default(), Directory::default());
         let mut offer = |connection, id: u32| {
             let segment = Segment {
@@ -361,7 +360,7 @@ mod tests {
                 source: Source::Lan(connection),
                 message: &Inspected::new(&bytes, bytes.len()).unwrap(),
                 segment,
-                booking: None,
+                logged: None,
                 may_stream: false,
                 deadline: crate::time::test_start(),
                 max_len: 1 << 20,

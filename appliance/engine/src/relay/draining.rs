@@ -1,18 +1,18 @@
-//! The relay's part in emptying a hub.
+//! Closes head-ends' connections while a hub drains.
 
 use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
 use amphikey::Fingerprint;
 
-use super::lifetime::Closing;
-use super::passing::SESSION_GRACE;
+use super::forward_to_hub::SESSION_GRACE;
+use super::lan::Closing;
 use super::{Context, Relay};
 use crate::sockets::ConnectionId;
 
 /// A head-end's connection is closed once it has been quiet for this long.
 const QUIET: Duration = Duration::from_secs(1);
-/// After this, it is closed right behind an answer, as soon as no other request is open on it.
+/// After this, a busy one is closed after an answer, once no other request is open on it.
 const BUSY_GRACE: Duration = Duration::from_secs(3);
 
 impl Relay {
@@ -28,8 +28,8 @@ impl Relay {
         self.waiting.has_peer(peer)
     }
 
-    /// Says since when the ports for head-ends are closed, if they are.
-    pub fn see_off_head_ends(&mut self, since: Option<Instant>, cx: &mut Context<'_>) {
+    /// Closes idle connections. `since` is when the LAN ports closed, if they have.
+    pub fn close_head_ends(&mut self, since: Option<Instant>, cx: &mut Context<'_>) {
         self.ports_closed = since;
         let quiet = self
             .connections
@@ -42,8 +42,8 @@ impl Relay {
         }
     }
 
-    /// Whether a head-end has had its time to leave by itself.
-    pub(super) fn has_overstayed(&self, id: ConnectionId, now: Instant) -> bool {
+    /// Whether a head-end has had enough time to disconnect by itself.
+    pub fn is_past_grace(&self, id: ConnectionId, now: Instant) -> bool {
         self.ports_closed
             .is_some_and(|since| now - since >= BUSY_GRACE)
             && self.connections.is_stream(id)
@@ -60,8 +60,8 @@ impl Relay {
         self.connections.streams().count()
     }
 
-    /// Those that wait for a link too, but none that arrived after the ports had closed. UDP stays
-    /// open, and its requests may never pause.
+    /// Counts pending and waiting requests, but not those that came after the ports closed, since
+    /// UDP stays open and may never pause.
     pub fn unanswered_requests(&self) -> usize {
         let is_late = |arrived: &Instant| self.ports_closed.is_some_and(|at| *arrived > at);
         let arrivals = self.pending.arrivals().chain(self.waiting.arrivals());

@@ -1,142 +1,120 @@
-//! Where a request leaves: from a link into its lane, and its answer back onto the link.
+//! Takes a request from a link into its lane, and its answer back onto the link.
 
 use std::collections::VecDeque;
 use std::time::Duration;
 
 use amphikey::{Fingerprint, Mode};
-use amphikey_c1222::{Envelope, SendError, Stamp, Ticket};
+use amphikey_c1222::{Envelope, SendError, Stamp};
 use amphikey_model::config::{Config, Role};
 use amphikey_model::endpoint::Endpoint;
 use amphikey_model::evidence::find_secrets;
-use amphikey_model::policy::{Class, Direction, Inspected, Signing};
+use amphikey_model::name::Name;
+use amphikey_model::policy::{Class, Direction, Inspected, RuleKeys, Signing};
 use amphikey_model::reason::Reason;
 use c1222::{ApTitle, Payload, ResponseCode, ResponseControl};
 
+use super::answers::silence;
 use super::assembly::Source;
+use super::classify::{Classified, check_reply, classify, require_own};
+use super::context::MaybeLogged;
 use super::fault::Fault;
-use super::ingress::silence;
-use super::judge::{Verdict, check_reply, judge, require_own};
 use super::lanes::{Delivery, Lane};
 use super::pending::Expectation;
 use super::queue::{Command, Queued};
 use super::stamping::{AnswerProof, check_secrets, lifetime};
-use super::{Context, Relay};
-use crate::directory::Device;
-use crate::receipts::{Booking, Need, Terms};
+use super::{Context, Exchange, Provable, Relay};
+use crate::receipts::Need;
 use crate::sockets::ConnectionId;
 use crate::time::Uptime;
 
 /// What an envelope says about its request.
-pub(super) struct Arrival<'a> {
-    pub peer: Fingerprint,
-    pub mode: Mode,
-    pub ticket: Ticket,
+pub struct Arrival<'a> {
+    pub exchange: Exchange,
     pub policy: u32,
     pub listener: &'a str,
     pub stamp: Option<Stamp<'a>>,
-}
-
-/// A request that has passed every check, and where it goes.
-struct Admitted<'a> {
-    verdict: Verdict<'a>,
-    address: &'a Endpoint,
+    pub apdu: &'a [u8],
 }
 
 impl Relay {
-    /// `book` enters it in the books, if it is a Provable, once it is known when it must be signed.
-    pub(super) fn deliver_request<'a>(
+    /// Checks a request from a link, and hands it to its lane. Fails if `provable` is out of sequence.
+    pub fn deliver_request(
         &mut self,
         arrival: &Arrival<'_>,
-        apdu: &[u8],
-        cx: &mut Context<'a>,
-        book: impl FnOnce(&mut Context<'a>, Terms) -> anyhow::Result<Option<(Booking, Signing)>>,
+        provable: Option<Provable<'_>>,
+        cx: &mut Context<'_>,
     ) -> anyhow::Result<()> {
-        let Arrival {
-            peer, mode, ticket, ..
-        } = *arrival;
+        let Exchange { peer, mode, .. } = arrival.exchange;
         let is_current = cx.wan.policy_version(&peer) == Some(arrival.policy);
         if !is_current {
             cx.wan.note_other_policy(cx.now, &peer);
         }
 
-        let message = Inspected::new(apdu, cx.config.limits.apdu_len());
-        let is_one_way = message
-            .as_ref()
-            .is_ok_and(|message| message.response_control() == ResponseControl::Never);
-        let meter = message
-            .as_ref()
-            .ok()
-            .and_then(|message| message.meter(self.entering.reversed()));
+        let message = Inspected::new(arrival.apdu, cx.config.limits.apdu_len());
         let admitted = (message.as_ref().map_err(Fault::malformed))
             .and_then(|message| Ok((self.admit(arrival, message, cx)?, message)));
-        let signing = admitted.as_ref().map(|(it, _)| it.verdict.signing);
-        // What is refused must not take room that is left for commands.
-        let is_kept = admitted.is_ok() || cx.receipts.has_room(&peer, Need::Other);
+        let signing = admitted
+            .as_ref()
+            .map(|((classified, _), _)| classified.signing);
+        // A refused request must not use the quota that is reserved for commands.
+        let is_kept = admitted.is_ok() || cx.receipts.has_space(&peer, Need::Other);
         let terms = cx.terms(signing.unwrap_or(Signing::WithinASecond), is_kept);
-        let booking = book(cx, terms)?;
+        let logged = cx.log_evidence(&peer, provable, terms)?;
         let queued =
-            admitted.and_then(|(it, message)| self.dispatch(arrival, message, it, booking, cx));
+            admitted.and_then(|(it, message)| self.dispatch(arrival, message, it, logged, cx));
         let Err(mut fault) = queued else {
-            cx.stats.count_message(peer, mode, apdu.len());
+            cx.stats.count_message(peer, mode, arrival.apdu.len());
             return Ok(());
         };
 
-        cx.dispose(&peer, booking, fault.outcome());
+        cx.set_outcome(&peer, logged, fault.outcome());
+        let (message, from) = (message.as_ref().ok(), cx.describe_peer(&peer));
+        let meter = message.and_then(|it| it.meter(cx.entering.reversed()));
         let meter = meter.map(|title| cx.directory.absolute(title));
-        cx.refuse_from(
-            &peer,
-            fault.reason,
-            meter.as_ref(),
-            format_args!(
-                "refused a request from {} with {fault}",
-                cx.describe_peer(&peer)
-            ),
-        );
+        let line = format_args!("refused a request from {from} with {fault}");
+        cx.refuse_from(&peer, fault.reason, meter.as_ref(), line);
         if !is_current && matches!(fault.code, ResponseCode::ISC | ResponseCode::UAT) {
             fault = Fault::busy(format!("the policy is changing, and {}", fault.cause));
         }
-        // With plain receipts, its sender must know that none will come.
-        let is_copy = fault.reason == Reason::Duplicate;
-        if !(is_one_way || is_copy) || mode == Mode::Authenticated {
-            cx.report_failure(&peer, mode, ticket, &fault);
+        // In Authenticated Mode the sender is always told, or it could wait for a plain receipt in vain.
+        let is_one_way = message.is_some_and(|it| it.response_control() == ResponseControl::Never);
+        if !(is_one_way || fault.reason == Reason::Duplicate) || mode == Mode::Authenticated {
+            cx.report_failure(arrival.exchange, &fault);
         }
         Ok(())
     }
 
-    /// The receiver trusts nothing of the sender's judgement, but the listener's name.
+    /// Checks the request again. Only the listener's name is taken on the sender's word.
     fn admit<'a>(
         &mut self,
         arrival: &Arrival<'_>,
         message: &Inspected<'_>,
         cx: &mut Context<'a>,
-    ) -> Result<Admitted<'a>, Fault> {
-        let (direction, directory) = (self.entering.reversed(), cx.directory);
-        if let (Direction::FromMeter, Some(title), Some(sender)) = (
-            direction,
-            message.meter(direction),
-            directory.device_of_peer(&arrival.peer),
-        ) {
+    ) -> Result<(Classified<'a>, &'a Endpoint), Fault> {
+        let (direction, directory) = (cx.entering.reversed(), cx.directory);
+        let peer = arrival.exchange.peer;
+        if direction == Direction::FromMeter
+            && let Some(title) = message.meter(direction)
+            && let Some(sender) = directory.device_of_peer(&peer)
+        {
             let meter = directory.absolute(title);
             require_own(sender, title, directory)
-                .inspect_err(|_| self.note_reported(&arrival.peer, meter.clone(), "", cx))?;
-            self.lookout.note_heard(&arrival.peer, &meter, cx);
+                .inspect_err(|_| self.meters.note_reported(&peer, meter.clone(), "", cx))?;
+            self.meters.note_heard(&peer, &meter, cx);
         }
-        let keys = |device: &Device| self.rule_keys(device, cx);
-        let verdict = judge(message, direction, arrival.listener, directory, keys)?;
-        let (device, meter) = (verdict.device, &verdict.meter);
-        let (classes, mode) = (verdict.classes, verdict.mode);
-        if direction == Direction::FromMeter && device.peer != Some(arrival.peer) {
-            return Err(
-                Fault::denied(format!("meter {meter} is behind another device"))
-                    .because(Reason::ForeignMeter),
-            );
+        let keys = |device: &_| cx.rule_keys(device);
+        let classified = classify(message, direction, arrival.listener, directory, keys)?;
+        let (device, meter) = (classified.device, &classified.meter);
+        let (classes, mode) = (classified.classes, classified.mode);
+        if direction == Direction::FromMeter && device.peer != Some(peer) {
+            let cause = format!("meter {meter} is behind another device");
+            return Err(Fault::of(Reason::ForeignMeter, cause));
         }
-        if mode != arrival.mode {
-            return Err(Fault::denied(format!(
-                "a {} message came in {} mode, but the policy wants {mode}",
-                classes[0], arrival.mode
-            ))
-            .because(Reason::Policy));
+        if mode != arrival.exchange.mode {
+            let (class, came) = (classes[0], arrival.exchange.mode);
+            let cause =
+                format!("a {class} message came in {came} mode, but the policy wants {mode}");
+            return Err(Fault::of(Reason::Policy, cause));
         }
 
         check_floor(cx.config, mode, classes)?;
@@ -144,20 +122,15 @@ impl Relay {
             Role::Field(_) => device.meter(meter).map(|meter| &meter.address),
             Role::Hub(hub) => hub.head_end.as_ref(),
         };
-        let address = address.ok_or_else(|| {
-            Fault::new(
-                ResponseCode::NETR,
-                "the hub has no head_end in its amphikey.toml",
-            )
-            .because(Reason::Unreachable)
-        })?;
-        cx.check_evidence(&arrival.peer, mode, need_of(classes))?;
+        let cause = "the hub has no head_end in its amphikey.toml";
+        let address = address.ok_or_else(|| Fault::of(Reason::Unreachable, cause))?;
+        cx.check_evidence(&peer, mode, need_of(classes))?;
         (arrival.stamp.iter()).try_for_each(|stamp| check_secrets(stamp, message))?;
         if self.is_stopping {
             return Err(Fault::busy("this node is shutting down"));
         }
 
-        Ok(Admitted { verdict, address })
+        Ok((classified, address))
     }
 
     /// Hands a request to its lane.
@@ -165,56 +138,57 @@ impl Relay {
         &mut self,
         arrival: &Arrival<'_>,
         message: &Inspected<'_>,
-        Admitted { verdict, address }: Admitted<'_>,
-        booking: Option<(Booking, Signing)>,
+        (classified, address): (Classified<'_>, &Endpoint),
+        logged: MaybeLogged,
         cx: &mut Context<'_>,
     ) -> Result<(), Fault> {
-        let Arrival {
-            peer, mode, ticket, ..
-        } = *arrival;
+        let exchange @ Exchange { peer, mode, ticket } = arrival.exchange;
         let signs_answer = match arrival.stamp {
             Some(stamp) => stamp.signs_answer,
             None if mode == Mode::Deniable => false,
             None => {
-                verdict.signs_answer && !find_secrets(message.bytes, &message.apdu).is_in_answer
+                classified.signs_answer && !find_secrets(message.bytes, &message.apdu).is_in_answer
             }
         };
         let control = message.response_control();
         let expectation = Expectation::new(control, cx.now, &cx.config.limits);
         let delivery = expectation.map(|expectation| Delivery {
-            ticket,
-            mode,
-            answer: AnswerProof::new(mode, verdict.signing, signs_answer, arrival.stamp.is_some()),
+            exchange,
+            answer: AnswerProof::new(
+                mode,
+                classified.signing,
+                signs_answer,
+                arrival.stamp.is_some(),
+            ),
             invocation_id: message.apdu.calling_invocation_id.value(),
             expectation,
             is_encrypted: message.is_encrypted(),
             spare: None,
         });
 
-        let awaited = booking.filter(|(_, signing)| *signing == Signing::BeforeDelivery);
-        // The hub has an encrypted message on its disk already, so a gateway spares its own card.
-        if let Some((booking, _)) = awaited.filter(|_| verdict.classes != [Class::Opaque]) {
-            cx.receipts.flush_before_proof(&peer, booking);
+        let awaited = logged.filter(|(_, signing)| *signing == Signing::BeforeDelivery);
+        // The hub has stored an encrypted message already, so a gateway skips the fsync.
+        if let Some((logged, _)) = awaited.filter(|_| classified.classes != [Class::Opaque]) {
+            cx.receipts.flush_before_proof(&peer, logged);
         }
-        let is_to_meter = self.entering == Direction::FromMeter;
-        let is_read = is_to_meter && verdict.classes == [Class::Telemetry];
-        let id = self.lane_for(peer, ticket.flow, verdict.meter.clone(), address, cx)?;
+        let is_to_meter = cx.entering == Direction::FromMeter;
+        let is_read = is_to_meter && classified.classes == [Class::Telemetry];
+        let id = self.lane_for(exchange, &classified.meter, address, cx)?;
         let part = match message.apdu.payload {
             Payload::Segment(segment) if !is_to_meter => {
                 let source = Source::Requests(peer, ticket.flow);
-                Some(self.admit_segment(id, source, (message, segment), &verdict, cx)?)
+                Some(self.admit_segment(id, source, (message, segment), &classified, cx)?)
             }
             _ => None,
         };
         let request = Queued {
             apdu: message.bytes.to_vec(),
-            ticket,
-            mode,
+            exchange,
             delivery,
             is_read,
             since: cx.now,
             ready_at: cx.now,
-            booking,
+            logged,
             awaits_proof: awaited.is_some(),
             command: (is_to_meter && !is_read).then(|| time_command(arrival, control, cx)),
             part,
@@ -228,97 +202,73 @@ impl Relay {
 
     fn lane_for(
         &mut self,
-        peer: Fingerprint,
-        flow: u64,
-        meter: ApTitle,
+        Exchange { peer, ticket, .. }: Exchange,
+        meter: &ApTitle,
         address: &Endpoint,
         cx: &mut Context<'_>,
     ) -> Result<ConnectionId, Fault> {
-        if let Some(id) = self.lanes.find(&peer, flow, &meter) {
-            if self
-                .lanes
-                .get(id)
-                .is_some_and(|lane| lane.address == *address)
-            {
+        if let Some(id) = self.lanes.find(&peer, ticket.flow, meter) {
+            if self.lanes.get(id).is_some_and(|it| it.address == *address) {
                 return Ok(id);
             }
-            self.fail_lane(
-                id,
-                &Fault::new(
-                    ResponseCode::NETR,
-                    "its address has changed, so delivery is unknown",
-                ),
-                false,
-                cx,
-            );
+            let cause = "its address has changed, so delivery is unknown";
+            self.fail_lane(id, &Fault::of(Reason::ConnectionLost, cause), false, cx);
             self.release(id, cx);
         }
-        // One device must not take the hub's every connection to the head-end.
+        // One device must not use up the hub's connections to the head-end.
         let share = cx.config.limits.lan_connections().div_ceil(4);
-        if self.entering == Direction::ToMeter && self.lanes.of_peer(&peer).len() >= share {
+        if cx.entering == Direction::ToMeter && self.lanes.of_peer(&peer).len() >= share {
             let mut lanes = self.lanes.of_peer(&peer).into_iter();
             let idle = lanes.find(|id| self.lanes.get(*id).is_some_and(Lane::is_idle));
-            self.retire_lane(
-                idle.ok_or_else(|| {
-                    Fault::busy(format!("{share} of its flows await the head-end"))
-                })?,
-                cx,
-            );
+            let busy = || Fault::busy(format!("{share} of its flows await the head-end"));
+            self.retire_lane(idle.ok_or_else(busy)?, cx);
         }
         let id = self.dial(address, cx)?;
-        self.lanes.insert(
-            id,
-            Lane {
-                peer,
-                flow,
-                meter,
-                address: address.clone(),
-                queue: VecDeque::new(),
-                open: VecDeque::new(),
-                has_written: false,
-                has_answered: false,
-                has_carried_private: false,
-                is_retired: false,
-            },
-        );
+        let lane = Lane {
+            peer,
+            flow: ticket.flow,
+            meter: meter.clone(),
+            address: address.clone(),
+            queue: VecDeque::new(),
+            open: VecDeque::new(),
+            has_written: false,
+            has_answered: false,
+            has_carried_private: false,
+            is_retired: false,
+        };
+        self.lanes.insert(id, lane);
         Ok(id)
     }
 
     /// The lane whose request an APDU on connection `id` answers, if it is an answer.
-    pub(super) fn lane_answered_by(
+    pub fn lane_answered_by(
         &self,
         id: ConnectionId,
         message: &Inspected<'_>,
         cx: &Context<'_>,
     ) -> Option<ConnectionId> {
         let apdu = &message.apdu;
-        if message.is_notice() || !message.may_be_answer(self.entering) {
+        if message.is_notice() || !message.may_be_answer(cx.entering) {
             return None;
         }
         if let Some(lane) = self.lanes.get(id) {
-            // Ciphertext that names no request, with none open, is the meter's own message.
+            // Ciphertext that names no request, while none is open, is the meter's own message.
             let is_late = apdu.called_invocation_id.is_some();
             return (is_late || !lane.open.is_empty()).then_some(id);
         }
 
-        // Some products answer only on connections that they opened. That must be unambiguous.
+        // Some products answer on a connection of their own. Accept that if only one lane matches.
         let answered = apdu.called_invocation_id?.value();
-        let meter = cx.directory.absolute(message.meter(self.entering)?);
-        let asked = |lane: &Lane| {
-            lane.open
-                .iter()
-                .any(|delivery| delivery.invocation_id == answered)
-        };
+        let meter = cx.meter_of(message)?;
+        let asked = |lane: &Lane| lane.open.iter().any(|it| it.invocation_id == answered);
         let mut lanes = self.lanes.of_meter(&meter).filter(|(_, lane)| asked(lane));
-        lanes
-            .next()
-            .filter(|_| lanes.next().is_none())
-            .map(|(id, _)| id)
+        let (id, _) = lanes.next()?;
+        lanes.next().is_none().then_some(id)
     }
 
-    /// `pieces` is the answer as it came: itself, or its segments.
-    /// The answer is for lane `id`, and has come on the connection `from`.
-    pub(super) fn return_answer(
+    /// Sends an answer for lane `id` that has come on the connection `from`. `pieces` is the answer
+    /// as it came: whole, or in segments.
+    pub fn return_answer(
         &mut self,
         (id, from): (ConnectionId, ConnectionId),
         answer: &Inspected<'_>,
@@ -331,82 +281,70 @@ impl Relay {
         let answered = answer.apdu.called_invocation_id.map(|id| id.value());
         // A late reading must not be signed and stored as the answer to a cleartext command.
         let may_be_reading = lane.has_carried_private && answer.is_encrypted();
+        let may_take = |it: &Delivery| !may_be_reading || it.is_encrypted || !it.answer.is_kept;
         let find = |is_wanted: &dyn Fn(&Delivery) -> bool| {
-            let may_take = |it: &Delivery| !may_be_reading || it.is_encrypted || !it.answer.is_kept;
             lane.open
                 .iter()
                 .position(|it| is_wanted(it) && may_take(it))
         };
         let matched = match answered {
-            Some(answered) => find(&|delivery| delivery.invocation_id == answered),
-            None => find(&|delivery| delivery.expectation.wants_answer).or_else(|| find(&|_| true)),
+            Some(answered) => find(&|it| it.invocation_id == answered),
+            None => find(&|it| it.expectation.wants_answer).or_else(|| find(&|_| true)),
         };
-        // An answer under an id that we do not know is still this flow's, but settles nothing.
+        // An answer with an unknown id is still forwarded to this flow, but closes no request.
         let may_guess =
             || !lane.has_carried_private || lane.open.iter().all(|it| it.answer.signing.is_none());
         let index = matched.or_else(|| may_guess().then_some(0));
-        let Some((index, delivery)) =
-            index.and_then(|index| Some((index, lane.open.get_mut(index)?)))
-        else {
-            return cx.refuse(
-                Reason::Stray.into(),
-                Some(&lane.meter),
-                format_args!(
-                    "dropped an answer from {}: no request is waiting for it",
-                    lane.address
-                ),
-            );
+        let Some(index) = index.filter(|index| *index < lane.open.len()) else {
+            let from = &lane.address;
+            let line = format_args!("dropped an answer from {from}: no request is waiting for it");
+            return cx.refuse(Reason::Stray.into(), Some(&lane.meter), line);
         };
+        let delivery = &mut lane.open[index];
         delivery.spare = None;
         lane.has_answered = true;
 
-        let (peer, ticket, mode, last) =
-            (lane.peer, delivery.ticket, delivery.mode, matched.is_some());
+        let (exchange, last) = (delivery.exchange, matched.is_some());
         let AnswerProof { signing, is_kept } = delivery.answer;
-        if self.entering == Direction::ToMeter
+        if cx.entering == Direction::ToMeter
             && let Some(listener) = self.connections.listener_of(from)
             && let Err(fault) = check_reply(answer, listener.as_str(), &lane.meter, cx.directory)
         {
             lane.open.remove(index);
-            return cx.fail_delivery(lane, mode, ticket, &fault);
+            return cx.fail_delivery(lane, exchange, &fault);
         }
         let terms = signing.map(|signing| cx.terms(signing, is_kept));
         let carried = pieces.iter().enumerate().try_for_each(|(at, &apdu)| {
-            let last = last && at + 1 == pieces.len();
-            cx.carry(&peer, mode, &Envelope::Answer { ticket, last, apdu }, terms)
+            let (ticket, last) = (exchange.ticket, last && at + 1 == pieces.len());
+            cx.carry(exchange, &Envelope::Answer { ticket, last, apdu }, terms)
         });
         if last || carried.is_err() {
             lane.open.remove(index);
         }
         if let Err(error) = carried {
             // Not `bsy`: that would invite a retry of a command which has been carried out.
-            let code = if error == SendError::TooLarge {
-                ResponseCode::RSTL
-            } else {
-                ResponseCode::NETR
+            let code = match error {
+                SendError::TooLarge => ResponseCode::RSTL,
+                _ => ResponseCode::NETR,
             };
-            cx.fail_delivery(
-                lane,
-                mode,
-                ticket,
-                &Fault::new(code, format!("its answer was dropped: {error}")),
-            );
+            let fault = Fault::new(code, format!("its answer was dropped: {error}"));
+            cx.fail_delivery(lane, exchange, &fault);
         }
     }
 
-    /// Ends a lane whose connection is lost, and answers what is open on it.
+    /// Ends a lane whose connection is lost, and fails its open requests.
     ///
     /// Some meters close after every answer, so a request can cross their close on the wire. With
-    /// `may_repeat`, a plain read is then sent again. Nothing else ever is, but what has not been
-    /// written yet moves to a new connection.
-    pub(super) fn fail_lane(
+    /// `may_repeat`, a plain read is then sent again, and unwritten requests move to a new
+    /// connection. No other request is ever repeated.
+    pub fn fail_lane(
         &mut self,
         id: ConnectionId,
         fault: &Fault,
         may_repeat: bool,
         cx: &mut Context<'_>,
     ) {
-        // Each new connection must get something written, or this could go on for ever.
+        // Redial only if something was written, or this could loop for ever.
         if !(may_repeat && self.lanes.get(id).is_some_and(|lane| lane.has_written)) {
             self.fail_queued(id, |_| true, Some(fault), cx);
         }
@@ -414,25 +352,24 @@ impl Relay {
             return;
         };
         for mut delivery in std::mem::take(&mut lane.open) {
-            let (mode, ticket) = (delivery.mode, delivery.ticket);
+            let exchange = delivery.exchange;
             match delivery.spare.take().filter(|_| may_repeat) {
                 Some(apdu) => {
                     self.queued_bytes += apdu.len();
                     lane.queue.push_front(Queued {
                         apdu,
-                        ticket,
-                        mode,
+                        exchange,
                         delivery: Some(delivery),
                         is_read: false,
                         since: cx.now,
                         ready_at: cx.now,
-                        booking: None,
+                        logged: None,
                         awaits_proof: false,
                         command: None,
                         part: None,
                     });
                 }
-                None => cx.fail_delivery(&lane, mode, ticket, fault),
+                None => cx.fail_delivery(&lane, exchange, fault),
             }
         }
         if lane.queue.is_empty() {
@@ -451,8 +388,14 @@ impl Relay {
         }
     }
 
+    pub fn handle_flow_closed(&mut self, peer: &Fingerprint, flow: u64, cx: &mut Context<'_>) {
+        for id in self.lanes.of_flow(peer, flow) {
+            self.retire_lane(id, cx);
+        }
+    }
+
     /// Ends a lane whose answers nobody waits for any more. What is queued on it still goes out.
-    pub(super) fn retire_lane(&mut self, id: ConnectionId, cx: &mut Context<'_>) {
+    pub fn retire_lane(&mut self, id: ConnectionId, cx: &mut Context<'_>) {
         if let Some(lane) = self.lanes.get_mut(id).filter(|lane| !lane.queue.is_empty()) {
             lane.is_retired = true;
             return;
@@ -461,26 +404,21 @@ impl Relay {
         self.release(id, cx);
     }
 
-    pub(super) fn expire_deliveries(&mut self, cx: &mut Context<'_>) {
+    pub fn expire_deliveries(&mut self, cx: &mut Context<'_>) {
+        let now = cx.now;
+        let is_overdue = |it: &Delivery| now >= it.expectation.deadline;
         for lane in self.lanes.iter_mut() {
-            while let Some(index) = lane
-                .open
-                .iter()
-                .position(|delivery| cx.now >= delivery.expectation.deadline)
-            {
-                if let Some(delivery) = lane
-                    .open
-                    .remove(index)
-                    .filter(|delivery| delivery.expectation.wants_answer)
-                {
-                    cx.fail_delivery(lane, delivery.mode, delivery.ticket, &silence(cx));
+            while let Some(index) = lane.open.iter().position(is_overdue) {
+                let delivery = lane.open.remove(index);
+                if let Some(it) = delivery.filter(|it| it.expectation.wants_answer) {
+                    cx.fail_delivery(lane, it.exchange, &silence(cx));
                 }
             }
         }
     }
 }
 
-pub(super) fn need_of(classes: &[Class]) -> Need {
+pub fn need_of(classes: &[Class]) -> Need {
     match classes {
         [Class::Control] => Need::Command,
         _ => Need::Other,
@@ -490,7 +428,10 @@ pub(super) fn need_of(classes: &[Class]) -> Need {
 /// When a command was sent and when it expires, on this node's clock.
 fn time_command(arrival: &Arrival<'_>, control: ResponseControl, cx: &mut Context<'_>) -> Command {
     let (now, arrived) = (cx.time.uptime, cx.stalls.arrival());
-    let (sent, deadline) = match arrival.stamp.zip(cx.wan.profile_mut(&arrival.peer)) {
+    let (sent, deadline) = match arrival
+        .stamp
+        .zip(cx.wan.profile_mut(&arrival.exchange.peer))
+    {
         Some((stamp, hub)) => {
             let reading = Uptime::from_micros(stamp.uptime);
             let lifetime = Duration::from_millis(stamp.lifetime.into());
@@ -511,48 +452,40 @@ fn time_command(arrival: &Arrival<'_>, control: ResponseControl, cx: &mut Contex
 }
 
 /// A field gateway's own limit on Deniable Mode, which its hub cannot lower.
-pub(super) fn check_floor(config: &Config, mode: Mode, classes: &[Class]) -> Result<(), Fault> {
+fn check_floor(config: &Config, mode: Mode, classes: &[Class]) -> Result<(), Fault> {
     let (Role::Field(field), Mode::Deniable) = (&config.role, mode) else {
         return Ok(());
     };
-    match classes
+    let Some(class) = classes
         .iter()
-        .find(|class| !field.deniable_classes.contains(class))
-    {
-        Some(class) => Err(Fault::denied(format!(
-            "this gateway's deniable_classes leave out {class}"
-        ))
-        .because(Reason::Floor)),
-        None => Ok(()),
-    }
+        .find(|it| !field.deniable_classes.contains(it))
+    else {
+        return Ok(());
+    };
+    let cause = format!("this gateway's deniable_classes leave out {class}");
+    Err(Fault::of(Reason::Floor, cause))
 }
 
 impl Context<'_> {
-    pub(super) fn fail_delivery(&mut self, lane: &Lane, mode: Mode, ticket: Ticket, fault: &Fault) {
+    /// The mode that a request from the hub would arrive in, and where it would go.
+    pub fn check_request(&self, listener: &Name, apdu: &[u8]) -> Result<(Mode, Endpoint), Fault> {
+        let message = Inspected::new(apdu, apdu.len()).map_err(|error| Fault::malformed(&error))?;
+        let (listener, keys) = (listener.as_str(), |_: &_| RuleKeys::All);
+        let classified = classify(&message, Direction::ToMeter, listener, self.directory, keys)?;
+        check_floor(self.config, classified.mode, classified.classes)?;
+        let meter = classified.device.meter(&classified.meter);
+        let meter = meter.ok_or_else(|| Fault::denied("the meter has no address"))?;
+        Ok((classified.mode, meter.address.clone()))
+    }
+
+    pub fn fail_delivery(&mut self, lane: &Lane, exchange: Exchange, fault: &Fault) {
         self.log_failure(lane, fault);
-        self.report_failure(&lane.peer, mode, ticket, &fault.at(&lane.address));
+        self.report_failure(exchange, &fault.at(&lane.address));
     }
 
-    pub(super) fn log_failure(&mut self, lane: &Lane, fault: &Fault) {
-        let fault = fault.at(&lane.address);
-        self.refuse(
-            fault.reason.into(),
-            Some(&lane.meter),
-            format_args!("a request about meter {} failed with {fault}", lane.meter),
-        );
-    }
-
-    fn report_failure(&mut self, peer: &Fingerprint, mode: Mode, ticket: Ticket, fault: &Fault) {
-        // If even this cannot be sent, the other end's own timer answers.
-        let _ = self.wan.send(
-            self.now,
-            peer,
-            mode,
-            &Envelope::Failure {
-                ticket,
-                code: fault.code,
-                cause: &fault.to_report(),
-            },
-        );
+    pub fn log_failure(&mut self, lane: &Lane, fault: &Fault) {
+        let (meter, fault) = (&lane.meter, fault.at(&lane.address));
+        let line = format_args!("a request about meter {meter} failed with {fault}");
+        self.refuse(fault.reason.into(), Some(meter), line);
     }
 }

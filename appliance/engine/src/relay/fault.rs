@@ -1,7 +1,5 @@
 //! A gateway's own errors, and the APDUs that report them.
 
-use std::fmt;
-
 use amphikey::evidence::Outcome;
 use amphikey_model::endpoint::Endpoint;
 use amphikey_model::name::{Name, is_unsafe_to_print};
@@ -13,7 +11,9 @@ use c1222::{
     ResponseCode,
 };
 
-#[derive(Debug)]
+/// Why a gateway answers a request with an error of its own.
+#[derive(Debug, thiserror::Error)]
+#[error("{code}: {cause}")]
 pub struct Fault {
     pub code: ResponseCode,
     pub reason: Reason,
@@ -43,6 +43,21 @@ impl Fault {
         }
     }
 
+    /// With the code that is usual for the reason.
+    pub fn of(reason: Reason, cause: impl Into<String>) -> Self {
+        use Reason::*;
+        let code = match reason {
+            Stray | ForeignMeter | Policy | Floor => ResponseCode::ISC,
+            Busy | Duplicate => ResponseCode::BSY,
+            ConnectionLost | Unreachable | DeviceUntrusted | NoLink | LinkLost => {
+                ResponseCode::NETR
+            }
+            NoAnswer | Expired | Superseded => ResponseCode::NETT,
+            _ => ResponseCode::ERR,
+        };
+        Self::new(code, cause).because(reason)
+    }
+
     pub fn because(self, reason: Reason) -> Self {
         Self { reason, ..self }
     }
@@ -62,25 +77,23 @@ impl Fault {
         }
     }
 
-    /// Whether it kept one copy of a request from being written, and leaves others as they are.
+    /// Whether only this copy of a retried request has failed, so that another may still succeed.
     pub fn is_of_one_copy(&self) -> bool {
         use ResponseCode as Code;
         [Code::BSY, Code::ONP, Code::ISC, Code::UAT].contains(&self.code)
             || matches!(self.reason, Reason::Expired | Reason::Superseded)
     }
 
-    /// The cause as a Failure envelope carries it: after the word for its reason.
+    /// The text for a Failure envelope: the reason's keyword, and then the cause.
     pub fn to_report(&self) -> String {
         format!("{}: {}", self.reason, self.cause)
     }
 
-    /// A device that embeds the library may leave that word out.
+    /// Parses that text. A device that embeds the library may leave the keyword out.
     pub fn from_report(code: ResponseCode, report: &str, from: &str) -> Self {
         let worded = Reason::ALL.iter().find_map(|reason| {
-            Some((
-                *reason,
-                report.strip_prefix(reason.as_str())?.strip_prefix(": ")?,
-            ))
+            let cause = report.strip_prefix(reason.as_str())?.strip_prefix(": ")?;
+            Some((*reason, cause))
         });
         let cause = worded.map_or(report, |(_, cause)| cause);
         let fault = Self::new(code, format!("{from} reports {cause:?}"));
@@ -91,7 +104,7 @@ impl Fault {
         }
     }
 
-    /// What another hub has made of a request that was passed on to it.
+    /// Another hub's failure of a request that we forwarded to it.
     pub fn from_hub(code: ResponseCode, setback: Setback, hub: &Name) -> Self {
         let cause = setback.cause.replace(is_unsafe_to_print, " ");
         let (told, report) = match setback.is_remote {
@@ -123,18 +136,10 @@ impl Fault {
     }
 
     pub fn malformed(error: &ParseError) -> Self {
-        let code = if matches!(error.kind(), ErrorKind::TooLarge { .. }) {
-            ResponseCode::RQTL
-        } else {
-            ResponseCode::ERR
-        };
-        Self::new(code, error.to_string())
-    }
-}
-
-impl fmt::Display for Fault {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}: {}", self.code, self.cause)
+        match error.kind() {
+            ErrorKind::TooLarge { .. } => Self::new(ResponseCode::RQTL, error.to_string()),
+            _ => Self::new(ResponseCode::ERR, error.to_string()),
+        }
     }
 }
 

@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
-use amphikey::{Fingerprint, Mode};
-use amphikey_c1222::Ticket;
+use amphikey::Fingerprint;
 use amphikey_model::endpoint::Endpoint;
 use c1222::ApTitle;
 
+use super::Exchange;
 use super::pending::Expectation;
 use super::queue::Queued;
 use super::stamping::AnswerProof;
@@ -25,7 +25,8 @@ pub struct Lane {
     pub open: VecDeque<Delivery>,
     pub has_written: bool,
     pub has_answered: bool,
-    /// A stray answer could then be a private reading, and must not be signed.
+    /// It has carried a request whose answer must not be stored, so a stray answer must not be
+    /// signed.
     pub has_carried_private: bool,
     /// Its flow has closed, so it ends once its queue is written.
     pub is_retired: bool,
@@ -39,52 +40,38 @@ impl Lane {
 
 #[derive(Debug)]
 pub struct Delivery {
-    pub ticket: Ticket,
-    pub mode: Mode,
+    pub exchange: Exchange,
     pub answer: AnswerProof,
     pub invocation_id: u32,
     pub is_encrypted: bool,
     pub expectation: Expectation,
-    /// A read that may be sent again, should the meter have been closing the connection.
+    /// A copy of a read, to resend if the meter was just closing the connection.
     pub spare: Option<Vec<u8>>,
 }
 
 #[derive(Debug, Default)]
 pub struct Lanes {
     by_id: FastMap<ConnectionId, Lane>,
-    by_flow: BTreeMap<(Fingerprint, u64), BTreeSet<ConnectionId>>,
+    by_flow: BTreeSet<(Fingerprint, u64, ConnectionId)>,
     by_meter: FastMap<ApTitle, BTreeMap<(Fingerprint, u64), ConnectionId>>,
 }
 
 impl Lanes {
     pub fn insert(&mut self, id: ConnectionId, lane: Lane) {
-        self.by_flow
-            .entry((lane.peer, lane.flow))
-            .or_default()
-            .insert(id);
-        self.by_meter
-            .entry(lane.meter.clone())
-            .or_default()
-            .insert((lane.peer, lane.flow), id);
+        self.by_flow.insert((lane.peer, lane.flow, id));
+        let of_meter = self.by_meter.entry(lane.meter.clone()).or_default();
+        of_meter.insert((lane.peer, lane.flow), id);
         self.by_id.insert(id, lane);
     }
 
     pub fn remove(&mut self, id: ConnectionId) -> Option<Lane> {
         let lane = self.by_id.remove(&id)?;
-        let flow = (lane.peer, lane.flow);
-        if self
-            .by_flow
-            .get_mut(&flow)
-            .is_some_and(|ids| ids.remove(&id) && ids.is_empty())
-        {
-            self.by_flow.remove(&flow);
-        }
-        if self
-            .by_meter
-            .get_mut(&lane.meter)
-            .is_some_and(|ids| ids.remove(&flow).is_some() && ids.is_empty())
-        {
-            self.by_meter.remove(&lane.meter);
+        self.by_flow.remove(&(lane.peer, lane.flow, id));
+        if let Some(ids) = self.by_meter.get_mut(&lane.meter) {
+            ids.remove(&(lane.peer, lane.flow));
+            if ids.is_empty() {
+                self.by_meter.remove(&lane.meter);
+            }
         }
         Some(lane)
     }
@@ -102,33 +89,22 @@ impl Lanes {
     }
 
     pub fn of_meter(&self, meter: &ApTitle) -> impl Iterator<Item = (ConnectionId, &Lane)> {
-        let ids = self
-            .by_meter
-            .get(meter)
-            .into_iter()
-            .flat_map(BTreeMap::values);
-        ids.filter_map(|id| Some((*id, self.get(*id)?)))
+        let ids = self.by_meter.get(meter).into_iter().flatten();
+        ids.filter_map(|(_, id)| Some((*id, self.get(*id)?)))
     }
 
     pub fn of_flow(&self, peer: &Fingerprint, flow: u64) -> Vec<ConnectionId> {
-        self.by_flow
-            .get(&(*peer, flow))
-            .into_iter()
-            .flatten()
-            .copied()
-            .collect()
+        let range = (*peer, flow, 0)..=(*peer, flow, u64::MAX);
+        self.by_flow.range(range).map(|(.., id)| *id).collect()
     }
 
     pub fn of_peer(&self, peer: &Fingerprint) -> Vec<ConnectionId> {
-        self.by_flow
-            .range((*peer, 0)..=(*peer, u64::MAX))
-            .flat_map(|(_, ids)| ids)
-            .copied()
-            .collect()
+        let range = (*peer, 0, 0)..=(*peer, u64::MAX, u64::MAX);
+        self.by_flow.range(range).map(|(.., id)| *id).collect()
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = (ConnectionId, &Lane)> {
-        self.by_id.iter().map(|(id, lane)| (*id, lane))
+    pub fn are_idle(&self) -> bool {
+        self.by_id.values().all(Lane::is_idle)
     }
 
     pub fn iter_mut(&mut self) -> impl Iterator<Item = &mut Lane> {

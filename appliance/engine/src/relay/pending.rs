@@ -9,7 +9,7 @@ use amphikey_model::config::Limits;
 use c1222::{ApTitle, ResponseControl};
 
 use super::fault::ReturnAddress;
-use super::retries::Mark;
+use super::retries::Identity;
 use super::stamping::AnswerProof;
 use crate::cluster::LinkId;
 use crate::sockets::ConnectionId;
@@ -47,18 +47,18 @@ pub struct Pending {
     pub mode: Mode,
     pub meter: ApTitle,
     pub invocation_id: u32,
-    pub mark: Mark,
-    /// How often it has left whole, less the copies that were refused.
+    pub identity: Identity,
+    /// How many copies have been sent and not refused. A UDP client's retries add to it.
     pub copies: u32,
     pub expectation: Expectation,
-    /// It wants to hear only of errors, and its gateway has yet to say that it was written.
+    /// It wants to hear only of errors, and its gateway has not yet confirmed delivery.
     pub is_unconfirmed: bool,
     pub answer: AnswerProof,
     pub return_address: ReturnAddress,
     pub via: Option<Via>,
 }
 
-/// A request went to another hub, and not over this one's link to its device.
+/// For a request that was forwarded to another hub.
 #[derive(Debug, Clone, Copy)]
 pub struct Via {
     pub link: LinkId,
@@ -66,22 +66,12 @@ pub struct Via {
     pub received: Uptime,
 }
 
-type Key = (ConnectionId, u32);
-
-fn key(ticket: Ticket) -> Key {
-    (ticket.flow, ticket.request)
-}
-
-fn ticket((flow, request): Key) -> Ticket {
-    Ticket { flow, request }
-}
-
 #[derive(Debug, Default)]
 pub struct PendingRequests {
-    by_ticket: BTreeMap<Key, Box<Pending>>,
-    by_peer: BTreeSet<(Fingerprint, Key)>,
-    by_deadline: BTreeSet<(Instant, Key)>,
-    /// For each flow, meter and invocation id, the latest request, if it has a mark.
+    by_ticket: BTreeMap<Ticket, Box<Pending>>,
+    by_peer: BTreeSet<(Fingerprint, Ticket)>,
+    by_deadline: BTreeSet<(Instant, Ticket)>,
+    /// For each flow, meter and invocation id, the latest request, if it has an [`Identity`].
     latest: BTreeMap<(ConnectionId, ApTitle, u32), Ticket>,
 }
 
@@ -90,7 +80,7 @@ impl PendingRequests {
         self.by_ticket.len()
     }
 
-    /// When each request that was passed on had arrived.
+    /// When each request that was forwarded to another hub had arrived.
     pub fn arrivals(&self) -> impl Iterator<Item = Instant> {
         self.by_ticket
             .values()
@@ -99,25 +89,25 @@ impl PendingRequests {
 
     pub fn insert(&mut self, ticket: Ticket, pending: Pending) {
         self.remove(ticket);
-        if pending.mark != Mark::default() {
+        if pending.identity != Identity::default() {
             let name = (ticket.flow, pending.meter.clone(), pending.invocation_id);
             self.latest.insert(name, ticket);
         }
         if pending.via.is_none() {
-            self.by_peer.insert((pending.peer, key(ticket)));
+            self.by_peer.insert((pending.peer, ticket));
         }
         self.by_deadline
-            .insert((pending.expectation.deadline, key(ticket)));
-        self.by_ticket.insert(key(ticket), Box::new(pending));
+            .insert((pending.expectation.deadline, ticket));
+        self.by_ticket.insert(ticket, Box::new(pending));
     }
 
     pub fn get(&self, ticket: Ticket) -> Option<&Pending> {
-        self.by_ticket.get(&key(ticket)).map(Box::as_ref)
+        self.by_ticket.get(&ticket).map(Box::as_ref)
     }
 
-    /// Its peer, meter, mark, route and deadline must stay as they are.
+    /// The caller must not change its peer, meter, identity, route or deadline.
     pub fn get_mut(&mut self, ticket: Ticket) -> Option<&mut Pending> {
-        self.by_ticket.get_mut(&key(ticket)).map(Box::as_mut)
+        self.by_ticket.get_mut(&ticket).map(Box::as_mut)
     }
 
     pub fn latest(
@@ -130,13 +120,13 @@ impl PendingRequests {
         Some((ticket, self.get(ticket)?))
     }
 
-    /// A request has taken the id that will not be pending itself.
+    /// A request that wants no answer has reused this invocation id.
     pub fn forget_latest(&mut self, flow: ConnectionId, meter: ApTitle, id: u32) {
         self.latest.remove(&(flow, meter, id));
     }
 
-    /// Its client takes the answer for that of its latest request with this id, and so has none left
-    /// to retry.
+    /// The client takes the answer for its latest request with this id, so no retry of that can
+    /// follow.
     pub fn remove_answered(&mut self, ticket: Ticket) {
         if let Some(answered) = self.remove(ticket) {
             self.forget_latest(ticket.flow, answered.meter, answered.invocation_id);
@@ -144,10 +134,10 @@ impl PendingRequests {
     }
 
     pub fn remove(&mut self, ticket: Ticket) -> Option<Box<Pending>> {
-        let pending = self.by_ticket.remove(&key(ticket))?;
-        self.by_peer.remove(&(pending.peer, key(ticket)));
+        let pending = self.by_ticket.remove(&ticket)?;
+        self.by_peer.remove(&(pending.peer, ticket));
         self.by_deadline
-            .remove(&(pending.expectation.deadline, key(ticket)));
+            .remove(&(pending.expectation.deadline, ticket));
         let name = (ticket.flow, pending.meter.clone(), pending.invocation_id);
         if self.latest.get(&name) == Some(&ticket) {
             self.latest.remove(&name);
@@ -156,29 +146,32 @@ impl PendingRequests {
     }
 
     pub fn of_flow(&self, flow: ConnectionId) -> impl Iterator<Item = (Ticket, &Pending)> {
-        self.by_ticket
-            .range((flow, 0)..=(flow, u32::MAX))
-            .map(|(key, pending)| (ticket(*key), &**pending))
+        let [first, last] = [0, u32::MAX].map(|request| Ticket { flow, request });
+        let found = self.by_ticket.range(first..=last);
+        found.map(|(ticket, pending)| (*ticket, &**pending))
+    }
+
+    pub fn remove_flow(&mut self, flow: ConnectionId) {
+        for ticket in Vec::from_iter(self.of_flow(flow).map(|(ticket, _)| ticket)) {
+            self.remove(ticket);
+        }
     }
 
     pub fn of_peer(&self, peer: &Fingerprint) -> Vec<Ticket> {
-        let keys = self
-            .by_peer
-            .range((*peer, (0, 0))..)
-            .take_while(|(owner, _)| owner == peer);
-        keys.map(|(_, key)| ticket(*key)).collect()
+        let (flow, request) = (0, 0);
+        let rest = self.by_peer.range((*peer, Ticket { flow, request })..);
+        rest.map_while(|(owner, ticket)| (owner == peer).then_some(*ticket))
+            .collect()
     }
 
     pub fn via(&self, link: LinkId) -> Vec<Ticket> {
         let is_via = |pending: &Pending| pending.via.is_some_and(|via| via.link == link);
         let found = self.by_ticket.iter().filter(|(_, pending)| is_via(pending));
-        found.map(|(key, _)| ticket(*key)).collect()
+        found.map(|(ticket, _)| *ticket).collect()
     }
 
     pub fn next_overdue(&self, now: Instant) -> Option<Ticket> {
-        self.by_deadline
-            .first()
-            .filter(|(deadline, _)| now >= *deadline)
-            .map(|(_, key)| ticket(*key))
+        let (deadline, ticket) = self.by_deadline.first()?;
+        (now >= *deadline).then_some(*ticket)
     }
 }

@@ -1,6 +1,7 @@
-//! In a cluster: the hub that each flow uses for each meter, and for how long that matters.
+//! Keeps each flow on one hub for each meter, while a session may be open.
 //!
-//! A meter sees a flow that changes hubs as a new connection, which knows nothing of its session.
+//! To a meter, a flow that changes hubs is a new connection with no session. A *turn* numbers each
+//! stretch of requests that take the same route.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
@@ -9,16 +10,16 @@ use amphikey_model::policy::{Content, Inspected};
 use c1222::{ApTitle, Request, ResponseControl};
 
 use super::pending::PendingRequests;
-use crate::cluster::Way;
+use crate::cluster::Route;
 use crate::hashing::FastMap;
 use crate::sockets::ConnectionId;
 
-/// How long the way matters after a request: within a session that was seen to start, after
-/// ciphertext, which may be within one, and after a request that no answer need follow.
+/// How long the route is kept after a request: in a session, after ciphertext that may be in one,
+/// and after a request that may get no answer.
 const IN_SESSION: Duration = Duration::from_secs(300);
 const MAYBE_IN_SESSION: Duration = Duration::from_secs(60);
 const UNANSWERED: Duration = Duration::from_secs(2);
-/// How long a turn is known to be broken. No request of it is under way for longer.
+/// How long a broken turn is remembered. None of its requests is in transit for longer.
 const BROKEN: Duration = Duration::from_secs(20);
 
 const SWEEP_INTERVAL: Duration = Duration::from_secs(5);
@@ -27,10 +28,10 @@ const MAX_PINS: usize = 1_000_000;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Pin {
-    pub way: Way,
+    pub route: Route,
     pub turn: u32,
     needed_until: Instant,
-    /// A request of this turn was returned, so no later one may go through.
+    /// A request of this turn was handed back, so no later one may go through.
     pub is_broken: bool,
     is_logged_on: bool,
 }
@@ -54,10 +55,10 @@ impl Pins {
         self.by_flow.get(&flow)?.get(meter).copied()
     }
 
-    /// The turn of a request that takes `way`.
-    pub fn turn(&mut self, flow: ConnectionId, meter: &ApTitle, way: Way) -> u32 {
+    /// The turn of a request that takes `route`.
+    pub fn turn(&mut self, flow: ConnectionId, meter: &ApTitle, route: Route) -> u32 {
         match self.get(flow, meter) {
-            Some(pin) if pin.way == way && !pin.is_broken => pin.turn,
+            Some(pin) if pin.route == route && !pin.is_broken => pin.turn,
             _ => {
                 self.last_turn = self.last_turn.wrapping_add(1);
                 self.last_turn
@@ -65,12 +66,12 @@ impl Pins {
         }
     }
 
-    /// Notes a request that has gone its way.
+    /// Notes a request that has been sent on this route.
     pub fn note(
         &mut self,
         now: Instant,
         (flow, meter): (ConnectionId, &ApTitle),
-        (way, turn): (Way, u32),
+        (route, turn): (Route, u32),
         message: &Inspected<'_>,
     ) {
         let earlier = self.get(flow, meter).filter(|pin| pin.turn == turn);
@@ -83,7 +84,7 @@ impl Pins {
             _ => UNANSWERED,
         };
         let pin = Pin {
-            way,
+            route,
             turn,
             needed_until: now + needed_for,
             is_broken: false,
@@ -95,13 +96,11 @@ impl Pins {
     pub fn break_turn(
         &mut self,
         now: Instant,
-        flow: ConnectionId,
-        meter: &ApTitle,
-        way: Way,
-        turn: u32,
+        (flow, meter): (ConnectionId, &ApTitle),
+        (route, turn): (Route, u32),
     ) {
         let pin = Pin {
-            way,
+            route,
             turn,
             needed_until: now + BROKEN,
             is_broken: true,
@@ -125,18 +124,14 @@ impl Pins {
     }
 
     pub fn has_session(&self, flow: ConnectionId, now: Instant) -> bool {
-        let mut pins = self
-            .by_flow
-            .get(&flow)
-            .into_iter()
-            .flat_map(BTreeMap::values);
-        pins.any(|pin| pin.is_needed(now))
+        let mut pins = self.by_flow.get(&flow).into_iter().flatten();
+        pins.any(|(_, pin)| pin.is_needed(now))
     }
 
     /// The meters that may have a session over this hub's own links.
     pub fn sessions_here(&self, now: Instant) -> impl Iterator<Item = &ApTitle> {
         let pins = self.by_flow.values().flatten();
-        pins.filter(move |(_, pin)| pin.way == Way::Here && pin.is_needed(now))
+        pins.filter(move |(_, pin)| pin.route == Route::Here && pin.is_needed(now))
             .map(|(meter, _)| meter)
     }
 
@@ -147,10 +142,7 @@ impl Pins {
         }
         self.swept = Some(now);
         self.by_flow.retain(|flow, pins| {
-            let open: BTreeSet<_> = pending
-                .of_flow(*flow)
-                .map(|(_, open)| &open.meter)
-                .collect();
+            let open: BTreeSet<_> = pending.of_flow(*flow).map(|(_, it)| &it.meter).collect();
             pins.retain(|meter, pin| now < pin.needed_until || open.contains(meter));
             !pins.is_empty()
         });

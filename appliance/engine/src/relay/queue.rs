@@ -4,18 +4,18 @@
 use std::collections::{BTreeSet, VecDeque};
 use std::time::{Duration, Instant};
 
+use amphikey::Mode;
 use amphikey::evidence::{Entry, Outcome};
-use amphikey::{Fingerprint, Mode};
-use amphikey_c1222::{Envelope, Ticket};
-use amphikey_model::policy::Signing;
+use amphikey_c1222::Envelope;
 use amphikey_model::reason::Reason;
 use c1222::{ApTitle, ResponseCode};
 
+use super::context::MaybeLogged;
 use super::fault::Fault;
 use super::lanes::{Delivery, Lane};
-use super::{Context, Relay};
+use super::{Context, Exchange, Relay};
 use crate::expiry::{Place, Turn};
-use crate::receipts::{Booking, Proof};
+use crate::receipts::Proof;
 use crate::sockets::{ConnectionId, Write, WriteOutcome};
 use crate::time::Uptime;
 
@@ -23,22 +23,21 @@ use crate::time::Uptime;
 const MAX_OPEN: usize = 1024;
 /// The most bytes that may wait in all lanes together.
 const MAX_QUEUED_BYTES: usize = 32 << 20;
-/// How long a command waits for older ones. Once it is written, they never are.
+/// How long a command waits for older ones. Once it is written, they are superseded.
 const ORDER_TIMEOUT: Duration = Duration::from_secs(2);
 
 #[derive(Debug)]
 pub struct Queued {
     pub apdu: Vec<u8>,
-    pub ticket: Ticket,
-    pub mode: Mode,
+    pub exchange: Exchange,
     /// `None` if it wants no answer.
     pub delivery: Option<Delivery>,
     pub is_read: bool,
     pub since: Instant,
-    /// When it came, or its receipt did.
+    /// When it arrived, or when its receipt did.
     pub ready_at: Instant,
-    /// In Authenticated Mode, we sign what becomes of it.
-    pub booking: Option<(Booking, Signing)>,
+    /// In Authenticated Mode, we sign its outcome.
+    pub logged: MaybeLogged,
     pub awaits_proof: bool,
     pub command: Option<Command>,
     pub part: Option<Part>,
@@ -48,7 +47,7 @@ pub struct Queued {
 #[derive(Debug, Clone, Copy)]
 pub struct Part {
     pub serial: u64,
-    /// They have all come, and their APDU has been checked.
+    /// All segments have come, and their APDU has been checked.
     pub is_whole: bool,
 }
 
@@ -76,8 +75,8 @@ pub struct Writes {
 }
 
 impl Relay {
-    /// Writes the request, or lets it wait. After an error it has not been disposed of.
-    pub(super) fn enqueue(
+    /// Sends or queues the request. After an error, the caller must record its outcome.
+    pub fn enqueue(
         &mut self,
         id: ConnectionId,
         mut request: Queued,
@@ -118,16 +117,12 @@ impl Relay {
     pub fn handle_proof(&mut self, proof: &Proof, cx: &mut Context<'_>) {
         let signed: BTreeSet<&Entry> = proof.entries.iter().collect();
         let is_covered = |request: &Queued| {
-            let booking = request.booking.filter(|_| request.awaits_proof);
-            booking.is_some_and(|(it, _)| it.session == proof.session && signed.contains(&it.entry))
+            let logged = request.logged.filter(|_| request.awaits_proof);
+            logged.is_some_and(|(it, _)| it.session == proof.session && signed.contains(&it.entry))
         };
         let mut released = Vec::new();
         for id in self.queueing.clone() {
-            let Some(lane) = self
-                .lanes
-                .get_mut(id)
-                .filter(|lane| lane.peer == proof.peer)
-            else {
+            let Some(lane) = self.lanes.get_mut(id).filter(|it| it.peer == proof.peer) else {
                 continue;
             };
             for request in lane.queue.iter_mut().filter(|request| is_covered(request)) {
@@ -143,22 +138,18 @@ impl Relay {
         self.writes.lanes.extend(released);
     }
 
-    pub(super) fn advance_all(&mut self) {
+    pub fn advance_all(&mut self) {
         self.writes.lanes.extend(&self.queueing);
     }
 
     /// Has [`poll_write`](Self::poll_write) look at this lane.
-    pub(super) fn advance(&mut self, id: ConnectionId) {
+    pub fn advance(&mut self, id: ConnectionId) {
         self.writes.lanes.push_back(id);
     }
 
     pub fn may_write(&self) -> bool {
-        let Writes {
-            lanes,
-            meters,
-            is_awaited,
-        } = &self.writes;
-        !(*is_awaited || lanes.is_empty() && meters.is_empty())
+        let writes = &self.writes;
+        !(writes.is_awaited || writes.lanes.is_empty() && writes.meters.is_empty())
     }
 
     /// The next request that may be written now. It fails those that never can be.
@@ -243,7 +234,7 @@ impl Relay {
         };
         let is_unproved = |part: Part| {
             let mut queue = lane.queue.iter();
-            request.booking.is_some()
+            request.logged.is_some()
                 && queue.any(|it| it.awaits_proof && it.is_part_of(part.serial))
         };
         let is_ready = self.check_timing(&lane.meter, request, cx)?
@@ -258,7 +249,7 @@ impl Relay {
         }))
     }
 
-    /// Whether it is the request's turn, unless that can never come.
+    /// Whether the request may go now. It fails if it has expired or been superseded.
     fn check_timing(
         &self,
         meter: &ApTitle,
@@ -275,7 +266,7 @@ impl Relay {
         match command.place.map(|place| self.order.turn(meter, place)) {
             Some(Turn::Overtaken) => {
                 let cause = "a newer command has reached the meter, so this one was not delivered";
-                Err(Fault::new(ResponseCode::NETT, cause).because(Reason::Superseded))
+                Err(Fault::of(Reason::Superseded, cause))
             }
             Some(Turn::Behind) => Ok(cx.now - request.ready_at >= ORDER_TIMEOUT),
             Some(Turn::Next) | None => Ok(true),
@@ -283,7 +274,7 @@ impl Relay {
     }
 
     /// Takes requests out of a lane unwritten. With a `fault`, their sender is told.
-    pub(super) fn fail_queued(
+    pub fn fail_queued(
         &mut self,
         id: ConnectionId,
         is_chosen: impl Fn(&Queued) -> bool,
@@ -308,9 +299,9 @@ impl Relay {
 }
 
 impl Queued {
-    /// Whether it matters when, and whether, it is written.
+    /// Whether it needs a check or a recorded outcome at the moment that it is written.
     fn is_guarded(&self) -> bool {
-        self.booking.is_some() || self.command.is_some() || self.part.is_some()
+        self.logged.is_some() || self.command.is_some() || self.part.is_some()
     }
 
     pub fn is_part_of(&self, serial: u64) -> bool {
@@ -334,7 +325,7 @@ impl Lane {
             self.has_carried_private |= !delivery.answer.is_kept;
             delivery.expectation.deadline += waited;
             self.open
-                .retain(|earlier| earlier.ticket != delivery.ticket);
+                .retain(|it| it.exchange.ticket != delivery.exchange.ticket);
             self.open.push_back(Delivery { spare, ..delivery });
         }
     }
@@ -342,16 +333,12 @@ impl Lane {
 
 impl Context<'_> {
     fn confirm(&mut self, lane: &mut Lane, request: Queued) {
-        self.dispose(&lane.peer, request.booking, Outcome::Delivered);
-        if request
-            .command
-            .is_some_and(|command| command.needs_confirmation)
-        {
-            let word = Envelope::Delivered {
-                ticket: request.ticket,
-            };
+        let Exchange { peer, mode, ticket } = request.exchange;
+        self.set_outcome(&peer, request.logged, Outcome::Delivered);
+        if request.command.is_some_and(|it| it.needs_confirmation) {
             // If this is not sent, the hub reports that delivery is unknown.
-            let _ = self.wan.send(self.now, &lane.peer, request.mode, &word);
+            let delivered = Envelope::Delivered { ticket };
+            let _ = self.wan.send(self.now, &peer, mode, &delivered);
         }
         let spare = lane.spare_of(&request);
         lane.note_written(request.delivery, spare, self.now - request.since);
@@ -359,38 +346,29 @@ impl Context<'_> {
 
     fn give_up(&mut self, lane: &Lane, request: &Queued, fault: Option<&Fault>) {
         let outcome = fault.map_or(Outcome::Refused, Fault::outcome);
-        self.dispose(&lane.peer, request.booking, outcome);
-        if outcome == Outcome::Expired {
-            self.doubt_clock(&lane.peer);
+        self.set_outcome(&lane.peer, request.logged, outcome);
+        if let (Outcome::Expired, Some(profile)) = (outcome, self.wan.profile_mut(&lane.peer)) {
+            profile.doubt_clock();
         }
+        let is_awaited = request.delivery.is_some() || request.exchange.mode == Mode::Authenticated;
         match fault {
-            Some(fault) if request.delivery.is_some() || request.mode == Mode::Authenticated => {
-                self.fail_delivery(lane, request.mode, request.ticket, fault)
-            }
+            Some(fault) if is_awaited => self.fail_delivery(lane, request.exchange, fault),
             Some(fault) => self.log_failure(lane, fault),
             None => {}
         }
     }
 
-    fn doubt_clock(&mut self, peer: &Fingerprint) {
-        if let Some(profile) = self.wan.profile_mut(peer) {
-            profile.doubt_clock();
+    /// Fails a command that waited through a stall, since its sender may have sent another by now.
+    pub fn check_stall(&self, arrived: Uptime) -> Result<(), Fault> {
+        if self.stalls.has_stalled_since(arrived) {
+            let cause = "the command waited while this node was stalled, and was not delivered";
+            return Err(Fault::of(Reason::Expired, cause));
         }
-    }
-
-    /// Its sender may have given up on a command that sat through a stall, and sent another.
-    pub(super) fn check_stall(&self, arrived: Uptime) -> Result<(), Fault> {
-        match self.stalls.has_stalled_since(arrived) {
-            true => {
-                let cause = "the command waited while this node was stalled, and was not delivered";
-                Err(Fault::new(ResponseCode::NETT, cause).because(Reason::Expired))
-            }
-            false => Ok(()),
-        }
+        Ok(())
     }
 }
 
 fn expired() -> Fault {
     let cause = "the command was not delivered within command_expiry_seconds, and never will be";
-    Fault::new(ResponseCode::NETT, cause).because(Reason::Expired)
+    Fault::of(Reason::Expired, cause)
 }

@@ -1,5 +1,4 @@
-//! A resolve for a meter that we route is answered with our own address, so that nobody dials
-//! around the gateway.
+//! Answers a Resolve for a routed meter with our own address, so that nobody bypasses the gateway.
 
 use std::net::SocketAddr;
 
@@ -7,18 +6,19 @@ use amphikey_model::policy::Inspected;
 use c1222::{EpsemBuf, NativeAddress, Response, ResponseCode, ResponseControl};
 
 use super::{Context, Relay};
+use crate::directory::Directory;
 use crate::sockets::ConnectionId;
 
 impl Relay {
     /// Returns whether the message was such a resolve.
-    pub(super) fn answer_resolve(
+    pub fn answer_resolve(
         &mut self,
         id: ConnectionId,
         message: &Inspected<'_>,
         cx: &mut Context<'_>,
     ) -> bool {
-        let Some(routed) = routed_titles(message, cx).filter(|routed| routed.contains(&true))
-        else {
+        let routed = routed_titles(message, cx.directory);
+        let Some(routed) = routed.filter(|routed| routed.contains(&true)) else {
             return false;
         };
         let Some(own) = self.connections.own_address(id, cx.ports) else {
@@ -29,12 +29,10 @@ impl Relay {
 
         let mut epsem = EpsemBuf::new();
         for is_routed in &routed {
-            let response = if *is_routed {
-                Response::Resolve {
-                    native_address: &address,
-                }
-            } else {
-                Response::error(ResponseCode::UAT)
+            let native_address = &address;
+            let response = match is_routed {
+                true => Response::Resolve { native_address },
+                false => Response::error(ResponseCode::UAT),
             };
             if epsem.push_response(&response).is_err() {
                 return false;
@@ -46,25 +44,16 @@ impl Relay {
             ResponseControl::Never => false,
         };
         if is_wanted {
-            self.write(
-                id,
-                message
-                    .apdu
-                    .reply(message.apdu.calling_invocation_id, epsem.as_epsem())
-                    .to_vec(),
-                cx,
-            );
+            let reply = (message.apdu).reply(message.apdu.calling_invocation_id, epsem.as_epsem());
+            self.write(id, reply.to_vec(), cx);
         }
         true
     }
 }
 
-/// For a cleartext APDU of nothing but resolves, whether each is for a meter that we route.
-fn routed_titles(message: &Inspected<'_>, cx: &Context<'_>) -> Option<Vec<bool>> {
-    let is_routed = |title| {
-        cx.directory
-            .device_of_meter(&cx.directory.absolute(title))
-            .is_some()
-    };
-    Some(message.resolves()?.into_iter().map(is_routed).collect())
+/// For a cleartext APDU that holds only Resolves, whether each names a meter that we route.
+fn routed_titles(message: &Inspected<'_>, directory: &Directory) -> Option<Vec<bool>> {
+    let device = |title| directory.device_of_meter(&directory.absolute(title));
+    let titles = message.resolves()?.into_iter();
+    Some(titles.map(|title| device(title).is_some()).collect())
 }

@@ -1,5 +1,5 @@
-//! Which requests belong together. An invocation id does not tell, since head-ends count from 0 in
-//! each session: only the same bytes from a UDP client are a retry.
+//! Recognises retries and segments of an open request. Head-ends reuse invocation ids, so only the
+//! same bytes from a UDP client are a retry.
 
 use amphikey_c1222::Ticket;
 use amphikey_model::endpoint::Scheme;
@@ -10,120 +10,120 @@ use sha2::{Digest as _, Sha256};
 
 use super::assembly::Digest;
 use super::fault::Fault;
-use super::guests::failure;
-use super::ingress::{Entry, Goal};
+use super::forwarded_flows::failure;
+use super::ingress::{Intake, Target};
 use super::{Context, Relay};
 use crate::directory::Device;
 use crate::sockets::ConnectionId;
 
-/// What a request is known by. A whole APDU on TCP has neither part.
+/// What ties a request to its other segments or its retries. A whole APDU on TCP has neither.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
-pub struct Mark {
+pub struct Identity {
     /// What the segments of one APDU have in common.
     serial: Option<u64>,
-    /// Of the whole APDU, if it came over UDP.
+    /// The hash of the whole APDU, if it came over UDP.
     digest: Option<Digest>,
 }
 
-/// How a request stands to one that is open.
+/// How a request relates to one that is open.
 #[derive(Debug, Clone, Copy, PartialEq)]
-enum Kin {
+enum Relation {
     Segment,
     Retry,
 }
 
 impl Relay {
-    pub(super) fn entry_of(
+    pub fn intake_of(
         &self,
         flow: ConnectionId,
         serial: Option<u64>,
         whole: Option<&[u8]>,
         cx: &Context<'_>,
-    ) -> Entry {
+    ) -> Intake {
         let whole = whole.filter(|_| self.connections.is_datagram(flow));
         let digest = whole.map(|whole| Sha256::digest(whole).into());
-        Entry {
+        Intake {
             flow,
             arrived: cx.now,
             received: cx.stalls.arrival(),
-            guest: None,
-            mark: Mark { serial, digest },
+            forwarded: None,
+            identity: Identity { serial, digest },
         }
     }
 
     /// Only the latest request with an id counts: OPEN, CLOSE and OPEN are three commands.
-    fn kin_of(
+    fn relation_of(
         &self,
-        Entry { flow, mark, .. }: Entry,
+        Intake { flow, identity, .. }: Intake,
         message: &Inspected<'_>,
         meter: &ApTitle,
-    ) -> Option<(Ticket, Kin)> {
+    ) -> Option<(Ticket, Relation)> {
         let id = message.apdu.calling_invocation_id.value();
         let (ticket, open) = self.pending.latest(flow, meter, id)?;
-        if mark.serial.is_some() && mark.serial == open.mark.serial {
-            return Some((ticket, Kin::Segment));
+        if identity.serial.is_some() && identity.serial == open.identity.serial {
+            return Some((ticket, Relation::Segment));
         }
-        // Nobody retries for want of an answer that was not asked for.
-        let is_same = mark.digest.is_some() && mark.digest == open.mark.digest;
-        (is_same && open.expectation.wants_answer).then_some((ticket, Kin::Retry))
+        // A request that wants no answer is never retried.
+        let is_same = identity.digest.is_some() && identity.digest == open.identity.digest;
+        (is_same && open.expectation.wants_answer).then_some((ticket, Relation::Retry))
     }
 
-    pub(super) fn is_retry(&self, entry: Entry, message: &Inspected<'_>, meter: &ApTitle) -> bool {
-        matches!(self.kin_of(entry, message, meter), Some((_, Kin::Retry)))
+    pub fn is_retry(&self, intake: Intake, message: &Inspected<'_>, meter: &ApTitle) -> bool {
+        matches!(
+            self.relation_of(intake, message, meter),
+            Some((_, Relation::Retry))
+        )
     }
 
     /// The segments of one APDU get one answer, and so do a UDP client's retries.
-    pub(super) fn shared_ticket(
+    pub fn shared_ticket(
         &self,
-        entry: Entry,
+        intake: Intake,
         message: &Inspected<'_>,
-        goal: &Goal,
+        target: &Target,
     ) -> Option<Ticket> {
-        let (ticket, _) = self.kin_of(entry, message, &goal.meter)?;
+        let (ticket, _) = self.relation_of(intake, message, &target.meter)?;
         let open = self.pending.get(ticket)?;
-        ((open.peer, open.mode) == (goal.peer, goal.mode)).then_some(ticket)
+        ((open.peer, open.mode) == (target.peer, target.mode)).then_some(ticket)
     }
 
-    /// Over UDP the first copy may have been lost, so a retry goes on as it would on a wire. Over
-    /// TCP it has not, and a command would run twice.
-    pub(super) fn check_retry(
+    /// Drops the retry of a command to a meter on TCP, where it would run twice. On UDP the first
+    /// copy may have been lost, so the retry is forwarded.
+    pub fn check_retry(
         &self,
-        entry: Entry,
+        intake: Intake,
         message: &Inspected<'_>,
-        goal: &Goal,
+        target: &Target,
         device: &Device,
     ) -> Result<(), Fault> {
         let is_on_udp = || {
-            let meter = device.meter(&goal.meter);
+            let meter = device.meter(&target.meter);
             meter.is_some_and(|meter| meter.address.scheme == Scheme::Udp)
         };
-        if goal.is_command && self.is_retry(entry, message, &goal.meter) && !is_on_udp() {
+        if target.is_command && self.is_retry(intake, message, &target.meter) && !is_on_udp() {
             let cause = "its first copy is on its way over TCP, and will be answered";
-            return Err(Fault::busy(cause).because(Reason::Duplicate));
+            return Err(Fault::of(Reason::Duplicate, cause));
         }
         Ok(())
     }
 
-    /// Takes a failure from further on. That one copy was not delivered says nothing of another, so
-    /// the client is told only once none is left.
-    pub(super) fn fail_copy(&mut self, ticket: Ticket, fault: &Fault, cx: &mut Context<'_>) {
+    /// Takes a remote failure. Another copy of a retried request may still succeed, so the client
+    /// is told only when the last one fails.
+    pub fn fail_copy(&mut self, ticket: Ticket, fault: &Fault, cx: &mut Context<'_>) {
         let open = self.pending.get_mut(ticket);
         let Some(open) = open.filter(|open| open.copies > 1 && fault.is_of_one_copy()) else {
             return self.fail_pending(ticket, fault, cx);
         };
         open.copies -= 1;
         let from = self.connections.address_of(ticket.flow);
-        let open = self.pending.get(ticket);
-        cx.refuse(
-            fault.reason.origin(&from),
-            open.map(|open| &open.meter),
-            format_args!("one copy of a request from {from} failed with {fault}"),
-        );
-        self.tell_guest(ticket, |ticket| failure(ticket, fault), cx);
+        let meter = self.pending.get(ticket).map(|open| &open.meter);
+        let line = format_args!("one copy of a request from {from} failed with {fault}");
+        cx.refuse(fault.reason.origin(&from), meter, line);
+        self.reply_to_hub(ticket, |ticket| failure(ticket, fault), cx);
     }
 
-    /// For what is dropped with no word to its sender.
-    pub(super) fn count_drop(
+    /// Logs what is dropped without an error to its sender.
+    pub fn count_drop(
         &self,
         flow: ConnectionId,
         what: &str,
@@ -131,12 +131,8 @@ impl Relay {
         fault: &Fault,
         cx: &mut Context<'_>,
     ) {
-        let from = self.connections.describe(flow);
-        let meter = message.meter(self.entering);
-        cx.refuse(
-            fault.reason.origin(&self.connections.address_of(flow)),
-            meter.map(|title| cx.directory.absolute(title)).as_ref(),
-            format_args!("dropped {what} from {from}: {}", fault.cause),
-        );
+        let (from, meter) = (self.connections.describe(flow), cx.meter_of(message));
+        let line = format_args!("dropped {what} from {from}: {}", fault.cause);
+        self.log_refusal((flow, fault.reason), meter.as_ref(), line, cx);
     }
 }

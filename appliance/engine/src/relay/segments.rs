@@ -1,50 +1,47 @@
-//! What the relay does with segments. They hide whether their APDU is an answer, and whom it names
-//! inside, so each is judged by the whole. A hub does that again for what a device sends.
+//! Checks segments by their whole APDU, since one alone hides whether that is an answer and whom it
+//! names. A hub repeats the check for what a device sends.
 
 use std::time::Duration;
 
-use amphikey::Fingerprint;
 use amphikey::evidence::Outcome;
-use amphikey_c1222::Ticket;
 use amphikey_model::policy::{Direction, Inspected};
 use amphikey_model::reason::Reason;
 use c1222::{ResponseCode, Segment};
 
-use super::assembly::{Abandoned, Booked, Offer, Piece, Progress, Source};
+use super::assembly::{Abandoned, Offer, Progress, Source};
+use super::classify::{Classified, check_meters_message};
+use super::context::MaybeLogged;
 use super::fault::Fault;
-use super::judge::{Verdict, check_meters_message};
 use super::queue::{Part, Queued};
 use super::{Context, Relay};
 use crate::sockets::ConnectionId;
 
 /// How long an APDU waits for its next segment.
-const PATIENCE: Duration = Duration::from_secs(60);
+const SEGMENT_TIMEOUT: Duration = Duration::from_secs(60);
 
 impl Relay {
-    fn assemble(
+    pub fn assemble(
         &mut self,
         source: Source,
         (message, segment): (&Inspected<'_>, Segment<'_>),
-        booking: Booked,
+        logged: MaybeLogged,
         cx: &mut Context<'_>,
     ) -> Result<Progress, Fault> {
         let limits = &cx.config.limits;
-        let (may_stream, patience) = match source {
-            // On UDP, only the whole tells a retry from a new request.
-            Source::Lan(id) => (
-                self.entering == Direction::ToMeter && !self.connections.is_datagram(id),
-                PATIENCE,
-            ),
-            // The device may be owed a receipt for what is held.
-            _ => (false, PATIENCE.min(limits.receipt_timeout() / 2)),
+        let (may_stream, timeout) = match source {
+            // On UDP, only the whole APDU tells a retry from a new request.
+            Source::Lan(id) if self.connections.is_datagram(id) => (false, SEGMENT_TIMEOUT),
+            Source::Lan(_) => (cx.entering == Direction::ToMeter, SEGMENT_TIMEOUT),
+            // Time out early, because the device may be waiting for our receipt.
+            _ => (false, SEGMENT_TIMEOUT.min(limits.receipt_timeout() / 2)),
         };
         let offer = Offer {
             source,
             message,
             segment,
-            booking,
+            logged,
             may_stream,
-            deadline: cx.now + patience,
+            deadline: cx.now + timeout,
             max_len: limits.apdu_len(),
         };
         let progress = self.assemblies.add(&offer, cx.directory);
@@ -53,7 +50,7 @@ impl Relay {
     }
 
     /// Takes a segment from a meter or a head-end.
-    pub(super) fn handle_segment(
+    pub fn handle_segment(
         &mut self,
         id: ConnectionId,
         message: &Inspected<'_>,
@@ -66,17 +63,17 @@ impl Relay {
         };
         let pieces = Vec::from_iter(progress.pieces.iter().map(|piece| piece.bytes.as_slice()));
         let whole = progress.whole.as_deref();
-        // Towards a meter, segments never pass as an answer.
-        if self.entering == Direction::FromMeter
+        // A segmented APDU towards a meter is never taken as an answer.
+        if cx.entering == Direction::FromMeter
             && let Some(Ok(whole)) = whole.map(|whole| Inspected::new(whole, whole.len()))
             && self.take_as_answer(id, &whole, &pieces, cx)
         {
             return;
         }
-        let entry = self.entry_of(id, Some(progress.serial), whole, cx);
+        let intake = self.intake_of(id, Some(progress.serial), whole, cx);
         for piece in pieces {
             if let Ok(piece) = Inspected::new(piece, piece.len()) {
-                self.forward_request(entry, &piece, cx);
+                self.forward_request(intake, &piece, cx);
             }
         }
     }
@@ -93,21 +90,21 @@ impl Relay {
             self.fail_lane(id, &Fault::new(ResponseCode::RSTL, fault.cause), false, cx);
             self.release(id, cx);
         } else if fault.reason == Reason::Duplicate || self.lanes.get(id).is_some() {
-            // On a lane it may be part of an answer, and no error answers that.
+            // On a lane it may be part of an answer, which must not get an error.
             self.count_drop(id, "a segment", message, &fault, cx);
         } else {
-            self.refuse_request(self.entry_of(id, None, None, cx), message, &fault, cx);
+            self.refuse_request(self.intake_of(id, None, None, cx), message, &fault, cx);
         }
     }
 
-    /// Takes a segment of a meter's own message at the hub. It waits in its lane, where receipts and
-    /// lost connections find it, until the last has come.
-    pub(super) fn admit_segment(
+    /// On a hub, takes a segment of a meter's own message. It waits in its lane until the last has
+    /// come.
+    pub fn admit_segment(
         &mut self,
         lane: ConnectionId,
         source: Source,
         segment: (&Inspected<'_>, Segment<'_>),
-        verdict: &Verdict<'_>,
+        classified: &Classified<'_>,
         cx: &mut Context<'_>,
     ) -> Result<Part, Fault> {
         let progress = self.assemble(source, segment, None, cx)?;
@@ -119,11 +116,11 @@ impl Relay {
         let queue = self.lanes.get(lane).into_iter().flat_map(|it| &it.queue);
         let queued = queue.filter(|it| it.is_part_of(serial)).count();
         let checked = match Inspected::new(&whole, whole.len()) {
-            // A head-end could put what is left together with the segments of another.
+            // A head-end could combine the remaining segments with those of another APDU.
             Ok(_) if queued + 1 != progress.pieces.len() => {
                 Err(Fault::busy("some of its segments were refused"))
             }
-            Ok(whole) => check_meters_message(&whole, verdict.device, cx.directory),
+            Ok(whole) => check_meters_message(&whole, classified.device, cx.directory),
             Err(error) => Err(Fault::malformed(&error)),
         };
         match &checked {
@@ -136,7 +133,7 @@ impl Relay {
         checked.map(|()| part)
     }
 
-    pub(super) fn drop_parts(
+    pub fn drop_parts(
         &mut self,
         lane: ConnectionId,
         serial: u64,
@@ -151,55 +148,31 @@ impl Relay {
         }
     }
 
-    /// Takes a segment of a device's answer at the hub, and returns all of them once the whole has
-    /// passed `check`. After an error, this one has not been disposed of.
-    pub(super) fn gather_answer(
-        &mut self,
-        (peer, ticket): (&Fingerprint, Ticket),
-        segment: (&Inspected<'_>, Segment<'_>),
-        booking: Booked,
-        check: impl FnOnce(&Self, &[u8], &Context<'_>) -> Result<(), Fault>,
-        cx: &mut Context<'_>,
-    ) -> Result<Vec<Piece>, Fault> {
-        let mut progress = self.assemble(Source::Answer(*peer, ticket), segment, booking, cx)?;
-        if let Some(Err(fault)) = progress.whole.map(|whole| check(self, &whole, cx)) {
-            progress.pieces.pop();
-            for piece in progress.pieces {
-                cx.dispose(peer, piece.booking, Outcome::Refused);
-            }
-            return Err(fault);
-        }
-        Ok(progress.pieces)
-    }
-
-    pub(super) fn settle_abandoned(&mut self, cx: &mut Context<'_>) {
+    pub fn settle_abandoned(&mut self, cx: &mut Context<'_>) {
         for abandoned in self.assemblies.take_abandoned() {
             let Abandoned { source, serial, .. } = abandoned;
-            let fault = abandoned.cause.map(|cause| {
-                let cause = format!("dropped a message in segments, since {cause}");
-                Fault::new(ResponseCode::ERR, cause).because(Reason::Incomplete)
-            });
-            match source {
-                Source::Lan(id) => {
-                    if let Some(fault) = fault {
-                        let from = self.connections.address_of(id);
-                        let line = format_args!("from {from}: {}", fault.cause);
-                        cx.refuse(fault.reason.origin(&from), None, line);
-                    }
+            let cause =
+                (abandoned.cause).map(|it| format!("dropped a message in segments, since {it}"));
+            let reason = Reason::Incomplete;
+            match (source, cause) {
+                (Source::Lan(_), None) => {}
+                (Source::Lan(id), Some(cause)) => {
+                    let from = self.connections.address_of(id);
+                    self.log_refusal((id, reason), None, format_args!("from {from}: {cause}"), cx);
                 }
-                Source::Requests(peer, flow) => {
+                (Source::Requests(peer, flow), cause) => {
+                    let fault = cause.map(|cause| Fault::of(reason, cause));
                     for lane in self.lanes.of_flow(&peer, flow) {
                         self.drop_parts(lane, serial, fault.as_ref(), cx);
                     }
                 }
-                Source::Answer(peer, _) => {
-                    for booking in abandoned.bookings {
-                        cx.dispose(&peer, booking, Outcome::Refused);
+                (Source::Answer(peer, _), cause) => {
+                    for logged in abandoned.logged {
+                        cx.set_outcome(&peer, logged, Outcome::Refused);
                     }
-                    if let Some(fault) = fault {
+                    if let Some(cause) = cause {
                         let from = cx.describe_peer(&peer);
-                        let line = format_args!("from {from}: {}", fault.cause);
-                        cx.refuse_from(&peer, fault.reason, None, line);
+                        cx.refuse_from(&peer, reason, None, format_args!("from {from}: {cause}"));
                     }
                 }
             }

@@ -1,5 +1,5 @@
-//! How a request goes onto a link: with a stamp if the peer takes those, and in the books if its mode
-//! is Authenticated.
+//! Puts a request on a link: with a stamp if the peer supports that, and with evidence in
+//! Authenticated Mode.
 
 use std::time::Duration;
 
@@ -12,7 +12,7 @@ use amphikey_model::reason::Reason;
 use c1222::ResponseCode;
 
 use super::fault::Fault;
-use super::ingress::{Entry, Goal};
+use super::ingress::{Intake, Target};
 use super::{Context, Relay};
 
 /// How the answer to a request is proved. Both ends of its link work this out.
@@ -43,24 +43,24 @@ impl AnswerProof {
 }
 
 /// A request that has left on this node's own link.
-pub(super) struct Sent {
+pub struct Sent {
     pub answer: AnswerProof,
     pub is_stamped: bool,
 }
 
 impl Relay {
-    pub(super) fn send_request(
+    pub fn send_request(
         &mut self,
-        (entry, ticket): (Entry, Ticket),
+        (intake, ticket): (Intake, Ticket),
         (policy, listener): (u32, &str),
         message: &Inspected<'_>,
-        goal: &Goal,
+        target: &Target,
         cx: &mut Context<'_>,
     ) -> Result<Sent, Fault> {
-        let is_provable = goal.mode == Mode::Authenticated;
-        let is_stamped = (is_provable || goal.is_command)
-            && cx.wan.features(&goal.peer).contains(Features::STAMPS);
-        if is_provable && !is_stamped && self.connections.is_secret(entry.flow) {
+        let is_provable = target.mode == Mode::Authenticated;
+        let is_stamped = (is_provable || target.is_command)
+            && cx.wan.features(&target.peer).contains(Features::STAMPS);
+        if is_provable && !is_stamped && self.connections.is_secret(intake.flow) {
             let cause = "its password would be kept as evidence";
             return Err(Fault::new(ResponseCode::ONP, cause));
         }
@@ -68,22 +68,22 @@ impl Relay {
             true => (self.segments).find_secrets(ticket, message.bytes, &message.apdu),
             false => SecretParts::default(),
         };
-        let signs_answer = goal.signs_answer && !secrets.is_in_answer;
-        let answer = AnswerProof::new(goal.mode, goal.signing, signs_answer, is_stamped);
+        let signs_answer = target.signs_answer && !secrets.is_in_answer;
+        let answer = AnswerProof::new(target.mode, target.signing, signs_answer, is_stamped);
 
         let apdu = message.bytes;
         let (ranges, origin);
         let envelope = if is_stamped {
             ranges = Vec::from_iter(secrets.ranges.iter().map(Secrets::encode_range));
-            origin = is_provable.then(|| self.connections.sender_of(entry.flow));
-            let waited = cx.time.uptime.since(entry.received);
-            let lifetime = goal
+            origin = is_provable.then(|| self.connections.sender_of(intake.flow));
+            let waited = cx.time.uptime.since(intake.received);
+            let lifetime = target
                 .is_command
                 .then(|| waited + lifetime(&cx.config.limits));
             let stamp = Stamp {
                 signs_answer: answer.signing.is_some(),
                 time: cx.time.unix_seconds(),
-                uptime: entry.received.as_micros(),
+                uptime: intake.received.as_micros(),
                 lifetime: lifetime.map_or(0, |lifetime| lifetime.as_millis() as u32),
                 origin: origin.as_deref().unwrap_or_default(),
                 secrets: seal(&ranges, cx)?,
@@ -103,8 +103,8 @@ impl Relay {
                 apdu,
             }
         };
-        let terms = is_provable.then(|| cx.terms(goal.signing, true));
-        cx.carry(&goal.peer, goal.mode, &envelope, terms)
+        let terms = is_provable.then(|| cx.terms(target.signing, true));
+        cx.carry(target.exchange(ticket), &envelope, terms)
             .map_err(|error| match error {
                 SendError::TooLarge => Fault::new(ResponseCode::RQTL, error.to_string()),
                 _ => Fault::busy(error.to_string()),
@@ -113,8 +113,8 @@ impl Relay {
     }
 }
 
-/// A command must not outlive the wait for its answer, after which its head-end is told `nett`.
-pub(super) fn lifetime(limits: &Limits) -> Duration {
+/// A command must expire no later than its head-end is told `nett`.
+pub fn lifetime(limits: &Limits) -> Duration {
     limits.command_expiry().min(limits.answer_timeout())
 }
 
@@ -125,16 +125,14 @@ fn seal<'a>(ranges: &'a [[u8; 8]], cx: &mut Context<'_>) -> Result<Option<Secret
     let mut opening = [0; 32];
     cx.receipts.rng.fill_bytes(&mut opening);
     Secrets::new(ranges, opening).map(Some).ok_or_else(|| {
-        let cause = format!(
-            "it holds more than {} passwords or keys",
-            Secrets::MAX_RANGES
-        );
+        let most = Secrets::MAX_RANGES;
+        let cause = format!("it holds more than {most} passwords or keys");
         Fault::new(ResponseCode::ONP, cause).because(Reason::TooLarge)
     })
 }
 
 /// A sender must not keep the command itself out of the evidence by calling it a secret.
-pub(super) fn check_secrets(stamp: &Stamp<'_>, message: &Inspected<'_>) -> Result<(), Fault> {
+pub fn check_secrets(stamp: &Stamp<'_>, message: &Inspected<'_>) -> Result<(), Fault> {
     let Some(claimed) = stamp.secrets else {
         return Ok(());
     };
@@ -142,10 +140,7 @@ pub(super) fn check_secrets(stamp: &Stamp<'_>, message: &Inspected<'_>) -> Resul
     let is_secret = |part: std::ops::Range<usize>| {
         (found.iter()).any(|secret| secret.start <= part.start && part.end <= secret.end)
     };
-    match claimed.ranges().all(is_secret) {
-        true => Ok(()),
-        false => Err(Fault::denied(
-            "its stamp hides from the evidence what is no password",
-        )),
-    }
+    let cause = "its stamp hides more than passwords from the evidence";
+    let is_honest = claimed.ranges().all(is_secret);
+    is_honest.then_some(()).ok_or_else(|| Fault::denied(cause))
 }

@@ -1,4 +1,4 @@
-//! Which of a hub's devices are up and which are down, kept so that no question needs a scan.
+//! An index of the devices that are up and down, so that no query needs a scan.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Bound;
@@ -10,21 +10,21 @@ use amphikey_model::live::{DeviceLink, LinkState};
 use amphikey_model::name::Name;
 use amphikey_model::status::Session;
 
-use super::Note;
+use super::LoggedRefusal;
 use crate::directory::Directory;
 use crate::time::Now;
 
 #[derive(Debug, Default)]
 pub struct Fleet {
-    devices: BTreeMap<Name, Device>,
-    /// Whose each link is. The directory forgets a revoked key before its link has ended.
+    devices: BTreeMap<Name, DeviceState>,
+    /// The device of each link. The directory forgets a revoked key before its link has ended.
     owners: BTreeMap<Fingerprint, Name>,
     up: BTreeSet<Name>,
     down: BTreeSet<Name>,
 }
 
 #[derive(Debug, Default)]
-struct Device {
+struct DeviceState {
     is_trusted: bool,
     /// There can be two while its key is being replaced.
     links: Vec<Fingerprint>,
@@ -33,21 +33,21 @@ struct Device {
     since: Option<Instant>,
     address: Option<String>,
     last_down: Option<DownReason>,
-    last_refusal: Option<Box<Note>>,
+    last_refusal: Option<Box<LoggedRefusal>>,
 }
 
-impl Device {
+impl DeviceState {
     fn is_up(&self) -> bool {
         !self.links.is_empty() || (self.is_elsewhere && self.is_trusted)
     }
 }
 
 impl Fleet {
-    /// Takes in a change that the directory has just had.
+    /// Applies a change that the directory has just had.
     pub fn follow(&mut self, name: &Name, is_gone: bool, directory: &Directory) {
         if is_gone {
             self.devices.remove(name);
-            self.sort(name);
+            self.reindex(name);
         } else {
             let device = directory.device_named(name);
             self.register(name, device.is_some_and(|device| device.peer.is_some()));
@@ -56,18 +56,18 @@ impl Fleet {
 
     fn register(&mut self, name: &Name, is_trusted: bool) {
         self.devices.entry(name.clone()).or_default().is_trusted = is_trusted;
-        self.sort(name);
+        self.reindex(name);
     }
 
     pub fn link_started(&mut self, now: Instant, name: Name, peer: Fingerprint, address: String) {
         let device = self.devices.entry(name.clone()).or_default();
         device.links.push(peer);
         (device.since, device.address) = (Some(now), Some(address));
-        self.sort(&name);
+        self.reindex(&name);
         self.owners.insert(peer, name);
     }
 
-    /// Returns whose link that was.
+    /// Returns the link's device.
     pub fn link_ended(
         &mut self,
         now: Instant,
@@ -81,14 +81,14 @@ impl Fleet {
                 (device.since, device.last_down) = (Some(now), Some(reason));
             }
         }
-        self.sort(&name);
+        self.reindex(&name);
         Some(name)
     }
 
     pub fn set_elsewhere(&mut self, name: &Name, is_elsewhere: bool) {
         if let Some(device) = self.devices.get_mut(name) {
             device.is_elsewhere = is_elsewhere;
-            self.sort(name);
+            self.reindex(name);
         }
     }
 
@@ -101,7 +101,7 @@ impl Fleet {
         self.owners.iter()
     }
 
-    pub(super) fn note_refusal(&mut self, note: &Note) {
+    pub(super) fn note_refusal(&mut self, note: &LoggedRefusal) {
         if let Some(device) = note
             .device
             .as_ref()
@@ -111,7 +111,7 @@ impl Fleet {
         }
     }
 
-    fn sort(&mut self, name: &Name) {
+    fn reindex(&mut self, name: &Name) {
         self.up.remove(name);
         self.down.remove(name);
         match self.devices.get(name) {
@@ -151,7 +151,7 @@ impl Fleet {
         name: &Name,
         sessions_of: impl Fn(&Fingerprint) -> Vec<Session>,
     ) -> DeviceLink {
-        let unknown = Device::default();
+        let unknown = DeviceState::default();
         let device = self.devices.get(name).unwrap_or(&unknown);
         let sessions: Vec<_> = device.links.iter().flat_map(sessions_of).collect();
         // A link over UDP may have moved since it came up.

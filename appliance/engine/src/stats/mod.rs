@@ -1,6 +1,6 @@
-//! What the engine remembers of its sessions, devices and refusals, and how it logs the last.
+//! Counts sessions, messages and refusals, and logs the refusals.
 
-mod digest;
+mod audit;
 mod fleet;
 
 use std::collections::{BTreeMap, VecDeque};
@@ -15,12 +15,12 @@ use amphikey_model::reason::{Reason, Refused};
 use amphikey_model::status;
 use amphikey_model::throttle::Throttle;
 
-use self::digest::Digest;
-pub use self::digest::RefusalSummary;
+use self::audit::AuditQueue;
+pub use self::audit::RefusalSummary;
 use self::fleet::Fleet;
 use crate::time::Now;
 
-/// Each reason is limited apart, so that a flood of one hides no other.
+/// Each reason has its own rate limit, so that a flood of one hides no other.
 const LOG_BURST: u32 = 500;
 const LOG_INTERVAL: Duration = Duration::from_millis(100);
 const RECENT_PER_REASON: usize = 10;
@@ -30,7 +30,7 @@ pub struct Stats {
     pub totals: Totals,
     pub open_sessions: ByMode,
     pub fleet: Fleet,
-    pub digest: Digest,
+    pub audit: AuditQueue,
     sessions: BTreeMap<(Fingerprint, Mode), Session>,
     logs: BTreeMap<Reason, Log>,
 }
@@ -45,11 +45,11 @@ struct Session {
 #[derive(Debug)]
 struct Log {
     throttle: Throttle,
-    recent: VecDeque<Note>,
+    recent: VecDeque<LoggedRefusal>,
 }
 
 #[derive(Debug, Clone)]
-struct Note {
+struct LoggedRefusal {
     at: Instant,
     reason: Reason,
     device: Option<Name>,
@@ -67,7 +67,7 @@ impl Stats {
         let refused = refused.into();
         let reason = refused.reason;
         *self.totals.refusals.entry(reason).or_default() += 1;
-        self.digest.count(now, &refused, line);
+        self.audit.count(now, &refused, line);
 
         let log = self.logs.entry(reason).or_insert_with(|| Log {
             throttle: Throttle::new(LOG_BURST, LOG_INTERVAL),
@@ -76,7 +76,7 @@ impl Stats {
         let Some(unlogged) = log.throttle.admit(now) else {
             return;
         };
-        let note = Note {
+        let note = LoggedRefusal {
             at: now,
             reason,
             device: refused.device.cloned(),
@@ -174,7 +174,7 @@ impl Stats {
     }
 }
 
-impl Note {
+impl LoggedRefusal {
     fn report(&self, now: Now) -> RecentRefusal {
         RecentRefusal {
             at: now.time_of(self.at),

@@ -1,4 +1,4 @@
-//! Sending a [`Notice`] without wasting a metered link, and receiving one from anybody.
+//! Paces a gateway's [`Notice`]s for a metered link, and reassembles them on a hub.
 
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
@@ -9,17 +9,17 @@ use amphikey_model::throttle::Throttle;
 
 /// The wait between a gateway's notices doubles within these bounds.
 const PAUSE: [Duration; 2] = [Duration::from_secs(15), Duration::from_secs(6 * 3600)];
-/// The most notices that a hub holds a part of. A gateway sends all pieces at once.
+/// The most incomplete notices that a hub holds. A gateway sends all pieces at once.
 const MAX_PARTIAL: usize = 256;
 const BURST: u32 = 1000;
 const INTERVAL: Duration = Duration::from_millis(20);
 
-/// When a gateway that is turned away may send its next.
+/// When a refused gateway last sent a notice, and the pause before its next.
 #[derive(Debug, Default)]
 pub struct Pacing(Option<(Instant, Duration)>);
 
 impl Pacing {
-    pub fn take_turn(&mut self, now: Instant) -> bool {
+    pub fn is_due(&mut self, now: Instant) -> bool {
         let pause = match self.0 {
             Some((sent, pause)) if now - sent < pause => return false,
             Some((_, pause)) => PAUSE[1].min(pause * 2),
@@ -31,12 +31,12 @@ impl Pacing {
 }
 
 #[derive(Debug)]
-pub struct Letterbox {
+pub struct NoticeReceiver {
     partial: BTreeMap<Path, Vec<Piece>>,
     throttle: Throttle,
 }
 
-impl Default for Letterbox {
+impl Default for NoticeReceiver {
     fn default() -> Self {
         Self {
             partial: BTreeMap::new(),
@@ -45,7 +45,7 @@ impl Default for Letterbox {
     }
 }
 
-impl Letterbox {
+impl NoticeReceiver {
     /// Returns the notice that this piece completes. One that is lost comes again.
     pub fn take(&mut self, path: Path, piece: Piece) -> Option<Notice> {
         if self.partial.len() >= MAX_PARTIAL
@@ -66,7 +66,7 @@ impl Letterbox {
         Notice::parse(&Vec::from_iter(bytes))
     }
 
-    /// Whether one more notice may go to the registry. Ask last, so that junk takes no turn.
+    /// Whether the rate limit allows one more. Check this last, so that junk does not use it up.
     pub fn admits(&mut self, now: Instant) -> bool {
         self.throttle.admit(now).is_some()
     }
@@ -80,6 +80,6 @@ mod tests {
     fn a_gateway_that_is_turned_away_all_day_sends_few_notices() {
         let (mut pacing, start) = (Pacing::default(), crate::time::test_start());
         let day = (0..86_400).map(|second| start + Duration::from_secs(second));
-        assert_eq!(day.filter(|now| pacing.take_turn(*now)).count(), 14);
+        assert_eq!(day.filter(|now| pacing.is_due(*now)).count(), 14);
     }
 }

@@ -2,36 +2,38 @@
 
 use std::time::{Duration, Instant};
 
-use amphikey::{Fingerprint, Mode};
+use amphikey::Fingerprint;
 use amphikey_c1222::{Client, DownReason, Envelope, Event, Transport};
 use amphikey_model::endpoint::{Endpoint, Scheme};
 use amphikey_model::reason::Reason;
 use amphikey_model::status;
 use amphikey_model::status::AddressState;
 
-use super::offers::Inbox;
+use super::keyring::Keyring;
+use super::offers::Pushed;
 use crate::sockets::{ConnectionId, Side, SocketError, SocketEvent, Sockets};
 use crate::time::{Now, Uptime};
-use crate::wan::{Keyring, PeerProfile, WanContext, hang_up};
+use crate::wan::{MODES, PeerProfile, WanContext, hang_up};
 
-/// The first wait before an address is tried again that works, but was of no use. It doubles.
-const FIRST_REST: Duration = Duration::from_secs(2);
+/// The first backoff for an address that answers, but is a duplicate or draining. It doubles.
+const FIRST_BACKOFF: Duration = Duration::from_secs(2);
 /// A load balancer may lead elsewhere the next time, but each try costs a handshake.
-const LONGEST_TWIN_REST: Duration = Duration::from_secs(3600);
-const LONGEST_DRAIN_REST: Duration = Duration::from_secs(300);
-/// Silence after a request brings an echo, and as much again passes the hub over.
+const MAX_DUPLICATE_BACKOFF: Duration = Duration::from_secs(3600);
+const MAX_DRAIN_BACKOFF: Duration = Duration::from_secs(300);
+/// After this much silence following a request we send an echo. After as much again, the hub is
+/// avoided.
 const SILENCE: Duration = Duration::from_secs(3);
-/// How long a link may stay under a replaced link key. A hub that lags gets a second Open in that time.
+/// How long a link may keep a replaced link key. A lagging hub gets a second Open in that time.
 const REPLACED_KEY_GRACE: Duration = Duration::from_secs(45);
 
 #[derive(Debug)]
-pub struct Link {
-    /// What events, flows and receipts call this link. All hubs have one key, so it is not theirs.
+pub struct Uplink {
+    /// The name of this link. It is random, because all hubs share one key.
     pub peer: Fingerprint,
     pub url: Endpoint,
     pub client: Client,
     pub keyring: Keyring,
-    pub inbox: Inbox,
+    pub pushed: Pushed,
     pub profile: PeerProfile,
     pub phase: Phase,
     /// When it last came up or went down.
@@ -41,13 +43,13 @@ pub struct Link {
     /// When the last attempt began.
     pub dialled: Option<Instant>,
     connection: Option<ConnectionId>,
-    pulse: Pulse,
+    liveness: Liveness,
     /// Since when it has been under a replaced link key.
     outdated: Option<Instant>,
-    /// The hub has answered the last attempt, and has given it no link.
-    was_turned_away: bool,
-    /// How often in a row it has been of no use.
-    rests: u32,
+    /// The hub answered the last attempt, but refused the link.
+    was_refused: bool,
+    /// How many backoffs there have been in a row.
+    backoffs: u32,
     /// What the socket last reported, which says more than "disconnected".
     error: Option<SocketError>,
     /// Why the link is down. It is logged when it changes.
@@ -61,7 +63,7 @@ pub enum Phase {
         ended: Instant,
         due: Instant,
         /// It led to a hub that another address has a link to.
-        is_twin: bool,
+        is_duplicate: bool,
     },
     Dialling {
         is_answered: bool,
@@ -83,14 +85,14 @@ pub enum Leaving {
 
 /// Notices a frozen hub long before its link times out.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-enum Pulse {
+enum Liveness {
     Heard,
     Requested(Instant),
     Echoed(Instant),
     Silent,
 }
 
-impl Link {
+impl Uplink {
     pub fn new(
         now: Instant,
         peer: Fingerprint,
@@ -103,23 +105,23 @@ impl Link {
             url,
             client,
             keyring,
-            inbox: Inbox::default(),
+            pushed: Pushed::default(),
             profile: PeerProfile::default(),
             phase: Phase::Untried,
             since: now,
             is_listed: true,
             dialled: None,
             connection: None,
-            pulse: Pulse::Heard,
+            liveness: Liveness::Heard,
             outdated: None,
-            was_turned_away: false,
-            rests: 0,
+            was_refused: false,
+            backoffs: 0,
             error: None,
             problem: None,
         }
     }
 
-    /// Only then is its client driven.
+    /// Whether it is dialling or up. Only then is its client driven.
     pub fn is_active(&self) -> bool {
         !matches!(self.phase, Phase::Untried | Phase::Down { .. })
     }
@@ -128,12 +130,12 @@ impl Link {
         matches!(self.phase, Phase::Up | Phase::Leaving(..))
     }
 
-    /// It counts as one of the gateway's two.
+    /// Whether it counts as one of the gateway's two links.
     pub fn is_serving(&self) -> bool {
-        self.phase == Phase::Up && self.pulse != Pulse::Silent
+        self.phase == Phase::Up && self.liveness != Liveness::Silent
     }
 
-    /// It takes a new request if there is no better link.
+    /// Whether it takes a new request if there is no better link.
     pub fn takes_requests(&self) -> bool {
         matches!(
             self.phase,
@@ -141,14 +143,17 @@ impl Link {
         )
     }
 
-    pub fn status(&self, now: Now, is_short: bool) -> status::Hub {
+    pub fn status(&self, now: Now, lacks_links: bool) -> status::Hub {
         let state = match self.phase {
-            Phase::Up if self.pulse == Pulse::Silent => AddressState::Silent,
+            Phase::Up if self.liveness == Liveness::Silent => AddressState::Silent,
             Phase::Up => AddressState::Up,
             Phase::Leaving(..) => AddressState::Leaving,
             Phase::Dialling { .. } if self.problem.is_none() => AddressState::Dialling,
-            Phase::Untried | Phase::Down { is_twin: true, .. } => AddressState::Standby,
-            Phase::Down { .. } if !is_short => AddressState::Standby,
+            Phase::Untried
+            | Phase::Down {
+                is_duplicate: true, ..
+            } => AddressState::Standby,
+            Phase::Down { .. } if !lacks_links => AddressState::Standby,
             Phase::Dialling { .. } | Phase::Down { .. } => AddressState::Down,
         };
         status::Hub {
@@ -166,10 +171,9 @@ impl Link {
         self.dialled = Some(now);
     }
 
-    /// For a word that is said again, or given up on, if the link is too congested for it.
-    pub fn say(&mut self, now: Instant, envelope: &Envelope<'_>) {
-        let mut modes = [Mode::Deniable, Mode::Authenticated].into_iter();
-        if let Some(mode) = modes.find(|mode| self.client.has_session(*mode)) {
+    /// Sends a message that may be lost to congestion, because it is repeated or times out.
+    pub fn notify(&mut self, now: Instant, envelope: &Envelope<'_>) {
+        if let Some(mode) = MODES.into_iter().find(|it| self.client.has_session(*it)) {
             let _ = self.client.send(now, mode, &envelope.to_bytes());
         }
     }
@@ -177,7 +181,7 @@ impl Link {
     /// The hub answers with its own, which has a reading of its clock.
     pub fn send_profile(&mut self, now: Instant, uptime: Uptime) {
         let profile = self.profile.ask(uptime);
-        self.say(now, &profile);
+        self.notify(now, &profile);
     }
 
     pub fn backlog(&self, sockets: &Sockets) -> usize {
@@ -185,47 +189,44 @@ impl Link {
     }
 
     pub fn note_request(&mut self, now: Instant) {
-        if self.pulse == Pulse::Heard {
-            self.pulse = Pulse::Requested(now);
+        if self.liveness == Liveness::Heard {
+            self.liveness = Liveness::Requested(now);
         }
     }
 
-    pub fn take_pulse(&mut self, now: Instant, sockets: &Sockets) {
+    pub fn check_liveness(&mut self, now: Instant, sockets: &Sockets) {
         let is_writing = self.connection.is_some_and(|id| sockets.backlog(id) > 0);
-        match self.pulse {
-            Pulse::Requested(at) if now - at >= SILENCE && !is_writing => {
+        match self.liveness {
+            Liveness::Requested(at) if now - at >= SILENCE && !is_writing => {
                 let (token, is_reply) = (0, false);
-                self.say(now, &Envelope::Echo { token, is_reply });
-                self.pulse = Pulse::Echoed(now);
+                self.notify(now, &Envelope::Echo { token, is_reply });
+                self.liveness = Liveness::Echoed(now);
             }
-            Pulse::Echoed(at) if now - at >= SILENCE => {
+            Liveness::Echoed(at) if now - at >= SILENCE => {
                 tracing::warn!("the hub at {} has fallen silent", self.url);
-                self.pulse = Pulse::Silent;
+                self.liveness = Liveness::Silent;
             }
             _ => {}
         }
     }
 
-    /// Whoever has stolen a link key can pose as a hub, and would never take up the new one.
+    /// Someone who has stolen a link key can pose as a hub, and would never change to the new key.
     pub fn close_if_outdated(&mut self, now: Instant) {
         let is_outdated = self.keyring.uses_replaced_link_key(&self.client);
         self.outdated = is_outdated.then(|| self.outdated.unwrap_or(now));
-        if self
-            .outdated
-            .is_some_and(|since| now - since >= REPLACED_KEY_GRACE)
-        {
+        if now - self.outdated.unwrap_or(now) >= REPLACED_KEY_GRACE {
+            let url = &self.url;
             tracing::warn!(
-                "the hub at {} has not taken up the new link key, so its link is closed",
-                self.url
+                "the hub at {url} has not taken up the new link key, so its link is closed"
             );
             self.client.close(now);
         }
     }
 
-    /// The connection to a hub that has answered again, after it has turned this gateway away.
-    pub fn unwelcoming_connection(&self) -> Option<ConnectionId> {
+    /// The connection to a hub that has answered again, after refusing this gateway last time.
+    pub fn refusing_connection(&self) -> Option<ConnectionId> {
         let is_answered = self.phase == Phase::Dialling { is_answered: true };
-        (self.connection).filter(|_| is_answered && self.was_turned_away)
+        (self.connection).filter(|_| is_answered && self.was_refused)
     }
 
     pub fn owns(&self, connection: ConnectionId) -> bool {
@@ -246,10 +247,10 @@ impl Link {
                 if let Phase::Dialling { is_answered } = &mut self.phase {
                     *is_answered = true;
                 }
-                self.pulse = Pulse::Heard;
+                self.liveness = Liveness::Heard;
                 self.client.handle_apdu(now, &apdu);
             }
-            // Anyone can forge a bounce, and a real one may be over in a moment.
+            // An ICMP error is easy to forge, and a real one may be brief.
             SocketEvent::Failed(SocketError::Unreachable(_)) if self.is_up() => {}
             SocketEvent::Failed(error) => self.lose_socket(now, Some(error)),
             SocketEvent::EndOfInput => self.lose_socket(now, None),
@@ -297,40 +298,41 @@ impl Link {
         if let Some(id) = self.connection.take() {
             hang_up(sockets, id, reason);
         }
-        let (url, is_twin) = (&self.url, reason == DownReason::AlreadyLinked);
-        self.was_turned_away = self.phase == Phase::Dialling { is_answered: true } && !is_twin;
+        let (url, is_duplicate) = (&self.url, reason == DownReason::AlreadyLinked);
+        self.was_refused = self.phase == Phase::Dialling { is_answered: true } && !is_duplicate;
         let error = self.error.take();
         let problem = error.map_or(reason.to_string(), |error| error.to_string());
-        let is_news = self.problem.as_ref() != Some(&problem);
+        let is_new = self.problem.as_ref() != Some(&problem);
         match reason {
             DownReason::Shutdown => {
                 tracing::info!("the link to the hub at {url} is closed: {problem}")
             }
-            _ if !is_news => {}
-            _ if is_twin => tracing::info!("{url} is kept in reserve: {problem}"),
+            _ if !is_new => {}
+            _ if is_duplicate => tracing::info!("{url} is kept in reserve: {problem}"),
             _ => tracing::warn!("no link to the hub at {url}, and trying again: {problem}"),
         }
 
-        if self.is_up() && now - std::mem::replace(&mut self.since, now) > LONGEST_DRAIN_REST {
-            self.rests = 0;
+        if self.is_up() && now - std::mem::replace(&mut self.since, now) > MAX_DRAIN_BACKOFF {
+            self.backoffs = 0;
         }
-        let rest = match self.phase {
-            Phase::Leaving(..) => self.rest(LONGEST_DRAIN_REST),
-            _ if is_twin => self.rest(LONGEST_TWIN_REST),
+        let backoff = match self.phase {
+            Phase::Leaving(..) => self.backoff(MAX_DRAIN_BACKOFF),
+            _ if is_duplicate => self.backoff(MAX_DUPLICATE_BACKOFF),
             _ => Duration::ZERO,
         };
         self.phase = Phase::Down {
             ended: now,
-            due: self.client.poll_timeout().unwrap_or(now) + rest,
-            is_twin,
+            due: self.client.poll_timeout().unwrap_or(now) + backoff,
+            is_duplicate,
         };
         self.profile = PeerProfile::default();
-        (self.inbox, self.pulse, self.problem) = (Inbox::default(), Pulse::Heard, Some(problem));
+        (self.pushed, self.liveness, self.problem) =
+            (Pushed::default(), Liveness::Heard, Some(problem));
     }
 
-    fn rest(&mut self, longest: Duration) -> Duration {
-        let rest = FIRST_REST * (1 << self.rests.min(16));
-        self.rests += 1;
-        rest.min(longest)
+    fn backoff(&mut self, longest: Duration) -> Duration {
+        let backoff = FIRST_BACKOFF * (1 << self.backoffs.min(16));
+        self.backoffs += 1;
+        backoff.min(longest)
     }
 }

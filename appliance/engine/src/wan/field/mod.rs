@@ -1,16 +1,17 @@
-//! A field gateway's end: links to two of its hubs, and the assignment that they push.
+//! A field gateway's links to two of its hubs, and the assignment that they push.
 //!
-//! Each link has a `peer` of its own, so the relay and the receipts keep two hubs apart as a hub keeps
-//! two devices. The hubs' key stands for whichever link takes a meter's own messages.
+//! Each link has its own `peer`, so the relay and the receipts keep two hubs apart. The hubs'
+//! shared key is an alias for the preferred link, which carries the meters' own messages.
 
+mod keyring;
 mod link;
 mod offers;
-mod roster;
+mod selection;
 
 use std::time::Instant;
 
 use amphikey::{Epoch, Fingerprint, Mode};
-use amphikey_c1222::{ClientConfig, Envelope, Event, Finished, Job, KeyMessage, Limits, SendError};
+use amphikey_c1222::{Client, ClientConfig, Envelope, Event, Finished, Job, Limits};
 use amphikey_model::assignment::{Assignment, Digest};
 use amphikey_model::config::Field;
 use amphikey_model::endpoint::Endpoint;
@@ -19,11 +20,12 @@ use amphikey_model::{assignment, status};
 use anyhow::{Context, bail};
 use rand::rngs::StdRng;
 
+use self::keyring::Keyring;
 pub use self::link::Leaving;
-use self::link::{Link, Phase};
+use self::link::{Phase, Uplink};
 use self::offers::Held;
 use super::notices::Pacing;
-use super::{KeyTask, KeyUpdate, Keyring, PeerProfile, Wan, WanContext};
+use super::{KeyTask, KeyUpdate, WanContext};
 use crate::directory::Directory;
 use crate::sockets::{ConnectionId, SocketEvent, Sockets};
 use crate::time::{Now, Uptime};
@@ -31,7 +33,7 @@ use crate::time::{Now, Uptime};
 #[derive(Debug)]
 pub struct FieldEnd {
     /// One for each address, in this gateway's order of preference.
-    links: Vec<Link>,
+    links: Vec<Uplink>,
     /// What a new link starts from. Its server's key is the directory's name for the hubs.
     template: ClientConfig,
     keyring: Keyring,
@@ -51,14 +53,14 @@ impl FieldEnd {
     pub fn new(
         now: Instant,
         template: ClientConfig,
-        replaced: Vec<Epoch>,
+        (replaced, former): (Vec<Epoch>, Vec<Handover>),
         settings: Field,
         stored: Option<&(Digest, Assignment)>,
         rng: StdRng,
     ) -> Self {
         let mut end = Self {
             links: Vec::new(),
-            keyring: Keyring::new(&template, replaced),
+            keyring: Keyring::new(&template, replaced, former),
             template,
             rng,
             unstored: None,
@@ -77,15 +79,9 @@ impl FieldEnd {
     }
 
     pub fn poll_task(&mut self) -> Option<KeyTask> {
-        let for_keys = self
-            .links
-            .iter_mut()
-            .find_map(|link| link.keyring.tasks.pop_front());
+        let mut links = self.links.iter_mut();
+        let for_keys = links.find_map(|link| link.keyring.tasks.pop_front());
         for_keys.or_else(|| self.unstored.take().map(KeyTask::StoreAssignment))
-    }
-
-    pub fn set_handovers(&mut self, newest_first: Vec<Handover>) {
-        self.keyring.former = newest_first;
     }
 
     pub fn reload(&mut self, now: Instant, settings: Field, limits: Limits) {
@@ -96,18 +92,18 @@ impl FieldEnd {
         self.list_addresses(now);
     }
 
-    /// Each address. The first is that of the link which meters' own messages take, if there is one.
+    /// The state of each address, with the preferred link first.
     pub fn status(&self, now: Now) -> Vec<status::Hub> {
         let mut links: Vec<_> = self.links.iter().collect();
         links.sort_by_key(|link| precedence(link));
-        let is_short = self.is_short();
+        let lacks_links = self.lacks_links();
         links
             .iter()
-            .map(|link| link.status(now, is_short))
+            .map(|link| link.status(now, lacks_links))
             .collect()
     }
 
-    /// The link to that address, or else the one that meters' own messages take.
+    /// The link to that address, or else the preferred link.
     pub fn peer_at(&self, url: Option<&str>) -> Option<Fingerprint> {
         let link = match url {
             Some(url) => self.links.iter().find(|link| link.url.to_string() == url),
@@ -119,32 +115,33 @@ impl FieldEnd {
     pub fn tick(&mut self, cx: &mut WanContext<'_>) {
         if self.links.len() > 1 {
             for link in self.links.iter_mut().filter(|link| link.is_up()) {
-                link.take_pulse(cx.now, cx.sockets);
+                link.check_liveness(cx.now, cx.sockets);
             }
         }
         let is_stored_key_backed = self.links.iter().any(|link| {
-            link.inbox.says_it_is_current() && link.keyring.uses_stored_link_key(&link.client)
+            link.pushed.says_it_is_current() && link.keyring.uses_stored_link_key(&link.client)
         });
         for link in &mut self.links {
             if link.is_up() && link.profile.is_time_to_ask(cx.uptime) {
                 link.send_profile(cx.now, cx.uptime);
             }
             link.close_if_outdated(cx.now);
-            let may_be_behind = is_stored_key_backed || !link.inbox.says_it_is_current();
+            let may_be_behind = is_stored_key_backed || !link.pushed.says_it_is_current();
             link.keyring
-                .weigh_stale_link_key(cx.now, may_be_behind, &mut link.client);
+                .check_stale_link_key(cx.now, may_be_behind, &mut link.client);
         }
-        self.weigh_offers(cx.now, cx.directory);
+        self.apply_best_offer(cx.now, cx.directory);
         self.send_notice(cx);
         self.plan(cx.now);
     }
 
-    /// Hubs that all turn this gateway away may have gone back to before its last rotation.
+    /// If every hub refuses this gateway, they may have been restored to before its last key
+    /// rotation.
     fn send_notice(&mut self, cx: &mut WanContext<'_>) {
-        if self.links.iter().any(Link::is_up) {
+        if self.links.iter().any(Uplink::is_up) {
             self.notices = Pacing::default();
-        } else if let Some(id) = self.links.iter().find_map(Link::unwelcoming_connection)
-            && self.notices.take_turn(cx.now)
+        } else if let Some(id) = self.links.iter().find_map(Uplink::refusing_connection)
+            && self.notices.is_due(cx.now)
             && let Some(notice) = self.keyring.notice()
         {
             for apdu in notice.to_apdus(&self.template.server_ap_title, &self.template.ap_title) {
@@ -156,7 +153,7 @@ impl FieldEnd {
 
     /// The links that are being left, each with its step and since when.
     pub fn leaving(&self) -> Vec<(Fingerprint, Leaving, Instant)> {
-        let leaving = |link: &Link| match link.phase {
+        let leaving = |link: &Uplink| match link.phase {
             Phase::Leaving(step, since) => Some((link.peer, step, since)),
             _ => None,
         };
@@ -184,31 +181,33 @@ impl FieldEnd {
         found.map(|(index, _)| index)
     }
 
-    fn link(&self, peer: &Fingerprint) -> Option<&Link> {
+    pub fn link(&self, peer: &Fingerprint) -> Option<&Uplink> {
         self.index_of(peer).map(|index| &self.links[index])
     }
 
-    fn link_mut(&mut self, peer: &Fingerprint) -> Option<&mut Link> {
+    pub fn link_mut(&mut self, peer: &Fingerprint) -> Option<&mut Uplink> {
         self.index_of(peer).map(|index| &mut self.links[index])
     }
 
-    fn active_links(&mut self) -> impl Iterator<Item = &mut Link> {
-        self.links.iter_mut().filter(|link| link.is_active())
+    /// The clients that are dialling or up. No other is driven.
+    pub fn clients(&mut self) -> impl Iterator<Item = &mut Client> {
+        let active = self.links.iter_mut().filter(|link| link.is_active());
+        active.map(|link| &mut link.client)
     }
 
     /// The hub answers by pushing its own, unless that is the same.
     fn report_assignment(&mut self, now: Instant, index: usize) {
         let digest = self.held.map(|held| held.digest).unwrap_or_default();
-        self.links[index].inbox.offer = None;
-        self.links[index].say(now, &Envelope::Holds { digest });
+        self.links[index].pushed.offer = None;
+        self.links[index].notify(now, &Envelope::Holds { digest });
     }
 
-    fn weigh_offers(&mut self, now: Instant, directory: &mut Directory) {
-        let inboxes = self.links.iter().map(|link| &link.inbox);
-        let Some(index) = offers::choose(now, self.held, inboxes) else {
+    fn apply_best_offer(&mut self, now: Instant, directory: &mut Directory) {
+        let pushes = self.links.iter().map(|link| &link.pushed);
+        let Some(index) = offers::choose(now, self.held, pushes) else {
             return;
         };
-        let Some(offer) = &mut self.links[index].inbox.offer else {
+        let Some(offer) = &mut self.links[index].pushed.offer else {
             return;
         };
         let (digest, revision) = (offer.digest, offer.revision);
@@ -235,7 +234,7 @@ impl FieldEnd {
         }
     }
 
-    /// A hub retires old keys on this word, for all hubs. So it waits until no link needs them.
+    /// A hub retires the old keys for the whole cluster on this, so wait until no link needs them.
     fn confirm_keys(&mut self, now: Instant) {
         let mut up = self.links.iter().filter(|link| link.is_up());
         if up.all(|link| link.keyring.is_settled(&link.client)) {
@@ -252,10 +251,10 @@ impl FieldEnd {
         let link = &mut self.links[index];
         link.keyring.handle_event(now, event, &mut link.client);
         if matches!(event, Event::LinkKey(_)) && link.keyring.has_stale_link_key() {
-            // What it said before this session vouches for nothing.
-            link.inbox.doubt();
+            // Its earlier claim to be up to date no longer counts.
+            link.pushed.doubt();
             tracing::warn!(
-                "the hub at {} goes by a link key that this gateway has replaced, which is used on that link alone",
+                "the hub at {} still uses a link key that this gateway has replaced; it is accepted on that link only",
                 link.url
             );
         }
@@ -265,221 +264,150 @@ impl FieldEnd {
             self.report_assignment(now, index);
         }
     }
-}
 
-/// The oldest good link comes first, so that a meter's messages keep to one hub and stay in order.
-fn precedence(link: &Link) -> impl Ord + use<> {
-    let since = link.is_up().then_some(link.since);
-    (
-        !link.is_serving(),
-        !link.takes_requests(),
-        !link.is_up(),
-        since,
-    )
-}
-
-impl Wan for FieldEnd {
-    fn link_to(&mut self, now: Instant, peer: &Fingerprint) -> Fingerprint {
+    pub fn link_to(&mut self, now: Instant, peer: &Fingerprint) -> Fingerprint {
         self.link_mut(peer).map_or(*peer, |link| {
             link.note_request(now);
             link.peer
         })
     }
 
-    fn send(
-        &mut self,
-        now: Instant,
-        peer: &Fingerprint,
-        mode: Mode,
-        envelope: &Envelope<'_>,
-    ) -> Result<(), SendError> {
-        let link = self.link_mut(peer).ok_or(SendError::NoSession(mode))?;
-        link.client.send(now, mode, &envelope.to_bytes())
-    }
-
-    fn has_session(&self, peer: &Fingerprint, mode: Mode) -> bool {
-        self.link(peer)
-            .is_some_and(|link| link.client.has_session(mode))
-    }
-
-    fn request_session(&mut self, now: Instant, peer: &Fingerprint, mode: Mode) {
-        if let Some(link) = self.link_mut(peer).filter(|link| link.is_up()) {
-            link.client.request_session(now, mode);
-        }
-    }
-
-    fn renew_session(&mut self, now: Instant, peer: &Fingerprint, mode: Mode) {
-        if let Some(link) = self.link_mut(peer) {
-            link.client.renew_session(now, mode);
-        }
-    }
-
-    fn disconnect(&mut self, now: Instant, peer: &Fingerprint) {
+    pub fn disconnect(&mut self, now: Instant, peer: &Fingerprint) {
         if let Some(link) = self.link_mut(peer) {
             link.client.close(now);
         }
     }
 
-    fn backlog(&self, peer: &Fingerprint, sockets: &Sockets) -> usize {
+    pub fn backlog(&self, peer: &Fingerprint, sockets: &Sockets) -> usize {
         self.link(peer).map_or(0, |link| link.backlog(sockets))
     }
 
-    fn policy_version(&self, _: &Fingerprint) -> Option<u32> {
+    pub fn policy_version(&self) -> Option<u32> {
         self.held
             .map(|held| assignment::policy_version(&held.digest))
     }
 
-    /// A hub sends its assignment before any request that depends on it. If we have not turned that
-    /// one down, it was lost, or another hub's has taken its place.
-    fn note_other_policy(&mut self, now: Instant, peer: &Fingerprint) {
+    /// A hub sends its assignment before any request that needs it. Unless we rejected that one, it
+    /// was lost or replaced, so ask again.
+    pub fn note_other_policy(&mut self, now: Instant, peer: &Fingerprint) {
         let Some(index) = self.index_of(peer) else {
             return;
         };
-        let offered = self.links[index]
-            .inbox
-            .offer
-            .as_ref()
-            .map(|offer| offer.digest);
+        let offered = self.links[index].pushed.offer.as_ref().map(|it| it.digest);
         if offered.is_none() || offered == self.held.map(|held| held.digest) {
             self.report_assignment(now, index);
         }
     }
 
-    fn address_of(&self, peer: &Fingerprint) -> String {
+    pub fn address_of(&self, peer: &Fingerprint) -> String {
         self.link(peer)
             .map_or("a closed link".into(), |link| link.url.to_string())
     }
 
-    fn profile(&self, peer: &Fingerprint) -> Option<&PeerProfile> {
-        self.link(peer).map(|link| &link.profile)
-    }
-
-    fn profile_mut(&mut self, peer: &Fingerprint) -> Option<&mut PeerProfile> {
-        self.link_mut(peer).map(|link| &mut link.profile)
-    }
-
-    fn handle_socket(&mut self, id: ConnectionId, event: SocketEvent, cx: &mut WanContext<'_>) {
+    pub fn handle_socket(&mut self, id: ConnectionId, event: SocketEvent, cx: &WanContext<'_>) {
         if let Some(link) = self.links.iter_mut().find(|link| link.owns(id)) {
             link.handle_socket(cx.now, event);
         }
     }
 
-    fn handle_setting(
+    pub fn handle_control(
         &mut self,
         peer: &Fingerprint,
         mode: Mode,
-        envelope: &Envelope<'_>,
+        envelope: Envelope<'_>,
         cx: &mut WanContext<'_>,
     ) -> anyhow::Result<()> {
-        let Link { inbox, profile, .. } = self.link_mut(peer).context("its link has ended")?;
-        match (*envelope, mode) {
-            (Envelope::Profile(hubs), _) => {
-                profile.learn(&hubs);
-                profile.learn_clock(cx.uptime, &hubs);
-                return Ok(());
+        let link = self.link_mut(peer).context("its link has ended")?;
+        match envelope {
+            Envelope::Keys(message) => {
+                link.keyring
+                    .handle_message(cx.now, mode, message, &mut link.client)?;
+                self.confirm_keys(cx.now);
             }
-            (Envelope::Move(step), _) => return self.handle_move(cx.now, peer, step),
-            (Envelope::Holds { .. }, _) => bail!("only a device reports its assignment"),
-            (Envelope::Standing(standing), Mode::Authenticated) => inbox.standing = Some(standing),
-            (
-                Envelope::Assignment {
-                    offset,
-                    total,
-                    bytes,
-                },
-                Mode::Authenticated,
-            ) => {
-                inbox.take_piece(cx.now, offset as usize, total as usize, bytes)?;
-                if inbox.offer.is_none() {
-                    return Ok(());
+            Envelope::Profile(profile) => {
+                link.profile.learn(&profile);
+                link.profile.learn_clock(cx.uptime, &profile);
+            }
+            Envelope::Move(step) => self.handle_move(cx.now, peer, step)?,
+            Envelope::Holds { .. } => bail!("only a device reports its assignment"),
+            Envelope::Standing(standing) if mode == Mode::Authenticated => {
+                link.pushed.standing = Some(standing);
+                self.apply_best_offer(cx.now, cx.directory);
+            }
+            Envelope::Assignment {
+                offset,
+                total,
+                bytes,
+            } if mode == Mode::Authenticated => {
+                link.pushed
+                    .take_piece(cx.now, offset as usize, total as usize, bytes)?;
+                if link.pushed.offer.is_some() {
+                    self.apply_best_offer(cx.now, cx.directory);
                 }
             }
             _ => bail!("an assignment came in a Deniable session"),
         }
-        self.weigh_offers(cx.now, cx.directory);
         Ok(())
     }
 
-    fn handle_key_message(
-        &mut self,
-        now: Instant,
-        peer: &Fingerprint,
-        mode: Mode,
-        message: KeyMessage<'_>,
-    ) -> anyhow::Result<()> {
-        let link = self.link_mut(peer).context("its link has ended")?;
-        link.keyring
-            .handle_message(now, mode, message, &mut link.client)?;
-        self.confirm_keys(now);
-        Ok(())
-    }
-
-    fn handle_key_update(&mut self, now: Instant, news: KeyUpdate) {
-        self.keyring.note_news(&news, false);
+    pub fn handle_key_update(&mut self, now: Instant, update: KeyUpdate) {
+        self.keyring.note_update(&update, false);
         for link in &mut self.links {
-            link.keyring.note_news(&news, link.is_up());
+            link.keyring.note_update(&update, link.is_up());
             link.keyring.advance(now, &mut link.client);
         }
         self.confirm_keys(now);
     }
 
-    fn handle_finished(&mut self, now: Instant, finished: Finished) {
-        let Some(index) = self
-            .links
-            .iter()
-            .position(|link| link.client.awaits(&finished))
-        else {
+    pub fn handle_finished(&mut self, now: Instant, finished: Finished) {
+        let awaits = |link: &Uplink| link.client.awaits(&finished);
+        let Some(index) = self.links.iter().position(awaits) else {
             return;
         };
-        let (before, rest) = self.links.split_at_mut(index);
-        let (link, after) = rest.split_at_mut(1);
-        link[0].client.handle_finished(now, finished);
-        for other in before.iter_mut().chain(after) {
-            other.client.note_sibling(&link[0].client);
+        let mut link = self.links.remove(index);
+        link.client.handle_finished(now, finished);
+        for other in &mut self.links {
+            other.client.note_sibling(&link.client);
         }
+        self.links.insert(index, link);
     }
 
-    fn handle_timeout(&mut self, now: Instant) {
-        self.active_links()
-            .for_each(|link| link.client.handle_timeout(now));
-    }
-
-    fn close(&mut self, now: Instant) {
+    pub fn close(&mut self, now: Instant) {
         self.is_closed = true;
-        self.active_links().for_each(|link| link.client.close(now));
+        self.clients().for_each(|client| client.close(now));
     }
 
-    fn poll_event(&mut self, cx: &mut WanContext<'_>) -> Option<Event> {
-        let (index, was_up, event) = self
-            .links
-            .iter_mut()
-            .enumerate()
-            .find_map(|(index, link)| Some((index, link.is_up(), link.poll_event(cx)?)))?;
+    pub fn poll_event(&mut self, cx: &mut WanContext<'_>) -> Option<Event> {
+        let poll =
+            |(index, link): (_, &mut Uplink)| Some((index, link.is_up(), link.poll_event(cx)?));
+        let (index, was_up, event) = self.links.iter_mut().enumerate().find_map(poll)?;
         self.follow_event(cx.now, cx.uptime, index, &event);
-        if matches!(event, Event::Down { .. }) && was_up {
-            self.hurry(true);
-        }
-        if matches!(
-            event,
-            Event::Down { .. }
-                | Event::Session {
-                    mode: Mode::Deniable,
-                    ..
+        match event {
+            Event::Down { .. } => {
+                if was_up {
+                    self.retry_sooner(true);
                 }
-        ) {
-            self.plan(cx.now);
+                self.plan(cx.now);
+            }
+            Event::Session { mode, .. } if mode == Mode::Deniable => self.plan(cx.now),
+            _ => {}
         }
         Some(event)
     }
 
-    fn poll_job(&mut self) -> Option<Job> {
-        self.links
-            .iter_mut()
-            .find_map(|link| link.client.poll_job())
+    pub fn poll_job(&mut self) -> Option<Job> {
+        self.links.iter_mut().find_map(|it| it.client.poll_job())
     }
 
-    fn poll_timeout(&self) -> Option<Instant> {
+    pub fn poll_timeout(&self) -> Option<Instant> {
         let active = self.links.iter().filter(|link| link.is_active());
         active.filter_map(|link| link.client.poll_timeout()).min()
     }
+}
+
+/// The oldest good link comes first, so that a meter's messages keep to one hub and stay in order.
+fn precedence(link: &Uplink) -> impl Ord + use<> {
+    let since = link.is_up().then_some(link.since);
+    let grade = [link.is_serving(), link.takes_requests(), link.is_up()];
+    (std::cmp::Reverse(grade), since)
 }

@@ -1,14 +1,14 @@
-//! Whose assignment a gateway works by while its hubs differ. It remembers what each has pushed and
-//! chooses among those, so no hub is prompted to push again and none can start a fight.
+//! Chooses the assignment in force while hubs disagree. The gateway remembers each hub's offer, so
+//! that the hubs never take turns overwriting each other.
 
 use std::time::Instant;
 
 use amphikey_c1222::Standing;
 use amphikey_model::assignment;
 use amphikey_model::assignment::{Assignment, Digest};
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 
-use crate::wan::keyring::ROLLBACK_WAIT;
+use super::keyring::ROLLBACK_WAIT;
 
 /// The assignment in force.
 #[derive(Debug, Clone, Copy)]
@@ -21,7 +21,7 @@ pub struct Held {
 
 /// What one hub has pushed on its link.
 #[derive(Debug, Default)]
-pub struct Inbox {
+pub struct Pushed {
     pub standing: Option<Standing>,
     pub offer: Option<Offer>,
     arriving: Vec<u8>,
@@ -36,7 +36,7 @@ pub struct Offer {
     arrived: Instant,
 }
 
-impl Inbox {
+impl Pushed {
     pub fn take_piece(
         &mut self,
         now: Instant,
@@ -44,10 +44,9 @@ impl Inbox {
         total: usize,
         bytes: &[u8],
     ) -> Result<()> {
-        ensure!(
-            total <= assignment::MAX_LEN,
-            "an assignment of {total} bytes is past the limit"
-        );
+        if total > assignment::MAX_LEN {
+            bail!("an assignment of {total} bytes is past the limit");
+        }
         if offset == 0 {
             (self.arriving, self.offer) = (Vec::new(), None);
         }
@@ -68,12 +67,12 @@ impl Inbox {
         Ok(())
     }
 
-    /// Silence does not count, since whoever is on the path can bring that about.
+    /// Silence does not count, since an attacker on the path can cause it.
     pub fn says_it_is_current(&self) -> bool {
         self.standing.is_some_and(|standing| standing.is_current)
     }
 
-    /// Until the hub says otherwise.
+    /// Takes the hub as lagging until it says otherwise.
     pub fn doubt(&mut self) {
         if let Some(standing) = &mut self.standing {
             standing.is_current = false;
@@ -85,15 +84,15 @@ impl Inbox {
     }
 }
 
-/// The inbox whose offer is to be in force, if there is one. It may be in force already.
+/// The index of the offer that should be in force, if any. It may be in force already.
 pub fn choose<'a>(
     now: Instant,
     held: Option<Held>,
-    inboxes: impl Iterator<Item = &'a Inbox>,
+    pushes: impl Iterator<Item = &'a Pushed>,
 ) -> Option<usize> {
-    let offers = inboxes
+    let offers = pushes
         .enumerate()
-        .filter_map(|(index, inbox)| Some((index, inbox.is_current(), inbox.offer.as_ref()?)));
+        .filter_map(|(index, pushed)| Some((index, pushed.is_current(), pushed.offer.as_ref()?)));
     let (index, is_current, best) =
         offers.max_by_key(|(_, is_current, offer)| (*is_current, offer.revision, offer.arrived))?;
     let Some(held) = held.filter(|held| held.digest != best.digest) else {
@@ -113,8 +112,8 @@ pub fn choose<'a>(
 mod tests {
     use super::*;
 
-    fn inbox(arrived: Instant, digest: u8, standing: Option<(u64, bool)>) -> Inbox {
-        Inbox {
+    fn pushed(arrived: Instant, digest: u8, standing: Option<(u64, bool)>) -> Pushed {
+        Pushed {
             standing: standing.map(|(revision, is_current)| Standing {
                 revision,
                 is_current,
@@ -140,7 +139,7 @@ mod tests {
     #[test]
     fn a_hub_that_is_cut_off_only_ever_moves_a_gateway_forward() {
         let now = crate::time::test_start();
-        let stale = [inbox(now, 2, Some((5, false)))];
+        let stale = [pushed(now, 2, Some((5, false)))];
         for (held, expected) in [
             (held(now, Some(9)), None),
             (held(now, None), None),
@@ -157,11 +156,11 @@ mod tests {
     #[test]
     fn a_restored_hub_wins_once_it_cannot_be_merely_behind() {
         let now = crate::time::test_start();
-        let inboxes = [
-            inbox(now, 1, Some((9, false))),
-            inbox(now, 2, Some((5, true))),
+        let pushes = [
+            pushed(now, 1, Some((9, false))),
+            pushed(now, 2, Some((5, true))),
         ];
-        let at = |later| choose(now + later, held(now, Some(9)), inboxes.iter());
+        let at = |later| choose(now + later, held(now, Some(9)), pushes.iter());
         assert_eq!(at(ROLLBACK_WAIT / 2), None);
         assert_eq!(at(ROLLBACK_WAIT), Some(1));
     }
@@ -173,11 +172,11 @@ mod tests {
             crate::time::test_start() + ROLLBACK_WAIT,
         );
         let members = [
-            inbox(now, 1, Some((9, true))),
-            inbox(later, 2, Some((5, true))),
+            pushed(now, 1, Some((9, true))),
+            pushed(later, 2, Some((5, true))),
         ];
         assert_eq!(choose(later, held(now, Some(9)), members.iter()), Some(0));
-        let lone = [inbox(now, 1, None), inbox(later, 2, None)];
+        let lone = [pushed(now, 1, None), pushed(later, 2, None)];
         assert_eq!(choose(later, held(now, None), lone.iter()), Some(1));
     }
 }

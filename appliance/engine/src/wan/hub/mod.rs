@@ -1,15 +1,17 @@
-//! The hub's end: whom it trusts, and keeping each device's assignment current.
+//! A hub's links: which devices it trusts, and keeping each one's assignment current.
 
+mod local_addresses;
+mod refusals;
+mod rotation;
 mod trust;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::net::SocketAddr;
 use std::time::{Duration, Instant};
 
-use amphikey::{Fingerprint, Mode};
+use amphikey::{Fingerprint, Mode, PublicKey};
 use amphikey_c1222::{
-    DownReason, Envelope, Event, Features, Finished, Job, KeyMessage, Move, Path, Refusal,
-    SendError, Server, Standing,
+    DownReason, Envelope, Event, Features, Move, Path, SendError, Server, Standing,
 };
 use amphikey_model::assignment;
 use amphikey_model::assignment::Digest;
@@ -22,13 +24,11 @@ use amphikey_model::policy::RuleKeys;
 use amphikey_model::reason::Reason;
 use anyhow::bail;
 
-use super::notices::Letterbox;
+use self::local_addresses::LocalAddresses;
+use self::rotation::HubRotation;
+use super::notices::NoticeReceiver;
 use super::profile::own_profile;
-use super::reached::Reached;
-use super::{
-    EnrolmentReply, KeyUpdate, PeerProfile, RegistryTask, Steering, Wan, WanContext, hang_up,
-    refusals,
-};
+use super::{EnrolmentReply, KeyUpdate, MODES, PeerProfile, RegistryTask, WanContext, hang_up};
 use crate::directory::Directory;
 use crate::hashing::FastMap;
 use crate::sockets::{ConnectionId, Side, SocketAction, SocketError, SocketEvent, Sockets};
@@ -41,10 +41,10 @@ const ASSIGNMENT_PIECE: usize = 32 * 1024;
 #[derive(Debug)]
 pub struct HubEnd {
     pub server: Server,
-    steering: Steering,
+    rotation: HubRotation,
     streams: FastMap<ConnectionId, Stream>,
-    reached: Reached,
-    links: FastMap<Fingerprint, Link>,
+    local_addresses: LocalAddresses,
+    links: FastMap<Fingerprint, Downlink>,
     /// Every key in the registry, so that a refusal can say whose it is.
     keys: BTreeMap<Fingerprint, (Name, KeyState)>,
     keys_by_device: BTreeMap<Name, Vec<Fingerprint>>,
@@ -52,13 +52,13 @@ pub struct HubEnd {
     peers: BTreeMap<Name, Fingerprint>,
     /// These count as revoked, whatever the registry says.
     barred: BTreeSet<Fingerprint>,
-    /// The registry has gone back, and no device is trusted on its word.
+    /// The registry was restored or rewound, so no device is trusted until an operator confirms it.
     is_held: bool,
-    letterbox: Letterbox,
+    notices: NoticeReceiver,
     /// Devices whose assignment is looked at again in the next sweep.
     postponed: BTreeSet<Fingerprint>,
     swept: Instant,
-    /// In a cluster, how fresh the registry is that assignments are made from.
+    /// In a cluster, the registry's revision and whether it is up to date.
     standing: Option<Standing>,
 }
 
@@ -68,8 +68,8 @@ struct Stream {
     accepted: Instant,
 }
 
-#[derive(Debug)]
-struct Link {
+#[derive(Debug, Default)]
+pub struct Downlink {
     path: Option<Path>,
     /// The assignment that the device should have.
     wanted: Digest,
@@ -77,23 +77,23 @@ struct Link {
     holds: Option<Digest>,
     /// The device has been told that no further request comes on this link.
     is_released: bool,
-    profile: PeerProfile,
+    pub profile: PeerProfile,
 }
 
 impl HubEnd {
-    pub fn new(now: Instant, server: Server, steering: Steering) -> Self {
+    pub fn new(now: Instant, server: Server, key: PublicKey, next: Option<Fingerprint>) -> Self {
         Self {
             server,
-            steering,
+            rotation: HubRotation::new(key, next),
             streams: FastMap::default(),
-            reached: Reached::default(),
+            local_addresses: LocalAddresses::default(),
             links: FastMap::default(),
             keys: BTreeMap::new(),
             keys_by_device: BTreeMap::new(),
             peers: BTreeMap::new(),
             barred: BTreeSet::new(),
             is_held: false,
-            letterbox: Letterbox::default(),
+            notices: NoticeReceiver::default(),
             postponed: BTreeSet::new(),
             swept: now,
             standing: None,
@@ -101,7 +101,7 @@ impl HubEnd {
     }
 
     pub fn poll_task(&mut self) -> Option<RegistryTask> {
-        self.steering.tasks.pop_front()
+        self.rotation.tasks.pop_front()
     }
 
     pub fn accept(
@@ -125,17 +125,17 @@ impl HubEnd {
             Path::Datagram(address) => Some(address),
             Path::Stream(_) => None,
         });
-        self.reached.note(ends, linked);
+        self.local_addresses.note(ends, linked);
         self.handle_apdu(now, Path::Datagram(ends.from), apdu);
     }
 
-    /// Closes the connections on which no device has been let in, and retries assignments.
+    /// Closes connections that have not produced a link, and retries assignments.
     pub fn sweep(&mut self, now: Instant, sockets: &mut Sockets, directory: &Directory) {
         if now - self.swept < SWEEP_INTERVAL {
             return;
         }
         self.swept = now;
-        self.steering.sweep(now, &mut self.server);
+        self.rotation.sweep(now, &mut self.server);
         for peer in std::mem::take(&mut self.postponed) {
             self.reassign(now, &peer, directory);
         }
@@ -151,17 +151,14 @@ impl HubEnd {
         let Some(piece) = Piece::parse(apdu) else {
             return self.server.handle_apdu(now, path, apdu);
         };
-        if let Some(notice) = self.letterbox.take(path, piece)
+        if let Some(notice) = self.notices.take(path, piece)
             && !self.keys.contains_key(&notice.key.fingerprint())
-            && notice
-                .former
-                .iter()
-                .any(|it| self.keys.contains_key(&it.key))
+            && (notice.former.iter()).any(|it| self.keys.contains_key(&it.key))
             && !notice.former.iter().any(|it| self.barred.contains(&it.key))
-            && self.letterbox.admits(now)
+            && self.notices.admits(now)
         {
             let origin = self.describe_path(Some(path));
-            self.steering
+            self.rotation
                 .tasks
                 .push_back(RegistryTask::Notice { notice, origin });
         }
@@ -183,15 +180,12 @@ impl HubEnd {
             revision,
             is_current,
         };
-        if self
-            .standing
-            .replace(standing)
-            .is_some_and(|old| old.is_current != is_current)
-        {
-            let word = Envelope::Standing(standing).to_bytes();
+        let old = self.standing.replace(standing);
+        if old.is_some_and(|old| old.is_current != is_current) {
+            let message = Envelope::Standing(standing).to_bytes();
             for peer in self.links.keys() {
-                // A link without that session has had no assignment, so there is nothing to weigh.
-                let _ = self.server.send(now, peer, Mode::Authenticated, &word);
+                // A link without that session has had no assignment, so it does not need this.
+                let _ = self.server.send(now, peer, Mode::Authenticated, &message);
             }
         }
     }
@@ -246,22 +240,16 @@ impl HubEnd {
         link.is_some_and(|link| link.holds.is_none() && link.profile.release.is_none())
     }
 
-    pub fn ask_to_move(&mut self, now: Instant, peer: &Fingerprint) {
-        self.send_move(now, peer, Move::Asked);
-    }
-
     /// Promises the device that no further request comes on this link.
     pub fn release(&mut self, now: Instant, peer: &Fingerprint) {
         if let Some(link) = self.links.get_mut(peer) {
             link.is_released = true;
-            self.send_move(now, peer, Move::Released);
-        }
-    }
-
-    fn send_move(&mut self, now: Instant, peer: &Fingerprint, step: Move) {
-        if let Some(mode) = self.any_mode(peer) {
-            // If this cannot be sent, both ends go on by their timers.
-            let _ = self.send(now, peer, mode, &Envelope::Move(step));
+            // If this cannot be sent, both ends time out.
+            let released = Envelope::Move(Move::Released).to_bytes();
+            let mode = MODES
+                .into_iter()
+                .find(|it| self.server.has_session(peer, *it));
+            let _ = mode.map(|mode| self.server.send(now, peer, mode, &released));
         }
     }
 
@@ -271,29 +259,13 @@ impl HubEnd {
 
     pub fn describe_path(&self, path: Option<Path>) -> String {
         match path {
-            Some(Path::Stream(id)) => self
-                .streams
-                .get(&id)
-                .map_or("a closed connection".into(), |stream| {
-                    format!("tcp://{}", stream.from)
-                }),
+            Some(Path::Stream(id)) => match self.streams.get(&id) {
+                Some(stream) => format!("tcp://{}", stream.from),
+                None => "a closed connection".into(),
+            },
             Some(path) => path.to_string(),
             None => "a closed link".into(),
         }
-    }
-
-    fn log_refusal(
-        &self,
-        path: Option<Path>,
-        claimed: Option<Fingerprint>,
-        refusal: &Refusal,
-        cx: &mut WanContext<'_>,
-    ) {
-        let from = self.describe_path(path);
-        let owner = claimed.and_then(|key| self.keys.get(&key));
-        let (reason, line) = refusals::explain(&from, claimed, owner, refusal, self.is_held);
-        let refused = reason.origin(&from).device(owner.map(|(name, _)| name));
-        cx.stats.refuse(cx.now, refused, format_args!("{line}"));
     }
 
     fn drop_stream(
@@ -306,11 +278,8 @@ impl HubEnd {
             return;
         };
         if let Some(error @ (SocketError::Garbage(_) | SocketError::Stalled)) = &error {
-            cx.stats.refuse(
-                cx.now,
-                Reason::Stranger,
-                format_args!("closed tcp://{}: {error}", stream.from),
-            );
+            let line = format_args!("closed tcp://{}: {error}", stream.from);
+            cx.stats.refuse(cx.now, Reason::Stranger, line);
         }
         hang_up(cx.sockets, id, DownReason::Disconnected);
         self.server.handle_stream_closed(cx.now, id);
@@ -327,7 +296,7 @@ impl HubEnd {
                 (Path::Datagram(address), Some(port)) => {
                     cx.sockets.push(SocketAction::SendDatagram {
                         port: port.id,
-                        ends: self.reached.ends_of(address),
+                        ends: self.local_addresses.ends_of(address),
                         apdu: transmit.apdu,
                         client: None,
                     })
@@ -337,72 +306,38 @@ impl HubEnd {
         }
     }
 
-    fn log_link(&self, peer: &Fingerprint, news: std::fmt::Arguments<'_>) {
+    fn log_link(&self, peer: &Fingerprint, update: std::fmt::Arguments<'_>) {
         match self.name_of(peer) {
-            Some(name) => tracing::info!(device = name.as_str(), "device {name:?} {news}"),
-            None => tracing::info!("device {peer} {news}"),
+            Some(name) => tracing::info!(device = name.as_str(), "device {name:?} {update}"),
+            None => tracing::info!("device {peer} {update}"),
         }
     }
-}
 
-impl Wan for HubEnd {
-    fn send(
-        &mut self,
-        now: Instant,
-        peer: &Fingerprint,
-        mode: Mode,
-        envelope: &Envelope<'_>,
-    ) -> Result<(), SendError> {
-        self.server.send(now, peer, mode, &envelope.to_bytes())
+    pub fn link(&self, peer: &Fingerprint) -> Option<&Downlink> {
+        self.links.get(peer)
     }
 
-    fn has_session(&self, peer: &Fingerprint, mode: Mode) -> bool {
-        self.server.has_session(peer, mode)
+    pub fn link_mut(&mut self, peer: &Fingerprint) -> Option<&mut Downlink> {
+        self.links.get_mut(peer)
     }
 
-    fn request_session(&mut self, now: Instant, peer: &Fingerprint, mode: Mode) {
-        self.server.request_session(now, peer, mode);
-    }
-
-    fn renew_session(&mut self, now: Instant, peer: &Fingerprint, mode: Mode) {
-        self.server.renew_session(now, peer, mode);
-    }
-
-    fn disconnect(&mut self, now: Instant, peer: &Fingerprint) {
-        self.server.disconnect(now, peer);
-    }
-
-    fn backlog(&self, peer: &Fingerprint, sockets: &Sockets) -> usize {
+    pub fn backlog(&self, peer: &Fingerprint, sockets: &Sockets) -> usize {
         match self.server.path(peer) {
             Some(Path::Stream(id)) => sockets.backlog(id),
             _ => self.server.backlog(peer),
         }
     }
 
-    fn policy_version(&self, peer: &Fingerprint) -> Option<u32> {
-        let link = self
-            .links
-            .get(peer)
-            .filter(|link| link.holds == Some(link.wanted) && !link.is_released)?;
-        Some(assignment::policy_version(&link.wanted))
+    pub fn policy_version(&self, peer: &Fingerprint) -> Option<u32> {
+        let link = self.links.get(peer).filter(|link| !link.is_released)?;
+        (link.holds == Some(link.wanted)).then(|| assignment::policy_version(&link.wanted))
     }
 
-    /// A request and a new assignment may cross on the wire. That mends itself.
-    fn note_other_policy(&mut self, _: Instant, _: &Fingerprint) {}
-
-    fn address_of(&self, peer: &Fingerprint) -> String {
+    pub fn address_of(&self, peer: &Fingerprint) -> String {
         self.describe_path(self.server.path(peer))
     }
 
-    fn profile(&self, peer: &Fingerprint) -> Option<&PeerProfile> {
-        self.links.get(peer).map(|link| &link.profile)
-    }
-
-    fn profile_mut(&mut self, peer: &Fingerprint) -> Option<&mut PeerProfile> {
-        self.links.get_mut(peer).map(|link| &mut link.profile)
-    }
-
-    fn handle_socket(&mut self, id: ConnectionId, event: SocketEvent, cx: &mut WanContext<'_>) {
+    pub fn handle_socket(&mut self, id: ConnectionId, event: SocketEvent, cx: &mut WanContext<'_>) {
         match event {
             SocketEvent::Apdu(apdu) if self.streams.contains_key(&id) => {
                 self.handle_apdu(cx.now, Path::Stream(id), &apdu)
@@ -413,121 +348,91 @@ impl Wan for HubEnd {
         }
     }
 
-    fn handle_setting(
+    pub fn handle_control(
         &mut self,
         peer: &Fingerprint,
         mode: Mode,
-        envelope: &Envelope<'_>,
+        envelope: Envelope<'_>,
         cx: &mut WanContext<'_>,
     ) -> anyhow::Result<()> {
-        if let (Envelope::Profile(profile), Some(link)) = (envelope, self.links.get_mut(peer)) {
-            // Its assignment and requests depend on its features, so those cannot come later.
-            if link.holds.is_none() {
-                link.profile.learn(profile);
+        match (envelope, self.links.get_mut(peer)) {
+            (Envelope::Keys(message), _) => {
+                let origin = self.address_of(peer);
+                self.rotation
+                    .handle_message(peer, mode, message, origin, &self.server)?;
             }
-            let answer = own_profile(cx.uptime, profile.uptime);
-            // A device whose answer is lost asks again.
-            let _ = self.send(cx.now, peer, mode, &answer);
-            return Ok(());
-        }
-        if let Envelope::Move(Move::Ready { .. }) = envelope {
-            self.release(cx.now, peer);
-            return Ok(());
-        }
-        let (Envelope::Holds { digest }, Some(link)) = (envelope, self.links.get_mut(peer)) else {
-            bail!("only a hub sends assignments");
-        };
-        // Only a link's first report is acted on at once, so a device cannot keep us busy with them.
-        match link.holds.replace(*digest) {
-            None => self.reassign(cx.now, peer, cx.directory),
-            Some(_) => drop(self.postponed.insert(*peer)),
+            (Envelope::Profile(profile), Some(link)) => {
+                // Its assignment and requests depend on its features, so those cannot come later.
+                if link.holds.is_none() {
+                    link.profile.learn(&profile);
+                }
+                // A device whose answer is lost asks again.
+                let answer = own_profile(cx.uptime, profile.uptime).to_bytes();
+                let _ = self.server.send(cx.now, peer, mode, &answer);
+            }
+            (Envelope::Move(Move::Ready { .. }), _) => self.release(cx.now, peer),
+            // Only a link's first report is acted on at once, so a device cannot keep us busy with them.
+            (Envelope::Holds { digest }, Some(link)) => match link.holds.replace(digest) {
+                None => self.reassign(cx.now, peer, cx.directory),
+                Some(_) => drop(self.postponed.insert(*peer)),
+            },
+            _ => bail!("only a hub sends assignments"),
         }
         Ok(())
     }
 
-    fn handle_key_message(
-        &mut self,
-        _: Instant,
-        peer: &Fingerprint,
-        mode: Mode,
-        message: KeyMessage<'_>,
-    ) -> anyhow::Result<()> {
-        let origin = self.address_of(peer);
-        self.steering
-            .handle_message(peer, mode, message, origin, &self.server)
-    }
-
-    fn handle_key_update(&mut self, now: Instant, news: KeyUpdate) {
+    pub fn handle_key_update(&mut self, now: Instant, update: KeyUpdate) {
         if let KeyUpdate::InPlace(Keys {
             identity,
             role: RoleKeys::Hub { mut former, next },
-        }) = news
+        }) = update
         {
-            self.steering
+            self.rotation
                 .set_hub_key(identity.public_key().clone(), next);
             former.push(identity);
             self.server.set_identities(now, former);
             for peer in self.links.keys() {
-                self.steering.steer(now, peer, &mut self.server);
+                self.rotation.advance(now, peer, &mut self.server);
             }
         }
     }
 
-    fn handle_finished(&mut self, now: Instant, finished: Finished) {
-        self.server.handle_finished(now, finished);
-    }
-
-    fn handle_timeout(&mut self, now: Instant) {
-        self.server.handle_timeout(now);
-    }
-
-    fn close(&mut self, now: Instant) {
-        self.server.close(now);
-    }
-
-    fn poll_event(&mut self, cx: &mut WanContext<'_>) -> Option<Event> {
+    pub fn poll_event(&mut self, cx: &mut WanContext<'_>) -> Option<Event> {
         self.transmit(cx);
         let event = self.server.poll_event()?;
         match &event {
             Event::Up { peer, .. } => {
                 let path = self.server.path(peer);
-                self.links.insert(
-                    *peer,
-                    Link {
-                        path,
-                        wanted: Digest::default(),
-                        holds: None,
-                        is_released: false,
-                        profile: PeerProfile::default(),
-                    },
-                );
+                let link = Downlink {
+                    path,
+                    ..Downlink::default()
+                };
+                self.links.insert(*peer, link);
                 self.log_link(peer, format_args!("is up at {}", self.describe_path(path)));
             }
             Event::Session { peer, mode, .. } => {
                 if *mode == Mode::Authenticated {
-                    // The session has delivered a link key, which the device weighs by this.
+                    // The session has delivered a link key. This tells the device whether that may
+                    // be outdated.
                     if let Some(standing) = self.standing {
-                        let word = Envelope::Standing(standing).to_bytes();
-                        let _ = self.server.send(cx.now, peer, *mode, &word);
+                        let message = Envelope::Standing(standing).to_bytes();
+                        let _ = self.server.send(cx.now, peer, *mode, &message);
                     }
                     self.reassign(cx.now, peer, cx.directory);
                 }
-                self.steering.steer(cx.now, peer, &mut self.server);
+                self.rotation.advance(cx.now, peer, &mut self.server);
             }
             Event::Enrolling {
                 token, key, path, ..
-            } => self.steering.tasks.push_back(RegistryTask::Enrolment {
+            } => self.rotation.tasks.push_back(RegistryTask::Enrolment {
                 token: *token,
                 key: key.clone(),
                 origin: self.describe_path(Some(*path)),
             }),
             Event::Down { peer, reason, .. } => {
-                self.steering.link_ended(peer);
+                self.rotation.link_ended(peer);
                 self.log_link(peer, format_args!("is down: {reason}"));
-                if let Some(Link {
-                    path: Some(Path::Stream(id)),
-                    ..
-                }) = self.links.remove(peer)
+                if let Some(Path::Stream(id)) = self.links.remove(peer).and_then(|link| link.path)
                     && !self.server.uses_stream(id)
                 {
                     self.streams.remove(&id);
@@ -539,17 +444,16 @@ impl Wan for HubEnd {
                 claimed,
                 reason,
                 ..
-            } => self.log_refusal(*path, *claimed, reason, cx),
+            } => {
+                let from = self.describe_path(*path);
+                let owner = claimed.and_then(|key| self.keys.get(&key));
+                let (reason, line) =
+                    refusals::explain(&from, *claimed, owner, reason, self.is_held);
+                let refused = reason.origin(&from).device(owner.map(|(name, _)| name));
+                cx.stats.refuse(cx.now, refused, format_args!("{line}"));
+            }
             _ => {}
         }
         Some(event)
-    }
-
-    fn poll_job(&mut self) -> Option<Job> {
-        self.server.poll_job()
-    }
-
-    fn poll_timeout(&self) -> Option<Instant> {
-        self.server.poll_timeout()
     }
 }

@@ -48,19 +48,19 @@ impl HubEnd {
         self.is_held
     }
 
-    /// Ends a device's link and gives it no other, until it is next taken in.
+    /// Ends a device's link and refuses it, until the registry next updates it.
     pub fn cut_off(&mut self, now: Instant, name: &Name, directory: &mut Directory) {
         let Some(peer) = self.peers.remove(name) else {
             return;
         };
-        if self.steering.name_of(&peer) == Some(name) {
-            self.steering.distrust(now, &peer, &mut self.server);
+        if self.rotation.name_of(&peer) == Some(name) {
+            self.rotation.distrust(now, &peer, &mut self.server);
         }
         let meters = directory.device_named(name).map(|it| it.meters.to_vec());
         directory.put(name.clone(), None, meters.unwrap_or_default());
     }
 
-    /// Takes in a device as the registry has it now.
+    /// Applies a device's record from the registry.
     pub fn update_device(&mut self, now: Instant, record: DeviceRecord, directory: &mut Directory) {
         let DeviceRecord {
             name,
@@ -69,16 +69,16 @@ impl HubEnd {
         } = record;
         apply_bars(&mut keys, &self.barred);
         let trusted = if self.is_held { &[][..] } else { &keys };
-        let peer = self.steering.trust(now, &name, trusted, &mut self.server);
+        let peer = self.rotation.trust(now, &name, trusted, &mut self.server);
         let old_peer = match peer {
             Some(peer) => self.peers.insert(name.clone(), peer),
             None => self.peers.remove(&name),
         };
-        // In both places, the key may have been given to another device first.
+        // Here and below, the key may already belong to another device.
         if let Some(old) = old_peer.filter(|old| Some(*old) != peer)
-            && self.steering.name_of(&old) == Some(&name)
+            && self.rotation.name_of(&old) == Some(&name)
         {
-            self.steering.distrust(now, &old, &mut self.server);
+            self.rotation.distrust(now, &old, &mut self.server);
         }
         for old in self.keys_by_device.remove(&name).unwrap_or_default() {
             if self.keys.get(&old).is_some_and(|(owner, _)| *owner == name) {
@@ -97,7 +97,7 @@ impl HubEnd {
         directory.put(name, peer, meters);
         if let Some(peer) = peer {
             self.reassign(now, &peer, directory);
-            self.steering.steer(now, &peer, &mut self.server);
+            self.rotation.advance(now, &peer, &mut self.server);
         }
     }
 }

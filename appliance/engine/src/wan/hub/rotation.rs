@@ -1,5 +1,5 @@
 //! The hub's side of a rotation. It compares the keys that a link uses with those that the registry
-//! wants, and says what is missing. It remembers nothing that a crash could lose.
+//! wants, and asks for what is missing. It keeps no state that a crash could lose.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::time::{Duration, Instant};
@@ -11,26 +11,26 @@ use amphikey_model::keys::Observation;
 use amphikey_model::name::Name;
 use anyhow::{Context, Result, bail, ensure};
 
-use super::RegistryTask;
+use crate::wan::RegistryTask;
 
-/// How long a rotation may take before all is said again. It doubles, up to the second.
-const PATIENCE: Duration = Duration::from_secs(15);
-const MOST_PATIENCE: Duration = Duration::from_secs(3600);
+/// How long a rotation may take before its messages are repeated. It doubles, up to the maximum.
+const STEP_TIMEOUT: Duration = Duration::from_secs(15);
+const MAX_STEP_TIMEOUT: Duration = Duration::from_secs(3600);
 
 #[derive(Debug)]
-pub struct Steering {
+pub struct HubRotation {
     pub tasks: VecDeque<RegistryTask>,
     hub_key: PublicKey,
     /// Another hub of the cluster may have put it in force already.
     next_hub_key: Option<Fingerprint>,
-    goals: BTreeMap<Fingerprint, Goal>,
-    /// Only the links that have not reached their goal.
-    talks: BTreeMap<Fingerprint, Talk>,
+    targets: BTreeMap<Fingerprint, Target>,
+    /// Only for links that have not reached their target.
+    progress: BTreeMap<Fingerprint, Progress>,
 }
 
-/// A trusted device, as the registry has it.
+/// The keys that the registry wants a trusted device to use.
 #[derive(Debug)]
-struct Goal {
+struct Target {
     name: Name,
     key: Fingerprint,
     epoch: Epoch,
@@ -40,27 +40,27 @@ struct Goal {
     successor: Option<Fingerprint>,
 }
 
-/// What has been said on one link.
+/// What has been sent on one link.
 #[derive(Debug)]
-struct Talk {
+struct Progress {
     hub_key: Option<Fingerprint>,
     order: Option<KeyMessage<'static>>,
     asked: Option<SessionKeys>,
     /// Each question allows one answer, so a device cannot keep the registry busy.
     awaits_successor: bool,
     awaits_stored: bool,
-    patience: Duration,
+    timeout: Duration,
     ends: Instant,
 }
 
-impl Steering {
+impl HubRotation {
     pub fn new(hub_key: PublicKey, next_hub_key: Option<Fingerprint>) -> Self {
         Self {
             tasks: VecDeque::new(),
             hub_key,
             next_hub_key,
-            goals: BTreeMap::new(),
-            talks: BTreeMap::new(),
+            targets: BTreeMap::new(),
+            progress: BTreeMap::new(),
         }
     }
 
@@ -68,8 +68,7 @@ impl Steering {
         (self.hub_key, self.next_hub_key) = (key, next);
     }
 
-    /// Gives sessions under a device's key in force and its successor. Returns what the server
-    /// calls the device, which lasts through rotations.
+    /// Allows sessions under a device's current key and its successor. Returns the link's `peer`.
     pub fn trust(
         &mut self,
         now: Instant,
@@ -80,8 +79,11 @@ impl Steering {
         let find = |state| keys.iter().find(|key| key.state == state);
         let (current, next) = (find(KeyState::Verified)?, find(KeyState::Next));
         let key = current.key.fingerprint();
-        let is_its_own =
-            |peer: &Fingerprint| self.goals.get(peer).is_some_and(|goal| goal.name == *name);
+        let is_its_own = |peer: &Fingerprint| {
+            self.targets
+                .get(peer)
+                .is_some_and(|target| target.name == *name)
+        };
         let peer = server.device_of(&key).filter(is_its_own).unwrap_or(key);
 
         let entries = [current]
@@ -89,7 +91,7 @@ impl Steering {
             .chain(next)
             .flat_map(|entry| entry.epochs().map(|epoch| (entry.key.clone(), epoch)));
         server.trust_keys(now, peer, entries.collect());
-        let goal = Goal {
+        let target = Target {
             name: name.clone(),
             key,
             epoch: current.epoch,
@@ -98,79 +100,80 @@ impl Steering {
             rotate_to: current.rotate_to,
             successor: next.map(|next| next.key.fingerprint()),
         };
-        self.goals.insert(peer, goal);
+        self.targets.insert(peer, target);
         Some(peer)
     }
 
     pub fn distrust(&mut self, now: Instant, peer: &Fingerprint, server: &mut Server) {
-        self.goals.remove(peer);
+        self.targets.remove(peer);
         server.distrust(now, peer);
     }
 
     pub fn name_of(&self, peer: &Fingerprint) -> Option<&Name> {
-        self.goals.get(peer).map(|goal| &goal.name)
+        self.targets.get(peer).map(|target| &target.name)
     }
 
     pub fn link_ended(&mut self, peer: &Fingerprint) {
-        self.talks.remove(peer);
+        self.progress.remove(peer);
     }
 
     /// Starts over with the links whose rotation has stalled.
     pub fn sweep(&mut self, now: Instant, server: &mut Server) {
-        let stalled = self.talks.iter_mut().filter(|(_, talk)| now >= talk.ends);
+        let stalled = self
+            .progress
+            .iter_mut()
+            .filter(|(_, progress)| now >= progress.ends);
         let stalled: Vec<_> = stalled
-            .map(|(peer, talk)| {
-                *talk = Talk::new(now, (talk.patience * 2).min(MOST_PATIENCE));
+            .map(|(peer, progress)| {
+                *progress = Progress::new(now, (progress.timeout * 2).min(MAX_STEP_TIMEOUT));
                 *peer
             })
             .collect();
         for peer in stalled {
-            self.steer(now, &peer, server);
+            self.advance(now, &peer, server);
         }
     }
 
-    /// Takes the next step with a device. Call it whenever its sessions or its goal have changed.
-    pub fn steer(&mut self, now: Instant, peer: &Fingerprint, server: &mut Server) {
-        let (Some(goal), Some(used)) = (
-            self.goals.get_mut(peer),
-            server.session_keys(peer, Mode::Deniable),
-        ) else {
+    /// Takes the next step with a device. Call it whenever its sessions or its target have changed.
+    pub fn advance(&mut self, now: Instant, peer: &Fingerprint, server: &mut Server) {
+        let used = server.session_keys(peer, Mode::Deniable);
+        let (Some(target), Some(used)) = (self.targets.get_mut(peer), used) else {
             return;
         };
-        let known_hub_key = *goal.hub_key.get_or_insert_with(|| {
+        let known_hub_key = *target.hub_key.get_or_insert_with(|| {
             self.tasks
                 .push_back(RegistryTask::Observed(Observation::FirstSession(used)));
             used.server
         });
         let signed = server.session_keys(peer, Mode::Authenticated);
-        let proved = goal.proved(used, signed);
-        let is_news =
-            (proved.client, proved.epoch, proved.server) != (goal.key, goal.epoch, known_hub_key);
-        let has_old_key = used.client == goal.key;
-        let lacks_link_key = goal
+        let proved = target.proved(used, signed);
+        let is_new = (proved.client, proved.epoch, proved.server)
+            != (target.key, target.epoch, known_hub_key);
+        let has_old_key = used.client == target.key;
+        let lacks_link_key = target
             .next_epoch
             .filter(|epoch| has_old_key && used.epoch != *epoch);
-        let lacks_key = goal.rotate_to.filter(|_| has_old_key);
+        let lacks_key = target.rotate_to.filter(|_| has_old_key);
         let lacks_hub_key =
             used.server != self.hub_key.fingerprint() && Some(used.server) != self.next_hub_key;
         let lacks_proof = proved != used;
         let lacks_any =
             lacks_link_key.is_some() || lacks_key.is_some() || lacks_hub_key || lacks_proof;
-        if !is_news && !lacks_any {
+        if !is_new && !lacks_any {
             return self.link_ended(peer);
         }
 
-        let talk = self
-            .talks
+        let progress = self
+            .progress
             .entry(*peer)
-            .or_insert_with(|| Talk::new(now, PATIENCE));
-        // What cannot be sent now is said again after a while.
-        let say = |server: &mut Server, mode, message| {
+            .or_insert_with(|| Progress::new(now, STEP_TIMEOUT));
+        // What cannot be sent now is repeated after the timeout.
+        let notify = |server: &mut Server, mode, message| {
             let _ = server.send(now, peer, mode, &Envelope::Keys(message).to_bytes());
         };
-        if is_news && talk.asked.replace(proved) != Some(proved) {
-            talk.awaits_stored = true;
-            say(server, Mode::Deniable, KeyMessage::Ask);
+        if is_new && progress.asked.replace(proved) != Some(proved) {
+            progress.awaits_stored = true;
+            notify(server, Mode::Deniable, KeyMessage::Ask);
         }
         if !lacks_any {
             return;
@@ -180,27 +183,25 @@ impl Steering {
         };
 
         // A link key comes with the first record of an Authenticated session.
-        if lacks_link_key.is_some_and(|epoch| signed.client == goal.key && signed.epoch != epoch) {
+        if lacks_link_key.is_some_and(|epoch| signed.client == target.key && signed.epoch != epoch)
+        {
             server.renew_session(now, peer, Mode::Authenticated);
         }
         let (hub_key, der) = (self.hub_key.fingerprint(), self.hub_key.to_der());
-        if lacks_hub_key && talk.hub_key.replace(hub_key) != Some(hub_key) {
-            say(
-                server,
-                Mode::Authenticated,
-                KeyMessage::HubKey { key: &der },
-            );
+        if lacks_hub_key && progress.hub_key.replace(hub_key) != Some(hub_key) {
+            let message = KeyMessage::HubKey { key: &der };
+            notify(server, Mode::Authenticated, message);
         }
         if let Some(algorithm) = lacks_key {
             let order = KeyMessage::Rotate {
-                key: goal.key,
+                key: target.key,
                 algorithm,
-                accepted: goal.successor,
+                accepted: target.successor,
             };
-            let earlier = talk.order.replace(order);
+            let earlier = progress.order.replace(order);
             if earlier != Some(order) {
-                talk.awaits_successor = earlier.is_none() || goal.successor.is_none();
-                say(server, Mode::Authenticated, order);
+                progress.awaits_successor = earlier.is_none() || target.successor.is_none();
+                notify(server, Mode::Authenticated, order);
             }
         }
     }
@@ -213,19 +214,19 @@ impl Steering {
         origin: String,
         server: &Server,
     ) -> Result<()> {
-        let goal = self.goals.get(peer).context("its key is not trusted")?;
-        let device = goal.name.clone();
-        // An answer may cross with a repeat of its question, so one that is not awaited is no fault.
-        let Some(talk) = self.talks.get_mut(peer) else {
+        let target = self.targets.get(peer).context("its key is not trusted")?;
+        let device = target.name.clone();
+        // An answer may cross with a repeat of its question, so an unexpected one is not an error.
+        let Some(progress) = self.progress.get_mut(peer) else {
             return Ok(());
         };
         match (message, mode) {
             (KeyMessage::Stored(keys), Mode::Deniable) => {
                 // Only what a handshake has shown is believed.
                 if server.session_keys(peer, mode) == Some(keys)
-                    && std::mem::take(&mut talk.awaits_stored)
+                    && std::mem::take(&mut progress.awaits_stored)
                 {
-                    let keys = goal.proved(keys, server.session_keys(peer, Mode::Authenticated));
+                    let keys = target.proved(keys, server.session_keys(peer, Mode::Authenticated));
                     self.tasks
                         .push_back(RegistryTask::Observed(Observation::Stored(device, keys)));
                 }
@@ -234,9 +235,9 @@ impl Steering {
                 const MAX_CLAIM: usize = 16 * 1024;
                 ensure!(
                     claim.len() <= MAX_CLAIM,
-                    "the claim to a new key is no signature"
+                    "the proof of its new key is too long"
                 );
-                if std::mem::take(&mut talk.awaits_successor) {
+                if std::mem::take(&mut progress.awaits_successor) {
                     let (key, claim) = (PublicKey::from_der(key)?, claim.to_vec());
                     self.tasks.push_back(RegistryTask::Successor {
                         device,
@@ -246,15 +247,15 @@ impl Steering {
                     });
                 }
             }
-            _ => bail!("a device sends no such word about keys in {mode} mode"),
+            _ => bail!("a device may not send this key message in {mode} mode"),
         }
         Ok(())
     }
 }
 
-impl Goal {
-    /// What may be believed of the keys of a Deniable session. A link key is enough to name any key
-    /// of the hub, so the one on record stands unless the Authenticated session agrees.
+impl Target {
+    /// The keys that a Deniable session proves. Its link key alone can name any hub key, so the
+    /// recorded hub key stands unless the Authenticated session agrees.
     fn proved(&self, mut used: SessionKeys, signed: Option<SessionKeys>) -> SessionKeys {
         if signed.is_none_or(|signed| signed.server != used.server) {
             used.server = self.hub_key.unwrap_or(used.server);
@@ -263,16 +264,16 @@ impl Goal {
     }
 }
 
-impl Talk {
-    fn new(now: Instant, patience: Duration) -> Self {
+impl Progress {
+    fn new(now: Instant, timeout: Duration) -> Self {
         Self {
             hub_key: None,
             order: None,
             asked: None,
             awaits_successor: false,
             awaits_stored: false,
-            patience,
-            ends: now + patience,
+            timeout,
+            ends: now + timeout,
         }
     }
 }

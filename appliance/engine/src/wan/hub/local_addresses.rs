@@ -5,16 +5,16 @@ use std::net::{IpAddr, SocketAddr};
 
 use amphikey_model::endpoint::Ends;
 
-/// How many peers without a link are remembered at least. Anyone can forge them.
+/// The least number of unlinked peers that are remembered. Their addresses can be forged.
 const STRANGERS: usize = 8192;
 
 #[derive(Debug, Default)]
-pub struct Reached {
+pub struct LocalAddresses {
     at: BTreeMap<SocketAddr, IpAddr>,
     kept: usize,
 }
 
-impl Reached {
+impl LocalAddresses {
     /// `linked` lists the peers that must not be forgotten.
     pub fn note(&mut self, Ends { from, to }: Ends, linked: impl Iterator<Item = SocketAddr>) {
         let Some(to) = to else {
@@ -40,14 +40,14 @@ mod tests {
     use super::*;
 
     #[test]
-    fn strangers_crowd_out_no_link() {
+    fn forged_senders_do_not_evict_a_linked_peer() {
         let ends = |port| Ends {
             from: ([127, 0, 0, 1], port).into(),
             to: Some([127, 0, 0, 2].into()),
         };
-        let mut reached = Reached::default();
-        (1..30_000).for_each(|port| reached.note(ends(port), [ends(1).from].into_iter()));
-        assert_eq!(reached.ends_of(ends(1).from), ends(1));
-        assert!(reached.at.len() <= STRANGERS + 2);
+        let mut local_addresses = LocalAddresses::default();
+        (1..30_000).for_each(|port| local_addresses.note(ends(port), [ends(1).from].into_iter()));
+        assert_eq!(local_addresses.ends_of(ends(1).from), ends(1));
+        assert!(local_addresses.at.len() <= STRANGERS + 2);
     }
 }

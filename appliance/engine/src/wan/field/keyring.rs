@@ -1,7 +1,7 @@
 //! A field gateway's side of a rotation. A new key is stored, tried in an Authenticated handshake,
-//! and only then put in the old one's place. The hub retires nothing until it hears that this is done.
+//! and only then replaces the old one. The hub retires nothing until it is told so.
 //!
-//! Each link has a keyring of its own, and all of them hear what is on the disk.
+//! Each link has its own keyring, and all of them get each update from the disk.
 
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
@@ -12,10 +12,10 @@ use amphikey_model::enrolment::{Handover, Notice};
 use amphikey_model::keys::{Keys, Proved, RoleKeys, Successor};
 use anyhow::{Result, bail};
 
-use super::{KeyTask, KeyUpdate};
+use crate::wan::{KeyTask, KeyUpdate, MODES};
 
-/// How long a hub must stand by something older to be taken as restored from a backup. One that
-/// only lags has caught up by then, or has said that it is cut off.
+/// How long a hub must keep to older state before we take it as restored from a backup. One that
+/// only lags has caught up by then, or has reported that it is cut off.
 pub const ROLLBACK_WAIT: Duration = Duration::from_secs(30);
 
 #[derive(Debug, Clone)]
@@ -28,22 +28,22 @@ pub struct Keyring {
     link_key: Option<LinkKey>,
     replaced: Vec<Epoch>,
     /// The keys that `identity` has replaced, the newest first.
-    pub former: Vec<Handover>,
+    former: Vec<Handover>,
     /// A link key that is not stored yet, and the key of ours that it belongs to.
     delivered: Option<(Fingerprint, LinkKey)>,
     successor: Option<Successor>,
-    wishes: Wishes,
+    orders: HubOrders,
 }
 
-/// What the hub has said on this link. It says it again on the next, so a trial that fails ends with
-/// its link, and the keys in place take over.
+/// What the hub has asked for on this link. They end with the link, so after a failed trial the
+/// stored keys are used again.
 #[derive(Debug, Clone, Default)]
-struct Wishes {
+struct HubOrders {
     hub: Option<PublicKey>,
     order: Option<Order>,
     is_asked: bool,
-    /// A replaced link key that this hub still goes by. It may have leaked, so it serves on this
-    /// link alone. The time is when there was last a reason to think that the hub is behind.
+    /// A replaced link key that this hub still uses, and when the hub last seemed to be lagging.
+    /// The key may have leaked, so it is used on this link only.
     stale_link_key: Option<(LinkKey, Instant)>,
 }
 
@@ -55,35 +55,33 @@ struct Order {
 }
 
 impl Keyring {
-    pub fn new(keys: &ClientConfig, replaced: Vec<Epoch>) -> Self {
+    pub fn new(keys: &ClientConfig, replaced: Vec<Epoch>, former: Vec<Handover>) -> Self {
         Self {
             identity: keys.identity.clone(),
             hub: keys.server.clone(),
             link_key: keys.link_key.clone(),
             replaced,
-            former: Vec::new(),
+            former,
             tasks: VecDeque::new(),
             delivered: None,
             successor: None,
-            wishes: Wishes::default(),
+            orders: HubOrders::default(),
         }
     }
 
     pub fn handle_event(&mut self, now: Instant, event: &Event, client: &mut Client) {
         match event {
             Event::LinkKey(key) if self.replaced.contains(&key.epoch()) => {
-                (self.delivered, self.wishes.stale_link_key) = (None, Some((key.clone(), now)));
+                (self.delivered, self.orders.stale_link_key) = (None, Some((key.clone(), now)));
             }
             Event::LinkKey(key) => {
-                let holder = client
-                    .session_keys(Mode::Authenticated)
-                    .map(|keys| keys.client);
-                let holder = holder.unwrap_or(self.trial().0.fingerprint());
+                let signed = client.session_keys(Mode::Authenticated);
+                let holder = signed.map_or(self.trial().0.fingerprint(), |keys| keys.client);
                 self.delivered =
                     (self.link_key.as_ref() != Some(key)).then(|| (holder, key.clone()));
-                self.wishes.stale_link_key = None;
+                self.orders.stale_link_key = None;
             }
-            Event::Down { .. } => self.wishes = Wishes::default(),
+            Event::Down { .. } => self.orders = HubOrders::default(),
             Event::Session { .. } => {}
             _ => return,
         }
@@ -98,30 +96,31 @@ impl Keyring {
     }
 
     pub fn has_stale_link_key(&self) -> bool {
-        self.wishes.stale_link_key.is_some()
+        self.orders.stale_link_key.is_some()
     }
 
-    /// Stores a replaced link key again, once its hub has long been sure of it.
-    pub fn weigh_stale_link_key(&mut self, now: Instant, may_be_behind: bool, client: &mut Client) {
-        let Some((key, doubted)) = &mut self.wishes.stale_link_key else {
+    /// Goes back to a replaced link key, once an up-to-date hub has kept to it for
+    /// [`ROLLBACK_WAIT`].
+    pub fn check_stale_link_key(&mut self, now: Instant, may_be_behind: bool, client: &mut Client) {
+        let Some((key, doubted)) = &mut self.orders.stale_link_key else {
             return;
         };
         if may_be_behind {
             *doubted = now;
         } else if now - *doubted >= ROLLBACK_WAIT {
-            // Without that session, the hub could not have said that it is cut off.
+            // Without that session, the hub could not have reported that it is cut off.
             let Some(signed) = client.session_keys(Mode::Authenticated) else {
                 return client.request_session(now, Mode::Authenticated);
             };
-            (self.delivered, self.wishes.stale_link_key) =
+            (self.delivered, self.orders.stale_link_key) =
                 (Some((signed.client, key.clone())), None);
             self.advance(now, client);
         }
     }
 
     /// Follow it with [`advance`](Self::advance). Only a link that `is_up` tries a hub's new key.
-    pub fn note_news(&mut self, news: &KeyUpdate, is_up: bool) {
-        match news {
+    pub fn note_update(&mut self, update: &KeyUpdate, is_up: bool) {
+        match update {
             KeyUpdate::InPlace(Keys {
                 identity,
                 role:
@@ -133,13 +132,13 @@ impl Keyring {
                     },
             }) => {
                 if identity.fingerprint() != self.identity.fingerprint() {
-                    (self.successor, self.wishes.order) = (None, None);
-                    self.wishes.stale_link_key = None;
+                    (self.successor, self.orders.order) = (None, None);
+                    self.orders.stale_link_key = None;
                 }
-                self.wishes.hub.take_if(|wished| wished == hub);
+                self.orders.hub.take_if(|ordered| ordered == hub);
                 self.delivered
                     .take_if(|(_, key)| link_key.as_ref() == Some(key));
-                self.wishes
+                self.orders
                     .stale_link_key
                     .take_if(|(key, _)| link_key.as_ref() == Some(key));
                 self.replaced.clone_from(replaced);
@@ -149,7 +148,7 @@ impl Keyring {
             }
             KeyUpdate::Successor(successor) => self.successor = Some(successor.clone()),
             KeyUpdate::NextHubKey(key) if is_up && *key != self.hub => {
-                self.wishes.hub = Some(key.clone())
+                self.orders.hub = Some(key.clone())
             }
             KeyUpdate::InPlace(_) | KeyUpdate::NextHubKey(_) => {}
         }
@@ -163,7 +162,7 @@ impl Keyring {
         client: &mut Client,
     ) -> Result<()> {
         match (message, mode) {
-            (KeyMessage::Ask, Mode::Deniable) => self.wishes.is_asked = true,
+            (KeyMessage::Ask, Mode::Deniable) => self.orders.is_asked = true,
             (KeyMessage::HubKey { key }, Mode::Authenticated) => {
                 self.tasks
                     .push_back(KeyTask::StoreHubKey(PublicKey::from_der(key)?));
@@ -177,7 +176,7 @@ impl Keyring {
                 Mode::Authenticated,
             ) => {
                 if key == self.identity.fingerprint() {
-                    self.wishes.order = Some(Order {
+                    self.orders.order = Some(Order {
                         algorithm,
                         accepted,
                         is_answered: false,
@@ -187,19 +186,19 @@ impl Keyring {
                     }
                 }
             }
-            _ => bail!("a hub sends no such word about keys in {mode} mode"),
+            _ => bail!("a hub may not send this key message in {mode} mode"),
         }
         self.advance(now, client);
         Ok(())
     }
 
     fn ordered_successor(&self) -> Option<(&Order, &Successor)> {
-        let (order, successor) = (self.wishes.order.as_ref()?, self.successor.as_ref()?);
+        let (order, successor) = (self.orders.order.as_ref()?, self.successor.as_ref()?);
         (successor.identity.public_key().algorithm() == order.algorithm)
             .then_some((order, successor))
     }
 
-    /// The keys to make handshakes under: new ones as soon as both ends have stored them.
+    /// The keys for the next handshake: new ones as soon as both ends have stored them.
     fn trial(&self) -> (&Identity, &PublicKey) {
         let identity = match self.ordered_successor() {
             Some((order, Successor { identity, .. }))
@@ -209,20 +208,17 @@ impl Keyring {
             }
             _ => &self.identity,
         };
-        (identity, self.wishes.hub.as_ref().unwrap_or(&self.hub))
+        (identity, self.orders.hub.as_ref().unwrap_or(&self.hub))
     }
 
-    /// Takes whichever step is next. Each may be taken twice.
+    /// Takes the next step of a rotation. Repeating a step is harmless.
     pub fn advance(&mut self, now: Instant, client: &mut Client) {
         self.offer_successor(now, client);
         let (identity, hub) = self.trial();
         let pair = (identity.fingerprint(), hub.fingerprint());
         client.set_keys(identity.clone(), hub.clone());
 
-        let delivered = self
-            .delivered
-            .as_ref()
-            .filter(|(holder, _)| *holder == pair.0);
+        let delivered = (self.delivered.as_ref()).filter(|(holder, _)| *holder == pair.0);
         let is_in_place =
             pair == (self.identity.fingerprint(), self.hub.fingerprint()) && delivered.is_none();
         if let Some(key) = self.link_key_to_use().filter(|_| is_in_place) {
@@ -251,19 +247,15 @@ impl Keyring {
             return;
         }
         let key = &identity.public_key().to_der();
-        send(
-            now,
-            Mode::Authenticated,
-            KeyMessage::Successor { key, claim },
-            client,
-        );
-        if let Some(order) = &mut self.wishes.order {
+        let message = KeyMessage::Successor { key, claim };
+        send(now, Mode::Authenticated, message, client);
+        if let Some(order) = &mut self.orders.order {
             order.is_answered = true;
         }
     }
 
     fn link_key_to_use(&self) -> Option<&LinkKey> {
-        let stale = self.wishes.stale_link_key.as_ref();
+        let stale = self.orders.stale_link_key.as_ref();
         stale.map(|(key, _)| key).or(self.link_key.as_ref())
     }
 
@@ -279,14 +271,12 @@ impl Keyring {
     }
 
     pub fn uses_stored_link_key(&self, client: &Client) -> bool {
-        let used = client
-            .session_keys(Mode::Deniable)
-            .zip(self.link_key.as_ref());
-        used.is_some_and(|(used, stored)| used.epoch == stored.epoch())
+        let used = client.session_keys(Mode::Deniable).map(|keys| keys.epoch);
+        used.is_some() && used == self.link_key.as_ref().map(LinkKey::epoch)
     }
 
-    /// Whether the Deniable session is under a link key that has been replaced, and that this link's
-    /// hub has not delivered since. An earlier delivery shows nothing: a thief may have relayed it.
+    /// Whether the Deniable session uses a replaced link key that this hub has not delivered since.
+    /// An earlier delivery proves nothing, since an attacker may have relayed it.
     pub fn uses_replaced_link_key(&self, client: &Client) -> bool {
         client.session_keys(Mode::Deniable).is_some_and(|used| {
             self.replaced.contains(&used.epoch)
@@ -298,23 +288,18 @@ impl Keyring {
     pub fn is_settled(&self, client: &Client) -> bool {
         let pair = (self.identity.fingerprint(), self.hub.fingerprint());
         let (identity, hub) = self.trial();
-        let mut sessions = [Mode::Deniable, Mode::Authenticated]
-            .into_iter()
-            .filter_map(|mode| client.session_keys(mode));
+        let mut sessions = MODES.into_iter().filter_map(|it| client.session_keys(it));
         (identity.fingerprint(), hub.fingerprint()) == pair
-            && self
-                .delivered
-                .as_ref()
-                .is_none_or(|(holder, _)| *holder != pair.0)
+            && (self.delivered.as_ref()).is_none_or(|(holder, _)| *holder != pair.0)
             && self.uses_stored_link_key(client)
             && sessions.all(|keys| (keys.client, keys.server) == pair)
     }
 
-    /// Tells a hub that has asked which keys are in place. Messages arrive in order, so nothing
-    /// under the old keys can follow that word.
+    /// Tells a hub that has asked which keys are stored. Messages arrive in order, so none under
+    /// the old keys can follow.
     pub fn confirm(&mut self, now: Instant, client: &mut Client) {
         if let Some(used) = client.session_keys(Mode::Deniable)
-            && std::mem::take(&mut self.wishes.is_asked)
+            && std::mem::take(&mut self.orders.is_asked)
         {
             send(now, Mode::Deniable, KeyMessage::Stored(used), client);
         }

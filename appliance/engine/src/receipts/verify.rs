@@ -1,4 +1,4 @@
-//! Receipts on their way to the writer and back: the peer's to be verified, and ours to be sent.
+//! Passes a peer's receipts to the writer to be verified, and takes all receipts back from it.
 
 use std::time::Instant;
 
@@ -19,12 +19,12 @@ pub struct Proof {
     pub peer: Fingerprint,
     pub session: SessionId,
     pub entries: Vec<Entry>,
-    /// If not, what it covers must not be delivered.
+    /// If false, what it covers must not be delivered.
     pub is_stored: bool,
 }
 
 impl Receipts {
-    /// A receipt that cannot be the peer's next leaves a gap that nothing mends, so it ends the link.
+    /// A bad receipt leaves a permanent gap in the evidence, so it ends the link.
     pub fn handle_receipt(&mut self, peer: &Fingerprint, bytes: &[u8], is_chained: bool) {
         let receipt = match is_chained {
             true => ChainedReceipt::from_bytes(bytes).map(AnyReceipt::Chained),
@@ -37,32 +37,32 @@ impl Receipts {
     }
 
     fn check_receipt(&mut self, peer: &Fingerprint, receipt: AnyReceipt) -> Result<()> {
-        if (self.book(peer, receipt.session())).is_some_and(|book| book.is_blank()) {
-            self.refuse_unasked(peer);
+        if (self.find(peer, receipt.session())).is_some_and(|open| open.is_empty()) {
+            self.enforce_quota(peer);
         }
-        let book = self
-            .book(peer, receipt.session())
+        let open = self
+            .find(peer, receipt.session())
             .context("it names no open session")?;
         ensure!(
-            book.tasks_out < MAX_TASKS,
-            "they come faster than they can be checked"
+            open.tasks_out < MAX_TASKS,
+            "receipts come faster than they can be verified"
         );
-        let (key, signer) = (book.ledger.peer_key().clone(), receipt.signer());
+        let (key, signer) = (open.ledger.peer_key().clone(), receipt.signer());
         let is_final = receipt.is_final();
         let (covers, work) = match receipt {
             AnyReceipt::Plain(receipt) => {
-                // Otherwise it could release a command that is not stored ahead of it.
+                // Otherwise a command could arrive later, and be released without being stored.
                 let mut sent = receipt.entries.iter().filter(|it| it.sender == signer);
                 ensure!(
-                    sent.all(|entry| book.is_owed(entry)),
+                    sent.all(|entry| open.is_owed(entry)),
                     "it names a message that has not arrived"
                 );
-                book.ledger.receipt_arrived(&receipt)?;
+                open.ledger.receipt_arrived(&receipt)?;
                 (receipt.entries.clone(), Work::Verify(receipt, key))
             }
             AnyReceipt::Chained(receipt) => {
-                let (claim, covers) = book.ledger.chained_receipt_arrived(&receipt)?;
-                book.peer_is_chained = true;
+                let (claim, covers) = open.ledger.chained_receipt_arrived(&receipt)?;
+                open.peer_is_chained = true;
                 (covers, Work::VerifyChained(receipt, claim, key))
             }
         };
@@ -70,10 +70,10 @@ impl Receipts {
 
         let mut flush_first = false;
         for entry in covers.iter().filter(|entry| entry.sender == signer) {
-            flush_first |= book.awaiting_flush.remove(&entry.counter);
+            flush_first |= open.awaiting_flush.remove(&entry.counter);
         }
-        let added = book.append(None);
-        let task = file(*peer, book, work, Some(covers), flush_first);
+        let added = open.append(None);
+        let task = file(*peer, open, work, Some(covers), flush_first);
         self.count_unstored(peer, added);
         self.actions.push_back(task);
         Ok(())
@@ -84,9 +84,9 @@ impl Receipts {
         let Job { peer, session, .. } = filed.job;
         self.unstored -= filed.job.records_len;
         self.schedule(now, peer);
-        let book = self.book(&peer, session.hint())?;
-        book.tasks_out -= 1;
-        book.is_spoiled |= !filed.is_stored;
+        let open = self.find(&peer, session.hint())?;
+        open.tasks_out -= 1;
+        open.is_damaged |= !filed.is_stored;
 
         let receipt = match filed.receipt {
             Ok(receipt) => receipt,
@@ -100,10 +100,10 @@ impl Receipts {
             }
         };
         let bytes = &receipt.to_bytes();
-        book.total_bytes += bytes.len() as u64;
+        open.total_bytes += bytes.len() as u64;
         let Some(entries) = filed.job.covers else {
             // Our receipt would release a command of which we have kept no evidence.
-            if book.signing.take() == Some(true) && !filed.is_stored {
+            if open.signing.take() == Some(true) && !filed.is_stored {
                 self.end(peer, None);
                 return None;
             }
@@ -116,8 +116,8 @@ impl Receipts {
             self.charge(&peer, bytes.len());
             return None;
         };
-        book.settle(&entries);
-        let is_stored = !book.is_spoiled;
+        open.settle(&entries);
+        let is_stored = !open.is_damaged;
         self.charge(&peer, bytes.len());
         Some(Proof {
             peer,

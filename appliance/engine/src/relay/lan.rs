@@ -1,4 +1,4 @@
-//! Who may have a LAN connection, and when it ends.
+//! Accepts, dials and closes LAN connections.
 
 use std::net::SocketAddr;
 use std::time::Duration;
@@ -6,6 +6,7 @@ use std::time::Duration;
 use amphikey_c1222::Envelope;
 use amphikey_model::endpoint::{Endpoint, Ends, Scheme};
 use amphikey_model::name::Name;
+use amphikey_model::probe::Trace;
 use amphikey_model::reason::Reason;
 use c1222::{ErrorKind, ParseError, ResponseCode};
 
@@ -24,7 +25,7 @@ const IDLE_LANE: Duration = Duration::from_secs(300);
 const IDLE_UDP_PEER: Duration = Duration::from_secs(300);
 
 #[derive(Debug, Clone, Copy)]
-pub(super) enum Closing {
+pub enum Closing {
     /// What is queued goes out first.
     Finish,
     Abort,
@@ -40,8 +41,8 @@ impl Relay {
     ) -> Option<ConnectionId> {
         let listener = self.welcome(port, from, Scheme::Tcp, cx)?;
         let id = cx.sockets.add(Side::Lan, None);
-        self.connections
-            .insert(cx.now, id, Origin::Tcp { port, from, local }, listener);
+        let origin = Origin::Tcp { port, from, local };
+        self.connections.insert(cx.now, id, origin, listener);
         Some(id)
     }
 
@@ -57,8 +58,8 @@ impl Relay {
         let id = known.or_else(|| {
             let listener = self.welcome(port, ends.from, Scheme::Udp, cx)?;
             let id = cx.sockets.add(Side::Lan, Some((port, ends)));
-            self.connections
-                .insert(cx.now, id, Origin::Udp { port, ends, local }, listener);
+            let origin = Origin::Udp { port, ends, local };
+            self.connections.insert(cx.now, id, origin, listener);
             Some(id)
         });
         if let Some(id) = id {
@@ -67,7 +68,18 @@ impl Relay {
         }
     }
 
-    /// The listener's name, if it takes this newcomer.
+    pub fn open_probe(
+        &mut self,
+        listener: Name,
+        trace: Trace,
+        cx: &mut Context<'_>,
+    ) -> ConnectionId {
+        let (id, origin) = (cx.sockets.add(Side::Lan, None), Origin::Probe(trace));
+        self.connections.insert(cx.now, id, origin, listener);
+        id
+    }
+
+    /// The listener's name, if it accepts this client.
     fn welcome(
         &mut self,
         port: PortId,
@@ -77,77 +89,50 @@ impl Relay {
     ) -> Option<Name> {
         let listener = cx.ports.listener(port)?;
         let limit = cx.config.limits.lan_connections();
-        let (reason, objection) = if !listener.allows(from.ip()) {
-            (
-                Reason::NotAllowed,
-                "its address is not in the allow list".into(),
-            )
+        let is_udp = |origin: &Origin| matches!(origin, Origin::Udp { .. });
+        let (reason, cause) = if !listener.allows(from.ip()) {
+            let cause = "its address is not in the allow list";
+            (Reason::NotAllowed, cause.into())
         } else if scheme == Scheme::Udp && !listener.takes_udp(&cx.config.role) {
-            (
-                Reason::NotAllowed,
-                "it came over UDP, which takes `udp = true` under [[lan]]".into(),
-            )
-        } else if self.connections.accepted >= limit
-            && !self.evict(|origin| matches!(origin, Origin::Udp { .. }), cx)
-        {
-            (
-                Reason::Busy,
-                format!("lan_connections ({limit}) are in use"),
-            )
+            let cause = "it came over UDP, which takes `udp = true` under [[lan]]";
+            (Reason::NotAllowed, cause.into())
+        } else if self.connections.accepted >= limit && !self.evict(is_udp, cx) {
+            let cause = format!("lan_connections ({limit}) are in use");
+            (Reason::Busy, cause)
         } else {
             return Some(listener.name.clone());
         };
-        cx.stats.refuse(
-            cx.now,
-            reason.origin(&from.to_string()),
-            format_args!(
-                "refused {from} on listener {:?}: {objection}",
-                listener.name
-            ),
-        );
+        let line = format_args!("refused {from} on listener {:?}: {cause}", listener.name);
+        cx.refuse(reason.origin(&from.to_string()), None, line);
         None
     }
 
-    pub(super) fn dial(
-        &mut self,
-        to: &Endpoint,
-        cx: &mut Context<'_>,
-    ) -> Result<ConnectionId, Fault> {
-        let limit = cx.config.limits.lan_connections();
+    pub fn dial(&mut self, to: &Endpoint, cx: &mut Context<'_>) -> Result<ConnectionId, Fault> {
+        let (limit, max_len) = (
+            cx.config.limits.lan_connections(),
+            cx.config.limits.apdu_len(),
+        );
         if self.connections.dialled >= limit && !self.evict(Origin::is_dialled, cx) {
             return Err(Fault::busy(format!("lan_connections ({limit}) are in use")));
         }
-        let id = cx
-            .sockets
-            .dial(Side::Lan, to.clone(), cx.config.limits.apdu_len());
-        self.connections.insert(
-            cx.now,
-            id,
-            Origin::Dialled {
-                to: to.clone(),
-                local: None,
-            },
-            Name::fixed("dialled"),
-        );
+        let id = cx.sockets.dial(Side::Lan, to.clone(), max_len);
+        let (to, listener) = (to.clone(), Name::fixed("dialled"));
+        let origin = Origin::Dialled { to, local: None };
+        self.connections.insert(cx.now, id, origin, listener);
         Ok(id)
     }
 
-    /// Closes the longest idle connection of a kind, and returns whether there was one.
+    /// Closes the connection of this kind that has been idle longest. Returns whether there was one.
     fn evict(&mut self, is_kind: fn(&Origin) -> bool, cx: &mut Context<'_>) -> bool {
-        let idle = self
-            .connections
-            .all
-            .iter()
-            .filter(|(id, connection)| is_kind(&connection.origin) && self.is_idle(**id));
-        let oldest = idle
-            .min_by_key(|(_, connection)| connection.active_at)
-            .map(|(id, _)| *id);
+        let all = self.connections.all.iter();
+        let idle = all.filter(|(id, it)| is_kind(&it.origin) && self.is_idle(**id));
+        let oldest = idle.map(|(id, it)| (it.active_at, *id)).min();
         oldest
-            .map(|id| self.close(id, Closing::Finish, cx))
+            .inspect(|(_, id)| self.close(*id, Closing::Finish, cx))
             .is_some()
     }
 
-    pub(super) fn is_idle(&self, id: ConnectionId) -> bool {
+    pub fn is_idle(&self, id: ConnectionId) -> bool {
         !self.waiting.has_flow(id)
             && self.pending.of_flow(id).next().is_none()
             && self.lanes.get(id).is_none_or(Lane::is_idle)
@@ -170,35 +155,25 @@ impl Relay {
             SocketEvent::EndOfInput => {
                 // For a request that wants to hear only of an error, a plain close is success.
                 if let Some(lane) = self.lanes.get_mut(id) {
-                    lane.open
-                        .retain(|delivery| delivery.expectation.wants_answer);
+                    lane.open.retain(|it| it.expectation.wants_answer);
                 }
-                let fault = Fault::new(
-                    ResponseCode::NETR,
-                    "it closed the connection, so delivery is unknown",
-                );
-                self.stop_reading(id, &fault, true, cx);
+                let cause = "it closed the connection, so delivery is unknown";
+                self.stop_reading(id, &Fault::of(Reason::ConnectionLost, cause), true, cx);
             }
             SocketEvent::Failed(SocketError::Garbage(error)) => {
-                let is_too_large = matches!(error.kind(), ErrorKind::TooLarge { .. });
-                let (code, reason) = if is_too_large {
-                    (ResponseCode::RSTL, Reason::TooLarge)
-                } else {
-                    (ResponseCode::NETR, Reason::BadInput)
+                let cause = format!("bad answer: {error}");
+                let fault = match error.kind() {
+                    ErrorKind::TooLarge { .. } => Fault::new(ResponseCode::RSTL, cause),
+                    _ => Fault::new(ResponseCode::NETR, cause).because(Reason::BadInput),
                 };
                 self.reject_garbage(id, &error, cx);
-                self.stop_reading(
-                    id,
-                    &Fault::new(code, format!("bad answer: {error}")).because(reason),
-                    false,
-                    cx,
-                );
+                self.stop_reading(id, &fault, false, cx);
             }
             SocketEvent::Failed(error) => self.fail_connection(id, &error, cx),
         }
     }
 
-    /// A client that has closed its half still gets the answers that it is owed.
+    /// A client that has half-closed still gets the answers to its open requests.
     fn stop_reading(
         &mut self,
         id: ConnectionId,
@@ -217,44 +192,28 @@ impl Relay {
             SocketError::CannotConnect(_) | SocketError::Unreachable(_) => Reason::Unreachable,
             _ => Reason::ConnectionLost,
         };
-        // Clients reset their connections all the time.
+        // A reset by a client is too common to log.
         if !is_awaited && !matches!(error, SocketError::Broken(_)) {
-            cx.stats.refuse(
-                cx.now,
-                reason,
-                format_args!("closed {}: {error}", self.connections.describe(id)),
-            );
+            let line = format_args!("closed {}: {error}", self.connections.describe(id));
+            cx.stats.refuse(cx.now, reason, line);
         }
-        let fault = Fault::new(ResponseCode::NETR, error.to_string()).because(reason);
+        let fault = Fault::of(reason, error.to_string());
         self.fail_lane(id, &fault, matches!(error, SocketError::Broken(_)), cx);
         self.close(id, Closing::Abort, cx);
     }
 
     /// Only a TCP client is told. A UDP source may be forged, and a meter has no use for it.
-    pub(super) fn reject_garbage(
-        &mut self,
-        id: ConnectionId,
-        error: &ParseError,
-        cx: &mut Context<'_>,
-    ) {
+    pub fn reject_garbage(&mut self, id: ConnectionId, error: &ParseError, cx: &mut Context<'_>) {
         let fault = Fault::malformed(error);
         let from = self.connections.describe(id);
-        cx.refuse(
-            fault.reason.origin(&self.connections.address_of(id)),
-            None,
-            format_args!("refused bad input from {from} with {fault}"),
-        );
-        if self
-            .connections
-            .all
-            .get(&id)
-            .is_some_and(|connection| matches!(connection.origin, Origin::Tcp { .. }))
-        {
+        let line = format_args!("refused bad input from {from} with {fault}");
+        self.log_refusal((id, fault.reason), None, line, cx);
+        if self.connections.is_stream(id) {
             self.write_error(id, &ReturnAddress::default(), fault.code, cx);
         }
     }
 
-    pub(super) fn write_error(
+    pub fn write_error(
         &mut self,
         id: ConnectionId,
         to: &ReturnAddress,
@@ -264,7 +223,7 @@ impl Relay {
         self.write(id, to.error(code, cx.config.limits.apdu_len()), cx);
     }
 
-    pub(super) fn write(&mut self, id: ConnectionId, apdu: Vec<u8>, cx: &mut Context<'_>) {
+    pub fn write(&mut self, id: ConnectionId, apdu: Vec<u8>, cx: &mut Context<'_>) {
         self.connections.touch(id, cx.now);
         if let Err(error) = cx.sockets.send(id, apdu) {
             self.fail_connection(id, &error, cx);
@@ -272,19 +231,19 @@ impl Relay {
     }
 
     /// Closes the connection if nothing more can happen on it.
-    pub(super) fn release(&mut self, id: ConnectionId, cx: &mut Context<'_>) {
+    pub fn release(&mut self, id: ConnectionId, cx: &mut Context<'_>) {
         let Some(connection) = self.connections.all.get(&id) else {
             return;
         };
         let is_spent = !connection.is_reading
             || (connection.origin.is_dialled() && self.lanes.get(id).is_none())
-            || self.has_overstayed(id, cx.now);
+            || self.is_past_grace(id, cx.now);
         if is_spent && self.is_idle(id) {
             self.close(id, Closing::Finish, cx);
         }
     }
 
-    pub(super) fn close(&mut self, id: ConnectionId, closing: Closing, cx: &mut Context<'_>) {
+    pub fn close(&mut self, id: ConnectionId, closing: Closing, cx: &mut Context<'_>) {
         self.assemblies.end(Owner::Lan(id));
         self.settle_abandoned(cx);
         let Some(connection) = self.connections.remove(id) else {
@@ -295,62 +254,46 @@ impl Relay {
             Closing::Abort => cx.sockets.abort(id),
         }
         self.lanes.remove(id);
-        for ticket in self
-            .pending
-            .of_flow(id)
-            .map(|(ticket, _)| ticket)
-            .collect::<Vec<_>>()
-        {
-            self.pending.remove(ticket);
-        }
-        if let Origin::Guest(guest) = &connection.origin {
-            self.guests.remove(guest);
+        self.pending.remove_flow(id);
+        if let Origin::Forwarded(forwarded) = &connection.origin {
+            self.forwarded.remove(forwarded);
         }
         self.pins.remove_flow(id);
         for link in connection.hubs {
             cx.tell_hub(link, &Frame::FlowClosed(id));
         }
         for peer in &connection.peers {
-            if let Some(mode) = cx.wan.any_mode(peer) {
-                // If it is lost, the lanes at the other end close once they are idle.
-                let _ = cx
-                    .wan
-                    .send(cx.now, peer, mode, &Envelope::FlowClosed { flow: id });
-            }
+            // If this is lost, the lanes at the other end close once they are idle.
+            cx.wan
+                .notify(cx.now, peer, &Envelope::FlowClosed { flow: id });
         }
     }
 
-    pub(super) fn expire_connections(&mut self, cx: &mut Context<'_>) {
+    pub fn expire_connections(&mut self, cx: &mut Context<'_>) {
         let now = cx.now;
         self.close_where(cx, |relay, id, connection| {
-            let patience = match connection.origin {
-                Origin::Tcp { .. } | Origin::Probe { .. } | Origin::Guest(_) => IDLE_STREAM,
+            let timeout = match connection.origin {
+                Origin::Tcp { .. } | Origin::Probe(_) | Origin::Forwarded(_) => IDLE_STREAM,
                 Origin::Udp { .. } => IDLE_UDP_PEER,
                 Origin::Dialled { .. } => IDLE_LANE,
             };
-            now - connection.active_at >= patience && relay.is_idle(id)
+            now - connection.active_at >= timeout && relay.is_idle(id)
         });
     }
 
-    /// After a reload, closes the connections that their listener would not take now as it did.
+    /// After a reload, closes the connections whose listener is gone, renamed or now refuses them.
     pub fn close_unwelcome(&mut self, cx: &mut Context<'_>) {
         let (ports, role) = (cx.ports, &cx.config.role);
-        self.close_where(cx, |_, _, connection| match connection.origin {
-            Origin::Tcp { port, from, .. }
-            | Origin::Udp {
-                port,
-                ends: Ends { from, .. },
-                ..
-            } => {
-                let is_tcp = matches!(connection.origin, Origin::Tcp { .. });
-                let listener = ports.listener(port);
-                !listener.is_some_and(|listener| {
-                    listener.name == connection.listener
-                        && listener.allows(from.ip())
-                        && (is_tcp || listener.takes_udp(role))
-                })
-            }
-            Origin::Dialled { .. } | Origin::Probe { .. } | Origin::Guest(_) => false,
+        self.close_where(cx, |_, _, connection| {
+            let (port, from, is_udp) = match connection.origin {
+                Origin::Tcp { port, from, .. } => (port, from, false),
+                Origin::Udp { port, ends, .. } => (port, ends.from, true),
+                Origin::Dialled { .. } | Origin::Probe(_) | Origin::Forwarded(_) => return false,
+            };
+            let listener = ports
+                .listener(port)
+                .filter(|it| it.name == connection.listener);
+            !listener.is_some_and(|it| it.allows(from.ip()) && (!is_udp || it.takes_udp(role)))
         });
     }
 
@@ -359,11 +302,8 @@ impl Relay {
         cx: &mut Context<'_>,
         is_due: impl Fn(&Self, ConnectionId, &Connection) -> bool,
     ) {
-        let due = self
-            .connections
-            .all
-            .iter()
-            .filter(|(id, connection)| is_due(self, **id, connection));
+        let all = self.connections.all.iter();
+        let due = all.filter(|(id, connection)| is_due(self, **id, connection));
         for id in due.map(|(id, _)| *id).collect::<Vec<_>>() {
             self.close(id, Closing::Finish, cx);
         }

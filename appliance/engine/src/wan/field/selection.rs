@@ -11,7 +11,7 @@ use rand::{RngExt, SeedableRng};
 use sha2::{Digest, Sha256};
 
 use super::FieldEnd;
-use super::link::{Leaving, Link, Phase};
+use super::link::{Leaving, Phase, Uplink};
 
 /// How many hubs a gateway has links to.
 const LINKS: usize = 2;
@@ -19,12 +19,12 @@ const LINKS: usize = 2;
 const HEAD_START: Duration = Duration::from_secs(1);
 /// The least time between two attempts at one address, however urgent.
 const LEAST_PAUSE: Duration = Duration::from_secs(1);
-/// How long a gateway that has its links waits before it tries an address that it prefers.
+/// How long a gateway with enough links waits before it retries a preferred address.
 const RETURN_AFTER: Duration = Duration::from_secs(600);
-/// A new link must last this long before a spare one is left.
+/// A new link must last this long before a surplus one is closed.
 const PROBATION: Duration = Duration::from_secs(5);
 /// How long a gateway that is to move looks for another hub, and then waits to be released.
-const MOVE_PATIENCE: Duration = Duration::from_secs(15);
+const MOVE_TIMEOUT: Duration = Duration::from_secs(15);
 
 impl FieldEnd {
     /// Follows the configured addresses, and those that the hubs have named.
@@ -54,14 +54,14 @@ impl FieldEnd {
         self.plan(now);
     }
 
-    fn new_link(&mut self, now: Instant, url: Endpoint) -> Link {
+    fn new_link(&mut self, now: Instant, url: Endpoint) -> Uplink {
         let mut config = self.template.clone();
         let peer = Fingerprint::from(self.rng.random::<[u8; 32]>());
         config.peer = Some(peer);
         let mut client = Client::new(config, StdRng::from_rng(&mut self.rng));
         let mut keyring = self.keyring.clone();
         keyring.advance(now, &mut client);
-        Link::new(now, peer, url, client, keyring)
+        Uplink::new(now, peer, url, client, keyring)
     }
 
     fn wanted(&self) -> usize {
@@ -72,7 +72,7 @@ impl FieldEnd {
         self.links.iter().filter(|link| link.is_serving()).count()
     }
 
-    pub(super) fn is_short(&self) -> bool {
+    pub(super) fn lacks_links(&self) -> bool {
         self.serving() < self.wanted()
     }
 
@@ -89,22 +89,25 @@ impl FieldEnd {
         let mut serving = self.links.iter().filter(|link| link.is_serving());
         if self.serving() > self.wanted()
             && serving.all(|link| now - link.since >= PROBATION)
-            && let Some(spare) = self.links.iter().rposition(Link::is_serving)
+            && let Some(spare) = self.links.iter().rposition(Uplink::is_serving)
         {
             self.report_ready(now, spare);
         }
         for index in 0..self.links.len() {
-            // An address that is off the list is left even so: its successor may be the same hub.
+            // Leave an unlisted address even with no other link, since its replacement may be the
+            // same hub.
             let must_stay = self.links[index].is_listed && self.serving() == 0;
             match self.links[index].phase {
-                Phase::Leaving(Leaving::SeekingAnother, since) if self.has_sought(now, since) => {
+                Phase::Leaving(Leaving::SeekingAnother, since)
+                    if self.has_tried_all(now, since) =>
+                {
                     match must_stay {
                         true => self.stay(index),
                         false => self.report_ready(now, index),
                     }
                 }
                 Phase::Leaving(Leaving::AwaitingRelease, _) if must_stay => self.stay(index),
-                Phase::Leaving(Leaving::AwaitingRelease, since) if now - since >= MOVE_PATIENCE => {
+                Phase::Leaving(Leaving::AwaitingRelease, since) if now - since >= MOVE_TIMEOUT => {
                     self.links[index].phase = Phase::Leaving(Leaving::AwaitingAnswers, now);
                 }
                 _ => {}
@@ -126,12 +129,15 @@ impl FieldEnd {
         let (candidates, delay) = if self.serving() + attempts < self.wanted() {
             (self.links.len(), Duration::ZERO)
         } else if attempts == 0 && self.serving() == self.wanted() {
-            (self.links.iter().rposition(Link::is_serving)?, RETURN_AFTER)
+            (
+                self.links.iter().rposition(Uplink::is_serving)?,
+                RETURN_AFTER,
+            )
         } else {
             return None;
         };
-        // The one that has waited longest, so that dead addresses cannot starve a good one.
-        let due = |(index, link): (usize, &Link)| match link.phase {
+        // Take the address that has waited longest, so that dead ones cannot starve a good one.
+        let due = |(index, link): (usize, &Uplink)| match link.phase {
             Phase::Untried => Some((None, index)),
             Phase::Down { due, .. } if now >= due + delay => Some((Some(due), index)),
             _ => None,
@@ -145,14 +151,14 @@ impl FieldEnd {
     }
 
     /// Brings forward the next attempt at every address, or only at those kept in reserve.
-    pub(super) fn hurry(&mut self, only_twins: bool) {
+    pub(super) fn retry_sooner(&mut self, only_duplicates: bool) {
         for link in &mut self.links {
             if let Phase::Down {
                 ended,
                 due,
-                is_twin,
+                is_duplicate,
             } = &mut link.phase
-                && (*is_twin || !only_twins)
+                && (*is_duplicate || !only_duplicates)
             {
                 *due = (*ended + LEAST_PAUSE).min(*due);
             }
@@ -174,9 +180,9 @@ impl FieldEnd {
                 );
                 self.seek_another(now, index);
             }
-            // The hub has called the parting off, and begun it anew.
+            // The hub has cancelled the move, and started it again.
             (Move::Asked, Phase::Leaving(Leaving::AwaitingRelease, _)) => {
-                self.say_ready(now, index)
+                self.send_ready(now, index)
             }
             (Move::Released, Phase::Leaving(Leaving::AwaitingRelease, _)) => {
                 self.links[index].phase = Phase::Leaving(Leaving::AwaitingAnswers, now);
@@ -191,18 +197,18 @@ impl FieldEnd {
     fn seek_another(&mut self, now: Instant, index: usize) {
         if self.links[index].phase == Phase::Up {
             self.links[index].phase = Phase::Leaving(Leaving::SeekingAnother, now);
-            self.hurry(false);
+            self.retry_sooner(false);
         }
     }
 
     /// Whether the gateway has its links, or has tried every address since it was asked to move.
-    fn has_sought(&self, now: Instant, asked: Instant) -> bool {
-        let is_open = |link: &Link| match link.phase {
+    fn has_tried_all(&self, now: Instant, asked: Instant) -> bool {
+        let is_open = |link: &Uplink| match link.phase {
             Phase::Untried | Phase::Dialling { .. } => true,
             Phase::Down { .. } => link.dialled < Some(asked),
             Phase::Up | Phase::Leaving(..) => false,
         };
-        !self.is_short() || !self.links.iter().any(is_open) || now - asked >= MOVE_PATIENCE
+        !self.lacks_links() || !self.links.iter().any(is_open) || now - asked >= MOVE_TIMEOUT
     }
 
     /// A draining hub asks again once another holds this gateway.
@@ -217,17 +223,16 @@ impl FieldEnd {
 
     fn report_ready(&mut self, now: Instant, index: usize) {
         self.links[index].phase = Phase::Leaving(Leaving::AwaitingRelease, now);
-        self.say_ready(now, index);
+        self.send_ready(now, index);
     }
 
-    fn say_ready(&mut self, now: Instant, index: usize) {
+    fn send_ready(&mut self, now: Instant, index: usize) {
         let is_elsewhere = self.serving() > 0;
-        self.links[index].say(now, &Envelope::Move(Move::Ready { is_elsewhere }));
+        self.links[index].notify(now, &Envelope::Move(Move::Ready { is_elsewhere }));
     }
 }
 
-/// Each gateway has an order of its own, so a fleet spreads evenly. A new address takes its share
-/// and moves nobody else.
+/// Rendezvous hashing: a fleet spreads evenly, and a new address moves only its own share.
 fn rank(gateway: &Fingerprint, url: &Endpoint) -> [u8; 32] {
     let hash = Sha256::new_with_prefix(gateway.as_bytes());
     hash.chain_update(url.to_string()).finalize().into()

@@ -1,4 +1,4 @@
-//! A field gateway judges each message of its meters as the hub does, from its assignment alone.
+//! A field gateway classifies each message as its hub does, from its assignment alone.
 
 use amphikey::Mode;
 use amphikey_model::assignment::{Assignment, Meter};
@@ -12,7 +12,7 @@ use proptest::option;
 use proptest::prelude::*;
 use proptest::sample::{select, subsequence};
 
-use super::judge;
+use super::classify;
 use crate::directory::Directory;
 
 // Few enough of each that rules and messages often meet.
@@ -167,7 +167,7 @@ fn field_with(assignment: &[u8]) -> Directory {
 }
 
 /// The meter, mode and signing, or the cause of the refusal.
-fn verdict(
+fn classified(
     message: &Message,
     device: usize,
     directory: &Directory,
@@ -175,7 +175,7 @@ fn verdict(
 ) -> Result<(ApTitle, Mode, Signing), String> {
     let apdu = message.to_apdu(device, &directory.base_oid);
     let inspected = Inspected::new(&apdu, usize::MAX).unwrap();
-    judge(
+    classify(
         &inspected,
         message.direction,
         message.listener,
@@ -190,7 +190,7 @@ proptest! {
     #![proptest_config(amphikey_testkit::seeded(128))]
 
     #[test]
-    fn both_ends_reach_the_same_verdict(
+    fn both_ends_classify_a_message_alike(
         policy in policy(),
         base in select(&BASES),
         messages in vec(message(), 8),
@@ -199,7 +199,7 @@ proptest! {
         for (device, name) in DEVICES.map(Name::fixed).iter().enumerate() {
             let field = field_with(&assignment(&hub, name, RuleKeys::All));
             for message in &messages {
-                let [at_hub, at_field] = [&hub, &field].map(|end| verdict(message, device, end, RuleKeys::All));
+                let [at_hub, at_field] = [&hub, &field].map(|end| classified(message, device, end, RuleKeys::All));
                 prop_assert_eq!(at_hub, at_field, "{:?} of {}", message, name);
             }
             for mode in [Mode::Deniable, Mode::Authenticated] {
@@ -222,8 +222,8 @@ proptest! {
             let field = field_with(&encoded);
 
             for message in &messages {
-                let at_hub = verdict(message, device, &hub, RuleKeys::Basic);
-                let [wanted, at_field] = [&hub, &field].map(|end| verdict(message, device, end, RuleKeys::All));
+                let at_hub = classified(message, device, &hub, RuleKeys::Basic);
+                let [wanted, at_field] = [&hub, &field].map(|end| classified(message, device, end, RuleKeys::All));
                 match (wanted, at_field) {
                     (Err(cause), _) => prop_assert_eq!(at_hub, Err(cause)),
                     (Ok((_, wanted_mode, wanted)), Ok((meter, mode, signing))) if wanted_mode == mode => {

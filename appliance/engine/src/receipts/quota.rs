@@ -1,13 +1,13 @@
-//! Who may add to the evidence store.
+//! How the evidence store is shared.
 //!
-//! A tenth of it is for cleartext commands alone. Half of the room is promised to the devices in
-//! equal shares, and the other half goes to whoever needs it first.
+//! A tenth of it is reserved for cleartext commands. Half of the quota is divided equally among the
+//! devices, and the other half goes to whichever needs it first.
 
 use std::collections::BTreeMap;
 
 use amphikey_model::name::Name;
 
-/// What a message needs room as.
+/// Which part of the quota a message may use.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Need {
     /// A cleartext command, which may use the reserve.
@@ -16,24 +16,24 @@ pub enum Need {
 }
 
 #[derive(Debug)]
-pub struct Room {
+pub struct Quota {
     capacity: u64,
     devices: u64,
-    /// `None` has what is no present device's.
+    /// The key `None` has the bytes that belong to no current device.
     used: BTreeMap<Option<Name>, u64>,
     total: u64,
     /// By [`Need`]: what devices have used of their own shares.
     within_shares: [u64; 2],
 }
 
-impl Room {
+impl Quota {
     /// With no `devices`, there are no shares.
     pub fn new(
         capacity: u64,
         devices: usize,
         used: impl IntoIterator<Item = (Option<Name>, u64)>,
     ) -> Self {
-        let mut room = Self {
+        let mut quota = Self {
             capacity,
             devices: devices as u64,
             used: BTreeMap::new(),
@@ -41,9 +41,9 @@ impl Room {
             within_shares: [0; 2],
         };
         for (device, bytes) in used {
-            room.charge(&device, bytes);
+            quota.charge(&device, bytes);
         }
-        room
+        quota
     }
 
     pub fn capacity(&self) -> u64 {
@@ -70,7 +70,7 @@ impl Room {
         self.total < limit && (used < share || self.total + promised < limit)
     }
 
-    /// Whether anything is refused, and then the device that uses the most.
+    /// `Some` if messages are being refused, with the device that uses the most.
     pub fn shortage(&self) -> Option<Option<&Name>> {
         let (largest, _) = self
             .used
@@ -95,32 +95,32 @@ impl Room {
 mod tests {
     use super::*;
 
-    /// Returns how much the device got in.
-    fn flood(room: &mut Room, device: &'static str, need: Need) -> u64 {
-        let (device, before) = (Some(Name::fixed(device)), room.total);
-        while room.admits(&device, need) {
-            room.charge(&device, 1);
+    /// Returns how many bytes the device could add.
+    fn flood(quota: &mut Quota, device: &'static str, need: Need) -> u64 {
+        let (device, before) = (Some(Name::fixed(device)), quota.total);
+        while quota.admits(&device, need) {
+            quota.charge(&device, 1);
         }
-        room.total - before
+        quota.total - before
     }
 
     #[test]
     fn a_flood_leaves_the_other_devices_their_shares_and_commands_their_reserve() {
-        let mut room = Room::new(6000, 3, []);
-        assert_eq!(flood(&mut room, "a", Need::Other), 5400 - 2 * 900);
-        assert_eq!(room.shortage(), Some(Some(&Name::fixed("a"))));
-        assert_eq!(flood(&mut room, "a", Need::Command), 400);
-        assert_eq!(flood(&mut room, "b", Need::Other), 900);
-        assert_eq!(flood(&mut room, "b", Need::Command), 100);
-        assert_eq!(flood(&mut room, "c", Need::Command), 1000);
-        assert_eq!(room.total, 6000);
+        let mut quota = Quota::new(6000, 3, []);
+        assert_eq!(flood(&mut quota, "a", Need::Other), 5400 - 2 * 900);
+        assert_eq!(quota.shortage(), Some(Some(&Name::fixed("a"))));
+        assert_eq!(flood(&mut quota, "a", Need::Command), 400);
+        assert_eq!(flood(&mut quota, "b", Need::Other), 900);
+        assert_eq!(flood(&mut quota, "b", Need::Command), 100);
+        assert_eq!(flood(&mut quota, "c", Need::Command), 1000);
+        assert_eq!(quota.total, 6000);
     }
 
     #[test]
     fn a_lone_device_has_all_the_room_that_is_free() {
-        let mut room = Room::new(1000, 1, [(None, 100)]);
-        assert_eq!(room.shortage(), None);
-        assert_eq!(flood(&mut room, "a", Need::Other), 800);
-        assert_eq!(flood(&mut room, "a", Need::Command), 100);
+        let mut quota = Quota::new(1000, 1, [(None, 100)]);
+        assert_eq!(quota.shortage(), None);
+        assert_eq!(flood(&mut quota, "a", Need::Other), 800);
+        assert_eq!(flood(&mut quota, "a", Need::Command), 100);
     }
 }

@@ -1,4 +1,4 @@
-//! One session's ledger with its timers: when we must sign, and how long the peer has owed.
+//! One session's ledger and timers: when we must sign, and since when the peer has owed a receipt.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
@@ -17,38 +17,38 @@ const LONE_COMMAND: Duration = Duration::from_millis(1);
 /// In a stream of commands, wait for a gap of the first length, but no longer than the second.
 const STREAM_GAP: Duration = Duration::from_millis(10);
 const STREAM_LIMIT: Duration = Duration::from_millis(100);
-/// Each leaves part of the promised time for the work.
+/// Each is shorter than its name, to leave time for signing.
 const WITHIN_A_SECOND: Duration = Duration::from_millis(500);
 pub const WITHIN_A_MINUTE: Duration = Duration::from_secs(55);
 
 #[derive(Debug)]
-pub struct Book {
+pub struct Session {
     pub ledger: Ledger,
     /// Records that go to the disk with the next receipt.
     pub unstored: Vec<u8>,
     pub total_bytes: u64,
     /// Tasks that the writer has, or reports that are on their way back.
     pub tasks_out: usize,
-    /// While a receipt of ours is with the writer: whether a command waits for it.
+    /// `Some` while the writer signs a receipt of ours, with whether a command waits for it.
     pub signing: Option<bool>,
     /// Some of it could not be stored, so no command may rely on it.
-    pub is_spoiled: bool,
-    /// We have sent our last message, and since when.
+    pub is_damaged: bool,
+    /// When we sent our last message, if we have.
     pub done_at: Option<Instant>,
     pub peer_is_done: bool,
-    /// The peer signs for what it refuses too.
+    /// The peer sends chained receipts, which also cover what it refuses.
     pub peer_is_chained: bool,
-    /// The peer's messages whose outcome is still open. The final receipt waits for them.
-    pub undisposed: usize,
+    /// How many of the peer's messages have no outcome yet. The final receipt waits for them.
+    pub undecided: usize,
     /// The counters of the peer's commands that wait until their receipt is flushed.
     pub awaiting_flush: BTreeSet<u64>,
     sign_by: Option<Instant>,
     commands: Option<Commands>,
     commands_last_time: usize,
-    /// What the peer must sign and from when its time runs, and the same in that order.
+    /// What the peer must sign, and when its timeout starts. The set has the same, by time.
     owed: BTreeMap<Entry, Instant>,
     owed_in_order: BTreeSet<(Instant, Entry)>,
-    /// Our unaccepted requests, which a Failure also settles.
+    /// Our unanswered requests. With plain receipts, a Failure also settles them.
     requests: FastMap<Ticket, Vec<Entry>>,
 }
 
@@ -60,7 +60,7 @@ struct Commands {
     last: Instant,
 }
 
-impl Book {
+impl Session {
     pub fn new(ledger: Ledger) -> Self {
         Self {
             ledger,
@@ -68,11 +68,11 @@ impl Book {
             total_bytes: 0,
             tasks_out: 0,
             signing: None,
-            is_spoiled: false,
+            is_damaged: false,
             done_at: None,
             peer_is_done: false,
             peer_is_chained: false,
-            undisposed: 0,
+            undecided: 0,
             awaiting_flush: BTreeSet::new(),
             sign_by: None,
             commands: None,
@@ -84,11 +84,11 @@ impl Book {
     }
 
     /// A session that carries no message leaves no evidence, and costs no signature.
-    pub fn is_blank(&self) -> bool {
+    pub fn is_empty(&self) -> bool {
         self.total_bytes == 0
     }
 
-    /// Puts the handshake ahead of the first record. Returns how many bytes that adds.
+    /// Adds a record, after the handshake if it is the first. Returns the bytes added.
     pub fn append(&mut self, message: Option<Message>) -> usize {
         let before = self.unstored.len();
         if let Some(transcript) = self.ledger.take_transcript() {
@@ -132,7 +132,7 @@ impl Book {
         Some(for_commands.map_or(due, |at| at.min(due)))
     }
 
-    /// The session's first receipt decides whether they are chained, by `may_chain`.
+    /// Drafts our next receipt. `may_chain` decides the kind for the whole session, at the first.
     pub fn draft(
         &mut self,
         closing: bool,
@@ -147,16 +147,16 @@ impl Book {
             self.signing = Some(self.commands.is_some());
             self.commands_last_time = self.commands.map_or(0, |commands| commands.count);
         }
-        // What did not fit stays due.
+        // Messages that did not fit stay due.
         if work.is_none() || self.ledger.unsigned() == 0 {
             (self.sign_by, self.commands) = (None, None);
         }
         work
     }
 
-    /// The peer owes a receipt for `entry`, and its time for that runs `from` then.
+    /// The peer owes a receipt for `entry`, and its timeout starts at `from`.
     pub fn expect(&mut self, from: Instant, entry: Entry, request: Option<Ticket>) {
-        self.forgive(&entry);
+        self.clear_owed(&entry);
         self.owed.insert(entry, from);
         self.owed_in_order.insert((from, entry));
         if let Some(ticket) = request {
@@ -165,12 +165,12 @@ impl Book {
     }
 
     pub fn settle(&mut self, signed: &[Entry]) {
-        signed.iter().for_each(|entry| self.forgive(entry));
+        signed.iter().for_each(|entry| self.clear_owed(entry));
         self.requests
             .retain(|_, entries| entries.iter().any(|entry| self.owed.contains_key(entry)));
     }
 
-    fn forgive(&mut self, entry: &Entry) {
+    fn clear_owed(&mut self, entry: &Entry) {
         if let Some(from) = self.owed.remove(entry) {
             self.owed_in_order.remove(&(from, *entry));
         }
@@ -185,7 +185,7 @@ impl Book {
     }
 
     /// Returns whether the ticket had a request that a Failure could still have settled.
-    pub fn bar_excuse(&mut self, ticket: Ticket) -> bool {
+    pub fn note_answer(&mut self, ticket: Ticket) -> bool {
         let entries = self
             .requests
             .get_mut(&ticket)
@@ -193,18 +193,17 @@ impl Book {
         entries.map(|entries| entries.remove(0)).is_some()
     }
 
-    pub fn excuse(&mut self, ticket: Ticket) {
+    pub fn note_refusal(&mut self, ticket: Ticket) {
         if !self.peer_is_chained {
             for entry in self.requests.remove(&ticket).unwrap_or_default() {
-                self.forgive(&entry);
+                self.clear_owed(&entry);
             }
         }
     }
 
-    /// Since when the peer has owed a receipt. Once we are done and it owes no other, that is its
-    /// final one.
+    /// Since when the peer has owed a receipt. Once we are done, it owes at least its final one.
     pub fn owed_since(&self) -> Option<Instant> {
         let oldest = self.owed_in_order.first().map(|(from, _)| *from);
-        oldest.or(self.done_at.filter(|_| !self.is_blank()))
+        oldest.or(self.done_at.filter(|_| !self.is_empty()))
     }
 }

@@ -1,4 +1,4 @@
-//! Why the hub has turned a device away, in words that say what an operator can do about it.
+//! Explains why the hub has refused a device, and what an operator can do about it.
 
 use amphikey::Fingerprint;
 use amphikey_c1222::Refusal;
@@ -14,7 +14,7 @@ pub(super) fn explain(
     refusal: &Refusal,
     is_held: bool,
 ) -> (Reason, String) {
-    // The server does not look up who sent a wrong tag, so that may be a stranger too.
+    // The server does not look up who sent a wrong tag, so that key may be unknown too.
     let is_unproved = matches!(refusal, Refusal::UntrustedKey | Refusal::WrongLinkKey);
     let Some((name, state)) = owner else {
         return match claimed.filter(|_| is_unproved) {

@@ -1,4 +1,4 @@
-//! Boils refusals down to the few entries that the audit log gets, since each is a disk write.
+//! Summarises refusals for the audit log, since each entry there is a disk write.
 
 use std::collections::BTreeMap;
 use std::fmt::Arguments;
@@ -30,10 +30,10 @@ pub struct RefusalSummary {
 }
 
 #[derive(Debug, Default)]
-pub struct Digest(BTreeMap<Reason, Book>);
+pub struct AuditQueue(BTreeMap<Reason, PerReason>);
 
 #[derive(Debug)]
-struct Book {
+struct PerReason {
     action: &'static str,
     throttle: Throttle,
     subjects: BTreeMap<String, Tally>,
@@ -49,7 +49,7 @@ struct Tally {
     pause: Duration,
 }
 
-/// Only what was refused for lack of a right is audited. Faults of the network are just logged.
+/// Only refusals of access are audited. Network faults are just logged.
 fn action_of(reason: Reason) -> Option<&'static str> {
     match reason {
         Reason::UnknownKey | Reason::UnverifiedKey | Reason::RevokedKey => Some("device.connect"),
@@ -59,21 +59,21 @@ fn action_of(reason: Reason) -> Option<&'static str> {
     }
 }
 
-impl Digest {
+impl AuditQueue {
     pub fn count(&mut self, now: Instant, refused: &Refused<'_>, line: Arguments<'_>) {
         let Some(action) = action_of(refused.reason) else {
             return;
         };
-        let book = self.0.entry(refused.reason).or_insert_with(|| Book {
+        let group = self.0.entry(refused.reason).or_insert_with(|| PerReason {
             action,
             throttle: Throttle::new(BURST, INTERVAL),
             subjects: BTreeMap::new(),
         });
         let mut subject = subject_of(refused);
-        if book.subjects.len() >= MAX_SUBJECTS && !book.subjects.contains_key(&subject) {
+        if group.subjects.len() >= MAX_SUBJECTS && !group.subjects.contains_key(&subject) {
             subject = OTHERS.into();
         }
-        let tally = book.subjects.entry(subject).or_insert(Tally {
+        let tally = group.subjects.entry(subject).or_insert(Tally {
             count: 0,
             origin: String::new(),
             line: String::new(),
@@ -90,15 +90,16 @@ impl Digest {
     /// The entries that may be written now. Whoever has waited longest goes first.
     pub fn take_due(&mut self, now: Instant) -> Vec<RefusalSummary> {
         let mut summaries = Vec::new();
-        for book in self.0.values_mut() {
-            book.subjects
+        for group in self.0.values_mut() {
+            group
+                .subjects
                 .retain(|_, tally| tally.count > 0 || now < tally.due);
             while let Some((subject, tally)) =
-                book.subjects.iter_mut().min_by_key(|(_, tally)| tally.due)
+                group.subjects.iter_mut().min_by_key(|(_, tally)| tally.due)
                 && now >= tally.due
-                && book.throttle.admit(now).is_some()
+                && group.throttle.admit(now).is_some()
             {
-                summaries.push(tally.summary(book.action, subject));
+                summaries.push(tally.summary(group.action, subject));
                 tally.count = 0;
                 tally.due = now + tally.pause;
                 tally.pause = LONGEST_PAUSE.min(tally.pause * 4);
@@ -109,8 +110,8 @@ impl Digest {
 
     /// On stopping: one entry for each reason that has refusals left.
     pub fn take_rest(&mut self) -> Vec<RefusalSummary> {
-        let summarise = |(_, book): (Reason, Book)| {
-            let left = book
+        let summarise = |(_, group): (Reason, PerReason)| {
+            let left = group
                 .subjects
                 .into_iter()
                 .filter(|(_, tally)| tally.count > 0);
@@ -118,7 +119,7 @@ impl Digest {
                 all.count += tally.count;
                 (OTHERS.into(), all)
             })?;
-            Some(tally.summary(book.action, &subject))
+            Some(tally.summary(group.action, &subject))
         };
         std::mem::take(&mut self.0)
             .into_iter()
@@ -127,7 +128,7 @@ impl Digest {
     }
 }
 
-/// Someone who is not registered is known by address. The port differs at each attempt.
+/// An unregistered client is named by its address, without the port, which changes each time.
 fn subject_of(refused: &Refused<'_>) -> String {
     match (refused.meter, refused.device, refused.origin) {
         (Some(meter), ..) => meter.to_string(),
@@ -165,19 +166,19 @@ mod tests {
 
     /// The entries for a day with a refusal every ten seconds, and how many refusals they cover.
     fn day_of(origin: impl Fn(u64) -> String) -> (usize, u64) {
-        let (mut digest, start, mut entries) =
-            (Digest::default(), crate::time::test_start(), Vec::new());
+        let (mut audit, start, mut entries) =
+            (AuditQueue::default(), crate::time::test_start(), Vec::new());
         for step in 0..8640 {
             let now = start + Duration::from_secs(step * 10);
-            digest.count(
+            audit.count(
                 now,
                 &Reason::UnknownKey.origin(&origin(step)),
                 format_args!("no"),
             );
-            digest.count(now, &Reason::NoAnswer.into(), format_args!("not audited"));
-            entries.extend(digest.take_due(now));
+            audit.count(now, &Reason::NoAnswer.into(), format_args!("not audited"));
+            entries.extend(audit.take_due(now));
         }
-        entries.extend(digest.take_rest());
+        entries.extend(audit.take_rest());
         let count =
             |entry: &RefusalSummary| entry.detail.split(' ').next().unwrap().parse().unwrap_or(1);
         (entries.len(), entries.iter().map(count).sum())

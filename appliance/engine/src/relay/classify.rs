@@ -1,4 +1,4 @@
-//! Whose a request is, and which mode it must travel in. Sender and receiver both ask here.
+//! Finds a request's meter, device and mode. Its sender and its receiver both do this.
 
 use amphikey::Mode;
 use amphikey_model::policy::{Class, Content, Direction, Inspected, RuleKeys, Signing, Subject};
@@ -8,7 +8,7 @@ use c1222::{ApTitle, Oid, ResponseCode};
 use super::fault::Fault;
 use crate::directory::{Device, Directory};
 
-pub struct Verdict<'a> {
+pub struct Classified<'a> {
     pub device: &'a Device,
     /// Absolute.
     pub meter: ApTitle,
@@ -20,13 +20,13 @@ pub struct Verdict<'a> {
 }
 
 /// `keys_of` says which rule keys the meter's device knows.
-pub fn judge<'a>(
+pub fn classify<'a>(
     message: &Inspected<'_>,
     direction: Direction,
     listener: &str,
     directory: &'a Directory,
     keys_of: impl FnOnce(&Device) -> RuleKeys,
-) -> Result<Verdict<'a>, Fault> {
+) -> Result<Classified<'a>, Fault> {
     match &message.content {
         Content::Malformed(error) => return Err(Fault::malformed(error)),
         Content::Responses => return Err(Fault::denied("it holds no request")),
@@ -54,19 +54,14 @@ pub fn judge<'a>(
     let classes = message.classes(direction);
     let decision = directory.policy.decide(&subject, keys_of(device));
     let mode = decision.mode.ok_or_else(|| {
-        let (class, reason) = (classes[0], decision.reason);
-        Fault::denied(if decision.needs_upgrade {
-            format!(
-                "gateway {:?} needs an upgrade for the rule that this {class} message meets \
-                 ({reason:?})",
-                device.name
-            )
-        } else {
-            format!("the policy denies this {class} message ({reason:?})")
-        })
-        .because(Reason::Policy)
-    })?;
-    Ok(Verdict {
+        let (class, reason, name) = (classes[0], decision.reason, &device.name);
+let cause = match decision.needs_upgrade {
+true => format!("gateway {name:?} needs an upgrade for the rule that this {class} message meets ({reason:?})"),
+false => format!("the policy denies this {class} message ({reason:?})"),
+};
+Fault::of(Reason::Policy, cause)
+})?;
+    Ok(Classified {
         device,
         meter,
         classes,
@@ -76,8 +71,7 @@ pub fn judge<'a>(
     })
 }
 
-/// Ciphertext for a meter may hold a command, although it comes as the answer to the meter's own
-/// message.
+/// Applies the policy to an encrypted reply to a meter, since that could hide a command.
 pub fn check_reply(
     reply: &Inspected<'_>,
     listener: &str,
@@ -89,21 +83,13 @@ pub fn check_reply(
         return Ok(());
     };
     let calling = calling_title(reply, directory);
-    let subject = subject_of(
-        reply,
-        Direction::ToMeter,
-        listener,
-        device,
-        (meter, calling.as_ref()),
-    );
-    match directory.policy.denial_of_hidden(&subject) {
-        Some(reason) => {
-            let cause =
-                format!("the policy denies what this encrypted reply may hold ({reason:?})");
-            Err(Fault::denied(cause).because(Reason::Policy))
-        }
-        None => Ok(()),
-    }
+    let titles = (meter, calling.as_ref());
+    let subject = subject_of(reply, Direction::ToMeter, listener, device, titles);
+    let Some(reason) = directory.policy.denial_of_hidden(&subject) else {
+        return Ok(());
+    };
+    let cause = format!("the policy denies what this encrypted reply may hold ({reason:?})");
+    Err(Fault::of(Reason::Policy, cause))
 }
 
 fn calling_title(message: &Inspected<'_>, directory: &Directory) -> Option<ApTitle> {
@@ -139,19 +125,12 @@ pub fn check_meters_message(
         return Err(Fault::denied("it holds a registration that cannot be read"));
     }
     // A head-end that relays would turn this into a command, and sign it as its own.
-    let called = message
-        .apdu
-        .called_ap_title
-        .map(|title| directory.absolute(title));
+    let called = (message.apdu.called_ap_title).map(|title| directory.absolute(title));
     if let Some(called) = called.filter(|called| directory.device_of_meter(called).is_some()) {
-        return Err(Fault::denied(format!(
-            "a meter's message is addressed to the meter {called}"
-        )));
+        let cause = format!("a meter's message is addressed to the meter {called}");
+        return Err(Fault::denied(cause));
     }
-    message
-        .registers
-        .iter()
-        .try_for_each(|title| require_own(device, *title, directory))
+    (message.registers.iter()).try_for_each(|title| require_own(device, *title, directory))
 }
 
 pub fn require_own(device: &Device, title: Oid<'_>, directory: &Directory) -> Result<(), Fault> {
@@ -159,11 +138,9 @@ pub fn require_own(device: &Device, title: Oid<'_>, directory: &Directory) -> Re
     if device.meter(&title).is_some() {
         return Ok(());
     }
-    Err(Fault::denied(format!(
-        "device {:?} speaks for {title}, which is not its meter",
-        device.name
-    ))
-    .because(Reason::ForeignMeter))
+    let name = &device.name;
+    let cause = format!("device {name:?} speaks for {title}, which is not its meter");
+    Err(Fault::of(Reason::ForeignMeter, cause))
 }
 
 #[cfg(test)]

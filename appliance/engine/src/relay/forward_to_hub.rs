@@ -1,0 +1,253 @@
+//! Forwards a request to another hub, if that holds the meter's device.
+
+use std::time::{Duration, Instant};
+
+use amphikey::Mode;
+use amphikey_c1222::Ticket;
+use amphikey_model::name::Name;
+use amphikey_model::policy::Inspected;
+use amphikey_model::reason::Reason;
+use c1222::{ApTitle, ResponseControl};
+
+use super::fault::Fault;
+use super::ingress::{Departure, Intake, Target};
+use super::pending::Via;
+use super::waiting::Waiting;
+use super::{Context, Relay};
+use crate::cluster::{Frame, LinkId, Request, Route, RouteState};
+
+/// How long a meter's session may keep its flow at a hub that its device is leaving.
+pub const SESSION_GRACE: Duration = Duration::from_secs(30);
+
+impl Relay {
+    /// Returns false if the request is for this hub's own link.
+    pub fn forward_to_hub(
+        &mut self,
+        intake: Intake,
+        message: &Inspected<'_>,
+        (target, device): (&Target, &Name),
+        cx: &mut Context<'_>,
+    ) -> Result<bool, Fault> {
+        let (flow, meter) = (intake.flow, &target.meter);
+        let earlier = self.shared_ticket(intake, message, target);
+        let route = match earlier.and_then(|ticket| self.pending.get(ticket)) {
+            Some(open) => Some(open.via.map_or(Route::Here, |via| Route::Via(via.link))),
+            None => self.choose_route(intake, meter, device, cx),
+        };
+        let link = match route {
+            Some(Route::Here) => return Ok(false),
+            Some(Route::Via(link)) if !self.waiting.is_ahead(&target.peer, flow, target) => link,
+            _ => {
+                self.stalled.insert(target.peer);
+                let waiting = Waiting::new(intake, Some(meter.clone()), message);
+                return self.wait(target.peer, waiting, cx).map(|()| true);
+            }
+        };
+        self.check_capacity()?;
+
+        let (Some(cluster), Some(listener)) = (&mut cx.cluster, self.connections.listener_of(flow))
+        else {
+            return Ok(false);
+        };
+        let ticket = earlier.unwrap_or_else(|| self.connections.next_ticket(flow));
+        let turn = self.pins.turn(flow, meter, Route::Via(link));
+        let request = Request {
+            ticket,
+            turn,
+            is_secret: self.connections.is_secret(flow),
+            listener,
+            apdu: message.bytes,
+        };
+        if target.is_command || target.mode == Mode::Authenticated {
+            let origin = &self.connections.sender_of(flow);
+            cluster.send(link, &Frame::Stamp(intake.received, origin));
+        }
+        if !cluster.forward_to_hub(link, request) {
+            let hub = cluster.name_of(link);
+            return Err(Fault::busy(format!("too much is queued for hub {hub:?}")));
+        }
+        self.pins
+            .note(cx.now, (flow, meter), (Route::Via(link), turn), message);
+        cx.stats.totals.passed_on += 1;
+
+        let via = Via {
+            link,
+            arrived: intake.arrived,
+            received: intake.received,
+        };
+        let route = Departure::ToHub(via);
+        self.expect((intake, ticket), message, target.clone(), route, cx);
+        Ok(true)
+    }
+
+    /// `None` while earlier requests are open on another route, which this one must not overtake.
+    fn choose_route(
+        &self,
+        intake: Intake,
+        meter: &ApTitle,
+        device: &Name,
+        cx: &Context<'_>,
+    ) -> Option<Route> {
+        let cluster = cx.cluster.as_deref()?;
+        let best = cluster.best_route(device);
+        let pin = self.pins.get(intake.flow, meter);
+        let Some(pin) = pin.filter(|pin| pin.route != best || pin.is_broken) else {
+            return Some(best);
+        };
+        let is_needed = pin.is_needed(cx.now);
+        let is_open = (self.pending.of_flow(intake.flow))
+            .any(|(_, open)| open.expectation.wants_answer && open.meter == *meter);
+        let may_wait = cx.now - intake.arrived < cx.config.limits.session_wait();
+        let route_state = match pin.is_broken {
+            true => RouteState::Closed,
+            false => cluster.route_state(pin.route, device),
+        };
+        match route_state {
+            RouteState::Open if is_needed || is_open => Some(pin.route),
+            RouteState::ClosingSince(since) if is_needed && cx.now - since < SESSION_GRACE => {
+                Some(pin.route)
+            }
+            RouteState::ClosingSince(_) if is_open && !may_wait => Some(pin.route),
+            _ if is_open => None,
+            _ => Some(best),
+        }
+    }
+
+    /// Takes the answer to a forwarded request, its failure, or the request itself back.
+    pub fn handle_outcome(&mut self, link: LinkId, frame: Frame<'_>, cx: &mut Context<'_>) {
+        match frame {
+            Frame::Answer { ticket, last, apdu } if self.is_open_via(link, ticket) => {
+                if last {
+                    self.pending.remove_answered(ticket);
+                }
+                self.write(ticket.flow, apdu.to_vec(), cx);
+                self.release(ticket.flow, cx);
+            }
+            Frame::Failure {
+                ticket,
+                code,
+                setback,
+            } if self.is_open_via(link, ticket) => {
+                let fault = Fault::from_hub(code, setback, &cx.hub_name(link));
+                self.fail_copy(ticket, &fault, cx);
+            }
+            Frame::Returned { ticket, apdu } => self.take_back(link, ticket, apdu, cx),
+            // Its flow has closed, or it has timed out.
+            _ => {}
+        }
+    }
+
+    fn is_open_via(&self, link: LinkId, ticket: Ticket) -> bool {
+        let via = self.pending.get(ticket).and_then(|open| open.via);
+        via.is_some_and(|via| via.link == link)
+    }
+
+    /// The other hub has not delivered the request, so it may take another route.
+    fn take_back(&mut self, link: LinkId, ticket: Ticket, apdu: &[u8], cx: &mut Context<'_>) {
+        let Ok(message) = Inspected::new(apdu, apdu.len()) else {
+            return;
+        };
+        let meter = cx.meter_of(&message);
+        let peer = meter
+            .as_ref()
+            .and_then(|it| cx.directory.device_of_meter(it)?.peer);
+        let (Some(meter), Some(peer)) = (meter, peer) else {
+            return self.give_up(link, ticket, &message, "has lost its device", cx);
+        };
+        let (flow, pin) = (ticket.flow, self.pins.get(ticket.flow, &meter));
+        if let Some(pin) = pin.filter(|pin| pin.route == Route::Via(link)) {
+            self.pins
+                .break_turn(cx.now, (flow, &meter), (pin.route, pin.turn));
+        }
+        let via = self.pending.get(ticket).and_then(|open| open.via);
+        let (arrived, received) = match via.filter(|via| via.link == link) {
+            // Its earlier segments went to a connection that has closed.
+            _ if message.apdu.is_segment() => {
+                return self.give_up(link, ticket, &message, "lost the device in mid-request", cx);
+            }
+            Some(via) => (via.arrived, via.received),
+            None if message.response_control() == ResponseControl::Never => {
+                (cx.now, cx.stalls.arrival())
+            }
+            // Its sender has been told that it failed.
+            None => return,
+        };
+        let intake = Intake {
+            flow,
+            // It must sort ahead of a later request that arrived in the same instant.
+            arrived: arrived
+                .checked_sub(Duration::from_nanos(1))
+                .unwrap_or(arrived),
+            received,
+            forwarded: None,
+            identity: (self.pending.get(ticket))
+                .map_or_else(Default::default, |open| open.identity),
+        };
+        let is_late = cx.now - arrived >= 2 * cx.config.limits.session_wait();
+        let waiting = Waiting::new(intake, Some(meter), &message);
+        if is_late || !self.waiting.put_back(peer, waiting) {
+            return self.give_up(link, ticket, &message, "has lost its device", cx);
+        }
+        self.pending.remove(ticket);
+        self.retry(&peer, cx);
+    }
+
+    /// A request that wants no answer is not pending, so only the log can tell of its loss.
+    fn give_up(
+        &mut self,
+        link: LinkId,
+        ticket: Ticket,
+        message: &Inspected<'_>,
+        problem: &str,
+        cx: &mut Context<'_>,
+    ) {
+        if message.response_control() == ResponseControl::Never {
+            let (from, hub) = (self.connections.describe(ticket.flow), cx.hub_name(link));
+            let line = format_args!(
+                "dropped a request from {from} that wants no answer: hub {hub:?} {problem}"
+            );
+            let meter = cx.meter_of(message);
+            self.log_refusal((ticket.flow, Reason::LinkLost), meter.as_ref(), line, cx);
+        }
+        self.fail_passed(link, ticket, problem, cx);
+    }
+
+    fn fail_passed(&mut self, link: LinkId, ticket: Ticket, problem: &str, cx: &mut Context<'_>) {
+        if self.is_open_via(link, ticket) {
+            let cause = format!("hub {:?} {problem}", cx.hub_name(link));
+            let fault = Fault::of(Reason::LinkLost, cause);
+            self.fail_pending(ticket, &fault, cx);
+        }
+    }
+
+    /// Fails the requests on that link. None is resent, so a command runs at most once.
+    pub fn handle_hub_lost(&mut self, link: LinkId, cx: &mut Context<'_>) {
+        for ticket in self.pending.via(link) {
+            self.fail_passed(link, ticket, "was lost, so delivery is unknown", cx);
+        }
+        self.close_forwarded(link, cx);
+    }
+
+    /// Notes a request that has gone over this hub's own link.
+    pub fn pin_here(
+        &mut self,
+        intake: Intake,
+        meter: &ApTitle,
+        message: &Inspected<'_>,
+        now: Instant,
+    ) {
+        let turn = match intake.forwarded {
+            Some(forwarded) => forwarded.turn,
+            None => self.pins.turn(intake.flow, meter, Route::Here),
+        };
+        self.pins
+            .note(now, (intake.flow, meter), (Route::Here, turn), message);
+    }
+
+    pub fn tick_forwarding(&mut self, cx: &mut Context<'_>) {
+        for peer in std::mem::take(&mut self.stalled) {
+            self.retry(&peer, cx);
+        }
+        self.pins.sweep(cx.now, &self.pending);
+    }
+}
