@@ -6,7 +6,7 @@ use std::time::Duration;
 use sd_notify::NotifyState;
 use tokio::task::{self, JoinHandle};
 
-use crate::gateway::Handle;
+use crate::handle::Handle;
 
 /// The watchdog is fed this often in each of its periods, so that one late answer does no harm.
 const FEEDS_PER_PERIOD: u32 = 3;

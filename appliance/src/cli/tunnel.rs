@@ -1,8 +1,9 @@
 use std::net::SocketAddr;
 use std::num::NonZeroU16;
 
+use amphikey_daemon::gateway::start_tunnel;
 use amphikey_daemon::log;
-use amphikey_daemon::tunnel::{Obstacle, Tunnels};
+use amphikey_daemon::tunnel::Obstacle;
 use amphikey_model::config::tunnel::{DEFAULT_MAX_CONNECTIONS, Destination, ModeName, Section};
 use amphikey_model::config::{Network, parse_address};
 use amphikey_model::name::Name;
@@ -110,7 +111,7 @@ pub fn run(folder: Folder, command: Command) -> Result<()> {
     raise_file_limit();
     super::block_on(async {
         let stop = super::stop_signal()?;
-        let _running = spawn_blocking(|| Tunnels::start(folder, &[tunnel])).await??;
+        let _running = spawn_blocking(|| start_tunnel(folder, tunnel)).await??;
         stop.await;
         Ok(())
     })

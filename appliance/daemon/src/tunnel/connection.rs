@@ -22,44 +22,44 @@ use tokio_rustls::{TlsConnector, TlsStream};
 use tracing::Dispatch;
 use tracing::instrument::WithSubscriber;
 
-use super::failures::Failures;
+use super::failures::FailureLog;
 use super::host::Host;
-use super::peers::{LivePeers, Obstacle, Proof, Witness};
-use super::places::Places;
+use super::peers::{HandshakePeers, LivePeers, Obstacle, Proof};
 use super::protocol;
-use super::splice::{arm, splice};
+use super::slots::Slots;
+use super::splice::{reset_on_close, splice};
 
 const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
 /// At the serving end, where anyone can start one.
 const MAX_HANDSHAKES: usize = 256;
-/// While every turn is taken, a handshake gives up its own at this age.
-const GRACE: Duration = Duration::from_secs(2);
+/// While all permits are taken, a handshake older than this is dropped.
+const MIN_HANDSHAKE_TIME: Duration = Duration::from_secs(2);
 
 /// The right to run a handshake with a stranger. The connecting end needs none.
-pub type Turn = Option<OwnedSemaphorePermit>;
+pub type HandshakePermit = Option<OwnedSemaphorePermit>;
 
 /// What the connections of one tunnel share.
 #[derive(Debug)]
-pub struct Carrier {
+pub struct TunnelEnd {
     pub tunnel: Tunnel,
     pub name: Name,
     pub peers: LivePeers,
     /// Those of unproved clients are logged apart, so that a flood of them hides no other.
-    pub strangers: Failures,
-    pub failures: Failures,
-    pub places: Places,
-    turns: Arc<Semaphore>,
+    pub unproved_failures: FailureLog,
+    pub failures: FailureLog,
+    pub slots: Slots,
+    handshakes: Arc<Semaphore>,
 }
 
-impl Carrier {
+impl TunnelEnd {
     pub fn new(tunnel: Tunnel, address: SocketAddr, host: &Host) -> Self {
         Self {
             name: tunnel.name_at(address),
             peers: host.peers.clone(),
-            strangers: Failures::default(),
-            failures: Failures::default(),
-            turns: Arc::new(Semaphore::new(MAX_HANDSHAKES)),
-            places: Places::new(tunnel.max_connections),
+            unproved_failures: FailureLog::default(),
+            failures: FailureLog::default(),
+            handshakes: Arc::new(Semaphore::new(MAX_HANDSHAKES)),
+            slots: Slots::new(tunnel.max_connections),
             tunnel,
         }
     }
@@ -76,15 +76,15 @@ impl Carrier {
         }
     }
 
-    pub async fn handshake_turn(&self) -> Turn {
+    pub async fn handshake_permit(&self) -> HandshakePermit {
         match self.tunnel.end {
-            End::Serve { .. } => Arc::clone(&self.turns).acquire_owned().await.ok(),
+            End::Serve { .. } => Arc::clone(&self.handshakes).acquire_owned().await.ok(),
             End::Connect { .. } => None,
         }
     }
 
-    pub async fn carry(&self, stream: TcpStream, from: SocketAddr, turn: Turn) {
-        let log = |failures: &Failures, error: anyhow::Error| {
+    pub async fn carry(&self, stream: TcpStream, from: SocketAddr, permit: HandshakePermit) {
+        let log = |failures: &FailureLog, error: anyhow::Error| {
             failures.report(format_args!(
                 "dropped the connection from {from}: {error:#}"
             ));
@@ -95,22 +95,22 @@ impl Carrier {
             } => {
                 let _ = stream.set_zero_linger();
                 return log(
-                    &self.strangers,
+                    &self.unproved_failures,
                     Obstacle::Ambiguous(self.name.clone()).into(),
                 );
             }
-            End::Serve { .. } => match self.accept(stream, turn).await {
+            End::Serve { .. } => match self.accept(stream, permit).await {
                 Ok(Some((secure, proof))) => {
                     let connection = self.serve(secure, proof.peer);
                     self.while_admitted(proof, connection).await
                 }
                 Ok(None) => Ok(()),
-                Err(error) => return log(&self.strangers, error),
+                Err(error) => return log(&self.unproved_failures, error),
             },
             End::Connect { clients, .. } if !clients.allows(from.ip()) => {
                 let _ = stream.set_zero_linger();
                 return log(
-                    &self.strangers,
+                    &self.unproved_failures,
                     anyhow!("`allow` does not name its network"),
                 );
             }
@@ -126,25 +126,28 @@ impl Carrier {
     async fn accept(
         &self,
         stream: TcpStream,
-        _turn: Turn,
+        _permit: HandshakePermit,
     ) -> Result<Option<(TlsStream<TcpStream>, Proof)>> {
         stream.set_nodelay(true)?;
-        let witness = Arc::new(Witness::new(self.peers.clone()));
-        let acceptor = Acceptor::new(&self.endpoint(None, Arc::clone(&witness)))
+        let handshake_peers = Arc::new(HandshakePeers::new(self.peers.clone()));
+        let acceptor = Acceptor::new(&self.endpoint(None, Arc::clone(&handshake_peers)))
             .with_only(self.tunnel.mode)
             .with_timeout(HANDSHAKE_TIMEOUT);
         // The acceptor would log each refusal itself, without limit.
         let handshake = acceptor.accept(stream).with_subscriber(Dispatch::none());
         let accepted = tokio::select! {
             accepted = handshake => accepted,
-            () = self.crowded_out() => bail!("its handshake stalled while others were waiting"),
+            () = self.must_give_way() => bail!("its handshake stalled while others were waiting"),
         };
         match accepted {
             Ok((secure, peer)) => {
                 // Not sooner, since a reset could overtake the alert of a refusal.
-                arm(secure.get_ref().0)?;
+                reset_on_close(secure.get_ref().0)?;
                 let peer = peer.context("it is no AmphiKey client")?;
-                Ok(Some((secure.into(), witness.proof_of(peer.fingerprint()))))
+                Ok(Some((
+                    secure.into(),
+                    handshake_peers.proof_of(peer.fingerprint()),
+                )))
             }
             Err(HandshakeError::Io(_)) => Ok(None),
             Err(error) => Err(self.explain(error)),
@@ -152,15 +155,19 @@ impl Carrier {
     }
 
     /// Made for each connection, since any key may have been rotated since the last.
-    fn endpoint(&self, peer: Option<&Fingerprint>, witness: Arc<Witness>) -> Endpoint {
+    fn endpoint(
+        &self,
+        peer: Option<&Fingerprint>,
+        handshake_peers: Arc<HandshakePeers>,
+    ) -> Endpoint {
         let identity = self.peers.now().identity_for(peer).clone();
-        Endpoint::new(identity, witness).with_alpn([protocol::of(&self.name)])
+        Endpoint::new(identity, handshake_peers).with_alpn([protocol::of(&self.name)])
     }
 
-    async fn crowded_out(&self) {
-        sleep(GRACE).await;
-        while self.turns.available_permits() > 0 {
-            sleep(GRACE / 8).await;
+    async fn must_give_way(&self) {
+        sleep(MIN_HANDSHAKE_TIME).await;
+        while self.handshakes.available_permits() > 0 {
+            sleep(MIN_HANDSHAKE_TIME / 8).await;
         }
     }
 
@@ -170,27 +177,27 @@ impl Carrier {
             let device = self.peers.now().guest(&peer, guests);
             device.map(|device| (device, guests.max_connections_each))
         });
-        let _place = self.places.take(share.transpose()?)?;
+        let _slot = self.slots.take(share.transpose()?)?;
         relay(self.dial().await?, secure).await
     }
 
     async fn connect(&self, plain: TcpStream, device: Option<&Name>) -> Result<()> {
-        arm(&plain)?;
-        let _place = self.places.take(None)?;
+        reset_on_close(&plain)?;
+        let _slot = self.slots.take(None)?;
         let peer = self.peers.now().key_to_reach(device, self.tunnel.mode)?;
-        let witness = Arc::new(Witness::new(self.peers.clone()));
-        let proof = witness.proof_of(peer);
-        let connection = async { relay(plain, self.dial_peer(peer, witness).await?).await };
+        let handshake_peers = Arc::new(HandshakePeers::new(self.peers.clone()));
+        let proof = handshake_peers.proof_of(peer);
+        let connection = async { relay(plain, self.dial_peer(peer, handshake_peers).await?).await };
         self.while_admitted(proof, connection).await
     }
 
     async fn dial_peer(
         &self,
         peer: Fingerprint,
-        witness: Arc<Witness>,
+        handshake_peers: Arc<HandshakePeers>,
     ) -> Result<TlsStream<TcpStream>> {
         let config = self
-            .endpoint(Some(&peer), witness)
+            .endpoint(Some(&peer), handshake_peers)
             .client_config(self.tunnel.mode, peer)?;
         let stream = self.dial().await?;
         // The peer is known by its key. An address in place of a name keeps SNI off the wire.
@@ -209,11 +216,11 @@ impl Carrier {
         let destination = &self.tunnel.destination;
         let stream = connect_tcp(destination.endpoint()).await;
         let stream = stream.with_context(|| format!("cannot reach {destination}"))?;
-        arm(&stream)?;
+        reset_on_close(&stream)?;
         Ok(stream)
     }
 
-    /// Runs `connection`, but not one step of it once its peer is barred.
+    /// Runs `connection`, but not one step of it once its peer is refused.
     async fn while_admitted(
         &self,
         proof: Proof,
@@ -222,7 +229,7 @@ impl Carrier {
         let (peer, guests) = (proof.peer, self.tunnel.end.guests());
         tokio::select! {
             biased;
-            obstacle = self.peers.clone().barred(proof, self.tunnel.mode, guests) => Err(obstacle.into()),
+            obstacle = self.peers.clone().until_refused(proof, self.tunnel.mode, guests) => Err(obstacle.into()),
             ended = connection => {
                 ended.with_context(|| format!("with {}", self.peers.now().name_of(&peer)))
             }

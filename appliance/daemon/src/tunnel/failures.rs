@@ -10,15 +10,15 @@ const LOG_BURST: u32 = 20;
 const LOG_INTERVAL: Duration = Duration::from_millis(500);
 
 #[derive(Debug)]
-pub struct Failures(Mutex<Throttle>);
+pub struct FailureLog(Mutex<Throttle>);
 
-impl Default for Failures {
+impl Default for FailureLog {
     fn default() -> Self {
         Self(Mutex::new(Throttle::new(LOG_BURST, LOG_INTERVAL)))
     }
 }
 
-impl Failures {
+impl FailureLog {
     pub fn report(&self, line: Arguments<'_>) {
         let admitted = self.throttle().admit(Instant::now());
         if let Some(unlogged) = admitted {

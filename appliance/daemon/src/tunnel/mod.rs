@@ -1,36 +1,37 @@
 //! Tunnels: any TCP protocol between a hub and a device, inside AmphiKey's TLS.
 //!
-//! They run beside the gateway's engine and share nothing with it but the state folder, so they
+//! They run beside the gateway's engine and share nothing with it but the node's state, so they
 //! work alike in `amphikey serve` and in a process of their own.
 
 mod connection;
 mod failures;
 mod host;
 mod peers;
-mod places;
 mod port;
 mod protocol;
+mod slots;
 mod splice;
 
 use std::sync::Arc;
 
-use amphikey::Fingerprint;
 use amphikey_model::config::Tunnel;
 use amphikey_model::status::TunnelStatus;
 use amphikey_service::Folder;
 use anyhow::{Context, Result};
 use tokio::net::TcpListener;
+use tokio::sync::{oneshot, watch};
 
 use self::host::Host;
 pub use self::peers::Obstacle;
+pub(crate) use self::peers::Peers;
 use self::port::Port;
 
 /// The tunnels of one process. Dropping it resets their connections.
-#[derive(Debug)]
 pub struct Tunnels {
     folder: Folder,
+    peers: watch::Sender<Peers>,
     ports: Vec<Port>,
-    /// Started for the first tunnel, so that a node without any pays nothing.
+    /// Started for the first tunnel, so that a node without any has no threads for them.
     host: Option<Host>,
 }
 
@@ -40,9 +41,14 @@ pub struct Plan(Vec<(Tunnel, Arc<TcpListener>)>);
 
 impl Tunnels {
     /// It reads the disk.
-    pub fn start(folder: Folder, wanted: &[Tunnel]) -> Result<Self> {
+    pub(crate) fn start(
+        folder: Folder,
+        peers: watch::Sender<Peers>,
+        wanted: &[Tunnel],
+    ) -> Result<Self> {
         let mut tunnels = Self {
             folder,
+            peers,
             ports: Vec::new(),
             host: None,
         };
@@ -58,7 +64,7 @@ impl Tunnels {
         for tunnel in wanted {
             let host = match &mut self.host {
                 Some(host) => host,
-                none => none.insert(Host::start(self.folder.clone())?),
+                none => none.insert(Host::start(self.folder.clone(), self.peers.clone())?),
             };
             let listen = tunnel.listen;
             let same = unclaimed
@@ -95,22 +101,9 @@ impl Tunnels {
         self.ports.clear();
     }
 
-    /// Resolves once every change that the state folder holds now is known to the tunnels.
-    pub fn catch_up(&self, with_keys: bool) -> impl Future<Output = Result<()>> + use<> {
-        let answers = self.host.as_ref().map(|host| host.catch_up(with_keys));
-        async {
-            for caught_up in answers.into_iter().flatten() {
-                caught_up.await.context("its tunnels cannot follow")?;
-            }
-            Ok(())
-        }
-    }
-
-    /// Treats these keys as revoked from now on.
-    pub fn bar(&self, keys: Vec<Fingerprint>) {
-        if let Some(host) = &self.host {
-            host.bar(keys);
-        }
+    /// Resolves once the tunnels know of this hub's removal, or of this gateway's latest assignment.
+    pub fn catch_up(&self) -> Option<oneshot::Receiver<()>> {
+        self.host.as_ref().map(|host| host.follower.catch_up())
     }
 
     pub fn status(&self) -> Vec<TunnelStatus> {

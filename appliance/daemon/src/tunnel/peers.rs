@@ -4,14 +4,14 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::{Mutex, PoisonError};
 
 use amphikey::{Fingerprint, Identity, LinkKey, LinkSecret, Mode, PublicKey};
-use amphikey_model::changes::DeviceRecord;
+use amphikey_model::changes::Changes;
 use amphikey_model::config::tunnel::Guests;
 use amphikey_model::device::{DeviceKey, KeyState, apply_bars};
 use amphikey_model::keys::{Keys, RoleKeys};
 use amphikey_model::name::Name;
 use amphikey_model::policy::Policy;
 use amphikey_rustls::{PeerStore, Trust};
-use amphikey_service::Update;
+use amphikey_service::runtime::tunnels::Update;
 use tokio::sync::watch;
 
 /// Why there can be no tunnel with a peer, and what to do about it.
@@ -114,51 +114,48 @@ impl Peers {
         })
     }
 
-    pub fn update(&mut self, update: Update) {
-        match (self, update) {
-            (Self::OfHub(devices), Update::Registry(changes)) => {
-                changes
-                    .devices
-                    .into_iter()
-                    .for_each(|record| devices.put(record));
-                if let Some(policy) = changes.policy {
-                    devices.policy = policy.ok();
-                }
-                if let Some(hold) = changes.hold {
-                    devices.is_held = hold.is_some();
-                }
+    pub fn apply_changes(&mut self, changes: &Changes) {
+        let Self::OfHub(devices) = self else { return };
+        for record in &changes.devices {
+            devices.put(record.name.clone(), record.keys.clone());
+        }
+        if let Some(policy) = &changes.policy {
+            devices.policy = policy.as_ref().ok().cloned();
+        }
+        if let Some(hold) = &changes.hold {
+            devices.is_held = hold.is_some();
+        }
+    }
+
+    /// These keys count as revoked from now on, whatever the registry says.
+    pub fn revoke(&mut self, keys: &[Fingerprint]) {
+        let Self::OfHub(devices) = self else { return };
+        devices.barred.extend(keys);
+        for owner in keys.iter().filter_map(|key| devices.owners.get(key)) {
+            if let Some(keys) = devices.keys.get_mut(owner) {
+                apply_bars(keys, &devices.barred);
             }
-            (Self::OfHub(devices), Update::Barred(keys)) => {
-                devices.barred.extend(&keys);
-                for owner in keys.iter().filter_map(|key| devices.owners.get(key)) {
-                    if let Some(keys) = devices.keys.get_mut(owner) {
-                        apply_bars(keys, &devices.barred);
-                    }
-                }
-            }
-            (
-                Self::OfHub(devices),
-                Update::Keys(Keys {
-                    identity,
-                    role: RoleKeys::Hub { former, .. },
-                }),
-            ) => {
+        }
+    }
+
+    pub fn set_keys(&mut self, Keys { identity, role }: Keys) {
+        match (self, role) {
+            (Self::OfHub(devices), RoleKeys::Hub { former, .. }) => {
                 (devices.identity, devices.former) = (identity, former);
             }
-            (
-                Self::OfField(own),
-                Update::Keys(Keys {
-                    identity,
-                    role: RoleKeys::Field { hub, link_key, .. },
-                }),
-            ) => {
+            (Self::OfField(own), RoleKeys::Field { hub, link_key, .. }) => {
                 (own.identity, own.key, own.link_key) = (identity, hub, link_key);
             }
+            _ => {}
+        }
+    }
+
+    pub(super) fn update(&mut self, update: Update) {
+        match (self, update) {
             (Self::OfField(hub), Update::Assignment(part)) => {
                 hub.assigned = part.map(|part| (part.device, Policy::of_rules(part.rules)));
             }
             (Self::OfHub(devices), Update::Removed) => devices.is_removed = true,
-            // A node hears only what concerns its role.
             _ => {}
         }
     }
@@ -230,7 +227,7 @@ impl Peers {
         }
     }
 
-    /// Those that hold, the older first.
+    /// The link keys that are valid, the older first.
     pub fn link_keys(&self, peer: &Fingerprint) -> Vec<LinkKey> {
         match self {
             Self::OfHub(devices) => devices
@@ -284,7 +281,7 @@ impl Peers {
 }
 
 impl Devices {
-    fn put(&mut self, DeviceRecord { name, mut keys, .. }: DeviceRecord) {
+    fn put(&mut self, name: Name, mut keys: Vec<DeviceKey>) {
         apply_bars(&mut keys, &self.barred);
         for old in self.keys.remove(&name).unwrap_or_default() {
             // The key may have been given to another device first.
@@ -342,7 +339,7 @@ fn ask_policy(policy: &Policy, device: &Name, mode: Mode) -> Result<(), Obstacle
         })
 }
 
-/// The peers as they are now, and word of each change.
+/// The peers as they are now, with notice of each change.
 #[derive(Debug, Clone)]
 pub struct LivePeers(pub watch::Receiver<Peers>);
 
@@ -353,7 +350,12 @@ impl LivePeers {
 
     /// Resolves once the peer is not admitted, is none of `guests`, or its link key no longer
     /// holds. It looks before it waits, so a change that raced the handshake is not missed.
-    pub async fn barred(mut self, proof: Proof, mode: Mode, guests: Option<&Guests>) -> Obstacle {
+    pub async fn until_refused(
+        mut self,
+        proof: Proof,
+        mode: Mode,
+        guests: Option<&Guests>,
+    ) -> Obstacle {
         let mut peer = proof.peer;
         loop {
             {
@@ -378,7 +380,7 @@ impl LivePeers {
     }
 }
 
-/// What a connection rests on.
+/// The keys that a connection was opened with.
 #[derive(Debug)]
 pub struct Proof {
     pub peer: Fingerprint,
@@ -389,12 +391,12 @@ pub struct Proof {
 /// The peers as one handshake sees them. It notes the link keys that it hands out, since one may be
 /// withdrawn before the handshake ends.
 #[derive(Debug)]
-pub struct Witness {
+pub struct HandshakePeers {
     peers: LivePeers,
     oldest: Mutex<HashMap<Fingerprint, LinkKey>>,
 }
 
-impl Witness {
+impl HandshakePeers {
     pub fn new(peers: LivePeers) -> Self {
         Self {
             peers,
@@ -417,7 +419,7 @@ impl Witness {
     }
 }
 
-impl PeerStore for Witness {
+impl PeerStore for HandshakePeers {
     fn trust(&self, peer: &Fingerprint) -> Trust {
         match &*self.peers.now() {
             Peers::OfHub(devices) => match devices.find(peer).map(|(_, key)| (key.state, key)) {

@@ -11,7 +11,7 @@ use tokio::net::TcpListener;
 use tokio::task::JoinSet;
 use tracing::Instrument;
 
-use super::connection::Carrier;
+use super::connection::TunnelEnd;
 use super::host::Host;
 
 /// Dropping it resets its connections.
@@ -19,7 +19,7 @@ use super::host::Host;
 pub struct Port {
     socket: Arc<TcpListener>,
     address: SocketAddr,
-    carrier: Arc<Carrier>,
+    end: Arc<TunnelEnd>,
     _tasks: JoinSet<()>,
 }
 
@@ -27,25 +27,25 @@ impl Port {
     pub fn open(tunnel: Tunnel, socket: Arc<TcpListener>, host: &Host) -> Self {
         let address = socket.local_addr().unwrap_or(tunnel.listen);
         let span = tracing::error_span!("tunnel", at = %address);
-        let carrier = Arc::new(Carrier::new(tunnel, address, host));
+        let end = Arc::new(TunnelEnd::new(tunnel, address, host));
 
         let mut tasks = JoinSet::new();
-        let accept = accept(Arc::clone(&socket), Arc::clone(&carrier));
+        let accept = accept(Arc::clone(&socket), Arc::clone(&end));
         tasks.spawn_on(accept.instrument(span.clone()), &host.threads);
         tasks.spawn_on(
-            log_readiness(Arc::clone(&carrier)).instrument(span),
+            log_readiness(Arc::clone(&end)).instrument(span),
             &host.threads,
         );
         Self {
             socket,
             address,
-            carrier,
+            end,
             _tasks: tasks,
         }
     }
 
     pub fn tunnel(&self) -> &Tunnel {
-        &self.carrier.tunnel
+        &self.end.tunnel
     }
 
     pub fn socket(&self) -> &Arc<TcpListener> {
@@ -57,7 +57,7 @@ impl Port {
         let guests = tunnel.end.guests().into_iter();
         TunnelStatus {
             end: tunnel.end.name().into(),
-            name: self.carrier.name.to_string(),
+            name: self.end.name.to_string(),
             listen: self.address,
             destination: tunnel.destination.to_string(),
             mode: tunnel.mode.to_string(),
@@ -66,14 +66,14 @@ impl Port {
                 End::Connect { peer, .. } => peer.clone(),
             },
             peers: guests.flat_map(|guests| guests.devices.clone()).collect(),
-            connections: self.carrier.places.in_use(),
-            failures: self.carrier.strangers.total() + self.carrier.failures.total(),
-            problem: self.carrier.obstacle().map(|obstacle| obstacle.to_string()),
+            connections: self.end.slots.in_use(),
+            failures: self.end.unproved_failures.total() + self.end.failures.total(),
+            problem: self.end.obstacle().map(|obstacle| obstacle.to_string()),
         }
     }
 }
 
-async fn accept(socket: Arc<TcpListener>, carrier: Arc<Carrier>) {
+async fn accept(socket: Arc<TcpListener>, end: Arc<TunnelEnd>) {
     let mut connections = JoinSet::new();
     loop {
         let accepted = tokio::select! {
@@ -82,15 +82,14 @@ async fn accept(socket: Arc<TcpListener>, carrier: Arc<Carrier>) {
         };
         match accepted {
             Ok((stream, from)) => {
-                // While every turn is taken, further clients wait in the socket's backlog.
-                let turn = carrier.handshake_turn().await;
-                let carrier = Arc::clone(&carrier);
-                let connection = async move { carrier.carry(stream, from, turn).await };
+                // While all permits are taken, further clients wait in the socket's backlog.
+                let permit = end.handshake_permit().await;
+                let end = Arc::clone(&end);
+                let connection = async move { end.carry(stream, from, permit).await };
                 connections.spawn(connection.in_current_span());
             }
             Err(error) => {
-                carrier
-                    .strangers
+                end.unproved_failures
                     .report(format_args!("cannot accept a connection: {error}"));
                 tokio::time::sleep(ACCEPT_PAUSE).await;
             }
@@ -99,15 +98,15 @@ async fn accept(socket: Arc<TcpListener>, carrier: Arc<Carrier>) {
 }
 
 /// Says at the start, and after each change, whether the tunnel can be used.
-async fn log_readiness(carrier: Arc<Carrier>) {
+async fn log_readiness(end: Arc<TunnelEnd>) {
     let Tunnel {
         mode, destination, ..
-    } = &carrier.tunnel;
-    let name = &carrier.name;
-    let mut changes = carrier.peers.0.clone();
+    } = &end.tunnel;
+    let name = &end.name;
+    let mut changes = end.peers.0.clone();
     let mut logged = None;
     loop {
-        let obstacle = carrier.obstacle();
+        let obstacle = end.obstacle();
         match &obstacle {
             _ if logged.as_ref() == Some(&obstacle) => {}
             Some(obstacle) => tracing::warn!("listening, but not ready: {obstacle}"),

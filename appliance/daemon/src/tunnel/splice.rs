@@ -25,13 +25,13 @@ const LINGER: Duration = Duration::from_secs(5);
 
 /// From here on, closing `socket` resets it, unless [`splice`] has seen both directions end in
 /// order. The kernel does it, so it holds even if this process is killed.
-pub fn arm(socket: &TcpStream) -> io::Result<()> {
+pub fn reset_on_close(socket: &TcpStream) -> io::Result<()> {
     socket.set_zero_linger()?;
     socket.set_nodelay(true)?;
     SockRef::from(socket).set_tcp_keepalive(&KEEPALIVE)
 }
 
-/// Runs until both directions have ended, however long after each other. Both sockets are armed.
+/// Runs until both directions have ended, however long after each other. Both sockets [`reset_on_close`].
 pub async fn splice(mut plain: TcpStream, secure: TlsStream<TcpStream>) -> io::Result<()> {
     // A second handle on the socket under TLS, which the split halves hide.
     let wire = secure.get_ref().0.as_fd().try_clone_to_owned()?;

@@ -168,7 +168,7 @@ impl Node {
     }
 
     /// For a process that may run through a migration, after which the SQLite file never changes.
-    pub(crate) fn follow_migration(&mut self) {
+    pub fn follow_migration(&mut self) {
         if self.is_lone_hub()
             && let Some(config) = self.folder.config_with_database()
         {

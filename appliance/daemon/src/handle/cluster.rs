@@ -1,55 +1,31 @@
-//! Questions from one hub to another, which go over their link as JSON.
+//! What needs other hubs: answering their questions, and asking ours.
 
 use std::collections::HashMap;
 use std::time::Duration;
 
-use amphikey::Fingerprint;
 use amphikey_engine::{ClusterEvent, Input, MAX_FRAME_LEN};
-use amphikey_model::as_text;
 use amphikey_model::live::{DeviceLink, DrainProgress};
 use amphikey_model::name::Name;
-use amphikey_model::probe::MAX_PATIENCE;
-use amphikey_model::refusal::Refusal;
 use amphikey_service::Bar;
-use anyhow::{Context, Result, anyhow, bail};
-use c1222::ApTitle;
-use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
+use anyhow::{Context, Result, anyhow};
+use serde::Serialize;
 use tokio::sync::mpsc;
 use tokio::task::JoinSet;
 use tokio::time::timeout;
 use zeroize::Zeroizing;
 
-use crate::gateway::Handle;
-use crate::gateway::hub_links::NO_CLUSTER;
-use crate::gateway::inbox::{HubQuestion, Query};
+use super::Handle;
+use crate::hub_links::{Inquiry, NO_CLUSTER, ask_hub};
+use crate::inbox::{HubQuestion, Query};
 
-/// How long an answer may take, beyond the time that an echo is given.
-const PATIENCE: Duration = Duration::from_secs(5);
-/// A list of devices is not held up longer for what other hubs can add to it.
-const DETAIL_PATIENCE: Duration = Duration::from_secs(2);
-/// A revocation is not held up longer for another hub's word that it has it in force.
-const BAR_PATIENCE: Duration = Duration::from_millis(600);
+/// How long a list of devices waits for the details that other hubs have.
+const DETAIL_TIMEOUT: Duration = Duration::from_secs(2);
+/// How long a revocation waits for another hub to confirm it.
+const REVOCATION_TIMEOUT: Duration = Duration::from_millis(600);
 /// The most questions that a hub works on at once. As many again may wait.
 pub const MAX_QUESTIONS: usize = 64;
 
 type Json = Zeroizing<Vec<u8>>;
-
-/// Each says what its answer is.
-#[derive(Debug, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-pub enum Inquiry {
-    /// The round trip over the link of this meter's device, if that ends within the time given.
-    Echo(#[serde(with = "as_text")] ApTitle, Duration),
-    /// A [`DeviceLink`] for each name.
-    Links(Vec<Name>),
-    /// [`DrainProgress`], after starting or undoing a drain if that is asked.
-    Drain(Option<bool>),
-    /// The private half of one of the hub's keys, as PEM.
-    HubKey(#[serde(with = "as_text")] Fingerprint),
-    /// `()`, once that is in force.
-    Bar(Bar),
-}
 
 /// Answers other hubs until the engine stops.
 pub async fn serve_inquiries(handle: Handle, mut queue: mpsc::Receiver<HubQuestion>) {
@@ -64,24 +40,8 @@ pub async fn serve_inquiries(handle: Handle, mut queue: mpsc::Receiver<HubQuesti
 }
 
 impl Handle {
-    /// Asks another hub, which may be of another release.
-    pub async fn ask_hub<T: DeserializeOwned>(&self, name: &Name, inquiry: Inquiry) -> Result<T> {
-        let patience = match inquiry {
-            Inquiry::Echo(_, patience) => PATIENCE + patience.min(MAX_PATIENCE),
-            _ => PATIENCE,
-        };
-        let (question, hub) = (serde_json::to_vec(&inquiry)?, name.clone());
-        let answer = self.inbox.ask(|reply| Query::AskHub(hub, question, reply));
-        let Ok(Ok(answer)) = timeout(patience, answer.await??).await else {
-            bail!(silent(name));
-        };
-        serde_json::from_slice::<Result<T, String>>(&answer)
-            .with_context(|| format!("the answer of hub {name:?} cannot be read"))?
-            .map_err(|error| anyhow!("hub {name:?} reports {error:?}"))
-    }
-
     /// The links of these devices. That of one which only other hubs hold is as they see it.
-    pub(in crate::gateway) async fn links(&self, names: Vec<Name>) -> Result<Vec<DeviceLink>> {
+    pub(super) async fn links(&self, names: Vec<Name>) -> Result<Vec<DeviceLink>> {
         let mut links = self.links_here(names).await?;
         let mut by_holder = HashMap::<Name, Vec<&mut DeviceLink>>::new();
         for link in links.iter_mut().filter(|link| link.sessions.is_empty()) {
@@ -92,7 +52,8 @@ impl Handle {
         let complete = async {
             for (holder, links) in by_holder {
                 let names = links.iter().map(|link| link.name.clone()).collect();
-                let told = self.ask_hub::<Vec<DeviceLink>>(&holder, Inquiry::Links(names));
+                let told =
+                    ask_hub::<Vec<DeviceLink>>(&self.cx.inbox, &holder, Inquiry::Links(names));
                 for (link, told) in links.into_iter().zip(told.await.unwrap_or_default()) {
                     (link.since, link.address) = (told.since, told.address);
                     (link.sessions, link.release, link.lacks) =
@@ -100,18 +61,22 @@ impl Handle {
                 }
             }
         };
-        let _ = timeout(DETAIL_PATIENCE, complete).await;
+        let _ = timeout(DETAIL_TIMEOUT, complete).await;
         Ok(links)
     }
 
     /// Returns the hubs that have not confirmed it.
-    pub(in crate::gateway) async fn bar_on_other_hubs(&self, bar: Bar) -> Result<Vec<Name>> {
-        let others = self.inbox.ask(Query::OtherHubs).await??;
+    pub(super) async fn bar_on_other_hubs(&self, bar: Bar) -> Result<Vec<Name>> {
+        let others = self.cx.inbox.ask(Query::OtherHubs).await??;
         let mut questions = JoinSet::new();
         for hub in others {
             let (handle, inquiry) = (self.clone(), Inquiry::Bar(bar.clone()));
             questions.spawn(async move {
-                let answer = timeout(BAR_PATIENCE, handle.ask_hub::<()>(&hub, inquiry)).await;
+                let answer = timeout(
+                    REVOCATION_TIMEOUT,
+                    ask_hub::<()>(&handle.cx.inbox, &hub, inquiry),
+                )
+                .await;
                 (!matches!(answer, Ok(Ok(())))).then_some(hub)
             });
         }
@@ -129,7 +94,8 @@ impl Handle {
         });
         let refusal = |error| serde_json::to_vec(&Err::<(), _>(format!("{error:#}")));
         if let Ok(answer) = answer.or_else(|error| refusal(error).map(Json::new)) {
-            self.inbox
+            self.cx
+                .inbox
                 .send(Input::Cluster(ClusterEvent::Answer(link, id, answer)))
                 .await;
         }
@@ -141,30 +107,40 @@ impl Handle {
                 encode(self.echo_here(Some(meter), None, patience).await?)
             }
             Inquiry::Links(names) => encode(self.links_here(names).await?),
-            Inquiry::HubKey(key) => encode(self.lend_hub_key(key).await?.as_str()),
+            Inquiry::HubKey(key) => {
+                let node = self.cx.node();
+                let read = move || amphikey_service::keys::hub_sync::lend_hub_key(&node, &key);
+                encode(tokio::task::spawn_blocking(read).await??.as_str())
+            }
             Inquiry::Bar(bar) => encode(self.bar_here(&bar).await?),
             Inquiry::Drain(order) => encode(self.drain(None, order).await?),
         }
     }
 
     /// Starts or undoes the drain of a hub, or of this one, if there is an order. Tells how far it is.
-    pub(in crate::gateway) async fn drain(
+    pub(super) async fn drain(
         &self,
         hub: Option<Name>,
         order: Option<bool>,
     ) -> Result<DrainProgress> {
-        let own = self.inbox.ask(Query::HubName).await?.context(NO_CLUSTER)?;
+        let own = self
+            .cx
+            .inbox
+            .ask(Query::HubName)
+            .await?
+            .context(NO_CLUSTER)?;
         match hub.filter(|hub| *hub != own) {
-            Some(hub) => self.ask_hub(&hub, Inquiry::Drain(order)).await,
-            None => self.inbox.ask(|reply| Query::Drain(order, reply)).await?,
+            Some(hub) => ask_hub(&self.cx.inbox, &hub, Inquiry::Drain(order)).await,
+            None => {
+                self.cx
+                    .inbox
+                    .ask(|reply| Query::Drain(order, reply))
+                    .await?
+            }
         }
     }
 }
 
 fn encode(answer: impl Serialize) -> Result<Json> {
     Ok(serde_json::to_vec(&Ok::<_, ()>(answer))?.into())
-}
-
-fn silent(name: &Name) -> Refusal {
-    Refusal::unavailable(format!("hub {name:?} cannot be reached from this one"))
 }

@@ -1,7 +1,7 @@
 //! This hub's TLS links to the other hubs of its cluster.
 
+mod inquiry;
 mod link;
-mod roster;
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -10,20 +10,22 @@ use std::time::Duration;
 
 use amphikey::Fingerprint;
 use amphikey_engine::{ClusterAction, ClusterEvent, LinkId, Member, Membership};
-use amphikey_model::config::{Config, Role};
+use amphikey_model::config::Role;
 use amphikey_net::socket::listen_tcp;
 use amphikey_rustls::MemoryPeerStore;
-use amphikey_service::{Node, Roster};
+use amphikey_service::cluster::membership::{self, Roster};
+use amphikey_service::node::Node;
 use anyhow::{Context as _, Result};
 use tokio::net::TcpListener;
-use tokio::sync::{mpsc, oneshot, watch};
+use tokio::sync::{mpsc, oneshot};
 use tokio::task::JoinSet;
 use zeroize::Zeroizing;
 
+pub use self::inquiry::{Inquiry, ask_hub};
 pub use self::link::LinkEvent;
 use self::link::{Link, Linker, PROTOCOL};
-use super::inbox::{HubQuestion, Inbox};
-use super::io::WrittenLog;
+use crate::inbox::HubQuestion;
+use crate::io::WrittenLog;
 
 pub const NO_CLUSTER: &str = "this hub is in no cluster; restart it if it has been migrated";
 
@@ -47,21 +49,13 @@ pub struct HubLinks {
     last_question: u32,
 }
 
-/// What a hub starts with in its cluster.
-pub struct Joined {
-    pub links: HubLinks,
-    pub member: Member,
-    pub membership: Membership,
-}
-
 impl HubLinks {
-    /// Opens the cluster port and follows the list of hubs, if this node is in a cluster.
+    /// Opens the cluster port, if this node is in a cluster. Also returns its own row in the list of
+    /// hubs, and that list.
     pub fn join(
         node: &mut Node,
-        config: watch::Receiver<Config>,
-        inbox: &Inbox,
         questions: mpsc::Sender<HubQuestion>,
-    ) -> Result<Option<Joined>> {
+    ) -> Result<Option<(Self, membership::Member, Roster)>> {
         let (true, Role::Hub(hub)) = (node.is_in_cluster(), &node.config.role) else {
             return Ok(None);
         };
@@ -76,8 +70,8 @@ impl HubLinks {
             tracing::info!("other hubs dial in at {address}");
         }
         let key = node.member_key()?;
-        let roster = node.roster(&node.link_secret()?, &node.remembered_roster()?)?;
-        let own = node.as_member(key.public_key(), address, &roster)?;
+        let roster = membership::load(node, &node.link_secret()?, &membership::remembered(node)?)?;
+        let own = membership::as_member(node, key.public_key(), address, &roster)?;
 
         let (trusted, (sender, events)) = (Arc::new(MemoryPeerStore::new()), mpsc::channel(QUEUE));
         let linker = Linker {
@@ -100,13 +94,7 @@ impl HubLinks {
             events,
             questions,
         };
-        let (member, membership) = (member_of(own.clone()), links.trust(roster.clone()));
-        roster::follow_roster(node, (own, roster), config, inbox.clone())?;
-        Ok(Some(Joined {
-            links,
-            member,
-            membership,
-        }))
+        Ok(Some((links, own, roster)))
     }
 
     /// Lets the members of `roster` link with this hub, and returns it as the engine takes it.
@@ -196,7 +184,7 @@ impl HubLinks {
     }
 }
 
-fn member_of(member: amphikey_service::Member) -> Member {
+pub fn member_of(member: membership::Member) -> Member {
     Member {
         name: member.name,
         key: member.key.fingerprint(),

@@ -29,7 +29,7 @@ use tracing::Dispatch;
 use tracing::instrument::WithSubscriber;
 use zeroize::Zeroizing;
 
-use crate::gateway::io::{Backlog, WrittenLog};
+use crate::io::{Backlog, WrittenLog};
 
 /// Names the version of the frames.
 pub const PROTOCOL: &[u8] = b"amphikey-cluster/1";

@@ -19,9 +19,8 @@ use tokio::time::timeout;
 use zeroize::Zeroizing;
 
 use super::Handle;
-use super::activity::Task;
-use super::hub_links::NO_CLUSTER;
-use super::inbox::Query;
+use crate::hub_links::NO_CLUSTER;
+use crate::inbox::Query;
 
 /// Further askers wait in the socket's backlog.
 const MAX_ASKERS: usize = 64;
@@ -30,15 +29,15 @@ const MAX_PROBES: usize = 8;
 const MAX_QUESTION_LEN: u64 = 1 << 20;
 
 #[derive(Debug)]
-pub(super) struct Listener {
+pub struct Listener {
     path: PathBuf,
     task: JoinHandle<()>,
 }
 
 impl Listener {
     /// The caller holds the folder's lock, so a socket that is there already is stale.
-    pub(super) fn start(handle: Handle) -> Result<Self> {
-        let path = handle.folder.control_socket();
+    pub fn start(handle: Handle) -> Result<Self> {
+        let path = handle.cx.folder.control_socket();
         let _ = fs::remove_file(&path);
         let listener = with_short_path(&path, |path| UnixListener::bind(path))
             .and_then(|listener| {
@@ -108,6 +107,7 @@ async fn answer(handle: &Handle, question: Question) -> Result<Box<RawValue>> {
         }
         Question::KeysToBar(names) => {
             let keys = handle
+                .cx
                 .inbox
                 .ask(|reply| Query::KeysToBar(names, reply))
                 .await??;
@@ -116,12 +116,27 @@ async fn answer(handle: &Handle, question: Question) -> Result<Box<RawValue>> {
             ))
         }
         Question::Reload => encode(&handle.reload().await?),
-        Question::StoreSightings => encode(&handle.activity.perform(Task::StoreSightings).await?),
-        Question::StoreUsage => encode(&handle.activity.perform(Task::StoreUsage).await?),
-        Question::CheckBudgets => encode(&handle.activity.perform(Task::CheckBudgets).await?),
+        Question::StoreSightings => encode(
+            &handle
+                .activity
+                .perform(|tasks| tasks.store_sightings = true)
+                .await?,
+        ),
+        Question::StoreUsage => encode(
+            &handle
+                .activity
+                .perform(|tasks| tasks.store_usage = true)
+                .await?,
+        ),
+        Question::CheckBudgets => encode(
+            &handle
+                .activity
+                .perform(|tasks| tasks.check_budgets = true)
+                .await?,
+        ),
         Question::Overview => encode(&handle.overview().await?),
-        Question::Alarms => encode(&handle.inbox.ask(Query::Alarms).await?),
-        Question::Refusals => encode(&handle.inbox.ask(Query::Refusals).await?),
+        Question::Alarms => encode(&handle.cx.inbox.ask(Query::Alarms).await?),
+        Question::Refusals => encode(&handle.cx.inbox.ask(Query::Refusals).await?),
         Question::Links(names) => encode(&handle.links(names).await?),
         Question::DevicesIn {
             state,
@@ -129,7 +144,7 @@ async fn answer(handle: &Handle, question: Question) -> Result<Box<RawValue>> {
             after,
             limit,
         } => {
-            let names = handle.inbox.ask(|reply| Query::DevicesIn {
+            let names = handle.cx.inbox.ask(|reply| Query::DevicesIn {
                 state,
                 prefix,
                 after,
@@ -143,6 +158,7 @@ async fn answer(handle: &Handle, question: Question) -> Result<Box<RawValue>> {
         }
         Question::Cluster => encode(
             &handle
+                .cx
                 .inbox
                 .ask(Query::Cluster)
                 .await?

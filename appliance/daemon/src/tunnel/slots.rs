@@ -8,7 +8,7 @@ use amphikey_model::name::Name;
 use anyhow::{Result, ensure};
 
 #[derive(Debug)]
-pub struct Places {
+pub struct Slots {
     limit: NonZeroU16,
     taken: Mutex<Taken>,
 }
@@ -20,14 +20,14 @@ struct Taken {
     by_device: HashMap<Name, u16>,
 }
 
-/// Dropping it frees it.
+/// One open connection. Dropping it frees the slot.
 #[derive(Debug)]
-pub struct Place<'a> {
-    places: &'a Places,
+pub struct Slot<'a> {
+    slots: &'a Slots,
     device: Option<Name>,
 }
 
-impl Places {
+impl Slots {
     pub fn new(limit: NonZeroU16) -> Self {
         Self {
             limit,
@@ -40,7 +40,7 @@ impl Places {
     }
 
     /// `share` is the device that asks and the most that it may hold, where devices compete.
-    pub fn take(&self, share: Option<(Name, NonZeroU16)>) -> Result<Place<'_>> {
+    pub fn take(&self, share: Option<(Name, NonZeroU16)>) -> Result<Slot<'_>> {
         let (mut taken, limit) = (self.taken(), self.limit);
         ensure!(
             taken.all < limit.get(),
@@ -55,8 +55,8 @@ impl Places {
             *held += 1;
         }
         taken.all += 1;
-        Ok(Place {
-            places: self,
+        Ok(Slot {
+            slots: self,
             device: share.map(|(device, _)| device),
         })
     }
@@ -66,9 +66,9 @@ impl Places {
     }
 }
 
-impl Drop for Place<'_> {
+impl Drop for Slot<'_> {
     fn drop(&mut self) {
-        let mut taken = self.places.taken();
+        let mut taken = self.slots.taken();
         taken.all -= 1;
         // An entry stays at zero. Only devices that the tunnel names ever get one.
         if let Some(held) = self

@@ -8,28 +8,26 @@ use std::future::poll_fn;
 use std::task::Poll;
 use std::time::Duration;
 
-use amphikey_c1222::Traffic;
 use amphikey_engine::{Action, Alarm, EchoId, Engine, Input, Now};
-use amphikey_model::name::Name;
-use amphikey_model::sightings::Sightings;
 use amphikey_service::watchdog::Watchdog;
 use tokio::sync::{mpsc, oneshot};
 
-use super::clock;
-use super::evidence_writer::EvidenceThread;
-use super::hub_links::{HubLinks, LinkEvent};
-use super::inbox::{Inbox, Message};
-use super::io::{IoEvent, Sockets};
-use super::keeper::Keeper;
-use super::registrar::Registrar;
-use super::workers::Workers;
+use crate::clock;
+use crate::hub_links::{HubLinks, LinkEvent};
+use crate::inbox::{Inbox, Message};
+use crate::io::{IoEvent, Sockets};
+use crate::jobs::activity::Unstored;
+use crate::jobs::enrolments::EnrolmentWriter;
+use crate::jobs::evidence_writer::EvidenceJob;
+use crate::jobs::key_files::KeyFiles;
+use crate::runner::Runner;
+use crate::workers::Workers;
 
 /// How often background jobs and the links to other hubs are checked.
 const CHECK_INTERVAL: Duration = Duration::from_millis(200);
 /// On stopping, how long queued bytes may take to go out.
 const FLUSH_TIMEOUT: Duration = Duration::from_secs(1);
 
-#[derive(Debug)]
 pub struct Driver {
     engine: Engine,
     sockets: Sockets,
@@ -38,18 +36,15 @@ pub struct Driver {
     inbox: Inbox,
     messages: mpsc::Receiver<Message>,
     workers: Workers,
-    evidence: EvidenceThread,
-    keeper: Keeper,
+    evidence: Runner<EvidenceJob>,
+    key_files: Runner<KeyFiles>,
     /// On a hub.
-    registrar: Option<Registrar>,
+    enrolments: Option<Runner<EnrolmentWriter>>,
     watchdog: Watchdog,
     echoes: HashMap<EchoId, oneshot::Sender<()>>,
     /// Which source is polled first. It rotates, so that none starves the others.
     first_source: usize,
 }
-
-/// What the engine had counted and not yet handed over when it stopped.
-pub type Unstored = (Vec<(Name, Traffic)>, Sightings);
 
 enum Event {
     Io(IoEvent),
@@ -173,13 +168,13 @@ impl Driver {
                         inbox.blocking_send(Input::Computed(finished))
                     });
                 }
-                Action::Evidence(task) => self.evidence.assign(task),
+                Action::Evidence(task) => self.evidence.post(|tasks| tasks.push(task)),
                 Action::Registry(task) => {
-                    if let Some(registrar) = &self.registrar {
-                        registrar.file(task);
+                    if let Some(enrolments) = &self.enrolments {
+                        enrolments.assign(*task);
                     }
                 }
-                Action::Keys(task) => self.keeper.assign(*task),
+                Action::Keys(task) => self.key_files.post(|writes| writes.add(*task)),
                 Action::EchoReply(echo) => {
                     if let Some(reply) = self.echoes.remove(&echo) {
                         let _ = reply.send(());
@@ -202,6 +197,9 @@ impl Driver {
             close_hub_links,
             self.evidence.stop()
         );
+        if let Some(enrolments) = self.enrolments {
+            enrolments.stop().await;
+        }
         tracing::info!("stopped");
         unstored
     }

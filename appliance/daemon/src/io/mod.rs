@@ -6,9 +6,9 @@ mod backlog;
 mod event;
 mod listeners;
 mod port;
+mod ready;
 mod stream;
 mod task;
-mod turns;
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -30,10 +30,10 @@ use tokio::task::{AbortHandle, coop};
 pub use self::backlog::{Backlog, WrittenLog};
 pub use self::event::IoEvent;
 use self::listeners::Listeners;
+use self::ready::Turns;
 use self::stream::Stream;
 use self::task::{Duty, Reporter};
-use self::turns::Turns;
-use super::clock;
+use crate::clock;
 
 /// Socket tasks wait while this many of their events are queued, which pushes back on their senders.
 const QUEUE: usize = 256;

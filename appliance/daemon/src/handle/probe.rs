@@ -21,8 +21,8 @@ use tokio::task::JoinSet;
 use tokio::time::timeout;
 
 use super::Handle;
-use super::cluster::Inquiry;
-use super::inbox::Query;
+use crate::hub_links::{Inquiry, ask_hub};
+use crate::inbox::Query;
 
 /// A probe is sent this often within its time, since a meter on UDP may miss one.
 const ATTEMPTS: u32 = 3;
@@ -40,12 +40,13 @@ impl Handle {
     async fn echo(&self, meter: ApTitle, patience: Duration) -> Result<Option<Duration>> {
         let title = meter.clone();
         match self
+            .cx
             .inbox
             .ask(|reply| Query::OtherHubFor(title, reply))
             .await?
         {
             Some(hub) => {
-                let echo = self.ask_hub(&hub, Inquiry::Echo(meter, patience)).await;
+                let echo = ask_hub(&self.cx.inbox, &hub, Inquiry::Echo(meter, patience)).await;
                 Ok(echo.unwrap_or(None))
             }
             None => self.echo_here(Some(meter), None, patience).await,
@@ -60,7 +61,7 @@ impl Handle {
         patience: Duration,
     ) -> Result<Option<Duration>> {
         let sent = Instant::now();
-        let returned = self.inbox.ask(|reply| Query::Echo { meter, hub, reply });
+        let returned = self.cx.inbox.ask(|reply| Query::Echo { meter, hub, reply });
         let returned = timeout(patience.min(MAX_PATIENCE), returned).await;
         Ok(matches!(returned, Ok(Ok(()))).then(|| sent.elapsed()))
     }
@@ -133,12 +134,12 @@ impl Handle {
     }
 
     async fn open_flow(&self, order: &Order, trace: Trace) -> Result<(Flow, Pipe)> {
-        let base_oid = self.inbox.ask(Query::BaseOid).await?;
+        let base_oid = self.cx.inbox.ask(Query::BaseOid).await?;
         let Config {
             ap_title: own_title,
             role,
             ..
-        } = self.config.borrow().clone();
+        } = self.cx.config.borrow().clone();
         let trace = Trace {
             user: order.user.clone(),
             ..trace
@@ -147,7 +148,8 @@ impl Handle {
         let (mut task, listener) = (JoinSet::new(), order.listener.clone());
         match role {
             Role::Hub(_) => {
-                self.inbox
+                self.cx
+                    .inbox
                     .ask(|reply| Query::OpenProbe {
                         pipe: far,
                         listener,
@@ -198,6 +200,7 @@ impl Handle {
             let Ok(request) = request else { return Ok(()) };
             let (listener, apdu) = (listener.clone(), request.clone());
             let Ok(vetted) = self
+                .cx
                 .inbox
                 .ask(|reply| Query::CheckRequest {
                     listener,

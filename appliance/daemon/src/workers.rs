@@ -45,7 +45,7 @@ impl Workers {
             thread::Builder::new()
                 .name("handshakes".into())
                 .spawn(move || {
-                    yield_to_forwarding();
+                    crate::runner::lower_thread_priority();
                     work(&tasks, SpareKeys::new(spare_keys), &job);
                 })?;
         }
@@ -97,13 +97,6 @@ fn next(tasks: &Mutex<mpsc::Receiver<Task>>, spare: &mut SpareKeys) -> Option<Ta
         spare.make_one(&mut random::system());
     }
     tasks.lock().ok()?.recv().ok()
-}
-
-pub fn yield_to_forwarding() {
-    // Elsewhere this would slow the whole process, and not one thread.
-    if cfg!(target_os = "linux") {
-        let _ = rustix::process::nice(5);
-    }
 }
 
 #[cfg(test)]

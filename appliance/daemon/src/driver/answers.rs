@@ -9,8 +9,8 @@ use tokio::sync::oneshot;
 use zeroize::Zeroizing;
 
 use super::Driver;
-use crate::gateway::hub_links::NO_CLUSTER;
-use crate::gateway::inbox::Query;
+use crate::hub_links::NO_CLUSTER;
+use crate::inbox::Query;
 
 impl Driver {
     pub(super) fn answer(&mut self, now: Now, query: Query) {

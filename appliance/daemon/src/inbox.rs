@@ -1,4 +1,4 @@
-//! How other tasks and threads reach the [driver](super::driver): with inputs, and typed questions.
+//! How other tasks and threads reach the [driver](crate::driver): with inputs, and typed questions.
 
 use amphikey::{Fingerprint, Mode};
 use amphikey_c1222::Traffic;

@@ -1,0 +1,165 @@
+//! How the control socket, the web server and other hubs reach a running node.
+
+mod cluster;
+pub(crate) mod control;
+mod probe;
+
+use std::sync::Arc;
+
+use amphikey_engine::Input;
+use amphikey_model::config::Config;
+use amphikey_model::live::{DeviceLink, MAX_DEVICES, Overview};
+use amphikey_model::name::Name;
+use amphikey_model::status::{Report, Status};
+use amphikey_service::folder::{Bar, Folder};
+use anyhow::{Context as _, Result};
+use tokio::sync::{Mutex, watch};
+
+pub(crate) use self::cluster::{MAX_QUESTIONS, serve_inquiries};
+use crate::inbox::Query;
+use crate::jobs::Context;
+use crate::jobs::activity::ActivityWriter;
+use crate::jobs::state::Followers;
+use crate::runner::Runner;
+use crate::tunnel::Tunnels;
+
+/// Fails for a configuration that must not be put in force.
+type ConfigCheck = fn(&Config, &Folder) -> Result<()>;
+
+/// Talks to a running gateway in the same process.
+#[derive(Clone)]
+pub struct Handle {
+    pub(crate) cx: Context,
+    pub(crate) followers: Followers,
+    pub(crate) activity: Runner<ActivityWriter>,
+    pub(crate) tunnels: Arc<Mutex<Tunnels>>,
+    pub(crate) web: watch::Sender<Option<Result<String, String>>>,
+    pub(crate) check_web: watch::Sender<ConfigCheck>,
+}
+
+impl Handle {
+    pub fn folder(&self) -> &Folder {
+        &self.cx.folder
+    }
+
+    /// The configuration in force, which changes with each reload.
+    pub fn config(&self) -> watch::Receiver<Config> {
+        self.cx.config.subscribe()
+    }
+
+    /// Lets the web server veto a reload.
+    pub fn check_reloads_with(&self, check: ConfigCheck) {
+        self.check_web.send_replace(check);
+    }
+
+    /// Notes where the web interface is served, or why it is not.
+    pub fn set_web(&self, url: Option<Result<String, String>>) {
+        self.web.send_replace(url);
+    }
+
+    pub async fn status(&self) -> Result<Status> {
+        self.cx.inbox.ask(Query::Status).await
+    }
+
+    /// Returns once the forwarding loop has worked through the inputs that are queued.
+    pub async fn ping(&self) -> Result<()> {
+        self.cx.inbox.ask(Query::Ping).await
+    }
+
+    async fn report(&self) -> Result<Report> {
+        let web = self.web.borrow().clone();
+        Ok(Report {
+            web: web.clone().and_then(Result::ok),
+            web_problem: web.and_then(Result::err),
+            node: self.status().await?,
+            tunnels: self.tunnels.lock().await.status(),
+        })
+    }
+
+    pub async fn can_forward(&self) -> bool {
+        self.cx.inbox.ask(Query::CanForward).await.unwrap_or(false)
+    }
+
+    pub async fn overview(&self) -> Result<Overview> {
+        let mut overview = self.cx.inbox.ask(Query::Overview).await?;
+        overview.web_problem = self.web.borrow().clone().and_then(Result::err);
+        overview.tunnels = self.tunnels.lock().await.status();
+        Ok(overview)
+    }
+
+    async fn links_here(&self, mut names: Vec<Name>) -> Result<Vec<DeviceLink>> {
+        // One more than a page, which tells whether another follows.
+        names.truncate(MAX_DEVICES + 1);
+        let mut links = self
+            .cx
+            .inbox
+            .ask(|reply| Query::Links(names, reply))
+            .await?;
+        for tunnel in self.tunnels.lock().await.status() {
+            if let Some(link) = links
+                .iter_mut()
+                .find(|link| tunnel.peer.as_ref() == Some(&link.name))
+            {
+                link.tunnels.push(tunnel);
+            }
+        }
+        Ok(links)
+    }
+
+    /// Returns once every change that the registry holds is in force, and that of the key files too
+    /// if that is asked.
+    pub async fn catch_up(&self, with_keys: bool) -> Result<()> {
+        let registry = self.followers.registry.as_ref().map(Runner::catch_up);
+        let keys = with_keys.then(|| self.followers.key_files.catch_up());
+        let tunnels = self.tunnels.lock().await.catch_up();
+        for caught_up in [registry, keys, tunnels].into_iter().flatten() {
+            let failure = "the running node cannot follow it, and its alarms say why";
+            caught_up.await.ok().context(failure)?;
+        }
+        self.ping().await
+    }
+
+    /// Returns once this node refuses what is revoked. It touches no disk.
+    async fn bar_here(&self, bar: &Bar) -> Result<()> {
+        self.cx.folder.bar(bar);
+        let keys = bar.keys();
+        self.cx.peers.send_modify(|peers| peers.revoke(&keys));
+        self.cx.inbox.send(Input::Bar(keys)).await;
+        self.ping().await
+    }
+
+    /// Reads the configuration file again. If it is bad, the old one stays in force.
+    pub async fn reload(&self) -> Result<()> {
+        let result = self.try_reload().await;
+        match &result {
+            Ok(()) => tracing::info!("configuration reloaded"),
+            Err(error) => tracing::error!("the old configuration stays in force: {error:#}"),
+        }
+        result
+    }
+
+    async fn try_reload(&self) -> Result<()> {
+        let (folder, check) = (self.cx.folder.clone(), *self.check_web.borrow());
+        let mut tunnels = Arc::clone(&self.tunnels).lock_owned().await;
+        let prepare = move || {
+            let config = folder.load_config()?;
+            check(&config, &folder)?;
+            let plan = tunnels.prepare(&config.tunnels)?;
+            anyhow::Ok((config, plan, tunnels))
+        };
+        let (config, plan, mut tunnels) = tokio::task::spawn_blocking(prepare).await??;
+        let copy = Box::new(config.clone());
+        self.cx
+            .inbox
+            .ask(|reply| Query::Reload(copy, reply))
+            .await??;
+        self.cx.config.send_replace(config);
+        tunnels.apply(plan);
+        drop(tunnels);
+        let _ = self
+            .activity
+            .perform(|tasks| tasks.check_budgets = true)
+            .await;
+        Ok(())
+    }
+}
