@@ -120,15 +120,12 @@ impl Alarms {
             let (kind, remedy) = (alarm.kind().as_str(), alarm.kind().remedy());
             tracing::error!(alarm = kind, remedy, "alarm: {message}");
         }
-        let (since, last) = (earlier.map_or(now, |earlier| earlier.since), now);
-        self.raised.insert(
-            alarm,
-            Raised {
-                message,
-                since,
-                last,
-            },
-        );
+        let raised = Raised {
+            message,
+            since: earlier.map_or(now, |earlier| earlier.since),
+            last: now,
+        };
+        self.raised.insert(alarm, raised);
     }
 
     /// Makes these devices the only ones with an alarm about their budget.

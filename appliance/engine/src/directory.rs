@@ -49,25 +49,14 @@ impl Directory {
 
     /// What a field gateway knows: only itself.
     pub fn of_field(hub: Fingerprint, assignment: Option<Assignment>) -> Self {
-        let Some(Assignment {
-            device,
-            base_oid,
-            rules,
-            meters,
-            ..
-        }) = assignment
-        else {
-            return Self {
-                awaited: Some(hub),
-                ..Self::default()
-            };
+        let mut directory = Self::default();
+        let Some(assignment) = assignment else {
+            directory.awaited = Some(hub);
+            return directory;
         };
-        let mut directory = Self {
-            base_oid,
-            policy: Policy::of_rules(rules),
-            ..Self::default()
-        };
-        directory.put(device, Some(hub), meters);
+        directory.base_oid = assignment.base_oid;
+        directory.policy = Policy::of_rules(assignment.rules);
+        directory.put(assignment.device, Some(hub), assignment.meters);
         directory.own = directory.by_peer.get(&hub).cloned();
         directory
     }
@@ -104,11 +93,18 @@ impl Directory {
         self.by_name.get(name).map(Arc::as_ref)
     }
 
+    /// `None` unless the device is trusted.
+    pub fn peer_of(&self, name: &Name) -> Option<Fingerprint> {
+        self.by_name.get(name)?.peer
+    }
+
+    pub fn trusted_devices(&self) -> Vec<Name> {
+        let trusted = self.by_name.values().filter(|it| it.peer.is_some());
+        trusted.map(|it| it.name.clone()).collect()
+    }
+
     pub fn device_of_peer(&self, peer: &Fingerprint) -> Option<&Device> {
-        self.own
-            .as_ref()
-            .or(self.by_peer.get(peer))
-            .map(Arc::as_ref)
+        Some(self.own.as_ref().or(self.by_peer.get(peer))?)
     }
 
     /// On a field gateway that has its assignment, the hub.
@@ -127,13 +123,9 @@ impl Directory {
     }
 
     pub fn assignment_of(&self, device: &Device, keys: RuleKeys) -> Assignment {
-        let meters = device.meters.to_vec();
-        let mut assignment = Assignment::new(
-            device.name.clone(),
-            self.base_oid.clone(),
-            self.policy.part_of(&device.name, keys),
-            meters,
-        );
+        let (name, base) = (device.name.clone(), self.base_oid.clone());
+        let rules = self.policy.part_of(&name, keys);
+        let mut assignment = Assignment::new(name, base, rules, device.meters.to_vec());
         assignment.hubs.clone_from(&self.hubs);
         assignment
     }

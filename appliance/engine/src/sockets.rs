@@ -172,14 +172,9 @@ impl Sockets {
 
     pub fn add(&mut self, side: Side, udp: Option<(PortId, Ends)>) -> ConnectionId {
         self.last_id += 1;
-        self.open.insert(
-            self.last_id,
-            Socket {
-                side,
-                backlog: 0,
-                udp,
-            },
-        );
+        let backlog = 0;
+        let socket = Socket { side, backlog, udp };
+        self.open.insert(self.last_id, socket);
         self.last_id
     }
 
@@ -251,11 +246,7 @@ impl Sockets {
     }
 
     fn close(&mut self, id: ConnectionId, action: SocketAction) {
-        if self
-            .open
-            .remove(&id)
-            .is_some_and(|socket| socket.udp.is_none())
-        {
+        if self.open.remove(&id).is_some_and(|it| it.udp.is_none()) {
             self.push(action);
         }
     }

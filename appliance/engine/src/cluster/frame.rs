@@ -144,6 +144,15 @@ impl<'a> Frame<'a> {
         }
     }
 
+    /// For a frame about a request, whether it goes to the hub that has dialled the link.
+    pub(crate) fn is_for_caller(&self) -> Option<bool> {
+        match self {
+            Self::Request(_) | Self::Stamp(..) | Self::FlowClosed(_) => Some(false),
+            Self::Answer { .. } | Self::Failure { .. } | Self::Returned { .. } => Some(true),
+            _ => None,
+        }
+    }
+
     /// Decodes what [`split_frame`] has cut off.
     pub fn parse(bytes: &'a [u8]) -> Result<Self, BadFrame> {
         Self::read(Reader(bytes)).ok_or(BadFrame::Malformed)

@@ -87,11 +87,8 @@ impl Cluster {
                 continue;
             }
             gone.retain(|other| *other != key);
-            if self
-                .others
-                .get(&key)
-                .is_none_or(|hub| hub.member.address != member.address)
-            {
+            let known = self.others.get(&key);
+            if known.is_none_or(|hub| hub.member.address != member.address) {
                 self.actions
                     .push_back(ClusterAction::Dial(key, member.address.clone()));
             }
@@ -135,14 +132,12 @@ impl Cluster {
             }
         }
         greeting.extend(Frame::Beat(self.own.state()).to_bytes());
-        self.links.insert(
-            id,
-            PeerLink {
-                peer,
-                is_dialled,
-                backlog: greeting.len(),
-            },
-        );
+        let link = PeerLink {
+            peer,
+            is_dialled,
+            backlog: greeting.len(),
+        };
+        self.links.insert(id, link);
         self.actions.push_back(ClusterAction::Send(id, greeting));
     }
 

@@ -7,7 +7,6 @@ use amphikey_model::name::Name;
 use foldhash::quality::FixedState;
 
 use super::frame::{Frame, Presence, Request};
-use super::hub::Hub;
 use super::{Cluster, LinkId};
 
 /// With this much queued for another hub, new requests get `bsy`.
@@ -47,11 +46,8 @@ impl Cluster {
         }
         let ranked = self.others.iter().filter_map(|(key, hub)| {
             let rank = hub.rank(device)?;
-            Some((
-                rank,
-                FixedState::default().hash_one((key, device)),
-                hub.link?,
-            ))
+            let hash = FixedState::default().hash_one((key, device));
+            Some((rank, hash, hub.link?))
         });
         match ranked.min() {
             Some((rank, _, link)) if here.is_none_or(|here| rank < here) => Route::Via(link),
@@ -73,11 +69,8 @@ impl Cluster {
 
     /// The other hubs that hold a device.
     pub fn other_holders<'a>(&'a self, device: &'a Name) -> impl Iterator<Item = &'a Name> {
-        let has_device = |hub: &&Hub| hub.rank(device).is_some();
-        self.others
-            .values()
-            .filter(has_device)
-            .map(|hub| &hub.member.name)
+        let hubs = self.others.values();
+        hubs.filter_map(|hub| hub.rank(device).map(|_| &hub.member.name))
     }
 
     /// Every hub that holds a device, by name.

@@ -70,9 +70,7 @@ impl Engine {
             self.end_hub_link(now, link, "it is no longer a member");
         }
         for key in gone {
-            self.cluster
-                .iter_mut()
-                .for_each(|cluster| cluster.forget(&key));
+            self.cluster.iter_mut().for_each(|it| it.forget(&key));
             self.alarms.set(now, Alarm::HubLost(key), None);
         }
         if is_removed {
@@ -113,11 +111,10 @@ impl Engine {
             ClusterEvent::Answer(link, id, answer) => {
                 cluster.send(link, &Frame::Reply(id, &answer))
             }
-            ClusterEvent::Refused(from, cause) => self.stats.refuse(
-                now,
-                Reason::Stranger.origin(&from.to_string()),
-                format_args!("refused {from} at the cluster port: {cause}"),
-            ),
+            ClusterEvent::Refused(from, cause) => {
+                let line = format_args!("refused {from} at the cluster port: {cause}");
+                (self.stats).refuse(now, Reason::Stranger.origin(&from.to_string()), line);
+            }
         }
     }
 
@@ -129,32 +126,23 @@ impl Engine {
             };
             match (Frame::parse(bytes)?, is_dialled) {
                 (Frame::Unknown, _) | (Frame::Hello { .. } | Frame::Beat(_), false) => {}
-                (frame @ (Frame::Hello { .. } | Frame::Beat(_)), true) => {
-                    cluster.handle_status(now, link, &frame)?
+                (frame @ (Frame::Hello { .. } | Frame::Beat(_) | Frame::Device(..)), true) => {
+                    cluster.handle_status(now, link, &frame)?;
+                    if let Frame::Device(device, _) = frame {
+                        self.follow_holders(&device);
+                    }
                 }
-                (ref frame @ Frame::Device(ref device, _), true) => {
-                    cluster.handle_status(now, link, frame)?;
-                    self.follow_holders(device);
+                (Frame::Reply(id, answer), true) => {
+                    let reply = ClusterAction::Reply(link, id, answer.to_vec().into());
+                    cluster.actions.push_back(reply);
                 }
-                (Frame::Reply(id, answer), true) => cluster
-                    .actions
-                    .push_back(ClusterAction::Reply(link, id, answer.to_vec().into())),
-                (Frame::Ask(id, question), false) => cluster
-                    .actions
-                    .push_back(ClusterAction::Question(link, id, question.to_vec())),
-                (Frame::Request(request), false) => {
-                    self.with_relay(|relay, cx| relay.handle_hub_request(link, request, cx))
+                (Frame::Ask(id, question), false) => {
+                    let question = ClusterAction::Question(link, id, question.to_vec());
+                    cluster.actions.push_back(question);
                 }
-                (Frame::Stamp(reading, origin), false) => {
-                    self.with_relay(|relay, cx| relay.handle_hub_stamp(link, reading, origin, cx))
+                (frame, _) if frame.is_for_caller() == Some(is_dialled) => {
+                    self.with_relay(|relay, cx| relay.handle_frame(link, frame, cx))
                 }
-                (Frame::FlowClosed(flow), false) => {
-                    self.with_relay(|relay, cx| relay.handle_hub_flow_closed(link, flow, cx))
-                }
-                (
-                    frame @ (Frame::Answer { .. } | Frame::Failure { .. } | Frame::Returned { .. }),
-                    true,
-                ) => self.with_relay(|relay, cx| relay.handle_outcome(link, frame, cx)),
                 _ => bail!("it sent a frame that only the other end may send"),
             }
         }
@@ -164,9 +152,7 @@ impl Engine {
     fn end_hub_link(&mut self, now: Instant, link: LinkId, cause: &str) {
         // This comes first, because the hub's name is forgotten with the link.
         self.with_relay(|relay, cx| relay.handle_hub_lost(link, cx));
-        let devices = self
-            .cluster()
-            .map(|cluster| cluster.remove_link(now, link, cause));
+        let devices = self.cluster().map(|it| it.remove_link(now, link, cause));
         for device in devices.unwrap_or_default() {
             self.follow_holders(&device);
         }
@@ -174,7 +160,7 @@ impl Engine {
 
     /// Tells the other hubs whether this one holds a device.
     pub(super) fn announce(&mut self, now: Instant, device: &Name) {
-        let peer = self.directory.device_named(device).and_then(|it| it.peer);
+        let peer = self.directory.peer_of(device);
         let presence = match self.phase {
             Phase::Running => peer.map_or(Presence::None, |peer| self.presence(&peer)),
             _ => Presence::None,
@@ -190,7 +176,7 @@ impl Engine {
         let Some(cluster) = &self.cluster else { return };
         let is_elsewhere = cluster.other_holders(device).next().is_some();
         self.stats.fleet.set_elsewhere(device, is_elsewhere);
-        if let Some(peer) = self.directory.device_named(device).and_then(|it| it.peer) {
+        if let Some(peer) = self.directory.peer_of(device) {
             self.with_relay(|relay, cx| relay.retry(&peer, cx));
         }
     }
@@ -219,11 +205,9 @@ impl Engine {
 
     /// The other hub that a request to this meter would be forwarded to.
     pub fn other_hub_for(&self, meter: &ApTitle) -> Option<Name> {
-        let (cluster, meter) = (
-            self.cluster.as_ref()?,
-            self.directory.absolute(meter.into()),
-        );
-        match cluster.best_route(&self.directory.device_of_meter(&meter)?.name) {
+        let (cluster, directory) = (self.cluster.as_ref()?, &self.directory);
+        let device = directory.device_of_meter(&directory.absolute(meter.into()))?;
+        match cluster.best_route(&device.name) {
             Route::Here => None,
             Route::Via(link) => Some(cluster.name_of(link)),
         }

@@ -6,7 +6,6 @@ use amphikey::Mode;
 use amphikey_c1222::Envelope;
 use amphikey_model::evidence::{KeyUsage, Usage};
 use amphikey_model::live::LinkState;
-use amphikey_model::name::Name;
 
 use super::Engine;
 use crate::alarms::Alarm;
@@ -21,11 +20,8 @@ impl Engine {
                     .push_back(crate::action::Action::Evidence(EvidenceTask(task))),
                 Action::Send(peer, bytes) => {
                     let encoded = Envelope::Unknown { bytes: &bytes };
-                    if self
-                        .wan
-                        .send(now, &peer, Mode::Authenticated, &encoded)
-                        .is_err()
-                    {
+                    let sent = self.wan.send(now, &peer, Mode::Authenticated, &encoded);
+                    if sent.is_err() {
                         self.receipts.end(peer, None);
                     }
                 }
@@ -78,21 +74,18 @@ impl Engine {
         };
         let (quota, next_week) = (quota_at(|used| used.now), quota_at(|used| used.in_a_week));
 
-        let whose = |device: Option<&Name>| match device {
-            Some(device) => format!("the evidence quota, of which {device:?} takes the most,"),
-            None => "the evidence quota".into(),
+        let is_full = quota.shortage();
+        let fills_soon = next_week.shortage().filter(|_| !usage.deletes_early);
+        let state = match is_full {
+            Some(_) => "has run out, so requests that need evidence get `onp`",
+            None => "will run out within a week at the present rate",
         };
-        let alarm = match (quota.shortage(), next_week.shortage()) {
-            (Some(device), _) => Some(format!(
-                "{} has run out, so requests that would go unproved get `onp`",
-                whose(device)
-            )),
-            (None, Some(device)) if !usage.deletes_early => Some(format!(
-                "{} will run out within a week at the present rate",
-                whose(device)
-            )),
-            _ => None,
-        };
+        let alarm = is_full.or(fills_soon).map(|device| match device {
+            Some(device) => {
+                format!("the evidence quota, of which {device:?} takes the most, {state}")
+            }
+            None => format!("the evidence quota {state}"),
+        });
         self.alarms.set(now, Alarm::EvidenceRoom, alarm);
         self.receipts.set_quota(quota, usage.deletes_early);
     }

@@ -126,15 +126,13 @@ fn parse(payload: &[u8], mode: Mode) -> Result<(Envelope<'_>, Option<Provable<'_
             inner,
         } if mode == Mode::Authenticated => {
             let inner = (inner, Envelope::parse(inner)?);
-            Ok((
-                inner.1,
-                Some(Provable {
-                    session,
-                    counter,
-                    salt,
-                    inner,
-                }),
-            ))
+            let provable = Provable {
+                session,
+                counter,
+                salt,
+                inner,
+            };
+            Ok((inner.1, Some(provable)))
         }
         envelope => Ok((envelope, None)),
     }

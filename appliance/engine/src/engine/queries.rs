@@ -21,7 +21,7 @@ impl Engine {
     /// Whether a load balancer should send requests to this node.
     pub fn can_forward(&self) -> bool {
         let has_link = match &self.wan {
-            Wan::Hub(hub) => !hub.is_held(),
+            Wan::Hub(hub) => !hub.is_held,
             Wan::Field(field) => field.peer_at(None).is_some(),
         };
         has_link
@@ -113,7 +113,7 @@ impl Engine {
     pub fn device_link(&self, now: Now, name: &Name) -> DeviceLink {
         let sessions_of = |peer: &Fingerprint| self.sessions(now, Some(*peer));
         let holders = self.cluster.as_ref().map(|cluster| cluster.holders(name));
-        let peer = self.directory.device_named(name).and_then(|it| it.peer);
+        let peer = self.directory.peer_of(name);
         let profile = peer.and_then(|peer| self.wan.profile(&peer));
         DeviceLink {
             release: profile.and_then(|it| it.release.as_deref().map(Into::into)),

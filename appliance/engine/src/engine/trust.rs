@@ -28,10 +28,8 @@ impl Engine {
         };
         let mut barred = Vec::new();
         for name in names {
-            barred.extend(
-                hub.live_keys(name)
-                    .ok_or_else(|| ControlError::UnknownDevice(name.clone()))?,
-            );
+            let unknown = || ControlError::UnknownDevice(name.clone());
+            barred.extend(hub.live_keys(name).ok_or_else(unknown)?);
         }
         Ok(barred)
     }
@@ -47,8 +45,10 @@ impl Engine {
                 .set(now, alarm, hold.map(|hold| hold.message.clone()));
         }
         if let Wan::Hub(hub) = &mut self.wan {
-            let names = hub.set_held(hold.is_some());
-            self.cut_off(now, &names);
+            hub.is_held = hold.is_some();
+            if hub.is_held {
+                self.cut_off(now, &self.directory.trusted_devices());
+            }
         }
     }
 

@@ -36,6 +36,8 @@ const MAX_UNSTORED: usize = 64 << 20;
 /// The most replaced sessions of one peer that may still await their final receipts.
 const MAX_SESSIONS: usize = 64;
 
+const NO_SESSION: &str = "it names no open session";
+
 pub struct Receipts {
     peers: FastMap<Fingerprint, Peer>,
     timers: BTreeSet<(Instant, Fingerprint)>,
@@ -315,10 +317,8 @@ impl Receipts {
         } else if !terms.keeps_content {
             self.enforce_quota(peer);
         }
-        let open = self
-            .find(peer, session)
-            .filter(|open| !open.peer_is_done)
-            .context("it names no open session")?;
+        let open = self.find(peer, session).filter(|it| !it.peer_is_done);
+        let open = open.context(NO_SESSION)?;
         let Ok(entry) = (open.ledger).received(counter, &content.salt, &content.envelope) else {
             let offence = format!("sent message {counter} out of sequence");
             self.end(*peer, Some(offence.clone()));
@@ -326,10 +326,8 @@ impl Receipts {
         };
         open.expect(now + delay_of(terms.signing), entry, None);
         open.undecided += 1;
-        let (session, content) = (
-            open.ledger.session(),
-            terms.keeps_content.then_some(content),
-        );
+        let session = open.ledger.session();
+        let content = terms.keeps_content.then_some(content);
         let added = open.append(Some(Message::new(entry, terms.time, content)));
         self.count_unstored(peer, added);
         self.schedule(now, *peer);
@@ -386,9 +384,7 @@ impl Receipts {
         peer: &Fingerprint,
         session: SessionHint,
     ) -> Result<()> {
-        let open = self
-            .find(peer, session)
-            .context("it names no open session")?;
+        let open = self.find(peer, session).context(NO_SESSION)?;
         open.peer_is_done = true;
         // We have not replaced this session, so the peer is stopping.
         if open.done_at.is_none() {

@@ -8,7 +8,7 @@ use amphikey_c1222::Envelope;
 use amphikey_model::evidence::AnyReceipt;
 use anyhow::{Context, Result, ensure};
 
-use super::{Action, Filed, Job, Receipts, Work, file};
+use super::{Action, Filed, Job, NO_SESSION, Receipts, Work, file};
 
 /// The most receipts of one session that may be with the writer.
 const MAX_TASKS: usize = 256;
@@ -40,9 +40,7 @@ impl Receipts {
         if (self.find(peer, receipt.session())).is_some_and(|open| open.is_empty()) {
             self.enforce_quota(peer);
         }
-        let open = self
-            .find(peer, receipt.session())
-            .context("it names no open session")?;
+        let open = self.find(peer, receipt.session()).context(NO_SESSION)?;
         ensure!(
             open.tasks_out < MAX_TASKS,
             "receipts come faster than they can be verified"
@@ -91,10 +89,7 @@ impl Receipts {
         let receipt = match filed.receipt {
             Ok(receipt) => receipt,
             Err(error) => {
-                let offence = filed
-                    .job
-                    .covers
-                    .map(|_| format!("sent a bad receipt ({error})"));
+                let offence = (filed.job.covers).map(|_| format!("sent a bad receipt ({error})"));
                 self.end(peer, offence);
                 return None;
             }

@@ -143,6 +143,7 @@ impl Relay {
         cx: &mut Context<'_>,
     ) -> Result<(), Fault> {
         let exchange @ Exchange { peer, mode, ticket } = arrival.exchange;
+        let is_stamped = arrival.stamp.is_some();
         let signs_answer = match arrival.stamp {
             Some(stamp) => stamp.signs_answer,
             None if mode == Mode::Deniable => false,
@@ -154,12 +155,7 @@ impl Relay {
         let expectation = Expectation::new(control, cx.now, &cx.config.limits);
         let delivery = expectation.map(|expectation| Delivery {
             exchange,
-            answer: AnswerProof::new(
-                mode,
-                classified.signing,
-                signs_answer,
-                arrival.stamp.is_some(),
-            ),
+            answer: AnswerProof::new(mode, classified.signing, signs_answer, is_stamped),
             invocation_id: message.apdu.calling_invocation_id.value(),
             expectation,
             is_encrypted: message.is_encrypted(),

@@ -1,17 +1,15 @@
 //! Forwards a request to another hub, if that holds the meter's device.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use amphikey::Mode;
 use amphikey_c1222::Ticket;
-use amphikey_model::name::Name;
 use amphikey_model::policy::Inspected;
 use amphikey_model::reason::Reason;
-use c1222::{ApTitle, ResponseControl};
+use c1222::ResponseControl;
 
 use super::fault::Fault;
-use super::ingress::{Departure, Intake, Target};
-use super::pending::Via;
+use super::ingress::{Departure, Routed};
 use super::waiting::Waiting;
 use super::{Context, Relay};
 use crate::cluster::{Frame, LinkId, Request, Route, RouteState};
@@ -21,73 +19,52 @@ pub const SESSION_GRACE: Duration = Duration::from_secs(30);
 
 impl Relay {
     /// Returns false if the request is for this hub's own link.
-    pub fn forward_to_hub(
-        &mut self,
-        intake: Intake,
-        message: &Inspected<'_>,
-        (target, device): (&Target, &Name),
-        cx: &mut Context<'_>,
-    ) -> Result<bool, Fault> {
-        let (flow, meter) = (intake.flow, &target.meter);
-        let earlier = self.shared_ticket(intake, message, target);
+    pub fn forward_to_hub(&mut self, it: &Routed<'_>, cx: &mut Context<'_>) -> Result<bool, Fault> {
+        let (flow, earlier) = (it.intake.flow, self.shared_ticket(it));
         let route = match earlier.and_then(|ticket| self.pending.get(ticket)) {
             Some(open) => Some(open.via.map_or(Route::Here, |via| Route::Via(via.link))),
-            None => self.choose_route(intake, meter, device, cx),
+            None => self.choose_route(it, cx),
         };
         let link = match route {
             Some(Route::Here) => return Ok(false),
-            Some(Route::Via(link)) if !self.waiting.is_ahead(&target.peer, flow, target) => link,
+            Some(Route::Via(link)) if !self.waiting.is_ahead(&it.peer, it) => link,
             _ => {
-                self.stalled.insert(target.peer);
-                let waiting = Waiting::new(intake, Some(meter.clone()), message);
-                return self.wait(target.peer, waiting, cx).map(|()| true);
+                self.stalled.insert(it.peer);
+                let waiting = Waiting::new(it.intake, Some(it.meter.clone()), it.message);
+                return self.wait(it.peer, waiting, cx).map(|()| true);
             }
         };
         self.check_capacity()?;
 
-        let (Some(cluster), Some(listener)) = (&mut cx.cluster, self.connections.listener_of(flow))
-        else {
+        let Some(cluster) = &mut cx.cluster else {
             return Ok(false);
         };
         let ticket = earlier.unwrap_or_else(|| self.connections.next_ticket(flow));
-        let turn = self.pins.turn(flow, meter, Route::Via(link));
+        let turn = self.pins.turn(it, Route::Via(link));
         let request = Request {
             ticket,
             turn,
             is_secret: self.connections.is_secret(flow),
-            listener,
-            apdu: message.bytes,
+            listener: it.listener.clone(),
+            apdu: it.message.bytes,
         };
-        if target.is_command || target.mode == Mode::Authenticated {
+        if it.is_command || it.mode == Mode::Authenticated {
             let origin = &self.connections.sender_of(flow);
-            cluster.send(link, &Frame::Stamp(intake.received, origin));
+            cluster.send(link, &Frame::Stamp(it.intake.received, origin));
         }
         if !cluster.forward_to_hub(link, request) {
             let hub = cluster.name_of(link);
             return Err(Fault::busy(format!("too much is queued for hub {hub:?}")));
         }
-        self.pins
-            .note(cx.now, (flow, meter), (Route::Via(link), turn), message);
+        self.pins.note(cx.now, it, Route::Via(link), turn);
         cx.stats.totals.passed_on += 1;
-
-        let via = Via {
-            link,
-            arrived: intake.arrived,
-            received: intake.received,
-        };
-        let route = Departure::ToHub(via);
-        self.expect((intake, ticket), message, target.clone(), route, cx);
+        self.expect(it, ticket, Departure::ToHub(link), cx);
         Ok(true)
     }
 
     /// `None` while earlier requests are open on another route, which this one must not overtake.
-    fn choose_route(
-        &self,
-        intake: Intake,
-        meter: &ApTitle,
-        device: &Name,
-        cx: &Context<'_>,
-    ) -> Option<Route> {
+    fn choose_route(&self, request: &Routed<'_>, cx: &Context<'_>) -> Option<Route> {
+        let (intake, meter, device) = (request.intake, &request.meter, &request.device.name);
         let cluster = cx.cluster.as_deref()?;
         let best = cluster.best_route(device);
         let pin = self.pins.get(intake.flow, meter);
@@ -113,8 +90,8 @@ impl Relay {
         }
     }
 
-    /// Takes the answer to a forwarded request, its failure, or the request itself back.
-    pub fn handle_outcome(&mut self, link: LinkId, frame: Frame<'_>, cx: &mut Context<'_>) {
+    /// Takes another hub's frame about a request: one that it forwards, or one that we did.
+    pub fn handle_frame(&mut self, link: LinkId, frame: Frame<'_>, cx: &mut Context<'_>) {
         match frame {
             Frame::Answer { ticket, last, apdu } if self.is_open_via(link, ticket) => {
                 if last {
@@ -132,6 +109,12 @@ impl Relay {
                 self.fail_copy(ticket, &fault, cx);
             }
             Frame::Returned { ticket, apdu } => self.take_back(link, ticket, apdu, cx),
+            Frame::Request(request) => self.handle_hub_request(link, request, cx),
+            Frame::Stamp(reading, origin) => {
+                self.forwarded
+                    .note_stamp(link, cx.time.uptime, reading, origin)
+            }
+            Frame::FlowClosed(flow) => self.handle_hub_flow_closed(link, flow, cx),
             // Its flow has closed, or it has timed out.
             _ => {}
         }
@@ -160,30 +143,22 @@ impl Relay {
                 .break_turn(cx.now, (flow, &meter), (pin.route, pin.turn));
         }
         let via = self.pending.get(ticket).and_then(|open| open.via);
-        let (arrived, received) = match via.filter(|via| via.link == link) {
+        let mut intake = match via.filter(|via| via.link == link) {
             // Its earlier segments went to a connection that has closed.
             _ if message.apdu.is_segment() => {
                 return self.give_up(link, ticket, &message, "lost the device in mid-request", cx);
             }
-            Some(via) => (via.arrived, via.received),
+            Some(via) => via.intake,
             None if message.response_control() == ResponseControl::Never => {
-                (cx.now, cx.stalls.arrival())
+                self.intake_of(flow, None, None, cx)
             }
             // Its sender has been told that it failed.
             None => return,
         };
-        let intake = Intake {
-            flow,
-            // It must sort ahead of a later request that arrived in the same instant.
-            arrived: arrived
-                .checked_sub(Duration::from_nanos(1))
-                .unwrap_or(arrived),
-            received,
-            forwarded: None,
-            identity: (self.pending.get(ticket))
-                .map_or_else(Default::default, |open| open.identity),
-        };
-        let is_late = cx.now - arrived >= 2 * cx.config.limits.session_wait();
+        let is_late = cx.now - intake.arrived >= 2 * cx.config.limits.session_wait();
+        // It must sort ahead of a later request that arrived in the same instant.
+        let earlier = intake.arrived.checked_sub(Duration::from_nanos(1));
+        intake.arrived = earlier.unwrap_or(intake.arrived);
         let waiting = Waiting::new(intake, Some(meter), &message);
         if is_late || !self.waiting.put_back(peer, waiting) {
             return self.give_up(link, ticket, &message, "has lost its device", cx);
@@ -226,22 +201,6 @@ impl Relay {
             self.fail_passed(link, ticket, "was lost, so delivery is unknown", cx);
         }
         self.close_forwarded(link, cx);
-    }
-
-    /// Notes a request that has gone over this hub's own link.
-    pub fn pin_here(
-        &mut self,
-        intake: Intake,
-        meter: &ApTitle,
-        message: &Inspected<'_>,
-        now: Instant,
-    ) {
-        let turn = match intake.forwarded {
-            Some(forwarded) => forwarded.turn,
-            None => self.pins.turn(intake.flow, meter, Route::Here),
-        };
-        self.pins
-            .note(now, (intake.flow, meter), (Route::Here, turn), message);
     }
 
     pub fn tick_forwarding(&mut self, cx: &mut Context<'_>) {

@@ -5,11 +5,10 @@ use std::collections::BTreeMap;
 
 use amphikey_c1222::Ticket;
 use amphikey_model::name::Name;
-use amphikey_model::policy::Inspected;
-use c1222::ApTitle;
 
 use super::connections::Origin;
 use super::fault::Fault;
+use super::ingress::Routed;
 use super::lan::Closing;
 use super::{Context, Relay};
 use crate::cluster::{Frame, LinkId, Presence, Request, Route};
@@ -57,30 +56,20 @@ struct Caller {
 }
 
 impl ForwardedFlows {
+    /// A stamp with no origin belongs to no request, and only shows the other hub's clock.
+    pub fn note_stamp(&mut self, link: LinkId, now: Uptime, reading: Uptime, origin: &str) {
+        let caller = self.callers.entry(link).or_default();
+        caller.clock.observe(now, reading, None);
+        let is_of_request = !origin.is_empty();
+        caller.next = is_of_request.then(|| (caller.clock.latest(now, reading), origin.into()));
+    }
+
     pub fn remove(&mut self, forwarded: &Forwarded) {
         self.ids.remove(&(forwarded.link, forwarded.flow));
     }
 }
 
 impl Relay {
-    /// A stamp with no origin belongs to no request, and only shows the other hub's clock.
-    pub fn handle_hub_stamp(
-        &mut self,
-        link: LinkId,
-        reading: Uptime,
-        origin: &str,
-        cx: &Context<'_>,
-    ) {
-        let caller = self.forwarded.callers.entry(link).or_default();
-        caller.next = match origin {
-            "" => {
-                caller.clock.observe(cx.time.uptime, reading, None);
-                None
-            }
-            _ => Some((caller.clock.latest(cx.time.uptime, reading), origin.into())),
-        };
-    }
-
     pub fn handle_hub_request(&mut self, link: LinkId, request: Request<'_>, cx: &mut Context<'_>) {
         let caller = self.forwarded.callers.get_mut(&link);
         let (received, origin) = caller.and_then(|caller| caller.next.take()).unzip();
@@ -135,11 +124,11 @@ impl Relay {
     /// requests of the same turn are handed back too, to keep their order.
     pub fn hand_back(
         &mut self,
-        (flow, forwarded): (ConnectionId, ForwardedRequest),
-        message: &Inspected<'_>,
-        (meter, device): (&ApTitle, &Name),
+        it: &Routed<'_>,
+        forwarded: ForwardedRequest,
         cx: &mut Context<'_>,
     ) -> bool {
+        let (flow, meter, device) = (it.intake.flow, &it.meter, &it.device.name);
         let is_held =
             (cx.cluster.as_ref()).is_some_and(|cluster| cluster.presence(device) != Presence::None);
         let pin = self.pins.get(flow, meter);
@@ -148,7 +137,7 @@ impl Relay {
         }
         self.pins
             .break_turn(cx.now, (flow, meter), (Route::Here, forwarded.turn));
-        let (request, apdu) = (forwarded.request, message.bytes);
+        let (request, apdu) = (forwarded.request, it.message.bytes);
         let returned = |ticket| Frame::Returned { ticket, apdu };
         self.reply_to_hub(Ticket { flow, request }, returned, cx)
     }

@@ -4,6 +4,7 @@ use std::time::{Duration, Instant};
 
 use amphikey::{Fingerprint, Mode};
 use amphikey_c1222::Ticket;
+use amphikey_model::name::Name;
 use amphikey_model::policy::{Class, Direction, Inspected, Signing};
 use amphikey_model::reason::Reason;
 use c1222::{ApTitle, ResponseControl};
@@ -17,6 +18,8 @@ use super::retries::Identity;
 use super::stamping::{AnswerProof, Sent, lifetime};
 use super::waiting::Waiting;
 use super::{Context, Exchange, Relay};
+use crate::cluster::{LinkId, Route};
+use crate::directory::Device;
 use crate::sockets::ConnectionId;
 use crate::time::Uptime;
 
@@ -38,9 +41,12 @@ pub struct Intake {
     pub identity: Identity,
 }
 
-/// Where a request must go, and how.
-#[derive(Debug, Clone)]
-pub struct Target {
+/// A request that the policy allows, with where it must go and how.
+pub struct Routed<'a> {
+    pub intake: Intake,
+    pub message: &'a Inspected<'a>,
+    pub listener: Name,
+    pub device: &'a Device,
     pub peer: Fingerprint,
     pub mode: Mode,
     pub meter: ApTitle,
@@ -52,10 +58,10 @@ pub struct Target {
 /// How a request has left: on this node's own link, or to another hub.
 pub enum Departure {
     Own(Sent),
-    ToHub(Via),
+    ToHub(LinkId),
 }
 
-impl Target {
+impl Routed<'_> {
     pub fn exchange(&self, ticket: Ticket) -> Exchange {
         let (peer, mode) = (self.peer, self.mode);
         Exchange { peer, mode, ticket }
@@ -131,13 +137,8 @@ impl Relay {
             return self.wait(hub, waiting(None), cx);
         }
 
-        let classified = classify(
-            message,
-            cx.entering,
-            listener.as_str(),
-            cx.directory,
-            |it| cx.rule_keys(it),
-        )?;
+        let (name, keys) = (listener.as_str(), |it: &_| cx.rule_keys(it));
+        let classified = classify(message, cx.entering, name, cx.directory, keys)?;
         let (device, classes, mode) = (classified.device, classified.classes, classified.mode);
         let Some(far_end) = device.peer else {
             let (meter, name) = (classified.meter, &device.name);
@@ -147,7 +148,11 @@ impl Relay {
             return Err(Fault::of(Reason::DeviceUntrusted, cause));
         };
         let peer = cx.wan.link_to(cx.now, &far_end);
-        let target = Target {
+        let request = Routed {
+            intake,
+            message,
+            listener,
+            device,
             peer,
             mode,
             meter: classified.meter,
@@ -155,46 +160,39 @@ impl Relay {
             signing: classified.signing,
             signs_answer: classified.signs_answer,
         };
-        self.check_retry(intake, message, &target, device)?;
-        if target.is_command {
+        self.check_retry(&request)?;
+        if request.is_command {
             cx.check_stall(intake.received)?;
         }
         let is_for_another_hub = match intake.forwarded {
             _ if cx.cluster.is_none() => false,
-            Some(forwarded) => self.hand_back(
-                (flow, forwarded),
-                message,
-                (&target.meter, &device.name),
-                cx,
-            ),
-            None => self.forward_to_hub(intake, message, (&target, &device.name), cx)?,
+            Some(forwarded) => self.hand_back(&request, forwarded, cx),
+            None => self.forward_to_hub(&request, cx)?,
         };
         if is_for_another_hub {
             return Ok(());
         }
         let is_clear = cx.check_evidence(&peer, mode, need_of(classes))?
             && cx.wan.has_session(&peer, mode)
-            && !self.waiting.is_ahead(&far_end, flow, &target);
+            && !self.waiting.is_ahead(&far_end, &request);
         let Some(policy) = cx.wan.policy_version(&peer).filter(|_| is_clear) else {
             cx.wan.request_session(cx.now, &peer, mode);
-            return self.wait(far_end, waiting(Some(target.meter)), cx);
+            return self.wait(far_end, waiting(Some(request.meter)), cx);
         };
         self.check_capacity()?;
 
-        let ticket = match (
-            intake.forwarded,
-            self.shared_ticket(intake, message, &target),
-        ) {
+        let ticket = match (intake.forwarded, self.shared_ticket(&request)) {
             (Some(ForwardedRequest { request, .. }), _) => Ticket { flow, request },
             (None, Some(earlier)) => earlier,
             (None, None) => self.connections.next_ticket(flow),
         };
-        let rules = (policy, listener.as_str());
-        let sent = self.send_request((intake, ticket), rules, message, &target, cx)?;
+        let sent = self.send_request(&request, ticket, policy, cx)?;
         if cx.cluster.is_some() {
-            self.pin_here(intake, &target.meter, message, cx.now);
+            let turn = intake.forwarded.map(|it| it.turn);
+            let turn = turn.unwrap_or_else(|| self.pins.turn(&request, Route::Here));
+            self.pins.note(cx.now, &request, Route::Here, turn);
         }
-        self.expect((intake, ticket), message, target, Departure::Own(sent), cx);
+        self.expect(&request, ticket, Departure::Own(sent), cx);
         Ok(())
     }
 
@@ -209,40 +207,40 @@ impl Relay {
     /// Tracks a request that has left, unless it asks for no answer.
     pub fn expect(
         &mut self,
-        (intake, ticket): (Intake, Ticket),
-        message: &Inspected<'_>,
-        target: Target,
-        route: Departure,
+        it: &Routed<'_>,
+        ticket: Ticket,
+        how: Departure,
         cx: &mut Context<'_>,
     ) {
-        let (sent, via) = match route {
+        let (intake, message, meter) = (it.intake, it.message, it.meter.clone());
+        let (sent, link) = match how {
             Departure::Own(sent) => (Some(sent), None),
-            Departure::ToHub(via) => (None, Some(via)),
+            Departure::ToHub(link) => (None, Some(link)),
         };
-        let (exchange, link) = (target.exchange(ticket), via.map(|via| via.link));
+        let exchange = it.exchange(ticket);
         self.connections.note_sent(exchange, link, cx.sockets);
 
         let (control, limits) = (message.response_control(), &cx.config.limits);
         let invocation_id = message.apdu.calling_invocation_id.value();
         let Some(mut expectation) = Expectation::new(control, cx.now, limits) else {
-            return (self.pending).forget_latest(ticket.flow, target.meter, invocation_id);
+            return (self.pending).forget_latest(ticket.flow, meter, invocation_id);
         };
         // Silence is not success until the command is known to be written.
-        let is_silent_command = target.is_command && !expectation.wants_answer;
+        let is_silent_command = it.is_command && !expectation.wants_answer;
         let is_unconfirmed = is_silent_command && sent.as_ref().is_some_and(|sent| sent.is_stamped);
         let expired = cx.now + lifetime(limits) + CONFIRMATION_TIMEOUT;
         if is_unconfirmed {
             expectation.deadline = expired;
-        } else if is_silent_command && via.is_some() {
+        } else if is_silent_command && link.is_some() {
             // The other hub awaits the confirmation, and may first have waited for a session.
             let latest = expired + limits.session_wait() * (HANDSHAKE_FACTOR + 1);
             expectation.deadline = expectation.deadline.max(latest);
         }
         let earlier = self.pending.get(ticket).map_or(0, |open| open.copies);
         let pending = Pending {
-            peer: target.peer,
-            mode: target.mode,
-            meter: target.meter,
+            peer: it.peer,
+            mode: it.mode,
+            meter,
             invocation_id,
             identity: intake.identity,
             copies: earlier.saturating_add((!message.apdu.is_segment()).into()),
@@ -250,7 +248,7 @@ impl Relay {
             is_unconfirmed,
             answer: sent.map_or(AnswerProof::NONE, |sent| sent.answer),
             return_address: ReturnAddress::of(&message.apdu),
-            via,
+            via: link.map(|link| Via { link, intake }),
         };
         self.pending.insert(ticket, pending);
     }

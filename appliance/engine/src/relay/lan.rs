@@ -108,10 +108,8 @@ impl Relay {
     }
 
     pub fn dial(&mut self, to: &Endpoint, cx: &mut Context<'_>) -> Result<ConnectionId, Fault> {
-        let (limit, max_len) = (
-            cx.config.limits.lan_connections(),
-            cx.config.limits.apdu_len(),
-        );
+        let limit = cx.config.limits.lan_connections();
+        let max_len = cx.config.limits.apdu_len();
         if self.connections.dialled >= limit && !self.evict(Origin::is_dialled, cx) {
             return Err(Fault::busy(format!("lan_connections ({limit}) are in use")));
         }

@@ -9,11 +9,11 @@ use amphikey_model::config::Limits;
 use c1222::{ApTitle, ResponseControl};
 
 use super::fault::ReturnAddress;
+use super::ingress::Intake;
 use super::retries::Identity;
 use super::stamping::AnswerProof;
 use crate::cluster::LinkId;
 use crate::sockets::ConnectionId;
-use crate::time::Uptime;
 
 /// How long a request that wants to hear only of an error stays open for one.
 const ERROR_WINDOW: Duration = Duration::from_secs(30);
@@ -62,8 +62,7 @@ pub struct Pending {
 #[derive(Debug, Clone, Copy)]
 pub struct Via {
     pub link: LinkId,
-    pub arrived: Instant,
-    pub received: Uptime,
+    pub intake: Intake,
 }
 
 #[derive(Debug, Default)]
@@ -82,9 +81,7 @@ impl PendingRequests {
 
     /// When each request that was forwarded to another hub had arrived.
     pub fn arrivals(&self) -> impl Iterator<Item = Instant> {
-        self.by_ticket
-            .values()
-            .filter_map(|pending| Some(pending.via?.arrived))
+        (self.by_ticket.values()).filter_map(|it| Some(it.via?.intake.arrived))
     }
 
     pub fn insert(&mut self, ticket: Ticket, pending: Pending) {

@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 use amphikey_model::policy::{Content, Inspected};
 use c1222::{ApTitle, Request, ResponseControl};
 
+use super::ingress::Routed;
 use super::pending::PendingRequests;
 use crate::cluster::Route;
 use crate::hashing::FastMap;
@@ -56,8 +57,8 @@ impl Pins {
     }
 
     /// The turn of a request that takes `route`.
-    pub fn turn(&mut self, flow: ConnectionId, meter: &ApTitle, route: Route) -> u32 {
-        match self.get(flow, meter) {
+    pub fn turn(&mut self, request: &Routed<'_>, route: Route) -> u32 {
+        match self.get(request.intake.flow, &request.meter) {
             Some(pin) if pin.route == route && !pin.is_broken => pin.turn,
             _ => {
                 self.last_turn = self.last_turn.wrapping_add(1);
@@ -67,13 +68,8 @@ impl Pins {
     }
 
     /// Notes a request that has been sent on this route.
-    pub fn note(
-        &mut self,
-        now: Instant,
-        (flow, meter): (ConnectionId, &ApTitle),
-        (route, turn): (Route, u32),
-        message: &Inspected<'_>,
-    ) {
+    pub fn note(&mut self, now: Instant, request: &Routed<'_>, route: Route, turn: u32) {
+        let (flow, meter, message) = (request.intake.flow, &request.meter, request.message);
         let earlier = self.get(flow, meter).filter(|pin| pin.turn == turn);
         let was_logged_on = earlier.is_some_and(|pin| pin.is_logged_on && now < pin.needed_until);
         let is_logged_on = session_after(message).unwrap_or(was_logged_on);

@@ -11,9 +11,8 @@ use sha2::{Digest as _, Sha256};
 use super::assembly::Digest;
 use super::fault::Fault;
 use super::forwarded_flows::failure;
-use super::ingress::{Intake, Target};
+use super::ingress::{Intake, Routed};
 use super::{Context, Relay};
-use crate::directory::Device;
 use crate::sockets::ConnectionId;
 
 /// What ties a request to its other segments or its retries. A whole APDU on TCP has neither.
@@ -69,38 +68,25 @@ impl Relay {
     }
 
     pub fn is_retry(&self, intake: Intake, message: &Inspected<'_>, meter: &ApTitle) -> bool {
-        matches!(
-            self.relation_of(intake, message, meter),
-            Some((_, Relation::Retry))
-        )
+        let relation = self.relation_of(intake, message, meter);
+        matches!(relation, Some((_, Relation::Retry)))
     }
 
     /// The segments of one APDU get one answer, and so do a UDP client's retries.
-    pub fn shared_ticket(
-        &self,
-        intake: Intake,
-        message: &Inspected<'_>,
-        target: &Target,
-    ) -> Option<Ticket> {
-        let (ticket, _) = self.relation_of(intake, message, &target.meter)?;
+    pub fn shared_ticket(&self, request: &Routed<'_>) -> Option<Ticket> {
+        let (ticket, _) = self.relation_of(request.intake, request.message, &request.meter)?;
         let open = self.pending.get(ticket)?;
-        ((open.peer, open.mode) == (target.peer, target.mode)).then_some(ticket)
+        ((open.peer, open.mode) == (request.peer, request.mode)).then_some(ticket)
     }
 
     /// Drops the retry of a command to a meter on TCP, where it would run twice. On UDP the first
     /// copy may have been lost, so the retry is forwarded.
-    pub fn check_retry(
-        &self,
-        intake: Intake,
-        message: &Inspected<'_>,
-        target: &Target,
-        device: &Device,
-    ) -> Result<(), Fault> {
+    pub fn check_retry(&self, it: &Routed<'_>) -> Result<(), Fault> {
         let is_on_udp = || {
-            let meter = device.meter(&target.meter);
+            let meter = it.device.meter(&it.meter);
             meter.is_some_and(|meter| meter.address.scheme == Scheme::Udp)
         };
-        if target.is_command && self.is_retry(intake, message, &target.meter) && !is_on_udp() {
+        if it.is_command && self.is_retry(it.intake, it.message, &it.meter) && !is_on_udp() {
             let cause = "its first copy is on its way over TCP, and will be answered";
             return Err(Fault::of(Reason::Duplicate, cause));
         }

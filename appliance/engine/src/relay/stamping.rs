@@ -12,7 +12,7 @@ use amphikey_model::reason::Reason;
 use c1222::ResponseCode;
 
 use super::fault::Fault;
-use super::ingress::{Intake, Target};
+use super::ingress::Routed;
 use super::{Context, Relay};
 
 /// How the answer to a request is proved. Both ends of its link work this out.
@@ -51,15 +51,16 @@ pub struct Sent {
 impl Relay {
     pub fn send_request(
         &mut self,
-        (intake, ticket): (Intake, Ticket),
-        (policy, listener): (u32, &str),
-        message: &Inspected<'_>,
-        target: &Target,
+        request: &Routed<'_>,
+        ticket: Ticket,
+        policy: u32,
         cx: &mut Context<'_>,
     ) -> Result<Sent, Fault> {
-        let is_provable = target.mode == Mode::Authenticated;
-        let is_stamped = (is_provable || target.is_command)
-            && cx.wan.features(&target.peer).contains(Features::STAMPS);
+        let (intake, message, listener) =
+            (request.intake, request.message, request.listener.as_str());
+        let is_provable = request.mode == Mode::Authenticated;
+        let is_stamped = (is_provable || request.is_command)
+            && cx.wan.features(&request.peer).contains(Features::STAMPS);
         if is_provable && !is_stamped && self.connections.is_secret(intake.flow) {
             let cause = "its password would be kept as evidence";
             return Err(Fault::new(ResponseCode::ONP, cause));
@@ -68,8 +69,8 @@ impl Relay {
             true => (self.segments).find_secrets(ticket, message.bytes, &message.apdu),
             false => SecretParts::default(),
         };
-        let signs_answer = target.signs_answer && !secrets.is_in_answer;
-        let answer = AnswerProof::new(target.mode, target.signing, signs_answer, is_stamped);
+        let signs_answer = request.signs_answer && !secrets.is_in_answer;
+        let answer = AnswerProof::new(request.mode, request.signing, signs_answer, is_stamped);
 
         let apdu = message.bytes;
         let (ranges, origin);
@@ -77,7 +78,7 @@ impl Relay {
             ranges = Vec::from_iter(secrets.ranges.iter().map(Secrets::encode_range));
             origin = is_provable.then(|| self.connections.sender_of(intake.flow));
             let waited = cx.time.uptime.since(intake.received);
-            let lifetime = target
+            let lifetime = request
                 .is_command
                 .then(|| waited + lifetime(&cx.config.limits));
             let stamp = Stamp {
@@ -103,8 +104,8 @@ impl Relay {
                 apdu,
             }
         };
-        let terms = is_provable.then(|| cx.terms(target.signing, true));
-        cx.carry(target.exchange(ticket), &envelope, terms)
+        let terms = is_provable.then(|| cx.terms(request.signing, true));
+        cx.carry(request.exchange(ticket), &envelope, terms)
             .map_err(|error| match error {
                 SendError::TooLarge => Fault::new(ResponseCode::RQTL, error.to_string()),
                 _ => Fault::busy(error.to_string()),

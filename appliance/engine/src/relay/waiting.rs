@@ -6,7 +6,7 @@ use amphikey::Fingerprint;
 use amphikey_model::policy::Inspected;
 use c1222::ApTitle;
 
-use super::ingress::{Intake, Target};
+use super::ingress::{Intake, Routed};
 use crate::hashing::FastMap;
 use crate::sockets::ConnectionId;
 
@@ -76,15 +76,14 @@ impl WaitingRequests {
         queue
     }
 
-    /// Whether an earlier request to this meter must go first: one of this flow or, for a command,
-    /// any.
-    pub fn is_ahead(&self, peer: &Fingerprint, flow: ConnectionId, target: &Target) -> bool {
-        let mut queue = self.by_peer.get(peer).into_iter().flatten();
-        (target.is_command || self.has_flow(flow))
-            && queue.any(|waiting| {
-                (target.is_command || waiting.intake.flow == flow)
-                    && waiting.meter.as_ref() == Some(&target.meter)
-            })
+    /// Whether an earlier request to this meter must go first: one of this flow or, for a command, any.
+    pub fn is_ahead(&self, peer: &Fingerprint, request: &Routed<'_>) -> bool {
+        let (flow, meter) = (request.intake.flow, Some(&request.meter));
+        let blocks = |it: &Waiting| {
+            (request.is_command || it.intake.flow == flow) && it.meter.as_ref() == meter
+        };
+        (request.is_command || self.has_flow(flow))
+            && self.by_peer.get(peer).into_iter().flatten().any(blocks)
     }
 
     pub fn len(&self) -> usize {

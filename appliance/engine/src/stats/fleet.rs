@@ -49,8 +49,7 @@ impl Fleet {
             self.devices.remove(name);
             self.reindex(name);
         } else {
-            let device = directory.device_named(name);
-            self.register(name, device.is_some_and(|device| device.peer.is_some()));
+            self.register(name, directory.peer_of(name).is_some());
         }
     }
 
@@ -102,11 +101,7 @@ impl Fleet {
     }
 
     pub(super) fn note_refusal(&mut self, note: &LoggedRefusal) {
-        if let Some(device) = note
-            .device
-            .as_ref()
-            .and_then(|name| self.devices.get_mut(name))
-        {
+        if let Some(device) = note.device.as_ref().and_then(|it| self.devices.get_mut(it)) {
             device.last_refusal = Some(Box::new(note.clone()));
         }
     }

@@ -91,10 +91,7 @@ impl Stats {
             unlogged = (unlogged > 0).then_some(unlogged),
             "{line}"
         );
-        if matches!(
-            reason,
-            Reason::UnverifiedKey | Reason::RevokedKey | Reason::Link
-        ) {
+        if let Reason::UnverifiedKey | Reason::RevokedKey | Reason::Link = reason {
             self.fleet.note_refusal(&note);
         }
         log.recent.truncate(RECENT_PER_REASON - 1);

@@ -1,38 +1,21 @@
 //! The protected side: a hub's links to its devices, or a field gateway's links to its hubs.
 
+mod common;
 mod field;
 mod hub;
-mod notices;
-mod profile;
-mod tasks;
 
 use std::time::Instant;
 
 use amphikey::{Fingerprint, Mode};
-use amphikey_c1222::{DownReason, Envelope, Event, Features, Finished, Job, SendError};
+use amphikey_c1222::{Envelope, Event, Features, Finished, Job, SendError};
 
+use self::common::MODES;
+pub use self::common::WanContext;
+pub use self::common::profile::PeerProfile;
+pub use self::common::tasks::{EnrolmentReply, KeyTask, KeyUpdate, RegistryTask};
 pub use self::field::{FieldEnd, Leaving};
 pub use self::hub::HubEnd;
-pub use self::profile::PeerProfile;
-pub use self::tasks::{EnrolmentReply, KeyTask, KeyUpdate, RegistryTask};
-use super::directory::Directory;
-use super::stats::Stats;
-use super::time::Uptime;
-use crate::ports::Ports;
 use crate::sockets::{ConnectionId, SocketEvent, Sockets};
-
-/// The cheaper mode comes first.
-const MODES: [Mode; 2] = [Mode::Deniable, Mode::Authenticated];
-
-/// What the links borrow from the engine.
-pub struct WanContext<'a> {
-    pub now: Instant,
-    pub uptime: Uptime,
-    pub sockets: &'a mut Sockets,
-    pub ports: &'a Ports,
-    pub directory: &'a mut Directory,
-    pub stats: &'a mut Stats,
-}
 
 /// All links of this node.
 ///
@@ -223,20 +206,5 @@ impl Wan {
             Self::Hub(hub) => hub.server.poll_timeout(),
             Self::Field(field) => field.poll_timeout(),
         }
-    }
-}
-
-/// Closes the connection of a link that has ended. A closing message still goes out, but queued
-/// requests must not, since their senders are being told that they failed.
-fn hang_up(sockets: &mut Sockets, id: ConnectionId, reason: DownReason) {
-    const CLOSE_MESSAGE_LEN: usize = 256;
-    let is_orderly = !matches!(
-        reason,
-        DownReason::TimedOut | DownReason::Replaced | DownReason::Expired
-    );
-    if reason == DownReason::Shutdown || (is_orderly && sockets.backlog(id) <= CLOSE_MESSAGE_LEN) {
-        sockets.finish(id);
-    } else {
-        sockets.abort(id);
     }
 }

@@ -12,7 +12,8 @@ use amphikey_model::enrolment::{Handover, Notice};
 use amphikey_model::keys::{Keys, Proved, RoleKeys, Successor};
 use anyhow::{Result, bail};
 
-use crate::wan::{KeyTask, KeyUpdate, MODES};
+use crate::wan::common::MODES;
+use crate::wan::common::tasks::{KeyTask, KeyUpdate};
 
 /// How long a hub must keep to older state before we take it as restored from a backup. One that
 /// only lags has caught up by then, or has reported that it is cut off.

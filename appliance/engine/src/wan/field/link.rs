@@ -13,7 +13,8 @@ use super::keyring::Keyring;
 use super::offers::Pushed;
 use crate::sockets::{ConnectionId, Side, SocketError, SocketEvent, Sockets};
 use crate::time::{Now, Uptime};
-use crate::wan::{MODES, PeerProfile, WanContext, hang_up};
+use crate::wan::common::profile::PeerProfile;
+use crate::wan::common::{MODES, WanContext, hang_up};
 
 /// The first backoff for an address that answers, but is a duplicate or draining. It doubles.
 const FIRST_BACKOFF: Duration = Duration::from_secs(2);

@@ -24,11 +24,12 @@ use self::keyring::Keyring;
 pub use self::link::Leaving;
 use self::link::{Phase, Uplink};
 use self::offers::Held;
-use super::notices::Pacing;
-use super::{KeyTask, KeyUpdate, WanContext};
 use crate::directory::Directory;
 use crate::sockets::{ConnectionId, SocketEvent, Sockets};
 use crate::time::{Now, Uptime};
+use crate::wan::common::WanContext;
+use crate::wan::common::notices::Pacing;
+use crate::wan::common::tasks::{KeyTask, KeyUpdate};
 
 #[derive(Debug)]
 pub struct FieldEnd {
@@ -389,7 +390,10 @@ impl FieldEnd {
                 }
                 self.plan(cx.now);
             }
-            Event::Session { mode, .. } if mode == Mode::Deniable => self.plan(cx.now),
+            Event::Session {
+                mode: Mode::Deniable,
+                ..
+            } => self.plan(cx.now),
             _ => {}
         }
         Some(event)

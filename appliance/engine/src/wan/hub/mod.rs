@@ -26,12 +26,13 @@ use anyhow::bail;
 
 use self::local_addresses::LocalAddresses;
 use self::rotation::HubRotation;
-use super::notices::NoticeReceiver;
-use super::profile::own_profile;
-use super::{EnrolmentReply, KeyUpdate, MODES, PeerProfile, RegistryTask, WanContext, hang_up};
 use crate::directory::Directory;
 use crate::hashing::FastMap;
 use crate::sockets::{ConnectionId, Side, SocketAction, SocketError, SocketEvent, Sockets};
+use crate::wan::common::notices::NoticeReceiver;
+use crate::wan::common::profile::{PeerProfile, own_profile};
+use crate::wan::common::tasks::{EnrolmentReply, KeyUpdate, RegistryTask};
+use crate::wan::common::{MODES, WanContext, hang_up};
 
 /// How long a connection may stay without a link or a handshake.
 const UNUSED_STREAM: Duration = Duration::from_secs(15);
@@ -48,12 +49,11 @@ pub struct HubEnd {
     /// Every key in the registry, so that a refusal can say whose it is.
     keys: BTreeMap<Fingerprint, (Name, KeyState)>,
     keys_by_device: BTreeMap<Name, Vec<Fingerprint>>,
-    /// What the server calls each trusted device.
-    peers: BTreeMap<Name, Fingerprint>,
+
     /// These count as revoked, whatever the registry says.
     barred: BTreeSet<Fingerprint>,
     /// The registry was restored or rewound, so no device is trusted until an operator confirms it.
-    is_held: bool,
+    pub is_held: bool,
     notices: NoticeReceiver,
     /// Devices whose assignment is looked at again in the next sweep.
     postponed: BTreeSet<Fingerprint>,
@@ -90,7 +90,7 @@ impl HubEnd {
             links: FastMap::default(),
             keys: BTreeMap::new(),
             keys_by_device: BTreeMap::new(),
-            peers: BTreeMap::new(),
+
             barred: BTreeSet::new(),
             is_held: false,
             notices: NoticeReceiver::default(),

@@ -11,7 +11,7 @@ use amphikey_model::keys::Observation;
 use amphikey_model::name::Name;
 use anyhow::{Context, Result, bail, ensure};
 
-use crate::wan::RegistryTask;
+use crate::wan::common::tasks::RegistryTask;
 
 /// How long a rotation may take before its messages are repeated. It doubles, up to the maximum.
 const STEP_TIMEOUT: Duration = Duration::from_secs(15);

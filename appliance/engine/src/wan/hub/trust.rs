@@ -38,19 +38,9 @@ impl HubEnd {
         Some(keys.iter().filter(is_live).copied().collect())
     }
 
-    /// Returns the devices to [cut off](Self::cut_off).
-    pub fn set_held(&mut self, is_held: bool) -> Vec<Name> {
-        self.is_held = is_held;
-        self.peers.keys().filter(|_| is_held).cloned().collect()
-    }
-
-    pub fn is_held(&self) -> bool {
-        self.is_held
-    }
-
     /// Ends a device's link and refuses it, until the registry next updates it.
     pub fn cut_off(&mut self, now: Instant, name: &Name, directory: &mut Directory) {
-        let Some(peer) = self.peers.remove(name) else {
+        let Some(peer) = directory.peer_of(name) else {
             return;
         };
         if self.rotation.name_of(&peer) == Some(name) {
@@ -70,12 +60,9 @@ impl HubEnd {
         apply_bars(&mut keys, &self.barred);
         let trusted = if self.is_held { &[][..] } else { &keys };
         let peer = self.rotation.trust(now, &name, trusted, &mut self.server);
-        let old_peer = match peer {
-            Some(peer) => self.peers.insert(name.clone(), peer),
-            None => self.peers.remove(&name),
-        };
+
         // Here and below, the key may already belong to another device.
-        if let Some(old) = old_peer.filter(|old| Some(*old) != peer)
+        if let Some(old) = directory.peer_of(&name).filter(|old| Some(*old) != peer)
             && self.rotation.name_of(&old) == Some(&name)
         {
             self.rotation.distrust(now, &old, &mut self.server);
@@ -88,10 +75,8 @@ impl HubEnd {
         for key in &keys {
             let fingerprint = key.key.fingerprint();
             self.keys.insert(fingerprint, (name.clone(), key.state));
-            self.keys_by_device
-                .entry(name.clone())
-                .or_default()
-                .push(fingerprint);
+            let of_device = self.keys_by_device.entry(name.clone()).or_default();
+            of_device.push(fingerprint);
         }
 
         directory.put(name, peer, meters);
