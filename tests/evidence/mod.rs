@@ -325,7 +325,7 @@ fn an_auditor_needs_only_the_hubs_key_which_comes_first() {
                 .contains("rest on the hub's word")
         );
         for keys in [&[field.as_str()][..], &[&field, &hub]] {
-            verify(keys).assert_fails(1, "not trusted in that part");
+            verify(keys).assert_fails(1, "not trusted in that role");
         }
     }
 }

@@ -3,15 +3,15 @@
 use amphikey::{Fingerprint, Mode};
 use amphikey_c1222::Traffic;
 use amphikey_engine::{ControlError, Input, LinkId, RefusalSummary};
+use amphikey_model::activity::MeterActivity;
 use amphikey_model::config::Config;
 use amphikey_model::endpoint::Endpoint;
-use amphikey_model::live::{
-    ClusterStatus, DeviceLink, DrainProgress, LinkState, Overview, RaisedAlarm, RecentRefusal,
-};
 use amphikey_model::name::Name;
-use amphikey_model::probe::{Setback, Trace};
-use amphikey_model::sightings::Sightings;
-use amphikey_model::status::Status;
+use amphikey_model::probe::{ProbeFailure, Trace};
+use amphikey_model::status::{
+    ClusterStatus, DeviceLink, DrainProgress, LinkState, Overview, RaisedAlarm, RecentRefusal,
+    Status,
+};
 use amphikey_net::wire::Pipe;
 use amphikey_service::Roster;
 use anyhow::{Context, Result};
@@ -52,7 +52,7 @@ pub enum Query {
     Reload(Box<Config>, Reply<Result<()>>),
 
     TakeTraffic(Reply<Vec<(Name, Traffic)>>),
-    TakeSightings(Reply<Sightings>),
+    TakeSightings(Reply<MeterActivity>),
     TakeRefusals {
         is_last: bool,
         reply: Reply<Vec<RefusalSummary>>,
@@ -68,7 +68,7 @@ pub enum Query {
     CheckRequest {
         listener: Name,
         apdu: Vec<u8>,
-        reply: Reply<Result<(Mode, Endpoint), Setback>>,
+        reply: Reply<Result<(Mode, Endpoint), ProbeFailure>>,
     },
     /// Answered when the echo returns, and dropped if there is no link.
     Echo {

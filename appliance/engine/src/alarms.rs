@@ -4,9 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
 
 use amphikey::Fingerprint;
-use amphikey_model::live::{AlarmKind, RaisedAlarm};
 use amphikey_model::name::Name;
+use amphikey_model::status::{AlarmKind, RaisedAlarm};
 use amphikey_model::usage::Month;
+use strum::VariantArray;
 
 use crate::time::Now;
 
@@ -192,7 +193,8 @@ impl Alarms {
     }
 
     pub fn counts(&self) -> BTreeMap<AlarmKind, u64> {
-        let mut counts: BTreeMap<_, _> = AlarmKind::ALL.iter().map(|kind| (*kind, 0)).collect();
+        let mut counts: BTreeMap<_, _> =
+            AlarmKind::VARIANTS.iter().map(|kind| (*kind, 0)).collect();
         for alarm in self.raised.keys() {
             *counts.entry(alarm.kind()).or_default() += 1;
         }

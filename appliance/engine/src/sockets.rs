@@ -6,7 +6,7 @@ use std::net::SocketAddr;
 
 use amphikey::Mode;
 use amphikey_model::endpoint::{Endpoint, Ends};
-use amphikey_model::probe::Setback;
+use amphikey_model::probe::ProbeFailure;
 use c1222::ParseError;
 
 use crate::hashing::FastMap;
@@ -79,7 +79,7 @@ pub enum ProbeEvent {
     /// It has gone onto a link in this mode.
     Sent(Mode),
     /// A gateway has refused it, or could not deliver it.
-    Failed(Setback),
+    Failed(ProbeFailure),
 }
 
 /// An APDU that must be written at once or not at all, such as a command.

@@ -19,6 +19,7 @@ pub const MAX_LEN: usize = 6 << 20;
 /// The SHA-256 of an encoded assignment. Zeros stand for none.
 pub type Digest = [u8; 32];
 
+/// The meters and the policy rules of one device.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Assignment {
     version: u32,
@@ -28,10 +29,11 @@ pub struct Assignment {
     pub rules: Vec<Rule>,
     pub meters: Vec<Meter>,
     /// Where the hubs of a cluster can be dialled.
-    #[serde(default, with = "as_text::list", skip_serializing_if = "Vec::is_empty")]
+    #[serde(default, with = "as_text::List", skip_serializing_if = "Vec::is_empty")]
     pub hubs: Vec<Endpoint>,
 }
 
+/// A meter, and where its gateway reaches it.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Meter {
     /// Absolute.

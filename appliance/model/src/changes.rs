@@ -8,18 +8,21 @@ use crate::name::Name;
 use crate::policy::Policy;
 use crate::toml_file::LineError;
 
+/// One batch of changes for a hub to apply.
 #[derive(Debug, Default)]
 pub struct Changes {
     /// A device that was removed has no keys and no meters.
     pub devices: Vec<DeviceRecord>,
     pub policy: Option<Result<Policy, LineError>>,
-    /// With a shared database, on the batch that completes a catch-up. It is the same on all hubs
+    /// With a shared database, set on the batch that completes a catch-up. It is equal on all hubs
     /// that are up to date, and grows with each change, even across a restore of the database.
     pub revision: Option<i64>,
-    /// The hub is to link with nobody from now on, or may link again. Then every device follows.
+    /// `Some(Some(_))` makes the hub refuse all links, and `Some(None)` lifts that. In both cases
+    /// `devices` lists every device.
     pub hold: Option<Option<Hold>>,
 }
 
+/// The current keys and meters of a device that has changed.
 #[derive(Debug)]
 pub struct DeviceRecord {
     pub name: Name,
@@ -36,13 +39,14 @@ impl Changes {
     }
 }
 
-/// Why a node trusts nobody.
+/// Why a node refuses all devices, tokens and users until an admin confirms a recovery.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Hold {
     pub cause: RecoveryCause,
     pub message: String,
 }
 
+/// How the registry came to be in an earlier state.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum RecoveryCause {

@@ -1,18 +1,20 @@
 //! A device's keys, and how far its hub trusts them.
 
 use std::collections::BTreeSet;
-use std::fmt;
-use std::str::FromStr;
 
 use amphikey::{Algorithm, Epoch, Fingerprint, PublicKey};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
+use strum::{Display, EnumString, IntoStaticStr};
 use utoipa::ToSchema;
 
 use crate::random;
 
+/// How far a hub trusts a device. It follows from the states of the device's keys.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum, ToSchema)]
 #[serde(rename_all = "kebab-case")]
+#[derive(Display, EnumString, IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
 pub enum Trust {
     /// Nobody has confirmed its key, so it gets no session
     Unverified,
@@ -24,40 +26,9 @@ pub enum Trust {
     Revoked,
 }
 
-impl Trust {
-    pub const ALL: [Self; 4] = [
-        Self::Unverified,
-        Self::Verified,
-        Self::KeyChanged,
-        Self::Revoked,
-    ];
-
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Unverified => "unverified",
-            Self::Verified => "verified",
-            Self::KeyChanged => "key-changed",
-            Self::Revoked => "revoked",
-        }
-    }
-}
-
-impl fmt::Display for Trust {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.as_str())
-    }
-}
-
-impl FromStr for Trust {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let trust = Self::ALL.into_iter().find(|trust| trust.as_str() == text);
-        trust.ok_or("a device is unverified, verified, key-changed or revoked")
-    }
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+/// The state of one key of a device.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, EnumString, IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
 pub enum KeyState {
     /// Nobody has confirmed it yet.
     Pending,
@@ -69,6 +40,7 @@ pub enum KeyState {
     Revoked,
 }
 
+/// A device's public key, with the state of its link key and of any rotation.
 #[derive(Debug, Clone)]
 pub struct DeviceKey {
     pub key: PublicKey,
@@ -76,17 +48,16 @@ pub struct DeviceKey {
     pub state: KeyState,
     pub added_at: Timestamp,
     pub epoch_at: Timestamp,
-    /// The link key that the device is to take. Both hold until it has.
+    /// The epoch of the link key that the device is told to switch to. Both work until it has.
     pub next_epoch: Option<Epoch>,
     /// The scheme of the key that the device is to make.
     pub rotate_to: Option<Algorithm>,
-    /// What the device knows the hub by, once that has been seen.
+    /// The hub key that the device uses, once a session has shown it.
     pub hub_key: Option<Fingerprint>,
 }
 
 impl DeviceKey {
-    pub fn new(key: PublicKey, state: KeyState) -> Self {
-        let now = Timestamp::now();
+    pub fn new(key: PublicKey, state: KeyState, now: Timestamp) -> Self {
         Self {
             key,
             epoch: Epoch::generate(&mut random::system()),
@@ -99,14 +70,14 @@ impl DeviceKey {
         }
     }
 
-    /// Those whose link keys hold, the older first.
+    /// The epochs whose link keys are accepted, the older first.
     pub fn epochs(&self) -> impl Iterator<Item = Epoch> {
         [self.epoch].into_iter().chain(self.next_epoch)
     }
 
-    /// Makes this the only one.
-    pub fn enter_epoch(&mut self, epoch: Epoch) {
-        (self.epoch, self.epoch_at, self.next_epoch) = (epoch, Timestamp::now(), None);
+    /// Makes `epoch` the only accepted one.
+    pub fn enter_epoch(&mut self, epoch: Epoch, now: Timestamp) {
+        (self.epoch, self.epoch_at, self.next_epoch) = (epoch, now, None);
     }
 }
 
@@ -115,38 +86,11 @@ impl KeyState {
     pub fn is_final(self) -> bool {
         matches!(self, Self::Retired | Self::Revoked)
     }
-
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Pending => "pending",
-            Self::Verified => "verified",
-            Self::Next => "next",
-            Self::Retired => "retired",
-            Self::Revoked => "revoked",
-        }
-    }
-}
-
-impl FromStr for KeyState {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let all = [
-            Self::Pending,
-            Self::Verified,
-            Self::Next,
-            Self::Retired,
-            Self::Revoked,
-        ];
-        all.into_iter()
-            .find(|state| state.as_str() == text)
-            .ok_or("unknown key state")
-    }
 }
 
 /// Gives a device's keys the states that they will have once its revocation is stored.
 pub fn apply_bars(keys: &mut [DeviceKey], barred: &BTreeSet<Fingerprint>) {
-    // A successor shares the fate of the key before it, even if that has been retired meanwhile.
+    // Revoking a key also revokes its successor, even if the key has been retired meanwhile.
     let is_barred =
         |key: &DeviceKey| key.state != KeyState::Revoked && barred.contains(&key.key.fingerprint());
     if keys.iter().any(is_barred) {

@@ -1,4 +1,4 @@
-//! Maps that are cheaper than the standard ones, and only for keys that no stranger can choose.
+//! Maps with a faster hash. Use them only for keys that an attacker cannot choose.
 
 use std::collections::{HashMap, HashSet};
 

@@ -6,16 +6,18 @@ use amphikey_c1222::SessionKeys;
 use crate::enrolment::Handover;
 use crate::name::Name;
 
+/// A node's own key, and the keys that go with its role.
 #[derive(Debug, Clone)]
 pub struct Keys {
     pub identity: Identity,
     pub role: RoleKeys,
 }
 
+/// The keys that only a hub, or only a field gateway, has.
 #[derive(Debug, Clone)]
 pub enum RoleKeys {
     Hub {
-        /// The other keys that it answers under.
+        /// The other keys that it still accepts handshakes for.
         former: Vec<Identity>,
         /// The one of those that its cluster is changing to.
         next: Option<Fingerprint>,
@@ -23,9 +25,9 @@ pub enum RoleKeys {
     Field {
         hub: PublicKey,
         link_key: Option<LinkKey>,
-        /// Of the link keys before it.
+        /// The epochs of its earlier link keys.
         replaced: Vec<Epoch>,
-        /// Of its own earlier keys, the newest first.
+        /// The handovers from its own earlier keys, the newest first.
         handovers: Vec<Handover>,
     },
 }

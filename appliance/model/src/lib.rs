@@ -1,18 +1,18 @@
-//! Plain values and rules. Nothing here touches a socket, a file or a database.
+//! Plain values and rules. Nothing here opens a socket, a file or a database.
+//!
+//! - What an operator writes: [`config`], [`policy`], [`name`], [`endpoint`], [`role`].
+//! - What a hub knows of its fleet: [`device`], [`assignment`], [`changes`], [`activity`], [`usage`].
+//! - Keys and proof: [`keys`], [`enrolment`], [`evidence`], [`meter_key`].
+//! - What a node answers: [`status`], [`probe`], [`refusal`].
 
 #![forbid(unsafe_code)]
 #![warn(clippy::unwrap_used)]
-#![allow(
-    missing_docs,
-    missing_debug_implementations,
-    reason = "a layer of the appliance, and no library for others"
-)]
+#![allow(missing_docs, reason = "most fields and methods say it in their names")]
 
-mod alarm_kind;
+pub mod activity;
 pub mod as_text;
 pub mod assignment;
 pub mod changes;
-mod cluster_status;
 pub mod config;
 pub mod device;
 pub mod endpoint;
@@ -20,17 +20,13 @@ pub mod enrolment;
 pub mod evidence;
 pub mod hashing;
 pub mod keys;
-mod keywords;
-pub mod live;
 pub mod meter_key;
 pub mod name;
 pub mod policy;
 pub mod probe;
 pub mod random;
-pub mod reason;
 pub mod refusal;
 pub mod role;
-pub mod sightings;
 pub mod status;
 pub mod text;
 pub mod throttle;

@@ -1,3 +1,5 @@
+//! Names that are safe to print.
+
 use std::fmt;
 use std::str::FromStr;
 use std::sync::Arc;
@@ -12,6 +14,7 @@ const MAX_LEN: usize = 128;
 #[schema(value_type = String, min_length = 1, max_length = 128, example = "pole-7")]
 pub struct Name(Arc<str>);
 
+/// Why a text is not a [`Name`].
 #[derive(Debug, thiserror::Error)]
 #[error(
     "must be 1 to {MAX_LEN} bytes of text, with no control character and no space at either end"
@@ -39,6 +42,7 @@ impl FromStr for Name {
     }
 }
 
+/// Whether a character could control a terminal, or break or reorder a line.
 pub fn is_unsafe_to_print(c: char) -> bool {
     // The two ranges reverse the direction of the text around them.
     c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')

@@ -8,11 +8,12 @@ use serde_json::Value;
 
 use crate::as_text;
 use crate::name::Name;
-use crate::reason::Reason;
+use crate::status::Reason;
 
 /// The longest that a probe, or a whole test read, may be given.
-pub const MAX_PATIENCE: Duration = Duration::from_secs(60);
+pub const MAX_TIMEOUT: Duration = Duration::from_secs(60);
 
+/// Which meter and table to probe or read.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Order {
     #[serde(with = "as_text")]
@@ -21,31 +22,34 @@ pub struct Order {
     pub table: TableId,
     /// The listener whose rules apply.
     pub listener: Name,
-    pub patience: Duration,
+    #[serde(rename = "patience")]
+    pub timeout: Duration,
     /// Who asks, as the audit log names them.
     pub user: String,
 }
 
-/// What the gateways have done with the requests of a flow.
+/// What the gateways did with a probe's requests.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Trace {
     /// The mode that the last one went in.
     pub mode: Option<String>,
-    pub setback: Option<Setback>,
+    #[serde(rename = "setback")]
+    pub failure: Option<ProbeFailure>,
     /// They hold a password in the clear, which no evidence may keep.
     pub has_bare_password: bool,
     pub user: String,
 }
 
-/// A gateway's own error.
+/// An error from a gateway, as opposed to one from the meter.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Setback {
+pub struct ProbeFailure {
     pub reason: Reason,
     pub cause: String,
     /// The gateway at the far end of the link reported it.
     pub is_remote: bool,
 }
 
+/// The result of a probe.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Probed {
     pub trace: Trace,
@@ -64,18 +68,21 @@ pub struct Answer {
     pub after: Duration,
 }
 
+/// The result of a test read.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Read {
     pub trace: Trace,
     pub table: Result<Table, ReadFailure>,
 }
 
+/// A table's bytes, and its fields if it can be decoded.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Table {
     pub hex: String,
     pub fields: Result<Option<Value>, String>,
 }
 
+/// Why a test read returned no table.
 #[derive(Debug, Serialize, Deserialize)]
 pub enum ReadFailure {
     Silence,
@@ -85,7 +92,7 @@ pub enum ReadFailure {
     Other(String),
 }
 
-impl Setback {
+impl ProbeFailure {
     pub fn local(reason: Reason, cause: String) -> Self {
         Self {
             reason,

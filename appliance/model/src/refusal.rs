@@ -1,5 +1,6 @@
 //! Why an operation was turned down. Any other error is a fault of the node itself.
 
+/// An error that is the caller's to fix or retry.
 #[derive(Debug, Clone, thiserror::Error)]
 #[error("{message}")]
 pub struct Refusal {
@@ -12,6 +13,7 @@ pub struct Refusal {
     pub hint: Option<String>,
 }
 
+/// The class of a [`Refusal`], which decides its HTTP status.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum RefusalKind {
     Invalid,

@@ -1,25 +1,17 @@
 //! What a user or an API token may do.
 
-use std::fmt::{self, Display};
 use std::str::FromStr;
 
+use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
+use strum::{Display, EnumString, IntoStaticStr};
+use utoipa::ToSchema;
 
 /// From `viewer` on, each role may do all that the one before it may.
-#[derive(
-    Debug,
-    Clone,
-    Copy,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Serialize,
-    Deserialize,
-    clap::ValueEnum,
-    utoipa::ToSchema,
-)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "kebab-case")]
+#[derive(ValueEnum, Display, IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
 pub enum UserRole {
     /// Only a token has it, so no input names it here. See [`TokenRole`].
     #[serde(skip)]
@@ -33,37 +25,20 @@ pub enum UserRole {
     Admin,
 }
 
-impl UserRole {
-    pub const ALL: [Self; 3] = [Self::Viewer, Self::Operator, Self::Admin];
-
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Backup => "backup",
-            Self::Viewer => "viewer",
-            Self::Operator => "operator",
-            Self::Admin => "admin",
-        }
-    }
-}
-
-impl Display for UserRole {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.as_str())
-    }
-}
-
+/// Unlike a derived parser, this refuses `backup`.
 impl FromStr for UserRole {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let role = Self::ALL.into_iter().find(|role| role.as_str() == text);
-        role.ok_or("a role is viewer, operator or admin")
+        ValueEnum::from_str(text, false).map_err(|_| "a role is viewer, operator or admin")
     }
 }
 
 /// The roles of users, and one for a nightly job.
-#[derive(Debug, Clone, Copy, Serialize, Deserialize, clap::ValueEnum, utoipa::ToSchema)]
+#[derive(Debug, Clone, Copy, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "kebab-case")]
+#[derive(ValueEnum, Display, EnumString, IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
 pub enum TokenRole {
     /// Downloads backups, and can do nothing else
     Backup,
@@ -75,12 +50,6 @@ pub enum TokenRole {
     Admin,
 }
 
-impl TokenRole {
-    pub fn as_str(self) -> &'static str {
-        UserRole::from(self).as_str()
-    }
-}
-
 impl From<TokenRole> for UserRole {
     fn from(role: TokenRole) -> Self {
         match role {
@@ -89,20 +58,5 @@ impl From<TokenRole> for UserRole {
             TokenRole::Operator => Self::Operator,
             TokenRole::Admin => Self::Admin,
         }
-    }
-}
-
-impl Display for TokenRole {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(self.as_str())
-    }
-}
-
-impl FromStr for TokenRole {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        clap::ValueEnum::from_str(text, false)
-            .map_err(|_| "a token's role is backup, viewer, operator or admin")
     }
 }

@@ -2,16 +2,21 @@
 
 use std::borrow::Cow;
 
-use encoding_rs::{Decoder, Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
+use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
+use encoding_rs::{Decoder, Encoding};
 
-/// Reads UTF-8, UTF-16 or Windows-1252, less any byte-order mark. What is not valid in the
-/// encoding becomes U+FFFD.
+/// How much the detector sees, from the first byte that is not ASCII. It is slow on a large file.
+const SAMPLE_LEN: usize = 64 << 10;
+
+/// Decodes UTF-8, UTF-16 with a byte-order mark, or a legacy encoding such as Windows-1252. Invalid
+/// bytes become U+FFFD.
 pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
     // A byte-order mark overrules the guess.
     guess(bytes).decode(bytes).0
 }
 
 /// Does what [`decode`] does a piece at a time, for a file that is too large to hold twice.
+#[expect(missing_debug_implementations, reason = "the text may hold keys")]
 pub struct Pieces<'a> {
     decoder: Decoder,
     rest: &'a [u8],
@@ -49,18 +54,13 @@ impl<'a> Pieces<'a> {
 }
 
 fn guess(bytes: &[u8]) -> &'static Encoding {
-    let pairs = bytes[..bytes.len().min(512)].as_chunks::<2>().0;
-    let is_mostly_ascii = |unit: fn([u8; 2]) -> u16| {
-        let is_ascii = |pair: &&[u8; 2]| (1..0x80).contains(&unit(**pair));
-        pairs.iter().filter(is_ascii).count() * 2 > pairs.len()
-    };
-    if is_mostly_ascii(u16::from_le_bytes) {
-        UTF_16LE
-    } else if is_mostly_ascii(u16::from_be_bytes) {
-        UTF_16BE
-    } else if str::from_utf8(bytes).is_ok() {
-        UTF_8
-    } else {
-        WINDOWS_1252
-    }
+    // The letters just before that byte help the detector.
+    let rest = &bytes[Encoding::ascii_valid_up_to(bytes).saturating_sub(16)..];
+    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+    detector.feed(
+        &rest[..rest.len().min(SAMPLE_LEN)],
+        rest.len() <= SAMPLE_LEN,
+    );
+    // The hint prefers Windows-1252 where the bytes leave doubt.
+    detector.guess(Some(b"fr"), Utf8Detection::Allow)
 }

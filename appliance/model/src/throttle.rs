@@ -1,3 +1,5 @@
+//! Rate limiting, for log lines.
+
 use std::time::{Duration, Instant};
 
 /// Lets a burst of events through, and then one in each interval. It counts the rest.

@@ -2,12 +2,7 @@
 
 #![forbid(unsafe_code)]
 #![warn(clippy::unwrap_used)]
-#![allow(
-    missing_docs,
-    missing_debug_implementations,
-    reason = "a layer of the appliance, and no library for others"
-)]
 
-pub mod scratch;
+pub mod receive_buffer;
 pub mod socket;
 pub mod wire;

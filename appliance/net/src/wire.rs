@@ -8,7 +8,7 @@ use c1222::{Framer, ParseError};
 use tokio::io::AsyncWriteExt;
 use tokio::sync::mpsc;
 
-use crate::scratch;
+use crate::receive_buffer;
 use crate::socket::{Socket, connect};
 
 /// The APDUs that may wait in each direction of a [`Pipe`].
@@ -27,6 +27,7 @@ enum Medium {
     Pipe(Pipe),
 }
 
+/// A connection that carries whole APDUs over TCP, UDP or a [`Pipe`].
 #[derive(Debug)]
 pub struct Wire {
     medium: Medium,
@@ -35,28 +36,35 @@ pub struct Wire {
     received: VecDeque<Result<Vec<u8>, ParseError>>,
 }
 
+/// Why no APDU could be received.
 #[derive(Debug, thiserror::Error)]
 pub enum WireError {
+    /// The socket failed.
     #[error(transparent)]
     Io(#[from] io::Error),
+    /// The TCP stream is not a sequence of APDUs.
     #[error(transparent)]
     Framing(#[from] ParseError),
+    /// The other end has closed the connection.
     #[error("the connection is closed")]
     Closed,
 }
 
 impl Pipe {
+    /// The two ends of a new connection.
     pub fn pair() -> (Self, Self) {
         let (there, back) = (mpsc::channel(PIPE_QUEUE), mpsc::channel(PIPE_QUEUE));
         let end = |outgoing, incoming| Self { outgoing, incoming };
         (end(there.0, back.1), end(back.0, there.1))
     }
 
+    /// Sends one APDU, and waits if the queue is full.
     pub async fn send(&self, apdu: Vec<u8>) -> io::Result<()> {
         let sent = self.outgoing.send(apdu).await;
         sent.map_err(|_| io::ErrorKind::BrokenPipe.into())
     }
 
+    /// The next APDU.
     pub async fn receive(&mut self) -> Result<Vec<u8>, WireError> {
         self.incoming.recv().await.ok_or(WireError::Closed)
     }
@@ -69,6 +77,7 @@ impl From<Pipe> for Wire {
 }
 
 impl Wire {
+    /// Connects over TCP or UDP.
     pub async fn connect(to: &Endpoint) -> io::Result<Self> {
         Ok(Self::over(Medium::Socket(connect(to).await?)))
     }
@@ -81,10 +90,12 @@ impl Wire {
         }
     }
 
+    /// Whether this is UDP, so that the caller must retry.
     pub fn may_lose_messages(&self) -> bool {
         matches!(self.medium, Medium::Socket(Socket::Udp(_)))
     }
 
+    /// Sends one APDU.
     pub async fn send(&mut self, apdu: &[u8]) -> io::Result<()> {
         match &mut self.medium {
             Medium::Pipe(pipe) => pipe.send(apdu.to_vec()).await,
@@ -93,7 +104,7 @@ impl Wire {
         }
     }
 
-    /// Loses nothing when it is cancelled.
+    /// The next APDU. This is cancel-safe.
     pub async fn receive(&mut self) -> Result<Vec<u8>, WireError> {
         let stream = match &mut self.medium {
             Medium::Pipe(pipe) => return pipe.receive().await,
@@ -106,7 +117,7 @@ impl Wire {
             if let Some(apdu) = self.received.pop_front() {
                 return Ok(apdu?);
             }
-            let framed = scratch::receive(stream, |mut bytes| {
+            let framed = receive_buffer::receive(stream, |mut bytes| {
                 if bytes.is_empty() {
                     return Err(WireError::Closed);
                 }

@@ -10,11 +10,11 @@ use std::os::unix::net::UnixStream;
 use std::path::Path;
 use std::time::Duration;
 
-use amphikey_model::live::LinkState;
 use amphikey_model::meter_key::TypedCredentials;
 use amphikey_model::name::Name;
-use amphikey_model::probe::{MAX_PATIENCE, Order};
+use amphikey_model::probe::{MAX_TIMEOUT, Order};
 use amphikey_model::refusal::{Refusal, RefusalKind};
+use amphikey_model::status::LinkState;
 use anyhow::{Context, Result, bail};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -51,13 +51,13 @@ pub enum Question {
     StoreUsage,
     /// `()`, once the alarms agree with the budgets and the usage in the registry.
     CheckBudgets,
-    /// [`Overview`](amphikey_model::live::Overview)
+    /// [`Overview`](amphikey_model::status::Overview)
     Overview,
-    /// A list of [`RaisedAlarm`](amphikey_model::live::RaisedAlarm).
+    /// A list of [`RaisedAlarm`](amphikey_model::status::RaisedAlarm).
     Alarms,
-    /// A list of [`RecentRefusal`](amphikey_model::live::RecentRefusal).
+    /// A list of [`RecentRefusal`](amphikey_model::status::RecentRefusal).
     Refusals,
-    /// A [`DeviceLink`](amphikey_model::live::DeviceLink) for each name.
+    /// A [`DeviceLink`](amphikey_model::status::DeviceLink) for each name.
     Links(Vec<Name>),
     /// The same for the devices in one state, by name.
     DevicesIn {
@@ -68,9 +68,9 @@ pub enum Question {
     },
     /// On a field gateway, the round trip to the hub at this URL, if that ends within the time given.
     Echo(String, Duration),
-    /// [`ClusterStatus`](amphikey_model::live::ClusterStatus)
+    /// [`ClusterStatus`](amphikey_model::status::ClusterStatus)
     Cluster,
-    /// The [`DrainProgress`](amphikey_model::live::DrainProgress) of a hub, or of this one, after
+    /// The [`DrainProgress`](amphikey_model::status::DrainProgress) of a hub, or of this one, after
     /// starting or undoing its drain if that is asked.
     Drain(Option<Name>, Option<bool>),
     /// [`Probed`](amphikey_model::probe::Probed)
@@ -92,8 +92,15 @@ impl Question {
     pub fn patience(&self) -> Option<Duration> {
         match self {
             Self::Echo(_, patience)
-            | Self::Probe(Order { patience, .. })
-            | Self::Read(Order { patience, .. }, _) => Some(MAX_PATIENCE.min(*patience)),
+            | Self::Probe(Order {
+                timeout: patience, ..
+            })
+            | Self::Read(
+                Order {
+                    timeout: patience, ..
+                },
+                _,
+            ) => Some(MAX_TIMEOUT.min(*patience)),
             _ => None,
         }
     }

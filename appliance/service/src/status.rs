@@ -1,11 +1,11 @@
 //! What a running node knows and the registry does not.
 
-use amphikey_model::live::{
-    DeviceLink, LinkState, MAX_DEVICES, Overview, RaisedAlarm, RecentRefusal,
-};
 use amphikey_model::name::Name;
 use amphikey_model::refusal::Refusal;
 use amphikey_model::role::UserRole;
+use amphikey_model::status::{
+    DeviceLink, LinkState, MAX_DEVICES, Overview, RaisedAlarm, RecentRefusal,
+};
 use anyhow::{Result, ensure};
 use serde::de::DeserializeOwned;
 

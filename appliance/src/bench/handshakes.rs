@@ -1,5 +1,5 @@
-//! Whole AmphiKey handshakes, from the Open to a session at each end. No key is made ahead.
-//! And the records of such a session.
+//! Whole AmphiKey handshakes, from the Open to a session at each end, and a session's records.
+//! Ephemeral key generation is included.
 
 use amphikey::{
     Algorithm, AwaitingHello, AwaitingReply, Credentials, Epoch, Identity, LinkKey, LinkSecret,

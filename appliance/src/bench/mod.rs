@@ -14,7 +14,6 @@ use std::os::unix::fs::FileExt;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use rand::{Rng, rng};
 
 /// A median is taken of this many samples at least, however slow the machine.
 const MIN_ROUNDS: usize = 3;
@@ -117,7 +116,7 @@ impl Stopwatch {
     }
 }
 
-/// How long this thread has waited for a core while other programs ran, where Linux says so.
+/// How long this thread has waited in the run queue, or zero without Linux's `schedstat`.
 fn time_queued() -> Duration {
     thread_local! {
         static STATISTICS: Option<File> = File::open("/proc/thread-self/schedstat").ok();
@@ -125,12 +124,8 @@ fn time_queued() -> Duration {
     let nanos = STATISTICS.with(|file| {
         let mut line = [0; 64];
         let len = file.as_ref()?.read_at(&mut line, 0).ok()?;
-        str::from_utf8(&line[..len])
-            .ok()?
-            .split(' ')
-            .nth(1)?
-            .parse()
-            .ok()
+        let line = str::from_utf8(&line[..len]).ok()?;
+        line.split(' ').nth(1)?.parse().ok()
     });
     Duration::from_nanos(nanos.unwrap_or(0))
 }
@@ -139,10 +134,4 @@ fn time_queued() -> Duration {
 fn median(mut samples: Vec<f64>) -> f64 {
     samples.sort_by(f64::total_cmp);
     (samples[samples.len() / 2] * 1e3).round() / 1e3
-}
-
-fn random_bytes<const LEN: usize>() -> [u8; LEN] {
-    let mut bytes = [0; LEN];
-    rng().fill_bytes(&mut bytes);
-    bytes
 }

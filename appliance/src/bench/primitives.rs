@@ -4,7 +4,7 @@ use amphikey::primitives::{MlKemKey, hkdf, hmac, ml_kem_encapsulate};
 use anyhow::{Result, anyhow, ensure};
 use aws_lc_rs::agreement::{PrivateKey, PublicKey, UnparsedPublicKey, X25519, agree};
 
-use super::{Case, Stopwatch, random_bytes};
+use super::{Case, Stopwatch};
 
 pub(super) fn cases() -> Vec<Case> {
     vec![
@@ -28,7 +28,7 @@ fn dhkem(watch: &mut Stopwatch) -> Result<()> {
 }
 
 fn x25519_key() -> Result<(PrivateKey, PublicKey)> {
-    let key = PrivateKey::from_private_key(&X25519, &random_bytes::<32>())?;
+    let key = PrivateKey::from_private_key(&X25519, &rand::random::<[u8; 32]>())?;
     let point = key.compute_public_key()?;
     Ok((key, point))
 }
@@ -39,9 +39,9 @@ fn shared_secret(own: &PrivateKey, peer: &PublicKey) -> Result<[u8; 32]> {
 }
 
 fn ml_kem(watch: &mut Stopwatch) -> Result<()> {
-    let (key, public) = watch.time("ml_kem_keygen", || MlKemKey::new(random_bytes()));
+    let (key, public) = watch.time("ml_kem_keygen", || MlKemKey::new(rand::random()));
     let (ciphertext, sent) = watch.time("ml_kem_encapsulate", || {
-        ml_kem_encapsulate(&public, &random_bytes())
+        ml_kem_encapsulate(&public, &rand::random())
     })?;
     let received = watch.time("ml_kem_decapsulate", || key.decapsulate(&ciphertext));
     ensure!(sent == received, "ML-KEM gave two different secrets");

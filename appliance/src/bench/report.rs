@@ -5,9 +5,12 @@ use amphikey_raccoon::Backend;
 use super::Measurements;
 use super::handshakes::PACKET_LEN;
 
-pub struct Table {
-    pub heading: [&'static str; 4],
-    pub rows: Vec<[String; 4]>,
+/// The heading, and then the rows.
+pub type Table = Vec<[String; 4]>;
+
+fn table(heading: [&str; 4], rows: impl IntoIterator<Item = [String; 4]>) -> Table {
+    let heading = heading.map(String::from);
+    [heading].into_iter().chain(rows).collect()
 }
 
 /// A label, our figure's name, and the paper's microseconds on a Ryzen 5 8640HS and a Pi 500.
@@ -70,12 +73,9 @@ pub fn tables(measured: &Measurements) -> [Table; 5] {
         let micros = format!("{:.1}", measured.figures[name]);
         [label.into(), micros, ryzen.into(), pi.into()]
     });
-    let operations = Table {
-        heading: ["MICROSECONDS", "HERE", "PAPER: RYZEN 5", "PAPER: PI 500"],
-        rows: operations.into(),
-    };
+    let heading = ["MICROSECONDS", "HERE", "PAPER: RYZEN 5", "PAPER: PI 500"];
     [
-        operations,
+        table(heading, operations),
         payloads(measured),
         sessions(measured),
         throughput(measured),
@@ -95,14 +95,10 @@ fn payloads(measured: &Measurements) -> Table {
             "(before FIPS 204)",
         ),
     ];
-    Table {
-        heading: ["BYTES IN THE CLIENT'S FLIGHT", "HERE", "PAPER", ""],
-        rows: rows
-            .map(|(label, here, paper, note)| {
-                [label.into(), here.to_string(), paper.into(), note.into()]
-            })
-            .into(),
-    }
+    let rows = rows.map(|(label, here, paper, note)| {
+        [label, &here.to_string(), paper, note].map(String::from)
+    });
+    table(["BYTES IN THE CLIENT'S FLIGHT", "HERE", "PAPER", ""], rows)
 }
 
 fn sessions(measured: &Measurements) -> Table {
@@ -110,10 +106,8 @@ fn sessions(measured: &Measurements) -> Table {
         ("Deniable, server", "deniable_server", "2439"),
         ("Authenticated, client", "authenticated_client", "208"),
     ];
-    Table {
-        heading: ["SESSIONS A SECOND ON ONE CORE", "HERE", "PAPER: PI 500", ""],
-        rows: rates(measured, 1e6, &rows),
-    }
+    let heading = ["SESSIONS A SECOND ON ONE CORE", "HERE", "PAPER: PI 500", ""];
+    table(heading, rates(measured, 1e6, &rows))
 }
 
 /// The paper's "throughput" is one packet for each handshake.
@@ -123,15 +117,9 @@ fn throughput(measured: &Measurements) -> Table {
         ("Raccoon, server", "authenticated_server", "23.7"),
         ("ML-DSA-65, server", "ml_dsa_server", "52.2"),
     ];
-    Table {
-        heading: [
-            "MBIT/S AT A HANDSHAKE FOR EACH PACKET",
-            "HERE",
-            "PAPER: RYZEN 5",
-            "",
-        ],
-        rows: rates(measured, 8.0 * PACKET_LEN as f64, &rows),
-    }
+    let title = "MBIT/S AT A HANDSHAKE FOR EACH PACKET";
+    let rows = rates(measured, 8.0 * PACKET_LEN as f64, &rows);
+    table([title, "HERE", "PAPER: RYZEN 5", ""], rows)
 }
 
 fn rates(measured: &Measurements, amount: f64, rows: &[(&str, &str, &str)]) -> Vec<[String; 4]> {
@@ -157,8 +145,5 @@ fn ratios(measured: &Measurements) -> Table {
             target,
         ]
     });
-    Table {
-        heading: ["COMPARISON", "MICROSECONDS", "RATIO", "TARGET"],
-        rows: rows.into(),
-    }
+    table(["COMPARISON", "MICROSECONDS", "RATIO", "TARGET"], rows)
 }

@@ -8,7 +8,7 @@ use aws_lc_rs::signature::{
 use rand::rng;
 use signature::{RandomizedSignerMut, Verifier};
 
-use super::{Case, random_bytes};
+use super::Case;
 
 pub(super) fn cases() -> Result<Vec<Case>> {
     let keygen = Case::new(2, |watch| {
@@ -24,7 +24,7 @@ fn raccoon() -> Result<Case> {
     let mut key = SigningKey::generate(Shares::Two, &mut rng())?;
     let expanded = key.verifying_key().expand();
     Ok(Case::new(8, move |watch| {
-        let message = message();
+        let message: [u8; 32] = rand::random();
         let signature = watch.time("raccoon_sign", || {
             key.try_sign_with_rng(&mut rng(), &message)
         })?;
@@ -40,7 +40,7 @@ fn raccoon() -> Result<Case> {
 fn raccoon_at_32_shares() -> Result<Case> {
     let mut key = SigningKey::generate(Shares::ThirtyTwo, &mut rng())?;
     Ok(Case::new(1, move |watch| {
-        let message = message();
+        let message: [u8; 32] = rand::random();
         watch.time("raccoon_sign_32_shares", || {
             key.try_sign_with_rng(&mut rng(), &message)
         })?;
@@ -53,15 +53,11 @@ fn ml_dsa() -> Result<Case> {
     let key = PqdsaKeyPair::generate(&ML_DSA_65_SIGNING)?;
     let mut signature = vec![0; ML_DSA_65_SIGNING.signature_len()];
     Ok(Case::new(32, move |watch| {
-        let message = message();
+        let message: [u8; 32] = rand::random();
         watch.time("ml_dsa_sign", || key.sign(&message, &mut signature))?;
         watch.time("ml_dsa_verify", || {
             UnparsedPublicKey::new(&ML_DSA_65, key.public_key()).verify(&message, &signature)
         })?;
         Ok(())
     }))
-}
-
-fn message() -> [u8; 32] {
-    random_bytes()
 }

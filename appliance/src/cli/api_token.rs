@@ -5,7 +5,7 @@ use amphikey_service::node::Node;
 use amphikey_service::paging::Paging;
 use anyhow::Result;
 
-use super::output::{Listing, print, print_json, print_table, say};
+use super::output::{Column, Listing, or_never, print, say};
 
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {
@@ -19,7 +19,7 @@ pub enum Command {
         /// How long it lasts
         #[arg(long, default_value_t = TokenLife::USUAL_DAYS)]
         days: u32,
-        /// Have it last until it is revoked
+        /// Make it last until it is revoked
         #[arg(long, conflicts_with = "days")]
         never_expires: bool,
     },
@@ -54,16 +54,8 @@ pub fn run(node: &mut Node, command: Command) -> Result<()> {
         Command::List(listing) => {
             let tokens: Vec<_> =
                 Paging::all(|paging| api_tokens::list(node, paging)).collect::<Result<_>>()?;
-            if listing.json {
-                print_json(&tokens)?;
-            } else if tokens.is_empty() {
-                say!("There is no API token. Make one with `amphikey api-token create`.");
-            } else {
-                print_table(
-                    ["NAME", "ROLE", "CREATED", "BY", "EXPIRES"],
-                    tokens.into_iter().map(row),
-                )?;
-            }
+            let if_empty = "There is no API token. Make one with `amphikey api-token create`.";
+            listing.print_list(&tokens, COLUMNS, if_empty)?;
         }
         Command::Revoke { name } => {
             api_tokens::revoke(node, &name)?;
@@ -73,14 +65,10 @@ pub fn run(node: &mut Node, command: Command) -> Result<()> {
     Ok(())
 }
 
-fn row(token: ApiToken) -> [String; 5] {
-    [
-        token.name.to_string(),
-        token.role.to_string(),
-        token.created_at.to_string(),
-        token.created_by,
-        token
-            .expires_at
-            .map_or("never".into(), |end| end.to_string()),
-    ]
-}
+const COLUMNS: &[Column<ApiToken>] = &[
+    ("NAME", |token| token.name.to_string()),
+    ("ROLE", |token| token.role.to_string()),
+    ("CREATED", |token| token.created_at.to_string()),
+    ("BY", |token| token.created_by.clone()),
+    ("EXPIRES", |token| or_never(token.expires_at)),
+];

@@ -4,7 +4,7 @@ use amphikey_service::paging::Paging;
 use anyhow::{Result, bail};
 use jiff::Timestamp;
 
-use super::output::{Listing, print, print_json, print_table, say};
+use super::output::{Column, Listing, print, print_json, say};
 
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {
@@ -22,7 +22,7 @@ pub enum Command {
     Export(Filter),
     /// Check that no entry was altered or removed
     Verify {
-        /// What an earlier run printed. Without it, a log rewritten whole would pass
+        /// The hash that an earlier run printed. Without it, a completely rewritten log would pass
         #[arg(long, value_name = "HASH")]
         head: Option<String>,
         #[command(flatten)]
@@ -61,14 +61,7 @@ pub fn run(node: &mut Node, command: Command) -> Result<()> {
         } => {
             let mut entries: Vec<_> = entries(node, filter).take(last).collect::<Result<_>>()?;
             entries.reverse();
-            if listing.json {
-                print_json(&entries)?;
-            } else if entries.is_empty() {
-                say!("No entry matches.");
-            } else {
-                let heading = ["TIME", "WHO", "FROM", "ACTION", "SUBJECT", "DETAIL"];
-                print_table(heading, entries.into_iter().map(row))?;
-            }
+            listing.print_list(&entries, COLUMNS, "No entry matches.")?;
         }
         Command::Export(filter) => {
             for entry in entries(node, filter) {
@@ -109,14 +102,14 @@ fn entries(node: &mut Node, filter: Filter) -> impl Iterator<Item = Result<Audit
     Paging::all(move |paging| audit::list(node, &query, paging))
 }
 
-fn row(entry: AuditEntry) -> [String; 6] {
-    let outcome = if entry.refused { "REFUSED: " } else { "" };
-    [
-        format!("{:.0}", entry.at),
-        entry.actor,
-        entry.origin,
-        entry.action,
-        entry.subject,
-        format!("{outcome}{}", entry.detail),
-    ]
-}
+const COLUMNS: &[Column<AuditEntry>] = &[
+    ("TIME", |entry| format!("{:.0}", entry.at)),
+    ("WHO", |entry| entry.actor.clone()),
+    ("FROM", |entry| entry.origin.clone()),
+    ("ACTION", |entry| entry.action.clone()),
+    ("SUBJECT", |entry| entry.subject.clone()),
+    ("DETAIL", |entry| match entry.refused {
+        true => format!("REFUSED: {}", entry.detail),
+        false => entry.detail.clone(),
+    }),
+];

@@ -7,12 +7,13 @@ use amphikey_service::folder::Folder;
 use amphikey_service::node::Node;
 use amphikey_store::backup::{MAGIC, NodeRole, RecoveryKey};
 use amphikey_store::files;
-use amphikey_store::files::{Output, read_text};
+use amphikey_store::files::read_text;
 use amphikey_store::privilege::with_access_to;
 use amphikey_store::vault::{Passphrase, Purpose};
 use anyhow::{Context, Result, ensure};
 
-use super::output::{Listing, print, print_json, say};
+use super::files::{open_input, write_file};
+use super::output::{Listing, say};
 use super::passphrase::Encrypt;
 
 #[derive(Debug, clap::Subcommand)]
@@ -68,13 +69,10 @@ pub struct Source {
 }
 
 impl Source {
-    fn open(&self) -> Result<Backup<Box<dyn Read>>> {
+    fn open(&self) -> Result<Backup<Box<dyn Read + Send>>> {
         let key = RecoveryKey::from_pem(&read_text(&self.key)?)
             .with_context(|| format!("cannot use {}", self.key.display()))?;
-        let input: Box<dyn Read> = match self.file == Path::new("-") {
-            true => Box::new(io::stdin()),
-            false => Box::new(files::open(&self.file).with_context(|| self.cannot("read"))?),
-        };
+        let input = open_input(&self.file)?;
         Backup::open(input, &key, self.fingerprint).with_context(|| self.cannot("use"))
     }
 
@@ -85,9 +83,9 @@ impl Source {
     fn warn_unless_pinned(&self) {
         if self.fingerprint.is_none() {
             say!(
-                "Compare the fingerprint with your records, or give it with --fingerprint: anyone who has"
+                "Compare the fingerprint with your records, or give it with --fingerprint: anyone who has\n\
+                 the public recovery key can make a backup of a node of their own."
             );
-            say!("the public recovery key can make a backup of a node of their own.");
         }
     }
 }
@@ -107,10 +105,7 @@ pub fn run(folder: Folder, command: Command) -> Result<()> {
             let key = backup::recovery_key(&Node::open(folder)?)?;
             let key =
                 key.context("this node has no recovery key; run `amphikey backup set-key`")?;
-            Ok(match listing.json {
-                true => print_json(&key),
-                false => print(&format!("{}\n", key.fingerprint)),
-            }?)
+            listing.print(&key, &format!("{}\n", key.fingerprint))
         }
         Command::Create { file, no_evidence } => {
             let options = BackupOptions {
@@ -121,17 +116,10 @@ pub fn run(folder: Folder, command: Command) -> Result<()> {
             Ok(())
         }
         Command::Verify { source, listing } => {
-            let summary = source
-                .open()?
-                .verify()
-                .with_context(|| source.cannot("use"))?;
-            match listing.json {
-                true => print_json(&summary)?,
-                false => print(&format!(
-                    "The backup is whole and signed.\n{}\n",
-                    describe(&summary)
-                ))?,
-            }
+            let summary = source.open()?.verify();
+            let summary = summary.with_context(|| source.cannot("use"))?;
+            let text = format!("The backup is whole and signed.\n{}\n", describe(&summary));
+            listing.print(&summary, &text)?;
             source.warn_unless_pinned();
             Ok(())
         }
@@ -152,7 +140,7 @@ fn keygen(private: &Path) -> Result<()> {
         );
     }
     for (path, text) in &halves {
-        write_whole(path, |file| Ok(file.write_all(text.as_bytes())?))?;
+        write_file(path, |file| Ok(file.write_all(text.as_bytes())?))?;
     }
     say!("Made the recovery key {}", key.public_key().fingerprint());
     say!(
@@ -172,7 +160,7 @@ fn create(node: &mut Node, options: BackupOptions, path: &Path) -> Result<Backup
             !io::stdout().is_terminal(),
             "a backup is not text; name a file, or pipe it somewhere"
         );
-        // With a context, a reader that goes away is a failure.
+        // The context makes a closed pipe a failure; see `is_closed_output`.
         let written = backup::create(node, options)?.write_to(io::stdout().lock());
         return written.context("cannot finish the backup");
     }
@@ -187,18 +175,10 @@ fn create(node: &mut Node, options: BackupOptions, path: &Path) -> Result<Backup
         "{} exists and is not a backup; name a new file",
         path.display()
     );
-    write_whole(path, |file| {
+    write_file(path, |file| {
         let written = backup::create(node, options)?.write_to(file);
         written.with_context(|| format!("cannot finish {}", path.display()))
     })
-}
-
-fn write_whole<T>(path: &Path, fill: impl FnOnce(&mut Output) -> Result<T>) -> Result<T> {
-    let cannot_write = || format!("cannot write {}", path.display());
-    let mut file = Output::create(path).with_context(cannot_write)?;
-    let filled = fill(&mut file)?;
-    file.finish().with_context(cannot_write)?;
-    Ok(filled)
 }
 
 pub fn restore(folder: Folder, args: RestoreArgs) -> Result<()> {
@@ -240,7 +220,8 @@ pub fn restore(folder: Folder, args: RestoreArgs) -> Result<()> {
 
 fn describe(summary: &BackupSummary) -> String {
     let manifest = &summary.manifest;
-    let role = manifest.role.as_str();
+    let (role, ap_title) = (manifest.role, manifest.ap_title.escape_debug());
+    let (made_at, release) = (manifest.made_at, manifest.release.escape_debug());
     let evidence = match manifest.includes_evidence {
         true => format!(
             "{} session(s), {} bytes",
@@ -249,16 +230,9 @@ fn describe(summary: &BackupSummary) -> String {
         false => "left out".into(),
     };
     [
-        format!(
-            "  Node          {role} {}",
-            manifest.ap_title.escape_debug()
-        ),
+        format!("  Node          {role} {ap_title}"),
         format!("  Fingerprint   {}", summary.fingerprint),
-        format!(
-            "  Made          {}, by release {}",
-            manifest.made_at,
-            manifest.release.escape_debug()
-        ),
+        format!("  Made          {made_at}, by release {release}"),
         format!("  Recovery key  {}", summary.recovery_key),
         format!("  Files         {}", summary.files.join(", ")),
         format!("  Registry      {} bytes", summary.registry_bytes),

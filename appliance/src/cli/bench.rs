@@ -3,7 +3,7 @@ use std::time::Duration;
 use amphikey_raccoon::Backend;
 use anyhow::Result;
 
-use super::output::{print, print_json, print_table, say};
+use super::output::{print, print_aligned, print_json, say};
 use crate::bench;
 use crate::bench::report;
 
@@ -27,16 +27,16 @@ pub fn run(args: Args) -> Result<()> {
     say!("Measuring for {seconds} s, with Raccoon's {backend} backend.");
     let measured = bench::measure(Duration::from_secs(seconds))?;
     if args.json {
-        return Ok(print_json(&measured.figures)?);
+        return print_json(&measured.figures);
     }
 
     for table in report::tables(&measured) {
-        print_table(table.heading, table.rows)?;
+        print_aligned(&table)?;
         print("\n")?;
     }
-    Ok(print(&format!(
+    print(&format!(
         "Medians of {} interleaved rounds. Raccoon has 2 shares and the {backend} backend.\n\
          In an Authenticated handshake here, each end both signs and verifies.\n",
         measured.rounds
-    ))?)
+    ))
 }

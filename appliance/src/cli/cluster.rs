@@ -3,15 +3,15 @@ use std::path::PathBuf;
 use std::thread;
 use std::time::{Duration, Instant};
 
-use amphikey_model::live::{ClusterStatus, DrainProgress, HubStatus};
 use amphikey_model::name::Name;
+use amphikey_model::status::{ClusterStatus, DrainProgress, HubStatus};
 use amphikey_service::cluster;
 use amphikey_service::node::Node;
-use amphikey_store::files::Output;
 use amphikey_store::vault::{Passphrase, Purpose};
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 
-use super::output::{Listing, print_json, print_table, say};
+use super::files::write_file;
+use super::output::{Column, Listing, or_dash, print_json, print_table, say};
 
 const POLL: Duration = Duration::from_millis(200);
 const PROGRESS_INTERVAL: Duration = Duration::from_secs(5);
@@ -60,11 +60,10 @@ pub fn run(node: &mut Node, command: Command) -> Result<()> {
         Command::Status { listing } if listing.json => print_json(&cluster::status(node)?)?,
         Command::Status { .. } => print_hubs(cluster::status(node)?)?,
         Command::Invite { out } => {
-            let unwritable = || format!("cannot write {}", out.display());
-            let mut file = Output::create(&out).with_context(unwritable)?;
-            let text = cluster::invite(node, || Passphrase::obtain(Purpose::First))?;
-            let written = file.write_all(text.as_bytes()).and_then(|()| file.finish());
-            written.with_context(unwritable)?;
+            write_file(&out, |file| {
+                let text = cluster::invite(node, || Passphrase::obtain(Purpose::First))?;
+                Ok(file.write_all(text.as_bytes())?)
+            })?;
             if node.config.role.cluster().is_none() {
                 warn_of_no_port();
             }
@@ -98,23 +97,23 @@ pub fn warn_of_no_port() {
     );
 }
 
-fn drain(node: &mut Node, name: Option<&Name>, patience: Duration) -> Result<()> {
-    let (started, mut told) = (Instant::now(), Instant::now());
+fn drain(node: &mut Node, name: Option<&Name>, timeout: Duration) -> Result<()> {
+    let (started, mut reported) = (Instant::now(), Instant::now());
     let mut progress = cluster::drain(node, name)?;
     while !progress.is_safe_to_stop {
         if !progress.is_draining {
             bail!("the drain was undone, or the hub has restarted");
         }
-        if started.elapsed() >= patience {
+        if started.elapsed() >= timeout {
             bail!(
                 "the hub is not safe to stop after {} s: {}. It goes on draining; run this again, or add --undo",
-                patience.as_secs(),
+                timeout.as_secs(),
                 remainder(&progress)
             );
         }
-        if told.elapsed() >= PROGRESS_INTERVAL {
+        if reported.elapsed() >= PROGRESS_INTERVAL {
             say!("Waiting: {}.", remainder(&progress));
-            told = Instant::now();
+            reported = Instant::now();
         }
         thread::sleep(POLL);
         progress = cluster::drain_progress(node, name)?;
@@ -124,53 +123,39 @@ fn drain(node: &mut Node, name: Option<&Name>, patience: Duration) -> Result<()>
 }
 
 fn remainder(progress: &DrainProgress) -> String {
-    let names: Vec<_> = progress
-        .stranded_names
-        .iter()
-        .map(|name| format!("{name:?}"))
-        .collect();
-    let more = if progress.stranded > names.len() as u64 {
-        ", ..."
-    } else {
-        ""
-    };
-    let stranded = format!(
-        "device(s) have no other hub and would go offline ({}{more})",
-        names.join(", ")
-    );
+    let names = progress.stranded_names.iter();
+    let mut names = Vec::from_iter(names.map(|name| format!("{name:?}")));
+    if progress.stranded > names.len() as u64 {
+        names.push("...".into());
+    }
+    let names = names.join(", ");
+    let stranded = format!("device(s) have no other hub and would go offline ({names})");
+    let moving = progress.devices.saturating_sub(progress.stranded);
     let parts = [
         (progress.stranded, stranded.as_str()),
-        (
-            progress.devices.saturating_sub(progress.stranded),
-            "device(s) are moving",
-        ),
+        (moving, "device(s) are moving"),
         (progress.connections, "head-end connection(s) are open"),
         (progress.open_requests, "request(s) are unanswered"),
     ];
     let parts = parts.iter().filter(|(count, _)| *count > 0);
-    let parts: Vec<_> = parts
-        .map(|(count, what)| format!("{count} {what}"))
-        .collect();
+    let parts = Vec::from_iter(parts.map(|(count, what)| format!("{count} {what}")));
     match parts.is_empty() {
-        true => "load balancers get a moment to notice".into(),
+        true => "load balancers need time to notice the drain".into(),
         false => parts.join(", and "),
     }
 }
 
 pub fn print_hubs(cluster: ClusterStatus) -> Result<()> {
-    let or_dash = |text: Option<String>| text.unwrap_or_else(|| "-".into());
-    let row = |hub: HubStatus| {
-        [
-            hub.name.to_string(),
-            hub.state.to_string(),
-            or_dash(hub.release),
-            hub.devices.to_string(),
-            or_dash(hub.address),
-            hub.problem
-                .or(hub.is_this.then(|| "this hub".into()))
-                .unwrap_or_default(),
-        ]
-    };
-    let heading = ["HUB", "STATE", "RELEASE", "DEVICES", "ADDRESS", "NOTE"];
-    Ok(print_table(heading, cluster.hubs.into_iter().map(row))?)
+    let columns: &[Column<HubStatus>] = &[
+        ("HUB", |hub| hub.name.to_string()),
+        ("STATE", |hub| hub.state.to_string()),
+        ("RELEASE", |hub| or_dash(&hub.release)),
+        ("DEVICES", |hub| hub.devices.to_string()),
+        ("ADDRESS", |hub| or_dash(&hub.address)),
+        ("NOTE", |hub| match &hub.problem {
+            None if hub.is_this => "this hub".into(),
+            problem => problem.clone().unwrap_or_default(),
+        }),
+    ];
+    print_table(&cluster.hubs, columns)
 }

@@ -1,17 +1,20 @@
 //! `amphikey decode`: print the C12.22 messages in a capture, a file or some hex.
 
 use std::fmt::Display;
-use std::fs::File;
-use std::io::{self, Cursor, Read, Write};
+use std::io::{self, Cursor, Write};
 use std::path::PathBuf;
 
-use amphikey_model::meter_key::{MeterKey, NoStrayWords};
+use amphikey_model::meter_key::MeterKey;
 use amphikey_tools::capture::{Capture, Captured};
 use amphikey_tools::describe;
-use amphikey_tools::describe::{Decoder, Verdict};
+use amphikey_tools::describe::{Decoder, MacCheck};
 use anyhow::{Context, ensure};
 use c1222::BaseOid;
 use c1222::security::SecurityError;
+
+use super::credentials::{KEY_PARSER, NoStrayWords};
+use super::files::open_input;
+use super::output::say;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -24,10 +27,10 @@ pub struct Args {
     hex: Option<String>,
 
     /// An EAX' key: its number, a colon and 32 hex digits. May be repeated
-    #[arg(long, value_name = "ID:HEX", value_parser = MeterKey::PARSER)]
+    #[arg(long, value_name = "ID:HEX", value_parser = KEY_PARSER)]
     key: Vec<MeterKey>,
 
-    /// What relative ApTitles hang from; the MAC depends on it
+    /// What an ApTitle with a leading dot is relative to. The MAC depends on it
     #[arg(long, value_name = "OID", default_value_t)]
     base_oid: BaseOid,
 
@@ -40,11 +43,8 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<()> {
-    let input: Box<dyn Read + Send> = match &args.file {
-        Some(path) if path.as_os_str() == "-" => Box::new(io::stdin()),
-        Some(path) => {
-            Box::new(File::open(path).with_context(|| format!("cannot open {}", path.display()))?)
-        }
+    let input = match &args.file {
+        Some(path) => open_input(path)?,
         None => Box::new(Cursor::new(args.hex.unwrap_or_default())),
     };
     let mut capture = Capture::open(input, args.base_oid.clone())?;
@@ -58,18 +58,16 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     for item in &mut capture {
         match item.map(|captured| printer.print(&captured)) {
             Ok(Ok(())) => {}
-            // `head` has seen enough.
+            // The reader, such as `head`, has closed the pipe.
             Ok(Err(error)) if error.kind() == io::ErrorKind::BrokenPipe => return Ok(()),
             Ok(Err(error)) => return Err(error).context("cannot write the output"),
             Err(fault) => printer.fault(fault),
         }
     }
 
-    let Printer {
-        printed, faults, ..
-    } = printer;
+    let (printed, faults) = (printer.printed, printer.faults);
     if let skipped @ 1.. = capture.skipped_frames() {
-        report(format_args!("skipped {skipped} frame(s) of other traffic"));
+        say!("skipped {skipped} frame(s) of other traffic");
     }
     ensure!(
         faults == 0,
@@ -110,12 +108,12 @@ impl Printer {
         self.printed += 1;
 
         for warning in &decoded.warnings {
-            report(format_args!("warning: {origin}: {warning}"));
+            say!("warning: {origin}: {warning}");
         }
         for error in &decoded.errors {
             self.fault(format_args!("{origin}: {error}"));
         }
-        if matches!(decoded.verdict, Verdict::Bad) {
+        if matches!(decoded.mac_check, MacCheck::Bad) {
             self.fault(format_args!("{origin}: {}", SecurityError::BadMac));
         }
         Ok(())
@@ -123,11 +121,6 @@ impl Printer {
 
     fn fault(&mut self, fault: impl Display) {
         self.faults += 1;
-        report(format_args!("error: {fault}"));
+        say!("error: {fault}");
     }
-}
-
-fn report(message: impl Display) {
-    // If standard error is closed, there is nowhere left to say so.
-    let _ = writeln!(io::stderr(), "{message}");
 }

@@ -3,11 +3,11 @@ use std::path::{Path, PathBuf};
 
 use amphikey::{Fingerprint, PublicKey};
 use amphikey_model::device::Trust;
-use amphikey_model::live::MAX_DEVICES;
 use amphikey_model::name::Name;
+use amphikey_model::status::MAX_DEVICES;
 use amphikey_service::devices::usage::DeviceUsage;
 use amphikey_service::devices::{
-    self, Device, DeviceDetail, DeviceFilter, KeyImport, KeyImportOptions,
+    self, Device, DeviceDetail, DeviceFilter, KeyImport, KeyImportOptions, KeyOfDevice,
 };
 use amphikey_service::folder::read_file;
 use amphikey_service::inventory::key_list::KeyList;
@@ -18,7 +18,7 @@ use anyhow::{Context, Result, ensure};
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::output::{Listing, print, print_json, print_table, say};
+use super::output::{Column, Listing, joined, or_dash, print, print_json, print_table, say, warn};
 use super::{put_in_force, usage};
 
 #[derive(Debug, clap::Subcommand)]
@@ -117,10 +117,8 @@ pub fn run(node: &mut Node, command: Command) -> Result<()> {
             standing(&devices::trust(node, &name, fingerprint)?)
         }
         Command::Reject { name } => {
-            format!(
-                "That key is forgotten, and {name:?} is {}.",
-                devices::reject_key(node, &name, None)?.trust
-            )
+            let trust = devices::reject_key(node, &name, None)?.trust;
+            format!("That key is forgotten, and {name:?} is {trust}.")
         }
         Command::Revoke { names } => {
             devices::revoke(node, &names)?;
@@ -138,9 +136,7 @@ pub fn run(node: &mut Node, command: Command) -> Result<()> {
             allow_denied,
         } => {
             let done = devices::replace(node, &old, &spare, allow_denied)?;
-            done.warnings
-                .iter()
-                .for_each(|warning| say!("warning: {warning}"));
+            done.warnings.iter().for_each(warn);
             let policy = done
                 .policy_revision
                 .map(|revision| format!(" and its place in the policy (revision {revision})"));
@@ -168,7 +164,7 @@ fn standing(device: &Device) -> String {
     match device.trust {
         Trust::Verified => format!(
             "{name:?} is verified, with the fingerprint {}.",
-            or_dash(device.fingerprint.as_ref())
+            or_dash(&device.fingerprint)
         ),
         Trust::KeyChanged => format!(
             "{name:?} has another key, which stays in force until you confirm the new one. {confirm}"
@@ -179,15 +175,9 @@ fn standing(device: &Device) -> String {
     }
 }
 
-fn or_dash(value: Option<impl ToString>) -> String {
-    value.map_or("-".into(), |value| value.to_string())
-}
-
 fn age(since: Timestamp) -> String {
-    format!(
-        "{} d",
-        Timestamp::now().duration_since(since).as_hours().max(0) / 24
-    )
+    let days = Timestamp::now().duration_since(since).as_hours().max(0) / 24;
+    format!("{days} d")
 }
 
 /// A device, with the hubs that hold it if this is a running hub of a cluster.
@@ -199,7 +189,7 @@ struct Held<T> {
     held_by: Option<Vec<Name>>,
 }
 
-/// One list for each name, or none at all.
+/// The hubs that hold each device, in order. Empty unless this is a running hub of a cluster.
 fn holders(node: &mut Node, names: &[Name]) -> impl Iterator<Item = Vec<Name>> + use<> {
     let pages = if node.is_in_cluster() { names } else { &[] }.chunks(MAX_DEVICES);
     let links: Result<Vec<_>> = pages.map(|page| status::device_links(node, page)).collect();
@@ -207,9 +197,8 @@ fn holders(node: &mut Node, names: &[Name]) -> impl Iterator<Item = Vec<Name>> +
     links.map(|link| link.held_by)
 }
 
-fn joined(names: &[Name]) -> String {
-    let names: Vec<_> = names.iter().map(Name::as_str).collect();
-    or_dash((!names.is_empty()).then(|| names.join(", ")))
+fn joined_or_dash(names: &[Name]) -> String {
+    or_dash(&(!names.is_empty()).then(|| joined(names)))
 }
 
 fn list(node: &mut Node, filter: &DeviceFilter, listing: &Listing) -> Result<()> {
@@ -223,45 +212,26 @@ fn list(node: &mut Node, filter: &DeviceFilter, listing: &Listing) -> Result<()>
     };
     let devices: Vec<_> = devices.into_iter().map(held).collect();
     if listing.json {
-        return Ok(print_json(&devices)?);
+        return print_json(&devices);
     }
     let totals = devices::totals(node)?;
     if totals.all == 0 {
         say!("There is no device yet. Add one with `amphikey device add`.");
         return Ok(());
     }
-    let row = |Held { device, .. }: &Held<Device>| {
-        [
-            device.name.to_string(),
-            device.trust.to_string(),
-            device.meters.to_string(),
-            or_dash(device.algorithm.as_ref()),
-            or_dash(device.key_since.map(age)),
-            or_dash(device.fingerprint.as_ref()),
-        ]
-    };
-    if devices.iter().any(|held| held.held_by.is_some()) {
-        let rows = devices.iter().map(|held| {
-            let [name, trust, meters, key, age, fingerprint] = row(held);
-            let hubs = joined(held.held_by.as_deref().unwrap_or_default());
-            [name, trust, hubs, meters, key, age, fingerprint]
-        });
-        print_table(
-            [
-                "NAME",
-                "TRUST",
-                "HUBS",
-                "METERS",
-                "KEY",
-                "AGE",
-                "FINGERPRINT",
-            ],
-            rows,
-        )?;
-    } else {
-        let heading = ["NAME", "TRUST", "METERS", "KEY", "AGE", "FINGERPRINT"];
-        print_table(heading, devices.iter().map(row))?;
+    let mut columns: Vec<Column<Held<Device>>> = vec![
+        ("NAME", |it| it.device.name.to_string()),
+        ("TRUST", |it| it.device.trust.to_string()),
+        ("METERS", |it| it.device.meters.to_string()),
+        ("KEY", |it| or_dash(&it.device.algorithm)),
+        ("AGE", |it| or_dash(&it.device.key_since.map(age))),
+        ("FINGERPRINT", |it| or_dash(&it.device.fingerprint)),
+    ];
+    if devices.iter().any(|it| it.held_by.is_some()) {
+        let hubs = |it: &Held<Device>| joined_or_dash(it.held_by.as_deref().unwrap_or_default());
+        columns.insert(2, ("HUBS", hubs));
     }
+    print_table(&devices, &columns)?;
     say!(
         "{} of {} device(s). In all, {} verified, {} unverified, {} key-changed and {} revoked.",
         devices.len(),
@@ -289,7 +259,7 @@ fn show(node: &mut Node, name: &Name, listing: &Listing) -> Result<()> {
     };
     let usage = amphikey_service::devices::usage::show(node, name)?;
     if listing.json {
-        return Ok(print_json(&Shown { held, usage })?);
+        return print_json(&Shown { held, usage });
     }
     let DeviceDetail {
         device,
@@ -302,7 +272,7 @@ fn show(node: &mut Node, name: &Name, listing: &Listing) -> Result<()> {
         device.name, device.trust, device.meters
     );
     if let Some(hubs) = &held.held_by {
-        writeln!(text, "hubs    {}", joined(hubs))?;
+        writeln!(text, "hubs    {}", joined_or_dash(hubs))?;
     }
     if let Some(status) = rotation {
         writeln!(text, "link    its key is from {}", status.link_key_since)?;
@@ -311,19 +281,17 @@ fn show(node: &mut Node, name: &Name, listing: &Listing) -> Result<()> {
         }
     }
     writeln!(text, "budget  {}", usage::describe_budget(&usage))?;
-    writeln!(text, "groups  {}\n", joined(groups))?;
+    writeln!(text, "groups  {}\n", joined_or_dash(groups))?;
     print(&text)?;
-    let rows = keys.iter().map(|key| {
-        [
-            key.state.into(),
-            key.algorithm.clone(),
-            key.since.to_string(),
-            age(key.since),
-            key.fingerprint.clone(),
-        ]
-    });
-    print_table(["STATE", "KEY", "SINCE", "AGE", "FINGERPRINT"], rows)?;
-    Ok(usage::print_months(&usage)?)
+    let columns: &[Column<KeyOfDevice>] = &[
+        ("STATE", |key| key.state.into()),
+        ("KEY", |key| key.algorithm.clone()),
+        ("SINCE", |key| key.since.to_string()),
+        ("AGE", |key| age(key.since)),
+        ("FINGERPRINT", |key| key.fingerprint.clone()),
+    ];
+    print_table(keys, columns)?;
+    usage::print_months(&usage)
 }
 
 fn import(
@@ -334,11 +302,8 @@ fn import(
     listing: &Listing,
 ) -> Result<()> {
     let not_imported = || format!("{} was not imported", path.display());
-    let report = devices::import_keys(
-        node,
-        KeyList::load(path, sheet).with_context(not_imported)?,
-        options,
-    )?;
+    let list = KeyList::load(path, sheet).with_context(not_imported)?;
+    let report = devices::import_keys(node, list, options)?;
     if report.is_applied {
         put_in_force(node);
     }

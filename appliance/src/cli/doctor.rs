@@ -5,7 +5,7 @@ use amphikey_service::node::Node;
 use anyhow::{Result, bail};
 use c1222::{ApTitle, TableId};
 
-use super::output::{Listing, print, print_json};
+use super::output::Listing;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -42,10 +42,7 @@ pub fn run(folder: Folder, args: Args) -> Result<()> {
         Ok(mut node) => doctor::diagnose(&mut node, probe.as_ref())?,
         Err(error) => Diagnosis::of_bad_configuration(&error),
     };
-    match args.listing.json {
-        true => print_json(&diagnosis)?,
-        false => print(&report(&diagnosis))?,
-    }
+    args.listing.print(&diagnosis, &report(&diagnosis))?;
     match diagnosis.failure() {
         Some(name) => bail!("the first failure is at: {name}"),
         None => Ok(()),
@@ -53,18 +50,14 @@ pub fn run(folder: Folder, args: Args) -> Result<()> {
 }
 
 fn report(diagnosis: &Diagnosis) -> String {
-    let checks = diagnosis.checks.iter();
-    let mut text: String = checks
-        .map(|check| row(check.subject.name(), &check.finding))
-        .collect();
+    let mut text = String::new();
+    for check in &diagnosis.checks {
+        text += &row(check.subject.name(), &check.finding);
+    }
     if let Some(meter) = diagnosis.path.last() {
         text += &format!("\nThe path to {}:\n", meter.label);
-        text.extend(
-            diagnosis
-                .path
-                .iter()
-                .map(|hop| row(hop.place.name(), &hop.finding)),
-        );
+        let hops = diagnosis.path.iter();
+        text.extend(hops.map(|hop| row(hop.place.name(), &hop.finding)));
     }
     text
 }

@@ -7,6 +7,7 @@ use amphikey_model::enrolment::Token;
 use amphikey_service::folder::Folder;
 use amphikey_service::setup::{self, NewRole};
 use amphikey_store::files::read_text;
+use amphikey_tools::enrol::enrol;
 use anyhow::Result;
 use zeroize::Zeroizing;
 
@@ -46,21 +47,14 @@ pub fn run(folder: Folder, args: Args) -> Result<()> {
 
     let wait = Duration::from_secs(args.wait.into());
     say!("Enrolling with the hub {} ...", token.hub);
-    let enrolled = super::block_on(amphikey_tools::enrol::enrol(
-        &token,
-        &identity,
-        new.ap_title.as_ref(),
-        wait,
-    ))?;
+    let enrolled = super::block_on(enrol(&token, &identity, new.ap_title.as_ref(), wait))?;
     let hubs = addresses_to_keep(&token.urls, &enrolled.url);
-    let node = setup::init(
-        folder,
-        new.with_role(NewRole::Field {
-            hubs: hubs.clone(),
-            hub_key: enrolled.hub_key,
-            hub_ap_title: Some(token.hub_ap_title),
-        }),
-    )?;
+    let role = NewRole::Field {
+        hubs: hubs.clone(),
+        hub_key: enrolled.hub_key,
+        hub_ap_title: Some(token.hub_ap_title),
+    };
+    let node = setup::init(folder, new.with_role(role))?;
 
     super::init::describe(&node)?;
     for url in hubs {
@@ -79,7 +73,8 @@ pub fn run(folder: Folder, args: Args) -> Result<()> {
     Ok(())
 }
 
-/// Every hub once. Of one that is named over both TCP and UDP, the scheme that has worked.
+/// Removes duplicates. For a hub that is listed with both TCP and UDP, keeps the scheme that
+/// worked.
 fn addresses_to_keep(urls: &[Endpoint], worked: &Endpoint) -> Vec<Endpoint> {
     let mut kept: Vec<Endpoint> = Vec::new();
     let (proven, others): (Vec<_>, Vec<_>) =

@@ -11,13 +11,13 @@ use amphikey_service::folder::{Folder, read_file};
 use amphikey_service::node::Node;
 use amphikey_service::paging::Paging;
 use amphikey_store::evidence::{MessageCounts, Session, Signer, VerifiedSession, Withholding};
-use amphikey_store::files::Output;
 use amphikey_store::privilege::with_access_to;
 use amphikey_store::{evidence, files};
 use anyhow::{Context, Result, ensure};
 use serde_json::json;
 
-use super::output::{Listing, print, print_json, print_table, say};
+use super::files::write_file;
+use super::output::{Column, Listing, or_dash, print, print_json, say, warn};
 
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {
@@ -43,7 +43,7 @@ pub enum Command {
         /// Leave out every message that may hold a password or key in the clear. This is the default.
         #[arg(long, conflicts_with = "include_passwords")]
         withhold_passwords: bool,
-        /// Include such messages, and what lets a guess be checked against any other password
+        /// Include such messages, and the values that allow a password guess to be checked
         #[arg(long)]
         include_passwords: bool,
     },
@@ -83,10 +83,6 @@ pub enum Command {
         #[command(flatten)]
         listing: Listing,
     },
-}
-
-fn warn(warning: String) {
-    say!("warning: {warning}");
 }
 
 pub fn run(folder: Folder, command: Command) -> Result<()> {
@@ -138,33 +134,22 @@ fn list(node: &mut Node, filter: &EvidenceFilter, last: usize, listing: &Listing
     }
     entries.reverse();
 
-    if listing.json {
-        print_json(&entries)?;
-    } else if entries.is_empty() {
-        say!("No evidence matches. Only what travels in Authenticated Mode leaves any.");
-    } else {
-        let yes_or_no = |is_so| if is_so { "yes" } else { "no" }.into();
-        let row = |entry: EvidenceEntry| {
-            [
-                entry.id,
-                entry.time.to_string(),
-                entry.device,
-                entry.meter.unwrap_or("-".into()),
-                entry.sender.into(),
-                yes_or_no(entry.signed),
-                yes_or_no(entry.accepted),
-                entry
-                    .outcome
-                    .map_or("-".into(), |outcome| outcome.to_string()),
-                entry.services,
-            ]
-        };
-        let heading = [
-            "ID", "TIME", "DEVICE", "METER", "SENDER", "SIGNED", "ACCEPTED", "OUTCOME", "SERVICES",
-        ];
-        print_table(heading, entries.into_iter().map(row))?;
+    fn yes_or_no(is_so: bool) -> String {
+        if is_so { "yes" } else { "no" }.into()
     }
-    Ok(())
+    let columns: &[Column<EvidenceEntry>] = &[
+        ("ID", |entry| entry.id.clone()),
+        ("TIME", |entry| entry.time.to_string()),
+        ("DEVICE", |entry| entry.device.clone()),
+        ("METER", |entry| or_dash(&entry.meter)),
+        ("SENDER", |entry| entry.sender.into()),
+        ("SIGNED", |entry| yes_or_no(entry.signed)),
+        ("ACCEPTED", |entry| yes_or_no(entry.accepted)),
+        ("OUTCOME", |entry| or_dash(&entry.outcome)),
+        ("SERVICES", |entry| entry.services.clone()),
+    ];
+    let if_empty = "No evidence matches. Only what travels in Authenticated Mode leaves any.";
+    listing.print_list(&entries, columns, if_empty)
 }
 
 fn export(
@@ -173,13 +158,16 @@ fn export(
     withholding: &Withholding,
     path: &Path,
 ) -> Result<()> {
-    let cannot_write = || format!("cannot write {}", path.display());
-    let mut out = BufWriter::new(Output::create(path).with_context(cannot_write)?);
-    let done = amphikey_service::evidence::export(node, filter, withholding, &mut out, warn)?;
-    out.into_inner()
-        .with_context(cannot_write)?
-        .finish()
-        .with_context(cannot_write)?;
+    // The export flushes the buffer when it is sealed.
+    let done = write_file(path, |file| {
+        amphikey_service::evidence::export(
+            node,
+            filter,
+            withholding,
+            &mut BufWriter::new(file),
+            warn,
+        )
+    })?;
 
     say!(
         "{} holds {} message(s) of {} session(s); {} withheld.",
@@ -229,7 +217,7 @@ impl Auditor {
     }
 }
 
-impl evidence::Trust for Auditor {
+impl evidence::TrustedKeys for Auditor {
     fn accepts(&self, signer: Signer, key: Fingerprint) -> bool {
         let (is_hub, is_device) = (self.hubs.contains(&key), self.devices.contains(&key));
         match signer {
@@ -240,21 +228,16 @@ impl evidence::Trust for Auditor {
     }
 
     fn key(&self, wanted: Fingerprint) -> Option<PublicKey> {
-        self.keys
-            .iter()
-            .find(|key| key.fingerprint() == wanted)
-            .cloned()
+        let mut keys = self.keys.iter();
+        keys.find(|key| key.fingerprint() == wanted).cloned()
     }
 }
 
 fn verify(path: &Path, auditor: &Auditor) -> Result<()> {
     let cannot_read = |path: &Path| format!("cannot read {}", path.display());
     let mut paths = vec![path.to_owned()];
-    if files::open(path)
-        .and_then(|it| it.metadata())
-        .with_context(|| cannot_read(path))?
-        .is_dir()
-    {
+    let metadata = files::open(path).and_then(|file| file.metadata());
+    if metadata.with_context(|| cannot_read(path))?.is_dir() {
         let files = with_access_to(path, || evidence::stored_names(path))
             .with_context(|| cannot_read(path))?;
         paths = files.into_iter().map(|name| path.join(name)).collect();
@@ -267,15 +250,12 @@ fn verify(path: &Path, auditor: &Auditor) -> Result<()> {
     }
     let check = |path: &Path, report: &mut dyn FnMut(SessionId, &Session)| {
         let input = files::open(path).with_context(|| cannot_read(path))?;
-        evidence::verify(BufReader::new(input), auditor, report).with_context(|| {
-            format!(
-                "{} does not verify, with the first --key as the hub's",
-                path.display()
-            )
-        })
+        let path = path.display();
+        evidence::verify(BufReader::new(input), auditor, report)
+            .with_context(|| format!("{path} does not verify, with the first --key as the hub's"))
     };
 
-    // Twice, so that nothing is shown unless all of it holds, and no more than a session is in memory.
+    // Two passes: nothing is printed unless everything verifies, and only one session is in memory.
     paths
         .iter()
         .try_for_each(|path| check(path, &mut |_, _| {}).map(drop))?;
@@ -313,10 +293,8 @@ fn simulate(node: &mut Node, device: Option<Name>, message: &str, listing: &List
                 search: None,
                 trust: Some(Trust::Verified),
             };
-            let verified = devices::list(node, &filter, &Paging::default())?
-                .items
-                .into_iter()
-                .next();
+            let page = devices::list(node, &filter, &Paging::default())?;
+            let verified = page.items.into_iter().next();
             verified
                 .context("there is no verified device; add one with `amphikey device add`")?
                 .name
@@ -339,26 +317,17 @@ fn simulate(node: &mut Node, device: Option<Name>, message: &str, listing: &List
         parts
             .iter()
             .for_each(|(name, bytes)| report[name] = hex::encode(bytes).into());
-        return Ok(print_json(&report)?);
+        return print_json(&report);
     }
     let mut text = format!(
         "This hub has just made a Deniable session in the name of {device:?}, which took no part:\n"
     );
     for (name, bytes) in &parts {
-        writeln!(
-            text,
-            "  {name:<7}{:>5} bytes  {}...",
-            bytes.len(),
-            hex::encode(&bytes[..16])
-        )?;
+        let (len, start) = (bytes.len(), hex::encode(&bytes[..16]));
+        text += &format!("  {name:<7}{len:>5} bytes  {start}...\n");
     }
-    writeln!(
-        text,
-        "The code that checks real sessions accepted it, and read: {message:?}"
-    )?;
-    writeln!(
-        text,
-        "A recording of real telemetry looks the same, so it proves nothing about the device."
-    )?;
-    Ok(print(&text)?)
+    text += &format!("The code that checks real sessions accepted it, and read: {message:?}\n");
+    text +=
+        "A recording of real telemetry looks the same, so it proves nothing about the device.\n";
+    print(&text)
 }

@@ -4,7 +4,7 @@ use amphikey_service::policy::PolicyEdit;
 use amphikey_service::policy::groups::{self, Group};
 use anyhow::Result;
 
-use super::output::{Listing, print_json, print_table, say};
+use super::output::{Column, Listing, joined};
 use super::policy::report;
 
 #[derive(Debug, clap::Subcommand)]
@@ -55,26 +55,11 @@ pub fn run(node: &mut Node, command: Command) -> Result<()> {
 }
 
 fn list(groups: &[Group], listing: &Listing) -> Result<()> {
-    fn joined(items: &[impl ToString]) -> String {
-        items
-            .iter()
-            .map(ToString::to_string)
-            .collect::<Vec<_>>()
-            .join(", ")
-    }
-    if listing.json {
-        print_json(&groups)?;
-    } else if groups.is_empty() {
-        say!("There is no group yet. Make one with `amphikey group add GROUP DEVICE...`.");
-    } else {
-        let row = |group: &Group| {
-            [
-                group.name.to_string(),
-                joined(&group.rules),
-                joined(&group.devices),
-            ]
-        };
-        print_table(["GROUP", "RULES", "DEVICES"], groups.iter().map(row))?;
-    }
-    Ok(())
+    let columns: &[Column<Group>] = &[
+        ("GROUP", |group| group.name.to_string()),
+        ("RULES", |group| joined(&group.rules)),
+        ("DEVICES", |group| joined(&group.devices)),
+    ];
+    let if_empty = "There is no group yet. Make one with `amphikey group add GROUP DEVICE...`.";
+    listing.print_list(groups, columns, if_empty)
 }

@@ -13,9 +13,8 @@ use amphikey_service::setup::{self, NewNode, NewRole};
 use amphikey_store::vault::{Passphrase, Purpose};
 use anyhow::Result;
 use c1222::{ApTitle, BaseOid};
-use clap::CommandFactory;
-use clap::error::ErrorKind;
 
+use super::exit_with_usage_error;
 use super::output::say;
 
 #[derive(Debug, clap::Subcommand)]
@@ -109,7 +108,7 @@ impl NodeOptions {
     pub fn into_new_node(self, wan: Option<SocketAddr>) -> Result<NewNode<()>> {
         let mut named = self.allow.iter().filter_map(|(name, _)| name.as_ref());
         if let Some(name) = named.find(|name| self.lan.iter().all(|(lan, _)| lan != *name)) {
-            exit_with_conflict(format!(
+            exit_with_usage_error(format!(
                 "--allow names the listener {name:?}, but no --lan has that name"
             ));
         }
@@ -132,16 +131,10 @@ impl NodeOptions {
             ap_title: self.ap_title,
         };
         if let Err(mistake) = new.check(wan) {
-            exit_with_conflict(mistake);
+            exit_with_usage_error(mistake);
         }
         Ok(new)
     }
-}
-
-fn exit_with_conflict(mistake: String) -> ! {
-    super::Cli::command()
-        .error(ErrorKind::ArgumentConflict, mistake)
-        .exit()
 }
 
 fn parse_lan(text: &str) -> Result<(Name, SocketAddr), String> {
@@ -155,7 +148,7 @@ fn parse_allow(text: &str) -> Result<(Option<Name>, Network), String> {
     Ok((name, network.parse()?))
 }
 
-/// Of `NAME=VALUE`, or a bare value.
+/// Splits `NAME=VALUE`. The name is optional.
 fn split_name(text: &str) -> Result<(Option<Name>, &str), String> {
     let Some((name, value)) = text.rsplit_once('=') else {
         return Ok((None, text));
@@ -164,13 +157,10 @@ fn split_name(text: &str) -> Result<(Option<Name>, &str), String> {
     Ok((Some(name), value))
 }
 
-/// Ends the process with a usage error if it is no URL. Clap's own would repeat the password.
+/// Exits with a usage error for an invalid URL. Clap's own error would print the password.
 pub fn parse_database(text: &str) -> (DatabaseUrl, Option<Password>) {
-    let (url, password) = DatabaseUrl::split(text).unwrap_or_else(|mistake| {
-        super::Cli::command()
-            .error(ErrorKind::InvalidValue, mistake)
-            .exit()
-    });
+    let (url, password) =
+        DatabaseUrl::split(text).unwrap_or_else(|mistake| exit_with_usage_error(mistake));
     if url.is_exposed() {
         say!(
             "warning: without TLS, anyone on the way to the database can change which keys are trusted"
@@ -206,7 +196,7 @@ fn init_hub(folder: Folder, options: HubOptions) -> Result<()> {
     let lan = options.node.lan.iter().map(|(_, address)| *address);
     let others = lan.chain([options.wan, options.node.web]);
     if let Err(mistake) = check_cluster(options.cluster, options.cluster_url.as_ref(), others) {
-        exit_with_conflict(mistake);
+        exit_with_usage_error(mistake);
     }
     let mut new = options.node.into_new_node(Some(options.wan))?;
     new.database_password = password.flatten();

@@ -8,10 +8,11 @@ use amphikey_model::name::Name;
 use amphikey_service::keys::{self, NodeKey, NodeKeyState, Signature};
 use amphikey_service::node::Node;
 use amphikey_service::setup;
-use amphikey_store::files::{Output, read_text};
+use amphikey_store::files::read_text;
 use anyhow::Result;
 
-use super::output::{Listing, print, print_json, print_table, say};
+use super::files::write_file;
+use super::output::{Column, Listing, joined, print, print_json, print_table, say};
 use super::put_in_force;
 
 const SPREAD_WAIT: Duration = Duration::from_secs(5);
@@ -41,7 +42,7 @@ pub enum Command {
         #[arg(long)]
         force: bool,
     },
-    /// On the hub: write a device's link key, for a link too thin for an Authenticated handshake
+    /// On the hub: write a device's link key, for a link too slow for an Authenticated handshake
     ExportLink {
         /// The device
         name: Name,
@@ -92,11 +93,7 @@ pub fn run(node: &mut Node, command: Command) -> Result<()> {
         Command::ExportLink { name, out } => {
             let text = keys::export_link_key(node, &name)?;
             match out {
-                Some(path) => {
-                    let mut file = Output::create(&path)?;
-                    file.write_all(text.as_bytes())?;
-                    file.finish()?;
-                }
+                Some(path) => write_file(&path, |file| Ok(file.write_all(text.as_bytes())?))?,
                 None => print(&text)?,
             }
             say!(
@@ -140,44 +137,31 @@ fn has_spread(node: &mut Node, key: &PublicKey) -> Result<bool> {
     Ok(true)
 }
 
-fn joined(hubs: &[Name]) -> String {
-    Vec::from_iter(hubs.iter().map(Name::as_str)).join(", ")
-}
-
 fn list(node: &mut Node, listing: &Listing) -> Result<()> {
     let found = keys::list(node)?;
     if listing.json {
-        return Ok(print_json(&found)?);
+        return print_json(&found);
     }
-    let heading = [
-        "FINGERPRINT",
-        "WHOSE",
-        "SCHEME",
-        "STATE",
-        "SINCE",
-        "DEVICES",
+    let mut columns: Vec<Column<NodeKey>> = vec![
+        ("FINGERPRINT", |key| key.fingerprint.clone()),
+        ("WHOSE", |key| if key.own { "own" } else { "hub" }.into()),
+        ("SCHEME", |key| key.signature.to_string()),
+        ("STATE", |key| key.state.to_string()),
+        ("SINCE", |it| {
+            it.retired_at.unwrap_or(it.created_at).to_string()
+        }),
+        ("DEVICES", |key| key.devices.to_string()),
     ];
     if node.is_in_cluster() {
-        // All are the hub's own, so that column makes way.
-        let with_hubs = |[key, _, scheme, state, since, devices]: [String; 6], hubs: String| {
-            [key, scheme, state, since, devices, hubs]
-        };
-        let rows = found.keys.iter().map(|key| {
-            let hubs = match key.lacked_by.as_slice() {
-                [] => joined(&key.held_by),
-                lacking => format!("{} (not {})", joined(&key.held_by), joined(lacking)),
-            };
-            with_hubs(row(key), hubs)
-        });
-        let heading = with_hubs(heading.map(String::from), "HUBS".into());
-        print_table(heading.each_ref().map(String::as_str), rows)?;
-    } else {
-        print_table(heading, found.keys.iter().map(row))?;
+        // Every key of a hub is its own.
+        columns.retain(|(heading, _)| *heading != "WHOSE");
+        columns.push(("HUBS", |key| match key.lacked_by.as_slice() {
+            [] => joined(&key.held_by),
+            lacking => format!("{} (not {})", joined(&key.held_by), joined(lacking)),
+        }));
     }
-    let has_former = found
-        .keys
-        .iter()
-        .any(|key| key.state == NodeKeyState::Former);
+    print_table(&found.keys, &columns)?;
+    let has_former = found.keys.iter().any(|it| it.state == NodeKeyState::Former);
     if has_former && found.unseen_devices > 0 {
         say!(
             "{} device(s) have never connected, and may know any of these.",
@@ -185,15 +169,4 @@ fn list(node: &mut Node, listing: &Listing) -> Result<()> {
         );
     }
     Ok(())
-}
-
-fn row(key: &NodeKey) -> [String; 6] {
-    [
-        key.fingerprint.clone(),
-        if key.own { "own" } else { "hub" }.into(),
-        key.signature.to_string(),
-        key.state.to_string(),
-        key.retired_at.unwrap_or(key.created_at).to_string(),
-        key.devices.to_string(),
-    ]
 }

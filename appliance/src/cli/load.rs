@@ -1,11 +1,11 @@
 use std::time::Duration;
 
-use amphikey::Mode;
+use amphikey_model::config::tunnel::ModeName;
 use amphikey_model::endpoint::Scheme;
 use amphikey_service::keys::Signature;
 use anyhow::{Result, bail, ensure};
 
-use super::output::{print, print_json};
+use super::output::Listing;
 use super::serve::raise_file_limit;
 use crate::bench::load;
 use crate::bench::load::Plan;
@@ -19,33 +19,17 @@ pub struct Args {
     devices: u16,
     /// The mode that the reads travel in
     #[arg(long, value_enum, default_value = "deniable")]
-    mode: ModeArg,
+    mode: ModeName,
     #[arg(long, value_enum, default_value = "tcp")]
     transport: Scheme,
     /// The signature scheme of every node
     #[arg(long, value_enum, default_value = "raccoon")]
     signature: Signature,
-    /// Give up if the fleet is not in after this many seconds
+    /// Give up if some device has not answered after this many seconds
     #[arg(long, value_name = "SECONDS", default_value_t = 600, value_parser = clap::value_parser!(u16).range(1..))]
     timeout: u16,
-    /// Print JSON
-    #[arg(long)]
-    json: bool,
-}
-
-#[derive(Debug, Clone, Copy, clap::ValueEnum)]
-pub enum ModeArg {
-    Authenticated,
-    Deniable,
-}
-
-impl From<ModeArg> for Mode {
-    fn from(mode: ModeArg) -> Self {
-        match mode {
-            ModeArg::Authenticated => Self::Authenticated,
-            ModeArg::Deniable => Self::Deniable,
-        }
-    }
+    #[command(flatten)]
+    listing: Listing,
 }
 
 pub fn run(args: Args) -> Result<()> {
@@ -70,9 +54,5 @@ pub fn run(args: Args) -> Result<()> {
             () = stop => bail!("interrupted"),
         }
     })?;
-    Ok(if args.json {
-        print_json(&report)
-    } else {
-        print(&report.to_string())
-    }?)
+    args.listing.print(&report, &report.to_string())
 }

@@ -44,7 +44,7 @@ pub fn print_completions(args: Completions) -> Result<()> {
     // The generator panics if it cannot write, so it gets no pipe.
     let mut script = Vec::new();
     clap_complete::generate(args.shell, &mut Cli::command(), "amphikey", &mut script);
-    Ok(output::print(str::from_utf8(&script)?)?)
+    output::print(str::from_utf8(&script)?)
 }
 
 pub fn write_pages(args: Pages) -> Result<()> {

@@ -9,14 +9,13 @@ use amphikey_service::meters::{
     UnregisteredMeter,
 };
 use amphikey_service::node::Node;
-use amphikey_service::paging::{Page, Paging};
-use amphikey_store::files::Output;
-use anyhow::{Context, Result};
+use amphikey_service::paging::Paging;
+use anyhow::Result;
 use c1222::ApTitle;
-use jiff::Timestamp;
 use serde::Serialize;
 
-use super::output::{Listing, print, print_json, print_table, say};
+use super::files::write_file;
+use super::output::{Column, Listing, or_dash, or_never, say};
 use super::{meter_import, put_in_force};
 
 /// A table's columns are as wide as its widest cell, so it cannot be streamed.
@@ -38,7 +37,7 @@ pub enum Command {
         /// Its serial number, for your records
         #[arg(long, value_name = "TEXT")]
         serial: Option<Name>,
-        /// Confirm that a meter which was removed from another device loses the denials it had there
+        /// Confirm that deny rules for the meter's former device will no longer apply to it
         #[arg(long)]
         allow_denied: bool,
     },
@@ -134,16 +133,12 @@ pub fn run(node: &mut Node, command: Command) -> Result<()> {
             serial,
             allow_denied,
         } => {
-            let meter = meters::add(
-                node,
-                &device,
-                Meter {
-                    ap_title,
-                    address,
-                    serial,
-                },
-                allow_denied,
-            )?;
+            let meter = Meter {
+                ap_title,
+                address,
+                serial,
+            };
+            let meter = meters::add(node, &device, meter, allow_denied)?;
             format!("Meter {} is routed through {device:?}.", meter.ap_title)
         }
         Command::Update {
@@ -156,20 +151,17 @@ pub fn run(node: &mut Node, command: Command) -> Result<()> {
             allow_denied,
         } => {
             let serial = (no_serial || serial.is_some()).then_some(serial);
-            let meter = meters::update(
-                node,
-                &ap_title,
-                MeterUpdate {
-                    device,
-                    address,
-                    serial,
-                    base: MeterBase {
-                        device: from,
-                        ..MeterBase::default()
-                    },
-                    allow_denied,
+            let update = MeterUpdate {
+                device,
+                address,
+                serial,
+                base: MeterBase {
+                    device: from,
+                    ..MeterBase::default()
                 },
-            )?;
+                allow_denied,
+            };
+            let meter = meters::update(node, &ap_title, update)?;
             format!("Meter {} is {}.", meter.ap_title, meter.whereabouts())
         }
         Command::Remove { ap_title } => {
@@ -194,15 +186,10 @@ fn export(node: &mut Node, filter: &MeterFilter, output: Option<PathBuf>) -> Res
             }
         }
     };
-    let Some(path) = output else {
-        return write_to(&mut io::stdout().lock());
-    };
-    let mut write_file = || -> Result<()> {
-        let mut file = Output::create(&path)?;
-        write_to(&mut file)?;
-        Ok(file.finish()?)
-    };
-    write_file().with_context(|| format!("cannot write {}", path.display()))
+    match output {
+        Some(path) => write_file(&path, write_to),
+        None => write_to(&mut io::stdout().lock()),
+    }
 }
 
 fn list(node: &mut Node, filter: &MeterFilter, listing: &Listing) -> Result<()> {
@@ -212,111 +199,71 @@ fn list(node: &mut Node, filter: &MeterFilter, listing: &Listing) -> Result<()> 
         }
         _ => "No meter matches.",
     };
-    let row = |meter: MeterEntry| {
-        [
-            meter.ap_title,
-            meter.device.to_string(),
-            meter.address,
-            or_dash(meter.serial),
-        ]
-    };
-    let heading = ["APTITLE", "DEVICE", "ADDRESS", "SERIAL"];
-    print_list(
-        listing,
-        |paging| meters::list(node, filter, paging),
-        heading,
-        row,
-        if_none,
-    )
+    let columns: &[Column<MeterEntry>] = &[
+        ("APTITLE", |meter| meter.ap_title.clone()),
+        ("DEVICE", |meter| meter.device.to_string()),
+        ("ADDRESS", |meter| meter.address.clone()),
+        ("SERIAL", |meter| or_dash(&meter.serial)),
+    ];
+    let meters = Paging::all(|paging| meters::list(node, filter, paging));
+    print_long_list(listing, meters, columns, if_none)
 }
 
 fn show(detail: &MeterDetail, listing: &Listing) -> Result<()> {
-    if listing.json {
-        return Ok(print_json(detail)?);
-    }
-    let MeterEntry {
-        ap_title,
-        device,
-        address,
-        serial,
-    } = &detail.meter;
-    let (serial, heard) = (or_dash(serial.as_ref()), or_dash(detail.last_heard));
-    Ok(print(&format!(
-        "ApTitle     {ap_title}\nDevice      {device}\nAddress     {address}\nSerial      {serial}\nLast heard  {heard}\n"
-    ))?)
+    let meter = &detail.meter;
+    let lines = [
+        format!("ApTitle     {}\n", meter.ap_title),
+        format!("Device      {}\n", meter.device),
+        format!("Address     {}\n", meter.address),
+        format!("Serial      {}\n", or_dash(&meter.serial)),
+        format!("Last heard  {}\n", or_dash(&detail.last_heard)),
+    ];
+    listing.print(detail, &lines.concat())
 }
 
 fn list_silent(node: &mut Node, hours: u32, listing: &Listing) -> Result<()> {
-    let row = |MeterDetail { meter, last_heard }| {
-        let heard = last_heard
-            .as_ref()
-            .map_or("never".into(), Timestamp::to_string);
-        [
-            meter.ap_title,
-            meter.device.to_string(),
-            or_dash(meter.serial),
-            heard,
-        ]
-    };
-    let heading = ["APTITLE", "DEVICE", "SERIAL", "LAST HEARD"];
+    let columns: &[Column<MeterDetail>] = &[
+        ("APTITLE", |it| it.meter.ap_title.clone()),
+        ("DEVICE", |it| it.meter.device.to_string()),
+        ("SERIAL", |it| or_dash(&it.meter.serial)),
+        ("LAST HEARD", |it| or_never(it.last_heard)),
+    ];
+    let meters = Paging::all(|paging| meters::list_silent(node, hours, paging));
     let if_none = format!("No meter has been silent for {hours} h.");
-    print_list(
-        listing,
-        |paging| meters::list_silent(node, hours, paging),
-        heading,
-        row,
-        &if_none,
-    )
+    print_long_list(listing, meters, columns, &if_none)
 }
 
 fn list_unregistered(node: &mut Node, listing: &Listing) -> Result<()> {
-    let row = |meter: UnregisteredMeter| {
-        let what = match (meter.device, meter.registered_to) {
-            (Some(device), Some(owner)) => {
-                format!("spoke to {device:?}, but is registered behind {owner:?}")
-            }
-            (Some(device), None) => format!("spoke to {device:?}"),
-            (None, _) => format!("was asked for on listener {:?}", or_dash(meter.listener)),
-        };
-        [
-            meter.ap_title,
-            meter.last_seen.to_string(),
-            or_dash(meter.from),
-            what,
-        ]
+    let what_happened = |it: &UnregisteredMeter| match (&it.device, &it.registered_to) {
+        (Some(device), Some(owner)) => {
+            format!("spoke to {device:?}, but is registered behind {owner:?}")
+        }
+        (Some(device), None) => format!("spoke to {device:?}"),
+        (None, _) => format!("was asked for on listener {:?}", or_dash(&it.listener)),
     };
-    let heading = ["APTITLE", "LAST SEEN", "FROM", "WHAT HAPPENED"];
+    let columns: &[Column<UnregisteredMeter>] = &[
+        ("APTITLE", |meter| meter.ap_title.clone()),
+        ("LAST SEEN", |meter| meter.last_seen.to_string()),
+        ("FROM", |meter| or_dash(&meter.from)),
+        ("WHAT HAPPENED", what_happened),
+    ];
+    let meters = Paging::all(|paging| meters::list_unregistered(node, paging));
     let if_none = "No unregistered meter has been seen.";
-    print_list(
-        listing,
-        |paging| meters::list_unregistered(node, paging),
-        heading,
-        row,
-        if_none,
-    )
+    print_long_list(listing, meters, columns, if_none)
 }
 
-fn print_list<T: Serialize, const N: usize>(
+/// Like [`Listing::print_list`], but with bounded memory: JSON is streamed, and a table is cut off.
+fn print_long_list<T: Serialize>(
     listing: &Listing,
-    fetch: impl FnMut(&Paging) -> Result<Page<T>>,
-    heading: [&str; N],
-    row: impl Fn(T) -> [String; N],
+    mut items: impl Iterator<Item = Result<T>>,
+    columns: &[Column<T>],
     if_none: &str,
 ) -> Result<()> {
-    let mut items = Paging::all(fetch);
     if listing.json {
         return stream_json(items);
     }
-    let rows: Vec<_> = items
-        .by_ref()
-        .take(MAX_TABLE_ROWS)
-        .map(|item| item.map(&row))
-        .collect::<Result<_>>()?;
-    if rows.is_empty() {
-        say!("{if_none}");
-        return Ok(());
-    }
-    print_table(heading, rows)?;
+    let first: Result<Vec<_>> = items.by_ref().take(MAX_TABLE_ROWS).collect();
+    listing.print_list(&first?, columns, if_none)?;
     if items.next().is_some() {
         say!("These are the first {MAX_TABLE_ROWS}. With --json, all are listed.");
     }
@@ -334,10 +281,6 @@ fn stream_json(items: impl Iterator<Item = Result<impl Serialize>>) -> Result<()
     }
     writeln!(out, "{}]", if is_empty { '[' } else { '\n' })?;
     Ok(out.flush()?)
-}
-
-fn or_dash(value: Option<impl ToString>) -> String {
-    value.map_or("-".into(), |value| value.to_string())
 }
 
 impl From<Filter> for MeterFilter {

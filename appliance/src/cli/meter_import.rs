@@ -36,15 +36,13 @@ pub struct Args {
 }
 
 pub fn run(node: &mut Node, args: &Args) -> Result<()> {
-    let preview = meters::preview_import(
-        node,
-        &Contents::load(&args.file)?,
-        &ListOptions {
-            sheet: args.sheet.clone(),
-            device: args.device.clone(),
-        },
-        &mut progress_bar()?,
-    )?;
+    let options = ListOptions {
+        sheet: args.sheet.clone(),
+        device: args.device.clone(),
+    };
+    let contents = Contents::load(&args.file)?;
+    let preview = meters::preview_import(node, &contents, &options, &mut progress_bar()?)?;
+    drop(contents);
     let report = preview.report();
     say_findings(report);
     let outcome = match args.dry_run {
@@ -61,12 +59,7 @@ pub fn run(node: &mut Node, args: &Args) -> Result<()> {
         report.problem_count
     );
 
-    let MeterImport {
-        added,
-        changed,
-        unchanged,
-        ..
-    } = report;
+    let (added, changed, unchanged) = (report.added, report.changed, report.unchanged);
     if args.dry_run {
         say_sample(report);
         super::policy::say_openings(&report.openings);

@@ -6,12 +6,14 @@ mod backup;
 mod bench;
 mod cluster;
 mod config;
+mod credentials;
 mod decode;
 mod demo;
 mod device;
 mod doctor;
 mod enrol;
 mod evidence;
+mod files;
 mod group;
 mod init;
 mod key;
@@ -35,6 +37,7 @@ mod tunnel;
 mod usage;
 mod user;
 
+use std::fmt::Display;
 use std::io;
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -46,7 +49,8 @@ use amphikey_service::folder::Folder;
 use amphikey_service::node::Node;
 use amphikey_store::{core_dumps, privilege};
 use anyhow::{Context, Result};
-use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+use clap::error::ErrorKind;
+use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
 use tokio::signal::unix::{SignalKind, signal};
 
 use self::output::say;
@@ -178,7 +182,7 @@ pub fn main() -> ExitCode {
     let Cli { dir, command, .. } =
         Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let ready = if command.uses_state_folder() {
-        privilege::become_owner_of(&dir, &matches)
+        privilege::become_owner_of(&dir, paths_in(&matches))
     } else {
         Ok(())
     };
@@ -196,7 +200,22 @@ pub fn main() -> ExitCode {
     }
 }
 
-/// Parsing selects it, so that a backend which this processor lacks is wrong usage too.
+/// Every path on the command line.
+fn paths_in(arguments: &ArgMatches) -> Vec<PathBuf> {
+    let values = |id: &clap::Id| arguments.try_get_many(id.as_str()).ok().flatten();
+    let mut paths = Vec::from_iter(arguments.ids().filter_map(values).flatten().cloned());
+    paths.extend(arguments.subcommand().iter().flat_map(|it| paths_in(it.1)));
+    paths
+}
+
+/// Ends the process as clap does for wrong usage.
+fn exit_with_usage_error(mistake: impl Display) -> ! {
+    Cli::command()
+        .error(ErrorKind::InvalidValue, mistake)
+        .exit()
+}
+
+/// Selects the backend while parsing, so that one which this processor lacks is a usage error.
 fn select_backend(name: &str) -> Result<Backend, amphikey_raccoon::Error> {
     let backend: Backend = name.parse()?;
     backend.select().map(|()| backend)
@@ -237,14 +256,14 @@ fn run(folder: Folder, command: Command) -> Result<()> {
     }
 }
 
-/// For a command that has no log.
+/// Opens the node, and has its notices printed, since only `serve` has a log.
 fn open(folder: Folder) -> Result<Node> {
     let mut node = Node::open(folder)?;
     node.tell = |notice| say!("{notice}");
     Ok(node)
 }
 
-/// Waits until a running node has a change in force. It would find the change by itself too.
+/// Waits until a running node has applied a stored change, which it would otherwise find later.
 fn put_in_force(node: &Node) {
     let question = match (node.has_changed(), node.has_changed_keys()) {
         (false, _) => return,
@@ -256,7 +275,7 @@ fn put_in_force(node: &Node) {
     }
 }
 
-/// Whoever reads our output has seen enough. Any other broken pipe comes with a context.
+/// Whether standard output was closed, as by `head`. Any other broken pipe has a context.
 fn is_closed_output(error: &anyhow::Error) -> bool {
     let bare = error
         .chain()

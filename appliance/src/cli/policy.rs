@@ -6,7 +6,7 @@ use amphikey_service::policy::{self, Applied, PolicyDiff, PolicyEdit, PolicyRevi
 use amphikey_store::files::read_text;
 use anyhow::{Context, Result, ensure};
 
-use super::output::{Listing, print, print_json, print_table, say};
+use super::output::{Column, Listing, print, print_json, say, warn};
 use super::{policy_trial, put_in_force};
 
 #[derive(Debug, clap::Subcommand)]
@@ -23,7 +23,7 @@ pub enum Command {
         file: PathBuf,
         #[command(flatten)]
         edit: PolicyEdit,
-        /// Do as `amphikey policy check` does
+        /// Only check the file, as `amphikey policy check` does
         #[arg(long)]
         dry_run: bool,
     },
@@ -65,10 +65,10 @@ pub enum Command {
         /// [default: all that await review]
         #[arg(value_name = "RULE", requires = "decision")]
         rules: Vec<usize>,
-        /// They go on letting through what they cannot see into
+        /// Keep them as they are: they let through messages that they cannot inspect
         #[arg(long, group = "decision")]
         keep: bool,
-        /// They stop that too, encrypted reads included
+        /// Make them deny such messages too, including encrypted reads
         #[arg(long, group = "decision")]
         tighten: bool,
         #[command(flatten)]
@@ -78,8 +78,8 @@ pub enum Command {
 
 pub fn run(node: &mut Node, command: Command) -> Result<()> {
     match command {
-        Command::Export { revision: None } => Ok(print(&policy::export(node)?)?),
-        Command::Export { revision } => Ok(print(&policy::show(node, revision)?.toml)?),
+        Command::Export { revision: None } => print(&policy::export(node)?),
+        Command::Export { revision } => print(&policy::show(node, revision)?.toml),
         Command::Import {
             file,
             dry_run: true,
@@ -102,11 +102,11 @@ pub fn run(node: &mut Node, command: Command) -> Result<()> {
             listing,
         } => {
             let diff = policy::diff(node, from, revision)?;
-            Ok(match (listing.json, text) {
+            match (listing.json, text) {
                 (true, _) => print_json(&diff),
                 (_, true) => print(&diff.text),
                 _ => print_changes(&diff),
-            }?)
+            }
         }
         Command::Rollback { revision, edit } => {
             let applied = policy::roll_back(node, revision, &edit)?;
@@ -159,10 +159,7 @@ pub fn report(node: &Node, applied: &Applied) {
     put_in_force(node);
     applied.changes.iter().for_each(|change| say!("{change}"));
     say_openings(&applied.openings);
-    applied
-        .warnings
-        .iter()
-        .for_each(|warning| say!("warning: {warning}"));
+    applied.warnings.iter().for_each(warn);
     let already = if applied.is_new { "" } else { " already" };
     say!(
         "The policy is in force{already}, as revision {}.",
@@ -177,36 +174,23 @@ fn check(node: &mut Node, file: &Path, listing: &Listing) -> Result<()> {
     } else {
         print_changes(&preview.diff)?;
         say_openings(&preview.openings);
-        preview
-            .warnings
-            .iter()
-            .for_each(|warning| say!("warning: {warning}"));
+        preview.warnings.iter().for_each(warn);
     }
-    preview
-        .problems
-        .iter()
-        .for_each(|problem| say!("error: {problem}"));
-    ensure!(
-        preview.problems.is_empty(),
-        "{} would not be imported",
-        file.display()
-    );
+    for problem in &preview.problems {
+        say!("error: {problem}");
+    }
+    let (file, base, tests) = (file.display(), preview.base, preview.tests.len());
+    ensure!(preview.problems.is_empty(), "{file} would not be imported");
+    let allows_more = !preview.openings.is_empty();
+    let confirmation = if allows_more { " --allow-denied" } else { "" };
     say!(
-        "{} test(s) pass. To put it in force, unless someone else makes a change first:\n  \
-         amphikey policy import {} --base {}{}",
-        preview.tests.len(),
-        file.display(),
-        preview.base,
-        if preview.openings.is_empty() {
-            ""
-        } else {
-            " --allow-denied"
-        }
+        "{tests} test(s) pass. To put it in force, unless someone else makes a change first:\n  \
+         amphikey policy import {file} --base {base}{confirmation}"
     );
     Ok(())
 }
 
-fn print_changes(diff: &PolicyDiff) -> std::io::Result<()> {
+fn print_changes(diff: &PolicyDiff) -> Result<()> {
     if diff.changes.is_empty() && !diff.text.is_empty() {
         say!("Only comments or layout differ.");
     }
@@ -218,24 +202,11 @@ fn print_changes(diff: &PolicyDiff) -> std::io::Result<()> {
 fn history(node: &mut Node, listing: &Listing) -> Result<()> {
     let revisions: Vec<_> =
         Paging::all(|paging| policy::history(node, paging)).collect::<Result<_>>()?;
-    if listing.json {
-        return Ok(print_json(&revisions)?);
-    }
-    let row = |PolicyRevision {
-                   revision,
-                   applied_at,
-                   author,
-                   note,
-               }| {
-        [
-            revision.to_string(),
-            applied_at.to_string(),
-            author,
-            note.unwrap_or_default(),
-        ]
-    };
-    Ok(print_table(
-        ["REVISION", "APPLIED", "BY", "NOTE"],
-        revisions.into_iter().map(row),
-    )?)
+    let columns: &[Column<PolicyRevision>] = &[
+        ("REVISION", |it| it.revision.to_string()),
+        ("APPLIED", |it| it.applied_at.to_string()),
+        ("BY", |it| it.author.clone()),
+        ("NOTE", |it| it.note.clone().unwrap_or_default()),
+    ];
+    listing.print_list(&revisions, columns, "There is no revision.")
 }

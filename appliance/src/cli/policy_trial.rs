@@ -1,22 +1,21 @@
 //! `amphikey policy explain` and `amphikey policy rehearse`.
 
 use std::fmt::Write;
-use std::io::{self, Read};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use amphikey_model::config::Listener;
 use amphikey_model::name::Name;
 use amphikey_model::policy::{Class, Direction, Message, Table};
 use amphikey_service::node::Node;
 use amphikey_service::policy;
-use amphikey_store::files;
 use amphikey_store::files::read_text;
 use amphikey_tools::rehearsal::{Kind, Rehearsal};
-use anyhow::{Context, Result};
+use anyhow::Result;
 use c1222::ApTitle;
 use zeroize::Zeroizing;
 
-use super::output::{Listing, print, print_json, print_table, say};
+use super::files::open_input;
+use super::output::{Column, Listing, print_json, print_table, say};
 
 #[derive(Debug, clap::Args)]
 pub struct Explain {
@@ -79,116 +78,70 @@ impl Setting {
 }
 
 pub fn explain(node: &mut Node, args: Explain) -> Result<()> {
-    let Explain {
-        hex,
-        class,
-        device,
-        meter,
-        calling,
-        key_id,
-        direction,
-        table: tables,
-        setting,
-    } = args;
+    let setting = args.setting;
     let draft = setting.draft()?;
     let draft = draft.as_deref().map(String::as_str);
-    let explanation = match class {
+    let explanation = match args.class {
         Some(class) => {
-            let listener = setting.listener;
-            policy::explain(
-                node,
-                draft,
-                Message {
-                    device,
-                    meter,
-                    calling,
-                    key_id,
-                    direction,
-                    listener,
-                    class,
-                    tables,
-                },
-            )?
+            let message = Message {
+                device: args.device,
+                meter: args.meter,
+                calling: args.calling,
+                key_id: args.key_id,
+                direction: args.direction,
+                listener: setting.listener,
+                class,
+                tables: args.table,
+            };
+            policy::explain(node, draft, message)?
         }
         None => policy::explain_apdu(
             node,
             draft,
-            hex.unwrap_or_default().into(),
+            args.hex.unwrap_or_default().into(),
             &setting.listener(),
         )?,
     };
-    if setting.listing.json {
-        return Ok(print_json(&explanation)?);
-    }
 
     let mut text = format!("{}: {}\n", explanation.class, explanation.outcome);
     if let Some(conditions) = &explanation.conditions {
-        writeln!(
-            text,
-            "  matches  {conditions}\n  reason   {}",
-            explanation.reason
-        )?;
+        let reason = &explanation.reason;
+        text += &format!("  matches  {conditions}\n  reason   {reason}\n");
     }
-    explanation
-        .notes
-        .iter()
-        .try_for_each(|note| writeln!(text, "{note}"))?;
-    Ok(print(&text)?)
+    text.extend(explanation.notes.iter().map(|note| format!("{note}\n")));
+    setting.listing.print(&explanation, &text)
 }
 
 pub fn rehearse(node: &mut Node, Rehearse { capture, setting }: &Rehearse) -> Result<()> {
     let draft = setting.draft()?;
-    let input: Box<dyn Read + Send> = if capture == Path::new("-") {
-        Box::new(io::stdin())
-    } else {
-        Box::new(
-            files::open(capture).with_context(|| format!("cannot open {}", capture.display()))?,
-        )
-    };
-    let rehearsal = policy::rehearse(
-        node,
-        draft.as_deref().map(String::as_str),
-        input,
-        &setting.listener(),
-    )?;
+    let draft = draft.as_deref().map(String::as_str);
+    let rehearsal = policy::rehearse(node, draft, open_input(capture)?, &setting.listener())?;
     if setting.listing.json {
-        return Ok(print_json(&rehearsal)?);
+        return print_json(&rehearsal);
     }
 
-    let row = |kind: &Kind| {
-        let draft = match (draft.is_some(), kind.draft.is_like(&kind.in_force)) {
-            (false, _) => "-".into(),
-            (true, true) => "the same".into(),
-            (true, false) => kind.draft.to_string(),
-        };
-        [
-            kind.count.to_string(),
-            kind.direction.to_string(),
-            kind.class.to_string(),
-            kind.in_force.to_string(),
-            draft,
-            kind.first.clone(),
-        ]
+    let under_draft: fn(&Kind) -> String = match draft {
+        None => |_| "-".into(),
+        Some(_) => |kind| match kind.draft.is_like(&kind.in_force) {
+            true => "the same".into(),
+            false => kind.draft.to_string(),
+        },
     };
-    print_table(
-        [
-            "REQUESTS",
-            "DIRECTION",
-            "CLASS",
-            "IN FORCE",
-            "DRAFT",
-            "FIRST",
-        ],
-        rehearsal.kinds.iter().map(row),
-    )?;
+    let columns: &[Column<Kind>] = &[
+        ("REQUESTS", |kind| kind.count.to_string()),
+        ("DIRECTION", |kind| kind.direction.to_string()),
+        ("CLASS", |kind| kind.class.to_string()),
+        ("IN FORCE", |kind| kind.in_force.to_string()),
+        ("DRAFT", under_draft),
+        ("FIRST", |kind| kind.first.clone()),
+    ];
+    print_table(&rehearsal.kinds, columns)?;
     sum_up(&rehearsal, draft.is_some());
     Ok(())
 }
 
 fn sum_up(rehearsal: &Rehearsal, has_draft: bool) {
-    let Rehearsal {
-        requests, changed, ..
-    } = rehearsal;
+    let (requests, changed) = (rehearsal.requests, rehearsal.changed);
     if has_draft {
         say!("The draft changes what becomes of {changed} of {requests} request(s).");
     } else {
@@ -220,8 +173,7 @@ fn sum_up(rehearsal: &Rehearsal, has_draft: bool) {
             say!("{count} {remark}");
         }
     }
-    rehearsal
-        .first_faults
-        .iter()
-        .for_each(|fault| say!("  {fault}"));
+    for fault in &rehearsal.first_faults {
+        say!("  {fault}");
+    }
 }

@@ -4,12 +4,14 @@ use std::io::{self, Write};
 use std::time::Duration;
 
 use amphikey_model::endpoint::Endpoint;
-use amphikey_model::meter_key::{Credentials, NoStrayWords};
 use amphikey_tools::describe::{tables, text};
 use amphikey_tools::head_end::{HeadEnd, Options};
 use anyhow::Context;
 use c1222::{ApTitle, BaseOid, SecurityMode, TableId};
 use serde_json::{Value, json};
+
+use super::credentials::{Credentials, NoStrayWords};
+use super::output::say;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -45,7 +47,7 @@ pub struct Args {
     #[arg(long, value_name = "APTITLE", default_value = ".1153.1")]
     calling: ApTitle,
 
-    /// What relative ApTitles hang from; the MAC depends on it
+    /// What an ApTitle with a leading dot is relative to. The MAC depends on it
     #[arg(long, value_name = "OID", default_value_t)]
     base_oid: BaseOid,
 
@@ -78,7 +80,7 @@ pub fn run(args: Args) -> anyhow::Result<()> {
     .with_context(|| format!("cannot read {table} of {} via {via}", args.ap_title))?;
 
     let fields = layout.describe(*table, &bytes).unwrap_or_else(|reason| {
-        let _ = writeln!(io::stderr(), "warning: {table} is not decoded: {reason}");
+        say!("warning: {table} is not decoded: {reason}");
         None
     });
     match print(&args, &bytes, fields) {
@@ -101,9 +103,7 @@ fn print(args: &Args, bytes: &[u8], fields: Option<Value>) -> io::Result<()> {
         return writeln!(out, "{object}");
     }
     let name = name.map(|name| format!(" ({name})")).unwrap_or_default();
-    let Args {
-        table, ap_title, ..
-    } = args;
+    let (table, ap_title) = (args.table, &args.ap_title);
     writeln!(out, "{table}{name} of {ap_title}, {} bytes", bytes.len())?;
     match fields {
         Some(fields) => text::fields(out, 2, &fields),

@@ -9,7 +9,7 @@ use amphikey_service::devices;
 use amphikey_service::node::Node;
 use anyhow::{Context, Result, ensure};
 
-use super::output::{Listing, print, print_json, say};
+use super::output::{Listing, print, say};
 use super::put_in_force;
 
 /// The most devices that are named in the text.
@@ -19,12 +19,12 @@ const NAMED: usize = 50;
 pub enum Command {
     /// Show what may be out of date, and the gateways that have rotated their keys since
     Review(Listing),
-    /// Let devices, tokens and users in again
+    /// Confirm the review, so that devices, API tokens and users are accepted again
     Confirm {
-        /// What `amphikey recovery review` ends with
+        /// The code on the last line of `amphikey recovery review`
         code: String,
     },
-    /// Trust the keys that gateways have rotated to since
+    /// Trust the keys that gateways have rotated to since the restored state
     Accept {
         #[arg(value_name = "NAME", required_unless_present = "all")]
         names: Vec<Name>,
@@ -34,7 +34,7 @@ pub enum Command {
     },
     /// Print a one-time link that logs a user in, to do all this in a browser
     Link {
-        /// An admin who is still to be one
+        /// An admin who is to remain one
         user: Name,
     },
 }
@@ -43,10 +43,7 @@ pub fn run(node: &mut Node, command: Command) -> Result<()> {
     match command {
         Command::Review(listing) => {
             let review = recovery::review(node)?;
-            match listing.json {
-                true => print_json(&review)?,
-                false => print(&describe(&review)?)?,
-            }
+            listing.print(&review, &describe(&review)?)?;
         }
         Command::Confirm { code } => {
             recovery::confirm(node, &code)?;

@@ -39,7 +39,7 @@ pub fn run(node: &mut Node, args: Args) -> Result<()> {
     put_in_force(node);
     say!(
         "Ordered for {who}: {rotation}. A device that is offline follows when it returns. \
-         `amphikey device show NAME` tells how far it is."
+         `amphikey device show NAME` shows its progress."
     );
     Ok(())
 }

@@ -4,10 +4,11 @@ use std::io::{self, Write};
 use std::net::SocketAddr;
 
 use amphikey_model::config::parse_address;
-use amphikey_model::meter_key::{Credentials, NoStrayWords};
 use amphikey_tools::simulator::{DEFAULT_MAX_ANSWER_LEN, SERIAL_LEN, Settings, Simulator};
 use anyhow::Context;
 use c1222::{ApTitle, BaseOid};
+
+use super::credentials::{Credentials, NoStrayWords};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -26,7 +27,7 @@ pub struct Args {
     #[arg(long, value_name = "TEXT", default_value = "SIM-0001", value_parser = parse_serial)]
     serial: String,
 
-    /// What relative ApTitles hang from
+    /// What an ApTitle with a leading dot is relative to
     #[arg(long, value_name = "OID", default_value_t)]
     base_oid: BaseOid,
 

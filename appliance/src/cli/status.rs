@@ -1,7 +1,8 @@
 use std::fmt::Write;
 
-use amphikey_model::live::{HubState, LinkState};
-use amphikey_model::status::{Report, Status};
+use amphikey_model::status::{
+    DeviceLink, HubState, LinkState, Report, Session, Status, TunnelStatus,
+};
 use amphikey_service::control::{self, Question};
 use amphikey_service::folder::Folder;
 use amphikey_service::node::Node;
@@ -10,7 +11,7 @@ use amphikey_service::status;
 use anyhow::{Result, bail};
 use serde_json::json;
 
-use super::output::{Listing, print, print_json, print_table};
+use super::output::{Column, Listing, or_dash, print, print_json, print_table};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -37,12 +38,10 @@ pub fn run(folder: Folder, Args { down, listing }: Args) -> Result<()> {
             amphikey_service::folder::system_service::start_command(&folder)
         );
     };
-    report
-        .node
-        .sessions
-        .sort_by(|a, b| (&a.device, &a.mode).cmp(&(&b.device, &b.mode)));
+    let sessions = &mut report.node.sessions;
+    sessions.sort_by(|a, b| (&a.device, &a.mode).cmp(&(&b.device, &b.mode)));
     if listing.json {
-        return Ok(print_json(&report)?);
+        return print_json(&report);
     }
 
     let Report {
@@ -60,35 +59,28 @@ pub fn run(folder: Folder, Args { down, listing }: Args) -> Result<()> {
         super::cluster::print_hubs(cluster)?;
     }
     if !status.sessions.is_empty() {
-        let rows = status.sessions.into_iter().map(|session| {
-            [
-                session.device,
-                session.mode,
-                session.messages.to_string(),
-                age(session.age_seconds),
-                session.address,
-            ]
-        });
+        let columns: &[Column<Session>] = &[
+            ("DEVICE", |session| session.device.clone()),
+            ("MODE", |session| session.mode.clone()),
+            ("MESSAGES", |session| session.messages.to_string()),
+            ("AGE", |session| age(session.age_seconds)),
+            ("PEER", |session| session.address.clone()),
+        ];
         print("\n")?;
-        print_table(["DEVICE", "MODE", "MESSAGES", "AGE", "PEER"], rows)?;
+        print_table(&status.sessions, columns)?;
     }
     if !tunnels.is_empty() {
-        let rows = tunnels.into_iter().map(|tunnel| {
-            [
-                format!("{} {}", tunnel.end, tunnel.listen),
-                tunnel.name,
-                tunnel.destination,
-                tunnel.mode,
-                tunnel.connections.to_string(),
-                tunnel.failures.to_string(),
-                tunnel.problem.unwrap_or_else(|| "ready".into()),
-            ]
-        });
+        let columns: &[Column<TunnelStatus>] = &[
+            ("TUNNEL", |it| format!("{} {}", it.end, it.listen)),
+            ("NAME", |it| it.name.clone()),
+            ("TO", |it| it.destination.clone()),
+            ("MODE", |it| it.mode.clone()),
+            ("OPEN", |it| it.connections.to_string()),
+            ("FAILED", |it| it.failures.to_string()),
+            ("STATE", |it| it.problem.clone().unwrap_or("ready".into())),
+        ];
         print("\n")?;
-        print_table(
-            ["TUNNEL", "NAME", "TO", "MODE", "OPEN", "FAILED", "STATE"],
-            rows,
-        )?;
+        print_table(&tunnels, columns)?;
     }
     Ok(())
 }
@@ -97,21 +89,20 @@ fn list_down(node: &mut Node, listing: Listing) -> Result<()> {
     let links = Paging::all(|paging| status::devices_in_state(node, LinkState::Down, None, paging));
     let links: Vec<_> = links.collect::<Result<_>>()?;
     if listing.json {
-        return Ok(print_json(&links)?);
+        return print_json(&links);
     }
-    let rows = links.into_iter().map(|link| {
-        let refusal = link
-            .last_refusal
-            .filter(|refusal| Some(refusal.at) >= link.since);
-        let why = refusal.map(|refusal| refusal.message).or(link.last_down);
-        [
-            link.name.to_string(),
-            link.since.map_or("-".into(), |since| since.to_string()),
-            link.address.unwrap_or_else(|| "-".into()),
-            why.unwrap_or_else(|| "it has not connected since the hub started".into()),
-        ]
-    });
-    Ok(print_table(["DEVICE", "SINCE", "LAST AT", "WHY"], rows)?)
+    let why = |link: &DeviceLink| match (&link.last_refusal, &link.last_down) {
+        (Some(refusal), _) if Some(refusal.at) >= link.since => refusal.message.clone(),
+        (_, Some(cause)) => cause.clone(),
+        _ => "it has not connected since the hub started".into(),
+    };
+    let columns: &[Column<DeviceLink>] = &[
+        ("DEVICE", |link| link.name.to_string()),
+        ("SINCE", |link| or_dash(&link.since)),
+        ("LAST AT", |link| or_dash(&link.address)),
+        ("WHY", why),
+    ];
+    print_table(&links, columns)
 }
 
 fn summary(status: &Status) -> Result<String> {
@@ -126,10 +117,8 @@ fn summary(status: &Status) -> Result<String> {
         None if status.healthy => "healthy".into(),
         None => "cannot forward".into(),
     };
-    line(
-        "Node",
-        format!("{} {}, {health}", status.role, status.ap_title),
-    )?;
+    let (role, ap_title) = (&status.role, &status.ap_title);
+    line("Node", format!("{role} {ap_title}, {health}"))?;
     line("Fingerprint", status.fingerprint.clone())?;
     for hub in &status.hubs {
         line("Hub", format!("{}: {}", hub.url, hub.describe()))?;
@@ -139,10 +128,8 @@ fn summary(status: &Status) -> Result<String> {
     }
     for listener in &status.lan {
         let note = if listener.tcp_only { ", TCP only" } else { "" };
-        line(
-            "LAN",
-            format!("{} ({}){note}", listener.address, listener.name),
-        )?;
+        let (address, name) = (listener.address, &listener.name);
+        line("LAN", format!("{address} ({name}){note}"))?;
     }
     line("Sessions", status.sessions.len().to_string())?;
     line("Refusals", status.refusals.to_string())?;

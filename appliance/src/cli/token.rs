@@ -6,7 +6,7 @@ use amphikey_service::paging::Paging;
 use anyhow::Result;
 use jiff::{Span, SpanRelativeTo};
 
-use super::output::{Listing, print, print_json, print_table, say};
+use super::output::{Column, Listing, print, print_json, say};
 
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {
@@ -66,14 +66,8 @@ pub fn run(node: &mut Node, command: Command) -> Result<()> {
         Command::List(listing) => {
             let tokens: Vec<_> =
                 Paging::all(|paging| enrolment::list(node, paging)).collect::<Result<_>>()?;
-            if listing.json {
-                print_json(&tokens)?;
-            } else if tokens.is_empty() {
-                say!("There is no token. Make one with `amphikey token issue NAME`.");
-            } else {
-                let heading = ["ID", "DEVICE", "PURPOSE", "STATE", "EXPIRES", "BY"];
-                print_table(heading, tokens.into_iter().map(row))?;
-            }
+            let if_empty = "There is no token. Make one with `amphikey token issue NAME`.";
+            listing.print_list(&tokens, COLUMNS, if_empty)?;
         }
         Command::Revoke { id } => {
             enrolment::revoke(node, id)?;
@@ -86,7 +80,7 @@ pub fn run(node: &mut Node, command: Command) -> Result<()> {
 fn issue(node: &mut Node, new: NewToken, listing: &Listing) -> Result<()> {
     let issued = enrolment::issue(node, new)?;
     if listing.json {
-        return Ok(print_json(&issued)?);
+        return print_json(&issued);
     }
     print(&format!("{}\n", issued.token.expose()))?;
     let about = &issued.about;
@@ -115,13 +109,11 @@ fn parse_seconds(text: &str) -> Result<u32, &'static str> {
     seconds.ok_or("expected a time with its unit, such as 30m, 8h or 7d")
 }
 
-fn row(token: EnrolmentToken) -> [String; 6] {
-    [
-        token.id.to_string(),
-        token.device.to_string(),
-        token.purpose.to_string(),
-        token.state.to_string(),
-        token.expires_at.to_string(),
-        token.created_by,
-    ]
-}
+const COLUMNS: &[Column<EnrolmentToken>] = &[
+    ("ID", |token| token.id.to_string()),
+    ("DEVICE", |token| token.device.to_string()),
+    ("PURPOSE", |token| token.purpose.to_string()),
+    ("STATE", |token| token.state.to_string()),
+    ("EXPIRES", |token| token.expires_at.to_string()),
+    ("BY", |token| token.created_by.clone()),
+];

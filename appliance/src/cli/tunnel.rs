@@ -9,8 +9,6 @@ use amphikey_model::config::{Network, parse_address};
 use amphikey_model::name::Name;
 use amphikey_service::folder::Folder;
 use anyhow::Result;
-use clap::CommandFactory;
-use clap::error::ErrorKind;
 use tokio::task::spawn_blocking;
 
 use super::serve;
@@ -101,11 +99,7 @@ pub fn run(folder: Folder, command: Command) -> Result<()> {
             Some(guests) if guests.devices.is_empty() => Err(Obstacle::NoGuests.to_string()),
             _ => Ok(tunnel),
         });
-    let tunnel = checked.unwrap_or_else(|mistake| {
-        super::Cli::command()
-            .error(ErrorKind::ArgumentConflict, mistake)
-            .exit()
-    });
+    let tunnel = checked.unwrap_or_else(|mistake| super::exit_with_usage_error(mistake));
 
     let _log = log::start(options.process.log)?;
     raise_file_limit();

@@ -1,15 +1,13 @@
 //! `device usage` and `device budget`, and the usage in `device show`.
 
-use std::io;
-
 use amphikey_model::name::Name;
 use amphikey_model::usage::{MEGABYTE, Month};
-use amphikey_service::devices::usage::{self, DeviceUsage, MonthlyUsage};
+use amphikey_service::devices::usage::{self, DeviceUsage, MonthlyUsage, RankedUsage};
 use amphikey_service::node::Node;
 use amphikey_service::paging::Paging;
 use anyhow::Result;
 
-use super::output::{Listing, print, print_json, print_table, say};
+use super::output::{Column, Listing, print, print_table, say};
 
 #[derive(Debug, clap::Args)]
 pub struct RankingArgs {
@@ -29,7 +27,7 @@ pub struct BudgetArgs {
     /// For a month, both directions together; 0 is no limit
     #[arg(required_unless_present = "default")]
     megabytes: Option<u32>,
-    /// Go by the hub's monthly_megabytes again
+    /// Use the hub's monthly_megabytes again
     #[arg(long, conflicts_with = "megabytes")]
     default: bool,
 }
@@ -38,51 +36,48 @@ pub struct BudgetArgs {
 pub fn rank(node: &mut Node, args: &RankingArgs) -> Result<()> {
     let ranking = Paging::all(|paging| usage::ranking(node, args.month, paging));
     let ranking: Vec<_> = ranking.take(args.top as usize).collect::<Result<_>>()?;
-    if args.listing.json {
-        return Ok(print_json(&ranking)?);
-    }
-    if ranking.is_empty() {
-        say!("No device has used any data in that month.");
-        return Ok(());
-    }
-    let rows = ranking.iter().map(|row| {
-        let [month, sent, received, total] = cells(&row.usage);
-        let budget = budget(row.budget_megabytes, row.is_over_budget);
-        [row.device.to_string(), month, sent, received, total, budget]
-    });
-    Ok(print_table(
-        ["NAME", "MONTH", "SENT", "RECEIVED", "TOTAL", "BUDGET"],
-        rows,
-    )?)
+    let columns: &[Column<RankedUsage>] = &[
+        ("NAME", |it| it.device.to_string()),
+        ("MONTH", |it| it.usage.month.to_string()),
+        ("SENT", |it| megabytes(it.usage.sent_bytes)),
+        ("RECEIVED", |it| megabytes(it.usage.received_bytes)),
+        ("TOTAL", |it| megabytes(it.usage.total_bytes)),
+        ("BUDGET", |it| {
+            budget(it.budget_megabytes, it.is_over_budget)
+        }),
+    ];
+    let if_empty = "No device has used any data in that month.";
+    args.listing.print_list(&ranking, columns, if_empty)
 }
 
 /// Sets one device's budget.
 pub fn set_budget(node: &mut Node, args: &BudgetArgs) -> Result<()> {
     usage::set_budget(node, &args.name, args.megabytes)?;
-    let usage = usage::show(node, &args.name)?;
-    say!(
-        "The monthly budget of {:?} is {}.",
-        args.name,
-        describe_budget(&usage)
-    );
+    let budget = describe_budget(&usage::show(node, &args.name)?);
+    say!("The monthly budget of {:?} is {budget}.", args.name);
     Ok(())
 }
 
 /// Such as "5000 MB, exceeded (the hub's default)".
 pub fn describe_budget(usage: &DeviceUsage) -> String {
-    let origin = if usage.has_own_budget {
-        ""
-    } else {
-        " (the hub's default)"
-    };
-    budget(usage.budget_megabytes, usage.is_over_budget) + origin
+    let budget = budget(usage.budget_megabytes, usage.is_over_budget);
+    match usage.has_own_budget {
+        true => budget,
+        false => budget + " (the hub's default)",
+    }
 }
 
 /// Prints a table of a device's months, after an empty line.
-pub fn print_months(usage: &DeviceUsage) -> io::Result<()> {
+pub fn print_months(usage: &DeviceUsage) -> Result<()> {
     let months = [&usage.this_month].into_iter().chain(&usage.earlier_months);
     print("\n")?;
-    print_table(["MONTH", "SENT", "RECEIVED", "TOTAL"], months.map(cells))
+    let columns: &[Column<&MonthlyUsage>] = &[
+        ("MONTH", |it| it.month.to_string()),
+        ("SENT", |it| megabytes(it.sent_bytes)),
+        ("RECEIVED", |it| megabytes(it.received_bytes)),
+        ("TOTAL", |it| megabytes(it.total_bytes)),
+    ];
+    print_table(&Vec::from_iter(months), columns)
 }
 
 fn budget(megabytes: u32, is_exceeded: bool) -> String {
@@ -93,12 +88,6 @@ fn budget(megabytes: u32, is_exceeded: bool) -> String {
     }
 }
 
-fn cells(usage: &MonthlyUsage) -> [String; 4] {
-    let megabytes = |bytes| format!("{:.2} MB", bytes as f64 / MEGABYTE as f64);
-    [
-        usage.month.to_string(),
-        megabytes(usage.sent_bytes),
-        megabytes(usage.received_bytes),
-        megabytes(usage.total_bytes),
-    ]
+fn megabytes(bytes: u64) -> String {
+    format!("{:.2} MB", bytes as f64 / MEGABYTE as f64)
 }

@@ -13,7 +13,7 @@ use amphikey_store::files::read_text;
 use anyhow::{Context, Result, ensure};
 use zeroize::Zeroizing;
 
-use super::output::{Listing, print, print_json, print_table, say};
+use super::output::{Column, Listing, or_never, print, say};
 
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {
@@ -66,16 +66,9 @@ pub fn run(node: &mut Node, command: Command) -> Result<()> {
         Command::List(listing) => {
             let users: Vec<_> =
                 Paging::all(|paging| users::list(node, paging)).collect::<Result<_>>()?;
-            if listing.json {
-                print_json(&users)?;
-            } else if users.is_empty() {
-                say!("There is no user yet. Add the first admin with `amphikey user add NAME`.");
-            } else {
-                print_table(
-                    ["NAME", "ROLE", "TOTP", "LAST LOGIN"],
-                    users.iter().map(row),
-                )?;
-            }
+            let if_empty =
+                "There is no user yet. Add the first admin with `amphikey user add NAME`.";
+            listing.print_list(&users, COLUMNS, if_empty)?;
         }
         Command::Role { name, role } => {
             let change = UserChange {
@@ -135,12 +128,9 @@ fn new_password() -> Result<Zeroizing<String>> {
     Ok(password)
 }
 
-fn row(user: &User) -> [String; 4] {
-    [
-        user.name.to_string(),
-        user.role.to_string(),
-        if user.totp { "on" } else { "off" }.into(),
-        user.last_login_at
-            .map_or("never".into(), |at| at.to_string()),
-    ]
-}
+const COLUMNS: &[Column<User>] = &[
+    ("NAME", |user| user.name.to_string()),
+    ("ROLE", |user| user.role.to_string()),
+    ("TOTP", |user| if user.totp { "on" } else { "off" }.into()),
+    ("LAST LOGIN", |user| or_never(user.last_login_at)),
+];

@@ -68,27 +68,20 @@ impl Demo {
             setup::init(Folder::new(folders.path().join(name)), new)
         };
 
-        let mut admin = init(
-            "hub",
-            NewRole::hub_on_loopback(0),
-            Some(config::Web::at(([127, 0, 0, 1], 0).into(), Vec::new())),
-        )?;
+        let web = config::Web::at((Ipv4Addr::LOCALHOST, 0).into(), Vec::new());
+        let mut admin = init("hub", NewRole::hub_on_loopback(0), Some(web))?;
         let hub = Gateway::start(Node::open(admin.folder.clone())?)?;
         let Status { wan, lan, .. } = hub.handle().status().await?;
         let (wan, lan) = wan
             .zip(lan.first())
             .context("the hub has not opened its ports")?;
 
-        let hub_key = admin.identity()?.public_key().clone();
-        let field = init(
-            "field",
-            NewRole::Field {
-                hubs: vec![Endpoint::new(Scheme::Tcp, wan)],
-                hub_key,
-                hub_ap_title: None,
-            },
-            None,
-        )?;
+        let role = NewRole::Field {
+            hubs: vec![Endpoint::new(Scheme::Tcp, wan)],
+            hub_key: admin.identity()?.public_key().clone(),
+            hub_ap_title: None,
+        };
+        let field = init("field", role, None)?;
         let device = Name::fixed(DEVICE);
         devices::add(
             &mut admin,
@@ -103,26 +96,19 @@ impl Demo {
             key: Key::new(&rand::random()),
         };
         for number in 1..=u32::from(meter_count) + ENCRYPTED_METERS {
-            let (ap_title, serial): (ApTitle, _) = (
-                format!(".123.{number}").parse()?,
-                format!("DEMO-{number:04}"),
-            );
+            let ap_title: ApTitle = format!(".123.{number}").parse()?;
+            let serial = format!("DEMO-{number:04}");
             let settings = Settings {
                 key: Some(key.clone()).filter(|_| number > meter_count.into()),
                 ..Settings::new(ap_title.clone(), &serial)
             };
             let meter = Simulator::start((Ipv4Addr::LOCALHOST, 0).into(), settings).await?;
-            let address = Endpoint::new(Scheme::Tcp, meter.address());
-            meters::add(
-                &mut admin,
-                &device,
-                Meter {
-                    ap_title: ap_title.clone(),
-                    address,
-                    serial: Some(serial.parse()?),
-                },
-                false,
-            )?;
+            let entry = Meter {
+                ap_title: ap_title.clone(),
+                address: Endpoint::new(Scheme::Tcp, meter.address()),
+                serial: Some(serial.parse()?),
+            };
+            meters::add(&mut admin, &device, entry, false)?;
             meters.push((ap_title, meter));
         }
         hub.handle().catch_up(true).await?;
@@ -187,29 +173,23 @@ impl Demo {
     /// Shows only what changes, so that the link stays in sight. A failure is no reason to stop,
     /// since the visitor may have revoked the gateway to see what happens.
     async fn poll(&self) -> Result<()> {
-        let mut trouble = None;
+        let mut last_failure = None;
         loop {
             tokio::time::sleep(POLL_INTERVAL).await;
             let mut failure = None;
             for (ap_title, _) in &self.meters {
                 let read = async {
-                    anyhow::Ok(
-                        self.head_end(ap_title, None)
-                            .await?
-                            .read_registers()
-                            .await?,
-                    )
+                    let mut head_end = self.head_end(ap_title, None).await?;
+                    anyhow::Ok(head_end.read_registers().await?)
                 };
                 if let Err(error) = read.await {
                     failure.get_or_insert(format!("Meter {ap_title} cannot be read: {error:#}"));
                 }
             }
-            if failure != trouble {
-                show!(
-                    "{}",
-                    failure.as_deref().unwrap_or("Every meter answers again.")
-                );
-                trouble = failure;
+            if failure != last_failure {
+                let news = failure.as_deref().unwrap_or("Every meter answers again.");
+                show!("{news}");
+                last_failure = failure;
             }
         }
     }
@@ -230,15 +210,7 @@ impl Demo {
         }
 
         show!("\nHandshakes, each over ML-KEM-768 and X25519:");
-        show!(
-            "  {:<14} {:<12} {:>11} {:>11} {:>10} {:>9}",
-            "mode",
-            "proved by",
-            "Hello",
-            "Reply",
-            "fragments",
-            "time"
-        );
+        show!("  mode           proved by          Hello       Reply  fragments      time");
         for (mode, proof) in [
             (Mode::Authenticated, self.algorithm.to_string()),
             (Mode::Deniable, "a link key".into()),
@@ -288,10 +260,8 @@ impl Demo {
     /// Waits for the gateway's receipts for the encrypted reads, which are all that it has had so far.
     async fn show_evidence(&self) -> Result<()> {
         let requests = self.messages().await?.authenticated as usize / 2;
-        let (mut hub, deadline) = (
-            Node::open(self.hub.handle().folder().clone())?,
-            Instant::now() + LINK_TIMEOUT,
-        );
+        let mut hub = Node::open(self.hub.handle().folder().clone())?;
+        let deadline = Instant::now() + LINK_TIMEOUT;
         loop {
             let listed = evidence::newest(
                 &mut hub,
@@ -329,11 +299,8 @@ impl Demo {
         );
 
         let before = self.messages().await?;
-        let result = self
-            .head_end(ap_title, None)
-            .await?
-            .run_procedure(SERVICE_SWITCH, OPEN_SWITCH)
-            .await?;
+        let mut head_end = self.head_end(ap_title, None).await?;
+        let result = head_end.run_procedure(SERVICE_SWITCH, OPEN_SWITCH).await?;
         ensure!(
             result == ProcedureResult::COMPLETED && meter.state().switch_open,
             "the switch has not opened: {result}"

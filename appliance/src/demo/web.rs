@@ -58,7 +58,7 @@ impl Web {
         let cookie = welcome
             .lines()
             .find_map(|line| line.strip_prefix("set-cookie: ")?.split(';').next());
-        let cookie = cookie.context("the web interface has not taken its one-time link")?;
+        let cookie = cookie.context("the web interface refused its one-time link")?;
         for (path, expected) in [
             ("/", "Devices up"),
             ("/devices?state=up", device),

@@ -7,22 +7,12 @@ use zeroize::Zeroizing;
 const VERSION: u8 = 1;
 const BEGIN: &str = "-----BEGIN ";
 const DASHES: &str = "-----";
-/// 64 characters of base64.
-const BYTES_PER_LINE: usize = 48;
 
+/// One block. `label` must be valid under RFC 7468.
 pub fn encode(label: &str, body: &[u8]) -> Zeroizing<String> {
     let content = Zeroizing::new([&[VERSION], body].concat());
-    // Sized once: growing would leave copies of a secret in freed memory.
-    let mut text = Zeroizing::new(String::with_capacity(
-        2 * (content.len() + label.len() + 20),
-    ));
-    text.extend([BEGIN, label, DASHES, "\n"]);
-    for line in content.chunks(BYTES_PER_LINE) {
-        BASE64.encode_append(line, &mut text);
-        text.push('\n');
-    }
-    text.extend(["-----END ", label, DASHES, "\n"]);
-    text
+    let text = pem_rfc7468::encode_string(label, pem_rfc7468::LineEnding::LF, &content);
+    text.expect("labels are constants").into()
 }
 
 /// The label of each block in `text`.
@@ -31,11 +21,13 @@ pub fn labels(text: &str) -> impl Iterator<Item = &str> {
     blocks.map(|block| block.split_once(DASHES).map_or("", |(label, _)| label))
 }
 
+/// Whether `text` has a block with this label.
 pub fn holds(label: &str, text: &str) -> bool {
     labels(text).any(|found| found == label)
 }
 
-/// Decodes the one block with this label, whatever its line ends, indentation and surroundings.
+/// Decodes the one block with this label. `pem_rfc7468` would refuse one that has been indented,
+/// rewrapped or followed by other text, as mail and editors do.
 pub fn decode(label: &str, text: &str) -> Result<Zeroizing<Vec<u8>>> {
     const DAMAGED: &str = "the PEM block is cut short or damaged";
 

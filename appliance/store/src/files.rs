@@ -1,4 +1,4 @@
-//! Reading the text files that people bring, and writing our own so that a crash cannot tear them.
+//! Reading users' text files, and writing files atomically.
 
 use std::fs::{self, File, OpenOptions};
 use std::io::{self, Read, Write};
@@ -16,7 +16,7 @@ pub const MAX_TEXT_LEN: u64 = 1 << 20;
 
 pub const OWNER_ONLY: u32 = 0o600;
 
-/// Opens a file to read. Unlike [`File::open`], it reaches what `sudo amphikey` was given.
+/// Opens a file to read. Under `sudo`, one named on the command line is opened with root's rights.
 pub fn open(path: &Path) -> io::Result<File> {
     with_access_to(path, || File::open(path))
 }
@@ -52,21 +52,33 @@ fn decode(bytes: &[u8]) -> Option<Zeroizing<String>> {
 
 /// Replaces a file in one step, and returns once the new content would survive a power cut.
 pub fn write_atomically(path: &Path, content: &str) -> Result<()> {
+    replace(path, |file| file.write_all(content.as_bytes()))
+        .and_then(|()| File::open(path.parent().unwrap_or(Path::new(".")))?.sync_all())
+        .with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// Fills a private file beside `path`, fsyncs it and renames it over `path`.
+pub(crate) fn replace(
+    path: &Path,
+    fill: impl FnOnce(&mut File) -> io::Result<()>,
+) -> io::Result<()> {
     let draft = path.with_extension("new");
+    // A crash may have left one, with any permissions.
+    let _ = fs::remove_file(&draft);
     let write = || {
-        // Left by a crash. Removing it also sheds whatever permissions it had.
-        let _ = fs::remove_file(&draft);
-        let mut file = OpenOptions::new()
-            .write(true)
-            .create_new(true)
-            .mode(OWNER_ONLY)
-            .open(&draft)?;
-        file.write_all(content.as_bytes())?;
+        let mut file = create_private(&draft)?;
+        fill(&mut file)?;
         file.sync_all()?;
-        fs::rename(&draft, path)?;
-        File::open(path.parent().unwrap_or(Path::new(".")))?.sync_all()
+        fs::rename(&draft, path)
     };
-    write().with_context(|| format!("cannot write {}", path.display()))
+    write().inspect_err(|_| drop(fs::remove_file(&draft)))
+}
+
+/// Creates a file that only its owner can read. It fails if the file exists.
+pub(crate) fn create_private(path: &Path) -> io::Result<File> {
+    let mut options = OpenOptions::new();
+    options.write(true).create_new(true).mode(OWNER_ONLY);
+    options.open(path)
 }
 
 /// A file that a command was asked to write. It appears whole or not at all, and only the caller
@@ -75,7 +87,7 @@ pub fn write_atomically(path: &Path, content: &str) -> Result<()> {
 pub struct Output {
     path: PathBuf,
     file: File,
-    /// Where the file stands until it is finished.
+    /// The temporary file, until it is renamed into place.
     draft: Option<TempPath>,
 }
 

@@ -2,11 +2,8 @@
 
 #![forbid(unsafe_code)]
 #![warn(clippy::unwrap_used)]
-#![allow(
-    missing_docs,
-    missing_debug_implementations,
-    reason = "a layer of the appliance, and no library for others"
-)]
+#![allow(missing_docs, reason = "most fields and methods say it in their names")]
+#![allow(missing_debug_implementations, reason = "some types hold secrets")]
 
 pub mod armor;
 pub mod backup;

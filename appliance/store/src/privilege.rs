@@ -11,7 +11,6 @@ use std::sync::OnceLock;
 use std::{fs, io, path};
 
 use anyhow::{Context, Result};
-use clap::ArgMatches;
 use rustix::process::{Gid, Uid, geteuid};
 use rustix::thread::{set_thread_groups, set_thread_res_gid, set_thread_res_uid};
 
@@ -25,16 +24,15 @@ struct Caller {
     paths: Vec<PathBuf>,
 }
 
-/// Does nothing unless root has named another user's folder. Linux keeps a user for each thread,
-/// so this must come before the first one is spawned.
-pub fn become_owner_of(folder: &Path, arguments: &ArgMatches) -> Result<()> {
+/// If root runs a command on another user's `folder`, switches to that user. `paths` are those on
+/// the command line. Linux keeps a user id for each thread, so call this before spawning any.
+pub fn become_owner_of(folder: &Path, mut paths: Vec<PathBuf>) -> Result<()> {
     let owned = fs::metadata(folder).ok();
     let Some(owned) = owned.filter(|owned| geteuid().is_root() && owned.uid() != 0) else {
         return Ok(());
     };
     let (user, group) = (Uid::from_raw(owned.uid()), Gid::from_raw(owned.gid()));
 
-    let mut paths = paths_in(arguments);
     paths.retain(|path| !leads_through(path, &owned));
     let kept = if paths.is_empty() { user } else { Uid::ROOT };
     CALLER.get_or_init(|| Caller {
@@ -71,18 +69,8 @@ fn as_root<T>(operation: impl FnOnce() -> T) -> io::Result<T> {
     core_dumps::forbid().and(result)
 }
 
-fn paths_in(arguments: &ArgMatches) -> Vec<PathBuf> {
-    let own = arguments
-        .ids()
-        .filter_map(|id| arguments.try_get_many(id.as_str()).ok().flatten());
-    let nested = arguments.subcommand().map(|(_, nested)| paths_in(nested));
-    own.flatten()
-        .cloned()
-        .chain(nested.unwrap_or_default())
-        .collect()
-}
-
-/// Whether the folder's owner has a say in where `path` ends. In doubt, it has.
+/// Whether `path` passes through the state folder, whose owner could redirect it with a symlink.
+/// True if that cannot be determined.
 fn leads_through(path: &Path, folder: &fs::Metadata) -> bool {
     let is_folder = |step: &Path| {
         fs::metadata(step)

@@ -1,4 +1,4 @@
-//! Dials the hub that a token names, until it answers or the time is up.
+//! A new gateway's side of enrolment: dialling the hub that a token names.
 
 use std::time::{Duration, Instant};
 
@@ -15,24 +15,25 @@ use anyhow::{Result, anyhow, bail};
 use c1222::ApTitle;
 use tokio::time::{sleep, timeout, timeout_at};
 
-/// Between rounds of the token's addresses.
+/// The pause before the token's addresses are tried again.
 const PAUSE: Duration = Duration::from_secs(1);
-/// A refusal is silence, and so is a hub that is very busy. This many in a row count as a refusal.
+/// A hub refuses by not answering, but a busy hub does not answer either. Give up after this many.
 const REFUSALS: u32 = 3;
 
+/// What a successful enrolment tells the gateway.
 #[derive(Debug)]
 pub struct Enrolled {
     /// The address that worked.
     pub url: Endpoint,
     pub hub_key: PublicKey,
     pub device: Name,
-    /// Otherwise a person has yet to approve the key.
+    /// False if an operator has yet to approve the key.
     pub is_trusted: bool,
 }
 
 /// Why one attempt has failed.
 #[derive(Debug, thiserror::Error)]
-enum Setback {
+enum AttemptError {
     #[error("{0}")]
     Network(String),
     #[error(
@@ -46,6 +47,7 @@ enum Setback {
     Declined(String),
 }
 
+/// Tries each of the token's addresses in turn, for up to `wait`.
 pub async fn enrol(
     token: &Token,
     identity: &Identity,
@@ -58,11 +60,11 @@ pub async fn enrol(
         config.ap_title = title.clone();
     }
 
-    let mut setbacks = vec![None; token.urls.len()];
-    let outcome = timeout(wait, try_each(&token.urls, &config, &mut setbacks)).await;
-    let findings = token.urls.iter().zip(setbacks);
+    let mut errors = vec![None; token.urls.len()];
+    let outcome = timeout(wait, try_each(&token.urls, &config, &mut errors)).await;
+    let findings = token.urls.iter().zip(errors);
     let findings: String = findings
-        .filter_map(|(url, setback)| Some(format!("\n  {url}: {}", setback?)))
+        .filter_map(|(url, error)| Some(format!("\n  {url}: {}", error?)))
         .collect();
     match outcome {
         Ok(Ok(Some(enrolled))) => Ok(enrolled),
@@ -75,23 +77,23 @@ pub async fn enrol(
     }
 }
 
-/// Notes the latest setback at each address. `None` if they do not get better by waiting.
+/// Records the latest error for each address. Returns `None` if retrying will not help.
 async fn try_each(
     urls: &[Endpoint],
     config: &EnrolConfig,
-    setbacks: &mut [Option<String>],
+    errors: &mut [Option<String>],
 ) -> Result<Option<Enrolled>> {
     let mut refusals = 0;
     loop {
-        for (url, noted) in urls.iter().zip(&mut *setbacks) {
+        for (url, noted) in urls.iter().zip(&mut *errors) {
             match attempt(url, config.clone()).await {
                 Ok(enrolled) => return Ok(Some(enrolled)),
-                Err(Setback::Declined(cause)) => {
+                Err(AttemptError::Declined(cause)) => {
                     return Err(anyhow!("the hub has declined: {cause}"));
                 }
-                Err(setback) => {
-                    refusals += u32::from(!matches!(setback, Setback::Network(_)));
-                    *noted = Some(setback.to_string());
+                Err(error) => {
+                    refusals += u32::from(!matches!(error, AttemptError::Network(_)));
+                    *noted = Some(error.to_string());
                 }
             }
         }
@@ -102,17 +104,20 @@ async fn try_each(
     }
 }
 
-async fn attempt(url: &Endpoint, config: EnrolConfig) -> Result<Enrolled, Setback> {
-    let mut wire = Wire::connect(url).await.map_err(network)?;
-    let transport = match wire.may_lose_messages() {
-        // Its smaller APDUs suit IPv6 too.
+/// The transport to tell a link's client of. UDP over IPv4 has the smaller APDUs, so it suits IPv6 too.
+pub fn transport_of(wire: &Wire) -> Transport {
+    match wire.may_lose_messages() {
         true => Transport::UdpV4,
         false => Transport::Tcp,
-    };
-    let mut client = Client::enrol(config, rand::make_rng::<rand::rngs::StdRng>());
-    client.handle_connected(Instant::now(), transport);
+    }
+}
 
-    let outcome = converse(url, &mut client, &mut wire).await;
+async fn attempt(url: &Endpoint, config: EnrolConfig) -> Result<Enrolled, AttemptError> {
+    let mut wire = Wire::connect(url).await.map_err(network)?;
+    let mut client = Client::enrol(config, rand::make_rng::<rand::rngs::StdRng>());
+    client.handle_connected(Instant::now(), transport_of(&wire));
+
+    let outcome = drive_link(url, &mut client, &mut wire).await;
     client.close(Instant::now());
     while let Some(apdu) = client.poll_transmit() {
         // The hub ends the link by itself if this is lost.
@@ -121,11 +126,11 @@ async fn attempt(url: &Endpoint, config: EnrolConfig) -> Result<Enrolled, Setbac
     outcome
 }
 
-async fn converse(
+async fn drive_link(
     url: &Endpoint,
     client: &mut Client,
     wire: &mut Wire,
-) -> Result<Enrolled, Setback> {
+) -> Result<Enrolled, AttemptError> {
     let (mut hub_key, mut saw_forgery) = (None, false);
     loop {
         while let Some(job) = client.poll_job() {
@@ -133,39 +138,23 @@ async fn converse(
             client.handle_finished(Instant::now(), finished);
         }
         while let Some(event) = client.poll_event() {
-            match (event, &hub_key) {
-                (Event::ServerKey(key), _) => hub_key = Some(key),
-                (
-                    Event::Message {
-                        mode: Mode::Authenticated,
-                        payload,
-                        ..
-                    },
-                    Some(hub_key),
-                ) => {
-                    return read_verdict(&payload, url, hub_key);
+            match event {
+                Event::ServerKey(key) => hub_key = Some(key),
+                Event::Message { mode, payload, .. } => {
+                    if let (Mode::Authenticated, Some(hub_key)) = (mode, &hub_key) {
+                        return read_answer(&payload, url, hub_key);
+                    }
                 }
-                (
-                    Event::Refused {
-                        reason: Refusal::Impostor,
-                        ..
-                    },
-                    _,
-                ) => {
-                    return Err(Setback::Impostor);
-                }
-                // Anyone on the path can send one bad Hello, so a good one is still waited for.
-                (
-                    Event::Refused {
-                        reason: Refusal::Handshake(_),
-                        ..
-                    },
-                    _,
-                ) => saw_forgery = true,
-                (Event::Down { reason, .. }, _) => {
+                Event::Refused { reason, .. } => match reason {
+                    Refusal::Impostor => return Err(AttemptError::Impostor),
+                    // Anyone on the path can send one bad Hello, so keep waiting for a good one.
+                    Refusal::Handshake(_) => saw_forgery = true,
+                    _ => {}
+                },
+                Event::Down { reason, .. } => {
                     return Err(match reason {
-                        DownReason::NotAccepted if saw_forgery => Setback::Impostor,
-                        DownReason::NotAccepted => Setback::Unknown,
+                        DownReason::NotAccepted if saw_forgery => AttemptError::Impostor,
+                        DownReason::NotAccepted => AttemptError::Unknown,
                         DownReason::Duplicate => network("another gateway is using this token now"),
                         other => network(other),
                     });
@@ -185,8 +174,13 @@ async fn converse(
     }
 }
 
-fn read_verdict(payload: &[u8], url: &Endpoint, hub_key: &PublicKey) -> Result<Enrolled, Setback> {
-    let unreadable = || Setback::Declined("its answer needs a later release of amphikey".into());
+fn read_answer(
+    payload: &[u8],
+    url: &Endpoint,
+    hub_key: &PublicKey,
+) -> Result<Enrolled, AttemptError> {
+    let unreadable =
+        || AttemptError::Declined("its answer needs a later release of amphikey".into());
     match Envelope::parse(payload) {
         Ok(Envelope::Keys(KeyMessage::Enrolled { is_trusted, device })) => Ok(Enrolled {
             url: url.clone(),
@@ -194,13 +188,13 @@ fn read_verdict(payload: &[u8], url: &Endpoint, hub_key: &PublicKey) -> Result<E
             device: device.parse().map_err(|_| unreadable())?,
             is_trusted,
         }),
-        Ok(Envelope::Keys(KeyMessage::Declined { cause })) => {
-            Err(Setback::Declined(cause.replace(is_unsafe_to_print, " ")))
-        }
+        Ok(Envelope::Keys(KeyMessage::Declined { cause })) => Err(AttemptError::Declined(
+            cause.replace(is_unsafe_to_print, " "),
+        )),
         _ => Err(unreadable()),
     }
 }
 
-fn network(cause: impl ToString) -> Setback {
-    Setback::Network(cause.to_string())
+fn network(cause: impl ToString) -> AttemptError {
+    AttemptError::Network(cause.to_string())
 }

@@ -1,4 +1,4 @@
-//! What two policies would do to recorded traffic.
+//! `amphikey policy rehearse`: what two policies would do to recorded traffic.
 
 use std::collections::{BTreeMap, HashSet};
 
@@ -18,16 +18,18 @@ use crate::capture::Capture;
 const MAX_OPEN: usize = 100_000;
 const MAX_LISTED_FAULTS: usize = 20;
 
-/// Tells what a gateway would take each APDU for. A gateway knows the direction from the side that
-/// an APDU comes in on; here it follows from which end is a registered meter.
-pub struct Sorter<'a, F> {
+/// Classifies APDUs as a gateway would. A gateway knows the direction from the socket. Here it is
+/// inferred from which end is a registered meter.
+pub struct Classifier<'a, F> {
     base_oid: &'a BaseOid,
     device_of: F,
-    /// Who has asked whom, and has had no answer yet.
+    /// The calling and called ApTitles of unanswered requests.
     open: HashSet<[Option<ApTitle>; 2]>,
 }
 
-pub enum Sorted {
+/// What a gateway would take an APDU for.
+#[derive(Debug)]
+pub enum Classified {
     Request(Request),
     /// Not judged: it travels in the mode of its request.
     Answer,
@@ -37,6 +39,8 @@ pub enum Sorted {
     Malformed(ParseError),
 }
 
+/// A request, with what the policy needs beside its content.
+#[derive(Debug)]
 pub struct Request {
     pub direction: Direction,
     pub meter: Option<ApTitle>,
@@ -45,10 +49,11 @@ pub struct Request {
     pub device: Option<Name>,
 }
 
+/// How the policy in force and a draft would treat the requests of a capture.
 #[derive(Debug, Default, Serialize, ToSchema)]
 pub struct Rehearsal {
     pub requests: u64,
-    /// The requests that fare otherwise under the draft.
+    /// The requests that the draft treats differently.
     pub changed: u64,
     /// An answer is not judged. It travels in the mode of its request.
     pub answers: u64,
@@ -66,7 +71,7 @@ pub struct Rehearsal {
     pub kinds: Vec<Kind>,
 }
 
-/// Requests that are alike to both policies.
+/// Requests with the same direction, class and outcomes.
 #[derive(Debug, Serialize, ToSchema)]
 #[schema(as = RehearsedKind)]
 pub struct Kind {
@@ -79,7 +84,7 @@ pub struct Kind {
     pub first: String,
 }
 
-impl<'a, F: FnMut(&ApTitle) -> Result<Option<Name>>> Sorter<'a, F> {
+impl<'a, F: FnMut(&ApTitle) -> Result<Option<Name>>> Classifier<'a, F> {
     /// `device_of` is asked for absolute ApTitles.
     pub fn new(base_oid: &'a BaseOid, device_of: F) -> Self {
         Self {
@@ -89,14 +94,14 @@ impl<'a, F: FnMut(&ApTitle) -> Result<Option<Name>>> Sorter<'a, F> {
         }
     }
 
-    pub fn sort(&mut self, message: &Inspected<'_>) -> Result<Sorted> {
+    pub fn classify(&mut self, message: &Inspected<'_>) -> Result<Classified> {
         let request = self.as_request(message)?;
         let [from, to] = [message.apdu.calling_ap_title, message.apdu.called_ap_title]
             .map(|title| title.map(|title| self.absolute(title)));
         let (asked, asking) = ([to.clone(), from.clone()], [from, to]);
 
         let is_awaited = message.apdu.called_invocation_id.is_some() || self.open.contains(&asked);
-        // With no meter to go by, the other end of an open conversation is taken for one.
+        // If neither end is registered, assume that whoever was asked is the meter.
         let direction = match request.device {
             None if is_awaited => Direction::FromMeter,
             _ => request.direction,
@@ -107,15 +112,15 @@ impl<'a, F: FnMut(&ApTitle) -> Result<Option<Name>>> Sorter<'a, F> {
             if !message.apdu.is_segment() {
                 self.open.remove(&asked);
             }
-            return Ok(Sorted::Answer);
+            return Ok(Classified::Answer);
         }
         if let Content::Malformed(error) = &message.content {
-            return Ok(Sorted::Malformed(error.clone()));
+            return Ok(Classified::Malformed(error.clone()));
         }
         for title in message.resolves().unwrap_or_default() {
             let title = self.absolute(title);
             if (self.device_of)(&title)?.is_some() {
-                return Ok(Sorted::Resolve);
+                return Ok(Classified::Resolve);
             }
         }
 
@@ -123,42 +128,32 @@ impl<'a, F: FnMut(&ApTitle) -> Result<Option<Name>>> Sorter<'a, F> {
             self.open.clear();
         }
         self.open.insert(asking);
-        Ok(Sorted::Request(request))
+        Ok(Classified::Request(request))
     }
 
     fn as_request(&mut self, message: &Inspected<'_>) -> Result<Request> {
-        let calling = message
-            .apdu
-            .calling_ap_title
-            .map(|title| self.absolute(title));
-        for direction in [Direction::ToMeter, Direction::FromMeter] {
+        let calling = message.apdu.calling_ap_title.map(|it| self.absolute(it));
+        let mut going = |direction| {
             let meter = message.meter(direction).map(|title| self.absolute(title));
-            let device = meter
-                .as_ref()
-                .map(&mut self.device_of)
-                .transpose()?
-                .flatten();
-            if device.is_some() {
-                return Ok(Request {
-                    direction,
-                    meter,
-                    calling,
-                    device,
-                });
-            }
-        }
-        let direction = if message.is_notice() || !message.registers.is_empty() {
-            Direction::FromMeter
-        } else {
-            Direction::ToMeter
+            let device = match &meter {
+                Some(meter) => (self.device_of)(meter)?,
+                None => None,
+            };
+            anyhow::Ok(Request {
+                direction,
+                meter,
+                calling: calling.clone(),
+                device,
+            })
         };
-        let meter = message.meter(direction).map(|title| self.absolute(title));
-        Ok(Request {
-            direction,
-            meter,
-            calling,
-            device: None,
-        })
+        let to_meter = going(Direction::ToMeter)?;
+        if to_meter.device.is_some() {
+            return Ok(to_meter);
+        }
+        let from_meter = going(Direction::FromMeter)?;
+        let is_from_meter =
+            from_meter.device.is_some() || message.is_notice() || !message.registers.is_empty();
+        Ok(if is_from_meter { from_meter } else { to_meter })
     }
 
     fn absolute(&self, title: Oid<'_>) -> ApTitle {
@@ -184,13 +179,13 @@ impl<'a, F: FnMut(&ApTitle) -> Result<Option<Name>>> Sorter<'a, F> {
                 }
             };
             let message = Inspected::new(&captured.bytes, captured.bytes.len())?;
-            match self.sort(&message)? {
-                Sorted::Answer => rehearsal.answers += 1,
-                Sorted::Resolve => rehearsal.resolves += 1,
-                Sorted::Malformed(error) => {
+            match self.classify(&message)? {
+                Classified::Answer => rehearsal.answers += 1,
+                Classified::Resolve => rehearsal.resolves += 1,
+                Classified::Malformed(error) => {
                     rehearsal.note_fault(format!("{}: {error}", captured.origin))
                 }
-                Sorted::Request(request) => {
+                Classified::Request(request) => {
                     let subject = request.subject(&message, listener);
                     let (direction, class) = (subject.direction, subject.classes[0]);
                     let [in_force, draft] = [in_force, draft]
@@ -204,10 +199,8 @@ impl<'a, F: FnMut(&ApTitle) -> Result<Option<Name>>> Sorter<'a, F> {
                         draft,
                         first: captured.origin.to_string(),
                     };
-                    kinds
-                        .entry((direction, class, in_force, draft))
-                        .or_insert_with(new)
-                        .count += 1;
+                    let kind = kinds.entry((direction, class, in_force, draft));
+                    kind.or_insert_with(new).count += 1;
                 }
             }
         }

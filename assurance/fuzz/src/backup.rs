@@ -11,7 +11,7 @@ use amphikey_store::backup::stream::{Opener, Sealer};
 use amphikey_store::backup::{
     Entry, Kind, Manifest, Reader, RecoveryKey, RecoveryPublicKey, Writer,
 };
-use amphikey_store::vault::{Parcel, Sealed, VaultKey, Wrapped};
+use amphikey_store::vault::{PortableSecret, Sealed, VaultKey, Wrapped};
 
 use crate::Case;
 use crate::fixtures::{identity, link_secret, rng};
@@ -140,10 +140,12 @@ fn key_text(input: &[u8]) {
     if let Ok(wrapped) = Wrapped::from_pem(&text) {
         assert_eq!(Wrapped::from_pem(&wrapped.to_pem()).unwrap(), wrapped);
     }
-    if let Ok(parcel) = Parcel::from_pem(PARCEL, &text) {
-        let written = parcel.to_pem(PARCEL);
+    if let Ok(portable) = PortableSecret::from_pem(PORTABLE, &text) {
+        let written = portable.to_pem(PORTABLE);
         assert_eq!(
-            Parcel::from_pem(PARCEL, &written).unwrap().to_pem(PARCEL),
+            PortableSecret::from_pem(PORTABLE, &written)
+                .unwrap()
+                .to_pem(PORTABLE),
             written
         );
     }
@@ -159,20 +161,20 @@ fn key_text_seeds() -> Vec<Vec<u8>> {
         .into()
 }
 
-const PARCEL: &str = "PARCEL";
+const PORTABLE: &str = "PORTABLE";
 const LABELS: [&str; 5] = [
     "AMPHIKEY VAULT KEY",
     "AMPHIKEY ENCRYPTED FILE",
     "AMPHIKEY RECOVERY PRIVATE KEY",
     "AMPHIKEY RECOVERY PUBLIC KEY",
-    PARCEL,
+    PORTABLE,
 ];
 
 /// The input is what stands behind the base64, and behind the checksum if there is one.
 fn key_body(input: &[u8]) {
     let mut script = Script(input);
     let (label, mut body) = (script.pick(&LABELS), script.rest().to_vec());
-    if label.contains("RECOVERY") || label == PARCEL {
+    if label.contains("RECOVERY") || label == PORTABLE {
         body.extend(crate::fixtures::checksum::<4>(&body));
     }
     key_text(armor::encode(label, &body).as_bytes());
@@ -181,8 +183,8 @@ fn key_body(input: &[u8]) {
 fn key_body_seeds() -> Vec<Vec<u8>> {
     let cost = [65_536_u32, 3, 4].map(u32::to_be_bytes);
     let wrapped = [&[0; 17], cost.as_flattened(), &[0; 76]].concat();
-    let parcel = [&[4], &wrapped[1..], &[0; 40]].concat();
-    vec![wrapped, parcel, vec![1; 300], vec![2; 33], vec![3; 1217]]
+    let portable = [&[4], &wrapped[1..], &[0; 40]].concat();
+    vec![wrapped, portable, vec![1; 300], vec![2; 33], vec![3; 1217]]
 }
 
 fn sealed_file(input: &[u8]) {

@@ -6,7 +6,7 @@ use amphikey::evidence::{Outcome, seal_export};
 use amphikey::{Algorithm, Fingerprint, Identity, Mode, PublicKey};
 use amphikey_c1222::{Envelope, Ticket};
 use amphikey_model::evidence::{AnyReceipt, Content, Message, Record};
-use amphikey_store::evidence::{Signer, Summary, Trust, VerifiedSession, verify};
+use amphikey_store::evidence::{Signer, Summary, TrustedKeys, VerifiedSession, verify};
 
 use crate::Case;
 use crate::apdu::samples;
@@ -102,7 +102,7 @@ fn seal(records: &[Plain]) -> Plain {
 
 struct BothKeys;
 
-impl Trust for BothKeys {
+impl TrustedKeys for BothKeys {
     fn accepts(&self, _: Signer, key: Fingerprint) -> bool {
         self.key(key).is_some()
     }

@@ -1,7 +1,7 @@
 //! The hubs of a cluster.
 
-use amphikey_model::live::{ClusterStatus, DrainProgress};
 use amphikey_model::name::Name;
+use amphikey_model::status::{ClusterStatus, DrainProgress};
 use amphikey_service::cluster;
 use axum::http::StatusCode;
 use utoipa_axum::routes;

@@ -21,11 +21,11 @@ pub fn routes() -> Routes {
 #[into_params(parameter_in = Query)]
 struct DoctorQuery {
     /// A meter to send a harmless read to. The other parameters go with it.
-    #[serde(default, with = "as_text::optional")]
+    #[serde(default, with = "as_text::Optional")]
     #[param(value_type = Option<String>, nullable = false, example = ".123.8437")]
     meter: Option<ApTitle>,
     /// A number, STn or MTn. By default ST1.
-    #[serde(default, with = "as_text::optional")]
+    #[serde(default, with = "as_text::Optional")]
     #[param(value_type = Option<String>, nullable = false)]
     table: Option<TableId>,
     /// The hub's listener whose policy rules apply. By default its first.

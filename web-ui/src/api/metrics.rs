@@ -5,7 +5,8 @@
 
 use std::fmt::Display;
 
-use amphikey_model::live::{ByMode, ClusterStatus, HubState, Overview};
+use amphikey_model::status::{ByMode, ClusterStatus, HubState, Overview};
+use strum::VariantArray;
 
 pub const MEDIA_TYPE: &str = "text/plain; version=0.0.4; charset=utf-8";
 
@@ -50,7 +51,7 @@ fn links(text: &mut Text, overview: &Overview) {
 fn cluster(text: &mut Text, ClusterStatus { hubs }: &ClusterStatus, passed_on: u64) {
     let count = |state| (state, hubs.iter().filter(|hub| hub.state == state).count());
     text.metric("cluster_hubs", "Hubs, by their state as this one sees it.")
-        .by("state", HubState::ALL.map(count));
+        .by("state", HubState::VARIANTS.iter().copied().map(count));
     let this = hubs.iter().find(|hub| hub.is_this);
     text.metric("cluster_held_devices", "Devices connected to this hub.")
         .value(this.map_or(0, |hub| hub.devices));

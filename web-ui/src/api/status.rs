@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use amphikey_model::live::{DeviceLink, LinkState, Overview, RaisedAlarm, RecentRefusal};
 use amphikey_model::name::Name;
 use amphikey_model::refusal::Refusal;
+use amphikey_model::status::{DeviceLink, LinkState, Overview, RaisedAlarm, RecentRefusal};
 use amphikey_service::paging::{Page, Paging};
 use amphikey_service::status;
 use axum::http::{StatusCode, header};

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use amphikey_model::live::Totals;
+use amphikey_model::status::Totals;
 use amphikey_service::node::Actor;
 use amphikey_service::status;
 use tokio::time::{MissedTickBehavior, interval};

@@ -1,8 +1,8 @@
 //! The hubs of a cluster, and taking one out of service.
 
-use amphikey_model::live::{DrainProgress, HubState, HubStatus};
 use amphikey_model::name::Name;
 use amphikey_model::refusal::Refusal;
+use amphikey_model::status::{DrainProgress, HubState, HubStatus};
 use amphikey_service::cluster;
 use anyhow::Result;
 use askama::Template;

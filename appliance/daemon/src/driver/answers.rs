@@ -2,8 +2,8 @@
 
 use amphikey_engine::{Input, Now};
 use amphikey_model::config::Config;
-use amphikey_model::live::{DrainProgress, MAX_ALARMS};
 use amphikey_model::name::Name;
+use amphikey_model::status::{DrainProgress, MAX_ALARMS};
 use anyhow::{Context, Result};
 use tokio::sync::oneshot;
 use zeroize::Zeroizing;

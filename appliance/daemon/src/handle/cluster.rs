@@ -4,8 +4,8 @@ use std::collections::HashMap;
 use std::time::Duration;
 
 use amphikey_engine::{ClusterEvent, Input, MAX_FRAME_LEN};
-use amphikey_model::live::{DeviceLink, DrainProgress};
 use amphikey_model::name::Name;
+use amphikey_model::status::{DeviceLink, DrainProgress};
 use amphikey_service::Bar;
 use anyhow::{Context, Result, anyhow};
 use serde::Serialize;

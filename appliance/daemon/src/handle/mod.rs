@@ -8,9 +8,8 @@ use std::sync::Arc;
 
 use amphikey_engine::Input;
 use amphikey_model::config::Config;
-use amphikey_model::live::{DeviceLink, MAX_DEVICES, Overview};
 use amphikey_model::name::Name;
-use amphikey_model::status::{Report, Status};
+use amphikey_model::status::{DeviceLink, MAX_DEVICES, Overview, Report, Status};
 use amphikey_service::folder::{Bar, Folder};
 use anyhow::{Context as _, Result};
 use tokio::sync::{Mutex, watch};

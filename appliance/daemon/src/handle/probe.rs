@@ -9,9 +9,9 @@ use amphikey_model::config::{Config, Role};
 use amphikey_model::meter_key::TypedCredentials;
 use amphikey_model::name::Name;
 use amphikey_model::probe::{
-    Answer, MAX_PATIENCE, Order, Probed, Read, ReadFailure, Setback, Table, Trace,
+    Answer, MAX_TIMEOUT, Order, ProbeFailure, Probed, Read, ReadFailure, Table, Trace,
 };
-use amphikey_model::reason::Reason;
+use amphikey_model::status::Reason;
 use amphikey_net::wire::{Pipe, Wire, WireError};
 use amphikey_tools::head_end::{HeadEnd, HeadEndError, Options};
 use anyhow::{Result, anyhow};
@@ -62,13 +62,13 @@ impl Handle {
     ) -> Result<Option<Duration>> {
         let sent = Instant::now();
         let returned = self.cx.inbox.ask(|reply| Query::Echo { meter, hub, reply });
-        let returned = timeout(patience.min(MAX_PATIENCE), returned).await;
+        let returned = timeout(patience.min(MAX_TIMEOUT), returned).await;
         Ok(matches!(returned, Ok(Ok(()))).then(|| sent.elapsed()))
     }
 
     /// Sends a cleartext read, for which any answer at all will do.
     pub(super) async fn probe(&self, order: Order) -> Result<Probed> {
-        let patience = order.patience.min(MAX_PATIENCE);
+        let patience = order.timeout.min(MAX_TIMEOUT);
         let (mut flow, mut pipe) = self.open_flow(&order, Trace::default()).await?;
         let read = EpsemBuf::from_requests(&[Request::FullRead { table: order.table }])?;
         let exchange = async {
@@ -79,7 +79,7 @@ impl Handle {
                 pipe.send(request.to_vec()).await.ok()?;
                 let answer = tokio::select! {
                     biased;
-                    _ = flow.trace.wait_for(|trace| trace.setback.is_some()) => return None,
+                    _ = flow.trace.wait_for(|trace| trace.failure.is_some()) => return None,
                     answer = timeout(patience / ATTEMPTS, pipe.receive()) => answer,
                 };
                 if let Ok(answer) = answer {
@@ -91,7 +91,7 @@ impl Handle {
         let (answer, echo) = tokio::join!(exchange, self.echo(order.meter.clone(), patience));
         let trace = flow.trace.borrow().clone();
         let answer = answer
-            .filter(|_| trace.setback.is_none())
+            .filter(|_| trace.failure.is_none())
             .and_then(|(bytes, after)| Answer::parse(&bytes, &order.meter, &flow.base_oid, after));
         Ok(Probed {
             trace,
@@ -109,7 +109,7 @@ impl Handle {
             ..Trace::default()
         };
         let (flow, pipe) = self.open_flow(&order, trace).await?;
-        let patience = order.patience.min(MAX_PATIENCE);
+        let patience = order.timeout.min(MAX_TIMEOUT);
         let options = Options {
             base_oid: flow.base_oid.clone(),
             key: credentials.key().map_err(|mistake| anyhow!(mistake))?,
@@ -162,7 +162,7 @@ impl Handle {
                 let (handle, mut far) = (self.clone(), far);
                 task.spawn(async move {
                     if let Err(setback) = handle.last_hop(&mut far, listener, &tracer).await {
-                        tracer.send_modify(|trace| trace.setback = Some(setback));
+                        tracer.send_modify(|trace| trace.failure = Some(setback));
                     }
                 });
             }
@@ -184,7 +184,7 @@ impl Handle {
         pipe: &mut Pipe,
         listener: Name,
         tracer: &watch::Sender<Trace>,
-    ) -> Result<(), Setback> {
+    ) -> Result<(), ProbeFailure> {
         let mut meter: Option<Wire> = None;
         loop {
             let request = match &mut meter {
@@ -216,7 +216,7 @@ impl Handle {
             let wire = match &mut meter {
                 Some(wire) => wire,
                 none => none.insert(Wire::connect(&address).await.map_err(|error| {
-                    Setback::local(Reason::Unreachable, format!("cannot connect: {error}"))
+                    ProbeFailure::local(Reason::Unreachable, format!("cannot connect: {error}"))
                 })?),
             };
             wire.send(&request)
@@ -226,7 +226,7 @@ impl Handle {
     }
 }
 
-fn wire_failure(error: WireError) -> Setback {
+fn wire_failure(error: WireError) -> ProbeFailure {
     let reason = match &error {
         // A datagram has bounced.
         WireError::Io(error) if error.kind() == std::io::ErrorKind::ConnectionRefused => {
@@ -235,7 +235,7 @@ fn wire_failure(error: WireError) -> Setback {
         WireError::Io(_) | WireError::Closed => Reason::ConnectionLost,
         WireError::Framing(_) => Reason::BadInput,
     };
-    Setback::local(reason, error.to_string())
+    ProbeFailure::local(reason, error.to_string())
 }
 
 fn read_failure(error: HeadEndError) -> ReadFailure {

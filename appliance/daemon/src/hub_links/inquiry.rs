@@ -5,7 +5,7 @@ use std::time::Duration;
 use amphikey::Fingerprint;
 use amphikey_model::as_text;
 use amphikey_model::name::Name;
-use amphikey_model::probe::MAX_PATIENCE;
+use amphikey_model::probe::MAX_TIMEOUT;
 use amphikey_model::refusal::Refusal;
 use amphikey_service::Bar;
 use anyhow::{Context, Result, anyhow, bail};
@@ -41,7 +41,7 @@ pub async fn ask_hub<T: DeserializeOwned>(
     inquiry: Inquiry,
 ) -> Result<T> {
     let timeout = match inquiry {
-        Inquiry::Echo(_, timeout) => ANSWER_TIMEOUT + timeout.min(MAX_PATIENCE),
+        Inquiry::Echo(_, timeout) => ANSWER_TIMEOUT + timeout.min(MAX_TIMEOUT),
         _ => ANSWER_TIMEOUT,
     };
     let (question, hub) = (serde_json::to_vec(&inquiry)?, name.clone());

@@ -135,9 +135,9 @@ impl Sockets {
                 {
                     trace.send_modify(|trace| match event {
                         ProbeEvent::Sent(mode) => {
-                            (trace.mode, trace.setback) = (Some(mode.to_string()), None)
+                            (trace.mode, trace.failure) = (Some(mode.to_string()), None)
                         }
-                        ProbeEvent::Failed(setback) => trace.setback = Some(setback),
+                        ProbeEvent::Failed(setback) => trace.failure = Some(setback),
                     });
                 }
             }

@@ -9,7 +9,7 @@ use std::{fmt, io};
 
 use amphikey_engine::{SocketError, SocketEvent};
 use amphikey_model::endpoint::Endpoint;
-use amphikey_net::scratch;
+use amphikey_net::receive_buffer;
 use amphikey_net::socket::connect_tcp;
 use c1222::Framer;
 use socket2::SockRef;
@@ -179,7 +179,7 @@ impl Stream {
         let (State::Open(stream), Some(framer)) = (&mut self.state, &mut self.framer) else {
             return Poll::Pending;
         };
-        let has_ended = ready!(scratch::poll_receive(stream, cx, |mut bytes| {
+        let has_ended = ready!(receive_buffer::poll_receive(stream, cx, |mut bytes| {
             if bytes.is_empty() {
                 return framer.finish().map(|()| true);
             }
@@ -217,7 +217,7 @@ impl Stream {
         // Closing with input unread would reset the connection, and could destroy what we just sent.
         let _ = stream.shutdown().await;
         let discard = async {
-            while let Ok(false) = scratch::receive(&mut stream, <[u8]>::is_empty).await {}
+            while let Ok(false) = receive_buffer::receive(&mut stream, <[u8]>::is_empty).await {}
         };
         let _ = timeout(LINGER, discard).await;
     }

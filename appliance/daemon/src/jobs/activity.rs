@@ -5,9 +5,9 @@ use std::time::{Duration, Instant};
 
 use amphikey_c1222::Traffic;
 use amphikey_engine::{Input, OverBudget};
+use amphikey_model::activity::MeterActivity;
 use amphikey_model::config::Role;
 use amphikey_model::name::Name;
-use amphikey_model::sightings::Sightings;
 use amphikey_model::usage::{Month, Tally};
 use amphikey_service::devices::usage;
 use amphikey_service::meters;
@@ -32,7 +32,7 @@ pub struct ActivityWriter {
     cx: Context,
     node: Node,
     /// What has not been written yet.
-    sightings: Sightings,
+    sightings: MeterActivity,
     usage: Tally,
     write_at: Instant,
     check_at: Instant,
@@ -50,7 +50,7 @@ pub struct Tasks {
 }
 
 /// What the engine has counted and not yet handed over.
-pub type Unstored = (Vec<(Name, Traffic)>, Sightings);
+pub type Unstored = (Vec<(Name, Traffic)>, MeterActivity);
 
 impl Runner<ActivityWriter> {
     /// Has tasks done now, and waits for them.
@@ -108,7 +108,7 @@ impl ActivityWriter {
         Self {
             cx: cx.clone(),
             node: cx.node(),
-            sightings: Sightings::default(),
+            sightings: MeterActivity::default(),
             usage: Tally::default(),
             write_at: now + WRITE_INTERVAL,
             check_at: now,
@@ -116,7 +116,7 @@ impl ActivityWriter {
         }
     }
 
-    fn store_sightings(&mut self, new: Sightings) {
+    fn store_sightings(&mut self, new: MeterActivity) {
         self.sightings.absorb(new);
         if let Err(error) = meters::store_activity(&mut self.node, &mut self.sightings) {
             tracing::warn!("when meters were last heard will be stored later: {error:#}");

@@ -5,7 +5,7 @@ use std::sync::{Mutex, PoisonError};
 
 use amphikey::{Fingerprint, Identity, LinkKey, LinkSecret, Mode, PublicKey};
 use amphikey_model::changes::Changes;
-use amphikey_model::config::tunnel::Guests;
+use amphikey_model::config::tunnel::AllowedDevices;
 use amphikey_model::device::{DeviceKey, KeyState, apply_bars};
 use amphikey_model::keys::{Keys, RoleKeys};
 use amphikey_model::name::Name;
@@ -216,7 +216,7 @@ impl Peers {
     }
 
     /// The device that has this key, if it is one of `guests`.
-    pub fn guest(&self, peer: &Fingerprint, guests: &Guests) -> Result<Name, Obstacle> {
+    pub fn guest(&self, peer: &Fingerprint, guests: &AllowedDevices) -> Result<Name, Obstacle> {
         let device = match self {
             Self::OfHub(devices) => devices.owners.get(peer).cloned(),
             Self::OfField(_) => None,
@@ -257,10 +257,10 @@ impl Peers {
     }
 
     /// Fails if every peer would be refused, whoever it is.
-    pub fn can_serve(&self, guests: Option<&Guests>, mode: Mode) -> Result<(), Obstacle> {
+    pub fn can_serve(&self, guests: Option<&AllowedDevices>, mode: Mode) -> Result<(), Obstacle> {
         self.check_membership()?;
         let reach = |device| self.key_to_reach(device, mode).map(drop);
-        let Some(Guests { devices, .. }) = guests else {
+        let Some(AllowedDevices { devices, .. }) = guests else {
             return reach(None);
         };
         if devices.iter().any(|device| reach(Some(device)).is_ok()) {
@@ -354,7 +354,7 @@ impl LivePeers {
         mut self,
         proof: Proof,
         mode: Mode,
-        guests: Option<&Guests>,
+        guests: Option<&AllowedDevices>,
     ) -> Obstacle {
         let mut peer = proof.peer;
         loop {

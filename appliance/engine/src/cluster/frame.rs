@@ -6,10 +6,9 @@
 )]
 
 use amphikey_c1222::Ticket;
-use amphikey_model::live::HubState;
 use amphikey_model::name::Name;
-use amphikey_model::probe::Setback;
-use amphikey_model::reason::Reason;
+use amphikey_model::probe::ProbeFailure;
+use amphikey_model::status::{HubState, Reason};
 use c1222::ResponseCode;
 
 use crate::time::Uptime;
@@ -48,7 +47,7 @@ pub enum Frame<'a> {
     Failure {
         ticket: Ticket,
         code: ResponseCode,
-        setback: Setback,
+        setback: ProbeFailure,
     },
     /// The request was not delivered and never will be from here, so the caller may reroute it.
     Returned {
@@ -188,7 +187,7 @@ impl<'a> Frame<'a> {
             FAILURE => Self::Failure {
                 ticket: reader.ticket()?,
                 code: ResponseCode::new(reader.byte()?).filter(|code| *code != ResponseCode::OK)?,
-                setback: Setback {
+                setback: ProbeFailure {
                     is_remote: reader.byte()? != 0,
                     reason: Reason::of_any_release(reader.counted()?),
                     cause: str::from_utf8(reader.0).ok()?.into(),
@@ -295,7 +294,7 @@ mod tests {
     fn each_frame_reads_back_and_no_part_of_one_is_taken_for_it() {
         let (ticket, apdu) = (TICKET, &[0x60, 0][..]);
         let release = Name::fixed("1.2.3");
-        let setback = Setback {
+        let setback = ProbeFailure {
             reason: Reason::Floor,
             cause: "too löw".into(),
             is_remote: true,

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
-use amphikey_model::live::{HubState, HubStatus};
 use amphikey_model::name::Name;
+use amphikey_model::status::{HubState, HubStatus};
 
 use super::frame::Presence;
 use super::{LinkId, Member};

@@ -13,8 +13,8 @@ use std::collections::{BTreeMap, VecDeque};
 use std::time::{Duration, Instant};
 
 use amphikey::Fingerprint;
-use amphikey_model::live::{ClusterStatus, HubState};
 use amphikey_model::name::Name;
+use amphikey_model::status::{ClusterStatus, HubState};
 use anyhow::{Context, Result};
 
 pub use self::frame::{BadFrame, Frame, MAX_FRAME_LEN, Presence, Request, split_frame};

@@ -2,10 +2,9 @@
 
 use std::time::Instant;
 
-use amphikey_model::live::ClusterStatus;
 use amphikey_model::name::Name;
-use amphikey_model::reason::Reason;
 use amphikey_model::refusal::Refusal;
+use amphikey_model::status::{ClusterStatus, Reason};
 use anyhow::{Result, bail};
 use c1222::ApTitle;
 

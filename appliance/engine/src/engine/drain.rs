@@ -4,8 +4,8 @@ use std::time::{Duration, Instant};
 
 use amphikey::Fingerprint;
 use amphikey_c1222::{Envelope, Move};
-use amphikey_model::live::{DrainProgress, HubState};
 use amphikey_model::name::Name;
+use amphikey_model::status::{DrainProgress, HubState};
 
 use super::Engine;
 use crate::cluster::Presence;

@@ -5,7 +5,7 @@ use std::time::Instant;
 use amphikey::Mode;
 use amphikey_c1222::Envelope;
 use amphikey_model::evidence::{KeyUsage, Usage};
-use amphikey_model::live::LinkState;
+use amphikey_model::status::LinkState;
 
 use super::Engine;
 use crate::alarms::Alarm;

@@ -17,7 +17,7 @@ use amphikey::Fingerprint;
 use amphikey_c1222::{DownReason, Event};
 use amphikey_model::config::Config;
 use amphikey_model::policy::Direction;
-use amphikey_model::reason::Reason;
+use amphikey_model::status::Reason;
 
 use crate::action::Action;
 use crate::alarms::{Alarm, Alarms};

@@ -4,7 +4,7 @@ use amphikey::{Fingerprint, Mode};
 use amphikey_c1222::Envelope;
 use amphikey_model::endpoint::Endpoint;
 use amphikey_model::name::Name;
-use amphikey_model::probe::{Setback, Trace};
+use amphikey_model::probe::{ProbeFailure, Trace};
 use c1222::{ApTitle, BaseOid};
 
 use super::Engine;
@@ -33,7 +33,7 @@ impl Engine {
         &mut self,
         listener: &Name,
         apdu: &[u8],
-    ) -> Result<(Mode, Endpoint), Setback> {
+    ) -> Result<(Mode, Endpoint), ProbeFailure> {
         self.with_relay(|_, cx| {
             cx.check_request(listener, apdu)
                 .map_err(|it| it.to_setback())

@@ -2,14 +2,13 @@
 
 use amphikey::Fingerprint;
 use amphikey_c1222::Traffic;
-use amphikey_model::live::{
-    DeviceLink, HubLink, LinkState, MAX_DEVICES, OVERVIEW_ALARMS, OpenListener, Overview,
-    RaisedAlarm, RecentRefusal,
-};
+use amphikey_model::activity::MeterActivity;
 use amphikey_model::name::Name;
-use amphikey_model::sightings::Sightings;
 use amphikey_model::status;
-use amphikey_model::status::{Session, Status};
+use amphikey_model::status::{
+    DeviceLink, HubLink, LinkState, MAX_DEVICES, OVERVIEW_ALARMS, OpenListener, Overview,
+    RaisedAlarm, RecentRefusal, Session, Status,
+};
 
 use super::{Engine, Phase};
 use crate::alarms::Alarm;
@@ -147,7 +146,7 @@ impl Engine {
     }
 
     /// The meters that a hub has heard from, and the unregistered ones, since the last call.
-    pub fn take_sightings(&mut self) -> Sightings {
+    pub fn take_sightings(&mut self) -> MeterActivity {
         std::mem::take(&mut self.relay.meters.sightings)
     }
 

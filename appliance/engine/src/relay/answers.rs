@@ -4,7 +4,7 @@ use amphikey::Mode;
 use amphikey::evidence::Outcome;
 use amphikey_c1222::Ticket;
 use amphikey_model::policy::{Content, Direction, Inspected, Signing};
-use amphikey_model::reason::Reason;
+use amphikey_model::status::Reason;
 use c1222::{Payload, ResponseCode, ResponseControl};
 
 use super::assembly::{Piece, Source};

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use amphikey::Fingerprint;
 use amphikey_c1222::Ticket;
 use amphikey_model::policy::Inspected;
-use amphikey_model::reason::Reason;
+use amphikey_model::status::Reason;
 use c1222::segment::{Limits, Reassembler, SegmentError};
 use c1222::{ApTitle, Apdu, Oid, ResponseCode, Segment};
 use sha2::{Digest as _, Sha256};

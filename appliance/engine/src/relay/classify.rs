@@ -2,7 +2,7 @@
 
 use amphikey::Mode;
 use amphikey_model::policy::{Class, Content, Direction, Inspected, RuleKeys, Signing, Subject};
-use amphikey_model::reason::Reason;
+use amphikey_model::status::Reason;
 use c1222::{ApTitle, Oid, ResponseCode};
 
 use super::fault::Fault;

@@ -10,7 +10,7 @@ use amphikey_model::config::Config;
 use amphikey_model::evidence::Content;
 use amphikey_model::name::Name;
 use amphikey_model::policy::{Direction, Inspected, RuleKeys, Signing};
-use amphikey_model::reason::{Reason, Refused};
+use amphikey_model::status::{Reason, Refused};
 use c1222::{ApTitle, ResponseCode};
 
 use super::fault::Fault;

@@ -10,7 +10,7 @@ use amphikey_model::endpoint::Endpoint;
 use amphikey_model::evidence::find_secrets;
 use amphikey_model::name::Name;
 use amphikey_model::policy::{Class, Direction, Inspected, RuleKeys, Signing};
-use amphikey_model::reason::Reason;
+use amphikey_model::status::Reason;
 use c1222::{ApTitle, Payload, ResponseCode, ResponseControl};
 
 use super::answers::silence;

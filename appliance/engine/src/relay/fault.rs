@@ -3,13 +3,14 @@
 use amphikey::evidence::Outcome;
 use amphikey_model::endpoint::Endpoint;
 use amphikey_model::name::{Name, is_unsafe_to_print};
-use amphikey_model::probe::Setback;
-use amphikey_model::reason::Reason;
+use amphikey_model::probe::ProbeFailure;
+use amphikey_model::status::Reason;
 use c1222::service::ErrorDetail;
 use c1222::{
     ApTitle, Apdu, Epsem, EpsemBuf, ErrorKind, InvocationId, ParseError, Payload, Response,
     ResponseCode,
 };
+use strum::VariantArray;
 
 /// Why a gateway answers a request with an error of its own.
 #[derive(Debug, thiserror::Error)]
@@ -91,7 +92,7 @@ impl Fault {
 
     /// Parses that text. A device that embeds the library may leave the keyword out.
     pub fn from_report(code: ResponseCode, report: &str, from: &str) -> Self {
-        let worded = Reason::ALL.iter().find_map(|reason| {
+        let worded = Reason::VARIANTS.iter().find_map(|reason| {
             let cause = report.strip_prefix(reason.as_str())?.strip_prefix(": ")?;
             Some((*reason, cause))
         });
@@ -105,7 +106,7 @@ impl Fault {
     }
 
     /// Another hub's failure of a request that we forwarded to it.
-    pub fn from_hub(code: ResponseCode, setback: Setback, hub: &Name) -> Self {
+    pub fn from_hub(code: ResponseCode, setback: ProbeFailure, hub: &Name) -> Self {
         let cause = setback.cause.replace(is_unsafe_to_print, " ");
         let (told, report) = match setback.is_remote {
             true => (format!("the device reports {cause:?}"), Some(cause)),
@@ -119,8 +120,8 @@ impl Fault {
         }
     }
 
-    pub fn to_setback(&self) -> Setback {
-        Setback {
+    pub fn to_setback(&self) -> ProbeFailure {
+        ProbeFailure {
             reason: self.reason,
             cause: self.report.as_ref().unwrap_or(&self.cause).clone(),
             is_remote: self.report.is_some(),

@@ -5,7 +5,7 @@ use std::time::Duration;
 use amphikey::Mode;
 use amphikey_c1222::Ticket;
 use amphikey_model::policy::Inspected;
-use amphikey_model::reason::Reason;
+use amphikey_model::status::Reason;
 use c1222::ResponseControl;
 
 use super::fault::Fault;

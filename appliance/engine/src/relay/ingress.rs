@@ -6,7 +6,7 @@ use amphikey::{Fingerprint, Mode};
 use amphikey_c1222::Ticket;
 use amphikey_model::name::Name;
 use amphikey_model::policy::{Class, Direction, Inspected, Signing};
-use amphikey_model::reason::Reason;
+use amphikey_model::status::Reason;
 use c1222::{ApTitle, ResponseControl};
 
 use super::classify::classify;

@@ -7,7 +7,7 @@ use amphikey_c1222::Envelope;
 use amphikey_model::endpoint::{Endpoint, Ends, Scheme};
 use amphikey_model::name::Name;
 use amphikey_model::probe::Trace;
-use amphikey_model::reason::Reason;
+use amphikey_model::status::Reason;
 use c1222::{ErrorKind, ParseError, ResponseCode};
 
 use super::assembly::Owner;

@@ -39,7 +39,7 @@ use amphikey::Fingerprint;
 use amphikey_c1222::DownReason;
 use amphikey_model::evidence::SegmentScanner;
 use amphikey_model::policy::{Content, Inspected};
-use amphikey_model::reason::Reason;
+use amphikey_model::status::Reason;
 use c1222::{ApTitle, Payload};
 
 pub use self::answers::Answer;

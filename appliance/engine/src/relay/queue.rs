@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use amphikey::Mode;
 use amphikey::evidence::{Entry, Outcome};
 use amphikey_c1222::Envelope;
-use amphikey_model::reason::Reason;
+use amphikey_model::status::Reason;
 use c1222::{ApTitle, ResponseCode};
 
 use super::context::MaybeLogged;

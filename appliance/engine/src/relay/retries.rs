@@ -4,7 +4,7 @@
 use amphikey_c1222::Ticket;
 use amphikey_model::endpoint::Scheme;
 use amphikey_model::policy::Inspected;
-use amphikey_model::reason::Reason;
+use amphikey_model::status::Reason;
 use c1222::ApTitle;
 use sha2::{Digest as _, Sha256};
 

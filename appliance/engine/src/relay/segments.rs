@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use amphikey::evidence::Outcome;
 use amphikey_model::policy::{Direction, Inspected};
-use amphikey_model::reason::Reason;
+use amphikey_model::status::Reason;
 use c1222::{ResponseCode, Segment};
 
 use super::assembly::{Abandoned, Offer, Progress, Source};

@@ -7,19 +7,19 @@ use std::time::{Duration, Instant};
 
 use amphikey::Fingerprint;
 use amphikey_c1222::Envelope;
+use amphikey_model::activity::{MAX_UNREGISTERED, MeterActivity, SeenBy};
 use amphikey_model::name::Name;
 use amphikey_model::policy::Direction;
-use amphikey_model::sightings::{MAX_STRANGERS, Sightings, Witness};
 use c1222::ApTitle;
 
 use super::Context;
 
-/// A field gateway reports an unregistered meter once in this time, and [`MAX_STRANGERS`] at most.
+/// A field gateway reports an unregistered meter once in this time, and [`MAX_UNREGISTERED`] at most.
 const REPORT_INTERVAL: Duration = Duration::from_secs(60 * 60);
 
 #[derive(Debug, Default)]
 pub struct SightingLog {
-    pub sightings: Sightings,
+    pub sightings: MeterActivity,
     reported: BTreeMap<ApTitle, Instant>,
 }
 
@@ -45,7 +45,9 @@ impl SightingLog {
             return;
         }
         match cx.entering {
-            Direction::ToMeter => self.note_stranger(Witness::Listener(listener), meter, from, cx),
+            Direction::ToMeter => {
+                self.note_unregistered(SeenBy::Listener(listener), meter, from, cx)
+            }
             Direction::FromMeter => self.report(meter, from, cx),
         }
     }
@@ -61,19 +63,19 @@ impl SightingLog {
         let device = cx.directory.device_of_peer(peer);
         let witness = device.filter(|it| !meter.is_relative() && it.meter(&meter).is_none());
         if let (Direction::ToMeter, Some(device)) = (cx.entering, witness) {
-            self.note_stranger(Witness::Device(device.name.clone()), meter, from, cx);
+            self.note_unregistered(SeenBy::Device(device.name.clone()), meter, from, cx);
         }
     }
 
-    fn note_stranger(&mut self, witness: Witness, meter: ApTitle, from: &str, cx: &Context<'_>) {
+    fn note_unregistered(&mut self, witness: SeenBy, meter: ApTitle, from: &str, cx: &Context<'_>) {
         let (from, at) = (from.parse().ok(), cx.time.wall);
-        self.sightings.note_stranger(witness, meter, from, at);
+        self.sightings.note_unregistered(witness, meter, from, at);
     }
 
     fn report(&mut self, meter: ApTitle, from: &str, cx: &mut Context<'_>) {
         self.reported.retain(|_, at| cx.now - *at < REPORT_INTERVAL);
         let ap_title = &meter.to_string();
-        if self.reported.len() < MAX_STRANGERS
+        if self.reported.len() < MAX_UNREGISTERED
             && !self.reported.contains_key(&meter)
             && let Some(hub) = cx.directory.only_peer()
             && cx

@@ -8,7 +8,7 @@ use amphikey_c1222::{Envelope, Features, Secrets, SendError, Stamp, Ticket};
 use amphikey_model::config::Limits;
 use amphikey_model::evidence::{SecretParts, find_secrets};
 use amphikey_model::policy::{Inspected, Signing};
-use amphikey_model::reason::Reason;
+use amphikey_model::status::Reason;
 use c1222::ResponseCode;
 
 use super::fault::Fault;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt::Arguments;
 use std::time::{Duration, Instant};
 
-use amphikey_model::reason::{Reason, Refused};
+use amphikey_model::status::{Reason, Refused};
 use amphikey_model::throttle::Throttle;
 
 /// The entries for one reason: this many at once, and then one in each interval.

@@ -6,9 +6,8 @@ use std::time::Instant;
 
 use amphikey::Fingerprint;
 use amphikey_c1222::DownReason;
-use amphikey_model::live::{DeviceLink, LinkState};
 use amphikey_model::name::Name;
-use amphikey_model::status::Session;
+use amphikey_model::status::{DeviceLink, LinkState, Session};
 
 use super::LoggedRefusal;
 use crate::directory::Directory;

@@ -9,10 +9,9 @@ use std::time::{Duration, Instant};
 
 use amphikey::{Fingerprint, Mode};
 use amphikey_c1222::HandshakeReport;
-use amphikey_model::live::{ByMode, RecentRefusal, Totals};
 use amphikey_model::name::Name;
-use amphikey_model::reason::{Reason, Refused};
 use amphikey_model::status;
+use amphikey_model::status::{ByMode, Reason, RecentRefusal, Refused, Totals};
 use amphikey_model::throttle::Throttle;
 
 use self::audit::AuditQueue;

@@ -6,7 +6,7 @@ use toml_edit::{DocumentMut, value};
 use super::template::DATABASE_COMMENT;
 use crate::config::database_url::DatabaseUrl;
 
-/// They mean nothing without a shared database.
+/// The keys that apply only with a shared database.
 const SHARED_ONLY: [&str; 3] = ["database", "cluster", "cluster_url"];
 
 /// The same text, comments included, for a hub with that database or else with SQLite.

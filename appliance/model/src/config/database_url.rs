@@ -1,4 +1,5 @@
-//! Where a database is, in libpq's spelling.
+//! PostgreSQL URLs as libpq writes them. `tokio_postgres` parses neither `sslrootcert` nor the
+//! verifying `sslmode`s.
 
 use std::fmt::{self, Display};
 use std::net::IpAddr;
@@ -13,6 +14,8 @@ use crate::endpoint::{EndpointError, parse_ip};
 
 const DEFAULT_PORT: u16 = 5432;
 const MALFORMED: InvalidUrl = InvalidUrl("has a malformed host, port or name");
+const UNKNOWN_MODE: InvalidUrl =
+    InvalidUrl("has an unknown sslmode; use verify-full, verify-ca, require or disable");
 
 pub type Password = Zeroizing<String>;
 
@@ -26,6 +29,7 @@ pub struct DatabaseUrl {
     pub servers: Vec<Server>,
 }
 
+/// One server of a [`DatabaseUrl`].
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Server {
     pub host: Host,
@@ -33,6 +37,7 @@ pub struct Server {
     pub protection: Protection,
 }
 
+/// Where a PostgreSQL server listens.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Host {
     Tcp(String),
@@ -40,7 +45,7 @@ pub enum Host {
     Unix(PathBuf),
 }
 
-/// It never quotes the URL, where a mistake may have put the password anywhere.
+/// What is wrong with a URL. It never quotes the URL, which may hold a misplaced password.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 #[error("the database URL {0}")]
 pub struct InvalidUrl(pub &'static str);
@@ -84,7 +89,7 @@ impl DatabaseUrl {
                     password = Some(value);
                     continue;
                 }
-                Some(("sslmode", value)) => mode = Some(value.parse::<SslMode>()?),
+                Some(("sslmode", value)) => mode = Some(value.parse().or(Err(UNKNOWN_MODE))?),
                 Some(("sslrootcert", value)) => roots = Some(PathBuf::from(decode(value)?)),
                 Some(("host", value)) => names.push(value),
                 Some(("port", value)) => ports.extend(value.split(',')),
@@ -123,15 +128,18 @@ impl DatabaseUrl {
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::EnumString)]
+#[strum(serialize_all = "kebab-case")]
 enum SslMode {
     Disable,
+    #[strum(serialize = "prefer", serialize = "allow")]
     Prefer,
     Require,
     VerifyCa,
     VerifyFull,
 }
 
+/// How TLS is used with a server.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Protection {
     None,
@@ -142,23 +150,6 @@ pub enum Protection {
         roots: Option<PathBuf>,
         checks_name: bool,
     },
-}
-
-impl FromStr for SslMode {
-    type Err = InvalidUrl;
-
-    fn from_str(text: &str) -> Result<Self, InvalidUrl> {
-        match text {
-            "disable" => Ok(Self::Disable),
-            "allow" | "prefer" => Ok(Self::Prefer),
-            "require" => Ok(Self::Require),
-            "verify-ca" => Ok(Self::VerifyCa),
-            "verify-full" => Ok(Self::VerifyFull),
-            _ => Err(InvalidUrl(
-                "has an unknown sslmode; use verify-full, verify-ca, require or disable",
-            )),
-        }
-    }
 }
 
 impl Protection {

@@ -1,3 +1,5 @@
+//! Timeouts, size limits and retention.
+
 use std::time::Duration;
 
 use amphikey_c1222::Envelope;
@@ -55,9 +57,9 @@ impl Default for Limits {
 }
 
 impl Limits {
-    pub(super) fn check(&self) -> Result<(), &'static str> {
+    pub(super) fn check(&self) -> Result<(), String> {
         if self.dead_after_seconds.0 < 4 * self.keep_alive_seconds.0 {
-            return Err("dead_after_seconds must be at least four times keep_alive_seconds");
+            return Err("dead_after_seconds must be at least four times keep_alive_seconds".into());
         }
         Ok(())
     }
@@ -106,7 +108,8 @@ impl Limits {
     pub fn of_link(&self) -> amphikey_c1222::Limits {
         let mut link = amphikey_c1222::Limits::default();
         link.apdu = self.wan_apdu_bytes.map(|limit| limit.0 as u16);
-        // Never below the default, so that a lower limit here is an error that the sender hears of.
+        // Never below the default, so that the relay refuses an oversized APDU with an error, where
+        // the link would drop it.
         link.payload = link.payload.max(self.apdu_len() + Envelope::MAX_OVERHEAD);
         link.half_open = self.half_open_handshakes.0 as usize;
         link.rekey_after = Duration::from_secs(self.rekey_after_seconds.0);
@@ -125,11 +128,9 @@ impl<const MIN: u64, const MAX: u64> TryFrom<i64> for Bounded<MIN, MAX> {
     type Error = String;
 
     fn try_from(value: i64) -> Result<Self, String> {
-        let value = u64::try_from(value)
-            .ok()
-            .filter(|value| (MIN..=MAX).contains(value));
-        value
-            .map(Self)
-            .ok_or_else(|| format!("must be from {MIN} to {MAX}"))
+        match u64::try_from(value) {
+            Ok(value) if (MIN..=MAX).contains(&value) => Ok(Self(value)),
+            _ => Err(format!("must be from {MIN} to {MAX}")),
+        }
     }
 }

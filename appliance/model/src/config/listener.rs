@@ -1,3 +1,5 @@
+//! Listening addresses, and who may connect to them.
+
 use std::fmt;
 use std::net::{IpAddr, Ipv4Addr, SocketAddr, ToSocketAddrs};
 use std::str::FromStr;
@@ -37,15 +39,15 @@ impl Listener {
     }
 
     pub fn default_name() -> Name {
-        Name::fixed("default")
+        Name::fixed(crate::policy::DEFAULT_LISTENER)
     }
 
     pub fn allows(&self, source: IpAddr) -> bool {
         is_allowed(&self.allow, source)
     }
 
-    /// A datagram's source can be forged, which gets it past `allow`. On a hub that commands the
-    /// whole fleet, so there UDP from a network has to be asked for.
+    /// Whether it takes UDP. A datagram's source can be forged to get past `allow`, and a hub
+    /// reaches every meter. So on a hub, UDP from a network is off by default.
     pub fn takes_udp(&self, role: &Role) -> bool {
         self.udp
             .unwrap_or(self.is_on_loopback() || matches!(role, Role::Field(_)))
@@ -71,19 +73,13 @@ impl Listener {
         if others.iter().any(|other| other.name == self.name) {
             return Err(format!("there is another listener named {:?}", self.name));
         }
-        if others
-            .iter()
-            .any(|other| overlap(other.listen, self.listen))
-        {
-            return Err(format!(
-                "{} is also another listener's address",
-                self.listen
-            ));
+        let listen = self.listen;
+        if others.iter().any(|other| overlap(other.listen, listen)) {
+            return Err(format!("{listen} is also another listener's address"));
         }
-        if wan.is_some_and(|wan| overlap(wan, self.listen)) {
+        if wan.is_some_and(|wan| overlap(wan, listen)) {
             return Err(format!(
-                "{} is also the WAN's address; give each a port of its own",
-                self.listen
+                "{listen} is also the WAN's address; give each a port of its own"
             ));
         }
         Ok(())

@@ -23,8 +23,8 @@ pub use self::tunnel::Tunnel;
 pub use self::web::Web;
 use crate::as_text;
 use crate::endpoint::{Endpoint, Scheme};
-use crate::policy::Class;
-use crate::toml_file::{LineError, parse_toml_up_to};
+use crate::policy::{Class, DEFAULT_FLOOR};
+use crate::toml_file::{LineError, checked, one_or_more, parse_toml_up_to};
 
 /// The format that is written. In version 1, a listener takes UDP unless it says otherwise.
 const VERSION: i64 = 2;
@@ -32,6 +32,7 @@ const VERSION: i64 = 2;
 /// The most addresses that a field gateway is given, and again the most that it is told of.
 pub const MAX_HUBS: usize = 64;
 
+/// A node's configuration, checked.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Config {
     pub ap_title: ApTitle,
@@ -42,9 +43,12 @@ pub struct Config {
     pub limits: Limits,
 }
 
+/// Whether a node is a hub or a field gateway, with the settings of that role.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Role {
+    /// The `[hub]` section.
     Hub(Hub),
+    /// The `[field]` section.
     Field(Field),
 }
 
@@ -54,20 +58,20 @@ pub struct Hub {
     #[serde(deserialize_with = "listener::address")]
     pub wan: SocketAddr,
     /// What enrolment tokens name in place of `wan`.
-    #[serde(default, with = "as_text::list")]
+    #[serde(default, with = "as_text::List")]
     pub public_urls: Vec<Endpoint>,
-    #[serde(default, with = "as_text::optional")]
+    #[serde(default, with = "as_text::Optional")]
     pub head_end: Option<Endpoint>,
     #[serde(default, with = "as_text")]
     pub base_oid: BaseOid,
     /// Without one, the registry is a SQLite file in the state folder.
-    #[serde(default, with = "as_text::optional")]
+    #[serde(default, with = "as_text::Optional")]
     pub database: Option<DatabaseUrl>,
     /// Where other hubs dial in.
     #[serde(default, deserialize_with = "listener::optional_address")]
     pub cluster: Option<SocketAddr>,
     /// What they dial in place of `cluster`.
-    #[serde(default, with = "as_text::optional")]
+    #[serde(default, with = "as_text::Optional")]
     pub cluster_url: Option<Endpoint>,
 }
 
@@ -89,11 +93,9 @@ pub struct Field {
 
 /// One address, or a list of them.
 fn hub_addresses<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Endpoint>, D::Error> {
-    let hubs = match toml::Value::deserialize(deserializer)? {
-        list @ toml::Value::Array(_) => as_text::list::deserialize(list),
-        one => as_text::deserialize(one).map(|hub| vec![hub]),
-    };
-    let hubs = hubs.map_err(|error| D::Error::custom(error.message()))?;
+    let texts: Vec<String> = one_or_more(deserializer)?;
+    let hubs: Result<Vec<_>, _> = texts.iter().map(|text| text.parse()).collect();
+    let hubs = hubs.map_err(D::Error::custom)?;
     Field::check_hubs(&hubs).map_err(D::Error::custom)?;
     Ok(hubs)
 }
@@ -113,7 +115,7 @@ impl Field {
     }
 
     pub fn default_floor() -> Vec<Class> {
-        vec![Class::Telemetry, Class::Opaque]
+        DEFAULT_FLOOR.into()
     }
 }
 
@@ -153,20 +155,15 @@ pub fn check_cluster(
     url: Option<&Endpoint>,
     others: impl IntoIterator<Item = SocketAddr>,
 ) -> Result<(), String> {
+    let mut others = others.into_iter();
     match (port, url) {
         (None, Some(_)) => Err("a cluster URL needs a cluster address to listen at".into()),
         (_, Some(url)) if url.scheme != Scheme::Tcp => {
             Err("a cluster URL starts with tcp://".into())
         }
-        (Some(port), _)
-            if others
-                .into_iter()
-                .any(|other| listener::overlap(port, other)) =>
-        {
-            Err(format!(
-                "{port} is in use for something else; give the cluster a port of its own"
-            ))
-        }
+        (Some(port), _) if others.any(|other| listener::overlap(port, other)) => Err(format!(
+            "{port} is in use for something else; give the cluster a port of its own"
+        )),
         _ => Ok(()),
     }
 }
@@ -192,15 +189,12 @@ impl Config {
     pub fn parse(text: &str) -> Result<Self, LineError> {
         let file: File = parse_toml_up_to(VERSION, text)?;
         let role = match (file.hub, file.field) {
-            (Some(hub), None) => {
-                let (span, hub) = (hub.span(), hub.into_inner());
-                let checked = match hub.database.is_none() && hub.cluster.is_some() {
-                    true => Err("`cluster` is for a hub with a `database`".into()),
-                    false => check_cluster(hub.cluster, hub.cluster_url.as_ref(), [hub.wan]),
-                };
-                checked.map_err(|message| LineError::at(text, span, message))?;
-                Role::Hub(hub)
-            }
+            (Some(hub), None) => Role::Hub(checked(text, hub, |hub| {
+                if hub.database.is_none() && hub.cluster.is_some() {
+                    return Err("`cluster` is for a hub with a `database`".into());
+                }
+                check_cluster(hub.cluster, hub.cluster_url.as_ref(), [hub.wan])
+            })?),
             (None, Some(field)) if field.get_ref().deniable_classes.contains(&Class::Tunnel) => {
                 let message = "deniable_classes is for messages; a tunnel's floor is its own mode";
                 return Err(LineError::at(text, field.span(), message));
@@ -208,47 +202,31 @@ impl Config {
             (None, Some(field)) => Role::Field(field.into_inner()),
             (_, field) => {
                 let span = field.map_or(0..0, |field| field.span());
-                return Err(LineError::at(
-                    text,
-                    span,
-                    "a node has either a [hub] or a [field] section",
-                ));
+                let message = "a node has either a [hub] or a [field] section";
+                return Err(LineError::at(text, span, message));
             }
         };
 
-        let mut lan: Vec<_> = file
-            .lan
-            .iter()
-            .map(|listener| listener.get_ref().clone())
-            .collect();
-        for (index, listener) in file.lan.iter().enumerate() {
-            let checked = listener.get_ref().check_among(&lan[..index], role.wan());
-            checked.map_err(|message| LineError::at(text, listener.span(), message))?;
+        let mut lan = Vec::new();
+        for listener in file.lan {
+            lan.push(checked(text, listener, |it| {
+                it.check_among(&lan, role.wan())
+            })?);
         }
         if file.version == 1 {
             for listener in &mut lan {
                 listener.udp.get_or_insert(true);
             }
         }
-        if let Some(web) = &file.web {
-            web.get_ref()
-                .check()
-                .map_err(|message| LineError::at(text, web.span(), message))?;
-        }
-        if let Some(limits) = &file.limits {
-            limits
-                .get_ref()
-                .check()
-                .map_err(|message| LineError::at(text, limits.span(), message))?;
-        }
-
+        let web = file.web.map(|web| checked(text, web, |it| it.check()));
+        let limits = file.limits.map(|it| checked(text, it, |it| it.check()));
         let mut config = Self {
             ap_title: file.ap_title,
             role,
             lan,
-            web: file.web.map(Spanned::into_inner),
+            web: web.transpose()?,
             tunnels: Vec::new(),
-            limits: file.limits.map(Spanned::into_inner).unwrap_or_default(),
+            limits: limits.transpose()?.unwrap_or_default(),
         };
         for section in file.tunnel {
             let span = section.span();

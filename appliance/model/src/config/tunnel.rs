@@ -16,8 +16,9 @@ use crate::endpoint::{Endpoint, EndpointError};
 use crate::name::Name;
 
 pub const DEFAULT_MAX_CONNECTIONS: NonZeroU16 = NonZeroU16::new(1024).expect("it is not zero");
-pub const DEFAULT_PER_DEVICE: NonZeroU16 = NonZeroU16::new(64).expect("it is not zero");
+const DEFAULT_PER_DEVICE: NonZeroU16 = NonZeroU16::new(64).expect("it is not zero");
 
+/// One end of a tunnel, checked.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Tunnel {
     /// As it was written. See [`Self::name_at`].
@@ -30,12 +31,13 @@ pub struct Tunnel {
     pub max_connections: NonZeroU16,
 }
 
+/// Which end of a tunnel this is.
 #[derive(Debug, Clone, PartialEq)]
 pub enum End {
     /// Takes TLS from the node's peers, and passes it on plain.
     Serve {
         /// `None` on a field gateway, whose one peer is its hub.
-        guests: Option<Guests>,
+        guests: Option<AllowedDevices>,
         /// Another serving end of the file has its name and mode, but not its target.
         is_ambiguous: bool,
     },
@@ -48,8 +50,8 @@ pub enum End {
 
 /// Who may use a hub's serving end.
 #[derive(Debug, Clone, PartialEq)]
-pub struct Guests {
-    /// With none, the tunnel refuses everyone. That is no reason for the hub not to start.
+pub struct AllowedDevices {
+    /// If empty, the tunnel refuses everyone, but the hub still starts.
     pub devices: BTreeSet<Name>,
     pub max_connections_each: NonZeroU16,
 }
@@ -61,12 +63,12 @@ pub struct Section {
     pub name: Option<Name>,
     #[serde(deserialize_with = "listener::address")]
     pub listen: SocketAddr,
-    #[serde(default, with = "as_text::optional")]
+    #[serde(default, with = "as_text::Optional")]
     pub target: Option<Destination>,
-    #[serde(default, with = "as_text::optional")]
+    #[serde(default, with = "as_text::Optional")]
     pub to: Option<Destination>,
     pub mode: ModeName,
-    #[serde(default, deserialize_with = "one_or_more")]
+    #[serde(default, deserialize_with = "device_names")]
     pub peer: Vec<Name>,
     #[serde(default)]
     pub allow: Vec<Network>,
@@ -74,19 +76,12 @@ pub struct Section {
     pub max_connections_per_device: Option<NonZeroU16>,
 }
 
-fn one_or_more<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Name>, D::Error> {
-    #[derive(Deserialize)]
-    #[serde(untagged, expecting = "expected a device's name, or a list of them")]
-    enum Written {
-        One(Name),
-        More(Vec<Name>),
-    }
-    Ok(match Written::deserialize(deserializer)? {
-        Written::One(name) => vec![name],
-        Written::More(names) => names,
-    })
+fn device_names<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Name>, D::Error> {
+    crate::toml_file::one_or_more(deserializer)
+        .map_err(|_| serde::de::Error::custom("expected a device's name, or a list of them"))
 }
 
+/// A [`Mode`] in a file or on the command line.
 #[derive(Debug, Clone, Copy, Deserialize, clap::ValueEnum)]
 #[serde(rename_all = "kebab-case")]
 pub enum ModeName {
@@ -94,6 +89,15 @@ pub enum ModeName {
     Authenticated,
     /// Each end proves itself with their link key, and nothing is signed
     Deniable,
+}
+
+impl From<ModeName> for Mode {
+    fn from(name: ModeName) -> Self {
+        match name {
+            ModeName::Authenticated => Self::Authenticated,
+            ModeName::Deniable => Self::Deniable,
+        }
+    }
 }
 
 impl Section {
@@ -114,7 +118,7 @@ impl Section {
             (Some(target), None) if self.allow.is_empty() => {
                 let each = self.max_connections_per_device;
                 let end = End::Serve {
-                    guests: is_hub.then(|| Guests::new(self.peer, each, max_connections)),
+                    guests: is_hub.then(|| AllowedDevices::new(self.peer, each, max_connections)),
                     is_ambiguous: false,
                 };
                 (target, end)
@@ -150,17 +154,14 @@ impl Section {
             name: self.name,
             listen: self.listen,
             destination,
-            mode: match self.mode {
-                ModeName::Authenticated => Mode::Authenticated,
-                ModeName::Deniable => Mode::Deniable,
-            },
+            mode: self.mode.into(),
             end,
             max_connections,
         })
     }
 }
 
-impl Guests {
+impl AllowedDevices {
     fn new(devices: Vec<Name>, each: Option<NonZeroU16>, total: NonZeroU16) -> Self {
         let devices = BTreeSet::from_iter(devices);
         // However small the tunnel, one of several devices does not fill it by default.
@@ -188,7 +189,7 @@ impl Tunnel {
         })
     }
 
-    /// Whether a client of the one could be led to the other's target, and not notice.
+    /// Whether a client of one tunnel could be redirected to the other's target without noticing.
     fn is_mistakable_for(&self, other: &Self) -> bool {
         let served = |tunnel: &Self| {
             let is_named = tunnel.name.is_some() || tunnel.listen.port() != 0;
@@ -238,7 +239,7 @@ impl End {
         }
     }
 
-    pub fn guests(&self) -> Option<&Guests> {
+    pub fn guests(&self) -> Option<&AllowedDevices> {
         match self {
             Self::Serve { guests, .. } => guests.as_ref(),
             Self::Connect { .. } => None,

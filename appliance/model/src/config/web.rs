@@ -1,3 +1,5 @@
+//! Where and how the web interface is served.
+
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::path::PathBuf;
 
@@ -54,7 +56,7 @@ impl Web {
             return Err("certificate and private_key go together; set both or neither".into());
         }
         let is_bad =
-            |host: &&String| rustls::pki_types::ServerName::try_from(host.as_str()).is_err();
+            |host: &&String| rustls_pki_types::ServerName::try_from(host.as_str()).is_err();
         if let Some(host) = self.hosts.iter().find(is_bad) {
             return Err(format!(
                 "{host:?} in hosts is not a name or an address; leave out https:// and the port"

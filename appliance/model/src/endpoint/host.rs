@@ -1,5 +1,5 @@
-//! The one parser of hosts. The system's resolver never gets to read a number: it would take `010`
-//! for 8, and `10.1` for 10.0.0.1.
+//! Parsing hosts. Numeric ones never reach the system's resolver, which would read `010` as 8, and
+//! `10.1` as 10.0.0.1.
 
 use std::fmt;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
@@ -9,6 +9,7 @@ use super::EndpointError;
 
 const MAX_NAME_LEN: usize = 253;
 
+/// An IP address or a DNS name.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Host {
     Ip(IpAddr),
@@ -70,7 +71,7 @@ impl FromStr for Host {
     }
 }
 
-/// To a resolver.
+/// Whether a resolver would read this label as a number.
 fn is_number(label: &str) -> bool {
     match label.strip_prefix("0x") {
         Some(digits) => digits.bytes().all(|it| it.is_ascii_hexdigit()),

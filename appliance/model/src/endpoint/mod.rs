@@ -6,14 +6,18 @@ use std::fmt;
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::str::FromStr;
 
-pub use self::host::{Host, parse_ip, split_port};
+pub(crate) use self::host::split_port;
+pub use self::host::{Host, parse_ip};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+/// The transport of an [`Endpoint`].
+#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum, strum::Display, strum::EnumString)]
+#[strum(serialize_all = "lowercase", ascii_case_insensitive)]
 pub enum Scheme {
     Tcp,
     Udp,
 }
 
+/// A transport, a host and a port to dial.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Endpoint {
     pub scheme: Scheme,
@@ -31,6 +35,7 @@ pub struct Ends {
     pub to: Option<IpAddr>,
 }
 
+/// What is wrong with an address.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub enum EndpointError {
     #[error("an address starts with tcp:// or udp://, as in tcp://192.0.2.7:1153")]
@@ -106,11 +111,7 @@ impl FromStr for Endpoint {
 
 fn split(url: &str) -> Result<(Scheme, &str, u16), EndpointError> {
     let (scheme, rest) = url.trim().split_once("://").ok_or(EndpointError::Scheme)?;
-    let scheme = match scheme.to_ascii_lowercase().as_str() {
-        "tcp" => Scheme::Tcp,
-        "udp" => Scheme::Udp,
-        _ => return Err(EndpointError::Scheme),
-    };
+    let scheme = scheme.parse().map_err(|_| EndpointError::Scheme)?;
     match split_port(rest.trim_end_matches('/'))? {
         (_, 0) => Err(EndpointError::Port),
         (host, port) => Ok((scheme, host, port)),
@@ -128,15 +129,6 @@ fn parse_destination(host: &str) -> Result<Host, EndpointError> {
     }
 }
 
-impl fmt::Display for Scheme {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Tcp => "tcp",
-            Self::Udp => "udp",
-        })
-    }
-}
-
 impl fmt::Display for Endpoint {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { scheme, port, .. } = self;
@@ -147,7 +139,7 @@ impl fmt::Display for Endpoint {
     }
 }
 
-/// What limits for one address count by: an IPv6 customer has a whole /64.
+/// The key for per-address limits: an IPv4 address, or the /64 of an IPv6 one.
 pub fn customer_of(address: IpAddr) -> IpAddr {
     match address.to_canonical() {
         IpAddr::V6(address) => Ipv6Addr::from_bits(address.to_bits() >> 64 << 64).into(),

@@ -1,5 +1,5 @@
-//! A new gateway's side of an enrolment, the token that starts it, and the notice that
-//! spares a second one after a recovery.
+//! The token that enrols a new gateway, and the notice that saves enrolling it again after its hub
+//! has been restored.
 
 mod notice;
 mod token;

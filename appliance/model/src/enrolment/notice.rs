@@ -1,5 +1,5 @@
-//! How a gateway tells a hub that turns it away which keys it has had. A hub that has gone back to
-//! before a rotation knows one of those, and has no other way to learn the new one.
+//! How a rejected gateway tells its hub which keys it has had. A hub that was restored to before a
+//! key rotation knows only an old key, and has no other way to learn the new one.
 
 use amphikey::{Epoch, Fingerprint, LinkKey, LinkSecret, PublicKey};
 use aws_lc_rs::hmac;
@@ -16,18 +16,19 @@ const MAX_PIECES: u8 = 8;
 pub const MAX_FORMER: usize = 8;
 const HANDOVER_LABEL: &[u8] = b"AmphiKey1 handover";
 
+/// A gateway's current key, with proof of its earlier ones.
 #[derive(Debug, Clone)]
 pub struct Notice {
     pub key: PublicKey,
     /// The gateway's earlier keys, the newest first.
     pub former: Vec<Handover>,
-    /// Of the link key that has made the tag.
+    /// The epoch of the link key that made the tag.
     epoch: Epoch,
     tag: Vec<u8>,
 }
 
-/// A key's word for the one that replaced it, under the link key that it then had. Without it, any
-/// gateway could claim another's past.
+/// Proof that a key was replaced by the next: a MAC under its link key. Without it, a gateway could
+/// claim another's earlier keys.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Handover {
     pub key: Fingerprint,
@@ -35,7 +36,7 @@ pub struct Handover {
     tag: [u8; 32],
 }
 
-/// What one APDU carries.
+/// The part of a [`Notice`] that one APDU carries.
 #[derive(Debug)]
 pub struct Piece {
     pub index: u8,

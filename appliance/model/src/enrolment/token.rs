@@ -16,6 +16,7 @@ const SECRET_LEN: usize = 16 + 32;
 const CHECKSUM_LEN: usize = 4;
 pub const MAX_URLS: usize = 8;
 
+/// An enrolment token: how to reach and authenticate a hub, and a one-time secret.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Token {
     pub hub: Fingerprint,
@@ -26,6 +27,7 @@ pub struct Token {
     pub urls: Vec<Endpoint>,
 }
 
+/// Why a text is not a token.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub enum TokenError {
     #[error(

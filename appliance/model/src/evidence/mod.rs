@@ -7,7 +7,7 @@ pub mod testing;
 
 use std::time::{SystemTime, UNIX_EPOCH};
 
-pub use self::record::{AnyReceipt, Content, Head, Message, Record, whole_records};
+pub use self::record::{AnyReceipt, Content, Head, Message, Record};
 pub use self::retention::{Cause, Disk, KeyUsage, Plan, Retention, Stored, Usage, WhenFull};
 pub use self::secrets::{SecretParts, SegmentScanner, find_secrets};
 

@@ -1,8 +1,6 @@
 //! The records that evidence files are made of. `docs/specification/file-formats.md` has the layout.
 
-use std::fs::File;
-use std::io::{self, BufReader, Read, Seek, SeekFrom};
-use std::path::Path;
+use std::io::{self, Read};
 
 use amphikey::evidence::{ChainedReceipt, Entry, Party, Receipt, Salt, Transcript};
 use amphikey::{Fingerprint, Open, PublicKey, SessionHint};
@@ -27,6 +25,7 @@ const CHAINED_RECEIPT: u8 = 7;
 const DIGEST: u8 = 8;
 const MESSAGE_WITH_OPENING: u8 = 9;
 
+/// One record of a stored or exported file.
 #[derive(Debug, Clone)]
 pub enum Record {
     /// Starts a stored file: the device's key, and whether the file is closed and will not grow.
@@ -35,6 +34,7 @@ pub enum Record {
     Key(PublicKey),
     /// Starts a session. The records up to the next one belong to it.
     Session(Transcript),
+    /// A message of an Authenticated session, or only its digest.
     Message(Message),
     Receipt(AnyReceipt),
     /// Ends an export: the exporter's fingerprint, and its signature over all before.
@@ -50,6 +50,7 @@ pub struct Message {
     pub content: Option<Content>,
 }
 
+/// What a message's digest was computed from.
 #[derive(Clone, PartialEq)]
 pub struct Content {
     pub salt: Salt,
@@ -58,6 +59,7 @@ pub struct Content {
     pub opening: Option<[u8; 32]>,
 }
 
+/// A receipt of either format.
 #[derive(Debug, Clone)]
 pub enum AnyReceipt {
     Plain(Receipt),
@@ -269,14 +271,12 @@ impl Head {
     }
 }
 
-/// The bytes of a file from `start`, where a record ends or the file begins, to the end of the
-/// record that makes them `enough`. A record that is torn, or still being written, is left out.
-pub fn whole_records(path: &Path, start: u64, enough: usize) -> io::Result<Vec<u8>> {
-    let mut file = BufReader::new(File::open(path)?);
-    file.seek(SeekFrom::Start(start))?;
+/// Reads whole records from `input`, which is at offset `start` of its file, until there are
+/// `enough` bytes. A record that is torn, or still being written, is left out.
+pub fn whole_records(mut input: impl Read, start: u64, enough: usize) -> io::Result<Vec<u8>> {
     let (mut bytes, mut whole) = (Vec::new(), 0);
     let mut read = |len: usize, into: &mut Vec<u8>| {
-        io::Result::Ok(file.by_ref().take(len as u64).read_to_end(into)? == len)
+        io::Result::Ok(input.by_ref().take(len as u64).read_to_end(into)? == len)
     };
     read(if start == 0 { HEADER.len() } else { 0 }, &mut bytes)?;
     while whole < enough && read(5, &mut bytes)? {
@@ -291,6 +291,7 @@ pub fn whole_records(path: &Path, start: u64, enough: usize) -> io::Result<Vec<u
 }
 
 /// Reads records one at a time, and knows where it is.
+#[derive(Debug)]
 pub struct Reader<R> {
     input: R,
     pub version: u16,

@@ -12,6 +12,7 @@ const WEEK: Duration = Duration::from_secs(7 * 86_400);
 /// What evidence leaves free on the disk, for the registry and the keys.
 const KEPT_FREE: u64 = 64_000_000;
 
+/// How much evidence is kept, and for how long.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Retention {
     /// `None` follows the disk's size.
@@ -20,6 +21,7 @@ pub struct Retention {
     pub when_full: WhenFull,
 }
 
+/// What a node does when evidence has no room left.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum WhenFull {
@@ -52,15 +54,17 @@ pub enum Cause {
     Room,
 }
 
+/// The bytes that evidence takes, and may take.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Usage {
     pub capacity: u64,
     pub deletes_early: bool,
     pub by_key: BTreeMap<Fingerprint, KeyUsage>,
-    /// What is no session's: the index, and damaged files.
+    /// Bytes that belong to no session: the index, and damaged files.
     pub index_bytes: u64,
 }
 
+/// The bytes of evidence of one device key.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct KeyUsage {
     pub now: u64,
@@ -89,7 +93,7 @@ impl<'a> Plan<'a> {
         let mut used = self.used() - old.iter().map(|file| file.len).sum::<u64>();
         let mut deletions = Vec::from_iter(old.into_iter().map(|file| (file, Cause::Age)));
 
-        // Well before the reserve for commands is reached, and enough at a time to last a while.
+        // Delete from 80% full, before the reserve for commands is reached, down to 70%.
         let tenth = self.capacity() / 10;
         if self.deletes_early() && used > 8 * tenth {
             rest.sort_by_key(|file| std::cmp::Reverse(file.age));

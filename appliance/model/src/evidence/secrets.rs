@@ -18,16 +18,17 @@ const PROCEDURE_HEAD_LEN: usize = 3;
 const SECURITY: u8 = 0x51;
 const PASSWORD_LEN: usize = 20;
 
-/// The segmented APDUs that are followed at once, and how far each is.
+/// Limits on the segmented APDUs that are tracked at once.
 const MAX_SCANS: usize = 256;
 const MAX_SCANNED_LEN: usize = 1 << 20;
 const MAX_SCANNED_BYTES: usize = 16 << 20;
 
+/// Where an APDU, or its answer, holds secrets.
 #[derive(Debug, Default, PartialEq)]
 pub struct SecretParts {
     /// Within the APDU, in order.
     pub ranges: Vec<Range<usize>>,
-    /// It reads a secret table, or could.
+    /// The request may read a secret table, so its answer is secret too.
     pub is_in_answer: bool,
 }
 
@@ -84,7 +85,7 @@ impl<'a> Write<'a> {
         ])
     }
 
-    /// The checksum is part of it, since that would give away a byte's worth.
+    /// The secret part of the data, with the checksum, which would leak one byte of it.
     pub fn secret(&self) -> &'a [u8] {
         let takes_password =
             |it: &ProcedureId| !it.is_manufacturer() && SECRET_PROCEDURES.contains(&it.number());
@@ -102,8 +103,8 @@ impl<'a> Write<'a> {
     }
 }
 
-/// Its pending copy too.
-fn is_secret_table(table: TableId) -> bool {
+/// Whether the table, or the one that it is the pending copy of, holds passwords or keys.
+pub fn is_secret_table(table: TableId) -> bool {
     !table.is_manufacturer() && SECRET_TABLES.contains(&table.number())
 }
 
@@ -134,7 +135,7 @@ pub fn find_secrets(bytes: &[u8], apdu: &Apdu<'_>) -> SecretParts {
     let (mut reads_secret, mut read_up_to) = (false, range_of(epsem.body()).start);
     for service in epsem.services() {
         let Ok(service) = service.map(|service| service.as_bytes()) else {
-            // What breaks the service list could still be a password to a laxer meter.
+            // Malformed bytes could still be a password to a meter with a laxer parser.
             let end = range_of(epsem.body()).end - epsem.mac().map_or(0, |mac| mac.len());
             let rest = bytes.get(read_up_to..end).unwrap_or_default();
             if rest.iter().any(|byte| *byte != 0) {
@@ -188,11 +189,9 @@ impl SegmentScanner {
             .iter()
             .map(|it| it.start.max(piece.start)..it.end.min(piece.end));
         let moved = |at: usize| at - piece.start + carried.start;
+        let overlaps = overlaps.filter(|it| !it.is_empty());
         SecretParts {
-            ranges: (overlaps
-                .filter(|it| !it.is_empty())
-                .map(|it| moved(it.start)..moved(it.end)))
-            .collect(),
+            ranges: overlaps.map(|it| moved(it.start)..moved(it.end)).collect(),
             is_in_answer: within.is_in_answer,
         }
     }

@@ -2,14 +2,19 @@
 
 use std::collections::BTreeSet;
 use std::fmt;
+use std::time::Duration;
 
 use serde::Serialize;
-use similar::DiffTag;
+use similar::{DiffTag, TextDiff};
 use utoipa::ToSchema;
 
 use super::{Draft, Rule, Test};
 use crate::name::Name;
 
+/// After this, a diff is still correct, but no longer the shortest.
+const DIFF_TIMEOUT: Duration = Duration::from_secs(1);
+
+/// One difference between two policies.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, ToSchema)]
 #[schema(as = PolicyChange)]
 pub struct Change {
@@ -26,6 +31,8 @@ pub struct Change {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, ToSchema)]
 #[serde(rename_all = "kebab-case")]
 #[schema(as = PolicyChangeKind)]
+#[derive(strum::Display)]
+#[strum(serialize_all = "kebab-case")]
 pub enum ChangeKind {
     Added,
     Removed,
@@ -51,7 +58,7 @@ impl Draft {
         changes
     }
 
-    /// Whether putting this in place of `in_force` takes back some of what led from `before` to
+    /// Whether replacing `in_force` with this draft would undo part of the change from `before` to
     /// `after`.
     pub fn undoes(&self, in_force: &Self, [before, after]: [&Self; 2]) -> bool {
         let [new, now, was, became] = [self, in_force, before, after].map(Self::facts);
@@ -84,6 +91,13 @@ impl Draft {
         let rules = self.rules().iter().map(Rule::to_string);
         rules.chain(tests).chain(groups).collect()
     }
+}
+
+/// In the format of `diff -u`, without file names.
+pub fn unified_diff(old: &str, new: &str) -> String {
+    let mut config = TextDiff::configure();
+    let diff = config.timeout(DIFF_TIMEOUT).diff_lines(old, new);
+    diff.unified_diff().to_string()
 }
 
 impl ChangeKind {
@@ -127,7 +141,9 @@ fn rule_changes(old: &[Rule], new: &[Rule]) -> Vec<Change> {
     let (mut gone, mut come) = (Vec::new(), Vec::new());
     let [old_lines, new_lines] =
         [&old_words, &new_words].map(|words| Vec::from_iter(words.iter().map(String::as_str)));
-    for step in super::diff::steps(&old_lines, &new_lines) {
+    let mut config = TextDiff::configure();
+    config.timeout(DIFF_TIMEOUT);
+    for step in config.diff_slices(&old_lines, &new_lines).ops() {
         if step.tag() != DiffTag::Equal {
             gone.extend(step.old_range());
             come.extend(step.new_range().map(|to| (None, to)));
@@ -155,12 +171,8 @@ fn rule_changes(old: &[Rule], new: &[Rule]) -> Vec<Change> {
         after,
     };
     let removed = gone.iter().map(|from| {
-        change(
-            ChangeKind::Removed,
-            *from,
-            Some(old_words[*from].clone()),
-            None,
-        )
+        let before = Some(old_words[*from].clone());
+        change(ChangeKind::Removed, *from, before, None)
     });
     let others = come.into_iter().map(|(from, to)| {
         let (kind, before) = match from {
@@ -189,39 +201,26 @@ fn test_changes(old: &[Test], new: &[Test]) -> Vec<Change> {
     let mut changes = Vec::new();
     for test in new.iter().filter(|test| !old.contains(test)) {
         let namesake = gone.iter().position(|old| old.name == test.name);
-        changes.push(change(
-            &test.name,
-            namesake.map(|index| gone.remove(index)),
-            Some(test),
-        ));
+        let old = namesake.map(|index| gone.remove(index));
+        changes.push(change(&test.name, old, Some(test)));
     }
-    changes.extend(
-        gone.into_iter()
-            .map(|test| change(&test.name, Some(test), None)),
-    );
+    changes.extend(gone.iter().map(|test| change(&test.name, Some(test), None)));
     changes
 }
 
 impl fmt::Display for Change {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let verb = match self.kind {
-            ChangeKind::Added => "added",
-            ChangeKind::Removed => "removed",
-            ChangeKind::Changed => "changed",
-            ChangeKind::Moved => "moved",
-        };
+        let verb = self.kind;
         let (name, before, after) = (&self.name, &self.before, &self.after);
         match self.part {
             Part::Rule => write!(f, "rule {name} {verb}")?,
             Part::Test => write!(f, "test {name:?} {verb}")?,
             Part::Group => {
                 write!(f, "group {name:?} {verb}")?;
-                after
-                    .iter()
-                    .try_for_each(|names| write!(f, ", gains {names}"))?;
-                return before
-                    .iter()
-                    .try_for_each(|names| write!(f, ", loses {names}"));
+                if let Some(names) = after {
+                    write!(f, ", gains {names}")?;
+                }
+                return before.iter().try_for_each(|it| write!(f, ", loses {it}"));
             }
         }
         match (self.kind, before, after) {
@@ -280,6 +279,15 @@ mod tests {
             ]
         );
         assert_eq!(new.changes_since(&new), []);
+    }
+
+    #[test]
+    fn a_diff_has_three_lines_of_context_and_marks_an_unfinished_line() {
+        let diff = unified_diff("a\nb\nc\nd\ne\n", "a\nb\nc\nd\nE");
+        let expected = "@@ -2,4 +2,4 @@\n b\n c\n d\n-e\n+E\n\\ No newline at end of file\n";
+        assert_eq!(diff, expected);
+        assert_eq!(unified_diff("a\n", "a\n"), "");
+        assert_eq!(unified_diff("", ""), "");
     }
 
     #[test]

@@ -15,6 +15,7 @@ const DEFAULT_READ: u8 = 0x3e;
 /// `2.16.124.113620.1.22.2.1`, which is also what an absent mechanism name means.
 const EAX_PRIME: &[u8] = &[0x60, 0x7c, 0x86, 0xf7, 0x54, 0x01, 0x16, 0x02, 0x01];
 
+/// What kind of services an APDU holds.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Content {
     /// At least one request.
@@ -56,7 +57,8 @@ impl Access {
     }
 }
 
-/// An APDU, looked at once.
+/// A parsed APDU, with what the policy needs to know about its services.
+#[expect(missing_debug_implementations, reason = "it may hold a password")]
 pub struct Inspected<'a> {
     pub bytes: &'a [u8],
     pub apdu: Apdu<'a>,
@@ -107,7 +109,7 @@ impl<'a> Inspected<'a> {
                         Err(_) => {
                             self.registers_unknown |=
                                 matches!(service.code(), REGISTER | DEREGISTER);
-                            self.note_doubt(access_of_malformed(service.as_bytes()));
+                            self.note_non_read(access_of_malformed(service.as_bytes()));
                         }
                     }
                 }
@@ -115,7 +117,7 @@ impl<'a> Inspected<'a> {
                 Err(error) if self.content == Content::Responses => {
                     self.content = Content::Malformed(error)
                 }
-                Err(_) => self.note_doubt(Access::Unknown),
+                Err(_) => self.note_non_read(Access::Unknown),
             }
         }
         self.tables.sort_unstable();
@@ -140,21 +142,21 @@ impl<'a> Inspected<'a> {
             }
             Request::Register(registration) => {
                 self.registers.extend(registration.ap_title);
-                self.note_doubt(Access::NoTable);
+                self.note_non_read(Access::NoTable);
             }
             Request::Deregister(title) => {
                 self.registers.push(*title);
-                self.note_doubt(Access::NoTable);
+                self.note_non_read(Access::NoTable);
             }
             Request::Disconnect | Request::Resolve(_) | Request::Trace(_) => {
-                self.note_doubt(Access::NoTable);
+                self.note_non_read(Access::NoTable);
             }
-            _ => self.note_doubt(request.table().map_or(Access::Unknown, Access::Write)),
+            _ => self.note_non_read(request.table().map_or(Access::Unknown, Access::Write)),
         }
     }
 
     /// Notes a service that is not known to be a read.
-    fn note_doubt(&mut self, access: Access) {
+    fn note_non_read(&mut self, access: Access) {
         self.only_reads = false;
         self.tables.push(access);
     }
@@ -193,9 +195,9 @@ impl<'a> Inspected<'a> {
         self.key_id().is_none() && self.apdu.epsem().is_none_or(|epsem| epsem.mac().is_some())
     }
 
-    /// Whether this may travel as an answer, in its request's mode and past the policy.
+    /// Whether this may travel as an answer: in its request's mode, without a policy check.
     ///
-    /// Towards a meter that takes more, since a command must not pass for an answer.
+    /// The test is stricter towards a meter, since a command must not pass for an answer.
     pub fn may_be_answer(&self, direction: Direction) -> bool {
         match (&self.content, direction) {
             (Content::Requests, _) => false,
@@ -205,7 +207,7 @@ impl<'a> Inspected<'a> {
         }
     }
 
-    /// Whether it says that it is sent unasked, which rules out an answer.
+    /// Whether it is marked as a notification, which rules out an answer.
     pub fn is_notice(&self) -> bool {
         self.content != Content::Responses
             && self.apdu.called_invocation_id.is_none()
@@ -243,7 +245,7 @@ impl<'a> Inspected<'a> {
             .collect()
     }
 
-    /// A segment does not show its wish, so it counts as wanting an answer.
+    /// A segment has no response control, so it counts as wanting an answer.
     pub fn response_control(&self) -> ResponseControl {
         self.apdu.epsem().map_or(ResponseControl::Always, |epsem| {
             epsem.control().response_control()
@@ -289,7 +291,7 @@ mod tests {
     }
 
     #[test]
-    fn one_doubtful_service_makes_the_whole_apdu_control() {
+    fn one_non_read_service_makes_the_whole_apdu_control() {
         for (epsem, class) in [
             ("80 03300017", Class::Telemetry),
             (

@@ -7,9 +7,11 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::rule::answer_in_words;
-use super::{Access, Action, Class, Direction, Policy, RuleKeys, Ruling, Signing, Subject, Table};
+use super::{
+    Access, Action, Class, DEFAULT_FLOOR, DEFAULT_LISTENER, Direction, Policy, RuleKeys, Ruling,
+    Signing, Subject, Table,
+};
 use crate::as_text;
-use crate::config::{Field, Listener};
 use crate::name::Name;
 
 /// A message, or a tunnel, described in the words of a rule.
@@ -20,11 +22,11 @@ pub struct Message {
     /// Without it, the device of `meter`, or else one that the policy does not name.
     pub device: Option<Name>,
     /// Without it, a meter that the policy does not name.
-    #[serde(default, with = "as_text::optional")]
+    #[serde(default, with = "as_text::Optional")]
     #[schema(value_type = Option<String>, example = ".123.1")]
     pub meter: Option<ApTitle>,
     /// Without it, a sender that the policy does not name, or the meter if that is the sender.
-    #[serde(default, with = "as_text::optional")]
+    #[serde(default, with = "as_text::Optional")]
     #[schema(value_type = Option<String>, example = ".2")]
     pub calling: Option<ApTitle>,
     /// The EAX' key that protects it. Without it, none.
@@ -53,6 +55,7 @@ pub struct Outcome {
     pub sign_answer: Option<bool>,
 }
 
+/// The [`Outcome`] for a message, and the reasons for it.
 #[derive(Debug, Clone, Serialize, ToSchema)]
 pub struct Explanation {
     #[serde(flatten)]
@@ -101,7 +104,7 @@ impl Outcome {
         }
     }
 
-    /// Whether the message fares the same, whichever rule decides.
+    /// Whether the result is the same, whichever rule decides.
     pub fn is_like(&self, other: &Self) -> bool {
         (self.action, self.sign, self.sign_answer) == (other.action, other.sign, other.sign_answer)
     }
@@ -141,10 +144,7 @@ impl Policy {
             _ => Access::Read,
         };
         let tables: Vec<_> = message.tables.iter().map(|table| access(table.0)).collect();
-        let listener = message
-            .listener
-            .clone()
-            .unwrap_or_else(Listener::default_name);
+        let listener = message.listener.as_ref();
         let direction = message.direction.unwrap_or_default();
         let sending_meter = message
             .meter
@@ -157,7 +157,7 @@ impl Policy {
             key_id: message.key_id,
             hides_key: message.class == Class::Opaque && message.key_id.is_none(),
             direction,
-            listener: listener.as_str(),
+            listener: listener.map_or(DEFAULT_LISTENER, Name::as_str),
             classes: &[message.class],
             tables: &tables,
         })
@@ -179,7 +179,7 @@ impl Policy {
         let rule = ruling.rule.map(|index| &self.rules[index]);
         if rule.is_some_and(|rule| !rule.matches(subject, ruling.class, ruling.access, true)) {
             notes.push(
-                "This may be what the rule denies, and the rule has no `except` for it.".into(),
+                "The rule denies this because it might match, and has no `except` for it.".into(),
             );
         }
         if (ruling.action, subject.direction) == (Action::Deniable, Direction::ToMeter) {
@@ -202,8 +202,8 @@ impl Policy {
 
 /// The first of `classes` that a field gateway does not take in Deniable Mode, unless it is told to.
 pub fn below_default_floor(classes: &[Class]) -> Option<Class> {
-    let floor = Field::default_floor();
-    classes.iter().copied().find(|class| !floor.contains(class))
+    let mut classes = classes.iter().copied();
+    classes.find(|class| !DEFAULT_FLOOR.contains(class))
 }
 
 fn floor_note(classes: &[Class]) -> String {

@@ -4,10 +4,11 @@ use c1222::{ApTitle, BaseOid};
 use serde::Deserialize;
 use toml::Spanned;
 
-use super::{Action, Class, Direction, Doubt, Groups, Policy, Rule, Signing, Test};
+use super::{Action, Class, Direction, Exception, Groups, Policy, Rule, Signing, Test};
 use crate::name::Name;
-use crate::toml_file::{LineError, parse_toml};
+use crate::toml_file::{LineError, checked, parse_toml};
 
+/// The policy of a new hub.
 pub const DEFAULT_POLICY: &str = include_str!("default.toml");
 
 /// Every message is matched against the rules, and every device is sent them.
@@ -117,14 +118,14 @@ impl Policy {
                 tables: None,
                 ..rule.clone()
             };
-            let is_for_encrypted = rule.stops(Doubt::Unreadable);
+            let is_for_encrypted = rule.stops(Exception::Unreadable);
             let warning = match (hiding(rule), hiding(&encrypted)) {
                 (Some((earlier, number)), None)
-                    if is_for_encrypted && !earlier.stops(Doubt::Unreadable) =>
+                    if is_for_encrypted && !earlier.stops(Exception::Unreadable) =>
                 {
                     format!(
-                        "it is never reached by what it names, since rule {number} matches all of \
-                         that, and so it stops only what may be that"
+                        "rule {number} matches all that it names, so it is reached only by messages \
+                         that cannot be inspected"
                     )
                 }
                 (Some((_, number)), _) => {
@@ -176,16 +177,6 @@ fn risks_to_commands(rule: &Rule, place: &str) -> Vec<String> {
         ));
     }
     risks
-}
-
-fn checked<T>(
-    text: &str,
-    entry: Spanned<T>,
-    check: impl FnOnce(&mut T) -> Result<(), String>,
-) -> Result<T, LineError> {
-    let (span, mut entry) = (entry.span(), entry.into_inner());
-    check(&mut entry).map_err(|message| LineError::at(text, span, message))?;
-    Ok(entry)
 }
 
 fn make_absolute(title: &mut Option<ApTitle>, base_oid: &BaseOid) -> Result<(), String> {

@@ -2,12 +2,11 @@
 
 mod changes;
 mod classify;
-mod diff;
-mod doubt;
 mod draft;
+mod exception;
 mod explain;
 mod file;
-mod openings;
+mod newly_allowed;
 mod part;
 mod rule;
 mod test;
@@ -18,18 +17,22 @@ use std::collections::{BTreeMap, BTreeSet};
 use amphikey::Mode;
 use c1222::ApTitle;
 
-pub use self::changes::Change;
+pub use self::changes::{Change, unified_diff};
 pub use self::classify::{Access, Content, Inspected};
-pub use self::diff::unified_diff;
-pub use self::doubt::{Doubt, migrated};
 pub use self::draft::{Draft, EditError};
+pub use self::exception::{Exception, migrated};
 pub use self::explain::{Explanation, Message, Outcome, below_default_floor};
 pub use self::file::DEFAULT_POLICY;
-pub use self::openings::Openings;
+pub use self::newly_allowed::NewlyAllowed;
 pub use self::part::RuleKeys;
 pub use self::rule::{Action, Class, Direction, Rule, Signing, Table};
 pub use self::test::{Test, TestResult};
 use crate::name::Name;
+
+/// The classes that a field gateway accepts in Deniable Mode, unless it is configured otherwise.
+pub const DEFAULT_FLOOR: [Class; 2] = [Class::Telemetry, Class::Opaque];
+/// The name of a listener that is given none.
+pub const DEFAULT_LISTENER: &str = "default";
 
 /// An ordered table. The first rule that matches decides, and no match means deny.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -63,6 +66,7 @@ pub struct Subject<'a> {
     pub tables: &'a [Access],
 }
 
+/// What a gateway does with a message.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Decision<'a> {
     /// `None` denies.
@@ -76,6 +80,7 @@ pub struct Decision<'a> {
 }
 
 /// The rule that decides, by its index, and the class and table that it decides on.
+#[derive(Debug)]
 pub struct Ruling {
     rule: Option<usize>,
     action: Action,
@@ -108,13 +113,10 @@ impl Policy {
         } else if reduced.mode == Some(Mode::Authenticated) {
             reduced
         } else {
-            let rulings = self.rulings(subject, RuleKeys::All);
-            let left_out = rulings
-                .filter(|ruling| {
-                    ruling
-                        .rule
-                        .is_some_and(|index| !keys.cover(&self.rules[index]))
-                })
+            let is_left_out = |index: usize| !keys.cover(&self.rules[index]);
+            let left_out = self
+                .rulings(subject, RuleKeys::All)
+                .filter(|ruling| ruling.rule.is_some_and(is_left_out))
                 .max_by_key(|ruling| ruling.action);
             Decision {
                 mode: None,

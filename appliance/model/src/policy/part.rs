@@ -1,4 +1,4 @@
-//! A device's part of the policy, in words that the device knows.
+//! A device's part of the policy, reduced to the rule keys that its release knows.
 
 use super::{Action, Class, Policy, Rule, Signing};
 use crate::name::Name;

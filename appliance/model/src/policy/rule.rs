@@ -7,11 +7,13 @@ use c1222::{ApTitle, TableId};
 use clap::ValueEnum;
 use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use strum::{Display, EnumString};
 use utoipa::ToSchema;
 
-use super::{Access, Doubt, Groups, Subject};
+use super::{Access, Exception, Groups, Subject};
 use crate::as_text;
 use crate::name::Name;
+use crate::toml_file::one_or_more;
 
 const MAX_LINE_LEN: usize = 200;
 
@@ -19,84 +21,67 @@ const MAX_LINE_LEN: usize = 200;
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Rule {
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub device: Option<Name>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub group: Option<Name>,
     /// The root of a subtree of ApTitles.
-    #[serde(
-        default,
-        with = "as_text::optional",
-        skip_serializing_if = "Option::is_none"
-    )]
+    #[serde(default, with = "as_text::Optional")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(value_type = Option<String>)]
     pub meter: Option<ApTitle>,
     /// The root of a subtree of calling ApTitles. A sender can claim any.
-    #[serde(
-        default,
-        with = "as_text::optional",
-        skip_serializing_if = "Option::is_none"
-    )]
+    #[serde(default, with = "as_text::Optional")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(value_type = Option<String>)]
     pub calling: Option<ApTitle>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub direction: Option<Direction>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub listener: Option<Name>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub class: Option<Class>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(value_type = Option<Vec<String>>)]
     pub tables: Option<Vec<Table>>,
     /// Matches a message that EAX' protects under any of these keys, and never cleartext.
-    #[serde(
-        default,
-        deserialize_with = "key_ids",
-        skip_serializing_if = "Option::is_none"
-    )]
+    #[serde(default, deserialize_with = "key_ids")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub key_id: Option<Vec<u8>>,
     pub action: Action,
-    /// A deny also stops what may be what it names. This lists what it lets go on to later rules.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub except: Option<Vec<Doubt>>,
+    /// A deny rule also stops messages that might be what it names. This lists the kinds that it
+    /// leaves to later rules.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub except: Option<Vec<Exception>>,
     /// False where an upgrade has written `except`. That raises an alarm.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub reviewed: Option<bool>,
     /// By default, before delivery for `control` and `opaque`, and within a second for `telemetry`.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub sign: Option<Signing>,
     /// Whether the answer is signed and stored. By default it is, unless the request is `opaque`.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub sign_answer: Option<bool>,
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub reason: String,
 }
 
-#[derive(
-    Debug,
-    Clone,
-    Copy,
-    Default,
-    PartialEq,
-    Eq,
-    PartialOrd,
-    Ord,
-    Serialize,
-    Deserialize,
-    ValueEnum,
-    ToSchema,
-)]
+/// Which way a message travels.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
+#[derive(ValueEnum, ToSchema, Display, EnumString)]
+#[strum(serialize_all = "kebab-case")]
 pub enum Direction {
     #[default]
     ToMeter,
     FromMeter,
 }
 
-#[derive(
-    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ValueEnum, ToSchema,
-)]
+/// What a message may do to a meter, as far as a gateway can tell.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
+#[derive(ValueEnum, ToSchema, Display, EnumString)]
+#[strum(serialize_all = "kebab-case")]
 pub enum Class {
     /// Reads and the services around them, and all that a meter sends unasked.
     Telemetry,
@@ -109,10 +94,10 @@ pub enum Class {
 }
 
 /// Ordered from the laxest to the strictest, as they bear on a message.
-#[derive(
-    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ValueEnum, ToSchema,
-)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
+#[derive(ValueEnum, ToSchema, Display, EnumString)]
+#[strum(serialize_all = "kebab-case")]
 pub enum Action {
     Deniable,
     Authenticated,
@@ -122,10 +107,10 @@ pub enum Action {
 }
 
 /// When the sender's receipt for an Authenticated message is due. Ordered from laxest to strictest.
-#[derive(
-    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ValueEnum, ToSchema,
-)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
+#[derive(ValueEnum, ToSchema, Display, EnumString)]
+#[strum(serialize_all = "kebab-case")]
 pub enum Signing {
     WithinAMinute,
     WithinASecond,
@@ -137,7 +122,7 @@ pub enum Signing {
 pub struct Table(pub TableId);
 
 impl Rule {
-    /// Taken `literally`, it stops no [`Doubt`].
+    /// Taken `literally`, it stops no [`Exception`].
     pub(super) fn matches(
         &self,
         subject: &Subject<'_>,
@@ -184,7 +169,8 @@ impl Rule {
             .zip(later.device.as_ref())
             .is_some_and(|(members, device)| members.contains(device));
 
-        let stops_its_class = later.class == Some(Class::Opaque) && self.stops(Doubt::Unreadable);
+        let stops_its_class =
+            later.class == Some(Class::Opaque) && self.stops(Exception::Unreadable);
 
         (has_its_device || covers(&self.group, &later.group, Name::eq))
             && covers(&self.device, &later.device, Name::eq)
@@ -231,9 +217,7 @@ impl Rule {
             Some("all that a meter sends unasked is telemetry, so this rule would never match")
         } else if (self.except.is_some() || self.reviewed.is_some()) && self.action != Action::Deny
         {
-            Some(
-                "only a deny stops more than it names, so `except` and `reviewed` would have no effect",
-            )
+            Some("`except` and `reviewed` apply only to a rule that denies")
         } else if self.sign.is_some() && self.action != Action::Authenticated {
             Some("only an authenticated message is signed, so `sign` would have no effect")
         } else if self.sign.is_some() && self.class == Some(Class::Tunnel) {
@@ -307,14 +291,8 @@ fn is_in_subtree(title: Option<&ApTitle>, root: Option<&ApTitle>) -> bool {
 
 /// One number, or a list.
 fn key_ids<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Vec<u8>>, D::Error> {
-    let values = match serde_json::Value::deserialize(deserializer)? {
-        serde_json::Value::Array(values) => values,
-        value => vec![value],
-    };
-    let ids = values.iter().map(|id| u8::try_from(id.as_u64()?).ok());
-    ids.collect::<Option<_>>()
-        .map(Some)
-        .ok_or_else(|| D::Error::custom("a key id is a number from 0 to 255"))
+    let ids = one_or_more(deserializer).map(Some);
+    ids.map_err(|_| D::Error::custom("a key id is a number from 0 to 255"))
 }
 
 pub(super) fn answer_in_words(is_signed: bool) -> &'static str {
@@ -380,26 +358,6 @@ impl Signing {
         }
     }
 }
-
-/// `Display` and `FromStr`, in the spelling of the file.
-macro_rules! spelled_as_in_the_file {
-    ($($word:ty),*) => {$(
-        impl fmt::Display for $word {
-            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                self.serialize(f)
-            }
-        }
-
-        impl FromStr for $word {
-            type Err = serde::de::value::Error;
-
-            fn from_str(text: &str) -> Result<Self, Self::Err> {
-                Self::deserialize(serde::de::value::StrDeserializer::new(text))
-            }
-        }
-    )*};
-}
-spelled_as_in_the_file!(Direction, Class, Action, Signing);
 
 impl fmt::Display for Table {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -3,14 +3,14 @@
 use std::fmt;
 
 use c1222::ApTitle;
-use serde::de::Error;
-use serde::{Deserialize, Deserializer, Serialize};
+use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::rule::{answer_in_words, is_one_line};
 use super::{Action, Class, Direction, Message, Outcome, Policy, Rule, Signing, Table};
 use crate::as_text;
 use crate::name::Name;
+use crate::toml_file::one_or_more;
 
 /// A [`Message`], and what must become of it. It depends on nothing outside its policy, so a meter
 /// does not imply its device.
@@ -19,9 +19,9 @@ use crate::name::Name;
 pub struct Test {
     pub name: String,
     pub device: Option<Name>,
-    #[serde(default, with = "as_text::optional")]
+    #[serde(default, with = "as_text::Optional")]
     pub meter: Option<ApTitle>,
-    #[serde(default, with = "as_text::optional")]
+    #[serde(default, with = "as_text::Optional")]
     pub calling: Option<ApTitle>,
     pub key_id: Option<u8>,
     pub direction: Option<Direction>,
@@ -38,6 +38,7 @@ pub struct Test {
     pub sign_answer: Option<bool>,
 }
 
+/// The result of one [`Test`].
 #[derive(Debug, Clone, Serialize, ToSchema)]
 pub struct TestResult {
     pub name: String,
@@ -81,11 +82,7 @@ impl Test {
             Action::Authenticated if !signing.is_empty() => format!("{action} ({signing})"),
             _ => action.to_string(),
         };
-        self.expect
-            .iter()
-            .map(words)
-            .collect::<Vec<_>>()
-            .join(" or ")
+        Vec::from_iter(self.expect.iter().map(words)).join(" or ")
     }
 }
 
@@ -134,12 +131,7 @@ impl fmt::Display for Test {
 
 impl fmt::Display for TestResult {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self {
-            name,
-            expected,
-            outcome,
-            ..
-        } = self;
+        let (name, expected, outcome) = (&self.name, &self.expected, self.outcome);
         if self.passed {
             write!(f, "the test {name:?} passes")
         } else {
@@ -149,16 +141,6 @@ impl fmt::Display for TestResult {
             )
         }
     }
-}
-
-fn one_or_more<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Action>, D::Error> {
-    let value = serde_json::Value::deserialize(deserializer)?;
-    let list = if value.is_array() {
-        value
-    } else {
-        vec![value].into()
-    };
-    serde_json::from_value(list).map_err(D::Error::custom)
 }
 
 #[cfg(test)]

@@ -20,7 +20,7 @@ impl Policy {
         rules.position(|rule| rule.covers_tunnels() && self.concerns(rule, device))
     }
 
-    /// A rule that was written for messages can take a mode away from tunnels, unnoticed.
+    /// Warns of rules without a class, which also restrict tunnels to their mode.
     pub(super) fn tunnel_warnings(&self) -> impl Iterator<Item = String> {
         let is_for_tunnels = |rule: &Rule| rule.class == Some(Class::Tunnel);
         let last = self.rules.iter().rposition(is_for_tunnels).unwrap_or(0);
@@ -31,7 +31,7 @@ impl Policy {
             })
             .map(|(_, number)| {
                 format!(
-                    "rule {number}: it names no class, so it also holds tunnels to its mode, \
+                    "rule {number}: it names no class, so it also limits tunnels to its mode, \
                      ahead of the rules for them below"
                 )
             })

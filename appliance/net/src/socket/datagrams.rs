@@ -1,8 +1,8 @@
 //! UDP to a host that may have several addresses.
 //!
-//! Only an answer shows that an address works, and racing them would deliver a command twice. So
-//! each datagram goes to one address, the next gets its turn after a bounce or a silence, and the
-//! first to answer is kept.
+//! Only an answer shows that an address works, and sending to all at once could deliver a command
+//! twice. So each datagram goes to one address. An ICMP error (a bounce) or a timeout moves on to
+//! the next address, and the first that answers is kept.
 
 use std::collections::BTreeMap;
 use std::io;
@@ -17,34 +17,35 @@ use tokio::net::UdpSocket;
 use zeroize::Zeroizing;
 
 use super::dial::no_address;
-use crate::scratch::receive_datagram;
+use crate::receive_buffer::receive_datagram;
 
 const MAX_ADDRESSES: usize = 8;
-/// The silence after which a retry goes to the next address. A link's probes are a second apart.
-const RETRY_SILENCE: Duration = Duration::from_millis(750);
-/// The same for a new request, behind one that a slow meter may be working on.
-const LONG_SILENCE: Duration = Duration::from_secs(10);
+/// After this long without an answer, a retry goes to the next address. Link probes are 1 s apart.
+const RETRY_TIMEOUT: Duration = Duration::from_millis(750);
+/// The same for a new request. It is longer, since a slow meter may still be working on the first.
+const REQUEST_TIMEOUT: Duration = Duration::from_secs(10);
 /// A datagram that is bounced later than this is not sent on, since it may have expired.
-const PROMPT_BOUNCE: Duration = Duration::from_millis(100);
+const MAX_BOUNCE_DELAY: Duration = Duration::from_millis(100);
 const MAX_REMEMBERED: usize = 4096;
 
-/// What is sent, which tells what a silence means.
+/// Whose APDUs are sent, which decides what counts as a retry.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Sender {
-    /// One of our own dialogues: whatever follows a silence is a retry.
+    /// Our own: any datagram after an unanswered one is a retry.
     Own,
-    /// The requests of others: only the same bytes are.
+    /// Relayed requests: only identical bytes are a retry.
     Relay,
 }
 
+/// A UDP socket for each address of a host, narrowed to the first one that answers.
 #[derive(Debug)]
 pub struct Datagrams {
     sender: Sender,
-    /// Never empty. The first has the turn.
+    /// Never empty. The first is the current one.
     paths: Vec<Path>,
-    /// While there are several paths, the first datagram of this turn.
+    /// While there are several paths, the first datagram that was sent on the current one.
     trial: Option<Trial>,
-    /// How often the turn has moved on by bounces alone.
+    /// How many paths have bounced the current datagram.
     bounces: usize,
 }
 
@@ -58,7 +59,7 @@ struct Path {
 struct Trial {
     apdu: Zeroizing<Vec<u8>>,
     sent: Instant,
-    /// A bounce can then be of no other.
+    /// Nothing else was sent on this path, so a bounce is about this datagram.
     is_alone: bool,
     wants_answer: bool,
 }
@@ -97,6 +98,7 @@ impl Datagrams {
         ipv4.unwrap_or(&self.paths[0]).local
     }
 
+    /// Sends an APDU to the current address.
     pub async fn send(&mut self, apdu: &[u8]) -> io::Result<()> {
         if self.paths.len() > 1 {
             self.choose_path(apdu);
@@ -107,8 +109,7 @@ impl Datagrams {
         }
     }
 
-    /// The next datagram, or the error with which the network bounced one of ours. Loses nothing
-    /// when it is cancelled.
+    /// The next datagram, or the ICMP error for one that we sent. This is cancel-safe.
     pub async fn receive(&mut self) -> io::Result<Vec<u8>> {
         loop {
             if let [path] = self.paths.as_slice() {
@@ -126,7 +127,7 @@ impl Datagrams {
                     return Ok(apdu);
                 }
                 Err(error) if index == 0 => self.handle_bounce(error)?,
-                // Its turn is over already.
+                // A late bounce from a path that was given up.
                 Err(_) => {}
             }
         }
@@ -135,11 +136,7 @@ impl Datagrams {
     fn choose_path(&mut self, apdu: &[u8]) {
         let has_failed = |trial: &Trial| {
             let is_retry = self.sender == Sender::Own || **trial.apdu == *apdu;
-            trial.has_waited(if is_retry {
-                RETRY_SILENCE
-            } else {
-                LONG_SILENCE
-            })
+            trial.has_waited(RETRY_TIMEOUT) && (is_retry || trial.has_waited(REQUEST_TIMEOUT))
         };
         if self.trial.as_ref().is_some_and(has_failed) {
             self.move_on();
@@ -164,7 +161,7 @@ impl Datagrams {
             return Err(error);
         }
         self.bounces += 1;
-        let may_go_on = |trial: &Trial| trial.is_alone && trial.sent.elapsed() < PROMPT_BOUNCE;
+        let may_go_on = |trial: &Trial| trial.is_alone && trial.sent.elapsed() < MAX_BOUNCE_DELAY;
         let bounced = self.move_on().filter(may_go_on);
         let Some(trial) = bounced.filter(|_| self.bounces < self.paths.len()) else {
             return Err(error);
@@ -185,10 +182,10 @@ impl Datagrams {
     }
 }
 
-/// A head-end on TCP does not retry: it hangs up, and asks again on a new connection.
+/// Records a timeout, since a head-end on TCP retries on a new connection, and so on a new socket.
 impl Drop for Datagrams {
     fn drop(&mut self) {
-        if (self.trial.as_ref()).is_some_and(|trial| trial.has_waited(RETRY_SILENCE)) {
+        if (self.trial.as_ref()).is_some_and(|trial| trial.has_waited(RETRY_TIMEOUT)) {
             self.move_on();
         }
     }
@@ -208,8 +205,8 @@ impl Path {
 }
 
 impl Trial {
-    fn has_waited(&self, silence: Duration) -> bool {
-        self.wants_answer && self.sent.elapsed() >= silence
+    fn has_waited(&self, timeout: Duration) -> bool {
+        self.wants_answer && self.sent.elapsed() >= timeout
     }
 }
 

@@ -21,7 +21,7 @@ const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// The head start of each address over the next.
 const ATTEMPT_DELAY: Duration = Duration::from_millis(250);
 
-/// Afresh, in the order to try them.
+/// Resolves a host without caching. The addresses are in the order to try them.
 pub(super) async fn addresses_of(host: &Host, port: u16) -> io::Result<Vec<SocketAddr>> {
     match host {
         Host::Ip(ip) => Ok(vec![SocketAddr::new(*ip, port)]),
@@ -31,8 +31,9 @@ pub(super) async fn addresses_of(host: &Host, port: u16) -> io::Result<Vec<Socke
     }
 }
 
-/// Some name servers and firewalls drop questions about IPv6, and the resolver then sits on the
-/// IPv4 answer that it has. Asking apart from the start would bypass `/etc/hosts` for one family.
+/// Some name servers and firewalls drop AAAA queries, and the resolver then withholds its IPv4
+/// answer. So after a delay, also query IPv4 alone. Separate queries from the start would bypass
+/// `/etc/hosts` for one family.
 async fn look_up(name: &str, port: u16) -> io::Result<Vec<SocketAddr>> {
     let mut both = pin!(lookup_host((name, port)));
     let ipv4 = async {
@@ -64,8 +65,9 @@ fn interleave(found: Vec<SocketAddr>) -> Vec<SocketAddr> {
     let mut ranked: Vec<(usize, SocketAddr)> = Vec::new();
     for address in found {
         if ranked.iter().all(|(_, other)| *other != address) {
-            let is_kin = |(_, other): &&(_, SocketAddr)| other.is_ipv4() == address.is_ipv4();
-            ranked.push((ranked.iter().filter(is_kin).count(), address));
+            let is_same_family =
+                |(_, other): &&(_, SocketAddr)| other.is_ipv4() == address.is_ipv4();
+            ranked.push((ranked.iter().filter(is_same_family).count(), address));
         }
     }
     ranked.sort_by_key(|(rank, _)| *rank);
@@ -82,7 +84,7 @@ pub(super) async fn race(addresses: Vec<SocketAddr>) -> io::Result<TcpStream> {
             tokio::select! {
                 outcome = attempts.next() => match outcome {
                     Some(Ok(stream)) => return Ok(stream),
-                    // A refusal says more than that the other family has no route.
+                    // "Connection refused" is more useful than the other family's "no route".
                     Some(Err(failure)) => {
                         let is_refusal = |it: &io::Error| it.kind() == io::ErrorKind::ConnectionRefused;
                         error = error.filter(is_refusal).or(Some(failure));

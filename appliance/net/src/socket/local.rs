@@ -1,4 +1,5 @@
-//! This machine's own addresses: one that is not up yet, and several behind one wildcard.
+//! Listening, also on an address that is not up yet, and answering from the right address on a
+//! wildcard socket.
 
 use std::io::{self, IoSlice, IoSliceMut};
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, TcpListener};
@@ -14,9 +15,9 @@ use socket2::{Domain, SockRef, Socket, Type};
 use tokio::io::Interest;
 use tokio::net::UdpSocket;
 
-use crate::scratch;
+use crate::receive_buffer;
 
-/// What is asked of the kernel for a mass reconnect. It may grant less.
+/// The listen backlog, sized for a mass reconnect. The kernel may cap it.
 pub const TCP_BACKLOG: i32 = 4096;
 
 /// Whether no interface has the address at present.
@@ -25,7 +26,7 @@ pub fn is_absent(mut address: SocketAddr) -> bool {
     std::net::UdpSocket::bind(address).is_err_and(|it| it.kind() == io::ErrorKind::AddrNotAvailable)
 }
 
-/// It does not block, and `[::]` takes IPv4 too.
+/// A non-blocking TCP listener. `[::]` takes IPv4 too.
 pub fn listen_tcp(address: SocketAddr) -> io::Result<TcpListener> {
     let socket = new_socket(address, Type::STREAM)?;
     socket.set_reuse_address(true)?;
@@ -41,7 +42,7 @@ pub fn listen_tcp(address: SocketAddr) -> io::Result<TcpListener> {
     Ok(socket.into())
 }
 
-/// The same for [`receive_with_ends`].
+/// A non-blocking UDP socket, for [`receive_with_ends`].
 pub fn listen_udp(address: SocketAddr) -> io::Result<std::net::UdpSocket> {
     let socket = new_socket(address, Type::DGRAM)?;
     match address {
@@ -53,7 +54,7 @@ pub fn listen_udp(address: SocketAddr) -> io::Result<std::net::UdpSocket> {
     Ok(socket.into())
 }
 
-/// After a power cut, a gateway is often up before its LAN's switch or DHCP server.
+/// Allows binding an absent address: after a power cut, a gateway often starts before its LAN does.
 fn new_socket(address: SocketAddr, kind: Type) -> io::Result<Socket> {
     let socket = Socket::new(Domain::for_address(address), kind, None)?;
     if address.is_ipv6() {
@@ -67,6 +68,7 @@ fn new_socket(address: SocketAddr, kind: Type) -> io::Result<Socket> {
     Ok(socket)
 }
 
+/// Receives a datagram on a socket from [`listen_udp`].
 pub async fn receive_with_ends(socket: &UdpSocket) -> io::Result<(Vec<u8>, Ends)> {
     let mut control = nix::cmsg_space!(in6_pktinfo);
     let mut receive = |buffer: &mut [u8]| {
@@ -89,7 +91,7 @@ pub async fn receive_with_ends(socket: &UdpSocket) -> io::Result<(Vec<u8>, Ends)
         let (len, from) = (message.bytes, from.ok_or(io::ErrorKind::InvalidData)?);
         Ok((buffer[..len].to_vec(), Ends { from, to }))
     };
-    let ready = socket.async_io(Interest::READABLE, || scratch::with(&mut receive));
+    let ready = socket.async_io(Interest::READABLE, || receive_buffer::with(&mut receive));
     ready.await
 }
 
@@ -119,7 +121,7 @@ pub fn send_back(socket: &impl AsFd, Ends { from, to }: Ends, apdu: &[u8]) -> io
     if is_sent {
         return Ok(());
     }
-    // The kernel also chooses if the address has gone, or was a group's.
+    // Let the kernel choose the source, also if our address has gone or was multicast.
     match SockRef::from(socket).send_to(apdu, &from.into()) {
         Err(error) if error.kind() != io::ErrorKind::WouldBlock => Err(error),
         _ => Ok(()),

@@ -22,10 +22,13 @@ pub const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
 /// An open connection to an [`Endpoint`].
 #[derive(Debug)]
 pub enum Socket {
+    /// To a `tcp://` endpoint.
     Tcp(TcpStream),
+    /// To a `udp://` endpoint.
     Udp(Datagrams),
 }
 
+/// Connects over the endpoint's own scheme.
 pub async fn connect(to: &Endpoint) -> io::Result<Socket> {
     match to.scheme {
         Scheme::Tcp => connect_tcp(to).await.map(Socket::Tcp),
@@ -33,12 +36,14 @@ pub async fn connect(to: &Endpoint) -> io::Result<Socket> {
     }
 }
 
+/// Connects over TCP, with Nagle's algorithm off.
 pub async fn connect_tcp(to: &Endpoint) -> io::Result<TcpStream> {
     let stream = dial::race(addresses(to).await?).await?;
     stream.set_nodelay(true)?;
     Ok(stream)
 }
 
+/// Resolves the host, and opens a UDP socket to each of its addresses.
 pub async fn connect_udp(to: &Endpoint, sender: Sender) -> io::Result<Datagrams> {
     Datagrams::open(addresses(to).await?, sender).await
 }

@@ -218,7 +218,7 @@ impl Snapshot {
     pub fn file_name(&self) -> String {
         format!(
             "amphikey-{}-{}-{}.backup",
-            self.manifest.role.as_str(),
+            self.manifest.role,
             hex::encode(&self.identity.fingerprint().as_bytes()[..4]),
             self.manifest.made_at.strftime("%Y%m%dT%H%M%SZ")
         )

@@ -12,7 +12,7 @@ use amphikey_model::name::Name;
 use amphikey_model::refusal::Refusal;
 use amphikey_store::backup::Kind;
 use amphikey_store::files::read_text;
-use amphikey_store::vault::{Parcel, Passphrase};
+use amphikey_store::vault::{Passphrase, PortableSecret};
 use anyhow::{Context, Result, bail, ensure};
 use c1222::{ApTitle, BaseOid};
 use serde::{Deserialize, Serialize};
@@ -54,8 +54,8 @@ impl Invitation {
     pub fn open(path: &Path, passphrase: impl FnOnce() -> Result<Passphrase>) -> Result<Self> {
         let text = read_text(path)?;
         let unusable = cannot("use", path);
-        let parcel = Parcel::from_pem(LABEL, &text).with_context(unusable)?;
-        let content = parcel.open(&passphrase()?).with_context(unusable)?;
+        let secret = PortableSecret::from_pem(LABEL, &text).with_context(unusable)?;
+        let content = secret.open(&passphrase()?).with_context(unusable)?;
         let invitation = serde_json::from_slice(&content).ok();
         invitation
             .context("it is from another release of amphikey")
@@ -122,7 +122,7 @@ pub fn invite(
         let invitation = gather_invitation(node)?;
         audited.detail = format!("with the hub key {}", node.public_key()?.fingerprint());
         let content = Zeroizing::new(serde_json::to_vec(&invitation)?);
-        Ok(Parcel::new(&passphrase, &content)?.to_pem(LABEL))
+        Ok(PortableSecret::new(&passphrase, &content)?.to_pem(LABEL))
     })
 }
 

@@ -3,10 +3,10 @@
 mod invitation;
 pub mod membership;
 
-use amphikey_model::live::{ClusterStatus, DrainProgress, HubState};
 use amphikey_model::name::Name;
 use amphikey_model::refusal::Refusal;
 use amphikey_model::role::UserRole;
+use amphikey_model::status::{ClusterStatus, DrainProgress, HubState};
 use anyhow::{Result, ensure};
 
 pub use self::invitation::{Invitation, invite};

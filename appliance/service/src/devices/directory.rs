@@ -207,7 +207,7 @@ impl KeyOfDevice {
         Ok(Self {
             fingerprint: key.fingerprint.to_string(),
             algorithm: key.algorithm()?.to_string(),
-            state: key.state.as_str(),
+            state: key.state.into(),
             since: key.added_at,
         })
     }

@@ -76,7 +76,7 @@ pub struct NewToken {
     #[schema(minimum = 1, maximum = 7_776_000)]
     pub seconds: Option<u32>,
     /// Where the gateway reaches the hub. Left out, the hub's `public_urls`, or else its WAN address.
-    #[serde(default, with = "amphikey_model::as_text::list")]
+    #[serde(default, with = "amphikey_model::as_text::List")]
     #[schema(value_type = Vec<String>, max_items = 8, example = json!(["tcp://hub.example:1154"]))]
     pub urls: Vec<Endpoint>,
 }

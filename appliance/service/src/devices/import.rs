@@ -164,7 +164,10 @@ fn take_all(tables: &Tables<'_>, steps: &[Step<'_>]) -> Result<()> {
                     true => KeyState::Verified,
                     false => KeyState::Pending,
                 };
-                first_keys.push((name, DeviceKey::new(key.clone(), state)));
+                first_keys.push((
+                    name,
+                    DeviceKey::new(key.clone(), state, jiff::Timestamp::now()),
+                ));
             }
             None if step.confirms => {
                 tables.change_key_state(name, KeyState::Pending, KeyState::Verified)?;

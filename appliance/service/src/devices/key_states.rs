@@ -27,7 +27,10 @@ pub(crate) fn add_key(
         _ => {
             require_unknown(tables, &key)?;
             tables.delete_key(name, KeyState::Pending)?;
-            tables.insert_key(name, &DeviceKey::new(key, KeyState::Pending))?;
+            tables.insert_key(
+                name,
+                &DeviceKey::new(key, KeyState::Pending, jiff::Timestamp::now()),
+            )?;
         }
     }
     if confirmed && key_in(&tables.keys_of(name)?, KeyState::Verified).is_none() {

@@ -4,7 +4,7 @@ use std::slice;
 
 use amphikey_model::device::Trust;
 use amphikey_model::name::Name;
-use amphikey_model::policy::{Draft, Openings};
+use amphikey_model::policy::{Draft, NewlyAllowed};
 use amphikey_model::refusal::Refusal;
 use anyhow::{Context, Result};
 use serde::Serialize;
@@ -58,7 +58,7 @@ pub fn replace(
         }
         // The old device is left with nothing, so only the spare's traffic can change.
         let after = last_sound_policy(tables, &base_oid)?.unwrap_or_default();
-        let mut openings = Openings::between(&before, &after);
+        let mut openings = NewlyAllowed::between(&before, &after);
         openings.add_device(Some(old), Some(spare));
         if about_spare.meters > 0 {
             openings.add_device(Some(spare), Some(spare));

@@ -136,7 +136,10 @@ pub fn accept_successor(node: &mut Node, name: &Name, key: PublicKey, claim: &[u
             tables.change_key_state(name, KeyState::Next, KeyState::Revoked)?;
         }
         require_unknown(tables, &key)?;
-        tables.insert_key(name, &DeviceKey::new(key, KeyState::Next))
+        tables.insert_key(
+            name,
+            &DeviceKey::new(key, KeyState::Next, jiff::Timestamp::now()),
+        )
     })
 }
 
@@ -177,7 +180,7 @@ fn order(tables: &Tables<'_>, name: &Name, rotation: Rotation) -> Result<bool> {
                 key.rotate_to = wanted.or(Some(key.key.algorithm()));
             }
             Rotation::LinkKey => key.next_epoch = key.next_epoch.or(Some(epoch)),
-            Rotation::LinkKeyNow => key.enter_epoch(epoch),
+            Rotation::LinkKeyNow => key.enter_epoch(epoch, jiff::Timestamp::now()),
         }
         tables.update_key(name, &key)?;
     }
@@ -198,12 +201,12 @@ fn complete(tables: &Tables<'_>, name: &Name, stored: &SessionKeys) -> Result<()
             tables.change_key_state(name, KeyState::Verified, KeyState::Retired)?;
             tables.change_key_state(name, KeyState::Next, KeyState::Verified)?;
             if key.next_epoch == Some(stored.epoch) {
-                key.enter_epoch(stored.epoch);
+                key.enter_epoch(stored.epoch, jiff::Timestamp::now());
             }
             audited.detail = format!("its key is {:?}, and the one before is retired", key.key);
         }
         KeyState::Verified if key.next_epoch == Some(stored.epoch) => {
-            key.enter_epoch(stored.epoch);
+            key.enter_epoch(stored.epoch, jiff::Timestamp::now());
             audited.detail = "it has a new link key, and the one before is retired".into();
         }
         KeyState::Verified => {}

@@ -11,9 +11,8 @@ use amphikey_model::assignment::Assignment;
 use amphikey_model::config::Role;
 use amphikey_model::config::database_url::DatabaseUrl;
 use amphikey_model::evidence::Disk;
-use amphikey_model::live::{AlarmKind, Overview};
 use amphikey_model::policy::Policy;
-use amphikey_model::status::{AddressState, Hub};
+use amphikey_model::status::{AddressState, AlarmKind, Hub, Overview};
 use amphikey_net::socket::is_absent;
 use anyhow::{Context, Result, ensure};
 

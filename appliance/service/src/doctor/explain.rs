@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use amphikey_model::live::{AlarmKind, DeviceLink, Reason};
-use amphikey_model::probe::{Answer, Setback};
+use amphikey_model::probe::{Answer, ProbeFailure};
+use amphikey_model::status::{AlarmKind, DeviceLink, Reason};
 use c1222::ResponseCode;
 use jiff::Timestamp;
 
@@ -13,7 +13,7 @@ use super::report::{Finding, Obstacle, Place};
 const CHECK_DEVICE: &str =
     "Check the field gateway's power and network, and run `amphikey doctor` on it.";
 
-pub(super) fn setback(setback: &Setback, route: &Route) -> (Place, Finding) {
+pub(super) fn setback(setback: &ProbeFailure, route: &Route) -> (Place, Finding) {
     let address = &route.address;
     // The sentences below name the address themselves.
     let cause = setback.cause.trim_start_matches(&format!("{address}: "));

@@ -10,11 +10,11 @@ mod test_read;
 use std::time::Duration;
 
 use amphikey_model::config::{Listener, Role};
-use amphikey_model::live::Overview;
 use amphikey_model::name::Name;
-use amphikey_model::probe::{MAX_PATIENCE, Order};
+use amphikey_model::probe::{MAX_TIMEOUT, Order};
 use amphikey_model::refusal::Refusal;
 use amphikey_model::role::UserRole;
+use amphikey_model::status::Overview;
 use anyhow::{Result, ensure};
 use c1222::tables::ManufacturerId;
 use c1222::{ApTitle, TableId};
@@ -82,10 +82,10 @@ fn probe_order(node: &Node, probe: &Probe) -> Result<Order> {
         .timeout_seconds
         .map_or(DEFAULT_PATIENCE, Duration::from_secs);
     ensure!(
-        !patience.is_zero() && patience <= MAX_PATIENCE,
+        !patience.is_zero() && patience <= MAX_TIMEOUT,
         Refusal::invalid(format!(
             "the timeout must be from 1 to {} seconds",
-            MAX_PATIENCE.as_secs()
+            MAX_TIMEOUT.as_secs()
         ))
         .at("timeout_seconds")
     );
@@ -105,7 +105,7 @@ fn probe_order(node: &Node, probe: &Probe) -> Result<Order> {
         meter: probe.meter.clone(),
         table: probe.table.unwrap_or(ManufacturerId::TABLE),
         listener: listener.cloned().unwrap_or_else(Listener::default_name),
-        patience,
+        timeout: patience,
         user: node.actor.name.clone(),
     })
 }

@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use amphikey_model::config::Role;
 use amphikey_model::device::KeyState;
-use amphikey_model::live::{AlarmKind, DeviceLink, Overview, Reason, RecentRefusal};
 use amphikey_model::name::Name;
 use amphikey_model::probe::{Order, Probed, Trace};
+use amphikey_model::status::{AlarmKind, DeviceLink, Overview, Reason, RecentRefusal};
 use amphikey_store::registry::Tables;
 use anyhow::Result;
 use c1222::ApTitle;
@@ -180,7 +180,7 @@ pub(super) fn check_device_link(node: &Node, route: &mut Route, order: &mut Orde
         route.link = node.ask_running::<Vec<DeviceLink>>(question)?.pop();
     }
     if route.link.as_ref().is_some_and(|link| !link.up) {
-        order.patience = PATIENCE_WITHOUT_LINK;
+        order.timeout = PATIENCE_WITHOUT_LINK;
     }
     Ok(())
 }
@@ -265,7 +265,7 @@ fn distrust(device: &Name, states: &[KeyState]) -> Option<Finding> {
 impl Route {
     /// Where a request that the meter did not answer came to its end.
     pub fn locate(&self, trace: &Trace, has_echoed: bool) -> (Place, Finding) {
-        let setback = trace.setback.as_ref();
+        let setback = trace.failure.as_ref();
         let is_telling = |reason| {
             !matches!(
                 reason,

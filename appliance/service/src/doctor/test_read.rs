@@ -1,9 +1,9 @@
 //! Reading one table of a meter through the node, to see that all is well.
 
-use amphikey_model::live::Reason;
 use amphikey_model::meter_key::TypedCredentials;
 use amphikey_model::probe::{Read, ReadFailure, Trace};
 use amphikey_model::refusal::Refusal;
+use amphikey_model::status::Reason;
 use amphikey_tools::describe::tables;
 use anyhow::{Result, bail};
 use c1222::ResponseCode;
@@ -93,7 +93,7 @@ fn explain_failure(failure: ReadFailure, trace: &Trace, route: &Route) -> Findin
     const CHECK_KEY: &str = "Give the meter's key with its number, and check the hub's base_oid.";
     const CHECK_PASSWORD: &str = "Give the meter's password, and the user that it belongs to.";
     let refuses = |text: &str, remedy| Obstacle::MeterRefuses.found(text, remedy);
-    let setback = trace.setback.as_ref();
+    let setback = trace.failure.as_ref();
     let would_be_kept = trace.has_bare_password
         && setback.is_some_and(|setback| setback.reason == Reason::Evidence);
     match failure {

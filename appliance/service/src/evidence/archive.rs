@@ -11,7 +11,7 @@ use amphikey_model::refusal::Refusal;
 use amphikey_model::role::UserRole;
 use amphikey_store::evidence;
 use amphikey_store::evidence::{
-    Export, Selection, Session, Signer, StoredFile, Trust, Withholding, stored_files,
+    Export, Selection, Session, Signer, StoredFile, TrustedKeys, Withholding, stored_files,
 };
 use amphikey_store::files::Output;
 use amphikey_store::privilege::with_access_to;
@@ -34,7 +34,7 @@ pub struct Archived {
 /// For a file that this node has just made of its own evidence.
 struct AnyKey;
 
-impl Trust for AnyKey {
+impl TrustedKeys for AnyKey {
     fn accepts(&self, _: Signer, _: Fingerprint) -> bool {
         true
     }

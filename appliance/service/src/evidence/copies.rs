@@ -8,7 +8,6 @@ use std::path::Path;
 use std::time::{Duration, SystemTime};
 
 use amphikey::Fingerprint;
-use amphikey_model::evidence::whole_records;
 use amphikey_store::evidence::{AgeClock, PLAUSIBLE_FROM, Session, StoredFile, stored_files};
 use amphikey_store::registry::{EvidenceRow, Registry};
 use anyhow::{Context, Result};
@@ -219,7 +218,7 @@ fn copy_batch(
         finished += 1;
     }
     if !changed.is_empty() {
-        registry.write_aside(|tables| tables.extend_evidence(&changed))?;
+        registry.write_unlocked(|tables| tables.extend_evidence(&changed))?;
     }
     names_changed.extend(changed.into_iter().map(|(row, _)| row.name));
     Ok(finished)
@@ -251,7 +250,7 @@ fn next_piece(
         return Ok(None);
     }
     let piece = match file.len > start {
-        true => whole_records(&file.path, start, room)?,
+        true => file.records_from(start, room)?,
         false => Vec::new(),
     };
     let row = EvidenceRow {

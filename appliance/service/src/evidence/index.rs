@@ -93,7 +93,7 @@ pub(super) fn refresh_index(node: &mut Node, warn: &mut dyn FnMut(String)) -> Re
                 warn(it)
             }
         })?;
-        open_index(node)?.write_aside(|tables| tables.mark_evidence_index_built())
+        open_index(node)?.write_unlocked(|tables| tables.mark_evidence_index_built())
     };
     refresh(node).or_else(|error| {
         if node.is_in_cluster() {
@@ -160,7 +160,7 @@ pub(super) fn index_sessions(
         })?;
         done += batch.len();
         batch.sort_by_key(|(name, _)| *name);
-        open_index(node)?.write_aside(|tables| {
+        open_index(node)?.write_unlocked(|tables| {
             batch.iter().try_for_each(|(name, update)| match update {
                 Some((device, progress, entries)) => {
                     tables.index_session(name, device, *progress, entries)

@@ -20,8 +20,8 @@ use amphikey_model::refusal::Refusal;
 use amphikey_model::role::UserRole;
 use amphikey_store::evidence;
 use amphikey_store::evidence::{
-    Export, Exported, MessageCounts, Selection, Session, Signer, Store, Trust, VerifiedSession,
-    Withholding, role, timestamp,
+    Export, Exported, MessageCounts, Selection, Session, Signer, Store, TrustedKeys,
+    VerifiedSession, Withholding, role, timestamp,
 };
 use amphikey_store::registry::{IndexPlace, Tables};
 use anyhow::{Result, ensure};
@@ -55,17 +55,17 @@ pub struct EvidenceFilter {
     #[param(value_type = Option<String>, nullable = false)]
     pub device: Option<Name>,
     #[arg(long, value_name = "APTITLE")]
-    #[serde(default, with = "as_text::optional")]
+    #[serde(default, with = "as_text::Optional")]
     #[param(value_type = Option<String>, nullable = false)]
     pub meter: Option<ApTitle>,
     /// From this time on: 2026-12-25, 2026-12-25T14:00 (both UTC), or with an offset
     #[arg(long, value_name = "TIME")]
-    #[serde(default, with = "as_text::optional")]
+    #[serde(default, with = "as_text::Optional")]
     #[param(value_type = Option<String>, format = DateTime, nullable = false)]
     pub since: Option<Moment>,
     /// Up to, but not at, this time
     #[arg(long, value_name = "TIME")]
-    #[serde(default, with = "as_text::optional")]
+    #[serde(default, with = "as_text::Optional")]
     #[param(value_type = Option<String>, format = DateTime, nullable = false)]
     pub until: Option<Moment>,
 }
@@ -94,7 +94,7 @@ pub struct EvidenceEntry {
     pub accepted: bool,
     /// What its receiver has signed became of it: `delivered`, `unreachable`, `expired`,
     /// `superseded` or `refused`. Null if it has signed nothing, or only a plain receipt.
-    #[serde(serialize_with = "as_text::optional::serialize")]
+    #[serde(serialize_with = "as_text::Optional::serialize")]
     #[schema(value_type = Option<String>)]
     pub outcome: Option<Outcome>,
     /// Sorts by time, and within a session as the messages passed.
@@ -320,7 +320,7 @@ impl<'a> KnownKeys<'a> {
     }
 }
 
-impl Trust for KnownKeys<'_> {
+impl TrustedKeys for KnownKeys<'_> {
     fn accepts(&self, signer: Signer, wanted: Fingerprint) -> bool {
         let is_node_key =
             |own| (self.node_keys.iter()).any(|it| (it.0.fingerprint(), it.1) == (wanted, own));

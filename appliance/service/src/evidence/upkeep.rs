@@ -368,7 +368,7 @@ fn index_evidence(node: &mut Node, upkeep: &mut Upkeep) -> Result<()> {
             .for_each(|name| _ = upkeep.unindexed.remove(&name));
     }
     if due.is_empty() && !upkeep.is_index_built {
-        open_index(node)?.write_aside(|tables| tables.mark_evidence_index_built())?;
+        open_index(node)?.write_unlocked(|tables| tables.mark_evidence_index_built())?;
         upkeep.is_index_built = true;
     }
     Ok(())

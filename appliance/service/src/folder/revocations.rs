@@ -32,7 +32,7 @@ pub enum Barred {
 /// An order to refuse these from now on. Who gave it goes into the audit log.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Bar {
-    #[serde(with = "as_text::list")]
+    #[serde(with = "as_text::List")]
     pub barred: Vec<Barred>,
     pub actor: String,
     pub origin: String,

@@ -1,10 +1,10 @@
 //! Where the inventory and the traffic disagree: meters that are silent, and ones that are unknown.
 
+use amphikey_model::activity::{MAX_UNREGISTERED, MeterActivity, SeenBy};
 use amphikey_model::name::Name;
 use amphikey_model::refusal::Refusal;
 use amphikey_model::role::UserRole;
-use amphikey_model::sightings::{MAX_STRANGERS, Sightings, Witness};
-use amphikey_store::registry::StrangerRow;
+use amphikey_store::registry::UnregisteredRow;
 use anyhow::{Result, ensure};
 use jiff::{SignedDuration, Timestamp};
 use serde::Serialize;
@@ -62,9 +62,9 @@ pub fn list_unregistered(node: &mut Node, paging: &Paging) -> Result<Page<Unregi
     let mut parts = paging.after.as_deref().unwrap_or_default().splitn(3, ' ');
     let [ap_title, is_device, witness] = [(); 3].map(|()| parts.next().unwrap_or_default());
     let after = (ap_title, is_device == "true", witness);
-    let rows =
-        node.read(|tables| tables.strangers_since(now() - STRANGER_MEMORY, after, paging.rows()?))?;
-    let Page { items, next } = paging.page(rows, |last: &StrangerRow| {
+    let rows = node
+        .read(|tables| tables.unregistered_since(now() - STRANGER_MEMORY, after, paging.rows()?))?;
+    let Page { items, next } = paging.page(rows, |last: &UnregisteredRow| {
         let (is_device, witness) = last.witness.parts();
         format!("{} {is_device} {witness}", last.ap_title)
     });
@@ -88,7 +88,7 @@ pub fn any_heard(node: &mut Node) -> Result<bool> {
 }
 
 /// Writes what the gateway has noted. What could not be written stays in `sightings`.
-pub fn store_activity(node: &mut Node, sightings: &mut Sightings) -> Result<()> {
+pub fn store_activity(node: &mut Node, sightings: &mut MeterActivity) -> Result<()> {
     while !sightings.heard.is_empty() {
         let written = node.write(|tables| {
             let (mut batch, mut count) = (Vec::new(), 0);
@@ -109,9 +109,9 @@ pub fn store_activity(node: &mut Node, sightings: &mut Sightings) -> Result<()> 
     if !sightings.strangers.is_empty() {
         node.write(|tables| {
             for (witness, strangers) in &sightings.strangers {
-                tables.note_strangers(witness, strangers, MAX_STRANGERS)?;
+                tables.note_unregistered(witness, strangers, MAX_UNREGISTERED)?;
             }
-            tables.delete_strangers_before(now() - STRANGER_MEMORY)
+            tables.delete_unregistered_before(now() - STRANGER_MEMORY)
         })?;
         sightings.strangers.clear();
     }
@@ -132,11 +132,11 @@ fn prepare_list(node: &mut Node, action: &'static str, paging: &Paging) -> Resul
     Ok(())
 }
 
-impl From<StrangerRow> for UnregisteredMeter {
-    fn from(row: StrangerRow) -> Self {
+impl From<UnregisteredRow> for UnregisteredMeter {
+    fn from(row: UnregisteredRow) -> Self {
         let (device, listener) = match row.witness {
-            Witness::Device(name) => (Some(name), None),
-            Witness::Listener(name) => (None, Some(name)),
+            SeenBy::Device(name) => (Some(name), None),
+            SeenBy::Listener(name) => (None, Some(name)),
         };
         Self {
             ap_title: row.ap_title,

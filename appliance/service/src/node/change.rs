@@ -4,7 +4,7 @@ use std::fmt::Display;
 
 use amphikey_model::refusal::{Refusal, RefusalKind};
 use amphikey_model::role::UserRole;
-use amphikey_store::registry::{REVOCATION_WAIT, Tables};
+use amphikey_store::registry::{REVOCATION_TIMEOUT, Tables};
 use anyhow::{Result, anyhow, bail, ensure};
 
 use super::{Node, audit_chain};
@@ -192,13 +192,13 @@ impl Node {
         &mut self,
         change: impl FnOnce(&Tables<'_>) -> Result<T>,
     ) -> Result<T> {
-        let (tell, minutes) = (self.tell, REVOCATION_WAIT.as_secs() / 60);
+        let (tell, minutes) = (self.tell, REVOCATION_TIMEOUT.as_secs() / 60);
         let on_delay = || {
             tell(&format!(
                 "a revocation is waiting for another change, such as an import, for up to {minutes} minutes; take it as not in force yet"
             ));
         };
-        self.registry()?.write_patiently(on_delay, change)
+        self.registry()?.write_with_retries(on_delay, change)
     }
 
     fn check_role(&self, audited: &AuditedAction) -> Result<()> {

@@ -1,7 +1,7 @@
 //! A change that lets through what is denied today must be confirmed as such.
 
 use amphikey_model::name::Name;
-use amphikey_model::policy::{Openings, Policy};
+use amphikey_model::policy::{NewlyAllowed, Policy};
 use amphikey_model::refusal::Refusal;
 use amphikey_store::registry::Tables;
 use anyhow::{Result, ensure};
@@ -62,7 +62,7 @@ pub(crate) fn openings_of_moves<'a>(
         return Ok(Vec::new());
     }
     let policy = last_sound_policy(tables, base_oid)?.unwrap_or_default();
-    let mut openings = Openings::between(&policy, &policy);
+    let mut openings = NewlyAllowed::between(&policy, &policy);
     for (meter, from, to) in moves {
         openings.add_move(&meter.parse::<ApTitle>()?, from, to);
     }

@@ -226,7 +226,7 @@ impl Editor {
                 (found.warnings, found.tests) =
                     (policy.warnings(&self.listeners), policy.run_tests());
                 if let Some(old) = last_sound_policy(tables, &self.base_oid)? {
-                    found.openings = policy.openings_since(&old);
+                    found.openings = policy.newly_allowed_since(&old);
                     found.warnings.extend(policy.warnings_since(&old));
                 }
                 let failed = found.tests.iter().filter(|test| !test.passed);

@@ -8,7 +8,7 @@ use amphikey_model::refusal::Refusal;
 use amphikey_model::role::UserRole;
 use amphikey_store::registry::Tables;
 use amphikey_tools::capture::Capture;
-use amphikey_tools::rehearsal::{Rehearsal, Sorted, Sorter};
+use amphikey_tools::rehearsal::{Classified, Classifier, Rehearsal};
 use anyhow::{Result, bail, ensure};
 use c1222::{ApTitle, BaseOid};
 
@@ -73,20 +73,21 @@ pub fn explain_apdu(
         };
 
         let message = Inspected::new(&apdu.bytes, apdu.bytes.len())?;
-        let request =
-            match Sorter::new(&base_oid, |meter| device_of(tables, meter)).sort(&message)? {
-                Sorted::Request(request) => request,
-                Sorted::Answer => bail!(invalid(
-                    "that is an answer, which meets no rule: it travels in the mode of its request"
-                        .into()
-                )),
-                Sorted::Resolve => bail!(invalid(
-                    "that resolve meets no rule: the gateway answers it itself".into()
-                )),
-                Sorted::Malformed(error) => bail!(invalid(format!(
-                    "a gateway refuses that under any policy: {error}"
-                ))),
-            };
+        let request = match Classifier::new(&base_oid, |meter| device_of(tables, meter))
+            .classify(&message)?
+        {
+            Classified::Request(request) => request,
+            Classified::Answer => bail!(invalid(
+                "that is an answer, which meets no rule: it travels in the mode of its request"
+                    .into()
+            )),
+            Classified::Resolve => bail!(invalid(
+                "that resolve meets no rule: the gateway answers it itself".into()
+            )),
+            Classified::Malformed(error) => bail!(invalid(format!(
+                "a gateway refuses that under any policy: {error}"
+            ))),
+        };
         let mut explanation = policy.explain_subject(&request.subject(&message, listener));
         explanation.notes.push(match &request.meter {
             Some(meter) => whereabouts(meter, request.device.as_ref()),
@@ -111,8 +112,8 @@ pub fn rehearse(
         // A damaged policy denies everything, as an empty one does.
         let in_force = Policy::parse(&stored(tables, None)?.1, &base_oid).unwrap_or_default();
         let capture = Capture::open(capture, base_oid.clone()).map_err(|error| invalid(error.to_string()))?;
-        let sorter = Sorter::new(&base_oid, |meter| device_of(tables, meter));
-        let rehearsal = sorter.rehearse(capture, listener, &in_force, &draft)?;
+        let classifier = Classifier::new(&base_oid, |meter| device_of(tables, meter));
+        let rehearsal = classifier.rehearse(capture, listener, &in_force, &draft)?;
 
         let cause = rehearsal.first_faults.first().map(|fault| format!(" ({fault})"));
         ensure!(

@@ -169,7 +169,10 @@ impl Memory {
             }
             let mut keys = tables.keys_of(&name)?.into_iter();
             if let Some(mut key) = keys.find(|key| key.key.fingerprint() == fingerprint) {
-                key.enter_epoch(Epoch::generate(&mut random::system()));
+                key.enter_epoch(
+                    Epoch::generate(&mut random::system()),
+                    jiff::Timestamp::now(),
+                );
                 tables.update_key(&name, &key)?;
                 devices.insert(name);
             }

@@ -5,12 +5,13 @@ use std::time::{Duration, Instant};
 
 use amphikey::Mode;
 use amphikey::evidence::{Ledger, Receipt};
-use amphikey_c1222::{Client, ClientConfig, Envelope, Event, Transport};
+use amphikey_c1222::{Client, ClientConfig, Envelope, Event};
 use amphikey_daemon::gateway::Workers;
 use amphikey_model::assignment;
 use amphikey_model::assignment::Digest;
 use amphikey_model::endpoint::Endpoint;
 use amphikey_net::wire::Wire;
+use amphikey_tools::enrol::transport_of;
 use anyhow::{Context, bail};
 use c1222::service::TableData;
 use c1222::{Apdu, EpsemBuf, Response};
@@ -20,7 +21,7 @@ use tokio::sync::mpsc;
 /// As long as a field gateway waits to sign its answers.
 const SIGNING_DELAY: Duration = Duration::from_millis(500);
 
-pub struct Device {
+pub struct SimulatedDevice {
     index: usize,
     client: Client,
     hub: Endpoint,
@@ -38,7 +39,7 @@ pub fn reading(index: usize) -> [u8; 8] {
     (index as u64).to_le_bytes()
 }
 
-impl Device {
+impl SimulatedDevice {
     pub fn new(
         index: usize,
         config: ClientConfig,
@@ -46,10 +47,9 @@ impl Device {
         workers: Workers,
         came_up: mpsc::Sender<usize>,
     ) -> Self {
-        let client = Client::new(config, rand::make_rng::<StdRng>());
         Self {
             index,
-            client,
+            client: Client::new(config, rand::make_rng::<StdRng>()),
             hub,
             wire: None,
             is_up: false,
@@ -77,20 +77,13 @@ impl Device {
             {
                 let signed = signed.clone();
                 self.workers.run(move || {
-                    drop(
-                        draft
-                            .sign(&mut rand::rng())
-                            .map(|receipt| signed.blocking_send(receipt)),
-                    )
+                    let receipt = draft.sign(&mut rand::rng());
+                    drop(receipt.map(|receipt| signed.blocking_send(receipt)));
                 });
             }
 
-            let due = self
-                .client
-                .poll_timeout()
-                .into_iter()
-                .chain(self.sign_at)
-                .min();
+            let timeouts = [self.client.poll_timeout(), self.sign_at];
+            let due = timeouts.into_iter().flatten().min();
             let timer = async {
                 match due {
                     Some(due) => tokio::time::sleep_until(due.into()).await,
@@ -134,7 +127,7 @@ impl Device {
                     match &self.wire {
                         Some(wire) => self
                             .client
-                            .handle_connected(Instant::now(), transport(wire)),
+                            .handle_connected(Instant::now(), transport_of(wire)),
                         None => self.client.handle_disconnected(Instant::now()),
                     }
                 }
@@ -161,12 +154,8 @@ impl Device {
 
     /// Like a field gateway, it does not end a live link for a bounced datagram.
     fn handle_socket_error(&mut self) {
-        if !self.is_up
-            || self
-                .wire
-                .as_ref()
-                .is_some_and(|wire| !wire.may_lose_messages())
-        {
+        let is_reliable = |wire: &Wire| !wire.may_lose_messages();
+        if !self.is_up || self.wire.as_ref().is_some_and(is_reliable) {
             self.client.handle_disconnected(Instant::now());
         }
     }
@@ -211,15 +200,6 @@ impl Device {
     fn send(&mut self, mode: Mode, envelope: &Envelope<'_>) {
         // A failure shows as a read that is not answered.
         let _ = self.client.send(Instant::now(), mode, &envelope.to_bytes());
-    }
-}
-
-/// The hub under test listens on IPv4.
-fn transport(wire: &Wire) -> Transport {
-    if wire.may_lose_messages() {
-        Transport::UdpV4
-    } else {
-        Transport::Tcp
     }
 }
 

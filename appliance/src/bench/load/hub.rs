@@ -75,16 +75,13 @@ impl HubProcess {
     pub async fn crash_and_restart(&mut self) -> Result<()> {
         self.kill();
         let log = self.folder.path().join("log");
-        let mut serve = Command::new(std::env::current_exe()?);
-        serve
+        let process = Command::new(std::env::current_exe()?)
             .args(["serve", "--log", "info", "--dir"])
-            .arg(self.folder.path());
-        let process = self.process.insert(
-            serve
-                .stdin(Stdio::null())
-                .stderr(File::create(&log)?)
-                .spawn()?,
-        );
+            .arg(self.folder.path())
+            .stdin(Stdio::null())
+            .stderr(File::create(&log)?)
+            .spawn()?;
+        let process = self.process.insert(process);
 
         let deadline = Instant::now() + START_TIMEOUT;
         while tokio::net::TcpStream::connect(self.lan).await.is_err() {
@@ -133,13 +130,8 @@ impl HubProcess {
         let pid = self.process.as_ref()?.id();
         let status = fs::read_to_string(format!("/proc/{pid}/status")).ok()?;
         let kib = |name: &str| {
-            status.lines().find_map(|line| {
-                line.strip_prefix(name)?
-                    .split_whitespace()
-                    .next()?
-                    .parse()
-                    .ok()
-            })
+            let value = status.lines().find_map(|line| line.strip_prefix(name))?;
+            value.split_whitespace().next()?.parse().ok()
         };
         let threads = fs::read_dir(format!("/proc/{pid}/task")).ok()?.flatten();
         let threads: Vec<_> = threads

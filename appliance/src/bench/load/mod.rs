@@ -18,7 +18,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use tokio::sync::mpsc;
 use tokio::task::JoinSet;
 
-use self::device::Device;
+use self::device::SimulatedDevice;
 use self::hub::HubProcess;
 pub use self::report::Report;
 
@@ -44,55 +44,35 @@ pub async fn run(plan: &Plan) -> Result<Report> {
             .to_absolute(&BaseOid::default())?)
     });
     let meters = meters.collect::<Result<Vec<_>>>()?;
-    hub.register(identities.iter().zip(&meters).enumerate().map(
-        |(index, (identity, ap_title))| {
-            // The device answers for its meter itself, so nothing dials this.
-            let meter = Meter {
-                ap_title: ap_title.clone(),
-                address: "tcp://127.0.0.1:1153".parse()?,
-                serial: None,
-            };
-            Ok((
-                format!("load-{index}").parse()?,
-                identity.public_key().clone(),
-                meter,
-            ))
-        },
-    ))?;
+    let entry = |index: usize| {
+        // The device answers for its meter itself, so nothing dials this address.
+        let meter = Meter {
+            ap_title: meters[index].clone(),
+            address: "tcp://127.0.0.1:1153".parse()?,
+            serial: None,
+        };
+        let key = identities[index].public_key().clone();
+        Ok((format!("load-{index}").parse()?, key, meter))
+    };
+    hub.register((0..plan.devices).map(entry))?;
 
     let (came_up, mut arrivals) = mpsc::channel(plan.devices);
     let (workers, hub_key) = (Workers::start(usize::MAX, &Default::default())?, hub.key()?);
     let mut fleet = JoinSet::new();
     for (index, identity) in identities.into_iter().enumerate() {
         let config = ClientConfig::new(identity, hub_key.clone());
-        fleet.spawn(
-            Device::new(
-                index,
-                config,
-                hub.wan(plan.transport),
-                workers.clone(),
-                came_up.clone(),
-            )
-            .run(),
-        );
+        let wan = hub.wan(plan.transport);
+        let device = SimulatedDevice::new(index, config, wan, workers.clone(), came_up.clone());
+        fleet.spawn(device.run());
     }
 
     let mut poll = async |stage: &'static str, hub: &HubProcess, started: Instant| {
-        let lan = hub.lan();
-        let polled = poller::read_all(
-            &lan,
-            &meters,
-            &mut arrivals,
-            started,
-            progress(stage, plan.devices),
-        );
-        let polled = tokio::time::timeout(plan.timeout, polled).await;
-        polled.ok().with_context(|| {
-            format!(
-                "{stage}: the fleet was not in after {} s",
-                plan.timeout.as_secs()
-            )
-        })?
+        let (lan, bar) = (hub.lan(), progress(stage, plan.devices));
+        let polled = poller::read_all(&lan, &meters, &mut arrivals, started, bar);
+        let polled = tokio::time::timeout(plan.timeout, polled).await.ok();
+        let seconds = plan.timeout.as_secs();
+        polled
+            .with_context(|| format!("{stage}: not every device had answered after {seconds} s"))?
     };
     let first_contact = poll("First contact", &hub, Instant::now()).await?;
 
@@ -103,13 +83,8 @@ pub async fn run(plan: &Plan) -> Result<Report> {
 
     tokio::time::sleep(SETTLE).await;
     let usage = empty.zip(hub.usage());
-    Ok(Report::new(
-        plan,
-        &first_contact,
-        recovery,
-        usage,
-        hub.status()?.sessions.len(),
-    ))
+    let sessions = hub.status()?.sessions.len();
+    Ok(Report::new(plan, &first_contact, recovery, usage, sessions))
 }
 
 async fn make_keys(plan: &Plan) -> Result<Vec<Identity>> {

@@ -57,10 +57,8 @@ impl Report {
         sessions: usize,
     ) -> Self {
         let last = |polled: &Polled| {
-            polled
-                .answered_after
-                .last()
-                .map_or(0.0, Duration::as_secs_f64)
+            let last = polled.answered_after.last();
+            last.map_or(0.0, Duration::as_secs_f64)
         };
         Self {
             devices: plan.devices,
@@ -94,12 +92,8 @@ impl Percentiles {
     fn of(mut times: Vec<Duration>, scale: f64) -> Option<Self> {
         times.sort_unstable();
         let at = |percent: usize| {
-            Some(
-                times
-                    .get((times.len() * percent).div_ceil(100).checked_sub(1)?)?
-                    .as_secs_f64()
-                    * scale,
-            )
+            let rank = (times.len() * percent).div_ceil(100).checked_sub(1)?;
+            Some(times.get(rank)?.as_secs_f64() * scale)
         };
         Some(Self {
             p50: at(50)?,
@@ -112,11 +106,8 @@ impl Percentiles {
 
 impl fmt::Display for Percentiles {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(
-            f,
-            "p50 {:.2}, p90 {:.2}, p99 {:.2}, max {:.2}",
-            self.p50, self.p90, self.p99, self.max
-        )
+        let Self { p50, p90, p99, max } = self;
+        write!(f, "p50 {p50:.2}, p90 {p90:.2}, p99 {p99:.2}, max {max:.2}")
     }
 }
 

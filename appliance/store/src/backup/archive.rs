@@ -12,9 +12,10 @@ use serde::{Deserialize, Serialize};
 use super::stream::{Opener, Sealer};
 use super::{RecoveryKey, RecoveryPublicKey};
 
-/// Stands in the place of a [`Kind`], and the signature follows.
+/// Marks the end of the entries, in place of a [`Kind`]. The signature follows.
 const END: u8 = 0;
 
+/// What a backup says about itself.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Manifest {
     /// By the node's clock.
@@ -23,26 +24,22 @@ pub struct Manifest {
     pub role: NodeRole,
     pub ap_title: String,
     pub includes_evidence: bool,
-    /// On the node. In the backup, only the recovery key protects them.
+    /// Whether the node kept its keys under a passphrase. In the backup, only the recovery key
+    /// protects them.
     pub keys_were_encrypted: bool,
 }
 
+/// The role of the node that made a backup.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[derive(strum::Display)]
+#[strum(serialize_all = "lowercase")]
 pub enum NodeRole {
     Hub,
     Field,
 }
 
-impl NodeRole {
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Hub => "hub",
-            Self::Field => "field",
-        }
-    }
-}
-
+/// What kind of file a backup entry is.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
     /// Configuration, or a key.
@@ -60,7 +57,7 @@ impl Kind {
         }
     }
 
-    /// Whether this is the bare name of a file of this kind, and so cannot lead anywhere else.
+    /// Whether `name` has this kind's extension and no path, so that it cannot escape the folder.
     pub fn allows(self, name: &str) -> bool {
         let is_plain = |c: char| !c.is_control() && !matches!(c, '/' | '\\');
         name.chars().all(is_plain)
@@ -71,6 +68,7 @@ impl Kind {
     }
 }
 
+/// The header of one file in a backup.
 #[derive(Debug)]
 pub struct Entry {
     pub kind: Kind,
@@ -80,6 +78,7 @@ pub struct Entry {
     pub len: u64,
 }
 
+/// Writes a backup, encrypted to a recovery key and signed by the node.
 pub struct Writer<'a, W> {
     sealer: Sealer<W>,
     signer: &'a Identity,
@@ -98,7 +97,7 @@ impl<'a, W: Write> Writer<'a, W> {
         Ok(Self { sealer, signer })
     }
 
-    /// Takes `entry.len` bytes, so a file may grow meanwhile.
+    /// Copies exactly `entry.len` bytes, so the file may grow while it is read.
     pub fn add(&mut self, entry: &Entry, content: impl Read) -> Result<()> {
         let out = &mut self.sealer;
         out.write_all(&[entry.kind as u8])?;

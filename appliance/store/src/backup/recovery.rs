@@ -16,8 +16,10 @@ const PRIVATE_LABEL: &str = "AMPHIKEY RECOVERY PRIVATE KEY";
 const PUBLIC_LABEL: &str = "AMPHIKEY RECOVERY PUBLIC KEY";
 const DAMAGED: &str = "the key is damaged";
 
+/// The private key that opens backups. It is kept offline.
 pub struct RecoveryKey(pub(super) <Kem as hpke::Kem>::PrivateKey);
 
+/// The public key that backups are encrypted to.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct RecoveryPublicKey(pub(super) <Kem as hpke::Kem>::PublicKey);
 
@@ -71,8 +73,8 @@ impl RecoveryPublicKey {
     }
 }
 
-/// Nearly any bytes are a key. Without a checksum, a node would seal its backups to one with a
-/// wrong letter in it, and nobody would know until the day of the restore.
+/// Almost any bytes parse as a key. Without a checksum, a mistyped public key would go unnoticed
+/// until a restore failed.
 fn checksum(key: &[u8]) -> [u8; 4] {
     let digest = Sha256::digest(key);
     std::array::from_fn(|index| digest[index])

@@ -24,6 +24,7 @@ const HEADER_LEN: usize = PREAMBLE_LEN + 1120;
 const CHUNK_LEN: usize = 64 * 1024;
 const SEALED_LEN: usize = CHUNK_LEN + 16;
 
+/// Encrypts what is written to it. The stream is complete only after [`finish`](Self::finish).
 pub struct Sealer<W> {
     out: W,
     context: AeadCtxS<ChaCha20Poly1305, HkdfSha256, Kem>,
@@ -53,7 +54,7 @@ impl<W: Write> Sealer<W> {
         })
     }
 
-    /// Of the header and all plaintext so far.
+    /// The SHA-256 of the header and all plaintext so far.
     pub fn digest(&self) -> [u8; 32] {
         self.hash.clone().finalize().into()
     }
@@ -89,7 +90,7 @@ impl<W: Write> Write for Sealer<W> {
     }
 }
 
-/// Yields only bytes whose tag was right, and the end only if it is the true one.
+/// Decrypts a stream. It yields only authenticated bytes, and reports truncation as an error.
 pub struct Opener<R> {
     input: R,
     context: AeadCtxR<ChaCha20Poly1305, HkdfSha256, Kem>,
@@ -139,7 +140,7 @@ impl<R: Read> Opener<R> {
         })
     }
 
-    /// Of the header and all plaintext so far.
+    /// The SHA-256 of the header and all plaintext so far.
     pub fn digest(&self) -> [u8; 32] {
         self.hash.clone().finalize().into()
     }

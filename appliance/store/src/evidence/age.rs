@@ -1,4 +1,4 @@
-//! How old evidence surely is, whatever the wall clock has done.
+//! The minimum age of evidence, so that a wrong wall clock cannot expire it early.
 //!
 //! Files carry wall-clock times. So the node counts the seconds that it has run, and remembers how
 //! the wall clock stood against that count. A jump ahead looks like time spent switched off, and
@@ -10,12 +10,13 @@ use serde::{Deserialize, Serialize};
 
 /// A smaller jump is not worth an era of its own.
 const SMALL_JUMP: i64 = 3600;
-/// An era may have gone on for this long after it was last saved.
+/// How long an era may have continued after it was last saved.
 const UNSAVED: i64 = 86_400;
 const MAX_ERAS: usize = 1000;
 /// A time before 2020 is from a clock that had not been set.
 pub const PLAUSIBLE_FROM: i64 = 1_577_836_800;
 
+/// Tells the minimum age of a file from the node's running time. It is saved across restarts.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct AgeClock {
     version: u32,
@@ -36,7 +37,8 @@ struct Era {
 }
 
 impl AgeClock {
-    /// With no record of the past, no more time counts as gone than up to the `newest` file.
+    /// A clock for a node with no saved one. The file written at `newest` starts with an age of
+    /// zero.
     pub fn starting_at(newest: u64) -> Self {
         let newest = seconds(newest);
         Self {

@@ -1,4 +1,4 @@
-//! Rewriting the file of a session that has ended, without the receipts that its final ones replace.
+//! Compacting the file of an ended session: each end's final receipt replaces its earlier ones.
 
 use amphikey::evidence::Party;
 use amphikey_model::evidence::record::HEADER;
@@ -8,8 +8,8 @@ use anyhow::{Context, Result};
 use super::Session;
 use super::verify::check_stored;
 
-/// The closed file. It keeps whatever of `file` could not be read, and every receipt unless the
-/// fewer verify.
+/// Returns the compacted file. An unreadable tail is kept as it is, and so are all receipts if the
+/// reduced set does not verify.
 pub fn close_session(file: &[u8]) -> Result<Vec<u8>> {
     let mut session = Session::read(file)?;
     let all = std::mem::take(&mut session.contents.receipts);
@@ -34,7 +34,7 @@ pub fn close_session(file: &[u8]) -> Result<Vec<u8>> {
     Ok(closed)
 }
 
-/// The receipts of one end that prove as much as all of them.
+/// The smallest set of `signer`'s receipts that proves as much as all of them.
 fn fewest(all: &[AnyReceipt], signer: Party) -> Vec<AnyReceipt> {
     let own = || all.iter().filter(|receipt| receipt.signer() == signer);
     let chained = own().filter_map(|receipt| match receipt {

@@ -10,14 +10,15 @@ use amphikey_model::evidence::record::HEADER;
 use amphikey_model::evidence::{Content, Message, Record};
 use amphikey_model::random;
 use amphikey_model::refusal::Refusal;
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use c1222::{ApTitle, BaseOid};
 use sha2::{Digest, Sha256};
 
-use super::{Session, Summary};
+use super::{Item, Session, Summary};
 
 const SEE_THE_LIST: &str = "see `amphikey evidence list`";
 
+/// Which messages to export.
 #[derive(Debug)]
 pub struct Selection {
     /// The keys of one device.
@@ -29,13 +30,15 @@ pub struct Selection {
     pub base_oid: BaseOid,
 }
 
+/// Which of the selected messages are exported as digests only.
 #[derive(Debug, Default)]
 pub struct Withholding {
     pub ids: Vec<String>,
-    /// Also exports messages that may hold a password, and what opens the commitments to others.
+    /// Also export messages that may hold a password, and the openings of password commitments.
     pub includes_secrets: bool,
 }
 
+/// What an export holds.
 #[derive(Debug, Default)]
 pub struct Exported {
     pub sessions: usize,
@@ -100,8 +103,8 @@ impl<'a, W: Write> Export<'a, W> {
         })
     }
 
-    /// Writes the session if it has a chosen message. Its receipts all go along, and so do the
-    /// digests of its other messages, which show nothing of them.
+    /// Writes the session if it has a selected message, with all its receipts. Its other messages
+    /// are written as digests only.
     pub fn add(&mut self, session: Session) -> Result<()> {
         let Session {
             transcript,
@@ -113,37 +116,19 @@ impl<'a, W: Write> Export<'a, W> {
         }
         let (mut messages, chosen_before) =
             (Vec::new(), self.counts.messages + self.counts.withheld);
-        for item in contents
-            .items()
-            .into_iter()
-            .filter(|item| item.position.is_some())
-        {
-            let shown = item.content.and_then(|(time, content)| {
-                let content = self.choose(
-                    &item.id(),
-                    item.entry.sender,
-                    time,
-                    content,
-                    contents.is_format_1,
-                )?;
-                Some((time, content))
-            });
-            let (time, content) = shown.unzip();
-            messages.push(Record::Message(Message::new(
-                item.entry,
-                time.unwrap_or(0),
-                content,
-            )));
+        for item in contents.items().iter().filter(|it| it.position.is_some()) {
+            let (time, content) = self.choose(item, contents.is_format_1).unzip();
+            let message = Message::new(item.entry, time.unwrap_or(0), content);
+            messages.push(Record::Message(message));
         }
         if self.counts.messages + self.counts.withheld == chosen_before {
             return Ok(());
         }
 
         self.counts.sessions += 1;
-        contents
-            .keys
-            .into_iter()
-            .try_for_each(|key| self.bring(key))?;
+        for key in contents.keys {
+            self.write_key(key)?;
+        }
         let receipts = contents.receipts.into_iter().map(Record::Receipt);
         let mut records = [Record::Session(transcript)]
             .into_iter()
@@ -153,60 +138,40 @@ impl<'a, W: Write> Export<'a, W> {
     }
 
     /// Counts a message if it is chosen, and returns what the file is to show of it.
-    fn choose(
-        &mut self,
-        id: &str,
-        sender: Party,
-        time: u64,
-        content: &Content,
-        is_format_1: bool,
-    ) -> Option<Content> {
-        let Selection {
-            meter, base_oid, ..
-        } = self.selection;
-        let summary = self
-            .selection
-            .time
-            .contains(&time)
-            .then(|| Summary::of(&content.envelope))?;
-        if meter.is_some() && *meter != meter_of(sender, &summary, base_oid) {
+    fn choose(&mut self, item: &Item<'_>, is_format_1: bool) -> Option<(u64, Content)> {
+        let (meter, base_oid) = (&self.selection.meter, &self.selection.base_oid);
+        let is_in_range = |(time, _): &(u64, _)| self.selection.time.contains(time);
+        let (time, content) = item.content.filter(is_in_range)?;
+        let (id, summary) = (item.id(), Summary::of(&content.envelope));
+        if meter.is_some() && *meter != meter_of(item.entry.sender, &summary, base_oid) {
             return None;
         }
-        self.unseen.retain(|unseen| unseen != id);
+        self.unseen.retain(|unseen| *unseen != id);
         let is_secret = summary.may_hold_secret || (summary.has_data && is_format_1);
         self.counts.secrets += usize::from(is_secret);
 
-        let Withholding {
-            ids,
-            includes_secrets,
-        } = self.withholding;
-        if ids.iter().any(|withheld| withheld == id) || (is_secret && !includes_secrets) {
+        let includes_secrets = self.withholding.includes_secrets;
+        if self.withholding.ids.contains(&id) || (is_secret && !includes_secrets) {
             self.counts.withheld += 1;
             return None;
         }
         self.counts.messages += 1;
-        Some(Content {
-            opening: content.opening.filter(|_| *includes_secrets),
-            ..content.clone()
-        })
+        let mut content = content.clone();
+        content.opening = content.opening.filter(|_| includes_secrets);
+        Some((time, content))
     }
 
     pub fn seal(mut self, exporter: &Identity) -> Result<Exported> {
-        // A mistyped id must not let out what it was meant to keep back.
-        ensure!(
-            self.unseen.is_empty(),
-            Refusal::invalid(format!(
-                "no chosen message has the id {}",
-                self.unseen.join(" or ")
-            ))
-            .at("withhold")
-            .hint(SEE_THE_LIST)
-        );
+        // Otherwise a mistyped id would export the message that it was meant to withhold.
+        if !self.unseen.is_empty() {
+            let message = format!("no chosen message has the id {}", self.unseen.join(" or "));
+            bail!(Refusal::invalid(message).at("withhold").hint(SEE_THE_LIST));
+        }
         ensure!(
             self.counts.sessions > 0,
             Refusal::not_found("no evidence matches").hint(SEE_THE_LIST)
         );
-        self.bring(exporter.public_key().clone())?;
+        self.write_key(exporter.public_key().clone())?;
         let digest = self.hash.clone().finalize().into();
         let signature = seal_export(exporter, &digest, &mut random::system())?;
         self.write(&Record::Seal(*exporter.fingerprint().as_bytes(), signature))?;
@@ -214,7 +179,8 @@ impl<'a, W: Write> Export<'a, W> {
         Ok(self.counts)
     }
 
-    fn bring(&mut self, key: PublicKey) -> Result<()> {
+    /// Writes a key, unless the file has it already.
+    fn write_key(&mut self, key: PublicKey) -> Result<()> {
         match self.keys.insert(key.fingerprint()) {
             true => self.write(&Record::Key(key)),
             false => Ok(()),

@@ -18,4 +18,4 @@ pub use self::report::{MessageCounts, VerifiedSession, role, timestamp};
 pub use self::session::{Contents, Item, Session};
 pub use self::store::{OpenSessions, Store, StoredFile, stored_files, stored_names};
 pub use self::summary::Summary;
-pub use self::verify::{Signer, Trust, verify};
+pub use self::verify::{Signer, TrustedKeys, verify};

@@ -1,9 +1,9 @@
-//! What a verified session proves, in words that hold no password.
+//! The report on a verified session, as text and JSON. It never shows a password.
 
 use std::fmt;
 
-use amphikey::SessionId;
 use amphikey::evidence::{Outcome, Party};
+use amphikey::{Fingerprint, SessionId};
 use amphikey_model::as_text;
 use c1222::ApTitle;
 use jiff::Timestamp;
@@ -14,6 +14,7 @@ use super::{Item, Session, Summary};
 
 const INDENT: &str = "                ";
 
+/// A session whose handshake and receipts have been verified.
 #[derive(Debug, Serialize, ToSchema)]
 pub struct VerifiedSession {
     pub id: String,
@@ -42,7 +43,7 @@ pub struct VerifiedMessage {
     pub accepted: bool,
     /// What its receiver has signed became of it: `delivered`, `unreachable`, `expired`,
     /// `superseded` or `refused`. Null if it has signed nothing, or only a plain receipt.
-    #[serde(serialize_with = "as_text::optional::serialize")]
+    #[serde(serialize_with = "as_text::Optional::serialize")]
     #[schema(value_type = Option<String>)]
     pub outcome: Option<Outcome>,
     /// When, by the receiver's clock. That is signed too.
@@ -116,11 +117,7 @@ pub fn timestamp(seconds: u64) -> Timestamp {
 impl VerifiedSession {
     pub fn of(id: SessionId, session: &Session) -> Self {
         let open = &session.transcript.open;
-        let [hub, device] = [
-            (Party::Server, open.server()),
-            (Party::Client, open.client()),
-        ]
-        .map(|(party, key)| {
+        let signer = |party, key: Fingerprint| {
             let receipts = || {
                 let receipts = session.contents.receipts.iter();
                 receipts.filter(move |receipt| receipt.signer() == party)
@@ -130,18 +127,13 @@ impl VerifiedSession {
                 receipts: receipts().count(),
                 has_final_receipt: receipts().any(|receipt| receipt.is_final()),
             }
-        });
-        let messages = session
-            .contents
-            .items()
-            .into_iter()
-            .map(VerifiedMessage::of)
-            .collect();
+        };
+        let items = session.contents.items().into_iter();
         Self {
             id: format!("{id:?}"),
-            hub,
-            device,
-            messages,
+            hub: signer(Party::Server, open.server()),
+            device: signer(Party::Client, open.client()),
+            messages: items.map(VerifiedMessage::of).collect(),
         }
     }
 }
@@ -182,22 +174,14 @@ impl fmt::Display for VerifiedSession {
         writeln!(f, "Session {}", self.id)?;
         let ends = [("hub", &self.hub), ("device", &self.device)];
         for (role, end) in ends {
-            writeln!(
-                f,
-                "  {role:8}{}, {} receipt(s)",
-                end.fingerprint, end.receipts
-            )?;
+            let (key, receipts) = (&end.fingerprint, end.receipts);
+            writeln!(f, "  {role:8}{key}, {receipts} receipt(s)")?;
         }
-        self.messages
-            .iter()
-            .try_for_each(|message| message.fmt(f))?;
-
+        for message in &self.messages {
+            message.fmt(f)?;
+        }
         let unfinished = ends.iter().filter(|(_, end)| !end.has_final_receipt);
-        match unfinished
-            .map(|(role, _)| *role)
-            .collect::<Vec<_>>()
-            .as_slice()
-        {
+        match Vec::from_iter(unfinished.map(|(role, _)| *role)).as_slice() {
             [] => writeln!(f, "  Both ends closed this session with a final receipt."),
             ends => writeln!(
                 f,
@@ -241,12 +225,7 @@ impl fmt::Display for VerifiedMessage {
 
 impl fmt::Display for Content {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self {
-            time,
-            kind,
-            services,
-            ..
-        } = self;
+        let (time, kind, services) = (self.time, self.kind, &self.services);
         let [from, to] = [&self.from, &self.to].map(|title| title.as_deref().unwrap_or("?"));
         writeln!(f, "{time}  {kind} from {from} to {to}: {services}")?;
         match (&self.origin, &self.listener) {

@@ -9,6 +9,7 @@ use amphikey_model::evidence::record::Reader;
 use amphikey_model::evidence::{AnyReceipt, Content, Message, Record};
 use anyhow::{Context, Result, bail};
 
+/// The evidence of one Authenticated session.
 #[derive(Debug)]
 pub struct Session {
     pub transcript: Transcript,
@@ -149,7 +150,7 @@ impl Contents {
         items
     }
 
-    /// Whether the hub has signed for all that anyone has, and so has it on its own disk.
+    /// Whether the hub's receipts cover every message, which shows that the hub has stored them.
     pub fn is_signed_by_hub(&self) -> bool {
         self.items().iter().all(|item| match item.entry.sender {
             // One that the gateway has refused is no loss.

@@ -4,19 +4,20 @@
 
 use std::collections::{HashMap, HashSet};
 use std::fs::{self, DirBuilder, File, OpenOptions};
-use std::io::{self, Write};
+use std::io::{self, BufReader, Seek, SeekFrom, Write};
 use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::SystemTime;
 
 use amphikey::SessionId;
-use amphikey_model::evidence::record::{HEADER, Head};
+use amphikey_model::evidence::record::{HEADER, Head, whole_records};
 
-use crate::files::OWNER_ONLY;
+use crate::files::{self, OWNER_ONLY};
 
 const MAX_UNSYNCED: usize = 128;
 
+/// Appends records to the files of open sessions.
 #[derive(Debug)]
 pub struct Store {
     folder: PathBuf,
@@ -29,6 +30,7 @@ pub struct Store {
 #[derive(Debug, Clone, Default)]
 pub struct OpenSessions(Arc<Mutex<HashSet<String>>>);
 
+/// One session's file in the evidence folder.
 #[derive(Debug, Clone)]
 pub struct StoredFile {
     pub name: String,
@@ -81,7 +83,7 @@ impl Store {
         };
         file.write_all(bytes)?;
         self.unsynced.insert(path, file);
-        // Each holds a descriptor.
+        // Each unsynced file holds a descriptor open.
         if self.unsynced.len() >= MAX_UNSYNCED {
             self.sync()?;
         }
@@ -90,7 +92,7 @@ impl Store {
 
     pub fn sync(&mut self) -> io::Result<()> {
         let files = std::mem::take(&mut self.unsynced);
-        // In a storm, one flush of the file system is far cheaper than one for each session.
+        // With many sessions, one syncfs is far cheaper than an fsync for each file.
         #[cfg(target_os = "linux")]
         if let Some(file) = files.values().nth(8) {
             return Ok(rustix::fs::syncfs(file)?);
@@ -106,7 +108,7 @@ impl Store {
         self.open.lock().remove(&name_of(session));
     }
 
-    /// Whether a write would succeed now, found out by making one.
+    /// Checks that the folder is writable, by writing and removing a file.
     pub fn probe(&mut self) -> io::Result<()> {
         self.make_folder()?;
         let path = self.folder.join("probe");
@@ -129,15 +131,9 @@ fn name_of(session: &SessionId) -> String {
 }
 
 pub fn stored_names(folder: &Path) -> io::Result<Vec<String>> {
+    use io::ErrorKind::{NotADirectory, NotFound};
     let entries = match fs::read_dir(folder) {
-        Err(error)
-            if matches!(
-                error.kind(),
-                io::ErrorKind::NotFound | io::ErrorKind::NotADirectory
-            ) =>
-        {
-            return Ok(Vec::new());
-        }
+        Err(error) if matches!(error.kind(), NotFound | NotADirectory) => return Ok(Vec::new()),
         other => other?,
     };
     let mut names = Vec::new();
@@ -171,27 +167,23 @@ impl StoredFile {
         })
     }
 
+    /// The whole records from offset `start`, until there are `enough` bytes.
+    pub fn records_from(&self, start: u64, enough: usize) -> io::Result<Vec<u8>> {
+        let mut file = BufReader::new(File::open(&self.path)?);
+        file.seek(SeekFrom::Start(start))?;
+        whole_records(file, start, enough)
+    }
+
     pub fn head(&self) -> anyhow::Result<Head> {
         Head::read(File::open(&self.path)?)
     }
 
     /// Replaces its content in one step. It keeps its time, by which it expires.
     pub fn replace(&mut self, content: &[u8]) -> io::Result<()> {
-        let draft = self.path.with_extension("new");
-        let write = || {
-            let mut options = OpenOptions::new();
-            let mut file = options
-                .write(true)
-                .create(true)
-                .truncate(true)
-                .mode(OWNER_ONLY)
-                .open(&draft)?;
+        files::replace(&self.path, |file| {
             file.write_all(content)?;
-            file.set_modified(self.written)?;
-            file.sync_all()?;
-            fs::rename(&draft, &self.path)
-        };
-        write().inspect_err(|_| drop(fs::remove_file(&draft)))?;
+            file.set_modified(self.written)
+        })?;
         self.len = content.len() as u64;
         Ok(())
     }

@@ -1,4 +1,4 @@
-//! What a stored message says, in words that hold no password.
+//! Describing a stored message without showing a password.
 
 use amphikey_c1222::Envelope;
 use amphikey_model::evidence::find_secrets;
@@ -23,6 +23,7 @@ const PROCEDURE_NAMES: [(u16, &str); 11] = [
     (26, "exception report"),
 ];
 
+/// A stored message, described without its secrets.
 #[derive(Debug, Default)]
 pub struct Summary {
     pub is_answer: bool,
@@ -47,7 +48,7 @@ pub struct Summary {
 impl Summary {
     pub fn of(envelope: &[u8]) -> Self {
         let mut summary = Self::default();
-        // A peer signs what it likes.
+        // The peer chose this text, so it may hold control characters.
         let printable = |text: &str| text.replace(is_unsafe_to_print, " ");
         let bytes = match Envelope::parse(envelope) {
             Ok(Envelope::Request { listener, apdu, .. }) => {
@@ -112,7 +113,7 @@ impl Summary {
             self.has_data |= service.as_bytes().len() > 1;
             return self.services.push(code.to_string());
         }
-        // Not by the strict parser, since a blanked password has taken its checksum along.
+        // The strict parser would refuse a write whose password, and so its checksum, was blanked.
         if let Some(write) = Write::parse(service.as_bytes()) {
             return self.note_write(&write);
         }
@@ -133,10 +134,7 @@ impl Summary {
             Some(either) => format!("{name} {table}: procedure {}", procedure_name(either)),
             None => format!("{name} {table}"),
         });
-        let data = write
-            .data_and_checksum
-            .split_last()
-            .map_or(&[][..], |(_, data)| data);
+        let (_checksum, data) = write.data_and_checksum.split_last().unwrap_or((&0, &[]));
         let len = data.len();
         self.writes.push(match write.secret() {
             [] if len <= SHOWN_LEN => format!("{table}{place}: {}", hex::encode(data)),
@@ -156,13 +154,8 @@ fn procedure_name([little, big]: [ProcedureId; 2]) -> String {
     } else {
         big
     };
-    let names = PROCEDURE_NAMES
-        .iter()
-        .filter(|_| !procedure.is_manufacturer());
-    match names
-        .into_iter()
-        .find(|(number, _)| *number == procedure.number())
-    {
+    let is_named = |number| !procedure.is_manufacturer() && procedure.number() == number;
+    match PROCEDURE_NAMES.iter().find(|(number, _)| is_named(*number)) {
         Some((_, name)) => format!("{procedure} ({name})"),
         None => procedure.to_string(),
     }

@@ -1,9 +1,12 @@
+//! The audit log.
+
 use anyhow::Result;
 
-use super::{Param, Row, Tables, params};
+use super::{Param, Tables, from_row, params};
 
 const SELECT: &str = "SELECT sequence, at, actor, origin, action, subject, detail, refused, link, previous, hash FROM audit";
 
+/// One entry of the audit log. Changes and refusals each form a hash chain.
 #[derive(Debug, Clone)]
 pub struct AuditRow {
     pub sequence: i64,
@@ -21,6 +24,7 @@ pub struct AuditRow {
     pub hash: Vec<u8>,
 }
 
+/// Which audit entries to select. `None` matches every entry.
 #[derive(Debug, Default, Clone, Copy)]
 pub struct AuditFilter<'a> {
     pub actor: Option<&'a str>,
@@ -33,21 +37,8 @@ pub struct AuditFilter<'a> {
     pub before_sequence: Option<i64>,
 }
 
-fn read_row(row: &Row<'_>) -> rusqlite::Result<AuditRow> {
-    Ok(AuditRow {
-        sequence: row.get(0)?,
-        at: row.get(1)?,
-        actor: row.get(2)?,
-        origin: row.get(3)?,
-        action: row.get(4)?,
-        subject: row.get(5)?,
-        detail: row.get(6)?,
-        refused: row.get(7)?,
-        link: row.get(8)?,
-        previous: row.get(9)?,
-        hash: row.get(10)?,
-    })
-}
+from_row!(AuditRow:
+    sequence, at, actor, origin, action, subject, detail, refused, link, previous, hash);
 
 impl Tables<'_> {
     /// The newest first.
@@ -73,20 +64,19 @@ impl Tables<'_> {
             .filter_map(|(clause, value)| Some((format!(" AND {clause}"), value?)))
             .unzip();
         let sql = format!("{SELECT} WHERE true{clauses} ORDER BY sequence DESC LIMIT ?");
-        let limit = limit as i64;
         values.push(&limit);
-        self.rows(&sql, values.as_slice(), read_row)
+        self.all(&sql, values.as_slice())
     }
 
     /// The oldest first.
     pub fn audit_rows_after(&self, sequence: i64, limit: u32) -> Result<Vec<AuditRow>> {
         let sql = format!("{SELECT} WHERE sequence > ? ORDER BY sequence LIMIT ?");
-        self.rows(&sql, params![sequence, limit], read_row)
+        self.all(&sql, params![sequence, limit])
     }
 
     pub fn audit_head(&self, refused: bool) -> Result<Option<AuditRow>> {
         let sql = format!("{SELECT} WHERE refused = ? ORDER BY link DESC LIMIT 1");
-        Ok(self.rows(&sql, [refused], read_row)?.pop())
+        self.one(&sql, [refused])
     }
 
     /// The highest sequence number that was ever given out.
@@ -125,10 +115,9 @@ impl Tables<'_> {
     }
 
     pub fn delete_refusals_up_to(&self, link: i64) -> Result<()> {
-        self.execute(
+        self.run(
             "DELETE FROM audit WHERE refused = TRUE AND link <= ?",
             [link],
         )
-        .map(drop)
     }
 }

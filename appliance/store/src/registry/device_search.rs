@@ -6,8 +6,9 @@ use amphikey_model::name::Name;
 use anyhow::Result;
 use jiff::Timestamp;
 
-use super::{Row, Tables, params, parsed, timestamp};
+use super::{Tables, from_row, params};
 
+/// A device in a list.
 #[derive(Debug, Clone)]
 pub struct DeviceRow {
     pub name: Name,
@@ -29,12 +30,8 @@ impl KeyRow {
     }
 }
 
-fn read_device(row: &Row<'_>) -> rusqlite::Result<DeviceRow> {
-    Ok(DeviceRow {
-        name: parsed(row, 0)?,
-        trust: parsed(row, 1)?,
-    })
-}
+from_row!(DeviceRow: name, trust);
+from_row!(KeyRow: fingerprint, state, added_at, spki);
 
 impl Tables<'_> {
     /// The list is in the order of this and then the name, which its two indexes have too.
@@ -57,7 +54,7 @@ impl Tables<'_> {
 
     pub fn find_device(&self, name: &Name) -> Result<Option<DeviceRow>> {
         let sql = "SELECT name, trust FROM devices WHERE name = ?";
-        Ok(self.rows(sql, [name.as_str()], read_device)?.pop())
+        self.one(sql, [name])
     }
 
     /// The case of ASCII letters does not count, in `prefix` or in the order.
@@ -73,15 +70,8 @@ impl Tables<'_> {
         // One lower bound, since SQLite seeks to only one.
         let from = (&prefix).max(&folded_after);
         let until = format!("{prefix}{}", char::MAX);
-        let values = params![
-            from,
-            until,
-            folded_after,
-            after,
-            trust.map(Trust::as_str),
-            limit as i64
-        ];
-        self.rows(&self.by_name_sql(trust.is_some()), values, read_device)
+        let values = params![from, until, folded_after, after, trust, limit];
+        self.all(&self.by_name_sql(trust.is_some()), values)
     }
 
     /// The devices that have or had a key from `first` to `last`. That range must be narrow.
@@ -96,26 +86,19 @@ impl Tables<'_> {
              ORDER BY {}, name",
             self.folded_name()
         );
-        self.rows(&sql, [first.as_bytes(), last.as_bytes()], read_device)
+        self.all(&sql, [first, last])
     }
 
     pub fn trust_totals(&self) -> Result<Vec<(Trust, u32)>> {
         let sql = "SELECT trust, devices FROM trust_totals";
-        self.rows(sql, [], |row| Ok((parsed(row, 0)?, row.get(1)?)))
+        self.all(sql, [])
     }
 
     /// Newest first.
     pub fn key_rows(&self, device: &Name) -> Result<Vec<KeyRow>> {
         let sql = "SELECT fingerprint, state, added_at, spki FROM device_keys
                    WHERE device = (SELECT id FROM devices WHERE name = ?) ORDER BY rowid DESC";
-        self.rows(sql, [device.as_str()], |row| {
-            Ok(KeyRow {
-                fingerprint: row.get::<[u8; 32]>(0)?.into(),
-                state: parsed(row, 1)?,
-                added_at: timestamp(row, 2)?,
-                spki: row.get(3)?,
-            })
-        })
+        self.all(sql, [device])
     }
 }
 

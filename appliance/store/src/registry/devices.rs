@@ -1,18 +1,14 @@
+//! Devices, and the log of changes to them that running hubs follow.
+
 use amphikey_model::device::KeyState;
 use amphikey_model::name::Name;
 use anyhow::Result;
 
-use super::{Tables, parsed};
+use super::Tables;
 
 impl Tables<'_> {
     pub fn has_device(&self, name: &Name) -> Result<bool> {
-        Ok(!self
-            .rows(
-                "SELECT 1 FROM devices WHERE name = ?",
-                [name.as_str()],
-                |_| Ok(()),
-            )?
-            .is_empty())
+        self.number("SELECT 1 FROM devices WHERE name = ?", [name])
     }
 
     /// Remembers its keys. Those that were revoked, or retired by a rotation, stay barred.
@@ -20,15 +16,14 @@ impl Tables<'_> {
         self.remember_keys(device)?;
         self.delete_key(device, KeyState::Pending)?;
         self.delete_key(device, KeyState::Verified)?;
-        self.execute("DELETE FROM devices WHERE name = ?", [device.as_str()])
-            .map(drop)
+        self.run("DELETE FROM devices WHERE name = ?", [device])
     }
 
     pub fn move_meters(&self, from: &Name, to: &Name) -> Result<()> {
         self.execute(
             "UPDATE meters SET device = (SELECT id FROM devices WHERE name = ?2)
              WHERE device = (SELECT id FROM devices WHERE name = ?1)",
-            [from.as_str(), to.as_str()],
+            [from, to],
         )?;
         self.note_change(from)?;
         self.note_change(to)
@@ -37,7 +32,7 @@ impl Tables<'_> {
     /// The devices that have changed since a revision, each with the revision of its last change.
     pub fn changes_since(&self, revision: i64) -> Result<Vec<(i64, Name)>> {
         let sql = "SELECT revision, device FROM changes WHERE revision > ? ORDER BY revision";
-        self.rows(sql, [revision], |row| Ok((row.get(0)?, parsed(row, 1)?)))
+        self.all(sql, [revision])
     }
 
     pub(super) fn note_change(&self, device: &Name) -> Result<()> {
@@ -54,7 +49,7 @@ impl Tables<'_> {
             "INSERT INTO changes SELECT (SELECT coalesce(max(revision), 0) FROM changes) + place, device
              FROM unnest(?::TEXT[]) WITH ORDINALITY AS changed (device, place)
              ON CONFLICT (device) DO UPDATE SET revision = excluded.revision",
-            |put| devices.into_iter().try_for_each(|device| put(&[&device.as_str()])),
+            |put| devices.into_iter().try_for_each(|device| put(&[&device])),
         )
     }
 }

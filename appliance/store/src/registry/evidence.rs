@@ -4,8 +4,7 @@ use amphikey::Fingerprint;
 use anyhow::Result;
 use jiff::Timestamp;
 
-use super::keys::fingerprint;
-use super::{Row, Tables, params, timestamp};
+use super::{Tables, from_row, params};
 
 const SELECT: &str =
     "SELECT name, device, bytes, written_at, expires_at, is_closed FROM evidence_sessions";
@@ -21,21 +20,12 @@ pub struct EvidenceRow {
     pub expires_at: Timestamp,
 }
 
-fn read_row(row: &Row<'_>) -> rusqlite::Result<EvidenceRow> {
-    Ok(EvidenceRow {
-        name: row.get(0)?,
-        device: fingerprint(row, 1)?,
-        len: row.get::<i64>(2)?.cast_unsigned(),
-        is_closed: row.get::<i64>(5)? != 0,
-        written_at: timestamp(row, 3)?,
-        expires_at: timestamp(row, 4)?,
-    })
-}
+from_row!(EvidenceRow: name, device, len, written_at, expires_at, is_closed);
 
 impl Tables<'_> {
     pub fn evidence_named(&self, names: &[&str]) -> Result<Vec<EvidenceRow>> {
         let sql = format!("{SELECT} WHERE name {}", self.in_list());
-        self.rows(&sql, [serde_json::to_string(names)?], read_row)
+        self.all(&sql, [serde_json::to_string(names)?])
     }
 
     /// By name, of one key or of all.
@@ -47,8 +37,7 @@ impl Tables<'_> {
     ) -> Result<Vec<EvidenceRow>> {
         let of_device = device.map_or("?1::BYTEA IS NULL", |_| "device = ?1");
         let sql = format!("{SELECT} WHERE {of_device} AND name > ?2 ORDER BY name LIMIT ?3");
-        let device = device.map(Fingerprint::as_bytes);
-        self.rows(&sql, params![device, name, limit], read_row)
+        self.all(&sql, params![device, name, limit])
     }
 
     /// From the byte `from` on. Empty if it has expired.
@@ -58,7 +47,7 @@ impl Tables<'_> {
                    WHERE session = ?1 AND start >= (
                        SELECT max(start) FROM evidence_pieces WHERE session = ?1 AND start <= ?2)
                    ORDER BY start";
-        let pieces = self.rows(sql, params![name, from as i64], |row| row.get::<Vec<u8>>(0))?;
+        let pieces: Vec<Vec<u8>> = self.all(sql, params![name, from])?;
         Ok(pieces.concat())
     }
 
@@ -77,8 +66,7 @@ impl Tables<'_> {
                  written_at = excluded.written_at, expires_at = excluded.expires_at",
             |put| {
                 sessions.iter().try_for_each(|(row, _)| {
-                    let (written, expires) = (row.written_at.as_second(), row.expires_at.as_second());
-                    put(params![row.name, row.device.as_bytes(), row.len as i64, written, expires, row.is_closed])
+                    put(params![row.name, row.device, row.len, row.written_at, row.expires_at, row.is_closed])
                 })
             },
         )?;
@@ -87,11 +75,8 @@ impl Tables<'_> {
             |put| {
                 let mut grown = sessions.iter().filter(|(_, piece)| !piece.is_empty());
                 grown.try_for_each(|(row, piece)| {
-                    put(params![
-                        row.name,
-                        row.len as i64 - piece.len() as i64,
-                        piece
-                    ])
+                    let start = row.len as i64 - piece.len() as i64;
+                    put(params![row.name, start, piece])
                 })
             },
         )
@@ -100,15 +85,12 @@ impl Tables<'_> {
     /// By the database's clock, the oldest first.
     pub fn expired_evidence(&self, limit: u32) -> Result<Vec<EvidenceRow>> {
         let sql = format!("{SELECT} WHERE expires_at < unixepoch() ORDER BY expires_at LIMIT ?");
-        self.rows(&sql, [limit], read_row)
+        self.all(&sql, [limit])
     }
 
     pub fn delete_evidence(&self, names: &[&str]) -> Result<()> {
-        let sql = format!(
-            "DELETE FROM evidence_sessions WHERE name {}",
-            self.in_list()
-        );
-        self.execute(&sql, [serde_json::to_string(names)?])
-            .map(drop)
+        let in_list = self.in_list();
+        let sql = format!("DELETE FROM evidence_sessions WHERE name {in_list}");
+        self.run(&sql, [serde_json::to_string(names)?])
     }
 }

@@ -7,7 +7,7 @@ use amphikey::Fingerprint;
 use amphikey::evidence::{Outcome, Party};
 use anyhow::Result;
 
-use super::{Param, Row, Tables, params, parsed};
+use super::{Param, Row, Tables, damaged, from_row, params};
 
 const WORD: &str = "(SELECT id FROM evidence_words WHERE word = ?)";
 
@@ -28,6 +28,9 @@ pub struct IndexProgress {
     pub resume_position: u64,
 }
 
+from_row!(IndexProgress: len, is_closed, resume_at, resume_position);
+
+/// One indexed message.
 #[derive(Debug, Clone, PartialEq)]
 pub struct IndexEntry {
     pub time: u64,
@@ -47,6 +50,7 @@ pub struct IndexEntry {
 /// Time, session and position, by which a list is sorted.
 pub type IndexPlace = [i64; 3];
 
+/// Which indexed messages to select. Times are seconds since 1970.
 #[derive(Debug)]
 pub struct IndexQuery<'a> {
     pub device: Option<&'a Fingerprint>,
@@ -61,28 +65,18 @@ impl Tables<'_> {
 
     pub fn mark_evidence_index_built(&self) -> Result<()> {
         let sql = "INSERT INTO evidence_index_built VALUES (1) ON CONFLICT DO NOTHING";
-        self.execute(sql, []).map(drop)
+        self.run(sql, [])
     }
 
     /// The length that each indexed session had, by name.
     pub fn indexed_lengths(&self) -> Result<HashMap<String, u64>> {
-        let read = |row: &Row<'_>| Ok((row.get(0)?, row.get::<i64>(1)?.cast_unsigned()));
-        let rows = self.rows("SELECT name, bytes FROM evidence_indexed", [], read)?;
+        let rows: Vec<(String, u64)> = self.all("SELECT name, bytes FROM evidence_indexed", [])?;
         Ok(rows.into_iter().collect())
     }
 
     pub fn index_progress(&self, name: &str) -> Result<IndexProgress> {
         let sql = "SELECT bytes, is_closed, resume_at, resume_position FROM evidence_indexed WHERE name = ?";
-        let mut rows = self.rows(sql, [name], |row| {
-            let number = |column| row.get::<i64>(column).map(i64::cast_unsigned);
-            Ok(IndexProgress {
-                len: number(0)?,
-                is_closed: number(1)? != 0,
-                resume_at: number(2)?,
-                resume_position: number(3)?,
-            })
-        })?;
-        Ok(rows.pop().unwrap_or_default())
+        Ok(self.one(sql, [name])?.unwrap_or_default())
     }
 
     /// Adds the entries, or replaces those that are there.
@@ -120,10 +114,10 @@ impl Tables<'_> {
             params![
                 name,
                 device,
-                number(progress.len),
+                progress.len,
                 progress.is_closed,
-                number(progress.resume_at),
-                number(progress.resume_position),
+                progress.resume_at,
+                progress.resume_position,
                 times().min().unwrap_or(i64::MAX),
                 times().max().unwrap_or(0)
             ],
@@ -160,8 +154,7 @@ impl Tables<'_> {
             let sql = "DELETE FROM evidence_entries WHERE session = ? AND device = ? AND at BETWEEN ? AND ?";
             self.execute(sql, &session[..])?;
         }
-        self.execute("DELETE FROM evidence_indexed WHERE name = ?", [name])
-            .map(drop)
+        self.run("DELETE FROM evidence_indexed WHERE name = ?", [name])
     }
 
     /// The newest first, each with its place and its device's key.
@@ -200,7 +193,8 @@ impl Tables<'_> {
                 is_accepted: flags & ACCEPTED != 0,
                 outcome: Outcome::try_from((flags >> OUTCOME_SHIFT) as u8).ok(),
             };
-            Ok((place, parsed(row, 3)?, entry))
+            let device = row.get_ref(3)?.as_str()?.parse();
+            Ok((place, device.map_err(|error| damaged(3, error))?, entry))
         })
     }
 
@@ -221,14 +215,9 @@ impl Tables<'_> {
         more: &[i64],
         read: impl FnMut(&Row<'_>) -> rusqlite::Result<T>,
     ) -> Result<Vec<T>> {
-        let (start, device) = (
-            number(query.time.start),
-            query.device.map(ToString::to_string),
-        );
-        let (mut sql, mut values) = (
-            format!("{select} WHERE at >= ?"),
-            vec![&start as &dyn Param],
-        );
+        let device = query.device.map(ToString::to_string);
+        let mut sql = format!("{select} WHERE at >= ?");
+        let mut values = vec![&query.time.start as &dyn Param];
         // A meter has far fewer rows than its device, so the `+ 0` keeps the device's index out of it.
         let of_device = if query.meter.is_some() {
             "device + 0"
@@ -254,11 +243,8 @@ impl IndexEntry {
             (self.is_accepted, ACCEPTED),
         ];
         let outcome = self.outcome.map_or(0, |outcome| outcome as i64) << OUTCOME_SHIFT;
-        outcome
-            + flags
-                .iter()
-                .map(|(is_set, flag)| i64::from(*is_set) * flag)
-                .sum::<i64>()
+        let set = flags.iter().filter(|(is_set, _)| *is_set);
+        set.fold(outcome, |bits, (_, flag)| bits | flag)
     }
 }
 

@@ -1,4 +1,5 @@
-//! How hubs learn that their registry has changed, or has gone back.
+//! The history of marks, from which hubs learn that their registry has changed or was rolled back.
+//! A mark is a number that identifies one committed change.
 
 use anyhow::Result;
 use jiff::Timestamp;
@@ -6,7 +7,7 @@ use jiff::Timestamp;
 use super::{Db, Tables};
 
 impl Tables<'_> {
-    /// Names the last change that hubs must follow, and grows with each.
+    /// The mark of the last change that hubs must apply. It grows with each change.
     pub fn last_mark(&self) -> Result<i64> {
         self.number("SELECT coalesce(max(mark), 0) FROM history", [])
     }
@@ -24,16 +25,16 @@ impl Tables<'_> {
         Ok(mark == 0 || self.number("SELECT 1 FROM history WHERE mark = ?", [mark])?)
     }
 
-    /// Makes the head later than one that was lost, whatever the database's clock says.
+    /// Adds a mark after `lost`, even if the database's clock is behind.
     pub fn move_history_past(&self, lost: i64) -> Result<()> {
         self.announce();
         let sql = "INSERT INTO history VALUES (?) ON CONFLICT DO NOTHING";
-        self.execute(sql, [lost.saturating_add(1)]).map(drop)
+        self.run(sql, [lost.saturating_add(1)])
     }
 
     pub(super) fn extend_history(&self) -> Result<()> {
         match self.db {
-            _ if !self.has_news.get() => Ok(0),
+            _ if !self.must_notify.get() => Ok(0),
             Db::Sqlite(_) => self.execute(
                 "INSERT INTO history SELECT max(coalesce(max(mark), 0) + 1, ?) FROM history",
                 [Timestamp::now().as_microsecond()],

@@ -3,8 +3,9 @@
 use amphikey::Fingerprint;
 use anyhow::Result;
 
-use super::{Tables, params};
+use super::{Tables, from_row, params};
 
+/// Records that one hub holds one of the cluster's private keys.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Holding {
     /// The hub's member key.
@@ -14,34 +15,24 @@ pub struct Holding {
     pub was_in_force: bool,
 }
 
+from_row!(Holding: hub, key, was_in_force);
+
 impl Tables<'_> {
     pub fn holdings(&self) -> Result<Vec<Holding>> {
-        self.rows("SELECT hub, key, was_in_force FROM hub_keys", [], |row| {
-            Ok(Holding {
-                hub: row.get::<[u8; 32]>(0)?.into(),
-                key: row.get::<[u8; 32]>(1)?.into(),
-                was_in_force: row.get(2)?,
-            })
-        })
+        self.all("SELECT hub, key, was_in_force FROM hub_keys", [])
     }
 
     /// A key that was in force stays marked so.
     pub fn put_holding(&self, holding: &Holding) -> Result<()> {
-        self.execute(
+        self.run(
             "INSERT INTO hub_keys (hub, key, was_in_force) VALUES (?1, ?2, ?3)
              ON CONFLICT (hub, key) DO UPDATE SET was_in_force = hub_keys.was_in_force OR ?3",
-            params![
-                holding.hub.as_bytes(),
-                holding.key.as_bytes(),
-                holding.was_in_force
-            ],
+            params![holding.hub, holding.key, holding.was_in_force],
         )
-        .map(drop)
     }
 
     pub fn delete_holding(&self, holding: &Holding) -> Result<()> {
         let sql = "DELETE FROM hub_keys WHERE hub = ? AND key = ?";
-        self.execute(sql, [holding.hub.as_bytes(), holding.key.as_bytes()])
-            .map(drop)
+        self.run(sql, [holding.hub, holding.key])
     }
 }

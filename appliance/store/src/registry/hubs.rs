@@ -3,7 +3,7 @@
 use amphikey::PublicKey;
 use anyhow::Result;
 
-use super::{Tables, params};
+use super::{Tables, from_row, params};
 
 /// Anyone who can write to the database may have made it, so nothing in it is parsed here.
 #[derive(Debug)]
@@ -19,22 +19,14 @@ pub struct HubRow {
     pub is_removed: bool,
 }
 
+from_row!(HubRow: spki, name, address, urls, mac, is_removed, is_public);
+
 impl Tables<'_> {
     /// By name, with those that were removed.
     pub fn hubs(&self) -> Result<Vec<HubRow>> {
         let sql =
             "SELECT spki, name, address, urls, mac, removed, public FROM hubs ORDER BY name, spki";
-        self.rows(sql, [], |row| {
-            Ok(HubRow {
-                spki: row.get(0)?,
-                name: row.get(1)?,
-                address: row.get(2)?,
-                urls: row.get(3)?,
-                mac: row.get(4)?,
-                is_removed: row.get(5)?,
-                is_public: row.get(6)?,
-            })
-        })
+        self.all(sql, [])
     }
 
     /// Adds a hub, or changes it.
@@ -44,7 +36,7 @@ impl Tables<'_> {
              VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8) ON CONFLICT (fingerprint) DO UPDATE
              SET spki = ?2, name = ?3, address = ?4, urls = ?5, mac = ?6, removed = ?7, public = ?8",
             params![
-                key.fingerprint().as_bytes(),
+                key.fingerprint(),
                 row.spki,
                 row.name,
                 row.address,

@@ -2,13 +2,13 @@
 
 use std::collections::HashMap;
 
-use amphikey::{Algorithm, Epoch, Fingerprint, PublicKey};
+use amphikey::{Algorithm, Epoch, Fingerprint};
 use amphikey_model::device::{DeviceKey, KeyState};
 use amphikey_model::name::Name;
 use amphikey_model::random;
 use anyhow::Result;
 
-use super::{Row, Tables, damaged, optional, params, parsed, timestamp};
+use super::{Row, Tables, params};
 
 const SELECT: &str =
     "SELECT spki, epoch, state, added_at, epoch_at, next_epoch, rotate_to, hub_key, name
@@ -23,7 +23,7 @@ impl Tables<'_> {
     /// Oldest first.
     pub fn keys_of(&self, device: &Name) -> Result<Vec<DeviceKey>> {
         let sql = format!("{SELECT} WHERE name = ? ORDER BY device_keys.rowid");
-        self.rows(&sql, [device.as_str()], read_key)
+        self.rows(&sql, [device], read_key)
     }
 
     pub fn keys_of_each(&self, devices: &[&Name]) -> Result<HashMap<String, Vec<DeviceKey>>> {
@@ -41,11 +41,7 @@ impl Tables<'_> {
         key: &Fingerprint,
     ) -> Result<Option<(KeyState, Option<Name>)>> {
         let sql = "SELECT state, name FROM device_keys LEFT JOIN devices ON id = device WHERE fingerprint = ?";
-        Ok(self
-            .rows(sql, [key.as_bytes()], |row| {
-                Ok((parsed(row, 0)?, optional(row, 1)?))
-            })?
-            .pop())
+        self.one(sql, [key])
     }
 
     /// Adds the device too, if it is new.
@@ -59,7 +55,7 @@ impl Tables<'_> {
         self.execute_bulk(
             "INSERT INTO devices (name) VALUES (?) ON CONFLICT DO NOTHING",
             "INSERT INTO devices (name) SELECT unnest(?::TEXT[]) ON CONFLICT DO NOTHING",
-            |put| devices().try_for_each(|device| put(params![device.as_str()])),
+            |put| devices().try_for_each(|device| put(params![device])),
         )?;
         let insert = "INSERT INTO device_keys (fingerprint, device, spki, epoch, state)";
         self.execute_bulk(
@@ -72,11 +68,11 @@ impl Tables<'_> {
             |put| {
                 keys.iter().try_for_each(|(device, key)| {
                     put(params![
-                        key.key.fingerprint().as_bytes(),
+                        key.key.fingerprint(),
                         key.key.to_der(),
-                        key.epoch.as_bytes(),
-                        key.state.as_str(),
-                        device.as_str()
+                        key.epoch,
+                        key.state,
+                        device
                     ])
                 })
             },
@@ -87,11 +83,10 @@ impl Tables<'_> {
     /// It belongs to no device, like that of one which was removed.
     pub fn insert_revoked_key(&self, key: &Fingerprint, spki: &[u8]) -> Result<()> {
         let epoch = Epoch::generate(&mut random::system());
-        self.execute(
+        self.run(
             "INSERT INTO device_keys (fingerprint, spki, epoch, state) VALUES (?, ?, ?, 'revoked')",
-            params![key.as_bytes(), spki, epoch.as_bytes()],
+            params![key, spki, epoch],
         )
-        .map(drop)
     }
 
     /// Stores all but the key's state.
@@ -103,30 +98,30 @@ impl Tables<'_> {
             "UPDATE device_keys SET epoch = ?, epoch_at = ?, next_epoch = ?, rotate_to = ?, hub_key = ?
              WHERE fingerprint = ?",
             params![
-                key.epoch.as_bytes(),
-                key.epoch_at.as_second(),
-                key.next_epoch.as_ref().map(Epoch::as_bytes),
+                key.epoch,
+                key.epoch_at,
+                key.next_epoch,
                 rotate_to.map(|(_, name)| name),
-                key.hub_key.as_ref().map(Fingerprint::as_bytes),
-                key.key.fingerprint().as_bytes()
+                key.hub_key,
+                key.key.fingerprint()
             ],
         )?;
         self.note_change(device)
     }
 
-    /// Leaves a hub key that is known already. A running hub needs no word of this.
+    /// Records the hub key that a device uses, unless one is recorded. Running hubs are not
+    /// notified.
     pub fn note_first_hub_key(&self, key: &Fingerprint, hub_key: &Fingerprint) -> Result<()> {
         let sql = "UPDATE device_keys SET hub_key = ? WHERE fingerprint = ? AND hub_key IS NULL";
-        self.execute(sql, [hub_key.as_bytes(), key.as_bytes()])
-            .map(drop)
+        self.run(sql, [hub_key, key])
     }
 
-    /// With `None`, those of which it is unknown.
+    /// Counts the devices that use this hub key, or with `None` those whose hub key is not known.
     pub fn count_devices_knowing(&self, hub_key: Option<&Fingerprint>) -> Result<u32> {
         let sql =
             "SELECT count(*) FROM device_keys WHERE state IN ('pending', 'verified') AND hub_key";
         match hub_key {
-            Some(key) => self.number(&format!("{sql} = ?"), [key.as_bytes()]),
+            Some(key) => self.number(&format!("{sql} = ?"), [key]),
             None => self.number(&format!("{sql} IS NULL"), []),
         }
     }
@@ -135,26 +130,20 @@ impl Tables<'_> {
     pub fn epochs_in_force(&self) -> Result<Vec<(Fingerprint, Epoch, Name)>> {
         let sql = "SELECT fingerprint, epoch, name FROM device_keys JOIN devices ON id = device
                    WHERE state IN ('verified', 'next')";
-        self.rows(sql, [], |row| {
-            Ok((
-                fingerprint(row, 0)?,
-                row.get::<[u8; 16]>(1)?.into(),
-                parsed(row, 2)?,
-            ))
-        })
+        self.all(sql, [])
     }
 
     pub fn trusted_devices(&self) -> Result<Vec<Name>> {
         let sql =
             "SELECT name FROM device_keys JOIN devices ON id = device WHERE state = 'verified'";
-        self.rows(sql, [], |row| parsed(row, 0))
+        self.all(sql, [])
     }
 
     /// Moves the device's key in one state, if it has one, to another.
     pub fn change_key_state(&self, device: &Name, from: KeyState, to: KeyState) -> Result<()> {
         self.execute(
             "UPDATE device_keys SET state = ? WHERE state = ? AND device = (SELECT id FROM devices WHERE name = ?)",
-            [to.as_str(), from.as_str(), device.as_str()],
+            params![to, from, device],
         )?;
         self.note_change(device)
     }
@@ -162,7 +151,7 @@ impl Tables<'_> {
     pub fn delete_key(&self, device: &Name, state: KeyState) -> Result<()> {
         self.execute(
             "DELETE FROM device_keys WHERE state = ? AND device = (SELECT id FROM devices WHERE name = ?)",
-            [state.as_str(), device.as_str()],
+            params![state, device],
         )?;
         self.note_change(device)
     }
@@ -172,28 +161,13 @@ fn read_key(row: &Row<'_>) -> rusqlite::Result<DeviceKey> {
     let rotate_to = row.get_ref(6)?.as_str_or_null()?;
     let rotate_to = ALGORITHMS.iter().find(|(_, name)| Some(*name) == rotate_to);
     Ok(DeviceKey {
-        key: public_key(row, 0)?,
-        epoch: row.get::<[u8; 16]>(1)?.into(),
-        state: parsed(row, 2)?,
-        added_at: timestamp(row, 3)?,
-        epoch_at: timestamp(row, 4)?,
-        next_epoch: row.get::<Option<[u8; 16]>>(5)?.map(Epoch::from),
+        key: row.get(0)?,
+        epoch: row.get(1)?,
+        state: row.get(2)?,
+        added_at: row.get(3)?,
+        epoch_at: row.get(4)?,
+        next_epoch: row.get(5)?,
         rotate_to: rotate_to.map(|(algorithm, _)| *algorithm),
-        hub_key: optional_fingerprint(row, 7)?,
+        hub_key: row.get(7)?,
     })
-}
-
-pub(super) fn public_key(row: &Row<'_>, column: usize) -> rusqlite::Result<PublicKey> {
-    PublicKey::from_der(row.get_ref(column)?.as_blob()?).map_err(|error| damaged(column, error))
-}
-
-pub(super) fn fingerprint(row: &Row<'_>, column: usize) -> rusqlite::Result<Fingerprint> {
-    row.get::<[u8; 32]>(column).map(Fingerprint::from)
-}
-
-pub(super) fn optional_fingerprint(
-    row: &Row<'_>,
-    column: usize,
-) -> rusqlite::Result<Option<Fingerprint>> {
-    Ok(row.get::<Option<[u8; 32]>>(column)?.map(Fingerprint::from))
 }

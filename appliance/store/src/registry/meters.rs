@@ -1,3 +1,5 @@
+//! Meters, and the device that each is behind.
+
 use std::collections::{BTreeSet, HashMap};
 
 use amphikey_model::assignment::Meter;
@@ -8,8 +10,7 @@ use anyhow::Result;
 use c1222::ApTitle;
 use jiff::Timestamp;
 
-use super::tables::damaged;
-use super::{Db, Row, Tables, optional, params, parsed, timestamp};
+use super::{Db, FromRow, Row, Tables, damaged, params};
 
 /// A meter as the registry spells it.
 #[derive(Debug, Clone)]
@@ -30,14 +31,16 @@ pub struct MeterText<'a> {
     pub serial: Option<&'a str>,
 }
 
-pub(super) fn read_row(row: &Row<'_>) -> rusqlite::Result<MeterRow> {
-    Ok(MeterRow {
-        ap_title: row.get(0)?,
-        address: row.get(1)?,
-        serial: optional(row, 2)?,
-        device: parsed(row, 3)?,
-        heard_at: Some(timestamp(row, 4)?).filter(|at| *at != Timestamp::UNIX_EPOCH),
-    })
+impl FromRow for MeterRow {
+    fn from_row(row: &Row<'_>) -> rusqlite::Result<Self> {
+        Ok(Self {
+            ap_title: row.get(0)?,
+            address: row.get(1)?,
+            serial: row.get(2)?,
+            device: row.get(3)?,
+            heard_at: Some(row.get(4)?).filter(|at| *at != Timestamp::UNIX_EPOCH),
+        })
+    }
 }
 
 /// Sorts after all text that starts with `prefix`.
@@ -64,10 +67,10 @@ impl Tables<'_> {
         );
         self.rows_by_device(&sql, devices, 3, |row| {
             Ok(Meter {
-                ap_title: parsed(row, 0)?,
+                ap_title: row.get(0)?,
                 address: Endpoint::stored(row.get_ref(1)?.as_str()?)
                     .map_err(|error| damaged(1, error))?,
-                serial: optional(row, 2)?,
+                serial: row.get(2)?,
             })
         })
     }
@@ -77,8 +80,7 @@ impl Tables<'_> {
             "SELECT name, meters FROM devices JOIN meter_counts ON device = id WHERE name {}",
             self.in_list()
         );
-        let read = |row: &Row<'_>| Ok((parsed(row, 0)?, row.get(1)?));
-        let counts = self.rows(&sql, [serde_json::to_string(devices)?], read)?;
+        let counts: Vec<(Name, u32)> = self.all(&sql, [serde_json::to_string(devices)?])?;
         Ok(counts.into_iter().collect())
     }
 
@@ -88,23 +90,18 @@ impl Tables<'_> {
 
     pub fn count_meters_of(&self, device: &Name) -> Result<usize> {
         let sql = "SELECT meters FROM meter_counts WHERE device = (SELECT id FROM devices WHERE name = ?)";
-        Ok(self.number::<u32>(sql, [device.as_str()])? as usize)
+        Ok(self.number::<u32>(sql, [device])? as usize)
     }
 
     pub fn find_meter(&self, ap_title: &ApTitle) -> Result<Option<MeterRow>> {
-        Ok(self
-            .rows(
-                &self.select_meters("", "sort_key = ?"),
-                [sort_key(&ap_title.to_string())],
-                read_row,
-            )?
-            .pop())
+        let sql = self.select_meters("", "sort_key = ?");
+        self.one(&sql, [sort_key(&ap_title.to_string())])
     }
 
     /// In the order of their ApTitles, from `first` on.
     pub fn meters_from(&self, first: &str, limit: usize) -> Result<Vec<MeterRow>> {
         let sql = self.select_meters("", "sort_key >= ? ORDER BY sort_key LIMIT ?");
-        self.rows(&sql, params![sort_key(first), limit as i64], read_row)
+        self.all(&sql, params![sort_key(first), limit])
     }
 
     /// Those whose ApTitle starts with `prefix` and sorts after `after`.
@@ -124,15 +121,9 @@ impl Tables<'_> {
         );
         let (after, mut found) = (sort_key(after), Vec::new());
         for start in key_starts(prefix) {
-            let room = (limit - found.len()) as i64;
-            let values = params![
-                device.map(Name::as_str),
-                (&start).max(&after),
-                after,
-                past(&start),
-                room
-            ];
-            found.extend(self.rows(&sql, values, read_row)?);
+            let (from, room) = ((&start).max(&after), limit - found.len());
+            let values = params![device, from, after, past(&start), room];
+            found.extend(self.all::<MeterRow>(&sql, values)?);
         }
         Ok(found)
     }
@@ -146,10 +137,8 @@ impl Tables<'_> {
         limit: usize,
     ) -> Result<Vec<MeterRow>> {
         let (index, of_device) = device_clause(device, "INDEXED BY meters_by_serial");
-        let (serial, prefix) = (
-            self.either("serial", "lower(serial)"),
-            prefix.to_ascii_lowercase(),
-        );
+        let serial = self.either("serial", "lower(serial)");
+        let prefix = prefix.to_ascii_lowercase();
         let sql = self.select_meters(
             index,
             &format!(
@@ -161,14 +150,8 @@ impl Tables<'_> {
             .map(|(serial, ap_title)| (serial.to_ascii_lowercase(), ap_title))
             .filter(|(serial, _)| *serial >= prefix)
             .unwrap_or((prefix.clone(), ""));
-        let values = params![
-            device.map(Name::as_str),
-            serial,
-            sort_key(ap_title),
-            past(&prefix),
-            limit as i64
-        ];
-        self.rows(&sql, values, read_row)
+        let values = params![device, serial, sort_key(ap_title), past(&prefix), limit];
+        self.all(&sql, values)
     }
 
     pub fn insert_meter(&self, device: &Name, meter: &Meter) -> Result<()> {
@@ -188,7 +171,7 @@ impl Tables<'_> {
         touched: &BTreeSet<Name>,
     ) -> Result<()> {
         if let Db::Sqlite(db) = self.db {
-            // Serials come in no order. With the usual 2 MiB, their index would spill page by page.
+            // Serials arrive unsorted, so their index would thrash the default cache of 2 MiB.
             db.execute_batch("PRAGMA cache_size = -65536")?;
         }
         let upsert = |rows: &str| {
@@ -206,14 +189,9 @@ impl Tables<'_> {
             ),
             |put| {
                 meters.into_iter().try_for_each(|meter| {
-                    let (key, device) = (sort_key(meter.ap_title), meter.device.as_str());
-                    put(params![
-                        key,
-                        meter.ap_title,
-                        device,
-                        meter.address,
-                        meter.serial
-                    ])
+                    let (key, title) = (sort_key(meter.ap_title), meter.ap_title);
+                    let (device, address) = (meter.device, meter.address);
+                    put(params![key, title, device, address, meter.serial])
                 })
             },
         )?;
@@ -237,7 +215,7 @@ impl Tables<'_> {
     pub fn former_device_of(&self, ap_title: &ApTitle) -> Result<Option<Name>> {
         let sql = "SELECT name FROM removed_meters JOIN devices ON id = device WHERE sort_key = ?";
         let key = sort_key(&ap_title.to_string());
-        Ok(self.rows(sql, [key], |row| parsed(row, 0))?.pop())
+        self.one(sql, [key])
     }
 
     /// The ApTitle and former device of each meter that was removed, and has not come back.
@@ -245,7 +223,7 @@ impl Tables<'_> {
         let sql = "SELECT ap_title, name FROM removed_meters AS gone JOIN devices ON id = device
                    WHERE NOT EXISTS (SELECT 1 FROM meters WHERE meters.sort_key = gone.sort_key)
                    ORDER BY sort_key";
-        self.rows(sql, [], |row| Ok((row.get(0)?, parsed(row, 1)?)))
+        self.all(sql, [])
     }
 
     /// Grows with every change to a device or its meters.

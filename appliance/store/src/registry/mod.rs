@@ -1,6 +1,7 @@
 //! The registry, in SQLite or PostgreSQL. All SQL is in this module, and no rule about what may be
 //! stored.
 
+mod activity;
 mod audit;
 mod device_search;
 mod devices;
@@ -17,8 +18,8 @@ mod params;
 mod postgres;
 mod recoveries;
 mod removed_keys;
+mod row;
 mod settings;
-mod sightings;
 mod sqlite;
 mod tables;
 #[cfg(test)]
@@ -35,6 +36,7 @@ use std::time::{Duration, Instant};
 use amphikey_model::refusal::Refusal;
 use anyhow::{Context, Result, anyhow};
 
+pub use self::activity::UnregisteredRow;
 pub use self::audit::{AuditFilter, AuditRow};
 pub use self::device_search::{DeviceRow, KeyRow};
 pub use self::enrolment::TokenRow;
@@ -48,23 +50,24 @@ use self::params::{Param, Params, params};
 use self::postgres::Access;
 pub use self::postgres::{Postgres, Subscription};
 pub use self::recoveries::{Recovery, RotatedKey};
+use self::row::{FromRow, Row, damaged, from_row};
 pub use self::settings::PolicyRow;
-pub use self::sightings::StrangerRow;
 use self::sqlite::Sqlite;
+use self::tables::Db;
 pub use self::tables::Tables;
-use self::tables::{Db, Row, damaged, optional, optional_timestamp, parsed, timestamp};
 pub use self::usage::UsageRow;
 pub use self::users::{ApiTokenRow, UserRow};
 
-/// How long a change waits for another writer.
-const WRITER_WAIT: Duration = Duration::from_secs(10);
-/// How long one does that can be stored later.
-const PROMPT_WAIT: Duration = Duration::from_millis(300);
-/// How long a revocation does: several times what the largest import takes.
-pub const REVOCATION_WAIT: Duration = Duration::from_secs(600);
+/// How long a change waits for the write lock.
+const LOCK_TIMEOUT: Duration = Duration::from_secs(10);
+/// The same for a change that can be retried later.
+const SHORT_LOCK_TIMEOUT: Duration = Duration::from_millis(300);
+/// The same for a revocation: several times what the largest import takes.
+pub const REVOCATION_TIMEOUT: Duration = Duration::from_secs(600);
 const LOCKED: &str =
     "cannot change the registry now: another change has it locked; try again shortly";
 
+/// An open registry. All access goes through a transaction.
 #[derive(Debug)]
 pub struct Registry(Store);
 
@@ -84,10 +87,10 @@ impl Registry {
         Sqlite::open(path).map(Store::Sqlite).map(Self)
     }
 
-    /// Opens a copy in `scratch`, for when the disk is too full, or read-only, for SQLite to keep
-    /// its index of the write-ahead log beside the original.
-    pub fn open_copy(path: &Path, scratch: &Path) -> Result<Self> {
-        Sqlite::open_copy(path, scratch)
+    /// Opens a copy in `temporary`, for a disk that is too full, or read-only, for SQLite's WAL
+    /// index.
+    pub fn open_copy(path: &Path, temporary: &Path) -> Result<Self> {
+        Sqlite::open_copy(path, temporary)
             .map(Store::Sqlite)
             .map(Self)
     }
@@ -124,21 +127,21 @@ impl Registry {
         self.transaction(Access::Read, view)
     }
 
-    /// Writers take turns, across all hubs. When this returns `Ok`, the change is on the disk.
-    /// Otherwise none of it is, unless the error says that this is unknown.
+    /// Runs `change` under the write lock, which all hubs share. On `Ok` the change is durable.
+    /// Otherwise none of it is stored, unless the error says that the outcome is unknown.
     pub fn write<T>(&mut self, change: impl FnOnce(&Tables<'_>) -> Result<T>) -> Result<T> {
-        self.write_in_turn(Access::Write, change)
+        self.write_locked(Access::Write, change)
     }
 
-    /// As [`write`](Self::write), but it hardly waits for its turn.
+    /// As [`write`](Self::write), but gives up after 300 ms without the lock.
     pub fn write_promptly<T>(
         &mut self,
         change: impl FnOnce(&Tables<'_>) -> Result<T>,
     ) -> Result<T> {
-        self.write_in_turn(Access::WritePromptly, change)
+        self.write_locked(Access::WritePromptly, change)
     }
 
-    fn write_in_turn<T>(
+    fn write_locked<T>(
         &mut self,
         access: Access,
         change: impl FnOnce(&Tables<'_>) -> Result<T>,
@@ -150,14 +153,14 @@ impl Registry {
         })
     }
 
-    /// As [`write`](Self::write), but it asks for its turn again until [`REVOCATION_WAIT`] has
-    /// passed. `on_delay` is called as soon as it has to wait.
-    pub fn write_patiently<T>(
+    /// As [`write`](Self::write), but retries for the lock until [`REVOCATION_TIMEOUT`]. `on_delay`
+    /// is called as soon as it has to wait.
+    pub fn write_with_retries<T>(
         &mut self,
         on_delay: impl FnOnce(),
         change: impl FnOnce(&Tables<'_>) -> Result<T>,
     ) -> Result<T> {
-        let deadline = Instant::now() + REVOCATION_WAIT;
+        let deadline = Instant::now() + REVOCATION_TIMEOUT;
         let (mut on_delay, mut change) = (Some(on_delay), Some(change));
         loop {
             let access = match on_delay {
@@ -165,11 +168,11 @@ impl Registry {
                 None => Access::Write,
             };
             let outcome =
-                self.write_in_turn(access, |tables| change.take().ok_or_else(locked)?(tables));
+                self.write_locked(access, |tables| change.take().ok_or_else(locked)?(tables));
             let refusal = outcome.as_ref().err().and_then(Refusal::within);
-            let had_no_turn =
+            let got_no_lock =
                 change.is_some() && refusal.is_some_and(|refusal| refusal.message == LOCKED);
-            if !had_no_turn || Instant::now() >= deadline {
+            if !got_no_lock || Instant::now() >= deadline {
                 return outcome;
             }
             if let Some(on_delay) = on_delay.take() {
@@ -180,8 +183,11 @@ impl Registry {
 
     /// For rows that only this hub writes. In PostgreSQL it neither waits for other writers nor
     /// holds them up, so what it reads may change under it.
-    pub fn write_aside<T>(&mut self, change: impl FnOnce(&Tables<'_>) -> Result<T>) -> Result<T> {
-        self.transaction(Access::WriteAside, change)
+    pub fn write_unlocked<T>(
+        &mut self,
+        change: impl FnOnce(&Tables<'_>) -> Result<T>,
+    ) -> Result<T> {
+        self.transaction(Access::WriteUnlocked, change)
     }
 
     /// Fills the empty file at `path` with the whole registry as it was at one moment, for SQLite.
@@ -208,9 +214,9 @@ impl Registry {
                 file.read(|db| work(&Tables::new(Db::Sqlite(db))))
             }
             (Store::Sqlite(file), Access::WritePromptly) => {
-                file.0.busy_timeout(PROMPT_WAIT)?;
+                file.0.busy_timeout(SHORT_LOCK_TIMEOUT)?;
                 let outcome = file.write(|db| work(&Tables::new(Db::Sqlite(db))));
-                file.0.busy_timeout(WRITER_WAIT)?;
+                file.0.busy_timeout(LOCK_TIMEOUT)?;
                 outcome
             }
             (Store::Sqlite(file), _) => file.write(|db| work(&Tables::new(Db::Sqlite(db)))),

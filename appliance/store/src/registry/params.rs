@@ -1,5 +1,10 @@
 //! The values that a query is given.
 
+use amphikey::{Epoch, Fingerprint};
+use amphikey_model::device::{KeyState, Trust};
+use amphikey_model::name::Name;
+use amphikey_model::role::{TokenRole, UserRole};
+use jiff::Timestamp;
 use rusqlite::types::{Value, ValueRef};
 
 /// An integer, text, bytes or null.
@@ -34,6 +39,11 @@ param!(i64 => |it| ValueRef::Integer(*it));
 param!(str, String => |it| ValueRef::Text(it.as_bytes()));
 param!([u8], Vec<u8> => |it| ValueRef::Blob(it));
 param!(Value => |it| it.into());
+param!(u64, usize => |it| ValueRef::Integer((*it).try_into().unwrap_or(i64::MAX)));
+param!(Timestamp => |it| ValueRef::Integer(it.as_second()));
+param!(Epoch, Fingerprint => |it| ValueRef::Blob(it.as_bytes()));
+param!(Name => |it| it.as_str().into());
+param!(KeyState, TokenRole, Trust, UserRole => |it| <&str>::from(it).into());
 
 impl<const N: usize> Param for [u8; N] {
     fn value(&self) -> ValueRef<'_> {

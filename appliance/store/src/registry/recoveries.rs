@@ -1,4 +1,4 @@
-//! The times that the registry has gone back, and what it takes to make up for that.
+//! Restores and rollbacks of the registry, and their review by an admin.
 
 use amphikey::Fingerprint;
 use amphikey_model::changes::RecoveryCause;
@@ -7,10 +7,10 @@ use anyhow::Result;
 use jiff::Timestamp;
 use serde::Serialize;
 
-use super::keys::fingerprint;
 use super::settings::POLICY_FORMAT;
-use super::{Tables, params, parsed, timestamp};
+use super::{Tables, from_row, params};
 
+/// One occasion on which the registry went back to an earlier state.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct Recovery {
     pub cause: RecoveryCause,
@@ -29,6 +29,8 @@ pub struct RotatedKey {
     /// Where it has reported from.
     pub origin: String,
 }
+
+from_row!(RotatedKey: device, fingerprint, origin);
 
 impl Tables<'_> {
     /// Those that nobody has confirmed, the oldest first.
@@ -50,14 +52,14 @@ impl Tables<'_> {
                     true => RecoveryCause::Restore,
                     false => RecoveryCause::Rewind,
                 },
-                as_of: timestamp(row, 1)?,
-                began_at: timestamp(row, 2)?,
+                as_of: row.get(1)?,
+                began_at: row.get(2)?,
                 detail: row.get(3)?,
             })
         })
     }
 
-    /// A rewind accounts for every mark that was given out before now.
+    /// A rewind covers every mark that was issued before now.
     pub fn insert_recovery(&self, recovery: &Recovery) -> Result<()> {
         let now = self.number::<i64>("SELECT unixepoch()", [])? * 1_000_000;
         let (cause, covers) = match recovery.cause {
@@ -65,26 +67,25 @@ impl Tables<'_> {
             RecoveryCause::Rewind => ("rewind", now.max(self.last_mark()?)),
         };
         self.announce();
-        self.execute(
+        self.run(
             "INSERT INTO recoveries (id, cause, as_of, began_at, covers, detail)
              VALUES ((SELECT coalesce(max(id), 0) + 1 FROM recoveries), ?, ?, ?, ?, ?)",
             params![
                 cause,
-                recovery.as_of.as_second(),
-                recovery.began_at.as_second(),
+                recovery.as_of,
+                recovery.began_at,
                 covers,
                 recovery.detail
             ],
         )
-        .map(drop)
     }
 
     pub fn confirm_recoveries(&self) -> Result<()> {
         let sql = "UPDATE recoveries SET confirmed_at = unixepoch() WHERE confirmed_at IS NULL";
-        self.execute(sql, []).map(drop)
+        self.run(sql, [])
     }
 
-    /// Whether that mark is gone, and nobody has noticed yet.
+    /// Whether `mark` is missing from the history, and no recorded recovery covers it.
     pub fn has_lost(&self, mark: i64) -> Result<bool> {
         let sql = "SELECT 1 FROM recoveries WHERE covers >= ?";
         Ok(!self.history_holds(mark)? && !self.number::<bool>(sql, [mark])?)
@@ -109,18 +110,18 @@ impl Tables<'_> {
 
     pub fn api_token_digests(&self) -> Result<Vec<(Name, [u8; 32])>> {
         let sql = "SELECT name, digest FROM api_tokens ORDER BY name";
-        self.rows(sql, [], |row| Ok((parsed(row, 0)?, row.get(1)?)))
+        self.all(sql, [])
     }
 
     pub fn insert_rotated_key(&self, key: &Fingerprint, origin: &str) -> Result<()> {
         let sql = "INSERT INTO rotated_keys VALUES (?, ?)";
-        self.execute(sql, params![key.as_bytes(), origin]).map(drop)
+        self.run(sql, params![key, origin])
     }
 
-    /// Also if it has been accepted or rejected since.
+    /// Whether a gateway has reported this key, even if it was accepted or rejected since.
     pub fn was_reported(&self, key: &Fingerprint) -> Result<bool> {
         let sql = "SELECT 1 FROM rotated_keys WHERE fingerprint = ?";
-        self.number(sql, [key.as_bytes()])
+        self.number(sql, [key])
     }
 
     /// By device.
@@ -128,12 +129,6 @@ impl Tables<'_> {
         let sql = "SELECT name, fingerprint, origin FROM rotated_keys
                    JOIN device_keys USING (fingerprint) JOIN devices ON id = device
                    WHERE state = 'pending' ORDER BY name";
-        self.rows(sql, [], |row| {
-            Ok(RotatedKey {
-                device: parsed(row, 0)?,
-                fingerprint: fingerprint(row, 1)?,
-                origin: row.get(2)?,
-            })
-        })
+        self.all(sql, [])
     }
 }

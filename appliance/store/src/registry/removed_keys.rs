@@ -5,8 +5,7 @@ use amphikey_model::device::KeyState;
 use amphikey_model::name::Name;
 use anyhow::Result;
 
-use super::keys::fingerprint;
-use super::{Tables, parsed};
+use super::Tables;
 
 impl Tables<'_> {
     /// The state of a key that is known, and its device unless that was removed. A key that was in
@@ -30,12 +29,12 @@ impl Tables<'_> {
     pub fn keys_ever_of(&self, device: &Name) -> Result<Vec<Fingerprint>> {
         let sql = "SELECT fingerprint FROM device_keys JOIN devices ON id = device WHERE name = ?1
                    UNION SELECT fingerprint FROM removed_keys WHERE name = ?1 ORDER BY 1";
-        self.rows(sql, [device.as_str()], |row| fingerprint(row, 0))
+        self.all(sql, [device])
     }
 
     /// Copies the keys of a device that is about to be removed, but for one that is not confirmed.
     pub(super) fn remember_keys(&self, device: &Name) -> Result<()> {
-        self.execute(
+        self.run(
             "INSERT INTO removed_keys (fingerprint, name, removal, spki)
              SELECT fingerprint, name, (
                  SELECT coalesce(max(removal), 0) + 1 FROM removed_keys AS earlier
@@ -43,16 +42,13 @@ impl Tables<'_> {
              ), spki
              FROM device_keys JOIN devices ON id = device WHERE name = ? AND state != 'pending'
              ON CONFLICT (fingerprint, name) DO UPDATE SET removal = excluded.removal",
-            [device.as_str()],
+            [device],
         )
-        .map(drop)
     }
 
     fn former_owner(&self, key: &Fingerprint) -> Result<Option<Name>> {
         let sql =
             "SELECT name FROM removed_keys WHERE fingerprint = ? ORDER BY removal DESC LIMIT 1";
-        Ok(self
-            .rows(sql, [key.as_bytes()], |row| parsed(row, 0))?
-            .pop())
+        self.one(sql, [key])
     }
 }

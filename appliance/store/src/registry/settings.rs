@@ -4,11 +4,12 @@ use amphikey_model::policy::migrated;
 use anyhow::Result;
 use jiff::Timestamp;
 
-use super::{Row, Tables, params, timestamp};
+use super::{FromRow, Row, Tables, from_row, params};
 
 /// Of the texts that are stored now.
 pub(super) const POLICY_FORMAT: i64 = 2;
 
+/// One revision of the policy, without its text.
 #[derive(Debug)]
 pub struct PolicyRow {
     pub revision: i64,
@@ -17,14 +18,7 @@ pub struct PolicyRow {
     pub note: Option<String>,
 }
 
-fn read_policy(row: &Row<'_>) -> rusqlite::Result<PolicyRow> {
-    Ok(PolicyRow {
-        revision: row.get(0)?,
-        applied_at: timestamp(row, 1)?,
-        author: row.get(2)?,
-        note: row.get(3)?,
-    })
-}
+from_row!(PolicyRow: revision, applied_at, author, note);
 
 /// Bytes that are no longer UTF-8 become a character that TOML forbids. The policy then counts as
 /// damaged, and the registry does not. The next column has the format.
@@ -41,27 +35,23 @@ impl Tables<'_> {
     /// The policy in force with its revision, if that is later than `revision`.
     pub fn policy_since(&self, revision: i64) -> Result<Option<(i64, String)>> {
         let sql = "SELECT revision, toml, format FROM policies WHERE revision > ? ORDER BY revision DESC LIMIT 1";
-        Ok(self
-            .rows(sql, [revision], |row| Ok((row.get(0)?, read_toml(row, 1)?)))?
-            .pop())
+        let read = |row: &Row<'_>| Ok((row.get(0)?, read_toml(row, 1)?));
+        Ok(self.rows(sql, [revision], read)?.pop())
     }
 
     /// That revision with its text, or else the one in force.
     pub fn policy(&self, revision: Option<i64>) -> Result<Option<(PolicyRow, String)>> {
         let sql = "SELECT revision, applied_at, author, note, toml, format FROM policies
                    WHERE revision = coalesce(?, (SELECT max(revision) FROM policies))";
-        Ok(self
-            .rows(sql, [revision], |row| {
-                Ok((read_policy(row)?, read_toml(row, 4)?))
-            })?
-            .pop())
+        let read = |row: &Row<'_>| Ok((PolicyRow::from_row(row)?, read_toml(row, 4)?));
+        Ok(self.rows(sql, [revision], read)?.pop())
     }
 
     /// Newest first.
     pub fn policies_before(&self, revision: i64, limit: usize) -> Result<Vec<PolicyRow>> {
         let sql = "SELECT revision, applied_at, author, note FROM policies
                    WHERE revision < ? ORDER BY revision DESC LIMIT ?";
-        self.rows(sql, [revision, limit as i64], read_policy)
+        self.all(sql, params![revision, limit])
     }
 
     /// Returns its revision.
@@ -75,8 +65,7 @@ impl Tables<'_> {
     /// A user's draft: the revision that it began from, and its text.
     pub fn policy_draft(&self, user: &str) -> Result<Option<(i64, String)>> {
         let sql = "SELECT base, toml FROM policy_drafts WHERE author = ?";
-        let mut drafts = self.rows(sql, [user], |row| Ok((row.get(0)?, row.get(1)?)))?;
-        Ok(drafts.pop())
+        self.one(sql, [user])
     }
 
     pub fn set_policy_draft(&self, user: &str, draft: Option<(i64, &str)>) -> Result<()> {
@@ -89,9 +78,7 @@ impl Tables<'_> {
     }
 
     pub fn assignment(&self) -> Result<Option<Vec<u8>>> {
-        Ok(self
-            .rows("SELECT body FROM assignment", [], |row| row.get(0))?
-            .pop())
+        self.one("SELECT body FROM assignment", [])
     }
 
     /// Differs from this connection's last answer if another has changed the registry since.
@@ -100,10 +87,9 @@ impl Tables<'_> {
     }
 
     pub fn store_assignment(&self, body: &[u8]) -> Result<()> {
-        self.execute(
+        self.run(
             "INSERT OR REPLACE INTO assignment (id, body) VALUES (1, ?)",
             [body],
         )
-        .map(drop)
     }
 }

@@ -1,14 +1,13 @@
 //! The registry in a SQLite file, which is where a lone node keeps it.
 
-use std::fs::{self, OpenOptions};
-use std::os::unix::fs::OpenOptionsExt;
+use std::fs::{self};
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use rusqlite::{Connection, ErrorCode, OpenFlags, TransactionBehavior};
 
-use super::{WRITER_WAIT, locked};
-use crate::files::OWNER_ONLY;
+use super::{LOCK_TIMEOUT, locked};
+use crate::files::create_private;
 
 /// Applied in order. `PRAGMA user_version` counts those that a file has had.
 pub(super) const MIGRATIONS: &[&str] = &[
@@ -48,7 +47,7 @@ impl Sqlite {
             create_file(path)?;
         }
         let db = Connection::open(path)?;
-        db.busy_timeout(WRITER_WAIT)?;
+        db.busy_timeout(LOCK_TIMEOUT)?;
         db.execute_batch(
             "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;
              PRAGMA wal_autocheckpoint = 64; PRAGMA journal_size_limit = 0",
@@ -65,7 +64,7 @@ impl Sqlite {
         let connect = || {
             let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
             let mut registry = Self(Connection::open_with_flags(path, flags)?);
-            registry.0.busy_timeout(WRITER_WAIT)?;
+            registry.0.busy_timeout(LOCK_TIMEOUT)?;
             let version = registry.version()?;
             // Treating a file that was cut to nothing as new would hide the loss.
             ensure!(
@@ -84,8 +83,8 @@ impl Sqlite {
         connect().with_context(|| format!("cannot open the registry {}", path.display()))
     }
 
-    pub fn open_copy(path: &Path, scratch: &Path) -> Result<Self> {
-        let copy = scratch.join("registry.db");
+    pub fn open_copy(path: &Path, temporary: &Path) -> Result<Self> {
+        let copy = temporary.join("registry.db");
         fs::copy(path, &copy)?;
         let log = path.with_extension("db-wal");
         if log.exists() {
@@ -163,13 +162,7 @@ impl Sqlite {
 /// SQLite gives its journal files the permissions of this one.
 fn create_file(path: &Path) -> Result<()> {
     // Closing a file that is open already would give up this process's locks on it.
-    let mut options = OpenOptions::new();
-    match options
-        .write(true)
-        .create_new(true)
-        .mode(OWNER_ONLY)
-        .open(path)
-    {
+    match create_private(path) {
         Err(error) if error.kind() != std::io::ErrorKind::AlreadyExists => {
             Err(error).with_context(|| format!("cannot create {}", path.display()))
         }

@@ -1,26 +1,23 @@
-//! What lets one query serve both databases.
+//! Running one query on either database.
 //!
 //! Values are SQLite's: integers, text and bytes, with `?` or `?N` as placeholders. A query keeps
 //! to the SQL that both know, and [`Tables::either`] spells the rest.
 
 use std::cell::Cell;
 use std::collections::HashMap;
-use std::fmt::Display;
-use std::str::FromStr;
 
 use amphikey_model::name::Name;
 use anyhow::{Result, bail};
-use jiff::Timestamp;
 use rusqlite::params_from_iter;
-use rusqlite::types::{FromSql, Type, Value, ValueRef};
 
-use super::{Param, Params, postgres};
+use super::row::FromColumn;
+use super::{FromRow, Param, Params, Row, postgres};
 
 /// One consistent view of the registry, or one all-or-nothing change to it.
 pub struct Tables<'a> {
     pub(super) db: Db<'a>,
     /// Whether running hubs must follow what was written.
-    pub(super) has_news: Cell<bool>,
+    pub(super) must_notify: Cell<bool>,
 }
 
 /// A connection that is in a transaction.
@@ -30,11 +27,6 @@ pub(super) enum Db<'a> {
     Postgres(&'a postgres::Connection),
 }
 
-pub(super) enum Row<'a> {
-    Sqlite(&'a rusqlite::Row<'a>),
-    Postgres(&'a [Value]),
-}
-
 /// Takes the parameters of one row.
 pub(super) type Put<'a> = &'a mut dyn FnMut(&[&dyn Param]) -> Result<()>;
 
@@ -42,7 +34,7 @@ impl<'a> Tables<'a> {
     pub(super) fn new(db: Db<'a>) -> Self {
         Self {
             db,
-            has_news: Cell::new(false),
+            must_notify: Cell::new(false),
         }
     }
 
@@ -55,16 +47,27 @@ impl<'a> Tables<'a> {
 
     pub(super) fn postgres(&self) -> Result<&'a postgres::Connection> {
         match self.db {
-            Db::Sqlite(_) => bail!("that takes a registry in PostgreSQL"),
+            Db::Sqlite(_) => bail!("that needs a registry in PostgreSQL"),
             Db::Postgres(db) => Ok(db),
         }
     }
 
-    /// Has every hub woken once this transaction is committed, and notice if it is ever lost.
+    /// On commit, adds a mark to the history and notifies every hub.
     pub fn announce(&self) {
-        self.has_news.set(true);
+        self.must_notify.set(true);
     }
 
+    /// Every row of a query.
+    pub(super) fn all<T: FromRow>(&self, sql: &str, params: impl Params) -> Result<Vec<T>> {
+        self.rows(sql, params, T::from_row)
+    }
+
+    /// The row of a query that has at most one.
+    pub(super) fn one<T: FromRow>(&self, sql: &str, params: impl Params) -> Result<Option<T>> {
+        Ok(self.all(sql, params)?.pop())
+    }
+
+    /// Every row of a query, converted by `read`.
     pub(super) fn rows<T>(
         &self,
         sql: &str,
@@ -106,12 +109,20 @@ impl<'a> Tables<'a> {
         Ok(groups)
     }
 
-    /// The one value of the one row, or zero if there is none.
-    pub(super) fn number<T: FromSql + Default>(&self, sql: &str, params: impl Params) -> Result<T> {
-        let mut rows = self.rows(sql, params, |row| row.get(0))?;
-        Ok(rows.pop().unwrap_or_default())
+    /// The single value that a query selects, or zero or false if there is no row.
+    pub(super) fn number<T: FromColumn + Default>(
+        &self,
+        sql: &str,
+        params: impl Params,
+    ) -> Result<T> {
+        Ok(self.one(sql, params)?.unwrap_or_default())
     }
 
+    pub(super) fn run(&self, sql: &str, params: impl Params) -> Result<()> {
+        self.execute(sql, params).map(drop)
+    }
+
+    /// Returns the number of rows that were changed.
     pub(super) fn execute(&self, sql: &str, params: impl Params) -> Result<usize> {
         match self.db {
             Db::Sqlite(db) => Ok(db
@@ -141,7 +152,7 @@ impl<'a> Tables<'a> {
         }
     }
 
-    /// Follows a column, to ask whether it is among the texts of a parameter that is a JSON array.
+    /// SQL that tests a column against a parameter which is a JSON array of strings.
     pub(super) fn in_list(&self) -> &'static str {
         self.either(
             "IN (SELECT value FROM json_each(?))",
@@ -153,58 +164,4 @@ impl<'a> Tables<'a> {
     pub(super) fn no_limit(&self) -> &'static str {
         self.either("-1", "ALL")
     }
-}
-
-impl Row<'_> {
-    pub fn get_ref(&self, column: usize) -> rusqlite::Result<ValueRef<'_>> {
-        match self {
-            Self::Sqlite(row) => row.get_ref(column),
-            Self::Postgres(values) => values
-                .get(column)
-                .map(ValueRef::from)
-                .ok_or(rusqlite::Error::InvalidColumnIndex(column)),
-        }
-    }
-
-    pub fn get<T: FromSql>(&self, column: usize) -> rusqlite::Result<T> {
-        T::column_result(self.get_ref(column)?).map_err(|error| damaged(column, error))
-    }
-}
-
-/// A column that holds a value as text.
-pub(super) fn parsed<T: FromStr<Err: Display>>(
-    row: &Row<'_>,
-    column: usize,
-) -> rusqlite::Result<T> {
-    row.get_ref(column)?
-        .as_str()?
-        .parse()
-        .map_err(|error| damaged(column, error))
-}
-
-pub(super) fn optional<T: FromStr<Err: Display>>(
-    row: &Row<'_>,
-    column: usize,
-) -> rusqlite::Result<Option<T>> {
-    row.get_ref(column)?
-        .as_str_or_null()?
-        .map(|_| parsed(row, column))
-        .transpose()
-}
-
-/// A column that holds seconds since 1970.
-pub(super) fn timestamp(row: &Row<'_>, column: usize) -> rusqlite::Result<Timestamp> {
-    Timestamp::from_second(row.get(column)?).map_err(|error| damaged(column, error))
-}
-
-pub(super) fn optional_timestamp(
-    row: &Row<'_>,
-    column: usize,
-) -> rusqlite::Result<Option<Timestamp>> {
-    let seconds: Option<i64> = row.get(column)?;
-    seconds.map(|_| timestamp(row, column)).transpose()
-}
-
-pub(super) fn damaged(column: usize, error: impl Display) -> rusqlite::Error {
-    rusqlite::Error::FromSqlConversionFailure(column, Type::Text, error.to_string().into())
 }

@@ -5,11 +5,11 @@ use std::{fs, thread};
 
 use amphikey::{Algorithm, Epoch, Identity};
 use amphikey_c1222::Traffic;
+use amphikey_model::activity::{SeenBy, Unregistered};
 use amphikey_model::config::database_url::DatabaseUrl;
 use amphikey_model::device::{DeviceKey, KeyState, Trust};
 use amphikey_model::name::Name;
 use amphikey_model::role::UserRole;
-use amphikey_model::sightings::{Stranger, Witness};
 use amphikey_model::usage::{MEGABYTE, Month};
 use amphikey_testkit as testkit;
 use jiff::Timestamp;
@@ -46,11 +46,11 @@ on_both!(
     a_removed_device_is_remembered_with_its_keys,
     usage_adds_up_is_ranked_and_is_held_against_budgets,
     meters_are_counted_moved_and_found,
-    sightings_add_up_and_the_oldest_go,
+    meter_activity_adds_up_and_the_oldest_go,
     only_the_newest_logins_stay,
     tokens_and_policies_are_numbered_without_gaps,
     any_text_comes_back_as_it_went_in,
-    writers_take_turns_and_a_reader_sees_one_moment,
+    writers_take_locks_and_a_reader_sees_one_moment,
 );
 
 pub(super) fn database(url: &str) -> Postgres {
@@ -68,7 +68,7 @@ fn at(second: i64) -> Timestamp {
 
 fn add_key(tables: &Tables<'_>, device: &str, state: KeyState) -> Result<DeviceKey> {
     let identity = Identity::generate(Algorithm::MlDsa65, &mut rand::rng())?;
-    let key = DeviceKey::new(identity.public_key().clone(), state);
+    let key = DeviceKey::new(identity.public_key().clone(), state, jiff::Timestamp::now());
     tables.insert_key(&name(device), &key).map(|()| key)
 }
 
@@ -167,7 +167,10 @@ fn a_removed_device_is_remembered_with_its_keys(open: Open<'_>) -> Result<()> {
         // A key that returns goes by its latest device, unless nobody confirmed it there.
         tables.delete_device(&a)?;
         for (device, state, last) in [(&b, Pending, &a), (&b, Verified, &b), (&a, Verified, &a)] {
-            tables.insert_key(device, &DeviceKey::new(keys[2].clone(), state))?;
+            tables.insert_key(
+                device,
+                &DeviceKey::new(keys[2].clone(), state, jiff::Timestamp::now()),
+            )?;
             assert_eq!(tables.name_of_key(&in_force)?.as_ref(), Some(device));
             tables.delete_device(device)?;
             assert_eq!(tables.name_of_key(&in_force)?.as_ref(), Some(last));
@@ -315,7 +318,7 @@ fn meters_are_counted_moved_and_found(open: Open<'_>) -> Result<()> {
     })
 }
 
-fn sightings_add_up_and_the_oldest_go(open: Open<'_>) -> Result<()> {
+fn meter_activity_adds_up_and_the_oldest_go(open: Open<'_>) -> Result<()> {
     open().write(|tables| {
         add_key(tables, "a", KeyState::Verified)?;
         put_meters(
@@ -331,7 +334,7 @@ fn sightings_add_up_and_the_oldest_go(open: Open<'_>) -> Result<()> {
             [None, Some(at(50))]
         );
 
-        let witness = Witness::Device(name("a"));
+        let witness = SeenBy::Device(name("a"));
         for (title, from, time) in [
             ("2.7", None, 1),
             ("2.8", Some("here"), 2),
@@ -339,16 +342,16 @@ fn sightings_add_up_and_the_oldest_go(open: Open<'_>) -> Result<()> {
             ("2.8", None, 4),
         ] {
             let (from, first, last) = (from.map(name), at(time), at(time));
-            tables.note_strangers(
+            tables.note_unregistered(
                 &witness,
-                &[(title.parse()?, Stranger { from, first, last })].into(),
+                &[(title.parse()?, Unregistered { from, first, last })].into(),
                 2,
             )?;
         }
-        let [row] = &tables.strangers_since(at(0), ("", false, ""), 9)?[..] else {
+        let [row] = &tables.unregistered_since(at(0), ("", false, ""), 9)?[..] else {
             panic!("one has gone, and one is registered where it was seen");
         };
-        let Stranger { from, first, last } = &row.stranger;
+        let Unregistered { from, first, last } = &row.stranger;
         assert_eq!((from, *first, *last), (&Some(name("here")), at(2), at(4)));
         Ok(())
     })
@@ -435,7 +438,7 @@ fn any_text_comes_back_as_it_went_in(open: Open<'_>) -> Result<()> {
     })
 }
 
-fn writers_take_turns_and_a_reader_sees_one_moment(open: Open<'_>) -> Result<()> {
+fn writers_take_locks_and_a_reader_sees_one_moment(open: Open<'_>) -> Result<()> {
     let count = |tables: &Tables<'_>| {
         let latest = tables.policy(None)?;
         anyhow::Ok(latest.map_or(Ok(0), |(_, text)| text.parse::<u32>())?)

@@ -7,7 +7,7 @@ use rusqlite::types::Value;
 
 use super::{Db, Tables, params};
 
-/// Each stands after those that it refers to.
+/// The tables to copy, each after those that it references.
 pub(super) const TABLES: [&str; 20] = [
     "devices",
     "changes",
@@ -30,9 +30,9 @@ pub(super) const TABLES: [&str; 20] = [
     "api_tokens",
     "audit",
 ];
-/// Their order of insertion means something.
+/// Tables whose insertion order matters.
 const IN_ROWID_ORDER: [&str; 3] = ["device_keys", "node_keys", "logins"];
-/// What each database works out by itself.
+/// Totals that each database maintains with triggers.
 const DERIVED: [&str; 3] = [
     "SELECT trust, devices FROM trust_totals ORDER BY trust",
     "SELECT meters, 0 FROM meter_total",
@@ -105,12 +105,11 @@ impl Tables<'_> {
         Ok(count)
     }
 
-    /// Of SQLite.
+    /// The columns of each table. `self` must be SQLite.
     fn shapes(&self) -> Result<Vec<Shape>> {
         let shape = |table| {
             let sql = "SELECT name, pk > 0 FROM pragma_table_info(?) ORDER BY pk = 0, pk";
-            let found: Vec<(String, bool)> =
-                self.rows(sql, [table], |row| Ok((row.get(0)?, row.get(1)?)))?;
+            let found: Vec<(String, bool)> = self.all(sql, [table])?;
             let key_len = found.iter().filter(|(_, is_key)| *is_key).count();
             let rowid = IN_ROWID_ORDER.contains(&table).then(|| "rowid".into());
             let columns = found.into_iter().map(|(name, _)| name).chain(rowid);
@@ -123,14 +122,12 @@ impl Tables<'_> {
         TABLES.into_iter().map(shape).collect()
     }
 
-    /// Of PostgreSQL.
+    /// A typed array placeholder for each column. `self` must be PostgreSQL.
     fn array_parameters(&self, shape: &Shape) -> Result<String> {
         let sql = "SELECT format_type(atttypid, NULL) FROM pg_attribute
                    WHERE attrelid = to_regclass(?) AND attname = ?::TEXT";
         let parameter = |column: &String| {
-            let kind = self
-                .rows(sql, [shape.table, column], |row| row.get::<String>(0))?
-                .pop();
+            let kind = self.one::<String>(sql, [shape.table, column])?;
             let kind = kind.with_context(|| format!("{} lacks {column}", shape.table))?;
             Ok(format!("?::{kind}[]"))
         };
@@ -160,7 +157,7 @@ impl Tables<'_> {
     fn resume_counting(&self, audit_sequence: i64) -> Result<()> {
         if let Db::Sqlite(_) = self.db {
             let sql = "UPDATE sqlite_sequence SET seq = ? WHERE name = 'audit'";
-            return self.execute(sql, [audit_sequence]).map(drop);
+            return self.run(sql, [audit_sequence]);
         }
         self.execute("UPDATE audit_sequence SET seq = ?", [audit_sequence])?;
         let counted = IN_ROWID_ORDER.map(|table| (table, "rowid"));
@@ -170,8 +167,7 @@ impl Tables<'_> {
             self.execute(&sql, params![table, column])?;
         }
         self.announce();
-        self.execute(&format!("ANALYZE {}", TABLES.join(", ")), [])
-            .map(drop)
+        self.run(&format!("ANALYZE {}", TABLES.join(", ")), [])
     }
 }
 

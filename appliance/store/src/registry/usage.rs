@@ -5,7 +5,7 @@ use amphikey_model::name::Name;
 use amphikey_model::usage::{MEGABYTE, Month};
 use anyhow::Result;
 
-use super::{Row, Tables, params, parsed};
+use super::{FromRow, Row, Tables, params};
 
 /// The rows of the month in the first parameter.
 const SELECT: &str = "SELECT name, from_device, to_device, megabytes
@@ -17,7 +17,7 @@ const SELECT: &str = "SELECT name, from_device, to_device, megabytes
 pub struct UsageRow {
     pub device: Name,
     pub traffic: Traffic,
-    /// In megabytes, if it does not go by the hub's.
+    /// In megabytes. `None` means the hub's default.
     pub own_budget: Option<u32>,
 }
 
@@ -41,12 +41,8 @@ impl Tables<'_> {
             ),
             |put| {
                 rows.iter().try_for_each(|(month, device, traffic)| {
-                    put(params![
-                        month.to_string(),
-                        traffic.from_device.cast_signed(),
-                        traffic.to_device.cast_signed(),
-                        device.as_str()
-                    ])
+                    let (from, to) = (traffic.from_device, traffic.to_device);
+                    put(params![month.to_string(), from, to, device])
                 })
             },
         )
@@ -60,7 +56,7 @@ impl Tables<'_> {
 
     pub fn delete_usage_before(&self, month: Month) -> Result<()> {
         let sql = "DELETE FROM device_usage WHERE month < ?";
-        self.execute(sql, [month.to_string()]).map(drop)
+        self.run(sql, [month.to_string()])
     }
 
     /// The newest month first.
@@ -68,9 +64,7 @@ impl Tables<'_> {
         let sql =
             "SELECT month, from_device, to_device FROM device_usage JOIN devices ON id = device
                    WHERE name = ? ORDER BY month DESC";
-        self.rows(sql, [device.as_str()], |row| {
-            Ok((parsed(row, 0)?, read_traffic(row)?))
-        })
+        self.rows(sql, [device], |row| Ok((row.get(0)?, read_traffic(row)?)))
     }
 
     /// Those that used the most first, after a total and a name.
@@ -85,11 +79,7 @@ impl Tables<'_> {
             "{SELECT} AND (from_device + to_device < ?2 OR from_device + to_device = ?2 AND name > ?3)
              ORDER BY from_device + to_device DESC, name LIMIT ?4"
         );
-        self.rows(
-            &sql,
-            params![month.to_string(), total, name, limit as i64],
-            read_row,
-        )
+        self.all(&sql, params![month.to_string(), total, name, limit])
     }
 
     /// The devices that are past their own budget or, if they have none, past `default`.
@@ -97,25 +87,25 @@ impl Tables<'_> {
         let sql = format!(
             "{SELECT} AND from_device + to_device > nullif(coalesce(megabytes, ?2), 0) * {MEGABYTE}"
         );
-        self.rows(&sql, params![month.to_string(), default], read_row)
+        self.all(&sql, params![month.to_string(), default])
     }
 
-    /// In megabytes, if the device does not go by the hub's.
+    /// In megabytes. `None` means the hub's default.
     pub fn own_budget(&self, device: &Name) -> Result<Option<u32>> {
         let sql = "SELECT megabytes FROM device_budgets JOIN devices ON id = device WHERE name = ?";
-        self.number(sql, [device.as_str()])
+        self.number(sql, [device])
     }
 
-    /// With `None`, the device goes by the hub's budget again.
+    /// `None` restores the hub's default.
     pub fn set_own_budget(&self, device: &Name, megabytes: Option<u32>) -> Result<()> {
         self.execute(
             "DELETE FROM device_budgets WHERE device = (SELECT id FROM devices WHERE name = ?)",
-            [device.as_str()],
+            [device],
         )?;
         if let Some(megabytes) = megabytes {
             self.execute(
                 "INSERT INTO device_budgets SELECT id, ? FROM devices WHERE name = ?",
-                params![megabytes, device.as_str()],
+                params![megabytes, device],
             )?;
         }
         Ok(())
@@ -124,15 +114,17 @@ impl Tables<'_> {
 
 fn read_traffic(row: &Row<'_>) -> rusqlite::Result<Traffic> {
     Ok(Traffic {
-        from_device: row.get::<i64>(1)?.cast_unsigned(),
-        to_device: row.get::<i64>(2)?.cast_unsigned(),
+        from_device: row.get(1)?,
+        to_device: row.get(2)?,
     })
 }
 
-fn read_row(row: &Row<'_>) -> rusqlite::Result<UsageRow> {
-    Ok(UsageRow {
-        device: parsed(row, 0)?,
-        traffic: read_traffic(row)?,
-        own_budget: row.get(3)?,
-    })
+impl FromRow for UsageRow {
+    fn from_row(row: &Row<'_>) -> rusqlite::Result<Self> {
+        Ok(Self {
+            device: row.get(0)?,
+            traffic: read_traffic(row)?,
+            own_budget: row.get(3)?,
+        })
+    }
 }

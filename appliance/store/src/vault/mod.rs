@@ -5,8 +5,8 @@
 //! without disturbing a running node.
 //! `docs/specification/file-formats.md` has the formats.
 
-mod parcel;
 mod passphrase;
+mod portable;
 mod sealed;
 mod wrapped;
 
@@ -18,8 +18,8 @@ use aws_lc_rs::aead::{Aad, CHACHA20_POLY1305, LessSafeKey, NONCE_LEN, Nonce, Unb
 use rand::Rng;
 use zeroize::Zeroizing;
 
-pub use self::parcel::Parcel;
 pub use self::passphrase::{Passphrase, Purpose};
+pub use self::portable::PortableSecret;
 pub use self::sealed::Sealed;
 pub use self::wrapped::Wrapped;
 
@@ -28,6 +28,7 @@ const KEY_LEN: usize = 32;
 /// Tells one vault key from another. It is random, and public.
 type KeyId = [u8; 16];
 
+/// The key that encrypts a node's private files.
 #[derive(Clone)]
 pub struct VaultKey {
     id: KeyId,

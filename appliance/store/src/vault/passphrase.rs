@@ -13,6 +13,7 @@ use crate::files::read_text;
 const MIN_CHARACTERS: usize = 12;
 const MAX_LEN: usize = 1024;
 
+/// A passphrase, wiped on drop.
 #[derive(Clone)]
 pub struct Passphrase {
     text: Zeroizing<String>,
@@ -20,6 +21,7 @@ pub struct Passphrase {
     pub source: String,
 }
 
+/// What a passphrase is for, which decides where it is looked for and how it is checked.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Purpose {
     /// To open keys that are encrypted.

@@ -27,7 +27,7 @@ pub fn parse(text: &str) -> Option<Result<Vec<Vec<u8>>, HexError>> {
 /// A dump does not say whether its frames start with Ethernet or with IP.
 pub fn link_of(frame: &[u8]) -> Linktype {
     match *frame {
-        // As an Ethernet address, this would be a group's that nobody uses.
+        // As the start of an Ethernet address, this would be an unused multicast group.
         [0x45, ..] => Linktype::RAW,
         [0x60..=0x6F, _, _, _, a, b, ..]
             if 40 + usize::from(u16::from_be_bytes([a, b])) == frame.len() =>

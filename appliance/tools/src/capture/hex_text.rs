@@ -41,7 +41,7 @@ pub enum Hex {
 
 /// Whether an input that starts with `head` is text.
 pub fn is_text(head: &[u8]) -> bool {
-    // An APDU starts with the code of a backtick, as pasted text may, but is never ASCII.
+    // An APDU starts with 0x60, a backtick, as pasted text may. But an APDU is never all ASCII.
     if head.first() == Some(&0x60) && !head.is_ascii() {
         return false;
     }
@@ -49,7 +49,7 @@ pub fn is_text(head: &[u8]) -> bool {
     !decode(head).chars().any(is_binary)
 }
 
-/// What the text spells.
+/// Decodes hex text or a hex dump.
 pub fn read(input: impl Read) -> io::Result<Hex> {
     let (mut text, mut bytes) = (Vec::new(), Vec::new());
     input.take(MAX_TEXT_LEN + 1).read_to_end(&mut text)?;
@@ -130,7 +130,7 @@ mod tests {
             b"# old Mac\r60-03\ra2".to_vec(),
             "\u{feff}60\u{a0}03\ta2".into(),
             utf16("\u{feff}60 03 a2\r\n", u16::to_le_bytes),
-            utf16("60 03 a2", u16::to_be_bytes),
+            utf16("\u{feff}60 03 a2", u16::to_be_bytes),
         ] {
             assert!(is_text(&text), "{text:?}");
             assert_eq!(

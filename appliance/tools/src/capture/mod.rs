@@ -64,6 +64,7 @@ pub struct Flow {
     pub destination: SocketAddr,
 }
 
+/// Why part of the input could not be read.
 #[derive(Debug, thiserror::Error)]
 pub enum CaptureError {
     #[error("{0}: {1}")]

@@ -43,13 +43,10 @@ impl<'a> Packet<'a> {
                     (Transport::Tcp { sequence, syn }, tcp.payload())
                 }
                 // The ports still tell what was missed.
-                Err(_) if datagram.is_cut => (
-                    Transport::Tcp {
-                        sequence: 0,
-                        syn: false,
-                    },
-                    &[][..],
-                ),
+                Err(_) if datagram.is_cut => {
+                    let (sequence, syn) = (0, false);
+                    (Transport::Tcp { sequence, syn }, &[][..])
+                }
                 Err(_) => return None,
             },
             IpNumber::UDP => (

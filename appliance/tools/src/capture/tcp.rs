@@ -142,8 +142,8 @@ impl Direction {
         }
     }
 
-    /// Passes on what is in order, less what has been passed on before. `since` is the frame that
-    /// made this possible.
+    /// Delivers the segments that are now in order, skipping retransmitted bytes. `since` is the
+    /// frame that filled the gap.
     fn deliver(&mut self, since: u64, found: &mut Found) {
         while let Some((_, next)) = &mut self.delivered
             && let Some(entry) = self.early.first_entry()

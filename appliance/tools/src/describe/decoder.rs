@@ -1,14 +1,15 @@
 //! Following a conversation: opening protected APDUs, and pairing answers with their requests.
 
+use amphikey_model::evidence::secrets::is_secret_table;
 use amphikey_model::meter_key::MeterKey;
 use c1222::security::{Opened, SecurityContext, SecurityError, Session};
 use c1222::service::pair;
 use c1222::{
     ApTitle, Apdu, Authentication, BaseOid, Epsem, ErrorKind, Oid, ParseError, Request, Response,
-    SecurityMode, Service, TableId,
+    SecurityMode, Service,
 };
+use hashlink::LruCache;
 
-use super::recent::Recent;
 use super::services;
 use super::services::Described;
 use super::tables::Layout;
@@ -16,23 +17,27 @@ use super::tables::Layout;
 /// Larger requests are bulk writes, whose answers need no explaining, so they are not kept.
 const MAX_KEPT_REQUEST_LEN: usize = 2048;
 
+/// How many logons, requests and table layouts are remembered.
+const CACHE_LEN: usize = 8192;
+
 /// A node, by its absolute title if the APDU names one.
 type Node = Option<ApTitle>;
 
+/// Decodes the APDUs of a capture in order, since an answer cannot be read without its request.
 pub struct Decoder {
     base: BaseOid,
     keys: Vec<(u8, SecurityContext)>,
     /// The key id and IV that one node sent to another at logon.
-    logons: Recent<(Node, Node), (u8, u32)>,
+    logons: LruCache<(Node, Node), (u8, u32)>,
     /// The cleartext EPSEM of a request, by sender, receiver and invocation id.
-    requests: Recent<(Node, Node, u32), Vec<u8>>,
-    layouts: Recent<Node, Layout>,
+    requests: LruCache<(Node, Node, u32), Vec<u8>>,
+    layouts: LruCache<Node, Layout>,
 }
 
 /// All that can be told about one APDU.
 pub struct Decoded<'a> {
     pub apdu: Apdu<'a>,
-    pub verdict: Verdict,
+    pub mac_check: MacCheck,
     pub ed_class: Option<[u8; 4]>,
     /// Empty if they are encrypted or the MAC is wrong.
     pub services: Vec<Described>,
@@ -42,8 +47,8 @@ pub struct Decoded<'a> {
     pub warnings: Vec<ParseError>,
 }
 
-/// What became of the MAC.
-pub enum Verdict {
+/// The result of checking an APDU's MAC.
+pub enum MacCheck {
     Unprotected,
     Good,
     Bad,
@@ -56,9 +61,9 @@ impl Decoder {
         Self {
             keys: keys.iter().map(|it| (it.id, it.context(&base))).collect(),
             base,
-            logons: Recent::new(),
-            requests: Recent::new(),
-            layouts: Recent::new(),
+            logons: LruCache::new(CACHE_LEN),
+            requests: LruCache::new(CACHE_LEN),
+            layouts: LruCache::new(CACHE_LEN),
         }
     }
 
@@ -69,12 +74,12 @@ impl Decoder {
             self.node(apdu.calling_ap_title),
             self.node(apdu.called_ap_title),
         );
-        let (verdict, opened) = match self.open(bytes, &apdu, &nodes) {
-            Ok(opened) => (Verdict::Good, Some(opened)),
-            Err(verdict) => (verdict, None),
+        let (mac_check, opened) = match self.open(bytes, &apdu, &nodes) {
+            Ok(opened) => (MacCheck::Good, Some(opened)),
+            Err(mac_check) => (mac_check, None),
         };
-        let readable = match (&verdict, &opened) {
-            (Verdict::Bad, _) => None,
+        let readable = match (&mac_check, &opened) {
+            (MacCheck::Bad, _) => None,
             (_, Some(opened)) => Some(opened.epsem()),
             (_, None) => apdu
                 .epsem()
@@ -82,7 +87,7 @@ impl Decoder {
         };
         let mut decoded = Decoded {
             apdu,
-            verdict,
+            mac_check,
             ed_class: readable.and_then(|epsem| epsem.ed_class()),
             services: Vec::new(),
             errors: Vec::new(),
@@ -91,8 +96,9 @@ impl Decoder {
 
         let may_be_logon = match readable {
             Some(epsem) => self.describe(epsem, &nodes, &mut decoded),
-            // So that a wrong key shows as wrong in the rest of the session too.
-            None => self.logons.get(&nodes).is_none(),
+            // Remember the IV anyway, so that a wrong key is reported for the rest of the session
+            // too.
+            None => self.logons.peek(&nodes).is_none(),
         };
         if may_be_logon && let (Some(key_id), Some(iv)) = key_id_and_iv(&apdu) {
             self.logons.insert(nodes, (key_id, iv));
@@ -110,16 +116,16 @@ impl Decoder {
         bytes: &'a [u8],
         apdu: &Apdu<'_>,
         nodes: &(Node, Node),
-    ) -> Result<Opened<'a>, Verdict> {
+    ) -> Result<Opened<'a>, MacCheck> {
         if apdu.epsem().and_then(|epsem| epsem.mac()).is_none() {
-            return Err(Verdict::Unprotected);
+            return Err(MacCheck::Unprotected);
         }
-        let senders = self.logons.get(nodes);
-        let receivers = self.logons.get(&(nodes.1.clone(), nodes.0.clone()));
+        let senders = self.logons.peek(nodes);
+        let receivers = self.logons.peek(&(nodes.1.clone(), nodes.0.clone()));
         let logon = senders.or(receivers);
         let key_id = key_id_and_iv(apdu).0.or(logon.map(|&(id, _)| id));
 
-        let mut verdict = Verdict::Unchecked(match key_id {
+        let mut mac_check = MacCheck::Unchecked(match key_id {
             Some(id) => format!("give --key {id}:HEX"),
             None => "the logon of its session is not in the input".into(),
         });
@@ -131,13 +137,13 @@ impl Decoder {
                 }
                 _ => context.open(bytes),
             };
-            verdict = match outcome {
+            mac_check = match outcome {
                 Ok(opened) => return Ok(opened),
-                Err(SecurityError::BadMac) => Verdict::Bad,
-                Err(error) => Verdict::Unchecked(error.to_string()),
+                Err(SecurityError::BadMac) => MacCheck::Bad,
+                Err(error) => MacCheck::Unchecked(error.to_string()),
             };
         }
-        Err(verdict)
+        Err(mac_check)
     }
 
     /// Fills in the services. Returns whether they are a logon or the answer to one.
@@ -259,7 +265,7 @@ impl Decoder {
         out: &mut Described,
     ) {
         let table = request.table();
-        if table.is_some_and(holds_secrets) {
+        if table.is_some_and(is_secret_table) {
             out.summary += " (not shown: the table holds passwords or keys)";
             return;
         }
@@ -277,11 +283,6 @@ impl Decoder {
             out.dump = data.to_vec();
         }
     }
-}
-
-/// ST42 has the passwords, and ST45 and ST46 the keys. Their pending copies count too.
-fn holds_secrets(table: TableId) -> bool {
-    !table.is_manufacturer() && matches!(table.number(), 42 | 45 | 46)
 }
 
 fn requests_in(epsem: &[u8]) -> Option<Vec<Request<'_>>> {

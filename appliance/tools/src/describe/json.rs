@@ -3,7 +3,7 @@
 use c1222::{Authentication, Request};
 use serde_json::{Value, json};
 
-use super::{Decoded, Verdict};
+use super::{Decoded, MacCheck};
 use crate::capture::Origin;
 
 const RESPONSE_NAMES: [&str; 19] = [
@@ -52,10 +52,10 @@ pub fn apdu(origin: Origin, decoded: &Decoded<'_>) -> Value {
         "response_control": control.map(|it| it.response_control() as u8),
         "ed_class": decoded.ed_class.map(hex::encode),
         "mac": apdu.epsem().and_then(|epsem| epsem.mac()).map(hex::encode),
-        "mac_good": match decoded.verdict {
-            Verdict::Good => Some(true),
-            Verdict::Bad => Some(false),
-            Verdict::Unprotected | Verdict::Unchecked(_) => None,
+        "mac_good": match decoded.mac_check {
+            MacCheck::Good => Some(true),
+            MacCheck::Bad => Some(false),
+            MacCheck::Unprotected | MacCheck::Unchecked(_) => None,
         },
         "services": services.collect::<Value>(),
     });

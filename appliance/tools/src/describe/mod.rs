@@ -2,12 +2,11 @@
 
 mod decoder;
 pub mod json;
-mod recent;
 mod services;
 pub mod tables;
 pub mod text;
 
-pub use decoder::{Decoded, Decoder, Verdict};
+pub use decoder::{Decoded, Decoder, MacCheck};
 
 /// Text from the wire, with everything escaped that could steer a terminal or reorder a line.
 fn printable(text: &str) -> String {

@@ -30,9 +30,10 @@ pub struct Layout {
     assumed: Option<Format>,
 }
 
+/// Why a known table could not be decoded.
 #[derive(Debug, thiserror::Error)]
 pub enum Undecodable {
-    #[error("that takes the meter's {0}")]
+    #[error("that needs the meter's {0}")]
     Needs(TableId),
     #[error(transparent)]
     Malformed(#[from] ParseError),
@@ -209,8 +210,8 @@ fn register_block(block: &RegisterBlock) -> Value {
     })
 }
 
-/// Goes by way of the digits, or a 4-byte 0.1 would gain more of them. JSON has no infinity and no
-/// NaN, so those stay text.
+/// Converts through decimal text, so that a 4-byte 0.1 gains no digits. Infinity and NaN stay
+/// strings, since JSON lacks them.
 fn number(number: &Number) -> Value {
     let digits = number.to_string();
     digits.parse().map_or(Value::String(digits), Value::Number)

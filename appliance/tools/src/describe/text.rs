@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use c1222::{Authentication, ResponseControl, SecurityMode};
 use serde_json::Value;
 
-use super::{Decoded, Verdict};
+use super::{Decoded, MacCheck};
 use crate::capture::Origin;
 
 const BYTES_PER_LINE: usize = 16;
@@ -66,11 +66,11 @@ fn envelope(decoded: &Decoded<'_>) -> Vec<String> {
         (answer == ResponseControl::Never, "no answer wanted"),
     ];
     parts.extend(marks.iter().filter(|it| it.0).map(|it| it.1.into()));
-    parts.extend(match &decoded.verdict {
-        Verdict::Unprotected => None,
-        Verdict::Good => Some("MAC good".into()),
-        Verdict::Bad => Some("MAC WRONG: contents not shown".into()),
-        Verdict::Unchecked(reason) => Some(format!("MAC not checked: {reason}")),
+    parts.extend(match &decoded.mac_check {
+        MacCheck::Unprotected => None,
+        MacCheck::Good => Some("MAC good".into()),
+        MacCheck::Bad => Some("MAC WRONG: contents not shown".into()),
+        MacCheck::Unchecked(reason) => Some(format!("MAC not checked: {reason}")),
     });
     parts
 }

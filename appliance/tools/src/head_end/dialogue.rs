@@ -8,8 +8,8 @@ use c1222::{ApTitle, Apdu, Authentication, Epsem, EpsemBuf, Oid, Request, Respon
 use tokio::time::{sleep, timeout};
 use zeroize::Zeroizing;
 
+use super::connection::Connection;
 use super::error::concerns_the_path;
-use super::link::Link;
 use super::{HeadEndError, Options};
 
 /// How often a read is sent over UDP, at even steps within the timeout.
@@ -18,12 +18,12 @@ const SESSION_IDLE_SECONDS: u16 = 60;
 const LOGOFF_TIMEOUT: Duration = Duration::from_secs(3);
 /// How far IVs may run ahead of the clock in order to differ. Meters allow some 15 minutes.
 const MAX_IV_LEAD: u32 = 300;
-/// Ids that every reading of the standard encodes alike.
+/// Invocation ids that every implementation encodes the same way.
 const SESSIONLESS_IDS: std::ops::RangeInclusive<u32> = 0x0100_0000..=0x7FFF_FFFF;
 
 #[derive(Debug)]
 pub struct Dialogue {
-    link: Link,
+    connection: Connection,
     options: Options,
     security: Option<SecurityContext>,
     last_iv: u32,
@@ -47,13 +47,11 @@ struct Answer {
 }
 
 impl Dialogue {
-    pub fn new(link: Link, options: Options) -> Self {
+    pub fn new(connection: Connection, options: Options) -> Self {
+        let key = options.key.as_ref();
         Self {
-            link,
-            security: options
-                .key
-                .as_ref()
-                .map(|key| key.context(&options.base_oid)),
+            connection,
+            security: key.map(|key| key.context(&options.base_oid)),
             options,
             last_iv: 0,
             wants_session: false,
@@ -61,8 +59,8 @@ impl Dialogue {
         }
     }
 
-    /// Has a read or a write carried out, and returns what was read. If the meter demands a
-    /// session, one stays open until [`log_off`](Self::log_off).
+    /// Sends a read or a write, and returns what was read. If the meter demands a session, one
+    /// stays open until [`log_off`](Self::log_off).
     pub async fn request(&mut self, request: Request<'_>) -> Result<Vec<u8>, HeadEndError> {
         if !self.wants_session {
             let security = self.security_service(Some(self.options.user_id));
@@ -120,7 +118,7 @@ impl Dialogue {
             requests.last(),
             Some(Request::FullRead { .. } | Request::OffsetRead { .. })
         );
-        let attempts = if is_repeatable && self.link.may_lose_messages() {
+        let attempts = if is_repeatable && self.connection.may_lose_messages() {
             UDP_ATTEMPTS
         } else {
             1
@@ -132,7 +130,7 @@ impl Dialogue {
         let epsem = EpsemBuf::from_requests(requests)?;
 
         for _ in 0..attempts {
-            let (iv, patience) = (self.next_iv(), self.options.timeout / attempts);
+            let (iv, attempt_timeout) = (self.next_iv(), self.options.timeout / attempts);
             let Options { meter, calling, .. } = &self.options;
             let apdu = Apdu::request(meter, calling, id.into(), epsem.as_epsem());
             let wire = Zeroizing::new(match &self.security {
@@ -141,15 +139,15 @@ impl Dialogue {
                     .map_err(HeadEndError::Unsealable)?,
                 None => apdu.to_vec(),
             });
-            if let Ok(reply) = timeout(patience, self.round_trip(&wire, id)).await {
+            if let Ok(reply) = timeout(attempt_timeout, self.round_trip(&wire, id)).await {
                 return self.accept(&reply?, requests, iv);
             }
         }
         Err(HeadEndError::Timeout(self.options.timeout))
     }
 
-    /// The time. Outside a session, where ids are random, it is bumped for meters that refuse to
-    /// see an IV twice.
+    /// The IV is the current time. Outside a session it is incremented if needed, since some meters
+    /// refuse a repeated IV.
     fn next_iv(&mut self) -> u32 {
         let now = since_1970().as_secs() as u32;
         if self.session.is_some() {
@@ -160,11 +158,11 @@ impl Dialogue {
         self.last_iv
     }
 
-    /// Passes over late answers, and over whatever else the other side sends unasked.
+    /// Sends a request and waits for its answer, skipping late answers and unsolicited messages.
     async fn round_trip(&mut self, request: &[u8], id: u32) -> Result<Vec<u8>, HeadEndError> {
-        self.link.send(request).await?;
+        self.connection.send(request).await?;
         loop {
-            let reply = self.link.receive().await?;
+            let reply = self.connection.receive().await?;
             let answers = Apdu::parse(&reply)?.called_invocation_id;
             if answers.is_some_and(|answers| answers.value() == id) {
                 return Ok(reply);

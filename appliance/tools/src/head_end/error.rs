@@ -7,6 +7,7 @@ use c1222::security::SecurityError;
 use c1222::segment::SegmentError;
 use c1222::{EncodeError, ParseError, ResponseCode};
 
+/// A failed read or procedure. Each message suggests what to check.
 #[derive(Debug, thiserror::Error)]
 pub enum HeadEndError {
     #[error("{0}; check the address, and that the gateway or meter is running")]

@@ -1,8 +1,8 @@
 //! A head-end: the client that reads a meter's tables and runs its procedures in plain C12.22.
 
+mod connection;
 mod dialogue;
 mod error;
-mod link;
 
 use std::time::Duration;
 
@@ -15,9 +15,9 @@ use c1222::tables::{
     ProcedureResult, RegisterLayout, Selector,
 };
 use c1222::{ApTitle, BaseOid, Request, ResponseCode, SecurityMode, TableId};
+use connection::Connection;
 use dialogue::Dialogue;
 pub use error::HeadEndError;
-use link::Link;
 
 use crate::describe::tables::{Layout, prerequisites};
 
@@ -30,6 +30,7 @@ const MAX_PIECE_LEN: u32 = 8192;
 const OUTCOME_POLLS: u32 = 20;
 const OUTCOME_POLL_INTERVAL: Duration = Duration::from_millis(500);
 
+/// Which meter to talk to, and how to authenticate to it.
 #[derive(Clone, Debug)]
 pub struct Options {
     pub meter: ApTitle,
@@ -76,9 +77,9 @@ impl HeadEnd {
     }
 
     pub fn over(wire: Wire, options: Options) -> Self {
-        let link = Link::new(wire, options.base_oid.clone());
+        let connection = Connection::new(wire, options.base_oid.clone());
         Self {
-            dialogue: Dialogue::new(link, options),
+            dialogue: Dialogue::new(connection, options),
             format: None,
         }
     }
@@ -100,7 +101,7 @@ impl HeadEnd {
     }
 
     /// The bytes of a whole table.
-    pub async fn read_table(&mut self, table: TableId) -> Result<Vec<u8>, HeadEndError> {
+    async fn read_table(&mut self, table: TableId) -> Result<Vec<u8>, HeadEndError> {
         let outcome = self.read(table).await;
         self.dialogue.log_off().await;
         outcome
@@ -169,7 +170,7 @@ impl HeadEnd {
         let count = room.clamp(1, MAX_PIECE_LEN) as u16;
         match code {
             Code::RSTL | Code::SGNP => self.read_in_pieces(table, count, code).await,
-            // Meters say these of a table that is too large, and of one that they lack. One byte
+            // These can mean that the table is too large or that it is missing. A one-byte read
             // tells which.
             Code::IAR | Code::ONP | Code::SNS | Code::ERR => {
                 match self.read_at(table, 0, 1).await {
@@ -182,9 +183,9 @@ impl HeadEnd {
         }
     }
 
-    /// Nothing tells a table's size. Asked for more than is left, some meters send the rest and
-    /// others refuse; and some send less than they have. So the end is where not even one byte can
-    /// be had. `refusal` is what the meter said to the full read.
+    /// Reads a table with offset reads. Its size is unknown, and meters differ on a read past the
+    /// end, so the table ends where a one-byte read fails. `refusal` is the meter's answer to the
+    /// full read.
     async fn read_in_pieces(
         &mut self,
         table: TableId,
@@ -228,13 +229,12 @@ impl HeadEnd {
         count: u16,
     ) -> Result<Vec<u8>, HeadEndError> {
         let offset = offset as u32;
-        self.dialogue
-            .request(Request::OffsetRead {
-                table,
-                offset,
-                count,
-            })
-            .await
+        let request = Request::OffsetRead {
+            table,
+            offset,
+            count,
+        };
+        self.dialogue.request(request).await
     }
 }
 

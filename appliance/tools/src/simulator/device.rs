@@ -1,4 +1,4 @@
-//! The C12.19 side of the meter: what it measures, its tables and its procedures.
+//! The meter as a C12.19 end device: what it measures, its tables and its procedures.
 
 use std::time::Duration;
 
@@ -33,7 +33,7 @@ pub const SERVICE_SWITCH: ProcedureId = match ProcedureId::manufacturer(SWITCH_N
 };
 
 #[derive(Debug)]
-pub struct Device {
+pub struct EndDevice {
     serial: [u8; SERIAL_LEN],
     id: [u8; 20],
     load_watts: u32,
@@ -51,7 +51,7 @@ pub struct Device {
     last_outcome: [u8; 4],
 }
 
-impl Device {
+impl EndDevice {
     pub fn new(serial: &str, now: Duration) -> Self {
         let mix = |seed: u32, byte| seed.wrapping_add(u32::from(byte)).wrapping_mul(0x9E37_79B1);
         let seed = serial.bytes().fold(0, mix);
@@ -256,7 +256,7 @@ mod tests {
 
     #[test]
     fn st0_lists_exactly_what_the_device_does() {
-        let mut device = Device::new("S1", START);
+        let mut device = EndDevice::new("S1", START);
         let config = GeneralConfig::parse(&general_config()).unwrap();
         for number in 0..100 {
             let bytes = device.read(TableId(number));
@@ -285,7 +285,7 @@ mod tests {
 
     #[test]
     fn energy_flows_only_while_the_switch_is_closed() {
-        let mut device = Device::new("S1", START);
+        let mut device = EndDevice::new("S1", START);
         let expected = device.state().summation + 2 * u64::from(device.load_watts);
         for (hours, position) in [(1, OPEN_SWITCH), (5, CLOSE_SWITCH), (6, OPEN_SWITCH)] {
             device.advance(START + hours * HOUR);
@@ -296,7 +296,7 @@ mod tests {
 
     #[test]
     fn a_demand_reset_is_counted_and_accumulated() {
-        let mut device = Device::new("S1", START);
+        let mut device = EndDevice::new("S1", START);
         device.write(TableId(7), Some(0), &[9, 0, 42, 1]).unwrap();
         assert_eq!(device.read(TableId(8)).unwrap(), [9, 0, 42, 0]);
 
@@ -310,7 +310,7 @@ mod tests {
 
     #[test]
     fn the_clock_runs_on_from_where_it_is_set() {
-        let mut device = Device::new("S1", START);
+        let mut device = EndDevice::new("S1", START);
         device.run(ProcedureId::SET_TIME, &[3, 90, 0, 0, 0, 15, 0]);
         device.advance(START + HOUR);
         let clock = Clock::parse(&device.read(Clock::TABLE).unwrap(), FORMAT).unwrap();
@@ -320,7 +320,7 @@ mod tests {
 
     #[test]
     fn writes_stay_inside_their_table() {
-        let mut device = Device::new("S1", START);
+        let mut device = EndDevice::new("S1", START);
         device.write(DeviceId::TABLE, Some(0), b"A").unwrap();
         for offset in [None, Some(19), Some(0xFF_FFFF)] {
             assert_eq!(

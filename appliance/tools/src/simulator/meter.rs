@@ -9,7 +9,7 @@ use c1222::{
     ResponseControl, SecurityMode,
 };
 
-use super::device::Device;
+use super::device::EndDevice;
 use super::sessions::{Caller, MAX_SESSIONS, Sessions};
 use super::{Settings, State};
 
@@ -21,29 +21,27 @@ const SEAL_LEN: usize = 17 + 4 + 4;
 pub struct Meter {
     settings: Settings,
     security: Option<SecurityContext>,
-    device: Device,
+    device: EndDevice,
     sessions: Sessions,
     answers_sent: u32,
 }
 
-/// What holds while one APDU is served.
-struct Visit {
+/// The state of serving one APDU.
+struct Exchange {
     caller: Caller,
     now: Duration,
     /// Whether the password has been presented in this APDU.
     cleared: bool,
-    /// What a logon in this APDU would go on with.
+    /// The IVs for a session that this APDU opens.
     ivs: security::Session,
 }
 
 impl Meter {
     pub fn new(settings: Settings, now: Duration) -> Self {
+        let key = settings.key.as_ref();
         Self {
-            security: settings
-                .key
-                .as_ref()
-                .map(|key| key.context(&settings.base_oid)),
-            device: Device::new(&settings.serial, now),
+            security: key.map(|key| key.context(&settings.base_oid)),
+            device: EndDevice::new(&settings.serial, now),
             settings,
             sessions: Sessions::default(),
             answers_sent: 0,
@@ -60,7 +58,7 @@ impl Meter {
         self.device.advance(now);
         self.sessions.expire(now);
         let apdu = Apdu::parse(bytes).ok()?;
-        // Two nodes that answer answers never stop.
+        // Never answer a response, or two nodes could loop forever.
         let first = apdu.epsem().and_then(|epsem| epsem.services().next()?.ok());
         if apdu.called_invocation_id.is_some()
             || first.is_some_and(|it| it.response_code().is_some())
@@ -111,7 +109,7 @@ impl Meter {
         });
 
         let own_iv = now.as_secs() as u32;
-        let mut visit = Visit {
+        let mut exchange = Exchange {
             caller,
             now,
             cleared: false,
@@ -121,7 +119,7 @@ impl Meter {
         let room = usize::from(self.settings.max_answer_len).saturating_sub(seal_len);
         let fits = |answers: &EpsemBuf| apdu.reply(id, answers.as_epsem()).encoded_len() <= room;
         let requests = opened.as_ref().map_or(epsem, |opened| opened.epsem());
-        let (answers, failed) = self.serve_all(requests, &mut visit, fits)?;
+        let (answers, failed) = self.serve_all(requests, &mut exchange, fits)?;
 
         let reply = apdu.reply(id, answers.as_epsem());
         let mode = epsem.control().security_mode();
@@ -138,7 +136,7 @@ impl Meter {
     fn serve_all(
         &mut self,
         epsem: Epsem<'_>,
-        visit: &mut Visit,
+        exchange: &mut Exchange,
         fits: impl Fn(&EpsemBuf) -> bool,
     ) -> Result<(EpsemBuf, bool), ResponseCode> {
         let services = epsem
@@ -155,7 +153,7 @@ impl Meter {
         let (mut answers, mut failed) = (EpsemBuf::new(), false);
         for service in services {
             let request = service.request().or(Err(ResponseCode::ERR));
-            let outcome = request.and_then(|request| self.serve(&request, visit));
+            let outcome = request.and_then(|request| self.serve(&request, exchange));
             let mut response = outcome.unwrap_or_else(Response::error);
             let with = |response: &Response<'_>| {
                 let mut longer = answers.clone();
@@ -177,14 +175,14 @@ impl Meter {
     fn serve(
         &mut self,
         request: &Request<'_>,
-        visit: &mut Visit,
+        exchange: &mut Exchange,
     ) -> Result<Response<'static>, ResponseCode> {
-        let session = self.sessions.get(&visit.caller);
+        let session = self.sessions.get(&exchange.caller);
         let is_guarded = request.table().is_some() || matches!(request, Request::Security { .. });
         if is_guarded && self.settings.sessions_only && session.is_none() {
             return Err(ResponseCode::ISSS);
         }
-        let cleared = visit.cleared || session.as_ref().is_some_and(|session| session.cleared);
+        let cleared = exchange.cleared || session.as_ref().is_some_and(|session| session.cleared);
         if request.table().is_some() && self.settings.password.is_some() && !cleared {
             return Err(ResponseCode::ISC);
         }
@@ -200,19 +198,19 @@ impl Meter {
                 }));
             }
             Request::Logon { idle_timeout, .. } => {
-                let ivs = visit.ivs.clone();
+                let ivs = exchange.ivs.clone();
                 let granted = self
                     .sessions
-                    .open(&visit.caller, idle_timeout, ivs, visit.now);
+                    .open(&exchange.caller, idle_timeout, ivs, exchange.now);
                 return granted.map(|idle_timeout| Response::Logon { idle_timeout });
             }
             Request::Security { ref password, .. } => {
                 let expected = self.settings.password.as_ref();
-                visit.cleared = expected.is_none_or(|expected| expected == password);
+                exchange.cleared = expected.is_none_or(|expected| expected == password);
                 if let Some(session) = session {
-                    session.cleared = visit.cleared;
+                    session.cleared = exchange.cleared;
                 }
-                if !visit.cleared {
+                if !exchange.cleared {
                     return Err(ResponseCode::ISC);
                 }
             }
@@ -220,11 +218,11 @@ impl Meter {
                 let wait = Duration::from_secs(seconds.into());
                 session
                     .ok_or(ResponseCode::ISSS)?
-                    .keep_alive(visit.now, wait);
+                    .keep_alive(exchange.now, wait);
             }
             Request::Logoff | Request::Terminate => {
-                visit.cleared = false;
-                if !self.sessions.close(&visit.caller) && *request == Request::Logoff {
+                exchange.cleared = false;
+                if !self.sessions.close(&exchange.caller) && *request == Request::Logoff {
                     return Err(ResponseCode::ISSS);
                 }
             }

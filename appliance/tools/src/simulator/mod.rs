@@ -17,6 +17,7 @@ pub use server::Simulator;
 /// What fits in a datagram on any IPv4 path.
 pub const DEFAULT_MAX_ANSWER_LEN: u16 = 548;
 
+/// The identity and behaviour of a simulated meter.
 #[derive(Clone, Debug)]
 pub struct Settings {
     pub ap_title: ApTitle,
@@ -48,7 +49,7 @@ impl Settings {
     }
 }
 
-/// What is true inside the meter, whatever anyone has been told.
+/// The meter's real state, to check readings and commands against.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct State {
     /// The first summation of ST23, in watt-hours. It stands still while the switch is open.

@@ -69,7 +69,7 @@ impl Sessions {
 }
 
 impl Session {
-    /// Starts the idle time afresh, and makes it `at_least` this long for once.
+    /// Restarts the idle timer. This one period lasts `at_least` as long.
     pub fn keep_alive(&mut self, now: Duration, at_least: Duration) {
         self.ends = now + self.idle_timeout.max(at_least);
     }

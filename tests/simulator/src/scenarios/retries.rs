@@ -1,6 +1,6 @@
 //! A UDP head-end's retries, and requests that only look like them.
 
-use amphikey_model::reason::Reason;
+use amphikey_model::status::Reason;
 use amphikey_testkit::apdu::{self, ERR, HEAD_END, METER, OK};
 
 use super::site::Site;

@@ -2,7 +2,7 @@
 
 use amphikey::Mode;
 use amphikey_c1222::Envelope;
-use amphikey_model::reason::Reason;
+use amphikey_model::status::Reason;
 use amphikey_testkit::apdu::{self, HEAD_END, METER, OK, OTHER_METER, read};
 
 use super::site::Site;

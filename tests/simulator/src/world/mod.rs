@@ -95,7 +95,11 @@ impl World {
 
     /// A field gateway that dials these addresses, and that every hub trusts.
     pub fn add_gateway(&mut self, identity: Identity, hubs: Vec<Endpoint>) -> Host {
-        let mut key = DeviceKey::new(identity.public_key().clone(), KeyState::Verified);
+        let mut key = DeviceKey::new(
+            identity.public_key().clone(),
+            KeyState::Verified,
+            jiff::Timestamp::now(),
+        );
         key.epoch = Epoch::generate(&mut self.rng);
         let role = Role::Field {
             hubs,

@@ -3,10 +3,9 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use amphikey_model::live::{AlarmKind, Overview};
 use amphikey_model::refusal::Refusal;
 use amphikey_model::role::UserRole;
-use amphikey_model::status::AddressState;
+use amphikey_model::status::{AddressState, AlarmKind, Overview};
 use amphikey_service::access::Bearer;
 use amphikey_service::devices::enrolment::TokenState;
 use amphikey_service::devices::{DeviceTotals, enrolment};

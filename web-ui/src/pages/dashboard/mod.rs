@@ -3,7 +3,7 @@
 mod chart;
 mod live;
 
-use amphikey_model::live::RecentRefusal;
+use amphikey_model::status::RecentRefusal;
 use amphikey_service::audit::{AuditEntry, AuditQuery};
 use amphikey_service::doctor::{Place, Subject, Verdict};
 use amphikey_service::node::Node;

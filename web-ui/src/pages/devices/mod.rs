@@ -6,9 +6,9 @@ mod retirement;
 mod usage;
 
 use amphikey_model::device::Trust;
-use amphikey_model::live::{DeviceLink, LinkState};
 use amphikey_model::name::Name;
 use amphikey_model::refusal::Refusal;
+use amphikey_model::status::{DeviceLink, LinkState};
 use amphikey_service::audit::{AuditEntry, AuditQuery};
 use amphikey_service::devices::usage::DeviceUsage;
 use amphikey_service::devices::{Device, DeviceDetail, DeviceFilter, KeyOfDevice};

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::num::NonZeroUsize;
 
 use amphikey_model::name::Name;
-use amphikey_model::policy::{Action, Doubt, Draft, EditError, Rule};
+use amphikey_model::policy::{Action, Draft, EditError, Exception, Rule};
 use amphikey_model::refusal::Refusal;
 use amphikey_service::devices;
 use anyhow::{Result, ensure};
@@ -83,8 +83,9 @@ fn rule_form(rule: &Rule) -> Form {
 
 fn save_rule(cx: &mut Context<'_>) -> Result<Reply> {
     let action = cx.required_choice("action")?;
-    let is_ticked = |doubt: &Doubt| action == Action::Deny && cx.is_set(&format!("except_{doubt}"));
-    let except = Vec::from_iter(Doubt::ALL.into_iter().filter(is_ticked));
+    let is_ticked =
+        |doubt: &Exception| action == Action::Deny && cx.is_set(&format!("except_{doubt}"));
+    let except = Vec::from_iter(Exception::ALL.into_iter().filter(is_ticked));
     let rule = Rule {
         device: cx.optional("device")?,
         group: cx.optional("group")?,

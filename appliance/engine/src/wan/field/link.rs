@@ -5,9 +5,8 @@ use std::time::{Duration, Instant};
 use amphikey::Fingerprint;
 use amphikey_c1222::{Client, DownReason, Envelope, Event, Transport};
 use amphikey_model::endpoint::{Endpoint, Scheme};
-use amphikey_model::reason::Reason;
 use amphikey_model::status;
-use amphikey_model::status::AddressState;
+use amphikey_model::status::{AddressState, Reason};
 
 use super::keyring::Keyring;
 use super::offers::Pushed;

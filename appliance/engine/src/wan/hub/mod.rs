@@ -21,7 +21,7 @@ use amphikey_model::enrolment::Piece;
 use amphikey_model::keys::{Keys, RoleKeys};
 use amphikey_model::name::Name;
 use amphikey_model::policy::RuleKeys;
-use amphikey_model::reason::Reason;
+use amphikey_model::status::Reason;
 use anyhow::bail;
 
 use self::local_addresses::LocalAddresses;

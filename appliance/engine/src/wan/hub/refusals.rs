@@ -4,7 +4,7 @@ use amphikey::Fingerprint;
 use amphikey_c1222::Refusal;
 use amphikey_model::device::KeyState;
 use amphikey_model::name::Name;
-use amphikey_model::reason::Reason;
+use amphikey_model::status::Reason;
 
 /// `owner` is what the registry says of the `claimed` key.
 pub(super) fn explain(

@@ -25,7 +25,7 @@ pub(super) fn read<const N: usize>(
     let head = head.trim_start_matches('\u{feff}').trim_end_matches('\0');
     if head.contains('\0') {
         return Err(SheetError::Unsupported(
-            "not text in UTF-8, UTF-16 or Windows-1252",
+            "not text, or is UTF-16 without a byte-order mark",
         ));
     }
     let (dialect, header) = find_header(head, columns).map_err(|error| match error {

@@ -91,7 +91,10 @@ fn every_way_of_saving_gives_the_same_row() {
             "name,serial,note\nname,serial,note\né 1,007\n,,checked\n".into(),
         ),
         (2, b"name,serial\n\xe9 1,007\n\x1a".into()),
-        (2, utf16("name\tserial\r\né 1\t007", u16::to_le_bytes)),
+        (
+            2,
+            utf16("\u{feff}name\tserial\r\né 1\t007", u16::to_le_bytes),
+        ),
         (2, utf16("\u{feff}name,serial\né 1,007", u16::to_be_bytes)),
     ] {
         let text = String::from_utf8_lossy(&bytes);
@@ -103,7 +106,11 @@ fn every_way_of_saving_gives_the_same_row() {
 fn long_text_reads_the_same_in_each_encoding() {
     let text = format!("name,serial\r\n{}", "é€,\"1\"\r\n\r\n".repeat(9000));
     let expected = Vec::from_iter((1..=9000).map(|n| format!("{}:é€/1", 2 * n)));
-    let utf16 = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let utf16 = [0xFEFF]
+        .into_iter()
+        .chain(text.encode_utf16())
+        .flat_map(u16::to_le_bytes)
+        .collect();
     let windows = encoding_rs::WINDOWS_1252.encode(&text).0.into_owned();
     for bytes in [utf16, windows, text.into_bytes()] {
         assert!(rows(bytes).unwrap() == expected);

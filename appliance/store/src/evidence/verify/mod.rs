@@ -20,7 +20,7 @@ const MAX_SESSION_BYTES: usize = 1 << 30;
 /// Twice the keys of the largest fleet.
 const MAX_KEYS: usize = 200_000;
 
-/// The part that a key plays in a file.
+/// The role of a key in an export.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Signer {
     Device,
@@ -28,15 +28,15 @@ pub enum Signer {
     Exporter,
 }
 
-/// Whom a verifier believes.
-pub trait Trust {
-    /// As an exporter, accept only a key that is trusted for its own sake.
+/// The keys that a verifier trusts.
+pub trait TrustedKeys {
+    /// Whether `key` may have this role. Accept it as an exporter only if it is trusted directly.
     fn accepts(&self, signer: Signer, key: Fingerprint) -> bool;
-    /// For a file that does not bring it, as none of format 1 does.
+    /// Looks up a key that the file does not include. Files of format 1 include none.
     fn key(&self, key: Fingerprint) -> Option<PublicKey>;
 }
 
-/// The keys that a file has brought. A key proves its own fingerprint, so none needs trusting.
+/// The keys that a file includes. They are looked up by fingerprint, so none needs to be trusted.
 #[derive(Default)]
 struct Keys(HashMap<Fingerprint, PublicKey>);
 
@@ -44,13 +44,14 @@ struct Keys(HashMap<Fingerprint, PublicKey>);
 /// that was reported may be relied on unless this succeeds. An error names its record.
 pub fn verify(
     file: impl Read,
-    trust: &dyn Trust,
+    trust: &dyn TrustedKeys,
     mut report: impl FnMut(SessionId, &Session),
 ) -> Result<Fingerprint> {
     let mut reader = Reader::new(file)?;
     let (mut current, mut keys) = (None::<Checking>, Keys::default());
     let (mut sessions, mut parties) = (HashSet::new(), HashSet::new());
-    // A hub shakes hands with any key under a spent token, so a handshake vouches for no device.
+    // A hub completes a handshake with any key that presents a used enrolment token. So only its
+    // receipt, not its handshake, shows that it trusted a device.
     let (mut devices, mut vouched) = (BTreeSet::new(), HashSet::new());
     loop {
         let record = reader.next().with_context(|| reader.place())?;
@@ -164,7 +165,7 @@ impl Keys {
         wanted: Fingerprint,
         signer: Signer,
         is_trusted: bool,
-        trust: &dyn Trust,
+        trust: &dyn TrustedKeys,
     ) -> Result<PublicKey> {
         let whose = match signer {
             Signer::Device => "device",
@@ -173,10 +174,12 @@ impl Keys {
         };
         ensure!(
             is_trusted,
-            "the {whose}'s key is {wanted}, which is not trusted in that part"
+            "the {whose}'s key is {wanted}, which is not trusted in that role"
         );
         let key = self.0.get(&wanted).cloned().or_else(|| trust.key(wanted));
-        key.with_context(|| format!("the {whose}'s key is {wanted}, which the file does not bring"))
+        key.with_context(|| {
+            format!("the {whose}'s key is {wanted}, which the file does not include")
+        })
     }
 }
 

@@ -16,7 +16,7 @@ const SALT: [u8; 16] = [7; 16];
 /// An auditor with the hub's key alone.
 struct HubOnly(Fingerprint);
 
-impl Trust for HubOnly {
+impl TrustedKeys for HubOnly {
     fn accepts(&self, signer: Signer, key: Fingerprint) -> bool {
         (key == self.0) != (signer == Signer::Device)
     }

@@ -24,9 +24,9 @@ use super::tls;
 use super::values::{Cell, number_placeholders};
 
 /// For connecting to one server, and for a command that takes no work.
-pub(super) const BRIEF_WAIT: Duration = Duration::from_secs(5);
+pub(super) const SHORT_TIMEOUT: Duration = Duration::from_secs(5);
 /// A little longer than `statement_timeout`.
-pub(super) const STATEMENT_WAIT: Duration = Duration::from_secs(65);
+pub(super) const STATEMENT_TIMEOUT: Duration = Duration::from_secs(65);
 /// Filters combine into a few hundred statements at most. This only bounds a mistake.
 const MAX_STATEMENTS: usize = 1000;
 
@@ -40,7 +40,7 @@ const SETTINGS: &str = "
     SELECT set_config('synchronous_commit', 'on', false) WHERE current_setting('synchronous_commit') = 'off'";
 
 /// Called with each notification.
-pub(super) type Hearer = Arc<dyn Fn() + Send + Sync>;
+pub(super) type OnChange = Arc<dyn Fn() + Send + Sync>;
 
 pub(in crate::registry) struct Connection {
     client: Client,
@@ -55,13 +55,13 @@ impl Connection {
     pub(super) fn open(
         url: &DatabaseUrl,
         password: Option<&str>,
-        hearer: Option<Hearer>,
+        on_change: Option<OnChange>,
     ) -> Result<Self> {
         let mut causes = Vec::new();
         for server in &url.servers {
-            match Self::dial(url, server, password, hearer.clone()) {
+            match Self::dial(url, server, password, on_change.clone()) {
                 Ok(connection) => {
-                    connection.run(SETTINGS, BRIEF_WAIT)?;
+                    connection.run(SETTINGS, SHORT_TIMEOUT)?;
                     return Ok(connection);
                 }
                 Err(cause) => causes.push(format!("{cause:#}")),
@@ -74,7 +74,7 @@ impl Connection {
         url: &DatabaseUrl,
         server: &Server,
         password: Option<&str>,
-        hearer: Option<Hearer>,
+        on_change: Option<OnChange>,
     ) -> Result<Self> {
         let mut config = Config::new();
         match &server.host {
@@ -94,15 +94,15 @@ impl Connection {
 
         let (tls, runtime) = (tls::connector(&server.protection)?, background()?);
         let mut dialling = runtime.spawn(async move { config.connect(tls).await });
-        let Some(dialled) = wait(&mut dialling, BRIEF_WAIT) else {
+        let Some(dialled) = wait(&mut dialling, SHORT_TIMEOUT) else {
             dialling.abort();
-            return Err(anyhow!(silence(BRIEF_WAIT)));
+            return Err(anyhow!(timeout_message(SHORT_TIMEOUT)));
         };
         let (client, mut socket) = dialled?.map_err(|error| anyhow!(describe(error)))?;
         let driver = runtime.spawn(async move {
             while let Some(Ok(message)) = poll_fn(|cx| socket.poll_message(cx)).await {
-                if let (AsyncMessage::Notification(_), Some(hear)) = (message, &hearer) {
-                    hear();
+                if let (AsyncMessage::Notification(_), Some(notify)) = (message, &on_change) {
+                    notify();
                 }
             }
         });
@@ -114,7 +114,7 @@ impl Connection {
         })
     }
 
-    pub(super) fn is_sound(&self) -> bool {
+    pub(super) fn is_healthy(&self) -> bool {
         !self.has_failed.get() && !self.client.is_closed()
     }
 
@@ -129,10 +129,8 @@ impl Connection {
 
     pub fn query(&self, sql: &str, values: &[ValueRef<'_>]) -> Result<Vec<Vec<Value>>> {
         let (statement, cells) = (self.prepare(sql)?, cells(values)?);
-        let rows = self.finish(
-            self.client.query(&statement, &borrow(&cells)),
-            STATEMENT_WAIT,
-        )?;
+        let params = borrow(&cells);
+        let rows = self.finish(self.client.query(&statement, &params), STATEMENT_TIMEOUT)?;
         let read = |row: tokio_postgres::Row| {
             let columns = 0..row.len();
             columns
@@ -147,11 +145,8 @@ impl Connection {
     }
 
     pub(super) fn execute_with(&self, sql: &str, values: &[impl ToSql + Sync]) -> Result<usize> {
-        let statement = self.prepare(sql)?;
-        let count = self.finish(
-            self.client.execute(&statement, &borrow(values)),
-            STATEMENT_WAIT,
-        )?;
+        let (statement, params) = (self.prepare(sql)?, borrow(values));
+        let count = self.finish(self.client.execute(&statement, &params), STATEMENT_TIMEOUT)?;
         Ok(count.try_into()?)
     }
 
@@ -160,10 +155,8 @@ impl Connection {
         if let Some(statement) = statements.get(sql) {
             return Ok(statement.clone());
         }
-        let statement = self.finish(
-            self.client.prepare(&number_placeholders(sql)),
-            STATEMENT_WAIT,
-        )?;
+        let numbered = number_placeholders(sql);
+        let statement = self.finish(self.client.prepare(&numbered), STATEMENT_TIMEOUT)?;
         if statements.len() < MAX_STATEMENTS {
             statements.insert(sql.into(), statement.clone());
         }
@@ -179,7 +172,7 @@ impl Connection {
         anyhow::ensure!(!self.has_failed.get(), "an earlier step has failed");
         let outcome = match wait(work, limit) {
             Some(outcome) => outcome.map_err(classify),
-            None => Err(outage(&silence(limit))),
+            None => Err(outage(&timeout_message(limit))),
         };
         self.has_failed.set(outcome.is_err());
         outcome
@@ -188,7 +181,7 @@ impl Connection {
 
 impl Drop for Connection {
     fn drop(&mut self) {
-        // A sound one says goodbye when its client is dropped.
+        // A healthy connection closes cleanly when its client is dropped.
         if self.has_failed.get() {
             self.driver.abort();
         }
@@ -204,20 +197,23 @@ fn borrow(values: &[impl ToSql + Sync]) -> Vec<&(dyn ToSql + Sync)> {
 }
 
 fn classify(error: tokio_postgres::Error) -> Error {
-    // Connections, resources, an operator's intervention or a timeout, and the server's system.
-    const PASSING: [&str; 4] = ["08", "53", "57", "58"];
-    let is_passing = match error.code() {
+    // The SQLSTATE classes of transient errors: connection, resources, operator intervention,
+    // system.
+    const TRANSIENT: [&str; 4] = ["08", "53", "57", "58"];
+    let is_transient = match error.code() {
         Some(&SqlState::LOCK_NOT_AVAILABLE) => return crate::registry::locked(),
         Some(
             &SqlState::READ_ONLY_SQL_TRANSACTION | &SqlState::IDLE_IN_TRANSACTION_SESSION_TIMEOUT,
         ) => true,
-        Some(state) => PASSING.iter().any(|class| state.code().starts_with(class)),
+        Some(state) => TRANSIENT
+            .iter()
+            .any(|class| state.code().starts_with(class)),
         None => {
             let cause = std::error::Error::source(&error);
             error.is_closed() || cause.is_some_and(|cause| cause.is::<std::io::Error>())
         }
     };
-    match is_passing {
+    match is_transient {
         true => outage(&describe(error)),
         false => anyhow!("PostgreSQL reports: {}", describe(error)),
     }
@@ -231,7 +227,7 @@ fn describe(error: tokio_postgres::Error) -> String {
     }
 }
 
-fn silence(limit: Duration) -> String {
+fn timeout_message(limit: Duration) -> String {
     format!("no answer within {} s", limit.as_secs())
 }
 
@@ -241,7 +237,7 @@ pub(super) fn outage(cause: &str) -> Error {
     )))
 }
 
-/// One thread moves the bytes of all connections.
+/// The runtime of the one thread that does the I/O of all connections.
 fn background() -> Result<&'static runtime::Handle> {
     static RUNTIME: OnceLock<std::io::Result<runtime::Handle>> = OnceLock::new();
     let started = RUNTIME.get_or_init(|| {

@@ -15,10 +15,10 @@ use amphikey_model::refusal::Refusal;
 use anyhow::{Context, Result, anyhow};
 
 pub(super) use self::connection::Connection;
-use self::connection::{BRIEF_WAIT, Hearer, STATEMENT_WAIT, outage};
+use self::connection::{OnChange, SHORT_TIMEOUT, STATEMENT_TIMEOUT, outage};
 use self::values::Cell;
 use super::tables::Put;
-use super::{PROMPT_WAIT, WRITER_WAIT};
+use super::{LOCK_TIMEOUT, SHORT_LOCK_TIMEOUT};
 
 /// Of one process, besides the one on which a running hub listens.
 const MAX_CONNECTIONS: usize = 16;
@@ -27,20 +27,20 @@ const MAX_IDLE: usize = 4;
 const BULK_ROWS: usize = 2000;
 
 const BEGIN_READ: &str = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY";
-/// Each statement sees all that was committed before it, and so all that the last writer did. The
-/// server ends a writer that falls silent, so that a frozen hub does not keep its turn.
+/// READ COMMITTED lets each statement see what the previous lock holder wrote. The timeout keeps a
+/// frozen hub from holding the write lock.
 const BEGIN_WRITE: &str = "BEGIN ISOLATION LEVEL READ COMMITTED;
     SET LOCAL idle_in_transaction_session_timeout = '20s'";
 /// The advisory lock that writers take: "AmKy".
-const TURN: u32 = 0x416d_4b79;
+const WRITE_LOCK: u32 = 0x416d_4b79;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Access {
     Read,
     Write,
     WritePromptly,
-    /// Without waiting for a turn.
-    WriteAside,
+    /// Without the write lock.
+    WriteUnlocked,
 }
 
 /// A database, and the connections to it. Its clones share them.
@@ -60,10 +60,10 @@ struct Pool {
     lent: usize,
 }
 
-/// The right to hold one connection.
-struct Place<'a>(&'a Postgres);
+/// A permit for one of the pool's connections.
+struct Permit<'a>(&'a Postgres);
 
-/// Hears of changes, until it is dropped or its connection is lost.
+/// Receives notifications of changes, until it is dropped or its connection is lost.
 pub struct Subscription(Connection);
 
 impl Postgres {
@@ -87,10 +87,10 @@ impl Postgres {
         Ok(())
     }
 
-    /// `hear` must not block.
-    pub fn subscribe(&self, hear: impl Fn() + Send + Sync + 'static) -> Result<Subscription> {
-        let connection = self.connect(false, Some(Arc::new(hear)))?;
-        connection.run("LISTEN amphikey", BRIEF_WAIT)?;
+    /// Calls `notify` after each change. It must not block.
+    pub fn subscribe(&self, notify: impl Fn() + Send + Sync + 'static) -> Result<Subscription> {
+        let connection = self.connect(false, Some(Arc::new(notify)))?;
+        connection.run("LISTEN amphikey", SHORT_TIMEOUT)?;
         Ok(Subscription(connection))
     }
 
@@ -99,75 +99,76 @@ impl Postgres {
         access: Access,
         work: impl FnOnce(&Connection) -> Result<T>,
     ) -> Result<T> {
-        let _place = self.take_place()?;
+        let _permit = self.take_permit()?;
         let connection = self.begin(match access {
             Access::Read => BEGIN_READ,
-            Access::Write | Access::WritePromptly | Access::WriteAside => BEGIN_WRITE,
+            Access::Write | Access::WritePromptly | Access::WriteUnlocked => BEGIN_WRITE,
         })?;
-        let turn = match access {
-            Access::Write => take_turn(&connection),
-            Access::WritePromptly => take_turn_promptly(&connection),
-            Access::Read | Access::WriteAside => Ok(()),
+        let locked = match access {
+            Access::Write => take_lock(&connection),
+            Access::WritePromptly => take_lock_promptly(&connection),
+            Access::Read | Access::WriteUnlocked => Ok(()),
         };
-        turn.inspect_err(|_| self.end_stuck_writer(&connection))?;
+        locked.inspect_err(|_| self.end_stuck_writer(&connection))?;
         let outcome = work(&connection);
         if outcome.is_ok() && access != Access::Read {
             commit(&connection)?;
         } else {
-            let _ = connection.run("ROLLBACK", BRIEF_WAIT);
+            let _ = connection.run("ROLLBACK", SHORT_TIMEOUT);
         }
         let mut pool = self.pool();
-        if connection.is_sound() && pool.idle.len() < MAX_IDLE {
+        if connection.is_healthy() && pool.idle.len() < MAX_IDLE {
             pool.idle.push(connection);
         }
         outcome
     }
 
-    fn take_place(&self) -> Result<Place<'_>> {
+    fn take_permit(&self) -> Result<Permit<'_>> {
         let is_full = |pool: &mut Pool| pool.lent >= MAX_CONNECTIONS;
         let waited = self
             .0
             .returned
-            .wait_timeout_while(self.pool(), WRITER_WAIT, is_full);
+            .wait_timeout_while(self.pool(), LOCK_TIMEOUT, is_full);
         let (mut pool, _) = waited.unwrap_or_else(PoisonError::into_inner);
         if is_full(&mut pool) {
             return Err(outage("all connections to it are busy"));
         }
         pool.lent += 1;
-        Ok(Place(self))
+        Ok(Permit(self))
     }
 
     fn begin(&self, begin: &str) -> Result<Connection> {
         let kept = self.pool().idle.pop();
         if let Some(connection) = kept {
-            if connection.run(begin, BRIEF_WAIT).is_ok() {
+            if connection.run(begin, SHORT_TIMEOUT).is_ok() {
                 return Ok(connection);
             }
-            // The server has restarted or moved, so the others are no better.
+            // The server has restarted or moved, so the other idle connections are dead too.
             self.pool().idle.clear();
         }
         let connection = self.connect(false, None)?;
-        connection.run(begin, BRIEF_WAIT)?;
+        connection.run(begin, SHORT_TIMEOUT)?;
         Ok(connection)
     }
 
-    fn connect(&self, may_be_new: bool, hearer: Option<Hearer>) -> Result<Connection> {
+    fn connect(&self, may_be_new: bool, on_change: Option<OnChange>) -> Result<Connection> {
         let Shared { url, password, .. } = &*self.0;
         let password = password()?;
-        let connection = Connection::open(url, password.as_deref().map(String::as_str), hearer)?;
+        let connection = Connection::open(url, password.as_deref().map(String::as_str), on_change)?;
         schema::prepare(&connection, may_be_new).with_context(|| format!("cannot use {url}"))?;
         Ok(connection)
     }
 
-    /// No timeout of the server's ends a writer that froze in the middle of a message.
+    /// Terminates a lock holder that froze in the middle of a message, which no server timeout
+    /// catches.
     fn end_stuck_writer(&self, waiter: &Connection) {
         let sql = format!(
             "SELECT pg_terminate_backend(pid) FROM pg_locks JOIN pg_stat_activity USING (pid)
-             WHERE locktype = 'advisory' AND objid = {TURN} AND granted AND datname = current_database()
+             WHERE locktype = 'advisory' AND objid = {WRITE_LOCK} AND granted AND datname = current_database()
                AND state_change < now() - interval '90 s'"
         );
         if !waiter.is_closed() {
-            let _ = self.transaction(Access::Read, |other| other.run(&sql, BRIEF_WAIT));
+            let _ = self.transaction(Access::Read, |other| other.run(&sql, SHORT_TIMEOUT));
         }
     }
 
@@ -176,25 +177,25 @@ impl Postgres {
     }
 }
 
-fn take_turn(connection: &Connection) -> Result<()> {
-    let sql = format!("SELECT pg_advisory_xact_lock({TURN})");
-    connection.run(&sql, WRITER_WAIT + BRIEF_WAIT)
+fn take_lock(connection: &Connection) -> Result<()> {
+    let sql = format!("SELECT pg_advisory_xact_lock({WRITE_LOCK})");
+    connection.run(&sql, LOCK_TIMEOUT + SHORT_TIMEOUT)
 }
 
-fn take_turn_promptly(connection: &Connection) -> Result<()> {
-    let [prompt, usual] = [PROMPT_WAIT, WRITER_WAIT].map(|wait| wait.as_millis());
+fn take_lock_promptly(connection: &Connection) -> Result<()> {
+    let [prompt, usual] = [SHORT_LOCK_TIMEOUT, LOCK_TIMEOUT].map(|wait| wait.as_millis());
     let sql = format!(
-        "SET LOCAL lock_timeout = {prompt}; SELECT pg_advisory_xact_lock({TURN}); SET LOCAL lock_timeout = {usual}"
+        "SET LOCAL lock_timeout = {prompt}; SELECT pg_advisory_xact_lock({WRITE_LOCK}); SET LOCAL lock_timeout = {usual}"
     );
-    connection.run(&sql, BRIEF_WAIT)
+    connection.run(&sql, SHORT_TIMEOUT)
 }
 
 fn commit(connection: &Connection) -> Result<()> {
-    let was_sound = connection.is_sound();
-    connection.run("COMMIT", STATEMENT_WAIT).map_err(|error| {
-        match was_sound && Refusal::within(&error).is_some() {
+    let was_healthy = connection.is_healthy();
+    connection.run("COMMIT", STATEMENT_TIMEOUT).map_err(|error| {
+        match was_healthy && Refusal::within(&error).is_some() {
             true => anyhow!(Refusal::unavailable(
-                "the database was lost just as the change was stored; when it is back, see whether the change was made"
+                "the connection to the database was lost during the commit; when it is back, check whether the change was made"
             )),
             false => error.context("cannot write to the registry"),
         }
@@ -202,7 +203,7 @@ fn commit(connection: &Connection) -> Result<()> {
 }
 
 impl Connection {
-    /// Runs a statement that takes an array for each column, on as many rows at a time as is good.
+    /// Runs a statement that takes an array for each column, in batches of [`BULK_ROWS`].
     pub fn execute_bulk(&self, sql: &str, rows: impl FnOnce(Put<'_>) -> Result<()>) -> Result<()> {
         let mut columns: Vec<Vec<Cell>> = Vec::new();
         rows(&mut |row| {
@@ -227,11 +228,11 @@ impl Connection {
 
 impl Subscription {
     pub fn is_alive(&self) -> bool {
-        self.0.is_sound()
+        self.0.is_healthy()
     }
 }
 
-impl Drop for Place<'_> {
+impl Drop for Permit<'_> {
     fn drop(&mut self) {
         self.0.pool().lent -= 1;
         self.0.0.returned.notify_one();

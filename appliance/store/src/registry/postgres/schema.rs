@@ -3,8 +3,8 @@
 use anyhow::{Context, Result, bail, ensure};
 use rusqlite::types::{Value, ValueRef};
 
-use super::connection::{Connection, STATEMENT_WAIT};
-use super::{BEGIN_WRITE, take_turn};
+use super::connection::{Connection, STATEMENT_TIMEOUT};
+use super::{BEGIN_WRITE, take_lock};
 
 /// Applied in order. `amphikey_format` counts those that a database has had.
 const MIGRATIONS: &[&str] = &[
@@ -43,24 +43,24 @@ pub(super) fn prepare(connection: &Connection, may_be_new: bool) -> Result<()> {
         }
         _ => {}
     }
-    connection.run(BEGIN_WRITE, STATEMENT_WAIT)?;
-    take_turn(connection)?;
+    connection.run(BEGIN_WRITE, STATEMENT_TIMEOUT)?;
+    take_lock(connection)?;
     // Another hub may have got here first.
     let done = version(connection)?;
     if done.is_none() {
         connection
-            .run("CREATE SCHEMA amphikey", STATEMENT_WAIT)
+            .run("CREATE SCHEMA amphikey", STATEMENT_TIMEOUT)
             .context("the user must own the database, or a schema named amphikey in it")?;
     }
     for migration in MIGRATIONS.iter().skip(done.unwrap_or(0)) {
-        connection.run(migration, STATEMENT_WAIT)?;
+        connection.run(migration, STATEMENT_TIMEOUT)?;
     }
     let latest = ValueRef::Integer(MIGRATIONS.len() as i64);
     connection.execute(
         "UPDATE amphikey_format SET version = greatest(version, ?)",
         &[latest],
     )?;
-    connection.run("COMMIT", STATEMENT_WAIT)
+    connection.run("COMMIT", STATEMENT_TIMEOUT)
 }
 
 /// `None` if there is not even an empty schema.

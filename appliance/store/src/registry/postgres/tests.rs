@@ -173,7 +173,7 @@ fn a_frozen_writer_loses_its_turn_and_its_change() {
         [(); 2].map(|()| Registry::create_in(database(&server.url())).unwrap());
     let lost = frozen.write(|tables| {
         add_policy(tables)?;
-        other.write_aside(|_| Ok(()))?;
+        other.write_unlocked(|_| Ok(()))?;
         let error = other.write(add_policy).unwrap_err();
         assert!(error.to_string().contains("has it locked"), "{error}");
         assert_eq!((0..5).find_map(|_| other.write(add_policy).ok()), Some(1));
@@ -192,15 +192,15 @@ fn a_change_is_announced_and_one_with_a_failed_step_is_not_committed() {
     let careless = registry.write(|tables| {
         add_policy(tables)?;
         assert!(tables.execute("SELECT 1 / 0", []).is_err());
-        tables.has_news.set(false);
+        tables.must_notify.set(false);
         Ok(())
     });
     assert!(careless.is_err());
 
-    let (hear, heard) = mpsc::channel();
+    let (notify, heard) = mpsc::channel();
     let listener = database(&server.url());
     let _subscription = listener
-        .subscribe(move || hear.send(()).unwrap_or_default())
+        .subscribe(move || notify.send(()).unwrap_or_default())
         .unwrap();
     assert_eq!(registry.write(add_policy).unwrap(), 1);
     heard.recv_timeout(Duration::from_secs(90)).unwrap();

@@ -33,7 +33,7 @@ pub(super) fn connector(protection: &Protection) -> Result<MakeRustlsConnect> {
         algorithms: provider.signature_verification_algorithms,
         trust: match protection {
             Protection::Verified { roots, checks_name } => {
-                Some(Trust::load(roots.as_deref(), *checks_name)?)
+                Some(TrustAnchors::load(roots.as_deref(), *checks_name)?)
             }
             _ => None,
         },
@@ -49,11 +49,11 @@ pub(super) fn connector(protection: &Protection) -> Result<MakeRustlsConnect> {
 #[derive(Debug)]
 struct Verifier {
     algorithms: WebPkiSupportedAlgorithms,
-    trust: Option<Trust>,
+    trust: Option<TrustAnchors>,
 }
 
 #[derive(Debug)]
-struct Trust {
+struct TrustAnchors {
     roots: RootCertStore,
     /// Those of `sslrootcert`. A server's own self-signed certificate is commonly among them, and
     /// is commonly marked as an authority, which path building refuses.
@@ -61,7 +61,7 @@ struct Trust {
     checks_name: bool,
 }
 
-impl Trust {
+impl TrustAnchors {
     fn load(file: Option<&Path>, checks_name: bool) -> Result<Self> {
         let (mut roots, mut pinned) = (RootCertStore::empty(), Vec::new());
         if let Some(path) = file {

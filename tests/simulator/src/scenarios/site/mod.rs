@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use amphikey::Identity;
 use amphikey_model::endpoint::{Endpoint, Scheme};
-use amphikey_model::live::HubState;
+use amphikey_model::status::HubState;
 
 pub use self::node::Node;
 pub use self::peer::{Connection, Peer};

@@ -4,9 +4,8 @@ use amphikey::evidence::Outcome;
 use amphikey_c1222::Envelope;
 use amphikey_engine::{Engine, Input, Now};
 use amphikey_model::evidence::record::HEADER;
-use amphikey_model::live::{DrainProgress, HubStatus, Reason};
 use amphikey_model::policy::DEFAULT_POLICY;
-use amphikey_model::status::Status;
+use amphikey_model::status::{DrainProgress, HubStatus, Reason, Status};
 use amphikey_store::evidence::Session;
 
 use super::{Connection, Sim, millis, secs};

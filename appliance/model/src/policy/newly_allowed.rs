@@ -1,4 +1,4 @@
-//! What a change lets through that is denied today.
+//! Finding the messages that a policy change would allow, and that are denied today.
 //!
 //! Rules tell only finitely many kinds of message apart. The search tries each value that some rule
 //! names and one that none does, condition by condition, and keeps the rules that still match.
@@ -9,10 +9,10 @@ use std::rc::Rc;
 use amphikey::Mode;
 use c1222::{ApTitle, TableId};
 
-use super::{Access, Action, Class, Direction, Doubt, Policy, Rule};
+use super::{Access, Action, Class, Direction, Exception, Policy, Rule};
 use crate::name::Name;
 
-/// How often a rule is tried before the search gives up, and the change counts as an opening.
+/// How many rule checks the search may make. Past that, it assumes that the change allows more.
 const MAX_STEPS: usize = 20_000_000;
 const MAX_LINES: usize = 20;
 
@@ -47,38 +47,39 @@ enum Value<'a> {
     HiddenKey,
 }
 
-/// The rule that denies, if any does; the one that would allow; and such a message in words.
-type Opening = (Option<usize>, usize, String);
+/// The old rule that denies, if any; the new rule that allows; and an example message in words.
+type Finding = (Option<usize>, usize, String);
 
-/// Collects the openings between two policies, which may be the same one.
-pub struct Openings<'a> {
+/// Collects what a new policy allows and an old one denies. For a moved meter they may be the same.
+#[derive(Debug)]
+pub struct NewlyAllowed<'a> {
     policies: [&'a Policy; 2],
     /// Equal for rules that match and deny alike, whichever devices they are for.
     likeness: Live,
     of_device: [HashMap<Option<Name>, Rc<[usize]>>; 2],
-    searched: HashMap<(usize, Live), Rc<[Opening]>>,
+    searched: HashMap<(usize, Live), Rc<[Finding]>>,
     /// Each with the first device or meter that it was found for, and their number.
-    found: BTreeMap<Opening, (String, usize)>,
+    found: BTreeMap<Finding, (String, usize)>,
     steps: usize,
 }
 
 impl Policy {
     /// What this policy lets through and `old` denies, in sentences.
-    pub fn openings_since(&self, old: &Self) -> Vec<String> {
+    pub fn newly_allowed_since(&self, old: &Self) -> Vec<String> {
         let mut named = BTreeSet::new();
         for policy in [old, self] {
             named.extend(policy.groups.values().flatten());
             named.extend(policy.rules.iter().filter_map(|rule| rule.device.as_ref()));
         }
-        let mut openings = Openings::between(old, self);
+        let mut findings = NewlyAllowed::between(old, self);
         for device in [None].into_iter().chain(named.into_iter().map(Some)) {
-            openings.add_device(device, device);
+            findings.add_device(device, device);
         }
-        openings.in_words()
+        findings.in_words()
     }
 }
 
-impl<'a> Openings<'a> {
+impl<'a> NewlyAllowed<'a> {
     pub fn between(old: &'a Policy, new: &'a Policy) -> Self {
         let mut kinds = HashMap::new();
         let mut kind_of = |rule: &Rule| {
@@ -90,7 +91,7 @@ impl<'a> Openings<'a> {
             let kind = (
                 for_any_device.conditions(),
                 rule.action == Action::Deny,
-                Doubt::ALL.map(|doubt| rule.stops(doubt)),
+                Exception::ALL.map(|exception| rule.stops(exception)),
             );
             let next = kinds.len();
             *kinds.entry(kind).or_insert(next)
@@ -113,8 +114,8 @@ impl<'a> Openings<'a> {
             (None, _) => "any device that the policy does not name".into(),
         };
         let live = self.rules_of([old, new]);
-        for opening in self.search(live, &CONDITIONS).iter() {
-            self.note(opening.clone(), who);
+        for finding in self.search(live, &CONDITIONS).iter() {
+            self.note(finding.clone(), who);
         }
 
         let [before, after] = self.policies;
@@ -139,16 +140,16 @@ impl<'a> Openings<'a> {
     pub fn add_move(&mut self, meter: &ApTitle, from: &Name, to: &Name) {
         let live = self.rules_of([Some(from), Some(to)]);
         let live = self.matching(&live, Value::Meter(Some(meter)));
-        for opening in self.search(live, &CONDITIONS[1..]).iter() {
-            self.note(opening.clone(), || {
+        for finding in self.search(live, &CONDITIONS[1..]).iter() {
+            self.note(finding.clone(), || {
                 format!("meter {meter}, moved from {from:?} to {to:?}")
             });
         }
     }
 
-    /// Empty only if nothing is opened.
+    /// One sentence for each finding. Empty only if nothing more is allowed.
     pub fn in_words(&self) -> Vec<String> {
-        let sentence = |((denying, allowing, what), (who, count)): (&Opening, &(String, usize))| {
+        let sentence = |((denying, allowing, what), (who, count)): (&Finding, &(String, usize))| {
             let others = match count - 1 {
                 0 => String::new(),
                 more => format!(" (and {more} more)"),
@@ -173,8 +174,8 @@ impl<'a> Openings<'a> {
         lines
     }
 
-    fn note(&mut self, opening: Opening, who: impl FnOnce() -> String) {
-        self.found.entry(opening).or_insert_with(|| (who(), 0)).1 += 1;
+    fn note(&mut self, finding: Finding, who: impl FnOnce() -> String) {
+        self.found.entry(finding).or_insert_with(|| (who(), 0)).1 += 1;
     }
 
     fn rules_of(&mut self, devices: [Option<&Name>; 2]) -> Live {
@@ -221,8 +222,8 @@ impl<'a> Openings<'a> {
         }
     }
 
-    /// One opening for each pair of rules, over all values of `conditions`.
-    fn search(&mut self, live: Live, conditions: &[Condition]) -> Rc<[Opening]> {
+    /// One finding for each pair of rules, over all values of `conditions`.
+    fn search(&mut self, live: Live, conditions: &[Condition]) -> Rc<[Finding]> {
         if self.only_tightens(&live) || self.steps > MAX_STEPS {
             return Rc::default();
         }
@@ -230,15 +231,15 @@ impl<'a> Openings<'a> {
             let [denying, allowing] = live.map(|rules| rules.first().copied());
             let is_denied = denying.is_none_or(|index| self.denies(0, index));
             let allowing = allowing.filter(|index| is_denied && !self.denies(1, *index));
-            let opening = allowing.map(|index| (denying, index, String::new()));
-            return opening.into_iter().collect();
+            let finding = allowing.map(|index| (denying, index, String::new()));
+            return finding.into_iter().collect();
         };
         let key = (conditions.len(), live);
-        if let Some(openings) = self.searched.get(&key) {
-            return Rc::clone(openings);
+        if let Some(findings) = self.searched.get(&key) {
+            return Rc::clone(findings);
         }
 
-        let (live, mut openings, mut pairs) = (&key.1, Vec::new(), HashSet::new());
+        let (live, mut findings, mut pairs) = (&key.1, Vec::new(), HashSet::new());
         for value in self.values(*condition, live) {
             // Remembering a result costs about as much as trying this many rules.
             self.steps += 50 + live[0].len() + live[1].len();
@@ -247,46 +248,38 @@ impl<'a> Openings<'a> {
             }
             for (denying, allowing, what) in self.search(self.matching(live, value), rest).iter() {
                 if pairs.insert((*denying, *allowing)) {
-                    openings.push((*denying, *allowing, value.describe(what)));
+                    findings.push((*denying, *allowing, value.describe(what)));
                 }
             }
         }
-        let openings = Rc::from(openings);
-        self.searched.insert(key, Rc::clone(&openings));
-        openings
+        let findings = Rc::from(findings);
+        self.searched.insert(key, Rc::clone(&findings));
+        findings
     }
 
     /// The plainest first, so that they become the examples.
     fn values(&self, condition: Condition, live: &Live) -> Vec<Value<'a>> {
-        fn with_none<T: PartialEq>(named: impl Iterator<Item = T>) -> Vec<Option<T>> {
+        /// `None`, and then each value that a rule names, once.
+        fn distinct<'a, T: PartialEq>(
+            named: impl Iterator<Item = T>,
+            value: fn(Option<T>) -> Value<'a>,
+        ) -> Vec<Value<'a>> {
             let mut values = vec![None];
             for value in named.map(Some) {
                 if !values.contains(&value) {
                     values.push(value);
                 }
             }
-            values
+            values.into_iter().map(value).collect()
         }
         let rules = (0..2).flat_map(|side| live[side].iter().map(move |at| self.rule(side, *at)));
         match condition {
-            Condition::Meter => with_none(rules.filter_map(|rule| rule.meter.as_ref()))
-                .into_iter()
-                .map(Value::Meter)
-                .collect(),
-            Condition::Calling => with_none(rules.filter_map(|rule| rule.calling.as_ref()))
-                .into_iter()
-                .map(Value::Calling)
-                .collect(),
-            Condition::Listener => with_none(rules.filter_map(|rule| rule.listener.as_ref()))
-                .into_iter()
-                .map(Value::Listener)
-                .collect(),
+            Condition::Meter => distinct(rules.flat_map(|rule| &rule.meter), Value::Meter),
+            Condition::Calling => distinct(rules.flat_map(|rule| &rule.calling), Value::Calling),
+            Condition::Listener => distinct(rules.flat_map(|rule| &rule.listener), Value::Listener),
             Condition::Key => {
-                with_none(rules.flat_map(|rule| rule.key_id.iter().flatten().copied()))
-                    .into_iter()
-                    .map(Value::Key)
-                    .chain([Value::HiddenKey])
-                    .collect()
+                let ids = rules.flat_map(|rule| rule.key_id.iter().flatten().copied());
+                [distinct(ids, Value::Key), vec![Value::HiddenKey]].concat()
             }
             Condition::Content => contents(rules.flat_map(Rule::table_numbers).collect()),
         }
@@ -303,23 +296,16 @@ fn contents<'a>(listed: BTreeSet<u16>) -> Vec<Value<'a>> {
             tables.flat_map(|number| [Access::Write, Access::Read].map(|of| of(TableId(*number)))),
         )
         .chain([Access::DefaultRead, Access::Unknown]);
-    let mut values = vec![Value::Content(
-        Direction::ToMeter,
-        Class::Opaque,
-        Access::Unknown,
-    )];
+    let to_meter = |class, access| Value::Content(Direction::ToMeter, class, access);
+    let from_meter = |access| Value::Content(Direction::FromMeter, Class::Telemetry, access);
+    let mut values = vec![to_meter(Class::Opaque, Access::Unknown)];
     for access in accesses {
         if !matches!(access, Access::Write(_) | Access::Unknown) {
-            values.push(Value::Content(Direction::ToMeter, Class::Telemetry, access));
+            values.push(to_meter(Class::Telemetry, access));
         }
-        values.push(Value::Content(Direction::ToMeter, Class::Control, access));
-        values.push(Value::Content(
-            Direction::FromMeter,
-            Class::Telemetry,
-            access,
-        ));
+        values.extend([to_meter(Class::Control, access), from_meter(access)]);
     }
-    // After the plain read and command, where one pair of rules decides on all three.
+    // Prefer a plain read or command as the example, and an encrypted message after those.
     values[..3].rotate_left(1);
     values
 }

@@ -6,13 +6,11 @@ use std::net::SocketAddr;
 use amphikey::Mode;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
+use strum::VariantArray;
 use utoipa::ToSchema;
 
-pub use crate::alarm_kind::AlarmKind;
-pub use crate::cluster_status::{ClusterStatus, DrainProgress, HubState, HubStatus};
+use super::{AlarmKind, ClusterStatus, Hub, Reason, Session, TunnelStatus};
 use crate::name::Name;
-pub use crate::reason::Reason;
-use crate::status::{Session, TunnelStatus};
 
 /// The alarms in an [`Overview`], and in the full list.
 pub const OVERVIEW_ALARMS: usize = 20;
@@ -44,7 +42,7 @@ pub struct Overview {
     /// On a field gateway, the first of `hubs`.
     pub hub: Option<HubLink>,
     /// On a field gateway, each address. The first takes meters' own messages, if any does.
-    pub hubs: Vec<super::status::Hub>,
+    pub hubs: Vec<Hub>,
     /// On a hub that runs on PostgreSQL.
     pub cluster: Option<ClusterStatus>,
     /// Devices that have a link, to any hub of a cluster.
@@ -73,6 +71,7 @@ pub struct Totals {
     pub refusals: BTreeMap<Reason, u64>,
 }
 
+/// A count for each mode.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct ByMode {
     pub deniable: u64,
@@ -151,6 +150,7 @@ pub struct DeviceLink {
     pub tunnels: Vec<TunnelStatus>,
 }
 
+/// Whether a trusted device is connected.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum LinkState {
@@ -160,6 +160,7 @@ pub enum LinkState {
     Down,
 }
 
+/// One of the latest refusals.
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
 pub struct RecentRefusal {
     #[schema(value_type = String, format = DateTime)]
@@ -180,7 +181,7 @@ impl Default for Totals {
             bytes: ByMode::default(),
             handshakes: ByMode::default(),
             passed_on: 0,
-            refusals: Reason::ALL.iter().map(|reason| (*reason, 0)).collect(),
+            refusals: Reason::VARIANTS.iter().map(|it| (*it, 0)).collect(),
         }
     }
 }

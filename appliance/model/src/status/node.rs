@@ -1,11 +1,11 @@
-//! What `amphikey status` shows. The JSON form is a promise: fields may be added, but not changed.
+//! What `amphikey status` shows. Its JSON is stable: fields may be added, but not changed.
 
 use std::net::SocketAddr;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::cluster_status::ClusterStatus;
+use super::ClusterStatus;
 use crate::name::Name;
 
 /// The engine's status, and that of the tunnels which run beside it.
@@ -21,6 +21,7 @@ pub struct Report {
     pub web_problem: Option<String>,
 }
 
+/// The state of a running node.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Status {
     pub running: bool,
@@ -45,6 +46,7 @@ pub struct Status {
     pub sessions: Vec<Session>,
 }
 
+/// A port that takes plain C12.22.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Listener {
     pub name: Name,
@@ -100,6 +102,7 @@ impl Hub {
     }
 }
 
+/// One open session of a link.
 #[derive(Debug, Clone, Serialize, Deserialize, utoipa::ToSchema)]
 #[schema(as = LinkSession)]
 pub struct Session {
@@ -114,6 +117,7 @@ pub struct Session {
     pub handshake: Handshake,
 }
 
+/// The size and duration of the handshake that opened a session.
 #[derive(Debug, Clone, Serialize, Deserialize, utoipa::ToSchema)]
 pub struct Handshake {
     pub hello_bytes: usize,

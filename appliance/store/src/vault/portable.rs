@@ -1,4 +1,4 @@
-//! Secrets on their way to another machine, sealed under a passphrase of their own.
+//! Secrets for another machine, such as a cluster invitation, encrypted under a passphrase.
 
 use anyhow::{Context, Result, ensure};
 use sha2::{Digest, Sha256};
@@ -11,15 +11,15 @@ use crate::armor;
 const CHECKSUM_LEN: usize = 4;
 const DAMAGED: &str = "it is damaged; copy it again";
 
-/// A fresh vault key as `vault.pem` would hold it, the content sealed under that, and a checksum,
-/// which tells damage from a wrong passphrase.
+/// A fresh vault key in the format of `vault.pem`, the content encrypted under it, and a checksum
+/// that tells a damaged file from a wrong passphrase.
 #[derive(Debug)]
-pub struct Parcel {
+pub struct PortableSecret {
     key: Wrapped,
     sealed: Vec<u8>,
 }
 
-impl Parcel {
+impl PortableSecret {
     pub fn new(passphrase: &Passphrase, content: &[u8]) -> Result<Self> {
         let vault_key = VaultKey::generate();
         let key = Wrapped::new(&vault_key, passphrase)?;

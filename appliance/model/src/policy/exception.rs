@@ -1,6 +1,4 @@
-//! What a deny rule stops because it may be what the rule names.
-
-use std::fmt;
+//! A deny rule also stops messages that might be what it names. Its `except` list turns that off.
 
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -13,7 +11,9 @@ const PENDING: u16 = 0x1000;
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "kebab-case")]
 #[schema(as = PolicyException)]
-pub enum Doubt {
+#[derive(strum::Display)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Exception {
     /// Its class, table or key cannot be told: ciphertext, a segment or an unknown service.
     Unreadable,
     /// It names the pending copy of a table.
@@ -22,7 +22,7 @@ pub enum Doubt {
     Bundled,
 }
 
-impl Doubt {
+impl Exception {
     pub const ALL: [Self; 3] = [Self::Unreadable, Self::Pending, Self::Bundled];
 
     pub fn in_words(self) -> &'static str {
@@ -34,44 +34,42 @@ impl Doubt {
     }
 }
 
-impl fmt::Display for Doubt {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.serialize(f)
-    }
-}
-
 impl Rule {
-    /// Whether this rule denies, and its conditions leave room for `doubt`.
-    fn admits(&self, doubt: Doubt) -> bool {
+    /// Whether this rule denies, and its conditions leave room for `exception`.
+    fn admits(&self, exception: Exception) -> bool {
         let is = |class| self.class == Some(class) && self.direction != Some(Direction::FromMeter);
         self.action == Action::Deny
-            && match doubt {
-                Doubt::Unreadable => {
+            && match exception {
+                Exception::Unreadable => {
                     is(Class::Control)
                         || is(Class::Telemetry)
                         || self.tables.is_some()
                         || self.key_id.is_some()
                 }
-                Doubt::Pending => self.tables.is_some(),
-                Doubt::Bundled => is(Class::Telemetry),
+                Exception::Pending => self.tables.is_some(),
+                Exception::Bundled => is(Class::Telemetry),
             }
     }
 
-    pub(super) fn stops(&self, doubt: Doubt) -> bool {
-        self.admits(doubt) && !self.except.iter().flatten().any(|it| *it == doubt)
+    pub(super) fn stops(&self, exception: Exception) -> bool {
+        self.admits(exception) && !self.except.iter().flatten().any(|it| *it == exception)
     }
 
     /// Whether it matches nothing but what its conditions plainly name.
     pub(super) fn is_literal(&self) -> bool {
-        !Doubt::ALL.into_iter().any(|doubt| self.stops(doubt))
+        !Exception::ALL
+            .into_iter()
+            .any(|exception| self.stops(exception))
     }
 
-    /// In an assignment and in the first format of stored policies, a rule without `except` is
-    /// literal. This makes it say so.
+    /// Writes out `except` for a rule from an assignment or a format 1 policy, where a rule without
+    /// it matches only what it names.
     pub fn spelt_out(mut self) -> Self {
         if self.except.is_none() && !self.is_literal() {
-            let doubts = Doubt::ALL.into_iter().filter(|doubt| self.admits(*doubt));
-            self.except = Some(doubts.collect());
+            let exceptions = Exception::ALL
+                .into_iter()
+                .filter(|exception| self.admits(*exception));
+            self.except = Some(exceptions.collect());
         }
         self
     }
@@ -82,25 +80,30 @@ impl Rule {
 
     /// Such as `what it cannot see into and pending tables`.
     pub fn exceptions_in_words(&self) -> Option<String> {
-        let words = Vec::from_iter(self.except.iter().flatten().map(|doubt| doubt.in_words()));
+        let words = Vec::from_iter(
+            self.except
+                .iter()
+                .flatten()
+                .map(|exception| exception.in_words()),
+        );
         (!words.is_empty()).then(|| words.join(" and "))
     }
 
     pub(super) fn matches_key(&self, key_id: Option<u8>, is_hidden: bool, literally: bool) -> bool {
         self.key_id.as_ref().is_none_or(|ids| {
             key_id.is_some_and(|id| ids.contains(&id))
-                || (is_hidden && !literally && self.stops(Doubt::Unreadable))
+                || (is_hidden && !literally && self.stops(Exception::Unreadable))
         })
     }
 
     pub(super) fn matches_content(&self, class: Class, access: Access, literally: bool) -> bool {
-        let stops = |doubt| !literally && self.stops(doubt);
+        let stops = |exception| !literally && self.stops(exception);
         let has_class = self.class.is_none_or(|own| match (own, class, access) {
             _ if own == class => true,
             (Class::Control | Class::Telemetry, Class::Opaque, _)
-            | (Class::Telemetry, Class::Control, Access::Unknown) => stops(Doubt::Unreadable),
+            | (Class::Telemetry, Class::Control, Access::Unknown) => stops(Exception::Unreadable),
             (Class::Telemetry, Class::Control, Access::Read(_) | Access::DefaultRead) => {
-                stops(Doubt::Bundled)
+                stops(Exception::Bundled)
             }
             _ => false,
         });
@@ -113,8 +116,8 @@ impl Rule {
                         .is_some_and(|table| numbers.any(|it| it == table.0))
                 };
                 has(0)
-                    || (has(PENDING) && stops(Doubt::Pending))
-                    || (access.hides_table() && stops(Doubt::Unreadable))
+                    || (has(PENDING) && stops(Exception::Pending))
+                    || (access.hides_table() && stops(Exception::Unreadable))
             })
     }
 
@@ -142,9 +145,10 @@ impl Policy {
         ))
     }
 
-    /// The price of each deny rule that `old` lacks, which its author may not expect.
+    /// Warns of each new deny rule that also stops encrypted messages, which its author may not
+    /// expect.
     pub fn warnings_since(&self, old: &Self) -> Vec<String> {
-        let stops_unreadable = |rule: &&Rule| rule.stops(Doubt::Unreadable);
+        let stops_unreadable = |rule: &&Rule| rule.stops(Exception::Unreadable);
         let known = old.rules.iter().filter(stops_unreadable);
         let known = Vec::from_iter(known.map(Rule::conditions));
         let rules = self.rules.iter().zip(1..);
@@ -160,8 +164,8 @@ impl Policy {
     }
 }
 
-/// A text of the first stored format, with each deny rule saying what it did there. A damaged text
-/// comes back as it is.
+/// Upgrades a format 1 policy: each deny rule gets the `except` that keeps its meaning. A text that
+/// does not parse is returned unchanged.
 pub fn migrated(text: String) -> String {
     let Ok(mut draft) = text.parse::<Draft>() else {
         return text;
@@ -188,10 +192,10 @@ mod tests {
     use crate::policy::{RuleKeys, Subject};
 
     #[test]
-    fn a_deny_stops_each_doubt_unless_it_says_otherwise() {
+    fn a_deny_stops_each_exception_unless_it_says_otherwise() {
         use Class::{Control, Opaque, Telemetry};
         let [read, write] = [Access::Read, Access::Write].map(|of| move |id| of(TableId(id)));
-        for (rule, class, access, doubt) in [
+        for (rule, class, access, exception) in [
             ("class = 'control'", Opaque, Access::Unknown, "unreadable"),
             ("class = 'telemetry'", Opaque, Access::Unknown, "unreadable"),
             ("tables = [42]", Opaque, Access::Unknown, "unreadable"),
@@ -213,13 +217,13 @@ mod tests {
                 hides_key: class == Opaque,
                 ..to_meter(std::slice::from_ref(&class))
             };
-            for word in Doubt::ALL.map(|doubt| doubt.to_string()) {
+            for word in Exception::ALL.map(|exception| exception.to_string()) {
                 let policy = policy_of(&format!(
                     "{{ {rule}, action = 'deny', except = ['{word}'] }}, {{ action = 'deniable' }}"
                 ));
                 for keys in [RuleKeys::All, RuleKeys::Basic] {
                     let passes = policy.decide(&subject, keys).mode.is_some();
-                    assert_eq!(passes, word == doubt, "{rule} {access:?} {word}");
+                    assert_eq!(passes, word == exception, "{rule} {access:?} {word}");
                 }
             }
         }

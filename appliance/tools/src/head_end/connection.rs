@@ -8,13 +8,13 @@ use tokio::time::Instant;
 use super::HeadEndError;
 
 #[derive(Debug)]
-pub struct Link {
+pub struct Connection {
     wire: Wire,
     segments: Reassembler,
     opened: Instant,
 }
 
-impl Link {
+impl Connection {
     pub fn new(wire: Wire, base: BaseOid) -> Self {
         Self {
             wire,

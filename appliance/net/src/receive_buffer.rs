@@ -12,10 +12,10 @@ use tokio::net::{TcpStream, UdpSocket};
 
 /// Room for the largest datagram.
 const LEN: usize = 64 * 1024;
-/// The most that one connection gets to say before others have their turn.
+/// The most that is read from one connection at a time, so that it cannot starve the others.
 const STREAM_READ_LEN: usize = 16 * 1024;
 
-pub fn with<T>(fill: impl FnOnce(&mut [u8]) -> T) -> T {
+pub(crate) fn with<T>(fill: impl FnOnce(&mut [u8]) -> T) -> T {
     thread_local! {
         static BUFFER: RefCell<Box<[u8]>> = RefCell::new(vec![0; LEN].into());
     }
@@ -40,8 +40,8 @@ pub fn poll_receive<T>(
     })
 }
 
-/// The next datagram, or the error with which the network bounced one of ours.
-pub async fn receive_datagram(socket: &UdpSocket) -> io::Result<(Vec<u8>, SocketAddr)> {
+/// The next datagram, or the ICMP error for one that we sent.
+pub(crate) async fn receive_datagram(socket: &UdpSocket) -> io::Result<(Vec<u8>, SocketAddr)> {
     let receive = || {
         let received = with(|buffer| {
             socket

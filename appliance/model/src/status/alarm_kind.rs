@@ -1,42 +1,49 @@
 //! The kinds of alarm, and what to do about each.
 
-use crate::keywords::keywords;
+use serde::{Deserialize, Serialize};
 
-keywords! {
-    /// The kinds of alarm. Their words are a promise: more may be added, but none is changed.
-    pub enum AlarmKind {
-        /// The disk is full or read-only, or the registry cannot be used.
-        Storage = "storage",
-        /// The shared database cannot be used, so changes cannot spread.
-        Database = "database",
-        /// The registry has gone back to an earlier state, which nobody has confirmed.
-        DatabaseRewound = "database-rewound",
-        /// The node was restored from a backup, which nobody has confirmed.
-        Restored = "restored",
-        /// A background job hangs, or has crashed.
-        Stalled = "stalled",
-        /// A revocation is in force, and the registry does not have it yet.
-        Revocation = "revocation",
-        /// The stored policy is damaged, so everything is denied.
-        Policy = "policy",
-        /// A deny rule from before an upgrade lets through what it cannot see into.
-        PolicyReview = "policy-review",
-        /// Evidence cannot be stored, so commands are refused.
-        Evidence = "evidence",
-        /// The room for evidence has run out, or will within a week.
-        EvidenceRoom = "evidence-room",
-        /// Another hub of the cluster cannot be reached, or this one was removed from it.
-        Cluster = "cluster",
-        /// Two nodes hold one key.
-        DuplicateKey = "duplicate-key",
-        /// A peer withheld a receipt, or sent a bad one.
-        Receipts = "receipts",
-        /// A device has used more data this month than its budget.
-        DataBudget = "data-budget",
-    }
+/// The kinds of alarm. Their names are stable: more may be added, but none is changed.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[derive(utoipa::ToSchema, strum::Display, strum::IntoStaticStr, strum::VariantArray)]
+#[strum(serialize_all = "kebab-case")]
+pub enum AlarmKind {
+    /// The disk is full or read-only, or the registry cannot be used.
+    Storage,
+    /// The shared database cannot be used, so changes cannot spread.
+    Database,
+    /// The registry has gone back to an earlier state, which nobody has confirmed.
+    DatabaseRewound,
+    /// The node was restored from a backup, which nobody has confirmed.
+    Restored,
+    /// A background job hangs, or has crashed.
+    Stalled,
+    /// A revocation is in force, and the registry does not have it yet.
+    Revocation,
+    /// The stored policy is damaged, so everything is denied.
+    Policy,
+    /// A deny rule from before an upgrade lets through messages that it cannot inspect.
+    PolicyReview,
+    /// Evidence cannot be stored, so commands are refused.
+    Evidence,
+    /// The room for evidence has run out, or will within a week.
+    EvidenceRoom,
+    /// Another hub of the cluster cannot be reached, or this one was removed from it.
+    Cluster,
+    /// Two nodes hold one key.
+    DuplicateKey,
+    /// A peer withheld a receipt, or sent a bad one.
+    Receipts,
+    /// A device has used more data this month than its budget.
+    DataBudget,
 }
 
 impl AlarmKind {
+    pub fn as_str(self) -> &'static str {
+        self.into()
+    }
+
+    /// What the operator should do.
     pub fn remedy(self) -> &'static str {
         match self {
             Self::Storage => {

@@ -11,7 +11,7 @@ use crate::policy::{RuleKeys, Subject};
 const REST: &str = "{ action = 'authenticated' }";
 
 #[test]
-fn an_opening_names_an_example_and_both_rules() {
+fn a_finding_names_an_example_and_both_rules() {
     let old = policy_of(&format!(
         "{{ class = 'control', action = 'deny', reason = 'storm' }}, {REST}"
     ));
@@ -20,22 +20,22 @@ fn an_opening_names_an_example_and_both_rules() {
          {{ class = 'control', action = 'deny' }}, {REST}"
     ));
     assert_eq!(
-        new.openings_since(&old),
+        new.newly_allowed_since(&old),
         [
             "a command on table ST7 on listener \"x\", for device \"a\": rule 1 denies it today \
              (\"storm\"), and rule 1 would let it through"
         ]
     );
-    assert_eq!(old.openings_since(&new), [""; 0]);
+    assert_eq!(old.newly_allowed_since(&new), [""; 0]);
 }
 
 #[test]
-fn a_tunnels_mode_is_an_opening_and_a_messages_mode_is_none() {
+fn a_new_mode_counts_for_a_tunnel_but_not_for_a_message() {
     let [old, new] = ["authenticated", "deniable"]
         .map(|action| policy_of(&format!("{{ action = '{action}' }}")));
-    let openings = new.openings_since(&old);
-    assert_eq!(openings.len(), 1, "{openings:?}");
-    assert!(openings[0].starts_with("a deniable tunnel"));
+    let findings = new.newly_allowed_since(&old);
+    assert_eq!(findings.len(), 1, "{findings:?}");
+    assert!(findings[0].starts_with("a deniable tunnel"));
 }
 
 #[test]
@@ -47,11 +47,12 @@ fn a_change_to_a_thousand_rules_is_compared_in_full() {
     let old = policy_of(&format!("{rules}{REST}"));
     let with = |first: &str| policy_of(&format!("{{ {first} }}, {rules}{REST}"));
     assert_eq!(
-        with("tables = [7], action = 'deny'").openings_since(&old),
+        with("tables = [7], action = 'deny'").newly_allowed_since(&old),
         [""; 0]
     );
-    let openings = with("device = 'a', meter = '.4', action = 'deniable'").openings_since(&old);
-    assert_eq!(openings.len(), 1, "{openings:?}");
+    let findings =
+        with("device = 'a', meter = '.4', action = 'deniable'").newly_allowed_since(&old);
+    assert_eq!(findings.len(), 1, "{findings:?}");
 }
 
 fn rule() -> impl Strategy<Value = String> {
@@ -138,7 +139,7 @@ proptest! {
         }
         let (old, new) = (policy(&rules), policy(&changed));
         for (old, new) in [(&old, &new), (&new, &old)] {
-            prop_assert_eq!(!new.openings_since(old).is_empty(), opens_anything(old, new));
+            prop_assert_eq!(!new.newly_allowed_since(old).is_empty(), opens_anything(old, new));
         }
     }
 }

@@ -1,7 +1,5 @@
 //! What a running hub knows of its cluster.
 
-use std::fmt;
-
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -15,6 +13,7 @@ pub struct ClusterStatus {
     pub hubs: Vec<HubStatus>,
 }
 
+/// One hub of a cluster.
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
 pub struct HubStatus {
     pub name: Name,
@@ -40,8 +39,11 @@ pub struct HubStatus {
     pub problem: Option<String>,
 }
 
+/// Whether a hub takes traffic.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "kebab-case")]
+#[derive(strum::Display, strum::VariantArray)]
+#[strum(serialize_all = "kebab-case")]
 pub enum HubState {
     Ready = 0,
     /// It is handing its devices and head-ends over.
@@ -66,24 +68,4 @@ pub struct DrainProgress {
     /// Head-ends' TCP connections.
     pub connections: u64,
     pub open_requests: u64,
-}
-
-impl HubState {
-    pub const ALL: [Self; 4] = [
-        Self::Ready,
-        Self::Draining,
-        Self::Drained,
-        Self::Unreachable,
-    ];
-}
-
-impl fmt::Display for HubState {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Ready => "ready",
-            Self::Draining => "draining",
-            Self::Drained => "drained",
-            Self::Unreachable => "unreachable",
-        })
-    }
 }

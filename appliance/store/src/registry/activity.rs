@@ -1,20 +1,22 @@
+//! When registered meters were last heard, and which unregistered ones have been seen.
+
 use std::collections::HashMap;
 
+use amphikey_model::activity::{SeenBy, Unregistered};
 use amphikey_model::name::Name;
-use amphikey_model::sightings::{Stranger, Witness};
 use amphikey_model::title_order::sort_key;
 use anyhow::Result;
 use c1222::ApTitle;
 use jiff::Timestamp;
 
-use super::meters::read_row;
-use super::{MeterRow, Tables, optional, params, parsed, timestamp};
+use super::{MeterRow, Tables, params};
 
+/// An unregistered meter, as one device or listener has seen it.
 #[derive(Debug)]
-pub struct StrangerRow {
+pub struct UnregisteredRow {
     pub ap_title: String,
-    pub witness: Witness,
-    pub stranger: Stranger,
+    pub witness: SeenBy,
+    pub stranger: Unregistered,
     pub registered_to: Option<Name>,
 }
 
@@ -29,20 +31,15 @@ impl Tables<'_> {
             "UPDATE meters SET heard_at = at FROM unnest(?::BIGINT[], ?::TEXT[]) AS heard (at, key)
              WHERE sort_key = key AND heard_at NOT BETWEEN at AND unixepoch()",
             |put| {
-                meters.into_iter().try_for_each(|(meter, at)| {
-                    put(params![at.as_second(), sort_key(&meter.to_string())])
-                })
+                meters
+                    .into_iter()
+                    .try_for_each(|(meter, at)| put(params![at, sort_key(&meter.to_string())]))
             },
         )
     }
 
     pub fn any_meter_heard(&self) -> Result<bool> {
-        let heard = self.rows(
-            "SELECT 1 FROM meters WHERE heard_at > 0 LIMIT 1",
-            [],
-            |_| Ok(()),
-        )?;
-        Ok(!heard.is_empty())
+        self.number("SELECT 1 FROM meters WHERE heard_at > 0 LIMIT 1", [])
     }
 
     /// The longest silent first, after a time in seconds and an ApTitle.
@@ -56,18 +53,15 @@ impl Tables<'_> {
             "INDEXED BY meters_by_silence",
             "(heard_at, sort_key) > (?, ?) AND heard_at < ? ORDER BY heard_at, sort_key LIMIT ?",
         );
-        self.rows(
-            &sql,
-            params![after.0, sort_key(after.1), since.as_second(), limit as i64],
-            read_row,
-        )
+        self.all(&sql, params![after.0, sort_key(after.1), since, limit])
     }
 
-    /// Adds to what a witness has seen, and keeps its latest `keep`.
-    pub fn note_strangers(
+    /// Stores the unregistered meters that a device or listener has seen, and keeps its newest
+    /// `keep`.
+    pub fn note_unregistered(
         &self,
-        witness: &Witness,
-        strangers: &HashMap<ApTitle, Stranger>,
+        witness: &SeenBy,
+        strangers: &HashMap<ApTitle, Unregistered>,
         keep: usize,
     ) -> Result<()> {
         let (is_device, name) = witness.parts();
@@ -84,9 +78,8 @@ impl Tables<'_> {
                      ?::TEXT[], ?::TEXT[], ?::BOOLEAN[], ?::TEXT[], ?::TEXT[], ?::BIGINT[], ?::BIGINT[])",
             ),
             |put| {
-                for (ap_title, Stranger { from, first, last }) in strangers {
-                    let (ap_title, from) = (ap_title.to_string(), from.as_ref().map(Name::as_str));
-                    let (first, last) = (first.as_second(), last.as_second());
+                for (ap_title, Unregistered { from, first, last }) in strangers {
+                    let ap_title = ap_title.to_string();
                     put(params![sort_key(&ap_title), ap_title, is_device, name, from, first, last])?;
                 }
                 Ok(())
@@ -98,52 +91,41 @@ impl Tables<'_> {
                  ORDER BY last_at DESC LIMIT {} OFFSET ?3)",
             self.no_limit()
         );
-        self.execute(&sql, params![is_device, name, keep as i64])
-            .map(drop)
+        self.run(&sql, params![is_device, name, keep])
     }
 
-    pub fn delete_strangers_before(&self, time: Timestamp) -> Result<()> {
-        self.execute(
-            "DELETE FROM strangers WHERE last_at < ?",
-            [time.as_second()],
-        )
-        .map(drop)
+    pub fn delete_unregistered_before(&self, time: Timestamp) -> Result<()> {
+        self.run("DELETE FROM strangers WHERE last_at < ?", [time])
     }
 
     /// Leaves out those that have since been registered where they were seen.
-    pub fn strangers_since(
+    pub fn unregistered_since(
         &self,
         since: Timestamp,
         after: (&str, bool, &str),
         limit: usize,
-    ) -> Result<Vec<StrangerRow>> {
+    ) -> Result<Vec<UnregisteredRow>> {
         let sql = "SELECT strangers.ap_title, is_device, witness, origin, first_at, last_at, name
                    FROM strangers LEFT JOIN meters USING (sort_key) LEFT JOIN devices ON devices.id = device
                    WHERE (strangers.sort_key, is_device, witness) > (?, ?, ?) AND last_at >= ?
                      AND (name IS NULL OR is_device AND name != witness)
                    ORDER BY strangers.sort_key, is_device, witness LIMIT ?";
-        let values = params![
-            sort_key(after.0),
-            after.1,
-            after.2,
-            since.as_second(),
-            limit as i64
-        ];
+        let values = params![sort_key(after.0), after.1, after.2, since, limit];
         self.rows(sql, values, |row| {
             let witness = if row.get(1)? {
-                Witness::Device
+                SeenBy::Device
             } else {
-                Witness::Listener
+                SeenBy::Listener
             };
-            Ok(StrangerRow {
+            Ok(UnregisteredRow {
                 ap_title: row.get(0)?,
-                witness: witness(parsed(row, 2)?),
-                stranger: Stranger {
-                    from: optional(row, 3)?,
-                    first: timestamp(row, 4)?,
-                    last: timestamp(row, 5)?,
+                witness: witness(row.get(2)?),
+                stranger: Unregistered {
+                    from: row.get(3)?,
+                    first: row.get(4)?,
+                    last: row.get(5)?,
                 },
-                registered_to: optional(row, 6)?,
+                registered_to: row.get(6)?,
             })
         })
     }
