@@ -3,7 +3,7 @@
 use std::net::SocketAddr;
 
 use amphikey_testkit::Postgres;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::node::{Node, any_web_port};
 use super::passphrase::run_with;
@@ -25,6 +25,11 @@ pub struct Cluster {
 
 pub fn name(hub: usize) -> String {
     format!("hub-{hub}")
+}
+
+fn places(names: &Value) -> Vec<usize> {
+    let place = |name: &Value| name.as_str().unwrap()["hub-".len()..].parse().unwrap();
+    names.as_array().unwrap().iter().map(place).collect()
 }
 
 impl Node {
@@ -52,23 +57,17 @@ impl Node {
         assert_eq!(self.ask("catch-up"), Some(Value::Null));
     }
 
-    /// The state of each hub, as this one sees it.
+    /// The state of each hub, as this one sees it. Empty if it does not answer.
     pub fn hub_states(&self) -> Vec<String> {
-        let status = self.json(&["cluster", "status"]);
-        let state = |hub: &Value| hub["state"].as_str().unwrap().to_owned();
-        status["hubs"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .map(state)
+        let status = self.ask("cluster").unwrap_or_default();
+        let hubs = status["hubs"].as_array().into_iter().flatten();
+        hubs.map(|hub| hub["state"].as_str().unwrap().to_owned())
             .collect()
     }
 
     /// The places of the hubs that hold a device, as this one sees it.
     pub fn holders(&self, device: &str) -> Vec<usize> {
-        let held_by = &self.json(&["device", "show", device])["held_by"];
-        let place = |name: &Value| name.as_str().unwrap()["hub-".len()..].parse().unwrap();
-        held_by.as_array().unwrap().iter().map(place).collect()
+        places(&self.json(&["device", "show", device])["held_by"])
     }
 }
 
@@ -172,10 +171,17 @@ impl Cluster {
     /// Waits until all running hubs agree that so many hold a device, and returns their places.
     #[track_caller]
     pub fn wait_for_holders(&self, device: &str, count: usize) -> Vec<usize> {
+        let view = |hub: &Node| {
+            let links = hub.ask(json!({ "links": [device] }))?;
+            Some(places(&links[0]["held_by"]))
+        };
         eventually("the hubs to agree on who holds a device", || {
-            let mut views = self.running().map(|hub| hub.holders(device));
-            let first = views.next().filter(|holders| holders.len() == count)?;
-            views.all(|view| view == first).then_some(first)
+            let views: Vec<_> = self.running().map(view).collect::<Option<_>>()?;
+            let first = views.first().filter(|holders| holders.len() == count)?;
+            views
+                .iter()
+                .all(|view| view == first)
+                .then(|| first.clone())
         })
     }
 }

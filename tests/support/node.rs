@@ -1,6 +1,7 @@
 //! `amphikey serve` processes, set up through the command line alone.
 
 use std::fs::{self, File};
+use std::io::Write;
 use std::net::{IpAddr, Shutdown, SocketAddr};
 use std::os::unix::net::UnixStream;
 use std::path::PathBuf;
@@ -255,10 +256,12 @@ impl Node {
 
     /// Asks the control socket as a command would, which spares a process for each poll. `None` means
     /// that the node has not answered.
-    pub fn ask(&self, question: &str) -> Option<Value> {
+    pub fn ask(&self, question: impl Into<Value>) -> Option<Value> {
         let mut control = UnixStream::connect(self.dir.join("control.sock")).ok()?;
         control.set_read_timeout(Some(PATIENCE)).unwrap();
-        serde_json::to_writer(&control, question).ok()?;
+        control
+            .write_all(question.into().to_string().as_bytes())
+            .ok()?;
         control.shutdown(Shutdown::Write).ok()?;
         let reply = io::read_to_string(&mut control).ok()?;
         let mut reply: Value = serde_json::from_str(&reply).ok()?;

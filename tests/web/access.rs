@@ -3,7 +3,6 @@
 use std::io::{Read, Write};
 use std::net::{Ipv4Addr, SocketAddr, TcpStream};
 
-use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use serde_json::json;
 use socket2::{Domain, Socket, Type};
 
@@ -194,9 +193,6 @@ fn a_configuration_of_version_1_keeps_its_udp_and_gives_the_pages_back() {
 
 #[test]
 fn a_few_addresses_cannot_hold_all_web_connections() {
-    let maximum = getrlimit(Resource::Nofile).maximum;
-    let current = maximum;
-    let _ = setrlimit(Resource::Nofile, Rlimit { current, maximum });
     let hub = running_hub(&[]);
     let (port, admin) = (web_port(&hub), hub.api("admin"));
     let token = admin.token.as_deref().unwrap();

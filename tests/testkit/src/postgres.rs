@@ -6,7 +6,6 @@ use std::os::unix::fs::{MetadataExt, PermissionsExt, chown};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
-use std::sync::Mutex;
 use std::time::{Duration, Instant};
 use std::{env, thread};
 
@@ -16,7 +15,7 @@ use crate::{free_address, skip};
 
 const PATIENCE: Duration = Duration::from_secs(90);
 
-/// Only TLS connections pay for SCRAM, which is slow in a debug build.
+/// Only TLS connections pay for SCRAM, which costs both ends milliseconds at each login.
 const ACCESS: &str = "\
 local all all trust
 hostssl all all 127.0.0.1/32 scram-sha-256
@@ -113,6 +112,11 @@ impl Postgres {
 
     /// Restarts the server with a certificate chain and its key, both as PEM.
     pub fn use_tls(&mut self, chain: &str, key: &str) {
+        // This replaces the MD5 hash with a SCRAM verifier.
+        self.sql(&format!(
+            "ALTER USER amphikey PASSWORD '{}'",
+            Self::PASSWORD
+        ));
         self.stop();
         for (name, text) in [
             ("server.crt", chain),
@@ -170,22 +174,24 @@ impl Postgres {
 
     /// `initdb` takes a second, so what it makes is kept beside the test program.
     fn make_data(&self) {
-        static TURN: Mutex<()> = Mutex::new(());
-        let _turn = TURN.lock();
         let data = self.folder.path().join("data");
         let built = self.programs.join("postgres").metadata().unwrap().mtime();
         let kept = env::current_exe()
             .unwrap()
-            .with_file_name(format!("postgres-{built}-{}", self.owner()));
+            .with_file_name(format!("postgres-data-{built}-{}", self.owner()));
         let copy = |from: &Path, to: &Path| run(Command::new("cp").arg("-Rp").args([from, to]));
-        if kept.exists() {
-            copy(&kept, &data);
-        } else {
+        // The first test makes it, and the others wait, in whichever process they run.
+        let turn = File::create(kept.with_extension("lock")).unwrap();
+        turn.lock().unwrap();
+        if !kept.exists() {
             self.initialise();
             let draft = tempfile::tempdir_in(kept.parent().unwrap()).unwrap();
             copy(&data, draft.path());
-            // Another test program may have been quicker.
-            let _ = fs::rename(draft.path().join("data"), kept);
+            fs::rename(draft.path().join("data"), &kept).unwrap();
+        }
+        turn.unlock().unwrap();
+        if !data.exists() {
+            copy(&kept, &data);
         }
         fs::write(data.join("pg_hba.conf"), ACCESS).unwrap();
     }
@@ -198,7 +204,8 @@ impl Postgres {
         // Its collation is not byte order, like that of most real databases.
         let script = self.folder.path().join("setup.sql");
         let setup = format!(
-            "CREATE USER amphikey PASSWORD '{}'\n\
+            "SET password_encryption = md5\n\
+             CREATE USER amphikey PASSWORD '{}'\n\
              CREATE DATABASE amphikey OWNER amphikey TEMPLATE template0 LOCALE_PROVIDER icu ICU_LOCALE 'en'\n",
             Self::PASSWORD
         );
