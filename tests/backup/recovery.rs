@@ -143,7 +143,7 @@ fn a_gateway_that_has_rotated_since_the_backup_is_named_and_can_be_accepted() {
     assert!(!doctor().contains("power"), "{}", doctor());
 
     pair.field.start();
-    hub.wait_for_log("has rotated its key");
+    hub.wait_for_log("has a newer key than");
     let rotated = &hub.json(&["recovery", "review"])["rotated"][0];
     assert_eq!(rotated["device"], DEVICE);
     assert_eq!(rotated["fingerprint"], pair.field.fingerprint());
