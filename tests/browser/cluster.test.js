@@ -36,13 +36,13 @@ describe("a cluster", () => {
     admin = await Person.at(browser, url);
     await admin.logIn("admin");
   });
-  afterEach(() => admin.assertUntroubled());
+  afterEach(() => admin.assertNoProblems());
   after(async () => {
     await Promise.all([browser.close(), lab.close()]);
     await database.stop();
   });
 
-  it("shows the hubs, and who holds a device", async () => {
+  it("shows the hubs, and which of them a device is connected to", async () => {
     await admin.press("Devices");
     await admin.reloadsUntil(/pole-7 Up north, south/);
     await admin.inspect("cluster-devices");
@@ -60,7 +60,7 @@ describe("a cluster", () => {
     await local.reloadsUntil(/Link to the hub Up tcp:.* Link to the hub Up tcp:/);
     assert.equal(await local.control("Cluster").count(), 0);
     await local.inspect("cluster-gateway");
-    local.assertUntroubled();
+    local.assertNoProblems();
   });
 
   it("drains a hub", async () => {

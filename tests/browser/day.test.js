@@ -45,17 +45,17 @@ describe("a new operator's day", () => {
     [browser, hub] = await Promise.all([launch(), lab.hub()]);
     she = await Person.at(browser, hub.url);
   });
-  afterEach(() => she.assertUntroubled());
+  afterEach(() => she.assertNoProblems());
   after(() => Promise.all([browser.close(), lab.close()]));
 
   it("sets the first password through the one-time link", async () => {
     await she.open("/");
     await she.sees("No administrator yet");
-    await she.inspect("unclaimed");
+    await she.inspect("no-admin");
 
     await she.open(hub.setupLink);
     await she.fill({ Name: "night-shift", Password: PASSWORD, "Repeat the password": "another" });
-    await she.errs("Create the account", "Repeat the password", /differ/);
+    await she.getsError("Create the account", "Repeat the password", /differ/);
     assert.equal(await she.field("Name").inputValue(), "night-shift");
     await she.inspect("setup");
     await she.fill({ Password: PASSWORD, "Repeat the password": PASSWORD });
@@ -113,7 +113,7 @@ describe("a new operator's day", () => {
     ];
     await she.press("Dashboard", "Import");
     await she.fill({ File: lab.file("bad.csv", [...rows, ".123.4,pole-9,tcp://127.0.0.1:1,A-0004,"].join("\n")) });
-    await she.errs("Preview the changes", "File", /1 line/);
+    await she.getsError("Preview the changes", "File", /1 line/);
     await she.sees(/Line 5/);
     await she.inspect("import");
 
@@ -143,7 +143,7 @@ describe("a new operator's day", () => {
   it("reads a meter with its key, which is not sent back", async () => {
     await openMeter("A-0002");
     await she.fill({ "Meter key, if it has one": "2:00" });
-    await she.errs("Read", "Meter key, if it has one", /./);
+    await she.getsError("Read", "Meter key, if it has one", /./);
     await she.fill({ "Meter key, if it has one": METER_KEY });
     await she.press("Read");
     await she.sees("KEYED", "Authenticated");
@@ -170,7 +170,7 @@ describe("a new operator's day", () => {
     await she.press("Policy", "Edit rule 1");
     await she.page.getByRole("radio", { name: /^Authenticated/ }).check();
     await she.fill({ Reason: "readings are billed", Tables: "ST1, nonsense" });
-    await she.errs("Save to the draft", "Tables", /./);
+    await she.getsError("Save to the draft", "Tables", /./);
     assert.equal(await she.field("Reason").inputValue(), "readings are billed");
     await she.inspect("rule");
     await she.fill({ Tables: "" });
@@ -231,7 +231,7 @@ describe("a new operator's day", () => {
 
     await she.press("Evidence", "Verify a file");
     await she.fill({ "Evidence file": lab.file("cut", evidence.subarray(0, -1)) });
-    await she.errs("Verify", "Evidence file", /does not verify/);
+    await she.getsError("Verify", "Evidence file", /does not verify/);
     await she.fill({ "Evidence file": lab.file("whole", evidence) });
     await she.press("Verify");
     await she.sees("The file is genuine");
@@ -262,7 +262,7 @@ describe("a new operator's day", () => {
     await technician.press("Check the path");
     await technician.sees("Meter Fine");
     await technician.press("Evidence", "Audit", "Settings", "Key");
-    technician.assertUntroubled();
+    technician.assertNoProblems();
 
     await she.page.bringToFront();
     await she.press("Dashboard");
@@ -283,7 +283,7 @@ describe("a new operator's day", () => {
     await technician.open("/");
     await technician.reloadsUntil(/Link Fails here/);
     await technician.inspect("field-down");
-    technician.assertUntroubled();
+    technician.assertNoProblems();
   });
 
   it("finds her day in the audit log, and logs out", async () => {

@@ -46,7 +46,7 @@ describe("a team", () => {
     operator = await Person.at(browser, url, { javaScriptEnabled: false });
     await admin.logIn("admin");
   });
-  afterEach(() => [admin, operator].forEach((person) => person.assertUntroubled()));
+  afterEach(() => [admin, operator].forEach((person) => person.assertNoProblems()));
   after(() => Promise.all([browser.close(), lab.close()]));
 
   it("adds users and an API token", async () => {
@@ -79,7 +79,7 @@ describe("a team", () => {
     await operator.logIn(HOSTILE);
     await operator.press("Devices", "Add a device", "By its key");
     await operator.fill({ Name: HOSTILE, "Public key file": lab.file("junk.pem", "junk") });
-    await operator.errs("Add the device", "Public key file", /./);
+    await operator.getsError("Add the device", "Public key file", /./);
     assert.equal(await operator.field("Name").inputValue(), HOSTILE);
     await operator.fill({ "Public key file": await lab.spareKey("first") });
     await operator.press("Add the device", "It matches: confirm", "Add a meter");
@@ -127,7 +127,7 @@ describe("a team", () => {
 
     await admin.press(HOSTILE, "Replace…");
     await admin.fill({ "Name of the spare": "nobody" });
-    await admin.errs("Replace and revoke", "Name of the spare", /nobody/);
+    await admin.getsError("Replace and revoke", "Name of the spare", /nobody/);
     await admin.inspect("replace");
     await admin.fill({ "Name of the spare": "spare" });
     await admin.press("Replace and revoke");
@@ -157,7 +157,7 @@ describe("a team", () => {
     await admin.navigate(() => admin.page.locator("tbody th a").click());
     await admin.press("Edit");
     await admin.fill({ Address: "nowhere" });
-    await admin.errs("Save", "Address", /tcp:/);
+    await admin.getsError("Save", "Address", /tcp:/);
     await admin.inspect("meter-edit");
     await admin.fill({ Address: "udp://127.0.0.1:2" });
     await admin.press("Save");
@@ -207,7 +207,7 @@ describe("a team", () => {
     await admin.press("Cancel", "As text");
     const text = await admin.field("policy.toml").inputValue();
     await admin.fill({ "policy.toml": `${text}\n[[rule` });
-    await admin.errs("Save to the draft", "policy.toml", /line/i);
+    await admin.getsError("Save to the draft", "policy.toml", /line/i);
     await admin.inspect("text");
     await admin.fill({ "policy.toml": text });
     await admin.press("Save to the draft");
@@ -233,7 +233,7 @@ describe("a team", () => {
     await typist.navigate(() => keyboard.press("Enter"));
     for (const name of ["Move rule 1 down", "Review and apply", "Apply"]) await use(name);
     await typist.sees("is in force", /1 Readings.*2 Commands meters under/);
-    typist.assertUntroubled();
+    typist.assertNoProblems();
   });
 
   it("offers a viewer no way to change anything but their own login", async () => {
@@ -252,17 +252,17 @@ describe("a team", () => {
     await viewer.press("Set it up");
     const secret = await viewer.page.locator("pre").innerText();
     await viewer.fill({ "The code that the app shows": "abc", "Your password": PASSWORD });
-    await viewer.errs("Turn on", "The code that the app shows", /wrong/);
+    await viewer.getsError("Turn on", "The code that the app shows", /wrong/);
     await viewer.inspect("totp");
     await viewer.fill({ "The code that the app shows": oneTimeCode(secret, 0), "Your password": PASSWORD });
     await viewer.press("Turn on", "Log out");
 
     await viewer.fill({ Name: "viewer", Password: PASSWORD });
-    await viewer.errs("Log in", "One-time code", /code/);
+    await viewer.getsError("Log in", "One-time code", /code/);
     await viewer.fill({ Password: PASSWORD, "One-time code": oneTimeCode(secret, 1) });
     await viewer.press("Log in", "Settings", "Turn off…");
     await viewer.inspect("totp-off");
-    viewer.assertUntroubled();
+    viewer.assertNoProblems();
   });
 
   it("opens the demo's live dashboard from its link", async () => {
@@ -272,6 +272,6 @@ describe("a team", () => {
     await visitor.sees("Devices up 1");
     const messages = await visitor.page.locator(".legend .deniable").innerText();
     await visitor.page.locator(".legend .deniable").filter({ hasNotText: new RegExp(`^${messages}$`) }).waitFor();
-    visitor.assertUntroubled();
+    visitor.assertNoProblems();
   });
 });

@@ -12,7 +12,7 @@ import { promisify } from "node:util";
 const BINARY = process.env.AMPHIKEY_BINARY ?? resolve(process.env.CARGO_TARGET_DIR ?? "target", "debug/amphikey");
 
 /** In milliseconds. Only there so that a broken build fails a test and does not hang it. */
-export const PATIENCE = Number(process.env.AMPHIKEY_PATIENCE_MS ?? 90_000);
+export const TIMEOUT = Number(process.env.AMPHIKEY_TIMEOUT_MS ?? 90_000);
 export const PASSWORD = "a rather long password";
 
 /**
@@ -22,7 +22,7 @@ export const PASSWORD = "a rather long password";
  * @returns {Promise<NonNullable<T>>} its first truthy answer
  */
 export async function eventually(what, probe) {
-  for (const deadline = Date.now() + PATIENCE; Date.now() < deadline; await sleep(100)) {
+  for (const deadline = Date.now() + TIMEOUT; Date.now() < deadline; await sleep(100)) {
     const answer = await probe();
     if (answer) return answer;
   }

@@ -7,7 +7,7 @@ import { delimiter, join } from "node:path";
 import axe from "axe-core";
 import { chromium } from "playwright-core";
 
-import { PASSWORD, PATIENCE, eventually } from "./lab.js";
+import { PASSWORD, TIMEOUT, eventually } from "./lab.js";
 
 const DESKTOP = { width: 1200, height: 600 };
 const PHONE = { width: 375, height: 600 };
@@ -23,7 +23,7 @@ export function launch() {
 
 export class Person {
   /** @type {string[]} Errors in the console, dialogs, and requests to other hosts. */
-  troubles = [];
+  problems = [];
   /** @type {string[]} The body of each page and download, and each live event. */
   received = [];
 
@@ -34,11 +34,11 @@ export class Person {
   constructor(page, url) {
     this.page = page;
     this.url = url;
-    page.setDefaultTimeout(PATIENCE);
-    page.on("console", (line) => ["error", "warning"].includes(line.type()) && this.troubles.push(line.text()));
-    page.on("pageerror", (error) => this.troubles.push(error.message));
-    page.on("dialog", (dialog) => this.troubles.push(dialog.message()) && dialog.dismiss());
-    page.on("request", (request) => request.url().startsWith(url) || this.troubles.push(request.url()));
+    page.setDefaultTimeout(TIMEOUT);
+    page.on("console", (line) => ["error", "warning"].includes(line.type()) && this.problems.push(line.text()));
+    page.on("pageerror", (error) => this.problems.push(error.message));
+    page.on("dialog", (dialog) => this.problems.push(dialog.message()) && dialog.dismiss());
+    page.on("request", (request) => request.url().startsWith(url) || this.problems.push(request.url()));
   }
 
   /**
@@ -139,8 +139,8 @@ export class Person {
   async isRefused(action) {
     const [response] = await Promise.all([this.page.waitForResponse((it) => it.status() >= 400), action()]);
     assert(response.status() < 500);
-    const place = this.troubles.findIndex((trouble) => REFUSED_PAGE.test(trouble));
-    if (place >= 0) this.troubles.splice(place, 1);
+    const place = this.problems.findIndex((problem) => REFUSED_PAGE.test(problem));
+    if (place >= 0) this.problems.splice(place, 1);
   }
 
   /**
@@ -149,7 +149,7 @@ export class Person {
    * @param {string} label
    * @param {RegExp} message
    */
-  async errs(button, label, message) {
+  async getsError(button, label, message) {
     await this.isRefused(() => this.press(button));
     const id = await this.field(label).getAttribute("aria-describedby");
     assert.equal(await this.field(label).getAttribute("aria-invalid"), "true", await this.text());
@@ -173,7 +173,7 @@ export class Person {
           await page.screenshot({ path, fullPage: true, caret: "initial" });
         }
         const width = await page.evaluate(() => document.documentElement.scrollWidth);
-        if (width > viewport.width) this.troubles.push(`${name} is ${width} wide on a ${size}`);
+        if (width > viewport.width) this.problems.push(`${name} is ${width} wide on a ${size}`);
         // Colours do not depend on the width, nor the layout on colours.
         if ((colorScheme === "dark") === (size === "phone")) await this.#audit(`${name}, ${colorScheme}`);
       }
@@ -185,10 +185,10 @@ export class Person {
     const { violations } = /** @type {import("axe-core").AxeResults} */ (
       await this.page.evaluate("axe.run({ preload: false, resultTypes: ['violations'] })")
     );
-    this.troubles.push(...violations.map(({ id, nodes }) => `${what}: ${id} at ${nodes[0].html}`));
+    this.problems.push(...violations.map(({ id, nodes }) => `${what}: ${id} at ${nodes[0].html}`));
   }
 
-  assertUntroubled() {
-    assert.deepEqual(this.troubles.splice(0), []);
+  assertNoProblems() {
+    assert.deepEqual(this.problems.splice(0), []);
   }
 }
