@@ -12,7 +12,7 @@ use crate::support::node::{DEVICE, Node, Pair};
 use crate::support::{LOCALHOST, eventually};
 
 /// `lock` takes the writers' turn, and keeps it until what it returns is dropped.
-fn revocations_bite_and_other_changes_wait<T>(pair: Pair, lock: impl FnOnce() -> T) {
+fn revocations_take_effect_and_other_changes_wait<T>(pair: Pair, lock: impl FnOnce() -> T) {
     let meter = Peer::obliging();
     let Pair { hub, .. } = &mut pair.start_with(&meter);
     for name in ["by-command", "unwanted"] {
@@ -85,10 +85,10 @@ pub fn lock(database: &Postgres) -> impl Sized + use<> {
 }
 
 #[test]
-fn a_revocation_bites_behind_a_long_change_in_sqlite() {
+fn a_revocation_takes_effect_during_a_long_change_in_sqlite() {
     let pair = Pair::on_sqlite();
     let path = pair.hub.dir.join("registry.db");
-    revocations_bite_and_other_changes_wait(pair, || {
+    revocations_take_effect_and_other_changes_wait(pair, || {
         let writer = rusqlite::Connection::open(path).unwrap();
         writer.execute_batch("BEGIN IMMEDIATE").unwrap();
         writer
@@ -96,10 +96,10 @@ fn a_revocation_bites_behind_a_long_change_in_sqlite() {
 }
 
 #[test]
-fn a_revocation_bites_behind_a_long_change_in_postgres() {
+fn a_revocation_takes_effect_during_a_long_change_in_postgres() {
     let Some(database) = Postgres::start() else {
         return;
     };
     let pair = Pair::direct("tcp", &["--database", &database.url()]);
-    revocations_bite_and_other_changes_wait(pair, || lock(&database));
+    revocations_take_effect_and_other_changes_wait(pair, || lock(&database));
 }

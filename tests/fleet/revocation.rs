@@ -1,4 +1,4 @@
-//! A revocation bites whatever state the disks are in, or says that it has not.
+//! A revocation takes effect whatever state the disks are in, or says that it has not.
 
 use std::fs::{self, File};
 use std::io::Write;
@@ -15,7 +15,7 @@ use crate::support::foreign::Peer;
 use crate::support::node::{DEVICE, Node, Pair};
 use crate::support::tools::Finished;
 use crate::support::tunnel::{Tunnel, assert_reset, echo_server};
-use crate::support::{LOCALHOST, eventually, free_address};
+use crate::support::{LOCALHOST, PATIENCE, eventually, free_address};
 
 const REVOKE: &str = "/api/v1/devices/pole-7/revoke";
 const STALLED: &str = "stalled: the one that looks after the key files";
@@ -30,7 +30,7 @@ fn hang_key_file(node: &Node) -> File {
 }
 
 #[test]
-fn with_the_key_files_hung_it_bites_and_the_stall_raises_an_alarm() {
+fn a_revocation_takes_effect_while_key_files_hang_and_the_stall_raises_an_alarm() {
     let meter = Peer::obliging();
     let pair = Pair::serving(&meter);
     let (hub, api) = (&pair.hub, pair.hub.api("operator"));
@@ -75,7 +75,7 @@ fn a_separate_tunnel_ends_although_the_key_files_hang_and_the_registry_is_locked
 }
 
 #[test]
-fn on_a_full_disk_it_bites_and_is_stored_once_there_is_room() {
+fn a_revocation_takes_effect_on_a_full_disk_and_is_stored_once_there_is_room() {
     let Some(unshare) = program("unshare") else {
         return;
     };
@@ -126,10 +126,16 @@ fn on_a_full_disk_it_bites_and_is_stored_once_there_is_room() {
 }
 
 #[test]
-fn a_hub_that_does_not_answer_is_not_said_to_have_it_in_force() {
+fn a_change_is_not_reported_as_in_force_while_the_hub_is_frozen() {
     let meter = Peer::obliging();
     let pair = Pair::on_sqlite().start_with(&meter);
+    // A hub that froze in the middle of a write would keep the commands out of the registry.
+    let registry = pair.hub.sqlite();
+    registry.busy_timeout(PATIENCE).unwrap();
+    registry.execute_batch("BEGIN IMMEDIATE").unwrap();
     pair.hub.freeze();
+    registry.execute_batch("ROLLBACK").unwrap();
+
     std::thread::scope(|scope| {
         for command in [["device", "revoke", DEVICE], ["meter", "remove", ".123.1"]] {
             let hub = &pair.hub;
@@ -141,7 +147,7 @@ fn a_hub_that_does_not_answer_is_not_said_to_have_it_in_force() {
 }
 
 #[test]
-fn behind_an_import_it_reaches_the_other_hubs_or_names_those_that_it_has_not() {
+fn a_revocation_during_an_import_reaches_the_other_hubs_or_names_those_missed() {
     let Some(mut cluster) = Cluster::new(2, &["--signature", "ml-dsa"]).map(Cluster::start) else {
         return;
     };

@@ -77,7 +77,7 @@ fn endless_key() -> String {
 }
 
 #[test]
-fn millions_of_shared_texts_are_refused_within_the_cap() {
+fn millions_of_shared_texts_are_refused_in_bounded_memory_and_time() {
     let (hub, book) = (hub(), empty_texts(20 * MB));
     for kind in ["meter", "device"] {
         assert_refused(&hub, kind, &book, "limit of 64 MiB for shared texts");
@@ -91,7 +91,7 @@ fn millions_of_shared_texts_are_refused_within_the_cap() {
 }
 
 #[test]
-fn other_swollen_workbooks_are_refused_within_the_cap() {
+fn other_swollen_workbooks_are_refused_in_bounded_memory_and_time() {
     let hub = hub();
     let font = format!(
         r#"<fonts><font><name val="{}"/></font></fonts>"#,
@@ -135,7 +135,7 @@ fn other_swollen_workbooks_are_refused_within_the_cap() {
 }
 
 #[test]
-fn a_hundred_megabytes_of_commas_are_refused_within_the_cap() {
+fn a_hundred_megabytes_of_commas_are_refused_in_bounded_memory_and_time() {
     let (hub, commas) = (hub(), commas());
     let long_row = "line 2 is longer than the limit of 1 MiB";
     assert_refused(&hub, "meter", &commas, long_row);
@@ -152,7 +152,7 @@ fn a_hundred_megabytes_of_commas_are_refused_within_the_cap() {
 }
 
 #[test]
-fn rows_without_end_are_refused_within_the_cap() {
+fn rows_without_end_are_refused_in_bounded_memory_and_time() {
     let hub = hub();
     for (row, count, message) in [
         (
@@ -173,7 +173,7 @@ fn rows_without_end_are_refused_within_the_cap() {
 }
 
 #[test]
-fn a_hundred_megabytes_of_keys_are_refused_within_the_cap() {
+fn a_hundred_megabytes_of_keys_are_refused_in_bounded_memory_and_time() {
     let hub = hub();
     assert_refused(
         &hub,
@@ -197,14 +197,14 @@ fn a_hundred_megabytes_of_keys_are_refused_within_the_cap() {
 }
 
 #[test]
-fn a_policy_of_nested_tables_is_refused_within_the_cap() {
+fn a_policy_of_nested_tables_is_refused_in_bounded_memory_and_time() {
     let tables = format!("{{{}a=1}},", "a.".repeat(30)).repeat(15_000);
     let policy = format!("version = 1\na = [{tables}]");
     assert_refused(&hub(), "policy", policy, "limit of 50000 tables");
 }
 
 #[test]
-fn a_running_hub_refuses_swollen_files_within_the_cap() {
+fn a_running_hub_refuses_swollen_files_in_bounded_memory() {
     let mut hub = hub();
     hub.start();
     let api = hub.api("operator");

@@ -7,7 +7,7 @@ use serde_json::json;
 
 use crate::support::node::{DEVICE, Node, Pair};
 use crate::support::tools::{Finished, amphikey};
-use crate::support::{LOCALHOST, free_address};
+use crate::support::{LOCALHOST, eventually, free_address};
 
 #[test]
 fn the_demo_checks_itself() {
@@ -264,7 +264,10 @@ fn a_folder_with_a_long_path_still_answers_status() {
         "127.0.0.1:0",
     ])
     .success();
-    hub.start();
-    let by_environment = Finished::run(amphikey().arg("status").env("AMPHIKEY_DIR", &hub.dir), b"");
+    hub.spawn(hub.command(&["serve"]));
+    let by_environment = eventually("the status", || {
+        let status = Finished::run(amphikey().arg("status").env("AMPHIKEY_DIR", &hub.dir), b"");
+        (status.code == Some(0)).then_some(status)
+    });
     assert!(by_environment.success().contains("healthy"));
 }

@@ -362,7 +362,7 @@ fn health_over_https(port: u16, certificate: &[u8], source: [u8; 4]) -> reqwest:
 }
 
 #[test]
-fn off_loopback_it_is_https_only_for_the_allowed_and_keeps_its_certificate() {
+fn off_loopback_the_web_port_serves_only_https_to_allowed_networks_and_keeps_its_certificate() {
     let port = free_address(LOCALHOST).port();
     let mut hub = running_hub(&[
         "--web",
