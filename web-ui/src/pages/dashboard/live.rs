@@ -161,10 +161,15 @@ pub fn events(cx: &mut Context<'_>) -> Result<Reply> {
 
 /// `None` once the login has ended.
 async fn update(mut caller: Caller, login: Bearer) -> Result<Option<Vec<Event>>> {
-    if caller.authenticate_login(login).await?.is_none() {
+    if caller.authenticate_login(login.clone()).await?.is_none() {
         return Ok(None);
     }
     let app = caller.app.clone();
     let events = caller.run(move |node| Live::now(node, &app)?.events());
-    events.await.map(Some)
+    let events = events.await;
+    // The login may have ended while the operation waited for a permit.
+    if events.is_err() && caller.authenticate_login(login).await?.is_none() {
+        return Ok(None);
+    }
+    events.map(Some)
 }
