@@ -1,18 +1,17 @@
 //! A foreign head-end and foreign meters, through a real pair, byte for byte.
 
-use std::io::Write;
 use std::net::{IpAddr, Ipv6Addr, Shutdown, UdpSocket};
-use std::sync::{Arc, Barrier, Mutex, mpsc};
+use std::sync::Mutex;
 use std::thread;
 use std::time::Duration;
 
 use amphikey_testkit::{json_bytes, skip, vector_json};
 
-use crate::support::apdu::{self, HEAD_END, METER, OK, OTHER_METER, READ, encrypted};
+use crate::support::apdu::{self, HEAD_END, METER, OK, OTHER_METER, encrypted};
 use crate::support::foreign::{Peer, receive, udp_client};
 use crate::support::node::{DEVICE, Pair};
 use crate::support::proxy::Proxy;
-use crate::support::{LOCALHOST, contains, eventually};
+use crate::support::{LOCALHOST, contains};
 
 /// A meter that gives these answers in turn.
 fn scripted(ip: IpAddr, answers: impl IntoIterator<Item = Vec<u8>>) -> Peer {
@@ -130,55 +129,6 @@ fn every_captured_exchange_passes_unchanged() {
 }
 
 #[test]
-fn head_ends_with_the_same_title_and_ids_get_their_own_answers() {
-    // Both requests are open before either is answered.
-    let both = Barrier::new(2);
-    let meter = Peer::start(move |request, connection| {
-        both.wait();
-        connection.send(&apdu::reply(
-            request,
-            &apdu::read_result(apdu::service(request)),
-        ));
-    });
-    let pair = Pair::serving(&meter);
-    thread::scope(|scope| {
-        for table in [1, 23] {
-            let mut head_end = pair.hub.connect();
-            scope.spawn(move || {
-                for _ in 0..50 {
-                    let answer = head_end.ask(&apdu::request(METER, 7, &[0x30, 0, table]));
-                    assert_eq!(apdu::service(&answer), apdu::read_result(&[0x30, 0, table]));
-                }
-            });
-        }
-    });
-    eventually("the meter's connections to close", || {
-        (meter.open_connections() == 0).then_some(())
-    });
-}
-
-#[test]
-fn a_slow_meter_delays_no_other() {
-    let (release, released) = mpsc::channel();
-    let released = Mutex::new(released);
-    let slow = Peer::start(move |request, connection| {
-        released.lock().unwrap().recv().unwrap();
-        connection.send(&apdu::reply(request, OK));
-    });
-    let (quick, pair) = (Peer::obliging(), Pair::serving(&slow));
-    pair.hub.add_meter(".123.2", DEVICE, &quick.url());
-
-    let mut head_end = pair.hub.connect();
-    head_end.send(&apdu::read(1));
-    for id in 2..20 {
-        let request = apdu::request(OTHER_METER, id, READ);
-        assert_eq!(head_end.ask(&request), apdu::reply(&request, OK));
-    }
-    release.send(()).unwrap();
-    assert_eq!(head_end.next().unwrap(), apdu::reply(&apdu::read(1), OK));
-}
-
-#[test]
 fn streams_may_be_split_at_every_byte_or_packed() {
     let meter = Peer::start(|request, connection| {
         apdu::reply(request, OK)
@@ -225,48 +175,6 @@ fn a_large_reply_survives_the_meter_closing_at_once() {
 }
 
 #[test]
-fn a_half_closed_client_gets_an_answer_that_trickles_in() {
-    let answer = apdu::reply(&apdu::read(1), &apdu::read_result(&[5; 30]));
-    let sent = answer.clone();
-    let meter = Peer::start(move |_, connection| {
-        for piece in sent.chunks(5) {
-            thread::sleep(Duration::from_millis(500));
-            connection.0.write_all(piece).unwrap();
-        }
-    });
-    let pair = Pair::serving(&meter);
-    let mut head_end = pair.hub.connect();
-    head_end.send(&apdu::read(1));
-    head_end.0.shutdown(Shutdown::Write).unwrap();
-    assert_eq!(head_end.next(), Some(answer));
-    assert_eq!(head_end.next(), None);
-}
-
-#[test]
-fn offset_zero_and_unusual_answers_pass_unchanged() {
-    let exchanges: [(&[u8], &[u8]); 4] = [
-        (&[0x3f, 0, 23, 0, 0, 0, 0, 2], &apdu::read_result(&[1, 2])),
-        (&[0x4f, 0, 7, 0, 0, 0, 0, 1, 9, 0xf7], OK),
-        // Identify with no feature before the list's end, and a read whose count is FFFF.
-        (&[0x20], &[0, 3, 1, 0, 0]),
-        (
-            READ,
-            &[OK, &apdu::table_data(&[0; 0xffff]), &apdu::table_data(&[])].concat(),
-        ),
-    ];
-    let requests = exchanges.map(|(service, _)| apdu::request(METER, 1, service));
-    let answers = exchanges.map(|(_, service)| apdu::reply(&requests[0], service));
-    let meter = scripted(LOCALHOST, answers.clone());
-    let pair = Pair::direct("tcp", &[]);
-    pair.set_limits("apdu_bytes = 70000");
-    let pair = pair.start_with(&meter);
-
-    let mut head_end = pair.hub.connect();
-    assert!(requests.each_ref().map(|request| head_end.ask(request)) == answers);
-    assert_eq!(meter.received(), requests);
-}
-
-#[test]
 fn segments_pass_both_ways_and_get_one_answer() {
     let (request, answer) = (
         apdu::command(9),
@@ -310,59 +218,6 @@ fn a_one_way_message_is_delivered_though_its_sender_is_gone() {
     head_end.0.shutdown(Shutdown::Write).unwrap();
     assert_eq!(head_end.next(), None);
     assert_eq!(meter.wait_for(1), [one_way]);
-}
-
-#[test]
-fn meters_register_and_report_to_the_head_end() {
-    let register = [
-        &[0x27, 0x20, 0xc0, 1, 2, 3, 4],
-        &apdu::tlv(0x80, METER)[..],
-        &apdu::tlv(0x80, &[9]),
-        &[4, 127, 0, 0, 1, 0, 14, 16],
-    ]
-    .concat();
-    let registration = apdu::message(HEAD_END, METER, 1, &apdu::epsem(0x80, &[&register]));
-    let messages = [
-        registration,
-        apdu::report(METER, 2),
-        encrypted(&apdu::report(METER, 3)),
-    ];
-    let answers = [
-        apdu::reply(&messages[0], OK),
-        apdu::reply(&messages[1], OK),
-        encrypted(&apdu::reply(&messages[2], OK)),
-    ];
-
-    let (head_end, meter) = (scripted(LOCALHOST, answers.clone()), Peer::silent());
-    let pair = Pair::direct("tcp", &["--head-end", &head_end.url()]).start_with(&meter);
-    let mut connection = pair.field.connect();
-    assert_eq!(
-        messages.each_ref().map(|message| connection.ask(message)),
-        answers
-    );
-    assert_eq!(head_end.received(), messages);
-    assert_eq!(pair.hub.messages(), [6, 0]);
-}
-
-#[test]
-fn either_side_may_speak_on_any_connection() {
-    // The meter reports on the connection that it was polled on, and answers on a new one.
-    let (head_end, field_lan) = (Peer::obliging(), Arc::new(Mutex::new(None)));
-    let lan = field_lan.clone();
-    let meter = Peer::start(move |request, connection| {
-        let report = apdu::report(METER, 50);
-        assert_eq!(connection.ask(&report), apdu::reply(&report, OK));
-        crate::support::foreign::Connection::to(lan.lock().unwrap().unwrap())
-            .send(&apdu::reply(request, OK));
-    });
-    let pair = Pair::direct("tcp", &["--head-end", &head_end.url()]).start_with(&meter);
-    *field_lan.lock().unwrap() = Some(pair.field.lan);
-
-    assert_eq!(
-        pair.hub.connect().ask(&apdu::read(1)),
-        apdu::reply(&apdu::read(1), OK)
-    );
-    assert_eq!(head_end.received(), [apdu::report(METER, 50)]);
 }
 
 #[test]

@@ -8,6 +8,5 @@ mod receipts;
 mod refusals;
 mod resilience;
 mod retries;
-mod segments;
 mod several_hubs;
 mod wireshark;

@@ -9,42 +9,6 @@ use crate::support::{LOCALHOST, eventually, free_address};
 const BILLING: &str = "listener = \"billing\"\nclass = \"opaque\"\naction = \"deniable\"";
 
 #[test]
-fn reads_are_deniable_and_commands_authenticated_with_either_scheme() {
-    let meter = Peer::obliging();
-    for (hub, field, hello, reply) in [
-        ("raccoon", "ml-dsa", 12_741, 4_429),
-        ("ml-dsa", "raccoon", 4_526, 12_644),
-    ] {
-        let wan = free_address(LOCALHOST);
-        let pair = Pair::dialling(
-            wan,
-            &format!("tcp://{wan}"),
-            &["--signature", hub],
-            &["--signature", field],
-        );
-        let pair = pair.start_with(&meter);
-
-        assert_eq!(pair.hub.connect().code(&apdu::read(1)), 0);
-        assert_eq!(pair.hub.messages(), [2, 0]);
-        assert_eq!(pair.hub.connect().code(&apdu::command(2)), 0);
-        assert_eq!([pair.hub.messages(), pair.field.messages()], [[2, 2]; 2]);
-
-        let session = &pair.hub.status().unwrap()["sessions"][0];
-        assert_eq!(
-            [&session["device"], &session["mode"]],
-            [DEVICE, "authenticated"]
-        );
-        assert_eq!(
-            [
-                &session["handshake"]["hello_bytes"],
-                &session["handshake"]["reply_bytes"]
-            ],
-            [hello, reply]
-        );
-    }
-}
-
-#[test]
 fn an_encrypted_read_is_authenticated_until_its_listener_has_a_rule() {
     let (meter, billing) = (Peer::obliging(), free_address(LOCALHOST));
     let pair = Pair::direct("tcp", &["--lan", &format!("billing={billing}")]).start_with(&meter);
@@ -103,32 +67,6 @@ fn read_works_through_a_pair_on_a_meter_that_demands_key_and_password() {
 }
 
 #[test]
-fn order_holds_across_modes_even_while_a_session_is_missing() {
-    let meter = Peer::obliging();
-    let mut pair = Pair::serving(&meter);
-    // After a restart there is only a Deniable session, so the first command has to wait.
-    pair.hub.kill();
-    pair.hub.start();
-    pair.hub.wait_for_sessions(1);
-
-    let requests: Vec<_> = (0..200)
-        .map(|id| {
-            if id % 3 == 1 {
-                apdu::command(id)
-            } else {
-                apdu::read(id)
-            }
-        })
-        .collect();
-    let mut head_end = pair.hub.connect();
-    head_end.send(&requests.concat());
-    for request in &requests {
-        assert_eq!(head_end.next().unwrap(), apdu::reply(request, apdu::OK));
-    }
-    assert_eq!(meter.received(), requests);
-}
-
-#[test]
 fn the_hub_pushes_meters_and_policy_and_the_device_keeps_them() {
     let meter = Peer::obliging();
     let mut pair = Pair::direct("tcp", &["--base-oid", "1.3.6.1.4.1.99"]).start();
@@ -157,24 +95,4 @@ fn the_hub_pushes_meters_and_policy_and_the_device_keeps_them() {
     let meters = pair.field.json(&["meter", "list"]);
     assert_eq!(meters, pair.hub.json(&["meter", "list"]));
     assert_eq!(meters[0]["ap_title"], "1.3.6.1.4.1.99.123.1");
-}
-
-#[test]
-fn a_field_gateways_floor_holds_against_its_hubs_policy() {
-    let meter = Peer::obliging();
-    let pair = Pair::serving(&meter);
-    pair.hub
-        .add_rule("class = \"control\"\naction = \"deniable\"");
-
-    assert_eq!(pair.hub.connect().code(&apdu::command(1)), ISC);
-    pair.field
-        .wait_for_log("deniable_classes leave out control");
-    assert_eq!(meter.received().len(), 0);
-
-    pair.field.edit_config(|config| {
-        config.replace("= [\"telemetry\",", "= [\"control\", \"telemetry\",")
-    });
-    pair.field.run(&["config", "reload"]).success();
-    assert_eq!(pair.hub.connect().code(&apdu::command(2)), 0);
-    assert_eq!(pair.hub.messages()[1], 0);
 }

@@ -1,12 +1,9 @@
-//! A field gateway with several hubs. Copies of one hub's folder stand in for a cluster here, so
-//! they can be made to disagree.
+//! A field gateway with several hubs. Copies of one hub's folder stand in for a cluster.
 
 use std::net::SocketAddr;
 use std::process::Command;
 use std::sync::{Arc, Barrier};
-use std::thread;
 
-use rustix::process::Signal;
 use serde_json::Value;
 
 use crate::support::foreign::Peer;
@@ -21,14 +18,11 @@ struct Site {
 }
 
 impl Site {
-    /// Running, with one hub for each scheme, and `meter` as `.123.1`.
-    fn start(schemes: &[&str], meter: &Peer) -> Self {
+    /// Running, with three hubs, and `meter` as `.123.1`.
+    fn start(meter: &Peer) -> Self {
         let head_end = Peer::obliging();
-        let wans: Vec<_> = schemes.iter().map(|_| free_address(LOCALHOST)).collect();
-        let urls = schemes.iter().zip(&wans);
-        let urls: Vec<_> = urls
-            .map(|(scheme, wan)| format!("{scheme}://{wan}"))
-            .collect();
+        let wans = [(); 3].map(|()| free_address(LOCALHOST));
+        let urls = wans.map(|wan| format!("tcp://{wan}")).to_vec();
         let first = Node::hub_on_sqlite(
             wans[0],
             &["--head-end", &head_end.url(), "--signature", "ml-dsa"],
@@ -119,7 +113,7 @@ fn slow_meter() -> (Peer, Arc<Barrier>) {
 #[test]
 fn two_hubs_share_a_gateway_and_a_third_steps_in_when_one_dies() {
     let (meter, barrier) = slow_meter();
-    let mut site = Site::start(&["tcp", "tcp", "tcp"], &meter);
+    let mut site = Site::start(&meter);
     let [first, second] = site.holders(None);
 
     // Both hubs give these flows the same numbers, and the requests have the same ids.
@@ -152,132 +146,4 @@ fn two_hubs_share_a_gateway_and_a_third_steps_in_when_one_dies() {
     assert_eq!(site.hubs[third].connect().code(&apdu::command(4)), 0);
     assert_eq!(site.field.connect().code(&apdu::report(apdu::METER, 5)), 0);
     assert_eq!(site.head_end.received().len(), 2);
-}
-
-#[test]
-fn a_frozen_hub_is_passed_over_long_before_its_link_times_out() {
-    let meter = Peer::obliging();
-    let site = Site::start(&["udp", "udp", "udp"], &meter);
-    let [first, _] = site.holders(None);
-    site.hubs[first].freeze();
-    let mut stuck = site.field.connect();
-    stuck.send(&apdu::report(apdu::METER, 1));
-    site.holders(Some(first));
-    assert_eq!(site.field.connect().code(&apdu::report(apdu::METER, 2)), 0);
-
-    site.hubs[first].thaw();
-    assert_eq!(apdu::service(&stuck.next().unwrap()), [0]);
-    site.field.wait_until("the spare link to end", |status| {
-        in_state(status, "up").len() == 2 && in_state(status, "standby").len() == 1
-    });
-    assert_eq!(site.head_end.received().len(), 2);
-}
-
-#[test]
-fn a_hub_taken_off_the_list_is_left_once_its_command_is_answered_and_signed_for() {
-    let (meter, barrier) = slow_meter();
-    let site = Site::start(&["tcp", "tcp", "tcp"], &meter);
-    let [old, _] = site.holders(None);
-    let mut flow = site.hubs[old].connect();
-    flow.send(&apdu::command(77));
-    barrier.wait();
-
-    let quoted = format!("\"{}\"", site.urls[old]);
-    site.field.edit_config(|config| {
-        config
-            .replace(&format!("{quoted}, "), "")
-            .replace(&format!(", {quoted}"), "")
-    });
-    site.field.signal(Signal::HUP);
-    site.holders(Some(old));
-    assert_eq!(
-        in_state(&site.field.status().unwrap(), "leaving"),
-        [site.urls[old].clone()]
-    );
-    assert_eq!(site.field.connect().code(&apdu::report(apdu::METER, 1)), 0);
-    assert_eq!(site.hubs[old].messages(), [0, 1]);
-
-    barrier.wait();
-    assert_eq!(apdu::service(&flow.next().unwrap()), [0]);
-    site.hubs[old].wait_for_sessions(0);
-    site.field
-        .wait_until("the address to go", |status| status["hubs"][2].is_null());
-    for node in [&site.hubs[old], &site.field] {
-        assert!(!node.log().contains("receipt missing"), "{}", node.log());
-    }
-}
-
-#[test]
-fn two_addresses_of_one_hub_make_one_link_and_no_alarm() {
-    let (meter, wan) = (Peer::obliging(), free_address(LOCALHOST));
-    let mut hub = Node::hub(wan, &["--signature", "ml-dsa"]);
-    let mut field = gateway(&hub, &[format!("tcp://{wan}"), format!("udp://{wan}")]);
-    hub.add_meter(".123.1", DEVICE, &meter.url());
-    hub.start();
-    field.start();
-    field.wait_for_log("is kept in reserve");
-    let mut flow = hub.connect();
-    // Long enough for the second address to be tried again.
-    for id in 0..40 {
-        assert_eq!(flow.code(&apdu::read(id)), 0);
-        thread::sleep(std::time::Duration::from_millis(100));
-    }
-    assert_eq!(hub.log().matches("is up at").count(), 1);
-    for node in [&hub, &field] {
-        assert_eq!(node.status().unwrap()["alarms"], Value::Array(vec![]));
-    }
-}
-
-#[test]
-fn hubs_that_disagree_do_not_fight_over_the_assignment() {
-    let meter = Peer::obliging();
-    let site = Site::start(&["tcp", "udp"], &meter);
-    site.holders(None);
-    let adoptions = || {
-        site.field
-            .log()
-            .matches("the hub calls this gateway")
-            .count()
-    };
-    site.hubs[0].add_meter(".123.2", DEVICE, &meter.url());
-    site.field.wait_for_log("has sent 2 meter(s)");
-
-    let mut flows = [0, 1].map(|index| site.hubs[index].connect());
-    let mut poll = |rounds| {
-        for id in 0..rounds {
-            flows
-                .iter_mut()
-                .for_each(|flow| assert_eq!(flow.code(&apdu::read(id)), 0));
-            thread::sleep(std::time::Duration::from_millis(100));
-        }
-    };
-    // A hub looks at a repeated report every two seconds, and each may push once more.
-    poll(90);
-    assert!(adoptions() <= 4, "{}", site.field.log());
-}
-
-#[test]
-fn a_link_that_stays_under_a_withdrawn_link_key_is_closed() {
-    let meter = Peer::obliging();
-    let site = Site::start(&["tcp", "tcp"], &meter);
-    site.holders(None);
-    let leaked = site.field.wait_for_link_key();
-
-    // The second hub never hears of it, and so ignores the new key as a thief would.
-    site.hubs[0]
-        .run(&["device", "rotate", DEVICE, "--link", "--now"])
-        .success();
-    site.field.wait_for_log("has sent a new link key");
-    site.field.wait_for_log(&format!(
-        "{} has not taken up the new link key",
-        site.urls[1]
-    ));
-    site.hubs[1].wait_for_log("is down");
-
-    // Unlike a thief it can sign, and so gets a link again.
-    for hub in &site.hubs {
-        hub.wait_for_a_read();
-    }
-    assert_ne!(site.field.wait_for_link_key(), leaked);
-    assert_eq!(site.field.log().matches("has not taken up").count(), 1);
 }

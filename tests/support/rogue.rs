@@ -151,11 +151,6 @@ impl RogueDevice {
         }
     }
 
-    /// Books a message, and returns it wrapped but unsent.
-    pub fn book(&mut self, envelope: &Envelope<'_>) -> Vec<u8> {
-        encode(&mut self.ledger, Mode::Authenticated, envelope)
-    }
-
     pub fn receipt(&mut self) -> Vec<u8> {
         receipt(&mut self.ledger)
     }
@@ -191,8 +186,6 @@ pub struct RogueHub {
     server: Server,
     connection: Connection,
     device: Fingerprint,
-    /// From the gateway's Profile, which this hub does not answer by itself.
-    pub devices_uptime: u64,
 }
 
 impl RogueHub {
@@ -222,7 +215,6 @@ impl RogueHub {
             server,
             connection: Connection::new(listener.accept().unwrap().0),
             device: key.fingerprint(),
-            devices_uptime: 0,
         };
         while !matches!(
             hub.next_event(),
@@ -244,11 +236,6 @@ impl RogueHub {
             )
             .unwrap();
         self.flush();
-    }
-
-    /// Books a message, and returns it wrapped but unsent.
-    pub fn book(&mut self, envelope: &Envelope<'_>) -> Vec<u8> {
-        encode(&mut self.ledger, Mode::Authenticated, envelope)
     }
 
     /// Pushes `.123.1` at `meter_url`, with rules in JSON, and returns the policy version.
@@ -279,10 +266,6 @@ impl RogueHub {
         }
     }
 
-    pub fn receipt(&mut self) -> Vec<u8> {
-        receipt(&mut self.ledger)
-    }
-
     fn flush(&mut self) {
         while let Some(transmit) = self.server.poll_transmit() {
             self.connection.send(&transmit.apdu);
@@ -298,14 +281,7 @@ impl RogueHub {
             self.flush();
             match self.server.poll_event() {
                 Some(Event::Ledger { ledger, .. }) => self.ledger = Some(ledger),
-                Some(event) => {
-                    if let Event::Message { payload, .. } = &event
-                        && let Ok(Envelope::Profile(profile)) = Envelope::parse(payload)
-                    {
-                        self.devices_uptime = profile.uptime;
-                    }
-                    return event;
-                }
+                Some(event) => return event,
                 None => {
                     let apdu = self
                         .connection

@@ -1,7 +1,7 @@
 //! Requests and answers pass through a pair byte for byte, and find their way back.
 
 use amphikey_model::endpoint::Scheme;
-use amphikey_testkit::apdu::{self, HEAD_END, METER, OK, OTHER_METER, READ, command, read};
+use amphikey_testkit::apdu::{self, HEAD_END, METER, OK, OTHER_METER, READ, read};
 
 use super::site::{Plan, Site, add_meter, millis, secs};
 use crate::world::lan::encrypted;
@@ -86,23 +86,6 @@ fn offset_zero_and_unusual_answers_pass_unchanged() {
         assert!(head_end.next() == Some(apdu::reply(&request, result)));
         assert_eq!(site.meter.received()[index..], [request]);
     }
-}
-
-#[test]
-fn segments_pass_both_ways_and_get_one_answer() {
-    let cut = |whole: &[u8]| [0..20, 20..whole.len()].map(|range| apdu::segment(9, whole, range));
-    let request = cut(&command(9));
-    let answer = cut(&apdu::reply(&command(9), &apdu::read_result(&[3; 50])));
-    let site = Site::pair();
-    let head_end = site.hub().connect();
-    head_end.send(&request.concat());
-    head_end.close();
-
-    site.meter.request(1).1.send(&answer.concat());
-    let received = Vec::from_iter(std::iter::from_fn(|| head_end.next()));
-    assert_eq!(received, answer);
-    assert_eq!(site.meter.received(), request);
-    assert_eq!(site.hub().messages(), [0, 4]);
 }
 
 #[test]

@@ -1,10 +1,11 @@
 //! Who must sign what and when, and what happens to a peer that does not.
 
 use amphikey::Mode::Authenticated;
+use amphikey::evidence::Party;
 use amphikey_c1222::{Envelope, Ticket};
 use amphikey_testkit::apdu::{self, NETT, OK, command, read};
 
-use super::site::Plan;
+use super::site::{Plan, Site};
 use super::site::rogue::{DEFAULT_RULES, Rogue};
 use crate::world::lan::encrypted;
 
@@ -43,24 +44,6 @@ fn a_receipt_ahead_of_its_command_releases_nothing() {
 
     (site.field).wait_for_alarm("names a message that has not arrived");
     assert_eq!(site.meter.received().len(), 0);
-}
-
-#[test]
-fn hanging_up_does_not_erase_what_was_delivered() {
-    let rules = r#"[{"action": "authenticated", "sign": "within-a-second"}]"#;
-    let (mut hub, site) = Rogue::hub("", rules);
-    site.meter.stop_answering();
-    hub.send(Authenticated, &hub.request((1, 1), &encrypted(&command(1))));
-    site.meter.wait_for(1);
-    hub.hang_up();
-
-    let kept = site.field.evidence().remove(0);
-    assert_eq!([kept.is_signed, kept.is_accepted], [false, true]);
-    assert!(
-        site.field
-            .log()
-            .contains("receipt missing for 1 message(s)")
-    );
 }
 
 #[test]
@@ -127,4 +110,23 @@ fn a_first_message_that_is_not_numbered_0_ends_the_link() {
     device.send(Authenticated, &answer);
     site.hub().wait_for_alarm("message 7 out of sequence");
     site.hub().wait_for_no_session();
+}
+
+#[test]
+fn a_thousand_queued_commands_cost_few_signatures() {
+    let site = Site::pair();
+    let (head_end, commands) = (site.hub().connect(), Vec::from_iter((0..1000).map(command)));
+    head_end.send(&commands.concat());
+    for command in &commands {
+        assert_eq!(head_end.next(), Some(apdu::reply(command, OK)));
+    }
+    let evidence = site.hub().evidence();
+    let settled = evidence.iter().filter(|it| it.is_signed && it.is_accepted);
+    assert_eq!(settled.count(), 2000);
+
+    let receipts = site.hub().sessions().remove(0).contents.receipts;
+    for signer in [Party::Client, Party::Server] {
+        let count = receipts.iter().filter(|it| it.signer() == signer).count();
+        assert!((1..=20).contains(&count), "{count} receipts");
+    }
 }

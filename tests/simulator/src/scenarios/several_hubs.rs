@@ -9,7 +9,7 @@ use super::site::{Plan, Site, millis, secs};
 use crate::world::connections::address_of;
 use crate::world::lan;
 use crate::world::network::Host;
-use crate::world::setup::Role;
+use crate::world::setup::{Role, wan};
 
 /// Running, with one hub for each scheme.
 fn site_with(schemes: &[Scheme]) -> Site {
@@ -129,4 +129,45 @@ fn hubs_that_disagree_do_not_fight_over_the_assignment() {
     let log = site.field.log();
     let adoptions = log.matches("the hub calls this gateway").count();
     assert!((2..=4).contains(&adoptions), "{adoptions}");
+}
+
+#[test]
+fn a_link_that_stays_under_a_withdrawn_link_key_is_closed() {
+    let site = site_with(&[Tcp; 2]);
+    let link_key = || site.sim.world().node(site.field.host).disk.link_key.clone();
+    let leaked = link_key().unwrap();
+
+    // The second hub never hears of it, and so ignores the new key as a thief would.
+    (site.sim.world()).change_registries(&[site.hub().host], secs(0), |registry| {
+        registry.devices[0].key.epoch = [1; 16].into();
+    });
+    let warning = format!("{} has not taken up the new link key", wan(Tcp, site.hubs[1].host));
+    (site.sim).wait_until("the warning", || site.field.log().contains(&warning));
+    (site.sim).wait_until("its link to end", || site.hubs[1].log().contains("is down"));
+
+    // Unlike a thief it can sign, and so gets a link again.
+    for hub in &site.hubs {
+        (site.sim).wait_until("a reading", || hub.connect().code(&read(1)) == 0);
+    }
+    assert_ne!(link_key().unwrap(), leaked);
+    assert_eq!(site.field.log().matches("has not taken up").count(), 1);
+}
+
+#[test]
+fn a_gateways_restart_does_not_let_an_older_command_follow_a_newer_one() {
+    let site = site_with(&[Tcp; 2]);
+    let (link, until) = ([site.hub().host, site.field.host], site.sim.now() + secs(2));
+    site.sim.world().network.cut(link);
+    site.shape_link(|path| path.deaf_until = until);
+    site.sim.sleep(millis(10));
+    let waiting = site.hub().connect();
+    waiting.send(&command(1));
+    site.sim.sleep(secs(1));
+    assert_eq!(site.hubs[1].connect().code(&command(2)), 0);
+
+    site.field.kill();
+    site.field.start();
+    assert_eq!(waiting.next_code(), apdu::NETT);
+    assert_eq!(site.meter.received(), [command(2)]);
+    assert_eq!(waiting.code(&command(3)), 0);
 }

@@ -3,7 +3,7 @@
 use std::io;
 use std::time::Duration;
 
-use amphikey::{LinkKey, SessionId};
+use amphikey::{Epoch, LinkKey, SessionId};
 use amphikey_engine::EvidenceStore;
 use amphikey_model::assignment::Meter;
 use amphikey_model::changes::{Changes, DeviceRecord};
@@ -25,6 +25,7 @@ pub struct Disk {
     pub registry: Registry,
     /// On a field gateway.
     pub link_key: Option<LinkKey>,
+    pub replaced_link_keys: Vec<Epoch>,
     pub assignment: Option<Vec<u8>>,
 }
 

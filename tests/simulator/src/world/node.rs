@@ -273,7 +273,10 @@ fn write_keys(task: KeyTask, settings: &Settings, disk: &mut Disk) -> Option<Inp
             None
         }
         KeyTask::Adopt(proved) => {
-            disk.link_key = proved.link_key.or(disk.link_key.take());
+            if let Some(new) = proved.link_key {
+                let old = disk.link_key.replace(new.clone()).filter(|old| *old != new);
+                disk.replaced_link_keys.extend(old.map(|key| key.epoch()));
+            }
             let update = KeyUpdate::InPlace(settings.keys(disk));
             Some(Input::Keys(Box::new(update)))
         }

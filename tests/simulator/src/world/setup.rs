@@ -107,7 +107,7 @@ impl Settings {
             Role::Field { hub_key, .. } => RoleKeys::Field {
                 hub: hub_key.clone(),
                 link_key: disk.link_key.clone(),
-                replaced: Vec::new(),
+                replaced: disk.replaced_link_keys.clone(),
                 handovers: Vec::new(),
             },
         };

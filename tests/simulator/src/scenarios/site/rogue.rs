@@ -177,10 +177,6 @@ impl Rogue {
         self.send(Mode::Authenticated, &Envelope::Receipt { bytes });
     }
 
-    pub fn hang_up(self) {
-        self.connection.close();
-    }
-
     /// The next message, unwrapped. Receipts and settings are skipped.
     pub fn receive(&mut self) -> (Mode, Vec<u8>) {
         loop {
