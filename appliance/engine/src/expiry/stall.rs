@@ -15,6 +15,7 @@ const IDLE: Duration = Duration::from_micros(500);
 
 #[derive(Debug)]
 pub struct StallDetector {
+    pub started: Uptime,
     awake: Uptime,
     /// While the sockets may hold old input: when the pause began, and when it ended.
     draining: Option<(Uptime, Uptime)>,
@@ -25,6 +26,7 @@ pub struct StallDetector {
 impl StallDetector {
     pub fn new(now: Uptime) -> Self {
         Self {
+            started: now,
             awake: now,
             draining: None,
             stalled: None,

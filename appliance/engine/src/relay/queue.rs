@@ -18,6 +18,7 @@ use crate::expiry::{Place, Turn};
 use crate::receipts::Proof;
 use crate::sockets::{ConnectionId, Write, WriteOutcome};
 use crate::time::Uptime;
+use crate::wan::Wan;
 
 /// The most requests that may be waiting or unanswered on one lane.
 const MAX_OPEN: usize = 1024;
@@ -263,6 +264,13 @@ impl Relay {
             return Err(expired());
         }
         cx.check_stall(command.arrived)?;
+        // A restart forgets the order. One hub sends its commands in order, but several do not.
+        if command.sent < cx.stalls.started
+            && matches!(&*cx.wan, Wan::Field(field) if field.has_several_hubs())
+        {
+            let cause = "the command is from before this gateway started, so a newer one may have reached the meter";
+            return Err(Fault::of(Reason::Expired, cause));
+        }
         match command.place.map(|place| self.order.turn(meter, place)) {
             Some(Turn::Overtaken) => {
                 let cause = "a newer command has reached the meter, so this one was not delivered";

@@ -165,3 +165,15 @@ fn a_gateway_whose_profile_was_removed_on_the_way_does_not_pass_for_an_old_one()
     assert_eq!(site.hub().connect().code(&command(1)), 0);
     assert_eq!(site.hub().outcomes(), [Outcome::Delivered]);
 }
+
+#[test]
+fn a_lone_hubs_command_waits_for_its_gateway_to_restart() {
+    let site = Site::pair();
+    site.field.kill();
+    site.sim.sleep(millis(100));
+    let head_end = site.hub().connect();
+    head_end.send(&command(1));
+    site.sim.sleep(secs(1));
+    site.field.start();
+    assert_eq!(head_end.next_code(), 0);
+}

@@ -186,6 +186,11 @@ impl FieldEnd {
         self.index_of(peer).map(|index| &self.links[index])
     }
 
+    /// Whether commands may come from more than one hub.
+    pub fn has_several_hubs(&self) -> bool {
+        self.links.len() > 1 || self.links.iter().any(|it| it.pushed.standing.is_some())
+    }
+
     pub fn link_mut(&mut self, peer: &Fingerprint) -> Option<&mut Uplink> {
         self.index_of(peer).map(|index| &mut self.links[index])
     }
