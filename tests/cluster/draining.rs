@@ -2,7 +2,6 @@
 
 use std::net::TcpStream;
 
-
 use super::{gateway_at, passed_on};
 use crate::support::apdu::{self, METER, command, read};
 use crate::support::cluster::Cluster;

@@ -1,7 +1,5 @@
 //! A hub that holds a device freezes.
 
-
-
 use super::{commands_at, gateway_at, passed_on};
 use crate::support::apdu::{NETR, command, read};
 use crate::support::cluster::Cluster;

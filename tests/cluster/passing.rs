@@ -1,6 +1,5 @@
 //! A head-end sends to a hub that does not hold the device.
 
-
 use super::{commands_at, gateway_at, passed_on};
 use crate::support::apdu::{self, OK, command, read};
 use crate::support::cluster::Cluster;
@@ -72,7 +71,10 @@ fn both_modes_pass_on_with_the_holders_receipts_and_without_the_database() {
     let off = format!("tcp://{}", free_address(LOCALHOST));
     cluster.add_meter(".123.2", DEVICE, &off);
     let diagnosis = entry.run(&["doctor", ".123.2", "--json", "--timeout", "60"]);
-    assert!(diagnosis.stdout.contains("meter-unreachable"), "{diagnosis:?}");
+    assert!(
+        diagnosis.stdout.contains("meter-unreachable"),
+        "{diagnosis:?}"
+    );
 
     // Links come back without the database too.
     cluster.database.stop();

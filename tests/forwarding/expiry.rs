@@ -64,7 +64,9 @@ fn a_node_that_was_frozen_runs_no_command_that_waited_for_it_but_still_reads() {
         if !is_hub {
             eventually("both outcomes in an export", || {
                 let report = Auditor::of(&pair).verify(&export(&pair.hub, &[]));
-                let expired = report.success().matches("expired, and NOT written to the meter");
+                let expired = report
+                    .success()
+                    .matches("expired, and NOT written to the meter");
                 (expired.count() >= 2).then_some(())
             });
         }

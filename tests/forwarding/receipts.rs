@@ -4,9 +4,9 @@ use amphikey::Mode;
 use amphikey_c1222::Envelope;
 
 use crate::support::apdu::{self, encrypted};
+use crate::support::eventually;
 use crate::support::foreign::Peer;
 use crate::support::rogue::{RogueHub, TICKET};
-use crate::support::eventually;
 
 #[test]
 fn hanging_up_does_not_erase_what_was_delivered() {

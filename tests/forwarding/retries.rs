@@ -1,10 +1,9 @@
 //! A UDP head-end's retries, and requests that only look like them.
 
-
 use crate::support::apdu::{self, HEAD_END, METER};
+use crate::support::eventually;
 use crate::support::foreign::{Peer, udp_client};
 use crate::support::node::Pair;
-use crate::support::eventually;
 
 fn switch(position: &[u8]) -> Vec<u8> {
     apdu::request(METER, 0, &apdu::write(position))
@@ -27,7 +26,8 @@ fn a_tcp_meter_gets_each_command_once_and_dropped_retries_are_counted() {
     }
     let expected = [open.clone(), close, open, quiet.clone(), quiet];
     assert_eq!(meter.wait_for(5), expected);
-    pair.hub.wait_until("the drops to be counted", |it| it["refusals"] == 2);
+    pair.hub
+        .wait_until("the drops to be counted", |it| it["refusals"] == 2);
     eventually("the drops to be logged", || {
         (pair.hub.log().matches("dropped a retry").count() == 2).then_some(())
     });

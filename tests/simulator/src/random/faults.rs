@@ -17,8 +17,8 @@ pub enum Fault {
     BadNetwork,
     CutConnections([Host; 2]),
     StallLink([Host; 2]),
-    /// A gateway's connections to this meter are cut, and new ones are slow to open.
-    SlowMeter([Host; 2]),
+    /// Connections are cut, and new ones are slow to open.
+    Disconnect([Host; 2]),
     Freeze(Host),
     Kill(Host),
     CutPower(Host),
@@ -36,9 +36,10 @@ impl Fault {
         let skew = SignedDuration::from_secs(rng.random_range(-1_800_000_000..1_800_000_000));
         let weighted = [
             (Self::BadNetwork, 3),
-            (Self::CutConnections(link), 2),
+            (Self::CutConnections(link), 1),
             (Self::StallLink(link), 4),
-            (Self::SlowMeter([meter.gateway, meter.host]), 2),
+            (Self::Disconnect(link), 3),
+            (Self::Disconnect([meter.gateway, meter.host]), 2),
             (Self::Freeze(node), 3),
             (Self::Kill(node), 2),
             (Self::CutPower(node), 2),
@@ -58,7 +59,7 @@ impl Fault {
             Self::StallLink(link) => {
                 network.shape(link, |it| it.stalled_until = it.stalled_until.max(end));
             }
-            Self::SlowMeter(hosts) => {
+            Self::Disconnect(hosts) => {
                 network.cut(hosts);
                 network.shape(hosts, |path| path.deaf_until = end);
             }

@@ -13,6 +13,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 use std::{env, thread};
 
+use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 use strum::IntoEnumIterator;
 
@@ -42,10 +43,8 @@ fn plan(fleet: &Fleet, rng: &mut Rng) -> Vec<(Duration, Step)> {
     let (mut steps, mut start, mut id) = (Vec::new(), millis(rng, 0..1500), 0);
     for _ in 0..rng.random_range(2..=6) {
         let fault = Fault::choose(fleet, rng);
-        let length = match rng.random() {
-            true => millis(rng, 10..1500),
-            false => millis(rng, 1500..5000),
-        };
+        let lengths = [1..100, 100..2000, 2000..5000].choose(rng).cloned();
+        let length = millis(rng, lengths.unwrap());
         steps.push((start, Step::Begin(fault, length)));
         steps.push((start + length, Step::End(fault)));
 

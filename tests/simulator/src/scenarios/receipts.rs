@@ -5,8 +5,8 @@ use amphikey::evidence::Party;
 use amphikey_c1222::{Envelope, Ticket};
 use amphikey_testkit::apdu::{self, NETT, OK, command, read};
 
-use super::site::{Plan, Site};
 use super::site::rogue::{DEFAULT_RULES, Rogue};
+use super::site::{Plan, Site};
 use crate::world::lan::encrypted;
 
 #[test]

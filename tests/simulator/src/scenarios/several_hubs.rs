@@ -141,7 +141,10 @@ fn a_link_that_stays_under_a_withdrawn_link_key_is_closed() {
     (site.sim.world()).change_registries(&[site.hub().host], secs(0), |registry| {
         registry.devices[0].key.epoch = [1; 16].into();
     });
-    let warning = format!("{} has not taken up the new link key", wan(Tcp, site.hubs[1].host));
+    let warning = format!(
+        "{} has not taken up the new link key",
+        wan(Tcp, site.hubs[1].host)
+    );
     (site.sim).wait_until("the warning", || site.field.log().contains(&warning));
     (site.sim).wait_until("its link to end", || site.hubs[1].log().contains("is down"));
 
