@@ -1,4 +1,3 @@
-use std::fmt::Write;
 use std::io::{BufReader, BufWriter};
 use std::path::{Path, PathBuf};
 

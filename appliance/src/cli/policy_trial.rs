@@ -1,6 +1,5 @@
 //! `amphikey policy explain` and `amphikey policy rehearse`.
 
-use std::fmt::Write;
 use std::path::PathBuf;
 
 use amphikey_model::config::Listener;

@@ -46,12 +46,11 @@ pub struct Config {
 /// Whether a node is a hub or a field gateway, with the settings of that role.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Role {
-    /// The `[hub]` section.
     Hub(Hub),
-    /// The `[field]` section.
     Field(Field),
 }
 
+/// The `[hub]` section.
 #[derive(Debug, Clone, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Hub {
@@ -75,6 +74,7 @@ pub struct Hub {
     pub cluster_url: Option<Endpoint>,
 }
 
+/// The `[field]` section.
 #[derive(Debug, Clone, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Field {

@@ -34,13 +34,13 @@ pub enum Record {
     Key(PublicKey),
     /// Starts a session. The records up to the next one belong to it.
     Session(Transcript),
-    /// A message of an Authenticated session, or only its digest.
     Message(Message),
     Receipt(AnyReceipt),
     /// Ends an export: the exporter's fingerprint, and its signature over all before.
     Seal([u8; 32], Vec<u8>),
 }
 
+/// A message of an Authenticated session, or only its digest.
 #[derive(Debug, Clone)]
 pub struct Message {
     pub entry: Entry,
@@ -262,7 +262,7 @@ fn take<const N: usize>(body: &mut &[u8]) -> Result<[u8; N]> {
 
 impl Head {
     pub fn read(file: impl Read) -> Result<Self> {
-        let (device, is_closed) = match Reader::new(file)?.next()? {
+        let (device, is_closed) = match Reader::new(file)?.next_record()? {
             Some(Record::Label(device, is_closed)) => (device, is_closed),
             Some(Record::Session(transcript)) => (transcript.open.client(), true),
             _ => bail!("it does not start with a session"),
@@ -342,7 +342,7 @@ impl<R: Read> Reader<R> {
         }
     }
 
-    pub fn next(&mut self) -> Result<Option<Record>> {
+    pub fn next_record(&mut self) -> Result<Option<Record>> {
         (self.number, self.start) = (self.number + 1, self.end);
         let mut bytes = Vec::new();
         self.read(5, &mut bytes)?;

@@ -1,5 +1,7 @@
 //! A real session for tests to start from.
 
+#![allow(clippy::unwrap_used, reason = "only tests call this")]
+
 use amphikey::evidence::Ledger;
 use amphikey::{Algorithm, AwaitingHello, AwaitingReply, Credentials, Epoch, Identity, Mode, Open};
 use rand::rngs::StdRng;

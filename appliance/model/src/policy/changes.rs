@@ -28,6 +28,7 @@ pub struct Change {
     pub after: Option<String>,
 }
 
+/// What happened to a rule, group or test.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, ToSchema)]
 #[serde(rename_all = "kebab-case")]
 #[schema(as = PolicyChangeKind)]
@@ -40,6 +41,7 @@ pub enum ChangeKind {
     Moved,
 }
 
+/// Which part of a policy has changed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, ToSchema)]
 #[serde(rename_all = "kebab-case")]
 #[schema(as = PolicyPart)]

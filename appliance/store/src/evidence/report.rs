@@ -32,6 +32,7 @@ pub struct Signer {
     pub has_final_receipt: bool,
 }
 
+/// A message, and what each end has signed about it.
 #[derive(Debug, Serialize, ToSchema)]
 pub struct VerifiedMessage {
     pub id: String,
@@ -53,6 +54,7 @@ pub struct VerifiedMessage {
     pub content: Option<Content>,
 }
 
+/// What a verified message says.
 #[derive(Debug, Serialize, ToSchema)]
 #[schema(as = VerifiedContent)]
 pub struct Content {

@@ -81,7 +81,7 @@ impl Contents {
     fn read_with(mut reader: Reader<impl Read>) -> (Option<Transcript>, Self) {
         let (mut transcript, mut contents) = (None, Self::default());
         let mut read = || {
-            while let Some(record) = reader.next().with_context(|| reader.place())? {
+            while let Some(record) = reader.next_record().with_context(|| reader.place())? {
                 match record {
                     Record::Label(..) if transcript.is_none() => {}
                     Record::Key(key) => contents.keys.push(key),

@@ -109,5 +109,5 @@ impl Proof {
 
 fn parse(records: &[u8]) -> impl Iterator<Item = Record> {
     let mut reader = Reader::at(records, 0);
-    std::iter::from_fn(move || reader.next().expect("stored records are whole"))
+    std::iter::from_fn(move || reader.next_record().expect("stored records are whole"))
 }

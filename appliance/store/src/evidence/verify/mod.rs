@@ -54,7 +54,7 @@ pub fn verify(
     // receipt, not its handshake, shows that it trusted a device.
     let (mut devices, mut vouched) = (BTreeSet::new(), HashSet::new());
     loop {
-        let record = reader.next().with_context(|| reader.place())?;
+        let record = reader.next_record().with_context(|| reader.place())?;
         let place = reader.place();
         if matches!(record, Some(Record::Session(_) | Record::Seal(..)))
             && let Some(checked) = current.take()
@@ -84,7 +84,7 @@ pub fn verify(
                     )
                 })?;
                 ensure!(
-                    matches!(reader.next(), Ok(None)),
+                    matches!(reader.next_record(), Ok(None)),
                     "{}: it follows the seal",
                     reader.place()
                 );
