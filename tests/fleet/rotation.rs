@@ -365,7 +365,7 @@ fn a_link_too_thin_for_signatures_gets_its_link_keys_in_files() {
     let file = pair.hub.file("not-a-link-key", "hello");
     pair.field
         .run(&["key", "import-link", &file])
-        .assert_fails(1, "no link key");
+        .assert_fails(1, "not a link key");
 
     pair.hub.start();
     pair.field.start();

@@ -1,15 +1,12 @@
 //! Listing and verifying the audit log.
 
-use amphikey_model::refusal::Refusal;
-use amphikey_model::role::UserRole;
 use amphikey_store::registry::{AuditFilter, AuditRow};
-use anyhow::Result;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use crate::node::audit_chain;
 use crate::node::audit_chain::{AuditVerdict, GENESIS};
-use crate::node::{Node, audit_chain};
-use crate::paging::{Page, Paging};
+use crate::prelude::*;
 
 #[derive(Debug, Serialize, utoipa::ToSchema)]
 pub struct AuditEntry {

@@ -27,7 +27,7 @@ pub const TRANSFER_TIMEOUT: Duration = Duration::from_secs(5);
 /// How long an answer may take, beyond the time that a probe is given.
 const ANSWER_TIMEOUT: Duration = Duration::from_secs(10);
 /// A bar takes no disk, so a node that needs longer is stuck.
-const BAR_TIMEOUT: Duration = Duration::from_secs(2);
+const REVOKE_TIMEOUT: Duration = Duration::from_secs(2);
 
 /// Each says what its answer is.
 #[derive(Debug, Serialize, Deserialize)]
@@ -107,7 +107,7 @@ impl Question {
 
     pub fn timeout(&self) -> Duration {
         match self {
-            Self::Bar(_) => BAR_TIMEOUT,
+            Self::Bar(_) => REVOKE_TIMEOUT,
             _ => ANSWER_TIMEOUT + self.patience().unwrap_or_default(),
         }
     }

@@ -33,6 +33,7 @@ pub mod meters;
 pub mod node;
 pub mod paging;
 pub mod policy;
+mod prelude;
 pub mod runtime;
 pub mod setup;
 pub mod status;

@@ -1,4 +1,4 @@
-//! Slows down the guessing of passwords and codes.
+//! Exponential backoff against guessing passwords and codes.
 
 use std::collections::HashMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -8,13 +8,13 @@ use amphikey_model::endpoint::customer_of;
 use sha2::{Digest, Sha256};
 
 const MAX_COUNTERS: usize = 10_000;
-/// A counter that has not moved for this long starts again.
+/// A counter is reset after this long without a failure.
 const MEMORY: Duration = Duration::from_secs(3600);
 
 #[derive(Debug, Default)]
 pub struct LoginBackoff(Mutex<HashMap<Key, Counter>>);
 
-/// A name is held as a digest: it may be of any length, or a password in the wrong box.
+/// Names are hashed: one may be very long, or a password typed into the wrong field.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 enum Key {
     Pair(String, [u8; 32]),
@@ -26,7 +26,7 @@ enum Key {
 struct Counter {
     failures: u32,
     last: Instant,
-    /// What `last` goes back to if that attempt proves good.
+    /// The previous `last`, restored if the attempt succeeds.
     before: Instant,
 }
 
@@ -43,8 +43,8 @@ impl Key {
         ]
     }
 
-    /// The failures that cost nothing, and the longest wait. One address alone cannot reach the
-    /// limit of a name, so it cannot lock that user out everywhere.
+    /// The failures allowed without a wait, and the longest wait. One address alone cannot reach a
+    /// name's limit, so it cannot lock that user out everywhere.
     fn terms(&self) -> (u32, Duration) {
         match self {
             Self::Pair(..) => (5, Duration::from_secs(15 * 60)),
@@ -64,8 +64,8 @@ impl Key {
 }
 
 impl LoginBackoff {
-    /// Counts an attempt as failed before it is made, so that many at once gain nothing. The error
-    /// is how long to wait.
+    /// Counts an attempt as failed in advance, so that parallel attempts gain nothing. The error is
+    /// how long to wait.
     pub fn begin(&self, now: Instant, origin: &str, name: &str) -> Result<(), Duration> {
         let (keys, mut counters) = (Key::all(origin, name), self.lock());
         counters.retain(|_, counter| now.saturating_duration_since(counter.last) < MEMORY);
@@ -97,8 +97,8 @@ impl LoginBackoff {
         Ok(())
     }
 
-    /// Takes back the attempt that was begun. No more is forgiven: otherwise anyone with an account
-    /// could log in between guesses at another's.
+    /// Takes back the current attempt only. Otherwise anyone with an account could reset the
+    /// counters between guesses at another's.
     pub fn forgive(&self, origin: &str, name: &str) {
         let mut counters = self.lock();
         for key in Key::all(origin, name) {
@@ -109,7 +109,7 @@ impl LoginBackoff {
         }
     }
 
-    /// That user has got in from there, so their own slips are forgotten.
+    /// Forgets this user's failures from this address.
     pub fn succeed(&self, origin: &str, name: &str) {
         self.forgive(origin, name);
         let [pair, ..] = Key::all(origin, name);

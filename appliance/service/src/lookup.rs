@@ -6,7 +6,7 @@ use amphikey_model::refusal::Refusal;
 use amphikey_store::registry::Tables;
 use anyhow::{Result, ensure};
 
-pub(crate) const EVERYONE: usize = 1 << 30;
+pub(crate) const NO_LIMIT: usize = 1 << 30;
 
 pub(crate) fn require_device(tables: &Tables<'_>, name: &Name) -> Result<()> {
     ensure!(tables.has_device(name)?, no_such_device(name));

@@ -1,4 +1,4 @@
-//! Lists come a page at a time. A page starts after a key, so the last costs no more than the first.
+//! Keyset pagination: a page starts after a key, so the last page costs no more than the first.
 
 use std::str::FromStr;
 

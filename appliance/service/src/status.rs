@@ -1,17 +1,12 @@
 //! What a running node knows and the registry does not.
 
-use amphikey_model::name::Name;
-use amphikey_model::refusal::Refusal;
-use amphikey_model::role::UserRole;
 use amphikey_model::status::{
     DeviceLink, LinkState, MAX_DEVICES, Overview, RaisedAlarm, RecentRefusal,
 };
-use anyhow::{Result, ensure};
 use serde::de::DeserializeOwned;
 
 use crate::control::Question;
-use crate::node::Node;
-use crate::paging::{Page, Paging};
+use crate::prelude::*;
 
 /// Cheap enough to ask every second, whatever the size of the fleet.
 pub fn overview(node: &mut Node) -> Result<Overview> {

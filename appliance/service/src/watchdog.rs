@@ -7,7 +7,7 @@ use std::time::Duration;
 
 /// For a job that only reads, or writes small files.
 pub const BRIEF: Duration = Duration::from_secs(10);
-/// For one that may have to wait for its turn at the registry, or for a busy processor.
+/// For a job that may wait for the registry's write lock, or for a busy processor.
 pub const PATIENT: Duration = Duration::from_secs(60);
 
 /// The jobs of one node. Its clones share them.
@@ -17,7 +17,7 @@ pub struct Watchdog(Arc<Mutex<Vec<Job>>>);
 /// The work of one thread.
 #[derive(Debug, Clone)]
 pub struct Job {
-    /// Follows "the job that".
+    /// Completes the phrase "the job that".
     does: &'static str,
     patience: Duration,
     /// 0 while it is idle.
@@ -41,8 +41,8 @@ impl Watchdog {
         job
     }
 
-    /// Lets `time` pass, and says which jobs have stalled. No clock is read, so a machine that was
-    /// suspended has lost no time.
+    /// Advances by `time`, and names the stalled jobs. It reads no clock, so a suspended machine
+    /// raises no alarm.
     pub fn tick(&self, time: Duration) -> Option<String> {
         let jobs = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let add = |busy: u64| (busy > 0).then_some(busy + time.as_millis() as u64);

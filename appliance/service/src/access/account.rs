@@ -1,11 +1,8 @@
-//! What users of any role may do to their own account. Each change asks for the password again, so
-//! that a login left open cannot be made permanent.
+//! What any user may do to their own account. Each change asks for the password again, so that an
+//! unattended login cannot take the account over.
 
-use amphikey_model::name::Name;
 use amphikey_model::random;
-use amphikey_model::refusal::{Refusal, RefusalKind};
 use amphikey_store::registry::UserRow;
-use anyhow::{Result, ensure};
 use rand::RngExt;
 
 use super::bearer::Bearer;
@@ -14,7 +11,7 @@ use super::totp::TotpOffer;
 use super::users::require_user;
 use super::{logins, password, totp};
 use crate::clock::now;
-use crate::node::{AuditedAction, Node};
+use crate::prelude::*;
 
 /// A wrong `current` is refused at the field `current`, and a weak `new` at `password`.
 pub fn change_password(node: &mut Node, login: &Bearer, current: &str, new: &str) -> Result<()> {
@@ -24,7 +21,8 @@ pub fn change_password(node: &mut Node, login: &Bearer, current: &str, new: &str
     })
 }
 
-/// Stores nothing. With the `salt` of an offer that is not in force yet, it shows that one again.
+/// Offers a second factor, and stores nothing. The `salt` of an earlier offer shows that offer
+/// again.
 pub fn begin_totp(node: &mut Node, login: &Bearer, salt: Option<&str>) -> Result<TotpOffer> {
     let user = own_account(node, login)?;
     ensure!(user.totp_salt.is_none(), has_totp());
@@ -60,8 +58,8 @@ pub fn disable_totp(node: &mut Node, login: &Bearer, current: &str) -> Result<()
     })
 }
 
-/// For a page that is about to hand out an admin's access, be it to the user themselves. A
-/// refusal is audited as one of `action`.
+/// Checks the user's password before a page grants admin access. A refusal is audited under
+/// `action`.
 pub fn confirm_password(
     node: &mut Node,
     login: &Bearer,
@@ -103,7 +101,7 @@ fn change_account<Edit: FnOnce(&mut UserRow)>(
     let audited = AuditedAction::viewer(action, &name);
     node.change(audited, |tables, _| {
         let edit = edit?;
-        // An admin may have reset the password meanwhile, which must stand.
+        // An admin may have reset the password meanwhile. Do not overwrite that.
         ensure!(
             tables.user_of_login(&login.digest(), now())?.is_some(),
             logged_out()
@@ -120,7 +118,7 @@ fn own_account(node: &mut Node, login: &Bearer) -> Result<UserRow> {
     node.read(|tables| require_user(tables, &user.name))
 }
 
-/// For someone who is logged in, a wrong password or code is a slip in a form.
+/// For a user who is logged in, a wrong password or code is a form error, and not a failed login.
 fn at_fault(field: &'static str) -> impl Fn(anyhow::Error) -> anyhow::Error {
     move |error| match error.downcast::<Refusal>() {
         Ok(refusal) if refusal.kind == RefusalKind::Throttled => refusal.at(field).into(),

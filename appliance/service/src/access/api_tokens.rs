@@ -1,20 +1,17 @@
 //! The tokens with which programs use the REST API.
 
-use amphikey_model::name::Name;
-use amphikey_model::refusal::{Refusal, RefusalKind};
-use amphikey_model::role::{TokenRole, UserRole};
+use amphikey_model::role::TokenRole;
 use amphikey_store::registry::ApiTokenRow;
-use anyhow::{Result, bail, ensure};
 use jiff::{SignedDuration, Timestamp};
 use serde::Serialize;
 
 use super::bearer::Bearer;
 use crate::clock::now;
 use crate::folder::Barred;
-use crate::node::{Actor, AuditedAction, Node, require_confirmed};
-use crate::paging::{Page, Paging};
+use crate::node::{Actor, require_confirmed};
+use crate::prelude::*;
 
-/// Lets a scanner for leaked secrets know one.
+/// Lets secret scanners recognise a leaked token.
 const PREFIX: &str = "amphikey_api1_";
 const MAX_DAYS: u32 = 3650;
 
@@ -99,11 +96,11 @@ pub fn list(node: &mut Node, paging: &Paging) -> Result<Page<ApiToken>> {
     Ok(paging.page(rows, |token: &ApiToken| token.name.to_string()))
 }
 
-/// From now on the node acts for that token.
+/// Checks the token, and makes it the node's actor.
 pub fn authenticate(node: &mut Node, secret: &Bearer) -> Result<()> {
     let digest = secret.digest();
-    // First, so that it holds even if the registry cannot be read.
-    let found = match node.folder.is_barred(&Barred::ApiToken(digest)) {
+    // Check pending revocations first, which works even if the registry cannot be read.
+    let found = match node.folder.is_revoked(&Barred::ApiToken(digest)) {
         true => None,
         false => node.read_credentials(|tables| {
             require_confirmed(tables)?;
@@ -128,7 +125,7 @@ pub fn authenticate(node: &mut Node, secret: &Bearer) -> Result<()> {
 impl TokenLife {
     pub const USUAL_DAYS: u32 = 365;
 
-    /// A token expires, unless its maker says otherwise.
+    /// Tokens expire unless `never_expires` is set.
     pub fn new(days: Option<u32>, never_expires: bool) -> Result<Self, Refusal> {
         match (days, never_expires) {
             (days, false) => Ok(Self::Days(days.unwrap_or(Self::USUAL_DAYS))),

@@ -8,8 +8,8 @@ use rand::RngExt;
 use sha2::{Digest, Sha256};
 use zeroize::Zeroizing;
 
-/// A random secret that proves whoever shows it: an API token, a login or a one-time link. Only its
-/// digest is stored, so looking one up leaks nothing through timing.
+/// An API token, login or one-time link. Only its digest is stored, so look-ups leak nothing
+/// through timing.
 #[derive(Clone)]
 pub struct Bearer(Zeroizing<String>);
 

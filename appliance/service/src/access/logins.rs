@@ -2,20 +2,17 @@
 
 use std::time::Instant;
 
-use amphikey_model::name::Name;
-use amphikey_model::refusal::{Refusal, RefusalKind};
-use amphikey_model::role::UserRole;
-use amphikey_store::registry::{Tables, UserRow};
-use anyhow::{Result, bail, ensure};
+use amphikey_store::registry::UserRow;
 use jiff::SignedDuration;
 
 use super::bearer::Bearer;
 use super::users::{User, insert_user, require_user};
 use super::{password, totp};
 use crate::clock::now;
-use crate::node::{Actor, AuditedAction, Node, audit_chain, require_confirmed};
+use crate::node::{Actor, audit_chain, require_confirmed};
+use crate::prelude::*;
 
-/// One shift.
+/// One work shift.
 pub const LOGIN_LIFE: SignedDuration = SignedDuration::from_hours(12);
 const LOGINS_PER_USER: u32 = 20;
 /// Short, since a link stays behind in a terminal and in a browser's history.
@@ -46,7 +43,7 @@ pub fn log_in(node: &mut Node, name: &str, password: &str, code: &str) -> Result
     let step = node.audit_if_refused(&audited, step)?;
 
     let login = start_login(node, audited, |tables| {
-        // Again, since another login or an admin may have got in between.
+        // Check again: another login or an admin may have changed the user meanwhile.
         let mut current = require_user(tables, &user.name)?;
         ensure!(
             (&current.password_hash, current.totp_salt) == (&user.password_hash, user.totp_salt),
@@ -65,7 +62,7 @@ pub fn log_in(node: &mut Node, name: &str, password: &str, code: &str) -> Result
     Ok(login)
 }
 
-/// From now on the node acts for the user of that login, if it is good.
+/// If the login is valid, makes its user the node's actor.
 pub fn authenticate(node: &mut Node, login: &Bearer) -> Result<Option<User>> {
     let user = node.read_credentials(|tables| tables.user_of_login(&login.digest(), now()))?;
     if let Some(user) = &user {
@@ -87,13 +84,14 @@ pub fn has_admin(node: &mut Node) -> Result<bool> {
     Ok(node.read(|tables| tables.count_admins())? > 0)
 }
 
-/// The secret of a link that creates the first admin, unless there is one. Earlier links die.
+/// The secret of a link that creates the first admin, unless one exists. Earlier links stop
+/// working.
 pub fn issue_setup_link(node: &mut Node) -> Result<Option<Bearer>> {
     node.require(UserRole::Admin, "user.link", "")?;
     if has_admin(node)? {
         return Ok(None);
     }
-    // Its use is audited, and not this, which can happen at every start.
+    // Only using the link is audited, since one may be issued at every start.
     node.write(|tables| issue_link(tables, None)).map(Some)
 }
 
@@ -106,7 +104,7 @@ pub fn issue_login_link(node: &mut Node, user: &Name) -> Result<Bearer> {
     })
 }
 
-/// Whether [`set_up_admin`] would take it.
+/// Whether [`set_up_admin`] would accept the link.
 pub fn is_good_link(node: &mut Node, link: &Bearer) -> Result<bool> {
     node.read(|tables| is_setup_link(tables, link))
 }
@@ -136,7 +134,7 @@ pub fn log_in_by_link(node: &mut Node, link: &Bearer) -> Result<Bearer> {
     })
 }
 
-/// The attempt stays counted as a failure until the caller tells the throttle otherwise.
+/// The attempt counts as failed until the caller clears it in the login backoff.
 pub(super) fn check_password(
     node: &Node,
     name: &str,
@@ -172,7 +170,7 @@ pub(super) fn check_code(
     Ok(step.ok_or_else(|| wrong(message, "code"))?)
 }
 
-/// `admit` says who has proved themselves, within the transaction.
+/// `admit` runs in the transaction, and returns the user whose credentials are valid.
 fn start_login(
     node: &mut Node,
     mut audited: AuditedAction,

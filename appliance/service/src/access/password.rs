@@ -15,7 +15,7 @@ const MEMORY_KIB: u32 = 46 * 1024;
 const PASSES: u32 = 2;
 
 /// One hash runs at a time, which bounds that memory.
-static TURN: Mutex<()> = Mutex::new(());
+static LOCK: Mutex<()> = Mutex::new(());
 
 /// Checks a new password, and returns what to store.
 pub fn hash_new(password: &str, user: &str) -> Result<String> {
@@ -38,12 +38,12 @@ pub fn hash_new(password: &str, user: &str) -> Result<String> {
     hash(password)
 }
 
-/// With no stored hash it does the same work, so that the time does not tell who has an account.
+/// Hashes even with no stored hash, so that timing does not reveal who has an account.
 pub fn matches(password: &str, stored: Option<&str>) -> Result<bool> {
     match stored {
         _ if password.len() > MAX_LEN => Ok(false),
         Some(stored) => {
-            let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
+            let _lock = LOCK.lock().unwrap_or_else(PoisonError::into_inner);
             Ok(Argon2::default()
                 .verify_password(password.as_bytes(), stored)
                 .is_ok())
@@ -53,7 +53,7 @@ pub fn matches(password: &str, stored: Option<&str>) -> Result<bool> {
 }
 
 fn hash(password: &str) -> Result<String> {
-    let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
+    let _lock = LOCK.lock().unwrap_or_else(PoisonError::into_inner);
     let params = Params::new(MEMORY_KIB, PASSES, 1, None).map_err(|error| anyhow!("{error}"))?;
     let hash = Argon2::from(params).hash_password(password.as_bytes());
     Ok(hash

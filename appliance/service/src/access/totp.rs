@@ -23,7 +23,7 @@ pub type Salt = [u8; 16];
 /// A secret for a user's app. It comes into force once a code has proved that the app has it.
 #[derive(Debug)]
 pub struct TotpOffer {
-    /// Names the offer, and is no secret.
+    /// Identifies the offer. It is not secret.
     pub salt: String,
     /// In base 32, for typing in.
     pub secret: Zeroizing<String>,
@@ -73,8 +73,8 @@ impl Secret {
 
 /// Makes the key file, unless there is one.
 pub fn prepare(folder: &Folder) -> Result<()> {
-    static TURN: Mutex<()> = Mutex::new(());
-    let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
+    static LOCK: Mutex<()> = Mutex::new(());
+    let _lock = LOCK.lock().unwrap_or_else(PoisonError::into_inner);
     if folder.totp_key().try_exists()? {
         return Ok(());
     }

@@ -1,17 +1,12 @@
 //! The people who may use the web interface, as an admin manages them.
 
-use amphikey_model::name::Name;
-use amphikey_model::refusal::Refusal;
-use amphikey_model::role::UserRole;
-use amphikey_store::registry::{Tables, UserRow};
-use anyhow::{Result, ensure};
+use amphikey_store::registry::UserRow;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::password;
 use crate::clock::now;
-use crate::node::{AuditedAction, Node};
-use crate::paging::{Page, Paging};
+use crate::prelude::*;
 
 #[derive(Debug, Clone, Serialize, utoipa::ToSchema)]
 pub struct User {

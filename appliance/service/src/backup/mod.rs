@@ -11,11 +11,8 @@ use std::time::Duration;
 
 use amphikey::{Fingerprint, Identity};
 use amphikey_model::config::Role;
-use amphikey_model::refusal::{Refusal, RefusalKind};
-use amphikey_model::role::UserRole;
 use amphikey_store::backup::{Entry, Kind, Manifest, NodeRole, RecoveryPublicKey, Writer};
 use amphikey_store::files::{read_text, write_atomically};
-use anyhow::{Context, Result, bail, ensure};
 use serde::Serialize;
 use utoipa::ToSchema;
 use zeroize::Zeroizing;
@@ -24,11 +21,11 @@ pub use self::restore::Backup;
 use crate::clock::now;
 use crate::evidence::{evidence_sources, open_evidence};
 use crate::folder::{Folder, VAULT_FILE, cannot, read_file, unseal};
-use crate::node::{AuditedAction, Node};
+use crate::prelude::*;
 
 /// How often the snapshot is tried while a rotation keeps changing the key files.
 const ATTEMPTS: usize = 3;
-/// No snapshot takes this long, so an older one was left by a crash.
+/// A snapshot file older than this was left by a crash.
 const ABANDONED: Duration = Duration::from_secs(3600);
 
 /// The public key that backups are sealed to.
@@ -100,7 +97,7 @@ impl BackupSummary {
 
 type Texts = Vec<(PathBuf, Zeroizing<String>)>;
 
-/// A backup that is ready to be written. It holds nothing of the node's up, however slow that is.
+/// A copy of the node's state, ready to be written. It holds no lock, so writing may be slow.
 pub struct Snapshot {
     node: Node,
     recipient: RecoveryPublicKey,
@@ -116,8 +113,8 @@ pub fn recovery_key(node: &Node) -> Result<Option<RecoveryKeyInfo>> {
 
 /// Later backups are sealed to this key. Earlier ones still need the key of their time.
 ///
-/// Whoever chooses it can open a backup, and so has the node's private keys. No token or login
-/// is worth that much.
+/// The holder of this key can read the node's private keys from a backup, so only the local command
+/// line may set it.
 pub fn set_recovery_key(node: &mut Node, pem: &str) -> Result<RecoveryKeyInfo> {
     let audited = AuditedAction::admin("backup.set-key", "");
     let (path, is_allowed) = (node.folder.recovery_key(), node.actor.is_local());
@@ -138,8 +135,8 @@ pub fn set_recovery_key(node: &mut Node, pem: &str) -> Result<RecoveryKeyInfo> {
     })
 }
 
-/// Audited before a byte can leave, since even the start of a backup holds the keys. The state
-/// folder's disk needs room for a second copy of the registry.
+/// Takes a snapshot. It is audited before anything is written, since even a partial backup holds
+/// the keys. The state folder's disk needs room for a copy of the registry.
 pub fn create(node: &mut Node, options: BackupOptions) -> Result<Snapshot> {
     let audited = AuditedAction::new(UserRole::Backup, "backup.create", "");
     node.perform(audited, |node, audited| {
@@ -191,7 +188,7 @@ fn take_snapshot(
     })
 }
 
-/// The text files and the registry as they were at one moment. The copy has no name any more.
+/// A consistent copy of the text files and the registry. The registry's copy is an unlinked file.
 fn copy_state(node: &mut Node) -> Result<(Texts, File)> {
     node.folder.remove_abandoned_snapshots()?;
     for _ in 0..ATTEMPTS {
@@ -246,23 +243,17 @@ impl Snapshot {
 
         let now = manifest.made_at;
         for (path, text) in &self.texts {
-            add(
-                Kind::Text,
-                path,
-                now,
-                text.len() as u64,
-                &mut text.as_bytes(),
-            )?;
+            let len = text.len() as u64;
+            add(Kind::Text, path, now, len, &mut text.as_bytes())?;
         }
         let (path, len) = (self.node.folder.registry(), self.registry.metadata()?.len());
         add(Kind::Registry, &path, now, len, &mut &self.registry)?;
         if manifest.includes_evidence {
             let sources = evidence_sources(&mut self.node, None)?;
-            for source in sources
-                .iter()
-                .filter(|source| Kind::Evidence.allows(&source.name))
-            {
-                if let Some((len, mut content)) = open_evidence(&mut self.node, source)? {
+            for source in &sources {
+                if Kind::Evidence.allows(&source.name)
+                    && let Some((len, mut content)) = open_evidence(&mut self.node, source)?
+                {
                     let (path, modified) = (Path::new(&source.name), source.written.try_into()?);
                     add(Kind::Evidence, path, modified, len, &mut content)?;
                 }
@@ -274,8 +265,8 @@ impl Snapshot {
 }
 
 impl Folder {
-    /// As they are stored. The vault would tie a restore to this passphrase, and the member key
-    /// never leaves its hub.
+    /// The configuration and key files, still encrypted. Leaves out the vault, which would tie a
+    /// restore to this passphrase, and the member key, which never leaves its hub.
     fn texts(&self) -> Result<Texts> {
         let paths = self.files_ending_in(Kind::Text.extensions())?;
         paths

@@ -1,33 +1,29 @@
-//! A registry that has gone back may trust whom it should not. So until an admin has confirmed it,
-//! a hub links with nobody, and no node takes a token or a password.
+//! Reviewing and confirming a restore or a rewind. The registry may then trust revoked keys, so
+//! until an admin confirms it, a hub accepts no link, and no node accepts a token or password.
 
 use amphikey::{Fingerprint, LinkSecret};
 use amphikey_model::device::KeyState;
 use amphikey_model::enrolment::Notice;
-use amphikey_model::name::Name;
-use amphikey_model::refusal::Refusal;
-use amphikey_model::role::UserRole;
-use amphikey_store::registry::{Recovery, RotatedKey, Tables};
-use anyhow::{Result, ensure};
+use amphikey_store::registry::{Recovery, RotatedKey};
 use serde::Serialize;
 use sha2::{Digest, Sha256};
 
 use super::recovery_key;
 use crate::access::users::User;
 use crate::devices::add_key;
-use crate::lookup::{EVERYONE, key_in};
-use crate::node::{AuditedAction, Node};
+use crate::lookup::{NO_LIMIT, key_in};
 use crate::policy::PolicyRevision;
-use crate::runtime::notice_rewind;
+use crate::prelude::*;
+use crate::runtime::check_for_rewind;
 
-/// What may be out of date.
+/// What an admin must check before confirming a recovery.
 #[derive(Debug, Serialize)]
 pub struct Review {
-    /// Those that wait to be confirmed.
+    /// The restores and rewinds that await confirmation.
     pub recoveries: Vec<Recovery>,
-    /// Confirms just those.
+    /// The code that confirms exactly these.
     pub code: Option<String>,
-    /// They will get links.
+    /// The devices that the hub will trust.
     pub devices: Vec<Name>,
     pub api_tokens: Vec<TokenUnderReview>,
     pub users: Vec<User>,
@@ -45,18 +41,18 @@ pub struct TokenUnderReview {
 
 pub fn review(node: &mut Node) -> Result<Review> {
     node.require(UserRole::Admin, "recovery.review", "")?;
-    // The hub may not have run since.
-    notice_rewind(node)?;
+    // The hub may not have run since the rewind.
+    check_for_rewind(node)?;
     let recovery_key = recovery_key(node)?.map(|key| key.fingerprint.to_string());
     node.read(|tables| {
         let (recoveries, mut devices) = (tables.open_recoveries()?, tables.trusted_devices()?);
         devices.sort();
-        let tokens = tables.api_tokens_after("", EVERYONE)?.into_iter();
+        let tokens = tables.api_tokens_after("", NO_LIMIT)?.into_iter();
         let tokens = tokens.map(|token| TokenUnderReview {
             name: token.name,
             role: token.role.to_string(),
         });
-        let users = tables.users_after("", EVERYONE)?.into_iter();
+        let users = tables.users_after("", NO_LIMIT)?.into_iter();
         Ok(Review {
             code: code_of(&recoveries)?,
             recoveries,
@@ -79,7 +75,7 @@ pub fn confirm(node: &mut Node, code: &str) -> Result<()> {
         let as_of = as_of.ok_or(Refusal::conflict("nothing waits to be confirmed"))?;
         ensure!(
             code_of(&recoveries)?.is_some_and(|right| right.eq_ignore_ascii_case(code.trim())),
-            Refusal::conflict("that is not the code of what waits to be confirmed now")
+            Refusal::conflict("that is not the code of the current review")
                 .hint("see `amphikey recovery review`")
         );
         audited.detail = format!("changes after {as_of} were lost");
@@ -87,8 +83,8 @@ pub fn confirm(node: &mut Node, code: &str) -> Result<()> {
     })
 }
 
-/// Files the key that a gateway has rotated to in what was lost, for a person to accept.
-/// Returns whose it is, if it was filed.
+/// Records, for an admin to accept, a key from a rotation that the hub has lost. Returns the
+/// device's name if it was recorded.
 pub fn file_notice(node: &mut Node, notice: &Notice) -> Result<Option<Name>> {
     if !node.was_recovered_lately() {
         return Ok(None);
@@ -103,10 +99,10 @@ pub fn file_notice(node: &mut Node, notice: &Notice) -> Result<Option<Name>> {
     };
     let audited = AuditedAction::operator("device.add", &name);
     node.change(audited, |tables, audited| {
-        // The gateway's other hub has been quicker.
+        // The gateway's other hub may have recorded it meanwhile.
         ensure!(
             sender_of(tables, &key, &former)?.as_ref() == Some(&name),
-            Refusal::unavailable("it has just been filed")
+            Refusal::unavailable("another hub has just recorded this key")
         );
         audited.detail = format!("key {key}; it reports a rotation that this hub has lost");
         add_key(tables, &name, notice.key.clone(), false)?;
@@ -120,8 +116,8 @@ fn code_of(recoveries: &[Recovery]) -> Result<Option<String>> {
     Ok((!recoveries.is_empty()).then(|| hex::encode(&digest[..4])))
 }
 
-/// The device that has had one of the `former` keys, if `key` is one to file. A device that was
-/// revoked gets no new key this way, and a key that waits is not pushed aside.
+/// The device that owned one of the `former` keys, if `key` should be recorded for it. A revoked
+/// device gets no new key this way, and a pending key is not replaced.
 fn sender_of(
     tables: &Tables<'_>,
     key: &Fingerprint,
@@ -140,7 +136,7 @@ fn sender_of(
             .is_some_and(|it| it.key.fingerprint() == *former);
         let was_in_force = match state {
             KeyState::Verified | KeyState::Next => true,
-            // A hub that ran through a rewind has retired it again.
+            // A hub that was running during the rewind has retired the key again.
             KeyState::Retired => is_newest,
             KeyState::Pending | KeyState::Revoked => false,
         };

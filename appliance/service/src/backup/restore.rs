@@ -11,16 +11,15 @@ use amphikey_store::backup::{Entry, Kind, Reader, RecoveryKey};
 use amphikey_store::files::MAX_TEXT_LEN;
 use amphikey_store::registry::Recovery;
 use amphikey_store::vault::Passphrase;
-use anyhow::{Context, Result, ensure};
 use zeroize::Zeroizing;
 
 use super::BackupSummary;
 use crate::clock::now;
 use crate::devices::rotation::withdraw_all_link_keys;
 use crate::folder::{Folder, VAULT_FILE, cannot, create_private, fill_empty_folder, make_folder};
-use crate::node::{AuditedAction, Node};
+use crate::prelude::*;
 
-/// Of configuration and keys. A node has about ten.
+/// The most configuration and key files in a backup. A node has about ten.
 const MAX_TEXTS: usize = 10_000;
 
 /// A backup whose first chunk the recovery key has opened.
@@ -30,13 +29,13 @@ pub struct Backup<R> {
 }
 
 impl<R: Read> Backup<R> {
-    /// With `node`, only a backup that is signed by that key will do.
+    /// With `node`, the backup must be signed by that key.
     pub fn open(input: R, key: &RecoveryKey, node: Option<Fingerprint>) -> Result<Self> {
         let reader = Reader::new(input, key)?;
         let signer = reader.signer.fingerprint();
         ensure!(
             node.is_none_or(|node| node == signer),
-            "it is from another node, or another key of this one: {signer}"
+            "the backup is from another node, or is signed by another key of this one: {signer}"
         );
         Ok(Self {
             reader,
@@ -44,7 +43,7 @@ impl<R: Read> Backup<R> {
         })
     }
 
-    /// Then a restore takes a passphrase.
+    /// If so, a restore needs a passphrase.
     pub fn has_encrypted_keys(&self) -> bool {
         self.reader.manifest.keys_were_encrypted
     }
@@ -63,7 +62,7 @@ impl<R: Read> Backup<R> {
     ) -> Result<BackupSummary> {
         ensure!(
             passphrase.is_some() || !self.has_encrypted_keys(),
-            "its keys were encrypted, and stay so, which takes a passphrase"
+            "the backup's keys were encrypted, so restoring it needs a passphrase"
         );
         fill_empty_folder(folder, passphrase, |stage| self.stage(stage))
     }
@@ -83,17 +82,15 @@ impl<R: Read> Backup<R> {
         mut self,
         mut take: impl FnMut(&Entry, &mut dyn Read) -> Result<()>,
     ) -> Result<BackupSummary> {
-        let (signer, manifest) = (
-            self.reader.signer.fingerprint(),
-            self.reader.manifest.clone(),
-        );
+        let signer = self.reader.signer.fingerprint();
+        let manifest = self.reader.manifest.clone();
         let mut summary = BackupSummary::new(signer, self.recovery_key, manifest);
         self.reader.read_all(|entry, content| {
             summary.count(entry);
             ensure!(
                 entry.kind != Kind::Text
                     || entry.len <= MAX_TEXT_LEN && summary.files.len() <= MAX_TEXTS,
-                "it holds more configuration than any node has"
+                "the backup holds too many or too large configuration files"
             );
             take(entry, content)
         })?;
@@ -101,12 +98,12 @@ impl<R: Read> Backup<R> {
     }
 }
 
-/// Ends what the lost machine, or whoever has it now, could still use, and lets nobody in
-/// until an admin has confirmed the rest.
+/// Invalidates the link keys, enrolment tokens and logins that the lost machine knew, and refuses
+/// access until an admin confirms the restore.
 fn return_to_service(node: &mut Node, backup: &BackupSummary) -> Result<()> {
     ensure!(
         node.identity()?.fingerprint() == backup.fingerprint,
-        "it is signed by another key than the one that it holds"
+        "the backup is not signed by the key that it holds"
     );
     let is_hub = node.is_hub();
     if is_hub {
@@ -123,7 +120,8 @@ fn return_to_service(node: &mut Node, backup: &BackupSummary) -> Result<()> {
             "the backup of {}, signed by {}; later changes and revocations are missing",
             backup.manifest.made_at, backup.fingerprint
         );
-        // Whether a field gateway gets a link is for its hub to say.
+        // A field gateway with no users or tokens has nothing to confirm: its hub decides on its
+        // link.
         let has_access = !tables.users_after("", 1)?.is_empty()
             || !tables.api_token_digests()?.is_empty();
         if is_hub || has_access {
@@ -166,7 +164,7 @@ fn unpack_text(stage: &Folder, entry: &Entry, content: &mut dyn Read) -> Result<
     let path = stage.path().join(&entry.name);
     ensure!(
         entry.name != VAULT_FILE && !path.exists(),
-        "it holds a stray {}",
+        "the backup holds an unexpected file, {}",
         entry.name
     );
     let mut bytes = Zeroizing::new(vec![0; entry.len.try_into()?]);

@@ -8,12 +8,9 @@ use amphikey_model::as_text;
 use amphikey_model::config::database_url::DatabaseUrl;
 use amphikey_model::config::{Config, Hub, Limits, Role};
 use amphikey_model::endpoint::Endpoint;
-use amphikey_model::name::Name;
-use amphikey_model::refusal::Refusal;
 use amphikey_store::backup::Kind;
 use amphikey_store::files::read_text;
 use amphikey_store::vault::{Passphrase, PortableSecret};
-use anyhow::{Context, Result, bail, ensure};
 use c1222::{ApTitle, BaseOid};
 use serde::{Deserialize, Serialize};
 use zeroize::{Zeroize, Zeroizing};
@@ -23,7 +20,7 @@ use super::{membership, require_cluster};
 use crate::access::totp;
 use crate::folder::{Folder, cannot, fill_empty_folder};
 use crate::keys::{KeyMap, NodeKeyState};
-use crate::node::{AuditedAction, Node};
+use crate::prelude::*;
 use crate::setup::NewNode;
 
 const LABEL: &str = "AMPHIKEY CLUSTER INVITATION";
@@ -39,7 +36,7 @@ pub struct Invitation {
     head_end: Option<String>,
     /// The lines of `[limits]`.
     limits: String,
-    /// Those of the state folder that every hub has, by name and in the clear.
+    /// The files that all hubs share, by name, unencrypted.
     files: BTreeMap<String, String>,
 }
 
@@ -50,7 +47,7 @@ impl Drop for Invitation {
 }
 
 impl Invitation {
-    /// It asks for the passphrase only once the file has been found whole.
+    /// Checks the file's format before it asks for the passphrase.
     pub fn open(path: &Path, passphrase: impl FnOnce() -> Result<Passphrase>) -> Result<Self> {
         let text = read_text(path)?;
         let unusable = cannot("use", path);
@@ -68,7 +65,7 @@ impl Invitation {
             for (name, text) in &self.files {
                 ensure!(
                     Kind::Text.allows(name),
-                    "the invitation holds a stray {name:?}"
+                    "the invitation holds an unexpected file, {name:?}"
                 );
                 stage.write_text(&stage.path().join(name), text)?;
             }
@@ -100,7 +97,7 @@ impl Invitation {
     }
 }
 
-/// Audited before it can leave, since it holds the hub's keys.
+/// Makes an invitation. It is audited before it is returned, since it holds the hub's keys.
 pub fn invite(
     node: &mut Node,
     passphrase: impl FnOnce() -> Result<Passphrase>,
@@ -110,7 +107,7 @@ pub fn invite(
         require_cluster(node)?;
         let (key, known) = (node.member_key()?, membership::remembered(node)?);
         let roster = membership::load(node, &node.link_secret()?, &known)?;
-        // Its row is what shows a further hub that the link secret is the cluster's.
+        // A joining hub checks its link secret against this hub's row, so the row must exist.
         if roster.member_with(key.public_key()).is_none() {
             membership::register(
                 node,
@@ -128,9 +125,9 @@ pub fn invite(
 
 fn gather_invitation(node: &Node) -> Result<Invitation> {
     let (folder, hub) = (&node.folder, node.hub()?);
-    // Made now, or each hub would make its own.
+    // Create the TOTP key now, or each hub would make its own.
     totp::prepare(folder)?;
-    let _turn = folder.lock_identities()?;
+    let _lock = folder.lock_identities()?;
     let settings: toml::Table = read_text(&folder.config())?.parse()?;
     let limits = settings.get("limits").and_then(toml::Value::as_table);
     let mut invitation = Invitation {
@@ -191,7 +188,7 @@ fn join(node: &mut Node, name: Option<Name>) -> Result<Name> {
             _ => {}
         }
         for retired in map.keys.iter().filter(|row| row.retired_at.is_some()) {
-            // There is none, unless it was retired after the invitation was made.
+            // The file exists only if the key was retired after the invitation was made.
             let _ = fs::remove_file(folder.former_identity(&retired.key.fingerprint()));
         }
         audited.detail = own.describe();

@@ -1,31 +1,30 @@
-//! Who the hubs of a cluster are. The database lists them, but only the link secret vouches for one.
+//! The hubs of a cluster. The database lists them, and a MAC under the link secret authenticates
+//! each row.
 
 use std::collections::BTreeSet;
 use std::net::SocketAddr;
 
 use amphikey::{Fingerprint, LinkSecret, PublicKey};
 use amphikey_model::endpoint::{Endpoint, Scheme};
-use amphikey_model::name::Name;
-use amphikey_model::refusal::Refusal;
-use amphikey_store::registry::{HubRow, Tables};
-use anyhow::{Context, Result, bail, ensure};
+use amphikey_store::registry::HubRow;
 
 use crate::folder::hex_list;
-use crate::node::{Actor, AuditedAction, Node, audit_chain};
+use crate::node::{Actor, audit_chain};
+use crate::prelude::*;
 
-/// Each has a link to every other.
+/// Limited because each hub has a link to every other.
 const MAX_HUBS: usize = 32;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Member {
     pub name: Name,
-    /// Its own, which no other hub has.
+    /// Its member key, which no other hub has.
     pub key: PublicKey,
     /// Where other hubs dial it.
     pub address: Option<Endpoint>,
     /// Where devices dial it.
     pub urls: Vec<Endpoint>,
-    /// Those are its `public_urls`, and not a guess from its `wan`.
+    /// Whether `urls` are its `public_urls`, and not a guess from its `wan`.
     pub is_public: bool,
 }
 
@@ -33,9 +32,9 @@ pub struct Member {
 pub struct Roster {
     /// By name.
     pub members: Vec<Member>,
-    /// A hub never forgets one of these, so a row that is put back admits nobody.
+    /// The keys of removed hubs. A hub never forgets one, so restoring its row does not readmit it.
     pub removed: BTreeSet<Fingerprint>,
-    /// Those of them that the database has as members, since it has lost their removal.
+    /// Removed hubs that the database lists as members, because it has lost their removal.
     pub put_back: Vec<Member>,
 }
 
@@ -148,7 +147,7 @@ impl Roster {
             (Some(known), _) => known.name.clone(),
             _ if self.members.len() >= MAX_HUBS => {
                 bail!(Refusal::conflict(format!(
-                    "the cluster has {MAX_HUBS} hubs, which is the most"
+                    "the cluster has {MAX_HUBS} hubs, which is the limit"
                 )))
             }
             (None, Some(name)) if self.member_named(&name).is_some() => bail!(
@@ -204,7 +203,7 @@ pub fn as_member(
     })
 }
 
-/// The hubs that the database has now, less those that are out by what is `known`.
+/// Reads the members from the database, without those that `known` has as removed.
 pub fn load(node: &mut Node, secret: &LinkSecret, known: &Roster) -> Result<Roster> {
     node.read(|tables| Roster::read(tables, secret, known.removed.clone()))
 }
@@ -234,11 +233,11 @@ pub fn remove_hubs_again(node: &mut Node, secret: &LinkSecret, known: &Roster) -
     })
 }
 
-/// A roster with no members, and the keys that this hub has seen removed.
+/// The removals that this hub has saved, with no members.
 pub fn remembered(node: &Node) -> Result<Roster> {
     let path = node.folder.removed_hubs();
     let parse = |bytes: &[u8]| <[u8; 32]>::try_from(bytes).ok().map(Fingerprint::from);
-    // Taken as empty, it could let a stolen hub back in.
+    // Treating a damaged file as empty could readmit a stolen hub.
     let removed = hex_list::read(&path, "keys", parse).map_err(|error| {
         Refusal::conflict(format!("cannot use {}: {error:#}", path.display()))
             .hint("copy that file from another hub")
@@ -252,7 +251,7 @@ pub fn remembered(node: &Node) -> Result<Roster> {
 pub fn remember_removals(node: &Node, roster: &Roster) -> Result<()> {
     let keys = roster.removed.iter().map(Fingerprint::as_bytes);
     let comment = "Member keys that this hub refuses for good.";
-    // Tunnels write it too, and two writers would share one draft.
-    let _turn = node.folder.lock_identities()?;
+    // Tunnel processes write this file too, through the same temporary file.
+    let _lock = node.folder.lock_identities()?;
     hex_list::write(&node.folder.removed_hubs(), comment, "keys", keys)
 }

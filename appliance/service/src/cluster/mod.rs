@@ -1,18 +1,14 @@
-//! Several hubs on one database: who they are, how they are doing, and emptying one.
+//! Several hubs on one database: membership, status and draining.
 
 mod invitation;
 pub mod membership;
 
-use amphikey_model::name::Name;
-use amphikey_model::refusal::Refusal;
-use amphikey_model::role::UserRole;
 use amphikey_model::status::{ClusterStatus, DrainProgress, HubState};
-use anyhow::{Result, ensure};
 
 pub use self::invitation::{Invitation, invite};
 use self::membership::{Roster, as_member};
 use crate::control::Question;
-use crate::node::{AuditedAction, Node};
+use crate::prelude::*;
 
 /// The hubs, as the running one sees them. It needs no database.
 pub fn status(node: &mut Node) -> Result<ClusterStatus> {
@@ -54,7 +50,7 @@ pub fn remove_hub(node: &mut Node, name: &Name) -> Result<()> {
     })
 }
 
-/// Starts to empty a hub, or this one, and returns at once.
+/// Starts to move devices off a hub, by default this one, and returns at once.
 pub fn drain(node: &mut Node, name: Option<&Name>) -> Result<DrainProgress> {
     order_drain(node, "cluster.drain", name, true)
 }
@@ -69,8 +65,8 @@ pub fn drain_progress(node: &mut Node, name: Option<&Name>) -> Result<DrainProgr
     node.ask_running(Question::Drain(name.cloned(), None))
 }
 
-/// Unlike a change to the registry, it goes ahead while the database is away: a hub may have
-/// to be stopped just then. The node's log has the order in any case.
+/// Works even while the database is down, when a hub may well need stopping. The node's log records
+/// the order either way.
 fn order_drain(
     node: &mut Node,
     action: &'static str,
@@ -88,7 +84,7 @@ fn order_drain(
     Ok(progress)
 }
 
-/// The running node would refuse too, but only its words come back, and not their kind.
+/// The running node checks this too, but its errors lose their kind on the way back.
 fn reachable_hub(node: &mut Node, name: Option<&Name>) -> Result<Name> {
     let mut hubs = status(node)?.hubs.into_iter();
     let hub = hubs.find(|hub| name.map_or(hub.is_this, |name| hub.name == *name));

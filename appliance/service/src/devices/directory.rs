@@ -2,10 +2,7 @@
 
 use amphikey::Fingerprint;
 use amphikey_model::device::{KeyState, Trust};
-use amphikey_model::name::Name;
-use amphikey_model::role::UserRole;
-use amphikey_store::registry::{DeviceRow, KeyRow, Tables};
-use anyhow::{Context, Result};
+use amphikey_store::registry::{DeviceRow, KeyRow};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
@@ -13,9 +10,8 @@ use utoipa::{IntoParams, ToSchema};
 use super::rotation::KeyStatus;
 use crate::folder::Barred;
 use crate::lookup::no_such_device;
-use crate::node::Node;
-use crate::paging::{Page, Paging};
 use crate::policy::readable_policy;
+use crate::prelude::*;
 
 /// Fewer digits of a fingerprint would match a good part of a large fleet.
 const MIN_FINGERPRINT_DIGITS: usize = 6;
@@ -137,10 +133,10 @@ pub fn show(node: &mut Node, name: &Name) -> Result<DeviceDetail> {
     Ok(detail)
 }
 
-/// A revocation that is in force counts, even if it is not stored yet.
+/// Shows a device as revoked even if the revocation is not stored yet.
 fn apply_pending_revocation(node: &Node, device: &mut Device) {
     let key = device.fingerprint.as_ref().and_then(|key| key.parse().ok());
-    if key.is_some_and(|key| node.folder.is_barred(&Barred::Key(key))) {
+    if key.is_some_and(|key| node.folder.is_revoked(&Barred::Key(key))) {
         device.trust = Trust::Revoked;
     }
 }
@@ -166,7 +162,7 @@ fn search(
     }
 }
 
-/// The first and the last, if `text` can be the start of one.
+/// The lowest and highest fingerprint that start with `text`, if it can be such a prefix.
 fn fingerprints_starting(text: &str) -> Option<[Fingerprint; 2]> {
     let digits = text.replace([' ', ':'], "");
     let [first, last] = [format!("{digits:0<64}"), format!("{digits:f<64}")];

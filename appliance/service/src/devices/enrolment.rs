@@ -1,4 +1,4 @@
-//! Enrolment tokens, on the hub. Only its clock judges them.
+//! Enrolment tokens. Expiry goes by the hub's clock alone.
 
 use std::slice;
 
@@ -7,12 +7,8 @@ use amphikey_model::config::Hub;
 use amphikey_model::device::KeyState;
 use amphikey_model::endpoint::{Endpoint, Scheme};
 use amphikey_model::enrolment::{MAX_URLS, Token};
-use amphikey_model::name::Name;
 use amphikey_model::random;
-use amphikey_model::refusal::Refusal;
-use amphikey_model::role::UserRole;
-use amphikey_store::registry::{Tables, TokenRow};
-use anyhow::{Result, bail, ensure};
+use amphikey_store::registry::TokenRow;
 use clap::ValueEnum;
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
@@ -24,8 +20,8 @@ use crate::cluster::membership;
 use crate::cluster::membership::Roster;
 use crate::keys::hub_sync::current_hub_key;
 use crate::lookup::key_in;
-use crate::node::{AuditedAction, Node, audit_chain, require_confirmed};
-use crate::paging::{Page, Paging};
+use crate::node::{audit_chain, require_confirmed};
+use crate::prelude::*;
 
 const DEFAULT_SECONDS: u32 = 24 * 3600;
 const MAX_SECONDS: u32 = 90 * 24 * 3600;
@@ -108,7 +104,7 @@ pub struct IssuedToken {
     pub needs_approval: bool,
 }
 
-/// A key that a token has registered.
+/// The outcome of an enrolment.
 #[derive(Debug)]
 pub struct Admission {
     pub device: Name,
@@ -204,8 +200,8 @@ pub fn revoke(node: &mut Node, id: i64) -> Result<()> {
     })
 }
 
-/// Spends a token on a key whose holder has proved both. The same pair may come again, since
-/// the answer can be lost.
+/// Registers a key whose holder has proved the token. The same request may be repeated, since the
+/// answer can be lost.
 pub fn redeem(node: &mut Node, id: Epoch, key: PublicKey) -> Result<Admission> {
     let actor = node.actor.clone();
     let mut audited = AuditedAction::operator("device.enrol", "");

@@ -4,18 +4,14 @@ use std::collections::HashMap;
 
 use amphikey::{Fingerprint, PublicKey};
 use amphikey_model::device::{DeviceKey, KeyState};
-use amphikey_model::name::Name;
-use amphikey_model::refusal::Refusal;
-use amphikey_model::role::UserRole;
-use amphikey_store::registry::Tables;
-use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
 use super::OWN_KEY;
 use super::key_states::{REVOKED, add_key};
 use crate::inventory::key_list::{Entry, KeyList, Mistake};
-use crate::node::{AuditedAction, Node, audit_chain};
+use crate::node::audit_chain;
+use crate::prelude::*;
 
 const MAX_LISTED_MISTAKES: usize = 100;
 
@@ -50,7 +46,7 @@ pub struct KeyImport {
     pub dropped_columns: Vec<String>,
 }
 
-/// What one entry takes.
+/// What importing one entry does.
 struct Step<'a> {
     entry: &'a Entry,
     /// The key, if the hub lacks it.
@@ -179,7 +175,7 @@ fn take_all(tables: &Tables<'_>, steps: &[Step<'_>]) -> Result<()> {
 }
 
 impl<'a> Step<'a> {
-    /// The inner error is the entry's fault.
+    /// The outer error is the registry's. The inner one is a mistake in the entry.
     fn of(tables: &Tables<'_>, entry: &'a Entry, trust: bool) -> Result<Result<Self, String>> {
         let (name, fingerprint, key) = (&entry.name, &entry.fingerprint, &entry.key);
         let mut others = tables.key_rows(name)?;

@@ -2,12 +2,9 @@
 
 use amphikey::PublicKey;
 use amphikey_model::device::{DeviceKey, KeyState};
-use amphikey_model::name::Name;
-use amphikey_model::refusal::Refusal;
-use amphikey_store::registry::Tables;
-use anyhow::{Result, bail, ensure};
 
 use crate::lookup::key_in;
+use crate::prelude::*;
 
 pub(super) const REVOKED: &str =
     "that key was revoked, which is final; initialise the device afresh to give it a new one";
@@ -39,7 +36,7 @@ pub(crate) fn add_key(
     Ok(())
 }
 
-/// Fails if the key is anyone's, or was revoked or rotated away. That of a removed device may return.
+/// Fails if the key is in use, revoked or retired. A removed device's key may be added again.
 pub(super) fn require_unknown(tables: &Tables<'_>, key: &PublicKey) -> Result<()> {
     match tables.find_registered_key(&key.fingerprint())? {
         None => {}

@@ -13,10 +13,6 @@ use std::slice;
 use amphikey::{Fingerprint, PublicKey};
 use amphikey_model::assignment::Meter;
 use amphikey_model::device::KeyState;
-use amphikey_model::name::Name;
-use amphikey_model::refusal::Refusal;
-use amphikey_store::registry::Tables;
-use anyhow::{Result, bail, ensure};
 
 use self::directory::describe;
 pub use self::directory::{
@@ -31,8 +27,9 @@ use crate::control;
 use crate::control::Question;
 use crate::folder::Barred;
 use crate::lookup::require_device;
-use crate::node::{AuditedAction, Node, audit_chain, is_obstacle};
+use crate::node::{audit_chain, is_node_failure};
 use crate::policy::readable_policy;
+use crate::prelude::*;
 
 /// The most devices in one revocation.
 const MAX_REVOKED_AT_ONCE: usize = 10_000;
@@ -152,7 +149,7 @@ pub fn revoke(node: &mut Node, names: &[Name]) -> Result<()> {
             audit_chain::append(tables, &actor, &audited)?;
         }
         audited.detail = revoke_keys(tables, last)?;
-        // The spare may be on its way already.
+        // Keep replacement tokens: a spare may be on its way already.
         tables.revoke_tokens_of(names, Some(&TokenPurpose::Replace.to_string()))
     })
 }
@@ -196,7 +193,8 @@ pub(crate) fn revoke_keys(tables: &Tables<'_>, name: &Name) -> Result<String> {
     let device = describe(tables, name)?;
     tables.change_key_state(name, KeyState::Verified, KeyState::Revoked)?;
     tables.change_key_state(name, KeyState::Pending, KeyState::Revoked)?;
-    // After a rewind it may have only a retired key, whose successor could still be reported.
+    // After a rewind the newest key may be a retired one. Revoke it, or its successor could still
+    // be reported.
     if (tables.keys_of(name)?.last()).is_some_and(|newest| newest.state == KeyState::Retired) {
         tables.change_key_state(name, KeyState::Retired, KeyState::Revoked)?;
     }
@@ -205,7 +203,7 @@ pub(crate) fn revoke_keys(tables: &Tables<'_>, name: &Name) -> Result<String> {
     Ok(format!("was {}{}", device.trust, keys.collect::<String>()))
 }
 
-/// The keys that revoking these devices bars. If the registry cannot say, a running hub can.
+/// The live keys of these devices. If the registry is unavailable, asks the running hub.
 fn keys_to_revoke(node: &mut Node, names: &[Name]) -> Result<Vec<Barred>> {
     let read = |tables: &Tables<'_>| {
         let mut keys = Vec::new();
@@ -219,7 +217,7 @@ fn keys_to_revoke(node: &mut Node, names: &[Name]) -> Result<Vec<Barred>> {
     };
     let error = match node.read(read) {
         Ok(keys) => return Ok(keys.into_iter().map(Barred::Key).collect()),
-        Err(error) if !is_obstacle(&error) => return Err(error),
+        Err(error) if !is_node_failure(&error) => return Err(error),
         Err(error) => error,
     };
     match control::ask::<Vec<String>>(&node.folder, Question::KeysToBar(names.into())) {

@@ -3,18 +3,16 @@
 use std::slice;
 
 use amphikey_model::device::Trust;
-use amphikey_model::name::Name;
 use amphikey_model::policy::{Draft, NewlyAllowed};
-use amphikey_model::refusal::Refusal;
-use anyhow::{Context, Result};
 use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::directory::{Device, describe};
 use super::revoke_keys;
 use crate::meters::MAX_METERS_PER_DEVICE;
-use crate::node::{AuditedAction, Node, audit_chain};
-use crate::policy::{draft_in_force, last_sound_policy, policy_editor, require_consent};
+use crate::node::audit_chain;
+use crate::policy::{draft_in_force, last_valid_policy, policy_editor, require_consent};
+use crate::prelude::*;
 
 #[derive(Debug, Serialize, ToSchema)]
 pub struct Replacement {
@@ -41,7 +39,7 @@ pub fn replace(
         let meters = describe(tables, old)?.meters;
         let about_spare = describe(tables, spare)?;
         check_spare(old, meters, &about_spare)?;
-        let before = last_sound_policy(tables, &base_oid)?.unwrap_or_default();
+        let before = last_valid_policy(tables, &base_oid)?.unwrap_or_default();
 
         let mut draft = draft_in_force(tables)?;
         let mut replacement = Replacement {
@@ -57,7 +55,7 @@ pub fn replace(
             replacement.policy_revision = Some(applied.revision);
         }
         // The old device is left with nothing, so only the spare's traffic can change.
-        let after = last_sound_policy(tables, &base_oid)?.unwrap_or_default();
+        let after = last_valid_policy(tables, &base_oid)?.unwrap_or_default();
         let mut openings = NewlyAllowed::between(&before, &after);
         openings.add_device(Some(old), Some(spare));
         if about_spare.meters > 0 {
@@ -109,6 +107,6 @@ fn check_spare(old: &Name, meters: usize, spare: &Device) -> Result<(), Refusal>
 /// A warning for each place where the policy names the spare already.
 fn places_of(spare: &Name, policy: &Draft) -> Vec<String> {
     let places = policy.named_devices().filter(|(name, _)| *name == spare);
-    let warn = |(_, place)| format!("{place} names {spare:?}, and now bears on these meters too");
+    let warn = |(_, place)| format!("{place} names {spare:?}, and now applies to these meters too");
     places.map(warn).collect()
 }

@@ -1,5 +1,5 @@
-//! Rotating a device's keys, on the hub. An order is a row in the registry. It stands until the
-//! device has reported the new key stored, however long that takes.
+//! Rotating a device's keys, on the hub. The order stays in the registry until the device reports
+//! that it has stored the new key.
 
 use std::fmt;
 
@@ -7,29 +7,25 @@ use amphikey::{Algorithm, Epoch, Fingerprint, PublicKey};
 use amphikey_c1222::SessionKeys;
 use amphikey_model::device::{DeviceKey, KeyState};
 use amphikey_model::keys::Observation;
-use amphikey_model::name::Name;
 use amphikey_model::random;
-use amphikey_model::refusal::Refusal;
-use amphikey_model::role::UserRole;
-use amphikey_store::registry::Tables;
-use anyhow::{Result, ensure};
 use jiff::Timestamp;
 use serde::Serialize;
 
 use super::key_states::require_unknown;
 use crate::keys::Signature;
 use crate::lookup::{key_in, key_in_force, require_device};
-use crate::node::{Actor, AuditedAction, Node, audit_chain};
+use crate::node::{Actor, audit_chain};
+use crate::prelude::*;
 
 /// How many announced keys a device may give up on one order. Each stays in the registry for good.
 const MAX_LOST_SUCCESSORS: usize = 3;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Rotation {
-    /// Of the signing key, which keeps its scheme unless another is named. The link key goes with it.
+    /// A new signing key and link key. The scheme stays the same unless another is named.
     Key(Option<Signature>),
     LinkKey,
-    /// Withdraws the old link key at once, which ends the link. For one that has leaked.
+    /// For a leaked link key: withdraws it at once, which ends the link.
     LinkKeyNow,
 }
 
@@ -106,7 +102,7 @@ pub fn accept_successor(node: &mut Node, name: &Name, key: PublicKey, claim: &[u
         let keys = tables.keys_of(name)?;
         let old = key_in_force(&keys, name)?;
         audited.detail = format!("{key:?}");
-        // The device's other hub has been quicker.
+        // The device's other hub has stored it already.
         if key_in(&keys, KeyState::Next).is_some_and(|next| next.key == key) {
             return Ok(());
         }
@@ -118,7 +114,8 @@ pub fn accept_successor(node: &mut Node, name: &Name, key: PublicKey, claim: &[u
             key.verify_succession(&old.key.fingerprint(), claim).is_ok(),
             Refusal::invalid("the device has not proved that it holds this key")
         );
-        // The device has only its latest. An earlier one may have had sessions, so it is kept.
+        // The device keeps only its latest key. An earlier one may have signed evidence, so it is
+        // revoked and not deleted.
         if let Some(lost) = key_in(&keys, KeyState::Next) {
             let later = keys
                 .iter()
@@ -143,7 +140,7 @@ pub fn accept_successor(node: &mut Node, name: &Name, key: PublicKey, claim: &[u
     })
 }
 
-/// Retires what the devices need no longer. All share one write to the disk.
+/// Completes the rotations that devices have confirmed, in one transaction.
 pub fn record_observations(node: &mut Node, observations: &[Observation]) -> Result<()> {
     node.hub_registry()?.write(|tables| {
         observations
@@ -157,14 +154,14 @@ pub fn record_observations(node: &mut Node, observations: &[Observation]) -> Res
     })
 }
 
-/// For a new link secret. A device tells link keys apart by their epochs alone, and would otherwise
-/// keep a link to whoever poses as its hub with the old one.
+/// Needed after a new link secret. A device tells link keys apart by epoch alone, and would
+/// otherwise keep trusting whoever has the old secret.
 pub(crate) fn withdraw_all_link_keys(tables: &Tables<'_>) -> Result<()> {
     let mut devices = tables.trusted_devices()?.into_iter();
     devices.try_for_each(|name| order(tables, &name, Rotation::LinkKeyNow).map(drop))
 }
 
-/// Returns whether the order stands.
+/// Returns false if the device is already changing to a key of another scheme.
 fn order(tables: &Tables<'_>, name: &Name, rotation: Rotation) -> Result<bool> {
     let keys = tables.keys_of(name)?;
     let (key, next) = (key_in_force(&keys, name)?, key_in(&keys, KeyState::Next));
@@ -249,7 +246,7 @@ impl KeyStatus {
         })
     }
 
-    /// What the device has yet to do, in words.
+    /// Describes the rotations that the device has not finished.
     pub fn under_way(&self) -> Vec<String> {
         let key = self.rotating_to.map(|scheme| format!("a new {scheme} key"));
         let link_key = self.rotating_link_key.then(|| "a new link key".into());

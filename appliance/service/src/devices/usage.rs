@@ -1,12 +1,8 @@
 //! How much data each device's link uses, and its monthly budget.
 
 use amphikey_c1222::Traffic;
-use amphikey_model::name::Name;
-use amphikey_model::refusal::Refusal;
-use amphikey_model::role::UserRole;
 use amphikey_model::usage::{MAX_MEGABYTES, Month, Tally, is_over_budget};
 use amphikey_store::registry::UsageRow;
-use anyhow::{Result, ensure};
 use serde::Serialize;
 use utoipa::ToSchema;
 
@@ -14,8 +10,7 @@ use crate::clock::now;
 use crate::control;
 use crate::control::Question;
 use crate::lookup::require_device;
-use crate::node::{AuditedAction, Node};
-use crate::paging::{Page, Paging};
+use crate::prelude::*;
 
 /// The write lock is given up after this many devices.
 const WRITE_BATCH: usize = 10_000;
@@ -142,8 +137,8 @@ pub fn store(node: &mut Node, tally: &mut Tally, current: Month) -> Result<()> {
     })
 }
 
-/// With `freshen`, a running hub writes what it has counted. If none answers, the registry has
-/// all that is known.
+/// With `freshen`, a running hub stores its counts first. Without an answer, the registry's data
+/// must do.
 fn prepare_usage(node: &mut Node, freshen: bool) -> Result<()> {
     node.require(UserRole::Viewer, "device.usage", "")?;
     node.hub()?;

@@ -4,9 +4,9 @@ use jiff::SignedDuration;
 
 use super::report::{Finding, Subject};
 use crate::clock::now;
-use crate::node::Node;
+use crate::prelude::*;
 
-/// How long before a token's end, and after it, there is a warning.
+/// A token gets a warning this long before and after it expires.
 const NOTICE: SignedDuration = SignedDuration::from_hours(30 * 24);
 
 /// Only warnings.

@@ -14,16 +14,15 @@ use amphikey_model::evidence::Disk;
 use amphikey_model::policy::Policy;
 use amphikey_model::status::{AddressState, AlarmKind, Hub, Overview};
 use amphikey_net::socket::is_absent;
-use anyhow::{Context, Result, ensure};
 
 use super::access::check_access;
 use super::explain;
 use super::report::{Check, Finding, Obstacle, Subject, Verdict};
 use crate::control::Question;
-use crate::node::Node;
+use crate::prelude::*;
 
 const LOW_DISK: u64 = 100_000_000;
-const ECHO_PATIENCE: Duration = Duration::from_secs(10);
+const ECHO_TIMEOUT: Duration = Duration::from_secs(10);
 const GROUP_AND_OTHERS: u32 = 0o077;
 const RESTORE: &str = "Restore the node from a backup.";
 
@@ -114,7 +113,7 @@ fn check_permissions(node: &Node) -> Finding {
         (false, true) => Finding::ok("Only the state folder's owner can read it."),
         (true, true) => Finding::warning("Other users can look into the state folder.", remedy),
         (false, false) => Finding::warning(
-            format!("Only the folder keeps other users from {files}."),
+            format!("Only the folder's permissions keep other users from {files}."),
             remedy,
         ),
         (true, false) => Finding::failed(
@@ -239,16 +238,14 @@ fn check_running(node: &mut Node, overview: &Overview) -> Result<Vec<(Subject, F
     }
     for tunnel in &overview.tunnels {
         let name = format!("The tunnel at {}", tunnel.listen);
-        findings.push((
-            Subject::Tunnels,
-            match &tunnel.problem {
-                Some(problem) => Finding::warning(
-                    format!("{name} refuses every connection: {problem}."),
-                    "Check its name and peer, and the policy's rules for tunnels.",
-                ),
-                None => Finding::ok(format!("{name} is ready.")),
-            },
-        ));
+        let finding = match &tunnel.problem {
+            Some(problem) => Finding::warning(
+                format!("{name} refuses every connection: {problem}."),
+                "Check its name and peer, and the policy's rules for tunnels.",
+            ),
+            None => Finding::ok(format!("{name} is ready.")),
+        };
+        findings.push((Subject::Tunnels, finding));
     }
     for alarm in &overview.alarms {
         let mut finding = Finding::warning(sentence(&alarm.message), &alarm.remedy);
@@ -287,7 +284,7 @@ fn check_link(node: &Node, hub: &Hub) -> Result<Finding> {
         ));
     }
     Ok(
-        match node.ask_running::<Option<Duration>>(Question::Echo(url.clone(), ECHO_PATIENCE))? {
+        match node.ask_running::<Option<Duration>>(Question::Echo(url.clone(), ECHO_TIMEOUT))? {
             Some(time) => Finding::ok(format!(
                 "The hub at {url} answers in {} ms.",
                 time.as_millis()
@@ -338,7 +335,7 @@ fn check_open_ports(overview: &Overview) -> Finding {
         .map(|lan| format!("{} ({:?})", lan.address, lan.name));
     let ports: Vec<_> = wan.into_iter().chain(lan).collect();
     match ports.is_empty() {
-        true => Finding::ok("The node listens at none for C12.22."),
+        true => Finding::ok("The node has no C12.22 listener."),
         false => Finding::ok(format!("The node listens at {}.", ports.join(", "))),
     }
 }
@@ -352,7 +349,7 @@ fn check_devices(overview: &Overview, is_recovered: bool) -> Finding {
         0 => Finding::ok(text),
         _ if is_recovered => Finding::warning(
             text,
-            "List them with `amphikey status --down`. `amphikey recovery review` names those that have rotated their keys in what this hub has lost.",
+            "List them with `amphikey status --down`. `amphikey recovery review` names those whose key rotations this hub has lost.",
         ),
         _ => Finding::warning(
             text,

@@ -13,18 +13,18 @@ use super::report::{Finding, Obstacle, Place};
 const CHECK_DEVICE: &str =
     "Check the field gateway's power and network, and run `amphikey doctor` on it.";
 
-pub(super) fn setback(setback: &ProbeFailure, route: &Route) -> (Place, Finding) {
+pub(super) fn failure(failure: &ProbeFailure, route: &Route) -> (Place, Finding) {
     let address = &route.address;
     // The sentences below name the address themselves.
-    let cause = setback.cause.trim_start_matches(&format!("{address}: "));
-    let gateway = match setback.is_remote || route.link.is_none() {
+    let cause = failure.cause.trim_start_matches(&format!("{address}: "));
+    let gateway = match failure.is_remote || route.link.is_none() {
         true => Place::FieldGateway,
         false => Place::Hub,
     };
     let refused = format!("The {} refuses the request: {cause}.", gateway.name());
-    match setback.reason {
+    match failure.reason {
         Reason::UnknownMeter => (gateway, Obstacle::NotRegistered.found(refused, "The meter is new to this gateway. Try again in a moment.")),
-        Reason::Policy if setback.is_remote => (gateway, Obstacle::PolicyDenies.found(
+        Reason::Policy if failure.is_remote => (gateway, Obstacle::PolicyDenies.found(
             refused,
             "Its copy of the policy differs from the hub's. Restart the field gateway, which makes it ask for a new one.",
         )),
@@ -33,7 +33,7 @@ pub(super) fn setback(setback: &ProbeFailure, route: &Route) -> (Place, Finding)
             "If this meter should be read, change that rule or put one before it. `amphikey policy explain` names the rule.",
         )),
         Reason::Floor => (gateway, Obstacle::FloorRefuses.found(
-            format!("The policy sends this read in Deniable Mode, which the field gateway does not take it in: {cause}."),
+            format!("The policy sends this read in Deniable Mode, in which the field gateway refuses it: {cause}."),
             "Give it Authenticated Mode in the hub's policy, or add its class to deniable_classes in the field gateway's amphikey.toml.",
         )),
         Reason::Evidence => (gateway, Obstacle::GatewayTrouble.found(refused, AlarmKind::Evidence.remedy())),
@@ -51,7 +51,7 @@ pub(super) fn setback(setback: &ProbeFailure, route: &Route) -> (Place, Finding)
         Reason::NoAnswer => (Place::Meter, silent_meter(route)),
         Reason::ForeignMeter => (Place::Meter, wrong_title(route, &format!("answers under another ApTitle: {cause}"))),
         Reason::BadInput | Reason::TooLarge | Reason::Stray => (Place::Meter, Obstacle::BadAnswer.found(
-            format!("What came from {address} is no usable answer: {cause}."),
+            format!("What came from {address} is not a usable answer: {cause}."),
             "Check that this port speaks C12.22. For a large table, raise apdu_bytes on both gateways.",
         )),
         _ => (gateway, Obstacle::GatewayTrouble.found(refused, "Try again. If it lasts, look at that gateway's log and limits.")),
@@ -68,7 +68,7 @@ pub(super) fn answer(answer: &Answer, route: &Route) -> Finding {
         (None | Some(ResponseCode::OK), _) => Finding::ok(format!("{reachable}.")),
         (Some(code @ (ResponseCode::ISC | ResponseCode::SME | ResponseCode::ISSS)), _) => {
             Finding::ok(format!(
-                "{reachable}, with {code}: it wants its key, password or a session, which this probe goes without."
+                "{reachable}, with {code}: it wants its key, password or a session, which this probe does not send."
             ))
         }
         (Some(code @ (ResponseCode::NETR | ResponseCode::NETT)), _) => Obstacle::MeterUnreachable
@@ -78,7 +78,7 @@ pub(super) fn answer(answer: &Answer, route: &Route) -> Finding {
                     route.address,
                     code.meaning()
                 ),
-                "Check the way from that relay to the meter.",
+                "Check the path from that relay to the meter.",
             ),
         (Some(code), _) => Finding::ok(format!("{reachable}, with {code} ({}).", code.meaning())),
     }

@@ -10,12 +10,8 @@ mod test_read;
 use std::time::Duration;
 
 use amphikey_model::config::{Listener, Role};
-use amphikey_model::name::Name;
 use amphikey_model::probe::{MAX_TIMEOUT, Order};
-use amphikey_model::refusal::Refusal;
-use amphikey_model::role::UserRole;
 use amphikey_model::status::Overview;
-use anyhow::{Result, ensure};
 use c1222::tables::ManufacturerId;
 use c1222::{ApTitle, TableId};
 
@@ -25,10 +21,10 @@ pub use self::report::{Check, Diagnosis, Finding, Hop, Obstacle, Place, Subject,
 pub use self::test_read::{TestRead, test_read};
 use crate::control;
 use crate::control::Question;
-use crate::node::Node;
+use crate::prelude::*;
 
-/// Longer than a gateway tries to connect, so that an address where nothing is gets named as such.
-const DEFAULT_PATIENCE: Duration = Duration::from_secs(15);
+/// Longer than a gateway's connect timeout, so that a dead address is reported as unreachable.
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(15);
 
 /// A read of one meter, as a head-end might ask for it.
 #[derive(Debug, Clone)]
@@ -53,7 +49,7 @@ impl Probe {
 }
 
 impl Diagnosis {
-    /// Of a node whose configuration cannot be loaded, which leaves nothing else to go by.
+    /// For a node whose configuration cannot be loaded, so that nothing else can be checked.
     pub fn of_bad_configuration(error: &anyhow::Error) -> Self {
         let check = Check {
             subject: Subject::Configuration,
@@ -80,7 +76,7 @@ pub fn diagnose(node: &mut Node, probe: Option<&Probe>) -> Result<Diagnosis> {
 fn probe_order(node: &Node, probe: &Probe) -> Result<Order> {
     let patience = probe
         .timeout_seconds
-        .map_or(DEFAULT_PATIENCE, Duration::from_secs);
+        .map_or(DEFAULT_TIMEOUT, Duration::from_secs);
     ensure!(
         !patience.is_zero() && patience <= MAX_TIMEOUT,
         Refusal::invalid(format!(
@@ -91,15 +87,12 @@ fn probe_order(node: &Node, probe: &Probe) -> Result<Order> {
     );
     let mut listeners = node.config.lan.iter().map(|listener| &listener.name);
     let listener = match (&node.config.role, &probe.listener) {
-        (Role::Hub(_), Some(name)) => listeners
-            .find(|known| *known == name)
-            .ok_or_else(|| {
-                Refusal::not_found(format!("this hub has no listener {name:?}")).at("listener")
-            })
-            .map(Some)?,
+        (Role::Hub(_), Some(name)) if !listeners.any(|known| known == name) => {
+            bail!(Refusal::not_found(format!("this hub has no listener {name:?}")).at("listener"))
+        }
         (Role::Hub(_), None) => listeners.next(),
-        // A field gateway does not know its hub's listeners.
-        (Role::Field(_), name) => name.as_ref(),
+        // A field gateway does not know its hub's listeners, and so cannot check the name.
+        (_, name) => name.as_ref(),
     };
     Ok(Order {
         meter: probe.meter.clone(),

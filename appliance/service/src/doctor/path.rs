@@ -1,14 +1,11 @@
-//! The walk from head-end to meter.
+//! Checks each hop from head-end to meter.
 
 use std::time::Duration;
 
 use amphikey_model::config::Role;
 use amphikey_model::device::KeyState;
-use amphikey_model::name::Name;
 use amphikey_model::probe::{Order, Probed, Trace};
 use amphikey_model::status::{AlarmKind, DeviceLink, Overview, Reason, RecentRefusal};
-use amphikey_store::registry::Tables;
-use anyhow::Result;
 use c1222::ApTitle;
 use jiff::{SignedDuration, Timestamp};
 use strum::IntoEnumIterator;
@@ -16,11 +13,12 @@ use strum::IntoEnumIterator;
 use super::explain;
 use super::report::{Check, Finding, Hop, Obstacle, Place, Subject};
 use crate::control::Question;
-use crate::node::{Node, read_hold, recent_recovery};
+use crate::node::{read_hold, recent_recovery};
+use crate::prelude::*;
 
-/// With the link down, a probe only has to meet the policy.
-const PATIENCE_WITHOUT_LINK: Duration = Duration::from_secs(1);
-/// For this long, a client that was turned away may be the head-end in question.
+/// With the link down, a probe only tests the policy.
+const TIMEOUT_WITHOUT_LINK: Duration = Duration::from_secs(1);
+/// A client refused this recently may be the head-end in question.
 const RECENT: SignedDuration = SignedDuration::from_mins(15);
 
 /// What is known of a meter before anything is sent to it.
@@ -32,7 +30,7 @@ pub(super) struct Route {
     pub link: Option<DeviceLink>,
     /// Why the hub gives the device no link.
     distrust: Option<Finding>,
-    /// The time that the hub has lately gone back to.
+    /// The time that the hub was recently restored or rewound to.
     recovered_to: Option<Timestamp>,
 }
 
@@ -134,7 +132,7 @@ pub(super) fn walk(
     Ok(path.end_at(end, finding))
 }
 
-/// From the registry. A field gateway goes by what its hub has sent.
+/// Looks the meter up in the registry, or on a field gateway in its assignment.
 pub(super) fn find_route(node: &mut Node, meter: &ApTitle) -> Result<Option<Route>> {
     let route = |device, ap_title, address| Route {
         device,
@@ -164,7 +162,7 @@ pub(super) fn find_route(node: &mut Node, meter: &ApTitle) -> Result<Option<Rout
         };
         let keys = tables.keys_of(&row.device)?;
         let states = Vec::from_iter(keys.iter().map(|key| key.state));
-        let distrust = aftermath(tables, &row.device)?.or(distrust(&row.device, &states));
+        let distrust = recovery_obstacle(tables, &row.device)?.or(distrust(&row.device, &states));
         Ok(Some(Route {
             recovered_to: recent_recovery(tables)?.map(|recovery| recovery.as_of),
             distrust,
@@ -173,14 +171,14 @@ pub(super) fn find_route(node: &mut Node, meter: &ApTitle) -> Result<Option<Rout
     })
 }
 
-/// Looks at the device's link, and does not wait for one that is down.
+/// Fetches the state of the device's link, and shortens the timeout if it is down.
 pub(super) fn check_device_link(node: &Node, route: &mut Route, order: &mut Order) -> Result<()> {
     if node.is_hub() {
         let question = Question::Links(vec![route.device.clone()]);
         route.link = node.ask_running::<Vec<DeviceLink>>(question)?.pop();
     }
     if route.link.as_ref().is_some_and(|link| !link.up) {
-        order.timeout = PATIENCE_WITHOUT_LINK;
+        order.timeout = TIMEOUT_WITHOUT_LINK;
     }
     Ok(())
 }
@@ -228,13 +226,13 @@ fn check_listener(node: &Node, overview: &Overview, name: &Name) -> Result<Findi
     })
 }
 
-/// What a restore or a rewind has left in the device's way.
-fn aftermath(tables: &Tables<'_>, device: &Name) -> Result<Option<Finding>> {
+/// Whether a restore or a rewind keeps the device from connecting.
+fn recovery_obstacle(tables: &Tables<'_>, device: &Name) -> Result<Option<Finding>> {
     let mut rotated = tables.rotated_keys()?.into_iter();
     if let Some(key) = rotated.find(|key| key.device == *device) {
         return Ok(Some(Obstacle::DeviceRotated.found(
             format!(
-                "{device:?} has rotated its key in what this hub has lost, and dials from {} with the key {}.",
+                "{device:?} has made a key rotation that this hub has lost, and dials from {} with the key {}.",
                 key.origin, key.fingerprint
             ),
             format!("Unless you had revoked it, run `amphikey recovery accept {device:?}`."),
@@ -263,19 +261,19 @@ fn distrust(device: &Name, states: &[KeyState]) -> Option<Finding> {
 }
 
 impl Route {
-    /// Where a request that the meter did not answer came to its end.
+    /// The hop at which an unanswered request stopped, and why.
     pub fn locate(&self, trace: &Trace, has_echoed: bool) -> (Place, Finding) {
-        let setback = trace.failure.as_ref();
+        let failure = trace.failure.as_ref();
         let is_telling = |reason| {
             !matches!(
                 reason,
                 Reason::DeviceUntrusted | Reason::NoLink | Reason::NoAnswer
             )
         };
-        if let Some(setback) =
-            setback.filter(|setback| setback.is_remote || is_telling(setback.reason))
+        if let Some(failure) =
+            failure.filter(|failure| failure.is_remote || is_telling(failure.reason))
         {
-            return explain::setback(setback, self);
+            return explain::failure(failure, self);
         }
         match (&self.distrust, &self.link) {
             (Some(distrust), _) => (Place::Link, distrust.clone()),

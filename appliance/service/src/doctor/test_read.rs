@@ -2,10 +2,8 @@
 
 use amphikey_model::meter_key::TypedCredentials;
 use amphikey_model::probe::{Read, ReadFailure, Trace};
-use amphikey_model::refusal::Refusal;
 use amphikey_model::status::Reason;
 use amphikey_tools::describe::tables;
-use anyhow::{Result, bail};
 use c1222::ResponseCode;
 use serde::Serialize;
 use serde_json::Value;
@@ -14,7 +12,7 @@ use super::path::{Route, check_device_link, find_route};
 use super::report::{Finding, Obstacle};
 use super::{Probe, explain, probe_order};
 use crate::control::Question;
-use crate::node::{AuditedAction, Node};
+use crate::prelude::*;
 
 #[derive(Debug, Serialize, utoipa::ToSchema)]
 pub struct TestRead {
@@ -37,7 +35,7 @@ pub struct TestRead {
     pub failure: Option<Finding>,
 }
 
-/// A read that fails on the way is an outcome too, and no error.
+/// A read that fails on its way is reported in the result, and not as an error.
 pub fn test_read(
     node: &mut Node,
     probe: &Probe,
@@ -45,12 +43,9 @@ pub fn test_read(
 ) -> Result<TestRead> {
     let audited = AuditedAction::operator("meter.read", &probe.meter);
     node.perform(audited, |node, audited| {
-        credentials
-            .key()
-            .map_err(|mistake| Refusal::invalid(mistake).at("key"))?;
-        credentials
-            .password()
-            .map_err(|mistake| Refusal::invalid(mistake).at("password"))?;
+        let invalid = |field| move |mistake| Refusal::invalid(mistake).at(field);
+        credentials.key().map_err(invalid("key"))?;
+        credentials.password().map_err(invalid("password"))?;
         let mut order = probe_order(node, probe)?;
         let Some(mut route) = find_route(node, &order.meter)? else {
             bail!(Refusal::not_found(format!("there is no meter {}", order.meter)).at("meter"));
@@ -93,15 +88,15 @@ fn explain_failure(failure: ReadFailure, trace: &Trace, route: &Route) -> Findin
     const CHECK_KEY: &str = "Give the meter's key with its number, and check the hub's base_oid.";
     const CHECK_PASSWORD: &str = "Give the meter's password, and the user that it belongs to.";
     let refuses = |text: &str, remedy| Obstacle::MeterRefuses.found(text, remedy);
-    let setback = trace.failure.as_ref();
+    let on_path = trace.failure.as_ref();
     let would_be_kept = trace.has_bare_password
-        && setback.is_some_and(|setback| setback.reason == Reason::Evidence);
+        && on_path.is_some_and(|on_path| on_path.reason == Reason::Evidence);
     match failure {
         _ if would_be_kept => Obstacle::PolicyDenies.found(
             "The policy gives this read Authenticated Mode, whose evidence would keep the password. So it was not sent.",
             "Give the meter's key as well, which encrypts the password, or let the policy send this read in Deniable Mode.",
         ),
-        _ if setback.is_some() => route.locate(trace, true).1,
+        _ if on_path.is_some() => route.locate(trace, true).1,
         ReadFailure::Silence => route.locate(trace, true).1,
         ReadFailure::Password => refuses("The meter refuses the password.", CHECK_PASSWORD),
         ReadFailure::Key => refuses("The answer is not protected by that key.", CHECK_KEY),

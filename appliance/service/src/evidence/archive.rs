@@ -7,20 +7,17 @@ use std::path::Path;
 
 use amphikey::{Fingerprint, Identity, PublicKey};
 use amphikey_model::evidence::unix_seconds;
-use amphikey_model::refusal::Refusal;
-use amphikey_model::role::UserRole;
 use amphikey_store::evidence;
 use amphikey_store::evidence::{
     Export, Selection, Session, Signer, StoredFile, TrustedKeys, Withholding, stored_files,
 };
 use amphikey_store::files::Output;
 use amphikey_store::privilege::with_access_to;
-use anyhow::{Context, Result, ensure};
 
-use super::upkeep::{Departure, audit_departures};
+use super::upkeep::{Removal, audit_removals};
 use super::{Moment, complete_keys};
 use crate::folder::{cannot, make_folder};
-use crate::node::Node;
+use crate::prelude::*;
 
 /// How many sessions share a transaction of the audit log.
 const BATCH: usize = 100;
@@ -31,7 +28,7 @@ pub struct Archived {
     pub bytes: u64,
 }
 
-/// For a file that this node has just made of its own evidence.
+/// Trusts every key, to check a file that this node has just exported.
 struct AnyKey;
 
 impl TrustedKeys for AnyKey {
@@ -44,8 +41,8 @@ impl TrustedKeys for AnyKey {
     }
 }
 
-/// Moves this node's closed sessions that were last written `before` then. Each leaves the store
-/// only once its file in `folder` is on the disk and has verified. `warn` hears of those that stay.
+/// Moves this node's closed sessions last written `before` then. Each is deleted only after its
+/// file in `folder` is verified and fsynced. `warn` is told of those that stay.
 pub fn archive(
     node: &mut Node,
     before: Moment,
@@ -80,7 +77,7 @@ pub fn archive(
                 Err(error) => warn(format!("{} stays in the store: {error:#}", file.name)),
             }
         }
-        let departures = moved.iter().map(|(file, device)| Departure {
+        let removals = moved.iter().map(|(file, device)| Removal {
             name: &file.name,
             device: Some(*device),
             len: file.len,
@@ -89,16 +86,13 @@ pub fn archive(
         });
         let names = Vec::from_iter(moved.iter().map(|(file, _)| file.name.as_str()));
         let has_copies = node.is_in_cluster();
-        audit_departures(
+        audit_removals(
             node,
             "evidence.archive",
-            &Vec::from_iter(departures),
-            |tables| {
-                if has_copies {
-                    tables.delete_evidence(&names)
-                } else {
-                    Ok(())
-                }
+            &Vec::from_iter(removals),
+            |tables| match has_copies {
+                true => tables.delete_evidence(&names),
+                false => Ok(()),
             },
         )?;
         for (file, _) in &moved {
@@ -122,7 +116,7 @@ fn seal_for_archive(
     }
     let mut session = Session::read(BufReader::new(File::open(&file.path)?))?;
     if let Some(fault) = session.contents.fault.take() {
-        return Err(fault.context("it is damaged, and an archive would have only its start"));
+        return Err(fault.context("it is damaged, so an archive would be incomplete"));
     }
     if session
         .contents
@@ -134,7 +128,7 @@ fn seal_for_archive(
     }
     complete_keys(node, &mut session)?;
     let (selection, mut sealed) = (Selection::everything(Default::default()), Vec::new());
-    // Nothing may be lost by moving.
+    // An archive withholds nothing.
     let withholding = Withholding {
         ids: Vec::new(),
         includes_secrets: true,

@@ -10,30 +10,29 @@ use std::time::{Duration, SystemTime};
 use amphikey::Fingerprint;
 use amphikey_store::evidence::{AgeClock, PLAUSIBLE_FROM, Session, StoredFile, stored_files};
 use amphikey_store::registry::{EvidenceRow, Registry};
-use anyhow::{Context, Result};
 use jiff::Timestamp;
 
-use super::upkeep::{Departure, audit_departures};
+use super::upkeep::{Removal, audit_removals};
 use crate::folder::cannot;
-use crate::node::Node;
+use crate::prelude::*;
 
-/// The most of one transaction. A single record may be longer.
+/// The limits of one transaction. A single record may be longer.
 const BATCH_FILES: usize = 256;
 const BATCH_BYTES: usize = 1 << 20;
 const EXPIRY_BATCH: u32 = 100;
 const INDEX_PAGE: u32 = 5000;
 
-/// The length that each file had when all of it was found to be copied. Forgetting is harmless.
+/// The length of each file when it was last fully copied. It is only a cache.
 #[derive(Debug, Default)]
 pub struct Copied(HashMap<String, u64>);
 
-/// One session's evidence, wherever the most of it is.
+/// The most complete copy of one session's evidence.
 #[derive(Debug)]
 pub(crate) struct Source {
     pub name: String,
     pub len: u64,
     pub written: SystemTime,
-    /// Otherwise it is in the database.
+    /// `None` if the copy is in the database.
     file: Option<StoredFile>,
 }
 
@@ -46,7 +45,7 @@ pub(super) fn expire_evidence_copies(node: &mut Node, ages: &AgeClock) -> Result
         let kept_for = row.expires_at.duration_since(row.written_at).unsigned_abs();
         ages.age_of(written(row)) >= kept_for
     });
-    let departures = rows.iter().map(|row| Departure {
+    let removals = rows.iter().map(|row| Removal {
         name: &row.name,
         device: Some(row.device),
         len: row.len,
@@ -54,10 +53,10 @@ pub(super) fn expire_evidence_copies(node: &mut Node, ages: &AgeClock) -> Result
         why: "the database's copy is past evidence_days",
     });
     let names = Vec::from_iter(rows.iter().map(|row| row.name.as_str()));
-    audit_departures(
+    audit_removals(
         node,
         "evidence.delete",
-        &Vec::from_iter(departures),
+        &Vec::from_iter(removals),
         |tables| tables.delete_evidence(&names),
     )?;
     Ok(rows.into_iter().map(|row| row.name).collect())
@@ -116,7 +115,7 @@ pub(crate) fn evidence_sources(
     Ok(sources)
 }
 
-/// As far as it is whole. `warn` hears of the rest.
+/// Reads a session up to any damage, which it reports to `warn`.
 pub(super) fn read_evidence(
     node: &mut Node,
     source: &Source,
@@ -162,8 +161,7 @@ pub(crate) fn copy_all(folder: &Path, age: Duration, registry: &mut Registry) ->
     copy_files(files.iter(), age, registry, &mut Copied::default()).map(drop)
 }
 
-/// Copies what the database lacks of these files. It says where to go on. Returns the names of those
-/// that had changed.
+/// Appends to the database what it lacks of these files. Returns the names of those that changed.
 pub(super) fn copy_files<'a>(
     files: impl Iterator<Item = &'a StoredFile>,
     age: Duration,
@@ -207,7 +205,7 @@ fn copy_batch(
                 changed.push((row, piece));
             }
             Ok(None) => {}
-            // It has only just been made.
+            // The file was only just created.
             Err(_) if file.len == 0 => {}
             // One damaged file must not hold up the others.
             Err(error) => tracing::warn!("{} is not copied: {error:#}", file.path.display()),
@@ -231,7 +229,7 @@ fn next_piece(
     room: usize,
 ) -> Result<Option<(EvidenceRow, Vec<u8>)>> {
     let head = file.head()?;
-    // A closed file takes the place of its longer copy, all at once.
+    // A closed file replaces its longer open copy in one transaction.
     let (start, room) = match stored {
         Some(row) if head.is_closed && !row.is_closed => (0, usize::MAX),
         Some(row) if (head.is_closed, file.len) < (row.is_closed, row.len) => return Ok(None),

@@ -1,4 +1,4 @@
-//! Keeping the index up with the stored evidence, and reading lists from it.
+//! Updating the index of stored evidence, and listing from it.
 
 use std::collections::{HashMap, HashSet};
 use std::fs::File;
@@ -10,26 +10,23 @@ use std::{fs, io};
 use amphikey::Fingerprint;
 use amphikey_model::evidence::Head;
 use amphikey_store::evidence::{Contents, Selection, Summary, meter_of, stored_files};
-use amphikey_store::registry::{
-    IndexEntry, IndexPlace, IndexProgress, IndexQuery, Registry, Tables,
-};
-use anyhow::Result;
+use amphikey_store::registry::{IndexEntry, IndexPlace, IndexProgress, IndexQuery, Registry};
 use c1222::BaseOid;
 
 use super::base_oid_and_name;
 use super::copies::{copy_all, evidence_copies};
-use crate::node::Node;
+use crate::prelude::*;
 
-/// A message that is this much older than its session's latest is not waited for any more. It is
-/// looked at once again when the session is closed.
+/// Stop waiting for a message's signatures once its session has a message this much newer. It is
+/// read once more when the session closes.
 const SETTLED_AFTER_SECONDS: u64 = 600;
 const MAX_SERVICES_LEN: usize = 400;
-/// The most that one transaction takes in.
+/// The limits of one transaction.
 const BATCH_SESSIONS: usize = 256;
 const BATCH_ENTRIES: usize = 50_000;
 
-/// A session that was read from where the index had got to.
-struct Read {
+/// The part of a session that the index has not settled yet.
+struct SessionTail {
     head: Head,
     progress: IndexProgress,
     contents: Contents,
@@ -48,11 +45,11 @@ pub(super) fn open_index(node: &mut Node) -> Result<&mut Registry> {
     }
 }
 
-/// Closes a lone node's index after an `error`, and deletes it if that is damage.
+/// Closes a lone node's index after an error, and deletes it if it is corrupt.
 pub(super) fn discard_index(node: &mut Node, error: &anyhow::Error) {
     node.evidence_index = None;
     if !node.is_in_cluster() && Registry::is_damage(error) {
-        tracing::warn!("the index of evidence is built anew: {error:#}");
+        tracing::warn!("rebuilding the evidence index: {error:#}");
         for end in ["db", "db-wal", "db-shm"] {
             let _ = fs::remove_file(node.folder.evidence_index().with_extension(end));
         }
@@ -106,7 +103,7 @@ pub(super) fn refresh_index(node: &mut Node, warn: &mut dyn FnMut(String)) -> Re
     })
 }
 
-/// The sessions that the index has another length of, or should not have at all.
+/// The sessions whose indexed length is out of date, or that no longer exist.
 pub(super) fn stale_in_index(
     node: &mut Node,
     stored: &HashMap<String, u64>,
@@ -189,7 +186,7 @@ pub(super) fn index_page(
     Ok(page)
 }
 
-/// The sessions that had no chosen message, each with the length that it had then.
+/// The sessions with no selected message, each with its indexed length.
 pub(super) fn sessions_without(
     node: &mut Node,
     selection: &Selection,
@@ -243,7 +240,7 @@ fn resumed(progress: IndexProgress, head: Head, len: u64) -> IndexProgress {
 }
 
 /// `None` if it is gone.
-fn read_own_file(path: &Path, progress: IndexProgress) -> Result<Option<Read>> {
+fn read_own_file(path: &Path, progress: IndexProgress) -> Result<Option<SessionTail>> {
     let mut file = match File::open(path) {
         Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
         file => file?,
@@ -252,7 +249,7 @@ fn read_own_file(path: &Path, progress: IndexProgress) -> Result<Option<Read>> {
     let progress = resumed(progress, head, file.metadata()?.len());
     file.seek(SeekFrom::Start(progress.resume_at))?;
     let contents = Contents::read(BufReader::new(file), progress.resume_at)?;
-    Ok(Some(Read {
+    Ok(Some(SessionTail {
         head,
         progress,
         contents,
@@ -264,7 +261,7 @@ fn read_copy(
     tables: &Tables<'_>,
     name: &str,
     progress: IndexProgress,
-) -> Result<Option<Result<Read>>> {
+) -> Result<Option<Result<SessionTail>>> {
     let Some(row) = tables.evidence_named(&[name])?.pop() else {
         return Ok(None);
     };
@@ -275,14 +272,14 @@ fn read_copy(
     let progress = resumed(progress, head, row.len);
     let bytes = tables.evidence_content(name, progress.resume_at)?;
     let contents = Contents::read(bytes.as_slice(), progress.resume_at);
-    Ok(Some(contents.map(|contents| Read {
+    Ok(Some(contents.map(|contents| SessionTail {
         head,
         progress,
         contents,
     })))
 }
 
-impl Read {
+impl SessionTail {
     fn into_update(self, base_oid: &BaseOid) -> (Fingerprint, IndexProgress, Vec<IndexEntry>) {
         let (mut progress, contents) = (self.progress, self.contents);
         let (mut entries, mut is_settled) = (Vec::new(), vec![false; contents.messages.len()]);

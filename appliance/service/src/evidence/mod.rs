@@ -15,16 +15,12 @@ use amphikey::{Fingerprint, PublicKey, SessionId};
 use amphikey_model::as_text;
 use amphikey_model::config::Role;
 use amphikey_model::device::KeyState;
-use amphikey_model::name::Name;
-use amphikey_model::refusal::Refusal;
-use amphikey_model::role::UserRole;
 use amphikey_store::evidence;
 use amphikey_store::evidence::{
     Export, Exported, MessageCounts, Selection, Session, Signer, Store, TrustedKeys,
     VerifiedSession, Withholding, role, timestamp,
 };
-use amphikey_store::registry::{IndexPlace, Tables};
-use anyhow::{Result, ensure};
+use amphikey_store::registry::IndexPlace;
 use c1222::{ApTitle, BaseOid};
 use jiff::Timestamp;
 use jiff::civil::DateTime;
@@ -40,10 +36,9 @@ use self::index::{index_page, refresh_index, sessions_without};
 pub use self::simulate::{Fabrication, simulate_session};
 pub use self::upkeep::{Upkeep, maintain, publish, usage};
 use crate::lookup::require_device;
-use crate::node::{AuditedAction, Node};
-use crate::paging::{Page, Paging};
+use crate::prelude::*;
 
-/// A verdict shows this many. It checks and counts all.
+/// A verification lists this many messages, but checks and counts all.
 const MAX_SHOWN_MESSAGES: usize = 1000;
 
 /// A time is a date such as `2026-12-25`, or a date and time. It is UTC unless it has an offset.
@@ -130,7 +125,7 @@ pub fn list(
     Ok(paging.page(entries, |entry: &EvidenceEntry| entry.place.clone()))
 }
 
-/// Up to `count` messages, the newest first. `warn` hears of each file that is found not whole.
+/// Up to `count` messages, the newest first. `warn` is told of each damaged file.
 pub fn newest(
     node: &mut Node,
     filter: &EvidenceFilter,
@@ -187,7 +182,7 @@ pub fn export(
         let identity = node.identity()?;
         let mut sources = evidence_sources(node, selection.device.as_deref())?;
         if !selection.is_everything() && !sources.is_empty() {
-            // The index only saves reading, so an export does without it if it must.
+            // The index is only an optimisation, so go on if it fails.
             let needless = sessions_without(node, &selection).unwrap_or_default();
             sources.retain(|source| needless.get(&source.name) != Some(&source.len));
         }
@@ -211,8 +206,8 @@ pub fn export(
     })
 }
 
-/// Checks an export against the keys that this node has trusted, revoked ones included. Each
-/// counts only in its own part, or else a device could play the hub.
+/// Checks an export against the keys that this node has trusted, even if since revoked. Each key
+/// counts only in its own role, so that a device cannot sign as the hub.
 pub fn verify(node: &mut Node, file: impl Read) -> Result<Verification> {
     let own_keys = node.current_keys()?;
     let is_hub = node.is_hub();
@@ -248,7 +243,7 @@ fn complete_keys(node: &mut Node, session: &mut Session) -> Result<()> {
     Ok(())
 }
 
-/// On a field gateway, both are as its hub has told it.
+/// The base OID, and on a field gateway its device name, as its hub has sent them.
 fn base_oid_and_name(node: &mut Node) -> Result<(BaseOid, Option<Name>)> {
     if let Role::Hub(hub) = &node.config.role {
         return Ok((hub.base_oid.clone(), None));

@@ -1,14 +1,11 @@
-//! Showing that a recording of a Deniable session proves nothing.
+//! Forges a Deniable session on the hub, to show that a recording of one proves nothing.
 
 use amphikey::{AwaitingReply, Credentials, Mode, Open};
 use amphikey_model::device::KeyState;
-use amphikey_model::name::Name;
 use amphikey_model::random;
-use amphikey_model::role::UserRole;
-use anyhow::{Context, Result};
 
 use crate::lookup::require_device;
-use crate::node::Node;
+use crate::prelude::*;
 
 /// A Deniable session that no device took part in.
 #[derive(Debug)]
@@ -21,7 +18,7 @@ pub struct Fabrication {
     pub accepted: Vec<u8>,
 }
 
-/// Has `device` say `plaintext`, using nothing but the hub's own secrets.
+/// Forges a session in which `device` sends `plaintext`, from the hub's own secrets alone.
 pub fn simulate_session(node: &mut Node, device: &Name, plaintext: &[u8]) -> Result<Fabrication> {
     node.hub()?;
     let keys = node.view(UserRole::Admin, "evidence.simulate", |tables| {

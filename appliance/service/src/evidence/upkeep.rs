@@ -1,4 +1,4 @@
-//! What a running node does to its stored evidence, round after round.
+//! A running node's periodic work on its evidence: closing, deleting, copying and indexing.
 
 use std::collections::{HashMap, HashSet};
 use std::fs;
@@ -11,19 +11,18 @@ use amphikey_store::evidence::{
     AgeClock, OpenSessions, Session, StoredFile, close_session, stored_names, timestamp,
 };
 use amphikey_store::files::{read_text, write_atomically};
-use amphikey_store::registry::Tables;
-use anyhow::{Context, Result};
 
 use super::copies::{Copied, copy_files, expire_evidence_copies};
 use super::index::{discard_index, evidence_lengths, index_sessions, open_index, stale_in_index};
 use crate::folder::cannot;
-use crate::node::{AuditedAction, Node, audit_chain};
+use crate::node::audit_chain;
+use crate::prelude::*;
 
-/// How long each kind of work may take of one round.
-const TURN: Duration = Duration::from_secs(1);
+/// The time limit of each kind of work in one round.
+const TIME_PER_ROUND: Duration = Duration::from_secs(1);
 /// How often the index and the database are compared with all files, and failed closings tried again.
 const REVIEW: Duration = Duration::from_secs(600);
-/// How often other hubs' copies are looked at for indexing, since an older release does not do that.
+/// How often to index copies that another hub has stored but not indexed.
 const CLUSTER_REVIEW: Duration = Duration::from_secs(60);
 const AGE_SAVING: Duration = Duration::from_secs(3600);
 const DELETION_BATCH: usize = 1000;
@@ -31,7 +30,7 @@ const DELETION_BATCH: usize = 1000;
 #[derive(Debug)]
 pub struct Upkeep {
     open: OpenSessions,
-    files: HashMap<String, Known>,
+    files: HashMap<String, TrackedFile>,
     /// `None` until there is evidence.
     ages: Option<Ages>,
     copied: Copied,
@@ -44,13 +43,13 @@ pub struct Upkeep {
 }
 
 #[derive(Debug)]
-struct Known {
+struct TrackedFile {
     file: StoredFile,
     /// `None` if it is damaged.
     head: Option<Head>,
     has_ended: bool,
     could_not_close: bool,
-    /// On a field gateway: it is known to hold what the hub has not signed for.
+    /// On a field gateway: the file holds messages that the hub has not signed for.
     is_only_copy: bool,
 }
 
@@ -62,7 +61,7 @@ struct Ages {
 }
 
 /// A session that is about to leave the store.
-pub(super) struct Departure<'a> {
+pub(super) struct Removal<'a> {
     pub name: &'a str,
     pub device: Option<Fingerprint>,
     pub len: u64,
@@ -86,7 +85,7 @@ impl Upkeep {
     }
 }
 
-impl Known {
+impl TrackedFile {
     fn needs_closing(&self) -> bool {
         self.has_ended && !self.could_not_close && self.head.is_some_and(|head| !head.is_closed)
     }
@@ -111,7 +110,7 @@ impl Known {
 /// Looks at the folder, closes the sessions that have ended, and deletes what is due.
 pub fn maintain(node: &mut Node, upkeep: &mut Upkeep, is_last: bool) -> Result<()> {
     scan_evidence(node, upkeep)?;
-    let deadline = Instant::now() + TURN;
+    let deadline = Instant::now() + TIME_PER_ROUND;
     let due = upkeep
         .files
         .values_mut()
@@ -119,11 +118,14 @@ pub fn maintain(node: &mut Node, upkeep: &mut Upkeep, is_last: bool) -> Result<(
     for known in due.take_while(|_| Instant::now() < deadline) {
         upkeep.unindexed.insert(known.file.name.clone());
         if let Err(error) = known.close() {
-            tracing::warn!("{} stays as it is: {error:#}", known.file.path.display());
+            tracing::warn!(
+                "cannot close the session {}: {error:#}",
+                known.file.path.display()
+            );
             known.could_not_close = true;
         }
     }
-    // Deleting may be what makes room for the other.
+    // Delete even if saving the age failed, since a full disk may be the cause.
     let aged = age_evidence(node, upkeep, is_last);
     delete_due_evidence(node, upkeep).and(aged)
 }
@@ -160,7 +162,7 @@ fn scan_evidence(node: &Node, upkeep: &mut Upkeep) -> Result<()> {
         let known = match before.remove(&name) {
             Some(known) if known.has_ended => known,
             earlier => {
-                // Asked first, so that the length of one that has ended is its last.
+                // Check this before reading the length, so that an ended session's length is final.
                 let has_ended = !upkeep.open.contains(&name);
                 let Some(file) = StoredFile::find(&folder, name.clone()) else {
                     continue;
@@ -171,7 +173,7 @@ fn scan_evidence(node: &Node, upkeep: &mut Upkeep) -> Result<()> {
                 {
                     upkeep.unindexed.insert(name.clone());
                 }
-                Known {
+                TrackedFile {
                     head: earlier.and_then(|it| it.head).or_else(|| file.head().ok()),
                     file,
                     has_ended,
@@ -218,7 +220,7 @@ fn age_evidence(node: &Node, upkeep: &mut Upkeep, is_last: bool) -> Result<()> {
 }
 
 fn retention_plan<'a>(node: &Node, upkeep: &'a Upkeep) -> Plan<'a> {
-    let age_of = |known: &Known| {
+    let age_of = |known: &TrackedFile| {
         let ages = upkeep.ages.as_ref();
         ages.map(|ages| ages.clock.age_of(unix_seconds(known.file.written)))
     };
@@ -252,7 +254,7 @@ fn delete_due_evidence(node: &mut Node, upkeep: &mut Upkeep) -> Result<()> {
         may_go
     });
     due.truncate(DELETION_BATCH);
-    let departures = due.iter().map(|(file, cause)| Departure {
+    let removals = due.iter().map(|(file, cause)| Removal {
         name: file.name,
         device: file.device,
         len: file.len,
@@ -262,10 +264,10 @@ fn delete_due_evidence(node: &mut Node, upkeep: &mut Upkeep) -> Result<()> {
             Cause::Room => "it makes room, before its time",
         },
     });
-    let departures: Vec<_> = departures.collect();
+    let removals: Vec<_> = removals.collect();
     // The entry comes first, so that no crash can leave a deletion without one.
-    let audited = audit_departures(node, "evidence.delete", &departures, |_| Ok(()));
-    let deleted = Vec::from_iter(departures.iter().map(|it| it.name.to_owned()));
+    let audited = audit_removals(node, "evidence.delete", &removals, |_| Ok(()));
+    let deleted = Vec::from_iter(removals.iter().map(|it| it.name.to_owned()));
 
     for name in only_copies {
         upkeep
@@ -273,7 +275,7 @@ fn delete_due_evidence(node: &mut Node, upkeep: &mut Upkeep) -> Result<()> {
             .entry(name)
             .and_modify(|known| known.is_only_copy = true);
     }
-    audited.context("nothing is deleted while that cannot be audited")?;
+    audited.context("no evidence is deleted while the audit log cannot be written")?;
     for name in deleted {
         if let Some(known) = upkeep.files.remove(&name) {
             upkeep.unindexed.insert(name);
@@ -285,18 +287,18 @@ fn delete_due_evidence(node: &mut Node, upkeep: &mut Upkeep) -> Result<()> {
 }
 
 /// Writes an audit entry for each, and does `also` in the same transaction.
-pub(super) fn audit_departures(
+pub(super) fn audit_removals(
     node: &mut Node,
     action: &'static str,
-    departures: &[Departure<'_>],
+    removals: &[Removal<'_>],
     also: impl FnOnce(&Tables<'_>) -> Result<()>,
 ) -> Result<()> {
-    if departures.is_empty() {
+    if removals.is_empty() {
         return Ok(());
     }
     let actor = node.actor.clone();
     node.write(|tables| {
-        let audited = |it: &Departure<'_>| {
+        let audited = |it: &Removal<'_>| {
             let owner = it
                 .device
                 .map(|key| tables.name_of_key(&key))
@@ -311,7 +313,7 @@ pub(super) fn audit_departures(
             );
             Ok(audited)
         };
-        let actions = departures.iter().map(audited).collect::<Result<Vec<_>>>()?;
+        let actions = removals.iter().map(audited).collect::<Result<Vec<_>>>()?;
         audit_chain::append_all(tables, &actor, &actions, None)?;
         also(tables)
     })
@@ -328,7 +330,7 @@ fn copy_evidence(node: &mut Node, upkeep: &mut Upkeep) -> Result<()> {
     let copied = copy_files(files, age, node.registry()?, &mut upkeep.copied)?;
     upkeep.unindexed.extend(copied);
 
-    let deadline = Instant::now() + TURN;
+    let deadline = Instant::now() + TIME_PER_ROUND;
     while upkeep.is_expiring_copies && Instant::now() < deadline {
         let Some(ages) = &upkeep.ages else { break };
         let expired = expire_evidence_copies(node, &ages.clock)?;
@@ -355,14 +357,14 @@ fn index_evidence(node: &mut Node, upkeep: &mut Upkeep) -> Result<()> {
         upkeep.unindexed = stale_in_index(node, &stored)?.into_iter().collect();
         upkeep.index_review_at = Instant::now() + if is_shared { CLUSTER_REVIEW } else { REVIEW };
     }
-    // To spare its card, a gateway leaves open sessions for when somebody lists them.
+    // To spare its SD card, a field gateway indexes open sessions only when they are listed.
     let is_hub = node.is_hub();
     let is_due = |name: &&String| is_hub || !upkeep.open.contains(name);
     let mut due: Vec<_> = upkeep.unindexed.iter().filter(is_due).cloned().collect();
     // Behind a backlog, today's evidence comes first.
     due.sort_by_key(|name| std::cmp::Reverse(upkeep.files.get(name).map(|it| it.file.written)));
     if !due.is_empty() {
-        let deadline = Some(Instant::now() + TURN);
+        let deadline = Some(Instant::now() + TIME_PER_ROUND);
         let done = index_sessions(node, &due, deadline, &mut |it| tracing::debug!("{it}"))?;
         due.drain(..done)
             .for_each(|name| _ = upkeep.unindexed.remove(&name));

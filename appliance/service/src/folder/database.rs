@@ -31,10 +31,10 @@ impl Folder {
         Registry::create_in(Postgres::new(url.clone(), move || Ok(password.clone())))
     }
 
-    /// A process keeps to the first database that it uses.
+    /// The connection pool. A process stays with the first URL that it uses.
     pub(crate) fn database(&self, url: &DatabaseUrl) -> Postgres {
         let connect = || {
-            // Without the connections, which would otherwise keep themselves alive.
+            // Leave out the pool, or it would hold a reference to itself.
             let folder = Self {
                 shared: Arc::default(),
                 ..self.clone()
@@ -44,7 +44,7 @@ impl Folder {
         self.shared.database.get_or_init(connect).clone()
     }
 
-    /// A backup holds the registry as a SQLite file, and so is restored as a lone hub.
+    /// Switches a restored configuration to SQLite, which is how a backup holds the registry.
     pub(crate) fn leave_database(&self) -> Result<()> {
         if self.load_config()?.role.database().is_some() {
             let text = config::with_database(&read_text(&self.config())?, None)?;

@@ -13,7 +13,7 @@ use super::{Folder, cannot};
 
 const FORMER: &str = "former-";
 
-/// What the key files looked like when they were last read.
+/// The inode, length and modification time of each key file, to detect changes.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct KeyStamp(Vec<Option<(u64, u64, SystemTime)>>);
 
@@ -31,7 +31,7 @@ impl Folder {
     }
 
     pub(crate) fn replace_hub_key(&self, old: &Identity, new: &Identity) -> Result<()> {
-        // In this order, so that the old key is on the disk at every moment.
+        // Save the old key first, so that no crash loses it.
         self.write_identity(&self.former_identity(&old.fingerprint()), old)?;
         self.write_identity(&self.identity(), new)
     }
@@ -49,8 +49,8 @@ impl Folder {
         Ok(paths)
     }
 
-    /// Held from reading a signing key to writing one. Otherwise a tunnel that starts in another
-    /// process could mask the old key afresh, and write it over the new.
+    /// Hold this from reading a signing key until writing one. Otherwise a tunnel process that
+    /// starts could re-mask the old key and overwrite the new one.
     pub(crate) fn lock_identities(&self) -> Result<File> {
         let path = self.config();
         let locked = File::open(&path).and_then(|file| file.lock().map(|()| file));

@@ -23,7 +23,7 @@ use amphikey_store::registry::Postgres;
 use anyhow::{Context, Result, bail, ensure};
 
 pub use self::key_files::KeyStamp;
-use self::revocations::Bars;
+use self::revocations::Revocations;
 pub use self::revocations::{Bar, Barred};
 use self::secrets::Unlocked;
 pub(crate) use self::secrets::{VAULT_FILE, unseal};
@@ -44,7 +44,7 @@ pub struct Folder {
 #[derive(Debug, Default)]
 struct Shared {
     database: OnceLock<Postgres>,
-    bars: Bars,
+    revocations: Revocations,
     /// The latest mark that this process has read from the registry.
     mark: AtomicI64,
     watchdog: Watchdog,
@@ -135,9 +135,8 @@ impl Folder {
         read_config(&self.config())
     }
 
-    /// Takes the lock that a running node holds, so that none starts until this is dropped.
-    /// A node that had started on plain keys could neither read nor store encrypted ones.
-    pub(crate) fn keep_stopped(&self) -> Result<File> {
+    /// Takes the lock that a running node holds, so that none can start until it is dropped.
+    pub(crate) fn prevent_start(&self) -> Result<File> {
         let cannot_open = cannot("open", self.path());
         let folder = File::open(self.path()).with_context(cannot_open)?;
         match folder.try_lock() {
@@ -150,7 +149,7 @@ impl Folder {
         }
     }
 
-    /// Removes a file for good, if it is there.
+    /// Removes a file if it exists, and fsyncs the folder.
     pub(crate) fn destroy(&self, path: &Path) -> Result<()> {
         let removed = match fs::remove_file(path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(()),

@@ -1,8 +1,8 @@
-//! What a node refuses on a revocation's order alone, before the registry has stored that.
+//! Revocations that are in force before the registry has stored them.
 //!
-//! A bar is in the running node's memory, which needs no disk. If the registry cannot take the
-//! revocation at once, it is also a note in the state folder. A note's name says what is barred, so
-//! an empty one will do, and a full disk has room for that.
+//! The running node keeps them in memory. If the registry cannot store one at once, it is also
+//! written as a note in the state folder. The note's file name says what is revoked, so an empty
+//! file is enough, and fits on a full disk.
 
 use std::collections::{HashMap, HashSet};
 use std::io::Write;
@@ -29,7 +29,7 @@ pub enum Barred {
     ApiToken([u8; 32]),
 }
 
-/// An order to refuse these from now on. Who gave it goes into the audit log.
+/// Tells a running node to refuse these keys and tokens. The actor goes into the audit log.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Bar {
     #[serde(with = "as_text::List")]
@@ -38,9 +38,9 @@ pub struct Bar {
     pub origin: String,
 }
 
-/// A revocation is final, so nothing is ever taken out.
+/// What this process knows to be revoked. Revocations are final, so the set only grows.
 #[derive(Debug, Default)]
-pub(super) struct Bars(Mutex<Known>);
+pub(super) struct Revocations(Mutex<Known>);
 
 #[derive(Debug, Default)]
 struct Known {
@@ -65,14 +65,14 @@ impl Barred {
 }
 
 impl Folder {
-    /// For this process.
+    /// Puts a revocation in force in this process.
     pub fn bar(&self, bar: &Bar) {
         let actor = Actor {
             name: bar.actor.clone(),
             origin: bar.origin.clone(),
             ..Actor::node()
         };
-        let mut known = self.bars();
+        let mut known = self.revocations();
         for barred in &bar.barred {
             if known.all.insert(*barred) {
                 let entry = (actor.clone(), Instant::now());
@@ -81,15 +81,16 @@ impl Folder {
         }
     }
 
-    /// Takes up the notes that are new to this process, and returns all keys that are barred.
+    /// Loads new notes from the folder, and returns all keys that are revoked.
     pub fn read_bars(&self) -> Result<Vec<Fingerprint>> {
         let cannot_read = cannot("read", self.path());
-        // By names alone, since a key file may be a link to a disk that hangs.
+        // Look at names only: a key file may be a symlink to a disk that hangs.
         for entry in fs::read_dir(self.path()).with_context(cannot_read)? {
             let name = entry.with_context(cannot_read)?.file_name();
             let named = name.to_str().and_then(|name| name.strip_suffix(ENDING));
             let barred = named.and_then(|text| text.parse().ok());
-            let Some(barred) = barred.filter(|barred| !self.bars().all.contains(barred)) else {
+            let Some(barred) = barred.filter(|barred| !self.revocations().all.contains(barred))
+            else {
                 continue;
             };
             let (text, node) = (fs::read_to_string(self.note(&barred)), Actor::node());
@@ -101,32 +102,36 @@ impl Folder {
                 origin: origin.into(),
             });
         }
-        Ok(self.barred_keys())
+        Ok(self.revoked_keys())
     }
 
-    pub(crate) fn barred_keys(&self) -> Vec<Fingerprint> {
-        self.bars().all.iter().filter_map(Barred::key).collect()
+    pub(crate) fn revoked_keys(&self) -> Vec<Fingerprint> {
+        self.revocations()
+            .all
+            .iter()
+            .filter_map(Barred::key)
+            .collect()
     }
 
-    pub(crate) fn is_barred(&self, barred: &Barred) -> bool {
-        let is_known = self.bars().all.contains(barred);
+    pub(crate) fn is_revoked(&self, barred: &Barred) -> bool {
+        let is_known = self.revocations().all.contains(barred);
         is_known || self.note(barred).exists()
     }
 
-    /// Those that have waited this long to be stored, each with who has ordered it.
-    pub(crate) fn unstored_bars(&self, age: Duration) -> Vec<(Barred, Actor)> {
-        let known = self.bars();
+    /// The revocations that have been unstored for at least `age`, each with who ordered it.
+    pub(crate) fn unstored_revocations(&self, age: Duration) -> Vec<(Barred, Actor)> {
+        let known = self.revocations();
         let due = (known.unstored.iter()).filter(|(_, (_, since))| since.elapsed() >= age);
         due.map(|(barred, (actor, _))| (*barred, actor.clone()))
             .collect()
     }
 
-    /// Returns once the notes would survive a power cut.
-    pub(crate) fn write_bars(&self, bars: &[(Barred, Actor)]) -> Result<()> {
+    /// Writes a note for each, and fsyncs the folder.
+    pub(crate) fn write_revocation_notes(&self, revocations: &[(Barred, Actor)]) -> Result<()> {
         let write = || {
-            for (barred, actor) in bars {
+            for (barred, actor) in revocations {
                 match create_private(&self.note(barred)) {
-                    // Without room for this, the audit log may not learn who it was.
+                    // On a full disk the note stays empty, and only the actor's name is lost.
                     Ok(mut note) => drop(write!(note, "{}\n{}", actor.name, actor.origin)),
                     Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
                     Err(error) => return Err(error),
@@ -137,10 +142,10 @@ impl Folder {
         write().with_context(cannot("write to", self.path()))
     }
 
-    /// For one that the registry has now.
-    pub(crate) fn settle_bar(&self, barred: &Barred) {
-        self.bars().unstored.remove(barred);
-        // Most never had a note.
+    /// Call once the registry has stored the revocation.
+    pub(crate) fn mark_stored(&self, barred: &Barred) {
+        self.revocations().unstored.remove(barred);
+        // Usually there is no note.
         let _ = fs::remove_file(self.note(barred));
     }
 
@@ -148,8 +153,8 @@ impl Folder {
         self.path().join(format!("{barred}{ENDING}"))
     }
 
-    fn bars(&self) -> MutexGuard<'_, Known> {
-        let Bars(known) = &self.shared.bars;
+    fn revocations(&self) -> MutexGuard<'_, Known> {
+        let Revocations(known) = &self.shared.revocations;
         known.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
@@ -170,7 +175,7 @@ impl FromStr for Barred {
         Ok(match text.split_once('-') {
             Some(("key", key)) => Self::Key(key.parse()?),
             Some(("token", digest)) => Self::ApiToken(hex::FromHex::from_hex(digest)?),
-            _ => bail!("only a key or a token can be barred"),
+            _ => bail!("expected `key-` or `token-`"),
         })
     }
 }

@@ -19,15 +19,16 @@ use super::{Folder, cannot, has_extension, read_file};
 
 pub(crate) const VAULT_FILE: &str = "vault.pem";
 
-/// The outcome of a process's one attempt to unlock. A failure is kept too, since a node that
-/// polls a file must not prompt, or run Argon2id, each time.
+/// The outcome of a process's only attempt to unlock. A failure is cached too, so that polling a
+/// file does not prompt or run Argon2id each time.
 #[derive(Debug, Default)]
 pub(super) struct Unlocked(Mutex<Option<Result<VaultKey, String>>>);
 
 impl Folder {
     /// Reads a private file, plain or encrypted. The first call may ask for the passphrase.
     pub fn read_secret(&self, path: &Path) -> Result<Zeroizing<String>> {
-        // Even for a plain file: a node must not find out only at its first write that it is locked.
+        // Unlock even for a plain file, so that a wrong passphrase shows at once and not at the
+        // first write.
         let key = self.vault_key()?;
         unseal(path, read_text(path)?, key.as_ref())
     }
@@ -52,17 +53,17 @@ impl Folder {
         key.with_context(cannot("use", path))
     }
 
-    /// Replaces a private file in one step. It lies directly in the folder, as `*.pem` or
-    /// `*.secret`, which is how encryption and backups find it.
+    /// Replaces a private file atomically. It must be a `*.pem` or `*.secret` directly in the
+    /// folder, which is how encryption and backups find it.
     pub fn write_secret(&self, path: &Path, text: &str) -> Result<()> {
         ensure!(
             path.parent() == Some(self.path()) && is_secret(path, text),
-            "{} would not be known for a private file",
+            "{} is not a valid path for a private file",
             path.display()
         );
-        // Any prompt comes first, so that no other writer waits for a person.
+        // Prompt before taking the lock, so that no other writer waits for a person.
         self.vault_key()?;
-        let _turn = self.take_turn()?;
+        let _lock = self.lock_secrets()?;
         store(path, text, self.vault_key()?.as_ref())
     }
 
@@ -81,11 +82,12 @@ impl Folder {
     /// Encrypts every private file, present and future, and returns how many were plain. If a
     /// crash has cut that short, the same passphrase finishes it.
     pub(crate) fn encrypt(&self, passphrase: &Passphrase) -> Result<usize> {
-        let _turn = self.take_turn()?;
+        let _lock = self.lock_secrets()?;
         let key = match self.wrapped()? {
             Some(wrapped) => self.unwrap(&wrapped, passphrase)?,
             None => {
-                // Without the lost vault.pem they are unreadable, and a new one would hide that.
+                // Refuse if files are sealed under a lost vault.pem. A new one would hide that they
+                // are unreadable.
                 for path in self.secret_files()? {
                     unseal(&path, read_text(&path)?, None)?;
                 }
@@ -107,7 +109,7 @@ impl Folder {
                 count += 1;
             }
         }
-        // A draft that a crash left behind may hold a plain key.
+        // A temporary file left by a crash may hold a plain key.
         for draft in self.files_ending_in(&["new"])? {
             self.destroy(&draft)?;
         }
@@ -116,7 +118,7 @@ impl Folder {
 
     pub(crate) fn decrypt(&self) -> Result<usize> {
         let key = self.vault_key()?;
-        let _turn = self.take_turn()?;
+        let _lock = self.lock_secrets()?;
         // All are opened before any is written, so that a damaged one changes nothing.
         let mut files = Vec::new();
         for path in self.secret_files()? {
@@ -133,10 +135,10 @@ impl Folder {
         Ok(files.len())
     }
 
-    /// The vault key stays, so a running node is not disturbed.
+    /// Changes the passphrase. The vault key stays, so a running node is not disturbed.
     pub(crate) fn rewrap(&self, passphrase: &Passphrase) -> Result<()> {
         self.vault_key()?;
-        let _turn = self.take_turn()?;
+        let _lock = self.lock_secrets()?;
         let key = self.vault_key()?.context("the keys are not encrypted")?;
         write_atomically(&self.vault(), &Wrapped::new(&key, passphrase)?.to_pem())
     }
@@ -175,7 +177,7 @@ impl Folder {
         let Some(wrapped) = self.wrapped()? else {
             ensure!(
                 !matches!(*unlocked, Some(Ok(_))),
-                "{} has gone since this process started; put it back, or restart",
+                "{} was removed after this process started; put it back, or restart",
                 self.vault().display()
             );
             return Ok(None);
@@ -189,7 +191,7 @@ impl Folder {
         match outcome {
             Ok(key) if wrapped.holds(key) => Ok(Some(key.clone())),
             Ok(_) => {
-                bail!("the keys have been encrypted anew since this process started; restart it")
+                bail!("the keys have been re-encrypted since this process started; restart it")
             }
             Err(message) => Err(anyhow!("{message}")),
         }
@@ -205,8 +207,8 @@ impl Folder {
         })
     }
 
-    /// Keeps the writers of private files apart, across processes, until it is dropped.
-    fn take_turn(&self) -> Result<File> {
+    /// Locks out other writers of private files, across processes, until it is dropped.
+    fn lock_secrets(&self) -> Result<File> {
         let path = self.path().join("keys.lock");
         let file = File::options()
             .append(true)

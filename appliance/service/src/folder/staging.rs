@@ -8,22 +8,24 @@ use anyhow::{Context, Result, bail};
 
 use super::{Folder, cannot, make_folder};
 
-/// Inside the state folder, which may be a disk of its own.
+/// Inside the state folder, which may be a separate file system, so that files can be renamed out
+/// of it.
 const STAGE: &str = ".restoring";
 
 impl Folder {
-    /// Removes what a join or a restore that was killed has left, which is another node's keys.
+    /// Removes the leftovers of an interrupted join or restore, which hold another node's keys.
     pub(crate) fn discard_stage(&self) -> Result<()> {
         let stage = self.path().join(STAGE);
         if !stage.exists() {
             return Ok(());
         }
-        let _not_being_filled = self.keep_stopped()?;
+        let _lock = self.prevent_start()?;
         fs::remove_dir_all(&stage).with_context(cannot("remove", &stage))
     }
 }
 
-/// Has `fill` make a node in a stage, and moves that into `folder`, or leaves it as it was.
+/// Runs `fill` on a staging folder and moves the result into `folder`. On failure, `folder` is
+/// unchanged.
 pub(crate) fn fill_empty_folder<T>(
     folder: &Folder,
     passphrase: Option<&Passphrase>,
@@ -31,7 +33,7 @@ pub(crate) fn fill_empty_folder<T>(
 ) -> Result<T> {
     let (path, is_new) = (folder.path(), !folder.path().exists());
     make_folder(path).with_context(cannot("create", path))?;
-    let _stopped = folder.keep_stopped()?;
+    let _stopped = folder.prevent_start()?;
     require_empty(path)?;
 
     let stage = Folder::new(path.join(STAGE));
@@ -66,7 +68,7 @@ fn require_empty(path: &Path) -> Result<()> {
     Ok(())
 }
 
-/// The configuration comes last: without it the folder is no node, whenever a crash strikes.
+/// Moves the configuration last, so that a crash leaves either a whole node or none.
 fn move_in(stage: &Folder, folder: &Folder) -> io::Result<()> {
     for entry in fs::read_dir(stage.path())?.collect::<io::Result<Vec<_>>>()? {
         if entry.path() != stage.config() {

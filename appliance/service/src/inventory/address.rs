@@ -44,10 +44,11 @@ pub fn join(
         return Err(EndpointError::Numeric.into());
     }
 
-    // Data frames write a column of ports that has a gap as decimals.
+    // Data frame libraries write a port column with gaps as decimals.
     let port = match agreed("port", own_port, port.trim_end_matches(".0"))? {
         Some(port) => port,
-        // Any word could be a host's name. And in `tcp://::1:1153`, is the last group the port?
+        // Do not assume a port: any word could pass for a host name, and `tcp://::1:1153` is
+        // ambiguous.
         None if ip.is_none() || (host.contains(':') && !rest.starts_with('[')) => {
             return Err(EndpointError::Port.into());
         }

@@ -1,6 +1,5 @@
 //! A factory's list of devices and their public keys: a sheet, a bundle of PEM blocks, or a folder.
 
-use std::ffi::OsStr;
 use std::fs;
 use std::ops::ControlFlow;
 use std::path::Path;
@@ -246,24 +245,15 @@ fn blocks(bytes: &[u8], mut each: impl FnMut(u32, Option<&str>, &str)) -> Result
 }
 
 fn is_key_file(path: &Path) -> bool {
-    let is_hidden = path
-        .file_name()
-        .is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
-    let has_ending = |ending: &OsStr| {
-        ["pem", "pub"]
-            .iter()
-            .any(|known| ending.eq_ignore_ascii_case(known))
-    };
-    !is_hidden && path.extension().is_some_and(has_ending)
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let name = name.to_ascii_lowercase();
+    !name.starts_with('.') && (name.ends_with(".pem") || name.ends_with(".pub"))
 }
 
 fn name_in(label: &str) -> &str {
     let label = label.trim_start_matches('#').trim_start();
-    let is_heading = |word: &str| {
-        ["name", "device", "gateway"]
-            .iter()
-            .any(|known| word.trim().eq_ignore_ascii_case(known))
-    };
+    let is_heading =
+        |word: &str| ["name", "device", "gateway"].contains(&&*word.trim().to_lowercase());
     match label.split_once([':', '=']) {
         Some((heading, name)) if is_heading(heading) => name.trim(),
         _ => label,
@@ -300,14 +290,10 @@ fn of_row(
             MAX_BLOCK_LEN >> 10
         ));
     }
-    let fingerprint = (!fingerprint.text.is_empty())
-        .then(|| {
-            fingerprint
-                .text
-                .parse::<Fingerprint>()
-                .map_err(|error| error.to_string())
-        })
-        .transpose()?;
+    let fingerprint = match &*fingerprint.text {
+        "" => None,
+        text => Some(text.parse().map_err(|error: KeyError| error.to_string())?),
+    };
     if key.text.is_empty() {
         let fingerprint = fingerprint.ok_or("it has neither a key nor a fingerprint")?;
         return Ok((parse_name(&name.text)?, fingerprint, None));

@@ -77,7 +77,7 @@ const COLUMNS: [Column; 6] = [
 const DEVICE: usize = 1;
 const SERIAL: usize = 3;
 
-/// The most problems that are spelled out.
+/// The most problems that are listed.
 const MAX_PROBLEMS: usize = 100;
 
 /// Reading stops at this many wrong lines.
@@ -85,7 +85,7 @@ const MAX_WRONG_LINES: usize = 10_000;
 /// Twice the largest fleet.
 const MAX_DEVICES: usize = 200_000;
 
-/// What a file of meters does not say itself.
+/// Options for reading a file of meters.
 #[derive(Debug, Clone, Default)]
 pub struct ListOptions {
     /// The sheet to read, where a workbook has several that list meters.
@@ -94,7 +94,7 @@ pub struct ListOptions {
     pub device: Option<Name>,
 }
 
-/// The meters of a file, and nothing else of it.
+/// The meters of a file. No other column's content is kept.
 #[derive(Debug, Default)]
 pub struct MeterList {
     /// In the registry's order, each ApTitle once.
@@ -123,9 +123,9 @@ pub struct Listed {
     /// Its place in [`MeterList::devices`].
     pub device: u32,
     pub line: u32,
-    /// What the serial looks like, if it may be a spreadsheet's work.
+    /// How a spreadsheet may have damaged the serial.
     damage: Option<Damage>,
-    /// Whether the file marks the device, and the serial, as meant to the letter.
+    /// Whether the file marks the device, and the serial, as literal text.
     is_guarded: [bool; 2],
 }
 
@@ -201,7 +201,7 @@ impl MeterList {
         &self.devices[meter.device as usize]
     }
 
-    /// What to say of a row whose device is not registered.
+    /// The message for a row whose device is not registered.
     pub fn unknown_device(&self, meter: &Listed) -> String {
         match self.dropped_columns.is_empty() {
             true => format!("unknown device {:?}", self.device_of(meter)),
@@ -209,8 +209,8 @@ impl MeterList {
         }
     }
 
-    /// What to say of a row that would store a spreadsheet's work, given the meter's registered
-    /// device and serial. What is registered already is never in doubt.
+    /// The message for a row that a spreadsheet seems to have damaged. A value that equals the
+    /// registered `device` or `serial` is always accepted.
     pub fn damage(
         &self,
         meter: &Listed,

@@ -1,4 +1,4 @@
-//! Lists of meters as people keep them in spreadsheets, and what the traffic says of them.
+//! Reads lists of meters and of device keys, as people keep them in spreadsheets.
 
 mod address;
 pub mod key_list;

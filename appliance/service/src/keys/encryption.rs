@@ -1,15 +1,13 @@
 //! Turning encryption of the private keys on and off, and changing its passphrase.
 
-use amphikey_model::refusal::Refusal;
 use amphikey_store::vault::Passphrase;
-use anyhow::{Result, bail};
 
-use crate::node::{AuditedAction, Node};
+use crate::prelude::*;
 
 /// Returns how many files were plain.
 pub fn encrypt(node: &mut Node, ask: impl FnOnce() -> Result<Passphrase>) -> Result<usize> {
     node.perform(AuditedAction::admin("key.encrypt", ""), |node, _| {
-        let _stopped = node.folder.keep_stopped()?;
+        let _stopped = node.folder.prevent_start()?;
         node.folder.encrypt(&ask()?)
     })
 }
@@ -18,7 +16,7 @@ pub fn encrypt(node: &mut Node, ask: impl FnOnce() -> Result<Passphrase>) -> Res
 pub fn decrypt(node: &mut Node) -> Result<usize> {
     node.perform(AuditedAction::admin("key.decrypt", ""), |node, _| {
         require_encryption(node)?;
-        let _stopped = node.folder.keep_stopped()?;
+        let _stopped = node.folder.prevent_start()?;
         node.folder.decrypt()
     })
 }

@@ -1,16 +1,15 @@
-//! What a field gateway writes when its hub rotates a key. Each step can be repeated, and a crash
-//! between two leaves keys that the hub still takes.
+//! A field gateway's side of a key rotation. Each step can be repeated, and after a crash the hub
+//! still accepts the keys on disk.
 
 use amphikey::{Algorithm, Fingerprint, Identity, PublicKey};
 use amphikey_model::keys::{Proved, Successor};
 use amphikey_model::random;
 use amphikey_store::files::write_atomically;
-use anyhow::Result;
 
 use super::history::{note_handover, replace_link_key};
-use crate::node::{AuditedAction, Node};
+use crate::prelude::*;
 
-/// Keeps a key of an earlier attempt, since the hub may have accepted it.
+/// Makes the next signing key. Reuses that of an earlier attempt, which the hub may have accepted.
 pub fn prepare_successor(node: &mut Node, algorithm: Algorithm) -> Result<Successor> {
     let (current, path) = (node.public_key()?, node.folder.next_identity());
     let earlier = node.folder.read_next_identity();
@@ -40,10 +39,8 @@ pub fn adopt_keys(node: &mut Node, proved: &Proved) -> Result<()> {
         record_succession(node, "key.hub-rotated", &old_hub, &proved.hub, false)?;
     }
     let old_link_key = node.link_key().ok().flatten();
-    if let Some(key) = proved
-        .link_key
-        .as_ref()
-        .filter(|key| Some(*key) != old_link_key.as_ref())
+    if let Some(key) = &proved.link_key
+        && Some(key) != old_link_key.as_ref()
     {
         replace_link_key(node, Some(key))?;
         if old_link_key.is_some() {
@@ -54,17 +51,18 @@ pub fn adopt_keys(node: &mut Node, proved: &Proved) -> Result<()> {
     Ok(())
 }
 
-/// Returns whether that is the key which waits.
+/// Puts the next signing key in force. Returns false if `key` is not that key.
 fn adopt_successor(node: &mut Node, key: &Fingerprint) -> Result<bool> {
     let folder = node.folder.clone();
-    let _turn = folder.lock_identities()?;
+    let _lock = folder.lock_identities()?;
     let (old, path) = (node.public_key()?, folder.next_identity());
     let waiting = path.exists().then(|| folder.read_identity(&path));
     let Some(new) = waiting.transpose()?.filter(|new| new.fingerprint() == *key) else {
         return Ok(false);
     };
     note_handover(node, old.fingerprint(), key)?;
-    // It is the old key's. Without one, a restart fetches the right one at once.
+    // The link key belongs to the old signing key. With none stored, a restart fetches the new one
+    // at once.
     replace_link_key(node, None)?;
     folder.write_identity(&folder.identity(), &new)?;
     folder.destroy(&path)?;
@@ -79,12 +77,10 @@ fn record_succession(
     new: &PublicKey,
     is_own: bool,
 ) -> Result<()> {
-    let whose = if is_own {
-        "this gateway's"
-    } else {
-        "the hub's"
-    };
-    tracing::info!("{whose} key is now {new:?}");
+    match is_own {
+        true => tracing::info!("this gateway's key is now {new:?}"),
+        false => tracing::info!("the hub's key is now {new:?}"),
+    }
     let audited = AuditedAction::admin(action, "");
     node.change(audited, |tables, audited| {
         audited.detail = format!("{new:?} follows {}", old.fingerprint());

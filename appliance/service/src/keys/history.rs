@@ -1,39 +1,39 @@
 //! What a field gateway remembers of its past keys.
 
+use std::iter::once;
 use std::path::Path;
 
 use amphikey::{Epoch, Fingerprint, LinkKey};
 use amphikey_model::enrolment::{Handover, MAX_FORMER};
-use anyhow::Result;
 
 use crate::folder::hex_list;
-use crate::node::Node;
+use crate::prelude::*;
 
 const REMEMBERED: usize = 8;
 
-/// Those that have led to `current`, the newest first. A damaged file counts as empty.
+/// Proofs of the key rotations that led to `current`, newest first, for a hub that has lost them. A
+/// damaged file counts as empty.
 pub(super) fn load_handovers(node: &Node, current: &Fingerprint) -> Vec<Handover> {
     let mut handovers = read_or_empty(&node.folder.handovers(), "handovers", Handover::parse);
-    // That of a rotation which a crash has cut short.
+    // Drop the proof of a rotation that a crash interrupted.
     handovers.retain(|handover| handover.key != *current);
     handovers
 }
 
-/// It takes the link key of `old`, and so comes before that is dropped.
+/// Needs the link key of `old`, so call it before that is deleted.
 pub(super) fn note_handover(node: &Node, old: Fingerprint, new: &Fingerprint) -> Result<()> {
     let Ok(Some(link_key)) = node.link_key() else {
         return Ok(());
     };
-    let all = [Handover::new(old, &link_key, new)]
-        .into_iter()
-        .chain(load_handovers(node, &old));
+    let all = once(Handover::new(old, &link_key, new)).chain(load_handovers(node, &old));
     let comment = "How this gateway's keys followed each other.";
     let items = all.take(MAX_FORMER).map(Handover::to_bytes);
     hex_list::write(&node.folder.handovers(), comment, "handovers", items)
 }
 
-/// The latest first, and less that of the `stored` key, which may have come back. A damaged file
-/// counts as empty.
+/// The link keys that this gateway has replaced, latest first. It refuses them: one may have
+/// leaked, and a hub cut off from its database still delivers it. Leaves out `stored`, which may
+/// have been imported again.
 pub(super) fn replaced_epochs(node: &Node, stored: Option<&LinkKey>) -> Vec<Epoch> {
     let parse = |bytes: &[u8]| <[u8; 16]>::try_from(bytes).ok().map(Epoch::from);
     let mut epochs = read_or_empty(&node.folder.replaced_link_keys(), "epochs", parse);
@@ -45,9 +45,7 @@ pub(super) fn replaced_epochs(node: &Node, stored: Option<&LinkKey>) -> Vec<Epoc
 pub(super) fn replace_link_key(node: &Node, new: Option<&LinkKey>) -> Result<()> {
     let folder = &node.folder;
     if let Ok(Some(old)) = node.link_key() {
-        let epochs = [old.epoch()]
-            .into_iter()
-            .chain(replaced_epochs(node, Some(&old)));
+        let epochs = once(old.epoch()).chain(replaced_epochs(node, Some(&old)));
         let comment = "Link keys that this gateway has replaced.";
         let items = epochs.take(REMEMBERED).map(|epoch| *epoch.as_bytes());
         hex_list::write(&folder.replaced_link_keys(), comment, "epochs", items)?;

@@ -8,28 +8,25 @@ use std::iter;
 
 use amphikey::{Fingerprint, Identity, PublicKey};
 use amphikey_model::keys::{Keys, RoleKeys};
-use amphikey_model::name::Name;
 use amphikey_model::random;
-use amphikey_model::refusal::Refusal;
 use amphikey_store::registry::Holding;
-use anyhow::{Context, Result, bail, ensure};
 use zeroize::Zeroizing;
 
 use super::NodeKeyState;
 use super::key_map::KeyMap;
 use super::load::load_keys;
-use crate::node::{AuditedAction, Node};
+use crate::prelude::*;
 
-/// This hub as it stands in the [`KeyMap`].
+/// This hub's part in sharing the cluster's keys.
 #[derive(Debug)]
 pub struct Custody {
     member: Fingerprint,
 }
 
-/// What came of one look at the keys.
+/// The outcome of one [`step`].
 #[derive(Debug)]
 pub enum KeyChore {
-    /// Something has changed, so look again.
+    /// Something has changed, so take another step.
     Done,
     /// The keys that this hub lacks, the most urgent first.
     Lacks(Vec<LackedKey>),
@@ -77,17 +74,17 @@ pub(super) fn propose_hub_key(
         }
         ensure!(
             map.current() == Some(old.public_key()),
-            Refusal::conflict("this hub has yet to take over the last new key")
+            Refusal::conflict("this hub has not yet changed to the key of the last rotation")
                 .hint("let it run for a moment, or rotate on another hub")
         );
         ensure!(
             map.has_member(&custody.member),
-            Refusal::conflict("this hub is no member of the cluster, so none could fetch its key")
+            Refusal::conflict("this hub is not a member of the cluster, so no other hub could fetch its key")
         );
-        // On the disk before any hub can hear of it.
+        // Write the file before the transaction makes the key visible to other hubs.
         folder.write_identity(&folder.next_identity(), new)?;
         tables.note_node_key(new.public_key(), true)?;
-        let is_alone = map.lackers(&new.fingerprint()).len() == 1;
+        let is_alone = map.hubs_without(&new.fingerprint()).len() == 1;
         tables.put_holding(&custody.holding(new, is_alone))?;
         Ok(is_alone)
     })?;
@@ -108,8 +105,8 @@ pub(crate) fn current_hub_key(node: &mut Node) -> Result<Fingerprint> {
     Ok(map.current().map_or(own, PublicKey::fingerprint))
 }
 
-/// Takes one step towards the keys that the cluster has. `keys` are those that this hub answers
-/// under, and only they are reported.
+/// Takes one step towards holding the cluster's keys. `keys` are those that this hub serves with,
+/// and only they are reported as held.
 pub fn step(node: &mut Node, custody: &Custody, keys: &Keys) -> Result<KeyChore> {
     let RoleKeys::Hub { former, next } = &keys.role else {
         bail!("only a hub shares its keys");
@@ -123,33 +120,27 @@ pub fn step(node: &mut Node, custody: &Custody, keys: &Keys) -> Result<KeyChore>
     let held: Vec<_> = spare.chain(iter::once(&keys.identity)).collect();
     let find = |key: &PublicKey| held.iter().copied().find(|held| held.public_key() == key);
 
-    // Reported first, a key that a restored registry lacks would count as later than its successor.
+    // If a restored registry lacks our key, reporting it now would rank it after its successor.
     let is_overtaken =
         !map.knows(&own) && next.is_some() && *next == map.current().map(PublicKey::fingerprint);
     if !is_overtaken && report_holdings(node, custody, &map, &held, &own)? {
         return Ok(KeyChore::Done);
     }
-    if let Some(current) = map
-        .current()
-        .and_then(find)
-        .filter(|key| key.fingerprint() != own)
+    if let Some(current) = map.current().and_then(find)
+        && current.fingerprint() != own
     {
         put_hub_key_in_force(node, current)?;
         return Ok(KeyChore::Done);
     }
-    if let Some(key) = former
-        .iter()
-        .map(Identity::fingerprint)
-        .find(|key| map.is_retired(key))
-    {
-        destroy_hub_key(node, &key)?;
+    if let Some(key) = former.iter().find(|key| map.is_retired(&key.fingerprint())) {
+        destroy_hub_key(node, &key.fingerprint())?;
         return Ok(KeyChore::Done);
     }
     let is_due = |map: &KeyMap, key: &Fingerprint| {
-        map.state_of(key) == NodeKeyState::Next && map.lackers(key).is_empty()
+        map.state_of(key) == NodeKeyState::Next && map.hubs_without(key).is_empty()
     };
     if let Some(key) = held.iter().find(|key| is_due(&map, &key.fingerprint())) {
-        // Again with the turn to write, since a hub may be joining or the key being given up.
+        // Check again under the write lock: a hub may be joining, or the key being retired.
         node.write(
             |tables| match is_due(&KeyMap::read(tables, &own)?, &key.fingerprint()) {
                 true => tables.put_holding(&custody.holding(key, true)),
@@ -159,7 +150,7 @@ pub fn step(node: &mut Node, custody: &Custody, keys: &Keys) -> Result<KeyChore>
         return Ok(KeyChore::Done);
     }
 
-    // With any other key before the current one, this hub would steer devices backwards.
+    // Fetch the current key first, or this hub would move devices back to an older one.
     let is_behind = map.current().is_some_and(|key| key.fingerprint() != own);
     let mut wanted = Vec::from_iter(map.in_state(NodeKeyState::Current));
     if !is_behind {
@@ -175,7 +166,8 @@ pub fn step(node: &mut Node, custody: &Custody, keys: &Keys) -> Result<KeyChore>
     Ok(KeyChore::Lacks(lacked.collect()))
 }
 
-/// Returns whether the registry was wrong. After a restore it may lack keys that are in use.
+/// Records which keys this hub holds, and returns whether that changed. After a restore the
+/// registry may lack keys in use.
 fn report_holdings(
     node: &mut Node,
     custody: &Custody,
@@ -183,11 +175,7 @@ fn report_holdings(
     held: &[&Identity],
     own: &Fingerprint,
 ) -> Result<bool> {
-    let reported = || {
-        map.holdings
-            .iter()
-            .filter(|holding| holding.hub == custody.member)
-    };
+    let reported = || map.holdings.iter().filter(|it| it.hub == custody.member);
     let gone =
         || reported().filter(|holding| held.iter().all(|key| key.fingerprint() != holding.key));
     let is_reported = |key: &Identity| {
@@ -203,7 +191,7 @@ fn report_holdings(
         let before = KeyMap::read(tables, own)?;
         for key in held {
             tables.note_node_key(key.public_key(), true)?;
-            // The hub that entered our key again had destroyed this older one, so it was retired.
+            // The hub that re-registered our key had destroyed this older one, so it was retired.
             // As the latest row it would otherwise count as the next key.
             if before.knows(own) && !before.knows(&key.fingerprint()) {
                 tables.retire_node_key(&key.fingerprint())?;
@@ -214,7 +202,7 @@ fn report_holdings(
     })
 }
 
-/// For another hub of the cluster, which has proved its member key.
+/// The private key, for another hub that has proved its member key.
 pub fn lend_hub_key(node: &Node, key: &Fingerprint) -> Result<Zeroizing<String>> {
     let Keys { identity, role } = load_keys(node)?;
     let RoleKeys::Hub { former, .. } = role else {
@@ -223,7 +211,7 @@ pub fn lend_hub_key(node: &Node, key: &Fingerprint) -> Result<Zeroizing<String>>
     let mut held = former.iter().chain([&identity]);
     let found = held
         .find(|held| held.fingerprint() == *key)
-        .context("it lacks that key")?;
+        .context("this hub does not hold that key")?;
     Ok(found.to_pem(&mut random::system())?)
 }
 
@@ -234,13 +222,13 @@ pub fn store_hub_key(node: &mut Node, lacked: &LackedKey, from: &Name, pem: &str
     let claim = key.claim_succession(&wanted, &mut random::system())?;
     ensure!(
         key.fingerprint() == wanted && lacked.key.verify_succession(&wanted, &claim).is_ok(),
-        "it has sent another key than the registry has"
+        "the key that was sent is not the one in the registry"
     );
     let folder = node.folder.clone();
     match lacked.state {
         NodeKeyState::Current => put_hub_key_in_force(node, &key)?,
         NodeKeyState::Next => {
-            let _turn = folder.lock_identities()?;
+            let _lock = folder.lock_identities()?;
             folder.write_identity(&folder.next_identity(), &key)?;
         }
         _ => folder.write_identity(&folder.former_identity(&wanted), &key)?,
@@ -251,7 +239,7 @@ pub fn store_hub_key(node: &mut Node, lacked: &LackedKey, from: &Name, pem: &str
 }
 
 fn put_hub_key_in_force(node: &Node, new: &Identity) -> Result<()> {
-    let _turn = node.folder.lock_identities()?;
+    let _lock = node.folder.lock_identities()?;
     node.folder.replace_hub_key(&node.identity()?, new)?;
     node.folder.destroy_next_if(&new.fingerprint())?;
     tracing::info!("the hub's key is now {:?}", new.public_key());
@@ -259,7 +247,7 @@ fn put_hub_key_in_force(node: &Node, new: &Identity) -> Result<()> {
 }
 
 fn destroy_hub_key(node: &Node, key: &Fingerprint) -> Result<()> {
-    let _turn = node.folder.lock_identities()?;
+    let _lock = node.folder.lock_identities()?;
     node.folder.destroy(&node.folder.former_identity(key))?;
     node.folder.destroy_next_if(key)?;
     tracing::info!("the retired key {key} is destroyed");

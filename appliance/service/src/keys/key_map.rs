@@ -1,4 +1,4 @@
-//! Where a cluster stands with its hub keys, going by what each hub has reported.
+//! Which hub of a cluster holds which key, as each has reported it.
 
 use amphikey::{Fingerprint, PublicKey};
 use amphikey_model::name::Name;
@@ -12,7 +12,8 @@ pub(crate) struct KeyMap {
     /// Oldest first.
     pub keys: Vec<NodeKeyRow>,
     pub holdings: Vec<Holding>,
-    /// With their member keys. No MAC is checked, since a false row can only delay a rotation.
+    /// The hubs and their member keys. No MAC is checked, since a forged row can only delay a
+    /// rotation.
     members: Vec<(Name, Fingerprint)>,
     /// The latest key that any hub has put in force.
     current: Option<usize>,
@@ -23,14 +24,11 @@ impl KeyMap {
     pub fn read(tables: &Tables<'_>, own: &Fingerprint) -> Result<Self> {
         let (keys, holdings) = (tables.node_keys()?, tables.holdings()?);
         let hubs = tables.hubs()?.into_iter().filter(|row| !row.is_removed);
-        let members = hubs
-            .filter_map(|row| {
-                Some((
-                    row.name.parse().ok()?,
-                    PublicKey::from_der(&row.spki).ok()?.fingerprint(),
-                ))
-            })
-            .collect();
+        let members = hubs.filter_map(|row| {
+            let key = PublicKey::from_der(&row.spki).ok()?;
+            Some((row.name.parse().ok()?, key.fingerprint()))
+        });
+        let members = members.collect();
         let current = keys.iter().rposition(|row| {
             let key = row.key.fingerprint();
             let in_force = |holding: &Holding| holding.key == key && holding.was_in_force;
@@ -57,7 +55,7 @@ impl KeyMap {
             .is_some_and(|index| self.keys[index].retired_at.is_some())
     }
 
-    /// A key that no hub has any more is as good as retired.
+    /// A key that no hub holds counts as retired.
     pub fn state_of(&self, key: &Fingerprint) -> NodeKeyState {
         match self.index_of(key) {
             index @ Some(_) if index == self.current => NodeKeyState::Current,
@@ -81,16 +79,12 @@ impl KeyMap {
         self.hubs_where(key, true)
     }
 
-    pub fn lackers(&self, key: &Fingerprint) -> Vec<Name> {
+    pub fn hubs_without(&self, key: &Fingerprint) -> Vec<Name> {
         self.hubs_where(key, false)
     }
 
     fn hubs_where(&self, key: &Fingerprint, holds: bool) -> Vec<Name> {
-        let has = |hub: Fingerprint| {
-            self.holdings
-                .iter()
-                .any(|holding| (holding.hub, holding.key) == (hub, *key))
-        };
+        let has = |hub| (self.holdings.iter()).any(|it| it.hub == hub && it.key == *key);
         let members = self.members.iter().filter(|(_, hub)| has(*hub) == holds);
         members.map(|(name, _)| name.clone()).collect()
     }

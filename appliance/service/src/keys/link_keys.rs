@@ -1,16 +1,13 @@
-//! Link keys that travel in a file, for links too thin for an Authenticated handshake.
+//! Link keys carried in a file, for links too slow for an Authenticated handshake.
 
 use amphikey::{Fingerprint, LinkKey};
-use amphikey_model::name::Name;
-use amphikey_model::refusal::Refusal;
-use anyhow::{Result, ensure};
 use zeroize::Zeroizing;
 
 use super::history::replace_link_key;
 use crate::lookup::{key_in_force, require_device};
-use crate::node::{AuditedAction, Node};
+use crate::prelude::*;
 
-/// Starts a line ahead of the PEM block, so that a file taken to the wrong gateway is noticed.
+/// Labels the line above the PEM block, so that a file taken to the wrong gateway is noticed.
 const HOLDER: &str = "For the key:";
 
 /// The device's link key, or the new one while it is being rotated.
@@ -38,7 +35,7 @@ pub fn import_link_key(node: &mut Node, text: &str) -> Result<()> {
             Refusal::conflict("a hub derives its link keys; import this one on its gateway")
         );
         let key = LinkKey::from_pem(text)
-            .map_err(|error| Refusal::invalid(format!("that is no link key: {error}")))?;
+            .map_err(|error| Refusal::invalid(format!("that is not a link key: {error}")))?;
         let own = node.public_key()?.fingerprint();
         let holder = text
             .lines()

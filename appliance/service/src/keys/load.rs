@@ -1,21 +1,22 @@
-//! The keys that a running node works with, as its files have them. Whatever changes a key changes
-//! a file, and every process that serves follows the files.
+//! Loads a node's keys. Every key change is a file change, and each serving process watches the
+//! files.
+
+use std::iter;
 
 use amphikey::{Algorithm, Identity};
 use amphikey_model::config::Role;
 use amphikey_model::keys::{Keys, RoleKeys};
-use anyhow::Result;
 
 use super::history::{load_handovers, replaced_epochs};
 use crate::folder::KeyStamp;
-use crate::node::Node;
+use crate::prelude::*;
 
 /// Loads the keys, and stores each Raccoon key again under fresh masks. Loading the same
 /// shares at every start would let a power analyst average over restarts.
 pub fn load_to_serve(node: &Node) -> Result<(Keys, KeyStamp)> {
     let folder = &node.folder;
     folder.unlock()?;
-    let _turn = folder.lock_identities();
+    let _lock = folder.lock_identities();
     let keys = load_keys(node)?;
     let mut files = vec![(folder.identity(), &keys.identity)];
     if let RoleKeys::Hub { former, next } = &keys.role {
@@ -28,7 +29,7 @@ pub fn load_to_serve(node: &Node) -> Result<(Keys, KeyStamp)> {
         if key.public_key().algorithm() == Algorithm::Raccoon
             && let Err(error) = folder.write_identity(&path, key)
         {
-            tracing::warn!("the key keeps the masks that it was stored with: {error:#}");
+            tracing::warn!("cannot store the key again under fresh masks: {error:#}");
         }
     }
     Ok((keys, folder.key_stamp()?))
@@ -45,9 +46,10 @@ pub fn load_if_changed(node: &Node, seen: &mut KeyStamp) -> Result<Option<Keys>>
     Ok(Some(keys))
 }
 
-/// One damaged file must not keep a node off the air if it can do without that key.
+/// Skips damaged files that the node can run without.
 pub(super) fn load_keys(node: &Node) -> Result<Keys> {
-    // In the order that a key moves through the files, so that none is missed on its way.
+    // Read next, current, former: the order in which a key moves, so a concurrent rotation hides
+    // none.
     let next = node
         .is_in_cluster()
         .then(|| node.folder.read_next_identity())
@@ -65,20 +67,20 @@ pub(super) fn load_keys(node: &Node) -> Result<Keys> {
                     }
                 }
             }
-            let is_known = |next: &Identity| {
-                former
-                    .iter()
-                    .chain([&identity])
-                    .any(|key| key.fingerprint() == next.fingerprint())
-            };
-            let waiting = next.filter(|next| !is_known(next));
+            let mut known = former
+                .iter()
+                .chain(iter::once(&identity))
+                .map(Identity::fingerprint);
+            let waiting = next.filter(|next| known.all(|key| key != next.fingerprint()));
             let next = waiting.as_ref().map(Identity::fingerprint);
             former.extend(waiting);
             RoleKeys::Hub { former, next }
         }
         Role::Field(_) => {
             let link_key = node.link_key().unwrap_or_else(|error| {
-                tracing::warn!("the hub will be asked again: {error:#}");
+                tracing::warn!(
+                    "the link key is unusable, so the hub will be asked again: {error:#}"
+                );
                 None
             });
             RoleKeys::Field {

@@ -11,12 +11,8 @@ mod load;
 mod signature;
 
 use amphikey::{Algorithm, Fingerprint, Identity, PublicKey};
-use amphikey_model::name::Name;
 use amphikey_model::random;
-use amphikey_model::refusal::Refusal;
-use amphikey_model::role::UserRole;
 use amphikey_store::registry::NodeKeyRow;
-use anyhow::{Result, bail, ensure};
 use jiff::Timestamp;
 use serde::Serialize;
 
@@ -26,9 +22,9 @@ pub use self::link_keys::{export_link_key, import_link_key};
 pub use self::load::{load_if_changed, load_to_serve};
 pub use self::signature::Signature;
 use crate::clock::now;
-use crate::node::{AuditedAction, Node};
+use crate::prelude::*;
 
-/// Each is loaded at every start, and its private half is one more thing to guard.
+/// Limited because each is loaded at every start, and is one more secret to protect.
 const MAX_FORMER_KEYS: usize = 16;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, utoipa::ToSchema, strum::Display)]
@@ -81,7 +77,7 @@ pub fn list(node: &mut Node) -> Result<NodeKeys> {
         let own = current[0].0.fingerprint();
         let map = is_shared.then(|| KeyMap::read(tables, &own)).transpose()?;
         let mut rows = tables.node_keys()?;
-        // The files decide, and a person may have put another there.
+        // The files have the last word: someone may have replaced a key by hand.
         for (key, is_own) in current.iter().cloned() {
             if rows.iter().all(|row| row.key != key) {
                 let added_at = now();
@@ -114,13 +110,11 @@ pub fn list(node: &mut Node) -> Result<NodeKeys> {
                 retired_at: row.retired_at.filter(|_| state == NodeKeyState::Retired),
                 devices: tables.count_devices_knowing(Some(&fingerprint))?,
                 open_tokens: tables.count_open_tokens(&fingerprint)?,
-                held_by: shared
-                    .map(|map| map.holders(&fingerprint))
-                    .unwrap_or_default(),
-                lacked_by: shared
-                    .filter(|_| state != NodeKeyState::Retired)
-                    .map(|map| map.lackers(&fingerprint))
-                    .unwrap_or_default(),
+                held_by: shared.map_or(Vec::new(), |map| map.holders(&fingerprint)),
+                lacked_by: match shared {
+                    Some(map) if state != NodeKeyState::Retired => map.hubs_without(&fingerprint),
+                    _ => Vec::new(),
+                },
             })
         };
         Ok(NodeKeys {
@@ -155,7 +149,7 @@ pub fn rotate_hub_key(node: &mut Node, signature: Option<Signature>) -> Result<P
             .is_in_cluster()
             .then(|| hub_sync::identify(node))
             .transpose()?;
-        let _turn = folder.lock_identities()?;
+        let _lock = folder.lock_identities()?;
         ensure!(
             folder.former_identities()?.len() < MAX_FORMER_KEYS,
             Refusal::conflict(format!(
@@ -184,11 +178,11 @@ pub fn retire_hub_key(node: &mut Node, key: &Fingerprint, force: bool) -> Result
     let audited = AuditedAction::admin("key.retire", key).revoking();
     node.perform(audited, |node, audited| {
         node.hub()?;
-        let _turn = node.folder.lock_identities()?;
+        let _lock = node.folder.lock_identities()?;
         if let Some(dependants) = list(node)?.dependants_of(key)? {
             ensure!(
                 force,
-                Refusal::conflict(format!("retiring that key could strand {dependants}"))
+                Refusal::conflict(format!("retiring that key could lock out {dependants}"))
                     .hint("wait until they have connected, or revoke them, or add --force")
             );
             audited.detail = format!("forced, despite {dependants}");
@@ -215,7 +209,7 @@ pub fn retire_hub_key(node: &mut Node, key: &Fingerprint, force: bool) -> Result
 }
 
 impl NodeKeys {
-    /// Who may need a former key, in words.
+    /// Describes who may still need a former key.
     fn dependants_of(&self, key: &Fingerprint) -> Result<Option<String>> {
         let wanted = key.to_string();
         let Some(index) = self.keys.iter().position(|key| key.fingerprint == wanted) else {
@@ -231,7 +225,7 @@ impl NodeKeys {
             )),
             NodeKeyState::Retired => bail!(Refusal::conflict("that key is retired already")),
         }
-        // One of them may have stored this key, and lost its link before it could say so.
+        // A device on an older key may have stored this one, and lost its link before confirming.
         let older = older.iter().filter(|key| key.state == NodeKeyState::Former);
         let counts = [
             (key.devices, "device(s) that know the hub by it"),

@@ -1,11 +1,7 @@
-//! Where the inventory and the traffic disagree: meters that are silent, and ones that are unknown.
+//! Compares registered meters with the traffic, to find silent and unregistered ones.
 
 use amphikey_model::activity::{MAX_UNREGISTERED, MeterActivity, SeenBy};
-use amphikey_model::name::Name;
-use amphikey_model::refusal::Refusal;
-use amphikey_model::role::UserRole;
 use amphikey_store::registry::UnregisteredRow;
-use anyhow::{Result, ensure};
 use jiff::{SignedDuration, Timestamp};
 use serde::Serialize;
 
@@ -13,13 +9,12 @@ use super::MeterDetail;
 use crate::clock::now;
 use crate::control;
 use crate::control::Question;
-use crate::node::Node;
-use crate::paging::{Page, Paging};
+use crate::prelude::*;
 
 pub const DEFAULT_SILENT_HOURS: u32 = 24;
 const MAX_SILENT_HOURS: u32 = 10 * 366 * 24;
 /// How long an unregistered meter is listed after it was last seen.
-const STRANGER_MEMORY: SignedDuration = SignedDuration::from_hours(30 * 24);
+const UNREGISTERED_RETENTION: SignedDuration = SignedDuration::from_hours(30 * 24);
 /// The write lock is given up after about this many meters.
 const WRITE_BATCH: usize = 10_000;
 
@@ -62,8 +57,9 @@ pub fn list_unregistered(node: &mut Node, paging: &Paging) -> Result<Page<Unregi
     let mut parts = paging.after.as_deref().unwrap_or_default().splitn(3, ' ');
     let [ap_title, is_device, witness] = [(); 3].map(|()| parts.next().unwrap_or_default());
     let after = (ap_title, is_device == "true", witness);
-    let rows = node
-        .read(|tables| tables.unregistered_since(now() - STRANGER_MEMORY, after, paging.rows()?))?;
+    let rows = node.read(|tables| {
+        tables.unregistered_since(now() - UNREGISTERED_RETENTION, after, paging.rows()?)
+    })?;
     let Page { items, next } = paging.page(rows, |last: &UnregisteredRow| {
         let (is_device, witness) = last.witness.parts();
         format!("{} {is_device} {witness}", last.ap_title)
@@ -87,38 +83,39 @@ pub fn any_heard(node: &mut Node) -> Result<bool> {
     ask(node)
 }
 
-/// Writes what the gateway has noted. What could not be written stays in `sightings`.
-pub fn store_activity(node: &mut Node, sightings: &mut MeterActivity) -> Result<()> {
-    while !sightings.heard.is_empty() {
+/// Stores which meters the gateway has heard. What could not be written stays in `activity`.
+pub fn store_activity(node: &mut Node, activity: &mut MeterActivity) -> Result<()> {
+    while !activity.heard.is_empty() {
         let written = node.write(|tables| {
             let (mut batch, mut count) = (Vec::new(), 0);
-            for (device, meters) in &sightings.heard {
+            for (device, meters) in &activity.heard {
                 if count >= WRITE_BATCH {
                     break;
                 }
                 count += meters.len();
                 batch.push(device.clone());
             }
-            tables.note_heard(batch.iter().flat_map(|device| &sightings.heard[device]))?;
+            tables.note_heard(batch.iter().flat_map(|device| &activity.heard[device]))?;
             Ok(batch)
         })?;
         for device in written {
-            sightings.heard.remove(&device);
+            activity.heard.remove(&device);
         }
     }
-    if !sightings.strangers.is_empty() {
+    if !activity.strangers.is_empty() {
         node.write(|tables| {
-            for (witness, strangers) in &sightings.strangers {
-                tables.note_unregistered(witness, strangers, MAX_UNREGISTERED)?;
+            for (witness, meters) in &activity.strangers {
+                tables.note_unregistered(witness, meters, MAX_UNREGISTERED)?;
             }
-            tables.delete_unregistered_before(now() - STRANGER_MEMORY)
+            tables.delete_unregistered_before(now() - UNREGISTERED_RETENTION)
         })?;
-        sightings.strangers.clear();
+        activity.strangers.clear();
     }
     Ok(())
 }
 
-/// Has a running hub write what it has noted. If none answers, the registry has all that is known.
+/// Has a running hub store which meters it has heard. Without an answer, the registry's data must
+/// do.
 pub(super) fn flush_activity(node: &Node) {
     let _ = control::ask::<()>(&node.folder, Question::StoreSightings);
 }

@@ -5,12 +5,8 @@
 
 use std::collections::{BTreeSet, HashMap, VecDeque};
 
-use amphikey_model::name::Name;
-use amphikey_model::refusal::Refusal;
-use amphikey_model::role::UserRole;
 use amphikey_model::title_order::sort_key;
-use amphikey_store::registry::{MeterRow, MeterText, Tables};
-use anyhow::{Result, ensure};
+use amphikey_store::registry::{MeterRow, MeterText};
 use c1222::BaseOid;
 use serde::Serialize;
 use sha2::{Digest, Sha256};
@@ -19,11 +15,10 @@ use super::{MAX_METERS_PER_DEVICE, MeterEntry, MeterFilter, list};
 use crate::inventory;
 use crate::inventory::sheet::SheetError;
 use crate::inventory::{LineProblem, ListOptions, Listed, MeterList, Problems};
-use crate::node::{AuditedAction, Node};
-use crate::paging::Paging;
 use crate::policy::{openings_of_moves, require_consent};
+use crate::prelude::*;
 
-/// The most additions that are spelled out, and the most changes.
+/// The most additions, and the most changes, that a report lists.
 const SAMPLE: usize = 50;
 /// How many registered meters are fetched at a time to compare.
 const LOOKAHEAD: usize = 64;
@@ -35,7 +30,7 @@ pub enum ImportStep {
     Writing,
 }
 
-/// Is told the step, and how far that is from 0 to 1.
+/// Receives the current step, and its progress from 0 to 1.
 pub type ImportProgress<'a> = &'a mut dyn FnMut(ImportStep, f32);
 
 /// What an import does, or would do.
@@ -79,13 +74,13 @@ pub struct MeterPreview {
 #[derive(Debug, Default)]
 struct Comparison {
     report: MeterImport,
-    /// The place in the list of each meter to write, with the serial that it keeps, if it does.
+    /// The index of each meter to write, and its registered serial if that stays.
     writes: Vec<(usize, Option<Name>)>,
-    /// The place in the list of each meter that changes its device, with the one that it leaves.
+    /// The index of each meter that moves, and its old device.
     moves: Vec<(usize, Name)>,
     touched: BTreeSet<Name>,
     revision: i64,
-    /// Of each write and what it replaces.
+    /// Covers each write and what it replaces, to detect changes since the preview.
     digest: [u8; 32],
 }
 
@@ -102,7 +97,7 @@ impl MeterPreview {
     }
 }
 
-/// Changes nothing. What is wrong with single lines is in the report, and is no error.
+/// Reads the file and changes nothing. Faulty lines go into the report, and are not an error.
 pub fn preview_import(
     node: &mut Node,
     file: &[u8],
@@ -201,7 +196,7 @@ pub fn export(
     Ok((inventory::to_csv(has_header, rows)?, page.next))
 }
 
-/// Of the meters that move, and of those that come back after a removal.
+/// What moved meters would newly be allowed. A removed meter that returns counts as moved.
 fn openings(
     tables: &Tables<'_>,
     base_oid: &BaseOid,
@@ -376,7 +371,7 @@ fn entry_of(meter: &Listed, device: &Name, kept_serial: Option<Name>) -> Result<
     })
 }
 
-/// Walks through the registry in step with a sorted list, which is cheaper than a query for each row.
+/// Reads the registry in step with a sorted list, which is cheaper than a query per row.
 struct Registered<'a> {
     tables: &'a Tables<'a>,
     ahead: VecDeque<MeterRow>,

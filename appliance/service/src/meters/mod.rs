@@ -8,12 +8,8 @@ use std::collections::BTreeSet;
 use amphikey_model::assignment::Meter;
 use amphikey_model::config::Role;
 use amphikey_model::endpoint::Endpoint;
-use amphikey_model::name::Name;
-use amphikey_model::refusal::Refusal;
-use amphikey_model::role::UserRole;
 use amphikey_model::title_order::sort_key;
-use amphikey_store::registry::{MeterRow, MeterText, Tables};
-use anyhow::{Result, bail, ensure};
+use amphikey_store::registry::{MeterRow, MeterText};
 use c1222::{ApTitle, BaseOid};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -28,11 +24,10 @@ pub use self::files::{
     preview_import,
 };
 use crate::lookup::require_device;
-use crate::node::{AuditedAction, Node};
-use crate::paging::{Page, Paging};
 use crate::policy::{openings_of_moves, require_consent};
+use crate::prelude::*;
 
-/// A device is sent all of its meters at once.
+/// Limited because a device receives all its meters in one message.
 pub(crate) const MAX_METERS_PER_DEVICE: usize = 10_000;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, utoipa::ToSchema)]
@@ -230,7 +225,7 @@ fn assigned_meters(node: &mut Node) -> Result<(BaseOid, Vec<MeterEntry>)> {
     Ok((own.base_oid, meters))
 }
 
-/// What a search could be the start of.
+/// A search text, as a prefix of an ApTitle and as a prefix of a serial.
 struct Search<'a> {
     title: Option<String>,
     serial: Option<&'a str>,
@@ -269,7 +264,7 @@ impl<'a> Search<'a> {
             })
     }
 
-    /// The ApTitle, and for a meter found by its serial, a space and that.
+    /// The ApTitle, followed by a space and the serial if the meter was found by its serial.
     fn cursor(&self, meter: &MeterEntry) -> String {
         match &meter.serial {
             Some(serial) if !self.fits_title(meter) => format!("{} {serial}", meter.ap_title),
@@ -296,7 +291,7 @@ impl<'a> Search<'a> {
                     .map(MeterEntry::from),
             );
         }
-        // More than one round only where meters were found by their ApTitle already.
+        // Repeats only if some rows were already found by ApTitle.
         while let Some(start) = self.serial.filter(|_| found.len() < limit) {
             let after = after_serial
                 .as_ref()

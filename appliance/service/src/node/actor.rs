@@ -15,7 +15,7 @@ pub struct Actor {
 }
 
 impl Actor {
-    /// Whoever runs this process. The name is what the environment claims.
+    /// The user who runs this process. The name comes from the environment, and is not checked.
     pub fn local() -> Self {
         let account = ["SUDO_USER", "USER", "LOGNAME"]
             .into_iter()
@@ -28,7 +28,7 @@ impl Actor {
         }
     }
 
-    /// The running node, when it completes what a person has started.
+    /// The running node itself, for its background work.
     pub fn node() -> Self {
         Self {
             name: "node".into(),
@@ -37,7 +37,7 @@ impl Actor {
         }
     }
 
-    /// Whoever has proved an enrolment token. It has no role, so its refusals are rationed.
+    /// A caller without a role, such as a gateway that enrols. Its refusals are rate-limited.
     pub fn enrolling(origin: String) -> Self {
         Self {
             name: "stranger".into(),

@@ -16,14 +16,14 @@ use super::actor::Actor;
 use super::change::AuditedAction;
 
 const KEPT_REFUSALS: i64 = 20_000;
-/// The refusals recorded in a window for each actor, and for strangers of each action. So nobody
-/// can quickly push out the others', or wear out an SD card.
+/// The most refusals recorded per window, for each actor or, for strangers, each action. This keeps
+/// a flood from pushing out other entries or wearing out an SD card.
 const BUDGET: usize = 60;
 const WINDOW_MILLIS: u64 = 10 * 60_000;
 const MAX_NAME_LEN: usize = 160;
 const MAX_DETAIL_LEN: usize = 600;
 const VERIFY_BATCH: u32 = 1000;
-/// What the first entry of a chain follows.
+/// The `previous` hash of a chain's first entry.
 pub(crate) const GENESIS: [u8; 32] = [0; 32];
 
 #[derive(Debug, PartialEq, Serialize, utoipa::ToSchema)]
@@ -80,7 +80,7 @@ fn room_for(tables: &Tables<'_>, actor: &Actor, action: &str) -> Result<usize> {
         refused: Some(true),
         ..AuditFilter::default()
     };
-    // In either direction, so that a clock that was set back silences nothing for long.
+    // Compare in both directions, so that a clock set back does not suppress entries for long.
     let now = Timestamp::now().as_millisecond();
     let is_recent = |row: &&AuditRow| row.at.abs_diff(now) < WINDOW_MILLIS;
     let latest = tables.audit_rows(&filter, BUDGET)?;
@@ -128,7 +128,7 @@ pub(crate) fn append_all(
     Ok(())
 }
 
-/// Text that cannot pass for another entry on a terminal, cut to `limit` bytes and an ellipsis.
+/// Removes control characters, which could fake an entry on a terminal, and cuts to `limit` bytes.
 fn one_line(text: &str, limit: usize) -> String {
     let kept = &text[..text.floor_char_boundary(limit)];
     let mut line = kept.replace(amphikey_model::name::is_unsafe_to_print, " ");
@@ -160,7 +160,7 @@ fn hash(row: &AuditRow) -> Vec<u8> {
 /// One chain, as far as it has been checked.
 struct Chain {
     link: i64,
-    /// Unknown where the chain's oldest entries have made room.
+    /// `None` at the start of a chain whose oldest entries were deleted.
     hash: Option<Vec<u8>>,
     count: u64,
 }

@@ -10,7 +10,7 @@ use anyhow::{Result, anyhow, bail, ensure};
 use super::{Node, audit_chain};
 use crate::control::Question;
 
-/// An operation, as the audit log will have it. No field may hold a secret.
+/// An operation's required role and its audit entry. No field may hold a secret.
 #[derive(Debug, Clone)]
 pub(crate) struct AuditedAction {
     pub needs: UserRole,
@@ -20,14 +20,14 @@ pub(crate) struct AuditedAction {
     pub urgency: Urgency,
 }
 
-/// How long a change waits for its turn at the registry.
+/// How long a change waits for the registry's write lock.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Urgency {
     Usual,
-    /// It takes trust away, and so must not fail for want of a turn while an import has one.
+    /// A revocation must not time out just because an import holds the lock.
     Revocation,
-    /// It is in force already, and can be stored later.
-    Prompt,
+    /// Gives up quickly: the change is in force already, and can be stored later.
+    NoWait,
 }
 
 impl AuditedAction {
@@ -67,7 +67,7 @@ impl AuditedAction {
         }
     }
 
-    /// Whether it may stop traffic that a running hub lets through until it knows.
+    /// Whether the change may deny traffic that a running hub still forwards.
     fn restricts_traffic(&self) -> bool {
         match self.action.split_once('.') {
             Some(("policy", _) | ("device", "trust") | ("meter", "update" | "remove")) => true,
@@ -125,7 +125,8 @@ impl Node {
         self.announce(&audited).map(|()| outcome)
     }
 
-    /// Nobody may be told that traffic is stopped while it still flows.
+    /// Waits for the running node if the change restricts traffic, so that success means it is in
+    /// force.
     pub(crate) fn announce(&mut self, audited: &AuditedAction) -> Result<()> {
         let is_of_keys = audited.action.starts_with("key.");
         match (audited.restricts_traffic(), is_of_keys) {
@@ -139,7 +140,7 @@ impl Node {
         }
     }
 
-    /// As [`change`](Self::change), but a running node is left to find out.
+    /// As [`change`](Self::change), but does not notify the running node.
     pub(super) fn store<T>(
         &mut self,
         mut audited: AuditedAction,
@@ -149,28 +150,28 @@ impl Node {
         let result = self.check_role(&audited).and_then(|()| {
             self.write_unless_migrated(audited.urgency, |tables| {
                 let outcome = work(tables, &mut audited)?;
-                // Even what no hub keeps a copy of, such as a revoked token, must not be lost unseen.
+                // Leave a mark even for changes that no hub caches, so that a rewind is noticed.
                 tables.announce();
                 audit_chain::append(tables, &actor, &audited)?;
                 Ok(outcome)
             })
         });
         if result.is_ok() && (audited.urgency != Urgency::Usual || audited.restricts_traffic()) {
-            // A running hub does this too, and has an alarm for a disk that fails.
+            // A running hub saves the mark too, and raises an alarm if the disk fails.
             let _ = self.keep_mark();
         }
         self.audit_if_refused(&audited, result)
     }
 
-    /// Does work that is not one transaction, and audits it afterwards. If that fails, so does this,
-    /// and the node's log gets the entry.
+    /// Does work outside a transaction, then audits it. If the audit entry cannot be stored, it
+    /// goes to the node's log and this fails.
     pub(crate) fn perform<T>(
         &mut self,
         mut audited: AuditedAction,
         work: impl FnOnce(&mut Self, &mut AuditedAction) -> Result<T>,
     ) -> Result<T> {
         let result = self.check_role(&audited).and_then(|()| {
-            // Nothing is begun while it is known that it could not be audited.
+            // Do not start if the audit log cannot be written.
             self.write_unless_migrated(audited.urgency, |_| Ok(()))?;
             work(self, &mut audited)
         });
@@ -182,12 +183,12 @@ impl Node {
         self.store(audited.clone(), |_, _| Ok(()))
             .map_err(|error| {
                 tracing::error!("{entry} is missing from the audit log");
-                anyhow!("that was done, but is missing from the audit log: {error:#}")
+                anyhow!("the change was made, but is missing from the audit log: {error:#}")
             })?;
         self.announce(&audited).map(|()| outcome)
     }
 
-    /// Writes once it is this node's turn, even if that takes minutes.
+    /// Waits for the write lock, even if that takes minutes.
     pub(crate) fn write_revocation<T>(
         &mut self,
         change: impl FnOnce(&Tables<'_>) -> Result<T>,
@@ -195,7 +196,7 @@ impl Node {
         let (tell, minutes) = (self.tell, REVOCATION_TIMEOUT.as_secs() / 60);
         let on_delay = || {
             tell(&format!(
-                "a revocation is waiting for another change, such as an import, for up to {minutes} minutes; take it as not in force yet"
+                "a revocation is waiting for another change, such as an import, for up to {minutes} minutes; it is not in force yet"
             ));
         };
         self.registry()?.write_with_retries(on_delay, change)
@@ -217,7 +218,7 @@ impl Node {
         audited: &AuditedAction,
         result: Result<T>,
     ) -> Result<T> {
-        // A locked registry could not take the entry either.
+        // If the registry is unavailable, the audit entry would fail too.
         if let Err(error) = &result
             && Refusal::within(error)
                 .is_some_and(|refusal| refusal.kind != RefusalKind::Unavailable)
@@ -227,8 +228,7 @@ impl Node {
         result
     }
 
-    /// A command that began before a migration may get its turn at the SQLite file after it, when
-    /// nothing will read that again.
+    /// Refuses to write to the SQLite file if a migration finished while this waited for the lock.
     pub(crate) fn write_unless_migrated<T>(
         &mut self,
         urgency: Urgency,
@@ -247,7 +247,7 @@ impl Node {
         match urgency {
             Urgency::Usual => self.write(checked),
             Urgency::Revocation => self.write_revocation(checked),
-            Urgency::Prompt => self.registry()?.write_promptly(checked),
+            Urgency::NoWait => self.registry()?.write_promptly(checked),
         }
     }
 }

@@ -18,7 +18,7 @@ use crate::clock::now;
 use crate::folder::cannot;
 
 /// For this long after a recovery, a gateway that the hub does not know may have rotated its key.
-const AFTERMATH: SignedDuration = SignedDuration::from_hours(90 * 24);
+const RECOVERY_PERIOD: SignedDuration = SignedDuration::from_hours(90 * 24);
 
 pub(crate) fn read_hold(tables: &Tables<'_>) -> Result<Option<Hold>> {
     let recoveries = tables.open_recoveries()?;
@@ -39,8 +39,7 @@ impl Node {
         matches!(self.read(recent_recovery), Ok(Some(_)))
     }
 
-    /// Reads what credentials are worth, unless the registry has lost changes that the hub has yet
-    /// to make up for.
+    /// Reads credentials. Fails if the registry was rewound and the hub has not repaired it yet.
     pub(crate) fn read_credentials<T>(
         &mut self,
         view: impl FnOnce(&Tables<'_>) -> Result<T>,
@@ -57,8 +56,8 @@ impl Node {
         self.stored_mark().max(self.folder.seen_mark())
     }
 
-    /// Writes down how far the registry has got, so that even a hub that is stopped during a rewind
-    /// can tell. A mark that is lost stays until that has been noticed.
+    /// Saves the registry's latest mark, so that a rewind is detected even while the hub is
+    /// stopped. A mark that the registry has lost is kept until the rewind is handled.
     pub fn keep_mark(&mut self) -> Result<()> {
         let Some(path) = self.mark_file() else {
             return Ok(());
@@ -69,7 +68,7 @@ impl Node {
         if is_lost || last <= stored {
             return Ok(());
         }
-        // Several processes may do this at once, so each has a draft of its own.
+        // Several processes may do this at once, so each uses its own temporary file.
         let write = || {
             let mut draft = tempfile::NamedTempFile::new_in(self.folder.path())?;
             writeln!(draft, "{last}")?;
@@ -94,7 +93,7 @@ impl Node {
     }
 }
 
-/// Fails while the node takes no token and no password.
+/// Fails while a restore or rewind awaits confirmation.
 pub(crate) fn require_confirmed(tables: &Tables<'_>) -> Result<()> {
     ensure!(tables.open_recoveries()?.is_empty(), unconfirmed());
     Ok(())
@@ -102,12 +101,12 @@ pub(crate) fn require_confirmed(tables: &Tables<'_>) -> Result<()> {
 
 /// The last recovery, if gateways may still be out of step because of it.
 pub(crate) fn recent_recovery(tables: &Tables<'_>) -> Result<Option<Recovery>> {
-    let is_recent = |recovery: &Recovery| now().duration_since(recovery.began_at) < AFTERMATH;
+    let is_recent = |recovery: &Recovery| now().duration_since(recovery.began_at) < RECOVERY_PERIOD;
     Ok(tables.last_recovery()?.filter(is_recent))
 }
 
 fn unconfirmed() -> Refusal {
-    // Not an outage, through which a monitor's token would still be taken.
+    // Not `Unavailable`: during an outage, a monitor's cached token is still accepted.
     Refusal::new(
         RefusalKind::Unauthenticated,
         "this node has gone back to an earlier state, and takes no token or password until an admin \

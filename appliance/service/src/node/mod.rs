@@ -20,7 +20,7 @@ pub use self::actor::Actor;
 pub use self::audit_chain::AuditVerdict;
 pub(crate) use self::change::{AuditedAction, Urgency};
 pub(crate) use self::history::{read_hold, recent_recovery, require_confirmed};
-pub(crate) use self::revocation::is_obstacle;
+pub(crate) use self::revocation::is_node_failure;
 use crate::control;
 use crate::control::Question;
 use crate::folder::{Folder, read_file, system_service};
@@ -35,7 +35,7 @@ pub struct Node {
     pub(crate) evidence_index: Option<Registry>,
     has_changed: bool,
     has_changed_keys: bool,
-    /// Takes word of a long wait to whoever should know. By default that is the log.
+    /// Receives notices, such as of a long wait. By default they are logged.
     pub tell: fn(&str),
 }
 
@@ -64,7 +64,7 @@ impl Node {
         self.has_changed
     }
 
-    /// Whether that may be in the key files, and not only in the registry.
+    /// Whether the key files may have changed, and not only the registry.
     pub fn has_changed_keys(&self) -> bool {
         self.has_changed_keys
     }
@@ -107,16 +107,16 @@ impl Node {
         self.actor = actor;
     }
 
-    /// Every hub on PostgreSQL is, if only in one of its own.
+    /// True for every hub on PostgreSQL, even if it is the only one.
     pub fn is_in_cluster(&self) -> bool {
         self.config.role.database().is_some()
     }
 
-    /// Made when it is first needed.
+    /// This hub's own key for links to other hubs, created on first use.
     pub fn member_key(&self) -> Result<Identity> {
         let path = self.folder.member_key();
         self.folder.unlock()?;
-        let _turn = self.folder.lock_identities()?;
+        let _lock = self.folder.lock_identities()?;
         if !path.exists() {
             let key = Identity::generate(Algorithm::MlDsa65, &mut random::system())?;
             self.folder.write_identity(&path, &key)?;
@@ -149,8 +149,8 @@ impl Node {
             .transpose()
     }
 
-    /// A web request asks its node, since the way to revoking a device must not lead over a key file
-    /// whose disk may hang.
+    /// The web interface asks the running node, so that a key file on a hung disk cannot block the
+    /// page that revokes a device.
     pub(crate) fn fingerprint_in_use(&self) -> Result<Fingerprint> {
         let asked = (!self.actor.is_local()).then(|| self.ask_running(Question::Overview));
         match asked {
@@ -167,12 +167,12 @@ impl Node {
         })
     }
 
-    /// For a process that may run through a migration, after which the SQLite file never changes.
+    /// Switches to PostgreSQL if the registry was migrated while this process ran.
     pub fn follow_migration(&mut self) {
         if self.is_lone_hub()
             && let Some(config) = self.folder.config_with_database()
         {
-            tracing::info!("the registry has moved to PostgreSQL, and is followed there");
+            tracing::info!("the registry has moved to PostgreSQL; reading it from there");
             (self.config, self.registry) = (config, None);
         }
     }
@@ -215,7 +215,7 @@ impl Node {
         })
     }
 
-    /// Why nothing could be stored now, if that is so.
+    /// Says so if the disk is full or read-only.
     pub fn disk_trouble(&self) -> Option<&'static str> {
         const LOW: u64 = 1 << 20;
         let disk = rustix::fs::statvfs(self.folder.path()).ok()?;

@@ -1,5 +1,5 @@
-//! A revocation is put in force first and stored afterwards, so that it waits for no disk and for
-//! no other change. Whoever has ordered it is told how far it has got.
+//! A revocation is put in force first and stored afterwards, so that it waits for no disk and no
+//! other change. The caller is told how far it got.
 
 use amphikey_model::name::Name;
 use amphikey_model::refusal::{Refusal, RefusalKind};
@@ -12,12 +12,12 @@ use crate::control;
 use crate::control::Question;
 use crate::folder::{Bar, Barred};
 
-/// So many fit a question to a node, and one between hubs.
-const BARS_AT_ONCE: usize = 500;
+/// This many fit in one message to a node, or between hubs.
+const REVOKED_PER_MESSAGE: usize = 500;
 
-/// Who has confirmed a bar.
-enum Reach {
-    /// The running node, and the other hubs but for these.
+/// Which nodes have put a revocation in force.
+enum Confirmed {
+    /// The running node, and all other hubs except these.
     AllBut(Vec<Name>),
     /// The node is not running.
     Nobody,
@@ -25,46 +25,47 @@ enum Reach {
 }
 
 impl Node {
-    /// Has every running hub refuse what is `barred`, and then makes the change. It succeeds only
-    /// if the revocation is in force and will stay so.
+    /// Puts a revocation in force on every running hub, then stores it with `work`. Succeeds only
+    /// if it is in force and will survive a restart.
     pub(crate) fn revoke_at_once(
         &mut self,
         audited: AuditedAction,
         barred: &[Barred],
         work: impl Fn(&Tables<'_>, &mut AuditedAction) -> Result<()>,
     ) -> Result<()> {
-        let reach = self.bar_everywhere(barred);
+        let confirmed = self.send_revocation(barred);
         let prompt = AuditedAction {
-            urgency: Urgency::Prompt,
+            urgency: Urgency::NoWait,
             ..audited.clone()
         };
         match self.store(prompt, &work) {
             Ok(()) => {}
-            Err(error) if !is_obstacle(&error) => return Err(error),
+            Err(error) if !is_node_failure(&error) => return Err(error),
             Err(error) => {
-                let bars = Vec::from_iter(barred.iter().map(|it| (*it, self.actor.clone())));
-                let is_noted = self.folder.write_bars(&bars).is_ok();
-                let state = reach.describe(is_noted);
-                if is_noted && matches!(&reach, Reach::AllBut(hubs) if hubs.is_empty()) {
+                let revocations = Vec::from_iter(barred.iter().map(|it| (*it, self.actor.clone())));
+                let is_noted = self.folder.write_revocation_notes(&revocations).is_ok();
+                let state = confirmed.describe(is_noted);
+                if is_noted && matches!(&confirmed, Confirmed::AllBut(hubs) if hubs.is_empty()) {
                     (self.tell)(&format!("{state} ({error:#})"));
                     return Ok(());
                 }
                 let fail = |error| Refusal::unavailable(format!("{state} ({error:#})"));
-                // A web request could not say this while it waited.
+                // Only the command line can show progress, so a web request fails instead of
+                // waiting.
                 if !self.actor.is_local() {
                     bail!(fail(error));
                 }
                 self.store(audited.revoking(), &work).map_err(fail)?;
             }
         }
-        barred.iter().for_each(|it| self.folder.settle_bar(it));
-        match reach {
-            Reach::AllBut(hubs) if !hubs.is_empty() => (self.tell)(&format!(
+        barred.iter().for_each(|it| self.folder.mark_stored(it));
+        match confirmed {
+            Confirmed::AllBut(hubs) if !hubs.is_empty() => (self.tell)(&format!(
                 "the revocation is stored, but {} not confirmed it; see `amphikey cluster status`",
                 have(&hubs)
             )),
-            Reach::AllBut(_) | Reach::Nobody => {}
-            Reach::Unknown(_) => self.require_in_force(Question::FollowRegistry)?,
+            Confirmed::AllBut(_) | Confirmed::Nobody => {}
+            Confirmed::Unknown(_) => self.require_in_force(Question::FollowRegistry)?,
         }
         Ok(())
     }
@@ -75,16 +76,16 @@ impl Node {
             Ok(_) => Ok(()),
             Err(error) => bail!(
                 Refusal::unavailable(format!(
-                    "the change is stored, but take it as NOT in force yet: {error:#}"
+                    "the change is stored, but is NOT in force yet: {error:#}"
                 ))
                 .hint("see `amphikey status`, and restart the node if that does not answer")
             ),
         }
     }
 
-    fn bar_everywhere(&self, barred: &[Barred]) -> Reach {
+    fn send_revocation(&self, barred: &[Barred]) -> Confirmed {
         let mut silent = Vec::new();
-        for barred in barred.chunks(BARS_AT_ONCE) {
+        for barred in barred.chunks(REVOKED_PER_MESSAGE) {
             let bar = Bar {
                 barred: barred.into(),
                 actor: self.actor.name.clone(),
@@ -92,17 +93,17 @@ impl Node {
             };
             match control::ask::<Vec<Name>>(&self.folder, Question::Bar(bar)) {
                 Ok(Some(hubs)) => silent.extend(hubs),
-                Ok(None) => return Reach::Nobody,
-                Err(error) => return Reach::Unknown(error),
+                Ok(None) => return Confirmed::Nobody,
+                Err(error) => return Confirmed::Unknown(error),
             }
         }
         silent.sort();
         silent.dedup();
-        Reach::AllBut(silent)
+        Confirmed::AllBut(silent)
     }
 }
 
-impl Reach {
+impl Confirmed {
     fn describe(&self, is_noted: bool) -> String {
         let force = match self {
             Self::AllBut(hubs) if hubs.is_empty() => "is in force".into(),
@@ -114,12 +115,12 @@ impl Reach {
             Self::Unknown(error) => format!("is NOT in force yet: {error:#}"),
         };
         let future = match (is_noted, self) {
-            (true, Self::Nobody) => "the node takes it up at its next start",
+            (true, Self::Nobody) => "the node will apply it at its next start",
             (true, _) => "the node will store it as soon as it can",
             (false, Self::AllBut(_)) => {
-                "it is on no disk, so a restart would undo it, and no separate tunnel process knows of it"
+                "it could not be written to disk, so a restart would undo it, and no separate tunnel process knows of it"
             }
-            (false, _) => "it is not stored, so order it again",
+            (false, _) => "it is not stored, so revoke again",
         };
         format!("the revocation {force}; {future}")
     }
@@ -132,7 +133,7 @@ fn have(hubs: &[Name]) -> String {
     }
 }
 
-/// Whether the request was in order, and the node could not carry it out.
-pub(crate) fn is_obstacle(error: &anyhow::Error) -> bool {
+/// Whether the error is the node's failure, as opposed to a refusal of the request.
+pub(crate) fn is_node_failure(error: &anyhow::Error) -> bool {
     Refusal::within(error).is_none_or(|refusal| refusal.kind == RefusalKind::Unavailable)
 }

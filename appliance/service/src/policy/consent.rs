@@ -1,11 +1,9 @@
-//! A change that lets through what is denied today must be confirmed as such.
+//! A change that allows traffic which is denied today needs explicit confirmation.
 
-use amphikey_model::name::Name;
 use amphikey_model::policy::{NewlyAllowed, Policy};
-use amphikey_model::refusal::Refusal;
-use amphikey_store::registry::Tables;
-use anyhow::{Result, ensure};
 use c1222::{ApTitle, BaseOid};
+
+use crate::prelude::*;
 
 /// The field of the refusal, and the name of the confirmation in every form and request.
 pub const ALLOW_DENIED: &str = "allow_denied";
@@ -17,12 +15,10 @@ pub(crate) fn require_consent(openings: &[String], is_given: bool) -> Result<Str
         return Ok(String::new());
     }
     let shown = openings.len().min(OPENINGS_IN_A_REFUSAL);
-    let more = if shown < openings.len() {
-        "; and more"
-    } else {
-        ""
-    };
-    let words = format!("{}{more}", openings[..shown].join("; "));
+    let mut words = openings[..shown].join("; ");
+    if shown < openings.len() {
+        words += "; and more";
+    }
     ensure!(
         is_given,
         Refusal::conflict(format!(
@@ -35,8 +31,9 @@ pub(crate) fn require_consent(openings: &[String], is_given: bool) -> Result<Str
     Ok(format!("; confirmed to let through {words}"))
 }
 
-/// The policy in force. Damage is nobody's decision to deny, so then it is the last sound one.
-pub(crate) fn last_sound_policy(tables: &Tables<'_>, base_oid: &BaseOid) -> Result<Option<Policy>> {
+/// The policy in force or, if that is damaged, the last valid one. Damage denies everything, but is
+/// no decision to compare with.
+pub(crate) fn last_valid_policy(tables: &Tables<'_>, base_oid: &BaseOid) -> Result<Option<Policy>> {
     let mut before = i64::MAX;
     while let Some(row) = tables.policies_before(before, 1)?.pop() {
         let stored = tables.policy(Some(row.revision))?;
@@ -48,7 +45,7 @@ pub(crate) fn last_sound_policy(tables: &Tables<'_>, base_oid: &BaseOid) -> Resu
     Ok(None)
 }
 
-/// What is opened if each of these meters goes from the first device to the second.
+/// What becomes allowed if each of these meters moves from the first device to the second.
 pub(crate) fn openings_of_moves<'a>(
     tables: &Tables<'_>,
     base_oid: &BaseOid,
@@ -61,7 +58,7 @@ pub(crate) fn openings_of_moves<'a>(
     if moves.peek().is_none() {
         return Ok(Vec::new());
     }
-    let policy = last_sound_policy(tables, base_oid)?.unwrap_or_default();
+    let policy = last_valid_policy(tables, base_oid)?.unwrap_or_default();
     let mut openings = NewlyAllowed::between(&policy, &policy);
     for (meter, from, to) in moves {
         openings.add_move(&meter.parse::<ApTitle>()?, from, to);

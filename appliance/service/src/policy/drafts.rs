@@ -1,10 +1,7 @@
 //! Each user's draft of the policy. It is kept until they apply or discard it.
 
-use amphikey_model::refusal::Refusal;
-use amphikey_model::role::UserRole;
-use anyhow::{Result, ensure};
-
-use crate::node::{Node, Urgency};
+use crate::node::Urgency;
+use crate::prelude::*;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct StoredDraft {
@@ -28,7 +25,7 @@ pub fn load(node: &mut Node, user: &str) -> Result<Option<StoredDraft>> {
     Ok(draft.map(|(base, text)| StoredDraft { base, text }))
 }
 
-/// Replaces `old`, unless another window has. A draft is not in force, and so is not audited.
+/// Replaces `old`, unless it has changed meanwhile. A draft is not in force, and so is not audited.
 pub fn replace(
     node: &mut Node,
     user: &str,

@@ -1,19 +1,16 @@
-//! What a policy must pass to be put in force. Every change, a rollback too, comes through here.
+//! The checks on a new policy. Every change goes through them, rollbacks included.
 
 use std::collections::BTreeSet;
 
-use amphikey_model::name::{Name, is_unsafe_to_print};
+use amphikey_model::name::is_unsafe_to_print;
 use amphikey_model::policy::{Change, Draft, Policy, TestResult, unified_diff};
-use amphikey_model::refusal::Refusal;
-use amphikey_store::registry::Tables;
-use anyhow::{Result, bail, ensure};
 use c1222::BaseOid;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
-use super::consent::last_sound_policy;
+use super::consent::last_valid_policy;
 use super::revisions_since;
-use crate::node::Node;
+use crate::prelude::*;
 
 const MAX_NOTE_LEN: usize = 200;
 /// A refusal names this many problems, and a preview lists this many unknown devices.
@@ -126,8 +123,8 @@ impl PolicyEdit {
     }
 }
 
-/// A file does not say which revision it was exported from. It is taken to be an outdated one if it
-/// takes back what others have changed since `author` last did.
+/// A file does not say which revision it was exported from. It counts as outdated if it undoes what
+/// others changed since `author`'s last change.
 pub(super) fn require_nothing_undone(
     tables: &Tables<'_>,
     draft: &Draft,
@@ -225,7 +222,7 @@ impl Editor {
             Ok(policy) => {
                 (found.warnings, found.tests) =
                     (policy.warnings(&self.listeners), policy.run_tests());
-                if let Some(old) = last_sound_policy(tables, &self.base_oid)? {
+                if let Some(old) = last_valid_policy(tables, &self.base_oid)? {
                     found.openings = policy.newly_allowed_since(&old);
                     found.warnings.extend(policy.warnings_since(&old));
                 }

@@ -2,19 +2,14 @@
 
 use std::io::Read;
 
-use amphikey_model::name::Name;
 use amphikey_model::policy::{Explanation, Inspected, Message, Policy};
-use amphikey_model::refusal::Refusal;
-use amphikey_model::role::UserRole;
-use amphikey_store::registry::Tables;
 use amphikey_tools::capture::Capture;
 use amphikey_tools::rehearsal::{Classified, Classifier, Rehearsal};
-use anyhow::{Result, bail, ensure};
 use c1222::{ApTitle, BaseOid};
 
 use super::{damaged, flawed, stored};
 use crate::lookup::require_device;
-use crate::node::Node;
+use crate::prelude::*;
 
 pub fn explain(node: &mut Node, draft: Option<&str>, mut message: Message) -> Result<Explanation> {
     let base_oid = node.hub()?.base_oid.clone();
@@ -58,13 +53,9 @@ pub fn explain_apdu(
     let invalid = |message: String| Refusal::invalid(message).at("hex");
     node.view(UserRole::Viewer, "policy.explain", |tables| {
         let policy = policy_to_try(tables, draft, &base_oid)?;
-        let apdus =
-            Capture::open(std::io::Cursor::new(apdu), base_oid.clone()).and_then(|capture| {
-                capture
-                    .keeping_segments()
-                    .take(2)
-                    .collect::<Result<Vec<_>, _>>()
-            });
+        let capture = Capture::open(std::io::Cursor::new(apdu), base_oid.clone());
+        let apdus: Result<Vec<_>, _> =
+            capture.and_then(|capture| capture.keeping_segments().take(2).collect());
         let [apdu] = &apdus.map_err(|error| invalid(error.to_string()))?[..] else {
             bail!(
                 invalid("give exactly one APDU".into())
@@ -78,11 +69,11 @@ pub fn explain_apdu(
         {
             Classified::Request(request) => request,
             Classified::Answer => bail!(invalid(
-                "that is an answer, which meets no rule: it travels in the mode of its request"
+                "that is an answer, which no rule applies to: it travels in the mode of its request"
                     .into()
             )),
             Classified::Resolve => bail!(invalid(
-                "that resolve meets no rule: the gateway answers it itself".into()
+                "no rule applies to that resolve: the gateway answers it itself".into()
             )),
             Classified::Malformed(error) => bail!(invalid(format!(
                 "a gateway refuses that under any policy: {error}"
@@ -91,7 +82,7 @@ pub fn explain_apdu(
         let mut explanation = policy.explain_subject(&request.subject(&message, listener));
         explanation.notes.push(match &request.meter {
             Some(meter) => whereabouts(meter, request.device.as_ref()),
-            None => "It names no meter, so a gateway refuses it before any rule is asked.".into(),
+            None => "It names no meter, so a gateway refuses it before it checks any rule.".into(),
         });
         Ok(explanation)
     })
@@ -142,7 +133,7 @@ fn whereabouts(meter: &ApTitle, device: Option<&Name>) -> String {
     match device {
         Some(device) => format!("Meter {meter} is behind {device:?}."),
         None => format!(
-            "Meter {meter} is not registered, so a gateway refuses this before any rule is asked."
+            "Meter {meter} is not registered, so a gateway refuses this before it checks any rule."
         ),
     }
 }

@@ -1,15 +1,12 @@
 //! Groups of devices. They are part of the policy, so each change is a revision.
 
-use amphikey_model::name::Name;
-use amphikey_model::refusal::Refusal;
-use anyhow::{Result, ensure};
 use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::editor::{Applied, PolicyEdit};
 use super::{draft, draft_in_force, edit_policy};
 use crate::lookup::require_device;
-use crate::node::Node;
+use crate::prelude::*;
 
 #[derive(Debug, Serialize, ToSchema)]
 pub struct Group {
@@ -22,11 +19,8 @@ pub struct Group {
 pub fn list(node: &mut Node) -> Result<Vec<Group>> {
     let draft = draft(node)?;
     let groups = draft.groups().iter().map(|(name, members)| {
-        let rules = draft
-            .rules()
-            .iter()
-            .zip(1..)
-            .filter(|(rule, _)| rule.group.as_ref() == Some(name));
+        let rules = draft.rules().iter().zip(1..);
+        let rules = rules.filter(|(rule, _)| rule.group.as_ref() == Some(name));
         Group {
             name: name.clone(),
             devices: members.iter().cloned().collect(),

@@ -8,24 +8,20 @@ pub mod groups;
 mod review;
 
 use amphikey_model::policy::{Draft, Policy, Rule};
-use amphikey_model::refusal::Refusal;
-use amphikey_model::role::UserRole;
 use amphikey_model::toml_file::LineError;
-use amphikey_store::registry::{PolicyRow, Tables};
-use anyhow::{Context, Result};
+use amphikey_store::registry::PolicyRow;
 use jiff::Timestamp;
 use serde::Serialize;
 use utoipa::ToSchema;
 
 pub use self::consent::ALLOW_DENIED;
-pub(crate) use self::consent::{last_sound_policy, openings_of_moves, require_consent};
+pub(crate) use self::consent::{last_valid_policy, openings_of_moves, require_consent};
 pub(crate) use self::editor::policy_editor;
 use self::editor::require_nothing_undone;
 pub use self::editor::{Applied, PolicyDiff, PolicyEdit, Preview};
 pub use self::explain::{explain, explain_apdu, rehearse};
 pub use self::review::{RuleReview, review};
-use crate::node::{AuditedAction, Node};
-use crate::paging::{Page, Paging};
+use crate::prelude::*;
 
 #[derive(Debug, Clone, Serialize, ToSchema)]
 pub struct PolicyRevision {
@@ -121,7 +117,7 @@ pub fn diff(node: &mut Node, from: Option<i64>, to: Option<i64>) -> Result<Polic
     })
 }
 
-/// All that applying `text` would do. A flaw in it is part of the answer, and no error.
+/// What applying `text` would do. Its problems are part of the preview, and not an error.
 pub fn preview(node: &mut Node, text: &str) -> Result<Preview> {
     let editor = policy_editor(node)?;
     node.view(UserRole::Viewer, "policy.check", |tables| {
@@ -199,7 +195,7 @@ pub(crate) fn draft_in_force(tables: &Tables<'_>) -> Result<Draft> {
     Ok(stored(tables, None)?.1.parse().map_err(damaged)?)
 }
 
-/// The policy in force, unless it is damaged. That must not keep anyone from managing devices.
+/// `None` if the policy is damaged, which must not block the management of devices.
 pub(crate) fn readable_policy(tables: &Tables<'_>) -> Result<Option<Draft>> {
     Ok(tables.policy(None)?.and_then(|(_, text)| text.parse().ok()))
 }

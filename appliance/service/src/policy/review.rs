@@ -1,14 +1,12 @@
 //! Deciding on the deny rules that an upgrade has migrated.
 
 use amphikey_model::policy::Rule;
-use amphikey_model::refusal::Refusal;
-use anyhow::{Result, ensure};
 use serde::Deserialize;
 use utoipa::ToSchema;
 
 use super::editor::{Applied, PolicyEdit};
 use super::{draft_in_force, edit_policy};
-use crate::node::Node;
+use crate::prelude::*;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, ToSchema)]
 #[serde(rename_all = "kebab-case")]

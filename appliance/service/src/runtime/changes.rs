@@ -1,20 +1,18 @@
-//! How a running hub's copy of the registry is kept fresh.
+//! Reads the registry's changes for a running hub.
 
 use std::collections::HashSet;
 
 use amphikey_model::changes::{Changes, DeviceRecord, Hold};
-use amphikey_model::name::Name;
 use amphikey_model::policy::Policy;
-use amphikey_store::registry::Tables;
-use anyhow::Result;
 use c1222::BaseOid;
 
-use super::rewind::{Access, Memory, make_up_for};
-use crate::node::{Node, read_hold};
+use super::rewind::{Access, LastKnownState, repair};
+use crate::node::read_hold;
+use crate::prelude::*;
 
 /// A device costs the engine about as much as this many meters.
 const DEVICE_COST: usize = 10;
-/// The most that one query reads, short of splitting a device's meters.
+/// The budget of one query, in meters. One device's meters are never split.
 const QUERY_BUDGET: usize = 10_000;
 
 /// How far a running hub has followed the registry.
@@ -24,11 +22,11 @@ pub struct Revisions {
     policy: i64,
     /// Devices that have changed and are still to be read, oldest first.
     backlog: Vec<Name>,
-    /// The last change that was read, once any has been.
+    /// The mark of the last change that was read.
     mark: Option<i64>,
     hold: Option<Hold>,
     /// Only with a shared database.
-    memory: Option<Memory>,
+    memory: Option<LastKnownState>,
 }
 
 /// What has changed on a hub since `seen`, which it advances.
@@ -36,17 +34,17 @@ pub fn changes(node: &mut Node, seen: &mut Revisions) -> Result<Changes> {
     some_changes(node, seen, usize::MAX)
 }
 
-/// The same, but it stops at the device that brings it to `budget` meters. The latest changes
-/// come first, so that a revocation never waits behind an import.
+/// As [`changes`], but stops after about `budget` meters. The latest changes come first, so that a
+/// revocation never waits behind an import.
 pub fn some_changes(node: &mut Node, seen: &mut Revisions, budget: usize) -> Result<Changes> {
     let base_oid = node.hub()?.base_oid.clone();
     let stored = node.stored_mark();
     let mut changes = node.read(|it| seen.advance(it, stored, budget, &base_oid))?;
     if changes.is_none() {
         if let Some(memory) = &mut seen.memory {
-            memory.barred = node.folder.barred_keys();
+            memory.barred = node.folder.revoked_keys();
         }
-        node.write(|tables| seen.make_up_for_loss(tables, stored))?;
+        node.write(|tables| seen.repair_rewind(tables, stored))?;
         seen.start_over();
         changes = node.read(|it| seen.advance(it, stored, budget, &base_oid))?;
     }
@@ -54,18 +52,18 @@ pub fn some_changes(node: &mut Node, seen: &mut Revisions, budget: usize) -> Res
     Ok(changes.unwrap_or_default())
 }
 
-/// Does what a hub would at its start, if the registry has gone back.
-pub(crate) fn notice_rewind(node: &mut Node) -> Result<()> {
+/// Checks for a rewind and repairs it, as a hub does at its start.
+pub(crate) fn check_for_rewind(node: &mut Node) -> Result<()> {
     let stored = node.stored_mark();
     if node.read(|tables| tables.has_lost(stored))? {
         let seen = Revisions::default();
-        node.write(|tables| seen.make_up_for_loss(tables, stored))?;
+        node.write(|tables| seen.repair_rewind(tables, stored))?;
     }
     Ok(())
 }
 
 impl Revisions {
-    /// `None` if the registry has gone back. After an error, nothing is lost.
+    /// `None` if the registry was rewound. The cursor does not move after an error.
     fn advance(
         &mut self,
         tables: &Tables<'_>,
@@ -75,7 +73,7 @@ impl Revisions {
     ) -> Result<Option<Changes>> {
         let head = tables.history_head()?;
         let is_as_it_was =
-            |memory: &Memory| head == Some(memory.head) && stored_mark <= memory.head;
+            |memory: &LastKnownState| head == Some(memory.head) && stored_mark <= memory.head;
         if self.memory.as_ref().is_some_and(is_as_it_was) && self.backlog.is_empty() {
             return Ok(Some(Changes::default()));
         }
@@ -92,11 +90,8 @@ impl Revisions {
         };
         let changed = tables.changes_since(since)?;
         let latest = changed.last().map_or(since, |(revision, _)| *revision);
-        let newest_first = changed
-            .iter()
-            .map(|(_, name)| name)
-            .rev()
-            .chain(self.backlog.iter().rev());
+        let names = changed.iter().map(|(_, name)| name);
+        let newest_first = self.backlog.iter().chain(names).rev();
         let (devices, taken) = records(tables, newest_first, budget)?;
         let policy = tables.policy_since(self.policy)?;
 
@@ -133,15 +128,16 @@ impl Revisions {
         Ok(seen.max(tables.has_lost(stored)?.then_some(stored)))
     }
 
-    fn make_up_for_loss(&self, tables: &Tables<'_>, stored: i64) -> Result<()> {
+    fn repair_rewind(&self, tables: &Tables<'_>, stored: i64) -> Result<()> {
         match self.lost_mark(tables, stored)? {
-            Some(lost) => make_up_for(tables, lost, self.memory.as_ref()),
-            // Another process has been quicker.
+            Some(lost) => repair(tables, lost, self.memory.as_ref()),
+            // Another process has repaired it already.
             None => Ok(()),
         }
     }
 
-    /// Devices that the database no longer has are read too, and so come out as removed.
+    /// Reads everything again. Devices that the database has lost are read too, and come out as
+    /// removed.
     fn start_over(&mut self) {
         (self.devices, self.policy) = (0, 0);
         if let Some(memory) = &mut self.memory {
@@ -165,7 +161,7 @@ fn records<'n>(
             break;
         }
         let (counts, mut chosen) = (tables.meter_counts(&next)?, Vec::new());
-        // One that has changed again may be in the backlog too.
+        // A device that changed again may also be in the backlog.
         let mut is_chosen = HashSet::new();
         for name in names.by_ref().take(next.len()) {
             taken += 1;
@@ -178,10 +174,8 @@ fn records<'n>(
                 break;
             }
         }
-        let (mut keys, mut meters) = (
-            tables.keys_of_each(&chosen)?,
-            tables.meters_of_each(&chosen)?,
-        );
+        let mut keys = tables.keys_of_each(&chosen)?;
+        let mut meters = tables.meters_of_each(&chosen)?;
         records.extend(chosen.into_iter().map(|name| DeviceRecord {
             keys: keys.remove(name.as_str()).unwrap_or_default(),
             meters: meters.remove(name.as_str()).unwrap_or_default(),

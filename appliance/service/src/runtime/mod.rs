@@ -1,4 +1,4 @@
-//! What a running gateway loads and stores. None of it is called on the forwarding thread.
+//! What a running gateway or tunnel loads and stores. All of it may block on the disk.
 
 mod changes;
 mod revocations;
@@ -6,18 +6,17 @@ mod rewind;
 pub mod tunnels;
 
 use amphikey_store::registry::Subscription;
-use anyhow::Result;
 
-pub(crate) use self::changes::notice_rewind;
+pub(crate) use self::changes::check_for_rewind;
 pub use self::changes::{Revisions, changes, some_changes};
 pub use self::revocations::store_revocations;
-use crate::node::Node;
+use crate::prelude::*;
 
 pub fn store_assignment(node: &mut Node, encoded: &[u8]) -> Result<()> {
     node.write(|tables| tables.store_assignment(encoded))
 }
 
-/// Has `hear` called, without blocking, whenever any hub changes the shared database.
+/// Calls `hear` whenever any hub changes the shared database. `hear` must not block.
 pub fn subscribe(
     node: &Node,
     hear: impl Fn() + Send + Sync + 'static,

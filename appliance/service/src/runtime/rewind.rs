@@ -1,4 +1,4 @@
-//! What a running hub remembers of a shared database, and what it does when that has gone back.
+//! Repairs a shared database that was rewound, from what a running hub remembers of it.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
@@ -12,22 +12,22 @@ use anyhow::Result;
 use jiff::Timestamp;
 
 use crate::clock::now;
-use crate::lookup::EVERYONE;
+use crate::lookup::NO_LIMIT;
 use crate::node::{Actor, AuditedAction, audit_chain};
 
 /// The most that an alarm names in one list.
 const NAMED: usize = 10;
 
 #[derive(Debug, Clone, Default)]
-pub(super) struct Memory {
+pub(super) struct LastKnownState {
     pub head: i64,
     pub devices: HashSet<Name>,
     /// The keys that were revoked or retired. Each with its DER, since an earlier database may lack
     /// the key altogether.
     ended: HashMap<Fingerprint, (KeyState, Vec<u8>)>,
-    /// Revoked keys that the hub was told of, and may not have read as such.
+    /// Keys revoked by direct order, which the hub may never have read from the database.
     pub barred: Vec<Fingerprint>,
-    /// The link keys that held for each key in force. Any other has been withdrawn.
+    /// The valid link keys of each key in force. Any other was withdrawn.
     epochs: HashMap<Fingerprint, Vec<Epoch>>,
     pub policy: Option<(i64, String)>,
     pub access: Access,
@@ -45,29 +45,31 @@ impl Access {
         let tokens = tables.api_token_digests()?.into_iter();
         Ok(Self {
             tokens: tokens.map(|(_, digest)| digest).collect(),
-            users: tables.users_after("", EVERYONE)?,
+            users: tables.users_after("", NO_LIMIT)?,
         })
     }
 }
 
-/// Makes up for the loss of the mark `lost`, as far as `memory` goes. What no hub has seen cannot
-/// be made up for, so all hubs hold back until an admin has confirmed the rest.
-pub(super) fn make_up_for(tables: &Tables<'_>, lost: i64, memory: Option<&Memory>) -> Result<()> {
+/// Repairs the loss of the mark `lost` from `memory`. Changes that no hub saw cannot be repaired,
+/// so all hubs refuse links until an admin confirms.
+pub(super) fn repair(
+    tables: &Tables<'_>,
+    lost: i64,
+    memory: Option<&LastKnownState>,
+) -> Result<()> {
     let last = tables.audit_head(false)?.map_or(0, |entry| entry.at / 1000);
-    let (as_of, is_confirmed) = (
-        Timestamp::from_second(last)?,
-        tables.is_loss_confirmed(lost)?,
-    );
+    let as_of = Timestamp::from_second(last)?;
+    let is_confirmed = tables.is_loss_confirmed(lost)?;
     let mut done = Vec::new();
     if let Some(memory) = memory {
-        done.push(memory.end_keys_again(tables)?);
+        done.push(memory.revoke_keys_again(tables)?);
     }
-    // An admin who has confirmed may have made newer changes since.
+    // After a confirmation, the admin may have made newer changes. Leave those alone.
     if !is_confirmed {
         if let Some(memory) = memory {
             done.extend(memory.put_back(tables)?);
         }
-        // Some of them have been used or ended in what was lost.
+        // The lost changes may have used or revoked some of these.
         let tokens = tables.revoke_open_tokens(None)?;
         tables.delete_all_logins()?;
         done.push(format!(
@@ -91,7 +93,7 @@ pub(super) fn make_up_for(tables: &Tables<'_>, lost: i64, memory: Option<&Memory
     audit_chain::append(tables, &Actor::node(), &audited)
 }
 
-impl Memory {
+impl LastKnownState {
     pub fn note(&mut self, head: i64, records: &[DeviceRecord]) {
         self.head = head;
         for DeviceRecord { name, keys, .. } in records {
@@ -113,7 +115,7 @@ impl Memory {
     }
 
     /// A revocation or a rotation is final, even if the database has forgotten it.
-    fn end_keys_again(&self, tables: &Tables<'_>) -> Result<String> {
+    fn revoke_keys_again(&self, tables: &Tables<'_>) -> Result<String> {
         use KeyState::{Next, Pending, Retired, Revoked, Verified};
         let (mut devices, mut unknown) = (BTreeSet::new(), 0);
         let barred = self.barred.iter().map(|key| (key, &Revoked, None));
@@ -122,13 +124,10 @@ impl Memory {
             match tables.find_registered_key(key)? {
                 Some((state @ (Pending | Verified | Next), Some(name))) => {
                     tables.change_key_state(&name, state, *ending)?;
-                    if state == Verified {
-                        let heir = if *ending == Retired {
-                            Verified
-                        } else {
-                            Revoked
-                        };
-                        tables.change_key_state(&name, Next, heir)?;
+                    match (state, ending) {
+                        (Verified, Retired) => tables.change_key_state(&name, Next, Verified)?,
+                        (Verified, _) => tables.change_key_state(&name, Next, Revoked)?,
+                        _ => {}
                     }
                     devices.insert(name);
                 }
@@ -156,15 +155,13 @@ impl Memory {
         ))
     }
 
-    /// Each gets a fresh one. What this hub remembers may itself have been withdrawn unseen.
+    /// Replaces link keys that had been withdrawn with fresh ones. The remembered ones may have
+    /// been withdrawn too.
     fn withdraw_link_keys(&self, tables: &Tables<'_>) -> Result<BTreeSet<Name>> {
         let mut devices = BTreeSet::new();
         for (fingerprint, epoch, name) in tables.epochs_in_force()? {
-            if self
-                .epochs
-                .get(&fingerprint)
-                .is_none_or(|held| held.contains(&epoch))
-            {
+            let held = self.epochs.get(&fingerprint);
+            if held.is_none_or(|held| held.contains(&epoch)) {
                 continue;
             }
             let mut keys = tables.keys_of(&name)?.into_iter();
@@ -180,7 +177,7 @@ impl Memory {
         Ok(devices)
     }
 
-    /// Sees to the policy and the API tokens, and names what is left to a person.
+    /// Restores the policy and the revocations of API tokens, and lists what an admin must check.
     fn put_back(&self, tables: &Tables<'_>) -> Result<Vec<String>> {
         let mut done = Vec::new();
         if let Some((revision, text)) = &self.policy
@@ -200,15 +197,11 @@ impl Memory {
 
         let is_as_it_was = |user: &UserRow| {
             self.access.users.iter().any(|known| {
-                (
-                    &known.name,
-                    known.role,
-                    &known.password_hash,
-                    known.totp_salt,
-                ) == (&user.name, user.role, &user.password_hash, user.totp_salt)
+                (&known.name, &known.password_hash) == (&user.name, &user.password_hash)
+                    && (known.role, known.totp_salt) == (user.role, user.totp_salt)
             })
         };
-        let users = tables.users_after("", EVERYONE)?.into_iter();
+        let users = tables.users_after("", NO_LIMIT)?.into_iter();
         let users = users.filter(|user| !is_as_it_was(user));
         let users = users.map(|user| user.name).collect();
         let devices = tables.trusted_devices()?.into_iter();

@@ -8,7 +8,7 @@ use anyhow::Result;
 use crate::cluster::membership::{self, remember_removals};
 use crate::node::Node;
 
-/// How far the state has been followed.
+/// How far a tunnel process has read the node's state.
 #[derive(Debug, Default)]
 pub struct Progress {
     data_version: Option<i64>,
@@ -17,7 +17,8 @@ pub struct Progress {
     is_removed: bool,
 }
 
-/// Something new in the state.
+/// A change in the node's state. On a field gateway, damaged data counts as absent, since the hub
+/// sends it again.
 #[derive(Debug)]
 pub enum Update {
     /// A damaged one counts as absent, since the hub sends it again.
@@ -30,7 +31,7 @@ pub enum Update {
 pub fn first_update(node: &mut Node) -> Result<(Option<Update>, Progress)> {
     let mut progress = Progress::default();
     let update = node.load_despite_disk(|node| update(node, &mut progress))?;
-    // It is comparable only within one connection to the registry, and that one is closed.
+    // A data version is only valid on one connection, and that one is closed.
     progress.data_version = None;
     Ok((update, progress))
 }
@@ -58,7 +59,7 @@ pub fn update(node: &mut Node, progress: &mut Progress) -> Result<Option<Update>
     }
 }
 
-/// Whether this hub was removed from its cluster, by its own memory or by the database.
+/// Whether this hub was removed from its cluster, according to its own file or the database.
 fn is_removed(node: &mut Node, progress: &mut Progress) -> Result<bool> {
     if progress.member.is_none() && node.is_in_cluster() && node.folder.member_key().exists() {
         let key = node.folder.public_key_of(&node.folder.member_key())?;

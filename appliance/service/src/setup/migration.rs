@@ -3,15 +3,12 @@
 use amphikey_model::config;
 use amphikey_model::config::Config;
 use amphikey_model::config::database_url::{DatabaseUrl, Password};
-use amphikey_model::refusal::Refusal;
-use amphikey_model::role::UserRole;
 use amphikey_store::files::read_text;
-use amphikey_store::registry::Tables;
-use anyhow::{Context, Result, bail, ensure};
 
 use crate::evidence::copy_all;
+use crate::node::audit_chain;
 use crate::node::audit_chain::AuditVerdict;
-use crate::node::{AuditedAction, Node, audit_chain};
+use crate::prelude::*;
 
 #[derive(Debug)]
 pub struct Migration {
@@ -32,18 +29,18 @@ pub fn migrate(node: &mut Node, url: DatabaseUrl, password: Option<Password>) ->
         );
     }
     let folder = node.folder.clone();
-    let _stopped = folder.keep_stopped()?;
+    let _stopped = folder.prevent_start()?;
     folder.unlock()?;
     let text = config::with_database(&read_text(&folder.config())?, Some(&url))?;
     let switched = Config::parse(&text)?;
 
     let mut target = folder.create_registry_in(&url, password.clone())?;
-    // As a writer, so that no command changes the file between the copy and the switch.
+    // Hold the write lock, so that nothing changes between the copy and the switch.
     let migration = node.write(|source| {
         let migration = target.write(|target| copy(source, target))?;
         let age = switched.limits.retention().age;
         copy_all(&folder.evidence(), age, &mut target).context("cannot copy the evidence")?;
-        // That of an earlier migration would look like a change that this database has lost.
+        // The mark of an earlier migration would look like a change that this database has lost.
         folder.destroy(&folder.database_mark())?;
         folder.write_config(&text, password.as_ref())?;
         Ok(migration)

@@ -12,18 +12,17 @@ use amphikey_model::config::{Config, Field, Hub, Limits, Listener, Role, Web};
 use amphikey_model::endpoint::Endpoint;
 use amphikey_model::policy::DEFAULT_POLICY;
 use amphikey_model::random;
-use amphikey_model::refusal::Refusal;
 use amphikey_store::files::{read_text, write_atomically};
-use amphikey_store::registry::{Registry, Tables};
+use amphikey_store::registry::Registry;
 use amphikey_store::vault::Passphrase;
-use anyhow::{Context, Result, bail, ensure};
 use c1222::{ApTitle, BaseOid};
 
 pub use self::migration::{Migration, migrate};
 use crate::folder::{Folder, cannot, make_folder};
-use crate::node::{Actor, AuditedAction, Node};
+use crate::node::Actor;
+use crate::prelude::*;
 
-/// Starts the line above a hub's public key that names its ApTitle.
+/// Labels the hub's ApTitle, on the line above its public key.
 const AP_TITLE_LABEL: &str = "ApTitle:";
 
 #[derive(Debug)]
@@ -130,7 +129,7 @@ impl NewRole {
 /// and a key or registry that is in the folder already is kept.
 pub fn init(folder: Folder, new: NewNode) -> Result<Node> {
     new.check(new.role.wan()).map_err(anyhow::Error::msg)?;
-    // Whatever can be refused comes before the first file.
+    // Run every check before the first file is written.
     require_no_node(&folder)?;
     let database = match &new.role {
         NewRole::Hub(hub) => hub.database.as_ref(),
@@ -207,7 +206,7 @@ pub fn public_key_file(node: &Node) -> Result<String> {
     })
 }
 
-/// The first step of [`init`], which an enrolment takes before it dials.
+/// The first step of [`init`]. An enrolment needs the key before it dials.
 pub fn make_identity<R>(folder: &Folder, new: &NewNode<R>) -> Result<Identity> {
     let path = folder.path().display();
     require_no_node(folder)?;

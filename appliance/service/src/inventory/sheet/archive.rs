@@ -1,4 +1,4 @@
-//! Weighs a workbook before calamine opens it, which holds whatever it is given.
+//! Checks a workbook against size limits before calamine opens it, since calamine has none.
 
 use std::collections::HashSet;
 use std::io::{BufReader, Cursor, Read};
@@ -37,9 +37,9 @@ enum Kind {
     Sheet,
 }
 
-struct Scale<'a> {
+struct Inspector<'a> {
     archive: ZipArchive<Cursor<&'a [u8]>>,
-    /// Of each part, without its folder.
+    /// The file name of each part, without its folder.
     names: Vec<String>,
     allowance: u64,
     unpacked: u64,
@@ -59,7 +59,7 @@ pub(super) fn check(bytes: &[u8]) -> Result<(), SheetError> {
             "a zip archive, or a workbook such as ods or xlsb",
         ));
     }
-    let mut scale = Scale {
+    let mut inspector = Inspector {
         archive,
         names,
         allowance: (bytes.len() as u64 * MAX_RATIO).clamp(MIN_ALLOWANCE, MAX_ALLOWANCE),
@@ -67,25 +67,25 @@ pub(super) fn check(bytes: &[u8]) -> Result<(), SheetError> {
         elements: 0,
     };
 
-    let books = scale.targets(".rels", "officeDocument")?;
+    let books = inspector.targets(".rels", "officeDocument")?;
     if books.iter().any(|name| name != "workbook.xml") {
         return Err(SheetError::Damaged);
     }
-    scale.check_sheet_list()?;
-    scale.check_styles()?;
-    scale.weigh("theme1.xml", Kind::Settings, |_| Ok(()))?;
+    inspector.check_sheet_list()?;
+    inspector.check_styles()?;
+    inspector.inspect("theme1.xml", Kind::Settings, |_| Ok(()))?;
     let mut texts = 0;
-    scale.weigh("sharedstrings.xml", Kind::Texts, |tag| {
+    inspector.inspect("sharedstrings.xml", Kind::Texts, |tag| {
         texts += u64::from(tag.local_name().as_ref() == "si");
         within(texts, MAX_TEXTS, "shared texts")
     })?;
-    for sheet in scale.targets("workbook.xml.rels", "worksheet")? {
-        scale.weigh(&sheet, Kind::Sheet, |_| Ok(()))?;
+    for sheet in inspector.targets("workbook.xml.rels", "worksheet")? {
+        inspector.inspect(&sheet, Kind::Sheet, |_| Ok(()))?;
     }
     Ok(())
 }
 
-/// Opening an archive takes room for each part that it lists or declares, once for each of its ends.
+/// Opening a zip allocates for every part that it declares, once per end-of-directory record.
 fn check_directory(bytes: &[u8]) -> Result<(), SheetError> {
     let count = |signature| {
         memmem::find_iter(bytes, signature)
@@ -108,11 +108,11 @@ fn check_directory(bytes: &[u8]) -> Result<(), SheetError> {
     Ok(())
 }
 
-impl Scale<'_> {
+impl Inspector<'_> {
     /// The parts of one type that a list of relationships names.
     fn targets(&mut self, list: &str, of_type: &str) -> Result<HashSet<String>, SheetError> {
         let mut targets = HashSet::new();
-        self.weigh(list, Kind::Settings, |tag| {
+        self.inspect(list, Kind::Settings, |tag| {
             let [types, paths] = [values(tag, "Type")?, values(tag, "Target")?];
             let is_wanted = types.iter().any(|it| it.ends_with(of_type));
             for path in paths {
@@ -129,7 +129,7 @@ impl Scale<'_> {
     /// A part that stood for several sheets would be read once for each.
     fn check_sheet_list(&mut self) -> Result<(), SheetError> {
         let (mut sheets, mut ids) = (0, HashSet::new());
-        self.weigh("workbook.xml", Kind::Settings, |tag| {
+        self.inspect("workbook.xml", Kind::Settings, |tag| {
             if tag.local_name().as_ref() == "sheet" {
                 sheets += 1;
                 let own = values(tag, "id")?;
@@ -143,7 +143,7 @@ impl Scale<'_> {
 
     fn check_styles(&mut self) -> Result<(), SheetError> {
         let (mut formats, mut longest) = (0, 0);
-        self.weigh("styles.xml", Kind::Settings, |tag| {
+        self.inspect("styles.xml", Kind::Settings, |tag| {
             match tag.local_name().as_ref() {
                 "xf" => formats += 1,
                 "name" | "numFmt" => longest = longest.max(tag.len() as u64),
@@ -154,8 +154,8 @@ impl Scale<'_> {
         })
     }
 
-    /// Shows `each` the elements of every part of this name.
-    fn weigh(
+    /// Checks the limits on every part of this name, and passes its elements to `each`.
+    fn inspect(
         &mut self,
         name: &str,
         kind: Kind,
@@ -216,7 +216,7 @@ impl Scale<'_> {
     }
 }
 
-/// Of the attributes of this name, whatever their prefix.
+/// The values of the attributes of this name, whatever their prefix.
 fn values(tag: &BytesStart<'_>, name: &str) -> Result<Vec<String>, SheetError> {
     let mut values = Vec::new();
     for attribute in tag.attributes().with_checks(false) {

@@ -9,7 +9,7 @@ use zeroize::Zeroizing;
 
 use super::{MAX_LEN, SheetError};
 
-/// It takes little more room than its bytes, and is wiped when dropped.
+/// A buffer with little spare capacity, which is wiped when dropped.
 #[derive(Default)]
 pub struct Contents(Vec<u8>);
 

@@ -1,4 +1,5 @@
-//! What a spreadsheet makes of text. A workbook says so by a cell's type; in CSV only the shape is left.
+//! Detects text that a spreadsheet has converted. In a workbook the cell's type shows it, and in
+//! CSV only its shape.
 
 use std::ops::RangeInclusive;
 
@@ -36,7 +37,7 @@ pub enum Damage {
 }
 
 impl Damage {
-    /// What to say after the name of the value.
+    /// The rest of an error message, after the name of the value.
     pub fn advice(self) -> String {
         format!(
             "looks like what a spreadsheet leaves, {self}; format the column as text and enter it \

@@ -45,16 +45,13 @@ impl Column {
     }
 
     pub const fn optional(name: &'static str, synonyms: &'static [&'static str]) -> Self {
-        Self {
-            name,
-            synonyms,
-            is_required: false,
-        }
+        Self::required(name, synonyms).not_required()
     }
 
     /// The same column, for a file that may leave it out.
-    pub const fn not_required(self) -> Self {
-        Self::optional(self.name, self.synonyms)
+    pub const fn not_required(mut self) -> Self {
+        self.is_required = false;
+        self
     }
 
     fn is_named(&self, folded: &str) -> bool {

@@ -58,7 +58,7 @@ pub struct Layout<const N: usize> {
 pub enum SheetError {
     #[error("the file is larger than the limit of {} MiB; split it", MAX_LEN >> 20)]
     TooLarge,
-    #[error("the file is past the limit of the memory that is free; split it")]
+    #[error("the file is past the limit of free memory; split it")]
     NoMemory,
     #[error(transparent)]
     Past(#[from] Limit),
@@ -92,7 +92,7 @@ pub enum SheetError {
     NoSuchSheet(Vec<String>),
 }
 
-/// What keeps a small file from taking much memory or time. Sizes are in MiB.
+/// Limits that keep a small file from taking much memory or time. Sizes are in MiB.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Limit {
     #[error("the file has more lines than the limit of {MAX_ROWS} rows; split it")]
@@ -130,7 +130,7 @@ pub enum RowError {
 }
 
 impl<const N: usize> Row<'_, N> {
-    /// A remark in another column, under the table or beside it, leaves a row so.
+    /// True for a row that has only a remark in some other column.
     fn is_empty(&self) -> bool {
         self.cells.iter().all(|cell| cell.text.is_empty())
     }

@@ -1,4 +1,4 @@
-//! xlsx workbooks, read cell by cell, so that a sheet's empty expanse costs nothing.
+//! Reads xlsx workbooks cell by cell, so that empty ranges cost nothing.
 
 use std::borrow::Cow;
 use std::collections::HashSet;
@@ -119,7 +119,7 @@ fn pick<'a, const N: usize>(
             Kind::Text => cell.is_text = true,
             Kind::Long => return Err(RowError::LongCell(column.name)),
             Kind::Number => cell.is_number = true,
-            Kind::Spoilt(found) => {
+            Kind::Damaged(found) => {
                 return Err(RowError::NotText {
                     column: column.name,
                     found,
@@ -130,7 +130,7 @@ fn pick<'a, const N: usize>(
     Ok(cells)
 }
 
-/// The error may quote a cell, so it goes no further.
+/// Drops the error, which may quote a cell.
 pub(super) fn damaged<E>(_: E) -> SheetError {
     SheetError::Damaged
 }
@@ -146,19 +146,19 @@ enum Kind {
     Text,
     Number,
     /// What was typed cannot be told from what is stored.
-    Spoilt(Damage),
+    Damaged(Damage),
     Long,
 }
 
 impl<'a> Value<'a> {
     fn new(position: usize, data: &DataRef<'a>, style: Option<&Style>) -> Option<Self> {
-        let spoilt = |found: Damage| (found.to_string().into(), Kind::Spoilt(found));
+        let unusable = |found: Damage| (found.to_string().into(), Kind::Damaged(found));
         let number = |number: f64| match number.abs() < FIRST_ROUNDED {
             true => (
                 format!("{number:0digits$}", digits = padding(style)).into(),
                 Kind::Number,
             ),
-            false => spoilt(Damage::Rounded),
+            false => unusable(Damage::Rounded),
         };
         let (text, kind): (Cow<'a, str>, _) = match data {
             DataRef::Empty => return None,
@@ -166,10 +166,10 @@ impl<'a> Value<'a> {
             DataRef::String(text) => (text.clone().into(), Kind::Text),
             DataRef::Int(int) => number(*int as f64),
             DataRef::Float(float) => number(*float),
-            DataRef::Bool(_) => spoilt(Damage::Truth),
-            DataRef::Error(_) => spoilt(Damage::Error),
+            DataRef::Bool(_) => unusable(Damage::Truth),
+            DataRef::Error(_) => unusable(Damage::Error),
             DataRef::DateTime(_) | DataRef::DateTimeIso(_) | DataRef::DurationIso(_) => {
-                spoilt(Damage::Date)
+                unusable(Damage::Date)
             }
         };
         let (text, kind) = if text.len() > MAX_CELL_LEN {
@@ -199,7 +199,7 @@ struct Rows<'a, 'b> {
     cells: XlsxCellReader<'a, Bytes<'b>>,
     /// The first cell of the next row, with its line.
     ahead: Option<(u32, Value<'a>)>,
-    /// Of all text so far. Any number of cells can share one long text.
+    /// The length of all text so far. Any number of cells can share one long text.
     text_len: u64,
     count: u32,
 }
