@@ -8,7 +8,7 @@ use amphikey_model::config::Tunnel;
 use amphikey_service::folder::Folder;
 use amphikey_service::node::Node;
 use anyhow::{Context, Result, anyhow, bail};
-use tokio::sync::{Mutex, mpsc, watch};
+use tokio::sync::{Mutex, Semaphore, mpsc, watch};
 use tokio::task::JoinHandle;
 
 use crate::driver::Driver;
@@ -66,6 +66,8 @@ impl Gateway {
             tunnels: Arc::new(Mutex::new(tunnels)),
             web: watch::Sender::default(),
             check_web: watch::Sender::new(|_, _| Ok(())),
+            runtime: tokio::runtime::Handle::current(),
+            probes: Semaphore::new(control::MAX_PROBES).into(),
         };
         tokio::spawn(serve_inquiries(handle.clone(), asked));
         let control = control::Listener::start(handle.clone()).inspect_err(|error| {

@@ -9,11 +9,11 @@ use amphikey_model::endpoint::Endpoint;
 use amphikey_model::name::Name;
 use amphikey_model::probe::{ProbeFailure, Trace};
 use amphikey_model::status::{
-    ClusterStatus, DeviceLink, DrainProgress, LinkState, Overview, RaisedAlarm, RecentRefusal,
-    Status,
+    ClusterStatus, DeviceLink, DrainProgress, Overview, RaisedAlarm, RecentRefusal, Status,
 };
 use amphikey_net::wire::Pipe;
-use amphikey_service::Roster;
+use amphikey_service::cluster::membership::Membership;
+use amphikey_service::control::DevicesIn;
 use anyhow::{Context, Result};
 use c1222::{ApTitle, BaseOid};
 use tokio::sync::oneshot::{Receiver, Sender as Reply};
@@ -26,7 +26,7 @@ const QUEUE: usize = 256;
 #[derive(Debug)]
 pub enum Message {
     Input(Input),
-    Roster(Roster),
+    Membership(Membership),
     Query(Box<Query>),
 }
 
@@ -41,14 +41,8 @@ pub enum Query {
     Alarms(Reply<Vec<RaisedAlarm>>),
     Refusals(Reply<Vec<RecentRefusal>>),
     Links(Vec<Name>, Reply<Vec<DeviceLink>>),
-    DevicesIn {
-        state: LinkState,
-        prefix: Option<Name>,
-        after: Option<Name>,
-        limit: usize,
-        reply: Reply<Vec<Name>>,
-    },
-    KeysToBar(Vec<Name>, Reply<Result<Vec<Fingerprint>, ControlError>>),
+    DevicesIn(DevicesIn, Reply<Vec<Name>>),
+    KeysToRevoke(Vec<Name>, Reply<Result<Vec<Fingerprint>, ControlError>>),
     Reload(Box<Config>, Reply<Result<()>>),
 
     TakeTraffic(Reply<Vec<(Name, Traffic)>>),

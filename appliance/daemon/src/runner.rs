@@ -18,7 +18,7 @@ pub trait Job: Send + Sized + 'static {
     /// For the alarm about a stall, where it follows "the job that".
     const DOES: &str;
     /// A round that takes longer raises that alarm.
-    const TIMEOUT: Duration = watchdog::PATIENT;
+    const TIMEOUT: Duration = watchdog::LONG_TIMEOUT;
     /// Whether it runs at a lower priority than forwarding.
     const IS_LOW_PRIORITY: bool = false;
 

@@ -41,7 +41,7 @@ impl Workers {
 
         for _ in 0..(cores - 1).clamp(1, most) {
             let tasks = Arc::clone(&tasks);
-            let job = watchdog.watch("makes handshakes", watchdog::PATIENT);
+            let job = watchdog.watch("makes handshakes", watchdog::LONG_TIMEOUT);
             thread::Builder::new()
                 .name("handshakes".into())
                 .spawn(move || {

@@ -38,11 +38,3 @@ pub mod runtime;
 pub mod setup;
 pub mod status;
 pub mod watchdog;
-
-pub use self::cluster::membership::{Member, Roster};
-pub use self::devices::usage::RankedUsage;
-pub use self::evidence::Upkeep;
-pub use self::folder::{Bar, Barred, Folder, KeyStamp};
-pub use self::keys::hub_sync::{Custody, KeyChore, LackedKey};
-pub use self::node::{Actor, Node};
-pub use self::runtime::Revisions;

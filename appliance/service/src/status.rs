@@ -3,23 +3,22 @@
 use amphikey_model::status::{
     DeviceLink, LinkState, MAX_DEVICES, Overview, RaisedAlarm, RecentRefusal,
 };
-use serde::de::DeserializeOwned;
 
-use crate::control::Question;
+use crate::control::{DevicesIn, LiveNode};
 use crate::prelude::*;
 
 /// Cheap enough to ask every second, whatever the size of the fleet.
 pub fn overview(node: &mut Node) -> Result<Overview> {
-    inquire(node, "status.show", Question::Overview)
+    inquire(node, "status.show", |live| live.overview())
 }
 
 pub fn alarms(node: &mut Node) -> Result<Vec<RaisedAlarm>> {
-    inquire(node, "alarm.list", Question::Alarms)
+    inquire(node, "alarm.list", |live| live.alarms())
 }
 
 /// The last ten of each reason, newest first.
 pub fn recent_refusals(node: &mut Node) -> Result<Vec<RecentRefusal>> {
-    inquire(node, "refusal.list", Question::Refusals)
+    inquire(node, "refusal.list", |live| live.refusals())
 }
 
 /// One for each name, in their order. A name that the hub does not know is down.
@@ -29,7 +28,7 @@ pub fn device_links(node: &mut Node, names: &[Name]) -> Result<Vec<DeviceLink>> 
         names.len() <= MAX_DEVICES,
         Refusal::too_large(format!("ask about {MAX_DEVICES} devices at most"))
     );
-    inquire(node, "link.list", Question::Links(names.to_vec()))
+    inquire(node, "link.list", |live| live.links(names.to_vec()))
 }
 
 pub fn device_link(node: &mut Node, name: &Name) -> Result<DeviceLink> {
@@ -47,21 +46,21 @@ pub fn devices_in_state(
     paging: &Paging,
 ) -> Result<Page<DeviceLink>> {
     node.hub()?;
-    let question = Question::DevicesIn {
+    let page = DevicesIn {
         state,
         prefix: prefix.cloned(),
         after: paging.after()?,
         limit: paging.rows()?,
     };
-    let links: Vec<DeviceLink> = inquire(node, "link.list", question)?;
+    let links = inquire(node, "link.list", |live| live.devices_in(page))?;
     Ok(paging.page(links, |link: &DeviceLink| link.name.to_string()))
 }
 
-fn inquire<T: DeserializeOwned>(
+fn inquire<T>(
     node: &mut Node,
     action: &'static str,
-    question: Question,
+    question: impl FnOnce(&dyn LiveNode) -> Result<Option<T>>,
 ) -> Result<T> {
     node.require(UserRole::Viewer, action, "")?;
-    node.ask_running(question)
+    node.ask(question)
 }

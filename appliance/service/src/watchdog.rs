@@ -6,9 +6,9 @@ use std::thread;
 use std::time::Duration;
 
 /// For a job that only reads, or writes small files.
-pub const BRIEF: Duration = Duration::from_secs(10);
+pub const SHORT_TIMEOUT: Duration = Duration::from_secs(10);
 /// For a job that may wait for the registry's write lock, or for a busy processor.
-pub const PATIENT: Duration = Duration::from_secs(60);
+pub const LONG_TIMEOUT: Duration = Duration::from_secs(60);
 
 /// The jobs of one node. Its clones share them.
 #[derive(Debug, Clone, Default)]
@@ -19,7 +19,7 @@ pub struct Watchdog(Arc<Mutex<Vec<Job>>>);
 pub struct Job {
     /// Completes the phrase "the job that".
     does: &'static str,
-    patience: Duration,
+    timeout: Duration,
     /// 0 while it is idle.
     busy_millis: Arc<AtomicU64>,
 }
@@ -30,10 +30,10 @@ pub struct Job {
 pub struct Step(Arc<AtomicU64>);
 
 impl Watchdog {
-    pub fn watch(&self, does: &'static str, patience: Duration) -> Job {
+    pub fn watch(&self, does: &'static str, timeout: Duration) -> Job {
         let job = Job {
             does,
-            patience,
+            timeout,
             busy_millis: Arc::default(),
         };
         let mut jobs = self.0.lock().unwrap_or_else(PoisonError::into_inner);
@@ -48,7 +48,7 @@ impl Watchdog {
         let add = |busy: u64| (busy > 0).then_some(busy + time.as_millis() as u64);
         let is_stalled = |job: &&Job| {
             let busy = (job.busy_millis).fetch_update(Ordering::Relaxed, Ordering::Relaxed, add);
-            busy.is_ok_and(|busy| Duration::from_millis(busy) > job.patience)
+            busy.is_ok_and(|busy| Duration::from_millis(busy) > job.timeout)
         };
         let mut stalled = Vec::from_iter(jobs.iter().filter(is_stalled).map(|job| job.does));
         stalled.dedup();
@@ -82,12 +82,12 @@ mod tests {
     #[test]
     fn only_a_long_or_crashed_step_is_a_stall() {
         let watchdog = Watchdog::default();
-        let job = watchdog.watch("sweeps", BRIEF);
-        let after_long = || [(); 3].map(|()| watchdog.tick(BRIEF))[2].clone();
+        let job = watchdog.watch("sweeps", SHORT_TIMEOUT);
+        let after_long = || [(); 3].map(|()| watchdog.tick(SHORT_TIMEOUT))[2].clone();
         assert_eq!(after_long(), None);
 
         let step = job.step();
-        assert_eq!(watchdog.tick(BRIEF), None);
+        assert_eq!(watchdog.tick(SHORT_TIMEOUT), None);
         assert!(after_long().unwrap().ends_with("sweeps"));
         drop(step);
         assert_eq!(after_long(), None);

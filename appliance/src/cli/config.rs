@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use amphikey_service::control::{self, Question};
+use amphikey_service::control::{LiveNode, Socket};
 use amphikey_service::folder::{Folder, read_config};
 use anyhow::{Context, Result};
 
@@ -29,7 +29,8 @@ pub fn run(folder: &Folder, command: Command) -> Result<()> {
         }
         Command::Reload => {
             folder.check()?;
-            control::ask::<()>(folder, Question::Reload)
+            Socket::of(folder)
+                .reload()
                 .context("the old configuration stays in force")?
                 .context("the node is not running; it reads its configuration when it starts")?;
             say!("The new configuration is in force.");

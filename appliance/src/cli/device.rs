@@ -7,7 +7,7 @@ use amphikey_model::name::Name;
 use amphikey_model::status::MAX_DEVICES;
 use amphikey_service::devices::usage::DeviceUsage;
 use amphikey_service::devices::{
-    self, Device, DeviceDetail, DeviceFilter, KeyImport, KeyImportOptions, KeyOfDevice,
+    self, DeviceDetail, DeviceEntry, DeviceFilter, KeyImport, KeyImportOptions, KeyOfDevice,
 };
 use amphikey_service::folder::read_file;
 use amphikey_service::inventory::key_list::KeyList;
@@ -156,7 +156,7 @@ pub fn run(node: &mut Node, command: Command) -> Result<()> {
     Ok(())
 }
 
-fn standing(device: &Device) -> String {
+fn standing(device: &DeviceEntry) -> String {
     let name = &device.name;
     let confirm = format!(
         "Run `amphikey key fingerprint` on the device, then here:\n  amphikey device trust {name:?} FINGERPRINT"
@@ -219,7 +219,7 @@ fn list(node: &mut Node, filter: &DeviceFilter, listing: &Listing) -> Result<()>
         say!("There is no device yet. Add one with `amphikey device add`.");
         return Ok(());
     }
-    let mut columns: Vec<Column<Held<Device>>> = vec![
+    let mut columns: Vec<Column<Held<DeviceEntry>>> = vec![
         ("NAME", |it| it.device.name.to_string()),
         ("TRUST", |it| it.device.trust.to_string()),
         ("METERS", |it| it.device.meters.to_string()),
@@ -228,7 +228,8 @@ fn list(node: &mut Node, filter: &DeviceFilter, listing: &Listing) -> Result<()>
         ("FINGERPRINT", |it| or_dash(&it.device.fingerprint)),
     ];
     if devices.iter().any(|it| it.held_by.is_some()) {
-        let hubs = |it: &Held<Device>| joined_or_dash(it.held_by.as_deref().unwrap_or_default());
+        let hubs =
+            |it: &Held<DeviceEntry>| joined_or_dash(it.held_by.as_deref().unwrap_or_default());
         columns.insert(2, ("HUBS", hubs));
     }
     print_table(&devices, &columns)?;

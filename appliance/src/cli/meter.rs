@@ -162,7 +162,7 @@ pub fn run(node: &mut Node, command: Command) -> Result<()> {
                 allow_denied,
             };
             let meter = meters::update(node, &ap_title, update)?;
-            format!("Meter {} is {}.", meter.ap_title, meter.whereabouts())
+            format!("Meter {} is {}.", meter.ap_title, meter.describe())
         }
         Command::Remove { ap_title } => {
             meters::remove(node, &ap_title)?;

@@ -1,7 +1,6 @@
 use std::path::PathBuf;
 
 use amphikey_model::name::Name;
-use amphikey_service::control::{self, Question};
 use amphikey_service::inventory::ListOptions;
 use amphikey_service::inventory::sheet::Contents;
 use amphikey_service::meters::{self, ImportStep, MeterImport};
@@ -67,7 +66,7 @@ pub fn run(node: &mut Node, args: &Args) -> Result<()> {
             "Dry run: {added} to add, {changed} to change, {unchanged} unchanged. Nothing was imported."
         );
     } else {
-        if control::ask::<()>(&node.folder, Question::FollowRegistry).is_err() {
+        if node.live.follow_registry().is_err() {
             say!("The meters are stored, and the running hub has yet to take all of them in.");
         }
         say!("Meters imported: {added} added, {changed} changed, {unchanged} unchanged.");
@@ -119,9 +118,9 @@ fn say_findings(report: &MeterImport) {
 
 fn say_sample(report: &MeterImport) {
     for change in &report.sample {
-        let (ap_title, after) = (&change.after.ap_title, change.after.whereabouts());
+        let (ap_title, after) = (&change.after.ap_title, change.after.describe());
         match &change.before {
-            Some(before) => say!("change {ap_title} {after}; was {}", before.whereabouts()),
+            Some(before) => say!("change {ap_title} {after}; was {}", before.describe()),
             None => say!("add    {ap_title} {after}"),
         }
     }

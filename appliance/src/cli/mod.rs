@@ -44,7 +44,6 @@ use std::process::ExitCode;
 
 use amphikey_model::refusal::Refusal;
 use amphikey_raccoon::Backend;
-use amphikey_service::control::{self, Question};
 use amphikey_service::folder::Folder;
 use amphikey_service::node::Node;
 use amphikey_store::{core_dumps, privilege};
@@ -259,18 +258,15 @@ fn run(folder: Folder, command: Command) -> Result<()> {
 /// Opens the node, and has its notices printed, since only `serve` has a log.
 fn open(folder: Folder) -> Result<Node> {
     let mut node = Node::open(folder)?;
-    node.tell = |notice| say!("{notice}");
+    node.notify = |notice| say!("{notice}");
     Ok(node)
 }
 
 /// Waits until a running node has applied a stored change, which it would otherwise find later.
 fn put_in_force(node: &Node) {
-    let question = match (node.has_changed(), node.has_changed_keys()) {
-        (false, _) => return,
-        (true, false) => Question::FollowRegistry,
-        (true, true) => Question::CatchUp,
-    };
-    if let Err(error) = control::ask::<()>(&node.folder, question) {
+    if node.has_changed()
+        && let Err(error) = node.catch_up(node.has_changed_keys())
+    {
         say!("warning: the change is stored, but {error:#}");
     }
 }

@@ -4,7 +4,6 @@ use amphikey_model::name::Name;
 use amphikey_model::status::Report;
 use amphikey_service::access::logins;
 use amphikey_service::backup::recovery::{self, Review};
-use amphikey_service::control::{self, Question};
 use amphikey_service::devices;
 use amphikey_service::node::Node;
 use anyhow::{Context, Result, ensure};
@@ -70,7 +69,7 @@ pub fn run(node: &mut Node, command: Command) -> Result<()> {
                 node.hold()?.is_some(),
                 "nothing waits to be confirmed, so log in as usual"
             );
-            let report = control::ask::<Report>(&node.folder, Question::Status)?;
+            let report = node.live.report()?;
             let url = report.and_then(|report| report.web);
             let url = url.context("the pages are not being served; see `amphikey status`")?;
             let secret = logins::issue_login_link(node, &user)?;

@@ -3,7 +3,7 @@ use std::fmt::Write;
 use amphikey_model::status::{
     DeviceLink, HubState, LinkState, Report, Session, Status, TunnelStatus,
 };
-use amphikey_service::control::{self, Question};
+use amphikey_service::control::{LiveNode, Socket};
 use amphikey_service::folder::Folder;
 use amphikey_service::node::Node;
 use amphikey_service::paging::Paging;
@@ -28,7 +28,7 @@ pub fn run(folder: Folder, Args { down, listing }: Args) -> Result<()> {
         return list_down(&mut Node::open(folder)?, listing);
     }
     folder.check()?;
-    let Some(mut report) = control::ask::<Report>(&folder, Question::Status)? else {
+    let Some(mut report) = Socket::of(&folder).report()? else {
         if listing.json {
             print_json(&json!({ "running": false, "healthy": false, "sessions": [] }))?;
         }

@@ -6,7 +6,6 @@ use amphikey_model::role::UserRole;
 use amphikey_model::status::Report;
 use amphikey_service::access::logins;
 use amphikey_service::access::users::{self, User, UserChange};
-use amphikey_service::control::{self, Question};
 use amphikey_service::node::Node;
 use amphikey_service::paging::Paging;
 use amphikey_store::files::read_text;
@@ -102,7 +101,7 @@ pub fn run(node: &mut Node, command: Command) -> Result<()> {
 }
 
 fn link(node: &mut Node) -> Result<()> {
-    let report = control::ask::<Report>(&node.folder, Question::Status)?
+    let report = node.live.report()?
         .context("the node is not running; start it with `amphikey serve`, or add the admin with `amphikey user add NAME`")?;
     let url = report
         .web

@@ -158,5 +158,5 @@ fn bearer(headers: &HeaderMap) -> Option<Bearer> {
         .split_once(' ')?;
     scheme
         .eq_ignore_ascii_case("bearer")
-        .then(|| Bearer::shown(secret))
+        .then(|| Bearer::from_text(secret))
 }

@@ -6,7 +6,7 @@ use amphikey_model::name::Name;
 use amphikey_model::refusal::Refusal;
 use amphikey_service::devices;
 use amphikey_service::devices::{
-    Device, DeviceDetail, DeviceFilter, DeviceTotals, KeyImport, KeyImportOptions, Replacement,
+    DeviceDetail, DeviceEntry, DeviceFilter, DeviceTotals, KeyImport, KeyImportOptions, Replacement,
 };
 use amphikey_service::inventory::key_list::KeyList;
 use amphikey_service::paging::{Page, Paging};
@@ -78,12 +78,12 @@ struct KeySheet {
 /// List and search the devices
 #[utoipa::path(get, path = "/api/v1/devices", tag = "devices", security(("token" = ["viewer"])),
     params(DeviceFilter, Paging),
-    responses((status = OK, description = "By name", body = Page<Device>)))]
+    responses((status = OK, description = "By name", body = Page<DeviceEntry>)))]
 async fn list_devices(
     caller: Caller,
     Query(filter): Query<DeviceFilter>,
     Query(paging): Query<Paging>,
-) -> JsonResult<Page<Device>> {
+) -> JsonResult<Page<DeviceEntry>> {
     caller
         .json(move |node| devices::list(node, &filter, &paging))
         .await
@@ -107,11 +107,11 @@ async fn get_device(caller: Caller, Path(name): Path<Name>) -> JsonResult<Device
 /// Register a device's public key
 #[utoipa::path(post, path = "/api/v1/devices", tag = "devices", security(("token" = ["operator"])),
     request_body = NewDevice,
-    responses((status = CREATED, description = "The device. If it had another key, it is key-changed", body = Device)))]
+    responses((status = CREATED, description = "The device. If it had another key, it is key-changed", body = DeviceEntry)))]
 async fn add_device(
     caller: Caller,
     Json(new): Json<NewDevice>,
-) -> ApiResult<(StatusCode, Json<Device>)> {
+) -> ApiResult<(StatusCode, Json<DeviceEntry>)> {
     let key = PublicKey::from_pem(&new.key)
         .map_err(|error| Refusal::invalid(error.to_string()).at("key"))?;
     let device = caller.run(move |node| devices::add(node, &new.name, key, new.trust));
@@ -154,12 +154,12 @@ async fn import_device_keys(
 /// Confirm a device's waiting key by its fingerprint
 #[utoipa::path(post, path = "/api/v1/devices/{name}/trust", tag = "devices", security(("token" = ["operator"])),
     params(("name" = String, Path)), request_body = NamedKey,
-    responses((status = OK, description = "That key is in force, and any before it is revoked", body = Device)))]
+    responses((status = OK, description = "That key is in force, and any before it is revoked", body = DeviceEntry)))]
 async fn trust_device(
     caller: Caller,
     Path(name): Path<Name>,
     Json(key): Json<NamedKey>,
-) -> JsonResult<Device> {
+) -> JsonResult<DeviceEntry> {
     caller
         .json(move |node| devices::trust(node, &name, key.fingerprint))
         .await
@@ -168,12 +168,12 @@ async fn trust_device(
 /// Forget a device's waiting key
 #[utoipa::path(post, path = "/api/v1/devices/{name}/reject", tag = "devices", security(("token" = ["operator"])),
     params(("name" = String, Path)), request_body = NamedKey,
-    responses((status = OK, description = "The device without it", body = Device)))]
+    responses((status = OK, description = "The device without it", body = DeviceEntry)))]
 async fn reject_device_key(
     caller: Caller,
     Path(name): Path<Name>,
     Json(key): Json<NamedKey>,
-) -> JsonResult<Device> {
+) -> JsonResult<DeviceEntry> {
     caller
         .json(move |node| devices::reject_key(node, &name, Some(key.fingerprint)))
         .await

@@ -180,7 +180,7 @@ async fn export_link_key(caller: Caller, Path(name): Path<Name>) -> JsonResult<L
         .run(move |node| keys::export_link_key(node, &name))
         .await?;
     Ok(Json(LinkKeyFile {
-        text: Bearer::shown(&text),
+        text: Bearer::from_text(&text),
     }))
 }
 
@@ -196,7 +196,7 @@ async fn import_link_key(caller: Caller, Json(file): Json<LinkKeyFile>) -> ApiRe
 }
 
 fn secret<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Bearer, D::Error> {
-    Ok(Bearer::shown(&zeroize::Zeroizing::new(
+    Ok(Bearer::from_text(&zeroize::Zeroizing::new(
         String::deserialize(deserializer)?,
     )))
 }

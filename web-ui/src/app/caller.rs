@@ -131,15 +131,15 @@ impl Caller {
 
     fn node(&self) -> Node {
         let gateway = &self.app.gateway;
-        let config = gateway.config().borrow().clone();
+
         let mut opened = self.opened.lock().unwrap_or_else(PoisonError::into_inner);
         match opened.take() {
             Some(mut node) => {
-                node.config = config;
+                node.config = gateway.config().borrow().clone();
                 node.act_for(self.actor.clone());
                 node
             }
-            None => Node::acting_for(self.actor.clone(), gateway.folder().clone(), config),
+            None => gateway.node(self.actor.clone()),
         }
     }
 }

@@ -33,9 +33,9 @@ impl Cookie {
             .flat_map(|line| line.as_bytes().split(|byte| *byte == b';'))
             .filter_map(|pair| str::from_utf8(pair).ok()?.trim().split_once('='))
             .find(|(key, value)| *key == name && !value.is_empty());
-        let fresh = || Bearer::shown(&hex::encode(rand::random::<[u8; 32]>()));
+        let fresh = || Bearer::from_text(&hex::encode(rand::random::<[u8; 32]>()));
         Self {
-            secret: sent.map_or_else(fresh, |(_, value)| Bearer::shown(value)),
+            secret: sent.map_or_else(fresh, |(_, value)| Bearer::from_text(value)),
             is_new: sent.is_none(),
             name,
             is_https,
@@ -126,7 +126,7 @@ mod tests {
         let cookie = cookie("hub:81", true);
         assert!(cookie.is_new);
         assert_eq!(
-            cookie.set(Some(&Bearer::shown("x"))).unwrap(),
+            cookie.set(Some(&Bearer::from_text("x"))).unwrap(),
             "__Host-amphikey-81=x; Max-Age=43200; Path=/; HttpOnly; SameSite=Lax; Secure"
         );
     }

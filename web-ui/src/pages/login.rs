@@ -76,7 +76,7 @@ fn setup_page(cx: &mut Context<'_>) -> Result<Reply> {
     let stale =
         "this link was replaced, or is over an hour old; `amphikey user link` prints a new one";
     ensure!(
-        logins::is_good_link(cx.node, &link(cx))?,
+        logins::is_valid_setup_link(cx.node, &link(cx))?,
         Refusal::not_found(stale)
     );
     cx.show(|frame| Setup { frame })
@@ -90,7 +90,7 @@ fn set_up(cx: &mut Context<'_>) -> Result<Reply> {
 
 /// The secret at the end of a one-time link.
 fn link(cx: &Context<'_>) -> Bearer {
-    Bearer::shown(cx.frame.path.rsplit('/').next().unwrap_or_default())
+    Bearer::from_text(cx.frame.path.rsplit('/').next().unwrap_or_default())
 }
 
 /// Where to go after the login. Only a local path is accepted, to prevent an open redirect.

@@ -3,7 +3,7 @@
 use amphikey::evidence::Outcome;
 use amphikey_model::device::Trust;
 use amphikey_service::audit::AuditEntry;
-use amphikey_service::devices::Device;
+use amphikey_service::devices::DeviceEntry;
 use askama::Template;
 use askama::filters::HtmlSafe;
 
@@ -33,7 +33,7 @@ pub trait ToBadge {
     fn badge(&self) -> Badge;
 }
 
-impl ToBadge for Device {
+impl ToBadge for DeviceEntry {
     fn badge(&self) -> Badge {
         match self.trust {
             Trust::Unverified if self.fingerprint.is_none() => Badge("No key", "plain"),

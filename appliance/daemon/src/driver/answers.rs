@@ -26,17 +26,16 @@ impl Driver {
                 let links = names.iter().map(|name| engine.device_link(now, name));
                 send(reply, links.collect());
             }
-            Query::DevicesIn {
-                state,
-                prefix,
-                after,
-                limit,
+            Query::DevicesIn(page, reply) => send(
                 reply,
-            } => send(
-                reply,
-                engine.devices_in_state(state, prefix.as_ref(), after.as_ref(), limit),
+                engine.devices_in_state(
+                    page.state,
+                    page.prefix.as_ref(),
+                    page.after.as_ref(),
+                    page.limit,
+                ),
             ),
-            Query::KeysToBar(names, reply) => send(reply, engine.keys_to_bar(&names)),
+            Query::KeysToRevoke(names, reply) => send(reply, engine.keys_to_bar(&names)),
             Query::Reload(config, reply) => send(reply, self.reload(now, *config)),
 
             Query::TakeTraffic(reply) => send(reply, engine.take_traffic()),

@@ -129,10 +129,10 @@ impl Driver {
                 .hub_links
                 .as_mut()
                 .map(|links| Input::Cluster(links.take(event))),
-            Event::Message(Message::Roster(roster)) => self
+            Event::Message(Message::Membership(membership)) => self
                 .hub_links
                 .as_ref()
-                .map(|links| Input::Membership(links.trust(roster))),
+                .map(|links| Input::Membership(links.trust(membership))),
             Event::Message(Message::Query(query)) => return self.answer(now, *query),
         };
         if let Some(input) = input {

@@ -57,12 +57,12 @@ impl Driver {
             rng: Box::new(random::system()),
         };
         let (mut engine, mut hub_links) = (Engine::new(clock::now(None), setup)?, None);
-        if let Some((links, own, roster)) = joined {
+        if let Some((links, own, membership)) = joined {
             engine.handle(
                 clock::now(None),
-                Input::Membership(links.trust(roster.clone())),
+                Input::Membership(links.trust(membership.clone())),
             );
-            cx.start(MembershipFollower::new(cx, own, roster)?)?;
+            cx.start(MembershipFollower::new(cx, own, membership)?)?;
             hub_links = Some(links);
         }
 

@@ -6,7 +6,7 @@ use std::time::Duration;
 use amphikey_engine::{ClusterEvent, Input, MAX_FRAME_LEN};
 use amphikey_model::name::Name;
 use amphikey_model::status::{DeviceLink, DrainProgress};
-use amphikey_service::Bar;
+use amphikey_service::folder::RevocationOrder;
 use anyhow::{Context, Result, anyhow};
 use serde::Serialize;
 use tokio::sync::mpsc;
@@ -66,11 +66,11 @@ impl Handle {
     }
 
     /// Returns the hubs that have not confirmed it.
-    pub(super) async fn bar_on_other_hubs(&self, bar: Bar) -> Result<Vec<Name>> {
+    pub(super) async fn revoke_on_other_hubs(&self, order: RevocationOrder) -> Result<Vec<Name>> {
         let others = self.cx.inbox.ask(Query::OtherHubs).await??;
         let mut questions = JoinSet::new();
         for hub in others {
-            let (handle, inquiry) = (self.clone(), Inquiry::Bar(bar.clone()));
+            let (handle, inquiry) = (self.clone(), Inquiry::Revoke(order.clone()));
             questions.spawn(async move {
                 let answer = timeout(
                     REVOCATION_TIMEOUT,
@@ -112,7 +112,7 @@ impl Handle {
                 let read = move || amphikey_service::keys::hub_sync::lend_hub_key(&node, &key);
                 encode(tokio::task::spawn_blocking(read).await??.as_str())
             }
-            Inquiry::Bar(bar) => encode(self.bar_here(&bar).await?),
+            Inquiry::Revoke(order) => encode(self.revoke_here(&order).await?),
             Inquiry::Drain(order) => encode(self.drain(None, order).await?),
         }
     }

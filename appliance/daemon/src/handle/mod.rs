@@ -10,9 +10,9 @@ use amphikey_engine::Input;
 use amphikey_model::config::Config;
 use amphikey_model::name::Name;
 use amphikey_model::status::{DeviceLink, MAX_DEVICES, Overview, Report, Status};
-use amphikey_service::folder::{Bar, Folder};
+use amphikey_service::folder::{Folder, RevocationOrder};
 use anyhow::{Context as _, Result};
-use tokio::sync::{Mutex, watch};
+use tokio::sync::{Mutex, Semaphore, watch};
 
 pub(crate) use self::cluster::{MAX_QUESTIONS, serve_inquiries};
 use crate::inbox::Query;
@@ -34,6 +34,9 @@ pub struct Handle {
     pub(crate) tunnels: Arc<Mutex<Tunnels>>,
     pub(crate) web: watch::Sender<Option<Result<String, String>>>,
     pub(crate) check_web: watch::Sender<ConfigCheck>,
+    pub(crate) runtime: tokio::runtime::Handle,
+    /// A permit for each probe that may be under way.
+    pub(crate) probes: Arc<Semaphore>,
 }
 
 impl Handle {
@@ -119,9 +122,9 @@ impl Handle {
     }
 
     /// Returns once this node refuses what is revoked. It touches no disk.
-    async fn bar_here(&self, bar: &Bar) -> Result<()> {
-        self.cx.folder.bar(bar);
-        let keys = bar.keys();
+    async fn revoke_here(&self, order: &RevocationOrder) -> Result<()> {
+        self.cx.folder.apply_revocation(order);
+        let keys = order.keys();
         self.cx.peers.send_modify(|peers| peers.revoke(&keys));
         self.cx.inbox.send(Input::Bar(keys)).await;
         self.ping().await

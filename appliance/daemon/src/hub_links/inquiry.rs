@@ -7,7 +7,7 @@ use amphikey_model::as_text;
 use amphikey_model::name::Name;
 use amphikey_model::probe::MAX_TIMEOUT;
 use amphikey_model::refusal::Refusal;
-use amphikey_service::Bar;
+use amphikey_service::folder::RevocationOrder;
 use anyhow::{Context, Result, anyhow, bail};
 use c1222::ApTitle;
 use serde::de::DeserializeOwned;
@@ -31,7 +31,8 @@ pub enum Inquiry {
     /// The private half of one of the hub's keys, as PEM.
     HubKey(#[serde(with = "as_text")] Fingerprint),
     /// `()`, once that is in force.
-    Bar(Bar),
+    #[serde(rename = "bar")]
+    Revoke(RevocationOrder),
 }
 
 /// Asks another hub, which may be of another release.

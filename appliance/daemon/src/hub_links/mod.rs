@@ -13,7 +13,7 @@ use amphikey_engine::{ClusterAction, ClusterEvent, LinkId, Member, Membership};
 use amphikey_model::config::Role;
 use amphikey_net::socket::listen_tcp;
 use amphikey_rustls::MemoryPeerStore;
-use amphikey_service::cluster::membership::{self, Roster};
+use amphikey_service::cluster::membership;
 use amphikey_service::node::Node;
 use anyhow::{Context as _, Result};
 use tokio::net::TcpListener;
@@ -55,7 +55,7 @@ impl HubLinks {
     pub fn join(
         node: &mut Node,
         questions: mpsc::Sender<HubQuestion>,
-    ) -> Result<Option<(Self, membership::Member, Roster)>> {
+    ) -> Result<Option<(Self, membership::Member, membership::Membership)>> {
         let (true, Role::Hub(hub)) = (node.is_in_cluster(), &node.config.role) else {
             return Ok(None);
         };
@@ -70,8 +70,9 @@ impl HubLinks {
             tracing::info!("other hubs dial in at {address}");
         }
         let key = node.member_key()?;
-        let roster = membership::load(node, &node.link_secret()?, &membership::remembered(node)?)?;
-        let own = membership::as_member(node, key.public_key(), address, &roster)?;
+        let membership =
+            membership::load(node, &node.link_secret()?, &membership::remembered(node)?)?;
+        let own = membership::as_member(node, key.public_key(), address, &membership)?;
 
         let (trusted, (sender, events)) = (Arc::new(MemoryPeerStore::new()), mpsc::channel(QUEUE));
         let linker = Linker {
@@ -94,23 +95,23 @@ impl HubLinks {
             events,
             questions,
         };
-        Ok(Some((links, own, roster)))
+        Ok(Some((links, own, membership)))
     }
 
-    /// Lets the members of `roster` link with this hub, and returns it as the engine takes it.
-    pub fn trust(&self, roster: Roster) -> Membership {
-        let is_removed = roster.removed.contains(&self.own_key);
-        for member in &roster.members {
+    /// Lets the members of `membership` link with this hub, and returns it as the engine takes it.
+    pub fn trust(&self, membership: membership::Membership) -> Membership {
+        let is_removed = membership.removed.contains(&self.own_key);
+        for member in &membership.members {
             if !is_removed && member.key.fingerprint() != self.own_key {
                 self.trusted.insert(member.key.clone(), []);
             }
         }
-        for key in &roster.removed {
+        for key in &membership.removed {
             self.trusted.revoke(*key);
         }
         Membership {
-            public_urls: roster.public_urls(),
-            members: roster.members.into_iter().map(member_of).collect(),
+            public_urls: membership.public_urls(),
+            members: membership.members.into_iter().map(member_of).collect(),
             is_removed,
         }
     }

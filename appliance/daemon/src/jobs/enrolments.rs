@@ -109,7 +109,7 @@ impl EnrolmentWriter {
 
     fn enrol(&mut self, token: Epoch, key: PublicKey, origin: String) {
         let fingerprint = key.fingerprint();
-        self.node.act_for(Actor::enrolling(origin.clone()));
+        self.node.act_for(Actor::anonymous(origin.clone()));
         let outcome = enrolment::redeem(&mut self.node, token, key);
         let message = match &outcome {
             Ok(admission) => {

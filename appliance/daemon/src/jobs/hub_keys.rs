@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use amphikey_model::keys::Keys;
 use amphikey_service::folder::KeyStamp;
-use amphikey_service::keys::hub_sync::{self, Custody, KeyChore, LackedKey};
+use amphikey_service::keys::hub_sync::{self, KeyHolder, MissingKey, SyncStep};
 use amphikey_service::keys::load_if_changed;
 use amphikey_service::node::Node;
 use anyhow::{Result, anyhow};
@@ -27,7 +27,7 @@ pub struct HubKeySync {
     inbox: Inbox,
     key_files: Runner<KeyFiles>,
     runtime: runtime::Handle,
-    custody: Custody,
+    holder: KeyHolder,
     stamp: KeyStamp,
     /// Those that the engine has.
     keys: Option<Keys>,
@@ -53,7 +53,7 @@ impl HubKeySync {
     pub fn new(cx: &Context, key_files: Runner<KeyFiles>) -> Result<Self> {
         let node = cx.node();
         Ok(Self {
-            custody: hub_sync::identify(&node)?,
+            holder: hub_sync::identify(&node)?,
             node,
             inbox: cx.inbox.clone(),
             key_files,
@@ -73,12 +73,12 @@ impl HubKeySync {
                 self.keys = Some(keys);
             }
             let Some(keys) = &self.keys else { break };
-            match hub_sync::step(&mut self.node, &self.custody, keys)? {
-                KeyChore::Done => {}
-                KeyChore::Lacks(lacked) if lacked.is_empty() => break,
-                KeyChore::Lacks(lacked) => {
+            match hub_sync::step(&mut self.node, &self.holder, keys)? {
+                SyncStep::Changed => {}
+                SyncStep::Missing(missing) if missing.is_empty() => break,
+                SyncStep::Missing(missing) => {
                     // One that cannot be fetched must not hold up the rest.
-                    let outcomes: Vec<_> = lacked.iter().map(|key| self.fetch(key)).collect();
+                    let outcomes: Vec<_> = missing.iter().map(|key| self.fetch(key)).collect();
                     outcomes.into_iter().collect::<Result<()>>()?;
                 }
             }
@@ -86,21 +86,21 @@ impl HubKeySync {
         Ok(())
     }
 
-    fn fetch(&mut self, lacked: &LackedKey) -> Result<()> {
+    fn fetch(&mut self, missing: &MissingKey) -> Result<()> {
         let mut outcome = Err(anyhow!("no hub has it"));
-        for hub in &lacked.holders {
+        for hub in &missing.holders {
             let (inbox, name) = (self.inbox.clone(), hub.clone());
-            let inquiry = Inquiry::HubKey(lacked.key.fingerprint());
+            let inquiry = Inquiry::HubKey(missing.key.fingerprint());
             // As a task, since a timer that is polled here would panic once the runtime has stopped.
             let asked = (self.runtime).spawn(async move { ask_hub(&inbox, &name, inquiry).await });
             let pem = self.runtime.block_on(asked)?.map(Zeroizing::<String>::new);
             outcome =
-                pem.and_then(|pem| hub_sync::store_hub_key(&mut self.node, lacked, hub, &pem));
+                pem.and_then(|pem| hub_sync::store_hub_key(&mut self.node, missing, hub, &pem));
             if outcome.is_ok() {
-                tracing::info!("hub {hub:?} has passed on the key {:?}", lacked.key);
+                tracing::info!("hub {hub:?} has passed on the key {:?}", missing.key);
                 break;
             }
         }
-        outcome.map_err(|error| error.context(format!("cannot fetch {:?}", lacked.key)))
+        outcome.map_err(|error| error.context(format!("cannot fetch {:?}", missing.key)))
     }
 }

@@ -51,7 +51,7 @@ impl Job for KeyFiles {
     type Tasks = Writes;
     const THREAD: &str = "key-files";
     const DOES: &str = "looks after the key files";
-    const TIMEOUT: Duration = watchdog::BRIEF;
+    const TIMEOUT: Duration = watchdog::SHORT_TIMEOUT;
 
     fn round(&mut self, new: Writes) -> Round {
         let old = std::mem::take(&mut self.unstored);
@@ -63,7 +63,7 @@ impl Job for KeyFiles {
         };
         let result = (self.store_keys().and(self.store_assignment())).and(self.follow_keys());
         let error = result.as_ref().err().map(|error| format!("{error:#}"));
-        let message = self.node.disk_trouble().map(String::from).or(error);
+        let message = self.node.disk_problem().map(String::from).or(error);
         self.alarm.set(&self.cx.inbox, Alarm::Storage, message);
         result.map_or(Round::Failed(RETRY), |()| Round::Done(POLL))
     }

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use amphikey::LinkSecret;
 use amphikey_model::config::Config;
-use amphikey_service::cluster::membership::{self, Member, Roster};
+use amphikey_service::cluster::membership::{self, Member, Membership};
 use amphikey_service::node::Node;
 use anyhow::Result;
 use tokio::sync::watch;
@@ -23,7 +23,7 @@ pub struct MembershipFollower {
     inbox: Inbox,
     secret: LinkSecret,
     own: Member,
-    known: Roster,
+    known: Membership,
     /// How many removed keys are on the disk. The number only grows.
     stored: usize,
     written: Option<Instant>,
@@ -47,7 +47,7 @@ impl Job for MembershipFollower {
 
 impl MembershipFollower {
     /// `known` is the list that the engine has started with.
-    pub fn new(cx: &Context, own: Member, known: Roster) -> Result<Self> {
+    pub fn new(cx: &Context, own: Member, known: Membership) -> Result<Self> {
         let node = cx.node();
         Ok(Self {
             secret: node.link_secret()?,
@@ -68,8 +68,8 @@ impl MembershipFollower {
             let own = membership::as_member(&self.node, &self.own.key, None, &self.known)?;
             (self.own.urls, self.own.is_public) = (own.urls, own.is_public);
         }
-        let roster = membership::load(&mut self.node, &self.secret, &self.known)?;
-        self.adopt(roster);
+        let membership = membership::load(&mut self.node, &self.secret, &self.known)?;
+        self.adopt(membership);
 
         let is_removed = self.known.removed.contains(&self.own.key.fingerprint());
         let is_right = (self.known.member_with(&self.own.key)).is_some_and(|row| {
@@ -78,8 +78,8 @@ impl MembershipFollower {
         });
         if !is_right && !is_removed && self.written.is_none_or(|at| at.elapsed() >= REWRITE_PAUSE) {
             self.written = Some(Instant::now());
-            let roster = membership::register(&mut self.node, self.own.clone(), &self.known)?;
-            self.adopt(roster);
+            let membership = membership::register(&mut self.node, self.own.clone(), &self.known)?;
+            self.adopt(membership);
         }
         if self.known.removed.len() > self.stored {
             membership::remember_removals(&self.node, &self.known)?;
@@ -91,10 +91,10 @@ impl MembershipFollower {
         Ok(())
     }
 
-    fn adopt(&mut self, roster: Roster) {
-        if roster != self.known {
-            self.known = roster.clone();
-            self.inbox.blocking_send(Message::Roster(roster));
+    fn adopt(&mut self, membership: Membership) {
+        if membership != self.known {
+            self.known = membership.clone();
+            self.inbox.blocking_send(Message::Membership(membership));
         }
     }
 }

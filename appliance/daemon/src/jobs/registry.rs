@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use amphikey_engine::{Alarm, Input};
 use amphikey_service::node::Node;
-use amphikey_service::runtime::{self, Revisions};
+use amphikey_service::runtime::{self, RegistryCursor};
 use amphikey_service::watchdog;
 use amphikey_store::registry::Subscription;
 use anyhow::Result;
@@ -26,7 +26,7 @@ const BATCH: usize = 1000;
 pub struct RegistryFollower {
     cx: Context,
     node: Node,
-    seen: Revisions,
+    seen: RegistryCursor,
     /// Its own, for the subscription to wake it.
     runner: Runner<Self>,
     subscription: Option<Subscription>,
@@ -37,7 +37,7 @@ impl Job for RegistryFollower {
     type Tasks = ();
     const THREAD: &str = "registry";
     const DOES: &str = "follows the registry";
-    const TIMEOUT: Duration = watchdog::BRIEF;
+    const TIMEOUT: Duration = watchdog::SHORT_TIMEOUT;
 
     fn round(&mut self, (): ()) -> Round {
         self.node.follow_migration();
@@ -61,7 +61,7 @@ impl Job for RegistryFollower {
             followed.map_or(Round::Failed(HEARTBEAT), |_| Round::Done(HEARTBEAT))
         } else {
             // A disk that is full or read-only has an alarm already.
-            let error = (followed.as_ref().err()).filter(|_| self.node.disk_trouble().is_none());
+            let error = (followed.as_ref().err()).filter(|_| self.node.disk_problem().is_none());
             let message = error.map(|error| format!("{error:#}"));
             self.alarm.set(&self.cx.inbox, Alarm::Registry, message);
             followed.map_or(Round::Failed(RETRY), |_| Round::Done(POLL))
@@ -70,7 +70,7 @@ impl Job for RegistryFollower {
 }
 
 impl RegistryFollower {
-    pub fn new(cx: &Context, seen: Revisions, runner: Runner<Self>) -> Self {
+    pub fn new(cx: &Context, seen: RegistryCursor, runner: Runner<Self>) -> Self {
         Self {
             cx: cx.clone(),
             node: cx.node(),

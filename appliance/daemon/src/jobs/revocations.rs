@@ -32,11 +32,11 @@ impl Job for RevocationFollower {
     type Tasks = ();
     const THREAD: &str = "revocations";
     const DOES: &str = "follows revocations";
-    const TIMEOUT: Duration = watchdog::BRIEF;
+    const TIMEOUT: Duration = watchdog::SHORT_TIMEOUT;
 
     fn round(&mut self, (): ()) -> Round {
         // A disk that fails has an alarm of its own.
-        let keys = self.cx.folder.read_bars().unwrap_or_default();
+        let keys = self.cx.folder.load_revocations().unwrap_or_default();
         if keys.len() > self.known {
             self.known = keys.len();
             self.cx.peers.send_modify(|peers| peers.revoke(&keys));
@@ -78,13 +78,13 @@ impl Job for RevocationWriter {
     /// What fails is tried again in the next round.
     fn round(&mut self, (): ()) -> Round {
         // A field gateway has no follower of revocations, but can have revoked API tokens.
-        let _ = self.node.folder.read_bars();
+        let _ = self.node.folder.load_revocations();
         let error = runtime::store_revocations(&mut self.node).err();
         let message = error.map(|error| error.to_string());
         self.alarm.set(&self.cx.inbox, Alarm::Unstored, message);
 
         let mark = Some(self.node.folder.seen_mark());
-        if mark != self.stored_mark && self.node.keep_mark().is_ok() {
+        if mark != self.stored_mark && self.node.save_mark().is_ok() {
             self.stored_mark = mark;
         }
         if self.may_be_held

@@ -5,7 +5,7 @@ use amphikey_model::config::Role;
 use amphikey_model::keys::{Keys, RoleKeys};
 use amphikey_service::folder::KeyStamp;
 use amphikey_service::node::Node;
-use amphikey_service::runtime::{self, Revisions};
+use amphikey_service::runtime::{self, RegistryCursor};
 use anyhow::Result;
 use tokio::sync::watch;
 
@@ -26,7 +26,7 @@ pub struct State {
 }
 
 /// How far the key files and the registry have been read.
-pub struct Position(KeyStamp, Revisions);
+pub struct Position(KeyStamp, RegistryCursor);
 
 /// The jobs that keep the engine and the tunnels up to date.
 #[derive(Clone)]
@@ -40,11 +40,11 @@ impl State {
     /// It works even on a disk that is full or read-only.
     pub fn load(node: &mut Node, inbox: Inbox) -> Result<Self> {
         let (keys, stamp) = amphikey_service::keys::load_to_serve(node)?;
-        let (identity, mut seen) = (keys.identity.clone(), Revisions::default());
+        let (identity, mut seen) = (keys.identity.clone(), RegistryCursor::default());
         let (peers, role) = match keys.role.clone() {
             RoleKeys::Hub { former, .. } => {
                 // Before the registry, since a revocation's file is deleted once that has it.
-                let barred = node.folder.read_bars()?;
+                let barred = node.folder.load_revocations()?;
                 let registry = node.load_despite_disk(|node| runtime::changes(node, &mut seen))?;
                 let link_secret = node.link_secret()?;
                 let mut peers = Peers::of_hub(identity, former, link_secret.clone());

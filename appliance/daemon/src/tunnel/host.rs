@@ -85,7 +85,7 @@ impl Job for RoleFollower {
     type Tasks = ();
     const THREAD: &str = "tunnel-role";
     const DOES: &str = "follows the node's state for tunnels";
-    const TIMEOUT: Duration = watchdog::BRIEF;
+    const TIMEOUT: Duration = watchdog::SHORT_TIMEOUT;
 
     fn round(&mut self, (): ()) -> Round {
         let update = tunnels::update(&mut self.node, &mut self.progress);

@@ -16,7 +16,7 @@ use std::sync::Arc;
 
 use amphikey_model::config::Tunnel;
 use amphikey_model::status::TunnelStatus;
-use amphikey_service::Folder;
+use amphikey_service::folder::Folder;
 use anyhow::{Context, Result};
 use tokio::net::TcpListener;
 use tokio::sync::{oneshot, watch};

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::bearer::Bearer;
 use crate::clock::now;
-use crate::folder::Barred;
+use crate::folder::Revoked;
 use crate::node::{Actor, require_confirmed};
 use crate::prelude::*;
 
@@ -83,7 +83,7 @@ pub fn revoke(node: &mut Node, name: &Name) -> Result<()> {
         missing.hint("see `amphikey api-token list`").into()
     });
     let (_, digest) = node.audit_if_refused(&audited, found)?;
-    node.revoke_at_once(audited, &[Barred::ApiToken(digest)], |tables, _| {
+    node.revoke_at_once(audited, &[Revoked::ApiToken(digest)], |tables, _| {
         tables.delete_api_token(name).map(drop)
     })
 }
@@ -100,7 +100,7 @@ pub fn list(node: &mut Node, paging: &Paging) -> Result<Page<ApiToken>> {
 pub fn authenticate(node: &mut Node, secret: &Bearer) -> Result<()> {
     let digest = secret.digest();
     // Check pending revocations first, which works even if the registry cannot be read.
-    let found = match node.folder.is_revoked(&Barred::ApiToken(digest)) {
+    let found = match node.folder.is_revoked(&Revoked::ApiToken(digest)) {
         true => None,
         false => node.read_credentials(|tables| {
             require_confirmed(tables)?;

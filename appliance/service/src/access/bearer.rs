@@ -19,7 +19,7 @@ impl Bearer {
         Self(format!("{prefix}{}", BASE64URL_NOPAD.encode(&*bytes)).into())
     }
 
-    pub fn shown(text: &str) -> Self {
+    pub fn from_text(text: &str) -> Self {
         Self(text.trim().to_owned().into())
     }
 

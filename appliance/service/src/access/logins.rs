@@ -105,7 +105,7 @@ pub fn issue_login_link(node: &mut Node, user: &Name) -> Result<Bearer> {
 }
 
 /// Whether [`set_up_admin`] would accept the link.
-pub fn is_good_link(node: &mut Node, link: &Bearer) -> Result<bool> {
+pub fn is_valid_setup_link(node: &mut Node, link: &Bearer) -> Result<bool> {
     node.read(|tables| is_setup_link(tables, link))
 }
 
@@ -113,7 +113,7 @@ pub fn is_good_link(node: &mut Node, link: &Bearer) -> Result<bool> {
 pub fn set_up_admin(node: &mut Node, link: &Bearer, name: &Name, password: &str) -> Result<Bearer> {
     let audited =
         AuditedAction::viewer("user.add", name).with_detail("role admin, through the set-up link");
-    let password_hash = match is_good_link(node, link)? {
+    let password_hash = match is_valid_setup_link(node, link)? {
         true => password::hash_new(password, name.as_str()),
         false => Err(dead_link().into()),
     };

@@ -15,7 +15,7 @@ use c1222::{ApTitle, BaseOid};
 use serde::{Deserialize, Serialize};
 use zeroize::{Zeroize, Zeroizing};
 
-use super::membership::{Roster, as_member};
+use super::membership::{Membership, as_member};
 use super::{membership, require_cluster};
 use crate::access::totp;
 use crate::folder::{Folder, cannot, fill_empty_folder};
@@ -106,9 +106,9 @@ pub fn invite(
     node.perform(audited, |node, audited| {
         require_cluster(node)?;
         let (key, known) = (node.member_key()?, membership::remembered(node)?);
-        let roster = membership::load(node, &node.link_secret()?, &known)?;
+        let membership = membership::load(node, &node.link_secret()?, &known)?;
         // A joining hub checks its link secret against this hub's row, so the row must exist.
-        if roster.member_with(key.public_key()).is_none() {
+        if membership.member_with(key.public_key()).is_none() {
             membership::register(
                 node,
                 as_member(node, key.public_key(), None, &known)?,
@@ -164,7 +164,7 @@ fn join(node: &mut Node, name: Option<Name>) -> Result<Name> {
         node,
         node.member_key()?.public_key(),
         None,
-        &Roster::default(),
+        &Membership::default(),
     )?;
     let removed = membership::remembered(node)?.removed;
     let stale = |cause: &str| {
@@ -174,7 +174,7 @@ fn join(node: &mut Node, name: Option<Name>) -> Result<Name> {
     let audited = AuditedAction::admin("cluster.join", name.as_ref().unwrap_or(&own.name));
     node.change(audited, |tables, audited| {
         let map = KeyMap::read(tables, &hub_key.fingerprint())?;
-        let mut roster = Roster::read(tables, &secret, removed)?;
+        let mut membership = Membership::read(tables, &secret, removed)?;
         match map.knows(&hub_key.fingerprint()) {
             false => bail!(Refusal::conflict("that database is another cluster's")),
             _ if map.current() != Some(&hub_key) => {
@@ -184,7 +184,7 @@ fn join(node: &mut Node, name: Option<Name>) -> Result<Name> {
                 Refusal::conflict("the hubs are changing to a new key")
                     .hint("make a new invitation once `amphikey key list` shows it as current")
             ),
-            _ if roster.members.is_empty() => bail!(stale("the link secret has changed")),
+            _ if membership.members.is_empty() => bail!(stale("the link secret has changed")),
             _ => {}
         }
         for retired in map.keys.iter().filter(|row| row.retired_at.is_some()) {
@@ -192,7 +192,7 @@ fn join(node: &mut Node, name: Option<Name>) -> Result<Name> {
             let _ = fs::remove_file(folder.former_identity(&retired.key.fingerprint()));
         }
         audited.detail = own.describe();
-        let name = roster.enter(tables, &secret, own, name)?;
+        let name = membership.enter(tables, &secret, own, name)?;
         audited.subject = name.to_string();
         Ok(name)
     })

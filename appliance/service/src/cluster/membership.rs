@@ -29,7 +29,7 @@ pub struct Member {
 }
 
 #[derive(Debug, Clone, Default, PartialEq)]
-pub struct Roster {
+pub struct Membership {
     /// By name.
     pub members: Vec<Member>,
     /// The keys of removed hubs. A hub never forgets one, so restoring its row does not readmit it.
@@ -89,7 +89,7 @@ fn record(row: &HubRow) -> Vec<u8> {
         .collect()
 }
 
-impl Roster {
+impl Membership {
     /// `removed` are the keys that this hub knows to be out, whatever the database says.
     pub(crate) fn read(
         tables: &Tables<'_>,
@@ -179,7 +179,7 @@ pub fn as_member(
     node: &Node,
     key: &PublicKey,
     bound: Option<SocketAddr>,
-    roster: &Roster,
+    membership: &Membership,
 ) -> Result<Member> {
     let hub = node.hub()?;
     let system = rustix::system::uname();
@@ -189,7 +189,7 @@ pub fn as_member(
         true => format!("tcp://{machine}:{}", address.port()).parse().ok(),
         false => Some(Endpoint::new(Scheme::Tcp, address)),
     };
-    let known = roster.member_with(key).map(|known| known.name.clone());
+    let known = membership.member_with(key).map(|known| known.name.clone());
     let name = known.or_else(|| machine.split('.').next()?.parse().ok());
     Ok(Member {
         name: name.unwrap_or_else(|| Name::fixed("hub")),
@@ -204,26 +204,26 @@ pub fn as_member(
 }
 
 /// Reads the members from the database, without those that `known` has as removed.
-pub fn load(node: &mut Node, secret: &LinkSecret, known: &Roster) -> Result<Roster> {
-    node.read(|tables| Roster::read(tables, secret, known.removed.clone()))
+pub fn load(node: &mut Node, secret: &LinkSecret, known: &Membership) -> Result<Membership> {
+    node.read(|tables| Membership::read(tables, secret, known.removed.clone()))
 }
 
 /// Brings this hub's row up to date, or makes it.
-pub fn register(node: &mut Node, own: Member, known: &Roster) -> Result<Roster> {
+pub fn register(node: &mut Node, own: Member, known: &Membership) -> Result<Membership> {
     let secret = node.link_secret()?;
     let audited = AuditedAction::admin("cluster.update", &own.name);
     node.change(audited, |tables, audited| {
-        let mut roster = Roster::read(tables, &secret, known.removed.clone())?;
+        let mut membership = Membership::read(tables, &secret, known.removed.clone())?;
         audited.detail = own.describe();
-        audited.subject = roster.enter(tables, &secret, own, None)?.to_string();
-        Ok(roster)
+        audited.subject = membership.enter(tables, &secret, own, None)?.to_string();
+        Ok(membership)
     })
 }
 
 /// Writes the removals that the database has lost, for the hubs that never saw them.
-pub fn remove_hubs_again(node: &mut Node, secret: &LinkSecret, known: &Roster) -> Result<()> {
+pub fn remove_hubs_again(node: &mut Node, secret: &LinkSecret, known: &Membership) -> Result<()> {
     node.write(|tables| {
-        for hub in Roster::read(tables, secret, known.removed.clone())?.put_back {
+        for hub in Membership::read(tables, secret, known.removed.clone())?.put_back {
             tables.put_hub(&hub.key, &hub.to_row(secret, true))?;
             let audited = AuditedAction::admin("cluster.remove", &hub.name)
                 .with_detail("again, since the database had lost the removal");
@@ -234,7 +234,7 @@ pub fn remove_hubs_again(node: &mut Node, secret: &LinkSecret, known: &Roster) -
 }
 
 /// The removals that this hub has saved, with no members.
-pub fn remembered(node: &Node) -> Result<Roster> {
+pub fn remembered(node: &Node) -> Result<Membership> {
     let path = node.folder.removed_hubs();
     let parse = |bytes: &[u8]| <[u8; 32]>::try_from(bytes).ok().map(Fingerprint::from);
     // Treating a damaged file as empty could readmit a stolen hub.
@@ -242,14 +242,14 @@ pub fn remembered(node: &Node) -> Result<Roster> {
         Refusal::conflict(format!("cannot use {}: {error:#}", path.display()))
             .hint("copy that file from another hub")
     })?;
-    Ok(Roster {
+    Ok(Membership {
         removed: removed.into_iter().collect(),
-        ..Roster::default()
+        ..Membership::default()
     })
 }
 
-pub fn remember_removals(node: &Node, roster: &Roster) -> Result<()> {
-    let keys = roster.removed.iter().map(Fingerprint::as_bytes);
+pub fn remember_removals(node: &Node, membership: &Membership) -> Result<()> {
+    let keys = membership.removed.iter().map(Fingerprint::as_bytes);
     let comment = "Member keys that this hub refuses for good.";
     // Tunnel processes write this file too, through the same temporary file.
     let _lock = node.folder.lock_identities()?;

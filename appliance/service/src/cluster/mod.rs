@@ -6,22 +6,21 @@ pub mod membership;
 use amphikey_model::status::{ClusterStatus, DrainProgress, HubState};
 
 pub use self::invitation::{Invitation, invite};
-use self::membership::{Roster, as_member};
-use crate::control::Question;
+use self::membership::{Membership, as_member};
 use crate::prelude::*;
 
 /// The hubs, as the running one sees them. It needs no database.
 pub fn status(node: &mut Node) -> Result<ClusterStatus> {
     node.require(UserRole::Viewer, "cluster.show", "")?;
     require_cluster(node)?;
-    node.ask_running(Question::Cluster)
+    node.ask(|live| live.cluster())
 }
 
 /// Makes the hub that has just set up a database its first member.
 pub fn create(node: &mut Node, name: Option<Name>) -> Result<Name> {
-    let (secret, mut roster) = (node.link_secret()?, Roster::default());
-    let own = as_member(node, node.member_key()?.public_key(), None, &roster)?;
-    node.write(|tables| roster.enter(tables, &secret, own, name))
+    let (secret, mut membership) = (node.link_secret()?, Membership::default());
+    let own = as_member(node, node.member_key()?.public_key(), None, &membership)?;
+    node.write(|tables| membership.enter(tables, &secret, own, name))
 }
 
 /// Takes another hub out for good. It keeps the keys that it has.
@@ -32,12 +31,12 @@ pub fn remove_hub(node: &mut Node, name: &Name) -> Result<()> {
     let known = membership::remembered(node)?.removed;
     let audited = AuditedAction::admin("cluster.remove", name).revoking();
     node.change(audited, |tables, audited| {
-        let roster = Roster::read(tables, &secret, known)?;
+        let membership = Membership::read(tables, &secret, known)?;
         ensure!(
-            !roster.removed.contains(&own.fingerprint()),
+            !membership.removed.contains(&own.fingerprint()),
             Refusal::conflict("this hub was removed from its cluster")
         );
-        let hub = roster.member_named(name).ok_or_else(|| {
+        let hub = membership.member_named(name).ok_or_else(|| {
             Refusal::not_found(format!("there is no hub {name:?}"))
                 .hint("see `amphikey cluster status`")
         })?;
@@ -62,7 +61,7 @@ pub fn resume(node: &mut Node, name: Option<&Name>) -> Result<DrainProgress> {
 
 pub fn drain_progress(node: &mut Node, name: Option<&Name>) -> Result<DrainProgress> {
     reachable_hub(node, name)?;
-    node.ask_running(Question::Drain(name.cloned(), None))
+    node.ask(|live| live.drain(name.cloned(), None))
 }
 
 /// Works even while the database is down, when a hub may well need stopping. The node's log records
@@ -75,7 +74,7 @@ fn order_drain(
 ) -> Result<DrainProgress> {
     node.require(UserRole::Operator, action, name.map_or("", Name::as_str))?;
     let hub = reachable_hub(node, name)?;
-    let progress = node.ask_running(Question::Drain(name.cloned(), Some(is_on)))?;
+    let progress = node.ask(|live| live.drain(name.cloned(), Some(is_on)))?;
     let audited = AuditedAction::operator(action, &hub);
     if let Err(error) = node.record(audited) {
         let actor = &node.actor.name;

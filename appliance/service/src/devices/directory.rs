@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
 use super::rotation::KeyStatus;
-use crate::folder::Barred;
+use crate::folder::Revoked;
 use crate::lookup::no_such_device;
 use crate::policy::readable_policy;
 use crate::prelude::*;
@@ -17,7 +17,8 @@ use crate::prelude::*;
 const MIN_FINGERPRINT_DIGITS: usize = 6;
 
 #[derive(Debug, Clone, Serialize, ToSchema)]
-pub struct Device {
+#[schema(as = Device)]
+pub struct DeviceEntry {
     pub name: Name,
     pub trust: Trust,
     /// Of the key in force, or else of the newest. A device whose only key was rejected has none.
@@ -35,7 +36,7 @@ pub struct Device {
 #[derive(Debug, Serialize, ToSchema)]
 pub struct DeviceDetail {
     #[serde(flatten)]
-    pub device: Device,
+    pub device: DeviceEntry,
     /// Every key that it has or had, the newest first.
     pub keys: Vec<KeyOfDevice>,
     /// The age of its link key, and any rotation under way. Null if it has no key in force.
@@ -78,9 +79,9 @@ pub struct DeviceTotals {
 }
 
 /// By name.
-pub fn list(node: &mut Node, filter: &DeviceFilter, paging: &Paging) -> Result<Page<Device>> {
+pub fn list(node: &mut Node, filter: &DeviceFilter, paging: &Paging) -> Result<Page<DeviceEntry>> {
     node.hub()?;
-    let mut devices: Vec<Device> = node.view(UserRole::Viewer, "device.list", |tables| {
+    let mut devices: Vec<DeviceEntry> = node.view(UserRole::Viewer, "device.list", |tables| {
         let rows = search(tables, filter, paging.after()?.as_ref(), paging.rows()?)?;
         let described = rows.into_iter().map(|row| {
             let keys = tables.key_rows(&row.name)?;
@@ -91,7 +92,7 @@ pub fn list(node: &mut Node, filter: &DeviceFilter, paging: &Paging) -> Result<P
     devices
         .iter_mut()
         .for_each(|it| apply_pending_revocation(node, it));
-    Ok(paging.page(devices, |device: &Device| device.name.to_string()))
+    Ok(paging.page(devices, |device: &DeviceEntry| device.name.to_string()))
 }
 
 pub fn totals(node: &mut Node) -> Result<DeviceTotals> {
@@ -134,9 +135,9 @@ pub fn show(node: &mut Node, name: &Name) -> Result<DeviceDetail> {
 }
 
 /// Shows a device as revoked even if the revocation is not stored yet.
-fn apply_pending_revocation(node: &Node, device: &mut Device) {
+fn apply_pending_revocation(node: &Node, device: &mut DeviceEntry) {
     let key = device.fingerprint.as_ref().and_then(|key| key.parse().ok());
-    if key.is_some_and(|key| node.folder.is_revoked(&Barred::Key(key))) {
+    if key.is_some_and(|key| node.folder.is_revoked(&Revoked::Key(key))) {
         device.trust = Trust::Revoked;
     }
 }
@@ -169,7 +170,7 @@ fn fingerprints_starting(text: &str) -> Option<[Fingerprint; 2]> {
     (digits.len() >= MIN_FINGERPRINT_DIGITS).then_some([first.parse().ok()?, last.parse().ok()?])
 }
 
-pub(super) fn describe(tables: &Tables<'_>, name: &Name) -> Result<Device> {
+pub(super) fn describe(tables: &Tables<'_>, name: &Name) -> Result<DeviceEntry> {
     let row = tables
         .find_device(name)?
         .ok_or_else(|| no_such_device(name))?;
@@ -180,12 +181,12 @@ fn summary(
     tables: &Tables<'_>,
     DeviceRow { name, trust }: DeviceRow,
     keys: &[KeyRow],
-) -> Result<Device> {
+) -> Result<DeviceEntry> {
     let find = |state| keys.iter().find(|key| key.state == state);
     let (in_force, waiting) = (find(KeyState::Verified), find(KeyState::Pending));
     let key = in_force.or(waiting).or(keys.first());
     let algorithm = key.map(KeyRow::algorithm).transpose();
-    Ok(Device {
+    Ok(DeviceEntry {
         trust,
         fingerprint: key.map(|key| key.fingerprint.to_string()),
         algorithm: algorithm

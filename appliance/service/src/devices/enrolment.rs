@@ -17,7 +17,7 @@ use super::key_states::add_key;
 use crate::access::Bearer;
 use crate::clock::now;
 use crate::cluster::membership;
-use crate::cluster::membership::Roster;
+use crate::cluster::membership::Membership;
 use crate::keys::hub_sync::current_hub_key;
 use crate::lookup::key_in;
 use crate::node::{audit_chain, require_confirmed};
@@ -127,7 +127,7 @@ pub fn issue(node: &mut Node, new: NewToken) -> Result<IssuedToken> {
         let names_all_hubs = new.urls.is_empty() && hub.database.is_some();
         let mut urls = public_urls(new.urls, &hub)?;
         if names_all_hubs {
-            let members = Roster::read(tables, &link_secret, removed)?.members;
+            let members = Membership::read(tables, &link_secret, removed)?.members;
             for url in members.into_iter().flat_map(|member| member.urls) {
                 if urls.len() < MAX_URLS && !urls.contains(&url) {
                     urls.push(url);
@@ -162,7 +162,7 @@ pub fn issue(node: &mut Node, new: NewToken) -> Result<IssuedToken> {
         };
         Ok(IssuedToken {
             about: describe(row)?,
-            token: Bearer::shown(&token.to_text()),
+            token: Bearer::from_text(&token.to_text()),
             urls: shown,
             needs_approval,
         })

@@ -16,16 +16,14 @@ use amphikey_model::device::KeyState;
 
 use self::directory::describe;
 pub use self::directory::{
-    Device, DeviceDetail, DeviceFilter, DeviceTotals, KeyOfDevice, list, show, totals,
+    DeviceDetail, DeviceEntry, DeviceFilter, DeviceTotals, KeyOfDevice, list, show, totals,
 };
 use self::enrolment::TokenPurpose;
 pub use self::import::{KeyImport, KeyImportOptions, import_keys};
 pub(crate) use self::key_states::add_key;
 use self::key_states::{RETIRED, REVOKED};
 pub use self::replace::{Replacement, replace};
-use crate::control;
-use crate::control::Question;
-use crate::folder::Barred;
+use crate::folder::Revoked;
 use crate::lookup::require_device;
 use crate::node::{audit_chain, is_node_failure};
 use crate::policy::readable_policy;
@@ -37,7 +35,7 @@ const OWN_KEY: &str = "that is this hub's own key, and not a device's";
 
 /// Registers a key. `confirmed` says that a person has checked it, but never replaces a key
 /// that is in force: that takes [`trust`] and the fingerprint.
-pub fn add(node: &mut Node, name: &Name, key: PublicKey, confirmed: bool) -> Result<Device> {
+pub fn add(node: &mut Node, name: &Name, key: PublicKey, confirmed: bool) -> Result<DeviceEntry> {
     node.hub()?;
     let own = node.public_key()?.fingerprint();
     node.change(
@@ -74,7 +72,7 @@ pub fn add_fleet(
 }
 
 /// Puts a device's waiting key in force, and revokes the one that it replaces.
-pub fn trust(node: &mut Node, name: &Name, fingerprint: Fingerprint) -> Result<Device> {
+pub fn trust(node: &mut Node, name: &Name, fingerprint: Fingerprint) -> Result<DeviceEntry> {
     node.hub()?;
     node.change(
         AuditedAction::operator("device.trust", name),
@@ -100,7 +98,7 @@ pub fn reject_key(
     node: &mut Node,
     name: &Name,
     fingerprint: Option<Fingerprint>,
-) -> Result<Device> {
+) -> Result<DeviceEntry> {
     node.hub()?;
     node.change(
         AuditedAction::operator("device.reject", name),
@@ -140,9 +138,9 @@ pub fn revoke(node: &mut Node, names: &[Name]) -> Result<()> {
         AuditedAction::operator("device.revoke", last),
     );
     node.authorise(&audited)?;
-    let barred = keys_to_revoke(node, names);
-    let barred = node.audit_if_refused(&audited, barred)?;
-    node.revoke_at_once(audited, &barred, |tables, audited| {
+    let revoked = keys_to_revoke(node, names);
+    let revoked = node.audit_if_refused(&audited, revoked)?;
+    node.revoke_at_once(audited, &revoked, |tables, audited| {
         for name in others {
             let audited = AuditedAction::operator("device.revoke", name)
                 .with_detail(revoke_keys(tables, name)?);
@@ -204,7 +202,7 @@ pub(crate) fn revoke_keys(tables: &Tables<'_>, name: &Name) -> Result<String> {
 }
 
 /// The live keys of these devices. If the registry is unavailable, asks the running hub.
-fn keys_to_revoke(node: &mut Node, names: &[Name]) -> Result<Vec<Barred>> {
+fn keys_to_revoke(node: &mut Node, names: &[Name]) -> Result<Vec<Revoked>> {
     let read = |tables: &Tables<'_>| {
         let mut keys = Vec::new();
         for name in names {
@@ -216,11 +214,11 @@ fn keys_to_revoke(node: &mut Node, names: &[Name]) -> Result<Vec<Barred>> {
         Ok(keys)
     };
     let error = match node.read(read) {
-        Ok(keys) => return Ok(keys.into_iter().map(Barred::Key).collect()),
+        Ok(keys) => return Ok(keys.into_iter().map(Revoked::Key).collect()),
         Err(error) if !is_node_failure(&error) => return Err(error),
         Err(error) => error,
     };
-    match control::ask::<Vec<String>>(&node.folder, Question::KeysToBar(names.into())) {
+    match node.live.keys_to_revoke(names.into()) {
         Ok(Some(keys)) => keys.iter().map(|key| key.parse()).collect(),
         _ => Err(error.context("nothing is revoked")),
     }

@@ -7,7 +7,7 @@ use amphikey_model::policy::{Draft, NewlyAllowed};
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::directory::{Device, describe};
+use super::directory::{DeviceEntry, describe};
 use super::revoke_keys;
 use crate::meters::MAX_METERS_PER_DEVICE;
 use crate::node::audit_chain;
@@ -86,8 +86,8 @@ pub fn replace(
     Ok(replacement)
 }
 
-fn check_spare(old: &Name, meters: usize, spare: &Device) -> Result<(), Refusal> {
-    let Device { name, trust, .. } = spare;
+fn check_spare(old: &Name, meters: usize, spare: &DeviceEntry) -> Result<(), Refusal> {
+    let DeviceEntry { name, trust, .. } = spare;
     let refusal = if name == old {
         Refusal::invalid("a device cannot be its own spare")
     } else if *trust != Trust::Verified {

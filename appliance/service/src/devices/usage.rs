@@ -7,8 +7,6 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use crate::clock::now;
-use crate::control;
-use crate::control::Question;
 use crate::lookup::require_device;
 use crate::prelude::*;
 
@@ -114,7 +112,7 @@ pub fn set_budget(node: &mut Node, name: &Name, megabytes: Option<u32>) -> Resul
         tables.set_own_budget(name, megabytes)
     })?;
     // A hub that does not answer finds the change at its next check.
-    let _ = control::ask::<()>(&node.folder, Question::CheckBudgets);
+    let _ = node.live.check_budgets();
     Ok(())
 }
 
@@ -143,7 +141,7 @@ fn prepare_usage(node: &mut Node, freshen: bool) -> Result<()> {
     node.require(UserRole::Viewer, "device.usage", "")?;
     node.hub()?;
     if freshen {
-        let _ = control::ask::<()>(&node.folder, Question::StoreUsage);
+        let _ = node.live.store_usage();
     }
     Ok(())
 }

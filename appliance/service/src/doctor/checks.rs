@@ -18,7 +18,6 @@ use amphikey_net::socket::is_absent;
 use super::access::check_access;
 use super::explain;
 use super::report::{Check, Finding, Obstacle, Subject, Verdict};
-use crate::control::Question;
 use crate::prelude::*;
 
 const LOW_DISK: u64 = 100_000_000;
@@ -124,7 +123,7 @@ fn check_permissions(node: &Node) -> Finding {
 }
 
 fn check_disk(node: &Node) -> Finding {
-    if let Some(trouble) = node.disk_trouble() {
+    if let Some(trouble) = node.disk_problem() {
         return Finding::failed(sentence(trouble), AlarmKind::Storage.remedy());
     }
     let Some(Disk { free, .. }) = node.folder.disk() else {
@@ -284,7 +283,7 @@ fn check_link(node: &Node, hub: &Hub) -> Result<Finding> {
         ));
     }
     Ok(
-        match node.ask_running::<Option<Duration>>(Question::Echo(url.clone(), ECHO_TIMEOUT))? {
+        match node.ask(|live| live.echo(url.clone(), ECHO_TIMEOUT))? {
             Some(time) => Finding::ok(format!(
                 "The hub at {url} answers in {} ms.",
                 time.as_millis()

@@ -11,7 +11,6 @@ use std::time::Duration;
 
 use amphikey_model::config::{Listener, Role};
 use amphikey_model::probe::{MAX_TIMEOUT, Order};
-use amphikey_model::status::Overview;
 use c1222::tables::ManufacturerId;
 use c1222::{ApTitle, TableId};
 
@@ -19,8 +18,6 @@ use self::checks::{bad_configuration, check_node};
 use self::path::walk;
 pub use self::report::{Check, Diagnosis, Finding, Hop, Obstacle, Place, Subject, Verdict};
 pub use self::test_read::{TestRead, test_read};
-use crate::control;
-use crate::control::Question;
 use crate::prelude::*;
 
 /// Longer than a gateway's connect timeout, so that a dead address is reported as unreachable.
@@ -64,7 +61,7 @@ impl Diagnosis {
 pub fn diagnose(node: &mut Node, probe: Option<&Probe>) -> Result<Diagnosis> {
     node.require(UserRole::Viewer, "doctor", "")?;
     let order = probe.map(|probe| probe_order(node, probe)).transpose()?;
-    let running = control::ask::<Overview>(&node.folder, Question::Overview);
+    let running = node.live.overview();
     let checks = check_node(node, &running)?;
 
     let overview = running.ok().flatten();
@@ -74,11 +71,11 @@ pub fn diagnose(node: &mut Node, probe: Option<&Probe>) -> Result<Diagnosis> {
 }
 
 fn probe_order(node: &Node, probe: &Probe) -> Result<Order> {
-    let patience = probe
+    let timeout = probe
         .timeout_seconds
         .map_or(DEFAULT_TIMEOUT, Duration::from_secs);
     ensure!(
-        !patience.is_zero() && patience <= MAX_TIMEOUT,
+        !timeout.is_zero() && timeout <= MAX_TIMEOUT,
         Refusal::invalid(format!(
             "the timeout must be from 1 to {} seconds",
             MAX_TIMEOUT.as_secs()
@@ -98,7 +95,7 @@ fn probe_order(node: &Node, probe: &Probe) -> Result<Order> {
         meter: probe.meter.clone(),
         table: probe.table.unwrap_or(ManufacturerId::TABLE),
         listener: listener.cloned().unwrap_or_else(Listener::default_name),
-        timeout: patience,
+        timeout: timeout,
         user: node.actor.name.clone(),
     })
 }

@@ -5,14 +5,13 @@ use std::time::Duration;
 use amphikey_model::config::Role;
 use amphikey_model::device::KeyState;
 use amphikey_model::probe::{Order, Probed, Trace};
-use amphikey_model::status::{AlarmKind, DeviceLink, Overview, Reason, RecentRefusal};
+use amphikey_model::status::{AlarmKind, DeviceLink, Overview, Reason};
 use c1222::ApTitle;
 use jiff::{SignedDuration, Timestamp};
 use strum::IntoEnumIterator;
 
 use super::explain;
 use super::report::{Check, Finding, Hop, Obstacle, Place, Subject};
-use crate::control::Question;
 use crate::node::{read_hold, recent_recovery};
 use crate::prelude::*;
 
@@ -108,7 +107,7 @@ pub(super) fn walk(
         trace,
         echo,
         answer,
-    } = node.ask_running(Question::Probe(order))?;
+    } = node.ask(|live| live.probe(order))?;
     let (end, finding) = match &answer {
         Some(answer) => (Place::Meter, explain::answer(answer, &route)),
         None => route.locate(&trace, echo.is_some()),
@@ -174,8 +173,8 @@ pub(super) fn find_route(node: &mut Node, meter: &ApTitle) -> Result<Option<Rout
 /// Fetches the state of the device's link, and shortens the timeout if it is down.
 pub(super) fn check_device_link(node: &Node, route: &mut Route, order: &mut Order) -> Result<()> {
     if node.is_hub() {
-        let question = Question::Links(vec![route.device.clone()]);
-        route.link = node.ask_running::<Vec<DeviceLink>>(question)?.pop();
+        let names = vec![route.device.clone()];
+        route.link = node.ask(|live| live.links(names))?.pop();
     }
     if route.link.as_ref().is_some_and(|link| !link.up) {
         order.timeout = TIMEOUT_WITHOUT_LINK;
@@ -213,7 +212,7 @@ fn check_listener(node: &Node, overview: &Overview, name: &Name) -> Result<Findi
         "The hub takes requests at {}{transport}, from {clients}.",
         listener.address
     );
-    let refusals: Vec<RecentRefusal> = node.ask_running(Question::Refusals)?;
+    let refusals = node.ask(|live| live.refusals())?;
     let turned_away = refusals.iter().find(|refusal| {
         refusal.reason == Reason::NotAllowed && Timestamp::now().duration_since(refusal.at) < RECENT
     });

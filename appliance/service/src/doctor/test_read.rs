@@ -11,7 +11,6 @@ use serde_json::Value;
 use super::path::{Route, check_device_link, find_route};
 use super::report::{Finding, Obstacle};
 use super::{Probe, explain, probe_order};
-use crate::control::Question;
 use crate::prelude::*;
 
 #[derive(Debug, Serialize, utoipa::ToSchema)]
@@ -56,7 +55,7 @@ pub fn test_read(
         let Read {
             trace,
             table: outcome,
-        } = node.ask_running(Question::Read(order, credentials))?;
+        } = node.ask(|live| live.read(order, credentials))?;
         let mut read = TestRead {
             meter: route.ap_title.clone(),
             table: table.to_string(),

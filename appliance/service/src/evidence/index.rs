@@ -71,7 +71,7 @@ pub(super) fn evidence_lengths(node: &mut Node) -> Result<HashMap<String, u64>> 
 
 /// Brings the index up to date, unless a running hub keeps it so.
 pub(super) fn refresh_index(node: &mut Node, warn: &mut dyn FnMut(String)) -> Result<()> {
-    let is_served = crate::control::is_served(&node.folder);
+    let is_served = node.live.is_running();
     let mut refresh = |node: &mut Node| {
         let is_built = open_index(node)?.read(|tables| tables.is_evidence_index_built())?;
         if is_built && is_served && node.is_hub() {

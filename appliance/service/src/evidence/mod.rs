@@ -33,7 +33,7 @@ pub use self::copies::Copied;
 use self::copies::read_evidence;
 pub(crate) use self::copies::{copy_all, evidence_sources, open_evidence};
 use self::index::{index_page, refresh_index, sessions_without};
-pub use self::simulate::{Fabrication, simulate_session};
+pub use self::simulate::{SimulatedSession, simulate_session};
 pub use self::upkeep::{Upkeep, maintain, publish, usage};
 use crate::lookup::require_device;
 use crate::prelude::*;

@@ -9,7 +9,7 @@ use crate::prelude::*;
 
 /// A Deniable session that no device took part in.
 #[derive(Debug)]
-pub struct Fabrication {
+pub struct SimulatedSession {
     pub open: Open,
     pub hello: Vec<u8>,
     pub reply: Vec<u8>,
@@ -19,7 +19,11 @@ pub struct Fabrication {
 }
 
 /// Forges a session in which `device` sends `plaintext`, from the hub's own secrets alone.
-pub fn simulate_session(node: &mut Node, device: &Name, plaintext: &[u8]) -> Result<Fabrication> {
+pub fn simulate_session(
+    node: &mut Node,
+    device: &Name,
+    plaintext: &[u8],
+) -> Result<SimulatedSession> {
     node.hub()?;
     let keys = node.view(UserRole::Admin, "evidence.simulate", |tables| {
         require_device(tables, device).and_then(|()| tables.keys_of(device))
@@ -47,7 +51,7 @@ pub fn simulate_session(node: &mut Node, device: &Name, plaintext: &[u8]) -> Res
 
     // These are the two calls that check a real device's Reply and records.
     let accepted = server.receive_reply(&reply)?.open(&record)?;
-    Ok(Fabrication {
+    Ok(SimulatedSession {
         open,
         hello,
         reply,

@@ -24,7 +24,7 @@ use anyhow::{Context, Result, bail, ensure};
 
 pub use self::key_files::KeyStamp;
 use self::revocations::Revocations;
-pub use self::revocations::{Bar, Barred};
+pub use self::revocations::{RevocationOrder, Revoked};
 use self::secrets::Unlocked;
 pub(crate) use self::secrets::{VAULT_FILE, unseal};
 pub(crate) use self::staging::fill_empty_folder;

@@ -23,7 +23,7 @@ use crate::node::Actor;
 const ENDING: &str = ".revoked";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Barred {
+pub enum Revoked {
     Key(Fingerprint),
     /// By its digest.
     ApiToken([u8; 32]),
@@ -31,9 +31,9 @@ pub enum Barred {
 
 /// Tells a running node to refuse these keys and tokens. The actor goes into the audit log.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Bar {
-    #[serde(with = "as_text::List")]
-    pub barred: Vec<Barred>,
+pub struct RevocationOrder {
+    #[serde(with = "as_text::List", rename = "barred")]
+    pub revoked: Vec<Revoked>,
     pub actor: String,
     pub origin: String,
 }
@@ -44,18 +44,18 @@ pub(super) struct Revocations(Mutex<Known>);
 
 #[derive(Debug, Default)]
 struct Known {
-    all: HashSet<Barred>,
+    all: HashSet<Revoked>,
     /// Those that this process has not seen in the registry yet.
-    unstored: HashMap<Barred, (Actor, Instant)>,
+    unstored: HashMap<Revoked, (Actor, Instant)>,
 }
 
-impl Bar {
+impl RevocationOrder {
     pub fn keys(&self) -> Vec<Fingerprint> {
-        self.barred.iter().filter_map(Barred::key).collect()
+        self.revoked.iter().filter_map(Revoked::key).collect()
     }
 }
 
-impl Barred {
+impl Revoked {
     fn key(&self) -> Option<Fingerprint> {
         match self {
             Self::Key(key) => Some(*key),
@@ -66,38 +66,38 @@ impl Barred {
 
 impl Folder {
     /// Puts a revocation in force in this process.
-    pub fn bar(&self, bar: &Bar) {
+    pub fn apply_revocation(&self, order: &RevocationOrder) {
         let actor = Actor {
-            name: bar.actor.clone(),
-            origin: bar.origin.clone(),
+            name: order.actor.clone(),
+            origin: order.origin.clone(),
             ..Actor::node()
         };
         let mut known = self.revocations();
-        for barred in &bar.barred {
-            if known.all.insert(*barred) {
+        for revoked in &order.revoked {
+            if known.all.insert(*revoked) {
                 let entry = (actor.clone(), Instant::now());
-                known.unstored.insert(*barred, entry);
+                known.unstored.insert(*revoked, entry);
             }
         }
     }
 
     /// Loads new notes from the folder, and returns all keys that are revoked.
-    pub fn read_bars(&self) -> Result<Vec<Fingerprint>> {
+    pub fn load_revocations(&self) -> Result<Vec<Fingerprint>> {
         let cannot_read = cannot("read", self.path());
         // Look at names only: a key file may be a symlink to a disk that hangs.
         for entry in fs::read_dir(self.path()).with_context(cannot_read)? {
             let name = entry.with_context(cannot_read)?.file_name();
             let named = name.to_str().and_then(|name| name.strip_suffix(ENDING));
-            let barred = named.and_then(|text| text.parse().ok());
-            let Some(barred) = barred.filter(|barred| !self.revocations().all.contains(barred))
+            let revoked = named.and_then(|text| text.parse().ok());
+            let Some(revoked) = revoked.filter(|revoked| !self.revocations().all.contains(revoked))
             else {
                 continue;
             };
-            let (text, node) = (fs::read_to_string(self.note(&barred)), Actor::node());
+            let (text, node) = (fs::read_to_string(self.note(&revoked)), Actor::node());
             let text = text.unwrap_or_default();
             let (actor, origin) = text.split_once('\n').unwrap_or((&node.name, &node.origin));
-            self.bar(&Bar {
-                barred: vec![barred],
+            self.apply_revocation(&RevocationOrder {
+                revoked: vec![revoked],
                 actor: actor.into(),
                 origin: origin.into(),
             });
@@ -109,28 +109,28 @@ impl Folder {
         self.revocations()
             .all
             .iter()
-            .filter_map(Barred::key)
+            .filter_map(Revoked::key)
             .collect()
     }
 
-    pub(crate) fn is_revoked(&self, barred: &Barred) -> bool {
-        let is_known = self.revocations().all.contains(barred);
-        is_known || self.note(barred).exists()
+    pub(crate) fn is_revoked(&self, revoked: &Revoked) -> bool {
+        let is_known = self.revocations().all.contains(revoked);
+        is_known || self.note(revoked).exists()
     }
 
     /// The revocations that have been unstored for at least `age`, each with who ordered it.
-    pub(crate) fn unstored_revocations(&self, age: Duration) -> Vec<(Barred, Actor)> {
+    pub(crate) fn unstored_revocations(&self, age: Duration) -> Vec<(Revoked, Actor)> {
         let known = self.revocations();
         let due = (known.unstored.iter()).filter(|(_, (_, since))| since.elapsed() >= age);
-        due.map(|(barred, (actor, _))| (*barred, actor.clone()))
+        due.map(|(revoked, (actor, _))| (*revoked, actor.clone()))
             .collect()
     }
 
     /// Writes a note for each, and fsyncs the folder.
-    pub(crate) fn write_revocation_notes(&self, revocations: &[(Barred, Actor)]) -> Result<()> {
+    pub(crate) fn write_revocation_notes(&self, revocations: &[(Revoked, Actor)]) -> Result<()> {
         let write = || {
-            for (barred, actor) in revocations {
-                match create_private(&self.note(barred)) {
+            for (revoked, actor) in revocations {
+                match create_private(&self.note(revoked)) {
                     // On a full disk the note stays empty, and only the actor's name is lost.
                     Ok(mut note) => drop(write!(note, "{}\n{}", actor.name, actor.origin)),
                     Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {}
@@ -143,14 +143,14 @@ impl Folder {
     }
 
     /// Call once the registry has stored the revocation.
-    pub(crate) fn mark_stored(&self, barred: &Barred) {
-        self.revocations().unstored.remove(barred);
+    pub(crate) fn mark_stored(&self, revoked: &Revoked) {
+        self.revocations().unstored.remove(revoked);
         // Usually there is no note.
-        let _ = fs::remove_file(self.note(barred));
+        let _ = fs::remove_file(self.note(revoked));
     }
 
-    fn note(&self, barred: &Barred) -> PathBuf {
-        self.path().join(format!("{barred}{ENDING}"))
+    fn note(&self, revoked: &Revoked) -> PathBuf {
+        self.path().join(format!("{revoked}{ENDING}"))
     }
 
     fn revocations(&self) -> MutexGuard<'_, Known> {
@@ -159,7 +159,7 @@ impl Folder {
     }
 }
 
-impl fmt::Display for Barred {
+impl fmt::Display for Revoked {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Key(key) => write!(f, "key-{key}"),
@@ -168,7 +168,7 @@ impl fmt::Display for Barred {
     }
 }
 
-impl FromStr for Barred {
+impl FromStr for Revoked {
     type Err = anyhow::Error;
 
     fn from_str(text: &str) -> Result<Self> {

@@ -19,27 +19,27 @@ use crate::prelude::*;
 
 /// This hub's part in sharing the cluster's keys.
 #[derive(Debug)]
-pub struct Custody {
+pub struct KeyHolder {
     member: Fingerprint,
 }
 
 /// The outcome of one [`step`].
 #[derive(Debug)]
-pub enum KeyChore {
+pub enum SyncStep {
     /// Something has changed, so take another step.
-    Done,
+    Changed,
     /// The keys that this hub lacks, the most urgent first.
-    Lacks(Vec<LackedKey>),
+    Missing(Vec<MissingKey>),
 }
 
 #[derive(Debug)]
-pub struct LackedKey {
+pub struct MissingKey {
     pub key: PublicKey,
     pub holders: Vec<Name>,
     state: NodeKeyState,
 }
 
-impl Custody {
+impl KeyHolder {
     fn holding(&self, key: &Identity, was_in_force: bool) -> Holding {
         Holding {
             hub: self.member,
@@ -49,8 +49,8 @@ impl Custody {
     }
 }
 
-pub fn identify(node: &Node) -> Result<Custody> {
-    Ok(Custody {
+pub fn identify(node: &Node) -> Result<KeyHolder> {
+    Ok(KeyHolder {
         member: node.member_key()?.fingerprint(),
     })
 }
@@ -59,14 +59,14 @@ pub fn identify(node: &Node) -> Result<Custody> {
 /// holds the lock on the key files.
 pub(super) fn propose_hub_key(
     node: &mut Node,
-    custody: &Custody,
+    holder: &KeyHolder,
     old: &Identity,
     new: &Identity,
 ) -> Result<()> {
     let folder = node.folder.clone();
     let is_alone = node.write(|tables| {
         tables.note_node_key(old.public_key(), true)?;
-        tables.put_holding(&custody.holding(old, true))?;
+        tables.put_holding(&holder.holding(old, true))?;
         let map = KeyMap::read(tables, &old.fingerprint())?;
         if let Some(next) = map.in_state(NodeKeyState::Next).next() {
             bail!(Refusal::conflict(format!("the hubs are changing to {next:?} already"))
@@ -78,14 +78,14 @@ pub(super) fn propose_hub_key(
                 .hint("let it run for a moment, or rotate on another hub")
         );
         ensure!(
-            map.has_member(&custody.member),
+            map.has_member(&holder.member),
             Refusal::conflict("this hub is not a member of the cluster, so no other hub could fetch its key")
         );
         // Write the file before the transaction makes the key visible to other hubs.
         folder.write_identity(&folder.next_identity(), new)?;
         tables.note_node_key(new.public_key(), true)?;
         let is_alone = map.hubs_without(&new.fingerprint()).len() == 1;
-        tables.put_holding(&custody.holding(new, is_alone))?;
+        tables.put_holding(&holder.holding(new, is_alone))?;
         Ok(is_alone)
     })?;
     if is_alone {
@@ -107,7 +107,7 @@ pub(crate) fn current_hub_key(node: &mut Node) -> Result<Fingerprint> {
 
 /// Takes one step towards holding the cluster's keys. `keys` are those that this hub serves with,
 /// and only they are reported as held.
-pub fn step(node: &mut Node, custody: &Custody, keys: &Keys) -> Result<KeyChore> {
+pub fn step(node: &mut Node, holder: &KeyHolder, keys: &Keys) -> Result<SyncStep> {
     let RoleKeys::Hub { former, next } = &keys.role else {
         bail!("only a hub shares its keys");
     };
@@ -123,18 +123,18 @@ pub fn step(node: &mut Node, custody: &Custody, keys: &Keys) -> Result<KeyChore>
     // If a restored registry lacks our key, reporting it now would rank it after its successor.
     let is_overtaken =
         !map.knows(&own) && next.is_some() && *next == map.current().map(PublicKey::fingerprint);
-    if !is_overtaken && report_holdings(node, custody, &map, &held, &own)? {
-        return Ok(KeyChore::Done);
+    if !is_overtaken && report_holdings(node, holder, &map, &held, &own)? {
+        return Ok(SyncStep::Changed);
     }
     if let Some(current) = map.current().and_then(find)
         && current.fingerprint() != own
     {
         put_hub_key_in_force(node, current)?;
-        return Ok(KeyChore::Done);
+        return Ok(SyncStep::Changed);
     }
     if let Some(key) = former.iter().find(|key| map.is_retired(&key.fingerprint())) {
         destroy_hub_key(node, &key.fingerprint())?;
-        return Ok(KeyChore::Done);
+        return Ok(SyncStep::Changed);
     }
     let is_due = |map: &KeyMap, key: &Fingerprint| {
         map.state_of(key) == NodeKeyState::Next && map.hubs_without(key).is_empty()
@@ -143,11 +143,11 @@ pub fn step(node: &mut Node, custody: &Custody, keys: &Keys) -> Result<KeyChore>
         // Check again under the write lock: a hub may be joining, or the key being retired.
         node.write(
             |tables| match is_due(&KeyMap::read(tables, &own)?, &key.fingerprint()) {
-                true => tables.put_holding(&custody.holding(key, true)),
+                true => tables.put_holding(&holder.holding(key, true)),
                 false => Ok(()),
             },
         )?;
-        return Ok(KeyChore::Done);
+        return Ok(SyncStep::Changed);
     }
 
     // Fetch the current key first, or this hub would move devices back to an older one.
@@ -158,24 +158,24 @@ pub fn step(node: &mut Node, custody: &Custody, keys: &Keys) -> Result<KeyChore>
         wanted.extend(map.in_state(NodeKeyState::Former));
     }
     wanted.retain(|key| find(key).is_none());
-    let lacked = wanted.into_iter().map(|key| LackedKey {
+    let missing = wanted.into_iter().map(|key| MissingKey {
         key: key.clone(),
         holders: map.holders(&key.fingerprint()),
         state: map.state_of(&key.fingerprint()),
     });
-    Ok(KeyChore::Lacks(lacked.collect()))
+    Ok(SyncStep::Missing(missing.collect()))
 }
 
 /// Records which keys this hub holds, and returns whether that changed. After a restore the
 /// registry may lack keys in use.
 fn report_holdings(
     node: &mut Node,
-    custody: &Custody,
+    holder: &KeyHolder,
     map: &KeyMap,
     held: &[&Identity],
     own: &Fingerprint,
 ) -> Result<bool> {
-    let reported = || map.holdings.iter().filter(|it| it.hub == custody.member);
+    let reported = || map.holdings.iter().filter(|it| it.hub == holder.member);
     let gone =
         || reported().filter(|holding| held.iter().all(|key| key.fingerprint() != holding.key));
     let is_reported = |key: &Identity| {
@@ -196,7 +196,7 @@ fn report_holdings(
             if before.knows(own) && !before.knows(&key.fingerprint()) {
                 tables.retire_node_key(&key.fingerprint())?;
             }
-            tables.put_holding(&custody.holding(key, key.fingerprint() == *own))?;
+            tables.put_holding(&holder.holding(key, key.fingerprint() == *own))?;
         }
         Ok(true)
     })
@@ -216,16 +216,16 @@ pub fn lend_hub_key(node: &Node, key: &Fingerprint) -> Result<Zeroizing<String>>
 }
 
 /// Stores what the hub `from` has sent, if that is the private half of the registry's key.
-pub fn store_hub_key(node: &mut Node, lacked: &LackedKey, from: &Name, pem: &str) -> Result<()> {
-    let (key, wanted) = (Identity::from_pem(pem)?, lacked.key.fingerprint());
+pub fn store_hub_key(node: &mut Node, missing: &MissingKey, from: &Name, pem: &str) -> Result<()> {
+    let (key, wanted) = (Identity::from_pem(pem)?, missing.key.fingerprint());
     // A Raccoon key file carries its public half, so only a signature shows that the two fit.
     let claim = key.claim_succession(&wanted, &mut random::system())?;
     ensure!(
-        key.fingerprint() == wanted && lacked.key.verify_succession(&wanted, &claim).is_ok(),
+        key.fingerprint() == wanted && missing.key.verify_succession(&wanted, &claim).is_ok(),
         "the key that was sent is not the one in the registry"
     );
     let folder = node.folder.clone();
-    match lacked.state {
+    match missing.state {
         NodeKeyState::Current => put_hub_key_in_force(node, &key)?,
         NodeKeyState::Next => {
             let _lock = folder.lock_identities()?;

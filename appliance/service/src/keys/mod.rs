@@ -145,7 +145,7 @@ pub fn rotate_hub_key(node: &mut Node, signature: Option<Signature>) -> Result<P
         );
         let folder = node.folder.clone();
         folder.unlock()?;
-        let custody = node
+        let holder = node
             .is_in_cluster()
             .then(|| hub_sync::identify(node))
             .transpose()?;
@@ -159,8 +159,8 @@ pub fn rotate_hub_key(node: &mut Node, signature: Option<Signature>) -> Result<P
         let old = node.identity()?;
         let algorithm = signature.map_or(old.public_key().algorithm(), Algorithm::from);
         let new = Identity::generate(algorithm, &mut random::system())?;
-        if let Some(custody) = custody {
-            propose_hub_key(node, &custody, &old, &new)?;
+        if let Some(holder) = holder {
+            propose_hub_key(node, &holder, &old, &new)?;
         } else {
             node.write(|tables| {
                 tables.note_node_key(old.public_key(), true)?;

@@ -7,8 +7,6 @@ use serde::Serialize;
 
 use super::MeterDetail;
 use crate::clock::now;
-use crate::control;
-use crate::control::Question;
 use crate::prelude::*;
 
 pub const DEFAULT_SILENT_HOURS: u32 = 24;
@@ -117,7 +115,7 @@ pub fn store_activity(node: &mut Node, activity: &mut MeterActivity) -> Result<(
 /// Has a running hub store which meters it has heard. Without an answer, the registry's data must
 /// do.
 pub(super) fn flush_activity(node: &Node) {
-    let _ = control::ask::<()>(&node.folder, Question::StoreSightings);
+    let _ = node.live.store_meter_activity();
 }
 
 fn prepare_list(node: &mut Node, action: &'static str, paging: &Paging) -> Result<()> {

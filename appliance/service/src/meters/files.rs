@@ -320,7 +320,7 @@ impl Tally {
                 report.unchanged += 1;
                 return Ok(());
             }
-            self.digest.update(before.whereabouts());
+            self.digest.update(before.describe());
             if before.device != *device {
                 moves.push((index, before.device.clone()));
             }

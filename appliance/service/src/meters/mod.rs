@@ -100,7 +100,7 @@ pub fn add(node: &mut Node, device: &Name, meter: Meter, allow_denied: bool) -> 
     );
     let audited = AuditedAction::operator("meter.add", &ap_title);
     node.change(audited, |tables, audited| {
-        audited.detail = entry.whereabouts();
+        audited.detail = entry.describe();
         match tables.find_meter(&ap_title)?.map(MeterEntry::from) {
             Some(known) if known != entry => bail!(
                 Refusal::conflict(format!(
@@ -135,7 +135,7 @@ pub fn update(node: &mut Node, ap_title: &ApTitle, update: MeterUpdate) -> Resul
             Refusal::conflict(format!(
                 "nothing was changed, since someone else has changed this meter meanwhile: it \
                  is now {}",
-                old.whereabouts()
+                old.describe()
             ))
             .at("base")
         );
@@ -151,7 +151,7 @@ pub fn update(node: &mut Node, ap_title: &ApTitle, update: MeterUpdate) -> Resul
         let moved = (&*new.ap_title, &old.device, &new.device);
         let openings = openings_of_moves(tables, &base_oid, [moved])?;
         let consent = require_consent(&openings, update.allow_denied)?;
-        audited.detail = format!("{}; was {}{consent}", new.whereabouts(), old.whereabouts());
+        audited.detail = format!("{}; was {}{consent}", new.describe(), old.describe());
         Ok(new)
     })
 }
@@ -162,7 +162,7 @@ pub fn remove(node: &mut Node, ap_title: &ApTitle) -> Result<()> {
     node.change(audited, |tables, audited| {
         let meter = require_meter(tables, &ap_title)?;
         tables.delete_meter(&meter)?;
-        audited.detail = format!("was {}", MeterEntry::from(meter).whereabouts());
+        audited.detail = format!("was {}", MeterEntry::from(meter).describe());
         Ok(())
     })
 }
@@ -359,7 +359,7 @@ impl MeterEntry {
     }
 
     /// All but the ApTitle, in words.
-    pub fn whereabouts(&self) -> String {
+    pub fn describe(&self) -> String {
         let serial = self
             .serial
             .as_ref()

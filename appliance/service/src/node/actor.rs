@@ -38,7 +38,7 @@ impl Actor {
     }
 
     /// A caller without a role, such as a gateway that enrols. Its refusals are rate-limited.
-    pub fn enrolling(origin: String) -> Self {
+    pub fn anonymous(origin: String) -> Self {
         Self {
             name: "stranger".into(),
             role: None,
@@ -47,7 +47,7 @@ impl Actor {
     }
 
     pub fn stranger(address: IpAddr) -> Self {
-        Self::enrolling(address.to_canonical().to_string())
+        Self::anonymous(address.to_canonical().to_string())
     }
 
     pub(crate) fn is_local(&self) -> bool {

@@ -47,7 +47,7 @@ impl Node {
         subject: &str,
         reason: &str,
     ) -> Result<()> {
-        let stranger = Actor::enrolling(origin.into());
+        let stranger = Actor::anonymous(origin.into());
         self.store_refusal(&stranger, &AuditedAction::viewer(action, subject), reason)
     }
 

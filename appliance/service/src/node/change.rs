@@ -8,7 +8,6 @@ use amphikey_store::registry::{REVOCATION_TIMEOUT, Tables};
 use anyhow::{Result, anyhow, bail, ensure};
 
 use super::{Node, audit_chain};
-use crate::control::Question;
 
 /// An operation's required role and its audit entry. No field may hold a secret.
 #[derive(Debug, Clone)]
@@ -129,15 +128,12 @@ impl Node {
     /// force.
     pub(crate) fn announce(&mut self, audited: &AuditedAction) -> Result<()> {
         let is_of_keys = audited.action.starts_with("key.");
-        match (audited.restricts_traffic(), is_of_keys) {
-            (true, true) => self.require_in_force(Question::CatchUp),
-            (true, false) => self.require_in_force(Question::FollowRegistry),
-            (false, _) => {
-                self.has_changed = true;
-                self.has_changed_keys |= is_of_keys;
-                Ok(())
-            }
+        if audited.restricts_traffic() {
+            return self.require_in_force(is_of_keys);
         }
+        self.has_changed = true;
+        self.has_changed_keys |= is_of_keys;
+        Ok(())
     }
 
     /// As [`change`](Self::change), but does not notify the running node.
@@ -158,7 +154,7 @@ impl Node {
         });
         if result.is_ok() && (audited.urgency != Urgency::Usual || audited.restricts_traffic()) {
             // A running hub saves the mark too, and raises an alarm if the disk fails.
-            let _ = self.keep_mark();
+            let _ = self.save_mark();
         }
         self.audit_if_refused(&audited, result)
     }
@@ -193,9 +189,9 @@ impl Node {
         &mut self,
         change: impl FnOnce(&Tables<'_>) -> Result<T>,
     ) -> Result<T> {
-        let (tell, minutes) = (self.tell, REVOCATION_TIMEOUT.as_secs() / 60);
+        let (notify, minutes) = (self.notify, REVOCATION_TIMEOUT.as_secs() / 60);
         let on_delay = || {
-            tell(&format!(
+            notify(&format!(
                 "a revocation is waiting for another change, such as an import, for up to {minutes} minutes; it is not in force yet"
             ));
         };

@@ -58,7 +58,7 @@ impl Node {
 
     /// Saves the registry's latest mark, so that a rewind is detected even while the hub is
     /// stopped. A mark that the registry has lost is kept until the rewind is handled.
-    pub fn keep_mark(&mut self) -> Result<()> {
+    pub fn save_mark(&mut self) -> Result<()> {
         let Some(path) = self.mark_file() else {
             return Ok(());
         };

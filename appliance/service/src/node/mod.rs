@@ -6,6 +6,8 @@ mod change;
 mod history;
 mod revocation;
 
+use std::sync::Arc;
+
 use amphikey::{Algorithm, Fingerprint, Identity, LinkKey, LinkSecret, PublicKey};
 use amphikey_model::assignment::Assignment;
 use amphikey_model::config::{Config, Hub, Role};
@@ -14,29 +16,28 @@ use amphikey_model::refusal::Refusal;
 use amphikey_model::status::Overview;
 use amphikey_store::registry::Registry;
 use anyhow::{Result, bail};
-use serde::de::DeserializeOwned;
 
 pub use self::actor::Actor;
 pub use self::audit_chain::AuditVerdict;
 pub(crate) use self::change::{AuditedAction, Urgency};
 pub(crate) use self::history::{read_hold, recent_recovery, require_confirmed};
 pub(crate) use self::revocation::is_node_failure;
-use crate::control;
-use crate::control::Question;
+use crate::control::{LiveNode, Socket};
 use crate::folder::{Folder, read_file, system_service};
 
 /// An initialised node.
-#[derive(Debug)]
 pub struct Node {
     pub folder: Folder,
     pub config: Config,
+    /// The way to the running node. By default that is its control socket.
+    pub live: Arc<dyn LiveNode>,
     pub(crate) actor: Actor,
     pub(crate) registry: Option<Registry>,
     pub(crate) evidence_index: Option<Registry>,
     has_changed: bool,
     has_changed_keys: bool,
     /// Receives notices, such as of a long wait. By default they are logged.
-    pub tell: fn(&str),
+    pub notify: fn(&str),
 }
 
 impl Node {
@@ -48,6 +49,7 @@ impl Node {
 
     pub fn acting_for(actor: Actor, folder: Folder, config: Config) -> Self {
         Self {
+            live: Arc::new(Socket::of(&folder)),
             folder,
             config,
             actor,
@@ -55,7 +57,7 @@ impl Node {
             evidence_index: None,
             has_changed: false,
             has_changed_keys: false,
-            tell: |notice| tracing::warn!("{notice}"),
+            notify: |notice| tracing::warn!("{notice}"),
         }
     }
 
@@ -67,6 +69,15 @@ impl Node {
     /// Whether the key files may have changed, and not only the registry.
     pub fn has_changed_keys(&self) -> bool {
         self.has_changed_keys
+    }
+
+    /// Waits until the running node, if there is one, has every change to the registry in force, and
+    /// optionally every change to the key files.
+    pub fn catch_up(&self, with_keys: bool) -> Result<()> {
+        match with_keys {
+            true => self.live.catch_up().map(drop),
+            false => self.live.follow_registry().map(drop),
+        }
     }
 
     pub fn identity(&self) -> Result<Identity> {
@@ -152,15 +163,19 @@ impl Node {
     /// The web interface asks the running node, so that a key file on a hung disk cannot block the
     /// page that revokes a device.
     pub(crate) fn fingerprint_in_use(&self) -> Result<Fingerprint> {
-        let asked = (!self.actor.is_local()).then(|| self.ask_running(Question::Overview));
+        let asked = (!self.actor.is_local()).then(|| self.ask(|live| live.overview()));
         match asked {
             Some(Ok(Overview { fingerprint, .. })) => Ok(fingerprint.parse()?),
             _ => Ok(self.public_key()?.fingerprint()),
         }
     }
 
-    pub(crate) fn ask_running<T: DeserializeOwned>(&self, question: Question) -> Result<T> {
-        control::ask(&self.folder, question)?.ok_or_else(|| {
+    /// Asks the running node, and fails if there is none.
+    pub(crate) fn ask<T>(
+        &self,
+        question: impl FnOnce(&dyn LiveNode) -> Result<Option<T>>,
+    ) -> Result<T> {
+        question(&*self.live)?.ok_or_else(|| {
             let refusal = Refusal::unavailable("the node is not running, or cannot be asked");
             let start = system_service::start_command(&self.folder);
             refusal.hint(format!("start it with `{start}`")).into()
@@ -216,7 +231,7 @@ impl Node {
     }
 
     /// Says so if the disk is full or read-only.
-    pub fn disk_trouble(&self) -> Option<&'static str> {
+    pub fn disk_problem(&self) -> Option<&'static str> {
         const LOW: u64 = 1 << 20;
         let disk = rustix::fs::statvfs(self.folder.path()).ok()?;
         if disk.f_flag.contains(rustix::fs::StatVfsMountFlags::RDONLY) {

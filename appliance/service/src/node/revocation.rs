@@ -8,9 +8,7 @@ use anyhow::{Result, bail};
 
 use super::Node;
 use super::change::{AuditedAction, Urgency};
-use crate::control;
-use crate::control::Question;
-use crate::folder::{Bar, Barred};
+use crate::folder::{RevocationOrder, Revoked};
 
 /// This many fit in one message to a node, or between hubs.
 const REVOKED_PER_MESSAGE: usize = 500;
@@ -30,10 +28,10 @@ impl Node {
     pub(crate) fn revoke_at_once(
         &mut self,
         audited: AuditedAction,
-        barred: &[Barred],
+        revoked: &[Revoked],
         work: impl Fn(&Tables<'_>, &mut AuditedAction) -> Result<()>,
     ) -> Result<()> {
-        let confirmed = self.send_revocation(barred);
+        let confirmed = self.send_revocation(revoked);
         let prompt = AuditedAction {
             urgency: Urgency::NoWait,
             ..audited.clone()
@@ -42,11 +40,12 @@ impl Node {
             Ok(()) => {}
             Err(error) if !is_node_failure(&error) => return Err(error),
             Err(error) => {
-                let revocations = Vec::from_iter(barred.iter().map(|it| (*it, self.actor.clone())));
+                let revocations =
+                    Vec::from_iter(revoked.iter().map(|it| (*it, self.actor.clone())));
                 let is_noted = self.folder.write_revocation_notes(&revocations).is_ok();
                 let state = confirmed.describe(is_noted);
                 if is_noted && matches!(&confirmed, Confirmed::AllBut(hubs) if hubs.is_empty()) {
-                    (self.tell)(&format!("{state} ({error:#})"));
+                    (self.notify)(&format!("{state} ({error:#})"));
                     return Ok(());
                 }
                 let fail = |error| Refusal::unavailable(format!("{state} ({error:#})"));
@@ -58,22 +57,22 @@ impl Node {
                 self.store(audited.revoking(), &work).map_err(fail)?;
             }
         }
-        barred.iter().for_each(|it| self.folder.mark_stored(it));
+        revoked.iter().for_each(|it| self.folder.mark_stored(it));
         match confirmed {
-            Confirmed::AllBut(hubs) if !hubs.is_empty() => (self.tell)(&format!(
+            Confirmed::AllBut(hubs) if !hubs.is_empty() => (self.notify)(&format!(
                 "the revocation is stored, but {} not confirmed it; see `amphikey cluster status`",
                 have(&hubs)
             )),
             Confirmed::AllBut(_) | Confirmed::Nobody => {}
-            Confirmed::Unknown(_) => self.require_in_force(Question::FollowRegistry)?,
+            Confirmed::Unknown(_) => self.require_in_force(false)?,
         }
         Ok(())
     }
 
     /// Fails unless the running node, if there is one, has caught up.
-    pub(super) fn require_in_force(&self, catch_up: Question) -> Result<()> {
-        match control::ask::<()>(&self.folder, catch_up) {
-            Ok(_) => Ok(()),
+    pub(super) fn require_in_force(&self, with_keys: bool) -> Result<()> {
+        match self.catch_up(with_keys) {
+            Ok(()) => Ok(()),
             Err(error) => bail!(
                 Refusal::unavailable(format!(
                     "the change is stored, but is NOT in force yet: {error:#}"
@@ -83,15 +82,15 @@ impl Node {
         }
     }
 
-    fn send_revocation(&self, barred: &[Barred]) -> Confirmed {
+    fn send_revocation(&self, revoked: &[Revoked]) -> Confirmed {
         let mut silent = Vec::new();
-        for barred in barred.chunks(REVOKED_PER_MESSAGE) {
-            let bar = Bar {
-                barred: barred.into(),
+        for revoked in revoked.chunks(REVOKED_PER_MESSAGE) {
+            let order = RevocationOrder {
+                revoked: revoked.into(),
                 actor: self.actor.name.clone(),
                 origin: self.actor.origin.clone(),
             };
-            match control::ask::<Vec<Name>>(&self.folder, Question::Bar(bar)) {
+            match self.live.revoke(order) {
                 Ok(Some(hubs)) => silent.extend(hubs),
                 Ok(None) => return Confirmed::Nobody,
                 Err(error) => return Confirmed::Unknown(error),

@@ -33,7 +33,7 @@ pub fn explain(node: &mut Node, draft: Option<&str>, mut message: Message) -> Re
         if let Some(meter) = &mut message.meter {
             *meter = absolute(meter, "meter")?;
             let device = device_of(tables, meter)?;
-            note = Some(whereabouts(meter, device.as_ref()));
+            note = Some(describe_meter(meter, device.as_ref()));
             message.device = message.device.take().or(device);
         }
         let mut explanation = policy.explain(&message);
@@ -81,7 +81,7 @@ pub fn explain_apdu(
         };
         let mut explanation = policy.explain_subject(&request.subject(&message, listener));
         explanation.notes.push(match &request.meter {
-            Some(meter) => whereabouts(meter, request.device.as_ref()),
+            Some(meter) => describe_meter(meter, request.device.as_ref()),
             None => "It names no meter, so a gateway refuses it before it checks any rule.".into(),
         });
         Ok(explanation)
@@ -129,7 +129,7 @@ fn device_of(tables: &Tables<'_>, meter: &ApTitle) -> Result<Option<Name>> {
     Ok(tables.find_meter(meter)?.map(|meter| meter.device))
 }
 
-fn whereabouts(meter: &ApTitle, device: Option<&Name>) -> String {
+fn describe_meter(meter: &ApTitle, device: Option<&Name>) -> String {
     match device {
         Some(device) => format!("Meter {meter} is behind {device:?}."),
         None => format!(

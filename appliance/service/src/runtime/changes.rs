@@ -17,7 +17,7 @@ const QUERY_BUDGET: usize = 10_000;
 
 /// How far a running hub has followed the registry.
 #[derive(Debug, Clone, Default)]
-pub struct Revisions {
+pub struct RegistryCursor {
     devices: i64,
     policy: i64,
     /// Devices that have changed and are still to be read, oldest first.
@@ -30,19 +30,19 @@ pub struct Revisions {
 }
 
 /// What has changed on a hub since `seen`, which it advances.
-pub fn changes(node: &mut Node, seen: &mut Revisions) -> Result<Changes> {
+pub fn changes(node: &mut Node, seen: &mut RegistryCursor) -> Result<Changes> {
     some_changes(node, seen, usize::MAX)
 }
 
 /// As [`changes`], but stops after about `budget` meters. The latest changes come first, so that a
 /// revocation never waits behind an import.
-pub fn some_changes(node: &mut Node, seen: &mut Revisions, budget: usize) -> Result<Changes> {
+pub fn some_changes(node: &mut Node, seen: &mut RegistryCursor, budget: usize) -> Result<Changes> {
     let base_oid = node.hub()?.base_oid.clone();
     let stored = node.stored_mark();
     let mut changes = node.read(|it| seen.advance(it, stored, budget, &base_oid))?;
     if changes.is_none() {
         if let Some(memory) = &mut seen.memory {
-            memory.barred = node.folder.revoked_keys();
+            memory.revoked = node.folder.revoked_keys();
         }
         node.write(|tables| seen.repair_rewind(tables, stored))?;
         seen.start_over();
@@ -56,13 +56,13 @@ pub fn some_changes(node: &mut Node, seen: &mut Revisions, budget: usize) -> Res
 pub(crate) fn check_for_rewind(node: &mut Node) -> Result<()> {
     let stored = node.stored_mark();
     if node.read(|tables| tables.has_lost(stored))? {
-        let seen = Revisions::default();
+        let seen = RegistryCursor::default();
         node.write(|tables| seen.repair_rewind(tables, stored))?;
     }
     Ok(())
 }
 
-impl Revisions {
+impl RegistryCursor {
     /// `None` if the registry was rewound. The cursor does not move after an error.
     fn advance(
         &mut self,

@@ -8,7 +8,7 @@ use amphikey_model::device::KeyState;
 
 use crate::devices::enrolment::TokenPurpose;
 use crate::devices::revoke_keys;
-use crate::folder::Barred;
+use crate::folder::Revoked;
 use crate::node::{Actor, audit_chain};
 use crate::prelude::*;
 
@@ -23,14 +23,14 @@ pub fn store_revocations(node: &mut Node) -> Result<()> {
     }
     let stored = node.registry().and_then(|registry| {
         let lacks_any = registry.read(|tables| {
-            let lacks = |any, (barred, _): &_| Ok(any || is_lacking(tables, barred)?);
+            let lacks = |any, (revoked, _): &_| Ok(any || is_lacking(tables, revoked)?);
             revocations.iter().try_fold(false, lacks)
         })?;
         if !lacks_any {
             return Ok(());
         }
         registry.write_promptly(|tables| {
-            let store = |(barred, actor): &_| store(tables, barred, actor);
+            let store = |(revoked, actor): &_| store(tables, revoked, actor);
             revocations.iter().try_for_each(store)
         })
     });
@@ -41,24 +41,24 @@ pub fn store_revocations(node: &mut Node) -> Result<()> {
         };
         bail!("a revocation is in force but not stored yet{restart}: {error:#}");
     }
-    for (barred, _) in &revocations {
-        node.folder.mark_stored(barred);
+    for (revoked, _) in &revocations {
+        node.folder.mark_stored(revoked);
     }
     Ok(())
 }
 
-fn is_lacking(tables: &Tables<'_>, barred: &Barred) -> Result<bool> {
-    Ok(match barred {
-        Barred::ApiToken(digest) => tables.find_api_token(digest)?.is_some(),
-        Barred::Key(key) => !matches!(tables.find_key(key)?, None | Some((KeyState::Revoked, _))),
+fn is_lacking(tables: &Tables<'_>, revoked: &Revoked) -> Result<bool> {
+    Ok(match revoked {
+        Revoked::ApiToken(digest) => tables.find_api_token(digest)?.is_some(),
+        Revoked::Key(key) => !matches!(tables.find_key(key)?, None | Some((KeyState::Revoked, _))),
     })
 }
 
-fn store(tables: &Tables<'_>, barred: &Barred, actor: &Actor) -> Result<()> {
+fn store(tables: &Tables<'_>, revoked: &Revoked, actor: &Actor) -> Result<()> {
     tables.announce();
-    match barred {
-        Barred::Key(key) => revoke_key(tables, key, actor),
-        Barred::ApiToken(digest) => {
+    match revoked {
+        Revoked::Key(key) => revoke_key(tables, key, actor),
+        Revoked::ApiToken(digest) => {
             let Some(token) = tables.find_api_token(digest)? else {
                 return Ok(());
             };

@@ -26,7 +26,7 @@ pub(super) struct LastKnownState {
     /// the key altogether.
     ended: HashMap<Fingerprint, (KeyState, Vec<u8>)>,
     /// Keys revoked by direct order, which the hub may never have read from the database.
-    pub barred: Vec<Fingerprint>,
+    pub revoked: Vec<Fingerprint>,
     /// The valid link keys of each key in force. Any other was withdrawn.
     epochs: HashMap<Fingerprint, Vec<Epoch>>,
     pub policy: Option<(i64, String)>,
@@ -118,9 +118,9 @@ impl LastKnownState {
     fn revoke_keys_again(&self, tables: &Tables<'_>) -> Result<String> {
         use KeyState::{Next, Pending, Retired, Revoked, Verified};
         let (mut devices, mut unknown) = (BTreeSet::new(), 0);
-        let barred = self.barred.iter().map(|key| (key, &Revoked, None));
+        let revoked = self.revoked.iter().map(|key| (key, &Revoked, None));
         let ended = (self.ended.iter()).map(|(key, (ending, spki))| (key, ending, Some(spki)));
-        for (key, ending, spki) in barred.chain(ended) {
+        for (key, ending, spki) in revoked.chain(ended) {
             match tables.find_registered_key(key)? {
                 Some((state @ (Pending | Verified | Next), Some(name))) => {
                     tables.change_key_state(&name, state, *ending)?;

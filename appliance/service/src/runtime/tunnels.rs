@@ -72,10 +72,10 @@ fn is_removed(node: &mut Node, progress: &mut Progress) -> Result<bool> {
     if known.removed.contains(own) {
         return Ok(true);
     }
-    let roster = membership::load(node, secret, &known)?;
-    let is_removed = roster.removed.contains(own);
+    let membership = membership::load(node, secret, &known)?;
+    let is_removed = membership.removed.contains(own);
     // `amphikey serve` may not be running, and the database may lose the removal.
-    if is_removed && let Err(error) = remember_removals(node, &roster) {
+    if is_removed && let Err(error) = remember_removals(node, &membership) {
         tracing::warn!("this hub cannot note its own removal: {error:#}");
     }
     Ok(is_removed)

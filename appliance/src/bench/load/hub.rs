@@ -11,7 +11,6 @@ use amphikey_model::assignment::Meter;
 use amphikey_model::endpoint::{Endpoint, Scheme};
 use amphikey_model::name::Name;
 use amphikey_model::status::Status;
-use amphikey_service::control::{self, Question};
 use amphikey_service::folder::Folder;
 use amphikey_service::node::Node;
 use amphikey_service::setup::{self, NewNode, NewRole};
@@ -106,7 +105,7 @@ impl HubProcess {
         fleet: impl Iterator<Item = Result<(Name, PublicKey, Meter)>>,
     ) -> Result<()> {
         devices::add_fleet(&mut self.node, fleet.collect::<Result<Vec<_>>>()?)?;
-        control::ask::<()>(&self.node.folder, Question::CatchUp).map(drop)
+        self.node.live.catch_up().map(drop)
     }
 
     pub fn key(&self) -> Result<PublicKey> {
@@ -122,7 +121,7 @@ impl HubProcess {
     }
 
     pub fn status(&self) -> Result<Status> {
-        control::ask(&self.node.folder, Question::Status)?.context("the hub has stopped")
+        self.node.live.report()?.context("the hub has stopped")
     }
 
     /// `None` where there is no Linux `/proc`.

@@ -11,7 +11,7 @@ use amphikey_model::refusal::Refusal;
 use amphikey_model::status::{DeviceLink, LinkState};
 use amphikey_service::audit::{AuditEntry, AuditQuery};
 use amphikey_service::devices::usage::DeviceUsage;
-use amphikey_service::devices::{Device, DeviceDetail, DeviceFilter, KeyOfDevice};
+use amphikey_service::devices::{DeviceDetail, DeviceEntry, DeviceFilter, KeyOfDevice};
 use amphikey_service::meters::{MeterEntry, MeterFilter};
 use amphikey_service::paging::{Page, Paging};
 use amphikey_service::{audit, devices, meters, status};
@@ -44,7 +44,7 @@ pub fn routes() -> Router<App> {
 struct List {
     frame: Frame,
     total: u32,
-    devices: Listing<(Device, DeviceLink)>,
+    devices: Listing<(DeviceEntry, DeviceLink)>,
 }
 
 fn list(cx: &mut Context<'_>) -> Result<Reply> {
@@ -65,7 +65,7 @@ fn list(cx: &mut Context<'_>) -> Result<Reply> {
     })
 }
 
-fn by_trust(cx: &mut Context<'_>) -> Result<Page<(Device, DeviceLink)>> {
+fn by_trust(cx: &mut Context<'_>) -> Result<Page<(DeviceEntry, DeviceLink)>> {
     let (search, trust) = (cx.optional("search")?, cx.choice("state")?);
     let filter = DeviceFilter { search, trust };
     let Page { items, next } = devices::list(cx.node, &filter, &cx.paging())?;
@@ -75,7 +75,7 @@ fn by_trust(cx: &mut Context<'_>) -> Result<Page<(Device, DeviceLink)>> {
     Ok(Page { items, next })
 }
 
-fn by_link(cx: &mut Context<'_>, state: LinkState) -> Result<Page<(Device, DeviceLink)>> {
+fn by_link(cx: &mut Context<'_>, state: LinkState) -> Result<Page<(DeviceEntry, DeviceLink)>> {
     let (prefix, paging) = (cx.optional("search")?, cx.paging());
     let links = status::devices_in_state(cx.node, state, prefix.as_ref(), &paging)?;
     let (mut items, next) = (Vec::new(), links.next);

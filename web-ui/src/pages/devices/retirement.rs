@@ -3,7 +3,7 @@
 use amphikey_model::name::Name;
 use amphikey_model::refusal::Refusal;
 use amphikey_service::devices;
-use amphikey_service::devices::Device;
+use amphikey_service::devices::DeviceEntry;
 use amphikey_service::policy::ALLOW_DENIED;
 use anyhow::Result;
 use askama::Template;
@@ -52,7 +52,7 @@ fn revoke(cx: &mut Context<'_>) -> Result<Reply> {
 #[template(path = "devices/replace.html")]
 struct Replace {
     frame: Frame,
-    device: Device,
+    device: DeviceEntry,
 }
 
 pub fn replace_page(cx: &mut Context<'_>) -> Result<Reply> {
