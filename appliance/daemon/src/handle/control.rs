@@ -87,70 +87,86 @@ async fn serve(mut stream: tokio::net::UnixStream, handle: Handle) -> io::Result
     .await?
 }
 
-'impl Handle {
-/// Opens the node for an actor. Its questions come straight here, and not through the socket.
-pub fn node(&self, actor: Actor) -> Node {
-let mut node = self.cx.node();
-node.act_for(actor);
-node.live = Arc::new(self.clone());
-node
-}
+impl Handle {
+    /// Opens the node for an actor. Its questions come straight here, and not through the socket.
+    pub fn node(&self, actor: Actor) -> Node {
+        let mut node = self.cx.node();
+        node.act_for(actor);
+        node.live = Arc::new(self.clone());
+        node
+    }
 }
 
 /// It blocks, so it must not be called on the gateway's runtime.
 impl LiveNode for Handle {
-fn is_running(&self) -> bool { !self.cx.inbox.is_closed() }
+    fn is_running(&self) -> bool {
+        !self.cx.inbox.is_closed()
+    }
 
-fn answer(&self, question: Question) -> Result<Option<Answer>> {
-let (handle, limit) = (self.clone(), question.timeout());
-let (sender, receiver) = mpsc::channel();
-let task = self.runtime.spawn(async move { drop(sender.send(reply(&handle, question).await)) });
-// Timed on this thread, so that the timeout holds even if the runtime is stuck.
-let reply = receiver.recv_timeout(limit).inspect_err(|_| task.abort());
-reply.with_context(no_answer)?.into_result().map(Some)
-}
+    fn answer(&self, question: Question) -> Result<Option<Answer>> {
+        let (handle, limit) = (self.clone(), question.timeout());
+        let (sender, receiver) = mpsc::channel();
+        let task = self
+            .runtime
+            .spawn(async move { drop(sender.send(reply(&handle, question).await)) });
+        // Timed on this thread, so that the timeout holds even if the runtime is stuck.
+        let reply = receiver.recv_timeout(limit).inspect_err(|_| task.abort());
+        reply.with_context(no_answer)?.into_result().map(Some)
+    }
 }
 
 async fn reply(handle: &Handle, question: Question) -> Reply<Answer> {
-let permit = question.probe_timeout().map(|_| handle.probes.try_acquire());
-if let Some(Err(_)) = permit { return Reply::TooManyProbes; }
-match answer(handle, question).await {
-Ok(answer) => Reply::Answer(answer),
-Err(error) => Reply::Error(format!("{error:#}")),
-}
+    let permit = question
+        .probe_timeout()
+        .map(|_| handle.probes.try_acquire());
+    if let Some(Err(_)) = permit {
+        return Reply::TooManyProbes;
+    }
+    match answer(handle, question).await {
+        Ok(answer) => Reply::Answer(answer),
+        Err(error) => Reply::Error(format!("{error:#}")),
+    }
 }
 
 async fn answer(handle: &Handle, question: Question) -> Result<Answer> {
-let (inbox, activity) = (&handle.cx.inbox, &handle.activity);
-Ok(match question {
-Question::Status => Answer::Status(handle.report().await?),
-Question::Overview => Answer::Overview(handle.overview().await?),
-Question::Alarms => Answer::Alarms(inbox.ask(Query::Alarms).await?),
-Question::Refusals => Answer::Refusals(inbox.ask(Query::Refusals).await?),
-Question::Links(names) => Answer::Links(handle.links(names).await?),
-Question::DevicesIn(page) => {
-let names = inbox.ask(|reply| Query::DevicesIn(page, reply)).await?;
-Answer::DevicesIn(handle.links(names).await?)
-}
-Question::CatchUp => Answer::CatchUp(handle.catch_up(true).await?),
-Question::FollowRegistry => Answer::FollowRegistry(handle.catch_up(false).await?),
-Question::Reload => Answer::Reload(handle.reload().await?),
-Question::Revoke(order) => {
-handle.revoke_here(&order).await?;
-Answer::Revoke(handle.revoke_on_other_hubs(order).await?)
-}
-Question::KeysToRevoke(names) => {
-let keys = inbox.ask(|reply| Query::KeysToRevoke(names, reply)).await??;
-let keys = keys.into_iter().map(|key| Revoked::Key(key).to_string());
-Answer::KeysToRevoke(keys.collect())
-}
-Question::StoreSightings => Answer::StoreSightings(activity.perform(|it| it.store_sightings = true).await?),
-Question::StoreUsage => Answer::StoreUsage(activity.perform(|it| it.store_usage = true).await?),
-Question::CheckBudgets => Answer::CheckBudgets(activity.perform(|it| it.check_budgets = true).await?),
-Question::Cluster => Answer::Cluster(inbox.ask(Query::Cluster).await?.context(NO_CLUSTER)?),
-Question::Drain(hub, is_on) => Answer::Drain(handle.drain(hub, is_on).await?),
-Question::Echo(hub, limit) => Answer::Echo(handle.echo_here(None, Some(hub), limit).await?),
-Question::Probe(order) => Answer::Probe(handle.probe(order).await?),
-Question::Read(order, credentials) => Answer::Read(handle.read(order, credentials).await?),
-})
+    let (inbox, activity) = (&handle.cx.inbox, &handle.activity);
+    Ok(match question {
+        Question::Status => Answer::Status(handle.report().await?),
+        Question::Overview => Answer::Overview(handle.overview().await?),
+        Question::Alarms => Answer::Alarms(inbox.ask(Query::Alarms).await?),
+        Question::Refusals => Answer::Refusals(inbox.ask(Query::Refusals).await?),
+        Question::Links(names) => Answer::Links(handle.links(names).await?),
+        Question::DevicesIn(page) => {
+            let names = inbox.ask(|reply| Query::DevicesIn(page, reply)).await?;
+            Answer::DevicesIn(handle.links(names).await?)
+        }
+        Question::CatchUp => Answer::CatchUp(handle.catch_up(true).await?),
+        Question::FollowRegistry => Answer::FollowRegistry(handle.catch_up(false).await?),
+        Question::Reload => Answer::Reload(handle.reload().await?),
+        Question::Revoke(order) => {
+            handle.revoke_here(&order).await?;
+            Answer::Revoke(handle.revoke_on_other_hubs(order).await?)
+        }
+        Question::KeysToRevoke(names) => {
+            let keys = inbox
+                .ask(|reply| Query::KeysToRevoke(names, reply))
+                .await??;
+            let keys = keys.into_iter().map(|key| Revoked::Key(key).to_string());
+            Answer::KeysToRevoke(keys.collect())
+        }
+        Question::StoreSightings => {
+            Answer::StoreSightings(activity.perform(|it| it.store_sightings = true).await?)
+        }
+        Question::StoreUsage => {
+            Answer::StoreUsage(activity.perform(|it| it.store_usage = true).await?)
+        }
+        Question::CheckBudgets => {
+            Answer::CheckBudgets(activity.perform(|it| it.check_budgets = true).await?)
+        }
+        Question::Cluster => Answer::Cluster(inbox.ask(Query::Cluster).await?.context(NO_CLUSTER)?),
+        Question::Drain(hub, is_on) => Answer::Drain(handle.drain(hub, is_on).await?),
+        Question::Echo(hub, limit) => Answer::Echo(handle.echo_here(None, Some(hub), limit).await?),
+        Question::Probe(order) => Answer::Probe(handle.probe(order).await?),
+        Question::Read(order, credentials) => Answer::Read(handle.read(order, credentials).await?),
+    })
 }

@@ -92,7 +92,7 @@ impl RegistryFollower {
 
     /// Returns whether anything had changed.
     fn pass_on_batch(&mut self) -> Result<bool> {
-        let changes = runtime::some_changes(&mut self.node, &mut self.seen, BATCH)?;
+        let changes = runtime::changes(&mut self.node, &mut self.seen, BATCH)?;
         if changes.is_empty() {
             return Ok(false);
         }

@@ -45,7 +45,8 @@ impl State {
             RoleKeys::Hub { former, .. } => {
                 // Before the registry, since a revocation's file is deleted once that has it.
                 let barred = node.folder.load_revocations()?;
-                let registry = node.load_despite_disk(|node| runtime::changes(node, &mut seen))?;
+                let registry =
+                    node.load_despite_disk(|node| runtime::changes(node, &mut seen, usize::MAX))?;
                 let link_secret = node.link_secret()?;
                 let mut peers = Peers::of_hub(identity, former, link_secret.clone());
                 peers.revoke(&barred);

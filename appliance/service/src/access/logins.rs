@@ -36,11 +36,8 @@ pub fn log_in(node: &mut Node, name: &str, password: &str, code: &str) -> Result
         node.folder.login_backoff().forgive(&origin, name);
         bail!(wrong("enter the code from your authenticator app", "code"));
     }
-    let step = user
-        .totp_salt
-        .map(|salt| check_code(node, &user, &salt, code))
-        .transpose();
-    let step = node.audit_if_refused(&audited, step)?;
+    let step = user.totp_salt.map(|it| check_code(node, &user, &it, code));
+    let step = node.audit_if_refused(&audited, step.transpose())?;
 
     let login = start_login(node, audited, |tables| {
         // Check again: another login or an admin may have changed the user meanwhile.
@@ -181,12 +178,8 @@ fn start_login(
         let mut user = admit(tables)?;
         user.last_login_at = Some(now());
         tables.store_user(&user)?;
-        tables.insert_login(
-            &login.digest(),
-            &user.name,
-            now() + LOGIN_LIFE,
-            LOGINS_PER_USER,
-        )?;
+        let expires_at = now() + LOGIN_LIFE;
+        tables.insert_login(&login.digest(), &user.name, expires_at, LOGINS_PER_USER)?;
 
         let actor = actor_of(&user, origin);
         audited.subject = user.name.to_string();

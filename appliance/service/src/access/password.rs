@@ -18,7 +18,7 @@ const PASSES: u32 = 2;
 static LOCK: Mutex<()> = Mutex::new(());
 
 /// Checks a new password, and returns what to store.
-pub fn hash_new(password: &str, user: &str) -> Result<String> {
+pub(super) fn hash_new(password: &str, user: &str) -> Result<String> {
     let refuse = |message: String| Refusal::invalid(message).at("password");
     ensure!(
         password.chars().count() >= MIN_CHARACTERS,

@@ -53,12 +53,11 @@ impl Member {
 
     /// For the audit log.
     pub(super) fn describe(&self) -> String {
-        let address = self.address.as_ref().map(|url| format!(" at {url}"));
-        format!(
-            "member key {}{}",
-            self.key.fingerprint(),
-            address.unwrap_or_default()
-        )
+        let key = self.key.fingerprint();
+        match &self.address {
+            Some(url) => format!("member key {key} at {url}"),
+            None => format!("member key {key}"),
+        }
     }
 
     pub(super) fn to_row(&self, secret: &LinkSecret, is_removed: bool) -> HubRow {
@@ -145,11 +144,9 @@ impl Membership {
         );
         own.name = match (self.member_with(&own.key), name) {
             (Some(known), _) => known.name.clone(),
-            _ if self.members.len() >= MAX_HUBS => {
-                bail!(Refusal::conflict(format!(
-                    "the cluster has {MAX_HUBS} hubs, which is the limit"
-                )))
-            }
+            _ if self.members.len() >= MAX_HUBS => bail!(Refusal::conflict(format!(
+                "the cluster has {MAX_HUBS} hubs, which is the limit"
+            ))),
             (None, Some(name)) if self.member_named(&name).is_some() => bail!(
                 Refusal::conflict(format!("the cluster has a hub {name:?} already")).hint(
                     "choose another --name, or run `amphikey cluster remove` on another hub first"

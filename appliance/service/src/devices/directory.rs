@@ -116,16 +116,12 @@ pub fn show(node: &mut Node, name: &Name) -> Result<DeviceDetail> {
     node.hub()?;
     let own = node.fingerprint_in_use()?;
     let mut detail = node.view(UserRole::Viewer, "device.show", |tables| {
-        let policy = readable_policy(tables)?;
+        let (policy, rows) = (readable_policy(tables)?, tables.key_rows(name)?);
         let groups = policy.iter().flat_map(|policy| policy.groups());
         let groups = groups.filter(|(_, members)| members.contains(name));
         Ok(DeviceDetail {
             device: describe(tables, name)?,
-            keys: tables
-                .key_rows(name)?
-                .iter()
-                .map(KeyOfDevice::of)
-                .collect::<Result<_>>()?,
+            keys: rows.iter().map(KeyOfDevice::of).collect::<Result<_>>()?,
             rotation: KeyStatus::of(&tables.keys_of(name)?, own),
             groups: groups.map(|(group, _)| group.clone()).collect(),
         })

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
 use super::OWN_KEY;
-use super::key_states::{REVOKED, add_key};
+use super::key_states::{REVOKED, add_key, taken_by};
 use crate::inventory::key_list::{Entry, KeyList, Mistake};
 use crate::node::audit_chain;
 use crate::prelude::*;
@@ -189,9 +189,7 @@ impl<'a> Step<'a> {
 
         Ok(match (tables.find_registered_key(fingerprint)?, key) {
             (Some((_, None)), _) => Err(REVOKED.into()),
-            (Some((_, Some(owner))), _) if owner != *name => Err(format!(
-                "that key belongs to {owner:?}; each device needs its own"
-            )),
+            (Some((_, Some(owner))), _) if owner != *name => Err(taken_by(&owner)),
             (Some((KeyState::Pending, _)), _) => Ok(unconfirmed(None)),
             (Some(_), _) => Ok(Self {
                 entry,
@@ -232,6 +230,7 @@ impl<'a> Step<'a> {
 impl KeyImport {
     fn of(steps: &[Step<'_>], mut mistakes: Vec<Mistake>) -> Self {
         let count = |holds: fn(&&Step<'_>) -> bool| steps.iter().filter(holds).count();
+        let waiting = steps.iter().filter(|step| step.waits);
         let mistake_count = mistakes.len();
         // Shorter first, which puts line 9 before line 10.
         mistakes.sort_by_cached_key(|mistake| (mistake.place.len(), mistake.place.clone()));
@@ -240,11 +239,7 @@ impl KeyImport {
             added: count(|step| step.new_key.is_some() && !step.waits),
             trusted: count(|step| step.confirms),
             unchanged: count(|step| step.effect() == (false, false, false)),
-            waiting: steps
-                .iter()
-                .filter(|step| step.waits)
-                .map(|step| step.entry.name.clone())
-                .collect(),
+            waiting: waiting.map(|step| step.entry.name.clone()).collect(),
             mistake_count,
             mistakes,
             ..Self::default()

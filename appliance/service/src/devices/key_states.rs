@@ -42,16 +42,15 @@ pub(super) fn require_unknown(tables: &Tables<'_>, key: &PublicKey) -> Result<()
         None => {}
         Some((KeyState::Retired, _)) => bail!(Refusal::conflict(RETIRED).at("key")),
         Some((KeyState::Revoked, _) | (_, None)) => bail!(Refusal::conflict(REVOKED).at("key")),
-        Some((_, Some(owner))) => bail!(
-            Refusal::conflict(format!(
-                "that key belongs to {owner:?}; each device needs its own"
-            ))
-            .at("key")
-        ),
+        Some((_, Some(owner))) => bail!(Refusal::conflict(taken_by(&owner)).at("key")),
     }
     ensure!(
         tables.node_keys()?.iter().all(|row| row.key != *key),
         Refusal::conflict("that is a key of this hub; each device needs its own").at("key")
     );
     Ok(())
+}
+
+pub(super) fn taken_by(owner: &Name) -> String {
+    format!("that key belongs to {owner:?}; each device needs its own")
 }

@@ -115,10 +115,8 @@ pub(super) fn offline(link: &DeviceLink, recovered_to: Option<Timestamp>) -> Fin
         (Some(since), Some(why)) => format!("{name:?} has been offline since {since}: {why}."),
         _ => format!("{name:?} has not connected since the hub started."),
     };
-    if let Some(refusal) = link
-        .last_refusal
-        .as_ref()
-        .filter(|refusal| Some(refusal.at) >= link.since)
+    if let Some(refusal) = &link.last_refusal
+        && Some(refusal.at) >= link.since
     {
         text += &format!(" At {} the hub {}.", refusal.at, refusal.message);
     }

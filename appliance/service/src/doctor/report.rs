@@ -132,7 +132,7 @@ impl Diagnosis {
         let checks = self
             .checks
             .iter()
-            .map(|check| (check.subject.name(), &check.finding));
+            .map(|it| (it.subject.name(), &it.finding));
         let mut all = hops.chain(checks);
         all.find(|(_, finding)| finding.verdict == Verdict::Failed)
             .map(|(name, _)| name)

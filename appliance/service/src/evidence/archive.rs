@@ -118,12 +118,8 @@ fn seal_for_archive(
     if let Some(fault) = session.contents.fault.take() {
         return Err(fault.context("it is damaged, so an archive would be incomplete"));
     }
-    if session
-        .contents
-        .items()
-        .iter()
-        .all(|item| item.content.is_none())
-    {
+    let items = session.contents.items();
+    if items.into_iter().all(|item| item.content.is_none()) {
         return Ok(None);
     }
     complete_keys(node, &mut session)?;

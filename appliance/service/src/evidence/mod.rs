@@ -258,10 +258,8 @@ fn base_oid_and_name(node: &mut Node) -> Result<(BaseOid, Option<Name>)> {
 fn select(node: &mut Node, filter: &EvidenceFilter) -> Result<(Selection, Option<Name>)> {
     let (base_oid, own_name) = base_oid_and_name(node)?;
     // All of a field gateway's evidence is its own.
-    let other = filter
-        .device
-        .as_ref()
-        .filter(|name| Some(*name) != own_name.as_ref());
+    let named = filter.device.as_ref();
+    let other = named.filter(|name| Some(*name) != own_name.as_ref());
     let keys_of = |name| {
         node.read(|tables| {
             let keys = tables.keys_ever_of(name)?;
@@ -271,11 +269,8 @@ fn select(node: &mut Node, filter: &EvidenceFilter) -> Result<(Selection, Option
             Ok(keys)
         })
     };
-    let meter = filter
-        .meter
-        .as_ref()
-        .map(|meter| meter.to_absolute(&base_oid))
-        .transpose();
+    let absolute = |meter: &ApTitle| meter.to_absolute(&base_oid);
+    let meter = filter.meter.as_ref().map(absolute).transpose();
     let time =
         filter.since.map_or(0, Moment::seconds)..filter.until.map_or(u64::MAX, Moment::seconds);
     ensure!(
@@ -332,13 +327,9 @@ impl TrustedKeys for KnownKeys<'_> {
     }
 
     fn key(&self, wanted: Fingerprint) -> Option<PublicKey> {
-        let found = self
-            .node_keys
-            .iter()
-            .find(|(key, _)| key.fingerprint() == wanted);
-        found
-            .map(|(key, _)| key.clone())
-            .or_else(|| self.tables.public_key(&wanted).ok()?)
+        let mut keys = self.node_keys.iter().map(|(key, _)| key);
+        let found = keys.find(|key| key.fingerprint() == wanted).cloned();
+        found.or_else(|| self.tables.public_key(&wanted).ok()?)
     }
 }
 

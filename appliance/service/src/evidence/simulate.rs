@@ -1,10 +1,9 @@
 //! Forges a Deniable session on the hub, to show that a recording of one proves nothing.
 
 use amphikey::{AwaitingReply, Credentials, Mode, Open};
-use amphikey_model::device::KeyState;
 use amphikey_model::random;
 
-use crate::lookup::require_device;
+use crate::lookup::{key_in_force, require_device};
 use crate::prelude::*;
 
 /// A Deniable session that no device took part in.
@@ -28,24 +27,13 @@ pub fn simulate_session(
     let keys = node.view(UserRole::Admin, "evidence.simulate", |tables| {
         require_device(tables, device).and_then(|()| tables.keys_of(device))
     })?;
-    let key = keys
-        .iter()
-        .find(|key| key.state == KeyState::Verified)
-        .with_context(|| format!("{device:?} has no verified key"))?;
+    let key = key_in_force(&keys, device)?;
     let (client, rng) = (key.key.fingerprint(), &mut random::system());
 
-    let open = Open::new(
-        Mode::Deniable,
-        client,
-        node.public_key()?.fingerprint(),
-        key.epoch,
-        rng,
-    );
-    let server = AwaitingReply::new(
-        &open,
-        Credentials::Deniable(node.link_secret()?.derive(&client, key.epoch)),
-        rng,
-    )?;
+    let hub = node.public_key()?.fingerprint();
+    let open = Open::new(Mode::Deniable, client, hub, key.epoch, rng);
+    let link_key = node.link_secret()?.derive(&client, key.epoch);
+    let server = AwaitingReply::new(&open, Credentials::Deniable(link_key), rng)?;
     let (hello, (mut impostor, reply)) = (server.hello(), amphikey::simulate(&server, rng)?);
     let record = impostor.seal(plaintext)?;
 

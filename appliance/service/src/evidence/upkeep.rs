@@ -141,10 +141,9 @@ pub fn publish(node: &mut Node, upkeep: &mut Upkeep) -> Result<()> {
         // The database may have been restored.
         (upkeep.copied, upkeep.is_expiring_copies) = (Copied::default(), true);
         upkeep.review_at = Instant::now() + REVIEW;
-        upkeep
-            .files
-            .values_mut()
-            .for_each(|known| known.could_not_close = false);
+        for known in upkeep.files.values_mut() {
+            known.could_not_close = false;
+        }
     }
     let published = copy_evidence(node, upkeep).and_then(|()| index_evidence(node, upkeep));
     published.inspect_err(|error| {
@@ -237,11 +236,7 @@ fn retention_plan<'a>(node: &Node, upkeep: &'a Upkeep) -> Plan<'a> {
         is_hub: node.is_hub(),
         disk: node.folder.disk(),
         files: files.collect(),
-        index_bytes: node
-            .folder
-            .evidence_index()
-            .metadata()
-            .map_or(0, |it| it.len()),
+        index_bytes: fs::metadata(node.folder.evidence_index()).map_or(0, |it| it.len()),
     }
 }
 
@@ -299,11 +294,10 @@ pub(super) fn audit_removals(
     let actor = node.actor.clone();
     node.write(|tables| {
         let audited = |it: &Removal<'_>| {
-            let owner = it
-                .device
-                .map(|key| tables.name_of_key(&key))
-                .transpose()?
-                .flatten();
+            let owner = match it.device {
+                Some(key) => tables.name_of_key(&key)?,
+                None => None,
+            };
             let subject = owner.map(|name| name.to_string()).unwrap_or_default();
             let mut audited = AuditedAction::admin(action, subject);
             let written = timestamp(it.written);
@@ -346,13 +340,10 @@ fn index_evidence(node: &mut Node, upkeep: &mut Upkeep) -> Result<()> {
         return Ok(());
     }
     if Instant::now() >= upkeep.index_review_at {
+        let own = upkeep.files.values().map(|it| &it.file);
         let stored = match is_shared {
             true => evidence_lengths(node)?,
-            false => upkeep
-                .files
-                .iter()
-                .map(|(name, it)| (name.clone(), it.file.len))
-                .collect(),
+            false => own.map(|file| (file.name.clone(), file.len)).collect(),
         };
         upkeep.unindexed = stale_in_index(node, &stored)?.into_iter().collect();
         upkeep.index_review_at = Instant::now() + if is_shared { CLUSTER_REVIEW } else { REVIEW };

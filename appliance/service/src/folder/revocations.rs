@@ -106,11 +106,8 @@ impl Folder {
     }
 
     pub(crate) fn revoked_keys(&self) -> Vec<Fingerprint> {
-        self.revocations()
-            .all
-            .iter()
-            .filter_map(Revoked::key)
-            .collect()
+        let known = self.revocations();
+        known.all.iter().filter_map(Revoked::key).collect()
     }
 
     pub(crate) fn is_revoked(&self, revoked: &Revoked) -> bool {

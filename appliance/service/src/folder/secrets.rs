@@ -33,7 +33,7 @@ impl Folder {
         unseal(path, read_text(path)?, key.as_ref())
     }
 
-    pub fn read_secret_key<T>(
+    pub(crate) fn read_secret_key<T>(
         &self,
         path: &Path,
         parse: fn(&str) -> Result<T, KeyError>,
@@ -42,7 +42,7 @@ impl Folder {
     }
 
     /// The public half of a private signing key. It needs no passphrase.
-    pub fn public_key_of(&self, path: &Path) -> Result<PublicKey> {
+    pub(crate) fn public_key_of(&self, path: &Path) -> Result<PublicKey> {
         let text = read_text(path)?;
         let key = match Sealed::is_in(&text) {
             true => Sealed::from_pem(&text).and_then(|sealed| sealed.public_key()),
@@ -144,7 +144,7 @@ impl Folder {
     }
 
     /// Asks for the passphrase now, if one is needed.
-    pub fn unlock(&self) -> Result<()> {
+    pub(crate) fn unlock(&self) -> Result<()> {
         self.vault_key().map(drop)
     }
 

@@ -191,10 +191,8 @@ impl MeterList {
 
     /// Roughly the bytes of memory that it holds.
     pub fn weight(&self) -> usize {
-        self.meters
-            .iter()
-            .map(|meter| size_of::<Listed>() + meter.text.len())
-            .sum()
+        let texts: usize = self.meters.iter().map(|meter| meter.text.len()).sum();
+        texts + size_of_val(&self.meters[..])
     }
 
     pub fn device_of(&self, meter: &Listed) -> &Name {
@@ -249,11 +247,8 @@ impl MeterList {
                 ("address", again.address() != first.address()),
                 ("serial", again.serial() != first.serial()),
             ];
-            let differing: Vec<_> = differences
-                .iter()
-                .filter(|(_, differs)| *differs)
-                .map(|(name, _)| *name)
-                .collect();
+            let differing = differences.map(|(name, differs)| differs.then_some(name));
+            let differing = Vec::from_iter(differing.into_iter().flatten());
             if differing.is_empty() {
                 self.merged += 1;
             } else {
@@ -371,9 +366,8 @@ impl Reading<'_> {
         if serial.is_scientific() {
             return Err(bad("serial", serial, &reshaped));
         } else if !serial.text.is_empty() {
-            text += serial
-                .text
-                .parse::<Name>()
+            let name = serial.text.parse::<Name>();
+            text += name
                 .map_err(|error| bad("serial", serial, &error))?
                 .as_str();
             self.numeric_serials += usize::from(serial.is_number && !serial.text.starts_with('0'));

@@ -17,11 +17,9 @@ use super::key_map::KeyMap;
 use super::load::load_keys;
 use crate::prelude::*;
 
-/// This hub's part in sharing the cluster's keys.
+/// This hub, by its member key, as one of those that hold the cluster's keys.
 #[derive(Debug)]
-pub struct KeyHolder {
-    member: Fingerprint,
-}
+pub struct KeyHolder(Fingerprint);
 
 /// The outcome of one [`step`].
 #[derive(Debug)]
@@ -42,7 +40,7 @@ pub struct MissingKey {
 impl KeyHolder {
     fn holding(&self, key: &Identity, was_in_force: bool) -> Holding {
         Holding {
-            hub: self.member,
+            hub: self.0,
             key: key.fingerprint(),
             was_in_force,
         }
@@ -50,9 +48,7 @@ impl KeyHolder {
 }
 
 pub fn identify(node: &Node) -> Result<KeyHolder> {
-    Ok(KeyHolder {
-        member: node.member_key()?.fingerprint(),
-    })
+    Ok(KeyHolder(node.member_key()?.fingerprint()))
 }
 
 /// Makes `new` the cluster's next key, or its current one if there is no other hub. The caller
@@ -78,7 +74,7 @@ pub(super) fn propose_hub_key(
                 .hint("let it run for a moment, or rotate on another hub")
         );
         ensure!(
-            map.has_member(&holder.member),
+            map.has_member(&holder.0),
             Refusal::conflict("this hub is not a member of the cluster, so no other hub could fetch its key")
         );
         // Write the file before the transaction makes the key visible to other hubs.
@@ -175,7 +171,7 @@ fn report_holdings(
     held: &[&Identity],
     own: &Fingerprint,
 ) -> Result<bool> {
-    let reported = || map.holdings.iter().filter(|it| it.hub == holder.member);
+    let reported = || map.holdings.iter().filter(|it| it.hub == holder.0);
     let gone =
         || reported().filter(|holding| held.iter().all(|key| key.fingerprint() != holding.key));
     let is_reported = |key: &Identity| {

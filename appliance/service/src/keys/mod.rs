@@ -187,10 +187,8 @@ pub fn retire_hub_key(node: &mut Node, key: &Fingerprint, force: bool) -> Result
             );
             audited.detail = format!("forced, despite {dependants}");
         }
-        let shared = node
-            .is_in_cluster()
-            .then(|| node.public_key())
-            .transpose()?;
+        let shared = node.is_in_cluster().then(|| node.public_key());
+        let shared = shared.transpose()?;
         node.write_revocation(|tables| {
             if let Some(own) = shared {
                 let map = KeyMap::read(tables, &own.fingerprint())?;

@@ -242,11 +242,8 @@ fn compare(
     list: &MeterList,
     progress: ImportProgress<'_>,
 ) -> Result<Comparison> {
-    let is_known: Vec<_> = list
-        .devices
-        .iter()
-        .map(|name| tables.has_device(name))
-        .collect::<Result<_>>()?;
+    let is_known = list.devices.iter().map(|name| tables.has_device(name));
+    let is_known = is_known.collect::<Result<Vec<_>>>()?;
     let mut registered = Registered {
         tables,
         ahead: VecDeque::new(),

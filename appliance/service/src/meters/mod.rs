@@ -254,14 +254,11 @@ impl<'a> Search<'a> {
     }
 
     fn fits_serial(&self, meter: &MeterEntry) -> bool {
-        self.serial
-            .zip(meter.serial.as_ref())
-            .is_some_and(|(start, serial)| {
-                serial
-                    .as_str()
-                    .get(..start.len())
-                    .is_some_and(|own| own.eq_ignore_ascii_case(start))
-            })
+        let (Some(start), Some(serial)) = (self.serial, &meter.serial) else {
+            return false;
+        };
+        let own = serial.as_str().get(..start.len());
+        own.is_some_and(|own| own.eq_ignore_ascii_case(start))
     }
 
     /// The ApTitle, followed by a space and the serial if the meter was found by its serial.
@@ -284,12 +281,8 @@ impl<'a> Search<'a> {
             .map(|(title, serial)| (serial.to_owned(), title.to_owned()));
         let mut found = Vec::new();
         if let (Some(start), None) = (&self.title, &after_serial) {
-            found.extend(
-                tables
-                    .meters_by_title(start, device, after, limit)?
-                    .into_iter()
-                    .map(MeterEntry::from),
-            );
+            let rows = tables.meters_by_title(start, device, after, limit)?;
+            found.extend(rows.into_iter().map(MeterEntry::from));
         }
         // Repeats only if some rows were already found by ApTitle.
         while let Some(start) = self.serial.filter(|_| found.len() < limit) {
@@ -300,11 +293,8 @@ impl<'a> Search<'a> {
             let last = rows.get(limit - 1);
             after_serial =
                 last.and_then(|row| Some((row.serial.as_ref()?.to_string(), row.ap_title.clone())));
-            found.extend(
-                rows.into_iter()
-                    .map(MeterEntry::from)
-                    .filter(|meter| !self.fits_title(meter)),
-            );
+            let meters = rows.into_iter().map(MeterEntry::from);
+            found.extend(meters.filter(|meter| !self.fits_title(meter)));
             if after_serial.is_none() {
                 break;
             }
@@ -360,16 +350,11 @@ impl MeterEntry {
 
     /// All but the ApTitle, in words.
     pub fn describe(&self) -> String {
-        let serial = self
-            .serial
-            .as_ref()
-            .map(|serial| format!(", serial {serial:?}"));
-        format!(
-            "behind {:?} at {}{}",
-            self.device,
-            self.address,
-            serial.unwrap_or_default()
-        )
+        let place = format!("behind {:?} at {}", self.device, self.address);
+        match &self.serial {
+            Some(serial) => format!("{place}, serial {serial:?}"),
+            None => place,
+        }
     }
 }
 

@@ -90,11 +90,8 @@ pub(crate) fn policy_editor(node: &Node) -> Result<Editor> {
 impl PolicyEdit {
     /// Returns the note, unless it is blank.
     pub(super) fn check(&self, tables: &Tables<'_>) -> Result<Option<&str>> {
-        let note = self
-            .note
-            .as_deref()
-            .map(str::trim)
-            .filter(|note| !note.is_empty());
+        let note = self.note.as_deref().map(str::trim);
+        let note = note.filter(|note| !note.is_empty());
         ensure!(
             note.is_none_or(|note| note.len() <= MAX_NOTE_LEN && !note.contains(is_unsafe_to_print)),
             Refusal::invalid(format!("a note is one line of at most {MAX_NOTE_LEN} bytes")).at("note")

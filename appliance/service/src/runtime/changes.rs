@@ -29,14 +29,9 @@ pub struct RegistryCursor {
     memory: Option<LastKnownState>,
 }
 
-/// What has changed on a hub since `seen`, which it advances.
-pub fn changes(node: &mut Node, seen: &mut RegistryCursor) -> Result<Changes> {
-    some_changes(node, seen, usize::MAX)
-}
-
-/// As [`changes`], but stops after about `budget` meters. The latest changes come first, so that a
-/// revocation never waits behind an import.
-pub fn some_changes(node: &mut Node, seen: &mut RegistryCursor, budget: usize) -> Result<Changes> {
+/// What has changed on a hub since `seen`, which it advances, up to about `budget` meters. The
+/// latest changes come first, so that a revocation never waits behind an import.
+pub fn changes(node: &mut Node, seen: &mut RegistryCursor, budget: usize) -> Result<Changes> {
     let base_oid = node.hub()?.base_oid.clone();
     let stored = node.stored_mark();
     let mut changes = node.read(|it| seen.advance(it, stored, budget, &base_oid))?;

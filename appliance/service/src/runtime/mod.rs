@@ -8,7 +8,7 @@ pub mod tunnels;
 use amphikey_store::registry::Subscription;
 
 pub(crate) use self::changes::check_for_rewind;
-pub use self::changes::{RegistryCursor, changes, some_changes};
+pub use self::changes::{RegistryCursor, changes};
 pub use self::revocations::store_revocations;
 use crate::prelude::*;
 

@@ -272,10 +272,8 @@ fn require_no_other_hub(tables: &Tables<'_>, own: Option<&PublicKey>) -> Result<
 
 fn prepare_hub(folder: &Folder, registry: &mut Registry) -> Result<()> {
     if !folder.link_secret().exists() {
-        folder.write_secret(
-            &folder.link_secret(),
-            &LinkSecret::generate(&mut random::system()).to_pem(),
-        )?;
+        let secret = LinkSecret::generate(&mut random::system());
+        folder.write_secret(&folder.link_secret(), &secret.to_pem())?;
     }
     registry.write(|tables| match tables.policy_since(0)? {
         Some(_) => Ok(()),
