@@ -1,7 +1,6 @@
 use std::fmt::Write;
 
 use amphikey_model::name::Name;
-use amphikey_model::status::Report;
 use amphikey_service::access::logins;
 use amphikey_service::backup::recovery::{self, Review};
 use amphikey_service::devices;

@@ -3,7 +3,6 @@ use std::path::Path;
 
 use amphikey_model::name::Name;
 use amphikey_model::role::UserRole;
-use amphikey_model::status::Report;
 use amphikey_service::access::logins;
 use amphikey_service::access::users::{self, User, UserChange};
 use amphikey_service::node::Node;

@@ -121,7 +121,8 @@ impl HubProcess {
     }
 
     pub fn status(&self) -> Result<Status> {
-        self.node.live.report()?.context("the hub has stopped")
+        let report = self.node.live.report()?;
+        Ok(report.context("the hub has stopped")?.node)
     }
 
     /// `None` where there is no Linux `/proc`.
