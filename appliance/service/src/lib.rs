@@ -16,6 +16,7 @@
 )]
 
 pub mod access;
+mod actor;
 pub mod audit;
 pub mod backup;
 mod clock;

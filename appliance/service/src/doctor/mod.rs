@@ -95,7 +95,7 @@ fn probe_order(node: &Node, probe: &Probe) -> Result<Order> {
         meter: probe.meter.clone(),
         table: probe.table.unwrap_or(ManufacturerId::TABLE),
         listener: listener.cloned().unwrap_or_else(Listener::default_name),
-        timeout: timeout,
+        timeout,
         user: node.actor.name.clone(),
     })
 }

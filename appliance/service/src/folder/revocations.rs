@@ -18,7 +18,7 @@ use anyhow::{Context, Result, bail};
 use serde::{Deserialize, Serialize};
 
 use super::{Folder, cannot, create_private};
-use crate::node::Actor;
+use crate::actor::Actor;
 
 const ENDING: &str = ".revoked";
 

@@ -12,8 +12,8 @@ use serde::Serialize;
 use sha2::{Digest, Sha256};
 
 use super::Node;
-use super::actor::Actor;
 use super::change::AuditedAction;
+use crate::actor::Actor;
 
 const KEPT_REFUSALS: i64 = 20_000;
 /// The most refusals recorded per window, for each actor or, for strangers, each action. This keeps

@@ -1,6 +1,5 @@
 //! A node opened for one actor: its folder, configuration, keys and registry.
 
-mod actor;
 pub(crate) mod audit_chain;
 mod change;
 mod history;
@@ -17,11 +16,11 @@ use amphikey_model::status::Overview;
 use amphikey_store::registry::Registry;
 use anyhow::{Result, bail};
 
-pub use self::actor::Actor;
 pub use self::audit_chain::AuditVerdict;
 pub(crate) use self::change::{AuditedAction, Urgency};
 pub(crate) use self::history::{read_hold, recent_recovery, require_confirmed};
 pub(crate) use self::revocation::is_node_failure;
+pub use crate::actor::Actor;
 use crate::control::{LiveNode, Socket};
 use crate::folder::{Folder, read_file, system_service};
 
@@ -199,7 +198,7 @@ impl Node {
     /// On a field gateway, the meters and rules that its hub has sent.
     pub(crate) fn assignment(&mut self) -> Result<Option<Assignment>> {
         let stored = self.stored_assignment()?;
-        Ok(stored.as_deref().map(Assignment::parse).transpose()?)
+        stored.as_deref().map(Assignment::parse).transpose()
     }
 
     pub fn stored_assignment(&mut self) -> Result<Option<Vec<u8>>> {
