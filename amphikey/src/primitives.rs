@@ -1,5 +1,5 @@
 //! The steps of a handshake, one by one, so that `amphikey bench` times the code that handshakes
-//! run. A copy compiled with that program would be built for size, and take several times as long.
+//! run. A copy compiled with that program might be less optimised, and take several times as long.
 //!
 //! **This is not part of the API.** It may change in any release, and it wipes no result.
 

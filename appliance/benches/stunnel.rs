@@ -11,7 +11,7 @@ use std::{env, fs, thread};
 
 const ROUNDS: usize = 20;
 const ROUND: Duration = Duration::from_millis(500);
-const PATIENCE: Duration = Duration::from_secs(30);
+const TIMEOUT: Duration = Duration::from_secs(30);
 
 /// A cleartext read of table 1, from .2 to the meter .123.1.
 const REQUEST: &[u8] = b"\x60\x1b\xa2\x04\x80\x02\x7b\x01\xa6\x03\x80\x01\x02\xa8\x03\x02\x01\x01\
@@ -145,10 +145,10 @@ fn connect(address: SocketAddr) -> io::Result<TcpStream> {
     let attempt = || {
         let mut stream = TcpStream::connect(address)?;
         stream.set_nodelay(true)?;
-        stream.set_read_timeout(Some(PATIENCE / 6))?;
+        stream.set_read_timeout(Some(TIMEOUT / 6))?;
         round_trip(&mut stream).map(|_| stream)
     };
-    let deadline = Instant::now() + PATIENCE;
+    let deadline = Instant::now() + TIMEOUT;
     loop {
         match attempt() {
             Err(_) if Instant::now() < deadline => thread::sleep(Duration::from_millis(100)),

@@ -97,7 +97,7 @@ pub(crate) fn encapsulate_to_both<S: Scalar, R: CryptoRng + ?Sized>(
 }
 
 // ML-KEM's generic code is instantiated by these four, so that it is optimised as this crate is,
-// and not as a caller that is built for size.
+// and not as an unoptimised caller.
 
 #[inline(never)]
 pub(crate) fn ml_kem_key(seed: &Seed) -> DecapsulationKey768 {

@@ -48,7 +48,7 @@ pub enum Input {
     /// The answer to a [`RegistryTask::Enrolment`](crate::RegistryTask::Enrolment).
     Enrolment(EnrolmentReply),
     /// Treat these keys as revoked from now on, whatever the registry says.
-    Bar(Vec<Fingerprint>),
+    Revoke(Vec<Fingerprint>),
     /// Raise an alarm with this message or, with `None`, end it.
     Alarm(Alarm, Option<String>),
     /// These are now the only devices over their data budget.

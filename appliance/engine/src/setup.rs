@@ -38,7 +38,7 @@ pub enum RoleSetup {
         /// Every device, and the policy.
         registry: Changes,
         /// Keys that are revoked, although the registry may not say so yet.
-        barred: Vec<Fingerprint>,
+        revoked: Vec<Fingerprint>,
         /// This hub, if it is in a cluster. The others follow as
         /// [`Input::Membership`](crate::Input::Membership).
         member: Option<Member>,

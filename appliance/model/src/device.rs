@@ -89,11 +89,12 @@ impl KeyState {
 }
 
 /// Gives a device's keys the states that they will have once its revocation is stored.
-pub fn apply_bars(keys: &mut [DeviceKey], barred: &BTreeSet<Fingerprint>) {
+pub fn apply_revocations(keys: &mut [DeviceKey], revoked: &BTreeSet<Fingerprint>) {
     // Revoking a key also revokes its successor, even if the key has been retired meanwhile.
-    let is_barred =
-        |key: &DeviceKey| key.state != KeyState::Revoked && barred.contains(&key.key.fingerprint());
-    if keys.iter().any(is_barred) {
+    let is_newly_revoked = |key: &DeviceKey| {
+        key.state != KeyState::Revoked && revoked.contains(&key.key.fingerprint())
+    };
+    if keys.iter().any(is_newly_revoked) {
         let live = keys.iter_mut().filter(|key| key.state != KeyState::Retired);
         live.for_each(|key| key.state = KeyState::Revoked);
     }

@@ -35,7 +35,7 @@ impl Driver {
                     page.limit,
                 ),
             ),
-            Query::KeysToRevoke(names, reply) => send(reply, engine.keys_to_bar(&names)),
+            Query::KeysToRevoke(names, reply) => send(reply, engine.keys_to_revoke(&names)),
             Query::Reload(config, reply) => send(reply, self.reload(now, *config)),
 
             Query::TakeTraffic(reply) => send(reply, engine.take_traffic()),

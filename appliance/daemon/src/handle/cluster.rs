@@ -103,8 +103,8 @@ impl Handle {
 
     async fn answer_hub(&self, inquiry: Inquiry) -> Result<Json> {
         match inquiry {
-            Inquiry::Echo(meter, patience) => {
-                encode(self.echo_here(Some(meter), None, patience).await?)
+            Inquiry::Echo(meter, time_limit) => {
+                encode(self.echo_here(Some(meter), None, time_limit).await?)
             }
             Inquiry::Links(names) => encode(self.links_here(names).await?),
             Inquiry::HubKey(key) => {

@@ -126,7 +126,7 @@ impl Handle {
         self.cx.folder.apply_revocation(order);
         let keys = order.keys();
         self.cx.peers.send_modify(|peers| peers.revoke(&keys));
-        self.cx.inbox.send(Input::Bar(keys)).await;
+        self.cx.inbox.send(Input::Revoke(keys)).await;
         self.ping().await
     }
 

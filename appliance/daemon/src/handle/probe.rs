@@ -37,7 +37,7 @@ struct Flow {
 
 impl Handle {
     /// The round trip over the meter's link, at whichever hub its requests go through.
-    async fn echo(&self, meter: ApTitle, patience: Duration) -> Result<Option<Duration>> {
+    async fn echo(&self, meter: ApTitle, time_limit: Duration) -> Result<Option<Duration>> {
         let title = meter.clone();
         match self
             .cx
@@ -46,10 +46,10 @@ impl Handle {
             .await?
         {
             Some(hub) => {
-                let echo = ask_hub(&self.cx.inbox, &hub, Inquiry::Echo(meter, patience)).await;
+                let echo = ask_hub(&self.cx.inbox, &hub, Inquiry::Echo(meter, time_limit)).await;
                 Ok(echo.unwrap_or(None))
             }
-            None => self.echo_here(Some(meter), None, patience).await,
+            None => self.echo_here(Some(meter), None, time_limit).await,
         }
     }
 
@@ -58,17 +58,17 @@ impl Handle {
         &self,
         meter: Option<ApTitle>,
         hub: Option<String>,
-        patience: Duration,
+        time_limit: Duration,
     ) -> Result<Option<Duration>> {
         let sent = Instant::now();
         let returned = self.cx.inbox.ask(|reply| Query::Echo { meter, hub, reply });
-        let returned = timeout(patience.min(MAX_TIMEOUT), returned).await;
+        let returned = timeout(time_limit.min(MAX_TIMEOUT), returned).await;
         Ok(matches!(returned, Ok(Ok(()))).then(|| sent.elapsed()))
     }
 
     /// Sends a cleartext read, for which any answer at all will do.
     pub(super) async fn probe(&self, order: Order) -> Result<Probed> {
-        let patience = order.timeout.min(MAX_TIMEOUT);
+        let time_limit = order.timeout.min(MAX_TIMEOUT);
         let (mut flow, mut pipe) = self.open_flow(&order, Trace::default()).await?;
         let read = EpsemBuf::from_requests(&[Request::FullRead { table: order.table }])?;
         let exchange = async {
@@ -80,7 +80,7 @@ impl Handle {
                 let answer = tokio::select! {
                     biased;
                     _ = flow.trace.wait_for(|trace| trace.failure.is_some()) => return None,
-                    answer = timeout(patience / ATTEMPTS, pipe.receive()) => answer,
+                    answer = timeout(time_limit / ATTEMPTS, pipe.receive()) => answer,
                 };
                 if let Ok(answer) = answer {
                     return Some((answer.ok()?, started.elapsed()));
@@ -88,7 +88,7 @@ impl Handle {
             }
             None
         };
-        let (answer, echo) = tokio::join!(exchange, self.echo(order.meter.clone(), patience));
+        let (answer, echo) = tokio::join!(exchange, self.echo(order.meter.clone(), time_limit));
         let trace = flow.trace.borrow().clone();
         let answer = answer
             .filter(|_| trace.failure.is_none())
@@ -109,17 +109,17 @@ impl Handle {
             ..Trace::default()
         };
         let (flow, pipe) = self.open_flow(&order, trace).await?;
-        let patience = order.timeout.min(MAX_TIMEOUT);
+        let time_limit = order.timeout.min(MAX_TIMEOUT);
         let options = Options {
             base_oid: flow.base_oid.clone(),
             key: credentials.key().map_err(|mistake| anyhow!(mistake))?,
             password: credentials.password().map_err(|mistake| anyhow!(mistake))?,
             user_id: credentials.user_id,
-            timeout: patience,
+            timeout: time_limit,
             ..Options::new(order.meter, flow.own_title.clone())
         };
         let mut head_end = HeadEnd::over(Wire::from(pipe), options);
-        let table = match timeout(patience, head_end.read_with_layout(order.table)).await {
+        let table = match timeout(time_limit, head_end.read_with_layout(order.table)).await {
             Ok(Ok((layout, bytes))) => Ok(Table {
                 fields: layout
                     .describe(order.table, &bytes)
@@ -161,8 +161,8 @@ impl Handle {
             Role::Field(_) => {
                 let (handle, mut far) = (self.clone(), far);
                 task.spawn(async move {
-                    if let Err(setback) = handle.last_hop(&mut far, listener, &tracer).await {
-                        tracer.send_modify(|trace| trace.failure = Some(setback));
+                    if let Err(failure) = handle.last_hop(&mut far, listener, &tracer).await {
+                        tracer.send_modify(|trace| trace.failure = Some(failure));
                     }
                 });
             }

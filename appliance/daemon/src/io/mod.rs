@@ -137,7 +137,7 @@ impl Sockets {
                         ProbeEvent::Sent(mode) => {
                             (trace.mode, trace.failure) = (Some(mode.to_string()), None)
                         }
-                        ProbeEvent::Failed(setback) => trace.failure = Some(setback),
+                        ProbeEvent::Failed(failure) => trace.failure = Some(failure),
                     });
                 }
             }
@@ -265,8 +265,8 @@ impl Sockets {
         }
     }
 
-    /// Finishes every connection, and waits for that no longer than `patience`.
-    pub async fn finish_all(self, patience: Duration) {
+    /// Finishes every connection, and waits for that no longer than `time_limit`.
+    pub async fn finish_all(self, time_limit: Duration) {
         drop((self.listeners, self.task_events));
         self.outlets.into_values().for_each(Outlet::finish);
         let all_done = async {
@@ -274,7 +274,7 @@ impl Sockets {
                 tokio::time::sleep(Duration::from_millis(5)).await;
             }
         };
-        let _ = tokio::time::timeout(patience, all_done).await;
+        let _ = tokio::time::timeout(time_limit, all_done).await;
     }
 }
 

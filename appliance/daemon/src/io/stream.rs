@@ -36,7 +36,7 @@ pub(super) struct Stream {
     written: usize,
     pub(super) backlog: Backlog,
     /// While writing does not get on: what to report, and when.
-    setback: Option<(SocketError, Pin<Box<Sleep>>)>,
+    failure: Option<(SocketError, Pin<Box<Sleep>>)>,
 }
 
 enum State {
@@ -72,7 +72,7 @@ impl Stream {
             batches: VecDeque::new(),
             written: 0,
             backlog,
-            setback: None,
+            failure: None,
         }
     }
 
@@ -137,18 +137,18 @@ impl Stream {
             report(end);
         }
         let is_due = |(_, due): &mut (_, Pin<Box<Sleep>>)| due.as_mut().poll(cx).is_ready();
-        self.setback
+        self.failure
             .take_if(is_due)
             .map_or(Ok(()), |(error, _)| Err(error))
     }
 
     fn write(&mut self, cx: &mut Context<'_>) {
         while let (State::Open(stream), Some(batch)) = (&mut self.state, self.batches.front())
-            && !matches!(self.setback, Some((SocketError::Broken(_), _)))
+            && !matches!(self.failure, Some((SocketError::Broken(_), _)))
         {
             match Pin::new(stream).poll_write(cx, &batch[self.written..]) {
                 Poll::Ready(Ok(len)) => {
-                    self.setback = None;
+                    self.failure = None;
                     self.backlog.remove(len);
                     self.written += len;
                     if self.written == batch.len() {
@@ -158,10 +158,10 @@ impl Stream {
                 }
                 // An answer may be unread yet, if its sender closed right after it. That goes first.
                 Poll::Ready(Err(error)) => {
-                    self.setback = Some((SocketError::Broken(error), Box::pin(sleep(LINGER))));
+                    self.failure = Some((SocketError::Broken(error), Box::pin(sleep(LINGER))));
                 }
                 Poll::Pending => {
-                    self.setback.get_or_insert_with(|| {
+                    self.failure.get_or_insert_with(|| {
                         (SocketError::Stalled, Box::pin(sleep(WRITE_TIMEOUT)))
                     });
                     return;
@@ -228,7 +228,7 @@ impl Stream {
             let _ = SockRef::from(&stream).set_linger(Some(Duration::ZERO));
         }
         self.backlog.remove(self.backlog.len());
-        (self.batches, self.setback) = (VecDeque::new(), None);
+        (self.batches, self.failure) = (VecDeque::new(), None);
     }
 }
 

@@ -40,7 +40,7 @@ impl Job for RevocationFollower {
         if keys.len() > self.known {
             self.known = keys.len();
             self.cx.peers.send_modify(|peers| peers.revoke(&keys));
-            self.cx.inbox.blocking_send(Input::Bar(keys));
+            self.cx.inbox.blocking_send(Input::Revoke(keys));
         }
         Round::Done(READ_INTERVAL)
     }

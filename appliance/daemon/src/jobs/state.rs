@@ -44,17 +44,17 @@ impl State {
         let (peers, role) = match keys.role.clone() {
             RoleKeys::Hub { former, .. } => {
                 // Before the registry, since a revocation's file is deleted once that has it.
-                let barred = node.folder.load_revocations()?;
+                let revoked = node.folder.load_revocations()?;
                 let registry =
                     node.load_despite_disk(|node| runtime::changes(node, &mut seen, usize::MAX))?;
                 let link_secret = node.link_secret()?;
                 let mut peers = Peers::of_hub(identity, former, link_secret.clone());
-                peers.revoke(&barred);
+                peers.revoke(&revoked);
                 peers.apply_changes(&registry);
                 let role = RoleSetup::Hub {
                     link_secret,
                     registry,
-                    barred,
+                    revoked,
                     member: None,
                 };
                 (peers, role)

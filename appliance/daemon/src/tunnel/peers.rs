@@ -6,7 +6,7 @@ use std::sync::{Mutex, PoisonError};
 use amphikey::{Fingerprint, Identity, LinkKey, LinkSecret, Mode, PublicKey};
 use amphikey_model::changes::Changes;
 use amphikey_model::config::tunnel::AllowedDevices;
-use amphikey_model::device::{DeviceKey, KeyState, apply_bars};
+use amphikey_model::device::{DeviceKey, KeyState, apply_revocations};
 use amphikey_model::keys::{Keys, RoleKeys};
 use amphikey_model::name::Name;
 use amphikey_model::policy::Policy;
@@ -76,7 +76,7 @@ pub struct Devices {
     policy: Option<Policy>,
     /// From its cluster, and for good.
     is_removed: bool,
-    barred: BTreeSet<Fingerprint>,
+    revoked: BTreeSet<Fingerprint>,
     is_held: bool,
 }
 
@@ -100,7 +100,7 @@ impl Peers {
             owners: HashMap::new(),
             policy: None,
             is_removed: false,
-            barred: BTreeSet::new(),
+            revoked: BTreeSet::new(),
             is_held: false,
         })
     }
@@ -130,10 +130,10 @@ impl Peers {
     /// These keys count as revoked from now on, whatever the registry says.
     pub fn revoke(&mut self, keys: &[Fingerprint]) {
         let Self::OfHub(devices) = self else { return };
-        devices.barred.extend(keys);
+        devices.revoked.extend(keys);
         for owner in keys.iter().filter_map(|key| devices.owners.get(key)) {
             if let Some(keys) = devices.keys.get_mut(owner) {
-                apply_bars(keys, &devices.barred);
+                apply_revocations(keys, &devices.revoked);
             }
         }
     }
@@ -282,7 +282,7 @@ impl Peers {
 
 impl Devices {
     fn put(&mut self, name: Name, mut keys: Vec<DeviceKey>) {
-        apply_bars(&mut keys, &self.barred);
+        apply_revocations(&mut keys, &self.revoked);
         for old in self.keys.remove(&name).unwrap_or_default() {
             // The key may have been given to another device first.
             if self.owners.get(&old.key.fingerprint()) == Some(&name) {

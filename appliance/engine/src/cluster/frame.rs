@@ -47,7 +47,7 @@ pub enum Frame<'a> {
     Failure {
         ticket: Ticket,
         code: ResponseCode,
-        setback: ProbeFailure,
+        failure: ProbeFailure,
     },
     /// The request was not delivered and never will be from here, so the caller may reroute it.
     Returned {
@@ -121,10 +121,10 @@ impl<'a> Frame<'a> {
             Self::Failure {
                 ticket,
                 code,
-                setback,
+                failure,
             } => {
-                let (reason, cause) = (setback.reason.as_str().as_bytes(), &setback.cause);
-                let head = [code.value(), setback.is_remote.into(), reason.len() as u8];
+                let (reason, cause) = (failure.reason.as_str().as_bytes(), &failure.cause);
+                let head = [code.value(), failure.is_remote.into(), reason.len() as u8];
                 join(
                     FAILURE,
                     &[&encode(*ticket), &head, reason, cause.as_bytes()],
@@ -187,7 +187,7 @@ impl<'a> Frame<'a> {
             FAILURE => Self::Failure {
                 ticket: reader.ticket()?,
                 code: ResponseCode::new(reader.byte()?).filter(|code| *code != ResponseCode::OK)?,
-                setback: ProbeFailure {
+                failure: ProbeFailure {
                     is_remote: reader.byte()? != 0,
                     reason: Reason::of_any_release(reader.counted()?),
                     cause: str::from_utf8(reader.0).ok()?.into(),
@@ -294,7 +294,7 @@ mod tests {
     fn each_frame_reads_back_and_no_part_of_one_is_taken_for_it() {
         let (ticket, apdu) = (TICKET, &[0x60, 0][..]);
         let release = Name::fixed("1.2.3");
-        let setback = ProbeFailure {
+        let failure = ProbeFailure {
             reason: Reason::Floor,
             cause: "too löw".into(),
             is_remote: true,
@@ -314,7 +314,7 @@ mod tests {
             Frame::Failure {
                 ticket,
                 code: ResponseCode::ISC,
-                setback,
+                failure,
             },
             Frame::Returned { ticket, apdu },
             Frame::Stamp(Uptime::from_micros(5), "user:ada"),

@@ -47,7 +47,7 @@ impl Engine {
                 RoleSetup::Hub {
                     link_secret,
                     registry,
-                    barred,
+                    revoked,
                     member,
                 },
             ) => {
@@ -61,7 +61,7 @@ impl Engine {
                 former.push(identity);
                 server.set_identities(now, former);
 
-                trust = Some((barred, registry));
+                trust = Some((revoked, registry));
                 cluster = member.map(|member| Box::new(Cluster::new(now, member)));
                 let wan = Wan::Hub(Box::new(HubEnd::new(now, server, key, next)));
                 (wan, Directory::of_hub(hub.base_oid.clone()))
@@ -113,8 +113,8 @@ impl Engine {
             directory,
             cluster,
         };
-        if let Some((barred, registry)) = trust {
-            engine.bar(now, barred);
+        if let Some((revoked, registry)) = trust {
+            engine.revoke(now, revoked);
             engine.apply_changes(now, registry);
         }
         engine.settle(now);

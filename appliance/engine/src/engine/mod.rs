@@ -285,7 +285,7 @@ impl Engine {
                     hub.answer_enrolment(now, &reply);
                 }
             }
-            Input::Bar(keys) => self.bar(now, keys),
+            Input::Revoke(keys) => self.revoke(now, keys),
             Input::Alarm(alarm, message) => self.apply_alarm(now, alarm, message),
             Input::OverBudget(devices) => self.alarms.set_over_budget(now, devices),
             Input::Drain => self.start_drain(now),

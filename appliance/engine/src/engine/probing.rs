@@ -36,7 +36,7 @@ impl Engine {
     ) -> Result<(Mode, Endpoint), ProbeFailure> {
         self.with_relay(|_, cx| {
             cx.check_request(listener, apdu)
-                .map_err(|it| it.to_setback())
+                .map_err(|it| it.to_probe_failure())
         })
     }
 

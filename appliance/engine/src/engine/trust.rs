@@ -14,24 +14,24 @@ use crate::wan::Wan;
 
 impl Engine {
     /// Treats these keys as revoked from now on, whatever the registry says.
-    pub(super) fn bar(&mut self, now: Instant, keys: Vec<Fingerprint>) {
+    pub(super) fn revoke(&mut self, now: Instant, keys: Vec<Fingerprint>) {
         if let Wan::Hub(hub) = &mut self.wan {
-            let names = hub.bar(keys);
+            let names = hub.revoke(keys);
             self.cut_off(now, &names);
         }
     }
 
-    /// The keys that revoking these devices must [bar](crate::Input::Bar).
-    pub fn keys_to_bar(&self, names: &[Name]) -> Result<Vec<Fingerprint>, ControlError> {
+    /// The keys that revoking these devices must pass to [Revoke](crate::Input::Revoke).
+    pub fn keys_to_revoke(&self, names: &[Name]) -> Result<Vec<Fingerprint>, ControlError> {
         let Wan::Hub(hub) = &self.wan else {
             return Err(ControlError::NotAHub);
         };
-        let mut barred = Vec::new();
+        let mut revoked = Vec::new();
         for name in names {
             let unknown = || ControlError::UnknownDevice(name.clone());
-            barred.extend(hub.live_keys(name).ok_or_else(unknown)?);
+            revoked.extend(hub.live_keys(name).ok_or_else(unknown)?);
         }
-        Ok(barred)
+        Ok(revoked)
     }
 
     /// A hold cuts off every device. When it ends, the registry sends them all again.

@@ -187,7 +187,7 @@ impl Connections {
     /// Tells a probe the cause of a fault. Any other client gets only its code.
     pub fn note_fault(&self, flow: ConnectionId, fault: &Fault, sockets: &mut Sockets) {
         if let Some(Origin::Probe(_)) = self.origin(flow) {
-            let event = ProbeEvent::Failed(fault.to_setback());
+            let event = ProbeEvent::Failed(fault.to_probe_failure());
             sockets.push(SocketAction::Probe(flow, event));
         }
     }

@@ -106,21 +106,21 @@ impl Fault {
     }
 
     /// Another hub's failure of a request that we forwarded to it.
-    pub fn from_hub(code: ResponseCode, setback: ProbeFailure, hub: &Name) -> Self {
-        let cause = setback.cause.replace(is_unsafe_to_print, " ");
-        let (told, report) = match setback.is_remote {
+    pub fn from_hub(code: ResponseCode, failure: ProbeFailure, hub: &Name) -> Self {
+        let cause = failure.cause.replace(is_unsafe_to_print, " ");
+        let (told, report) = match failure.is_remote {
             true => (format!("the device reports {cause:?}"), Some(cause)),
             false => (cause, None),
         };
         Self {
             code,
-            reason: setback.reason,
+            reason: failure.reason,
             cause: format!("at hub {hub:?}, {told}"),
             report,
         }
     }
 
-    pub fn to_setback(&self) -> ProbeFailure {
+    pub fn to_probe_failure(&self) -> ProbeFailure {
         ProbeFailure {
             reason: self.reason,
             cause: self.report.as_ref().unwrap_or(&self.cause).clone(),

@@ -103,9 +103,9 @@ impl Relay {
             Frame::Failure {
                 ticket,
                 code,
-                setback,
+                failure,
             } if self.is_open_via(link, ticket) => {
-                let fault = Fault::from_hub(code, setback, &cx.hub_name(link));
+                let fault = Fault::from_hub(code, failure, &cx.hub_name(link));
                 self.fail_copy(ticket, &fault, cx);
             }
             Frame::Returned { ticket, apdu } => self.take_back(link, ticket, apdu, cx),

@@ -181,6 +181,6 @@ pub fn failure(ticket: Ticket, fault: &Fault) -> Frame<'static> {
     Frame::Failure {
         ticket,
         code: fault.code,
-        setback: fault.to_setback(),
+        failure: fault.to_probe_failure(),
     }
 }

@@ -174,7 +174,7 @@ impl World {
     pub fn revoke(&mut self, gateway: Host) {
         let key = self.node(gateway).settings.identity.fingerprint();
         for hub in self.hubs() {
-            self.post(hub, Duration::ZERO, Event::Input(Input::Bar(vec![key])));
+            self.post(hub, Duration::ZERO, Event::Input(Input::Revoke(vec![key])));
         }
         self.change_registries(&self.hubs(), REGISTRY_LAG, |registry| {
             device(registry, gateway).key.state = KeyState::Revoked;

@@ -187,7 +187,7 @@ impl Process {
     /// Whether it has been told of a revocation, and has yet to read that.
     pub fn has_unread_revocation(&self) -> bool {
         let mut events = self.inbox.iter();
-        events.any(|(_, event)| matches!(event, Event::Input(Input::Bar(_))))
+        events.any(|(_, event)| matches!(event, Event::Input(Input::Revoke(_))))
     }
 
     fn schedule(&mut self, disk: &Disk) {

@@ -120,7 +120,7 @@ impl Settings {
             Role::Hub => RoleSetup::Hub {
                 link_secret: LinkSecret::generate(&mut Rng::seed_from_u64(0)),
                 registry: disk.registry.changes(),
-                barred: Vec::new(),
+                revoked: Vec::new(),
                 member: disk.registry.revision.map(|_| member(host)),
             },
             Role::Field { .. } => RoleSetup::Field {

@@ -51,7 +51,7 @@ pub struct HubEnd {
     keys_by_device: BTreeMap<Name, Vec<Fingerprint>>,
 
     /// These count as revoked, whatever the registry says.
-    barred: BTreeSet<Fingerprint>,
+    revoked: BTreeSet<Fingerprint>,
     /// The registry was restored or rewound, so no device is trusted until an operator confirms it.
     pub is_held: bool,
     notices: NoticeReceiver,
@@ -91,7 +91,7 @@ impl HubEnd {
             keys: BTreeMap::new(),
             keys_by_device: BTreeMap::new(),
 
-            barred: BTreeSet::new(),
+            revoked: BTreeSet::new(),
             is_held: false,
             notices: NoticeReceiver::default(),
             postponed: BTreeSet::new(),
@@ -154,7 +154,10 @@ impl HubEnd {
         if let Some(notice) = self.notices.take(path, piece)
             && !self.keys.contains_key(&notice.key.fingerprint())
             && (notice.former.iter()).any(|it| self.keys.contains_key(&it.key))
-            && !notice.former.iter().any(|it| self.barred.contains(&it.key))
+            && !notice
+                .former
+                .iter()
+                .any(|it| self.revoked.contains(&it.key))
             && self.notices.admits(now)
         {
             let origin = self.describe_path(Some(path));

@@ -1,11 +1,11 @@
-//! Which devices a hub links with: those that the registry trusts, less those that are barred, and
+//! Which devices a hub links with: those that the registry trusts, less those that are revoked, and
 //! none while it awaits confirmation after a recovery.
 
 use std::time::Instant;
 
 use amphikey::Fingerprint;
 use amphikey_model::changes::DeviceRecord;
-use amphikey_model::device::{KeyState, apply_bars};
+use amphikey_model::device::{KeyState, apply_revocations};
 use amphikey_model::name::Name;
 
 use super::HubEnd;
@@ -13,9 +13,9 @@ use crate::directory::Directory;
 
 impl HubEnd {
     /// Returns the devices to [cut off](Self::cut_off).
-    pub fn bar(&mut self, keys: Vec<Fingerprint>) -> Vec<Name> {
+    pub fn revoke(&mut self, keys: Vec<Fingerprint>) -> Vec<Name> {
         let mut names = Vec::new();
-        for key in keys.into_iter().filter(|key| self.barred.insert(*key)) {
+        for key in keys.into_iter().filter(|key| self.revoked.insert(*key)) {
             let owner = self.keys.get(&key);
             let owner = owner.filter(|(_, state)| *state != KeyState::Revoked);
             names.extend(owner.map(|(name, _)| name.clone()));
@@ -57,7 +57,7 @@ impl HubEnd {
             mut keys,
             meters,
         } = record;
-        apply_bars(&mut keys, &self.barred);
+        apply_revocations(&mut keys, &self.revoked);
         let trusted = if self.is_held { &[][..] } else { &keys };
         let peer = self.rotation.trust(now, &name, trusted, &mut self.server);
 
