@@ -53,6 +53,10 @@ impl Fault {
 
     pub fn begin(self, length: Duration, fleet: &mut Fleet, world: &mut World) {
         let (end, network) = (world.now() + length, &mut world.network);
+        if let (Self::BadNetwork | Self::StallLink(_), Some(promises)) = (self, &mut world.promises)
+        {
+            promises.links_delayed(network.now, end);
+        }
         match self {
             Self::BadNetwork => set_quality(fleet, world, 0.15, MAX_JITTER),
             Self::CutConnections(link) => network.cut(link),

@@ -18,10 +18,13 @@ use amphikey_engine::{Input, Membership};
 use amphikey_model::assignment::Meter;
 use amphikey_model::device::{DeviceKey, KeyState};
 use amphikey_model::endpoint::Endpoint;
+use amphikey_testkit::apdu;
 use rand::SeedableRng;
 
 use self::auditor::Auditor;
+use self::connections::WAN_PORT;
 use self::disk::{Device, Disk, Registry};
+use self::hub_links::CLUSTER_PORT;
 use self::lan::{Station, take_apdus};
 use self::network::{Host, Network, Packet, Socket};
 use self::node::{Event, Node};
@@ -34,6 +37,8 @@ pub type Rng = rand::rngs::StdRng;
 pub const HEAD_END: Host = Host(8);
 /// A hub bars a revoked key at once, and finds it in its registry this much later.
 const REGISTRY_LAG: Duration = Duration::from_millis(500);
+/// The kind of link message that ends a handshake. Its place differs in full and offset writes.
+const REPLY: u8 = 5;
 /// So many steps at one time mean that an engine is spinning.
 const MAX_STEPS_AT_ONCE: u32 = 100_000;
 
@@ -279,7 +284,7 @@ impl World {
         } else if let Some((socket, packet)) = self.network.receive() {
             match Host::of(self.network.local(socket)) {
                 host if host.0 >= HEAD_END.0 => self.deliver_to_station(host, socket, packet),
-                host => self.post(host, Duration::ZERO, Event::Packet(socket, packet)),
+                host => self.deliver_to_node(host, socket, packet),
             }
         }
         true
@@ -300,6 +305,21 @@ impl World {
                 promises.revoked(gateway, self.network.now);
             }
         }
+    }
+
+    fn deliver_to_node(&mut self, host: Host, socket: Socket, packet: Packet) {
+        let opens_link = match (self.network.local(socket).port(), &packet) {
+            (CLUSTER_PORT, Packet::Accepted) => true,
+            (WAN_PORT, Packet::Bytes(apdu) | Packet::Datagram(apdu)) => {
+                let service = apdu::service(apdu);
+                service.get(if service[0] == 0x4f { 9 } else { 6 }) == Some(&REPLY)
+            }
+            _ => false,
+        };
+        if opens_link && let Some(promises) = &mut self.promises {
+            promises.link_opened(self.network.now);
+        }
+        self.post(host, Duration::ZERO, Event::Packet(socket, packet));
     }
 
     fn deliver_to_station(&mut self, host: Host, socket: Socket, packet: Packet) {

@@ -18,6 +18,10 @@ const STALL: Duration = Duration::from_secs(2);
 /// sockets are drained.
 const BEFORE_FREEZE: Duration = Duration::from_millis(200);
 const AFTER_FREEZE: Duration = Duration::from_millis(500);
+/// How long the ends of a new link take to compare clocks.
+const OPENING_TIME: Duration = Duration::from_millis(200);
+/// The end of a freeze that still lasts.
+const NOT_YET: Duration = Duration::from_secs(1 << 40);
 
 #[derive(Debug, Clone, Copy)]
 enum Promise {
@@ -41,6 +45,10 @@ pub struct Promises {
     revoked: Vec<(Host, Duration)>,
     /// Hubs, each with the start and the end of a freeze.
     freezes: Vec<(Host, Duration, Duration)>,
+    /// The start and the end of each time in which links stalled or lost datagrams.
+    delays: Vec<(Duration, Duration)>,
+    /// When links opened.
+    openings: Vec<Duration>,
 }
 
 /// All the copies of one command.
@@ -89,12 +97,20 @@ impl Promises {
     }
 
     pub fn frozen(&mut self, hub: Host, now: Duration) {
-        self.freezes.push((hub, now, Duration::MAX - AFTER_FREEZE));
+        self.freezes.push((hub, now, NOT_YET));
     }
 
     pub fn thawed(&mut self, hub: Host, now: Duration) {
         let freezes = self.freezes.iter_mut().filter(|freeze| freeze.0 == hub);
         freezes.for_each(|freeze| freeze.2 = freeze.2.min(now));
+    }
+
+    pub fn links_delayed(&mut self, start: Duration, end: Duration) {
+        self.delays.push((start, end));
+    }
+
+    pub fn link_opened(&mut self, now: Duration) {
+        self.openings.push(now);
     }
 
     pub fn killed(&mut self, hub: Host) {
@@ -206,7 +222,7 @@ impl Promises {
 
     fn check_in_time(&self, command: &Command, run: &Run<'_>) {
         let written_at = run.proofs.iter().map(|proof| proof.written_at).max();
-        let age = run.now - LAN_DELAY - written_at.unwrap_or_default();
+        let age = (run.now - LAN_DELAY).saturating_sub(written_at.unwrap_or_default());
         if age > run.expiry {
             let how = format!("ran {age:?} after its hub had sent it");
             broken(Promise::InTime, run.apdu, how);
@@ -254,6 +270,14 @@ impl Promises {
             let start = start.saturating_sub(BEFORE_FREEZE);
             if (start..*end + AFTER_FREEZE).contains(&dates.0) {
                 dates = (start, dates.1.max(*end));
+            }
+        }
+        // Commands count as simultaneous within the shortest delay that their link has shown, which
+        // is long if it was held up while its ends compared clocks.
+        for (start, end) in &self.delays {
+            let is_hit = |opened: &Duration| *start < *opened + OPENING_TIME && opened < end;
+            if sent_at < *end && self.openings.iter().any(is_hit) {
+                dates.1 += *end - *start;
             }
         }
         dates
