@@ -118,11 +118,15 @@ fn two_hubs_share_a_gateway_and_a_third_steps_in_when_one_dies() {
 
     // Both hubs give these flows the same numbers, and the requests have the same ids.
     let mut flows = [first, second].map(|index| site.hubs[index].connect());
-    for request in [apdu::read(1), apdu::command(2)] {
-        flows.iter_mut().for_each(|flow| flow.send(&request));
-        for flow in &mut flows {
-            assert_eq!(flow.next().unwrap(), apdu::reply(&request, &[0]));
-        }
+    let (read, command) = (apdu::read(1), apdu::command(2));
+    flows.iter_mut().for_each(|flow| flow.send(&read));
+    for flow in &mut flows {
+        assert_eq!(flow.next().unwrap(), apdu::reply(&read, &[0]));
+    }
+    // One at a time: of two commands that race through two hubs, the older may be refused.
+    for flow in &mut flows {
+        flow.send(&command);
+        assert_eq!(flow.next().unwrap(), apdu::reply(&command, &[0]));
     }
     assert_eq!(meter.open_connections(), 2);
     assert_eq!(site.field.connect().code(&apdu::report(apdu::METER, 3)), 0);
