@@ -283,10 +283,12 @@ fn evidence_of_a_delivered_command_survives_a_crash_and_a_torn_file() {
             [fs::read(&file).unwrap(), vec![RECEIPT, 0, 0, 9, 0, 1, 2]].concat(),
         )
         .unwrap();
-        assert!(
-            node.run(&["evidence", "list"])
-                .stderr
-                .contains("only as far as it is whole")
+        let list = node.run(&["evidence", "list"]);
+        assert!(list.success().contains(".123.1"));
+        // A cluster lists from its database, which is given whole records only.
+        assert_eq!(
+            list.stderr.contains("only as far as it is whole"),
+            node.database.is_none()
         );
         let report = Auditor::of(&pair).verify(&export(node, &[]));
         assert!(

@@ -39,7 +39,7 @@ pub struct Node {
     pub process: Option<Child>,
     scratch: TempDir,
     /// Under `AMPHIKEY_TEST_POSTGRES=1`, every hub has one of its own.
-    database: Option<Postgres>,
+    pub database: Option<Postgres>,
 }
 
 impl Node {

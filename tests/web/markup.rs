@@ -90,10 +90,9 @@ fn names_stay_text_and_forms_pass_them_on() {
             "{link}"
         );
         for name in values_after(html, r#"type="hidden" name="name" value=""#) {
-            let expected = if link.ends_with("=admin") {
-                "admin"
-            } else {
-                ESCAPED
+            let expected = match link.split_once("?name=") {
+                Some(("/cluster/hub", plain) | (_, plain @ "admin")) => plain,
+                _ => ESCAPED,
             };
             assert_eq!(name, expected, "{link}");
             confirmations += 1;

@@ -85,7 +85,7 @@ impl RegistryFollower {
         let is_alive = (self.subscription.as_ref()).is_some_and(Subscription::is_alive);
         if self.node.is_in_cluster() && !is_alive {
             let runner = self.runner.clone();
-            self.subscription = runtime::subscribe(&mut self.node, move || runner.post(|()| ()))?;
+            self.subscription = runtime::subscribe(&self.node, move || runner.post(|()| ()))?;
         }
         Ok(())
     }
