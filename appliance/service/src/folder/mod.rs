@@ -31,8 +31,8 @@ pub(crate) use self::staging::fill_empty_folder;
 use crate::login_backoff::LoginBackoff;
 use crate::watchdog::Watchdog;
 
-/// A state folder. Its clones share the unlocked key, the database connections and all of
-/// [`Shared`].
+/// A state folder. Its clones share the unlocked key, the database connections and
+/// the other state of this process.
 #[derive(Debug, Clone)]
 pub struct Folder {
     path: PathBuf,

@@ -39,7 +39,7 @@ pub struct AuditVerdict {
 }
 
 impl Node {
-    /// Records that a caller without credentials was turned away, within [`BUDGET`].
+    /// Records that a caller without credentials was turned away, within a budget.
     pub fn try_record_refusal(
         &mut self,
         origin: &str,

@@ -1,6 +1,6 @@
 //! A node's state in one file, which only the offline recovery key opens.
 //!
-//! [`archive`] is a signed run of files, and [`stream`] encrypts it in chunks. Neither holds more
+//! `archive` is a signed run of files, and `stream` encrypts it in chunks. Neither holds more
 //! than a chunk in memory, or knows what a state folder is.
 //! `docs/specification/file-formats.md` has the format.
 
