@@ -40,7 +40,10 @@ impl Job for RegistryFollower {
     const TIMEOUT: Duration = watchdog::SHORT_TIMEOUT;
 
     fn round(&mut self, (): ()) -> Round {
-        self.node.follow_migration();
+        // A hub is stopped for a migration, but a tunnel's own process may run through one.
+        if self.cx.inbox.is_closed() {
+            self.node.follow_migration();
+        }
         // In this order, so that no change falls between the two.
         let (subscribed, followed) = (self.subscribe(), self.pass_on_batch());
         if let Ok(true) = followed {
