@@ -1,8 +1,9 @@
 //! A hub that holds a device freezes.
 
 use super::{commands_at, gateway_at, passed_on};
-use crate::support::apdu::{NETR, command, read};
+use crate::support::apdu::{NETR, NETT, command, read};
 use crate::support::cluster::Cluster;
+use crate::support::eventually;
 use crate::support::foreign::Peer;
 use crate::support::node::DEVICE;
 
@@ -33,7 +34,11 @@ fn a_frozen_holder_is_given_up_and_delivers_nothing_when_it_thaws() {
     frozen.thaw();
     cluster.wait_for_links();
     cluster.wait_for_holders(DEVICE, 2);
-    assert_eq!(frozen.connect().code(&command(3)), 0);
+    // Just after a stall, a command cannot be told from those that sat through it.
+    eventually("a command", || {
+        let code = frozen.connect().code(&command(3));
+        (code != NETT).then(|| assert_eq!(code, 0))
+    });
     assert_eq!(commands_at(&meter), [command(2), command(3)].into());
 
     field.kill();
