@@ -2,7 +2,7 @@
 
 use amphikey::{Algorithm, Epoch, Fingerprint};
 
-use crate::envelope::Reader;
+use crate::fields::Reader;
 
 const HUB_KEY: u8 = 0x01;
 const ROTATE: u8 = 0x02;

@@ -8,6 +8,7 @@ mod envelope;
 mod error;
 mod event;
 mod features;
+mod fields;
 mod job;
 mod keys;
 mod limits;

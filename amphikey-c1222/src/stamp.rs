@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use amphikey::evidence::commit;
 
-use crate::envelope::{MAX_TEXT_LEN, Reader, clip};
+use crate::fields::{MAX_TEXT_LEN, Reader, clip};
 
 const SIGNS_ANSWER: u8 = 0x01;
 const RANGE_LEN: usize = 8;

@@ -55,12 +55,14 @@ pub fn classify<'a>(
     let decision = directory.policy.decide(&subject, keys_of(device));
     let mode = decision.mode.ok_or_else(|| {
         let (class, reason, name) = (classes[0], decision.reason, &device.name);
-let cause = match decision.needs_upgrade {
-true => format!("gateway {name:?} needs an upgrade for the rule that this {class} message meets ({reason:?})"),
-false => format!("the policy denies this {class} message ({reason:?})"),
-};
-Fault::of(Reason::Policy, cause)
-})?;
+        let cause = match decision.needs_upgrade {
+            true => format!(
+                "gateway {name:?} needs an upgrade for the rule that this {class} message meets ({reason:?})"
+            ),
+            false => format!("the policy denies this {class} message ({reason:?})"),
+        };
+        Fault::of(Reason::Policy, cause)
+    })?;
     Ok(Classified {
         device,
         meter,
