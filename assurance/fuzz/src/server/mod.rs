@@ -23,7 +23,7 @@ pub const CASES: &[Case] = &[Case::new(scenario, seeds)];
 const MOST_STEPS: usize = 64;
 const TRANSPORTS: [Transport; 2] = [Transport::Tcp, Transport::UdpV4];
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, strum::VariantArray)]
 enum Step {
     Flow,
     Start,
@@ -43,28 +43,6 @@ enum Step {
     Heal,
 }
 
-const STEPS: [Step; 16] = {
-    use Step::*;
-    [
-        Flow,
-        Start,
-        Wait,
-        Reorder,
-        Drop,
-        Alter,
-        Replay,
-        FinishJob,
-        Send,
-        AskForSession,
-        Trust,
-        Distrust,
-        HangUp,
-        RestartHub,
-        Insider,
-        Heal,
-    ]
-};
-
 fn scenario(input: &[u8]) {
     let mut script = Script(input);
     let mut limits = Limits::default();
@@ -75,7 +53,7 @@ fn scenario(input: &[u8]) {
     }
     let (mut world, mut insider) = (World::new(limits), None);
     for _ in 0..MOST_STEPS {
-        match script.pick(&STEPS) {
+        match script.pick(<Step as strum::VariantArray>::VARIANTS) {
             _ if script.is_over() => return,
             Step::Heal => return heal(&mut world),
             step => take(step, &mut script, &mut world, &mut insider),
