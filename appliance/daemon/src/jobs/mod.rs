@@ -43,6 +43,11 @@ impl Context {
         Node::acting_for(Actor::node(), self.folder.clone(), config)
     }
 
+    /// Such a process has no engine.
+    fn runs_only_a_tunnel(&self) -> bool {
+        self.inbox.is_closed()
+    }
+
     pub fn start<J: Job>(&self, job: J) -> io::Result<Runner<J>> {
         Runner::new().start(job, self.folder.watchdog())
     }

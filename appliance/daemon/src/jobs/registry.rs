@@ -41,7 +41,7 @@ impl Job for RegistryFollower {
 
     fn round(&mut self, (): ()) -> Round {
         // A hub is stopped for a migration, but a tunnel's own process may run through one.
-        if self.cx.inbox.is_closed() {
+        if self.cx.runs_only_a_tunnel() {
             self.node.follow_migration();
         }
         // In this order, so that no change falls between the two.
