@@ -7,6 +7,7 @@ mod retention;
 use std::fs;
 
 use amphikey::LinkKey;
+use amphikey_store::evidence::verify;
 use rustix::process::Signal;
 use sha2::{Digest, Sha256};
 
@@ -89,6 +90,19 @@ fn any_tampering_fails_and_names_its_place() {
         );
     };
 
+    // These are too many to start a process for each.
+    let trusted = auditor.trusted_keys();
+    assert!(verify(&good[..], &trusted, |_, _| ()).is_ok());
+    let refuse_in_process = |edit: &dyn Fn(&mut Vec<Vec<u8>>), message: &str| {
+        let mut records = originals.clone();
+        edit(&mut records);
+        let file = [&good[..HEADER_LEN], &records.concat()].concat();
+        let error = format!("{:#}", verify(&file[..], &trusted, |_, _| ()).unwrap_err());
+        assert!(
+            error.contains(message) && error.contains(", at byte "),
+            "{error}"
+        );
+    };
     // A forger would mend each record's own check, so do that too.
     for (index, record) in originals.iter().enumerate() {
         let end = record.len() - 8;
@@ -96,7 +110,7 @@ fn any_tampering_fails_and_names_its_place() {
             .into_iter()
             .filter(|at| *at <= end)
         {
-            refuse(
+            refuse_in_process(
                 &|records| records[index][at] ^= 1,
                 &format!("record {},", index + 1),
             );
@@ -106,7 +120,7 @@ fn any_tampering_fails_and_names_its_place() {
                 records[index][end..].copy_from_slice(&check[..8]);
             };
             if at < end {
-                refuse(&forge, "record ");
+                refuse_in_process(&forge, "record ");
             }
         }
         refuse(&|records| drop(records.remove(index)), "record ");

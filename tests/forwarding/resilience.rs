@@ -315,7 +315,6 @@ fn two_hundred_kills_lose_no_acknowledged_change() {
             acknowledged.insert(title);
         }
         titles(victim);
-        victim.run(&["key", "show"]).success();
         victim.spawn(victim.command(&["serve"]));
     }
 

@@ -62,15 +62,15 @@ fn tshark_decodes_both_modes_with_no_expert_item() {
         let pair = pair.start_with(&meter);
         // Sizes on both sides of where a length field grows, and of the limit.
         let mut head_end = pair.hub.connect();
-        for len in (0..300).chain([1400, 16_000]) {
-            assert_eq!(
-                head_end.code(&apdu::request(
-                    apdu::METER,
-                    len,
-                    &apdu::write(&vec![1; len as usize])
-                )),
-                0
-            );
+        let lengths = Vec::from_iter((0..300).chain([1400, 16_000]));
+        // Commands that are sent together share a receipt.
+        for lengths in lengths.chunks(20) {
+            let write = |len| apdu::request(apdu::METER, len, &apdu::write(&vec![1; len as usize]));
+            let requests = Vec::from_iter(lengths.iter().copied().map(write));
+            head_end.send(&requests.concat());
+            for request in &requests {
+                assert_eq!(head_end.next(), Some(apdu::reply(request, apdu::OK)));
+            }
         }
         assert_eq!(head_end.code(&apdu::read(1)), 0);
 

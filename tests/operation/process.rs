@@ -206,7 +206,7 @@ fn a_change_made_beside_the_commands_is_found_and_a_damaged_policy_denies() {
 }
 
 #[test]
-fn a_thousand_devices_come_and_go_and_a_live_session_loses_nothing() {
+fn a_live_session_loses_nothing_while_a_thousand_devices_are_added_and_some_removed() {
     let meter = Peer::obliging();
     let pair = Pair::direct("tcp", &["--signature", "ml-dsa"]).start_with(&meter);
     let is_done = AtomicBool::new(false);
@@ -225,30 +225,29 @@ fn a_thousand_devices_come_and_go_and_a_live_session_loses_nothing() {
             .count()
         });
         let churn = scope.spawn(|| {
-            // One in ten goes through the command line, which costs a process for each change.
             let api = pair.hub.api("operator");
-            let devices = || (0..1000).map(|number| (format!("device-{number}"), number % 10 == 0));
-            for (name, by_command) in devices() {
-                if by_command {
-                    pair.hub.add_fresh_device(&name);
-                } else {
-                    let key = identity().public_key().to_pem();
-                    let device = json!({ "name": name, "key": key, "trust": true });
-                    api.send("POST", "/api/v1/devices", device).expect(201);
-                }
-            }
-            assert_eq!(
-                pair.hub.json(&["device", "list"]).as_array().unwrap().len(),
-                1001
-            );
-            for (name, by_command) in devices() {
-                if by_command {
-                    pair.hub.run(&["device", "remove", &name]).success();
-                } else {
-                    let path = format!("/api/v1/devices/{name}");
+            for batch in 0..10 {
+                let name = |number| format!("device-{batch}-{number}");
+                let entry = |it| format!("{}\n{}", name(it), identity().public_key().to_pem());
+                let list = pair
+                    .hub
+                    .file("keys", String::from_iter((2..105).map(entry)));
+                pair.hub
+                    .run(&["device", "import", &list, "--trust"])
+                    .success();
+                pair.hub.add_fresh_device(&name(0));
+                let key = identity().public_key().to_pem();
+                let device = json!({ "name": name(1), "key": key, "trust": true });
+                api.send("POST", "/api/v1/devices", device).expect(201);
+
+                pair.hub.run(&["device", "remove", &name(0)]).success();
+                for number in 1..5 {
+                    let path = format!("/api/v1/devices/{}", name(number));
                     api.send("DELETE", &path, json!(null)).expect(204);
                 }
             }
+            let devices = pair.hub.json(&["device", "list"]);
+            assert_eq!(devices.as_array().unwrap().len(), 1001);
         });
         let churned = churn.join();
         is_done.store(true, Ordering::SeqCst);

@@ -1,6 +1,7 @@
 //! Hubs whose registry is in PostgreSQL.
 
 mod failed_init;
+mod frozen;
 mod moving;
 mod outages;
 mod sharing;

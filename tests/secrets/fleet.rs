@@ -22,12 +22,19 @@ const LOCKED: &str = "pole-8";
 
 #[test]
 fn a_fleets_whole_life_gives_away_no_secret() {
-    let (mut watch, mut hub) = (
-        Watch::default(),
-        Node::hub_on_sqlite(free_address(LOCALHOST), &[]),
-    );
-    let (_, backup) = live(&mut watch, &mut hub);
+    let (mut watch, mut hub) = (Watch::default(), Node::hub(free_address(LOCALHOST), &[]));
+    watch
+        .secrets
+        .add("the database's password", Postgres::PASSWORD);
+    let (api, backup) = live(&mut watch, &mut hub);
+    match hub.database {
+        Some(_) => search_the_database(&mut watch, &mut hub, &api),
+        None => search_the_folders(&mut watch, &hub, &backup),
+    }
+    finish(&watch, hub);
+}
 
+fn search_the_folders(watch: &mut Watch, hub: &Node, backup: &str) {
     let spare = Node::empty(LOCALHOST);
     watch
         .run(&spare, &format!("restore {backup}"), &[])
@@ -36,22 +43,11 @@ fn a_fleets_whole_life_gives_away_no_secret() {
     watch.secrets.assert_none_beside_keys(&spare.dir);
     let searched = watch.secrets.assert_none_beside_keys(&hub.dir);
     assert!(searched.contains(&hub.dir.join("registry.db-wal")));
-    finish(&watch, hub);
 }
 
-#[test]
-fn a_fleets_whole_life_on_postgresql_gives_away_no_secret() {
-    let Some(mut database) = Postgres::start() else {
-        return;
-    };
-    let mut watch = Watch::default();
-    watch
-        .secrets
-        .add("the database's password", Postgres::PASSWORD);
-    let mut hub = Node::hub(free_address(LOCALHOST), &["--database", &database.url()]);
-    let (api, _) = live(&mut watch, &mut hub);
-    add_a_hub(&mut watch, &hub);
-
+fn search_the_database(watch: &mut Watch, hub: &mut Node, api: &Api) {
+    add_a_hub(watch, hub);
+    let mut database = hub.database.take().unwrap();
     let dump = database.client("pg_dump", &[]);
     assert!(dump.contains(LOCKED));
     watch.secrets.assert_none_in("the dump", dump);
@@ -61,9 +57,9 @@ fn a_fleets_whole_life_on_postgresql_gives_away_no_secret() {
         watch.hear("an outage", api.get("/api/v1/users")).status,
         503
     );
-    assert_eq!(watch.run(&hub, "user list", &[]).code, Some(1));
+    assert_eq!(watch.run(hub, "user list", &[]).code, Some(1));
     database.resume();
-    finish(&watch, hub);
+    hub.database = Some(database);
 }
 
 /// Leaves the hub running. Returns a client of it, and the arguments that restore its backup.

@@ -2,6 +2,8 @@
 
 use std::fs;
 
+use amphikey::{Fingerprint, PublicKey};
+use amphikey_store::evidence::{Signer, TrustedKeys};
 use serde_json::Value;
 
 use super::node::{Node, Pair};
@@ -42,6 +44,12 @@ impl Auditor {
         }
     }
 
+    pub fn trusted_keys(&self) -> impl TrustedKeys + use<> {
+        let read = |path| PublicKey::from_pem(&fs::read_to_string(path).unwrap()).unwrap();
+        let [hub, device] = self.keys.each_ref().map(|path| read(path).fingerprint());
+        Parties { hub, device }
+    }
+
     pub fn verify(&self, export: &[u8]) -> Finished {
         let file = self.desk.file("evidence", export);
         Finished::run(
@@ -56,6 +64,24 @@ impl Auditor {
             ]),
             b"",
         )
+    }
+}
+
+struct Parties {
+    hub: Fingerprint,
+    device: Fingerprint,
+}
+
+impl TrustedKeys for Parties {
+    fn accepts(&self, signer: Signer, key: Fingerprint) -> bool {
+        match signer {
+            Signer::Hub | Signer::Exporter => key == self.hub,
+            Signer::Device => key == self.device,
+        }
+    }
+
+    fn key(&self, _: Fingerprint) -> Option<PublicKey> {
+        None
     }
 }
 

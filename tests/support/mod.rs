@@ -20,7 +20,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 use std::{fs, thread};
 
-pub use amphikey_testkit::free_address;
+pub use amphikey_testkit::{contains, free_address};
 
 /// Only there so that a broken build fails a test and does not hang it.
 pub const PATIENCE: Duration = Duration::from_secs(90);
@@ -37,14 +37,8 @@ pub fn eventually<T>(what: &str, mut probe: impl FnMut() -> Option<T>) -> T {
         }
         let waited = start.elapsed();
         assert!(waited < PATIENCE, "gave up waiting for {what}");
-        thread::sleep((waited / 2).clamp(Duration::from_millis(10), Duration::from_millis(300)));
+        thread::sleep(waited.clamp(Duration::from_millis(20), Duration::from_millis(400)));
     }
-}
-
-pub fn contains(haystack: &[u8], needle: &[u8]) -> bool {
-    haystack
-        .windows(needle.len())
-        .any(|window| window == needle)
 }
 
 /// Leaves out sockets.

@@ -8,6 +8,7 @@ use std::path::PathBuf;
 use std::process::{Child, Command, ExitStatus};
 use std::{env, io, thread};
 
+use amphikey::Identity;
 use amphikey_testkit::Postgres;
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process, waitid};
 use serde_json::Value;
@@ -125,6 +126,15 @@ impl Node {
 
     pub fn key_file(&self) -> String {
         self.file("key.pem", self.run(&["key", "show"]).success())
+    }
+
+    /// The same for a new node, without a process unless its key is encrypted.
+    fn first_key_file(&self) -> String {
+        let pem = fs::read_to_string(self.dir.join("identity.pem")).unwrap();
+        match Identity::from_pem(&pem) {
+            Ok(identity) => self.file("key.pem", identity.public_key().to_pem()),
+            Err(_) => self.key_file(),
+        }
     }
 
     pub fn add_device(&self, name: &str, key_file: &str) {
@@ -401,8 +411,8 @@ impl Pair {
     }
 
     fn around(hub: Node, wan: SocketAddr, hub_url: &str, field_options: &[&str]) -> Self {
-        let field = Node::field(wan.ip(), hub_url, &hub.key_file(), field_options);
-        hub.add_device(DEVICE, &field.key_file());
+        let field = Node::field(wan.ip(), hub_url, &hub.first_key_file(), field_options);
+        hub.add_device(DEVICE, &field.first_key_file());
         Self { hub, field, wan }
     }
 

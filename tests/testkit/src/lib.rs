@@ -90,3 +90,10 @@ pub fn skip<T>(reason: &str) -> Option<T> {
     let _ = writeln!(io::stderr(), "skipped {name}: {reason}");
     None
 }
+
+/// Whether `needle` occurs anywhere in `haystack`.
+pub fn contains(haystack: &[u8], needle: &[u8]) -> bool {
+    haystack
+        .windows(needle.len())
+        .any(|window| window == needle)
+}

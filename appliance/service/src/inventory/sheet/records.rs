@@ -70,7 +70,7 @@ impl<'a> Records<'a> {
         let outcome = self.reader.read_record(&mut self.cells);
         let position = self.reader.position().byte() as usize;
         let window = self.reader.get_mut();
-        let rest = window.text[window.end..].trim_start_matches(['\r', '\n']);
+        let rest = window.text[window.end..].trim_start_matches(is_line_end);
         let start = window.text.len() - rest.len();
         let passed = &window.text[window.start..start];
         let lone_returns = passed
@@ -87,10 +87,14 @@ impl<'a> Records<'a> {
         Ok(Some(Record {
             line: self.line,
             cells: &self.cells,
-            raw: window.text[start..window.end].trim_end_matches(['\r', '\n']),
+            raw: window.text[start..window.end].trim_end_matches(is_line_end),
             progress: window.pieces.progress(),
         }))
     }
+}
+
+fn is_line_end(c: char) -> bool {
+    matches!(c, '\r' | '\n')
 }
 
 impl Read for Window<'_> {

@@ -1,9 +1,7 @@
 use std::fs;
-use std::net::TcpListener;
 use std::sync::mpsc;
 use std::time::Duration;
 
-use amphikey_model::refusal::{Refusal, RefusalKind};
 use amphikey_testkit::Postgres as Server;
 use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, IsCa, KeyPair};
 
@@ -131,56 +129,6 @@ fn tls_is_required_and_verified_as_the_url_says() {
         &url("127.0.0.1", "verify-full", "ours"),
         "invalid peer certificate",
     );
-}
-
-#[test]
-fn a_frozen_server_is_given_up_for_the_next_and_a_restart_goes_unnoticed() {
-    let Some(mut server) = Server::start() else {
-        return;
-    };
-    let frozen = TcpListener::bind("127.0.0.1:0").unwrap();
-    let both = server
-        .url()
-        .replace('@', &format!("@{},", frozen.local_addr().unwrap()));
-    Registry::create_in(database(&both)).unwrap();
-
-    let mut registry = Registry::open_in(database(&server.url()));
-    assert_eq!(registry.write(add_policy).unwrap(), 1);
-    server.stop();
-    server.resume();
-    assert_eq!(registry.write(add_policy).unwrap(), 2);
-
-    server.stop();
-    let error = Registry::open_in(database(&both))
-        .write(add_policy)
-        .unwrap_err();
-    assert_eq!(
-        Refusal::within(&error).unwrap().kind,
-        RefusalKind::Unavailable
-    );
-    assert!(
-        error.to_string().contains("no answer within 5 s"),
-        "{error}"
-    );
-}
-
-#[test]
-fn a_frozen_writer_loses_its_turn_and_its_change() {
-    let Some(server) = Server::start() else {
-        return;
-    };
-    let [mut frozen, mut other] =
-        [(); 2].map(|()| Registry::create_in(database(&server.url())).unwrap());
-    let lost = frozen.write(|tables| {
-        add_policy(tables)?;
-        other.write_unlocked(|_| Ok(()))?;
-        let error = other.write(add_policy).unwrap_err();
-        assert!(error.to_string().contains("has it locked"), "{error}");
-        assert_eq!((0..5).find_map(|_| other.write(add_policy).ok()), Some(1));
-        Ok(())
-    });
-    assert!(lost.is_err());
-    assert_eq!(frozen.write(add_policy).unwrap(), 2);
 }
 
 #[test]
