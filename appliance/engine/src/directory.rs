@@ -5,7 +5,7 @@ use std::hash::BuildHasher;
 use std::sync::Arc;
 
 use amphikey::Fingerprint;
-use amphikey_model::assignment::{Assignment, Meter};
+use amphikey_model::assignment::{Assignment, Difference, Meter, Meters};
 use amphikey_model::endpoint::Endpoint;
 use amphikey_model::name::Name;
 use amphikey_model::policy::{Policy, RuleKeys};
@@ -33,8 +33,9 @@ pub struct Device {
     pub name: Name,
     /// The far end of the device's link: on a hub its verified key, and on the device the hub's.
     pub peer: Option<Fingerprint>,
-    /// Sorted by ApTitle.
-    pub meters: Box<[Meter]>,
+    pub meters: Meters,
+    /// Its name in the index. It stays when the device is put again.
+    id: u64,
     /// Orders the calls to [`Directory::put`].
     entry: u64,
 }
@@ -56,36 +57,40 @@ impl Directory {
         };
         directory.base_oid = assignment.base_oid;
         directory.policy = Policy::of_rules(assignment.rules);
-        directory.put(assignment.device, Some(hub), assignment.meters);
+        directory.put(assignment.device, Some(hub), assignment.meters.into());
         directory.own = directory.by_peer.get(&hub).cloned();
         directory
     }
 
     /// Replaces a device's entry. One with no peer and no meters is forgotten.
-    pub fn put(&mut self, name: Name, peer: Option<Fingerprint>, mut meters: Vec<Meter>) {
-        if let Some(old) = self.by_name.remove(&name) {
+    pub fn put(&mut self, name: Name, peer: Option<Fingerprint>, meters: Meters) {
+        let old = self.by_name.remove(&name);
+        if let Some(old) = &old {
             // The key may already belong to another device.
             let is_old =
-                |entry: Option<&Arc<Device>>| entry.is_some_and(|entry| Arc::ptr_eq(entry, &old));
+                |entry: Option<&Arc<Device>>| entry.is_some_and(|entry| Arc::ptr_eq(entry, old));
             if let Some(peer) = old.peer.filter(|peer| is_old(self.by_peer.get(peer))) {
                 self.by_peer.remove(&peer);
             }
-            self.by_meter.remove(&old);
         }
+        let entry = self.by_meter.next_entry();
+        let (id, former) = old.map_or((entry, Meters::default()), |it| (it.id, it.meters.clone()));
+        self.by_meter.follow(id, &former, &meters);
         if peer.is_none() && meters.is_empty() {
+            self.by_meter.devices.remove(&id);
             return;
         }
 
-        meters.sort_by(|a, b| a.ap_title.cmp(&b.ap_title));
         let device = Arc::new(Device {
             name: name.clone(),
             peer,
-            meters: meters.into(),
-            entry: self.by_meter.next_entry(),
+            meters,
+            id,
+            entry,
         });
         self.by_peer
             .extend(peer.map(|peer| (peer, Arc::clone(&device))));
-        self.by_meter.insert(&device);
+        self.by_meter.devices.insert(id, Arc::clone(&device));
         self.by_name.insert(name, device);
     }
 
@@ -133,10 +138,7 @@ impl Directory {
 
 impl Device {
     pub fn meter(&self, title: &ApTitle) -> Option<&Meter> {
-        let found = self
-            .meters
-            .binary_search_by(|meter| meter.ap_title.cmp(title));
-        found.ok().map(|index| &self.meters[index])
+        self.meters.get(title)
     }
 }
 
@@ -145,7 +147,7 @@ impl Device {
 #[derive(Debug, Default)]
 struct MeterIndex {
     hasher: foldhash::quality::FixedState,
-    /// The hash of each ApTitle, with its device's entry.
+    /// The hash of each ApTitle, with its device's id.
     titles: BTreeSet<(u64, u64)>,
     devices: FastMap<u64, Arc<Device>>,
     entries: u64,
@@ -157,29 +159,24 @@ impl MeterIndex {
         self.entries
     }
 
-    fn insert(&mut self, device: &Arc<Device>) {
-        for meter in &device.meters {
-            self.titles
-                .insert((self.hasher.hash_one(&meter.ap_title), device.entry));
+    fn follow(&mut self, id: u64, old: &Meters, new: &Meters) {
+        for difference in old.differences(new, None) {
+            let key = (self.hasher.hash_one(&difference.meter().ap_title), id);
+            match difference {
+                Difference::Removed(_) => self.titles.remove(&key),
+                Difference::Added(_) | Difference::Changed(_) => self.titles.insert(key),
+            };
         }
-        self.devices.insert(device.entry, Arc::clone(device));
-    }
-
-    fn remove(&mut self, device: &Device) {
-        for meter in &device.meters {
-            self.titles
-                .remove(&(self.hasher.hash_one(&meter.ap_title), device.entry));
-        }
-        self.devices.remove(&device.entry);
     }
 
     /// While a meter moves, two devices may have it. The later entry is right.
     fn get(&self, title: &ApTitle) -> Option<&Device> {
         let hash = self.hasher.hash_one(title);
-        let candidates = self.titles.range((hash, 0)..=(hash, u64::MAX)).rev();
+        let candidates = self.titles.range((hash, 0)..=(hash, u64::MAX));
         candidates
-            .filter_map(|(_, entry)| self.devices.get(entry).map(Arc::as_ref))
-            .find(|device| device.meter(title).is_some())
+            .filter_map(|(_, id)| self.devices.get(id).map(Arc::as_ref))
+            .filter(|device| device.meter(title).is_some())
+            .max_by_key(|device| device.entry)
     }
 }
 
@@ -198,15 +195,15 @@ mod tests {
         let steps = [(old.clone(), vec![]), (new.clone(), vec![meter.clone()])];
         for order in [[0, 1], [1, 0]] {
             let mut directory = Directory::default();
-            directory.put(old.clone(), None, vec![meter.clone()]);
+            directory.put(old.clone(), None, vec![meter.clone()].into());
             for (name, meters) in order.map(|step| steps[step].clone()) {
-                directory.put(name, None, meters);
+                directory.put(name, None, meters.into());
             }
             assert_eq!(
                 directory.device_of_meter(&meter.ap_title).unwrap().name,
                 new
             );
-            directory.put(new.clone(), None, vec![]);
+            directory.put(new.clone(), None, Meters::default());
             assert!(directory.device_of_meter(&meter.ap_title).is_none());
         }
     }

@@ -1,10 +1,13 @@
 //! A device's part of the hub's registry, as the hub pushes it and a field gateway stores it.
 
+mod meters;
+
 use anyhow::{Context, Result, ensure};
 use c1222::{ApTitle, BaseOid};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest as _, Sha256};
 
+pub use self::meters::{Difference, Edits, Meters};
 use crate::as_text;
 use crate::config::MAX_HUBS;
 use crate::endpoint::Endpoint;
@@ -13,7 +16,10 @@ use crate::policy::Rule;
 
 const VERSION: u32 = 1;
 
-/// Room for the most meters that a device may have, and the largest policy.
+/// The most meters behind one device.
+pub const MAX_METERS: usize = 100_000;
+
+/// The most bytes of an assignment that is sent whole.
 pub const MAX_LEN: usize = 6 << 20;
 
 /// The SHA-256 of an encoded assignment. Zeros stand for none.
@@ -44,6 +50,12 @@ pub struct Meter {
     pub address: Endpoint,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub serial: Option<Name>,
+}
+
+impl Meter {
+    pub fn to_bytes(&self) -> Vec<u8> {
+        serde_json::to_vec(self).expect("every field is text or a flag")
+    }
 }
 
 impl Assignment {

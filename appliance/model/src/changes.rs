@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::assignment::Meter;
+use crate::assignment::Meters;
 use crate::device::DeviceKey;
 use crate::name::Name;
 use crate::policy::Policy;
@@ -27,7 +27,7 @@ pub struct Changes {
 pub struct DeviceRecord {
     pub name: Name,
     pub keys: Vec<DeviceKey>,
-    pub meters: Vec<Meter>,
+    pub meters: Meters,
 }
 
 impl Changes {

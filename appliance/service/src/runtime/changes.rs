@@ -1,7 +1,8 @@
 //! Reads the registry's changes for a running hub.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
+use amphikey_model::assignment::Meters;
 use amphikey_model::changes::{Changes, DeviceRecord, Hold};
 use amphikey_model::policy::Policy;
 use c1222::BaseOid;
@@ -14,6 +15,8 @@ use crate::prelude::*;
 const DEVICE_COST: usize = 10;
 /// The budget of one query, in meters. One device's meters are never split.
 const QUERY_BUDGET: usize = 10_000;
+/// From this many meters on, a device's list is kept, so that a change hashes only what is new.
+const LARGE_DEVICE: usize = 1000;
 
 /// How far a running hub has followed the registry.
 #[derive(Debug, Clone, Default)]
@@ -27,6 +30,8 @@ pub struct RegistryCursor {
     hold: Option<Hold>,
     /// Only with a shared database.
     memory: Option<LastKnownState>,
+    /// The meters of large devices. The engine shares their memory.
+    lists: HashMap<Name, Meters>,
 }
 
 /// What has changed on a hub since `seen`, which it advances, up to about `budget` meters. The
@@ -87,7 +92,7 @@ impl RegistryCursor {
         let latest = changed.last().map_or(since, |(revision, _)| *revision);
         let names = changed.iter().map(|(_, name)| name);
         let newest_first = self.backlog.iter().chain(names).rev();
-        let (devices, taken) = records(tables, newest_first, budget)?;
+        let (devices, taken) = records(tables, newest_first, budget, &mut self.lists)?;
         let policy = tables.policy_since(self.policy)?;
 
         self.devices = latest;
@@ -147,6 +152,7 @@ fn records<'n>(
     tables: &Tables<'_>,
     mut names: impl Iterator<Item = &'n Name> + Clone,
     mut budget: usize,
+    lists: &mut HashMap<Name, Meters>,
 ) -> Result<(Vec<DeviceRecord>, usize)> {
     let (mut records, mut taken) = (Vec::new(), 0);
     while budget > 0 {
@@ -171,11 +177,18 @@ fn records<'n>(
         }
         let mut keys = tables.keys_of_each(&chosen)?;
         let mut meters = tables.meters_of_each(&chosen)?;
-        records.extend(chosen.into_iter().map(|name| DeviceRecord {
-            keys: keys.remove(name.as_str()).unwrap_or_default(),
-            meters: meters.remove(name.as_str()).unwrap_or_default(),
-            name: name.clone(),
-        }));
+        for name in chosen {
+            let former = lists.remove(name).unwrap_or_default();
+            let meters = former.replaced(meters.remove(name.as_str()).unwrap_or_default());
+            if meters.len() >= LARGE_DEVICE {
+                lists.insert(name.clone(), meters.clone());
+            }
+            records.push(DeviceRecord {
+                keys: keys.remove(name.as_str()).unwrap_or_default(),
+                name: name.clone(),
+                meters,
+            });
+        }
     }
     Ok((records, taken))
 }

@@ -111,7 +111,7 @@ impl Registry {
         let record = |device: &Device| DeviceRecord {
             name: device.name.clone(),
             keys: vec![device.key.clone()],
-            meters: device.meters.clone(),
+            meters: device.meters.clone().into(),
         };
         Changes {
             devices: self.devices.iter().map(record).collect(),

@@ -152,7 +152,7 @@ fn hub_with(policy: &str, base: &BaseOid) -> Directory {
             address: "tcp://meter:1153".parse().unwrap(),
             serial: None,
         });
-        hub.put(Name::fixed(device), None, meters.into());
+        hub.put(Name::fixed(device), None, Vec::from(meters).into());
     }
     hub
 }

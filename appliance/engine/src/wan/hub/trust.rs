@@ -46,7 +46,7 @@ impl HubEnd {
         if self.rotation.name_of(&peer) == Some(name) {
             self.rotation.distrust(now, &peer, &mut self.server);
         }
-        let meters = directory.device_named(name).map(|it| it.meters.to_vec());
+        let meters = directory.device_named(name).map(|it| it.meters.clone());
         directory.put(name.clone(), None, meters.unwrap_or_default());
     }
 
