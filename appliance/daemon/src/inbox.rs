@@ -7,6 +7,7 @@ use amphikey_model::activity::MeterActivity;
 use amphikey_model::config::Config;
 use amphikey_model::endpoint::Endpoint;
 use amphikey_model::name::Name;
+use amphikey_model::observation::Observations;
 use amphikey_model::probe::{ProbeFailure, Trace};
 use amphikey_model::status::{
     ClusterStatus, DeviceLink, DrainProgress, Overview, RaisedAlarm, RecentRefusal, Status,
@@ -47,6 +48,7 @@ pub enum Query {
 
     TakeTraffic(Reply<Vec<(Name, Traffic)>>),
     TakeSightings(Reply<MeterActivity>),
+    TakeObservations(Reply<Observations>),
     TakeRefusals {
         is_last: bool,
         reply: Reply<Vec<RefusalSummary>>,

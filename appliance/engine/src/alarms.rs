@@ -43,6 +43,8 @@ pub enum Alarm {
     Policy,
     /// The policy is due for review.
     PolicyReview,
+    /// The policy, or a rule of it, is only observed.
+    PolicyObserved,
     /// Evidence cannot be stored.
     Evidence,
     /// The evidence store is full, or will be within a week.
@@ -73,6 +75,7 @@ impl Alarm {
             Self::EvidenceRoom => AlarmKind::EvidenceRoom,
             Self::Policy => AlarmKind::Policy,
             Self::PolicyReview => AlarmKind::PolicyReview,
+            Self::PolicyObserved => AlarmKind::PolicyObserved,
             Self::Evidence => AlarmKind::Evidence,
             Self::Removed | Self::HubLost(_) => AlarmKind::Cluster,
             Self::DuplicateKey(_) => AlarmKind::DuplicateKey,

@@ -2,6 +2,7 @@
 //!
 //! - What an operator writes: [`config`], [`policy`], [`name`], [`endpoint`], [`role`].
 //! - What a hub knows of its fleet: [`device`], [`assignment`], [`changes`], [`activity`], [`usage`].
+//! - What a policy would do and cost: [`observation`], [`cost`].
 //! - Keys and proof: [`keys`], [`enrolment`], [`evidence`], [`meter_key`].
 //! - What a node answers: [`status`], [`probe`], [`refusal`].
 
@@ -14,6 +15,7 @@ pub mod as_text;
 pub mod assignment;
 pub mod changes;
 pub mod config;
+pub mod cost;
 pub mod device;
 pub mod endpoint;
 pub mod enrolment;
@@ -22,6 +24,7 @@ pub mod hashing;
 pub mod keys;
 pub mod meter_key;
 pub mod name;
+pub mod observation;
 pub mod policy;
 pub mod probe;
 pub mod random;

@@ -25,6 +25,7 @@ mod migrate;
 mod output;
 mod passphrase;
 mod policy;
+mod policy_report;
 mod policy_trial;
 mod read;
 mod recovery;
@@ -146,7 +147,7 @@ enum Command {
     Read(read::Args),
     /// Decode the C12.22 in a capture, a file or hex digits
     Decode(decode::Args),
-    /// Run a simulated meter
+    /// Run a simulated meter, a collector with many, or a head-end that hears them
     Simulate(simulate::Args),
     /// Measure how a hub on this machine recovers under a simulated fleet
     Load(load::Args),

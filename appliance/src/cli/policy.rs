@@ -7,7 +7,7 @@ use amphikey_store::files::read_text;
 use anyhow::{Context, Result, ensure};
 
 use super::output::{Column, Listing, print, print_json, say, warn};
-use super::{policy_trial, put_in_force};
+use super::{policy_report, policy_trial, put_in_force};
 
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {
@@ -38,6 +38,24 @@ pub enum Command {
     Explain(policy_trial::Explain),
     /// Show what a draft would do to recorded traffic, beside what the policy in force does
     Rehearse(policy_trial::Rehearse),
+    /// Only report what the policy would refuse, or what some rules would do
+    Observe {
+        /// [default: the policy as a whole]
+        #[arg(value_name = "RULE")]
+        rules: Vec<usize>,
+        #[command(flatten)]
+        edit: PolicyEdit,
+    },
+    /// Show what the observed rules would have done, and what the links would cost
+    Report(policy_report::Args),
+    /// Enforce what is only observed
+    Enforce {
+        /// [default: all of it]
+        #[arg(value_name = "RULE")]
+        rules: Vec<usize>,
+        #[command(flatten)]
+        edit: PolicyEdit,
+    },
     /// List the revisions: when, who and why
     History(Listing),
     /// Show what a revision changed
@@ -94,6 +112,13 @@ pub fn run(node: &mut Node, command: Command) -> Result<()> {
         Command::Check { file, listing } => check(node, &file, &listing),
         Command::Explain(args) => policy_trial::explain(node, args),
         Command::Rehearse(args) => policy_trial::rehearse(node, &args),
+        Command::Observe { rules, edit } => {
+            policy::observe(node, &rules, &edit).map(|applied| report(node, &applied))
+        }
+        Command::Report(args) => policy_report::run(node, &args),
+        Command::Enforce { rules, edit } => {
+            policy::enforce(node, &rules, &edit).map(|applied| report(node, &applied))
+        }
         Command::History(listing) => history(node, &listing),
         Command::Diff {
             revision,

@@ -15,6 +15,7 @@ use zeroize::Zeroizing;
 
 use super::files::open_input;
 use super::output::{Column, Listing, print_json, print_table, say};
+use super::policy_report::{LINKS_SHOWN, print_cost};
 
 #[derive(Debug, clap::Args)]
 pub struct Explain {
@@ -119,9 +120,10 @@ pub fn rehearse(node: &mut Node, Rehearse { capture, setting }: &Rehearse) -> Re
         return print_json(&rehearsal);
     }
 
-    let under_draft: fn(&Kind) -> String = match draft {
-        None => |_| "-".into(),
-        Some(_) => |kind| match kind.draft.is_like(&kind.in_force) {
+    let compares = draft.is_some() || rehearsal.draft_observes;
+    let under_draft: fn(&Kind) -> String = match compares {
+        false => |_| "-".into(),
+        true => |kind| match kind.draft.is_like(&kind.in_force) {
             true => "the same".into(),
             false => kind.draft.to_string(),
         },
@@ -135,8 +137,8 @@ pub fn rehearse(node: &mut Node, Rehearse { capture, setting }: &Rehearse) -> Re
         ("FIRST", |kind| kind.first.clone()),
     ];
     print_table(&rehearsal.kinds, columns)?;
-    sum_up(&rehearsal, draft.is_some());
-    Ok(())
+    sum_up(&rehearsal, compares);
+    print_cost(&rehearsal.cost, LINKS_SHOWN)
 }
 
 fn sum_up(rehearsal: &Rehearsal, has_draft: bool) {
@@ -146,31 +148,8 @@ fn sum_up(rehearsal: &Rehearsal, has_draft: bool) {
     } else {
         say!("That is the policy in force. Name another with --draft FILE to compare the two.");
     }
-    for (count, remark) in [
-        (
-            rehearsal.answers,
-            "answer(s) travel in the mode of their requests.",
-        ),
-        (
-            rehearsal.resolves,
-            "resolve(s) are answered by the gateway itself.",
-        ),
-        (
-            rehearsal.unregistered,
-            "request(s) concern no registered meter. A gateway refuses those; they are judged here as if it did not.",
-        ),
-        (
-            rehearsal.below_floor,
-            "command(s) would go deniable, which a field gateway refuses unless its own deniable_classes allow it.",
-        ),
-        (
-            rehearsal.faults,
-            "part(s) of the capture are malformed or incomplete, and were left out:",
-        ),
-    ] {
-        if count > 0 {
-            say!("{count} {remark}");
-        }
+    for remark in rehearsal.remarks() {
+        say!("{remark}");
     }
     for fault in &rehearsal.first_faults {
         say!("  {fault}");

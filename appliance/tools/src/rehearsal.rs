@@ -1,7 +1,9 @@
 //! `amphikey policy rehearse`: what two policies would do to recorded traffic.
 
 use std::collections::{BTreeMap, HashSet};
+use std::time::Duration;
 
+use amphikey_model::cost::{Carried, CostEstimate, Costs, LinkCost};
 use amphikey_model::name::Name;
 use amphikey_model::policy::{
     Action, Class, Content, Direction, Inspected, Outcome, Policy, RuleKeys, Subject,
@@ -17,6 +19,8 @@ use crate::capture::Capture;
 /// The most unanswered conversations that are remembered.
 const MAX_OPEN: usize = 100_000;
 const MAX_LISTED_FAULTS: usize = 20;
+/// Without times, messages count as this far apart, so that none shares a receipt.
+const UNTIMED_GAP: Duration = Duration::from_secs(60);
 
 /// Classifies APDUs as a gateway would. A gateway knows the direction from the socket. Here it is
 /// inferred from which end is a registered meter.
@@ -69,6 +73,10 @@ pub struct Rehearsal {
     /// The first 20 of those.
     pub first_faults: Vec<String>,
     pub kinds: Vec<Kind>,
+    /// The draft has rules that are only observed. They count here as enforced.
+    pub draft_observes: bool,
+    /// Under the policy in force, and under the draft.
+    pub cost: CostEstimate,
 }
 
 /// Requests with the same direction, class and outcomes.
@@ -132,28 +140,28 @@ impl<'a, F: FnMut(&ApTitle) -> Result<Option<Name>>> Classifier<'a, F> {
     }
 
     fn as_request(&mut self, message: &Inspected<'_>) -> Result<Request> {
-        let calling = message.apdu.calling_ap_title.map(|it| self.absolute(it));
-        let mut going = |direction| {
-            let meter = message.meter(direction).map(|title| self.absolute(title));
-            let device = match &meter {
-                Some(meter) => (self.device_of)(meter)?,
-                None => None,
-            };
-            anyhow::Ok(Request {
-                direction,
-                meter,
-                calling: calling.clone(),
-                device,
-            })
-        };
-        let to_meter = going(Direction::ToMeter)?;
+        let to_meter = self.going(message, Direction::ToMeter)?;
         if to_meter.device.is_some() {
             return Ok(to_meter);
         }
-        let from_meter = going(Direction::FromMeter)?;
+        let from_meter = self.going(message, Direction::FromMeter)?;
         let is_from_meter =
             from_meter.device.is_some() || message.is_notice() || !message.registers.is_empty();
         Ok(if is_from_meter { from_meter } else { to_meter })
+    }
+
+    fn going(&mut self, message: &Inspected<'_>, direction: Direction) -> Result<Request> {
+        let meter = message.meter(direction).map(|title| self.absolute(title));
+        Ok(Request {
+            direction,
+            calling: message.apdu.calling_ap_title.map(|it| self.absolute(it)),
+            device: meter
+                .as_ref()
+                .map(&mut self.device_of)
+                .transpose()?
+                .flatten(),
+            meter,
+        })
     }
 
     fn absolute(&self, title: Oid<'_>) -> ApTitle {
@@ -170,7 +178,11 @@ impl<'a, F: FnMut(&ApTitle) -> Result<Option<Name>>> Classifier<'a, F> {
         draft: &Policy,
     ) -> Result<Rehearsal> {
         let (mut rehearsal, mut kinds) = (Rehearsal::default(), BTreeMap::new());
-        for captured in capture.keeping_segments() {
+        let (mut capture, mut costs) = (capture.keeping_segments(), Costs::default());
+        let mut untimed = Duration::ZERO;
+        rehearsal.draft_observes = draft.is_observing();
+        let draft = draft.as_enforced();
+        while let Some(captured) = capture.next() {
             let captured = match captured {
                 Ok(captured) => captured,
                 Err(fault) => {
@@ -179,8 +191,16 @@ impl<'a, F: FnMut(&ApTitle) -> Result<Option<Name>>> Classifier<'a, F> {
                 }
             };
             let message = Inspected::new(&captured.bytes, captured.bytes.len())?;
+            let (at, len) = (capture.elapsed(), message.bytes.len());
             match self.classify(&message)? {
-                Classified::Answer => rehearsal.answers += 1,
+                Classified::Answer => {
+                    rehearsal.answers += 1;
+                    // Only the end that is a meter has a request open.
+                    for direction in [Direction::FromMeter, Direction::ToMeter] {
+                        let answer = self.going(&message, direction)?;
+                        costs.add_answer(answer.carried(at.unwrap_or(untimed), len));
+                    }
+                }
                 Classified::Resolve => rehearsal.resolves += 1,
                 Classified::Malformed(error) => {
                     rehearsal.note_fault(format!("{}: {error}", captured.origin))
@@ -191,6 +211,11 @@ impl<'a, F: FnMut(&ApTitle) -> Result<Option<Name>>> Classifier<'a, F> {
                     let [in_force, draft] = [in_force, draft]
                         .map(|policy| Outcome::of(&policy.rule_on(&subject, RuleKeys::All)));
                     rehearsal.note_request(&subject, &in_force, &draft);
+                    untimed += UNTIMED_GAP;
+                    costs.add_request(
+                        request.carried(at.unwrap_or(untimed), len),
+                        [in_force, draft],
+                    );
                     let new = || Kind {
                         count: 0,
                         direction,
@@ -205,11 +230,26 @@ impl<'a, F: FnMut(&ApTitle) -> Result<Option<Name>>> Classifier<'a, F> {
             }
         }
         rehearsal.kinds = kinds.into_values().collect();
+        let seconds = capture.elapsed().unwrap_or_default().as_secs();
+        let links = costs
+            .take()
+            .map(|(device, counted)| LinkCost::new(device, counted, seconds));
+        rehearsal.cost = CostEstimate::new(seconds, links.collect());
         Ok(rehearsal)
     }
 }
 
 impl Request {
+    fn carried(&self, at: Duration, len: usize) -> Carried<'_> {
+        Carried {
+            at,
+            device: self.device.as_ref(),
+            meter: self.meter.as_ref(),
+            direction: self.direction,
+            len,
+        }
+    }
+
     pub fn subject<'a>(&'a self, message: &'a Inspected<'_>, listener: &'a Name) -> Subject<'a> {
         Subject {
             device: self.device.as_ref(),
@@ -226,6 +266,38 @@ impl Request {
 }
 
 impl Rehearsal {
+    /// What else a reader should know, in sentences.
+    pub fn remarks(&self) -> Vec<String> {
+        let counted = [
+            (
+                self.answers,
+                "answer(s) travel in the mode of their requests.",
+            ),
+            (
+                self.resolves,
+                "resolve(s) are answered by the gateway itself.",
+            ),
+            (
+                self.unregistered,
+                "request(s) concern no registered meter. A gateway refuses those; they are judged here as if it did not.",
+            ),
+            (
+                self.below_floor,
+                "command(s) would go deniable, which a field gateway refuses unless its own deniable_classes allow it.",
+            ),
+            (
+                self.faults,
+                "part(s) of the capture are malformed or incomplete, and were left out:",
+            ),
+        ];
+        let counted = counted.into_iter().filter(|(count, _)| *count > 0);
+        let observed = "What is only observed counts here as enforced.";
+        let observed = self.draft_observes.then(|| observed.into());
+        (observed.into_iter())
+            .chain(counted.map(|(count, remark)| format!("{count} {remark}")))
+            .collect()
+    }
+
     fn note_request(&mut self, subject: &Subject<'_>, in_force: &Outcome, draft: &Outcome) {
         self.requests += 1;
         self.changed += u64::from(!in_force.is_like(draft));

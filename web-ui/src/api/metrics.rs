@@ -76,6 +76,11 @@ fn traffic(text: &mut Text, overview: &Overview) {
         "Messages, handshakes and connections refused or failed.",
     )
     .by("reason", &totals.refusals);
+    text.metric(
+        "observed_refusals_total",
+        "Messages that only observe mode let through.",
+    )
+    .value(totals.observed_refusals);
 }
 
 fn tunnels(text: &mut Text, overview: &Overview) {

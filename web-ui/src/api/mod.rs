@@ -15,6 +15,7 @@ mod groups;
 mod keys;
 mod meters;
 mod metrics;
+mod observation;
 mod policy;
 mod status;
 mod upload;
@@ -43,6 +44,7 @@ const SUBJECTS: &[fn() -> Routes] = &[
     devices::routes,
     usage::routes,
     policy::routes,
+    observation::routes,
     groups::routes,
     evidence::routes,
     api_tokens::routes,

@@ -17,7 +17,8 @@ use serde::Deserialize;
 use utoipa::{IntoParams, ToSchema};
 use utoipa_axum::routes;
 
-use super::{Caller, Json, JsonResult, Path, Query, Routes};
+use super::upload::Upload;
+use super::{Caller, Json, JsonResult, Path, Problem, Query, Routes};
 
 pub fn routes() -> Routes {
     Routes::default()
@@ -101,7 +102,7 @@ struct ApduTrial {
 struct CaptureTrial {
     /// A draft. Without it, the policy in force.
     toml: Option<String>,
-    /// A pcap or pcapng file, or raw APDUs, in base64. The whole request has at most 2 MiB.
+    /// A pcap or pcapng file, or raw APDUs, of at most 32 MiB, in base64. It is not stored.
     capture: String,
     /// Without it, `default`.
     listener: Option<Name>,
@@ -185,16 +186,21 @@ async fn explain_apdu(caller: Caller, Json(trial): Json<ApduTrial>) -> JsonResul
 #[utoipa::path(post, path = "/api/v1/policy/rehearse", tag = "policy", security(("token" = ["viewer"])),
     request_body = CaptureTrial,
     responses((status = OK, description = "The requests, by what becomes of them", body = Rehearsal)))]
-async fn rehearse_policy(caller: Caller, Json(trial): Json<CaptureTrial>) -> JsonResult<Rehearsal> {
-    let capture = BASE64_MIME.decode(trial.capture.as_bytes());
-    let capture =
-        capture.map_err(|_| Refusal::invalid("the capture is not base64").at("capture"))?;
-    let listener = trial.listener.unwrap_or_else(Listener::default_name);
-    caller
-        .json(move |node| {
-            policy::rehearse(node, trial.toml.as_deref(), Cursor::new(capture), &listener)
-        })
-        .await
+async fn rehearse_policy(caller: Caller, upload: Upload) -> JsonResult<Rehearsal> {
+    // The body is too large to be parsed on the server's only async thread.
+    let rehearsal = caller.run(move |node| {
+        let trial = match axum::Json::<CaptureTrial>::from_bytes(upload.bytes()) {
+            Ok(axum::Json(trial)) => trial,
+            Err(it) => return Ok(Err(Problem::new(it.status(), it.body_text()))),
+        };
+        let capture = BASE64_MIME.decode(trial.capture.as_bytes());
+        let capture =
+            capture.map_err(|_| Refusal::invalid("the capture is not base64").at("capture"))?;
+        policy::check_upload(capture.len()).map_err(|it| it.at("capture"))?;
+        let listener = trial.listener.unwrap_or_else(Listener::default_name);
+        policy::rehearse(node, trial.toml.as_deref(), Cursor::new(capture), &listener).map(Ok)
+    });
+    rehearsal.await?.map(Json)
 }
 
 /// List the policy's revisions

@@ -40,6 +40,7 @@ impl Driver {
 
             Query::TakeTraffic(reply) => send(reply, engine.take_traffic()),
             Query::TakeSightings(reply) => send(reply, engine.take_sightings()),
+            Query::TakeObservations(reply) => send(reply, engine.take_observations()),
             Query::TakeRefusals { is_last, reply } => {
                 send(reply, engine.take_refusals(now, is_last))
             }

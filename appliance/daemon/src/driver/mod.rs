@@ -185,7 +185,11 @@ impl Driver {
     }
 
     async fn stop(mut self) -> Unstored {
-        let unstored = (self.engine.take_traffic(), self.engine.take_sightings());
+        let unstored = (
+            self.engine.take_traffic(),
+            self.engine.take_sightings(),
+            self.engine.take_observations(),
+        );
         drop(self.messages);
         let close_hub_links = async {
             if let Some(links) = self.hub_links {

@@ -157,6 +157,9 @@ async fn answer(handle: &Handle, question: Question) -> Result<Answer> {
         Question::StoreSightings => {
             Answer::StoreSightings(activity.perform(|it| it.store_sightings = true).await?)
         }
+        Question::StoreObservations => {
+            Answer::StoreObservations(activity.perform(|it| it.store_observations = true).await?)
+        }
         Question::StoreUsage => {
             Answer::StoreUsage(activity.perform(|it| it.store_usage = true).await?)
         }

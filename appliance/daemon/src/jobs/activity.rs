@@ -1,5 +1,6 @@
-//! Writes when meters were last heard, and how much data each device has used. It does so rarely
-//! and in bulk, so that no message costs a disk write. It also raises the alarms about data budgets.
+//! Writes when meters were last heard, how much data each device has used, and what observe mode has
+//! found. It does so rarely and in bulk, so that no message costs a disk write. It also raises the
+//! alarms about data budgets.
 
 use std::time::{Duration, Instant};
 
@@ -8,10 +9,11 @@ use amphikey_engine::{Input, OverBudget};
 use amphikey_model::activity::MeterActivity;
 use amphikey_model::config::Role;
 use amphikey_model::name::Name;
+use amphikey_model::observation::Observations;
 use amphikey_model::usage::{Month, Tally};
 use amphikey_service::devices::usage;
-use amphikey_service::meters;
 use amphikey_service::node::Node;
+use amphikey_service::{meters, policy};
 use anyhow::Result;
 use jiff::Timestamp;
 
@@ -34,8 +36,10 @@ pub struct ActivityWriter {
     /// What has not been written yet.
     sightings: MeterActivity,
     usage: Tally,
+    observations: Observations,
     write_at: Instant,
     check_at: Instant,
+    observe_at: Instant,
     usage_paused_until: Instant,
 }
 
@@ -44,13 +48,14 @@ pub struct ActivityWriter {
 pub struct Tasks {
     pub store_sightings: bool,
     pub store_usage: bool,
+    pub store_observations: bool,
     pub check_budgets: bool,
     /// From an engine that has stopped.
     pub last: Option<Unstored>,
 }
 
 /// What the engine has counted and not yet handed over.
-pub type Unstored = (Vec<(Name, Traffic)>, MeterActivity);
+pub type Unstored = (Vec<(Name, Traffic)>, MeterActivity, Observations);
 
 impl Runner<ActivityWriter> {
     /// Has tasks done now, and waits for them.
@@ -66,7 +71,8 @@ impl Job for ActivityWriter {
     const DOES: &str = "stores data usage and when meters were last heard";
 
     fn round(&mut self, tasks: Tasks) -> Round {
-        if let Some((traffic, sightings)) = tasks.last {
+        if let Some((traffic, sightings, observations)) = tasks.last {
+            self.store_observations(observations);
             self.store_usage(traffic);
             self.store_sightings(sightings);
             return Round::Done(Duration::MAX);
@@ -87,11 +93,16 @@ impl Job for ActivityWriter {
             self.store_usage(traffic.unwrap_or_default());
             self.usage_paused_until = Instant::now() + began.elapsed() * PAUSE_FACTOR;
         }
+        if tasks.store_observations || now >= self.observe_at {
+            let observations = self.cx.inbox.blocking_ask(Query::TakeObservations);
+            self.store_observations(observations.unwrap_or_default());
+            self.observe_at = Instant::now() + CHECK_INTERVAL;
+        }
         if stores_usage || tasks.check_budgets || now >= self.check_at {
             self.check_budgets();
             self.check_at = Instant::now() + CHECK_INTERVAL;
         }
-        let next = self.write_at.min(self.check_at);
+        let next = self.write_at.min(self.check_at).min(self.observe_at);
         Round::Done(next.saturating_duration_since(Instant::now()))
     }
 
@@ -110,8 +121,10 @@ impl ActivityWriter {
             node: cx.node(),
             sightings: MeterActivity::default(),
             usage: Tally::default(),
+            observations: Observations::new(),
             write_at: now + WRITE_INTERVAL,
             check_at: now,
+            observe_at: now + CHECK_INTERVAL,
             usage_paused_until: now,
         }
     }
@@ -120,6 +133,15 @@ impl ActivityWriter {
         self.sightings.absorb(new);
         if let Err(error) = meters::store_activity(&mut self.node, &mut self.sightings) {
             tracing::warn!("when meters were last heard will be stored later: {error:#}");
+        }
+    }
+
+    fn store_observations(&mut self, new: Observations) {
+        for (revision, found) in new {
+            self.observations.entry(revision).or_default().absorb(found);
+        }
+        if let Err(error) = policy::store_observations(&mut self.node, &mut self.observations) {
+            tracing::warn!("what observe mode has found will be stored later: {error:#}");
         }
     }
 

@@ -47,6 +47,8 @@ pub struct TunnelEnd {
     /// Those of unproved clients are logged apart, so that a flood of them hides no other.
     pub unproved_failures: FailureLog,
     pub failures: FailureLog,
+    /// The connections that only observe mode lets through.
+    observed: FailureLog,
     pub slots: Slots,
     handshakes: Arc<Semaphore>,
 }
@@ -58,6 +60,7 @@ impl TunnelEnd {
             peers: host.peers.clone(),
             unproved_failures: FailureLog::default(),
             failures: FailureLog::default(),
+            observed: FailureLog::default(),
             handshakes: Arc::new(Semaphore::new(MAX_HANDSHAKES)),
             slots: Slots::new(tunnel.max_connections),
             tunnel,
@@ -227,6 +230,12 @@ impl TunnelEnd {
         connection: impl Future<Output = Result<()>>,
     ) -> Result<()> {
         let (peer, guests) = (proof.peer, self.tunnel.end.guests());
+        if self.peers.now().would_deny(&peer, self.tunnel.mode) {
+            let (device, name) = (self.peers.now().name_of(&peer), &self.name);
+            self.observed.report(format_args!(
+                "once enforced, the policy would refuse this connection with {device} through {name:?}"
+            ));
+        }
         tokio::select! {
             biased;
             obstacle = self.peers.clone().until_refused(proof, self.tunnel.mode, guests) => Err(obstacle.into()),

@@ -208,6 +208,15 @@ impl Peers {
         }
     }
 
+    /// Whether a hub admits a tunnel with `peer` only because its policy is observed.
+    pub fn would_deny(&self, peer: &Fingerprint, mode: Mode) -> bool {
+        let Self::OfHub(devices) = self else {
+            return false;
+        };
+        let known = devices.owners.get(peer).zip(devices.policy.as_ref());
+        known.is_some_and(|(name, policy)| policy.observed_denial_of_tunnel(name, mode).is_some())
+    }
+
     fn check_membership(&self) -> Result<(), Obstacle> {
         match self {
             Self::OfHub(devices) if devices.is_removed => Err(Obstacle::HubRemoved),

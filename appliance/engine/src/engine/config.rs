@@ -145,6 +145,8 @@ impl Engine {
             self.directory.policy = policy.unwrap_or_default();
             let review = self.directory.policy.review_due();
             self.alarms.set(now, Alarm::PolicyReview, review);
+            let notice = self.directory.policy.observation_notice();
+            self.alarms.set(now, Alarm::PolicyObserved, notice);
         }
         for record in changes.devices {
             let (name, is_gone) = (record.name.clone(), record.keys.is_empty());

@@ -2,6 +2,7 @@
 
 use amphikey::{Fingerprint, Mode};
 use amphikey_c1222::{Envelope, Move};
+use amphikey_model::status::Reason;
 use anyhow::{Result, bail};
 
 use super::Engine;
@@ -71,6 +72,9 @@ impl Engine {
             }
             Envelope::Sighting { ap_title, from } => {
                 if let Ok(meter) = ap_title.parse() {
+                    let device = self.owner_of(&peer).cloned();
+                    let refused = Reason::UnknownMeter.origin(from).device(device.as_ref());
+                    self.with_relay(|_, cx| cx.observe_refusal(refused.meter(Some(&meter))));
                     self.with_relay(|relay, cx| relay.meters.note_reported(&peer, meter, from, cx));
                 }
             }

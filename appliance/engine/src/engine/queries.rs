@@ -4,6 +4,7 @@ use amphikey::Fingerprint;
 use amphikey_c1222::Traffic;
 use amphikey_model::activity::MeterActivity;
 use amphikey_model::name::Name;
+use amphikey_model::observation::Observations;
 use amphikey_model::status;
 use amphikey_model::status::{
     DeviceLink, HubLink, LinkState, MAX_DEVICES, OVERVIEW_ALARMS, OpenListener, Overview,
@@ -148,6 +149,11 @@ impl Engine {
     /// The meters that a hub has heard from, and the unregistered ones, since the last call.
     pub fn take_sightings(&mut self) -> MeterActivity {
         std::mem::take(&mut self.relay.meters.sightings)
+    }
+
+    /// What a hub has found in observe mode since the last call.
+    pub fn take_observations(&mut self) -> Observations {
+        (self.stats.observer).take(self.time.wall, &self.directory.policy)
     }
 
     /// The entries that are due for the audit log or, if `is_last`, all that are left.

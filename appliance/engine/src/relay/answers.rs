@@ -56,6 +56,7 @@ impl Relay {
 
     fn write_answer(&mut self, answer: Answer<'_>, pieces: Vec<Piece>, cx: &mut Context<'_>) {
         let (Exchange { peer, mode, ticket }, count) = (answer.exchange, pieces.len());
+        let len = pieces.iter().map(|piece| piece.bytes.len()).sum();
         for (at, Piece { bytes, logged }) in pieces.into_iter().enumerate() {
             let (last, apdu) = (answer.last && at + 1 == count, bytes.as_slice());
             cx.stats.count_message(peer, mode, apdu.len());
@@ -69,6 +70,7 @@ impl Relay {
         }
         if let Some(pending) = self.pending.get(ticket) {
             self.meters.note_heard(&peer, &pending.meter, cx);
+            cx.observe_answer(Direction::FromMeter, &pending.meter, len);
         }
         if answer.last {
             self.pending.remove_answered(ticket);

@@ -94,11 +94,11 @@ pub fn check_reply(
     Err(Fault::of(Reason::Policy, cause))
 }
 
-fn calling_title(message: &Inspected<'_>, directory: &Directory) -> Option<ApTitle> {
+pub fn calling_title(message: &Inspected<'_>, directory: &Directory) -> Option<ApTitle> {
     (message.apdu.calling_ap_title).map(|title| directory.absolute(title))
 }
 
-fn subject_of<'a>(
+pub fn subject_of<'a>(
     message: &'a Inspected<'_>,
     direction: Direction,
     listener: &'a str,

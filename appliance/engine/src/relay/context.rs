@@ -91,6 +91,18 @@ impl Context<'_> {
     /// Logs and counts a refusal under the meter's device.
     pub fn refuse(&mut self, refused: Refused<'_>, meter: Option<&ApTitle>, line: Arguments<'_>) {
         let device = meter.and_then(|meter| self.directory.device_of_meter(meter));
+        self.observe_refusal(refused.meter(meter).device(device.map(|it| &it.name)));
+        self.count_refusal(refused, meter, line);
+    }
+
+    /// The same, but leaves it out of the report of observe mode.
+    pub fn count_refusal(
+        &mut self,
+        refused: Refused<'_>,
+        meter: Option<&ApTitle>,
+        line: Arguments<'_>,
+    ) {
+        let device = meter.and_then(|meter| self.directory.device_of_meter(meter));
         let refused = refused.meter(meter).device(device.map(|it| &it.name));
         self.stats.refuse(self.now, refused, line);
     }
@@ -106,6 +118,7 @@ impl Context<'_> {
         let origin = self.wan.address_of(peer);
         let device = self.directory.device_of_peer(peer).map(|it| &it.name);
         let refused = reason.origin(&origin).meter(meter).device(device);
+        self.observe_refusal(refused);
         self.stats.refuse(self.now, refused, line);
     }
 

@@ -19,6 +19,7 @@ use super::classify::{Classified, check_reply, classify, require_own};
 use super::context::MaybeLogged;
 use super::fault::Fault;
 use super::lanes::{Delivery, Lane};
+use super::observe::Passing;
 use super::pending::Expectation;
 use super::queue::{Command, Queued};
 use super::stamping::{AnswerProof, check_secrets, lifetime};
@@ -129,6 +130,14 @@ impl Relay {
         if self.is_stopping {
             return Err(Fault::busy("this node is shutting down"));
         }
+        let listener = arrival.listener;
+        let passing = Passing {
+            message,
+            listener,
+            device,
+            meter,
+        };
+        cx.observe_request(direction, passing, |cx| cx.wan.address_of(&peer));
 
         Ok((classified, address))
     }
@@ -308,6 +317,9 @@ impl Relay {
         {
             lane.open.remove(index);
             return cx.fail_delivery(lane, exchange, &fault);
+        }
+        if let Some(listener) = self.connections.listener_of(from) {
+            cx.observe_reply(answer, listener.as_str(), &lane.meter);
         }
         let terms = signing.map(|signing| cx.terms(signing, is_kept));
         let carried = pieces.iter().enumerate().try_for_each(|(at, &apdu)| {

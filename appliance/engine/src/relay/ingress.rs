@@ -13,6 +13,7 @@ use super::classify::classify;
 use super::egress::need_of;
 use super::fault::{Fault, ReturnAddress};
 use super::forwarded_flows::{ForwardedRequest, failure};
+use super::observe::Passing;
 use super::pending::{Expectation, Pending, Via};
 use super::retries::Identity;
 use super::stamping::{AnswerProof, Sent, lifetime};
@@ -187,6 +188,14 @@ impl Relay {
             (None, None) => self.connections.next_ticket(flow),
         };
         let sent = self.send_request(&request, ticket, policy, cx)?;
+        let (listener, meter) = (request.listener.as_str(), &request.meter);
+        let passing = Passing {
+            message,
+            listener,
+            device,
+            meter,
+        };
+        cx.observe_request(cx.entering, passing, |_| self.connections.sender_of(flow));
         if cx.cluster.is_some() {
             let turn = intake.forwarded.map(|it| it.turn);
             let turn = turn.unwrap_or_else(|| self.pins.turn(&request, Route::Here));

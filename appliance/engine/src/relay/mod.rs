@@ -20,6 +20,7 @@ mod forwarded_flows;
 mod ingress;
 mod lan;
 mod lanes;
+mod observe;
 mod pending;
 mod pins;
 mod sightings;
@@ -128,7 +129,11 @@ impl Relay {
         cx: &mut Context<'_>,
     ) {
         let origin = self.connections.address_of(flow);
-        cx.refuse(reason.origin(&origin), meter, line);
+        match self.connections.forwarded(flow) {
+            // The hub where it entered is told, and reports it.
+            Some(_) => cx.count_refusal(reason.origin(&origin), meter, line),
+            None => cx.refuse(reason.origin(&origin), meter, line),
+        }
     }
 
     /// Fails the link's requests. None is resent on the next link, so a command runs at most once.

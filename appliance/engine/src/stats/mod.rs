@@ -2,6 +2,7 @@
 
 mod audit;
 mod fleet;
+mod observer;
 
 use std::collections::{BTreeMap, VecDeque};
 use std::fmt::Arguments;
@@ -17,6 +18,7 @@ use amphikey_model::throttle::Throttle;
 use self::audit::AuditQueue;
 pub use self::audit::RefusalSummary;
 use self::fleet::Fleet;
+use self::observer::Observer;
 use crate::time::Now;
 
 /// Each reason has its own rate limit, so that a flood of one hides no other.
@@ -30,6 +32,7 @@ pub struct Stats {
     pub open_sessions: ByMode,
     pub fleet: Fleet,
     pub audit: AuditQueue,
+    pub observer: Observer,
     sessions: BTreeMap<(Fingerprint, Mode), Session>,
     logs: BTreeMap<Reason, Log>,
 }

@@ -49,12 +49,15 @@ pub enum Part {
     Group,
     Rule,
     Test,
+    /// Whether the policy as a whole is observed.
+    Policy,
 }
 
 impl Draft {
     /// Comments and layout do not count.
     pub fn changes_since(&self, old: &Self) -> Vec<Change> {
-        let mut changes = group_changes(old, self);
+        let mut changes = Vec::from_iter(observation_change(old, self));
+        changes.extend(group_changes(old, self));
         changes.extend(rule_changes(old.rules(), self.rules()));
         changes.extend(test_changes(old.tests(), self.tests()));
         changes
@@ -91,7 +94,8 @@ impl Draft {
         });
         let tests = self.tests().iter().map(Test::to_string);
         let rules = self.rules().iter().map(Rule::to_string);
-        rules.chain(tests).chain(groups).collect()
+        let whole = [observation_in_words(self)];
+        rules.chain(tests).chain(groups).chain(whole).collect()
     }
 }
 
@@ -110,6 +114,23 @@ impl ChangeKind {
             _ => Self::Changed,
         }
     }
+}
+
+fn observation_in_words(draft: &Draft) -> String {
+    match draft.is_observed() {
+        true => "only observed".into(),
+        false => "enforced".into(),
+    }
+}
+
+fn observation_change(old: &Draft, new: &Draft) -> Option<Change> {
+    (old.is_observed() != new.is_observed()).then(|| Change {
+        kind: ChangeKind::Changed,
+        part: Part::Policy,
+        name: "observe".into(),
+        before: Some(observation_in_words(old)),
+        after: Some(observation_in_words(new)),
+    })
 }
 
 fn group_changes(old: &Draft, new: &Draft) -> Vec<Change> {
@@ -215,6 +236,7 @@ impl fmt::Display for Change {
         let verb = self.kind;
         let (name, before, after) = (&self.name, &self.before, &self.after);
         match self.part {
+            Part::Policy => write!(f, "the policy as a whole {verb}")?,
             Part::Rule => write!(f, "rule {name} {verb}")?,
             Part::Test => write!(f, "test {name:?} {verb}")?,
             Part::Group => {

@@ -14,6 +14,7 @@ use crate::refusal::Refusal;
 use crate::toml_file::LineError;
 
 const GROUPS: &str = "groups";
+const OBSERVE: &str = "observe";
 const RULE: &str = "rule";
 const TEST: &str = "test";
 /// A group with more devices gets a line for each.
@@ -24,6 +25,7 @@ const MEMBERS_ON_A_LINE: usize = 4;
 #[derive(Debug, Clone, Default)]
 pub struct Draft {
     document: DocumentMut,
+    observe: bool,
     groups: Groups,
     rules: Vec<Rule>,
     tests: Vec<Test>,
@@ -62,6 +64,7 @@ impl FromStr for Draft {
         })?;
         Ok(Self {
             document,
+            observe: file.observe,
             groups: file.groups,
             rules: file.rule.into_iter().map(Spanned::into_inner).collect(),
             tests: file.test.into_iter().map(Spanned::into_inner).collect(),
@@ -86,6 +89,19 @@ impl Draft {
 
     pub fn tests(&self) -> &[Test] {
         &self.tests
+    }
+
+    /// Whether the policy as a whole is observed.
+    pub fn is_observed(&self) -> bool {
+        self.observe
+    }
+
+    pub fn set_observed(&mut self, observe: bool) {
+        match observe {
+            true => set(self.document.as_table_mut(), OBSERVE, true.into()),
+            false => drop(self.document.remove(OBSERVE)),
+        }
+        self.observe = observe;
     }
 
     /// Each device that a rule, group or test names, with that place in words.

@@ -60,6 +60,8 @@ pub struct Outcome {
 pub struct Explanation {
     #[serde(flatten)]
     pub outcome: Outcome,
+    /// What would become of it if all that is only observed were enforced, if that differs.
+    pub if_enforced: Option<Outcome>,
     /// What the deciding rule matches, in words.
     pub conditions: Option<String>,
     pub reason: String,
@@ -97,7 +99,10 @@ impl Outcome {
     pub fn of(ruling: &Ruling) -> Self {
         let is_authenticated = ruling.action == Action::Authenticated;
         Self {
-            rule: ruling.rule.map(|index| index + 1),
+            rule: ruling
+                .rule
+                .filter(|_| !ruling.is_stand_in)
+                .map(|index| index + 1),
             action: ruling.action,
             sign: is_authenticated.then_some(ruling.signing),
             sign_answer: is_authenticated.then_some(ruling.signs_answer),
@@ -129,10 +134,32 @@ impl fmt::Display for Outcome {
 impl Policy {
     /// The ApTitles in `message` must be absolute.
     pub fn explain(&self, message: &Message) -> Explanation {
+        self.with_observed(|policy| policy.explain_message(message))
+    }
+
+    pub fn explain_subject(&self, subject: &Subject<'_>) -> Explanation {
+        self.with_observed(|policy| policy.explain_ruling(subject))
+    }
+
+    /// Adds what would happen if all were enforced.
+    fn with_observed(&self, explain: impl Fn(&Self) -> Explanation) -> Explanation {
+        let mut explanation = explain(self);
+        let enforced = self.enforced.as_deref().map(|it| explain(it).outcome);
+        explanation.if_enforced = enforced.filter(|it| !it.is_like(&explanation.outcome));
+        if let Some(outcome) = explanation.if_enforced {
+            let note = format!("Once all that is only observed is enforced, it gets {outcome}.");
+            explanation.notes.insert(0, note);
+        }
+        explanation
+    }
+
+    fn explain_message(&self, message: &Message) -> Explanation {
         if message.class == Class::Tunnel {
             let index = self.tunnel_rule(message.device.as_ref());
             let outcome = Outcome {
-                rule: index.map(|index| index + 1),
+                rule: index
+                    .filter(|index| !self.is_stand_in(*index))
+                    .map(|index| index + 1),
                 action: index.map_or(Action::Deny, |index| self.rules[index].action),
                 sign: None,
                 sign_answer: None,
@@ -150,7 +177,7 @@ impl Policy {
             .meter
             .as_ref()
             .filter(|_| direction == Direction::FromMeter);
-        self.explain_subject(&Subject {
+        self.explain_ruling(&Subject {
             device: message.device.as_ref(),
             meter: message.meter.as_ref(),
             calling: message.calling.as_ref().or(sending_meter),
@@ -163,7 +190,7 @@ impl Policy {
         })
     }
 
-    pub fn explain_subject(&self, subject: &Subject<'_>) -> Explanation {
+    fn explain_ruling(&self, subject: &Subject<'_>) -> Explanation {
         let (ruling, mut notes) = (self.rule_on(subject, RuleKeys::All), Vec::new());
         if subject.classes.len() > 1 {
             notes.push(
@@ -192,6 +219,7 @@ impl Policy {
         let index = outcome.rule.map(|number| number - 1);
         Explanation {
             outcome,
+            if_enforced: None,
             conditions: index.map(|index| self.rules[index].conditions()),
             reason: self.reason(index).into(),
             class,

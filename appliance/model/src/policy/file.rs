@@ -24,6 +24,8 @@ pub(super) struct File {
     #[serde(rename = "version")]
     _version: u32,
     #[serde(default)]
+    pub observe: bool,
+    #[serde(default)]
     pub groups: Groups,
     #[serde(default)]
     pub rule: Vec<Spanned<Rule>>,
@@ -52,7 +54,11 @@ impl File {
 impl Policy {
     pub fn parse(text: &str, base_oid: &BaseOid) -> Result<Self, LineError> {
         let File {
-            groups, rule, test, ..
+            observe,
+            groups,
+            rule,
+            test,
+            ..
         } = File::parse(text)?;
         let rules = rule.into_iter().zip(1..).map(|(rule, number)| {
             checked(text, rule, |rule| {
@@ -71,15 +77,21 @@ impl Policy {
                 make_absolute(&mut test.calling, base_oid)
             })
         });
-        Ok(Self {
+        let policy = Self {
             rules: rules.collect::<Result<_, _>>()?,
             tests: tests.collect::<Result<_, _>>()?,
             groups,
-        })
+            observe,
+            ..Self::default()
+        };
+        Ok(policy.with_observation())
     }
 
     /// What an operator should know before relying on this policy. `listeners` are the hub's.
     pub fn warnings(&self, listeners: &[Name]) -> Vec<String> {
+        if let Some(enforced) = &self.enforced {
+            return [self.observation_warnings(), enforced.warnings(listeners)].concat();
+        }
         let mut warnings = Vec::new();
         if self.rules.is_empty() {
             warnings.push("there is no rule, so every message is denied".into());

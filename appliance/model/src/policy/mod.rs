@@ -7,6 +7,7 @@ mod exception;
 mod explain;
 mod file;
 mod newly_allowed;
+mod observe;
 mod part;
 mod rule;
 mod test;
@@ -24,6 +25,7 @@ pub use self::exception::{Exception, migrated};
 pub use self::explain::{Explanation, Message, Outcome, below_default_floor};
 pub use self::file::DEFAULT_POLICY;
 pub use self::newly_allowed::NewlyAllowed;
+pub use self::observe::Verdict;
 pub use self::part::RuleKeys;
 pub use self::rule::{Action, Class, Direction, Rule, Signing, Table};
 pub use self::test::{Test, TestResult};
@@ -40,6 +42,12 @@ pub struct Policy {
     groups: Groups,
     rules: Vec<Rule>,
     tests: Vec<Test>,
+    /// The policy as a whole is observed.
+    observe: bool,
+    /// While anything is observed, the same policy with all of it enforced.
+    enforced: Option<Box<Policy>>,
+    /// Its revision in the registry, if a running hub has read it from there.
+    pub revision: i64,
 }
 
 /// Each group with its devices.
@@ -83,6 +91,8 @@ pub struct Decision<'a> {
 #[derive(Debug)]
 pub struct Ruling {
     rule: Option<usize>,
+    /// No rule of the operator's matches, and one that stands in for those decides.
+    is_stand_in: bool,
     action: Action,
     signing: Signing,
     signs_answer: bool,
@@ -160,6 +170,7 @@ impl Policy {
             .max_by_key(|ruling| (ruling.action, ruling.signing));
         let mut ruling = strictest.unwrap_or(Ruling {
             rule: None,
+            is_stand_in: false,
             action: Action::Deny,
             signing: Signing::BeforeDelivery,
             signs_answer: false,
@@ -197,6 +208,7 @@ impl Policy {
                 .unwrap_or(is_readable);
             Ruling {
                 rule: index,
+                is_stand_in: index.is_some_and(|index| self.is_stand_in(index)),
                 action,
                 signing: keys.nearest(signing),
                 signs_answer: signs_answer && action == Action::Authenticated,
@@ -210,7 +222,13 @@ impl Policy {
         rule.map_or("no rule matches", |index| &self.rules[index].reason)
     }
 
+    /// Whether `rule` has a say in what becomes of a device's messages.
     fn concerns(&self, rule: &Rule, device: Option<&Name>) -> bool {
+        !self.sets_aside(rule) && self.names(rule, device)
+    }
+
+    /// Whether `device` meets the `device` and `group` of `rule`.
+    fn names(&self, rule: &Rule, device: Option<&Name>) -> bool {
         let is_member = |group| {
             self.groups
                 .get(group)

@@ -161,8 +161,11 @@ impl<'a> NewlyAllowed<'a> {
                     reason => format!("{rule} denies it today ({reason:?})"),
                 }
             });
-            let number = allowing + 1;
-            format!("{what}, for {who}{others}: {today}, and rule {number} would let it through")
+            let opener = match self.policies[1].is_stand_in(*allowing) {
+                true => "observe mode".into(),
+                false => format!("rule {}", allowing + 1),
+            };
+            format!("{what}, for {who}{others}: {today}, and {opener} would let it through")
         };
         let mut lines = Vec::from_iter(self.found.iter().take(MAX_LINES).map(sentence));
         if let more @ 1.. = self.found.len().saturating_sub(MAX_LINES) {

@@ -43,6 +43,7 @@ impl Policy {
                 except: (keys == RuleKeys::All && !rule.is_literal())
                     .then(|| rule.except.clone().unwrap_or_default()),
                 reviewed: None,
+                observe: None,
                 ..rule.clone()
             };
             // An older device has a laxer default for opaque, so ours is spelt out.

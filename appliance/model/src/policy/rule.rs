@@ -62,6 +62,10 @@ pub struct Rule {
     /// Whether the answer is signed and stored. By default it is, unless the request is `opaque`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub sign_answer: Option<bool>,
+    /// True has the hub only report what the rule would do. False enforces it in a policy that is
+    /// observed as a whole.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub observe: Option<bool>,
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub reason: String,
 }
@@ -122,6 +126,28 @@ pub enum Signing {
 pub struct Table(pub TableId);
 
 impl Rule {
+    /// A rule with no condition.
+    pub(super) fn for_everything(action: Action) -> Self {
+        Self {
+            device: None,
+            group: None,
+            meter: None,
+            calling: None,
+            direction: None,
+            listener: None,
+            class: None,
+            tables: None,
+            key_id: None,
+            action,
+            except: None,
+            reviewed: None,
+            sign: None,
+            sign_answer: None,
+            observe: None,
+            reason: String::new(),
+        }
+    }
+
     /// Taken `literally`, it stops no [`Exception`].
     pub(super) fn matches(
         &self,
@@ -322,6 +348,11 @@ impl fmt::Display for Rule {
         }
         if let Some(is_signed) = self.sign_answer {
             write!(f, ", {}", answer_in_words(is_signed))?;
+        }
+        match self.observe {
+            Some(true) => write!(f, ", only observed")?,
+            Some(false) => write!(f, ", always enforced")?,
+            None => {}
         }
         if !self.reason.is_empty() {
             write!(f, " ({:?})", self.reason)?;

@@ -36,6 +36,9 @@ pub struct Test {
     pub sign: Option<Signing>,
     /// Whether its answer must be signed, if it is authenticated.
     pub sign_answer: Option<bool>,
+    /// It must hold today, and not only once the observed rules are enforced.
+    #[serde(default)]
+    pub enforced: bool,
 }
 
 /// The result of one [`Test`].
@@ -45,7 +48,10 @@ pub struct TestResult {
     pub passed: bool,
     /// What the test expects, in words.
     pub expected: String,
+    /// With all rules enforced, unless the test fails for what happens meanwhile.
     pub outcome: Outcome,
+    /// The message meets what the test expects only once an observed rule is enforced.
+    pub is_only_observed: bool,
 }
 
 impl Test {
@@ -82,24 +88,38 @@ impl Test {
             Action::Authenticated if !signing.is_empty() => format!("{action} ({signing})"),
             _ => action.to_string(),
         };
-        Vec::from_iter(self.expect.iter().map(words)).join(" or ")
+        let actions = Vec::from_iter(self.expect.iter().map(words)).join(" or ");
+        match self.enforced {
+            true => format!("{actions}, enforced"),
+            false => actions,
+        }
+    }
+
+    fn accepts(&self, outcome: &Outcome) -> bool {
+        self.expect.contains(&outcome.action)
+            && self.sign.zip(outcome.sign).is_none_or(|(a, b)| a == b)
+            && (self.sign_answer.zip(outcome.sign_answer)).is_none_or(|(a, b)| a == b)
     }
 }
 
 impl Policy {
     pub fn run_tests(&self) -> Vec<TestResult> {
         let run = |test: &Test| {
-            let outcome = self.explain(&test.message()).outcome;
-            let is_signed_as_expected = test.sign.zip(outcome.sign).is_none_or(|(a, b)| a == b)
-                && test
-                    .sign_answer
-                    .zip(outcome.sign_answer)
-                    .is_none_or(|(a, b)| a == b);
+            let explanation = self.explain(&test.message());
+            let today = explanation.outcome;
+            let enforced = explanation.if_enforced.unwrap_or(today);
+            let is_only_observed = test.accepts(&enforced) && !test.accepts(&today);
+            // Observing must not leave unsigned what a test wants signed.
+            let loses_proof = is_only_observed
+                && test.expect.contains(&Action::Authenticated)
+                && today.action != Action::Deny;
+            let fails_today = loses_proof || (test.enforced && is_only_observed);
             TestResult {
                 name: test.name.clone(),
-                passed: test.expect.contains(&outcome.action) && is_signed_as_expected,
+                passed: test.accepts(&enforced) && !fails_today,
                 expected: test.expected(),
-                outcome,
+                outcome: if fails_today { today } else { enforced },
+                is_only_observed,
             }
         };
         self.tests.iter().map(run).collect()
@@ -110,7 +130,6 @@ impl fmt::Display for Test {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let as_rule = Rule {
             device: self.device.clone(),
-            group: None,
             meter: self.meter.clone(),
             direction: self.direction,
             listener: self.listener.clone(),
@@ -118,12 +137,7 @@ impl fmt::Display for Test {
             tables: Some(self.tables.clone()).filter(|tables| !tables.is_empty()),
             calling: self.calling.clone(),
             key_id: self.key_id.map(|id| vec![id]),
-            action: Action::Deny,
-            except: None,
-            reviewed: None,
-            sign: None,
-            sign_answer: None,
-            reason: String::new(),
+            ..Rule::for_everything(Action::Deny)
         };
         write!(f, "{} expects {}", as_rule.conditions(), self.expected())
     }

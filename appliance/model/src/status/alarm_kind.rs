@@ -24,6 +24,8 @@ pub enum AlarmKind {
     Policy,
     /// A deny rule from before an upgrade lets through messages that it cannot inspect.
     PolicyReview,
+    /// The policy, or a rule of it, is only observed, and so protects nothing.
+    PolicyObserved,
     /// Evidence cannot be stored, so commands are refused.
     Evidence,
     /// The room for evidence has run out, or will within a week.
@@ -64,6 +66,9 @@ impl AlarmKind {
             Self::Policy => "Import a policy, or roll back to an earlier one.",
             Self::PolicyReview => {
                 "Decide for each such rule whether it should stop those messages too, on the Policy page or with `amphikey policy review`. Traffic flows as before."
+            }
+            Self::PolicyObserved => {
+                "See what it would do with `amphikey policy report`, and then run `amphikey policy enforce`."
             }
             Self::Evidence => {
                 "Free space on the state folder's disk, and check that its evidence folder can be written. Commands are refused until then."

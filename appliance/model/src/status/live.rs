@@ -67,6 +67,9 @@ pub struct Totals {
     pub handshakes: ByMode,
     /// Requests passed on to other hubs of a cluster.
     pub passed_on: u64,
+    /// Messages that went through, and that an observed rule or policy would have refused.
+    #[serde(default)]
+    pub observed_refusals: u64,
     /// Every reason is there, also with 0.
     pub refusals: BTreeMap<Reason, u64>,
 }
@@ -181,6 +184,7 @@ impl Default for Totals {
             bytes: ByMode::default(),
             handshakes: ByMode::default(),
             passed_on: 0,
+            observed_refusals: 0,
             refusals: Reason::VARIANTS.iter().map(|it| (*it, 0)).collect(),
         }
     }

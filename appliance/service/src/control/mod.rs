@@ -102,6 +102,8 @@ questions! {
     StoreSightings: fn store_meter_activity() -> ();
     /// Returns once the registry has the devices' recent data usage.
     StoreUsage: fn store_usage() -> ();
+    /// Returns once the registry has what this hub has found in observe mode.
+    StoreObservations: fn store_observations() -> ();
     /// Returns once the alarms agree with the budgets and the usage in the registry.
     CheckBudgets: fn check_budgets() -> ();
 

@@ -1,5 +1,6 @@
 //! Trying messages against the policy in force, or against the text of a draft. Nothing is sent.
 
+use std::collections::HashMap;
 use std::io::Read;
 
 use amphikey_model::policy::{Explanation, Inspected, Message, Policy};
@@ -10,6 +11,11 @@ use c1222::{ApTitle, BaseOid};
 use super::{damaged, flawed, stored};
 use crate::lookup::require_device;
 use crate::prelude::*;
+
+/// In bytes. An upload is held in memory, and is never stored.
+pub const MAX_UPLOADED_CAPTURE: usize = 32 << 20;
+/// How many ApTitles a rehearsal remembers the device of, to spare the registry.
+const MAX_REMEMBERED: usize = 100_000;
 
 pub fn explain(node: &mut Node, draft: Option<&str>, mut message: Message) -> Result<Explanation> {
     let base_oid = node.hub()?.base_oid.clone();
@@ -88,8 +94,19 @@ pub fn explain_apdu(
     })
 }
 
-/// What a draft would do to the traffic in a capture, beside what the policy in force does.
-/// Without a draft, the two are the same.
+/// Refuses a capture of this many bytes if it is too large for the web port.
+pub fn check_upload(len: usize) -> Result<(), Refusal> {
+    if len <= MAX_UPLOADED_CAPTURE {
+        return Ok(());
+    }
+    Err(Refusal::too_large(format!(
+        "a capture may have {} MiB at most; pack it with gzip, or give it to `amphikey policy rehearse`",
+        MAX_UPLOADED_CAPTURE >> 20
+    )))
+}
+
+/// What a draft would do to the traffic in a capture once all of it is enforced, beside what the
+/// policy in force does. Without a draft, that policy takes its place.
 pub fn rehearse(
     node: &mut Node,
     draft: Option<&str>,
@@ -103,7 +120,17 @@ pub fn rehearse(
         // A damaged policy denies everything, as an empty one does.
         let in_force = Policy::parse(&stored(tables, None)?.1, &base_oid).unwrap_or_default();
         let capture = Capture::open(capture, base_oid.clone()).map_err(|error| invalid(error.to_string()))?;
-        let classifier = Classifier::new(&base_oid, |meter| device_of(tables, meter));
+        let mut known = HashMap::<ApTitle, Option<Name>>::new();
+        let classifier = Classifier::new(&base_oid, |meter: &ApTitle| {
+            if let Some(device) = known.get(meter) {
+                return Ok(device.clone());
+            }
+            let device = device_of(tables, meter)?;
+            if known.len() < MAX_REMEMBERED {
+                known.insert(meter.clone(), device.clone());
+            }
+            Ok(device)
+        });
         let rehearsal = classifier.rehearse(capture, listener, &in_force, &draft)?;
 
         let cause = rehearsal.first_faults.first().map(|fault| format!(" ({fault})"));

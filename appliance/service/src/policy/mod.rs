@@ -5,6 +5,8 @@ pub mod drafts;
 mod editor;
 mod explain;
 pub mod groups;
+mod observation;
+mod report;
 mod review;
 
 use amphikey_model::policy::{Draft, Policy, Rule};
@@ -19,7 +21,9 @@ pub(crate) use self::consent::{last_valid_policy, openings_of_moves, require_con
 pub(crate) use self::editor::policy_editor;
 use self::editor::require_nothing_undone;
 pub use self::editor::{Applied, PolicyDiff, PolicyEdit, Preview};
-pub use self::explain::{explain, explain_apdu, rehearse};
+pub use self::explain::{MAX_UPLOADED_CAPTURE, check_upload, explain, explain_apdu, rehearse};
+pub use self::observation::{enforce, observe, store_observations};
+pub use self::report::{ObservationReport, ObservedMessages, report};
 pub use self::review::{RuleReview, review};
 use crate::prelude::*;
 

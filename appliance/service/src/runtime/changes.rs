@@ -109,7 +109,9 @@ impl RegistryCursor {
         }
         let policy = policy.map(|(revision, text)| {
             self.policy = revision;
-            Policy::parse(&text, base_oid)
+            let mut policy = Policy::parse(&text, base_oid)?;
+            policy.revision = revision;
+            Ok(policy)
         });
         let has_new_hold = hold != self.hold;
         (self.mark, self.hold) = (Some(mark), hold);

@@ -14,6 +14,7 @@ mod hubs;
 mod keys;
 mod meters;
 mod node_keys;
+mod observations;
 mod params;
 mod postgres;
 mod recoveries;

@@ -8,7 +8,7 @@ use rusqlite::types::Value;
 use super::{Db, Tables, params};
 
 /// The tables to copy, each after those that it references.
-pub(super) const TABLES: [&str; 20] = [
+pub(super) const TABLES: [&str; 22] = [
     "devices",
     "changes",
     "device_keys",
@@ -23,6 +23,8 @@ pub(super) const TABLES: [&str; 20] = [
     "removed_meters",
     "strangers",
     "policies",
+    "observed_findings",
+    "observed_links",
     "users",
     "policy_drafts",
     "logins",

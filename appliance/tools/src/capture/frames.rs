@@ -2,6 +2,7 @@
 
 use std::io::{self, Read};
 use std::sync::mpsc::{self, Receiver, Sender};
+use std::time::Duration;
 
 use pcap_parser::traits::{PcapNGPacketBlock, PcapReaderIterator};
 use pcap_parser::{Block, Linktype, PcapBlockOwned, PcapError};
@@ -23,10 +24,27 @@ pub fn has_magic(head: &[u8]) -> bool {
 
 pub struct Frames {
     reader: Box<dyn PcapReaderIterator + Send>,
-    /// The link type of each interface of the current section.
-    links: Vec<Linktype>,
+    /// Those of the current section.
+    interfaces: Vec<Interface>,
+    /// When the latest frame that says so was captured, since 1970.
+    pub time: Option<Duration>,
     count: u64,
     read_errors: Receiver<io::Error>,
+}
+
+#[derive(Clone, Copy)]
+struct Interface {
+    link: Linktype,
+    /// The units of its clock in a second.
+    resolution: u64,
+}
+
+/// A block that is a frame.
+struct Frame<'a> {
+    interface: u32,
+    /// Whole seconds, and units of the interface's clock.
+    time: Option<(u32, u64)>,
+    data: &'a [u8],
 }
 
 /// Passes on why a read failed, which the parser does not.
@@ -53,7 +71,8 @@ impl Frames {
             })?;
         Ok(Self {
             reader,
-            links: Vec::new(),
+            interfaces: Vec::new(),
+            time: None,
             count: 0,
             read_errors,
         })
@@ -92,13 +111,11 @@ impl Frames {
                 Err(_) => return Err(failure("the record is damaged")),
             };
 
-            if let Some((interface, data)) = frame_in(&block, &mut self.links) {
-                let link = self.links.get(interface as usize);
-                take(
-                    frame,
-                    *link.ok_or(failure("the record names no known interface"))?,
-                    data,
-                );
+            if let Some(found) = frame_in(&block, &mut self.interfaces) {
+                let interface = self.interfaces.get(found.interface as usize);
+                let interface = interface.ok_or(failure("the record names no known interface"))?;
+                self.time = found.time.map(|it| interface.time(it)).or(self.time);
+                take(frame, interface.link, found.data);
                 self.count = frame;
                 self.reader.consume_noshift(len);
                 return Ok(true);
@@ -108,24 +125,57 @@ impl Frames {
     }
 }
 
-/// The interface and the bytes of a block that is a frame. Other blocks may change `links`.
+impl Interface {
+    fn time(&self, (seconds, units): (u32, u64)) -> Duration {
+        let nanos =
+            u128::from(units % self.resolution) * 1_000_000_000 / u128::from(self.resolution);
+        let seconds = (units / self.resolution).saturating_add(seconds.into());
+        Duration::new(seconds, nanos as u32)
+    }
+}
+
+/// The frame in a block. Other blocks may change `interfaces`.
 fn frame_in<'a>(
     block: &'a PcapBlockOwned<'_>,
-    links: &mut Vec<Linktype>,
-) -> Option<(u32, &'a [u8])> {
+    interfaces: &mut Vec<Interface>,
+) -> Option<Frame<'a>> {
+    let frame = |interface, time, data| {
+        Some(Frame {
+            interface,
+            time,
+            data,
+        })
+    };
     match block {
-        PcapBlockOwned::Legacy(frame) => return Some((0, frame.data)),
-        PcapBlockOwned::NG(Block::SimplePacket(frame)) => return Some((0, frame.packet_data())),
-        PcapBlockOwned::NG(Block::EnhancedPacket(frame)) => {
-            return Some((frame.if_id, frame.packet_data()));
+        PcapBlockOwned::Legacy(it) => {
+            return frame(0, Some((it.ts_sec, it.ts_usec.into())), it.data);
         }
-        // The upper half says whether frames end in a checksum.
-        PcapBlockOwned::LegacyHeader(header) => links.push(Linktype(header.network.0 & 0xFFFF)),
-        PcapBlockOwned::NG(Block::SectionHeader(_)) => links.clear(),
-        PcapBlockOwned::NG(Block::InterfaceDescription(interface))
-            if links.len() < MAX_INTERFACES =>
+        PcapBlockOwned::NG(Block::SimplePacket(it)) => return frame(0, None, it.packet_data()),
+        PcapBlockOwned::NG(Block::EnhancedPacket(it)) => {
+            let units = u64::from(it.ts_high) << 32 | u64::from(it.ts_low);
+            return frame(it.if_id, Some((0, units)), it.packet_data());
+        }
+        PcapBlockOwned::LegacyHeader(header) => interfaces.push(Interface {
+            // The upper half says whether frames end in a checksum.
+            link: Linktype(header.network.0 & 0xFFFF),
+            resolution: if header.is_nanosecond_precision() {
+                1_000_000_000
+            } else {
+                1_000_000
+            },
+        }),
+        PcapBlockOwned::NG(Block::SectionHeader(_)) => interfaces.clear(),
+        PcapBlockOwned::NG(Block::InterfaceDescription(it))
+            if interfaces.len() < MAX_INTERFACES =>
         {
-            links.push(interface.linktype);
+            let (base, exponent) = (
+                if it.if_tsresol < 0x80 { 10_u64 } else { 2 },
+                it.if_tsresol & 0x7F,
+            );
+            interfaces.push(Interface {
+                link: it.linktype,
+                resolution: base.saturating_pow(exponent.into()),
+            });
         }
         PcapBlockOwned::NG(_) => {}
     }

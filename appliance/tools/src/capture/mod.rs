@@ -39,6 +39,8 @@ pub struct Capture {
     /// A mirror port shows a packet twice, on its way in and out.
     last_segment: Vec<u8>,
     skipped_frames: u64,
+    /// The earliest and the latest time of any frame so far.
+    times: Option<(Duration, Duration)>,
 }
 
 /// One APDU, which is a segment only if those are kept. [`Apdu::parse`] accepts its bytes.
@@ -147,6 +149,7 @@ impl Capture {
             keeps_segments: false,
             last_segment: Vec::new(),
             skipped_frames: 0,
+            times: None,
         })
     }
 
@@ -159,6 +162,11 @@ impl Capture {
     /// How many frames carried other traffic. The count is complete when the iteration ends.
     pub fn skipped_frames(&self) -> u64 {
         self.skipped_frames
+    }
+
+    /// How long the frames so far have taken, if the input has their times.
+    pub fn elapsed(&self) -> Option<Duration> {
+        self.times.map(|(first, last)| last - first)
     }
 
     /// Reads a little more. Returns false if the input had ended before.
@@ -176,6 +184,16 @@ impl Capture {
             Source::Packets(frames, traffic) => frames
                 .with_next(|frame, link, bytes| traffic.push(frame, link, bytes, &mut self.found)),
         };
+        if let Source::Packets(
+            Frames {
+                time: Some(time), ..
+            },
+            _,
+        ) = self.source
+        {
+            let (first, last) = self.times.unwrap_or((time, time));
+            self.times = Some((first.min(time), last.max(time)));
+        }
         if !matches!(outcome, Ok(true)) {
             if let Source::Packets(_, traffic) | Source::Dump(_, traffic) =
                 mem::replace(&mut self.source, Source::Finished)

@@ -74,6 +74,7 @@ fn rule_form(rule: &Rule) -> Form {
     form.prefill("action", rule.action);
     form.prefill("sign", joined(rule.sign));
     form.prefill("sign_answer", joined(rule.sign_answer));
+    form.prefill("observe", joined(rule.observe));
     form.prefill("reason", &rule.reason);
     for doubt in rule.except.iter().flatten() {
         form.prefill(&format!("except_{doubt}"), "yes");
@@ -102,6 +103,7 @@ fn save_rule(cx: &mut Context<'_>) -> Result<Reply> {
         reviewed: None,
         sign: cx.choice("sign")?,
         sign_answer: cx.optional("sign_answer")?,
+        observe: cx.optional("observe")?,
         reason: cx.text("reason").trim().into(),
     };
     if let Some(device) = &rule.device {

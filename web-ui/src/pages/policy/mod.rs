@@ -3,8 +3,9 @@
 mod apply;
 mod draft;
 mod edit;
+mod observation;
 
-use amphikey_model::policy::{Class, Direction, Draft, Explanation, Message, Rule};
+use amphikey_model::policy::{Action, Class, Direction, Draft, Explanation, Message, Rule};
 use amphikey_service::policy;
 use anyhow::Result;
 use askama::Template;
@@ -40,6 +41,7 @@ pub fn routes() -> Router<App> {
         .route("/policy/text", OPERATOR.action(save_text, text_page))
         .merge(apply::routes())
         .merge(edit::routes())
+        .merge(observation::routes())
 }
 
 #[derive(Template)]
@@ -51,6 +53,11 @@ struct Rules {
 }
 
 impl Rules {
+    fn is_only_observed(&self, rule: &Rule) -> bool {
+        let is_waived = self.policy.is_observed() && rule.action == Action::Deny;
+        rule.observe.unwrap_or(is_waived)
+    }
+
     fn awaits_review(&self) -> bool {
         self.policy.rules().iter().any(Rule::awaits_review)
     }

@@ -21,6 +21,7 @@ const MIGRATIONS: &[&str] = &[
     concat!(
         include_str!("../schema/postgres/0002/backup_tokens.sql"),
         include_str!("../schema/postgres/0002/evidence.sql"),
+        include_str!("../schema/postgres/0002/observations.sql"),
         include_str!("../schema/postgres/0002/policy.sql"),
         include_str!("../schema/postgres/0002/recoveries.sql"),
         include_str!("../schema/postgres/0002/removed_keys.sql"),
