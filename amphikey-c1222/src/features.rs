@@ -13,6 +13,9 @@ impl Features {
     pub const STAMPS: Self = Self(2);
     /// It knows the rule keys `key_id` and `calling`, and `sign = "within-a-minute"`.
     pub const RULE_KEYS: Self = Self(4);
+    /// It routes all that lies below an assigned ApTitle, and knows
+    /// [registrations](crate::Envelope::Registered).
+    pub const SUBTREES: Self = Self(8);
 
     /// Bits that this release does not know are kept, and mean nothing.
     pub const fn from_bits(bits: u32) -> Self {

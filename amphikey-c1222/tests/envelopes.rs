@@ -27,6 +27,7 @@ proptest! {
             Envelope::Echo { token: flow, is_reply: flag },
             Envelope::FlowClosed { flow },
             Envelope::Sighting { ap_title: text, from: &more_text },
+            Envelope::Registered { ap_title: text, address: &more_text },
             Envelope::Holds { digest },
             Envelope::Assignment { offset: request, total: !request, bytes },
             Envelope::Provable { session, counter: flow, salt, inner: bytes },

@@ -114,6 +114,13 @@ fn envelopes() {
         },
         "20 03 322e39 68657265",
     );
+    check(
+        Envelope::Registered {
+            ap_title: "2.9",
+            address: "tcp://a:1",
+        },
+        "21 03 322e39 7463703a2f2f613a31",
+    );
     check(Envelope::Unknown { bytes }, "b1 b2");
 }
 

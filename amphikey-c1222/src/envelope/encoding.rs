@@ -25,6 +25,7 @@ const STAMPED: u8 = 0x0f;
 const ECHO: u8 = 0x10;
 const DELIVERED: u8 = 0x11;
 const SIGHTING: u8 = 0x20;
+const REGISTERED: u8 = 0x21;
 
 impl<'a> Envelope<'a> {
     /// The payload to send.
@@ -77,6 +78,10 @@ impl<'a> Envelope<'a> {
             Self::Sighting { ap_title, from } => {
                 let ap_title = clip(ap_title);
                 [&[SIGHTING, ap_title.len() as u8], ap_title, clip(from)].concat()
+            }
+            Self::Registered { ap_title, address } => {
+                let ap_title = clip(ap_title);
+                [&[REGISTERED, ap_title.len() as u8], ap_title, clip(address)].concat()
             }
             Self::Receipt { bytes } => [&[RECEIPT], bytes].concat(),
             Self::ChainedReceipt { bytes } => [&[CHAINED_RECEIPT], bytes].concat(),
@@ -163,6 +168,12 @@ impl<'a> Envelope<'a> {
                 from: str::from_utf8(reader.0)
                     .ok()
                     .filter(|from| from.len() <= MAX_TEXT_LEN)?,
+            },
+            REGISTERED => Self::Registered {
+                ap_title: reader.text()?,
+                address: str::from_utf8(reader.0)
+                    .ok()
+                    .filter(|address| address.len() <= MAX_TEXT_LEN)?,
             },
             HOLDS => Self::Holds {
                 digest: reader.0.try_into().ok()?,

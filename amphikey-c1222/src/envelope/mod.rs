@@ -131,6 +131,15 @@ pub enum Envelope<'a> {
         /// Where its message came from, for an operator to read. Text past 255 bytes is cut.
         from: &'a str,
     },
+    /// From a device, for a hub with [`Features::SUBTREES`]: the head-end has accepted a meter's
+    /// registration, and the assignment does not reflect it.
+    Registered {
+        /// The meter's absolute ApTitle, dotted. Text past 255 bytes is cut.
+        ap_title: &'a str,
+        /// The URL at which the device reaches it now, or empty if it has deregistered. Text past
+        /// 255 bytes is cut.
+        address: &'a str,
+    },
     /// From a device, whenever its link comes up: which assignment it has.
     Holds {
         /// The assignment's SHA-256, or zeros.
@@ -240,6 +249,9 @@ impl std::fmt::Debug for Envelope<'_> {
             Self::Receipt { bytes } => write!(f, "Receipt({} bytes)", bytes.len()),
             Self::Done { session } => write!(f, "Done({session:?})"),
             Self::Sighting { ap_title, from } => write!(f, "Sighting({ap_title:?}, {from:?})"),
+            Self::Registered { ap_title, address } => {
+                write!(f, "Registered({ap_title:?}, {address:?})")
+            }
             Self::Move(step) => write!(f, "Move({step:?})"),
             Self::Standing(standing) => standing.fmt(f),
             Self::Unknown { bytes } => write!(f, "Unknown({} bytes)", bytes.len()),

@@ -39,7 +39,8 @@ pub struct Assignment {
     pub hubs: Vec<Endpoint>,
 }
 
-/// A meter, and where its gateway reaches it.
+/// A meter or a subtree, and where its gateway reaches it. Either routes all that lies below its
+/// ApTitle, up to the next entry.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Meter {
     /// Absolute.
@@ -50,6 +51,9 @@ pub struct Meter {
     pub address: Endpoint,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub serial: Option<Name>,
+    /// What lies below it are meters of their own, and not branches of one meter.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub subtree: bool,
 }
 
 impl Meter {

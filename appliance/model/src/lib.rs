@@ -3,6 +3,7 @@
 //! - What an operator writes: [`config`], [`policy`], [`name`], [`endpoint`], [`role`].
 //! - What a hub knows of its fleet: [`device`], [`assignment`], [`changes`], [`activity`], [`usage`].
 //! - What a policy would do and cost: [`observation`], [`cost`].
+//! - Where meters are: [`subtree`], [`registration`].
 //! - Keys and proof: [`keys`], [`enrolment`], [`evidence`], [`meter_key`].
 //! - What a node answers: [`status`], [`probe`], [`refusal`].
 
@@ -29,8 +30,10 @@ pub mod policy;
 pub mod probe;
 pub mod random;
 pub mod refusal;
+pub mod registration;
 pub mod role;
 pub mod status;
+pub mod subtree;
 pub mod text;
 pub mod throttle;
 pub mod title_order;

@@ -14,6 +14,12 @@ pub fn sort_key(ap_title: &str) -> String {
     key
 }
 
+/// The keys of the ApTitles above the one with this key, longest first. Each is a start of it.
+pub fn keys_above(key: &str) -> impl Iterator<Item = &str> {
+    let arcs = key.rmatch_indices(|c: char| !c.is_ascii_digit());
+    arcs.map(|(at, _)| &key[..at]).filter(|it| !it.is_empty())
+}
+
 /// The starts of the keys of all ApTitles whose text starts with `start`, in order.
 pub fn key_starts(start: &str) -> Vec<String> {
     let Some((whole, unfinished)) = start.rsplit_once('.') else {
@@ -38,6 +44,8 @@ mod tests {
     fn keys_sort_by_value_and_are_found_by_the_start_of_their_text() {
         let titles = ["2.9", "2.9.1", "2.10", "2.10.7", "2.19", "2.100", "2.200"];
         assert!(titles.map(sort_key).is_sorted());
+        let key = sort_key("2.10.7");
+        assert!(keys_above(&key).eq(["2.10", "2"].map(sort_key)));
         for start in ["", "2.", "2.1", "2.10", "2.10.", "2.3", "2.x"] {
             for title in titles {
                 let is_found = key_starts(start)

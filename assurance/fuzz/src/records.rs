@@ -135,6 +135,10 @@ fn envelope_seeds() -> Vec<Vec<u8>> {
             ap_title: ".5.9",
             from: "192.0.2.7",
         },
+        Envelope::Registered {
+            ap_title: "2.5.9",
+            address: "tcp://192.0.2.7:1153",
+        },
         Envelope::Holds { digest: [6; 32] },
         Envelope::Assignment {
             offset: 0,

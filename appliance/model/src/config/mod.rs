@@ -45,6 +45,7 @@ pub struct Config {
 
 /// Whether a node is a hub or a field gateway, with the settings of that role.
 #[derive(Debug, Clone, PartialEq)]
+#[allow(clippy::large_enum_variant, reason = "a node has only one")]
 pub enum Role {
     Hub(Hub),
     Field(Field),
@@ -61,6 +62,9 @@ pub struct Hub {
     pub public_urls: Vec<Endpoint>,
     #[serde(default, with = "as_text::Optional")]
     pub head_end: Option<Endpoint>,
+    /// They belong to no device, even inside a subtree.
+    #[serde(default, with = "as_text::List")]
+    pub head_end_ap_titles: Vec<ApTitle>,
     #[serde(default, with = "as_text")]
     pub base_oid: BaseOid,
     /// Without one, the registry is a SQLite file in the state folder.
@@ -102,6 +106,16 @@ fn hub_addresses<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Endpo
 
 fn yes() -> bool {
     true
+}
+
+impl Hub {
+    /// The head-ends' ApTitles, made absolute.
+    pub fn head_ends(&self) -> Vec<ApTitle> {
+        let titles = self.head_end_ap_titles.iter();
+        titles
+            .flat_map(|it| it.to_absolute(&self.base_oid))
+            .collect()
+    }
 }
 
 impl Field {

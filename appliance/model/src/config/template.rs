@@ -50,6 +50,10 @@ fn hub_section(hub: &Hub) -> String {
         Some(head_end) => format!("head_end = {}", quoted(head_end)),
         None => "# head_end = \"tcp://192.0.2.10:1153\"".into(),
     };
+    let head_end_ap_titles = match hub.head_end_ap_titles.as_slice() {
+        [] => "# head_end_ap_titles = [\".123.4\"]".into(),
+        titles => format!("head_end_ap_titles = {}", list(titles)),
+    };
     let public_urls = match hub.public_urls.as_slice() {
         [] => "# public_urls = [\"tcp://hub.example:1154\"]".into(),
         urls => format!("public_urls = {}", list(urls)),
@@ -70,6 +74,8 @@ wan = {wan}
 {public_urls}
 # Where meters' own messages go.
 {head_end}
+# The head-end's own ApTitles. No subtree that lies around one takes it in.
+{head_end_ap_titles}
 # What an ApTitle with a leading dot is relative to. A change needs a restart.
 base_oid = {base_oid}
 {database}",
@@ -274,6 +280,7 @@ mod tests {
             wan: "[::]:1154".parse().unwrap(),
             public_urls: vec!["tcp://hub.example:1154".parse().unwrap()],
             head_end: Some("udp://head-end.example:1153".parse().unwrap()),
+            head_end_ap_titles: vec![".123.4".parse().unwrap()],
             base_oid: "1.3.6.1.4".parse().unwrap(),
             database: Some("postgres://hub@db.example/grid".parse().unwrap()),
             cluster: Some("[::]:1155".parse().unwrap()),

@@ -136,14 +136,23 @@ impl<'a> NewlyAllowed<'a> {
         }
     }
 
-    /// For a meter that goes from one device to another. Its ApTitle is absolute.
+    /// For a meter or a subtree that goes from one device to another, with all that lies below it.
+    /// Its ApTitle is absolute.
     pub fn add_move(&mut self, meter: &ApTitle, from: &Name, to: &Name) {
         let live = self.rules_of([Some(from), Some(to)]);
-        let live = self.matching(&live, Value::Meter(Some(meter)));
-        for finding in self.search(live, &CONDITIONS[1..]).iter() {
-            self.note(finding.clone(), || {
-                format!("meter {meter}, moved from {from:?} to {to:?}")
-            });
+        let rules = (0..2).flat_map(|side| live[side].iter().map(move |at| (side, *at)));
+        let named = rules.filter_map(|(side, at)| self.rule(side, at).meter.as_ref());
+        let below = BTreeSet::from_iter(named.filter(|it| it.is_within(meter) && *it != meter));
+        let mut seen = HashSet::new();
+        for title in [meter].into_iter().chain(below) {
+            let live = self.matching(&live, Value::Meter(Some(title)));
+            for finding in self.search(live, &CONDITIONS[1..]).iter() {
+                if seen.insert((finding.0, finding.1)) {
+                    self.note(finding.clone(), || {
+                        format!("meter {title}, moved from {from:?} to {to:?}")
+                    });
+                }
+            }
         }
     }
 

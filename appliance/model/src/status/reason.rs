@@ -36,6 +36,8 @@ pub enum Reason {
     Floor,
     /// The message is in the name of a meter that is not its sender's.
     ForeignMeter,
+    /// A meter has registered, and the registry cannot follow it.
+    Registration,
     /// The message is unexpected, such as an answer to no request.
     Stray,
     /// A retry or a segment repeats one that is still under way.
