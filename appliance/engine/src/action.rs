@@ -2,6 +2,7 @@
 
 use amphikey::Fingerprint;
 use amphikey_c1222::Job;
+use amphikey_model::registration::Registration;
 
 use crate::cluster::ClusterAction;
 use crate::receipts::EvidenceTask;
@@ -28,6 +29,9 @@ pub enum Action {
     /// On a hub, write to the registry. The result returns as
     /// [`Input::Changes`](crate::Input::Changes). A task may be dropped: the device repeats it.
     Registry(Box<RegistryTask>),
+    /// On a hub, adopt a meter or follow its address. The result returns as
+    /// [`Input::Changes`](crate::Input::Changes). A later one for the same meter replaces it.
+    Registration(Box<Registration>),
     /// On a field gateway, write to the key files. A task may replace an unfinished one of its kind.
     Keys(Box<KeyTask>),
     /// The peer has answered an [echo](crate::Engine::send_echo).

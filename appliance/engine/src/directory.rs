@@ -1,5 +1,7 @@
 //! The engine's copy of the registry: which meter is behind which device, and the policy.
 
+mod lookup;
+
 use std::collections::BTreeSet;
 use std::hash::BuildHasher;
 use std::sync::Arc;
@@ -19,6 +21,8 @@ pub struct Directory {
     pub policy: Policy,
     /// In a cluster, the addresses that devices are told of.
     pub hubs: Vec<Endpoint>,
+    /// On a hub, the head-ends' ApTitles, absolute.
+    pub head_ends: Vec<ApTitle>,
     /// On a field gateway that has no assignment yet, the hub that will send one.
     pub awaited: Option<Fingerprint>,
     /// On a field gateway, the device of every link.
@@ -33,6 +37,8 @@ pub struct Device {
     pub name: Name,
     /// The far end of the device's link: on a hub its verified key, and on the device the hub's.
     pub peer: Option<Fingerprint>,
+    /// The policy takes a meter that has no ApTitle yet for this one.
+    pub first_subtree: Option<ApTitle>,
     pub meters: Meters,
     /// Its name in the index. It stays when the device is put again.
     id: u64,
@@ -81,8 +87,10 @@ impl Directory {
             return;
         }
 
+        let first_subtree = (meters.iter().find(|it| it.subtree)).map(|it| it.ap_title.clone());
         let device = Arc::new(Device {
             name: name.clone(),
+            first_subtree,
             peer,
             meters,
             id,
@@ -115,10 +123,6 @@ impl Directory {
     /// On a field gateway that has its assignment, the hub.
     pub fn only_peer(&self) -> Option<Fingerprint> {
         self.by_peer.keys().next().copied()
-    }
-
-    pub fn device_of_meter(&self, meter: &ApTitle) -> Option<&Device> {
-        self.by_meter.get(meter)
     }
 
     /// A title that is too long to be made absolute stays relative, and so matches no meter.
@@ -190,6 +194,7 @@ mod tests {
             ap_title: "2.9.1".parse().unwrap(),
             address: "tcp://127.0.0.1:1".parse().unwrap(),
             serial: None,
+            subtree: false,
         };
         let (old, new) = (Name::fixed("old"), Name::fixed("new"));
         let steps = [(old.clone(), vec![]), (new.clone(), vec![meter.clone()])];

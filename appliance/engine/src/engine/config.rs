@@ -64,7 +64,9 @@ impl Engine {
                 trust = Some((revoked, registry));
                 cluster = member.map(|member| Box::new(Cluster::new(now, member)));
                 let wan = Wan::Hub(Box::new(HubEnd::new(now, server, key, next)));
-                (wan, Directory::of_hub(hub.base_oid.clone()))
+                let mut directory = Directory::of_hub(hub.base_oid.clone());
+                directory.head_ends = hub.head_ends();
+                (wan, directory)
             }
             (
                 Role::Field(field),
@@ -200,6 +202,9 @@ impl Engine {
             }
             (Wan::Hub(end), _) => end.server.set_limits(config.limits.of_link()),
             (Wan::Field(_), Role::Hub(_)) => {}
+        }
+        if let Role::Hub(hub) = &config.role {
+            self.directory.head_ends = hub.head_ends();
         }
         self.receipts.set_timeout(config.limits.receipt_timeout());
 

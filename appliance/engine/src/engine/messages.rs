@@ -6,6 +6,7 @@ use amphikey_model::status::Reason;
 use anyhow::{Result, bail};
 
 use super::Engine;
+use crate::action::Action;
 use crate::relay::{Answer, Arrival, Exchange, Provable};
 use crate::wan::Wan;
 
@@ -77,6 +78,13 @@ impl Engine {
                     self.with_relay(|_, cx| cx.observe_refusal(refused.meter(Some(&meter))));
                     self.with_relay(|relay, cx| relay.meters.note_reported(&peer, meter, from, cx));
                 }
+            }
+            Envelope::Registered { ap_title, address } => {
+                let report = (ap_title, address);
+                let checked =
+                    self.with_relay(|relay, cx| relay.handle_registered(&peer, report, cx));
+                self.actions
+                    .extend(checked.map(Box::new).map(Action::Registration));
             }
             Envelope::Receipt { bytes } | Envelope::ChainedReceipt { bytes } if is_signed => {
                 let is_chained = matches!(envelope, Envelope::ChainedReceipt { .. });

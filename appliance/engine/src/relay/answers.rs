@@ -45,7 +45,10 @@ impl Relay {
                 let fault = Fault::new(ResponseCode::NETR, "its answer lacks some segments");
                 self.fail_pending(ticket, &fault.because(Reason::Incomplete), cx);
             }
-            Ok(pieces) => self.write_answer(answer, pieces, cx),
+            Ok(pieces) => {
+                self.follow_registration(answer, cx);
+                self.write_answer(answer, pieces, cx);
+            }
             Err(fault) => {
                 self.drop_answer(answer.exchange, fault, cx);
                 cx.set_outcome(&peer, logged, Outcome::Refused);

@@ -1,17 +1,24 @@
 //! Finds a request's meter, device and mode. Its sender and its receiver both do this.
 
 use amphikey::Mode;
-use amphikey_model::policy::{Class, Content, Direction, Inspected, RuleKeys, Signing, Subject};
+use amphikey_model::assignment::Meter;
+use amphikey_model::policy::{
+    Access, Class, Content, Direction, Inspected, RuleKeys, Signing, Subject,
+};
 use amphikey_model::status::Reason;
-use c1222::{ApTitle, Oid, ResponseCode};
+use c1222::{ApTitle, Oid, Request, ResponseCode};
 
 use super::fault::Fault;
 use crate::directory::{Device, Directory};
 
 pub struct Classified<'a> {
     pub device: &'a Device,
-    /// Absolute.
+    /// Absolute. For a message to or from a branch, the meter that the branch is part of.
     pub meter: ApTitle,
+    /// The ApTitle that the message gives, made absolute.
+    pub title: ApTitle,
+    /// The meter or subtree that routes it.
+    pub entry: &'a Meter,
     pub classes: &'static [Class],
     pub mode: Mode,
     pub signing: Signing,
@@ -21,6 +28,19 @@ pub struct Classified<'a> {
 
 /// `keys_of` says which rule keys the meter's device knows.
 pub fn classify<'a>(
+    message: &Inspected<'_>,
+    direction: Direction,
+    listener: &str,
+    directory: &'a Directory,
+    keys_of: impl FnOnce(&Device) -> RuleKeys,
+) -> Result<Classified<'a>, Fault> {
+    let sender = directory.own_device();
+    classify_from(sender, message, direction, listener, directory, keys_of)
+}
+
+/// The same, given the device that a meter's own message has come through.
+pub fn classify_from<'a>(
+    sender: Option<&Device>,
     message: &Inspected<'_>,
     direction: Direction,
     listener: &str,
@@ -37,13 +57,20 @@ pub fn classify<'a>(
         Direction::ToMeter => Fault::new(ResponseCode::UAT, cause),
         Direction::FromMeter => Fault::denied(cause).because(Reason::UnknownMeter),
     };
-    let meter = message
-        .meter(direction)
-        .ok_or_else(|| unknown("it names no meter's ApTitle".into()))?;
-    let meter = directory.absolute(meter);
-    let device = directory
-        .device_of_meter(&meter)
-        .ok_or_else(|| unknown(format!("meter {meter} is not registered")))?;
+    let meter = match message.meter(direction) {
+        Some(title) => Some(directory.absolute(title)),
+        None if direction == Direction::FromMeter && asks_for_title(message) => {
+            sender.and_then(|device| device.first_subtree.clone())
+        }
+        None => None,
+    };
+    let meter = meter.ok_or_else(|| unknown("it names no meter's ApTitle".into()))?;
+    let entry = directory.entry_of(&meter).ok_or_else(|| {
+        unknown(format!(
+            "meter {meter} is not registered, and is in no subtree"
+        ))
+    })?;
+    let device = entry.device;
     if direction == Direction::FromMeter {
         check_meters_message(message, device, directory)?;
     }
@@ -65,7 +92,9 @@ pub fn classify<'a>(
     })?;
     Ok(Classified {
         device,
-        meter,
+        meter: entry.meter_named(&meter).clone(),
+        entry: entry.meter,
+        title: meter,
         classes,
         mode,
         signing: decision.signing,
@@ -85,6 +114,12 @@ pub fn check_reply(
         return Ok(());
     };
     let calling = calling_title(reply, directory);
+    // A rule may name only the branch that the reply is for.
+    let called = (reply.apdu.called_ap_title).map(|title| directory.absolute(title));
+    let meter = called
+        .as_ref()
+        .filter(|it| it.is_within(meter))
+        .unwrap_or(meter);
     let titles = (meter, calling.as_ref());
     let subject = subject_of(reply, Direction::ToMeter, listener, device, titles);
     let Some(reason) = directory.policy.denial_of_hidden(&subject) else {
@@ -126,18 +161,47 @@ pub fn check_meters_message(
     if message.registers_unknown {
         return Err(Fault::denied("it holds a registration that cannot be read"));
     }
-    // A head-end that relays would turn this into a command, and sign it as its own.
-    let called = (message.apdu.called_ap_title).map(|title| directory.absolute(title));
-    if let Some(called) = called.filter(|called| directory.device_of_meter(called).is_some()) {
-        let cause = format!("a meter's message is addressed to the meter {called}");
-        return Err(Fault::denied(cause));
+    if let Some(called) = message.apdu.called_ap_title {
+        check_addressee(&directory.absolute(called), device, directory)?;
     }
     (message.registers.iter()).try_for_each(|title| require_own(device, *title, directory))
 }
 
+/// A head-end that relays would turn a message to a meter into a command, and sign it as its own.
+fn check_addressee(called: &ApTitle, sender: &Device, directory: &Directory) -> Result<(), Fault> {
+    // Only the hub can know the head-ends' titles, so a gateway leaves the rest to it.
+    let entry = match directory.own_device() {
+        Some(_) => directory.entry_at(called),
+        None => directory.entry_of(called),
+    };
+    let Some(entry) = entry else { return Ok(()) };
+    let mut cause = format!("a meter's message is addressed to the meter {called}");
+    if entry.meter.ap_title != *called {
+        // It may be the head-end's. If not, the hub refuses the message when it comes back.
+        if entry.meter.subtree && entry.is_of(sender) && directory.head_ends.is_empty() {
+            return Ok(());
+        }
+        cause += "; if that is a head-end, add it to the hub's head_end_ap_titles";
+    }
+    Err(Fault::denied(cause))
+}
+
+/// Whether it holds nothing but registrations that leave the ApTitle to the master relay.
+fn asks_for_title(message: &Inspected<'_>) -> bool {
+    let services = message
+        .apdu
+        .epsem()
+        .into_iter()
+        .flat_map(|it| it.services());
+    let mut requests = services.map_while(Result::ok).map(|it| it.request());
+    message.content == Content::Requests
+        && requests.all(|it| matches!(it, Ok(Request::Register(it)) if it.ap_title.is_none()))
+        && message.tables == [Access::NoTable]
+}
+
 pub fn require_own(device: &Device, title: Oid<'_>, directory: &Directory) -> Result<(), Fault> {
     let title = directory.absolute(title);
-    if device.meter(&title).is_some() {
+    if (directory.entry_of(&title)).is_some_and(|entry| entry.is_of(device)) {
         return Ok(());
     }
     let name = &device.name;

@@ -73,7 +73,8 @@ impl Context<'_> {
 
     /// The absolute ApTitle of the meter that a message from the LAN concerns.
     pub fn meter_of(&self, message: &Inspected<'_>) -> Option<ApTitle> {
-        Some(self.directory.absolute(message.meter(self.entering)?))
+        let title = self.directory.absolute(message.meter(self.entering)?);
+        Some(self.directory.meter_named(title))
     }
 
     /// Which rules a device was given. That is known only once it has reported its assignment.

@@ -15,7 +15,7 @@ use c1222::{ApTitle, Payload, ResponseCode, ResponseControl};
 
 use super::answers::silence;
 use super::assembly::Source;
-use super::classify::{Classified, check_reply, classify, require_own};
+use super::classify::{Classified, check_reply, classify, classify_from};
 use super::context::MaybeLogged;
 use super::fault::Fault;
 use super::lanes::{Delivery, Lane};
@@ -91,20 +91,23 @@ impl Relay {
         arrival: &Arrival<'_>,
         message: &Inspected<'_>,
         cx: &mut Context<'a>,
-    ) -> Result<(Classified<'a>, &'a Endpoint), Fault> {
+    ) -> Result<(Classified<'a>, Endpoint), Fault> {
         let (direction, directory) = (cx.entering.reversed(), cx.directory);
         let peer = arrival.exchange.peer;
-        if direction == Direction::FromMeter
-            && let Some(title) = message.meter(direction)
-            && let Some(sender) = directory.device_of_peer(&peer)
-        {
-            let meter = directory.absolute(title);
-            require_own(sender, title, directory)
-                .inspect_err(|_| self.meters.note_reported(&peer, meter.clone(), "", cx))?;
-            self.meters.note_heard(&peer, &meter, cx);
+        let sender = directory.device_of_peer(&peer);
+        if direction == Direction::FromMeter {
+            self.meters.check_sender(&peer, message, cx)?;
+            self.loops.note_passed(message, cx);
         }
         let keys = |device: &_| cx.rule_keys(device);
-        let classified = classify(message, direction, arrival.listener, directory, keys)?;
+        let classified = classify_from(
+            sender,
+            message,
+            direction,
+            arrival.listener,
+            directory,
+            keys,
+        )?;
         let (device, meter) = (classified.device, &classified.meter);
         let (classes, mode) = (classified.classes, classified.mode);
         if direction == Direction::FromMeter && device.peer != Some(peer) {
@@ -120,8 +123,8 @@ impl Relay {
 
         check_floor(cx.config, mode, classes)?;
         let address = match &cx.config.role {
-            Role::Field(_) => device.meter(meter).map(|meter| &meter.address),
-            Role::Hub(hub) => hub.head_end.as_ref(),
+            Role::Field(_) => Some(self.addresses.of(meter, classified.entry).clone()),
+            Role::Hub(hub) => hub.head_end.clone(),
         };
         let cause = "the hub has no head_end in its amphikey.toml";
         let address = address.ok_or_else(|| Fault::of(Reason::Unreachable, cause))?;
@@ -147,7 +150,7 @@ impl Relay {
         &mut self,
         arrival: &Arrival<'_>,
         message: &Inspected<'_>,
-        (classified, address): (Classified<'_>, &Endpoint),
+        (classified, address): (Classified<'_>, Endpoint),
         logged: MaybeLogged,
         cx: &mut Context<'_>,
     ) -> Result<(), Fault> {
@@ -178,7 +181,7 @@ impl Relay {
         }
         let is_to_meter = cx.entering == Direction::FromMeter;
         let is_read = is_to_meter && classified.classes == [Class::Telemetry];
-        let id = self.lane_for(exchange, &classified.meter, address, cx)?;
+        let id = self.lane_for(exchange, &classified.meter, &address, cx)?;
         let part = match message.apdu.payload {
             Payload::Segment(segment) if !is_to_meter => {
                 let source = Source::Requests(peer, ticket.flow);
@@ -481,9 +484,7 @@ impl Context<'_> {
         let (listener, keys) = (listener.as_str(), |_: &_| RuleKeys::All);
         let classified = classify(&message, Direction::ToMeter, listener, self.directory, keys)?;
         check_floor(self.config, classified.mode, classified.classes)?;
-        let meter = classified.device.meter(&classified.meter);
-        let meter = meter.ok_or_else(|| Fault::denied("the meter has no address"))?;
-        Ok((classified.mode, meter.address.clone()))
+        Ok((classified.mode, classified.entry.address.clone()))
     }
 
     pub fn fail_delivery(&mut self, lane: &Lane, exchange: Exchange, fault: &Fault) {

@@ -96,9 +96,9 @@ impl Relay {
             return self.count_drop(flow, "a retry", message, fault, cx);
         }
         let from = self.connections.describe(flow);
-        if let Some((meter, listener)) = meter.clone().zip(self.connections.listener_of(flow)) {
+        if let Some(listener) = self.connections.listener_of(flow) {
             let address = self.connections.address_of(flow);
-            self.meters.note_refused(meter, listener, &address, cx);
+            self.meters.note_refused(message, listener, &address, cx);
         }
         let line = format_args!("refused a request from {from} with {fault}");
         self.log_refusal((flow, fault.reason), meter.as_ref(), line, cx);
@@ -140,6 +140,7 @@ impl Relay {
 
         let (name, keys) = (listener.as_str(), |it: &_| cx.rule_keys(it));
         let classified = classify(message, cx.entering, name, cx.directory, keys)?;
+        self.check_route_below(message, &classified, cx)?;
         let (device, classes, mode) = (classified.device, classified.classes, classified.mode);
         let Some(far_end) = device.peer else {
             let (meter, name) = (classified.meter, &device.name);

@@ -7,6 +7,8 @@
 //! In a cluster it may first go from the hub where it enters ([`forward_to_hub`]) to the one that holds
 //! its device ([`forwarded_flows`]).
 
+mod addresses;
+mod adoption;
 mod answers;
 mod assembly;
 mod classify;
@@ -26,10 +28,13 @@ mod pins;
 mod sightings;
 
 mod queue;
+mod recent;
+mod registrations;
 mod resolve;
 mod retries;
 mod segments;
 mod stamping;
+mod subtrees;
 mod waiting;
 
 use std::collections::BTreeSet;
@@ -43,6 +48,8 @@ use amphikey_model::policy::{Content, Inspected};
 use amphikey_model::status::Reason;
 use c1222::{ApTitle, Payload};
 
+use self::addresses::LearnedAddresses;
+use self::adoption::Adoptions;
 pub use self::answers::Answer;
 use self::assembly::{Assemblies, Owner};
 use self::connections::Connections;
@@ -55,7 +62,9 @@ use self::lanes::{Lane, Lanes};
 use self::pending::PendingRequests;
 use self::pins::Pins;
 use self::queue::Writes;
+use self::registrations::OpenRegistrations;
 use self::sightings::SightingLog;
+use self::subtrees::LoopGuard;
 use self::waiting::WaitingRequests;
 use crate::expiry::CommandOrder;
 use crate::sockets::ConnectionId;
@@ -74,6 +83,10 @@ pub struct Relay {
     assemblies: Assemblies,
     segments: SegmentScanner,
     pub meters: SightingLog,
+    registrations: OpenRegistrations,
+    addresses: LearnedAddresses,
+    adoptions: Adoptions,
+    loops: LoopGuard,
     pins: Pins,
     forwarded: ForwardedFlows,
     /// Links whose waiting requests will change hubs, once earlier requests are answered.
@@ -90,6 +103,7 @@ impl Relay {
             Ok(message) => message,
             Err(error) => return self.reject_garbage(id, &error, cx),
         };
+        self.note_registration(id, &message, cx);
         if let Payload::Segment(segment) = message.apdu.payload {
             self.handle_segment(id, &message, segment, cx);
         } else if !self.take_as_answer(id, &message, &[bytes], cx)
@@ -155,6 +169,8 @@ impl Relay {
     pub fn tick(&mut self, cx: &mut Context<'_>) {
         self.expire_requests(cx);
         self.assemblies.expire(cx.now);
+        self.registrations.expire(cx.now);
+        self.addresses.tick(cx);
         self.settle_abandoned(cx);
         self.advance_all();
         self.expire_deliveries(cx);

@@ -83,7 +83,7 @@ impl Relay {
     /// copy may have been lost, so the retry is forwarded.
     pub fn check_retry(&self, it: &Routed<'_>) -> Result<(), Fault> {
         let is_on_udp = || {
-            let meter = it.device.meter(&it.meter);
+            let meter = it.device.entries_above(&it.meter).next();
             meter.is_some_and(|meter| meter.address.scheme == Scheme::Udp)
         };
         if it.is_command && self.is_retry(it.intake, it.message, &it.meter) && !is_on_udp() {

@@ -66,9 +66,11 @@ impl Relay {
         // A segmented APDU towards a meter is never taken as an answer.
         if cx.entering == Direction::FromMeter
             && let Some(Ok(whole)) = whole.map(|whole| Inspected::new(whole, whole.len()))
-            && self.take_as_answer(id, &whole, &pieces, cx)
         {
-            return;
+            self.note_registration(id, &whole, cx);
+            if self.take_as_answer(id, &whole, &pieces, cx) {
+                return;
+            }
         }
         let intake = self.intake_of(id, Some(progress.serial), whole, cx);
         for piece in pieces {

@@ -9,10 +9,12 @@ use amphikey::Fingerprint;
 use amphikey_c1222::Envelope;
 use amphikey_model::activity::{MAX_UNREGISTERED, MeterActivity, SeenBy};
 use amphikey_model::name::Name;
-use amphikey_model::policy::Direction;
+use amphikey_model::policy::{Direction, Inspected};
 use c1222::ApTitle;
 
 use super::Context;
+use super::classify::require_own;
+use super::fault::Fault;
 
 /// A field gateway reports an unregistered meter once in this time, and [`MAX_UNREGISTERED`] at most.
 const REPORT_INTERVAL: Duration = Duration::from_secs(60 * 60);
@@ -26,29 +28,62 @@ pub struct SightingLog {
 impl SightingLog {
     /// On a hub, a message from this meter has come over the link.
     pub fn note_heard(&mut self, peer: &Fingerprint, meter: &ApTitle, cx: &Context<'_>) {
-        if let (Direction::ToMeter, Some(device)) = (cx.entering, cx.directory.device_of_peer(peer))
-        {
-            self.sightings
-                .note_heard(&device.name, meter.clone(), cx.time.wall);
+        let (Direction::ToMeter, Some(device)) = (cx.entering, cx.directory.device_of_peer(peer))
+        else {
+            return;
+        };
+        let Some(entry) = device.entries_above(meter).next() else {
+            return;
+        };
+        // Only entries are noted, since a subtree holds any number of titles.
+        let subtree = device.subtree_around(&entry.ap_title);
+        for entry in [entry].into_iter().chain(subtree) {
+            (self.sightings).note_heard(&device.name, entry.ap_title.clone(), cx.time.wall);
         }
     }
 
-    /// A request from the LAN was refused, perhaps because its meter is not registered.
+    /// On a hub, refuses a device's message in the name of a meter that is not its own.
+    pub fn check_sender(
+        &mut self,
+        peer: &Fingerprint,
+        message: &Inspected<'_>,
+        cx: &Context<'_>,
+    ) -> Result<(), Fault> {
+        let directory = cx.directory;
+        let title = message.meter(Direction::FromMeter);
+        let Some((title, sender)) = title.zip(directory.device_of_peer(peer)) else {
+            return Ok(());
+        };
+        for title in [&title].into_iter().chain(&message.registers) {
+            require_own(sender, *title, directory)
+                .inspect_err(|_| self.note_reported(peer, directory.absolute(*title), "", cx))?;
+        }
+        self.note_heard(peer, &directory.absolute(title), cx);
+        Ok(())
+    }
+
+    /// A request from the LAN was refused, perhaps because a meter that it names is not registered.
     pub fn note_refused(
         &mut self,
-        meter: ApTitle,
+        message: &Inspected<'_>,
         listener: Name,
         from: &str,
         cx: &mut Context<'_>,
     ) {
-        if meter.is_relative() || cx.directory.device_of_meter(&meter).is_some() {
-            return;
-        }
-        match cx.entering {
-            Direction::ToMeter => {
-                self.note_unregistered(SeenBy::Listener(listener), meter, from, cx)
+        let (directory, title) = (cx.directory, message.meter(cx.entering));
+        let is_from_meter = cx.entering == Direction::FromMeter;
+        let registered = message.registers.iter().filter(|_| is_from_meter);
+        for title in title.iter().chain(registered) {
+            let meter = directory.absolute(*title);
+            if meter.is_relative() || directory.device_of_meter(&meter).is_some() {
+                continue;
             }
-            Direction::FromMeter => self.report(meter, from, cx),
+            match is_from_meter {
+                true => self.report(meter, from, cx),
+                false => {
+                    self.note_unregistered(SeenBy::Listener(listener.clone()), meter, from, cx)
+                }
+            }
         }
     }
 
@@ -72,7 +107,8 @@ impl SightingLog {
         self.sightings.note_unregistered(witness, meter, from, at);
     }
 
-    fn report(&mut self, meter: ApTitle, from: &str, cx: &mut Context<'_>) {
+    /// On a field gateway, tells the hub of a meter outside its assignment.
+    pub fn report(&mut self, meter: ApTitle, from: &str, cx: &mut Context<'_>) {
         self.reported.retain(|_, at| cx.now - *at < REPORT_INTERVAL);
         let ap_title = &meter.to_string();
         if self.reported.len() < MAX_UNREGISTERED

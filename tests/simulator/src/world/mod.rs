@@ -8,6 +8,7 @@ pub mod lan;
 pub mod network;
 pub mod node;
 pub mod promises;
+mod registrations;
 pub mod setup;
 pub mod trace;
 
@@ -154,6 +155,7 @@ impl World {
             ap_title: title.parse().unwrap(),
             address,
             serial: None,
+            subtree: false,
         };
         self.change_registries(hubs, Duration::ZERO, |registry| {
             device(registry, gateway).meters.push(meter.clone());
@@ -296,6 +298,7 @@ impl World {
         if (node.process.as_ref()).is_some_and(|it| it.engine.is_stopped()) {
             node.exit(&mut self.network);
         }
+        self.store_registrations(host);
         let mut processes = self.nodes.iter().flat_map(|node| &node.process);
         if !self.revoking.is_empty()
             && !processes.any(|process| process.has_unread_revocation())

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use amphikey_engine::{
     Action, Engine, EvidenceTask, EvidenceWriter, Input, KeyTask, KeyUpdate, Now, Uptime,
 };
+use amphikey_model::registration::Registration;
 use jiff::{SignedDuration, Timestamp};
 use rand::{RngExt, SeedableRng};
 
@@ -39,6 +40,8 @@ pub struct Node {
 pub struct Process {
     pub engine: Engine,
     pub is_frozen: bool,
+    /// What it has yet to write to the registry.
+    pub registrations: Vec<Registration>,
     clock: Clock,
     rng: Rng,
     connections: Connections,
@@ -102,6 +105,7 @@ impl Node {
         self.process = Some(Process {
             engine: Engine::new(clock.read(network.now, self.skew), setup).unwrap(),
             is_frozen: false,
+            registrations: Vec::new(),
             clock,
             rng: Rng::from_rng(rng),
             connections: Connections::default(),
@@ -240,6 +244,7 @@ impl Process {
                     self.tasks.0.push(task);
                 }
                 Action::Keys(task) => self.post(time + DISK_TIME, Event::WriteKeys(task)),
+                Action::Registration(it) => self.registrations.push(*it),
                 // These matter to enrolment, rotation and `doctor`, which are not simulated.
                 Action::Registry(_) | Action::EchoReply(_) => {}
             }

@@ -151,6 +151,7 @@ fn hub_with(policy: &str, base: &BaseOid) -> Directory {
             ap_title: title.parse::<ApTitle>().unwrap().to_absolute(base).unwrap(),
             address: "tcp://meter:1153".parse().unwrap(),
             serial: None,
+            subtree: false,
         });
         hub.put(Name::fixed(device), None, Vec::from(meters).into());
     }

@@ -9,7 +9,7 @@ use crate::expiry::PeerClock;
 use crate::time::Uptime;
 
 /// Each feature of this release, with what an operator should know of a device that lacks it.
-const FEATURES: [(Features, &str); 3] = [
+const FEATURES: [(Features, &str); 4] = [
     (
         Features::STAMPS,
         "stamps: its commands do not expire, it signs and stores encrypted readings, and passwords in its commands are stored",
@@ -21,6 +21,10 @@ const FEATURES: [(Features, &str); 3] = [
     (
         Features::RULE_KEYS,
         "rule keys: rules with key_id, calling or within-a-minute cannot make its traffic cheaper",
+    ),
+    (
+        Features::SUBTREES,
+        "subtrees: it reaches only meters that are listed singly, not their branches, and follows no registration",
     ),
 ];
 

@@ -1,0 +1,56 @@
+//! Stands in for the job that stores registrations. It trusts the engine's checks, so that a
+//! scenario sees what those let through.
+
+use std::time::Duration;
+
+use amphikey_model::assignment::Meter;
+use amphikey_model::registration::Registration;
+
+use super::World;
+use super::disk::Registry;
+use super::network::Host;
+
+/// Long enough for a read to come between a registration and the new assignment.
+const WRITE_TIME: Duration = Duration::from_millis(500);
+
+impl World {
+    /// A hub whose disk is full keeps them for later.
+    pub(super) fn store_registrations(&mut self, hub: Host) {
+        let node = self.node(hub);
+        let Some(process) = node.process.as_mut().filter(|_| !node.disk.is_full) else {
+            return;
+        };
+        let registrations = std::mem::take(&mut process.registrations);
+        if registrations.is_empty() {
+            return;
+        }
+        let hubs = match node.disk.registry.revision {
+            Some(_) => self.hubs(),
+            None => vec![hub],
+        };
+        self.change_registries(&hubs, WRITE_TIME, |registry| {
+            registrations.iter().for_each(|it| store(registry, it));
+        });
+    }
+}
+
+fn store(registry: &mut Registry, it: &Registration) {
+    let mut devices = registry.devices.iter_mut();
+    let meters = &mut devices
+        .find(|device| device.name == it.device)
+        .unwrap()
+        .meters;
+    if !(meters.iter()).any(|root| root.subtree && it.ap_title.is_within(&root.ap_title)) {
+        return;
+    }
+    let old = meters
+        .iter()
+        .position(|meter| meter.ap_title == it.ap_title);
+    let old = old.map(|place| meters.remove(place));
+    meters.extend(it.address.clone().map(|address| Meter {
+        ap_title: it.ap_title.clone(),
+        address,
+        serial: None,
+        subtree: old.is_some_and(|old| old.subtree),
+    }));
+}
