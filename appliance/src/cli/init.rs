@@ -207,6 +207,7 @@ fn init_hub(folder: Folder, options: HubOptions) -> Result<()> {
         wan: options.wan,
         public_urls: options.public_url,
         head_end: options.head_end,
+        head_end_ap_titles: Vec::new(),
         base_oid: options.base_oid,
         database,
         cluster: options.cluster,

@@ -23,11 +23,14 @@ const MAX_TABLE_ROWS: usize = 1000;
 
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {
-    /// Route a meter through a device
+    /// Route a meter, or a whole subtree of meters, through a device
     Add {
         /// Absolute, or with a leading dot relative to the hub's base OID
         #[arg(value_name = "APTITLE")]
         ap_title: ApTitle,
+        /// Route all the meters below this ApTitle, and adopt those that register
+        #[arg(long)]
+        subtree: bool,
         /// The field gateway that reaches the meter
         #[arg(long, value_name = "NAME")]
         device: Name,
@@ -82,6 +85,12 @@ pub enum Command {
         /// Remove its serial number
         #[arg(long, group = "change", conflicts_with = "serial")]
         no_serial: bool,
+        /// Make it a subtree
+        #[arg(long, group = "change")]
+        subtree: bool,
+        /// Make it a single meter, and remove the meters that were adopted below it
+        #[arg(long, group = "change", conflicts_with = "subtree")]
+        no_subtree: bool,
         /// Refuse if it is no longer behind this device, since someone else has moved it
         #[arg(long, value_name = "NAME")]
         from: Option<Name>,
@@ -89,10 +98,13 @@ pub enum Command {
         #[arg(long)]
         allow_denied: bool,
     },
-    /// Stop routing a meter
+    /// Remove a meter, or a subtree with the meters that were adopted in it
     Remove {
         #[arg(value_name = "APTITLE")]
         ap_title: ApTitle,
+        /// Confirm that it falls to another device's subtree, and out from under a deny rule
+        #[arg(long)]
+        allow_denied: bool,
     },
     /// List the registered meters that have not been heard lately
     Silent {
@@ -128,6 +140,7 @@ pub fn run(node: &mut Node, command: Command) -> Result<()> {
         Command::Unregistered(listing) => return list_unregistered(node, &listing),
         Command::Add {
             ap_title,
+            subtree,
             device,
             address,
             serial,
@@ -137,9 +150,11 @@ pub fn run(node: &mut Node, command: Command) -> Result<()> {
                 ap_title,
                 address,
                 serial,
+                subtree,
             };
             let meter = meters::add(node, &device, meter, allow_denied)?;
-            format!("Meter {} is routed through {device:?}.", meter.ap_title)
+            let kind = if subtree { "Subtree" } else { "Meter" };
+            format!("{kind} {} is routed through {device:?}.", meter.ap_title)
         }
         Command::Update {
             ap_title,
@@ -147,6 +162,8 @@ pub fn run(node: &mut Node, command: Command) -> Result<()> {
             address,
             serial,
             no_serial,
+            subtree,
+            no_subtree,
             from,
             allow_denied,
         } => {
@@ -155,6 +172,7 @@ pub fn run(node: &mut Node, command: Command) -> Result<()> {
                 device,
                 address,
                 serial,
+                subtree: (subtree || no_subtree).then_some(subtree),
                 base: MeterBase {
                     device: from,
                     ..MeterBase::default()
@@ -164,10 +182,16 @@ pub fn run(node: &mut Node, command: Command) -> Result<()> {
             let meter = meters::update(node, &ap_title, update)?;
             format!("Meter {} is {}.", meter.ap_title, meter.describe())
         }
-        Command::Remove { ap_title } => {
-            meters::remove(node, &ap_title)?;
-            format!("Meter {ap_title} is removed.")
-        }
+        Command::Remove {
+            ap_title,
+            allow_denied,
+        } => match meters::remove(node, &ap_title, allow_denied)? {
+            Some(heir) => format!(
+                "Meter {ap_title} is removed. It is still routed through {:?}, as part of {}.",
+                heir.device, heir.ap_title
+            ),
+            None => format!("Meter {ap_title} is removed."),
+        },
     };
     put_in_force(node);
     say!("{outcome}");
@@ -204,6 +228,7 @@ fn list(node: &mut Node, filter: &MeterFilter, listing: &Listing) -> Result<()> 
         ("DEVICE", |meter| meter.device.to_string()),
         ("ADDRESS", |meter| meter.address.clone()),
         ("SERIAL", |meter| or_dash(&meter.serial)),
+        ("KIND", |meter| meter.kind().into()),
     ];
     let meters = Paging::all(|paging| meters::list(node, filter, paging));
     print_long_list(listing, meters, columns, if_none)
@@ -213,8 +238,15 @@ fn show(detail: &MeterDetail, listing: &Listing) -> Result<()> {
     let meter = &detail.meter;
     let lines = [
         format!("ApTitle     {}\n", meter.ap_title),
+        format!("Kind        {}\n", meter.kind()),
         format!("Device      {}\n", meter.device),
-        format!("Address     {}\n", meter.address),
+        match &detail.registered_at {
+            Some(other) => format!(
+                "Address     {}, but it has registered at {other}\n",
+                meter.address
+            ),
+            None => format!("Address     {}\n", meter.address),
+        },
         format!("Serial      {}\n", or_dash(&meter.serial)),
         format!("Last heard  {}\n", or_dash(&detail.last_heard)),
     ];
@@ -237,6 +269,9 @@ fn list_unregistered(node: &mut Node, listing: &Listing) -> Result<()> {
     let what_happened = |it: &UnregisteredMeter| match (&it.device, &it.registered_to) {
         (Some(device), Some(owner)) => {
             format!("spoke to {device:?}, but is registered behind {owner:?}")
+        }
+        (Some(device), None) if it.registered_at.is_some() => {
+            format!("registered anew at {device:?}, but is in no subtree and keeps its old address")
         }
         (Some(device), None) => format!("spoke to {device:?}"),
         (None, _) => format!("was asked for on listener {:?}", or_dash(&it.listener)),

@@ -107,6 +107,7 @@ impl Demo {
                 ap_title: ap_title.clone(),
                 address: Endpoint::new(Scheme::Tcp, meter.address()),
                 serial: Some(serial.parse()?),
+                subtree: false,
             };
             meters::add(&mut admin, &device, entry, false)?;
             meters.push((ap_title, meter));

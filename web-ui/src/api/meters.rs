@@ -42,6 +42,9 @@ struct NewMeter {
     #[schema(example = "tcp://192.0.2.7:1153")]
     address: String,
     serial: Option<Name>,
+    /// Routes all the meters below the ApTitle, and adopts those that register.
+    #[serde(default)]
+    subtree: bool,
     /// Confirms a change that lets through what is denied today. Without it, that gets 409.
     #[serde(default)]
     allow_denied: bool,
@@ -58,6 +61,7 @@ struct MeterPatch {
     #[serde(default, deserialize_with = "present")]
     #[schema(value_type = Option<Name>)]
     serial: Option<Option<Name>>,
+    subtree: Option<bool>,
     #[serde(default)]
     base: SeenMeter,
     /// Confirms a change that lets through what is denied today. Without it, that gets 409.
@@ -73,6 +77,7 @@ struct SeenMeter {
     #[serde(default, deserialize_with = "present")]
     #[schema(value_type = Option<Name>)]
     serial: Option<Option<Name>>,
+    subtree: Option<bool>,
 }
 
 #[derive(Deserialize, utoipa::IntoParams)]
@@ -135,7 +140,7 @@ async fn list_meters(
         .await
 }
 
-/// Route a meter through a device
+/// Route a meter, or a subtree of meters, through a device
 #[utoipa::path(post, path = "/api/v1/meters", tag = "meters", security(("token" = ["operator"])),
     request_body = NewMeter,
     responses((status = CREATED, description = "The meter", body = MeterEntry)))]
@@ -147,6 +152,7 @@ async fn add_meter(
         ap_title: parse("ap_title", &new.ap_title)?,
         address: parse("address", &new.address)?,
         serial: new.serial,
+        subtree: new.subtree,
     };
     let added = caller.run(move |node| meters::add(node, &new.device, meter, new.allow_denied));
     Ok((StatusCode::CREATED, Json(added.await?)))
@@ -179,10 +185,12 @@ async fn update_meter(
             .map(|address| parse("address", &address))
             .transpose()?,
         serial: patch.serial,
+        subtree: patch.subtree,
         base: MeterBase {
             device: patch.base.device,
             address: patch.base.address,
             serial: patch.base.serial,
+            subtree: patch.base.subtree,
         },
         allow_denied: patch.allow_denied,
     };
@@ -191,14 +199,18 @@ async fn update_meter(
         .await
 }
 
-/// Stop routing a meter
+/// Remove a meter, or a subtree with the meters that were adopted in it
 #[utoipa::path(delete, path = "/api/v1/meters/{ap_title}", tag = "meters", security(("token" = ["operator"])),
-    params(("ap_title" = String, Path, example = ".123.8437")),
+    params(("ap_title" = String, Path, example = ".123.8437"), Consent),
     responses((status = NO_CONTENT, description = "It is removed")))]
-async fn remove_meter(caller: Caller, Path(ap_title): Path<String>) -> ApiResult<StatusCode> {
+async fn remove_meter(
+    caller: Caller,
+    Path(ap_title): Path<String>,
+    Query(consent): Query<Consent>,
+) -> ApiResult<StatusCode> {
     let ap_title: ApTitle = parse("ap_title", &ap_title)?;
     caller
-        .run(move |node| meters::remove(node, &ap_title))
+        .run(move |node| meters::remove(node, &ap_title, consent.allow_denied))
         .await?;
     Ok(StatusCode::NO_CONTENT)
 }

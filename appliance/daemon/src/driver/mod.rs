@@ -20,6 +20,7 @@ use crate::jobs::activity::Unstored;
 use crate::jobs::enrolments::EnrolmentWriter;
 use crate::jobs::evidence_writer::EvidenceJob;
 use crate::jobs::key_files::KeyFiles;
+use crate::jobs::registrations::RegistrationWriter;
 use crate::runner::Runner;
 use crate::workers::Workers;
 
@@ -40,6 +41,8 @@ pub struct Driver {
     key_files: Runner<KeyFiles>,
     /// On a hub.
     enrolments: Option<Runner<EnrolmentWriter>>,
+    /// On a hub.
+    registrations: Option<Runner<RegistrationWriter>>,
     watchdog: Watchdog,
     echoes: HashMap<EchoId, oneshot::Sender<()>>,
     /// Which source is polled first. It rotates, so that none starves the others.
@@ -174,6 +177,11 @@ impl Driver {
                         enrolments.assign(*task);
                     }
                 }
+                Action::Registration(registration) => {
+                    if let Some(registrations) = &self.registrations {
+                        registrations.assign(*registration);
+                    }
+                }
                 Action::Keys(task) => self.key_files.post(|writes| writes.add(*task)),
                 Action::EchoReply(echo) => {
                     if let Some(reply) = self.echoes.remove(&echo) {
@@ -203,6 +211,9 @@ impl Driver {
         );
         if let Some(enrolments) = self.enrolments {
             enrolments.stop().await;
+        }
+        if let Some(registrations) = self.registrations {
+            registrations.stop().await;
         }
         tracing::info!("stopped");
         unstored

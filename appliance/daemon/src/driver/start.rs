@@ -17,6 +17,7 @@ use crate::io::Sockets;
 use crate::jobs::enrolments::EnrolmentWriter;
 use crate::jobs::evidence_writer::EvidenceJob;
 use crate::jobs::membership::MembershipFollower;
+use crate::jobs::registrations::RegistrationWriter;
 use crate::jobs::state::{Followers, State};
 use crate::workers::Workers;
 
@@ -68,9 +69,11 @@ impl Driver {
 
         let followers = Followers::start(cx, state.position)?;
         let start_enrolments = |follower| cx.start(EnrolmentWriter::new(cx, follower));
+        let start_registrations = |follower| cx.start(RegistrationWriter::new(cx, follower));
         let driver = Self {
             evidence: cx.start(EvidenceJob::new(store, cx.inbox.clone()))?,
             enrolments: (followers.registry.clone().map(start_enrolments)).transpose()?,
+            registrations: (followers.registry.clone().map(start_registrations)).transpose()?,
             key_files: followers.key_files.clone(),
             inbox: cx.inbox.clone(),
             echoes: HashMap::new(),

@@ -9,6 +9,7 @@ pub mod hub_keys;
 pub mod key_files;
 pub mod membership;
 pub mod refusals;
+pub mod registrations;
 pub mod registry;
 pub mod revocations;
 pub mod state;

@@ -23,6 +23,7 @@ pub(super) fn failure(failure: &ProbeFailure, route: &Route) -> (Place, Finding)
     };
     let refused = format!("The {} refuses the request: {cause}.", gateway.name());
     match failure.reason {
+        Reason::UnknownMeter if route.link.as_ref().is_some_and(lacks_subtrees) => (gateway, Obstacle::NotRegistered.found(refused, "Upgrade the field gateway, or add this ApTitle as a meter of its own.")),
         Reason::UnknownMeter => (gateway, Obstacle::NotRegistered.found(refused, "The meter is new to this gateway. Try again in a moment.")),
         Reason::Policy if failure.is_remote => (gateway, Obstacle::PolicyDenies.found(
             refused,
@@ -56,6 +57,10 @@ pub(super) fn failure(failure: &ProbeFailure, route: &Route) -> (Place, Finding)
         )),
         _ => (gateway, Obstacle::GatewayTrouble.found(refused, "Try again. If it lasts, look at that gateway's log and limits.")),
     }
+}
+
+fn lacks_subtrees(link: &DeviceLink) -> bool {
+    link.lacks.iter().any(|it| it.starts_with("subtrees"))
 }
 
 /// Any answer shows that the path works, unless it is from another meter.

@@ -12,6 +12,7 @@ use strum::IntoEnumIterator;
 
 use super::explain;
 use super::report::{Check, Finding, Hop, Obstacle, Place, Subject};
+use crate::meters::entry_of;
 use crate::node::{read_hold, recent_recovery};
 use crate::prelude::*;
 
@@ -25,6 +26,8 @@ pub(super) struct Route {
     pub device: Name,
     pub ap_title: String,
     pub address: String,
+    /// Where the meter has registered, if that is elsewhere.
+    pub registered_at: Option<String>,
     /// On a running hub.
     pub link: Option<DeviceLink>,
     /// Why the hub gives the device no link.
@@ -137,6 +140,7 @@ pub(super) fn find_route(node: &mut Node, meter: &ApTitle) -> Result<Option<Rout
         device,
         ap_title,
         address,
+        registered_at: None,
         link: None,
         distrust: None,
         recovered_to: None,
@@ -144,7 +148,8 @@ pub(super) fn find_route(node: &mut Node, meter: &ApTitle) -> Result<Option<Rout
     let Role::Hub(hub) = &node.config.role else {
         return Ok(node.assignment()?.and_then(|own| {
             let title = meter.to_absolute(&own.base_oid).ok()?;
-            let meter = own.meters.iter().find(|meter| meter.ap_title == title)?;
+            let above = own.meters.iter().filter(|it| title.is_within(&it.ap_title));
+            let meter = above.max_by_key(|it| it.ap_title.as_bytes().len())?;
             Some(route(
                 own.device,
                 title.to_string(),
@@ -155,8 +160,9 @@ pub(super) fn find_route(node: &mut Node, meter: &ApTitle) -> Result<Option<Rout
     let Ok(title) = meter.to_absolute(&hub.base_oid) else {
         return Ok(None);
     };
+    let hub = hub.clone();
     node.read(|tables| {
-        let Some(row) = tables.find_meter(&title)? else {
+        let Some(row) = entry_of(tables, &hub, &title)? else {
             return Ok(None);
         };
         let keys = tables.keys_of(&row.device)?;
@@ -165,7 +171,8 @@ pub(super) fn find_route(node: &mut Node, meter: &ApTitle) -> Result<Option<Rout
         Ok(Some(Route {
             recovered_to: recent_recovery(tables)?.map(|recovery| recovery.as_of),
             distrust,
-            ..route(row.device, row.ap_title, row.address)
+            registered_at: row.registered_at,
+            ..route(row.device, title.to_string(), row.address)
         }))
     })
 }
@@ -262,6 +269,16 @@ fn distrust(device: &Name, states: &[KeyState]) -> Option<Finding> {
 impl Route {
     /// The hop at which an unanswered request stopped, and why.
     pub fn locate(&self, trace: &Trace, has_echoed: bool) -> (Place, Finding) {
+        let (place, mut finding) = self.find_obstacle(trace, has_echoed);
+        if let (Place::Meter, Some(address)) = (place, &self.registered_at) {
+            finding.remedy = Some(format!(
+                "The meter has since registered at {address}. If that is right, give it that address with `amphikey meter update`."
+            ));
+        }
+        (place, finding)
+    }
+
+    fn find_obstacle(&self, trace: &Trace, has_echoed: bool) -> (Place, Finding) {
         let failure = trace.failure.as_ref();
         let is_telling = |reason| {
             !matches!(

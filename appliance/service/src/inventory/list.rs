@@ -13,7 +13,7 @@ use super::address::Assumed;
 use super::sheet::{Cell, Column, Damage, Row, SheetError};
 use super::{address, sheet};
 
-const COLUMNS: [Column; 6] = [
+const COLUMNS: [Column; 7] = [
     Column::required(
         "ap_title",
         &[
@@ -73,9 +73,39 @@ const COLUMNS: [Column; 6] = [
     ),
     Column::optional("port", &["port number", "port no", "ip port"]),
     Column::optional("protocol", &["proto", "transport", "scheme", "tcp/udp"]),
+    Column::optional("subtree", &["is subtree", "subtrees", "whole subtree"]),
 ];
 const DEVICE: usize = 1;
 const SERIAL: usize = 3;
+const SUBTREE: usize = 6;
+
+/// How people tick a cell, and how spreadsheets write a truth value in their common languages.
+const YES: [&str; 20] = [
+    "yes",
+    "y",
+    "true",
+    "t",
+    "1",
+    "-1",
+    "x",
+    "✓",
+    "✔",
+    "☑",
+    "subtree",
+    "ja",
+    "oui",
+    "si",
+    "sí",
+    "wahr",
+    "waar",
+    "vrai",
+    "verdadero",
+    "vero",
+];
+const NO: [&str; 16] = [
+    "", "no", "n", "false", "f", "0", "-", "–", "☐", "nein", "nee", "non", "falsch", "onwaar",
+    "faux", "falso",
+];
 
 /// The most problems that are listed.
 const MAX_PROBLEMS: usize = 100;
@@ -102,6 +132,8 @@ pub struct MeterList {
     pub devices: Vec<Name>,
     /// Without the column, a registered meter keeps its serial.
     pub has_serials: bool,
+    /// Without the column, a registered subtree stays one.
+    pub has_subtrees: bool,
     /// How many rows repeated another.
     pub merged: usize,
     pub dropped_columns: Vec<String>,
@@ -123,6 +155,7 @@ pub struct Listed {
     /// Its place in [`MeterList::devices`].
     pub device: u32,
     pub line: u32,
+    pub is_subtree: bool,
     /// How a spreadsheet may have damaged the serial.
     damage: Option<Damage>,
     /// Whether the file marks the device, and the serial, as literal text.
@@ -180,6 +213,7 @@ impl MeterList {
 
         let mut list = Self {
             has_serials: layout.has[SERIAL],
+            has_subtrees: layout.has[SUBTREE],
             dropped_columns: layout.dropped,
             ignored_columns: layout.ignored,
             notes: reading.notes(),
@@ -246,6 +280,7 @@ impl MeterList {
                 ("device", again.device != first.device),
                 ("address", again.address() != first.address()),
                 ("serial", again.serial() != first.serial()),
+                ("value for subtree", again.is_subtree != first.is_subtree),
             ];
             let differing = differences.map(|(name, differs)| differs.then_some(name));
             let differing = Vec::from_iter(differing.into_iter().flatten());
@@ -309,8 +344,8 @@ struct Reading<'a> {
 }
 
 impl Reading<'_> {
-    fn take(&mut self, line: u32, row: &Row<'_, 6>) -> Result<(), String> {
-        let [ap_title, device, address, serial, port, protocol] = &row.cells;
+    fn take(&mut self, line: u32, row: &Row<'_, 7>) -> Result<(), String> {
+        let [ap_title, device, address, serial, port, protocol, subtree] = &row.cells;
         let bad = |what: &str, cell: &Cell<'_>, cause: &dyn Display| match &*cell.text {
             "" => format!("the {what} is missing"),
             _ if row.is_beside_secrets => format!("bad {what}: {cause}"),
@@ -354,6 +389,9 @@ impl Reading<'_> {
             ));
         }
 
+        let is_subtree = truth_of(&subtree.text)
+            .ok_or_else(|| bad("value for subtree", subtree, &"write yes or no"))?;
+
         // Every part is checked, so all are far shorter than `u16::MAX`.
         let mut text = amphikey_model::title_order::sort_key(&dotted);
         let title_at = text.len() as u16;
@@ -390,6 +428,7 @@ impl Reading<'_> {
             serial_at,
             device,
             line,
+            is_subtree,
             damage: serial.damage(),
             is_guarded,
         });
@@ -420,15 +459,48 @@ impl Reading<'_> {
     }
 }
 
-/// Each row is an ApTitle, a device, an address and a serial.
-pub fn to_csv<'a>(
+fn truth_of(cell: &str) -> Option<bool> {
+    let lower = cell.to_lowercase();
+    // As in `=TRUE()`, and in `1.00` from a column that is formatted as numbers.
+    let word = lower.trim_start_matches('=').trim_end_matches("()");
+    let word = match word.split_once(['.', ',']) {
+        Some((whole, zeros)) if !whole.is_empty() && zeros.bytes().all(|it| it == b'0') => whole,
+        _ => word,
+    };
+    (YES.contains(&word) || NO.contains(&word)).then(|| YES.contains(&word))
+}
+
+/// Each row is an ApTitle, a device, an address, a serial and, if it has five cells, `yes` or `no`
+/// for a subtree.
+pub fn to_csv<'a, const N: usize>(
     has_header: bool,
-    rows: impl Iterator<Item = [&'a str; 4]>,
+    rows: impl Iterator<Item = [&'a str; N]>,
 ) -> anyhow::Result<Vec<u8>> {
-    let header = has_header.then_some(["ap_title", "device", "address", "serial"]);
+    const HEADER: [&str; 5] = ["ap_title", "device", "address", "serial", "subtree"];
+    let header = has_header.then(|| std::array::from_fn(|column| HEADER[column]));
     let mut csv = csv::Writer::from_writer(Vec::new());
     for row in header.into_iter().chain(rows) {
         csv.write_record(row.map(sheet::guard).iter().map(|cell| cell.as_bytes()))?;
     }
     Ok(csv.into_inner()?)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::truth_of;
+
+    #[test]
+    fn a_subtree_cell_is_read_as_people_and_spreadsheets_write_it() {
+        for cell in [
+            "yes", "Y", "TRUE", "=TRUE()", "WAHR", "1", "1.0", "1,00", "X", "✓",
+        ] {
+            assert_eq!(truth_of(cell), Some(true), "{cell}");
+        }
+        for cell in ["", "No", "FALSE", "FAUX", "0", "0.00", "-"] {
+            assert_eq!(truth_of(cell), Some(false), "{cell}");
+        }
+        for cell in ["maybe", "2", "10", "0.5", "1.5", ".123", ".0", "#N/A"] {
+            assert_eq!(truth_of(cell), None, "{cell}");
+        }
+    }
 }

@@ -5,7 +5,7 @@ use amphikey_store::registry::UnregisteredRow;
 use jiff::{SignedDuration, Timestamp};
 use serde::Serialize;
 
-use super::MeterDetail;
+use super::{MeterDetail, entry_of};
 use crate::clock::now;
 use crate::prelude::*;
 
@@ -27,6 +27,11 @@ pub struct UnregisteredMeter {
     pub from: Option<Name>,
     /// The device that it is registered behind, if it spoke to another.
     pub registered_to: Option<Name>,
+    /// Whether it has an entry of its own, which can be updated. If not, it can be added.
+    pub listed: bool,
+    /// Outside any subtree, the address at which it has registered, if it is read at another.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub registered_at: Option<String>,
     #[schema(value_type = String, format = DateTime)]
     pub first_seen: Timestamp,
     #[schema(value_type = String, format = DateTime)]
@@ -55,17 +60,36 @@ pub fn list_unregistered(node: &mut Node, paging: &Paging) -> Result<Page<Unregi
     let mut parts = paging.after.as_deref().unwrap_or_default().splitn(3, ' ');
     let [ap_title, is_device, witness] = [(); 3].map(|()| parts.next().unwrap_or_default());
     let after = (ap_title, is_device == "true", witness);
+    let hub = node.hub()?.clone();
     let rows = node.read(|tables| {
-        tables.unregistered_since(now() - UNREGISTERED_RETENTION, after, paging.rows()?)
+        let since = now() - UNREGISTERED_RETENTION;
+        let mut rows = tables.unregistered_since(since, after, paging.rows()?)?;
+        if tables.has_subtrees()? {
+            for row in rows.iter_mut().filter(|row| row.registered_to.is_none()) {
+                let entry = entry_of(tables, &hub, &row.ap_title.parse()?)?;
+                row.registered_to = entry.map(|entry| entry.device);
+            }
+        }
+        Ok(rows)
     })?;
     let Page { items, next } = paging.page(rows, |last: &UnregisteredRow| {
         let (is_device, witness) = last.witness.parts();
         format!("{} {is_device} {witness}", last.ap_title)
     });
     Ok(Page {
-        items: items.into_iter().map(UnregisteredMeter::from).collect(),
+        items: items
+            .into_iter()
+            .filter(is_open)
+            .map(UnregisteredMeter::from)
+            .collect(),
         next,
     })
+}
+
+/// A title that a head-end asked for is settled once a subtree routes it. One that spoke to the
+/// subtree's own device stays, since that did not adopt it.
+fn is_open(row: &UnregisteredRow) -> bool {
+    matches!(row.witness, SeenBy::Device(_)) || row.registered_to.is_none()
 }
 
 pub fn any_heard(node: &mut Node) -> Result<bool> {
@@ -133,12 +157,15 @@ impl From<UnregisteredRow> for UnregisteredMeter {
             SeenBy::Device(name) => (Some(name), None),
             SeenBy::Listener(name) => (None, Some(name)),
         };
+        let is_at_home = device.is_some() && device == row.registered_to;
         Self {
             ap_title: row.ap_title,
             device,
             listener,
             from: row.stranger.from,
-            registered_to: row.registered_to,
+            listed: row.is_listed,
+            registered_at: row.registered_at.filter(|_| is_at_home),
+            registered_to: row.registered_to.filter(|_| !is_at_home),
             first_seen: row.stranger.first,
             last_seen: row.stranger.last,
         }

@@ -7,15 +7,16 @@ use std::collections::{BTreeSet, HashMap, VecDeque};
 
 use amphikey_model::title_order::sort_key;
 use amphikey_store::registry::{MeterRow, MeterText};
-use c1222::BaseOid;
 use serde::Serialize;
 use sha2::{Digest, Sha256};
 
-use super::{MAX_METERS_PER_DEVICE, MeterEntry, MeterFilter, list};
+use super::adopted::with_adopted;
+use super::nesting::{Move, Placement, Reserved, survey};
+use super::{MAX_METERS_PER_DEVICE, MeterEntry, MeterFilter, list, openings};
 use crate::inventory;
 use crate::inventory::sheet::SheetError;
 use crate::inventory::{LineProblem, ListOptions, Listed, MeterList, Problems};
-use crate::policy::{openings_of_moves, require_consent};
+use crate::policy::require_consent;
 use crate::prelude::*;
 
 /// The most additions, and the most changes, that a report lists.
@@ -74,14 +75,27 @@ pub struct MeterPreview {
 #[derive(Debug, Default)]
 struct Comparison {
     report: MeterImport,
-    /// The index of each meter to write, and its registered serial if that stays.
-    writes: Vec<(usize, Option<Name>)>,
-    /// The index of each meter that moves, and its old device.
-    moves: Vec<(usize, Name)>,
+    writes: Vec<Write>,
+    moves: Vec<Move>,
     touched: BTreeSet<Name>,
     revision: i64,
     /// Covers each write and what it replaces, to detect changes since the preview.
     digest: [u8; 32],
+}
+
+/// A row that adds or changes an entry.
+#[derive(Debug)]
+struct Write {
+    index: usize,
+    /// Its registered serial, if that stays.
+    kept_serial: Option<Name>,
+    /// The device of the entry that it replaces.
+    former: Option<Name>,
+    is_subtree: bool,
+    is_adopted: bool,
+    /// As a [`Placement`] is.
+    is_placed: bool,
+    has_entries_below: bool,
 }
 
 impl MeterPreview {
@@ -116,9 +130,10 @@ pub fn preview_import(
     let list =
         MeterList::read(file, options, &node.hub()?.base_oid, &mut reading).map_err(refusal_of)?;
     let base_oid = node.hub()?.base_oid.clone();
+    let reserved = Reserved::of(&node.config);
     let comparison = node.read(|tables| {
-        let mut comparison = compare(tables, &list, progress)?;
-        comparison.report.openings = openings(tables, &base_oid, &list, &comparison.moves)?;
+        let mut comparison = compare(tables, &list, &reserved, progress)?;
+        comparison.report.openings = openings(tables, &base_oid, &comparison.moves)?;
         Ok(comparison)
     })?;
     Ok(MeterPreview { list, comparison })
@@ -134,6 +149,7 @@ pub fn import(
     let MeterPreview { list, comparison } = preview;
     let (report, problem_count) = (&comparison.report, comparison.report.problem_count);
     let base_oid = node.hub()?.base_oid.clone();
+    let reserved = Reserved::of(&node.config);
     let audited = AuditedAction::operator("meter.import", "");
     node.change(audited, |tables, audited| {
         ensure!(
@@ -141,15 +157,15 @@ pub fn import(
             Refusal::invalid(format!("nothing was imported; lines to correct: {problem_count}")).at("file")
         );
         if tables.fleet_revision()? != comparison.revision {
-            let now = compare(tables, list, progress)?;
+            let now = compare(tables, list, &reserved, progress)?;
             ensure!(
-                now.digest == comparison.digest && now.report.problem_count == 0,
+                now.digest == comparison.digest && now.moves == comparison.moves && now.report.problem_count == 0,
                 Refusal::conflict(
                     "nothing was imported, since these meters or their devices have changed after the file was read; import it again"
                 )
             );
         }
-        let openings = openings(tables, &base_oid, list, &comparison.moves)?;
+        let openings = openings(tables, &base_oid, &comparison.moves)?;
         ensure!(
             openings.is_empty() || openings == comparison.report.openings,
             Refusal::conflict(
@@ -158,65 +174,70 @@ pub fn import(
         );
         let consent = require_consent(&openings, allow_denied)?;
 
-        let writes = comparison.writes.iter().enumerate().map(|(done, (index, kept_serial))| {
+        let writes = comparison.writes.iter().enumerate().map(|(done, write)| {
             progress(ImportStep::Writing, done as f32 / comparison.writes.len() as f32);
-            let meter = &list.meters[*index];
+            let meter = &list.meters[write.index];
             MeterText {
                 ap_title: meter.ap_title(),
                 device: list.device_of(meter),
                 address: meter.address(),
-                serial: meter.serial().or(kept_serial.as_ref().map(Name::as_str)),
+                serial: meter.serial().or(write.kept_serial.as_ref().map(Name::as_str)),
+                is_subtree: write.is_subtree,
+                is_adopted: write.is_adopted,
             }
         });
-        tables.put_meters(writes, &comparison.touched)?;
+        let parents = comparison.writes.iter().filter(|it| it.has_entries_below);
+        let parents = Vec::from_iter(parents.map(|it| list.meters[it.index].sort_key()));
+        let followed = with_adopted(tables, &parents, || tables.put_meters(writes, &comparison.touched))?.in_words();
         let (added, changed, unchanged) = (report.added, report.changed, report.unchanged);
-audited.detail = format!("{added} added, {changed} changed, {unchanged} unchanged{consent}");
+        audited.detail = format!("{added} added, {changed} changed, {unchanged} unchanged{followed}{consent}");
         Ok(())
     })
 }
 
-/// The next piece of a CSV file of meters, and the `after` of the piece that follows, if one does.
+/// Where an export goes on.
+#[derive(Debug)]
+pub struct ExportCursor {
+    after: String,
+    has_subtrees: bool,
+}
+
+/// The next piece of a CSV file of meters, and the `cursor` of the piece that follows, if one does.
+/// It has the column `subtree` only if the registry has a subtree.
 pub fn export(
     node: &mut Node,
     filter: &MeterFilter,
-    after: Option<String>,
-) -> Result<(Vec<u8>, Option<String>)> {
-    let has_header = after.is_none();
-    let limit = Some(1000);
+    cursor: Option<ExportCursor>,
+) -> Result<(Vec<u8>, Option<ExportCursor>)> {
+    let (after, limit) = (cursor.as_ref().map(|it| it.after.clone()), Some(1000));
     let page = list(node, filter, &Paging { after, limit })?;
+    let has_subtrees = match &cursor {
+        Some(cursor) => cursor.has_subtrees,
+        None if node.is_hub() => node.read(|tables| tables.has_subtrees())?,
+        None => (node.assignment()?).is_some_and(|own| own.meters.iter().any(|it| it.subtree)),
+    };
     let rows = page.items.iter().map(|meter| {
         let serial = meter.serial.as_ref().map_or("", Name::as_str);
+        let subtree = if meter.subtree { "yes" } else { "no" };
         [
             &meter.ap_title,
             meter.device.as_str(),
             &meter.address,
             serial,
+            subtree,
         ]
     });
-    Ok((inventory::to_csv(has_header, rows)?, page.next))
-}
-
-/// What moved meters would newly be allowed. A removed meter that returns counts as moved.
-fn openings(
-    tables: &Tables<'_>,
-    base_oid: &BaseOid,
-    list: &MeterList,
-    moves: &[(usize, Name)],
-) -> Result<Vec<String>> {
-    let removed = tables.removed_meters()?;
-    let returning = removed.iter().filter_map(|(ap_title, from)| {
-        let key = sort_key(ap_title);
-        let place = list
-            .meters
-            .binary_search_by(|meter| (*meter.sort_key()).cmp(&*key));
-        Some((place.ok()?, from))
-    });
-    let moves = moves.iter().map(|(index, from)| (*index, from));
-    let moves = moves.chain(returning).map(|(index, from)| {
-        let meter = &list.meters[index];
-        (meter.ap_title(), from, list.device_of(meter))
-    });
-    openings_of_moves(tables, base_oid, moves)
+    let piece = match has_subtrees {
+        true => inventory::to_csv(cursor.is_none(), rows)?,
+        false => inventory::to_csv(cursor.is_none(), rows.map(|[a, b, c, d, _]| [a, b, c, d]))?,
+    };
+    Ok((
+        piece,
+        page.next.map(|after| ExportCursor {
+            after,
+            has_subtrees,
+        }),
+    ))
 }
 
 fn refusal_of(error: SheetError) -> Refusal {
@@ -240,6 +261,7 @@ fn refusal_of(error: SheetError) -> Refusal {
 fn compare(
     tables: &Tables<'_>,
     list: &MeterList,
+    reserved: &Reserved,
     progress: ImportProgress<'_>,
 ) -> Result<Comparison> {
     let is_known = list.devices.iter().map(|name| tables.has_device(name));
@@ -263,13 +285,17 @@ fn compare(
             let serial = before.as_ref().and_then(|row| row.serial.as_ref());
             match list.damage(meter, device, serial) {
                 Some(message) => problems.add(meter.line, message),
-                None => tally.count(list, index, before.map(MeterEntry::from))?,
+                None => {
+                    let has_entries_below = registered.has_entries_below(meter)?;
+                    tally.count(list, index, before.map(MeterEntry::from), has_entries_below)?;
+                }
             }
         } else {
             problems.add(meter.line, list.unknown_device(meter));
         }
     }
     tally.check_room(tables, &mut problems)?;
+    tally.check_nesting(tables, list, reserved, &mut problems)?;
 
     let mut comparison = tally.comparison;
     let report = &mut comparison.report;
@@ -298,50 +324,93 @@ struct Tally {
 }
 
 impl Tally {
-    fn count(&mut self, list: &MeterList, index: usize, before: Option<MeterEntry>) -> Result<()> {
-        let Comparison {
-            report,
-            writes,
-            moves,
-            ..
-        } = &mut self.comparison;
+    fn count(
+        &mut self,
+        list: &MeterList,
+        index: usize,
+        before: Option<MeterEntry>,
+        has_entries_below: bool,
+    ) -> Result<()> {
+        let Comparison { report, writes, .. } = &mut self.comparison;
         let (meter, device) = (&list.meters[index], list.device_of(&list.meters[index]));
         let kept_serial = before
             .as_ref()
             .and_then(|before| before.serial.clone())
             .filter(|_| !list.has_serials);
+        let is_subtree = match list.has_subtrees {
+            true => meter.is_subtree,
+            false => before.as_ref().is_some_and(|it| it.subtree),
+        };
+        let is_placed = before
+            .as_ref()
+            .is_none_or(|it| (&it.device, it.subtree) != (device, is_subtree));
         if let Some(before) = &before {
             let has_same_serial =
                 !list.has_serials || before.serial.as_ref().map(Name::as_str) == meter.serial();
-            if before.device == *device && before.address == meter.address() && has_same_serial {
+            if !is_placed && before.address == meter.address() && has_same_serial {
                 report.unchanged += 1;
                 return Ok(());
             }
             self.digest.update(before.describe());
-            if before.device != *device {
-                moves.push((index, before.device.clone()));
-            }
             self.gains.entry(before.device.clone()).or_default().0 -= 1;
         }
         self.digest.update(index.to_be_bytes());
+        self.digest.update([has_entries_below.into()]);
         let (gain, line) = self.gains.entry(device.clone()).or_default();
         (*gain, *line) = (*gain + 1, meter.line.max(*line));
 
         report.added += usize::from(before.is_none());
+        let write = Write {
+            index,
+            kept_serial,
+            former: before.as_ref().map(|it| it.device.clone()),
+            is_subtree,
+            is_adopted: (before.as_ref())
+                .is_some_and(|it| it.stays_adopted(device, meter.address(), is_subtree)),
+            is_placed,
+            has_entries_below,
+        };
         let sample = if before.is_some() {
             &mut report.sample
         } else {
             &mut self.additions
         };
         if sample.len() < SAMPLE {
-            let after = entry_of(meter, device, kept_serial.clone())?;
+            let after = entry_of(meter, device, &write)?;
             sample.push(MeterChange {
                 line: meter.line,
                 before,
                 after,
             });
         }
-        writes.push((index, kept_serial));
+        writes.push(write);
+        Ok(())
+    }
+
+    fn check_nesting(
+        &mut self,
+        tables: &Tables<'_>,
+        list: &MeterList,
+        reserved: &Reserved,
+        problems: &mut Problems,
+    ) -> Result<()> {
+        let placed = Vec::from_iter(self.comparison.writes.iter().filter(|it| it.is_placed));
+        let placements = placed.iter().map(|write| {
+            let meter = &list.meters[write.index];
+            Placement {
+                key: meter.sort_key(),
+                ap_title: meter.ap_title(),
+                device: list.device_of(meter),
+                is_subtree: write.is_subtree,
+                former: write.former.as_ref(),
+                has_entries_below: write.has_entries_below,
+            }
+        });
+        let survey = survey(tables, reserved, &Vec::from_iter(placements))?;
+        for (place, overlap) in survey.overlaps {
+            problems.add(list.meters[placed[place].index].line, overlap);
+        }
+        self.comparison.moves = survey.moves;
         Ok(())
     }
 
@@ -359,12 +428,18 @@ impl Tally {
     }
 }
 
-fn entry_of(meter: &Listed, device: &Name, kept_serial: Option<Name>) -> Result<MeterEntry> {
+fn entry_of(meter: &Listed, device: &Name, write: &Write) -> Result<MeterEntry> {
     Ok(MeterEntry {
         ap_title: meter.ap_title().into(),
         device: device.clone(),
         address: meter.address().into(),
-        serial: meter.serial().map(str::parse).transpose()?.or(kept_serial),
+        serial: meter
+            .serial()
+            .map(str::parse)
+            .transpose()?
+            .or(write.kept_serial.clone()),
+        subtree: write.is_subtree,
+        adopted: write.is_adopted,
     })
 }
 
@@ -387,5 +462,17 @@ impl Registered<'_> {
             self.is_at_end = self.ahead.len() < LOOKAHEAD;
         }
         Ok(self.ahead.pop_front_if(|row| row.ap_title == ap_title))
+    }
+
+    /// For the meter that was just looked for. Its entries below would come next.
+    fn has_entries_below(&mut self, meter: &Listed) -> Result<bool> {
+        if self.ahead.is_empty() {
+            self.find(meter)?;
+        }
+        let rest = self
+            .ahead
+            .front()
+            .and_then(|it| it.ap_title.strip_prefix(meter.ap_title()));
+        Ok(rest.is_some_and(|rest| rest.starts_with('.')))
     }
 }

@@ -1,13 +1,17 @@
 //! Single meters, and lists of them. A field gateway lists what its hub has pushed.
 
 mod activity;
+mod adopted;
 mod files;
+mod nesting;
+mod registrations;
 
 use std::collections::BTreeSet;
 
 use amphikey_model::assignment::Meter;
-use amphikey_model::config::Role;
+use amphikey_model::config::{Hub, Role};
 use amphikey_model::endpoint::Endpoint;
+use amphikey_model::subtree::is_head_ends;
 use amphikey_model::title_order::sort_key;
 use amphikey_store::registry::{MeterRow, MeterText};
 use c1222::{ApTitle, BaseOid};
@@ -19,10 +23,13 @@ pub use self::activity::{
     DEFAULT_SILENT_HOURS, UnregisteredMeter, any_heard, list_silent, list_unregistered,
     store_activity,
 };
+use self::adopted::with_adopted;
 pub use self::files::{
-    ImportProgress, ImportStep, MeterChange, MeterImport, MeterPreview, export, import,
-    preview_import,
+    ExportCursor, ImportProgress, ImportStep, MeterChange, MeterImport, MeterPreview, export,
+    import, preview_import,
 };
+use self::nesting::{Move, Placement, Reserved, survey};
+pub use self::registrations::{Registrations, store_registrations};
 use crate::lookup::require_device;
 use crate::policy::{openings_of_moves, require_consent};
 use crate::prelude::*;
@@ -39,6 +46,13 @@ pub struct MeterEntry {
     #[schema(example = "tcp://192.0.2.7:1153")]
     pub address: String,
     pub serial: Option<Name>,
+    /// It routes all the meters below its ApTitle. Left out if false.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub subtree: bool,
+    /// It has registered inside a subtree, and no operator has placed it. Left out if false, and on
+    /// a field gateway.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub adopted: bool,
 }
 
 #[derive(Debug, Serialize, utoipa::ToSchema)]
@@ -48,6 +62,9 @@ pub struct MeterDetail {
     /// When it last answered or spoke through the hub. Null on a field gateway, and for never.
     #[schema(value_type = Option<String>, format = DateTime)]
     pub last_heard: Option<Timestamp>,
+    /// Outside any subtree, the address at which it has registered, if it is read at another.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub registered_at: Option<String>,
 }
 
 #[derive(Debug, Clone, Default, Deserialize, utoipa::IntoParams)]
@@ -65,6 +82,7 @@ pub struct MeterUpdate {
     pub device: Option<Name>,
     pub address: Option<Endpoint>,
     pub serial: Option<Option<Name>>,
+    pub subtree: Option<bool>,
     pub base: MeterBase,
     /// Confirms a move that lets through what is denied today.
     pub allow_denied: bool,
@@ -76,6 +94,7 @@ pub struct MeterBase {
     pub device: Option<Name>,
     pub address: Option<String>,
     pub serial: Option<Option<Name>>,
+    pub subtree: Option<bool>,
 }
 
 impl MeterBase {
@@ -83,11 +102,12 @@ impl MeterBase {
         self.device.as_ref().is_none_or(|it| *it == meter.device)
             && self.address.as_ref().is_none_or(|it| *it == meter.address)
             && self.serial.as_ref().is_none_or(|it| *it == meter.serial)
+            && self.subtree.is_none_or(|it| it == meter.subtree)
     }
 }
 
-/// Adding the very same meter again changes nothing. One that was removed from another device
-/// counts as moved.
+/// Adding the very same meter again changes nothing. One that was removed from another device, or
+/// lies in another's subtree, counts as moved. An adopted one becomes the operator's.
 pub fn add(node: &mut Node, device: &Name, meter: Meter, allow_denied: bool) -> Result<MeterEntry> {
     let base_oid = node.hub()?.base_oid.clone();
     let ap_title = absolute(&meter.ap_title, &base_oid)?;
@@ -98,35 +118,42 @@ pub fn add(node: &mut Node, device: &Name, meter: Meter, allow_denied: bool) -> 
             ..meter
         },
     );
+    let reserved = Reserved::of(&node.config);
     let audited = AuditedAction::operator("meter.add", &ap_title);
     node.change(audited, |tables, audited| {
         audited.detail = entry.describe();
         match tables.find_meter(&ap_title)?.map(MeterEntry::from) {
-            Some(known) if known != entry => bail!(
+            Some(known) if known == entry => {}
+            Some(known) if !known.adopted || known.device != *device => bail!(
                 Refusal::conflict(format!(
-                    "{ap_title} is registered already, behind {:?} at {}",
-                    known.device, known.address
+                    "{ap_title} is registered already, {}behind {:?} at {}",
+                    if known.subtree {
+                        "as a subtree that this would overlap, "
+                    } else {
+                        ""
+                    },
+                    known.device,
+                    known.address
                 ))
                 .at("ap_title")
                 .hint("to change it, run `amphikey meter update`")
             ),
-            Some(_) => {}
-            None => {
-                put(tables, &entry, None)?;
-                let former = tables.former_device_of(&ap_title)?;
-                let moved = former.as_ref().map(|from| (&*entry.ap_title, from, device));
-                let openings = openings_of_moves(tables, &base_oid, moved)?;
-                audited.detail += &require_consent(&openings, allow_denied)?;
+            old => {
+                let (moves, followed) = put(tables, &reserved, &entry, old.as_ref())?;
+                audited.detail +=
+                    &(followed + &consent_to(tables, &base_oid, &moves, allow_denied)?);
             }
         }
         Ok(entry)
     })
 }
 
-/// Changes a meter's address or serial, or moves it to another device.
+/// Changes a meter or a subtree, or moves it to another device. An adopted meter stays so only if
+/// nothing but its serial changes.
 pub fn update(node: &mut Node, ap_title: &ApTitle, update: MeterUpdate) -> Result<MeterEntry> {
     let base_oid = node.hub()?.base_oid.clone();
     let ap_title = absolute(ap_title, &base_oid)?;
+    let reserved = Reserved::of(&node.config);
     let audited = AuditedAction::operator("meter.update", &ap_title);
     node.change(audited, |tables, audited| {
         let old = MeterEntry::from(require_meter(tables, &ap_title)?);
@@ -139,32 +166,70 @@ pub fn update(node: &mut Node, ap_title: &ApTitle, update: MeterUpdate) -> Resul
             ))
             .at("base")
         );
-        let new = MeterEntry {
+        let mut new = MeterEntry {
             ap_title: old.ap_title.clone(),
             device: update.device.unwrap_or_else(|| old.device.clone()),
             address: update
                 .address
                 .map_or_else(|| old.address.clone(), |new| new.to_string()),
             serial: update.serial.unwrap_or_else(|| old.serial.clone()),
+            subtree: update.subtree.unwrap_or(old.subtree),
+            adopted: false,
         };
-        put(tables, &new, Some(&old.device))?;
-        let moved = (&*new.ap_title, &old.device, &new.device);
-        let openings = openings_of_moves(tables, &base_oid, [moved])?;
-        let consent = require_consent(&openings, update.allow_denied)?;
-        audited.detail = format!("{}; was {}{consent}", new.describe(), old.describe());
+        new.adopted = old.stays_adopted(&new.device, &new.address, new.subtree);
+        let (moves, followed) = put(tables, &reserved, &new, Some(&old))?;
+        let consent = consent_to(tables, &base_oid, &moves, update.allow_denied)?;
+        audited.detail = format!(
+            "{}; was {}{followed}{consent}",
+            new.describe(),
+            old.describe()
+        );
         Ok(new)
     })
 }
 
-pub fn remove(node: &mut Node, ap_title: &ApTitle) -> Result<()> {
-    let ap_title = absolute(ap_title, &node.hub()?.base_oid)?;
+/// A subtree takes its adopted meters with it. Returns the entry that routes the ApTitle from now
+/// on, if any. If that is another device's, the removal counts as a move.
+pub fn remove(
+    node: &mut Node,
+    ap_title: &ApTitle,
+    allow_denied: bool,
+) -> Result<Option<MeterEntry>> {
+    let base_oid = node.hub()?.base_oid.clone();
+    let ap_title = absolute(ap_title, &base_oid)?;
     let audited = AuditedAction::operator("meter.remove", &ap_title);
     node.change(audited, |tables, audited| {
         let meter = require_meter(tables, &ap_title)?;
-        tables.delete_meter(&meter)?;
-        audited.detail = format!("was {}", MeterEntry::from(meter).describe());
-        Ok(())
+        let key = sort_key(&meter.ap_title);
+        let followed = with_adopted(tables, &[&key], || tables.delete_meter(&meter))?.in_words();
+        let heir = tables.entry_of(&ap_title)?;
+        let moves = heir.iter().map(|heir| {
+            (
+                meter.ap_title.clone(),
+                meter.device.clone(),
+                heir.device.clone(),
+            )
+        });
+        let consent = consent_to(tables, &base_oid, &Vec::from_iter(moves), allow_denied)?;
+        audited.detail = format!(
+            "was {}{followed}{consent}",
+            MeterEntry::from(meter).describe()
+        );
+        Ok(heir.map(MeterEntry::from))
     })
+}
+
+/// The entry that routes an absolute ApTitle on a hub: its own, or the nearest above it.
+pub(crate) fn entry_of(
+    tables: &Tables<'_>,
+    hub: &Hub,
+    ap_title: &ApTitle,
+) -> Result<Option<MeterRow>> {
+    let Some(entry) = tables.entry_of(ap_title)? else {
+        return Ok(None);
+    };
+    let is_left_out = is_head_ends(ap_title, &entry.ap_title.parse()?, &hub.head_ends());
+    Ok((!is_left_out).then_some(entry))
 }
 
 pub fn show(node: &mut Node, ap_title: &ApTitle) -> Result<MeterDetail> {
@@ -177,6 +242,7 @@ pub fn show(node: &mut Node, ap_title: &ApTitle) -> Result<MeterDetail> {
         return Ok(MeterDetail {
             meter: meter.ok_or_else(|| no_such_meter(&ap_title))?,
             last_heard: None,
+            registered_at: None,
         });
     };
     let ap_title = absolute(ap_title, &hub.base_oid)?;
@@ -303,8 +369,14 @@ impl<'a> Search<'a> {
     }
 }
 
-fn put(tables: &Tables<'_>, meter: &MeterEntry, former: Option<&Name>) -> Result<()> {
-    let device = &meter.device;
+/// Returns the traffic that changes its device, and what became of adopted meters, in words.
+fn put(
+    tables: &Tables<'_>,
+    reserved: &Reserved,
+    meter: &MeterEntry,
+    old: Option<&MeterEntry>,
+) -> Result<(Vec<Move>, String)> {
+    let (device, former) = (&meter.device, old.map(|old| &old.device));
     require_device(tables, device)?;
     ensure!(
         former == Some(device) || tables.count_meters_of(device)? < MAX_METERS_PER_DEVICE,
@@ -313,14 +385,46 @@ fn put(tables: &Tables<'_>, meter: &MeterEntry, former: Option<&Name>) -> Result
         ))
         .at("device")
     );
+    let key = sort_key(&meter.ap_title);
+    let is_placed = old.is_none_or(|old| (&old.device, old.subtree) != (device, meter.subtree));
+    let placement = is_placed.then(|| Placement {
+        key: &key,
+        ap_title: &meter.ap_title,
+        device,
+        is_subtree: meter.subtree,
+        former,
+        has_entries_below: true,
+    });
+    let mut survey = survey(tables, reserved, placement.as_slice())?;
+    if let Some((_, overlap)) = survey.overlaps.pop() {
+        bail!(Refusal::conflict(overlap).at(if old.is_some() { "device" } else { "ap_title" }));
+    }
     let text = MeterText {
         ap_title: &meter.ap_title,
         device,
         address: &meter.address,
         serial: meter.serial.as_ref().map(Name::as_str),
+        is_subtree: meter.subtree,
+        is_adopted: meter.adopted,
     };
     let touched: BTreeSet<_> = former.into_iter().chain([device]).cloned().collect();
-    tables.put_meters([text], &touched)
+    let followed = with_adopted(tables, &[&key], || tables.put_meters([text], &touched))?;
+    Ok((survey.moves, followed.in_words()))
+}
+
+fn openings(tables: &Tables<'_>, base_oid: &BaseOid, moves: &[Move]) -> Result<Vec<String>> {
+    let moves = moves.iter().map(|(title, from, to)| (&**title, from, to));
+    openings_of_moves(tables, base_oid, moves)
+}
+
+/// Returns what to add to the audit entry.
+fn consent_to(
+    tables: &Tables<'_>,
+    base_oid: &BaseOid,
+    moves: &[Move],
+    is_given: bool,
+) -> Result<String> {
+    require_consent(&openings(tables, base_oid, moves)?, is_given)
 }
 
 fn absolute(ap_title: &ApTitle, base_oid: &BaseOid) -> Result<ApTitle, Refusal> {
@@ -329,9 +433,17 @@ fn absolute(ap_title: &ApTitle, base_oid: &BaseOid) -> Result<ApTitle, Refusal> 
 }
 
 fn require_meter(tables: &Tables<'_>, ap_title: &ApTitle) -> Result<MeterRow> {
-    Ok(tables
-        .find_meter(ap_title)?
-        .ok_or_else(|| no_such_meter(ap_title))?)
+    match tables.entry_of(ap_title)? {
+        Some(entry) if entry.ap_title == ap_title.to_string() => Ok(entry),
+        Some(MeterRow {
+            ap_title: root,
+            device,
+            ..
+        }) => bail!(Refusal::not_found(format!(
+            "there is no meter {ap_title} in the list; it is routed as part of {root}, behind {device:?}"
+        ))),
+        None => bail!(no_such_meter(ap_title)),
+    }
 }
 
 fn no_such_meter(ap_title: &ApTitle) -> Refusal {
@@ -345,12 +457,32 @@ impl MeterEntry {
             device,
             address: meter.address.to_string(),
             serial: meter.serial,
+            subtree: meter.subtree,
+            adopted: false,
+        }
+    }
+
+    fn stays_adopted(&self, device: &Name, address: &str, subtree: bool) -> bool {
+        self.adopted && self.device == *device && self.address == address && !subtree
+    }
+
+    /// `subtree`, `adopted` or `meter`.
+    pub fn kind(&self) -> &'static str {
+        match (self.subtree, self.adopted) {
+            (true, _) => "subtree",
+            (_, true) => "adopted",
+            _ => "meter",
         }
     }
 
     /// All but the ApTitle, in words.
     pub fn describe(&self) -> String {
-        let place = format!("behind {:?} at {}", self.device, self.address);
+        let kind = match (self.subtree, self.adopted) {
+            (true, _) => "a subtree ",
+            (_, true) => "adopted ",
+            _ => "",
+        };
+        let place = format!("{kind}behind {:?} at {}", self.device, self.address);
         match &self.serial {
             Some(serial) => format!("{place}, serial {serial:?}"),
             None => place,
@@ -365,6 +497,8 @@ impl From<MeterRow> for MeterEntry {
             device: row.device,
             address: row.address,
             serial: row.serial,
+            subtree: row.is_subtree,
+            adopted: row.is_adopted,
         }
     }
 }
@@ -373,6 +507,7 @@ impl From<MeterRow> for MeterDetail {
     fn from(row: MeterRow) -> Self {
         Self {
             last_heard: row.heard_at,
+            registered_at: row.registered_at.clone(),
             meter: row.into(),
         }
     }

@@ -21,7 +21,7 @@ const KEPT_REFUSALS: i64 = 20_000;
 const BUDGET: usize = 60;
 const WINDOW_MILLIS: u64 = 10 * 60_000;
 const MAX_NAME_LEN: usize = 160;
-const MAX_DETAIL_LEN: usize = 600;
+pub(crate) const MAX_DETAIL_LEN: usize = 600;
 const VERIFY_BATCH: u32 = 1000;
 /// The `previous` hash of a chain's first entry.
 pub(crate) const GENESIS: [u8; 32] = [0; 32];

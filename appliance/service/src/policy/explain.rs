@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::io::Read;
 
+use amphikey_model::config::Hub;
 use amphikey_model::policy::{Explanation, Inspected, Message, Policy};
 use amphikey_tools::capture::Capture;
 use amphikey_tools::rehearsal::{Classified, Classifier, Rehearsal};
@@ -10,6 +11,7 @@ use c1222::{ApTitle, BaseOid};
 
 use super::{damaged, flawed, stored};
 use crate::lookup::require_device;
+use crate::meters::entry_of;
 use crate::prelude::*;
 
 /// In bytes. An upload is held in memory, and is never stored.
@@ -18,7 +20,8 @@ pub const MAX_UPLOADED_CAPTURE: usize = 32 << 20;
 const MAX_REMEMBERED: usize = 100_000;
 
 pub fn explain(node: &mut Node, draft: Option<&str>, mut message: Message) -> Result<Explanation> {
-    let base_oid = node.hub()?.base_oid.clone();
+    let hub = node.hub()?.clone();
+    let base_oid = hub.base_oid.clone();
     node.view(UserRole::Viewer, "policy.explain", |tables| {
         let policy = policy_to_try(tables, draft, &base_oid)?;
         if let Some(flaw) = message.flaw() {
@@ -38,7 +41,7 @@ pub fn explain(node: &mut Node, draft: Option<&str>, mut message: Message) -> Re
         let mut note = None;
         if let Some(meter) = &mut message.meter {
             *meter = absolute(meter, "meter")?;
-            let device = device_of(tables, meter)?;
+            let device = device_of(tables, &hub, meter)?;
             note = Some(describe_meter(meter, device.as_ref()));
             message.device = message.device.take().or(device);
         }
@@ -55,7 +58,8 @@ pub fn explain_apdu(
     apdu: Vec<u8>,
     listener: &Name,
 ) -> Result<Explanation> {
-    let base_oid = node.hub()?.base_oid.clone();
+    let hub = node.hub()?.clone();
+    let base_oid = hub.base_oid.clone();
     let invalid = |message: String| Refusal::invalid(message).at("hex");
     node.view(UserRole::Viewer, "policy.explain", |tables| {
         let policy = policy_to_try(tables, draft, &base_oid)?;
@@ -70,7 +74,7 @@ pub fn explain_apdu(
         };
 
         let message = Inspected::new(&apdu.bytes, apdu.bytes.len())?;
-        let request = match Classifier::new(&base_oid, |meter| device_of(tables, meter))
+        let request = match Classifier::new(&base_oid, |meter| device_of(tables, &hub, meter))
             .classify(&message)?
         {
             Classified::Request(request) => request,
@@ -113,7 +117,8 @@ pub fn rehearse(
     capture: impl Read + Send + 'static,
     listener: &Name,
 ) -> Result<Rehearsal> {
-    let base_oid = node.hub()?.base_oid.clone();
+    let hub = node.hub()?.clone();
+    let base_oid = hub.base_oid.clone();
     let invalid = |message: String| Refusal::invalid(message).at("capture");
     node.view(UserRole::Viewer, "policy.rehearse", |tables| {
         let draft = policy_to_try(tables, draft, &base_oid)?;
@@ -125,7 +130,7 @@ pub fn rehearse(
             if let Some(device) = known.get(meter) {
                 return Ok(device.clone());
             }
-            let device = device_of(tables, meter)?;
+            let device = device_of(tables, &hub, meter)?;
             if known.len() < MAX_REMEMBERED {
                 known.insert(meter.clone(), device.clone());
             }
@@ -152,8 +157,8 @@ fn policy_to_try(tables: &Tables<'_>, draft: Option<&str>, base_oid: &BaseOid) -
     })
 }
 
-fn device_of(tables: &Tables<'_>, meter: &ApTitle) -> Result<Option<Name>> {
-    Ok(tables.find_meter(meter)?.map(|meter| meter.device))
+fn device_of(tables: &Tables<'_>, hub: &Hub, meter: &ApTitle) -> Result<Option<Name>> {
+    Ok(entry_of(tables, hub, meter)?.map(|entry| entry.device))
 }
 
 fn describe_meter(meter: &ApTitle, device: Option<&Name>) -> String {

@@ -39,6 +39,7 @@ pub struct NewNode<R = NewRole> {
 }
 
 #[derive(Debug)]
+#[allow(clippy::large_enum_variant, reason = "a node has only one")]
 pub enum NewRole {
     Hub(Hub),
     Field {
@@ -117,6 +118,7 @@ impl NewRole {
             wan,
             public_urls: Vec::new(),
             head_end: None,
+            head_end_ap_titles: Vec::new(),
             base_oid: BaseOid::default(),
             database: None,
             cluster: None,

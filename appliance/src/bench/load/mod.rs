@@ -50,6 +50,7 @@ pub async fn run(plan: &Plan) -> Result<Report> {
             ap_title: meters[index].clone(),
             address: "tcp://127.0.0.1:1153".parse()?,
             serial: None,
+            subtree: false,
         };
         let key = identities[index].public_key().clone();
         Ok((format!("load-{index}").parse()?, key, meter))

@@ -143,7 +143,9 @@ impl<'a, W: Write> Export<'a, W> {
         let is_in_range = |(time, _): &(u64, _)| self.selection.time.contains(time);
         let (time, content) = item.content.filter(is_in_range)?;
         let (id, summary) = (item.id(), Summary::of(&content.envelope));
-        if meter.is_some() && *meter != meter_of(item.entry.sender, &summary, base_oid) {
+        if let Some(root) = meter
+            && !meter_of(item.entry.sender, &summary, base_oid).is_some_and(|it| it.is_within(root))
+        {
             return None;
         }
         self.unseen.retain(|unseen| *unseen != id);

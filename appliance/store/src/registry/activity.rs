@@ -18,6 +18,10 @@ pub struct UnregisteredRow {
     pub witness: SeenBy,
     pub stranger: Unregistered,
     pub registered_to: Option<Name>,
+    /// It has an entry of its own.
+    pub is_listed: bool,
+    /// If it has registered at another address than its entry has: that address.
+    pub registered_at: Option<String>,
 }
 
 impl Tables<'_> {
@@ -105,10 +109,10 @@ impl Tables<'_> {
         after: (&str, bool, &str),
         limit: usize,
     ) -> Result<Vec<UnregisteredRow>> {
-        let sql = "SELECT strangers.ap_title, is_device, witness, origin, first_at, last_at, name
+        let sql = "SELECT strangers.ap_title, is_device, witness, origin, first_at, last_at, name, registered_at
                    FROM strangers LEFT JOIN meters USING (sort_key) LEFT JOIN devices ON devices.id = device
                    WHERE (strangers.sort_key, is_device, witness) > (?, ?, ?) AND last_at >= ?
-                     AND (name IS NULL OR is_device AND name != witness)
+                     AND (name IS NULL OR is_device AND (name != witness OR registered_at IS NOT NULL))
                    ORDER BY strangers.sort_key, is_device, witness LIMIT ?";
         let values = params![sort_key(after.0), after.1, after.2, since, limit];
         self.rows(sql, values, |row| {
@@ -126,6 +130,8 @@ impl Tables<'_> {
                     last: row.get(5)?,
                 },
                 registered_to: row.get(6)?,
+                is_listed: row.get::<Option<Name>>(6)?.is_some(),
+                registered_at: row.get(7)?,
             })
         })
     }

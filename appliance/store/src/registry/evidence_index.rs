@@ -224,10 +224,24 @@ impl Tables<'_> {
         } else {
             "device"
         };
-        let words = [(of_device, device.as_deref()), ("meter", query.meter)];
-        for (column, word) in words.iter().filter(|(_, word)| word.is_some()) {
-            sql.push_str(&format!(" AND {column} = {WORD}"));
-            values.push(word);
+        if device.is_some() {
+            sql.push_str(&format!(" AND {of_device} = {WORD}"));
+            values.push(&device);
+        }
+        // A slash sorts right after the dot, and so after all that lies below a title.
+        let end = query.meter.map(|meter| format!("{meter}/"));
+        if let Some((meter, end)) = query.meter.as_ref().zip(end.as_ref()) {
+            let below = "SELECT 1 FROM evidence_words WHERE word > ? AND word < ? LIMIT 1";
+            values.push(meter);
+            // The index is in order of time only within one title, so `=` is much cheaper.
+            if self.number(below, [*meter, end])? {
+                sql.push_str(
+                    " AND meter IN (SELECT id FROM evidence_words WHERE word >= ? AND word < ?)",
+                );
+                values.push(end);
+            } else {
+                sql.push_str(&format!(" AND meter = {WORD}"));
+            }
         }
         values.extend(more.iter().map(|value| value as &dyn Param));
         self.rows(&format!("{sql} {rest}"), values.as_slice(), read)

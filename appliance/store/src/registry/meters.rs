@@ -20,6 +20,10 @@ pub struct MeterRow {
     pub address: String,
     pub serial: Option<Name>,
     pub heard_at: Option<Timestamp>,
+    pub is_subtree: bool,
+    pub is_adopted: bool,
+    /// Outside any subtree, the address at which it has registered, if that is another.
+    pub registered_at: Option<String>,
 }
 
 /// What to store of a meter.
@@ -29,6 +33,21 @@ pub struct MeterText<'a> {
     pub device: &'a Name,
     pub address: &'a str,
     pub serial: Option<&'a str>,
+    pub is_subtree: bool,
+    pub is_adopted: bool,
+}
+
+impl MeterRow {
+    pub fn text(&self) -> MeterText<'_> {
+        MeterText {
+            ap_title: &self.ap_title,
+            device: &self.device,
+            address: &self.address,
+            serial: self.serial.as_ref().map(Name::as_str),
+            is_subtree: self.is_subtree,
+            is_adopted: self.is_adopted,
+        }
+    }
 }
 
 impl FromRow for MeterRow {
@@ -39,12 +58,15 @@ impl FromRow for MeterRow {
             serial: row.get(2)?,
             device: row.get(3)?,
             heard_at: Some(row.get(4)?).filter(|at| *at != Timestamp::UNIX_EPOCH),
+            is_subtree: row.get(5)?,
+            is_adopted: row.get(6)?,
+            registered_at: row.get(7)?,
         })
     }
 }
 
 /// Sorts after all text that starts with `prefix`.
-fn past(prefix: &str) -> String {
+pub(super) fn past(prefix: &str) -> String {
     format!("{prefix}{}", char::MAX)
 }
 
@@ -53,7 +75,8 @@ impl Tables<'_> {
     pub(super) fn select_meters(&self, index: &str, rest: &str) -> String {
         let (index, join) = self.either((index, "CROSS JOIN"), ("", "JOIN"));
         format!(
-            "SELECT ap_title, address, serial, name, heard_at FROM meters {index}
+            "SELECT ap_title, address, serial, name, heard_at, is_subtree, is_adopted, registered_at
+             FROM meters {index}
              {join} devices ON devices.id = device WHERE {rest}"
         )
     }
@@ -61,7 +84,7 @@ impl Tables<'_> {
     /// In the order of their ApTitles, so that every hub makes the same assignment of them.
     pub fn meters_of_each(&self, devices: &[&Name]) -> Result<HashMap<String, Vec<Meter>>> {
         let sql = format!(
-            "SELECT ap_title, address, serial, name FROM devices JOIN meters ON device = id
+            "SELECT ap_title, address, serial, name, is_subtree FROM devices JOIN meters ON device = id
              WHERE name {} ORDER BY name, sort_key",
             self.in_list()
         );
@@ -71,6 +94,7 @@ impl Tables<'_> {
                 address: Endpoint::stored(row.get_ref(1)?.as_str()?)
                     .map_err(|error| damaged(1, error))?,
                 serial: row.get(2)?,
+                subtree: row.get(4)?,
             })
         })
     }
@@ -160,6 +184,8 @@ impl Tables<'_> {
             device,
             address: &meter.address.to_string(),
             serial: meter.serial.as_ref().map(Name::as_str),
+            is_subtree: meter.subtree,
+            is_adopted: false,
         };
         self.put_meters([text], &[device.clone()].into())
     }
@@ -176,22 +202,25 @@ impl Tables<'_> {
         }
         let upsert = |rows: &str| {
             format!(
-                "INSERT INTO meters (sort_key, ap_title, device, address, serial) {rows} ON CONFLICT (sort_key)
-                 DO UPDATE SET device = excluded.device, address = excluded.address, serial = excluded.serial"
+                "INSERT INTO meters (sort_key, ap_title, device, address, serial, is_subtree, is_adopted) {rows}
+                 ON CONFLICT (sort_key) DO UPDATE SET device = excluded.device, address = excluded.address,
+                     serial = excluded.serial, is_subtree = excluded.is_subtree, is_adopted = excluded.is_adopted,
+                     registered_at = CASE WHEN excluded.address = meters.address THEN meters.registered_at END"
             )
         };
         self.execute_bulk(
-            &upsert("VALUES (?, ?, (SELECT id FROM devices WHERE name = ?), ?, ?)"),
+            &upsert("VALUES (?, ?, (SELECT id FROM devices WHERE name = ?), ?, ?, ?, ?)"),
             &upsert(
-                "SELECT key, title, (SELECT id FROM devices WHERE name = device), address, serial
-                 FROM unnest(?::TEXT[], ?::TEXT[], ?::TEXT[], ?::TEXT[], ?::TEXT[])
-                 AS given (key, title, device, address, serial)",
+                "SELECT key, title, (SELECT id FROM devices WHERE name = device), address, serial, subtree, adopted
+                 FROM unnest(?::TEXT[], ?::TEXT[], ?::TEXT[], ?::TEXT[], ?::TEXT[], ?::BOOLEAN[], ?::BOOLEAN[])
+                 AS given (key, title, device, address, serial, subtree, adopted)",
             ),
             |put| {
                 meters.into_iter().try_for_each(|meter| {
                     let (key, title) = (sort_key(meter.ap_title), meter.ap_title);
                     let (device, address) = (meter.device, meter.address);
-                    put(params![key, title, device, address, meter.serial])
+                    let (subtree, adopted) = (meter.is_subtree, meter.is_adopted);
+                    put(params![key, title, device, address, meter.serial, subtree, adopted])
                 })
             },
         )?;
@@ -209,21 +238,6 @@ impl Tables<'_> {
         self.execute("DELETE FROM meters WHERE sort_key = ?", [&key])?;
         self.execute("DELETE FROM strangers WHERE sort_key = ?", [&key])?;
         self.note_change(&meter.device)
-    }
-
-    /// The device that a meter was behind when it was last removed.
-    pub fn former_device_of(&self, ap_title: &ApTitle) -> Result<Option<Name>> {
-        let sql = "SELECT name FROM removed_meters JOIN devices ON id = device WHERE sort_key = ?";
-        let key = sort_key(&ap_title.to_string());
-        self.one(sql, [key])
-    }
-
-    /// The ApTitle and former device of each meter that was removed, and has not come back.
-    pub fn removed_meters(&self) -> Result<Vec<(String, Name)>> {
-        let sql = "SELECT ap_title, name FROM removed_meters AS gone JOIN devices ON id = device
-                   WHERE NOT EXISTS (SELECT 1 FROM meters WHERE meters.sort_key = gone.sort_key)
-                   ORDER BY sort_key";
-        self.all(sql, [])
     }
 
     /// Grows with every change to a device or its meters.

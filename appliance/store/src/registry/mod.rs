@@ -22,6 +22,7 @@ mod removed_keys;
 mod row;
 mod settings;
 mod sqlite;
+mod subtrees;
 mod tables;
 #[cfg(test)]
 mod tests;

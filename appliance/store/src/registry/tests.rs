@@ -80,6 +80,8 @@ fn put_meters(tables: &Tables<'_>, device: &str, meters: &[(String, String)]) ->
         device: &device,
         address: "tcp://192.0.2.1:1153",
         serial: Some(serial),
+        is_subtree: false,
+        is_adopted: false,
     });
     tables.put_meters(texts, &BTreeSet::from([device.clone()]))
 }

@@ -103,10 +103,15 @@ fn add(cx: &mut Context<'_>) -> Result<Reply> {
         ap_title: cx.required("ap_title")?,
         address: cx.required("address")?,
         serial: cx.optional("serial")?,
+        subtree: cx.is_set("subtree"),
     };
     let (device, allow_denied) = (cx.required("device")?, cx.allows_denied("device"));
     let added = meters::add(cx.node, &device, meter, allow_denied)?;
-    Ok(Reply::done(meter_url(&added), "The meter is added."))
+    let kind = if added.subtree { "subtree" } else { "meter" };
+    Ok(Reply::done(
+        meter_url(&added),
+        format!("The {kind} is added."),
+    ))
 }
 
 fn edit_page(cx: &mut Context<'_>) -> Result<Reply> {
@@ -114,6 +119,11 @@ fn edit_page(cx: &mut Context<'_>) -> Result<Reply> {
     let serial = meter.serial.map(|serial| serial.to_string());
     let form = cx.form();
     let has_conflict = form.has_error_at("base");
+    // A box that is not ticked is not sent, so only a fresh form gets the stored value.
+    if !form.has_any(&["seen_device"]) && meter.subtree {
+        form.prefill("subtree", "yes");
+        form.prefill("seen_subtree", "yes");
+    }
     for (field, seen, now) in [
         ("device", "seen_device", meter.device.to_string()),
         ("address", "seen_address", meter.address),
@@ -139,10 +149,12 @@ fn edit(cx: &mut Context<'_>) -> Result<Reply> {
         device: Some(cx.required("device")?),
         address: Some(cx.required("address")?),
         serial: Some(cx.optional("serial")?),
+        subtree: Some(cx.is_set("subtree")).filter(|it| *it != cx.is_set("seen_subtree")),
         base: MeterBase {
             device: cx.optional("seen_device")?,
             address: Some(cx.text("seen_address")),
             serial: Some(cx.optional("seen_serial")?),
+            subtree: None,
         },
         allow_denied: cx.allows_denied("device"),
     };
@@ -164,8 +176,11 @@ fn remove_page(cx: &mut Context<'_>) -> Result<Reply> {
 
 fn remove(cx: &mut Context<'_>) -> Result<Reply> {
     let ap_title = cx.required("ap_title")?;
-    meters::remove(cx.node, &ap_title)?;
-    let message = format!("The meter {ap_title} is removed.");
+    let allow_denied = cx.allows_denied("ap_title");
+    let mut message = format!("The meter {ap_title} is removed.");
+    if let Some(heir) = meters::remove(cx.node, &ap_title, allow_denied)? {
+        message += &format!(" It is still routed as part of {}.", heir.ap_title);
+    }
     Ok(Reply::done("/meters", message))
 }
 
