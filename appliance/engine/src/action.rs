@@ -6,6 +6,7 @@ use amphikey_model::registration::Registration;
 
 use crate::cluster::ClusterAction;
 use crate::receipts::EvidenceTask;
+use crate::relay::BrakeTask;
 use crate::sockets::{SocketAction, Write};
 use crate::wan::{KeyTask, RegistryTask};
 
@@ -32,6 +33,8 @@ pub enum Action {
     /// On a hub, adopt a meter or follow its address. The result returns as
     /// [`Input::Changes`](crate::Input::Changes). A later one for the same meter replaces it.
     Registration(Box<Registration>),
+    /// On a hub whose policy has a brake, count in the registry.
+    Brakes(BrakeTask),
     /// On a field gateway, write to the key files. A task may replace an unfinished one of its kind.
     Keys(Box<KeyTask>),
     /// The peer has answered an [echo](crate::Engine::send_echo).

@@ -45,6 +45,8 @@ pub enum Alarm {
     PolicyReview,
     /// The policy, or a rule of it, is only observed.
     PolicyObserved,
+    /// This brake is on.
+    Brake(Name),
     /// Evidence cannot be stored.
     Evidence,
     /// The evidence store is full, or will be within a week.
@@ -76,6 +78,7 @@ impl Alarm {
             Self::Policy => AlarmKind::Policy,
             Self::PolicyReview => AlarmKind::PolicyReview,
             Self::PolicyObserved => AlarmKind::PolicyObserved,
+            Self::Brake(_) => AlarmKind::Brake,
             Self::Evidence => AlarmKind::Evidence,
             Self::Removed | Self::HubLost(_) => AlarmKind::Cluster,
             Self::DuplicateKey(_) => AlarmKind::DuplicateKey,
@@ -142,6 +145,14 @@ impl Alarms {
             let message =
                 format!("{device:?} has used more than its budget of {budget} MB in {month}");
             self.set(now, Alarm::OverBudget(device), Some(message));
+        }
+    }
+
+    /// Makes these brakes, each with its message, the only ones with an alarm.
+    pub fn set_brakes(&mut self, now: Instant, on: BTreeMap<Name, String>) {
+        self.end_where(|alarm, _| matches!(alarm, Alarm::Brake(it) if !on.contains_key(it)));
+        for (brake, message) in on {
+            self.set(now, Alarm::Brake(brake), Some(message));
         }
     }
 

@@ -4,6 +4,7 @@ use std::net::SocketAddr;
 
 use amphikey::Fingerprint;
 use amphikey_c1222::Finished;
+use amphikey_model::brake::Verdict;
 use amphikey_model::changes::Changes;
 use amphikey_model::endpoint::Ends;
 use amphikey_model::evidence::Usage;
@@ -41,6 +42,8 @@ pub enum Input {
     EvidenceUsage(Box<Usage>),
     /// The hub's registry has changed.
     Changes(Changes),
+    /// The verdicts on some claims of [`Action::Brakes`](crate::Action::Brakes), each with its id.
+    Verdicts(Vec<(u64, Verdict)>),
     /// The list of the cluster's hubs, at the start and after each change.
     Membership(Membership),
     /// The key files have changed, often as the result of an [`Action::Keys`](crate::Action::Keys).

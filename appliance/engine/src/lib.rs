@@ -47,6 +47,7 @@ pub use self::engine::Engine;
 pub use self::input::{Accepted, Incoming, Input};
 pub use self::ports::{Port, PortId};
 pub use self::receipts::{EvidenceReport, EvidenceStore, EvidenceTask, EvidenceWriter};
+pub use self::relay::{BrakeTask, MAX_CLAIMS};
 pub use self::setup::{ControlError, RoleSetup, Setup};
 pub use self::sockets::{
     ConnectionId, ProbeEvent, Side, SocketAction, SocketError, SocketEvent, Write, WriteOutcome,

@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use crate::assignment::Meters;
+use crate::brake::Trips;
 use crate::device::DeviceKey;
 use crate::name::Name;
 use crate::policy::Policy;
@@ -20,6 +21,8 @@ pub struct Changes {
     /// `Some(Some(_))` makes the hub refuse all links, and `Some(None)` lifts that. In both cases
     /// `devices` lists every device.
     pub hold: Option<Option<Hold>>,
+    /// All the brakes that are on, if that has changed.
+    pub trips: Option<Trips>,
 }
 
 /// The current keys and meters of a device that has changed.
@@ -36,6 +39,7 @@ impl Changes {
             && self.policy.is_none()
             && self.revision.is_none()
             && self.hold.is_none()
+            && self.trips.is_none()
     }
 }
 

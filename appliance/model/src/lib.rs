@@ -1,7 +1,8 @@
 //! Plain values and rules. Nothing here opens a socket, a file or a database.
 //!
 //! - What an operator writes: [`config`], [`policy`], [`name`], [`endpoint`], [`role`].
-//! - What a hub knows of its fleet: [`device`], [`assignment`], [`changes`], [`activity`], [`usage`].
+//! - What a hub knows of its fleet: [`device`], [`assignment`], [`changes`], [`activity`], [`usage`],
+//!   [`brake`].
 //! - What a policy would do and cost: [`observation`], [`cost`].
 //! - Where meters are: [`subtree`], [`registration`].
 //! - Keys and proof: [`keys`], [`enrolment`], [`evidence`], [`meter_key`].
@@ -14,6 +15,7 @@
 pub mod activity;
 pub mod as_text;
 pub mod assignment;
+pub mod brake;
 pub mod changes;
 pub mod config;
 pub mod cost;

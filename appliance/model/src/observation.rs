@@ -96,6 +96,7 @@ impl Effect {
             Action::Deniable => Self::Deniable,
             Action::Authenticated => Self::Authenticated,
             Action::Both | Action::Deny => Self::Refused,
+            Action::Brake => Self::Braked,
         }
     }
 

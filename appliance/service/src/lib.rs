@@ -19,6 +19,8 @@ pub mod access;
 mod actor;
 pub mod audit;
 pub mod backup;
+pub mod brake_ledger;
+pub mod brakes;
 mod clock;
 pub mod cluster;
 pub mod control;

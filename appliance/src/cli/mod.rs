@@ -4,6 +4,7 @@ mod api_token;
 mod audit;
 mod backup;
 mod bench;
+mod brake;
 mod cluster;
 mod config;
 mod credentials;
@@ -112,6 +113,9 @@ enum Command {
     /// Manage the groups of devices that the policy's rules can name
     #[command(subcommand)]
     Group(group::Command),
+    /// Show and lift the brakes on mass commands
+    #[command(subcommand)]
+    Brake(brake::Command),
     /// List, export and verify the evidence of commands
     #[command(subcommand)]
     Evidence(evidence::Command),
@@ -234,6 +238,7 @@ fn run(folder: Folder, command: Command) -> Result<()> {
         Command::Meter(command) => meter::run(&mut open(folder)?, command),
         Command::Policy(command) => policy::run(&mut open(folder)?, command),
         Command::Group(command) => group::run(&mut open(folder)?, command),
+        Command::Brake(command) => brake::run(&mut open(folder)?, command),
         Command::Audit(command) => audit::run(&mut open(folder)?, command),
         Command::User(command) => user::run(&mut open(folder)?, command),
         Command::ApiToken(command) => api_token::run(&mut open(folder)?, command),

@@ -4,6 +4,7 @@ mod access;
 mod api_tokens;
 mod audit;
 mod backup;
+mod brakes;
 mod cluster;
 mod devices;
 mod doctor;
@@ -46,6 +47,7 @@ const SUBJECTS: &[fn() -> Routes] = &[
     policy::routes,
     observation::routes,
     groups::routes,
+    brakes::routes,
     evidence::routes,
     api_tokens::routes,
     meters::routes,

@@ -24,6 +24,7 @@ impl Badge {
             "authenticated" => Self("Authenticated", "authenticated"),
             "deniable" => Self("Deniable", "deniable"),
             "both" => Self("Either mode", "plain"),
+            "brake" => Self("Brake", "warn"),
             _ => Self("Denied", "bad"),
         }
     }

@@ -17,6 +17,7 @@ use crate::hub_links::{HubLinks, LinkEvent};
 use crate::inbox::{Inbox, Message};
 use crate::io::{IoEvent, Sockets};
 use crate::jobs::activity::Unstored;
+use crate::jobs::brakes::BrakeCounter;
 use crate::jobs::enrolments::EnrolmentWriter;
 use crate::jobs::evidence_writer::EvidenceJob;
 use crate::jobs::key_files::KeyFiles;
@@ -43,6 +44,7 @@ pub struct Driver {
     enrolments: Option<Runner<EnrolmentWriter>>,
     /// On a hub.
     registrations: Option<Runner<RegistrationWriter>>,
+    brakes: Option<Runner<BrakeCounter>>,
     watchdog: Watchdog,
     echoes: HashMap<EchoId, oneshot::Sender<()>>,
     /// Which source is polled first. It rotates, so that none starves the others.
@@ -182,6 +184,11 @@ impl Driver {
                         registrations.assign(*registration);
                     }
                 }
+                Action::Brakes(task) => {
+                    if let Some(brakes) = &self.brakes {
+                        brakes.assign(task);
+                    }
+                }
                 Action::Keys(task) => self.key_files.post(|writes| writes.add(*task)),
                 Action::EchoReply(echo) => {
                     if let Some(reply) = self.echoes.remove(&echo) {
@@ -214,6 +221,9 @@ impl Driver {
         }
         if let Some(registrations) = self.registrations {
             registrations.stop().await;
+        }
+        if let Some(brakes) = self.brakes {
+            brakes.stop().await;
         }
         tracing::info!("stopped");
         unstored

@@ -14,6 +14,7 @@ use crate::clock;
 use crate::hub_links::{HubLinks, member_of};
 use crate::inbox::{HubQuestion, Message};
 use crate::io::Sockets;
+use crate::jobs::brakes::BrakeCounter;
 use crate::jobs::enrolments::EnrolmentWriter;
 use crate::jobs::evidence_writer::EvidenceJob;
 use crate::jobs::membership::MembershipFollower;
@@ -70,10 +71,12 @@ impl Driver {
         let followers = Followers::start(cx, state.position)?;
         let start_enrolments = |follower| cx.start(EnrolmentWriter::new(cx, follower));
         let start_registrations = |follower| cx.start(RegistrationWriter::new(cx, follower));
+        let start_brakes = |follower| cx.start(BrakeCounter::new(cx, follower));
         let driver = Self {
             evidence: cx.start(EvidenceJob::new(store, cx.inbox.clone()))?,
             enrolments: (followers.registry.clone().map(start_enrolments)).transpose()?,
             registrations: (followers.registry.clone().map(start_registrations)).transpose()?,
+            brakes: (followers.registry.clone().map(start_brakes)).transpose()?,
             key_files: followers.key_files.clone(),
             inbox: cx.inbox.clone(),
             echoes: HashMap::new(),

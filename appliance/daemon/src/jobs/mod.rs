@@ -2,6 +2,7 @@
 //! none delays forwarding or another job.
 
 pub mod activity;
+pub mod brakes;
 pub mod enrolments;
 pub mod evidence_upkeep;
 pub mod evidence_writer;

@@ -150,6 +150,11 @@ impl Engine {
             let notice = self.directory.policy.observation_notice();
             self.alarms.set(now, Alarm::PolicyObserved, notice);
         }
+        if let Some(trips) = changes.trips {
+            self.relay.brakes.trips = trips;
+        }
+        let alarms = self.relay.brakes.alarms(&self.directory.policy);
+        self.alarms.set_brakes(now, alarms);
         for record in changes.devices {
             let (name, is_gone) = (record.name.clone(), record.keys.is_empty());
             hub.update_device(now, record, &mut self.directory);

@@ -160,6 +160,9 @@ impl Engine {
             if let Some(action) = self.actions.pop_front() {
                 return Some(action);
             }
+            if let Some(task) = self.relay.brakes.tasks.pop_front() {
+                return Some(Action::Brakes(task));
+            }
             if !self.relay.may_write() {
                 return None;
             }
@@ -273,6 +276,11 @@ impl Engine {
             Input::Evidence(report) => self.handle_report(now, report.0),
             Input::EvidenceUsage(usage) => self.apply_usage(now, &usage),
             Input::Changes(changes) => self.apply_changes(now, changes),
+            Input::Verdicts(verdicts) => {
+                for (id, verdict) in verdicts {
+                    self.with_relay(|relay, cx| relay.handle_verdict(id, verdict, cx));
+                }
+            }
             Input::Membership(membership) => self.apply_membership(now, membership),
             Input::Keys(update) => {
                 if let KeyUpdate::InPlace(keys) = &*update {

@@ -166,6 +166,9 @@ impl Relay {
         if request.is_command {
             cx.check_stall(intake.received)?;
         }
+        if !self.approach_brakes(&request, cx)? {
+            return Ok(());
+        }
         let is_for_another_hub = match intake.forwarded {
             _ if cx.cluster.is_none() => false,
             Some(forwarded) => self.hand_back(&request, forwarded, cx),
@@ -182,6 +185,9 @@ impl Relay {
             return self.wait(far_end, waiting(Some(request.meter)), cx);
         };
         self.check_capacity()?;
+        if !self.count_request(&request, cx)? {
+            return Ok(());
+        }
 
         let ticket = match (intake.forwarded, self.shared_ticket(&request)) {
             (Some(ForwardedRequest { request, .. }), _) => Ticket { flow, request },

@@ -11,6 +11,7 @@ mod addresses;
 mod adoption;
 mod answers;
 mod assembly;
+mod brakes;
 mod classify;
 mod connections;
 mod context;
@@ -52,6 +53,8 @@ use self::addresses::LearnedAddresses;
 use self::adoption::Adoptions;
 pub use self::answers::Answer;
 use self::assembly::{Assemblies, Owner};
+use self::brakes::Brakes;
+pub use self::brakes::{BrakeTask, MAX_CLAIMS};
 use self::connections::Connections;
 pub use self::context::{Context, Exchange, Provable};
 pub use self::egress::Arrival;
@@ -88,6 +91,7 @@ pub struct Relay {
     adoptions: Adoptions,
     loops: LoopGuard,
     pins: Pins,
+    pub brakes: Brakes,
     forwarded: ForwardedFlows,
     /// Links whose waiting requests will change hubs, once earlier requests are answered.
     stalled: BTreeSet<Fingerprint>,
@@ -176,11 +180,13 @@ impl Relay {
         self.expire_deliveries(cx);
         self.expire_connections(cx);
         self.tick_forwarding(cx);
+        self.tick_brakes(cx);
     }
 
     /// From now on, new requests get `bsy`.
     pub fn stop(&mut self, cx: &mut Context<'_>) {
         self.is_stopping = true;
+        self.tick_brakes(cx);
         self.retry_all(cx);
     }
 

@@ -45,13 +45,30 @@ impl WaitingRequests {
     /// Returns false if a limit is reached.
     pub fn push(&mut self, peer: Fingerprint, waiting: Waiting) -> bool {
         let queued = self.by_peer.get(&peer).map_or(0, Vec::len);
-        if self.bytes > MAX_BYTES || queued >= MAX_PER_LINK {
+        if queued >= MAX_PER_LINK || !self.charge(&waiting) {
+            return false;
+        }
+        self.by_peer.entry(peer).or_default().push(waiting);
+        true
+    }
+
+    /// Accounts for a request that waits, here or at a brake. Returns false if there is no room.
+    pub fn charge(&mut self, waiting: &Waiting) -> bool {
+        if self.bytes > MAX_BYTES {
             return false;
         }
         self.bytes += waiting.apdu.len() + ENTRY_BYTES;
         *self.by_flow.entry(waiting.intake.flow).or_default() += 1;
-        self.by_peer.entry(peer).or_default().push(waiting);
         true
+    }
+
+    /// Undoes [`charge`](Self::charge).
+    pub fn refund(&mut self, waiting: &Waiting) {
+        self.bytes -= waiting.apdu.len() + ENTRY_BYTES;
+        match self.by_flow.get_mut(&waiting.intake.flow) {
+            Some(count) if *count > 1 => *count -= 1,
+            _ => drop(self.by_flow.remove(&waiting.intake.flow)),
+        }
     }
 
     /// The same for a request that was handed back, which regains its place.
@@ -66,13 +83,7 @@ impl WaitingRequests {
     /// Oldest first.
     pub fn take(&mut self, peer: &Fingerprint) -> Vec<Waiting> {
         let queue = self.by_peer.remove(peer).unwrap_or_default();
-        for waiting in &queue {
-            self.bytes -= waiting.apdu.len() + ENTRY_BYTES;
-            match self.by_flow.get_mut(&waiting.intake.flow) {
-                Some(count) if *count > 1 => *count -= 1,
-                _ => drop(self.by_flow.remove(&waiting.intake.flow)),
-            }
-        }
+        queue.iter().for_each(|waiting| self.refund(waiting));
         queue
     }
 

@@ -53,7 +53,9 @@ struct Tally {
 fn action_of(reason: Reason) -> Option<&'static str> {
     match reason {
         Reason::UnknownKey | Reason::UnverifiedKey | Reason::RevokedKey => Some("device.connect"),
-        Reason::Policy | Reason::Floor | Reason::ForeignMeter => Some("message.forward"),
+        Reason::Policy | Reason::Floor | Reason::Braked | Reason::ForeignMeter => {
+            Some("message.forward")
+        }
         Reason::NotAllowed => Some("listener.connect"),
         _ => None,
     }

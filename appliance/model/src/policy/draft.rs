@@ -311,7 +311,7 @@ fn table_of(rule: &Rule) -> Result<Table, EditError> {
     let document: DocumentMut = text.parse().map_err(|error| flawed(&error))?;
     Ok(document
         .iter()
-        .map(|(key, item)| (key, item.clone()))
+        .filter_map(|(key, item)| Some((key, Item::Value(item.clone().into_value().ok()?))))
         .collect())
 }
 

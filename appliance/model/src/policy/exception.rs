@@ -35,10 +35,10 @@ impl Exception {
 }
 
 impl Rule {
-    /// Whether this rule denies, and its conditions leave room for `exception`.
-    fn admits(&self, exception: Exception) -> bool {
+    /// Whether this rule denies or brakes, and its conditions leave room for `exception`.
+    pub(super) fn admits(&self, exception: Exception) -> bool {
         let is = |class| self.class == Some(class) && self.direction != Some(Direction::FromMeter);
-        self.action == Action::Deny
+        matches!(self.action, Action::Deny | Action::Brake)
             && match exception {
                 Exception::Unreadable => {
                     is(Class::Control)
@@ -148,7 +148,7 @@ impl Policy {
     /// Warns of each new deny rule that also stops encrypted messages, which its author may not
     /// expect.
     pub fn warnings_since(&self, old: &Self) -> Vec<String> {
-        let stops_unreadable = |rule: &&Rule| rule.stops(Exception::Unreadable);
+        let stops_unreadable = |rule: &&Rule| !rule.is_brake() && rule.stops(Exception::Unreadable);
         let known = old.rules.iter().filter(stops_unreadable);
         let known = Vec::from_iter(known.map(Rule::conditions));
         let rules = self.rules.iter().zip(1..);

@@ -212,6 +212,17 @@ impl Policy {
         if (ruling.action, subject.direction) == (Action::Deniable, Direction::ToMeter) {
             notes.push(floor_note(subject.classes));
         }
+        if ruling.action != Action::Deny {
+            notes.extend(self.brakes_on(subject, false).map(|brake| {
+                let (name, number) = (brake.name, brake.number);
+                let allows = if brake.is_observed {
+                    "reports more than"
+                } else {
+                    "allows"
+                };
+                format!("The brake {name:?} (rule {number}) counts this. It {allows} {brake}.")
+            }));
+        }
         self.explanation(Outcome::of(&ruling), ruling.class, notes)
     }
 

@@ -60,6 +60,8 @@ impl Policy {
             test,
             ..
         } = File::parse(text)?;
+        let brakes = (0..rule.len()).filter(|index| rule[*index].get_ref().is_brake());
+        let (brakes, mut brake_names) = (brakes.collect(), Vec::new());
         let rules = rule.into_iter().zip(1..).map(|(rule, number)| {
             checked(text, rule, |rule| {
                 if rule.reason.is_empty() {
@@ -67,7 +69,11 @@ impl Policy {
                 }
                 make_absolute(&mut rule.meter, base_oid)?;
                 make_absolute(&mut rule.calling, base_oid)?;
-                rule.check(&groups)
+                if let Some(reads) = &mut rule.reads {
+                    make_absolute(&mut reads.calling, base_oid)?;
+                }
+                rule.check(&groups)?;
+                rule.check_among_brakes(&mut brake_names)
             })
         });
         let tests = test.into_iter().map(|test| {
@@ -81,6 +87,7 @@ impl Policy {
             rules: rules.collect::<Result<_, _>>()?,
             tests: tests.collect::<Result<_, _>>()?,
             groups,
+            brakes,
             observe,
             ..Self::default()
         };
@@ -93,7 +100,7 @@ impl Policy {
             return [self.observation_warnings(), enforced.warnings(listeners)].concat();
         }
         let mut warnings = Vec::new();
-        if self.rules.is_empty() {
+        if self.rules.len() == self.brakes.len() {
             warnings.push("there is no rule, so every message is denied".into());
         }
         for (rule, number) in self.rules.iter().zip(1..) {
@@ -115,6 +122,7 @@ impl Policy {
             }
         }
         warnings.extend(self.tunnel_warnings());
+        warnings.extend(self.brake_warnings(listeners));
         warnings.extend(self.hidden_rules());
         warnings
     }
@@ -123,7 +131,9 @@ impl Policy {
         self.rules.iter().enumerate().filter_map(|(index, rule)| {
             let hiding = |rule: &Rule| {
                 let mut earlier = self.rules[..index].iter().zip(1..);
-                earlier.find(|(earlier, _)| earlier.hides(rule, &self.groups))
+                earlier.find(|(earlier, _)| {
+                    !earlier.is_brake() && !rule.is_brake() && earlier.hides(rule, &self.groups)
+                })
             };
             let encrypted = Rule {
                 class: Some(Class::Opaque),

@@ -1,5 +1,6 @@
 //! The policy table, which gives every message exactly one mode, or none.
 
+mod brake;
 mod changes;
 mod classify;
 mod draft;
@@ -18,6 +19,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use amphikey::Mode;
 use c1222::ApTitle;
 
+pub use self::brake::{Brake, MAX_BRAKE_METERS, MAX_BRAKE_MINUTES, Reads, meters_in_minutes};
 pub use self::changes::{Change, unified_diff};
 pub use self::classify::{Access, Content, Inspected};
 pub use self::draft::{Draft, EditError};
@@ -48,6 +50,8 @@ pub struct Policy {
     enforced: Option<Box<Policy>>,
     /// Its revision in the registry, if a running hub has read it from there.
     pub revision: i64,
+    /// The indices of the rules that are brakes.
+    brakes: Vec<usize>,
 }
 
 /// Each group with its devices.
@@ -72,6 +76,17 @@ pub struct Subject<'a> {
     pub classes: &'a [Class],
     /// What each service does to tables. Those that only keep a session are left out.
     pub tables: &'a [Access],
+}
+
+impl Subject<'_> {
+    /// Each that a rule is matched against. There is at least one.
+    fn accesses(&self) -> &[Access] {
+        match self.tables {
+            [] if self.classes.contains(&Class::Opaque) => &[Access::Unknown],
+            [] => &[Access::NoTable],
+            tables => tables,
+        }
+    }
 }
 
 /// What a gateway does with a message.
@@ -151,7 +166,7 @@ impl Policy {
             mode: match ruling.action {
                 Action::Deniable => Some(Mode::Deniable),
                 Action::Authenticated => Some(Mode::Authenticated),
-                Action::Both | Action::Deny => None,
+                Action::Both | Action::Deny | Action::Brake => None,
             },
             signing: ruling.signing,
             signs_answer: ruling.signs_answer,
@@ -183,11 +198,7 @@ impl Policy {
 
     /// One for each class and table of a message, by the rules that `keys` cover.
     fn rulings(&self, subject: &Subject<'_>, keys: RuleKeys) -> impl Iterator<Item = Ruling> {
-        let tables = match subject.tables {
-            [] if subject.classes.contains(&Class::Opaque) => &[Access::Unknown],
-            [] => &[Access::NoTable],
-            tables => tables,
-        };
+        let tables = subject.accesses();
         let cases = subject
             .classes
             .iter()
@@ -224,7 +235,7 @@ impl Policy {
 
     /// Whether `rule` has a say in what becomes of a device's messages.
     fn concerns(&self, rule: &Rule, device: Option<&Name>) -> bool {
-        !self.sets_aside(rule) && self.names(rule, device)
+        !rule.is_brake() && !self.sets_aside(rule) && self.names(rule, device)
     }
 
     /// Whether `device` meets the `device` and `group` of `rule`.

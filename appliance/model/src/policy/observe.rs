@@ -78,7 +78,8 @@ impl Policy {
     }
 
     pub(super) fn sets_aside(&self, rule: &Rule) -> bool {
-        rule.observe == Some(true) || (self.observes(rule) && rule.action == Action::Deny)
+        let refuses = matches!(rule.action, Action::Deny | Action::Brake);
+        rule.observe == Some(true) || (self.observes(rule) && refuses)
     }
 
     pub(super) fn is_stand_in(&self, index: usize) -> bool {
@@ -161,6 +162,7 @@ impl Policy {
         let (number, rule) = first_deny.or_else(|| self.observed_rules().next())?;
         let effect = match rule.action {
             Action::Deny => "what it would deny goes through",
+            Action::Brake => "it stops no mass command",
             _ => "it has no effect",
         };
         let others = match self.observed_rules().count() - 1 {

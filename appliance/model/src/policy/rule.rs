@@ -10,7 +10,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use strum::{Display, EnumString};
 use utoipa::ToSchema;
 
-use super::{Access, Exception, Groups, Subject};
+use super::{Access, Exception, Groups, Reads, Subject};
 use crate::as_text;
 use crate::name::Name;
 use crate::toml_file::one_or_more;
@@ -49,6 +49,19 @@ pub struct Rule {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub key_id: Option<Vec<u8>>,
     pub action: Action,
+    /// What a brake is called. Its count is kept under this.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub name: Option<Name>,
+    /// How many different meters a brake lets be commanded within `minutes`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub max_meters: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub minutes: Option<u32>,
+    /// Which encrypted messages a brake takes for reads: an object with any of `key_id`, `listener`
+    /// and `calling`, or `"counted"` for none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<serde_json::Value>)]
+    pub reads: Option<Reads>,
     /// A deny rule also stops messages that might be what it names. This lists the kinds that it
     /// leaves to later rules.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -108,6 +121,8 @@ pub enum Action {
     /// Allows a tunnel in both modes. A message needs exactly one, so this would deny it.
     Both,
     Deny,
+    /// Decides on no message, but limits how many meters may be commanded.
+    Brake,
 }
 
 /// When the sender's receipt for an Authenticated message is due. Ordered from laxest to strictest.
@@ -127,7 +142,7 @@ pub struct Table(pub TableId);
 
 impl Rule {
     /// A rule with no condition.
-    pub(super) fn for_everything(action: Action) -> Self {
+    pub fn for_everything(action: Action) -> Self {
         Self {
             device: None,
             group: None,
@@ -139,6 +154,10 @@ impl Rule {
             tables: None,
             key_id: None,
             action,
+            name: None,
+            max_meters: None,
+            minutes: None,
+            reads: None,
             except: None,
             reviewed: None,
             sign: None,
@@ -223,7 +242,9 @@ impl Rule {
             Some(group) if !groups.contains_key(group) => {
                 Err(format!("there is no group {group:?} in the policy"))
             }
-            _ => self.flaw().map_or(Ok(()), |flaw| Err(flaw.into())),
+            _ => {
+                (self.flaw().or_else(|| self.brake_flaw())).map_or(Ok(()), |flaw| Err(flaw.into()))
+            }
         }
     }
 
@@ -241,7 +262,8 @@ impl Rule {
             && self.class.is_some_and(|class| class != Class::Telemetry)
         {
             Some("all that a meter sends unasked is telemetry, so this rule would never match")
-        } else if (self.except.is_some() || self.reviewed.is_some()) && self.action != Action::Deny
+        } else if (self.except.is_some() && !self.is_brake() || self.reviewed.is_some())
+            && self.action != Action::Deny
         {
             Some("`except` and `reviewed` apply only to a rule that denies")
         } else if self.sign.is_some() && self.action != Action::Authenticated {
@@ -252,7 +274,7 @@ impl Rule {
             Some("only an authenticated message is signed, so `sign_answer` would have no effect")
         } else if self.sign_answer.is_some() && self.class == Some(Class::Tunnel) {
             Some("what a tunnel carries is never signed, so `sign_answer` would have no effect")
-        } else if self.class == Some(Class::Tunnel) && !self.covers_tunnels() {
+        } else if self.class == Some(Class::Tunnel) && !self.is_brake() && !self.covers_tunnels() {
             Some(
                 "a tunnel has no meter, calling ApTitle, direction, listener, tables or key id, \
                  so this rule would never match",
@@ -316,7 +338,9 @@ fn is_in_subtree(title: Option<&ApTitle>, root: Option<&ApTitle>) -> bool {
 }
 
 /// One number, or a list.
-fn key_ids<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Vec<u8>>, D::Error> {
+pub(super) fn key_ids<'de, D: Deserializer<'de>>(
+    deserializer: D,
+) -> Result<Option<Vec<u8>>, D::Error> {
     let ids = one_or_more(deserializer).map(Some);
     ids.map_err(|_| D::Error::custom("a key id is a number from 0 to 255"))
 }
@@ -337,6 +361,12 @@ pub(super) fn is_one_line(text: &str) -> bool {
 impl fmt::Display for Rule {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}: {}", self.conditions(), self.action)?;
+        if let Some((name, limit)) = self.name.as_ref().zip(self.limit_in_words()) {
+            write!(f, " {name:?}, {limit}")?;
+        }
+        if let Some(reads) = &self.reads {
+            write!(f, ", encrypted reads {reads}")?;
+        }
         if let Some(exceptions) = self.exceptions_in_words() {
             write!(f, ", except {exceptions}")?;
         }

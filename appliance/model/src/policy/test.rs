@@ -60,6 +60,8 @@ impl Test {
             Some("a test's name is one line of at most 200 bytes")
         } else if self.expect.is_empty() {
             Some("a test that expects nothing can never pass")
+        } else if self.expect.contains(&Action::Brake) {
+            Some("a brake decides on no message, so a test cannot expect it")
         } else {
             self.message().flaw()
         };

@@ -50,7 +50,8 @@ impl Rule {
 
     /// A condition that only a message can meet keeps a rule away from tunnels.
     pub(super) fn covers_tunnels(&self) -> bool {
-        self.class.is_none_or(|class| class == Class::Tunnel)
+        !self.is_brake()
+            && self.class.is_none_or(|class| class == Class::Tunnel)
             && self.meter.is_none()
             && self.calling.is_none()
             && self.key_id.is_none()

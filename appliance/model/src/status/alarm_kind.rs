@@ -26,6 +26,8 @@ pub enum AlarmKind {
     PolicyReview,
     /// The policy, or a rule of it, is only observed, and so protects nothing.
     PolicyObserved,
+    /// A brake on mass commands is on, and refuses them.
+    Brake,
     /// Evidence cannot be stored, so commands are refused.
     Evidence,
     /// The room for evidence has run out, or will within a week.
@@ -69,6 +71,9 @@ impl AlarmKind {
             }
             Self::PolicyObserved => {
                 "See what it would do with `amphikey policy report`, and then run `amphikey policy enforce`."
+            }
+            Self::Brake => {
+                "Find out who sent the commands, and stop them if they were not meant. Two operators must then each lift the brake, on the Brakes page or with `amphikey brake lift`."
             }
             Self::Evidence => {
                 "Free space on the state folder's disk, and check that its evidence folder can be written. Commands are refused until then."

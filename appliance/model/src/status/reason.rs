@@ -34,6 +34,8 @@ pub enum Reason {
     Policy,
     /// The field gateway's own floor bars the message from Deniable Mode.
     Floor,
+    /// A brake on mass commands is on.
+    Braked,
     /// The message is in the name of a meter that is not its sender's.
     ForeignMeter,
     /// A meter has registered, and the registry cannot follow it.

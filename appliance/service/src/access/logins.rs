@@ -59,6 +59,24 @@ pub fn log_in(node: &mut Node, name: &str, password: &str, code: &str) -> Result
     Ok(login)
 }
 
+/// Does `work` in the name of a user who proves who they are, whoever the node's actor is.
+pub(crate) fn as_user<T>(
+    node: &mut Node,
+    name: &str,
+    password: &str,
+    code: &str,
+    work: impl FnOnce(&mut Node, &Name) -> Result<T>,
+) -> Result<T> {
+    let caller = node.actor.clone();
+    let outcome = log_in(node, name, password, code).and_then(|login| {
+        let user = authenticate(node, &login)?.ok_or_else(|| wrong(WRONG_PASSWORD, "password"))?;
+        node.write(|tables| tables.delete_login(&login.digest()))?;
+        work(node, &user.name)
+    });
+    node.actor = caller;
+    outcome
+}
+
 /// If the login is valid, makes its user the node's actor.
 pub fn authenticate(node: &mut Node, login: &Bearer) -> Result<Option<User>> {
     let user = node.read_credentials(|tables| tables.user_of_login(&login.digest(), now()))?;

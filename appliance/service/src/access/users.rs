@@ -5,6 +5,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::password;
+use crate::brake_ledger::note_account_change;
 use crate::clock::now;
 use crate::prelude::*;
 
@@ -68,6 +69,8 @@ pub fn update(node: &mut Node, name: &Name, change: &UserChange) -> Result<User>
         .map(|new| password::hash_new(new, name.as_str()));
     node.change(audited, |tables, audited| {
         let (mut user, mut what) = (require_user(tables, name)?, Vec::new());
+        let may_lift = |user: &UserRow| user.role >= UserRole::Operator;
+        let could_lift = may_lift(&user);
         if let Some(role) = change.role.filter(|role| *role != user.role) {
             keep_an_admin(tables, &user)?;
             what.push(format!("role {} to {role}", user.role));
@@ -81,6 +84,9 @@ pub fn update(node: &mut Node, name: &Name, change: &UserChange) -> Result<User>
         if change.remove_totp && user.totp_salt.take().is_some() {
             what.push("second factor removed".into());
         }
+        if change.password.is_some() || change.remove_totp || may_lift(&user) != could_lift {
+            note_account_change(tables, name)?;
+        }
         audited.detail = what.join(", ");
         tables.store_user(&user)?;
         Ok(user.into())
@@ -91,6 +97,7 @@ pub fn remove(node: &mut Node, name: &Name) -> Result<()> {
     let audited = AuditedAction::admin("user.remove", name).revoking();
     node.change(audited, |tables, _| {
         keep_an_admin(tables, &require_user(tables, name)?)?;
+        note_account_change(tables, name)?;
         tables.delete_user(name)
     })
 }
@@ -116,6 +123,7 @@ pub(super) fn insert_user(
         created_at: now(),
         last_login_at: None,
     };
+    note_account_change(tables, name)?;
     tables.store_user(&user)?;
     Ok(user)
 }

@@ -14,6 +14,7 @@ use amphikey_store::vault::Passphrase;
 use zeroize::Zeroizing;
 
 use super::BackupSummary;
+use crate::brake_ledger;
 use crate::clock::now;
 use crate::devices::rotation::withdraw_all_link_keys;
 use crate::folder::{Folder, VAULT_FILE, cannot, create_private, fill_empty_folder, make_folder};
@@ -135,6 +136,7 @@ fn return_to_service(node: &mut Node, backup: &BackupSummary) -> Result<()> {
                 ),
             })?;
         }
+        brake_ledger::put_all_on(tables)?;
         withdraw_all_link_keys(tables)?;
         tables.revoke_open_tokens(None)?;
         tables.delete_all_logins()

@@ -37,6 +37,7 @@ pub(super) fn failure(failure: &ProbeFailure, route: &Route) -> (Place, Finding)
             format!("The policy sends this read in Deniable Mode, in which the field gateway refuses it: {cause}."),
             "Give it Authenticated Mode in the hub's policy, or add its class to deniable_classes in the field gateway's amphikey.toml.",
         )),
+        Reason::Braked => (gateway, Obstacle::PolicyDenies.found(refused, AlarmKind::Brake.remedy())),
         Reason::Evidence => (gateway, Obstacle::GatewayTrouble.found(refused, AlarmKind::Evidence.remedy())),
         Reason::DeviceUntrusted | Reason::NoLink | Reason::LinkLost => {
             (Place::Link, Obstacle::DeviceOffline.found(format!("The request was not carried: {cause}."), CHECK_DEVICE))

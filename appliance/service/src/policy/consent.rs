@@ -1,8 +1,11 @@
 //! A change that allows traffic which is denied today needs explicit confirmation.
 
-use amphikey_model::policy::{NewlyAllowed, Policy};
+use std::collections::BTreeMap;
+
+use amphikey_model::policy::{Brake, NewlyAllowed, Policy};
 use c1222::{ApTitle, BaseOid};
 
+use crate::brake_ledger;
 use crate::prelude::*;
 
 /// The field of the refusal, and the name of the confirmation in every form and request.
@@ -60,8 +63,19 @@ pub(crate) fn openings_of_moves<'a>(
     }
     let policy = last_valid_policy(tables, base_oid)?.unwrap_or_default();
     let mut openings = NewlyAllowed::between(&policy, &policy);
+    let mut loosened = BTreeMap::new();
     for (meter, from, to) in moves {
-        openings.add_move(&meter.parse::<ApTitle>()?, from, to);
+        let meter = meter.parse::<ApTitle>()?;
+        openings.add_move(&meter, from, to);
+        for Brake { name, .. } in policy.brakes_left(&meter, [from, to]) {
+            let how = || format!("the brake {name:?} would no longer count meter {meter}");
+            loosened.entry(name).or_insert_with(how);
+        }
     }
-    Ok(openings.in_words())
+    let loosened = Vec::from_iter(loosened);
+    if let Some(obstacle) = brake_ledger::obstacles(tables, &loosened)?.pop() {
+        bail!(Refusal::conflict(obstacle));
+    }
+    let loosened = loosened.into_iter().map(|(_, how)| how);
+    Ok(openings.in_words().into_iter().chain(loosened).collect())
 }

@@ -10,6 +10,7 @@ use utoipa::{IntoParams, ToSchema};
 
 use super::consent::last_valid_policy;
 use super::revisions_since;
+use crate::brake_ledger;
 use crate::prelude::*;
 
 const MAX_NOTE_LEN: usize = 200;
@@ -192,6 +193,7 @@ impl Editor {
         let (in_force, old) = tables.policy_since(0)?.unwrap_or_default();
         let new = draft.to_string();
         let is_new = new != old;
+        brake_ledger::forget_removed(tables, &Policy::parse(&new, &self.base_oid)?)?;
         Ok(Applied {
             revision: if is_new {
                 tables.insert_policy(&new, &self.author, note)?
@@ -222,7 +224,11 @@ impl Editor {
                 if let Some(old) = last_valid_policy(tables, &self.base_oid)? {
                     found.openings = policy.newly_allowed_since(&old);
                     found.warnings.extend(policy.warnings_since(&old));
+                    let loosened = policy.brakes_loosened_since(&old);
+                    (found.problems).extend(brake_ledger::obstacles(tables, &loosened)?);
+                    (found.openings).extend(loosened.into_iter().map(|(_, how)| how));
                 }
+                (found.warnings).extend(brake_ledger::lack_of_operators(tables, &policy)?);
                 let failed = found.tests.iter().filter(|test| !test.passed);
                 found.problems.extend(failed.map(TestResult::to_string));
             }

@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use amphikey_model::assignment::Meters;
+use amphikey_model::brake::{Ledger, Trips};
 use amphikey_model::changes::{Changes, DeviceRecord, Hold};
 use amphikey_model::policy::Policy;
 use c1222::BaseOid;
@@ -28,6 +29,7 @@ pub struct RegistryCursor {
     /// The mark of the last change that was read.
     mark: Option<i64>,
     hold: Option<Hold>,
+    trips: Trips,
     /// Only with a shared database.
     memory: Option<LastKnownState>,
     /// The meters of large devices. The engine shares their memory.
@@ -94,6 +96,7 @@ impl RegistryCursor {
         let newest_first = self.backlog.iter().chain(names).rev();
         let (devices, taken) = records(tables, newest_first, budget, &mut self.lists)?;
         let policy = tables.policy_since(self.policy)?;
+        let trips = Some(tables.trips()?).filter(|trips| *trips != self.trips);
 
         self.devices = latest;
         self.backlog
@@ -115,11 +118,15 @@ impl RegistryCursor {
         });
         let has_new_hold = hold != self.hold;
         (self.mark, self.hold) = (Some(mark), hold);
+        if let Some(trips) = &trips {
+            self.trips.clone_from(trips);
+        }
         Ok(Some(Changes {
             devices,
             policy,
             revision: head.filter(|_| self.backlog.is_empty()),
             hold: has_new_hold.then(|| self.hold.clone()),
+            trips,
         }))
     }
 

@@ -11,6 +11,7 @@ use amphikey_store::registry::{Recovery, Tables, UserRow};
 use anyhow::Result;
 use jiff::Timestamp;
 
+use crate::brake_ledger;
 use crate::clock::now;
 use crate::lookup::NO_LIMIT;
 use crate::node::{Actor, AuditedAction, audit_chain};
@@ -69,6 +70,7 @@ pub(super) fn repair(
         if let Some(memory) = memory {
             done.extend(memory.put_back(tables)?);
         }
+        brake_ledger::put_all_on(tables)?;
         // The lost changes may have used or revoked some of these.
         let tokens = tables.revoke_open_tokens(None)?;
         tables.delete_all_logins()?;

@@ -3,6 +3,7 @@
 
 mod activity;
 mod audit;
+mod brakes;
 mod device_search;
 mod devices;
 mod enrolment;

@@ -8,7 +8,7 @@ use rusqlite::types::Value;
 use super::{Db, Tables, params};
 
 /// The tables to copy, each after those that it references.
-pub(super) const TABLES: [&str; 22] = [
+pub(super) const TABLES: [&str; 24] = [
     "devices",
     "changes",
     "device_keys",
@@ -25,6 +25,8 @@ pub(super) const TABLES: [&str; 22] = [
     "policies",
     "observed_findings",
     "observed_links",
+    "brakes",
+    "brake_counts",
     "users",
     "policy_drafts",
     "logins",

@@ -54,6 +54,11 @@ impl Tables<'_> {
         self.number(sql, [])
     }
 
+    /// Admins count too.
+    pub fn count_operators(&self) -> Result<u32> {
+        self.number("SELECT count(*) FROM users WHERE role != 'viewer'", [])
+    }
+
     pub fn store_user(&self, user: &UserRow) -> Result<()> {
         self.run(
             "INSERT INTO users VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT (name) DO UPDATE

@@ -13,6 +13,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 use std::{env, thread};
 
+use amphikey_model::brake::Job;
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 use strum::IntoEnumIterator;
@@ -75,6 +76,13 @@ fn run(seed: u64) -> Trace {
     let mut world = World::new(rng.random());
     let mut fleet = Fleet::start(&mut world, rng);
     let mut traffic = Traffic::default();
+    // Hubs that know nothing of each other share no count.
+    let has_one_registry =
+        fleet.hubs.len() == 1 || world.node(fleet.hubs[0]).disk.registry.revision.is_some();
+    let has_brake = has_one_registry && seed.is_multiple_of(3);
+    if has_brake {
+        world.add_brake(fleet.meters.len() / 2, 60, "reads = 'counted'");
+    }
     for (time, step) in plan(&fleet, rng) {
         world.run_until(time);
         trace::note(time, format_args!("{step:?}"));
@@ -83,6 +91,17 @@ fn run(seed: u64) -> Trace {
             Step::End(fault) => fault.end(&fleet, &mut world),
             Step::Send(message) => traffic.send(&message, &mut world),
             Step::Retry(id) => traffic.retry(id, &mut world),
+        }
+    }
+    if has_brake {
+        // It stays in the way of the commands that must succeed now, with room for every meter.
+        let job = Job {
+            meters: None,
+            minutes: 60,
+        };
+        world.brakes.promised_limit = None;
+        for user in ["ann", "bob"] {
+            world.approve(user, Some(job)).unwrap();
         }
     }
     traffic.check_liveness(&fleet, &mut world, rng);

@@ -1,5 +1,6 @@
 //! Runs that are written by hand. The promises are checked in these too.
 
+mod brakes;
 mod carriage;
 mod cluster;
 mod draining;

@@ -6,6 +6,7 @@ use std::time::Duration;
 use amphikey::{Epoch, LinkKey, SessionId};
 use amphikey_engine::EvidenceStore;
 use amphikey_model::assignment::Meter;
+use amphikey_model::brake::Trips;
 use amphikey_model::changes::{Changes, DeviceRecord};
 use amphikey_model::device::DeviceKey;
 use amphikey_model::name::Name;
@@ -41,6 +42,7 @@ pub struct File {
 pub struct Registry {
     pub devices: Vec<Device>,
     pub policy: Policy,
+    pub trips: Trips,
     /// Only in a cluster.
     pub revision: Option<i64>,
 }
@@ -118,6 +120,7 @@ impl Registry {
             policy: Some(Ok(self.policy.clone())),
             revision: self.revision,
             hold: None,
+            trips: Some(self.trips.clone()),
         }
     }
 }

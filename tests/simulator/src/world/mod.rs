@@ -1,6 +1,7 @@
 //! Nodes, meters and head-ends on one virtual clock, which jumps from each event to the next.
 
 mod auditor;
+pub mod brakes;
 pub mod connections;
 pub mod disk;
 mod hub_links;
@@ -23,6 +24,7 @@ use amphikey_testkit::apdu;
 use rand::SeedableRng;
 
 use self::auditor::Auditor;
+use self::brakes::Brakes;
 use self::connections::WAN_PORT;
 use self::disk::{Device, Disk, Registry};
 use self::hub_links::CLUSTER_PORT;
@@ -50,6 +52,7 @@ pub struct World {
     /// `None` where a test stands in for a hub or a gateway, or lets commands go unsigned.
     pub promises: Option<Promises>,
     auditor: Auditor,
+    pub brakes: Brakes,
     rng: Rng,
     /// Gateways whose revocation some running hub has yet to read.
     revoking: Vec<Host>,
@@ -68,6 +71,7 @@ impl World {
             stations: vec![Station::new(None)],
             promises: Some(Promises::default()),
             auditor: Auditor::default(),
+            brakes: Brakes::default(),
             rng,
             revoking: Vec::new(),
             steps_at_this_time: 0,
@@ -283,6 +287,7 @@ impl World {
 
         if let Some(host) = next.1 {
             self.step_node(host);
+            self.count_claims(host);
         } else if let Some((socket, packet)) = self.network.receive() {
             match Host::of(self.network.local(socket)) {
                 host if host.0 >= HEAD_END.0 => self.deliver_to_station(host, socket, packet),
@@ -347,6 +352,7 @@ impl World {
         if !is_command(apdu) {
             return;
         }
+        self.brakes.command_ran(apdu);
         let mut expiry = Duration::ZERO;
         for hub in self.nodes.iter().filter(|node| node.is_hub()) {
             (self.auditor).read(&hub.disk, hub.settings.identity.public_key());

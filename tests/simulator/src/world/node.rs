@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
 use amphikey_engine::{
-    Action, Engine, EvidenceTask, EvidenceWriter, Input, KeyTask, KeyUpdate, Now, Uptime,
+    Action, BrakeTask, Engine, EvidenceTask, EvidenceWriter, Input, KeyTask, KeyUpdate, Now, Uptime,
 };
 use amphikey_model::registration::Registration;
 use jiff::{SignedDuration, Timestamp};
@@ -23,7 +23,7 @@ const DISK_TIME: Duration = Duration::from_millis(3);
 const REPORT_TIME: Duration = Duration::from_micros(50);
 const KEY_FILE_RETRY: Duration = Duration::from_secs(5);
 /// What a right wall clock shows when a run begins.
-const FIRST_WALL_TIME: Timestamp = Timestamp::constant(1_800_000_000, 0);
+pub const FIRST_WALL_TIME: Timestamp = Timestamp::constant(1_800_000_000, 0);
 
 pub struct Node {
     pub host: Host,
@@ -42,6 +42,7 @@ pub struct Process {
     pub is_frozen: bool,
     /// What it has yet to write to the registry.
     pub registrations: Vec<Registration>,
+    pub brake_tasks: Vec<BrakeTask>,
     clock: Clock,
     rng: Rng,
     connections: Connections,
@@ -106,6 +107,7 @@ impl Node {
             engine: Engine::new(clock.read(network.now, self.skew), setup).unwrap(),
             is_frozen: false,
             registrations: Vec::new(),
+            brake_tasks: Vec::new(),
             clock,
             rng: Rng::from_rng(rng),
             connections: Connections::default(),
@@ -243,6 +245,7 @@ impl Process {
                     }
                     self.tasks.0.push(task);
                 }
+                Action::Brakes(task) => self.brake_tasks.push(task),
                 Action::Keys(task) => self.post(time + DISK_TIME, Event::WriteKeys(task)),
                 Action::Registration(it) => self.registrations.push(*it),
                 // These matter to enrolment, rotation and `doctor`, which are not simulated.

@@ -27,6 +27,7 @@ pub enum Seen {
     DiskFull,
     ClockSkewed,
     DeviceRevoked,
+    BrakeTripped,
     CommandRetried,
     CommandRefused,
     CleartextCommandRan,

@@ -11,7 +11,7 @@ use amphikey_service::devices::enrolment::TokenState;
 use amphikey_service::devices::{DeviceTotals, enrolment};
 use amphikey_service::meters::MeterFilter;
 use amphikey_service::node::Node;
-use amphikey_service::{devices, meters, status};
+use amphikey_service::{brakes, devices, meters, status};
 use anyhow::Result;
 use askama::Template;
 use askama::filters::HtmlSafe;
@@ -59,6 +59,7 @@ pub struct Checklist {
     is_operator: bool,
     has_device: bool,
     has_link: bool,
+    has_brake: bool,
     /// Any meter's ApTitle.
     meter: Option<String>,
 }
@@ -135,6 +136,7 @@ impl Checklist {
             is_operator,
             has_device: has_token || devices.all > 0,
             has_link: overview.devices_up > 0,
+            has_brake: !brakes::list(node)?.is_empty(),
             meter: meter.map(|meter| meter.ap_title),
         }))
     }

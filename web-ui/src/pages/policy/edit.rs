@@ -38,16 +38,22 @@ struct EditRule {
 }
 
 fn rule_page(cx: &mut Context<'_>) -> Result<Reply> {
+    let number = open_rule(cx, rule_form)?;
+    cx.show(|frame| EditRule { frame, number })
+}
+
+/// Fills the form from the rule that a link names, and returns its number. A new rule has none.
+pub(super) fn open_rule(cx: &mut Context<'_>, form_of: fn(&Rule) -> Form) -> Result<Option<usize>> {
     let (copy, mut number) = (WorkingCopy::load(cx)?, cx.optional("number")?);
     if number.is_some() && cx.form().error.is_none() {
         let draft = copy.parse()?;
         let index = linked_rule(cx, draft.rules())?;
         number = Some(index + 1);
-        *cx.form() = rule_form(&draft.rules()[index]);
+        *cx.form() = form_of(&draft.rules()[index]);
         cx.form().prefill("number", index + 1);
     }
     cx.form().prefill("stamp", copy.stamp);
-    cx.show(|frame| EditRule { frame, number })
+    Ok(number)
 }
 
 /// The index of the rule that a link names. Rules may have moved since the link was rendered.
@@ -64,7 +70,7 @@ fn linked_rule(cx: &Context<'_>, rules: &[Rule]) -> Result<usize> {
     Ok(moved.ok_or_else(|| Refusal::conflict(gone))?)
 }
 
-fn rule_form(rule: &Rule) -> Form {
+pub(super) fn rule_form(rule: &Rule) -> Form {
     let mut form = Form::default();
     for (field, _, value) in condition_fields(rule) {
         form.prefill(field, value);
@@ -88,6 +94,19 @@ fn save_rule(cx: &mut Context<'_>) -> Result<Reply> {
         |doubt: &Exception| action == Action::Deny && cx.is_set(&format!("except_{doubt}"));
     let except = Vec::from_iter(Exception::ALL.into_iter().filter(is_ticked));
     let rule = Rule {
+        except: Some(except).filter(|except| !except.is_empty()),
+        // The form shows the rule's exceptions, so saving it counts as a review.
+        reviewed: None,
+        sign: cx.choice("sign")?,
+        sign_answer: cx.optional("sign_answer")?,
+        ..with_conditions(cx, action)?
+    };
+    store_rule(cx, rule)
+}
+
+/// A rule with the fields that every rule's form has.
+pub(super) fn with_conditions(cx: &Context<'_>, action: Action) -> Result<Rule> {
+    Ok(Rule {
         device: cx.optional("device")?,
         group: cx.optional("group")?,
         meter: cx.optional("meter")?,
@@ -97,15 +116,14 @@ fn save_rule(cx: &mut Context<'_>) -> Result<Reply> {
         class: cx.choice("class")?,
         tables: Some(cx.list("tables")?).filter(|tables| !tables.is_empty()),
         key_id: Some(cx.list("key_id")?).filter(|ids| !ids.is_empty()),
-        action,
-        except: Some(except).filter(|except| !except.is_empty()),
-        // The form shows the rule's exceptions, so saving it counts as a review.
-        reviewed: None,
-        sign: cx.choice("sign")?,
-        sign_answer: cx.optional("sign_answer")?,
         observe: cx.optional("observe")?,
         reason: cx.text("reason").trim().into(),
-    };
+        ..Rule::for_everything(action)
+    })
+}
+
+/// Puts a new rule first in the draft, or replaces the one that the form names.
+pub(super) fn store_rule(cx: &mut Context<'_>, rule: Rule) -> Result<Reply> {
     if let Some(device) = &rule.device {
         devices::show(cx.node, device).map_err(at_field("device"))?;
     }

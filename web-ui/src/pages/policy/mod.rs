@@ -1,6 +1,7 @@
 //! The policy's rules, its text, and trying a message against it.
 
 mod apply;
+mod brakes;
 mod draft;
 mod edit;
 mod observation;
@@ -40,6 +41,7 @@ pub fn routes() -> Router<App> {
         .route("/policy/text", VIEWER.page(text_page))
         .route("/policy/text", OPERATOR.action(save_text, text_page))
         .merge(apply::routes())
+        .merge(brakes::routes())
         .merge(edit::routes())
         .merge(observation::routes())
 }
@@ -54,7 +56,8 @@ struct Rules {
 
 impl Rules {
     fn is_only_observed(&self, rule: &Rule) -> bool {
-        let is_waived = self.policy.is_observed() && rule.action == Action::Deny;
+        let is_waived =
+            self.policy.is_observed() && matches!(rule.action, Action::Deny | Action::Brake);
         rule.observe.unwrap_or(is_waived)
     }
 
