@@ -61,11 +61,6 @@ pub enum Query {
         trace: watch::Sender<Trace>,
         reply: Reply<()>,
     },
-    CheckRequest {
-        listener: Name,
-        apdu: Vec<u8>,
-        reply: Reply<Result<(Mode, Endpoint), ProbeFailure>>,
-    },
     /// Answered when the echo returns, and dropped if there is no link.
     Echo {
         meter: Option<ApTitle>,

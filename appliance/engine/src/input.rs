@@ -83,4 +83,6 @@ pub struct Accepted {
     pub id: ConnectionId,
     /// A longer APDU is [`SocketError::Garbage`](crate::SocketError::Garbage).
     pub max_apdu_len: usize,
+    /// For its [`StreamFramer`](crate::StreamFramer). So does each LAN connection that is dialled.
+    pub skips_noise: bool,
 }

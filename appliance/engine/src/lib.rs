@@ -24,6 +24,7 @@ mod cluster;
 mod directory;
 mod engine;
 mod expiry;
+mod framing;
 mod hashing;
 mod input;
 mod ports;
@@ -44,6 +45,7 @@ pub use self::cluster::{
     BadFrame, ClusterAction, ClusterEvent, LinkId, MAX_FRAME_LEN, Member, Membership, split_frame,
 };
 pub use self::engine::Engine;
+pub use self::framing::StreamFramer;
 pub use self::input::{Accepted, Incoming, Input};
 pub use self::ports::{Port, PortId};
 pub use self::receipts::{EvidenceReport, EvidenceStore, EvidenceTask, EvidenceWriter};

@@ -85,7 +85,7 @@ pub enum ProbeEvent {
 /// An APDU that must be written at once or not at all, such as a command.
 #[derive(Debug)]
 pub struct Write {
-    /// A connection that the engine has dialled.
+    /// A connection to a meter or a head-end.
     pub connection: ConnectionId,
     /// What to write.
     pub apdu: Vec<u8>,
@@ -118,6 +118,8 @@ pub enum SocketEvent {
     },
     /// One whole APDU has arrived.
     Apdu(Vec<u8>),
+    /// Bytes that are no APDU have been skipped.
+    Noise,
     /// Nothing more will arrive. The peer may still be reading.
     EndOfInput,
     /// The connection has failed. The engine will close it.

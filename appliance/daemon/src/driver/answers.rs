@@ -56,11 +56,6 @@ impl Driver {
                 self.sockets.adopt_probe(id, pipe, trace);
                 send(reply, ());
             }
-            Query::CheckRequest {
-                listener,
-                apdu,
-                reply,
-            } => send(reply, engine.check_request(&listener, &apdu)),
             Query::Echo { meter, hub, reply } => {
                 if let Some(echo) = engine.send_echo(now, meter.as_ref(), hub.as_deref()) {
                     self.echoes.retain(|_, reply| !reply.is_closed());

@@ -5,19 +5,14 @@
 
 use std::time::{Duration, Instant};
 
-use amphikey_model::config::{Config, Role};
+use amphikey_model::config::Config;
 use amphikey_model::meter_key::TypedCredentials;
-use amphikey_model::name::Name;
-use amphikey_model::probe::{
-    Answer, MAX_TIMEOUT, Order, ProbeFailure, Probed, Read, ReadFailure, Table, Trace,
-};
-use amphikey_model::status::Reason;
-use amphikey_net::wire::{Pipe, Wire, WireError};
+use amphikey_model::probe::{Answer, MAX_TIMEOUT, Order, Probed, Read, ReadFailure, Table, Trace};
+use amphikey_net::wire::{Pipe, Wire};
 use amphikey_tools::head_end::{HeadEnd, HeadEndError, Options};
 use anyhow::{Result, anyhow};
 use c1222::{ApTitle, Apdu, BaseOid, EpsemBuf, Request};
 use tokio::sync::watch;
-use tokio::task::JoinSet;
 use tokio::time::timeout;
 
 use super::Handle;
@@ -32,7 +27,6 @@ struct Flow {
     trace: watch::Receiver<Trace>,
     own_title: ApTitle,
     base_oid: BaseOid,
-    _task: JoinSet<()>,
 }
 
 impl Handle {
@@ -137,7 +131,6 @@ impl Handle {
         let base_oid = self.cx.inbox.ask(Query::BaseOid).await?;
         let Config {
             ap_title: own_title,
-            role,
             ..
         } = self.cx.config.borrow().clone();
         let trace = Trace {
@@ -145,97 +138,22 @@ impl Handle {
             ..trace
         };
         let ((near, far), (tracer, trace)) = (Pipe::pair(), watch::channel(trace));
-        let (mut task, listener) = (JoinSet::new(), order.listener.clone());
-        match role {
-            Role::Hub(_) => {
-                self.cx
-                    .inbox
-                    .ask(|reply| Query::OpenProbe {
-                        pipe: far,
-                        listener,
-                        trace: tracer,
-                        reply,
-                    })
-                    .await?
-            }
-            Role::Field(_) => {
-                let (handle, mut far) = (self.clone(), far);
-                task.spawn(async move {
-                    if let Err(failure) = handle.last_hop(&mut far, listener, &tracer).await {
-                        tracer.send_modify(|trace| trace.failure = Some(failure));
-                    }
-                });
-            }
-        }
+        let open = |reply| Query::OpenProbe {
+            pipe: far,
+            listener: order.listener.clone(),
+            trace: tracer,
+            reply,
+        };
+        self.cx.inbox.ask(open).await?;
         Ok((
             Flow {
                 trace,
                 own_title,
                 base_oid,
-                _task: task,
             },
             near,
         ))
     }
-
-    /// Carries what policy and floor let through between `pipe` and its meter.
-    async fn last_hop(
-        &self,
-        pipe: &mut Pipe,
-        listener: Name,
-        tracer: &watch::Sender<Trace>,
-    ) -> Result<(), ProbeFailure> {
-        let mut meter: Option<Wire> = None;
-        loop {
-            let request = match &mut meter {
-                None => pipe.receive().await,
-                Some(wire) => tokio::select! {
-                    request = pipe.receive() => request,
-                    answer = wire.receive() => {
-                        let _ = pipe.send(answer.map_err(wire_failure)?).await;
-                        continue;
-                    }
-                },
-            };
-            let Ok(request) = request else { return Ok(()) };
-            let (listener, apdu) = (listener.clone(), request.clone());
-            let Ok(vetted) = self
-                .cx
-                .inbox
-                .ask(|reply| Query::CheckRequest {
-                    listener,
-                    apdu,
-                    reply,
-                })
-                .await
-            else {
-                return Ok(());
-            };
-            let (mode, address) = vetted?;
-            tracer.send_modify(|trace| trace.mode = Some(mode.to_string()));
-            let wire = match &mut meter {
-                Some(wire) => wire,
-                none => none.insert(Wire::connect(&address).await.map_err(|error| {
-                    ProbeFailure::local(Reason::Unreachable, format!("cannot connect: {error}"))
-                })?),
-            };
-            wire.send(&request)
-                .await
-                .map_err(|error| wire_failure(error.into()))?;
-        }
-    }
-}
-
-fn wire_failure(error: WireError) -> ProbeFailure {
-    let reason = match &error {
-        // A datagram has bounced.
-        WireError::Io(error) if error.kind() == std::io::ErrorKind::ConnectionRefused => {
-            Reason::Unreachable
-        }
-        WireError::Io(_) | WireError::Closed => Reason::ConnectionLost,
-        WireError::Framing(_) => Reason::BadInput,
-    };
-    ProbeFailure::local(reason, error.to_string())
 }
 
 fn read_failure(error: HeadEndError) -> ReadFailure {

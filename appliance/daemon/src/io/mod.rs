@@ -2,6 +2,7 @@
 //!
 //! TCP connections take turns on the driver's own task, so that an APDU passes through no channel.
 
+mod ack_timeout;
 mod backlog;
 mod event;
 mod listeners;
@@ -16,8 +17,8 @@ use std::task::{Context, Poll, Waker, ready};
 use std::time::Duration;
 
 use amphikey_engine::{
-    Accepted, ConnectionId, Input, ProbeEvent, SocketAction, SocketError, SocketEvent, Write,
-    WriteOutcome,
+    Accepted, ConnectionId, Input, ProbeEvent, SocketAction, SocketError, SocketEvent,
+    StreamFramer, Write, WriteOutcome,
 };
 use amphikey_model::endpoint::Scheme;
 use amphikey_model::hashing::FastMap;
@@ -80,10 +81,12 @@ impl Sockets {
         }
     }
 
-    pub fn adopt(&mut self, Accepted { id, max_apdu_len }: Accepted, stream: TcpStream) {
+    pub fn adopt(&mut self, accepted: Accepted, stream: TcpStream) {
+        let id = accepted.id;
+        let framer = StreamFramer::new(accepted.max_apdu_len, accepted.skips_noise);
         self.add_stream(
             id,
-            Stream::accepted(stream, max_apdu_len, self.written.backlog(id)),
+            Stream::accepted(stream, framer, self.written.backlog(id)),
         );
     }
 
@@ -99,9 +102,10 @@ impl Sockets {
                 to,
                 max_apdu_len,
             } => match to.scheme {
-                Scheme::Tcp => {
-                    self.add_stream(id, Stream::dial(to, max_apdu_len, self.written.backlog(id)))
-                }
+                Scheme::Tcp => self.add_stream(
+                    id,
+                    Stream::dial(to, side, max_apdu_len, self.written.backlog(id)),
+                ),
                 Scheme::Udp => self.spawn(id, None, |duty| task::serve_udp(to, side, duty)),
             },
             SocketAction::Send(id, apdu) => self.send(id, apdu),
@@ -304,6 +308,7 @@ mod tests {
             Accepted {
                 id: 1,
                 max_apdu_len: 100,
+                skips_noise: false,
             },
             listener.accept().await.unwrap().0,
         );

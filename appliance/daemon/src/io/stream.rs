@@ -4,19 +4,19 @@ use std::collections::VecDeque;
 use std::future::poll_fn;
 use std::pin::Pin;
 use std::task::{Context, Poll, ready};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 use std::{fmt, io};
 
-use amphikey_engine::{SocketError, SocketEvent};
+use amphikey_engine::{Side, SocketError, SocketEvent, StreamFramer};
 use amphikey_model::endpoint::Endpoint;
 use amphikey_net::receive_buffer;
 use amphikey_net::socket::connect_tcp;
-use c1222::Framer;
 use socket2::SockRef;
 use tokio::io::{AsyncWrite, AsyncWriteExt};
 use tokio::net::TcpStream;
 use tokio::time::{Sleep, sleep, timeout};
 
+use super::ack_timeout::AckTimeout;
 use super::backlog::Backlog;
 
 /// A peer that takes no byte for this long has stalled.
@@ -30,7 +30,9 @@ const BATCH_LEN: usize = 32 * 1024;
 pub(super) struct Stream {
     state: State,
     /// `None` once the input has ended.
-    framer: Option<Framer>,
+    framer: Option<StreamFramer>,
+    /// For a connection that we have dialled on the LAN, or written a command to.
+    ack_timeout: Option<AckTimeout>,
     batches: VecDeque<Vec<u8>>,
     /// How much of the first batch is written.
     written: usize,
@@ -56,19 +58,23 @@ impl fmt::Debug for State {
 }
 
 impl Stream {
-    pub(super) fn accepted(stream: TcpStream, max_apdu_len: usize, backlog: Backlog) -> Self {
-        Self::new(State::Open(stream), max_apdu_len, backlog)
+    pub(super) fn accepted(stream: TcpStream, framer: StreamFramer, backlog: Backlog) -> Self {
+        Self::new(State::Open(stream), framer, backlog)
     }
 
-    pub(super) fn dial(to: Endpoint, max_apdu_len: usize, backlog: Backlog) -> Self {
+    pub(super) fn dial(to: Endpoint, side: Side, max_apdu_len: usize, backlog: Backlog) -> Self {
         let dialling = Box::pin(async move { connect_tcp(&to).await });
-        Self::new(State::Dialling(dialling), max_apdu_len, backlog)
+        let framer = StreamFramer::new(max_apdu_len, side == Side::Lan);
+        let mut stream = Self::new(State::Dialling(dialling), framer, backlog);
+        stream.ack_timeout = (side == Side::Lan).then(AckTimeout::default);
+        stream
     }
 
-    fn new(state: State, max_apdu_len: usize, backlog: Backlog) -> Self {
+    fn new(state: State, framer: StreamFramer, backlog: Backlog) -> Self {
         Self {
             state,
-            framer: Some(Framer::with_limit(max_apdu_len)),
+            framer: Some(framer),
+            ack_timeout: None,
             batches: VecDeque::new(),
             written: 0,
             backlog,
@@ -91,14 +97,26 @@ impl Stream {
     /// Returns whether the kernel has taken at least its start. With a `timeout`, the kernel then
     /// gives the connection up if it cannot get the bytes to the peer in that time.
     pub(super) fn write_now(&mut self, apdu: &[u8], timeout: Option<Duration>) -> bool {
-        let (State::Open(stream), true) = (&self.state, self.batches.is_empty()) else {
+        if timeout.is_some() {
+            self.ack_timeout.get_or_insert_default();
+        }
+        self.limit_ack_time(timeout);
+        let State::Open(stream) = &self.state else {
             return false;
         };
         let socket = SockRef::from(stream);
-        #[cfg(target_os = "linux")]
-        if let Some(timeout) = timeout {
-            // Zero would mean no limit.
-            let _ = socket.set_tcp_user_timeout(Some(timeout.max(Duration::from_millis(1))));
+        // Reads that were queued in this turn must not keep a command waiting.
+        while let Some(batch) = self.batches.front() {
+            let Ok(len) = socket.send(&batch[self.written..]) else {
+                return false;
+            };
+            self.failure = None;
+            self.backlog.remove(len);
+            self.written += len;
+            if self.written == batch.len() {
+                self.written = 0;
+                self.batches.pop_front();
+            }
         }
         // Any error shows again when the connection is read.
         let Ok(len) = socket.send(apdu) else {
@@ -108,6 +126,16 @@ impl Stream {
             self.queue(apdu[len..].to_vec());
         }
         true
+    }
+
+    fn limit_ack_time(&mut self, time_left: Option<Duration>) {
+        if let (State::Open(stream), Some(timeout)) = (&self.state, &mut self.ack_timeout)
+            && (time_left.is_some() || !timeout.is_usual())
+            && let Some(time) = timeout.update(time_left, Instant::now())
+        {
+            #[cfg(target_os = "linux")]
+            let _ = SockRef::from(stream).set_tcp_user_timeout(Some(time));
+        }
     }
 
     /// Writes what it can and reads once. `cx` is woken when there is more to do.
@@ -130,6 +158,9 @@ impl Stream {
             let local = stream.local_addr().map_err(SocketError::CannotConnect)?;
             self.state = State::Open(stream);
             report(SocketEvent::Connected { local });
+        }
+        if !self.batches.is_empty() {
+            self.limit_ack_time(None);
         }
         self.write(cx);
         if let Poll::Ready(end) = self.read(cx, report) {
@@ -179,14 +210,11 @@ impl Stream {
         let (State::Open(stream), Some(framer)) = (&mut self.state, &mut self.framer) else {
             return Poll::Pending;
         };
-        let has_ended = ready!(receive_buffer::poll_receive(stream, cx, |mut bytes| {
+        let has_ended = ready!(receive_buffer::poll_receive(stream, cx, |bytes| {
             if bytes.is_empty() {
                 return framer.finish().map(|()| true);
             }
-            while let Some(apdu) = framer.next_apdu(&mut bytes)? {
-                report(SocketEvent::Apdu(apdu.into_owned()));
-            }
-            Ok(false)
+            framer.push(bytes, report).map(|()| false)
         }));
         match has_ended {
             Ok(Ok(false)) => {

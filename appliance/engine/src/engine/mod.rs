@@ -98,10 +98,17 @@ impl Engine {
                 return Some(Accepted {
                     id,
                     max_apdu_len: c1222::DEFAULT_MAX_APDU_LEN,
+                    skips_noise: false,
                 });
             }
             let id = engine.with_relay(|relay, cx| relay.accept(port, from, local, cx))?;
-            Some(Accepted { id, max_apdu_len })
+            // A modem may be in front of a meter, but not of a head-end.
+            let skips_noise = matches!(engine.wan, Wan::Field(_));
+            Some(Accepted {
+                id,
+                max_apdu_len,
+                skips_noise,
+            })
         })
     }
 
@@ -131,6 +138,7 @@ impl Engine {
             engine
                 .receipts
                 .handle_timeout(now, |peer| wan.backlog(peer, sockets) > 0);
+            engine.relay.wake_due(now);
             if now >= engine.next_tick {
                 engine.next_tick = now + TICK;
                 engine.tick(now);
@@ -141,7 +149,11 @@ impl Engine {
     /// When to call [`handle_timeout`](Self::handle_timeout). It is never more than 200 ms away, and may
     /// be past. The engine takes a much longer gap between calls as a stall of the machine.
     pub fn poll_timeout(&self) -> Instant {
-        let timers = [self.wan.poll_timeout(), self.receipts.poll_timeout()];
+        let timers = [
+            self.wan.poll_timeout(),
+            self.receipts.poll_timeout(),
+            self.relay.poll_timeout(),
+        ];
         timers
             .into_iter()
             .flatten()

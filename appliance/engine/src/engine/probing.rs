@@ -2,9 +2,8 @@
 
 use amphikey::{Fingerprint, Mode};
 use amphikey_c1222::Envelope;
-use amphikey_model::endpoint::Endpoint;
 use amphikey_model::name::Name;
-use amphikey_model::probe::{ProbeFailure, Trace};
+use amphikey_model::probe::Trace;
 use c1222::{ApTitle, BaseOid};
 
 use super::Engine;
@@ -20,24 +19,12 @@ impl Engine {
         &self.directory.base_oid
     }
 
-    /// On a hub, opens a connection from within this node, as if to `listener` from an allowed address.
+    /// Opens a connection from within this node, as if to the hub's `listener` from an allowed address.
     /// It is driven like an accepted one. `trace` names its user, and says whether it carries a password.
     pub fn open_probe(&mut self, now: Now, listener: Name, trace: &Trace) -> ConnectionId {
         let open =
             |relay: &mut Relay, cx: &mut Context<'_>| relay.open_probe(listener, trace.clone(), cx);
         self.step(now, |engine, _| engine.with_relay(open))
-    }
-
-    /// On a field gateway, the mode and the meter's address that this request would have if the hub sent it.
-    pub fn check_request(
-        &mut self,
-        listener: &Name,
-        apdu: &[u8],
-    ) -> Result<(Mode, Endpoint), ProbeFailure> {
-        self.with_relay(|_, cx| {
-            cx.check_request(listener, apdu)
-                .map_err(|it| it.to_probe_failure())
-        })
     }
 
     /// Sends an echo: on a hub to the device of `meter`, and on a field gateway to the hub at the URL `hub` or

@@ -134,6 +134,10 @@ impl Connections {
         }
     }
 
+    pub fn is_probe(&self, id: ConnectionId) -> bool {
+        matches!(self.origin(id), Some(Origin::Probe(_)))
+    }
+
     pub fn is_stream(&self, id: ConnectionId) -> bool {
         matches!(self.origin(id), Some(Origin::Tcp { .. }))
     }

@@ -1,32 +1,36 @@
-//! Takes a request from a link into its lane, and its answer back onto the link.
+//! Takes a request from a link into its lane.
 
 use std::collections::VecDeque;
 use std::time::Duration;
 
 use amphikey::{Fingerprint, Mode};
-use amphikey_c1222::{Envelope, SendError, Stamp};
+use amphikey_c1222::Stamp;
 use amphikey_model::config::{Config, Role};
 use amphikey_model::endpoint::Endpoint;
 use amphikey_model::evidence::find_secrets;
-use amphikey_model::name::Name;
-use amphikey_model::policy::{Class, Direction, Inspected, RuleKeys, Signing};
+use amphikey_model::policy::{Class, Direction, Inspected, Signing};
 use amphikey_model::status::Reason;
 use c1222::{ApTitle, Payload, ResponseCode, ResponseControl};
 
-use super::answers::silence;
 use super::assembly::Source;
-use super::classify::{Classified, check_reply, classify, classify_from};
+use super::classify::{Classified, classify, classify_from};
 use super::context::MaybeLogged;
 use super::fault::Fault;
-use super::lanes::{Delivery, Lane};
+use super::heading::Heading;
+use super::lan::Closing;
+use super::lanes::{Delivery, Lane, LaneId};
 use super::observe::Passing;
 use super::pending::Expectation;
 use super::queue::{Command, Queued};
 use super::stamping::{AnswerProof, check_secrets, lifetime};
 use super::{Context, Exchange, Provable, Relay};
 use crate::receipts::Need;
-use crate::sockets::ConnectionId;
+use crate::sockets::{ProbeEvent, SocketAction};
 use crate::time::Uptime;
+
+/// The most lanes of one link, on a field gateway and on a hub.
+const MAX_LANES: usize = 400_000;
+const MAX_LANES_OF_DEVICE: usize = 100_000;
 
 /// What an envelope says about its request.
 pub struct Arrival<'a> {
@@ -168,7 +172,6 @@ impl Relay {
         let delivery = expectation.map(|expectation| Delivery {
             exchange,
             answer: AnswerProof::new(mode, classified.signing, signs_answer, is_stamped),
-            invocation_id: message.apdu.calling_invocation_id.value(),
             expectation,
             is_encrypted: message.is_encrypted(),
             spare: None,
@@ -189,17 +192,20 @@ impl Relay {
             }
             _ => None,
         };
+        let (names, direction) = (
+            (&classified.meter, arrival.listener),
+            cx.entering.reversed(),
+        );
+        let heading = Heading::of(message, names, direction, cx.directory);
         let request = Queued {
-            apdu: message.bytes.to_vec(),
-            exchange,
             delivery,
             is_read,
-            since: cx.now,
-            ready_at: cx.now,
+            is_segment: message.apdu.is_segment(),
             logged,
             awaits_proof: awaited.is_some(),
             command: (is_to_meter && !is_read).then(|| time_command(arrival, control, cx)),
             part,
+            ..Queued::plain(message.bytes.to_vec(), exchange, heading, cx.now)
         };
         self.enqueue(id, request, cx).inspect_err(|_| {
             if let Some(part) = part {
@@ -208,223 +214,115 @@ impl Relay {
         })
     }
 
-    fn lane_for(
+    /// Where requests about this meter leave this node for.
+    pub fn address_for(&self, meter: &ApTitle, cx: &Context<'_>) -> Option<Endpoint> {
+        match &cx.config.role {
+            Role::Field(_) => {
+                let entry = cx.directory.entry_of(meter)?;
+                Some(self.addresses.of(meter, entry.meter).clone())
+            }
+            Role::Hub(hub) => hub.head_end.clone(),
+        }
+    }
+
+    pub fn lane_for(
         &mut self,
         Exchange { peer, ticket, .. }: Exchange,
         meter: &ApTitle,
         address: &Endpoint,
         cx: &mut Context<'_>,
-    ) -> Result<ConnectionId, Fault> {
+    ) -> Result<LaneId, Fault> {
         if let Some(id) = self.lanes.find(&peer, ticket.flow, meter) {
             if self.lanes.get(id).is_some_and(|it| it.address == *address) {
                 return Ok(id);
             }
             let cause = "its address has changed, so delivery is unknown";
-            self.fail_lane(id, &Fault::of(Reason::ConnectionLost, cause), false, cx);
-            self.release(id, cx);
+            self.fail_lane(id, Some(&Fault::of(Reason::ConnectionLost, cause)), cx);
         }
-        // One device must not use up the hub's connections to the head-end.
-        let share = cx.config.limits.lan_connections().div_ceil(4);
-        if cx.entering == Direction::ToMeter && self.lanes.of_peer(&peer).len() >= share {
-            let mut lanes = self.lanes.of_peer(&peer).into_iter();
-            let idle = lanes.find(|id| self.lanes.get(*id).is_some_and(Lane::is_idle));
-            let busy = || Fault::busy(format!("{share} of its flows await the head-end"));
-            self.retire_lane(idle.ok_or_else(busy)?, cx);
+        let is_hub = cx.entering == Direction::ToMeter;
+        let most = if is_hub {
+            MAX_LANES_OF_DEVICE
+        } else {
+            MAX_LANES
+        };
+        if self.lanes.count_of(&peer) >= most {
+            return Err(Fault::busy(format!(
+                "{most} pairs of a flow and a meter are in use"
+            )));
         }
-        let id = self.dial(address, cx)?;
-        let lane = Lane {
+        let to = self.destinations.activate(address, is_hub, cx.now);
+        let id = self.lanes.insert(Lane {
             peer,
             flow: ticket.flow,
             meter: meter.clone(),
             address: address.clone(),
-            queue: VecDeque::new(),
-            open: VecDeque::new(),
-            has_written: false,
-            has_answered: false,
-            has_carried_private: false,
+            destination: to,
+            line: None,
+            queue: VecDeque::with_capacity(1),
+            open: VecDeque::with_capacity(1),
+            parked: None,
+            last_command: 0,
+            needed_until: cx.now,
             is_retired: false,
-        };
-        self.lanes.insert(id, lane);
+        });
+        if let Some(destination) = self.destinations.get_mut(to) {
+            destination.lanes.insert(id);
+        }
         Ok(id)
     }
 
-    /// The lane whose request an APDU on connection `id` answers, if it is an answer.
-    pub fn lane_answered_by(
-        &self,
-        id: ConnectionId,
-        message: &Inspected<'_>,
-        cx: &Context<'_>,
-    ) -> Option<ConnectionId> {
-        let apdu = &message.apdu;
-        if message.is_notice() || !message.may_be_answer(cx.entering) {
-            return None;
-        }
-        if let Some(lane) = self.lanes.get(id) {
-            // Ciphertext that names no request, while none is open, is the meter's own message.
-            let is_late = apdu.called_invocation_id.is_some();
-            return (is_late || !lane.open.is_empty()).then_some(id);
-        }
-
-        // Some products answer on a connection of their own. Accept that if only one lane matches.
-        let answered = apdu.called_invocation_id?.value();
-        let meter = cx.meter_of(message)?;
-        let asked = |lane: &Lane| lane.open.iter().any(|it| it.invocation_id == answered);
-        let mut lanes = self.lanes.of_meter(&meter).filter(|(_, lane)| asked(lane));
-        let (id, _) = lanes.next()?;
-        lanes.next().is_none().then_some(id)
-    }
-
-    /// Sends an answer for lane `id` that has come on the connection `from`. `pieces` is the answer
-    /// as it came: whole, or in segments.
-    pub fn return_answer(
-        &mut self,
-        (id, from): (ConnectionId, ConnectionId),
-        answer: &Inspected<'_>,
-        pieces: &[&[u8]],
-        cx: &mut Context<'_>,
-    ) {
-        let Some(lane) = self.lanes.get_mut(id) else {
-            return;
-        };
-        let answered = answer.apdu.called_invocation_id.map(|id| id.value());
-        // A late reading must not be signed and stored as the answer to a cleartext command.
-        let may_be_reading = lane.has_carried_private && answer.is_encrypted();
-        let may_take = |it: &Delivery| !may_be_reading || it.is_encrypted || !it.answer.is_kept;
-        let find = |is_wanted: &dyn Fn(&Delivery) -> bool| {
-            lane.open
-                .iter()
-                .position(|it| is_wanted(it) && may_take(it))
-        };
-        let matched = match answered {
-            Some(answered) => find(&|it| it.invocation_id == answered),
-            None => find(&|it| it.expectation.wants_answer).or_else(|| find(&|_| true)),
-        };
-        // An answer with an unknown id is still forwarded to this flow, but closes no request.
-        let may_guess =
-            || !lane.has_carried_private || lane.open.iter().all(|it| it.answer.signing.is_none());
-        let index = matched.or_else(|| may_guess().then_some(0));
-        let Some(index) = index.filter(|index| *index < lane.open.len()) else {
-            let from = &lane.address;
-            let line = format_args!("dropped an answer from {from}: no request is waiting for it");
-            return cx.refuse(Reason::Stray.into(), Some(&lane.meter), line);
-        };
-        let delivery = &mut lane.open[index];
-        delivery.spare = None;
-        lane.has_answered = true;
-
-        let (exchange, last) = (delivery.exchange, matched.is_some());
-        let AnswerProof { signing, is_kept } = delivery.answer;
-        if cx.entering == Direction::ToMeter
-            && let Some(listener) = self.connections.listener_of(from)
-            && let Err(fault) = check_reply(answer, listener.as_str(), &lane.meter, cx.directory)
-        {
-            lane.open.remove(index);
-            return cx.fail_delivery(lane, exchange, &fault);
-        }
-        if let Some(listener) = self.connections.listener_of(from) {
-            cx.observe_reply(answer, listener.as_str(), &lane.meter);
-        }
-        let terms = signing.map(|signing| cx.terms(signing, is_kept));
-        let carried = pieces.iter().enumerate().try_for_each(|(at, &apdu)| {
-            let (ticket, last) = (exchange.ticket, last && at + 1 == pieces.len());
-            cx.carry(exchange, &Envelope::Answer { ticket, last, apdu }, terms)
-        });
-        if last || carried.is_err() {
-            lane.open.remove(index);
-        }
-        if let Err(error) = carried {
-            // Not `bsy`: that would invite a retry of a command which has been carried out.
-            let code = match error {
-                SendError::TooLarge => ResponseCode::RSTL,
-                _ => ResponseCode::NETR,
-            };
-            let fault = Fault::new(code, format!("its answer was dropped: {error}"));
-            cx.fail_delivery(lane, exchange, &fault);
-        }
-    }
-
-    /// Ends a lane whose connection is lost, and fails its open requests.
-    ///
-    /// Some meters close after every answer, so a request can cross their close on the wire. With
-    /// `may_repeat`, a plain read is then sent again, and unwritten requests move to a new
-    /// connection. No other request is ever repeated.
+    /// Ends a lane, and gives its requests up. With a `fault`, their sender is told.
     pub fn fail_lane(
         &mut self,
-        id: ConnectionId,
-        fault: &Fault,
-        may_repeat: bool,
+        id: LaneId,
+        fault: Option<&Fault>,
         cx: &mut Context<'_>,
-    ) {
-        // Redial only if something was written, or this could loop for ever.
-        if !(may_repeat && self.lanes.get(id).is_some_and(|lane| lane.has_written)) {
-            self.fail_queued(id, |_| true, Some(fault), cx);
+    ) -> Option<()> {
+        self.fail_queued(id, |_| true, fault, cx);
+        let lane = self.lanes.get(id)?;
+        let (to, destination) = (lane.destination, self.destinations.get(lane.destination)?);
+        let open = lane
+            .open
+            .iter()
+            .filter_map(|it| destination.find(id, it.exchange.ticket));
+        for number in Vec::from_iter(open.map(|at| destination.written[at].number)) {
+            self.abandon(to, number, fault, cx);
         }
-        let Some(mut lane) = self.lanes.remove(id) else {
-            return;
-        };
-        for mut delivery in std::mem::take(&mut lane.open) {
-            let exchange = delivery.exchange;
-            match delivery.spare.take().filter(|_| may_repeat) {
-                Some(apdu) => {
-                    self.queued_bytes += apdu.len();
-                    lane.queue.push_front(Queued {
-                        apdu,
-                        exchange,
-                        delivery: Some(delivery),
-                        is_read: false,
-                        since: cx.now,
-                        ready_at: cx.now,
-                        logged: None,
-                        awaits_proof: false,
-                        command: None,
-                        part: None,
-                    });
-                }
-                None => cx.fail_delivery(&lane, exchange, fault),
-            }
-        }
-        if lane.queue.is_empty() {
-            return;
-        }
-        match self.dial(&lane.address, cx) {
-            Ok(fresh) => {
-                (lane.has_written, lane.has_answered) = (false, false);
-                self.lanes.insert(fresh, lane);
-                self.queueing.insert(fresh);
-            }
-            Err(fault) => {
-                self.lanes.insert(id, lane);
-                self.fail_lane(id, &fault, false, cx);
+        self.lanes.remove(id);
+        let destination = self.destinations.get_mut(to)?;
+        destination.lanes.remove(&id);
+        destination.deserted_at = cx.now;
+        Some(())
+    }
+
+    /// Ends the lanes of a link that is down. Nothing that it has sent may be delivered later, so a
+    /// connection that only it has used is reset.
+    pub fn end_lanes_of(&mut self, peer: &Fingerprint, cx: &mut Context<'_>) {
+        for id in self.lanes.of_peer(peer) {
+            let to = self.lanes.get(id).map(|lane| lane.destination);
+            self.fail_lane(id, None, cx);
+            let deserted = to.and_then(|to| self.destinations.get(to));
+            let deserted = deserted.filter(|it| it.lanes.is_empty());
+            let lines = deserted.into_iter().flat_map(|it| it.dialled());
+            for line in Vec::from_iter(lines.map(|it| it.id)) {
+                self.close(line, Closing::Abort, cx);
             }
         }
     }
 
     pub fn handle_flow_closed(&mut self, peer: &Fingerprint, flow: u64, cx: &mut Context<'_>) {
         for id in self.lanes.of_flow(peer, flow) {
+            let is_pointless = |it: &Queued| it.heading.plain_read.is_some() && it.logged.is_none();
+            self.fail_queued(id, |it| is_pointless(it) && it.is_repeatable(), None, cx);
             self.retire_lane(id, cx);
         }
     }
 
     /// Ends a lane whose answers nobody waits for any more. What is queued on it still goes out.
-    pub fn retire_lane(&mut self, id: ConnectionId, cx: &mut Context<'_>) {
-        if let Some(lane) = self.lanes.get_mut(id).filter(|lane| !lane.queue.is_empty()) {
-            lane.is_retired = true;
-            return;
-        }
-        self.lanes.remove(id);
-        self.release(id, cx);
-    }
-
-    pub fn expire_deliveries(&mut self, cx: &mut Context<'_>) {
-        let now = cx.now;
-        let is_overdue = |it: &Delivery| now >= it.expectation.deadline;
-        for lane in self.lanes.iter_mut() {
-            while let Some(index) = lane.open.iter().position(is_overdue) {
-                let delivery = lane.open.remove(index);
-                if let Some(it) = delivery.filter(|it| it.expectation.wants_answer) {
-                    cx.fail_delivery(lane, it.exchange, &silence(cx));
-                }
-            }
+    pub fn retire_lane(&mut self, id: LaneId, cx: &mut Context<'_>) {
+        match self.lanes.get_mut(id).filter(|lane| !lane.queue.is_empty()) {
+            Some(lane) => lane.is_retired = true,
+            None => drop(self.fail_lane(id, None, cx)),
         }
     }
 }
@@ -463,7 +361,7 @@ fn time_command(arrival: &Arrival<'_>, control: ResponseControl, cx: &mut Contex
 }
 
 /// A field gateway's own limit on Deniable Mode, which its hub cannot lower.
-fn check_floor(config: &Config, mode: Mode, classes: &[Class]) -> Result<(), Fault> {
+pub fn check_floor(config: &Config, mode: Mode, classes: &[Class]) -> Result<(), Fault> {
     let (Role::Field(field), Mode::Deniable) = (&config.role, mode) else {
         return Ok(());
     };
@@ -478,16 +376,12 @@ fn check_floor(config: &Config, mode: Mode, classes: &[Class]) -> Result<(), Fau
 }
 
 impl Context<'_> {
-    /// The mode that a request from the hub would arrive in, and where it would go.
-    pub fn check_request(&self, listener: &Name, apdu: &[u8]) -> Result<(Mode, Endpoint), Fault> {
-        let message = Inspected::new(apdu, apdu.len()).map_err(|error| Fault::malformed(&error))?;
-        let (listener, keys) = (listener.as_str(), |_: &_| RuleKeys::All);
-        let classified = classify(&message, Direction::ToMeter, listener, self.directory, keys)?;
-        check_floor(self.config, classified.mode, classified.classes)?;
-        Ok((classified.mode, classified.entry.address.clone()))
-    }
-
+    /// With [`Reason::Unreachable`], the request has reached nobody.
     pub fn fail_delivery(&mut self, lane: &Lane, exchange: Exchange, fault: &Fault) {
+        if exchange.is_local() {
+            let failed = ProbeEvent::Failed(fault.to_probe_failure());
+            return self.sockets.push(SocketAction::Probe(lane.flow, failed));
+        }
         self.log_failure(lane, fault);
         self.report_failure(exchange, &fault.at(&lane.address));
     }

@@ -13,15 +13,15 @@ use c1222::{ErrorKind, ParseError, ResponseCode};
 use super::assembly::Owner;
 use super::connections::{Connection, Origin};
 use super::fault::{Fault, ReturnAddress};
-use super::lanes::Lane;
+use super::last_hop::this_node;
+use super::lines::Ending;
 use super::{Context, Relay};
 use crate::cluster::Frame;
 use crate::ports::PortId;
 use crate::sockets::{ConnectionId, Side, SocketError, SocketEvent};
 
-/// How long each kind of connection is kept with no traffic and nothing open.
+/// How long each kind of accepted connection is kept with no traffic and nothing open.
 const IDLE_STREAM: Duration = Duration::from_secs(3600);
-const IDLE_LANE: Duration = Duration::from_secs(300);
 const IDLE_UDP_PEER: Duration = Duration::from_secs(300);
 
 #[derive(Debug, Clone, Copy)]
@@ -131,9 +131,16 @@ impl Relay {
     }
 
     pub fn is_idle(&self, id: ConnectionId) -> bool {
-        !self.waiting.has_flow(id)
-            && self.pending.of_flow(id).next().is_none()
-            && self.lanes.get(id).is_none_or(Lane::is_idle)
+        !self.has_requests(id)
+            && self
+                .destinations
+                .of_line(id)
+                .is_none_or(|it| !it.is_busy(id))
+    }
+
+    /// Whether requests that have come on this connection are unanswered.
+    pub fn has_requests(&self, id: ConnectionId) -> bool {
+        self.waiting.has_flow(id) || self.pending.of_flow(id).next().is_some()
     }
 
     pub fn handle_socket(&mut self, id: ConnectionId, event: SocketEvent, cx: &mut Context<'_>) {
@@ -146,17 +153,24 @@ impl Relay {
                 if let Origin::Dialled { local, .. } = &mut connection.origin {
                     *local = Some(address);
                 }
-
-                self.advance(id);
+                self.open_line(id, cx.now);
             }
             SocketEvent::Apdu(apdu) => self.handle_apdu(id, &apdu, cx),
-            SocketEvent::EndOfInput => {
-                // For a request that wants to hear only of an error, a plain close is success.
-                if let Some(lane) = self.lanes.get_mut(id) {
-                    lane.open.retain(|it| it.expectation.wants_answer);
+            SocketEvent::Noise => {
+                tracing::debug!("skipped noise from {}", self.connections.describe(id));
+                if let Some(line) = self.destinations.line_mut(id) {
+                    line.noise_at.get_or_insert(cx.now);
                 }
+            }
+            SocketEvent::EndOfInput => {
+                self.abandon_errors_only(id, cx);
                 let cause = "it closed the connection, so delivery is unknown";
-                self.stop_reading(id, &Fault::of(Reason::ConnectionLost, cause), true, cx);
+                self.stop_reading(
+                    id,
+                    &Fault::of(Reason::ConnectionLost, cause),
+                    Ending::ByPeer,
+                    cx,
+                );
             }
             SocketEvent::Failed(SocketError::Garbage(error)) => {
                 let cause = format!("bad answer: {error}");
@@ -165,7 +179,7 @@ impl Relay {
                     _ => Fault::new(ResponseCode::NETR, cause).because(Reason::BadInput),
                 };
                 self.reject_garbage(id, &error, cx);
-                self.stop_reading(id, &fault, false, cx);
+                self.stop_reading(id, &fault, Ending::Faulty, cx);
             }
             SocketEvent::Failed(error) => self.fail_connection(id, &error, cx),
         }
@@ -176,19 +190,25 @@ impl Relay {
         &mut self,
         id: ConnectionId,
         fault: &Fault,
-        may_repeat: bool,
+        ending: Ending,
         cx: &mut Context<'_>,
     ) {
         self.connections.end_input(id);
-        self.fail_lane(id, fault, may_repeat, cx);
+        self.end_line(id, fault, ending, cx);
         self.release(id, cx);
     }
 
     fn fail_connection(&mut self, id: ConnectionId, error: &SocketError, cx: &mut Context<'_>) {
-        let is_awaited = self.lanes.get(id).is_some_and(|lane| !lane.is_idle());
-        let reason = match error {
-            SocketError::CannotConnect(_) | SocketError::Unreachable(_) => Reason::Unreachable,
-            _ => Reason::ConnectionLost,
+        let is_awaited = self
+            .destinations
+            .of_line(id)
+            .is_some_and(|it| !it.lanes.is_empty());
+        let (reason, ending) = match error {
+            SocketError::CannotConnect(_) | SocketError::Unreachable(_) => {
+                (Reason::Unreachable, Ending::Unreachable)
+            }
+            SocketError::Broken(_) => (Reason::ConnectionLost, Ending::ByPeer),
+            _ => (Reason::ConnectionLost, Ending::Faulty),
         };
         // A reset by a client is too common to log.
         if !is_awaited && !matches!(error, SocketError::Broken(_)) {
@@ -196,7 +216,7 @@ impl Relay {
             cx.stats.refuse(cx.now, reason, line);
         }
         let fault = Fault::of(reason, error.to_string());
-        self.fail_lane(id, &fault, matches!(error, SocketError::Broken(_)), cx);
+        self.end_line(id, &fault, ending, cx);
         self.close(id, Closing::Abort, cx);
     }
 
@@ -234,7 +254,7 @@ impl Relay {
             return;
         };
         let is_spent = !connection.is_reading
-            || (connection.origin.is_dialled() && self.lanes.get(id).is_none())
+            || (connection.origin.is_dialled() && !self.destinations.by_line.contains_key(&id))
             || self.is_past_grace(id, cx.now);
         if is_spent && self.is_idle(id) {
             self.close(id, Closing::Finish, cx);
@@ -251,7 +271,16 @@ impl Relay {
             Closing::Finish => cx.sockets.finish(id),
             Closing::Abort => cx.sockets.abort(id),
         }
-        self.lanes.remove(id);
+        let cause = "its connection was closed, so delivery is unknown";
+        self.end_line(
+            id,
+            &Fault::of(Reason::ConnectionLost, cause),
+            Ending::ByUs,
+            cx,
+        );
+        if let Origin::Probe(_) = connection.origin {
+            self.handle_flow_closed(&this_node(), id, cx);
+        }
         self.pending.remove_flow(id);
         if let Origin::Forwarded(forwarded) = &connection.origin {
             self.forwarded.remove(forwarded);
@@ -261,7 +290,7 @@ impl Relay {
             cx.tell_hub(link, &Frame::FlowClosed(id));
         }
         for peer in &connection.peers {
-            // If this is lost, the lanes at the other end close once they are idle.
+            // If this is lost, the lanes at the other end end once they are idle.
             cx.wan
                 .notify(cx.now, peer, &Envelope::FlowClosed { flow: id });
         }
@@ -273,7 +302,7 @@ impl Relay {
             let timeout = match connection.origin {
                 Origin::Tcp { .. } | Origin::Probe(_) | Origin::Forwarded(_) => IDLE_STREAM,
                 Origin::Udp { .. } => IDLE_UDP_PEER,
-                Origin::Dialled { .. } => IDLE_LANE,
+                Origin::Dialled { .. } => return false,
             };
             now - connection.active_at >= timeout && relay.is_idle(id)
         });

@@ -1,8 +1,9 @@
 //! Carries plain APDUs between LAN connections and links. Hub and field gateway run the same code.
 //!
 //! A request enters at one node ([`ingress`]), where its connection is a *flow*. It leaves at the
-//! other ([`egress`]) through a *lane*: a connection for that flow and that meter alone, so that
-//! whatever comes back on it is that flow's answer.
+//! other ([`egress`]) through a *lane*: a queue for that flow and that meter alone. All lanes to one
+//! address share the *lines* of its [`destination`], so [`placing`] holds back a request whose answer
+//! [`matching`] could not tell from another flow's.
 //!
 //! In a cluster it may first go from the hub where it enters ([`forward_to_hub`]) to the one that holds
 //! its device ([`forwarded_flows`]).
@@ -15,17 +16,26 @@ mod brakes;
 mod classify;
 mod connections;
 mod context;
+mod destination;
 mod draining;
 mod egress;
 mod fault;
 mod forward_to_hub;
 mod forwarded_flows;
+mod habits;
+mod heading;
 mod ingress;
 mod lan;
 mod lanes;
+mod last_hop;
+mod lines;
+mod logons;
+mod matching;
 mod observe;
+mod obstacles;
 mod pending;
 mod pins;
+mod placing;
 mod sightings;
 
 mod queue;
@@ -36,6 +46,7 @@ mod retries;
 mod segments;
 mod stamping;
 mod subtrees;
+mod upkeep;
 mod waiting;
 
 use std::collections::BTreeSet;
@@ -45,7 +56,7 @@ use std::time::Instant;
 use amphikey::Fingerprint;
 use amphikey_c1222::DownReason;
 use amphikey_model::evidence::SegmentScanner;
-use amphikey_model::policy::{Content, Inspected};
+use amphikey_model::policy::{Direction, Inspected};
 use amphikey_model::status::Reason;
 use c1222::{ApTitle, Payload};
 
@@ -57,11 +68,12 @@ use self::brakes::Brakes;
 pub use self::brakes::{BrakeTask, MAX_CLAIMS};
 use self::connections::Connections;
 pub use self::context::{Context, Exchange, Provable};
+use self::destination::Destinations;
 pub use self::egress::Arrival;
 use self::fault::Fault;
 pub use self::forward_to_hub::SESSION_GRACE;
 use self::forwarded_flows::ForwardedFlows;
-use self::lanes::{Lane, Lanes};
+use self::lanes::{Lane, LaneId, Lanes};
 use self::pending::PendingRequests;
 use self::pins::Pins;
 use self::queue::Writes;
@@ -78,9 +90,14 @@ pub struct Relay {
     waiting: WaitingRequests,
     pending: PendingRequests,
     lanes: Lanes,
-    /// The lanes in which requests may wait, and the bytes of those.
-    queueing: BTreeSet<ConnectionId>,
-    queued_bytes: usize,
+    destinations: Destinations,
+    /// Numbers arrivals in lanes, and writes to lines.
+    serial: u64,
+    /// The lanes in which requests may wait, and those that are to be looked at again at some time.
+    queueing: BTreeSet<LaneId>,
+    wakeups: BTreeSet<(Instant, LaneId)>,
+    /// When idle lanes were last looked for.
+    swept: Option<Instant>,
     writes: Writes,
     order: CommandOrder,
     assemblies: Assemblies,
@@ -108,34 +125,22 @@ impl Relay {
             Err(error) => return self.reject_garbage(id, &error, cx),
         };
         self.note_registration(id, &message, cx);
-        if let Payload::Segment(segment) = message.apdu.payload {
+        if let Some(line) = self.destinations.line_mut(id) {
+            (line.heard_at, line.noise_at) = (Some(cx.now), None);
+        }
+        let is_gateway = cx.entering == Direction::FromMeter;
+        if is_gateway && self.connections.is_probe(id) {
+            self.probe_meter(id, &message, cx);
+        } else if let Payload::Segment(segment) = message.apdu.payload {
             self.handle_segment(id, &message, segment, cx);
         } else if !self.take_as_answer(id, &message, &[bytes], cx)
             && !self.answer_resolve(id, &message, cx)
         {
+            if let Some(meter) = is_gateway.then(|| cx.meter_of(&message)).flatten() {
+                self.offer_line(id, &meter, cx);
+            }
             self.forward_request(self.intake_of(id, None, Some(bytes), cx), &message, cx);
         }
-    }
-
-    /// Returns whether it is an answer. `pieces` is the APDU as it came: whole, or in segments.
-    fn take_as_answer(
-        &mut self,
-        id: ConnectionId,
-        message: &Inspected<'_>,
-        pieces: &[&[u8]],
-        cx: &mut Context<'_>,
-    ) -> bool {
-        if let Some(lane) = self.lane_answered_by(id, message, cx) {
-            self.return_answer((lane, id), message, pieces, cx);
-        } else if message.content == Content::Responses {
-            // Send no error, or two nodes could exchange errors for ever.
-            let from = self.connections.describe(id);
-            let line = format_args!("dropped an answer from {from}: no request is waiting for it");
-            self.log_refusal((id, Reason::Stray), None, line, cx);
-        } else {
-            return false;
-        }
-        true
     }
 
     /// Logs and counts a refusal of what came on a LAN connection.
@@ -161,11 +166,7 @@ impl Relay {
         for ticket in self.pending.of_peer(peer) {
             self.fail_pending(ticket, &fault, cx);
         }
-        for id in self.lanes.of_peer(peer) {
-            self.fail_queued(id, |_| true, None, cx);
-            self.lanes.remove(id);
-            self.close(id, lan::Closing::Abort, cx);
-        }
+        self.end_lanes_of(peer, cx);
         self.assemblies.end(Owner::Link(*peer));
         self.settle_abandoned(cx);
     }
@@ -176,8 +177,8 @@ impl Relay {
         self.registrations.expire(cx.now);
         self.addresses.tick(cx);
         self.settle_abandoned(cx);
-        self.advance_all();
-        self.expire_deliveries(cx);
+        self.advance_all(cx.now);
+        self.tend_destinations(cx);
         self.expire_connections(cx);
         self.tick_forwarding(cx);
         self.tick_brakes(cx);

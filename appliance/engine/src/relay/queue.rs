@@ -1,29 +1,40 @@
-//! Requests that wait in a lane: for their receipt, for the connection, or for an older command to
+//! Requests that wait in a lane: for their receipt, for a line, or for an older command to
 //! the same meter. This is the one place where a command is written.
 
 use std::collections::{BTreeSet, VecDeque};
 use std::time::{Duration, Instant};
 
-use amphikey::Mode;
 use amphikey::evidence::{Entry, Outcome};
+use amphikey::{Fingerprint, Mode};
 use amphikey_c1222::Envelope;
+use amphikey_model::policy::Direction;
 use amphikey_model::status::Reason;
 use c1222::{ApTitle, ResponseCode};
 
 use super::context::MaybeLogged;
+use super::destination::Rank;
 use super::fault::Fault;
-use super::lanes::{Delivery, Lane};
+use super::heading::Heading;
+use super::lanes::{Delivery, Lane, LaneId, Parked};
+use super::placing::Placement;
 use super::{Context, Exchange, Relay};
 use crate::expiry::{Place, Turn};
+use crate::hashing::FastMap;
 use crate::receipts::Proof;
-use crate::sockets::{ConnectionId, Write, WriteOutcome};
+use crate::sockets::{Write, WriteOutcome};
 use crate::time::Uptime;
 use crate::wan::Wan;
 
 /// The most requests that may be waiting or unanswered on one lane.
 const MAX_OPEN: usize = 1024;
-/// The most bytes that may wait in all lanes together.
-const MAX_QUEUED_BYTES: usize = 32 << 20;
+/// The most bytes that may wait in all lanes together. On a hub, one device may use a quarter.
+const MAX_QUEUED_BYTES: usize = 64 << 20;
+/// The memory overhead that is charged for each request.
+const ENTRY_BYTES: usize = 512;
+/// How often a read is repeated at most.
+const MAX_REPEATS: u8 = 3;
+/// How often the lanes that wait for room are checked for expired requests.
+const EXPIRY_INTERVAL: Duration = Duration::from_secs(1);
 /// How long a command waits for older ones. Once it is written, they are superseded.
 const ORDER_TIMEOUT: Duration = Duration::from_secs(2);
 
@@ -33,8 +44,16 @@ pub struct Queued {
     pub exchange: Exchange,
     /// `None` if it wants no answer.
     pub delivery: Option<Delivery>,
+    pub heading: Heading,
+    /// Rises with each arrival.
+    pub serial: u64,
     pub is_read: bool,
+    pub is_segment: bool,
+    /// How often it has been written before.
+    pub repeats: u8,
     pub since: Instant,
+    /// When it first had to wait for another flow.
+    pub held_since: Option<Instant>,
     /// When it arrived, or when its receipt did.
     pub ready_at: Instant,
     /// In Authenticated Mode, we sign its outcome.
@@ -68,18 +87,43 @@ pub struct Command {
 /// only when the driver asks for that write. So nothing can come between the check and the write.
 #[derive(Debug, Default)]
 pub struct Writes {
-    lanes: VecDeque<ConnectionId>,
+    lanes: VecDeque<LaneId>,
     /// Meters for which a request has left its lane. Commands on their other lanes may follow.
     meters: BTreeSet<ApTitle>,
-    /// The driver has yet to report on the first of `lanes`.
-    is_awaited: bool,
+    /// The driver has yet to report on the first of `lanes`, which is written there.
+    awaited: Option<Placement>,
+    checked_at: Option<Instant>,
+    /// The bytes that wait in lanes: in all, and of each peer.
+    bytes: usize,
+    bytes_of: FastMap<Fingerprint, usize>,
+}
+
+impl Writes {
+    pub fn wake(&mut self, lanes: impl IntoIterator<Item = LaneId>) {
+        self.lanes.extend(lanes);
+    }
+
+    fn charge(&mut self, request: &Queued) {
+        let bytes = request.apdu.len() + ENTRY_BYTES;
+        self.bytes += bytes;
+        *self.bytes_of.entry(request.exchange.peer).or_default() += bytes;
+    }
+
+    fn refund(&mut self, request: &Queued) {
+        let (bytes, peer) = (request.apdu.len() + ENTRY_BYTES, &request.exchange.peer);
+        self.bytes -= bytes;
+        match self.bytes_of.get_mut(peer) {
+            Some(left) if *left > bytes => *left -= bytes,
+            _ => drop(self.bytes_of.remove(peer)),
+        }
+    }
 }
 
 impl Relay {
     /// Sends or queues the request. After an error, the caller must record its outcome.
     pub fn enqueue(
         &mut self,
-        id: ConnectionId,
+        id: LaneId,
         mut request: Queued,
         cx: &mut Context<'_>,
     ) -> Result<(), Fault> {
@@ -92,26 +136,63 @@ impl Relay {
             let cause = format!("{MAX_OPEN} requests to {} are unanswered", lane.address);
             return Err(Fault::busy(cause));
         }
-        self.connections.touch(id, cx.now);
-        if lane.queue.is_empty() && !request.is_guarded() {
-            let spare = lane.spare_of(&request);
-            cx.sockets
-                .send(id, request.apdu)
-                .map_err(|error| Fault::busy(format!("{}: {error}", lane.address)))?;
-            lane.note_written(request.delivery, spare, Duration::ZERO);
-            return Ok(());
-        }
-        if self.queued_bytes > MAX_QUEUED_BYTES {
+        let share = self.writes.bytes_of.get(&lane.peer);
+        let is_over_share = share.is_some_and(|bytes| *bytes > MAX_QUEUED_BYTES / 4);
+        let is_hub = cx.entering == Direction::ToMeter;
+        if self.writes.bytes > MAX_QUEUED_BYTES || (is_hub && is_over_share) {
             return Err(Fault::busy("too many requests wait to be written"));
         }
+        self.serial += 1;
+        request.serial = self.serial;
+        let (to, peer, serial) = (lane.destination, lane.peer, self.serial);
+        let is_part = request.part.is_some();
+        let may_go_now = lane.queue.is_empty() && !request.is_guarded();
+        // A command's line opens while its receipt is on the way.
+        let destination = self.destinations.get(to);
+        if destination.is_some_and(|it| it.lines_in_use().next().is_none()) {
+            self.dial_line(to, false, cx)?;
+        }
+        let Some(lane) = self.lanes.get_mut(id) else {
+            return Ok(());
+        };
         if let Some(command) = &mut request.command {
             command.place = Some(self.order.enter(&lane.meter, command.sent));
         }
-        self.queued_bytes += request.apdu.len();
         lane.queue.push_back(request);
+        if may_go_now && self.send_now(id, cx).is_some() {
+            return Ok(());
+        }
+        if let Some(request) = self.lanes.get(id).and_then(|lane| lane.queue.back()) {
+            self.writes.charge(request);
+        }
+        if let Some(head_end) = self.destinations.get_mut(to).filter(|_| is_hub && !is_part) {
+            head_end.arrivals.insert((peer, serial, id));
+        }
         self.queueing.insert(id);
         self.advance(id);
         Ok(())
+    }
+
+    /// The short way, for a lane's only request if that needs no check when it is written.
+    fn send_now(&mut self, id: LaneId, cx: &mut Context<'_>) -> Option<()> {
+        let placement = self.place(id, cx).ok()??;
+        let lane = self.lanes.get_mut(id)?;
+        let apdu = lane.queue.front()?.apdu.clone();
+        cx.sockets.send(placement.line, apdu).ok()?;
+        let request = lane.queue.pop_front()?;
+        self.note_written(id, placement, request, cx.now);
+        Some(())
+    }
+
+    /// Returns a read to its place in its lane.
+    pub fn put_back(&mut self, id: LaneId, request: Queued) {
+        if let Some(lane) = self.lanes.get_mut(id) {
+            self.writes.charge(&request);
+            let at = lane.queue.partition_point(|it| it.serial < request.serial);
+            lane.queue.insert(at, request);
+            self.queueing.insert(id);
+            self.advance(id);
+        }
     }
 
     /// Takes a verified receipt, and writes what has waited for it.
@@ -139,51 +220,69 @@ impl Relay {
         self.writes.lanes.extend(released);
     }
 
-    pub fn advance_all(&mut self) {
-        self.writes.lanes.extend(&self.queueing);
+    pub fn advance_all(&mut self, now: Instant) {
+        let checked_at = &mut self.writes.checked_at;
+        let is_due = checked_at.is_none_or(|at| now - at >= EXPIRY_INTERVAL);
+        *checked_at = is_due.then_some(now).or(*checked_at);
+        let is_parked = |id: &LaneId| self.lanes.get(*id).is_some_and(|it| it.parked.is_some());
+        let lanes = self.queueing.iter().filter(|id| is_due || !is_parked(id));
+        self.writes.lanes.extend(lanes);
     }
 
     /// Has [`poll_write`](Self::poll_write) look at this lane.
-    pub fn advance(&mut self, id: ConnectionId) {
+    pub fn advance(&mut self, id: LaneId) {
         self.writes.lanes.push_back(id);
     }
 
     pub fn may_write(&self) -> bool {
         let writes = &self.writes;
-        !(writes.is_awaited || writes.lanes.is_empty() && writes.meters.is_empty())
+        !(writes.awaited.is_some() || writes.lanes.is_empty() && writes.meters.is_empty())
     }
 
     /// The next request that may be written now. It fails those that never can be.
     pub fn poll_write(&mut self, cx: &mut Context<'_>) -> Option<Write> {
         loop {
             let id = self.next_lane()?;
-            match self.check_first(id, cx) {
+            self.unpark(id);
+            let placed = match self.check_first(id, cx) {
+                Ok(true) => self.place(id, cx),
+                unready => unready.map(|_| None),
+            };
+            match placed {
                 Ok(None) => self.leave_lane(id, cx),
-                Err(fault) => self.pop_first(id, Some(fault), cx),
-                Ok(write) => {
-                    self.writes.is_awaited = true;
-                    return write;
+                Err(fault) => self.pop_first(id, Err(fault), cx),
+                Ok(Some(placement)) => {
+                    let request = self.lanes.get(id)?.queue.front()?;
+                    self.writes.awaited = Some(placement);
+                    return Some(Write {
+                        connection: placement.line,
+                        apdu: request.apdu.clone(),
+                        deadline: request.command.map(|command| command.deadline),
+                    });
                 }
             }
         }
     }
 
     pub fn handle_write_outcome(&mut self, outcome: WriteOutcome, cx: &mut Context<'_>) {
-        let is_awaited = std::mem::take(&mut self.writes.is_awaited);
-        let Some(&id) = self.writes.lanes.front().filter(|_| is_awaited) else {
+        let awaited = self.writes.awaited.take();
+        let Some((&id, placement)) = self.writes.lanes.front().zip(awaited) else {
             return;
         };
         match outcome {
             WriteOutcome::Done { queued } => {
-                cx.sockets.note_queued(id, queued);
-                self.pop_first(id, None, cx);
+                cx.sockets.note_queued(placement.line, queued);
+                self.pop_first(id, Ok(placement), cx);
             }
-            WriteOutcome::NotYet => self.leave_lane(id, cx),
-            WriteOutcome::TooLate => self.pop_first(id, Some(expired()), cx),
+            WriteOutcome::NotYet => {
+                self.park(id, None, cx.now);
+                self.leave_lane(id, cx);
+            }
+            WriteOutcome::TooLate => self.pop_first(id, Err(expired()), cx),
         }
     }
 
-    fn next_lane(&mut self) -> Option<ConnectionId> {
+    fn next_lane(&mut self) -> Option<LaneId> {
         while self.writes.lanes.is_empty() {
             let meter = self.writes.meters.pop_first()?;
             let lanes = self.lanes.of_meter(&meter);
@@ -198,26 +297,36 @@ impl Relay {
     }
 
     /// Takes the first request out of a lane, as written or as failed.
-    fn pop_first(&mut self, id: ConnectionId, failure: Option<Fault>, cx: &mut Context<'_>) {
-        let Some(lane) = self.lanes.get_mut(id) else {
+    fn pop_first(&mut self, id: LaneId, outcome: Result<Placement, Fault>, cx: &mut Context<'_>) {
+        let Some(request) = self.lanes.get_mut(id).and_then(|it| it.queue.pop_front()) else {
             return;
         };
-        let Some(request) = lane.queue.pop_front() else {
-            return;
-        };
-        self.writes.meters.insert(lane.meter.clone());
-        self.queued_bytes -= request.apdu.len();
-        if let Some(place) = request.command.and_then(|command| command.place) {
-            self.order.leave(&lane.meter, place, failure.is_none());
-        }
-        match failure {
-            Some(fault) => cx.give_up(lane, &request, Some(&fault)),
-            None => cx.confirm(lane, request),
+        self.note_left(id, &request, outcome.is_ok());
+        match (outcome, self.lanes.get(id)) {
+            (Err(fault), Some(lane)) => cx.give_up(lane, &request, Some(&fault)),
+            (Err(_), None) => {}
+            (Ok(placement), _) => {
+                cx.confirm(&request);
+                self.note_written(id, placement, request, cx.now);
+            }
         }
     }
 
+    /// Lets what has waited behind a request follow it.
+    fn note_left(&mut self, id: LaneId, request: &Queued, is_written: bool) -> Option<()> {
+        self.writes.refund(request);
+        let lane = self.lanes.get(id)?;
+        if let Some(place) = request.command.and_then(|command| command.place) {
+            self.order.leave(&lane.meter, place, is_written);
+            self.writes.meters.insert(lane.meter.clone());
+        }
+        let destination = self.destinations.get_mut(lane.destination)?;
+        (self.writes).wake(destination.note_departure(lane.peer, request.serial, id));
+        Some(())
+    }
+
     /// Nothing more can be written on this lane for now.
-    fn leave_lane(&mut self, id: ConnectionId, cx: &mut Context<'_>) {
+    fn leave_lane(&mut self, id: LaneId, cx: &mut Context<'_>) {
         self.writes.lanes.pop_front();
         if self.lanes.get(id).is_none_or(|lane| lane.queue.is_empty()) {
             self.queueing.remove(&id);
@@ -227,27 +336,22 @@ impl Relay {
         }
     }
 
-    /// The write for a lane's first request, unless that must wait.
-    fn check_first(&self, id: ConnectionId, cx: &Context<'_>) -> Result<Option<Write>, Fault> {
+    /// Whether a lane's first request needs nothing but a line.
+    fn check_first(&self, id: LaneId, cx: &Context<'_>) -> Result<bool, Fault> {
         let lane = self.lanes.get(id);
         let Some((lane, request)) = lane.and_then(|lane| Some((lane, lane.queue.front()?))) else {
-            return Ok(None);
+            return Ok(false);
         };
         let is_unproved = |part: Part| {
             let mut queue = lane.queue.iter();
             request.logged.is_some()
                 && queue.any(|it| it.awaits_proof && it.is_part_of(part.serial))
         };
-        let is_ready = self.check_timing(&lane.meter, request, cx)?
+        Ok(self.check_timing(&lane.meter, request, cx)?
             && !request.awaits_proof
             && request
                 .part
-                .is_none_or(|part| part.is_whole && !is_unproved(part));
-        Ok(is_ready.then(|| Write {
-            connection: id,
-            apdu: request.apdu.clone(),
-            deadline: request.command.map(|command| command.deadline),
-        }))
+                .is_none_or(|part| part.is_whole && !is_unproved(part)))
     }
 
     /// Whether the request may go now. It fails if it has expired or been superseded.
@@ -258,7 +362,11 @@ impl Relay {
         cx: &Context<'_>,
     ) -> Result<bool, Fault> {
         let Some(command) = request.command else {
-            return Ok(true);
+            let cause = "it waited too long behind other requests, and was not delivered";
+            return match cx.now - request.since < cx.config.limits.answer_timeout() {
+                true => Ok(true),
+                false => Err(Fault::of(Reason::Expired, cause)),
+            };
         };
         if cx.time.uptime >= command.deadline {
             return Err(expired());
@@ -276,37 +384,93 @@ impl Relay {
                 let cause = "a newer command has reached the meter, so this one was not delivered";
                 Err(Fault::of(Reason::Superseded, cause))
             }
-            Some(Turn::Behind) => Ok(cx.now - request.ready_at >= ORDER_TIMEOUT),
+            Some(Turn::Behind) => Ok(cx.now - request.ready_at >= ORDER_TIMEOUT
+                && !self.is_older_command_ready(meter, command)),
             Some(Turn::Next) | None => Ok(true),
         }
+    }
+
+    /// Whether an older command merely waits for its turn on a line, so that overtaking it would
+    /// fail it for nothing.
+    fn is_older_command_ready(&self, meter: &ApTitle, command: Command) -> bool {
+        let is_older = |it: &Queued| it.command.is_some_and(|it| it.place < command.place);
+        self.lanes.of_meter(meter).any(|(_, lane)| {
+            let is_barred = matches!(
+                lane.parked,
+                Some(Parked::Held {
+                    is_for_session: true,
+                    ..
+                })
+            );
+            let mut ready = lane.queue.iter().take_while(|it| !it.awaits_proof);
+            !is_barred && ready.any(is_older)
+        })
     }
 
     /// Takes requests out of a lane unwritten. With a `fault`, their sender is told.
     pub fn fail_queued(
         &mut self,
-        id: ConnectionId,
+        id: LaneId,
         is_chosen: impl Fn(&Queued) -> bool,
         fault: Option<&Fault>,
         cx: &mut Context<'_>,
     ) {
-        let Some(lane) = self.lanes.get_mut(id) else {
+        let Some(lane) = self
+            .lanes
+            .get_mut(id)
+            .filter(|it| it.queue.iter().any(&is_chosen))
+        else {
             return;
         };
-        let (failed, kept) = std::mem::take(&mut lane.queue)
+        let (failed, kept): (VecDeque<_>, _) = std::mem::take(&mut lane.queue)
             .into_iter()
             .partition(is_chosen);
         lane.queue = kept;
+        self.unpark(id);
+        self.advance(id);
         for request in failed {
-            self.queued_bytes -= request.apdu.len();
-            if let Some(place) = request.command.and_then(|command| command.place) {
-                self.order.leave(&lane.meter, place, false);
+            self.note_left(id, &request, false);
+            if let Some(lane) = self.lanes.get(id) {
+                cx.give_up(lane, &request, fault);
             }
-            cx.give_up(lane, &request, fault);
         }
     }
 }
 
 impl Queued {
+    /// One that is no read, wants no answer and needs no check.
+    pub fn plain(apdu: Vec<u8>, exchange: Exchange, heading: Heading, now: Instant) -> Self {
+        Self {
+            apdu,
+            exchange,
+            delivery: None,
+            heading,
+            serial: 0,
+            is_read: false,
+            is_segment: false,
+            repeats: 0,
+            since: now,
+            held_since: None,
+            ready_at: now,
+            logged: None,
+            awaits_proof: false,
+            command: None,
+            part: None,
+        }
+    }
+
+    /// Whether its loss would show, and it could then be written again.
+    pub fn is_repeatable(&self) -> bool {
+        let wants_answer = |it: &Delivery| it.expectation.wants_answer;
+        self.is_read
+            && self.repeats < MAX_REPEATS
+            && self.delivery.as_ref().is_some_and(wants_answer)
+    }
+
+    pub fn rank(&self, lane: LaneId) -> Rank {
+        (self.command.is_none(), self.serial, lane)
+    }
+
     /// Whether it needs a check or a recorded outcome at the moment that it is written.
     fn is_guarded(&self) -> bool {
         self.logged.is_some() || self.command.is_some() || self.part.is_some()
@@ -317,30 +481,8 @@ impl Queued {
     }
 }
 
-impl Lane {
-    fn spare_of(&self, request: &Queued) -> Option<Vec<u8>> {
-        (request.is_read && self.has_answered && self.open.is_empty()).then(|| request.apdu.clone())
-    }
-
-    fn note_written(
-        &mut self,
-        delivery: Option<Delivery>,
-        spare: Option<Vec<u8>>,
-        waited: Duration,
-    ) {
-        self.has_written = true;
-        if let Some(mut delivery) = delivery {
-            self.has_carried_private |= !delivery.answer.is_kept;
-            delivery.expectation.deadline += waited;
-            self.open
-                .retain(|it| it.exchange.ticket != delivery.exchange.ticket);
-            self.open.push_back(Delivery { spare, ..delivery });
-        }
-    }
-}
-
 impl Context<'_> {
-    fn confirm(&mut self, lane: &mut Lane, request: Queued) {
+    fn confirm(&mut self, request: &Queued) {
         let Exchange { peer, mode, ticket } = request.exchange;
         self.set_outcome(&peer, request.logged, Outcome::Delivered);
         if request.command.is_some_and(|it| it.needs_confirmation) {
@@ -348,8 +490,6 @@ impl Context<'_> {
             let delivered = Envelope::Delivered { ticket };
             let _ = self.wan.send(self.now, &peer, mode, &delivered);
         }
-        let spare = lane.spare_of(&request);
-        lane.note_written(request.delivery, spare, self.now - request.since);
     }
 
     fn give_up(&mut self, lane: &Lane, request: &Queued, fault: Option<&Fault>) {

@@ -12,7 +12,8 @@ use super::assembly::{Abandoned, Offer, Progress, Source};
 use super::classify::{Classified, check_meters_message};
 use super::context::MaybeLogged;
 use super::fault::Fault;
-use super::queue::{Part, Queued};
+use super::lanes::LaneId;
+use super::queue::Part;
 use super::{Context, Relay};
 use crate::sockets::ConnectionId;
 
@@ -72,6 +73,12 @@ impl Relay {
                 return;
             }
         }
+        if let Some(meter) = cx
+            .meter_of(message)
+            .filter(|_| cx.entering == Direction::FromMeter)
+        {
+            self.offer_line(id, &meter, cx);
+        }
         let intake = self.intake_of(id, Some(progress.serial), whole, cx);
         for piece in pieces {
             if let Ok(piece) = Inspected::new(piece, piece.len()) {
@@ -87,12 +94,13 @@ impl Relay {
         fault: Fault,
         cx: &mut Context<'_>,
     ) {
-        let is_awaited = self.lanes.get(id).is_some_and(|lane| !lane.open.is_empty());
-        if fault.code == ResponseCode::RQTL && is_awaited {
-            self.fail_lane(id, &Fault::new(ResponseCode::RSTL, fault.cause), false, cx);
-            self.release(id, cx);
-        } else if fault.reason == Reason::Duplicate || self.lanes.get(id).is_some() {
-            // On a lane it may be part of an answer, which must not get an error.
+        let too_large = Fault::new(ResponseCode::RSTL, fault.cause.clone());
+        let is_too_large = fault.code == ResponseCode::RQTL;
+        if is_too_large && self.fail_oversize(id, message, &too_large, cx).is_some() {
+            return;
+        }
+        if fault.reason == Reason::Duplicate || self.is_used_line(id) {
+            // On a line it may be part of an answer, which must not get an error.
             self.count_drop(id, "a segment", message, &fault, cx);
         } else {
             self.refuse_request(self.intake_of(id, None, None, cx), message, &fault, cx);
@@ -103,7 +111,7 @@ impl Relay {
     /// come.
     pub fn admit_segment(
         &mut self,
-        lane: ConnectionId,
+        lane: LaneId,
         source: Source,
         segment: (&Inspected<'_>, Segment<'_>),
         classified: &Classified<'_>,
@@ -137,17 +145,12 @@ impl Relay {
 
     pub fn drop_parts(
         &mut self,
-        lane: ConnectionId,
+        lane: LaneId,
         serial: u64,
         fault: Option<&Fault>,
         cx: &mut Context<'_>,
     ) {
-        let is_part = |it: &Queued| it.is_part_of(serial);
-        let mut queue = self.lanes.get(lane).into_iter().flat_map(|it| &it.queue);
-        if queue.any(is_part) {
-            self.fail_queued(lane, is_part, fault, cx);
-            self.advance(lane);
-        }
+        self.fail_queued(lane, |it| it.is_part_of(serial), fault, cx);
     }
 
     pub fn settle_abandoned(&mut self, cx: &mut Context<'_>) {

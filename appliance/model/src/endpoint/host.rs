@@ -10,7 +10,7 @@ use super::EndpointError;
 const MAX_NAME_LEN: usize = 253;
 
 /// An IP address or a DNS name.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub enum Host {
     Ip(IpAddr),
     /// In lower case.

@@ -10,7 +10,9 @@ pub(crate) use self::host::split_port;
 pub use self::host::{Host, parse_ip};
 
 /// The transport of an [`Endpoint`].
-#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum, strum::Display, strum::EnumString)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, Hash, clap::ValueEnum, strum::Display, strum::EnumString,
+)]
 #[strum(serialize_all = "lowercase", ascii_case_insensitive)]
 pub enum Scheme {
     Tcp,
@@ -18,7 +20,7 @@ pub enum Scheme {
 }
 
 /// A transport, a host and a port to dial.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct Endpoint {
     pub scheme: Scheme,
     /// Only [`Endpoint::stored`] gives an error here, which is the host's text.

@@ -5,12 +5,11 @@ use std::io::ErrorKind;
 use std::net::SocketAddr;
 
 use amphikey_engine::{
-    ConnectionId, Engine, Incoming, Input, Now, SocketAction, SocketError, SocketEvent, Write,
-    WriteOutcome,
+    ConnectionId, Engine, Incoming, Input, Now, Side, SocketAction, SocketError, SocketEvent,
+    StreamFramer, Write, WriteOutcome,
 };
 use amphikey_model::endpoint::{self, Endpoint, Ends, Scheme};
 
-use super::lan::take_apdus;
 use super::network::{Host, Network, Packet, Socket};
 
 /// A node's ports. Each number is also its `PortId`.
@@ -28,7 +27,7 @@ struct Connection {
     /// While it is being dialled, the APDUs that wait for it.
     waiting: Option<Vec<Vec<u8>>>,
     is_finished: bool,
-    partial: Vec<u8>,
+    framer: StreamFramer,
 }
 
 pub fn address_of(endpoint: &Endpoint) -> SocketAddr {
@@ -48,10 +47,16 @@ impl Connections {
         network: &mut Network,
     ) -> Option<Socket> {
         match action {
-            SocketAction::Dial { id, to, .. } => {
+            SocketAction::Dial {
+                id,
+                side,
+                to,
+                max_apdu_len,
+            } => {
                 let is_udp = to.scheme == Scheme::Udp;
                 let socket = network.dial(host, address_of(&to), is_udp);
-                self.add(id, socket, Some(Vec::new()));
+                let framer = StreamFramer::new(max_apdu_len, side == Side::Lan);
+                self.add(id, socket, framer, Some(Vec::new()));
                 return is_udp.then_some(socket);
             }
             SocketAction::Send(id, apdu) => {
@@ -116,7 +121,10 @@ impl Connections {
             (None, Packet::Accepted) => {
                 let local = Some(local);
                 match engine.accept(now, Incoming { port, from, local }) {
-                    Some(accepted) => self.add(accepted.id, socket, None),
+                    Some(it) => {
+                        let framer = StreamFramer::new(it.max_apdu_len, it.skips_noise);
+                        self.add(it.id, socket, framer, None);
+                    }
                     None => network.reset(socket),
                 }
             }
@@ -135,12 +143,18 @@ impl Connections {
         Vec::new()
     }
 
-    fn add(&mut self, id: ConnectionId, socket: Socket, waiting: Option<Vec<Vec<u8>>>) {
+    fn add(
+        &mut self,
+        id: ConnectionId,
+        socket: Socket,
+        framer: StreamFramer,
+        waiting: Option<Vec<Vec<u8>>>,
+    ) {
         let connection = Connection {
             socket,
             waiting,
             is_finished: false,
-            partial: Vec::new(),
+            framer,
         };
         self.ids.insert(socket, id);
         self.by_id.insert(id, connection);
@@ -161,9 +175,15 @@ impl Connection {
                 SocketEvent::Connected { local }
             }
             Packet::Bytes(bytes) => {
-                self.partial.extend(bytes);
-                let apdus = take_apdus(&mut self.partial).into_iter();
-                return apdus.map(SocketEvent::Apdu).collect();
+                let mut events = Vec::new();
+                let framed = self.framer.push(&bytes, &mut |event| events.push(event));
+                events.extend(
+                    framed
+                        .err()
+                        .map(SocketError::Garbage)
+                        .map(SocketEvent::Failed),
+                );
+                return events;
             }
             Packet::Datagram(apdu) => SocketEvent::Apdu(apdu),
             Packet::Closed => SocketEvent::EndOfInput,
