@@ -4,6 +4,7 @@ pub mod auditor;
 pub mod backup;
 pub mod browser;
 pub mod cluster;
+pub mod collector;
 pub mod foreign;
 pub mod keys;
 pub mod manual;

@@ -13,7 +13,7 @@ use amphikey_model::status::Reason;
 use c1222::{ApTitle, Payload, ResponseCode, ResponseControl};
 
 use super::assembly::Source;
-use super::classify::{Classified, classify, classify_from};
+use super::classify::{Classified, classify_from};
 use super::context::MaybeLogged;
 use super::fault::Fault;
 use super::heading::Heading;

@@ -125,7 +125,9 @@ impl Relay {
     }
 
     fn destination_of(&self, meter: &ApTitle, cx: &Context<'_>) -> Option<DestinationId> {
-        let registered = self.address_for(meter, cx).and_then(|it| self.destinations.at(&it));
+        let registered = self
+            .address_for(meter, cx)
+            .and_then(|it| self.destinations.at(&it));
         registered.or_else(|| Some(self.lanes.of_meter(meter).next()?.1.destination))
     }
 
@@ -256,11 +258,15 @@ impl Relay {
         if is_late {
             // It may be the first copy's answer, of a read that has been repeated.
             let destination = self.destinations.get(to)?;
-            let again = destination.find(id, ticket).map(|at| &destination.written[at]);
+            let again = destination
+                .find(id, ticket)
+                .map(|at| &destination.written[at]);
             let again = again.filter(|it| it.serial == serial).map(|it| it.number);
             if let Some((_, it)) = again.and_then(|it| self.take_delivery(to, it, cx.now)) {
                 let way = (it.exchange, it.answer, true);
-                let fault = self.carry_answer(id, from, way, (answer, pieces), cx).err()?;
+                let fault = self
+                    .carry_answer(id, from, way, (answer, pieces), cx)
+                    .err()?;
                 cx.fail_delivery(self.lanes.get(id)?, it.exchange, &fault);
                 return None;
             }

@@ -118,7 +118,8 @@ impl Destination {
     fn check_depth(&self, line: &Line, it: Candidate<'_>) -> Result<usize, Obstacle> {
         let (habits, load) = (&self.habits, self.load(line, it.lane, it.now));
         let (depth, limit) = (load.fresh + 1, habits.depth_limit(it.now));
-        let is_slow = load.oldest.is_some_and(|at| it.now - at >= BRIEF);
+        let silence = load.oldest.map_or(Duration::ZERO, |at| it.now - at);
+        let (is_slow, is_alone) = (silence >= BRIEF, load.is_own && silence >= BRIEF / 2);
         let reach = match habits.depth() {
             _ if self.written.len() >= MAX_WRITTEN => return Err(Obstacle::Full(None)),
             _ if it.request.repeats > 1 => 1,
@@ -131,7 +132,7 @@ impl Destination {
         match depth <= reach.min(limit) {
             true => Ok(depth),
             // A flow that has the line to itself may pipeline, as it could on a wire.
-            false if load.is_own && is_slow && limit > 1 && habits.depth() == 1 => Ok(1),
+            false if is_alone && limit > 1 && habits.depth() == 1 => Ok(1),
             false => Err(Obstacle::Full(None)),
         }
     }

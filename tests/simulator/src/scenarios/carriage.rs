@@ -15,9 +15,11 @@ fn head_ends_with_the_same_title_and_ids_get_their_own_answers() {
         for (head_end, service) in &flows {
             head_end.send(&apdu::request(METER, 7, service));
         }
-        // Both are open before either is answered, and the later is answered first.
-        for index in [2 * round + 1, 2 * round] {
+        // The later is held back until the earlier is answered.
+        for index in [2 * round, 2 * round + 1] {
             let (request, _) = site.meter.request(index);
+            site.sim.sleep(millis(100));
+            assert_eq!(site.meter.received().len(), index + 1);
             (site.meter).answer(index, &apdu::read_result(apdu::service(&request)));
         }
         for (head_end, service) in &flows {

@@ -44,11 +44,11 @@ fn one_id_may_be_open_at_the_holder_and_at_another_hub() {
     let flows = [0, 1].map(|hub| {
         let flow = site.hubs[hub].connect();
         flow.send(&apdu::request(METER, 7, &apdu::write(&[hub as u8; 4])));
-        site.meter.wait_for(hub + 1);
+        site.sim.sleep(secs(1));
         flow
     });
-    site.meter.answer(1, &apdu::read_result(b"second"));
     site.meter.answer(0, OK);
+    site.meter.answer(1, &apdu::read_result(b"second"));
     let answers = flows.map(|flow| apdu::service(&flow.next().unwrap()).to_vec());
     assert_eq!(answers, [OK, &apdu::read_result(b"second")]);
 }

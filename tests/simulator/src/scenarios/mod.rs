@@ -3,6 +3,7 @@
 mod brakes;
 mod carriage;
 mod cluster;
+mod collectors;
 mod draining;
 mod expiry;
 mod modes;

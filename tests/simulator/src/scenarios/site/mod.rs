@@ -1,5 +1,6 @@
 //! The parts of a scenario. A call that waits lets virtual time pass.
 
+pub mod collector;
 mod node;
 mod peer;
 pub mod rogue;
