@@ -9,6 +9,7 @@ mod forwarding;
 mod golden;
 mod inventory;
 mod manual;
+mod network;
 mod operation;
 mod policy;
 mod postgres;

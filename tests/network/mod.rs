@@ -1,0 +1,3 @@
+//! A real metering network: collectors, changing addresses, storms and broadcasts.
+
+mod collectors;
