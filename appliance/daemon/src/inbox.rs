@@ -1,14 +1,13 @@
 //! How other tasks and threads reach the [driver](crate::driver): with inputs, and typed questions.
 
-use amphikey::{Fingerprint, Mode};
+use amphikey::Fingerprint;
 use amphikey_c1222::Traffic;
 use amphikey_engine::{ControlError, Input, LinkId, RefusalSummary};
 use amphikey_model::activity::MeterActivity;
 use amphikey_model::config::Config;
-use amphikey_model::endpoint::Endpoint;
 use amphikey_model::name::Name;
 use amphikey_model::observation::Observations;
-use amphikey_model::probe::{ProbeFailure, Trace};
+use amphikey_model::probe::Trace;
 use amphikey_model::status::{
     ClusterStatus, DeviceLink, DrainProgress, Overview, RaisedAlarm, RecentRefusal, Status,
 };
