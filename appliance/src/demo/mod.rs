@@ -22,7 +22,7 @@ use amphikey_service::node::Node;
 use amphikey_service::setup::{self, NewNode, NewRole};
 use amphikey_service::{devices, meters};
 use amphikey_tools::head_end::{HeadEnd, Options};
-use amphikey_tools::simulator::{OPEN_SWITCH, SERVICE_SWITCH, Settings, Simulator};
+use amphikey_tools::simulator::{OPEN_SWITCH, SERVICE_SWITCH, Settings, Simulator, State};
 use anyhow::{Context, Result, ensure};
 use c1222::ApTitle;
 use c1222::security::Key;
@@ -233,9 +233,9 @@ impl Demo {
         (ap_title, meter): &(ApTitle, Simulator),
         key: Option<&MeterKey>,
     ) -> Result<()> {
-        let (before, least) = (self.messages().await?, meter.state().summation as f64);
+        let (before, least) = (self.messages().await?, state_of(meter)?.summation as f64);
         let registers = self.head_end(ap_title, key).await?.read_registers().await?;
-        let (after, most) = (self.messages().await?, meter.state().summation as f64);
+        let (after, most) = (self.messages().await?, state_of(meter)?.summation as f64);
 
         let watt_hours = registers.total.summations.first().map(|it| it.to_f64());
         let watt_hours = watt_hours
@@ -295,7 +295,7 @@ impl Demo {
     async fn show_command(&self) -> Result<()> {
         let (ap_title, meter) = &self.meters[0];
         ensure!(
-            !meter.state().switch_open,
+            !state_of(meter)?.switch_open,
             "the switch of {ap_title} was open already"
         );
 
@@ -303,7 +303,7 @@ impl Demo {
         let mut head_end = self.head_end(ap_title, None).await?;
         let result = head_end.run_procedure(SERVICE_SWITCH, OPEN_SWITCH).await?;
         ensure!(
-            result == ProcedureResult::COMPLETED && meter.state().switch_open,
+            result == ProcedureResult::COMPLETED && state_of(meter)?.switch_open,
             "the switch has not opened: {result}"
         );
         // The write and its answer. Reading the outcome is telemetry again.
@@ -339,6 +339,10 @@ impl Demo {
             authenticated: self.session(Mode::Authenticated).await?.messages,
         })
     }
+}
+
+fn state_of(meter: &Simulator) -> Result<State> {
+    meter.state(0).context("there is no such meter")
 }
 
 /// The inner APDUs that the hub has counted in each mode.

@@ -267,12 +267,12 @@ mod tests {
             ] {
                 let outcome = head_end.run_procedure(switch, parameters).await;
                 assert_eq!(outcome.unwrap(), result);
-                assert!(meter.state().switch_open);
+                assert!(meter.state(0).unwrap().switch_open);
             }
             // With the switch open, the register stands still.
             let registers = head_end.read_registers().await.unwrap();
             let summation = registers.total.summations[0].to_f64();
-            assert_eq!(summation, meter.state().summation as f64);
+            assert_eq!(summation, meter.state(0).unwrap().summation as f64);
         }
     }
 }

@@ -19,7 +19,7 @@ const SWITCH_NUMBER: u16 = 1;
 
 /// Little-endian ASCII; times in minutes since 1970; offset access; summations of 8 bytes and
 /// demands of 4.
-const FORMAT: Format = Format::from_bytes([0x02, 0x0B, 0x8B]);
+pub const FORMAT: Format = Format::from_bytes([0x02, 0x0B, 0x8B]);
 const MAKER: &[u8; 4] = b"AMPH";
 const TABLES: [u16; 9] = [0, 1, 3, 5, 7, 8, 21, 23, 52];
 const WRITABLE_TABLES: [u16; 2] = [5, 7];

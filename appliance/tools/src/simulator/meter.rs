@@ -1,5 +1,6 @@
 //! The C12.22 side of the meter: one APDU in, at most one out.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use c1222::security::{self, SecurityContext};
@@ -9,7 +10,7 @@ use c1222::{
     ResponseControl, SecurityMode,
 };
 
-use super::device::EndDevice;
+use super::device::{EndDevice, SERIAL_LEN};
 use super::sessions::{Caller, MAX_SESSIONS, Sessions};
 use super::{Settings, State};
 
@@ -17,10 +18,16 @@ const MAX_SERVICES: usize = 32;
 /// The authentication value, the MAC, and the longer lengths that they may cause.
 const SEAL_LEN: usize = 17 + 4 + 4;
 
+/// What the meters of one collector share.
+#[derive(Debug)]
+pub struct Model {
+    pub settings: Settings,
+    pub security: Option<SecurityContext>,
+}
+
 #[derive(Debug)]
 pub struct Meter {
-    settings: Settings,
-    security: Option<SecurityContext>,
+    model: Arc<Model>,
     device: EndDevice,
     sessions: Sessions,
     answers_sent: u32,
@@ -36,13 +43,47 @@ struct Exchange {
     ivs: security::Session,
 }
 
+impl Model {
+    pub fn new(settings: Settings) -> Arc<Self> {
+        let security = (settings.key.as_ref()).map(|key| key.context(&settings.base_oid));
+        Arc::new(Self { settings, security })
+    }
+
+    pub fn absolute(&self, title: impl Into<ApTitle>) -> ApTitle {
+        let title = title.into();
+        title.to_absolute(&self.settings.base_oid).unwrap_or(title)
+    }
+}
+
+/// Such an APDU is never answered, or two nodes could loop for ever.
+pub fn is_response(apdu: &Apdu<'_>) -> bool {
+    let first = apdu.epsem().and_then(|epsem| epsem.services().next()?.ok());
+    let is_readable =
+        (apdu.epsem()).is_some_and(|it| it.control().security_mode() != SecurityMode::Encrypted);
+    apdu.called_invocation_id.is_some()
+        || (is_readable && first.is_some_and(|it| it.response_code().is_some()))
+}
+
+/// The answer, unless the request asks for none.
+pub fn if_wanted(request: &Apdu<'_>, answer: Vec<u8>, has_failed: bool) -> Option<Vec<u8>> {
+    match request.epsem().map(|it| it.control().response_control()) {
+        Some(ResponseControl::Never) => None,
+        Some(ResponseControl::OnError) if !has_failed => None,
+        _ => Some(answer),
+    }
+}
+
 impl Meter {
-    pub fn new(settings: Settings, now: Duration) -> Self {
-        let key = settings.key.as_ref();
+    /// `number` is its place behind a collector, which ends its serial number.
+    pub fn new(model: Arc<Model>, number: Option<u32>, now: Duration) -> Self {
+        let serial = &model.settings.serial;
+        let serial = match number {
+            Some(number) => format!("{serial:.0$}-{number}", SERIAL_LEN - "-100000".len()),
+            None => serial.clone(),
+        };
         Self {
-            security: key.map(|key| key.context(&settings.base_oid)),
-            device: EndDevice::new(&settings.serial, now),
-            settings,
+            device: EndDevice::new(&serial, now),
+            model,
             sessions: Sessions::default(),
             answers_sent: 0,
         }
@@ -53,16 +94,12 @@ impl Meter {
         self.device.state()
     }
 
-    /// The answer to an APDU, unless it is no request or wants none.
+    /// The answer to an APDU that is meant for this meter, unless it is no request or wants none.
     pub fn handle(&mut self, bytes: &[u8], now: Duration) -> Option<Vec<u8>> {
         self.device.advance(now);
         self.sessions.expire(now);
         let apdu = Apdu::parse(bytes).ok()?;
-        // Never answer a response, or two nodes could loop forever.
-        let first = apdu.epsem().and_then(|epsem| epsem.services().next()?.ok());
-        if apdu.called_invocation_id.is_some()
-            || first.is_some_and(|it| it.response_code().is_some())
-        {
+        if is_response(&apdu) {
             return None;
         }
 
@@ -71,11 +108,7 @@ impl Meter {
         let (answer, failed) = self
             .answer(bytes, &apdu, id, now)
             .unwrap_or_else(|code| (apdu.reply(id, Epsem::answer(code)).to_vec(), true));
-        match apdu.epsem().map(|epsem| epsem.control().response_control()) {
-            Some(ResponseControl::Never) => None,
-            Some(ResponseControl::OnError) if !failed => None,
-            _ => Some(answer),
-        }
+        if_wanted(&apdu, answer, failed)
     }
 
     /// The answer and whether any service failed, or the code that refuses the APDU in the clear.
@@ -86,16 +119,10 @@ impl Meter {
         id: InvocationId,
         now: Duration,
     ) -> Result<(Vec<u8>, bool), ResponseCode> {
-        let base = &self.settings.base_oid;
-        let absolute = |title: ApTitle| title.to_absolute(base).unwrap_or(title);
-        let called = apdu.called_ap_title.map(|title| absolute(title.into()));
-        if called.is_some_and(|title| title != absolute(self.settings.ap_title.clone())) {
-            return Err(ResponseCode::UAT);
-        }
-        let caller = apdu.calling_ap_title.map(|title| absolute(title.into()));
+        let caller = apdu.calling_ap_title.map(|it| self.model.absolute(it));
         let epsem = apdu.epsem().ok_or(ResponseCode::SGNP)?;
 
-        let opened = match (&self.security, self.sessions.get(&caller)) {
+        let opened = match (&self.model.security, self.sessions.get(&caller)) {
             (None, _) if epsem.control().security_mode() == SecurityMode::Cleartext => None,
             (None, _) => return Err(ResponseCode::SME),
             (Some(key), Some(session)) => Some(key.open_in_session(bytes, &mut session.ivs)),
@@ -116,14 +143,14 @@ impl Meter {
             ivs: security::Session::new(own_iv, opened.as_ref().map_or(0, |it| it.iv())),
         };
         let seal_len = if opened.is_some() { SEAL_LEN } else { 0 };
-        let room = usize::from(self.settings.max_answer_len).saturating_sub(seal_len);
+        let room = usize::from(self.model.settings.max_answer_len).saturating_sub(seal_len);
         let fits = |answers: &EpsemBuf| apdu.reply(id, answers.as_epsem()).encoded_len() <= room;
         let requests = opened.as_ref().map_or(epsem, |opened| opened.epsem());
         let (answers, failed) = self.serve_all(requests, &mut exchange, fits)?;
 
         let reply = apdu.reply(id, answers.as_epsem());
         let mode = epsem.control().security_mode();
-        let sealed = match (&self.security, session_ivs) {
+        let sealed = match (&self.model.security, session_ivs) {
             (None, _) => Ok(reply.to_vec()),
             (Some(key), Some(ivs)) if apdu.authentication.is_none() => {
                 key.seal_in_session(&reply, mode, &ivs)
@@ -163,7 +190,7 @@ impl Meter {
             if matches!(response, Response::Read(_)) && !fits(&with(&response)?) {
                 response = Response::Error {
                     code: ResponseCode::RSTL,
-                    detail: ErrorDetail::MaxSize(self.settings.max_answer_len.into()),
+                    detail: ErrorDetail::MaxSize(self.model.settings.max_answer_len.into()),
                 };
             }
             failed |= response.code() != ResponseCode::OK;
@@ -179,11 +206,11 @@ impl Meter {
     ) -> Result<Response<'static>, ResponseCode> {
         let session = self.sessions.get(&exchange.caller);
         let is_guarded = request.table().is_some() || matches!(request, Request::Security { .. });
-        if is_guarded && self.settings.sessions_only && session.is_none() {
+        if is_guarded && self.model.settings.sessions_only && session.is_none() {
             return Err(ResponseCode::ISSS);
         }
         let cleared = exchange.cleared || session.as_ref().is_some_and(|session| session.cleared);
-        if request.table().is_some() && self.settings.password.is_some() && !cleared {
+        if request.table().is_some() && self.model.settings.password.is_some() && !cleared {
             return Err(ResponseCode::ISC);
         }
 
@@ -192,7 +219,7 @@ impl Meter {
                 return Ok(Response::Identify(Identification {
                     features: vec![Feature::Sessions {
                         max: MAX_SESSIONS,
-                        sessionless: !self.settings.sessions_only,
+                        sessionless: !self.model.settings.sessions_only,
                     }],
                     ..Identification::default()
                 }));
@@ -205,7 +232,7 @@ impl Meter {
                 return granted.map(|idle_timeout| Response::Logon { idle_timeout });
             }
             Request::Security { ref password, .. } => {
-                let expected = self.settings.password.as_ref();
+                let expected = self.model.settings.password.as_ref();
                 exchange.cleared = expected.is_none_or(|expected| expected == password);
                 if let Some(session) = session {
                     session.cleared = exchange.cleared;

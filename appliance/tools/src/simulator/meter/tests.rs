@@ -10,7 +10,7 @@ const READ: Request<'static> = Request::FullRead { table: TableId(1) };
 fn meter(change: impl FnOnce(&mut Settings)) -> Meter {
     let mut settings = Settings::new(".123.1".parse().unwrap(), "S1");
     change(&mut settings);
-    Meter::new(settings, Duration::ZERO)
+    Meter::new(Model::new(settings), None, Duration::ZERO)
 }
 
 fn logon() -> Request<'static> {
