@@ -75,6 +75,10 @@ pub fn populate(hub: &Node) -> Credentials {
     hub.add_meter(".123.9", "pole-8", "udp://192.0.2.9:1153");
     run(&["meter", "remove", ".123.9"]);
     hub.add_rule("device = \"pole-8\"\naction = \"deny\"\nreason = \"a golden rule\"");
+    hub.add_rule("meter = \".123\"\naction = \"deny\"\nobserve = true");
+    hub.wait_for_a_read();
+    // This has the hub store what it has observed.
+    assert!(run(&["policy", "report"]).contains("would be refused"));
     let api_token = run(&["api-token", "create", "billing", "--role", "viewer"]);
     run(&["user", "add", "admin"]);
     let mut admin = Browser::stranger(hub);

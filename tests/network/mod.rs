@@ -1,3 +1,5 @@
 //! A real metering network: collectors, changing addresses, storms and broadcasts.
 
 mod collectors;
+mod observe;
+mod simulate;

@@ -9,7 +9,7 @@ use crate::support::node::Node;
 use crate::support::{LOCALHOST, eventually, free_address};
 
 /// What a viewer may post: logging in and out, their own account, and checks that change nothing.
-pub const VIEWERS_POSTS: [&str; 9] = [
+pub const VIEWERS_POSTS: [&str; 10] = [
     "/login",
     "/logout",
     "/setup/{link}",
@@ -17,6 +17,7 @@ pub const VIEWERS_POSTS: [&str; 9] = [
     "/settings/totp",
     "/settings/totp/off",
     "/meter/check",
+    "/policy/rehearse",
     "/audit/verify",
     "/evidence/verify",
 ];

@@ -1,7 +1,7 @@
 //! An estimate of the bytes that messages cost on a link, for observe mode and rehearsals.
 //!
 //! It assumes TCP, chained receipts and the default keep-alive, and counts headers as
-//! [data usage](crate::usage) does. A system test holds it against a real link.
+//! [data usage](crate::usage) does. A scenario of the simulator holds it against a link.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
@@ -17,11 +17,11 @@ use crate::policy::{Action, Direction, Outcome, Signing};
 /// A packet's headers, and its acknowledgement.
 const PACKET: u64 = 104;
 /// What a link adds to a request and to an answer.
-const REQUEST: u64 = 82;
-const ANSWER: u64 = 70;
+const REQUEST: u64 = 117;
+const ANSWER: u64 = 106;
 /// What a signed message has beyond that, with its share of a receipt; and a request's stamp.
 const PROOF: u64 = 48;
-const STAMP: u64 = 48;
+const STAMP: u64 = 36;
 const RECEIPT: u64 = 806;
 /// Keep-alives and renewed sessions.
 const IDLE_PER_DAY: u64 = 788_000;

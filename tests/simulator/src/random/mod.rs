@@ -21,6 +21,7 @@ use strum::IntoEnumIterator;
 use self::faults::Fault;
 use self::fleet::Fleet;
 use self::traffic::{Message, Traffic};
+use crate::world::setup::OBSERVED_POLICY;
 use crate::world::trace::{self, Seen, Trace};
 use crate::world::{Rng, World};
 
@@ -75,6 +76,11 @@ fn run(seed: u64) -> Trace {
     let rng = &mut Rng::seed_from_u64(seed);
     let mut world = World::new(rng.random());
     let mut fleet = Fleet::start(&mut world, rng);
+    if seed.is_multiple_of(4) {
+        world.change_registries(&fleet.hubs, Duration::ZERO, |it| {
+            it.policy = OBSERVED_POLICY.clone()
+        });
+    }
     let mut traffic = Traffic::default();
     // Hubs that know nothing of each other share no count.
     let has_one_registry =

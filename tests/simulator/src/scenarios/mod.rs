@@ -7,6 +7,7 @@ mod collectors;
 mod draining;
 mod expiry;
 mod modes;
+mod observe;
 mod receipts;
 mod retries;
 mod segments;

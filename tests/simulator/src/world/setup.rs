@@ -22,6 +22,12 @@ pub static IDENTITIES: LazyLock<[Identity; 3]> =
     LazyLock::new(|| [0, 1, 2].map(|seed| identity(Algorithm::MlDsa65, seed)));
 pub static POLICY: LazyLock<Policy> = LazyLock::new(|| policy(DEFAULT_POLICY));
 
+/// It would deny everything, or send it unsigned. While it is observed, that must change nothing.
+pub static OBSERVED_POLICY: LazyLock<Policy> = LazyLock::new(|| {
+    let rules = "{ action = 'deniable', observe = true }, { action = 'deny' }";
+    policy(&format!("version = 1\nobserve = true\nrule = [{rules}]"))
+});
+
 pub fn identity(algorithm: Algorithm, seed: u64) -> Identity {
     Identity::generate(algorithm, &mut Rng::seed_from_u64(seed)).unwrap()
 }

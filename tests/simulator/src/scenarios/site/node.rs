@@ -105,7 +105,7 @@ impl Node {
         self.sim.sleep(millis(100));
     }
 
-    fn call<T>(&self, call: impl FnOnce(&mut Engine, Now) -> T) -> T {
+    pub fn call<T>(&self, call: impl FnOnce(&mut Engine, Now) -> T) -> T {
         let mut world = self.sim.world();
         let World { nodes, network, .. } = &mut *world;
         nodes[self.host.0].call(network, call)
