@@ -37,7 +37,8 @@ impl Context<'_> {
             return;
         }
         let calling = calling_title(it.message, self.directory);
-        let titles = (it.meter, calling.as_ref());
+        let title = self.title_in(it.message, direction, it.meter);
+        let titles = (&title, calling.as_ref());
         let subject = subject_of(it.message, direction, it.listener, it.device, titles);
         let Verdict { today, enforced } = policy.verdict(&subject, self.rule_keys(it.device));
 
@@ -47,7 +48,7 @@ impl Context<'_> {
         if !enforced.is_like(&today) {
             let effect = Effect::of(&enforced, subject.classes);
             let sender = sender(self);
-            self.observe_effect((enforced.rule, effect), &subject, &sender);
+            self.observe_effect((enforced.rule, effect), (&subject, it.meter), &sender);
         }
     }
 
@@ -75,31 +76,44 @@ impl Context<'_> {
             return;
         };
         let calling = calling_title(reply, directory);
-        let titles = (meter, calling.as_ref());
+        let title = self.title_in(reply, Direction::ToMeter, meter);
+        let titles = (&title, calling.as_ref());
         let subject = subject_of(reply, Direction::ToMeter, listener, device, titles);
         if let Some(rule) = directory.policy.observed_denial_of_hidden(&subject) {
-            self.observe_effect((Some(rule), Effect::Refused), &subject, "the head-end");
+            self.observe_effect(
+                (Some(rule), Effect::Refused),
+                (&subject, meter),
+                "the head-end",
+            );
         }
+    }
+
+    /// What rules are matched against, which may be a branch of the meter.
+    fn title_in(&self, message: &Inspected<'_>, direction: Direction, meter: &ApTitle) -> ApTitle {
+        let title = message
+            .meter(direction)
+            .map(|it| self.directory.absolute(it));
+        (title.filter(|title| title.is_within(meter))).unwrap_or_else(|| meter.clone())
     }
 
     /// Notes what the rule with this number would have done to a message.
     pub fn observe_effect(
         &mut self,
         (rule, effect): (Option<usize>, Effect),
-        subject: &Subject<'_>,
+        (subject, meter): (&Subject<'_>, &ApTitle),
         sender: &str,
     ) {
         self.stats.totals.observed_refusals += u64::from(effect.is_refusal());
         let example = Example {
             at: self.time.wall,
-            meter: subject.meter.map(ToString::to_string),
+            meter: Some(meter.to_string()),
             device: subject.device.cloned(),
             class: subject.classes.first().copied(),
             listener: subject.listener.parse().ok(),
             sender: sender.parse().ok(),
         };
         let found = self.stats.observer.findings(&self.directory.policy);
-        found.note(Cause::Rule(rule, effect), subject.meter, example);
+        found.note(Cause::Rule(rule, effect), Some(meter), example);
     }
 
     /// Observing waives no other refusal, and those are what breaks a cut-over.

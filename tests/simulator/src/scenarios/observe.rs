@@ -58,6 +58,19 @@ fn an_observed_rule_changes_no_mode_in_either_direction() {
 }
 
 #[test]
+fn an_observed_rule_may_name_only_a_branch_of_a_meter() {
+    let site = Site::pair();
+    site.hub()
+        .add_rule("meter = '.123.1.4'\naction = 'deny'\nobserve = true");
+    let branch = apdu::request(&[METER, &[4]].concat(), 1, READ);
+    assert_eq!(
+        [branch, read(2)].map(|it| site.hub().connect().code(&it)),
+        [0; 2]
+    );
+    assert_eq!(findings(site.hub()), ["1 refused: 1"]);
+}
+
+#[test]
 fn no_other_refusal_is_waived_and_each_is_reported() {
     let site = Site::pair();
     site.hub().add_rule(DENY_COMMANDS);
