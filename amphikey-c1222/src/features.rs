@@ -16,6 +16,8 @@ impl Features {
     /// It routes all that lies below an assigned ApTitle, and knows
     /// [registrations](crate::Envelope::Registered).
     pub const SUBTREES: Self = Self(8);
+    /// A device keeps its meters' own messages, and a hub [confirms](crate::OutboxMessage) them.
+    pub const OUTBOX: Self = Self(0x20);
 
     /// Bits that this release does not know are kept, and mean nothing.
     pub const fn from_bits(bits: u32) -> Self {

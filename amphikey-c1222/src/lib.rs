@@ -19,7 +19,9 @@ mod stamp;
 mod wire;
 
 pub use client::{Client, ClientConfig, EnrolConfig};
-pub use envelope::{Envelope, MalformedEnvelope, Move, Profile, Standing, Ticket};
+pub use envelope::{
+    Envelope, Losses, MalformedEnvelope, Move, OutboxMessage, Profile, Standing, Ticket,
+};
 pub use error::{Refusal, SendError};
 pub use event::{DownReason, Event, HandshakeReport};
 pub use features::Features;

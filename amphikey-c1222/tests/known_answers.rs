@@ -25,6 +25,52 @@ fn check(envelope: Envelope<'_>, fields: &str) {
 }
 
 #[test]
+fn outbox_messages() {
+    use amphikey_c1222::Losses;
+    use amphikey_c1222::OutboxMessage::{self, Passed, Pause, Paused, Recall, Resume};
+
+    let (ticket, is_datagram) = (
+        Ticket {
+            flow: NUMBER,
+            request: 9,
+        },
+        true,
+    );
+    let losses = Losses {
+        run: NUMBER,
+        before: 1,
+        count: 2,
+        cause: 3,
+        cannot_store: true,
+    };
+    for (message, fields) in [
+        (
+            Passed {
+                ticket,
+                is_datagram,
+            },
+            "14 0102030405060708 00000009 01",
+        ),
+        (Pause(7), "15 01 00000007"),
+        (Paused(7), "15 02 00000007"),
+        (Resume(7), "15 03 00000007"),
+        (
+            Recall {
+                first: ticket,
+                count: 2,
+            },
+            "16 0102030405060708 00000009 00000002",
+        ),
+        (
+            OutboxMessage::Losses(losses),
+            "17 0102030405060708 00*7 01 00*7 02 03 01",
+        ),
+    ] {
+        check(Envelope::Outbox(message), fields);
+    }
+}
+
+#[test]
 fn envelopes() {
     let ticket = Ticket {
         flow: NUMBER,

@@ -3,6 +3,7 @@
 use amphikey::SessionHint;
 use c1222::ResponseCode;
 
+use super::outbox::{self, OutboxMessage};
 use super::{Envelope, MalformedEnvelope, Move, Profile, Standing, Ticket};
 use crate::fields::{MAX_TEXT_LEN, Reader, clip};
 use crate::{Features, KeyMessage, Stamp};
@@ -100,6 +101,7 @@ impl<'a> Envelope<'a> {
             }
             Self::Done { session } => [&[DONE], &session.as_bytes()[..]].concat(),
             Self::Keys(message) => [vec![KEYS], message.to_bytes()].concat(),
+            Self::Outbox(message) => message.to_bytes(),
             Self::Move(Move::Asked) => vec![MOVE, 1],
             Self::Move(Move::Ready { is_elsewhere }) => vec![MOVE, 2, is_elsewhere.into()],
             Self::Move(Move::Released) => vec![MOVE, 3],
@@ -204,6 +206,9 @@ impl<'a> Envelope<'a> {
             DONE => Self::Done {
                 session: SessionHint::of_record(reader.0).filter(|_| reader.0.len() == 8)?,
             },
+            kind @ outbox::PASSED..=outbox::LOSSES => {
+                Self::Outbox(OutboxMessage::read(kind, reader)?)
+            }
             MOVE => Self::Move(match *reader.0 {
                 [1] => Move::Asked,
                 [2, flag @ (0 | 1)] => Move::Ready {
@@ -223,7 +228,7 @@ impl<'a> Envelope<'a> {
 }
 
 impl Ticket {
-    fn to_bytes(self) -> [u8; 12] {
+    pub(super) fn to_bytes(self) -> [u8; 12] {
         let mut bytes = [0; 12];
         bytes[..8].copy_from_slice(&self.flow.to_be_bytes());
         bytes[8..].copy_from_slice(&self.request.to_be_bytes());
@@ -245,7 +250,7 @@ fn request(
 }
 
 impl Reader<'_> {
-    fn ticket(&mut self) -> Option<Ticket> {
+    pub(super) fn ticket(&mut self) -> Option<Ticket> {
         Some(Ticket {
             flow: u64::from_be_bytes(self.array()?),
             request: self.u32()?,

@@ -1,11 +1,13 @@
 //! What gateways say to each other: the payload of a message.
 
 mod encoding;
+mod outbox;
 
 use amphikey::SessionHint;
 use amphikey::evidence::Salt;
 use c1222::ResponseCode;
 
+pub use self::outbox::{Losses, OutboxMessage};
 use crate::fields::MAX_TEXT_LEN;
 use crate::{Features, KeyMessage, Stamp};
 
@@ -184,6 +186,8 @@ pub enum Envelope<'a> {
     },
     /// A step of a key rotation or an enrolment.
     Keys(KeyMessage<'a>),
+    /// A word about the messages that a device keeps for its meters.
+    Outbox(OutboxMessage),
     /// A step of leaving this link for another.
     Move(Move),
     /// From a hub in a cluster, in Authenticated Mode only: ahead of each assignment, and when it
@@ -252,6 +256,7 @@ impl std::fmt::Debug for Envelope<'_> {
             Self::Registered { ap_title, address } => {
                 write!(f, "Registered({ap_title:?}, {address:?})")
             }
+            Self::Outbox(message) => message.fmt(f),
             Self::Move(step) => write!(f, "Move({step:?})"),
             Self::Standing(standing) => standing.fmt(f),
             Self::Unknown { bytes } => write!(f, "Unknown({} bytes)", bytes.len()),
