@@ -301,7 +301,8 @@ fn revocation_in_mid_transfer_lets_nothing_more_pass_even_after_a_restart() {
     }
     pair.hub.wait_for_log("its key is revoked");
     assert_eq!(pair.hub.connect().code(&apdu::command(4)), NETR);
-    assert_eq!(pair.field.connect().code(&apdu::report(METER, 5)), NETR);
+    pair.field.connect().send(&apdu::report(METER, 5));
+    (pair.field).wait_until("the message to wait", |it| it["outbox"]["stored"] == 1);
     assert_eq!(pair.hub.status().unwrap()["sessions"], json!([]));
     assert_eq!(standings(&pair.hub), ["pole-7 revoked"]);
     assert_eq!((meter.received().len(), head_end.received().len()), (2, 0));

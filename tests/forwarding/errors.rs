@@ -58,8 +58,8 @@ fn each_failure_has_its_code_and_its_cause() {
         pair.hub.wait_for_log(cause);
     }
 
-    assert_eq!(pair.field.connect().code(&apdu::report(METER, 6)), NETR);
-    pair.field.wait_for_log("the hub has no head_end");
+    pair.field.connect().send(&apdu::report(METER, 6));
+    pair.hub.wait_for_alarm("the hub has no head_end");
     assert_eq!(pair.field.connect().code(&apdu::report(&[9], 7)), ISC);
 
     pair.field.kill();

@@ -3,3 +3,4 @@
 mod collectors;
 mod observe;
 mod simulate;
+mod outbox;

@@ -71,6 +71,7 @@ fn of_interest(payload: &[u8]) -> Option<Vec<u8>> {
     match Envelope::parse(payload).unwrap() {
         Envelope::Holds { .. }
         | Envelope::Standing(_)
+        | Envelope::Echo { .. }
         | Envelope::Profile(_)
         | Envelope::Receipt { .. } => None,
         Envelope::Provable { inner, .. } => Some(inner.to_vec()),

@@ -5,6 +5,7 @@ use amphikey_c1222::Job;
 use amphikey_model::registration::Registration;
 
 use crate::cluster::ClusterAction;
+use crate::outbox::OutboxPage;
 use crate::receipts::EvidenceTask;
 use crate::relay::BrakeTask;
 use crate::sockets::{SocketAction, Write};
@@ -27,6 +28,9 @@ pub enum Action {
     /// Give this to the [`EvidenceWriter`](crate::EvidenceWriter), in order, and drop none. Its
     /// reports return as [`Input::Evidence`](crate::Input::Evidence).
     Evidence(EvidenceTask),
+    /// Write these pages durably, in order, and report
+    /// [`Input::OutboxStored`](crate::Input::OutboxStored) once.
+    Outbox(Vec<OutboxPage>),
     /// On a hub, write to the registry. The result returns as
     /// [`Input::Changes`](crate::Input::Changes). A task may be dropped: the device repeats it.
     Registry(Box<RegistryTask>),

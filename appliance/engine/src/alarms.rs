@@ -14,8 +14,8 @@ use crate::time::Now;
 /// A second node with the same key redials every few minutes, so its alarm outlasts that gap.
 const DUPLICATE_MEMORY: Duration = Duration::from_secs(15 * 60);
 
-/// How long an alarm about receipts lasts, so that the next shift sees it.
-const RECEIPTS_MEMORY: Duration = Duration::from_secs(24 * 3600);
+/// How long an alarm about receipts or lost messages lasts, so that the next shift sees it.
+pub const EVENT_MEMORY: Duration = Duration::from_secs(24 * 3600);
 
 /// A link may drop while a receipt is owed, but this many drops in a day are an alarm.
 const SUSPICIOUS_HANG_UPS: u32 = 3;
@@ -57,6 +57,12 @@ pub enum Alarm {
     Removed,
     /// The hub with this member key cannot be reached.
     HubLost(Fingerprint),
+    /// The head-end cannot be reached.
+    HeadEnd,
+    /// This device, or this gateway itself, cannot write its outbox.
+    Outbox(Option<Name>),
+    /// This device, or this gateway itself, has lost meters' own messages.
+    MessagesLost(Option<Name>),
     /// Two nodes hold this key.
     DuplicateKey(Fingerprint),
     /// This peer has withheld or forged receipts.
@@ -81,6 +87,9 @@ impl Alarm {
             Self::Brake(_) => AlarmKind::Brake,
             Self::Evidence => AlarmKind::Evidence,
             Self::Removed | Self::HubLost(_) => AlarmKind::Cluster,
+            Self::HeadEnd => AlarmKind::HeadEnd,
+            Self::Outbox(_) => AlarmKind::Outbox,
+            Self::MessagesLost(_) => AlarmKind::MessagesLost,
             Self::DuplicateKey(_) => AlarmKind::DuplicateKey,
             Self::Receipts(_) => AlarmKind::Receipts,
             Self::OverBudget(_) => AlarmKind::DataBudget,
@@ -165,7 +174,7 @@ impl Alarms {
     /// Notes a link that ended while `who` owed a receipt.
     pub fn note_hang_up(&mut self, now: Instant, peer: Fingerprint, who: &str) {
         let (count, since) = self.hang_ups.entry(peer).or_insert((0, now));
-        if now - *since >= RECEIPTS_MEMORY {
+        if now - *since >= EVENT_MEMORY {
             (*count, *since) = (0, now);
         }
         *count += 1;
@@ -179,7 +188,7 @@ impl Alarms {
     pub fn expire(&mut self, now: Instant) {
         self.end_where(|alarm, raised| match alarm {
             Alarm::DuplicateKey(_) => now - raised.last >= DUPLICATE_MEMORY,
-            Alarm::Receipts(_) => now - raised.last >= RECEIPTS_MEMORY,
+            Alarm::Receipts(_) | Alarm::MessagesLost(_) => now - raised.last >= EVENT_MEMORY,
             _ => false,
         });
     }
@@ -197,6 +206,7 @@ impl Alarms {
             kind: alarm.kind(),
             device: match alarm {
                 Alarm::OverBudget(device) => Some(device.clone()),
+                Alarm::Outbox(device) | Alarm::MessagesLost(device) => device.clone(),
                 Alarm::DuplicateKey(peer) | Alarm::Receipts(peer) => device_of(peer),
                 _ => None,
             },
@@ -230,14 +240,14 @@ mod tests {
     fn only_repeated_hang_ups_raise_an_alarm_and_it_passes() {
         let peer = [0; 32].into();
         let (mut alarms, start) = (Alarms::default(), crate::time::test_start());
-        let next_day = start + RECEIPTS_MEMORY;
+        let next_day = start + EVENT_MEMORY;
         for at in [start, start, next_day, next_day] {
             alarms.note_hang_up(at, peer, "it");
             assert!(!alarms.is_raised(&Alarm::Receipts(peer)));
         }
         alarms.note_hang_up(next_day, peer, "it");
         assert_eq!(alarms.counts()[&AlarmKind::Receipts], 1);
-        alarms.expire(next_day + RECEIPTS_MEMORY);
+        alarms.expire(next_day + EVENT_MEMORY);
         assert_eq!(alarms.counts()[&AlarmKind::Receipts], 0);
     }
 }

@@ -40,6 +40,8 @@ pub enum Input {
     Evidence(EvidenceReport),
     /// A measurement of the evidence store. Until the first, its space counts as unlimited.
     EvidenceUsage(Box<Usage>),
+    /// The result of an [`Action::Outbox`](crate::Action::Outbox), with the cause of a failure.
+    OutboxStored(Result<(), String>),
     /// The hub's registry has changed.
     Changes(Changes),
     /// The verdicts on some claims of [`Action::Brakes`](crate::Action::Brakes), each with its id.

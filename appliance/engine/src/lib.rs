@@ -27,6 +27,7 @@ mod expiry;
 mod framing;
 mod hashing;
 mod input;
+mod outbox;
 mod ports;
 mod receipts;
 mod relay;
@@ -47,6 +48,7 @@ pub use self::cluster::{
 pub use self::engine::Engine;
 pub use self::framing::StreamFramer;
 pub use self::input::{Accepted, Incoming, Input};
+pub use self::outbox::OutboxPage;
 pub use self::ports::{Port, PortId};
 pub use self::receipts::{EvidenceReport, EvidenceStore, EvidenceTask, EvidenceWriter};
 pub use self::relay::{BrakeTask, MAX_CLAIMS};

@@ -10,6 +10,7 @@ use amphikey_model::name::Name;
 use rand::CryptoRng;
 
 use crate::cluster::Member;
+use crate::outbox::OutboxPage;
 use crate::ports::Port;
 
 /// All that a node loads from its disk at the start, and the ports that it has opened.
@@ -22,6 +23,8 @@ pub struct Setup {
     pub role: RoleSetup,
     /// One for each `[[lan]]` entry of `config`, and on a hub one for the WAN.
     pub ports: Vec<Port>,
+    /// What was stored for [`Action::Outbox`](crate::Action::Outbox).
+    pub outbox: Vec<OutboxPage>,
     /// The source of cookies, salts and one-time signing keys. Outside tests it must be the
     /// operating system's, whose past output cannot be recovered from this process's memory.
     pub rng: Box<dyn CryptoRng + Send>,

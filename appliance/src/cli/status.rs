@@ -131,6 +131,21 @@ fn summary(status: &Status) -> Result<String> {
         let (address, name) = (listener.address, &listener.name);
         line("LAN", format!("{address} ({name}){note}"))?;
     }
+    if let Some(outbox) = status.outbox {
+        let (count, oldest) = (outbox.messages, age(outbox.oldest_seconds));
+        let full = outbox.bytes * 100 / outbox.capacity_bytes.max(1);
+        let state = match count {
+            0 => "empty".into(),
+            _ => format!("{count} message(s), the oldest for {oldest}; {full}% full"),
+        };
+        line("Outbox", state)?;
+    }
+    if status.lost_messages > 0 {
+        line(
+            "Lost",
+            format!("{} of meters' own messages", status.lost_messages),
+        )?;
+    }
     line("Sessions", status.sessions.len().to_string())?;
     line("Refusals", status.refusals.to_string())?;
     Ok(text)

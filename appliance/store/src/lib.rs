@@ -10,6 +10,7 @@ pub mod backup;
 pub mod core_dumps;
 pub mod evidence;
 pub mod files;
+pub mod outbox;
 pub mod privilege;
 pub mod registry;
 pub mod vault;

@@ -18,6 +18,7 @@ pub fn render(overview: &Overview) -> String {
         cluster(&mut text, status, overview.totals.passed_on);
     }
     traffic(&mut text, overview);
+    outbox(&mut text, overview);
     tunnels(&mut text, overview);
     text.0
 }
@@ -81,6 +82,22 @@ fn traffic(text: &mut Text, overview: &Overview) {
         "Messages that only observe mode let through.",
     )
     .value(totals.observed_refusals);
+}
+
+fn outbox(text: &mut Text, overview: &Overview) {
+    text.metric(
+        "lost_messages_total",
+        "Meters' own messages that were lost.",
+    )
+    .value(overview.lost_messages);
+    if let Some(outbox) = overview.outbox {
+        text.metric("outbox_messages", "Meters' own messages that wait.")
+            .value(outbox.messages);
+        text.metric("outbox_bytes", "The room that they take.")
+            .value(outbox.bytes);
+        text.metric("outbox_oldest_seconds", "How long the oldest has waited.")
+            .value(outbox.oldest_seconds);
+    }
 }
 
 fn tunnels(text: &mut Text, overview: &Overview) {

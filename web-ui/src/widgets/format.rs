@@ -46,6 +46,21 @@ impl FormatBytes for u64 {
     }
 }
 
+pub trait FormatSeconds {
+    /// Such as "40 seconds" or "3 hours".
+    fn duration(&self) -> String;
+}
+
+impl FormatSeconds for u64 {
+    fn duration(&self) -> String {
+        match self {
+            0..120 => self.of("second"),
+            120..7200 => (self / 60).of("minute"),
+            _ => (self / 3600).of("hour"),
+        }
+    }
+}
+
 pub trait FormatTime {
     /// Such as "2 hours ago", with the exact time as its tooltip.
     fn relative(&self) -> RelativeTime;

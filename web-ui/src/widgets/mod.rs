@@ -14,7 +14,9 @@ pub use self::audit::{DescribeEntry, actor_name};
 pub use self::badge::{Badge, ToBadge};
 pub use self::diagnosis::PathDiagram;
 pub use self::form::{Form, FormError};
-pub use self::format::{FormatBytes, FormatCount, FormatTime, Sentence, fingerprint_groups};
+pub use self::format::{
+    FormatBytes, FormatCount, FormatSeconds, FormatTime, Sentence, fingerprint_groups,
+};
 pub use self::frame::Frame;
 pub use self::icon::Icon;
 pub use self::qr::Qr;

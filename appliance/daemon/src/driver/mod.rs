@@ -21,6 +21,7 @@ use crate::jobs::brakes::BrakeCounter;
 use crate::jobs::enrolments::EnrolmentWriter;
 use crate::jobs::evidence_writer::EvidenceJob;
 use crate::jobs::key_files::KeyFiles;
+use crate::jobs::outbox_writer::OutboxWriter;
 use crate::jobs::registrations::RegistrationWriter;
 use crate::runner::Runner;
 use crate::workers::Workers;
@@ -39,6 +40,7 @@ pub struct Driver {
     messages: mpsc::Receiver<Message>,
     workers: Workers,
     evidence: Runner<EvidenceJob>,
+    outbox: Runner<OutboxWriter>,
     key_files: Runner<KeyFiles>,
     /// On a hub.
     enrolments: Option<Runner<EnrolmentWriter>>,
@@ -174,6 +176,7 @@ impl Driver {
                     });
                 }
                 Action::Evidence(task) => self.evidence.post(|tasks| tasks.push(task)),
+                Action::Outbox(pages) => self.outbox.post(|all| all.extend(pages)),
                 Action::Registry(task) => {
                     if let Some(enrolments) = &self.enrolments {
                         enrolments.assign(*task);
@@ -214,6 +217,7 @@ impl Driver {
         tokio::join!(
             self.sockets.finish_all(FLUSH_TIMEOUT),
             close_hub_links,
+            self.outbox.stop(),
             self.evidence.stop()
         );
         if let Some(enrolments) = self.enrolments {

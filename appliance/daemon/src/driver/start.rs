@@ -6,6 +6,7 @@ use amphikey_engine::{Engine, Input, RoleSetup, Setup};
 use amphikey_model::random;
 use amphikey_service::node::Node;
 use amphikey_store::evidence::Store;
+use amphikey_store::outbox::OutboxFolder;
 use anyhow::Result;
 use tokio::sync::mpsc;
 
@@ -18,6 +19,7 @@ use crate::jobs::brakes::BrakeCounter;
 use crate::jobs::enrolments::EnrolmentWriter;
 use crate::jobs::evidence_writer::EvidenceJob;
 use crate::jobs::membership::MembershipFollower;
+use crate::jobs::outbox_writer::OutboxWriter;
 use crate::jobs::registrations::RegistrationWriter;
 use crate::jobs::state::{Followers, State};
 use crate::workers::Workers;
@@ -51,11 +53,14 @@ impl Driver {
             }
             RoleSetup::Field { .. } => Workers::start(1, &watchdog)?,
         };
+        let folder = OutboxFolder(node.folder.outbox());
+        let (outbox_writer, outbox) = OutboxWriter::open(folder, cx.inbox.clone());
         let setup = Setup {
             config: node.config.clone(),
             keys: state.keys,
             role: state.role,
             ports,
+            outbox,
             rng: Box::new(random::system()),
         };
         let (mut engine, mut hub_links) = (Engine::new(clock::now(None), setup)?, None);
@@ -74,6 +79,7 @@ impl Driver {
         let start_brakes = |follower| cx.start(BrakeCounter::new(cx, follower));
         let driver = Self {
             evidence: cx.start(EvidenceJob::new(store, cx.inbox.clone()))?,
+            outbox: cx.start(outbox_writer)?,
             enrolments: (followers.registry.clone().map(start_enrolments)).transpose()?,
             registrations: (followers.registry.clone().map(start_registrations)).transpose()?,
             brakes: (followers.registry.clone().map(start_brakes)).transpose()?,

@@ -9,6 +9,7 @@ pub mod evidence_writer;
 pub mod hub_keys;
 pub mod key_files;
 pub mod membership;
+pub mod outbox_writer;
 pub mod refusals;
 pub mod registrations;
 pub mod registry;

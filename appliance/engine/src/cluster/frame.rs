@@ -27,6 +27,7 @@ const FLOW_CLOSED: u8 = 0x08;
 const ASK: u8 = 0x09;
 const REPLY: u8 = 0x0a;
 const STAMP: u8 = 0x0b;
+const PASSED: u8 = 0x14;
 
 #[doc(hidden)]
 #[cfg_attr(test, derive(Debug, PartialEq))]
@@ -57,6 +58,8 @@ pub enum Frame<'a> {
     FlowClosed(u64),
     Ask(u32, &'a [u8]),
     Reply(u32, &'a [u8]),
+    /// The sender has passed this device's kept messages to the head-end, up to that ticket.
+    Passed(Name, Ticket),
     /// A frame from a later release.
     Unknown,
 }
@@ -139,6 +142,9 @@ impl<'a> Frame<'a> {
             Self::FlowClosed(flow) => join(FLOW_CLOSED, &[&flow.to_be_bytes()]),
             Self::Ask(id, question) => join(ASK, &[&id.to_be_bytes(), question]),
             Self::Reply(id, answer) => join(REPLY, &[&id.to_be_bytes(), answer]),
+            Self::Passed(name, ticket) => {
+                join(PASSED, &[&encode(*ticket), name.as_str().as_bytes()])
+            }
             Self::Unknown => join(u8::MAX, &[]),
         }
     }
@@ -204,6 +210,10 @@ impl<'a> Frame<'a> {
             FLOW_CLOSED => Self::FlowClosed(u64::from_be_bytes(reader.array()?)),
             ASK => Self::Ask(reader.u32()?, reader.0),
             REPLY => Self::Reply(reader.u32()?, reader.0),
+            PASSED => {
+                let ticket = reader.ticket()?;
+                Self::Passed(name(reader.0)?, ticket)
+            }
             _ => Self::Unknown,
         })
     }

@@ -192,6 +192,11 @@ impl Cluster {
         }
     }
 
+    /// Tells the other hubs, so that none passes these messages again if their gateway moves.
+    pub fn share_passed(&mut self, device: &Name, ticket: amphikey_c1222::Ticket) {
+        self.tell_callers(&Frame::Passed(device.clone(), ticket));
+    }
+
     pub fn note_written(&mut self, id: LinkId, len: usize) {
         if let Some(link) = self.links.get_mut(&id) {
             link.backlog = link.backlog.saturating_sub(len);

@@ -131,6 +131,11 @@ impl Engine {
                         self.follow_holders(&device);
                     }
                 }
+                (Frame::Passed(device, ticket), true) => {
+                    if self.directory.device_named(&device).is_some() {
+                        self.passing.accounts.note_passed(&device, ticket);
+                    }
+                }
                 (Frame::Reply(id, answer), true) => {
                     let reply = ClusterAction::Reply(link, id, answer.to_vec().into());
                     cluster.actions.push_back(reply);

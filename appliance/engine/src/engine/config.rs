@@ -16,9 +16,10 @@ use crate::alarms::{Alarm, Alarms};
 use crate::cluster::Cluster;
 use crate::directory::Directory;
 use crate::expiry::StallDetector;
+use crate::outbox::{Accounts, Outbox};
 use crate::ports::{Port, Ports};
 use crate::receipts::Receipts;
-use crate::relay::Relay;
+use crate::relay::{PassingState, Relay};
 use crate::setup::{ControlError, RoleSetup, Setup};
 use crate::sockets::Sockets;
 use crate::stats::Stats;
@@ -36,6 +37,7 @@ impl Engine {
             },
             role,
             ports,
+            outbox: pages,
             mut rng,
         } = setup;
         let (now, fingerprint) = (time.instant, identity.fingerprint());
@@ -94,8 +96,14 @@ impl Engine {
             _ => return Err(ControlError::WrongRole),
         };
 
+        let (accounts, pages) = match wan {
+            Wan::Hub(_) => (Accounts::load(&pages), Vec::new()),
+            Wan::Field(_) => (Accounts::default(), pages),
+        };
         let mut engine = Self {
             relay: Relay::default(),
+            outbox: Outbox::new(time, pages, StdRng::from_rng(&mut *rng)),
+            passing: PassingState::new(accounts),
             receipts: Receipts::new(config.limits.receipt_timeout(), rng),
             sockets: Sockets::default(),
             ports: Ports(ports),
@@ -119,6 +127,7 @@ impl Engine {
             engine.revoke(now, revoked);
             engine.apply_changes(now, registry);
         }
+        engine.recall_loss_alarms();
         engine.settle(now);
         Ok(engine)
     }
@@ -158,6 +167,9 @@ impl Engine {
         for record in changes.devices {
             let (name, is_gone) = (record.name.clone(), record.keys.is_empty());
             hub.update_device(now, record, &mut self.directory);
+            if is_gone {
+                self.passing.accounts.forget(now, &name);
+            }
             self.stats.fleet.follow(&name, is_gone, &self.directory);
             if let Some(cluster) = &self.cluster {
                 let is_elsewhere = cluster.other_holders(&name).next().is_some();

@@ -93,6 +93,7 @@ impl Engine {
             Envelope::Done { session } if is_signed => {
                 self.receipts.handle_done(now, &peer, session)?
             }
+            Envelope::Outbox(word) => self.handle_outbox_word(peer, word)?,
             Envelope::Echo { token, is_reply } => self.handle_echo(peer, mode, token, is_reply),
             Envelope::Move(Move::Ready { is_elsewhere }) if self.cluster.is_some() => {
                 self.handle_ready(now, &peer, is_elsewhere)
@@ -118,6 +119,7 @@ impl Engine {
                 wan.handle_control(&peer, mode, envelope, &mut cx)?;
                 if let Envelope::Profile(_) = envelope {
                     self.receipts.set_features(peer, self.wan.features(&peer));
+                    self.with_relay(|_, cx| cx.greet_outbox(&peer));
                 }
                 self.with_relay(|relay, cx| relay.retry(&peer, cx));
             }

@@ -6,6 +6,7 @@ mod drain;
 mod evidence;
 
 mod messages;
+mod outbox;
 mod probing;
 mod queries;
 mod trust;
@@ -25,9 +26,10 @@ use crate::cluster::{Cluster, LinkId};
 use crate::directory::Directory;
 use crate::expiry::StallDetector;
 use crate::input::{Accepted, Incoming, Input};
+use crate::outbox::Outbox;
 use crate::ports::Ports;
 use crate::receipts::Receipts;
-use crate::relay::{Context, Relay};
+use crate::relay::{Context, PassingState, Relay};
 use crate::sockets::{ConnectionId, Side, Sockets, WriteOutcome};
 use crate::stats::Stats;
 use crate::time::Now;
@@ -56,6 +58,9 @@ pub struct Engine {
     wan: Wan,
     relay: Relay,
     receipts: Receipts,
+    /// Only a field gateway uses the first, and only a hub the second.
+    outbox: Outbox,
+    passing: PassingState,
 
     /// As of the input that is being handled.
     time: Now,
@@ -213,7 +218,7 @@ impl Engine {
         loop {
             self.dispatch_events(now);
             self.phase = match self.phase {
-                Phase::AwaitingAnswers(until) if now >= until || self.relay.is_drained() => {
+                Phase::AwaitingAnswers(until) if now >= until || self.is_drained() => {
                     self.receipts.close_all(now);
                     Phase::AwaitingFinalReceipts(now + FINAL_RECEIPTS)
                 }
@@ -224,7 +229,7 @@ impl Engine {
                     self.wan.close(now);
                     Phase::Stopped
                 }
-                _ => return,
+                _ => return self.store_outbox(),
             };
         }
     }
@@ -252,6 +257,8 @@ impl Engine {
             stalls: &self.stalls,
             wan: &mut self.wan,
             receipts: &mut self.receipts,
+            outbox: &mut self.outbox,
+            passing: &mut self.passing,
             sockets: &mut self.sockets,
             ports: &self.ports,
             directory: &self.directory,
@@ -287,6 +294,7 @@ impl Engine {
             Input::Computed(finished) => self.wan.handle_finished(now, finished),
             Input::Evidence(report) => self.handle_report(now, report.0),
             Input::EvidenceUsage(usage) => self.apply_usage(now, &usage),
+            Input::OutboxStored(result) => self.note_outbox_stored(result),
             Input::Changes(changes) => self.apply_changes(now, changes),
             Input::Verdicts(verdicts) => {
                 for (id, verdict) in verdicts {
@@ -320,6 +328,7 @@ impl Engine {
 
     fn tick(&mut self, now: Instant) {
         self.with_relay(Relay::tick);
+        self.tick_outbox_alarms(now);
         self.receipts.renew_largest(now);
         self.alarms.expire(now);
 
@@ -336,6 +345,7 @@ impl Engine {
     fn dispatch_events(&mut self, now: Instant) {
         loop {
             self.dispatch_receipt_actions(now);
+            self.with_relay(Relay::move_kept_messages);
             let (wan, mut cx) = self.split_for_wan();
             let Some(event) = wan.poll_event(&mut cx) else {
                 break;
@@ -427,6 +437,8 @@ impl Engine {
             self.alarms.note_hang_up(now, peer, &who);
         }
         if let Some(device) = device {
+            self.alarms
+                .set(now, Alarm::Outbox(Some(device.clone())), None);
             self.announce(now, &device);
         }
         if reason == DownReason::Duplicate {

@@ -61,6 +61,7 @@ impl Engine {
         is_reply: bool,
     ) {
         if is_reply {
+            self.with_relay(|relay, cx| relay.handle_echo_reply(&peer, token, cx));
             return self
                 .actions
                 .push_back(Action::EchoReply(EchoId { peer, token }));

@@ -54,6 +54,8 @@ impl Engine {
             hubs: self.hub_status(now),
             cluster: self.cluster_status(now),
             refusals: self.stats.totals.refusals.values().sum(),
+            outbox: self.outbox_status(now),
+            lost_messages: self.lost_messages(),
             sessions: self.sessions(now, None),
         }
     }
@@ -92,6 +94,8 @@ impl Engine {
             devices_down: count(LinkState::Down),
             sessions: self.stats.open_sessions,
             open_requests: self.relay.open_requests() as u64,
+            outbox: self.outbox_status(now),
+            lost_messages: self.lost_messages(),
             totals: self.stats.totals.clone(),
             web_problem: None,
             tunnels: Vec::new(),
@@ -118,6 +122,7 @@ impl Engine {
         DeviceLink {
             release: profile.and_then(|it| it.release.as_deref().map(Into::into)),
             lacks: profile.map(PeerProfile::lacks).unwrap_or_default(),
+            lost_messages: self.passing.accounts.losses_of(name),
             held_by: holders.unwrap_or_default(),
             ..self.stats.fleet.describe(now, name, sessions_of)
         }

@@ -60,10 +60,17 @@ impl Relay {
     fn write_answer(&mut self, answer: Answer<'_>, pieces: Vec<Piece>, cx: &mut Context<'_>) {
         let (Exchange { peer, mode, ticket }, count) = (answer.exchange, pieces.len());
         let len = pieces.iter().map(|piece| piece.bytes.len()).sum();
+        let is_kept = cx.is_from_outbox(ticket);
+        if is_kept {
+            let whole = pieces.iter().map(|piece| piece.bytes.clone()).collect();
+            self.answer_meter(answer.exchange, (whole, answer.last), cx);
+        }
         for (at, Piece { bytes, logged }) in pieces.into_iter().enumerate() {
             let (last, apdu) = (answer.last && at + 1 == count, bytes.as_slice());
             cx.stats.count_message(peer, mode, apdu.len());
-            if !self.reply_to_hub(ticket, |ticket| Frame::Answer { ticket, last, apdu }, cx) {
+            if !is_kept
+                && !self.reply_to_hub(ticket, |ticket| Frame::Answer { ticket, last, apdu }, cx)
+            {
                 self.write(ticket.flow, bytes, cx);
             }
             if mode == Mode::Authenticated {
@@ -165,6 +172,9 @@ impl Relay {
             cx.receipts.note_refusal(&peer, ticket);
         }
         let from = cx.describe_peer(&peer);
+        if cx.is_from_outbox(ticket) {
+            return self.handle_kept_failure(exchange, &Fault::from_report(code, cause, &from), cx);
+        }
         match self.find_request(exchange) {
             Ok(_) => self.fail_copy(ticket, &Fault::from_report(code, cause, &from), cx),
             // Both ends time a request out, so this is expected.
@@ -181,6 +191,9 @@ impl Relay {
         let Some(pending) = self.pending.remove(ticket) else {
             return;
         };
+        if cx.is_from_outbox(ticket) {
+            return self.end_waiting(ticket, Some(fault), cx);
+        }
         let (flow, meter) = (ticket.flow, &pending.meter);
         let from = self.connections.describe(flow);
         self.connections.note_fault(flow, fault, cx.sockets);
@@ -208,6 +221,7 @@ impl Relay {
                 self.fail_pending(ticket, &fault, cx);
             } else {
                 self.pending.remove(ticket);
+                self.end_waiting(ticket, None, cx);
                 self.release(ticket.flow, cx);
             }
         }

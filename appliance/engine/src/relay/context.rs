@@ -14,9 +14,11 @@ use amphikey_model::status::{Reason, Refused};
 use c1222::{ApTitle, ResponseCode};
 
 use super::fault::Fault;
+use super::passing::PassingState;
 use crate::cluster::{Cluster, Frame, LinkId};
 use crate::directory::{Device, Directory};
 use crate::expiry::StallDetector;
+use crate::outbox::Outbox;
 use crate::ports::Ports;
 use crate::receipts::{Logged, Need, Obstacle, Receipts, Terms};
 use crate::sockets::Sockets;
@@ -37,6 +39,8 @@ pub struct Context<'a> {
     pub stalls: &'a StallDetector,
     pub wan: &'a mut Wan,
     pub receipts: &'a mut Receipts,
+    pub outbox: &'a mut Outbox,
+    pub passing: &'a mut PassingState,
     pub sockets: &'a mut Sockets,
     pub ports: &'a Ports,
     pub directory: &'a Directory,
@@ -188,6 +192,8 @@ impl Context<'_> {
 
     /// Tells the peer that its request has failed. If this cannot be sent, the peer times out.
     pub fn report_failure(&mut self, Exchange { peer, mode, ticket }: Exchange, fault: &Fault) {
+        // Or the gateway would take the failure of a written message for its refusal.
+        self.confirm_passed(&peer, None);
         let (code, cause) = (fault.code, &fault.to_report());
         let failure = Envelope::Failure {
             ticket,

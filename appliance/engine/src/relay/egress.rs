@@ -73,6 +73,10 @@ impl Relay {
         };
 
         cx.set_outcome(&peer, logged, fault.outcome());
+        if cx.is_kept(arrival.exchange) {
+            self.refuse_kept(arrival, message.as_ref().ok(), fault, cx);
+            return Ok(());
+        }
         let (message, from) = (message.as_ref().ok(), cx.describe_peer(&peer));
         let meter = message.and_then(|it| it.meter(cx.entering.reversed()));
         let meter = meter.map(|title| cx.directory.absolute(title));
@@ -128,6 +132,9 @@ impl Relay {
         check_floor(cx.config, mode, classes)?;
         let address = match &cx.config.role {
             Role::Field(_) => Some(self.addresses.of(meter, classified.entry).clone()),
+            Role::Hub(_) if cx.is_kept(arrival.exchange) => {
+                Some(self.admit_kept(arrival.exchange, message, &device.name, cx)?)
+            }
             Role::Hub(hub) => hub.head_end.clone(),
         };
         let cause = "the hub has no head_end in its amphikey.toml";
@@ -207,11 +214,17 @@ impl Relay {
             part,
             ..Queued::plain(message.bytes.to_vec(), exchange, heading, cx.now)
         };
-        self.enqueue(id, request, cx).inspect_err(|_| {
-            if let Some(part) = part {
-                self.drop_parts(id, part.serial, None, cx);
-            }
-        })
+        let noted = match cx.is_kept(exchange) {
+            true => cx.note_unwritten(exchange, id),
+            false => Ok(()),
+        };
+        noted
+            .and_then(|()| self.enqueue(id, request, cx))
+            .inspect_err(|_| {
+                if let Some(part) = part {
+                    self.drop_parts(id, part.serial, None, cx);
+                }
+            })
     }
 
     /// Where requests about this meter leave this node for.
@@ -296,13 +309,13 @@ impl Relay {
     }
 
     /// Ends the lanes of a link that is down. Nothing that it has sent may be delivered later, so a
-    /// connection that only it has used is reset.
+    /// connection to a meter that only it has used is reset.
     pub fn end_lanes_of(&mut self, peer: &Fingerprint, cx: &mut Context<'_>) {
         for id in self.lanes.of_peer(peer) {
             let to = self.lanes.get(id).map(|lane| lane.destination);
             self.fail_lane(id, None, cx);
             let deserted = to.and_then(|to| self.destinations.get(to));
-            let deserted = deserted.filter(|it| it.lanes.is_empty());
+            let deserted = deserted.filter(|it| it.lanes.is_empty() && !it.is_head_end);
             let lines = deserted.into_iter().flat_map(|it| it.dialled());
             for line in Vec::from_iter(lines.map(|it| it.id)) {
                 self.close(line, Closing::Abort, cx);

@@ -1,11 +1,11 @@
-//! Takes a request from its flow onto a link, or lets it wait for one.
+//! On a hub, takes a request from its flow onto a link, or lets it wait for one.
 
 use std::time::{Duration, Instant};
 
 use amphikey::{Fingerprint, Mode};
 use amphikey_c1222::Ticket;
 use amphikey_model::name::Name;
-use amphikey_model::policy::{Class, Direction, Inspected, Signing};
+use amphikey_model::policy::{Class, Inspected, Signing};
 use amphikey_model::status::Reason;
 use c1222::{ApTitle, ResponseControl};
 
@@ -133,23 +133,19 @@ impl Relay {
         if self.is_stopping && intake.forwarded.is_none() {
             return Err(Fault::busy("this node is shutting down"));
         }
-        let waiting = |meter| Waiting::new(intake, meter, message);
-        if let Some(hub) = cx.directory.awaited {
-            return self.wait(hub, waiting(None), cx);
-        }
 
         let (name, keys) = (listener.as_str(), |it: &_| cx.rule_keys(it));
         let classified = classify(message, cx.entering, name, cx.directory, keys)?;
         self.check_route_below(message, &classified, cx)?;
+        self.note_caller(flow, message, cx);
         let (device, classes, mode) = (classified.device, classified.classes, classified.mode);
-        let Some(far_end) = device.peer else {
+        let Some(peer) = device.peer else {
             let (meter, name) = (classified.meter, &device.name);
             let cause = format!(
                 "meter {meter} is behind {name:?}, which is unverified or revoked, or held back after a recovery"
             );
             return Err(Fault::of(Reason::DeviceUntrusted, cause));
         };
-        let peer = cx.wan.link_to(cx.now, &far_end);
         let request = Routed {
             intake,
             message,
@@ -158,7 +154,7 @@ impl Relay {
             peer,
             mode,
             meter: classified.meter,
-            is_command: cx.entering == Direction::ToMeter && classes != [Class::Telemetry],
+            is_command: classes != [Class::Telemetry],
             signing: classified.signing,
             signs_answer: classified.signs_answer,
         };
@@ -179,10 +175,10 @@ impl Relay {
         }
         let is_clear = cx.check_evidence(&peer, mode, need_of(classes))?
             && cx.wan.has_session(&peer, mode)
-            && !self.waiting.is_ahead(&far_end, &request);
+            && !self.waiting.is_ahead(&peer, &request);
         let Some(policy) = cx.wan.policy_version(&peer).filter(|_| is_clear) else {
             cx.wan.request_session(cx.now, &peer, mode);
-            return self.wait(far_end, waiting(Some(request.meter)), cx);
+            return self.wait(peer, Waiting::new(intake, Some(request.meter), message), cx);
         };
         self.check_capacity()?;
         if !self.count_request(&request, cx)? {
@@ -288,12 +284,7 @@ impl Relay {
 
     /// Routes again, in order, the requests that wait for this link.
     pub fn retry(&mut self, peer: &Fingerprint, cx: &mut Context<'_>) {
-        // On a field gateway, what waits takes whichever link comes first.
-        let far_end = match cx.entering {
-            Direction::FromMeter => cx.directory.awaited.or(cx.directory.only_peer()),
-            Direction::ToMeter => None,
-        };
-        let queue = self.waiting.take(&far_end.unwrap_or(*peer));
+        let queue = self.waiting.take(peer);
         for waiting in &queue {
             if let Ok(message) = Inspected::new(&waiting.apdu, waiting.apdu.len()) {
                 self.forward_request(waiting.intake, &message, cx);

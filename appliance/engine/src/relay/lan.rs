@@ -13,6 +13,7 @@ use c1222::{ErrorKind, ParseError, ResponseCode};
 use super::assembly::Owner;
 use super::connections::{Connection, Origin};
 use super::fault::{Fault, ReturnAddress};
+use super::head_end::Break;
 use super::last_hop::this_node;
 use super::lines::Ending;
 use super::{Context, Relay};
@@ -96,7 +97,10 @@ impl Relay {
         } else if scheme == Scheme::Udp && !listener.takes_udp(&cx.config.role) {
             let cause = "it came over UDP, which takes `udp = true` under [[lan]]";
             (Reason::NotAllowed, cause.into())
-        } else if self.connections.accepted >= limit && !self.evict(is_udp, cx) {
+        } else if self.connections.accepted >= limit
+            && !self.evict(is_udp, cx)
+            && !self.close_quietest_waiter(cx)
+        {
             let cause = format!("lan_connections ({limit}) are in use");
             (Reason::Busy, cause)
         } else {
@@ -140,12 +144,14 @@ impl Relay {
 
     /// Whether requests that have come on this connection are unanswered.
     pub fn has_requests(&self, id: ConnectionId) -> bool {
-        self.waiting.has_flow(id) || self.pending.of_flow(id).next().is_some()
+        self.waiting.has_flow(id)
+            || self.awaiting.contains(&id)
+            || self.pending.of_flow(id).next().is_some()
     }
 
     pub fn handle_socket(&mut self, id: ConnectionId, event: SocketEvent, cx: &mut Context<'_>) {
         let Some(connection) = self.connections.all.get_mut(&id) else {
-            return;
+            return cx.handle_probe_event(id, &event);
         };
         connection.active_at = cx.now;
         match event {
@@ -163,6 +169,7 @@ impl Relay {
                 }
             }
             SocketEvent::EndOfInput => {
+                self.end_kept_line(id, Some(Break::Closed), cx);
                 self.abandon_errors_only(id, cx);
                 let cause = "it closed the connection, so delivery is unknown";
                 self.stop_reading(
@@ -215,6 +222,7 @@ impl Relay {
             let line = format_args!("closed {}: {error}", self.connections.describe(id));
             cx.stats.refuse(cx.now, reason, line);
         }
+        self.end_kept_line(id, Some(Break::of(error)), cx);
         let fault = Fault::of(reason, error.to_string());
         self.end_line(id, &fault, ending, cx);
         self.close(id, Closing::Abort, cx);
@@ -262,6 +270,7 @@ impl Relay {
     }
 
     pub fn close(&mut self, id: ConnectionId, closing: Closing, cx: &mut Context<'_>) {
+        self.end_kept_line(id, Break::by_us(closing), cx);
         self.assemblies.end(Owner::Lan(id));
         self.settle_abandoned(cx);
         let Some(connection) = self.connections.remove(id) else {

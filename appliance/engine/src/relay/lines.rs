@@ -10,6 +10,7 @@ use c1222::ApTitle;
 use super::connections::Origin;
 use super::destination::{Carried, Destination, DestinationId, Line};
 use super::fault::Fault;
+use super::head_end::Break;
 use super::lan::Closing;
 use super::lanes::{Delivery, LaneId};
 use super::obstacles::{BRIEF, CLOSE_WAIT, SETTLE};
@@ -131,6 +132,7 @@ impl Relay {
         how: Closing,
         cx: &mut Context<'_>,
     ) {
+        self.end_kept_line(id, Break::by_us(how), cx);
         self.end_line(id, fault, Ending::ByUs, cx);
         self.close(id, how, cx);
     }
@@ -174,6 +176,9 @@ impl Relay {
                 Ending::ByPeer => "it closed the connection at once",
                 _ => &fault.cause,
             };
+            if Some(&self.destinations.get(to)?.address) == cx.head_end_address() {
+                cx.note_unreachable(cause);
+            }
             let fault = Fault::of(Reason::Unreachable, cause);
             for lane in self.destinations.get(to)?.lanes.clone() {
                 self.fail_queued(lane, |_| true, Some(&fault), cx);

@@ -241,6 +241,9 @@ impl Relay {
         let written = &destination.written[at];
         let (sender, is_late) = (written.sender, written.abandoned.is_some());
         let (heading, depth, serial) = (written.heading.clone(), written.depth, written.serial);
+        if let Some((line, (_, ticket))) = written.line.zip(sender).filter(|_| last) {
+            cx.passing.head_end.note_answer(line, written.at, ticket);
+        }
         let is_busy = code_of(answer) == Some(ResponseCode::BSY) && depth > 1;
         if last {
             destination.learn_names(names, heading.head_end.is_some());
@@ -319,6 +322,7 @@ impl Relay {
             check_reply(answer, listener.as_str(), &lane.meter, cx.directory)?;
             cx.observe_reply(answer, listener.as_str(), &lane.meter);
         }
+        cx.confirm_passed(&exchange.peer, Some(exchange.ticket));
         let terms = proof
             .signing
             .map(|signing| cx.terms(signing, proof.is_kept));

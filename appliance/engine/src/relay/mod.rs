@@ -23,8 +23,11 @@ mod fault;
 mod forward_to_hub;
 mod forwarded_flows;
 mod habits;
+mod head_end;
 mod heading;
 mod ingress;
+mod keeping;
+mod kept;
 mod lan;
 mod lanes;
 mod last_hop;
@@ -33,6 +36,7 @@ mod logons;
 mod matching;
 mod observe;
 mod obstacles;
+mod passing;
 mod pending;
 mod pins;
 mod placing;
@@ -44,6 +48,7 @@ mod registrations;
 mod resolve;
 mod retries;
 mod segments;
+mod sending;
 mod stamping;
 mod subtrees;
 mod upkeep;
@@ -73,11 +78,14 @@ pub use self::egress::Arrival;
 use self::fault::Fault;
 pub use self::forward_to_hub::SESSION_GRACE;
 use self::forwarded_flows::ForwardedFlows;
+use self::kept::Callers;
 use self::lanes::{Lane, LaneId, Lanes};
+pub use self::passing::PassingState;
 use self::pending::PendingRequests;
 use self::pins::Pins;
 use self::queue::Writes;
 use self::registrations::OpenRegistrations;
+use self::sending::Sender;
 use self::sightings::SightingLog;
 use self::subtrees::LoopGuard;
 use self::waiting::WaitingRequests;
@@ -89,6 +97,10 @@ pub struct Relay {
     connections: Connections,
     waiting: WaitingRequests,
     pending: PendingRequests,
+    sender: Sender,
+    /// The connections on which a meter waits for the answer to a kept message.
+    awaiting: BTreeSet<ConnectionId>,
+    callers: Callers,
     lanes: Lanes,
     destinations: Destinations,
     /// Numbers arrivals in lanes, and writes to lines.
@@ -124,7 +136,9 @@ impl Relay {
             Ok(message) => message,
             Err(error) => return self.reject_garbage(id, &error, cx),
         };
-        self.note_registration(id, &message, cx);
+        if cx.entering == Direction::ToMeter {
+            self.adoptions.note_answer(&message, cx);
+        }
         if let Some(line) = self.destinations.line_mut(id) {
             (line.heard_at, line.noise_at) = (Some(cx.now), None);
         }
@@ -136,10 +150,12 @@ impl Relay {
         } else if !self.take_as_answer(id, &message, &[bytes], cx)
             && !self.answer_resolve(id, &message, cx)
         {
-            if let Some(meter) = is_gateway.then(|| cx.meter_of(&message)).flatten() {
-                self.offer_line(id, &meter, cx);
+            match cx.entering {
+                Direction::FromMeter => self.keep_message(id, &message, &[bytes], cx),
+                Direction::ToMeter => {
+                    self.forward_request(self.intake_of(id, None, Some(bytes), cx), &message, cx)
+                }
             }
-            self.forward_request(self.intake_of(id, None, Some(bytes), cx), &message, cx);
         }
     }
 
@@ -159,8 +175,10 @@ impl Relay {
         }
     }
 
-    /// Fails the link's requests. None is resent on the next link, so a command runs at most once.
+    /// Fails the link's requests. Only kept messages are resent, so a command runs at most once.
     pub fn handle_link_down(&mut self, peer: &Fingerprint, why: DownReason, cx: &mut Context<'_>) {
+        self.forget_uplink(peer, cx);
+        cx.forget_downlink(peer);
         let cause = format!("the link went down ({why}), so delivery is unknown");
         let fault = Fault::of(Reason::LinkLost, cause);
         for ticket in self.pending.of_peer(peer) {
@@ -182,6 +200,23 @@ impl Relay {
         self.expire_connections(cx);
         self.tick_forwarding(cx);
         self.tick_brakes(cx);
+        match cx.entering {
+            Direction::FromMeter => self.tick_outbox(cx),
+            Direction::ToMeter => self.tick_head_end(cx),
+        }
+    }
+
+    /// Does what the last input has made possible for meters' own messages.
+    pub fn move_kept_messages(&mut self, cx: &mut Context<'_>) {
+        match cx.entering {
+            Direction::FromMeter => self.send_outbox(cx),
+            Direction::ToMeter => self.follow_turns(cx),
+        }
+    }
+
+    /// Whether no link would take a kept message now.
+    pub fn is_cut_off(&self) -> bool {
+        self.sender.is_cut_off
     }
 
     /// From now on, new requests get `bsy`.
@@ -199,10 +234,12 @@ impl Relay {
     pub fn is_link_idle(&self, peer: &Fingerprint) -> bool {
         let lanes = self.lanes.of_peer(peer);
         let mut lanes = lanes.iter().filter_map(|id| self.lanes.get(*id));
-        self.pending.of_peer(peer).is_empty() && lanes.all(Lane::is_idle)
+        !self.sender.awaits(Some(peer))
+            && self.pending.of_peer(peer).is_empty()
+            && lanes.all(Lane::is_idle)
     }
 
     pub fn is_drained(&self) -> bool {
-        self.pending.len() == 0 && self.lanes.are_idle()
+        !self.sender.awaits(None) && self.pending.len() == 0 && self.lanes.are_idle()
     }
 }

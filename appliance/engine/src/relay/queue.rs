@@ -14,6 +14,7 @@ use c1222::{ApTitle, ResponseCode};
 use super::context::MaybeLogged;
 use super::destination::Rank;
 use super::fault::Fault;
+use super::head_end::ACK_TIMEOUT;
 use super::heading::Heading;
 use super::lanes::{Delivery, Lane, LaneId, Parked};
 use super::placing::Placement;
@@ -146,7 +147,8 @@ impl Relay {
         request.serial = self.serial;
         let (to, peer, serial) = (lane.destination, lane.peer, self.serial);
         let is_part = request.part.is_some();
-        let may_go_now = lane.queue.is_empty() && !request.is_guarded();
+        let may_go_now =
+            lane.queue.is_empty() && !request.is_guarded() && !cx.is_kept(request.exchange);
         // A command's line opens while its receipt is on the way.
         let destination = self.destinations.get(to);
         if destination.is_some_and(|it| it.lines_in_use().next().is_none()) {
@@ -253,11 +255,21 @@ impl Relay {
                 Err(fault) => self.pop_first(id, Err(fault), cx),
                 Ok(Some(placement)) => {
                     let request = self.lanes.get(id)?.queue.front()?;
+                    let is_kept = cx.is_kept(request.exchange);
+                    if is_kept && cx.passing.head_end.is_spent(placement.line, cx.now) {
+                        self.park(id, None, cx.now);
+                        self.leave_lane(id, cx);
+                        continue;
+                    }
+                    let kept_until = is_kept.then(|| cx.time.uptime + ACK_TIMEOUT);
                     self.writes.awaited = Some(placement);
                     return Some(Write {
                         connection: placement.line,
                         apdu: request.apdu.clone(),
-                        deadline: request.command.map(|command| command.deadline),
+                        deadline: request
+                            .command
+                            .map(|command| command.deadline)
+                            .or(kept_until),
                     });
                 }
             }
@@ -307,6 +319,7 @@ impl Relay {
             (Err(_), None) => {}
             (Ok(placement), _) => {
                 cx.confirm(&request);
+                self.note_kept_written(&request, placement.line, cx);
                 self.note_written(id, placement, request, cx.now);
             }
         }
@@ -349,6 +362,7 @@ impl Relay {
         };
         Ok(self.check_timing(&lane.meter, request, cx)?
             && !request.awaits_proof
+            && (!cx.is_kept(request.exchange) || cx.passing.is_next(request.exchange))
             && request
                 .part
                 .is_none_or(|part| part.is_whole && !is_unproved(part)))
@@ -500,6 +514,11 @@ impl Context<'_> {
         }
         let is_awaited = request.delivery.is_some() || request.exchange.mode == Mode::Authenticated;
         match fault {
+            Some(_) if self.is_kept(request.exchange) && self.passing.is_paused(&lane.peer) => {}
+            Some(fault) if self.is_kept(request.exchange) => {
+                self.log_failure(lane, fault);
+                self.fail_kept(request.exchange, fault, Default::default());
+            }
             Some(fault) if is_awaited => self.fail_delivery(lane, request.exchange, fault),
             Some(fault) => self.log_failure(lane, fault),
             None => {}

@@ -10,7 +10,7 @@ use std::time::Instant;
 
 use amphikey::Fingerprint;
 use amphikey_model::endpoint::Endpoint;
-use amphikey_model::policy::{Content, Direction, Inspected};
+use amphikey_model::policy::{Content, Inspected};
 use amphikey_model::registration::{StatedAddress, address_after};
 use amphikey_model::status::Reason;
 use amphikey_model::subtree::has_zero_arc_below;
@@ -83,17 +83,14 @@ impl OpenRegistrations {
 }
 
 impl Relay {
-    /// Takes any whole APDU from the LAN.
+    /// Takes any whole APDU that goes to a hub, with its ticket's flow and where it came from.
     pub fn note_registration(
         &mut self,
-        flow: ConnectionId,
+        (flow, origin): (ConnectionId, &str),
         message: &Inspected<'_>,
         cx: &Context<'_>,
     ) {
         let apdu = &message.apdu;
-        if cx.entering == Direction::ToMeter {
-            return self.adoptions.note_answer(message, cx);
-        }
         if apdu.called_invocation_id.is_some()
             || message.response_control() != ResponseControl::Always
         {
@@ -108,7 +105,7 @@ impl Relay {
         if claims.is_empty() {
             return;
         }
-        let source = self.connections.address_of(flow).parse::<Endpoint>();
+        let source = origin.parse::<Endpoint>();
         let services = || {
             apdu.epsem()
                 .into_iter()

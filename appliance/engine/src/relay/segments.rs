@@ -68,16 +68,10 @@ impl Relay {
         if cx.entering == Direction::FromMeter
             && let Some(Ok(whole)) = whole.map(|whole| Inspected::new(whole, whole.len()))
         {
-            self.note_registration(id, &whole, cx);
-            if self.take_as_answer(id, &whole, &pieces, cx) {
-                return;
+            if !self.take_as_answer(id, &whole, &pieces, cx) {
+                self.keep_message(id, &whole, &pieces, cx);
             }
-        }
-        if let Some(meter) = cx
-            .meter_of(message)
-            .filter(|_| cx.entering == Direction::FromMeter)
-        {
-            self.offer_line(id, &meter, cx);
+            return;
         }
         let intake = self.intake_of(id, Some(progress.serial), whole, cx);
         for piece in pieces {

@@ -76,7 +76,10 @@ impl Relay {
         let (ranges, origin);
         let envelope = if is_stamped {
             ranges = Vec::from_iter(secrets.ranges.iter().map(Secrets::encode_range));
-            origin = is_provable.then(|| self.connections.sender_of(intake.flow));
+            origin = is_provable.then(|| match cx.outbox.find(ticket) {
+                Some((_, kept)) => kept.origin.to_string(),
+                None => self.connections.sender_of(intake.flow),
+            });
             let waited = cx.time.uptime.since(intake.received);
             let lifetime = request
                 .is_command

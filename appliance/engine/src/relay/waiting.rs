@@ -18,7 +18,7 @@ const ENTRY_BYTES: usize = 128;
 #[derive(Debug)]
 pub struct Waiting {
     pub intake: Intake,
-    /// `None` while a field gateway knows none of its meters.
+    /// `None` where no other request is ordered by it.
     pub meter: Option<ApTitle>,
     pub apdu: Vec<u8>,
 }

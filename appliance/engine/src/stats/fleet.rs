@@ -159,6 +159,7 @@ impl Fleet {
             sessions,
             release: None,
             lacks: Vec::new(),
+            lost_messages: None,
             last_down: device.last_down.map(|reason| reason.to_string()),
             last_refusal: device.last_refusal.as_deref().map(|note| note.report(now)),
             tunnels: Vec::new(),

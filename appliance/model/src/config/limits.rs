@@ -25,6 +25,8 @@ pub struct Limits {
     pub(super) keep_alive_seconds: Bounded<1, 3_600>,
     pub(super) dead_after_seconds: Bounded<4, 86_400>,
     pub(super) monthly_megabytes: Bounded<0, MAX_MEGABYTES>,
+    pub(super) outbox_megabytes: Bounded<1, 2_000>,
+    pub(super) outbox_hours: Bounded<1, 8_760>,
     pub(super) receipt_timeout_seconds: Bounded<2, 3_600>,
     pub(super) evidence_days: Bounded<1, 36_500>,
     pub(super) evidence_megabytes: Option<Bounded<1, 100_000_000>>,
@@ -48,6 +50,8 @@ impl Default for Limits {
             keep_alive_seconds: Bounded(link.keep_alive.as_secs()),
             dead_after_seconds: Bounded(link.dead_after.as_secs()),
             monthly_megabytes: Bounded(5000),
+            outbox_megabytes: Bounded(128),
+            outbox_hours: Bounded(168),
             receipt_timeout_seconds: Bounded(60),
             evidence_days: Bounded(90),
             evidence_megabytes: None,
@@ -91,6 +95,14 @@ impl Limits {
     /// The budget of a device that has none of its own. 0 is no limit.
     pub fn monthly_megabytes(&self) -> u32 {
         self.monthly_megabytes.0 as u32
+    }
+
+    pub fn outbox_bytes(&self) -> usize {
+        self.outbox_megabytes.0 as usize * 1_000_000
+    }
+
+    pub fn outbox_age(&self) -> Duration {
+        Duration::from_secs(self.outbox_hours.0 * 3600)
     }
 
     pub fn receipt_timeout(&self) -> Duration {

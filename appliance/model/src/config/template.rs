@@ -232,6 +232,9 @@ fn limits_section(limits: &Limits) -> String {
 # dead_after_seconds = {}
 # On a hub: the data that a device may use in a month before an alarm is raised. 0 is no limit.
 # monthly_megabytes = {}
+# How much of its meters' own messages a field gateway keeps for the head-end, and for how long.
+# outbox_megabytes = {}
+# outbox_hours = {}
 # How long the peer may owe a receipt, before the link is ended with an alarm.
 # receipt_timeout_seconds = {}
 # How long evidence of commands is kept.
@@ -253,6 +256,8 @@ fn limits_section(limits: &Limits) -> String {
         limits.keep_alive_seconds.0,
         limits.dead_after_seconds.0,
         limits.monthly_megabytes.0,
+        limits.outbox_megabytes.0,
+        limits.outbox_hours.0,
         limits.receipt_timeout_seconds.0,
         limits.evidence_days.0,
     )

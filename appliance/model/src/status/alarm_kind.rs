@@ -34,6 +34,12 @@ pub enum AlarmKind {
     EvidenceRoom,
     /// Another hub of the cluster cannot be reached, or this one was removed from it.
     Cluster,
+    /// The head-end cannot be reached, so meters' own messages wait in their gateways.
+    HeadEnd,
+    /// A gateway cannot write its outbox, so it keeps messages only in memory.
+    Outbox,
+    /// A gateway has lost meters' own messages within the last day.
+    MessagesLost,
     /// Two nodes hold one key.
     DuplicateKey,
     /// A peer withheld a receipt, or sent a bad one.
@@ -83,6 +89,15 @@ impl AlarmKind {
             }
             Self::Cluster => {
                 "See `amphikey cluster status`. Start a lost hub, mend the network to it, or take it out with `amphikey cluster remove`. A removed hub must join afresh."
+            }
+            Self::HeadEnd => {
+                "Start the head-end, or correct head_end in amphikey.toml. Gateways keep their meters' messages, and send them by themselves."
+            }
+            Self::Outbox => {
+                "Free space on the gateway's card, or replace it. Let its outbox empty before you restart it."
+            }
+            Self::MessagesLost => {
+                "Read the event logs of its meters. The gateway's log names them. The alarm ends a day after the last loss."
             }
             Self::DuplicateKey => {
                 "If an SD card was cloned or stolen, revoke the key and enrol each gateway afresh."

@@ -9,7 +9,9 @@ use serde::{Deserialize, Serialize};
 use strum::VariantArray;
 use utoipa::ToSchema;
 
-use super::{AlarmKind, ClusterStatus, Hub, Reason, Session, TunnelStatus};
+use super::{
+    AlarmKind, ClusterStatus, Hub, LostMessages, OutboxStatus, Reason, Session, TunnelStatus,
+};
 use crate::name::Name;
 
 /// The alarms in an [`Overview`], and in the full list.
@@ -52,6 +54,12 @@ pub struct Overview {
     pub sessions: ByMode,
     /// Requests that have gone over a link, and are not answered yet.
     pub open_requests: u64,
+    /// On a field gateway.
+    #[serde(default)]
+    pub outbox: Option<OutboxStatus>,
+    /// Meters' own messages that this gateway, or this hub's devices, have ever lost.
+    #[serde(default)]
+    pub lost_messages: u64,
     pub totals: Totals,
     pub tunnels: Vec<TunnelStatus>,
 }
@@ -145,6 +153,9 @@ pub struct DeviceLink {
     /// While it is up: each optional feature that it lacks, with what follows from that.
     #[serde(default)]
     pub lacks: Vec<String>,
+    /// Its meters' own messages that it has lost, if any.
+    #[serde(default)]
+    pub lost_messages: Option<LostMessages>,
     /// Why its last link ended.
     pub last_down: Option<String>,
     /// The last handshake or record in its name that was refused.

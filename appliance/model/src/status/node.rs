@@ -5,7 +5,7 @@ use std::net::SocketAddr;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::ClusterStatus;
+use super::{ClusterStatus, OutboxStatus};
 use crate::name::Name;
 
 /// The engine's status, and that of the tunnels which run beside it.
@@ -43,6 +43,12 @@ pub struct Status {
     pub cluster: Option<ClusterStatus>,
     /// Messages and connections that were refused since the start.
     pub refusals: u64,
+    /// On a field gateway.
+    #[serde(default)]
+    pub outbox: Option<OutboxStatus>,
+    /// Meters' own messages that this gateway, or this hub's devices, have ever lost.
+    #[serde(default)]
+    pub lost_messages: u64,
     pub sessions: Vec<Session>,
 }
 

@@ -62,6 +62,10 @@ pub enum Reason {
     Expired,
     /// A newer command reached the meter first.
     Superseded,
+    /// A gateway's outbox has no room for a meter's own message.
+    OutboxFull,
+    /// A meter's own message that a gateway had taken will never be delivered.
+    Lost,
     /// Evidence of the request cannot be stored, or has no room.
     Evidence,
     /// A queue or a connection limit is full, or the node is stopping.

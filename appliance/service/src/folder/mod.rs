@@ -65,6 +65,7 @@ macro_rules! files {
 files! {
     pub config = "amphikey.toml";
     pub control_socket = "control.sock";
+    pub outbox = "outbox";
     pub web_certificate = "web-certificate.pem";
     pub web_key = "web-key.pem";
     pub(crate) database_mark = "database.mark";

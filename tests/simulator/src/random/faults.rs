@@ -26,6 +26,7 @@ pub enum Fault {
     StallDisk(Host),
     SkewClock(Host, SignedDuration),
     Revoke(Host),
+    HeadEndDown,
 }
 
 impl Fault {
@@ -47,6 +48,7 @@ impl Fault {
             (Self::StallDisk(node), 1),
             (Self::SkewClock(node, skew), 1),
             (Self::Revoke(meter.gateway), 1),
+            (Self::HeadEndDown, 2),
         ];
         weighted.choose_weighted(rng, |it| it.1).unwrap().0
     }
@@ -56,6 +58,11 @@ impl Fault {
         if let (Self::BadNetwork | Self::StallLink(_), Some(promises)) = (self, &mut world.promises)
         {
             promises.links_delayed(network.now, end);
+        }
+        if let (Self::Freeze(node) | Self::FillDisk(node) | Self::StallDisk(node), Some(alarms)) =
+            (self, &mut world.alarms)
+        {
+            alarms.hindered(node, end);
         }
         match self {
             Self::BadNetwork => set_quality(fleet, world, 0.15, MAX_JITTER),
@@ -81,6 +88,7 @@ impl Fault {
                 trace::count(Seen::ClockSkewed);
                 world.node(node).skew = skew;
             }
+            Self::HeadEndDown => world.set_head_end_down(true),
             Self::Revoke(gateway) => {
                 trace::count(Seen::DeviceRevoked);
                 fleet.revoked.push(gateway);
@@ -93,6 +101,7 @@ impl Fault {
     pub fn end(self, fleet: &Fleet, world: &mut World) {
         match self {
             Self::BadNetwork => set_quality(fleet, world, 0.0, Duration::ZERO),
+            Self::HeadEndDown => world.set_head_end_down(false),
             Self::Freeze(node) => world.set_frozen(node, false),
             Self::Kill(node) | Self::CutPower(node) if world.node(node).process.is_none() => {
                 world.start(node);

@@ -54,6 +54,10 @@ fn plan(fleet: &Fleet, rng: &mut Rng) -> Vec<(Duration, Step)> {
         let during = start + length.mul_f64(rng.random());
         let after = start + length + millis(rng, 0..300);
         for mut time in [before, during, after] {
+            for _ in 0..rng.random_range(0..=2) {
+                id += 1;
+                steps.push((time, Step::Send(Message::choose_alarm(id, fleet, rng))));
+            }
             for _ in 0..rng.random_range(0..=3) {
                 id += 1;
                 let message = Message::choose(id, fleet, rng);
@@ -75,6 +79,7 @@ fn plan(fleet: &Fleet, rng: &mut Rng) -> Vec<(Duration, Step)> {
 fn run(seed: u64) -> Trace {
     let rng = &mut Rng::seed_from_u64(seed);
     let mut world = World::new(rng.random());
+    world.alarms = Some(Default::default());
     let mut fleet = Fleet::start(&mut world, rng);
     if seed.is_multiple_of(4) {
         world.change_registries(&fleet.hubs, Duration::ZERO, |it| {
@@ -105,12 +110,19 @@ fn run(seed: u64) -> Trace {
             meters: None,
             minutes: 60,
         };
+        // A wrong clock would end the job, and late news of a trip would outlast it.
+        world
+            .nodes
+            .iter_mut()
+            .for_each(|it| it.skew = Default::default());
+        world.run_until(world.now() + Duration::from_secs(1));
         world.brakes.promised_limit = None;
         for user in ["ann", "bob"] {
             world.approve(user, Some(job)).unwrap();
         }
     }
     traffic.check_liveness(&fleet, &mut world, rng);
+    traffic::check_alarms(&fleet, &mut world);
     trace::take()
 }
 

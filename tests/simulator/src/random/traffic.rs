@@ -12,7 +12,7 @@ use crate::world::connections::LAN_PORT;
 use crate::world::lan::{encrypted, id_of};
 use crate::world::network::{Host, Socket};
 use crate::world::trace::{self, Seen};
-use crate::world::{HEAD_END, Rng, World};
+use crate::world::{HEAD_END, Rng, World, device_name};
 
 /// How long after the last fault a read and a command must have succeeded.
 const RECOVERY: Duration = Duration::from_secs(60);
@@ -28,6 +28,8 @@ enum Kind {
     ErrorsOnlyCommand,
     /// From the meter, unasked.
     Report,
+    /// The same, and it wants no answer.
+    LastGasp,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -68,6 +70,14 @@ impl Message {
         }
     }
 
+    pub fn choose_alarm(id: u32, fleet: &Fleet, rng: &mut Rng) -> Self {
+        let kind = *[Kind::Report, Kind::LastGasp].choose(rng).unwrap();
+        Self {
+            kind,
+            ..Self::choose(id, fleet, rng)
+        }
+    }
+
     fn apdu(&self) -> Vec<u8> {
         let (meter, id) = (&[0x7b, self.meter.number], self.id);
         let write = &apdu::write(&id.to_be_bytes());
@@ -79,6 +89,12 @@ impl Message {
                 apdu::message(meter, apdu::HEAD_END, id, &apdu::epsem(0x81, &[write]))
             }
             Kind::Report => apdu::report(meter, id),
+            Kind::LastGasp => encrypted(&apdu::message(
+                apdu::HEAD_END,
+                meter,
+                id,
+                &apdu::epsem(0x82, &[write]),
+            )),
         }
     }
 }
@@ -87,7 +103,7 @@ impl Traffic {
     /// Dials first, if the message's connection has ended.
     pub fn send(&mut self, message: &Message, world: &mut World) {
         let (from, to) = match message.kind {
-            Kind::Report => (message.meter.host, message.meter.gateway),
+            Kind::Report | Kind::LastGasp => (message.meter.host, message.meter.gateway),
             _ => (HEAD_END, message.hub),
         };
         let (key, channels) = (
@@ -151,5 +167,34 @@ impl Traffic {
             world.run_until(world.now() + Duration::from_millis(50));
         }
         self.answer(message.id, world)
+    }
+}
+
+/// Once the faults are over, what a trusted gateway has taken must arrive, or be counted at a hub.
+pub fn check_alarms(fleet: &Fleet, world: &mut World) {
+    let deadline = world.now() + RECOVERY;
+    for gateway in fleet
+        .gateways
+        .iter()
+        .filter(|it| !fleet.revoked.contains(it))
+    {
+        let name = device_name(*gateway).parse().unwrap();
+        loop {
+            let counts = fleet.hubs.iter().filter_map(|hub| {
+                let (hub, network) = (&mut world.nodes[hub.0], &mut world.network);
+                let link = hub.call(network, |engine, now| engine.device_link(now, &name));
+                Some(link.lost_messages?.count as usize)
+            });
+            let counted = counts.max().unwrap_or(0);
+            let missing = world.alarms.as_ref().unwrap().missing(*gateway);
+            if missing.len() <= counted {
+                break;
+            }
+            assert!(
+                world.now() < deadline,
+                "the promise Kept is broken: messages {missing:?} are missing, and {counted} counted"
+            );
+            world.run_until(world.now() + PAUSE);
+        }
     }
 }

@@ -8,6 +8,7 @@ mod draining;
 mod expiry;
 mod modes;
 mod observe;
+mod outbox;
 mod receipts;
 mod retries;
 mod segments;

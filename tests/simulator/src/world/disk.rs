@@ -1,10 +1,11 @@
 //! What a node keeps across a restart. Evidence is durable only once it is synced.
 
+use std::collections::BTreeMap;
 use std::io;
 use std::time::Duration;
 
 use amphikey::{Epoch, LinkKey, SessionId};
-use amphikey_engine::EvidenceStore;
+use amphikey_engine::{EvidenceStore, OutboxPage};
 use amphikey_model::assignment::Meter;
 use amphikey_model::brake::Trips;
 use amphikey_model::changes::{Changes, DeviceRecord};
@@ -22,6 +23,9 @@ pub struct Disk {
     /// No write ends before this time.
     pub stalled_until: Duration,
     pub evidence: Vec<File>,
+    pub outbox: BTreeMap<u64, Vec<u8>>,
+    /// How many pages have been written or deleted.
+    pub outbox_writes: usize,
     /// On a hub.
     pub registry: Registry,
     /// On a field gateway.
@@ -54,6 +58,22 @@ pub struct Device {
 }
 
 impl Disk {
+    pub fn write_page(&mut self, page: OutboxPage) -> Result<(), String> {
+        self.outbox_writes += 1;
+        if page.bytes.is_empty() {
+            self.outbox.remove(&page.number);
+        } else {
+            self.probe().map_err(|error| error.to_string())?;
+            self.outbox.insert(page.number, page.bytes);
+        }
+        Ok(())
+    }
+
+    pub fn outbox_has(&self, bytes: &[u8]) -> bool {
+        let mut pages = self.outbox.values();
+        pages.any(|page| page.windows(bytes.len()).any(|it| it == bytes))
+    }
+
     /// Loses what was not synced.
     pub fn crash(&mut self) {
         for file in &mut self.evidence {

@@ -1,5 +1,6 @@
 //! Nodes, meters and head-ends on one virtual clock, which jumps from each event to the next.
 
+pub mod alarms;
 mod auditor;
 pub mod brakes;
 pub mod connections;
@@ -23,6 +24,7 @@ use amphikey_model::endpoint::Endpoint;
 use amphikey_testkit::apdu;
 use rand::SeedableRng;
 
+use self::alarms::Alarms;
 use self::auditor::Auditor;
 use self::brakes::Brakes;
 use self::connections::WAN_PORT;
@@ -51,6 +53,8 @@ pub struct World {
     pub stations: Vec<Station>,
     /// `None` where a test stands in for a hub or a gateway, or lets commands go unsigned.
     pub promises: Option<Promises>,
+    /// Only in random runs, where no two messages are alike.
+    pub alarms: Option<Alarms>,
     auditor: Auditor,
     pub brakes: Brakes,
     rng: Rng,
@@ -70,6 +74,7 @@ impl World {
             nodes: Vec::new(),
             stations: vec![Station::new(None)],
             promises: Some(Promises::default()),
+            alarms: None,
             auditor: Auditor::default(),
             brakes: Brakes::default(),
             rng,
@@ -139,6 +144,7 @@ impl World {
             disk: Disk::default(),
             skew: Default::default(),
             command_expiry: Duration::ZERO,
+            boot: None,
             process: None,
         });
         host
@@ -221,8 +227,33 @@ impl World {
         self.node(host).process = None;
         self.node(host).disk.crash();
         self.network.crash(host, is_power_cut);
+        let (node, now) = (&mut self.nodes[host.0], self.network.now);
+        node.boot = node.boot.filter(|_| !is_power_cut);
+        match &mut self.alarms {
+            Some(alarms) if node.is_hub() => alarms.hub_killed(now),
+            Some(alarms) => alarms.gateway_killed(now, host, &node.disk),
+            None => {}
+        }
         if let Some(promises) = &mut self.promises {
             promises.killed(host);
+        }
+    }
+
+    /// The head-end's port closes, with a reset of the connections to it, or opens again.
+    pub fn set_head_end_down(&mut self, is_down: bool) {
+        self.network.listen(HEAD_END.port(lan::PORT), !is_down);
+        if !is_down {
+            return;
+        }
+        let channels = self.stations[0].channels.iter_mut();
+        let mut accepted = Vec::from_iter(channels.filter(|(_, it)| it.is_accepted));
+        accepted.sort_by_key(|(socket, _)| **socket);
+        for (socket, channel) in accepted {
+            channel.has_ended = true;
+            self.network.reset(*socket);
+        }
+        if let Some(alarms) = &mut self.alarms {
+            alarms.head_end_failed(self.network.now);
         }
     }
 
@@ -299,7 +330,12 @@ impl World {
 
     fn step_node(&mut self, host: Host) {
         let node = &mut self.nodes[host.0];
-        node.step(&mut self.network);
+        let requests = node.step(&mut self.network);
+        if let Some(alarms) = self.alarms.as_mut().filter(|_| !node.is_hub()) {
+            for apdu in requests {
+                alarms.taken(self.network.now, host, apdu);
+            }
+        }
         if (node.process.as_ref()).is_some_and(|it| it.engine.is_stopped()) {
             node.exit(&mut self.network);
         }
@@ -342,6 +378,10 @@ impl World {
 
     fn check_promises(&mut self, station: Host, socket: Socket, apdu: &[u8]) {
         let (now, gateway) = (self.now(), self.station(station).gateway);
+        let (hub, hubs) = (Host::of(self.network.remote(socket)), self.hubs().len());
+        if let Some(alarms) = self.alarms.as_mut().filter(|_| gateway.is_none()) {
+            alarms.arrived(now, hub, apdu, hubs);
+        }
         let Some(promises) = &mut self.promises else {
             return;
         };

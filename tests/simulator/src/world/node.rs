@@ -4,15 +4,17 @@ use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
 use amphikey_engine::{
-    Action, BrakeTask, Engine, EvidenceTask, EvidenceWriter, Input, KeyTask, KeyUpdate, Now, Uptime,
+    Action, BrakeTask, Engine, EvidenceTask, EvidenceWriter, Input, KeyTask, KeyUpdate, Now,
+    OutboxPage, SocketEvent, Uptime,
 };
 use amphikey_model::registration::Registration;
 use jiff::{SignedDuration, Timestamp};
 use rand::{RngExt, SeedableRng};
 
-use super::connections::Connections;
+use super::connections::{Connections, LAN_PORT};
 use super::disk::Disk;
 use super::hub_links::{CLUSTER_PORT, HubLinks};
+use super::lan::is_request;
 use super::network::{Host, Network, Packet, Socket};
 use super::setup::{Role, Settings};
 use super::{Rng, trace};
@@ -33,6 +35,8 @@ pub struct Node {
     pub skew: SignedDuration,
     /// The `command_expiry_seconds` that it last started with.
     pub command_expiry: Duration,
+    /// Its uptime at the world's time zero, until its power is cut.
+    pub boot: Option<Duration>,
     pub process: Option<Process>,
 }
 
@@ -60,6 +64,7 @@ pub enum Event {
     Packet(Socket, Packet),
     Input(Input),
     WriteKeys(Box<KeyTask>),
+    WriteOutbox(Vec<OutboxPage>),
 }
 
 struct Clock {
@@ -93,7 +98,7 @@ impl Node {
         let clock = Clock {
             origin: (
                 Instant::now(),
-                Duration::from_secs(rng.random_range(0..100_000)),
+                *(self.boot).get_or_insert(Duration::from_secs(rng.random_range(0..100_000))),
             ),
             last_active: network.now,
         };
@@ -135,15 +140,16 @@ impl Node {
         result
     }
 
-    /// Does one thing that is due. Timers go first, as in the daemon.
-    pub fn step(&mut self, network: &mut Network) {
+    /// Does one thing that is due. Timers go first, as in the daemon. Returns the requests that the
+    /// engine has read at its LAN port.
+    pub fn step(&mut self, network: &mut Network) -> Vec<Vec<u8>> {
         let (host, time, disk) = (self.host, network.now, &mut self.disk);
         trace::set_context(time, Some(host));
         let process = self.process.as_mut().expect("the node is running");
         let mut now = process.clock.read(time, self.skew);
         let is_due = |at: Option<Duration>| at.is_some_and(|at| at <= time);
 
-        let mut inputs = Vec::new();
+        let (mut inputs, mut is_from_lan) = (Vec::new(), false);
         if process.engine.poll_timeout() <= now.instant {
             process.engine.handle_timeout(now);
             process.clock.last_active = time;
@@ -156,7 +162,24 @@ impl Node {
         } else if let Some((_, event)) = process.inbox.pop_front_if(|it| it.0 <= time) {
             inputs = match event {
                 Event::Input(input) => vec![input],
-                Event::Packet(socket, packet) => process.receive(now, socket, packet, network),
+                Event::Packet(socket, packet) => {
+                    is_from_lan = network.local(socket).port() == LAN_PORT;
+                    process.receive(now, socket, packet, network)
+                }
+                Event::WriteOutbox(pages) if time < disk.stalled_until => {
+                    process.post(disk.stalled_until, Event::WriteOutbox(pages));
+                    Vec::new()
+                }
+                Event::WriteOutbox(mut pages) => {
+                    // One at a time, so that a kill can fall between two.
+                    let result = disk.write_page(pages.remove(0));
+                    if result.is_ok() && !pages.is_empty() {
+                        process.post(time + DISK_TIME, Event::WriteOutbox(pages));
+                        Vec::new()
+                    } else {
+                        vec![Input::OutboxStored(result)]
+                    }
+                }
                 Event::WriteKeys(task) if disk.is_full => {
                     process.post(time + KEY_FILE_RETRY, Event::WriteKeys(task));
                     Vec::new()
@@ -165,12 +188,22 @@ impl Node {
             };
         }
         process.carry_out_actions(host, now, network);
+        let requests = Vec::from_iter(inputs.iter().filter_map(|input| {
+            match input {
+                Input::Socket(_, SocketEvent::Apdu(apdu)) | Input::Datagram { apdu, .. } => {
+                    (is_from_lan && !matches!(self.settings.role, Role::Hub) && is_request(apdu))
+                        .then(|| apdu.clone())
+                }
+                _ => None,
+            }
+        }));
         for input in inputs {
             process.engine.handle(now, input);
             process.carry_out_actions(host, now, network);
             (process.clock.last_active, now.idle) = (time, Duration::ZERO);
         }
         process.schedule(disk);
+        requests
     }
 
     /// Ends the process in good order, once its engine has stopped.
@@ -179,6 +212,13 @@ impl Node {
         let now = process.clock.read(network.now, self.skew);
         process.write_evidence(now, &mut self.disk);
         process.writer.flush(now.instant, &mut self.disk);
+        for (_, event) in process.inbox {
+            if let Event::WriteOutbox(pages) = event {
+                pages
+                    .into_iter()
+                    .for_each(|page| drop(self.disk.write_page(page)));
+            }
+        }
         network.crash(self.host, false);
     }
 }
@@ -246,6 +286,7 @@ impl Process {
                     self.tasks.0.push(task);
                 }
                 Action::Brakes(task) => self.brake_tasks.push(task),
+                Action::Outbox(pages) => self.post(time + DISK_TIME, Event::WriteOutbox(pages)),
                 Action::Keys(task) => self.post(time + DISK_TIME, Event::WriteKeys(task)),
                 Action::Registration(it) => self.registrations.push(*it),
                 // These matter to enrolment, rotation and `doctor`, which are not simulated.

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use amphikey::{Algorithm, Identity, LinkSecret, PublicKey};
 use amphikey_c1222::default_ap_title;
-use amphikey_engine::{Member, Port, RoleSetup, Setup};
+use amphikey_engine::{Member, OutboxPage, Port, RoleSetup, Setup};
 use amphikey_model::config::Config;
 use amphikey_model::endpoint::{Endpoint, Scheme};
 use amphikey_model::keys::{Keys, RoleKeys};
@@ -134,9 +134,11 @@ impl Settings {
             },
         };
         let config = self.config(host);
+        let pages = disk.outbox.clone().into_iter();
         Setup {
             ports: self.ports(host, &config),
             config,
+            outbox: Vec::from_iter(pages.map(|(number, bytes)| OutboxPage { number, bytes })),
             keys: self.keys(disk),
             role,
             rng: Box::new(rng),

@@ -33,6 +33,8 @@ pub enum Seen {
     CleartextCommandRan,
     EncryptedCommandRan,
     ErrorsOnlyCommandRan,
+    AlarmArrived,
+    AlarmOutlivedKill,
 }
 
 #[derive(Debug, Default)]

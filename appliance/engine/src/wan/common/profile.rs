@@ -9,10 +9,14 @@ use crate::expiry::PeerClock;
 use crate::time::Uptime;
 
 /// Each feature of this release, with what an operator should know of a device that lacks it.
-const FEATURES: [(Features, &str); 4] = [
+const FEATURES: [(Features, &str); 5] = [
     (
         Features::STAMPS,
         "stamps: its commands do not expire, it signs and stores encrypted readings, and passwords in its commands are stored",
+    ),
+    (
+        Features::OUTBOX,
+        "an outbox: its meters' own messages are lost while the link or the head-end is down",
     ),
     (
         Features::CHAINED_RECEIPTS,

@@ -48,6 +48,8 @@ pub struct FieldEnd {
     held: Option<Held>,
     notices: Pacing,
     is_closed: bool,
+    /// How many of its hubs take no kept messages now. It looks for one link more than that.
+    pub paused_links: usize,
 }
 
 impl FieldEnd {
@@ -74,6 +76,7 @@ impl FieldEnd {
             }),
             notices: Pacing::default(),
             is_closed: false,
+            paused_links: 0,
         };
         end.list_addresses(now);
         end
@@ -102,6 +105,14 @@ impl FieldEnd {
             .iter()
             .map(|link| link.status(now, lacks_links))
             .collect()
+    }
+
+    /// The links that take requests, the preferred first, each with whether its hub is silent.
+    pub fn open_links(&self) -> Vec<(Fingerprint, bool)> {
+        let mut links = Vec::from_iter(self.links.iter().filter(|it| it.takes_requests()));
+        links.sort_by_key(|link| precedence(link));
+        let is_silent = |link: &Uplink| link.phase == Phase::Up && !link.is_serving();
+        links.iter().map(|it| (it.peer, is_silent(it))).collect()
     }
 
     /// The link to that address, or else the preferred link.

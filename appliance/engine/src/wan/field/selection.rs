@@ -65,7 +65,8 @@ impl FieldEnd {
     }
 
     fn wanted(&self) -> usize {
-        LINKS.min(self.links.iter().filter(|link| link.is_listed).count())
+        let listed = self.links.iter().filter(|link| link.is_listed).count();
+        LINKS.max(self.paused_links + 1).min(listed)
     }
 
     fn serving(&self) -> usize {

@@ -97,6 +97,12 @@ impl Connection {
         self.sim.world().network.close(self.socket);
     }
 
+    /// Closes both directions. What else has come is not read.
+    pub fn hang_up(&self) {
+        self.close();
+        self.channel(|channel| channel.has_ended = true);
+    }
+
     fn channel<T>(&self, look: impl FnOnce(&mut Channel) -> T) -> T {
         let mut world = self.sim.world();
         let host = Host::of(world.network.local(self.socket));

@@ -177,7 +177,7 @@ impl Rogue {
         self.send(Mode::Authenticated, &Envelope::Receipt { bytes });
     }
 
-    /// The next message, unwrapped. Receipts and settings are skipped.
+    /// The next message, unwrapped. Receipts, echoes and settings are skipped.
     pub fn receive(&mut self) -> (Mode, Vec<u8>) {
         loop {
             let Event::Message { mode, payload, .. } = self.next_event() else {
@@ -185,6 +185,7 @@ impl Rogue {
             };
             match Envelope::parse(&payload).unwrap() {
                 Envelope::Holds { .. } | Envelope::Profile(_) | Envelope::Receipt { .. } => {}
+                Envelope::Echo { .. } => {}
                 Envelope::Provable { inner, .. } => return (mode, inner.to_vec()),
                 _ => return (mode, payload),
             }

@@ -1,0 +1,269 @@
+//! On a hub, watches the head-end: whether it can be reached, and whether it has read what was
+//! written to a connection that breaks.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::time::{Duration, Instant};
+
+use amphikey_c1222::Ticket;
+use amphikey_model::config::Role;
+use amphikey_model::endpoint::{Endpoint, Scheme};
+use amphikey_model::name::Name;
+
+use super::Context;
+use super::lan::Closing;
+use crate::sockets::{ConnectionId, Side, SocketError, SocketEvent};
+
+/// The kernel gives a connection up whose peer has not taken a write in this time.
+pub const ACK_TIMEOUT: Duration = Duration::from_secs(20);
+/// So a write counts as read once its connection has lasted this much longer.
+const PROVEN_AFTER: Duration = Duration::from_secs(25);
+/// A close or a bounce may have crossed the writes of this time. A connection that lasts as long
+/// was not just accepted by a proxy with nothing behind it.
+const CROSSING: Duration = Duration::from_secs(1);
+/// The pauses between attempts to reach the head-end. They double.
+const FIRST_RETRY: Duration = Duration::from_millis(500);
+const MAX_RETRY: Duration = Duration::from_secs(5);
+/// The most writes that are remembered for one connection.
+const MAX_UNPROVEN: usize = 1_000_000;
+
+#[derive(Debug, Default)]
+pub struct HeadEnd {
+    address: Option<Endpoint>,
+    /// Kept messages are not dialled out until a probe has succeeded.
+    pub is_in_doubt: bool,
+    problem: Option<String>,
+    probe: Option<Probe>,
+    /// When the next probe is due, and the pause before it.
+    retry: Option<(Instant, Duration)>,
+    lines: BTreeMap<ConnectionId, Line>,
+    /// Each was alone on a connection that was closed right after it. It has been read, unless a
+    /// connection without a message is closed too.
+    suspects: Vec<Write>,
+    /// It closes a connection after one message, so a second would be lost.
+    takes_only_one: bool,
+}
+
+#[derive(Debug)]
+struct Probe {
+    id: ConnectionId,
+    opened: Option<Instant>,
+}
+
+#[derive(Debug)]
+struct Line {
+    first_write: Instant,
+    writes: usize,
+    /// Oldest first.
+    unproven: VecDeque<Write>,
+}
+
+#[derive(Debug)]
+pub struct Write {
+    pub at: Instant,
+    pub device: Name,
+    pub ticket: Ticket,
+    pub digest: u64,
+    pub wants_answer: bool,
+}
+
+/// How a connection has ended.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Break {
+    /// In order, so the head-end has read all that it had received.
+    Closed,
+    Bounced,
+    Reset,
+}
+
+impl Break {
+    pub fn of(error: &SocketError) -> Self {
+        match error {
+            SocketError::Unreachable(_) => Self::Bounced,
+            _ => Self::Reset,
+        }
+    }
+
+    /// Our own orderly close loses nothing.
+    pub fn by_us(closing: Closing) -> Option<Self> {
+        matches!(closing, Closing::Abort).then_some(Self::Reset)
+    }
+}
+
+impl HeadEnd {
+    /// The alarm's message, while the head-end cannot be reached.
+    pub fn problem(&self) -> Option<&str> {
+        self.problem.as_deref()
+    }
+
+    pub fn note_write(&mut self, line: ConnectionId, write: Write) {
+        let line = self.lines.entry(line).or_insert(Line {
+            first_write: write.at,
+            writes: 0,
+            unproven: VecDeque::new(),
+        });
+        if line.unproven.len() >= MAX_UNPROVEN {
+            line.unproven.pop_front();
+        }
+        line.writes += 1;
+        line.unproven.push_back(write);
+    }
+
+    /// An answer to what was written `at` that time shows that all up to it has been read.
+    pub fn note_answer(&mut self, line: ConnectionId, at: Instant, ticket: Ticket) {
+        if let Some(Line { unproven, .. }) = self.lines.get_mut(&line) {
+            let mut up_to = unproven.iter().take_while(|it| it.at <= at);
+            let read = up_to.position(|it| it.ticket == ticket).map(|at| at + 1);
+            unproven.drain(..read.unwrap_or(0));
+        }
+    }
+
+    /// Whether this connection is about to be closed by the head-end.
+    pub fn is_spent(&mut self, line: ConnectionId, now: Instant) -> bool {
+        let Some(line) = self.lines.get(&line).filter(|_| self.takes_only_one) else {
+            return false;
+        };
+        self.takes_only_one = now - line.first_write < CROSSING;
+        self.takes_only_one
+    }
+
+    /// We have closed this connection in order.
+    pub fn forget(&mut self, line: ConnectionId) {
+        self.lines.remove(&line);
+    }
+
+    fn probe_soon(&mut self, now: Instant) {
+        self.retry.get_or_insert((now, Duration::ZERO));
+    }
+}
+
+impl<'a> Context<'a> {
+    pub fn head_end_address(&self) -> Option<&'a Endpoint> {
+        match &self.config.role {
+            Role::Hub(hub) => hub.head_end.as_ref(),
+            Role::Field(_) => None,
+        }
+    }
+
+    /// The head-end's address cannot be dialled, or none is set.
+    pub fn note_unreachable(&mut self, cause: &str) {
+        let problem = match self.head_end_address() {
+            Some(address) => format!("the head-end at {address} cannot be reached: {cause}"),
+            None => "meters send their own messages, but the hub has no head_end".into(),
+        };
+        if self.passing.head_end.problem.is_none() {
+            // The head-end's own connections now come into question.
+            self.passing.unpark(self.now);
+        }
+        let head_end = &mut self.passing.head_end;
+        head_end.problem.get_or_insert(problem);
+        head_end.is_in_doubt = true;
+        head_end.probe_soon(self.now);
+    }
+
+    /// Recalls what the head-end may not have read on a connection that has ended.
+    pub fn note_break(&mut self, id: ConnectionId, how: Break, is_dialled: bool) {
+        let (now, head_end) = (self.now, &mut self.passing.head_end);
+        let Some(line) = head_end.lines.remove(&id) else {
+            return;
+        };
+        let is_in_doubt = |it: &Write| match how {
+            Break::Closed => it.wants_answer || now - it.at < CROSSING,
+            Break::Bounced => now - it.at < CROSSING,
+            Break::Reset => true,
+        };
+        let writes = Vec::from_iter(line.unproven.into_iter().filter(is_in_doubt));
+        let Some(first) = writes.first() else { return };
+        if is_dialled {
+            head_end.probe_soon(now);
+            let is_brief = how != Break::Bounced && now - line.first_write < CROSSING;
+            head_end.takes_only_one |= is_brief && !first.wants_answer;
+            if is_brief && how == Break::Closed && line.writes == 1 && !first.wants_answer {
+                return head_end.suspects.extend(writes);
+            }
+            head_end.is_in_doubt = true;
+            if how != Break::Bounced {
+                self.passing.strike(now, &first.device, first.digest);
+            }
+        }
+        self.recall_writes(writes);
+    }
+
+    fn recall_writes(&mut self, writes: Vec<Write>) {
+        let mut by_device = BTreeMap::<_, Vec<_>>::new();
+        for write in writes {
+            by_device
+                .entry(write.device)
+                .or_default()
+                .push(write.ticket);
+        }
+        for (device, tickets) in by_device {
+            self.recall(device, tickets);
+        }
+    }
+
+    /// Takes an event on a connection that the relay does not have, which may be the probe.
+    pub fn handle_probe_event(&mut self, id: ConnectionId, event: &SocketEvent) {
+        let head_end = &mut self.passing.head_end;
+        let Some(probe) = head_end.probe.as_mut().filter(|it| it.id == id) else {
+            return;
+        };
+        let cause = match event {
+            SocketEvent::Connected { .. } => {
+                probe.opened = Some(self.now);
+                // Only a bounce shows that nobody is at a UDP port.
+                if (head_end.address.as_ref()).is_some_and(|it| it.scheme == Scheme::Udp) {
+                    let _ = self.sockets.send(id, Vec::new());
+                }
+                return;
+            }
+            SocketEvent::EndOfInput => "it closes each connection at once".into(),
+            SocketEvent::Failed(error) => error.to_string(),
+            _ => return,
+        };
+        self.sockets.abort(id);
+        let pause = head_end
+            .retry
+            .map_or(Duration::ZERO, |(_, pause)| pause * 2);
+        let pause = pause.clamp(FIRST_RETRY, MAX_RETRY);
+        (head_end.probe, head_end.retry) = (None, Some((self.now + pause, pause)));
+        let suspects = std::mem::take(&mut head_end.suspects);
+        self.note_unreachable(&cause);
+        self.recall_writes(suspects);
+    }
+
+    /// `open_since` is when a connection to the head-end opened that is still in use.
+    pub fn watch_head_end(&mut self, open_since: Option<Instant>) {
+        let (now, address) = (self.now, self.head_end_address());
+        let is_awaited = self.passing.has_paused();
+        let head_end = &mut self.passing.head_end;
+        head_end.lines.retain(|_, line| {
+            while (line.unproven)
+                .pop_front_if(|it| now - it.at >= PROVEN_AFTER)
+                .is_some()
+            {}
+            !line.unproven.is_empty() || now - line.first_write < PROVEN_AFTER
+        });
+        let is_new = head_end.address.as_ref() != address;
+        let opened = head_end.probe.as_ref().and_then(|it| it.opened);
+        let has_lasted = [opened, open_since]
+            .iter()
+            .flatten()
+            .any(|at| now - *at >= CROSSING);
+        if is_new || (head_end.retry.is_some() && has_lasted) || (address.is_none() && !is_awaited)
+        {
+            if let Some(probe) = head_end.probe.take() {
+                self.sockets.finish(probe.id);
+            }
+            head_end.address = address.cloned();
+            (head_end.problem, head_end.retry, head_end.is_in_doubt) = (None, None, false);
+            head_end.suspects.clear();
+            self.passing.unpark(now);
+        } else if let (Some(address), None) = (address, &head_end.probe)
+            && head_end.retry.is_some_and(|(at, _)| now >= at)
+        {
+            let max_len = self.config.limits.apdu_len();
+            let id = self.sockets.dial(Side::Lan, address.clone(), max_len);
+            head_end.probe = Some(Probe { id, opened: None });
+        }
+    }
+}
