@@ -18,6 +18,8 @@ impl Features {
     pub const SUBTREES: Self = Self(8);
     /// A device keeps its meters' own messages, and a hub [confirms](crate::OutboxMessage) them.
     pub const OUTBOX: Self = Self(0x20);
+    /// It takes its assignment as [updates](crate::Envelope::Update).
+    pub const UPDATES: Self = Self(0x10);
 
     /// Bits that this release does not know are kept, and mean nothing.
     pub const fn from_bits(bits: u32) -> Self {

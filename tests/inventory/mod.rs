@@ -220,11 +220,11 @@ fn what_is_past_a_limit_is_refused() {
     hub.run(&["meter", "import", &path])
         .assert_fails(1, "larger than the limit of 256 MiB");
 
-    let rows: String = (0..=10_000)
+    let rows: String = (0..=100_000)
         .map(|n| format!(".9.{n},pole-7,h:1,\n"))
         .collect();
     import(&hub, &format!("{HEADER}{rows}"), &[])
-        .assert_fails(1, "line 10002: \"pole-7\" would have 10001 meters");
+        .assert_fails(1, "line 100002: \"pole-7\" would have 100001 meters");
 }
 
 #[test]

@@ -2,5 +2,6 @@
 
 mod collectors;
 mod observe;
-mod simulate;
 mod outbox;
+mod simulate;
+mod updates;

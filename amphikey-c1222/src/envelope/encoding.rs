@@ -25,6 +25,8 @@ const CHAINED_RECEIPT: u8 = 0x0e;
 const STAMPED: u8 = 0x0f;
 const ECHO: u8 = 0x10;
 const DELIVERED: u8 = 0x11;
+const UPDATE: u8 = 0x12;
+const COMPARISON: u8 = 0x13;
 const SIGHTING: u8 = 0x20;
 const REGISTERED: u8 = 0x21;
 
@@ -111,6 +113,18 @@ impl<'a> Envelope<'a> {
             }) => [&[STANDING, is_current.into()], &revision.to_be_bytes()[..]].concat(),
             Self::Holds { digest } => [&[HOLDS], &digest[..]].concat(),
             Self::Unknown { bytes } => bytes.to_vec(),
+            Self::Update {
+                offset,
+                total,
+                bytes,
+            } => [
+                &[UPDATE],
+                &offset.to_be_bytes()[..],
+                &total.to_be_bytes(),
+                bytes,
+            ]
+            .concat(),
+            Self::Comparison { bytes } => [&[COMPARISON], bytes].concat(),
             Self::Assignment {
                 offset,
                 total,
@@ -180,6 +194,12 @@ impl<'a> Envelope<'a> {
             HOLDS => Self::Holds {
                 digest: reader.0.try_into().ok()?,
             },
+            UPDATE => Self::Update {
+                offset: reader.u32()?,
+                total: reader.u32()?,
+                bytes: reader.0,
+            },
+            COMPARISON => Self::Comparison { bytes: reader.0 },
             ASSIGNMENT => Self::Assignment {
                 offset: reader.u32()?,
                 total: reader.u32()?,
@@ -313,6 +333,12 @@ mod tests {
             }),
             Envelope::Holds { digest: [5; 32] },
             Envelope::Unknown { bytes: b"\xffnew" },
+            Envelope::Update {
+                offset: 1,
+                total: 9,
+                bytes: b"piece",
+            },
+            Envelope::Comparison { bytes: b"spans" },
             Envelope::Assignment {
                 offset: 1,
                 total: 9,

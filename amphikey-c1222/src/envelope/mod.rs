@@ -144,7 +144,7 @@ pub enum Envelope<'a> {
     },
     /// From a device, whenever its link comes up: which assignment it has.
     Holds {
-        /// The assignment's SHA-256, or zeros.
+        /// The assignment's digest, or zeros.
         digest: [u8; 32],
     },
     /// From a hub, in Authenticated Mode only: a piece of the device's meters and policy.
@@ -154,6 +154,22 @@ pub enum Envelope<'a> {
         /// The length of the whole.
         total: u32,
         /// The piece.
+        bytes: &'a [u8],
+    },
+    /// From a hub, in Authenticated Mode only, for a device with [`Features::UPDATES`]: a piece of
+    /// some changes to its assignment.
+    Update {
+        /// Where the piece starts.
+        offset: u32,
+        /// The length of the whole.
+        total: u32,
+        /// The piece.
+        bytes: &'a [u8],
+    },
+    /// From a device that has had an [`Update`](Self::Update), in Authenticated Mode only: what it
+    /// has of its assignment.
+    Comparison {
+        /// Compressed JSON.
         bytes: &'a [u8],
     },
     /// How a request travels in Authenticated Mode, so that receipts can name it. So does an answer,
@@ -262,6 +278,8 @@ impl std::fmt::Debug for Envelope<'_> {
             Self::Unknown { bytes } => write!(f, "Unknown({} bytes)", bytes.len()),
             Self::Keys(_) => f.write_str("Keys"),
             Self::Holds { digest } => write!(f, "Holds({digest:02x?})"),
+            Self::Update { offset, total, .. } => write!(f, "Update({offset} of {total})"),
+            Self::Comparison { bytes } => write!(f, "Comparison({} bytes)", bytes.len()),
             Self::Assignment { offset, total, .. } => write!(f, "Assignment({offset} of {total})"),
         }
     }

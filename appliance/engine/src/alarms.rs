@@ -67,6 +67,8 @@ pub enum Alarm {
     DuplicateKey(Fingerprint),
     /// This peer has withheld or forged receipts.
     Receipts(Fingerprint),
+    /// This device stays with an older assignment.
+    Assignment(Name),
     /// This device is over its data budget. It is last, so that many of these hide no other alarm.
     OverBudget(Name),
 }
@@ -92,6 +94,7 @@ impl Alarm {
             Self::MessagesLost(_) => AlarmKind::MessagesLost,
             Self::DuplicateKey(_) => AlarmKind::DuplicateKey,
             Self::Receipts(_) => AlarmKind::Receipts,
+            Self::Assignment(_) => AlarmKind::Assignment,
             Self::OverBudget(_) => AlarmKind::DataBudget,
         }
     }
@@ -205,8 +208,8 @@ impl Alarms {
         self.raised.iter().map(move |(alarm, raised)| RaisedAlarm {
             kind: alarm.kind(),
             device: match alarm {
-                Alarm::OverBudget(device) => Some(device.clone()),
                 Alarm::Outbox(device) | Alarm::MessagesLost(device) => device.clone(),
+                Alarm::OverBudget(device) | Alarm::Assignment(device) => Some(device.clone()),
                 Alarm::DuplicateKey(peer) | Alarm::Receipts(peer) => device_of(peer),
                 _ => None,
             },

@@ -68,6 +68,23 @@ impl Directory {
         directory
     }
 
+    /// On a field gateway, takes all of an assignment but its meters.
+    pub fn set_own_head(&mut self, hub: Fingerprint, head: Assignment) {
+        let name = head.device.clone();
+        let old = std::mem::replace(self, Self::of_field(hub, Some(head)));
+        if old.by_name.contains_key(&name) {
+            (self.own, self.by_name) = (old.own, old.by_name);
+            (self.by_peer, self.by_meter) = (old.by_peer, old.by_meter);
+        }
+    }
+
+    pub fn set_own_meters(&mut self, meters: Meters) {
+        if let Some(own) = self.own.take() {
+            self.put(own.name.clone(), own.peer, meters);
+            self.own = self.by_name.get(&own.name).cloned();
+        }
+    }
+
     /// Replaces a device's entry. One with no peer and no meters is forgotten.
     pub fn put(&mut self, name: Name, peer: Option<Fingerprint>, meters: Meters) {
         let old = self.by_name.remove(&name);
@@ -132,9 +149,16 @@ impl Directory {
     }
 
     pub fn assignment_of(&self, device: &Device, keys: RuleKeys) -> Assignment {
+        let mut assignment = self.head_of(device, keys);
+        assignment.meters = device.meters.to_vec();
+        assignment
+    }
+
+    /// A device's assignment, less its meters.
+    pub fn head_of(&self, device: &Device, keys: RuleKeys) -> Assignment {
         let (name, base) = (device.name.clone(), self.base_oid.clone());
         let rules = self.policy.part_of(&name, keys);
-        let mut assignment = Assignment::new(name, base, rules, device.meters.to_vec());
+        let mut assignment = Assignment::new(name, base, rules, Vec::new());
         assignment.hubs.clone_from(&self.hubs);
         assignment
     }

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use amphikey::{Fingerprint, LinkSecret};
+use amphikey_model::assignment::Replica;
 use amphikey_model::changes::Changes;
 use amphikey_model::config::Config;
 use amphikey_model::keys::Keys;
@@ -49,7 +50,7 @@ pub enum RoleSetup {
     /// A field gateway.
     Field {
         /// What it last stored for [`KeyTask::StoreAssignment`](crate::KeyTask::StoreAssignment).
-        assignment: Option<Vec<u8>>,
+        assignment: Option<Replica>,
     },
 }
 

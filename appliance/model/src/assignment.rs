@@ -1,13 +1,21 @@
 //! A device's part of the hub's registry, as the hub pushes it and a field gateway stores it.
 
+mod messages;
 mod meters;
+mod replica;
+mod search;
+#[cfg(test)]
+mod tests;
 
 use anyhow::{Context, Result, ensure};
 use c1222::{ApTitle, BaseOid};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest as _, Sha256};
 
+pub use self::messages::{Comparison, MAX_CLAUSES, Span, Split, Step, Update};
 pub use self::meters::{Difference, Edits, Meters};
+pub use self::replica::{HeadPart, Replica, has_same_head, rebuild_head};
+pub use self::search::Search;
 use crate::as_text;
 use crate::config::MAX_HUBS;
 use crate::endpoint::Endpoint;
@@ -19,10 +27,10 @@ const VERSION: u32 = 1;
 /// The most meters behind one device.
 pub const MAX_METERS: usize = 100_000;
 
-/// The most bytes of an assignment that is sent whole.
+/// The most bytes of an assignment that is sent whole, and of an update.
 pub const MAX_LEN: usize = 6 << 20;
 
-/// The SHA-256 of an encoded assignment. Zeros stand for none.
+/// The hash that names an assignment. Zeros stand for none.
 pub type Digest = [u8; 32];
 
 /// The meters and the policy rules of one device.
@@ -57,6 +65,10 @@ pub struct Meter {
 }
 
 impl Meter {
+    pub fn parse(bytes: &[u8]) -> Result<Self> {
+        serde_json::from_slice(bytes).context("a meter of the assignment is malformed")
+    }
+
     pub fn to_bytes(&self) -> Vec<u8> {
         serde_json::to_vec(self).expect("every field is text or a flag")
     }

@@ -1,7 +1,7 @@
 //! What sets a node up: enrolment tokens, the configuration, the policy and an assignment.
 
 use amphikey::Algorithm;
-use amphikey_model::assignment::Assignment;
+use amphikey_model::assignment::{Assignment, Comparison, Meters, Search, Step, Update};
 use amphikey_model::config::Config;
 use amphikey_model::endpoint::Endpoint;
 use amphikey_model::enrolment::{Handover, Notice, Piece, Token};
@@ -21,6 +21,7 @@ pub const CASES: &[Case] = &[
     Case::new(config, config_seeds),
     Case::new(policy, || vec![DEFAULT_POLICY.into(), POLICY.into()]),
     Case::new(assignment, assignment_seeds),
+    Case::new(update, update_seeds),
     Case::new(notice, notice_seeds),
     Case::new(words, || {
         vec!["tcp://[::1]:1154".into(), "udp://hub.example:1".into()]
@@ -188,6 +189,30 @@ fn assignment(input: &[u8]) {
         let encoded = assignment.to_bytes();
         assert_eq!(Assignment::parse(&encoded).unwrap().to_bytes(), encoded);
     }
+}
+
+/// Any update can be applied, and any comparison answered.
+fn update(input: &[u8]) {
+    let meters = Meters::from(assignment_of(&Policy::default()).meters);
+    if let Ok(update) = Update::parse(input) {
+        let edited = update.apply_to(&meters);
+        assert_eq!(edited.hash(), Meters::from(edited.to_vec()).hash());
+        Search::new(&update.splits, &edited).ask(0, &edited);
+    }
+    if let Ok(Comparison::Meters(number, splits)) = Comparison::parse(input) {
+        let answer = Update::answering([0; 32], (number, &splits), &meters, &meters);
+        assert!(Update::parse(&answer.to_bytes()).is_ok());
+    }
+}
+
+fn update_seeds() -> Vec<Vec<u8>> {
+    let (none, meters) = (Meters::default(), assignment_of(&Policy::default()).meters);
+    let mut update = Update::new([0; 32], Step::Complete);
+    update.add_differences(&none, &meters.into());
+    vec![
+        update.to_bytes(),
+        Search::for_all().ask(0, &none).to_bytes(),
+    ]
 }
 
 fn assignment_seeds() -> Vec<Vec<u8>> {

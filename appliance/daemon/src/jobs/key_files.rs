@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use amphikey::{Algorithm, PublicKey};
 use amphikey_engine::{Alarm, Input, KeyTask, KeyUpdate};
+use amphikey_model::assignment::Replica;
 use amphikey_model::keys::Proved;
 use amphikey_service::folder::KeyStamp;
 use amphikey_service::node::Node;
@@ -24,6 +25,8 @@ pub struct KeyFiles {
     node: Node,
     seen: KeyStamp,
     unstored: Writes,
+    /// The assignment that this job last stored.
+    stored: Option<Replica>,
     alarm: ReportedAlarm,
 }
 
@@ -33,7 +36,7 @@ pub struct Writes {
     proved: Option<Proved>,
     successor: Option<Algorithm>,
     hub_key: Option<PublicKey>,
-    assignment: Option<Vec<u8>>,
+    assignment: Option<Replica>,
 }
 
 impl Writes {
@@ -42,7 +45,7 @@ impl Writes {
             KeyTask::Adopt(proved) => self.proved = Some(proved),
             KeyTask::PrepareSuccessor(algorithm) => self.successor = Some(algorithm),
             KeyTask::StoreHubKey(key) => self.hub_key = Some(key),
-            KeyTask::StoreAssignment(encoded) => self.assignment = Some(encoded),
+            KeyTask::StoreAssignment(replica) => self.assignment = Some(replica),
         }
     }
 }
@@ -80,6 +83,7 @@ impl KeyFiles {
             node: cx.node(),
             seen,
             unstored: Writes::default(),
+            stored: None,
             alarm: ReportedAlarm::default(),
         }
     }
@@ -111,9 +115,10 @@ impl KeyFiles {
     }
 
     fn store_assignment(&mut self) -> Result<()> {
-        if let Some(encoded) = &self.unstored.assignment {
-            runtime::store_assignment(&mut self.node, encoded)?;
-            self.unstored.assignment = None;
+        if let Some(replica) = &self.unstored.assignment {
+            // After a failure it is not known what the registry has.
+            runtime::store_assignment(&mut self.node, replica, self.stored.take().as_ref())?;
+            self.stored = self.unstored.assignment.take();
         }
         Ok(())
     }

@@ -60,7 +60,7 @@ impl State {
                 (peers, role)
             }
             RoleKeys::Field { hub, link_key, .. } => {
-                let stored = node.load_despite_disk(Node::stored_assignment);
+                let stored = node.load_despite_disk(runtime::load_assignment);
                 let assignment = stored.unwrap_or_else(|error| {
                     tracing::warn!("the hub will be asked again: {error:#}");
                     None

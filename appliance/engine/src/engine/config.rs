@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, VecDeque};
 use std::time::Instant;
 
 use amphikey_c1222::{ClientConfig, Server, ServerConfig};
-use amphikey_model::assignment::{self, Assignment};
 use amphikey_model::changes::Changes;
 use amphikey_model::config::{Config, Role};
 use amphikey_model::keys::{Keys, RoleKeys};
@@ -86,11 +85,11 @@ impl Engine {
                 client.limits = config.limits.of_link();
                 client.link_key = link_key;
 
-                let stored = assignment.as_deref().and_then(parse_stored);
                 let (hub, rng) = (client.server.fingerprint(), StdRng::from_rng(&mut *rng));
                 let former = (replaced, handovers);
-                let end = FieldEnd::new(now, client, former, field.clone(), stored.as_ref(), rng);
-                let directory = Directory::of_field(hub, stored.map(|(_, it)| it));
+                let mut directory = Directory::of_field(hub, None);
+                let stored = (assignment, &mut directory);
+                let end = FieldEnd::new(now, client, former, field.clone(), stored, rng);
                 (Wan::Field(Box::new(end)), directory)
             }
             _ => return Err(ControlError::WrongRole),
@@ -228,11 +227,4 @@ impl Engine {
         self.config = config;
         self.with_relay(Relay::close_unwelcome);
     }
-}
-
-/// A damaged copy must not keep a gateway offline, since its hub can send the assignment again.
-fn parse_stored(encoded: &[u8]) -> Option<(assignment::Digest, Assignment)> {
-    let parsed = Assignment::parse(encoded)
-        .inspect_err(|error| tracing::warn!("the hub will be asked again: {error:#}"));
-    Some((assignment::digest(encoded), parsed.ok()?))
 }

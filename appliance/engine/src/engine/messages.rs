@@ -105,6 +105,8 @@ impl Engine {
             Envelope::Profile(_)
             | Envelope::Holds { .. }
             | Envelope::Assignment { .. }
+            | Envelope::Update { .. }
+            | Envelope::Comparison { .. }
             | Envelope::Standing(_)
             | Envelope::Move(_) => {
                 // An attacker who drops a device's Profile must not make it pass for an old release.

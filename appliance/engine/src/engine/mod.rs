@@ -339,6 +339,10 @@ impl Engine {
         self.tick_cluster(now);
         if let Wan::Hub(hub) = &mut self.wan {
             hub.sweep(now, &mut self.sockets, &self.directory);
+            for (device, problem) in hub.take_problems() {
+                let message = problem.map(|problem| format!("{device:?} {problem}"));
+                self.alarms.set(now, Alarm::Assignment(device), message);
+            }
         }
     }
 

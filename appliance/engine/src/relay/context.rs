@@ -81,6 +81,13 @@ impl Context<'_> {
         Some(self.directory.meter_named(title))
     }
 
+    /// Whether a field gateway's assignment is still to come, or perhaps this meter's entry in it.
+    pub fn awaits_entry(&self, message: &Inspected<'_>) -> bool {
+        let is_unknown = |meter| self.directory.device_of_meter(&meter).is_none();
+        self.directory.awaited.is_some()
+            || (self.wan.is_fetching() && self.meter_of(message).is_some_and(is_unknown))
+    }
+
     /// Which rules a device was given. That is known only once it has reported its assignment.
     pub fn rule_keys(&self, device: &Device) -> RuleKeys {
         let lacks_keys = |peer: Fingerprint| {

@@ -184,6 +184,7 @@ impl Relay {
         if !self.count_request(&request, cx)? {
             return Ok(());
         }
+        cx.wan.send_route(cx.now, &peer, &request.meter);
 
         let ticket = match (intake.forwarded, self.shared_ticket(&request)) {
             (Some(ForwardedRequest { request, .. }), _) => Ticket { flow, request },

@@ -50,8 +50,8 @@ impl Relay {
             return Ok(());
         };
         let first = cx.inspect(first)?;
-        // Without an assignment, it is judged only when it is sent.
-        if cx.directory.awaited.is_none() {
+        // Without its entry, it is judged only when it is sent.
+        if !cx.awaits_entry(&first) {
             let (name, keys) = (listener.as_str(), |it: &_| cx.rule_keys(it));
             classify(&first, cx.entering, name, cx.directory, keys)?;
         }

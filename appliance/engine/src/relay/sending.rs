@@ -170,6 +170,9 @@ impl Relay {
         let origin = kept.origin.clone();
         for piece in &pieces {
             let message = &cx.inspect(piece)?;
+            if cx.awaits_entry(message) {
+                return Ok(false);
+            }
             let (name, keys) = (listener.as_str(), |it: &_| cx.rule_keys(it));
             let classified = classify(message, cx.entering, name, cx.directory, keys);
             let classified = classified.inspect_err(|_| {

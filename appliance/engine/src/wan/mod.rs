@@ -8,6 +8,7 @@ use std::time::Instant;
 
 use amphikey::{Fingerprint, Mode};
 use amphikey_c1222::{Envelope, Event, Features, Finished, Job, SendError};
+use c1222::ApTitle;
 
 use self::common::MODES;
 pub use self::common::WanContext;
@@ -122,6 +123,18 @@ impl Wan {
             Self::Hub(hub) => hub.policy_version(peer),
             Self::Field(field) => field.policy_version(),
         }
+    }
+
+    /// Makes sure that the device can route the request to `meter` that follows.
+    pub fn send_route(&mut self, now: Instant, peer: &Fingerprint, meter: &ApTitle) {
+        if let Self::Hub(hub) = self {
+            hub.send_route(now, peer, meter);
+        }
+    }
+
+    /// Whether this is a field gateway with meters still to come from its hub.
+    pub fn is_fetching(&self) -> bool {
+        matches!(self, Self::Field(field) if field.is_fetching())
     }
 
     /// The peer's request names another assignment than ours. A hub does nothing, since that only

@@ -42,6 +42,8 @@ pub enum AlarmKind {
     MessagesLost,
     /// Two nodes hold one key.
     DuplicateKey,
+    /// A gateway cannot take its meters and rules, and keeps older ones.
+    Assignment,
     /// A peer withheld a receipt, or sent a bad one.
     Receipts,
     /// A device has used more data this month than its budget.
@@ -101,6 +103,9 @@ impl AlarmKind {
             }
             Self::DuplicateKey => {
                 "If an SD card was cloned or stolen, revoke the key and enrol each gateway afresh."
+            }
+            Self::Assignment => {
+                "Upgrade that gateway, or move some of its meters to another. Its log says why it refuses them. Traffic goes on, and the hub applies the current policy to it."
             }
             Self::Receipts => {
                 "Check the other gateway's log and network. If neither explains it, revoke that gateway and export the evidence."

@@ -155,11 +155,12 @@ fn check_registry_and_policy(node: &mut Node) -> [(Subject, Finding); 2] {
 fn check_policy(node: &mut Node) -> Result<Finding> {
     let Role::Hub(hub) = node.config.role.clone() else {
         let stored = node.stored_assignment()?;
+        let apart = node.read(|tables| tables.count_assigned_meters())?;
         return Ok(match stored.as_deref().map(Assignment::parse) {
             Some(Ok(own)) => Finding::ok(format!(
                 "The hub calls this gateway {:?}, and has sent {} meter(s) and {} rule(s).",
                 own.device,
-                own.meters.len(),
+                own.meters.len() + apart,
                 own.rules.len()
             )),
             _ => Finding::warning(

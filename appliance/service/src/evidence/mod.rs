@@ -248,7 +248,7 @@ fn base_oid_and_name(node: &mut Node) -> Result<(BaseOid, Option<Name>)> {
     if let Role::Hub(hub) = &node.config.role {
         return Ok((hub.base_oid.clone(), None));
     }
-    Ok(match node.assignment()? {
+    Ok(match node.assignment_head()? {
         Some(own) => (own.base_oid, Some(own.device)),
         None => (BaseOid::default(), None),
     })

@@ -2,6 +2,7 @@
 
 mod activity;
 mod adopted;
+mod assigned;
 mod files;
 mod nesting;
 mod registrations;
@@ -12,7 +13,6 @@ use amphikey_model::assignment::Meter;
 use amphikey_model::config::{Hub, Role};
 use amphikey_model::endpoint::Endpoint;
 use amphikey_model::subtree::is_head_ends;
-use amphikey_model::title_order::sort_key;
 use amphikey_store::registry::{MeterRow, MeterText};
 use c1222::{ApTitle, BaseOid};
 use jiff::Timestamp;
@@ -34,8 +34,7 @@ use crate::lookup::require_device;
 use crate::policy::{openings_of_moves, require_consent};
 use crate::prelude::*;
 
-/// Limited because a device receives all its meters in one message.
-pub(crate) const MAX_METERS_PER_DEVICE: usize = 10_000;
+pub(crate) const MAX_METERS_PER_DEVICE: usize = amphikey_model::assignment::MAX_METERS;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, utoipa::ToSchema)]
 pub struct MeterEntry {
@@ -235,9 +234,9 @@ pub(crate) fn entry_of(
 pub fn show(node: &mut Node, ap_title: &ApTitle) -> Result<MeterDetail> {
     node.require(UserRole::Viewer, "meter.show", "")?;
     let Role::Hub(hub) = &node.config.role else {
-        let (base_oid, meters) = assigned_meters(node)?;
-        let ap_title = absolute(ap_title, &base_oid)?;
+        let ap_title = absolute(ap_title, &assigned::base_oid(node)?)?;
         let text = ap_title.to_string();
+        let meters = assigned::find(node, &text, 1, |_| true)?;
         let meter = meters.into_iter().find(|meter| meter.ap_title == text);
         return Ok(MeterDetail {
             meter: meter.ok_or_else(|| no_such_meter(&ap_title))?,
@@ -254,7 +253,7 @@ pub fn count(node: &mut Node) -> Result<usize> {
     node.require(UserRole::Viewer, "meter.list", "")?;
     match node.config.role {
         Role::Hub(_) => node.read(|tables| tables.count_meters()),
-        Role::Field(_) => Ok(assigned_meters(node)?.1.len()),
+        Role::Field(_) => assigned::count(node),
     }
 }
 
@@ -265,30 +264,18 @@ pub fn list(node: &mut Node, filter: &MeterFilter, paging: &Paging) -> Result<Pa
     let device = filter.device.as_ref();
 
     let Role::Hub(hub) = &node.config.role else {
-        let (base_oid, meters) = assigned_meters(node)?;
-        let search = Search::new(filter, &base_oid);
+        let search = Search::new(filter, &assigned::base_oid(node)?);
         let is_wanted = |meter: &MeterEntry| {
-            sort_key(&meter.ap_title) > sort_key(after)
+            meter.ap_title != after
                 && device.is_none_or(|device| *device == meter.device)
                 && (search.fits_title(meter) || search.fits_serial(meter))
         };
-        let meters = meters.into_iter().filter(is_wanted).take(limit).collect();
+        let meters = assigned::find(node, after, limit, is_wanted)?;
         return Ok(paging.page(meters, |meter: &MeterEntry| meter.ap_title.clone()));
     };
     let search = Search::new(filter, &hub.base_oid);
     let meters = node.read(|tables| search.run(tables, device, after, limit))?;
     Ok(paging.page(meters, |meter: &MeterEntry| search.cursor(meter)))
-}
-
-/// On a field gateway, the base OID and the meters that its hub has sent.
-fn assigned_meters(node: &mut Node) -> Result<(BaseOid, Vec<MeterEntry>)> {
-    let Some(own) = node.assignment()? else {
-        return Ok(Default::default());
-    };
-    let entry = |meter| MeterEntry::new(own.device.clone(), meter);
-    let mut meters = Vec::from_iter(own.meters.into_iter().map(entry));
-    meters.sort_by_cached_key(|meter| sort_key(&meter.ap_title));
-    Ok((own.base_oid, meters))
 }
 
 /// A search text, as a prefix of an ApTitle and as a prefix of a serial.

@@ -197,6 +197,15 @@ impl Node {
 
     /// On a field gateway, the meters and rules that its hub has sent.
     pub(crate) fn assignment(&mut self) -> Result<Option<Assignment>> {
+        let mut own = self.assignment_head()?;
+        if let Some(own) = &mut own {
+            (own.meters).extend(self.read(|it| it.assigned_meters_from("", i32::MAX as usize))?);
+        }
+        Ok(own)
+    }
+
+    /// The same, without the meters that are stored apart.
+    pub(crate) fn assignment_head(&mut self) -> Result<Option<Assignment>> {
         let stored = self.stored_assignment()?;
         stored.as_deref().map(Assignment::parse).transpose()
     }

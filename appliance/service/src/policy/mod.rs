@@ -80,7 +80,7 @@ pub fn export(node: &mut Node) -> Result<String> {
         rule: Vec<Rule>,
     }
     node.require(UserRole::Viewer, "policy.show", "")?;
-    let own = node.assignment()?.ok_or_else(|| {
+    let own = node.assignment_head()?.ok_or_else(|| {
         Refusal::not_found("the hub has not sent a policy yet").hint("see `amphikey status`")
     })?;
 

@@ -5,6 +5,7 @@ mod revocations;
 mod rewind;
 pub mod tunnels;
 
+use amphikey_model::assignment::Replica;
 use amphikey_store::registry::Subscription;
 
 pub(crate) use self::changes::check_for_rewind;
@@ -12,8 +13,13 @@ pub use self::changes::{RegistryCursor, changes};
 pub use self::revocations::store_revocations;
 use crate::prelude::*;
 
-pub fn store_assignment(node: &mut Node, encoded: &[u8]) -> Result<()> {
-    node.write(|tables| tables.store_assignment(encoded))
+pub fn load_assignment(node: &mut Node) -> Result<Option<Replica>> {
+    node.read(|tables| tables.replica())
+}
+
+/// In one transaction. `stored` is what the last call stored.
+pub fn store_assignment(node: &mut Node, new: &Replica, stored: Option<&Replica>) -> Result<()> {
+    node.write(|tables| tables.store_replica(new, stored))
 }
 
 /// Calls `hear` whenever any hub changes the shared database. `hear` must not block.

@@ -46,7 +46,7 @@ pub fn update(node: &mut Node, progress: &mut Progress) -> Result<Option<Update>
             Ok(progress.is_removed.then_some(Update::Removed))
         }
         Role::Field(_) => {
-            // An assignment can be megabytes long, so it is read only after a write.
+            // The rules can be long, so they are read only after a write.
             let version = Some(node.read(|tables| tables.data_version())?);
             if version == progress.data_version {
                 return Ok(None);

@@ -2,6 +2,7 @@
 //! stored.
 
 mod activity;
+mod assignment;
 mod audit;
 mod brakes;
 mod device_search;

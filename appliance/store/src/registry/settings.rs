@@ -1,4 +1,4 @@
-//! The hub's policy, and a field gateway's assignment, which is only ever in SQLite.
+//! The hub's policy.
 
 use amphikey_model::policy::migrated;
 use anyhow::Result;
@@ -77,19 +77,8 @@ impl Tables<'_> {
         Ok(())
     }
 
-    pub fn assignment(&self) -> Result<Option<Vec<u8>>> {
-        self.one("SELECT body FROM assignment", [])
-    }
-
     /// Differs from this connection's last answer if another has changed the registry since.
     pub fn data_version(&self) -> Result<i64> {
         self.number("PRAGMA data_version", [])
-    }
-
-    pub fn store_assignment(&self, body: &[u8]) -> Result<()> {
-        self.run(
-            "INSERT OR REPLACE INTO assignment (id, body) VALUES (1, ?)",
-            [body],
-        )
     }
 }

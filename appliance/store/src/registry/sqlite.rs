@@ -21,6 +21,7 @@ pub(super) const MIGRATIONS: &[&str] = &[
         include_str!("schema/sqlite/0001/users.sql"),
     ),
     concat!(
+        include_str!("schema/sqlite/0002/assigned_meters.sql"),
         include_str!("schema/sqlite/0002/backup_tokens.sql"),
         include_str!("schema/sqlite/0002/brakes.sql"),
         include_str!("schema/sqlite/0002/observations.sql"),

@@ -506,6 +506,7 @@ fn a_registry_goes_to_postgres_and_back_and_any_difference_is_found() -> Result<
     assert_eq!(
         left_out,
         [
+            "assigned_meters",
             "assignment",
             "history",
             "meter_counts",

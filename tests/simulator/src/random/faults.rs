@@ -27,6 +27,8 @@ pub enum Fault {
     SkewClock(Host, SignedDuration),
     Revoke(Host),
     HeadEndDown,
+    /// A run of the meters that nobody reads is added, changed or removed.
+    EditMeters(Host, u16, u16),
 }
 
 impl Fault {
@@ -49,6 +51,14 @@ impl Fault {
             (Self::SkewClock(node, skew), 1),
             (Self::Revoke(meter.gateway), 1),
             (Self::HeadEndDown, 2),
+            (
+                Self::EditMeters(
+                    meter.gateway,
+                    rng.random_range(0..50),
+                    *[1, 1, 20, 20, 520].choose(rng).unwrap(),
+                ),
+                3,
+            ),
         ];
         weighted.choose_weighted(rng, |it| it.1).unwrap().0
     }
@@ -89,6 +99,10 @@ impl Fault {
                 world.node(node).skew = skew;
             }
             Self::HeadEndDown => world.set_head_end_down(true),
+            Self::EditMeters(gateway, first, count) => {
+                trace::count(Seen::MetersEdited);
+                super::assignments::edit(world, gateway, first..first + count);
+            }
             Self::Revoke(gateway) => {
                 trace::count(Seen::DeviceRevoked);
                 fleet.revoked.push(gateway);

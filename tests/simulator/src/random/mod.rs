@@ -2,6 +2,7 @@
 //!
 //! `AMPHIKEY_SEEDS=n` sets how many there are, and `AMPHIKEY_SEED=n` makes only that one.
 
+mod assignments;
 mod faults;
 mod fleet;
 mod traffic;
@@ -123,6 +124,7 @@ fn run(seed: u64) -> Trace {
     }
     traffic.check_liveness(&fleet, &mut world, rng);
     traffic::check_alarms(&fleet, &mut world);
+    assignments::check_agreement(&fleet, &mut world);
     trace::take()
 }
 

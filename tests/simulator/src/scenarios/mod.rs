@@ -14,3 +14,4 @@ mod retries;
 mod segments;
 mod several_hubs;
 mod site;
+mod updates;

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use amphikey::{Epoch, LinkKey, SessionId};
 use amphikey_engine::{EvidenceStore, OutboxPage};
-use amphikey_model::assignment::Meter;
+use amphikey_model::assignment::{Meter, Replica};
 use amphikey_model::brake::Trips;
 use amphikey_model::changes::{Changes, DeviceRecord};
 use amphikey_model::device::DeviceKey;
@@ -31,7 +31,7 @@ pub struct Disk {
     /// On a field gateway.
     pub link_key: Option<LinkKey>,
     pub replaced_link_keys: Vec<Epoch>,
-    pub assignment: Option<Vec<u8>>,
+    pub assignment: Option<Replica>,
 }
 
 /// The evidence of one session.

@@ -28,6 +28,7 @@ pub enum Seen {
     ClockSkewed,
     DeviceRevoked,
     BrakeTripped,
+    MetersEdited,
     CommandRetried,
     CommandRefused,
     CleartextCommandRan,

@@ -30,6 +30,10 @@ const FEATURES: [(Features, &str); 5] = [
         Features::SUBTREES,
         "subtrees: it reaches only meters that are listed singly, not their branches, and follows no registration",
     ),
+    (
+        Features::UPDATES,
+        "updates: each change sends it all its meters again, and it can take about 60,000",
+    ),
 ];
 
 /// Over this time, the two clocks drift apart by under 0.2 s.

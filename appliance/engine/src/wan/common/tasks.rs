@@ -1,6 +1,7 @@
 //! The disk writes that links ask for, and their results.
 
 use amphikey::{Algorithm, Epoch, Fingerprint, PublicKey};
+use amphikey_model::assignment::Replica;
 use amphikey_model::enrolment::Notice;
 use amphikey_model::keys::{Keys, Observation, Proved, Successor};
 use amphikey_model::name::Name;
@@ -59,8 +60,8 @@ pub enum KeyTask {
     PrepareSuccessor(Algorithm),
     /// Store the key that the hub will change to, and report [`KeyUpdate::NextHubKey`].
     StoreHubKey(PublicKey),
-    /// Store this encoded assignment for the next start. It needs no report.
-    StoreAssignment(Vec<u8>),
+    /// Store this assignment for the next start. It needs no report.
+    StoreAssignment(Replica),
 }
 
 /// What is now in the key files.

@@ -3,6 +3,7 @@
 //! Each link has its own `peer`, so the relay and the receipts keep two hubs apart. The hubs'
 //! shared key is an alias for the preferred link, which carries the meters' own messages.
 
+mod assigned;
 mod keyring;
 mod link;
 mod offers;
@@ -12,14 +13,15 @@ use std::time::Instant;
 
 use amphikey::{Epoch, Fingerprint, Mode};
 use amphikey_c1222::{Client, ClientConfig, Envelope, Event, Finished, Job, Limits};
-use amphikey_model::assignment::{Assignment, Digest};
+use amphikey_model::assignment::Replica;
 use amphikey_model::config::Field;
 use amphikey_model::endpoint::Endpoint;
 use amphikey_model::enrolment::Handover;
-use amphikey_model::{assignment, status};
+use amphikey_model::status;
 use anyhow::{Context, bail};
 use rand::rngs::StdRng;
 
+use self::assigned::Fetch;
 use self::keyring::Keyring;
 pub use self::link::Leaving;
 use self::link::{Phase, Uplink};
@@ -41,11 +43,18 @@ pub struct FieldEnd {
     /// Seeds each link.
     rng: StdRng,
     /// An assignment that is in force, and not yet handed to the driver.
-    unstored: Option<Vec<u8>>,
+    unstored: Option<Replica>,
     settings: Field,
     /// The addresses in the assignment.
     learned: Vec<Endpoint>,
+    /// They have changed, and the links do not follow yet.
+    has_new_addresses: bool,
     held: Option<Held>,
+    /// What it has of that assignment.
+    replica: Option<Replica>,
+    fetch: Option<Fetch>,
+    /// The number of the latest comparison.
+    comparisons: u32,
     notices: Pacing,
     is_closed: bool,
     /// How many of its hubs take no kept messages now. It looks for one link more than that.
@@ -58,7 +67,7 @@ impl FieldEnd {
         template: ClientConfig,
         (replaced, former): (Vec<Epoch>, Vec<Handover>),
         settings: Field,
-        stored: Option<&(Digest, Assignment)>,
+        (stored, directory): (Option<Replica>, &mut Directory),
         rng: StdRng,
     ) -> Self {
         let mut end = Self {
@@ -68,16 +77,19 @@ impl FieldEnd {
             rng,
             unstored: None,
             settings,
-            learned: stored.map_or(Vec::new(), |(_, assignment)| assignment.hubs.clone()),
-            held: stored.map(|(digest, _)| Held {
-                digest: *digest,
-                revision: None,
-                since: now,
-            }),
+            learned: Vec::new(),
+            has_new_addresses: false,
+            held: None,
+            replica: None,
+            fetch: None,
+            comparisons: 0,
             notices: Pacing::default(),
             is_closed: false,
             paused_links: 0,
         };
+        if let Some(stored) = stored {
+            end.restore(now, stored, directory);
+        }
         end.list_addresses(now);
         end
     }
@@ -143,6 +155,7 @@ impl FieldEnd {
                 .check_stale_link_key(cx.now, may_be_behind, &mut link.client);
         }
         self.apply_best_offer(cx.now, cx.directory);
+        self.follow_addresses(cx.now);
         self.send_notice(cx);
         self.plan(cx.now);
     }
@@ -212,42 +225,10 @@ impl FieldEnd {
         active.map(|link| &mut link.client)
     }
 
-    /// The hub answers by pushing its own, unless that is the same.
-    fn report_assignment(&mut self, now: Instant, index: usize) {
-        let digest = self.held.map(|held| held.digest).unwrap_or_default();
-        self.links[index].pushed.offer = None;
-        self.links[index].notify(now, &Envelope::Holds { digest });
-    }
-
-    fn apply_best_offer(&mut self, now: Instant, directory: &mut Directory) {
-        let pushes = self.links.iter().map(|link| &link.pushed);
-        let Some(index) = offers::choose(now, self.held, pushes) else {
-            return;
-        };
-        let Some(offer) = &mut self.links[index].pushed.offer else {
-            return;
-        };
-        let (digest, revision) = (offer.digest, offer.revision);
-        match (&mut self.held, offer.content.take()) {
-            (Some(held), _) if held.digest == digest => held.revision = held.revision.max(revision),
-            (_, None) => self.report_assignment(now, index),
-            (_, Some((assignment, encoded))) => {
-                tracing::info!(
-                    "the hub calls this gateway {:?}, and has sent {} meter(s) and {} rule(s)",
-                    assignment.device,
-                    assignment.meters.len(),
-                    assignment.rules.len()
-                );
-                self.held = Some(Held {
-                    digest,
-                    revision,
-                    since: now,
-                });
-                self.learned.clone_from(&assignment.hubs);
-                *directory = Directory::of_field(self.hubs(), Some(assignment));
-                self.unstored = Some(encoded);
-                self.list_addresses(now);
-            }
+    /// This reorders the links, so it comes after any work that holds an index.
+    fn follow_addresses(&mut self, now: Instant) {
+        if std::mem::take(&mut self.has_new_addresses) {
+            self.list_addresses(now);
         }
     }
 
@@ -299,23 +280,6 @@ impl FieldEnd {
         self.link(peer).map_or(0, |link| link.backlog(sockets))
     }
 
-    pub fn policy_version(&self) -> Option<u32> {
-        self.held
-            .map(|held| assignment::policy_version(&held.digest))
-    }
-
-    /// A hub sends its assignment before any request that needs it. Unless we rejected that one, it
-    /// was lost or replaced, so ask again.
-    pub fn note_other_policy(&mut self, now: Instant, peer: &Fingerprint) {
-        let Some(index) = self.index_of(peer) else {
-            return;
-        };
-        let offered = self.links[index].pushed.offer.as_ref().map(|it| it.digest);
-        if offered.is_none() || offered == self.held.map(|held| held.digest) {
-            self.report_assignment(now, index);
-        }
-    }
-
     pub fn address_of(&self, peer: &Fingerprint) -> String {
         self.link(peer)
             .map_or("a closed link".into(), |link| link.url.to_string())
@@ -334,7 +298,8 @@ impl FieldEnd {
         envelope: Envelope<'_>,
         cx: &mut WanContext<'_>,
     ) -> anyhow::Result<()> {
-        let link = self.link_mut(peer).context("its link has ended")?;
+        let index = self.index_of(peer).context("its link has ended")?;
+        let link = &mut self.links[index];
         match envelope {
             Envelope::Keys(message) => {
                 link.keyring
@@ -346,7 +311,9 @@ impl FieldEnd {
                 link.profile.learn_clock(cx.uptime, &profile);
             }
             Envelope::Move(step) => self.handle_move(cx.now, peer, step)?,
-            Envelope::Holds { .. } => bail!("only a device reports its assignment"),
+            Envelope::Holds { .. } | Envelope::Comparison { .. } => {
+                bail!("only a device reports its assignment")
+            }
             Envelope::Standing(standing) if mode == Mode::Authenticated => {
                 link.pushed.standing = Some(standing);
                 self.apply_best_offer(cx.now, cx.directory);
@@ -356,14 +323,23 @@ impl FieldEnd {
                 total,
                 bytes,
             } if mode == Mode::Authenticated => {
-                link.pushed
-                    .take_piece(cx.now, offset as usize, total as usize, bytes)?;
-                if link.pushed.offer.is_some() {
+                if let Some(encoded) = link.pushed.take_piece(offset, total, bytes)? {
+                    link.pushed.offer_whole(cx.now, &encoded)?;
                     self.apply_best_offer(cx.now, cx.directory);
+                }
+            }
+            Envelope::Update {
+                offset,
+                total,
+                bytes,
+            } if mode == Mode::Authenticated => {
+                if let Some(encoded) = link.pushed.take_piece(offset, total, bytes)? {
+                    self.take_update(cx.now, index, &encoded, cx.directory)?;
                 }
             }
             _ => bail!("an assignment came in a Deniable session"),
         }
+        self.follow_addresses(cx.now);
         Ok(())
     }
 

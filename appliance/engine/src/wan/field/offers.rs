@@ -5,12 +5,12 @@ use std::time::Instant;
 
 use amphikey_c1222::Standing;
 use amphikey_model::assignment;
-use amphikey_model::assignment::{Assignment, Digest};
+use amphikey_model::assignment::{Digest, Replica};
 use anyhow::{Result, bail, ensure};
 
 use super::keyring::ROLLBACK_WAIT;
 
-/// The assignment in force.
+/// The assignment in force, or whose meters are being fetched.
 #[derive(Debug, Clone, Copy)]
 pub struct Held {
     pub digest: Digest,
@@ -24,6 +24,13 @@ pub struct Held {
 pub struct Pushed {
     pub standing: Option<Standing>,
     pub offer: Option<Offer>,
+    /// The hub is to be told once all of its offer is here.
+    pub awaits_report: bool,
+    /// The offer whose whole head was asked for.
+    pub asked_head: Option<Digest>,
+    /// How many searches in a row have not led to its offer, and the last offer that was given up.
+    pub failures: u32,
+    pub abandoned: Option<Digest>,
     arriving: Vec<u8>,
 }
 
@@ -31,40 +38,55 @@ pub struct Pushed {
 pub struct Offer {
     pub digest: Digest,
     pub revision: Option<u64>,
-    /// Parsed and as it came, until it is adopted.
-    pub content: Option<(Assignment, Vec<u8>)>,
+    /// One that came whole, until it is adopted.
+    pub content: Option<Replica>,
+    /// When the hub was asked to send it again.
+    pub requested: Option<Instant>,
     arrived: Instant,
 }
 
 impl Pushed {
-    pub fn take_piece(
-        &mut self,
-        now: Instant,
-        offset: usize,
-        total: usize,
-        bytes: &[u8],
-    ) -> Result<()> {
+    /// Returns the assignment or update that this piece completes.
+    pub fn take_piece(&mut self, offset: u32, total: u32, bytes: &[u8]) -> Result<Option<Vec<u8>>> {
+        let (offset, total) = (offset as usize, total as usize);
         if total > assignment::MAX_LEN {
             bail!("an assignment of {total} bytes is past the limit");
         }
         if offset == 0 {
-            (self.arriving, self.offer) = (Vec::new(), None);
+            self.arriving = Vec::new();
         }
         ensure!(
             offset == self.arriving.len() && offset + bytes.len() <= total,
             "a piece of the assignment is missing"
         );
         self.arriving.extend(bytes);
-        if self.arriving.len() == total {
-            let encoded = std::mem::take(&mut self.arriving);
-            self.offer = Some(Offer {
-                digest: assignment::digest(&encoded),
-                revision: self.standing.map(|standing| standing.revision),
-                content: Some((Assignment::parse(&encoded)?, encoded)),
-                arrived: now,
-            });
-        }
+        Ok((self.arriving.len() == total).then(|| std::mem::take(&mut self.arriving)))
+    }
+
+    pub fn offer_whole(&mut self, now: Instant, encoded: &[u8]) -> Result<()> {
+        self.offer = None;
+        let replica = Replica::parse_whole(encoded)?;
+        let digest = replica.digest();
+        self.note_offer(now, digest).content = Some(replica);
         Ok(())
+    }
+
+    /// An offer that is repeated keeps its time of arrival.
+    pub fn note_offer(&mut self, now: Instant, digest: Digest) -> &mut Offer {
+        self.offer.take_if(|offer| offer.digest != digest);
+        let offer = self.offer.get_or_insert(Offer {
+            digest,
+            revision: None,
+            content: None,
+            requested: None,
+            arrived: now,
+        });
+        offer.revision = self.standing.map(|standing| standing.revision);
+        offer
+    }
+
+    pub fn offered(&self) -> Option<Digest> {
+        self.offer.as_ref().map(|offer| offer.digest)
     }
 
     /// Silence does not count, since an attacker on the path can cause it.
@@ -122,9 +144,10 @@ mod tests {
                 digest: [digest; 32],
                 revision: standing.map(|(revision, _)| revision),
                 content: None,
+                requested: None,
                 arrived,
             }),
-            arriving: Vec::new(),
+            ..Pushed::default()
         }
     }
 

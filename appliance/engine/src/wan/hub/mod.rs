@@ -1,5 +1,7 @@
 //! A hub's links: which devices it trusts, and keeping each one's assignment current.
 
+mod assigning;
+mod delivery;
 mod local_addresses;
 mod refusals;
 mod rotation;
@@ -10,20 +12,17 @@ use std::net::SocketAddr;
 use std::time::{Duration, Instant};
 
 use amphikey::{Fingerprint, Mode, PublicKey};
-use amphikey_c1222::{
-    DownReason, Envelope, Event, Features, Move, Path, SendError, Server, Standing,
-};
-use amphikey_model::assignment;
-use amphikey_model::assignment::Digest;
+use amphikey_c1222::{DownReason, Envelope, Event, Features, Move, Path, Server, Standing};
+use amphikey_model::assignment::Comparison;
 use amphikey_model::device::KeyState;
 use amphikey_model::endpoint::Ends;
 use amphikey_model::enrolment::Piece;
 use amphikey_model::keys::{Keys, RoleKeys};
 use amphikey_model::name::Name;
-use amphikey_model::policy::RuleKeys;
 use amphikey_model::status::Reason;
-use anyhow::bail;
+use anyhow::{bail, ensure};
 
+use self::delivery::Delivery;
 use self::local_addresses::LocalAddresses;
 use self::rotation::HubRotation;
 use crate::directory::Directory;
@@ -37,7 +36,6 @@ use crate::wan::common::{MODES, WanContext, hang_up};
 /// How long a connection may stay without a link or a handshake.
 const UNUSED_STREAM: Duration = Duration::from_secs(15);
 const SWEEP_INTERVAL: Duration = Duration::from_secs(2);
-const ASSIGNMENT_PIECE: usize = 32 * 1024;
 
 #[derive(Debug)]
 pub struct HubEnd {
@@ -57,6 +55,8 @@ pub struct HubEnd {
     notices: NoticeReceiver,
     /// Devices whose assignment is looked at again in the next sweep.
     postponed: BTreeSet<Fingerprint>,
+    /// For [`Self::take_problems`].
+    problems: Vec<(Name, Option<&'static str>)>,
     swept: Instant,
     /// In a cluster, the registry's revision and whether it is up to date.
     standing: Option<Standing>,
@@ -71,10 +71,9 @@ struct Stream {
 #[derive(Debug, Default)]
 pub struct Downlink {
     path: Option<Path>,
-    /// The assignment that the device should have.
-    wanted: Digest,
-    /// The one that it has reported, or was sent since.
-    holds: Option<Digest>,
+    delivery: Delivery,
+    /// The device, while its delivery has a problem.
+    troubled: Option<Name>,
     /// The device has been told that no further request comes on this link.
     is_released: bool,
     pub profile: PeerProfile,
@@ -95,6 +94,7 @@ impl HubEnd {
             is_held: false,
             notices: NoticeReceiver::default(),
             postponed: BTreeSet::new(),
+            problems: Vec::new(),
             swept: now,
             standing: None,
         }
@@ -136,9 +136,7 @@ impl HubEnd {
         }
         self.swept = now;
         self.rotation.sweep(now, &mut self.server);
-        for peer in std::mem::take(&mut self.postponed) {
-            self.reassign(now, &peer, directory);
-        }
+        self.reassign_postponed(now, directory);
         let is_unused = |id, stream: &Stream| {
             now - stream.accepted > UNUSED_STREAM && !self.server.uses_stream(id)
         };
@@ -193,54 +191,10 @@ impl HubEnd {
         }
     }
 
-    pub fn reassign_all(&mut self, now: Instant, directory: &Directory) {
-        for peer in self.links.keys().copied().collect::<Vec<_>>() {
-            self.reassign(now, &peer, directory);
-        }
-    }
-
-    /// Sends a device its assignment if it holds another, or asks for the session that this takes.
-    fn reassign(&mut self, now: Instant, peer: &Fingerprint, directory: &Directory) {
-        let (Some(link), Some(device)) = (self.links.get_mut(peer), directory.device_of_peer(peer))
-        else {
-            return;
-        };
-        let keys = match link.profile.features.contains(Features::RULE_KEYS) {
-            true => RuleKeys::All,
-            false => RuleKeys::Basic,
-        };
-        let encoded = directory.assignment_of(device, keys).to_bytes();
-        link.wanted = assignment::digest(&encoded);
-        if link.holds.is_none_or(|holds| holds == link.wanted) {
-            return;
-        }
-
-        self.server.request_session(now, peer, Mode::Authenticated);
-        let pieces = encoded
-            .chunks(ASSIGNMENT_PIECE)
-            .enumerate()
-            .map(|(index, bytes)| Envelope::Assignment {
-                offset: (index * ASSIGNMENT_PIECE) as u32,
-                total: encoded.len() as u32,
-                bytes,
-            });
-        let standing = self.standing.map(Envelope::Standing);
-        let sent = standing.into_iter().chain(pieces).try_for_each(|envelope| {
-            self.server
-                .send(now, peer, Mode::Authenticated, &envelope.to_bytes())
-        });
-        match sent {
-            Ok(()) => link.holds = Some(link.wanted),
-            // Tried again when the session is there.
-            Err(SendError::NoSession(_)) => {}
-            Err(_) => drop(self.postponed.insert(*peer)),
-        }
-    }
-
     /// Whether the device has sent neither a Profile nor a Holds on this link.
     pub fn awaits_first_message(&self, peer: &Fingerprint) -> bool {
         let link = self.links.get(peer);
-        link.is_some_and(|link| link.holds.is_none() && link.profile.release.is_none())
+        link.is_some_and(|link| !link.delivery.has_report() && link.profile.release.is_none())
     }
 
     /// Promises the device that no further request comes on this link.
@@ -333,7 +287,7 @@ impl HubEnd {
 
     pub fn policy_version(&self, peer: &Fingerprint) -> Option<u32> {
         let link = self.links.get(peer).filter(|link| !link.is_released)?;
-        (link.holds == Some(link.wanted)).then(|| assignment::policy_version(&link.wanted))
+        link.delivery.policy_version()
     }
 
     pub fn address_of(&self, peer: &Fingerprint) -> String {
@@ -366,7 +320,7 @@ impl HubEnd {
             }
             (Envelope::Profile(profile), Some(link)) => {
                 // Its assignment and requests depend on its features, so those cannot come later.
-                if link.holds.is_none() {
+                if !link.delivery.has_report() {
                     link.profile.learn(&profile);
                 }
                 // A device whose answer is lost asks again.
@@ -374,11 +328,15 @@ impl HubEnd {
                 let _ = self.server.send(cx.now, peer, mode, &answer);
             }
             (Envelope::Move(Move::Ready { .. }), _) => self.release(cx.now, peer),
-            // Only a link's first report is acted on at once, so a device cannot keep us busy with them.
-            (Envelope::Holds { digest }, Some(link)) => match link.holds.replace(digest) {
-                None => self.reassign(cx.now, peer, cx.directory),
-                Some(_) => drop(self.postponed.insert(*peer)),
-            },
+            (Envelope::Holds { digest }, _) => self.take_report(cx.now, peer, digest, cx.directory),
+            (Envelope::Comparison { bytes }, Some(link)) => {
+                ensure!(
+                    mode == Mode::Authenticated
+                        && link.profile.features.contains(Features::UPDATES),
+                    "a comparison needs Authenticated Mode, and the feature for it"
+                );
+                self.take_comparison(cx.now, peer, Comparison::parse(bytes)?, cx.directory);
+            }
             _ => bail!("only a hub sends assignments"),
         }
         Ok(())
@@ -435,7 +393,9 @@ impl HubEnd {
             Event::Down { peer, reason, .. } => {
                 self.rotation.link_ended(peer);
                 self.log_link(peer, format_args!("is down: {reason}"));
-                if let Some(Path::Stream(id)) = self.links.remove(peer).and_then(|link| link.path)
+                let link = self.links.remove(peer).unwrap_or_default();
+                self.problems.extend(link.troubled.map(|name| (name, None)));
+                if let Some(Path::Stream(id)) = link.path
                     && !self.server.uses_stream(id)
                 {
                     self.streams.remove(&id);
