@@ -3,5 +3,6 @@
 mod collectors;
 mod observe;
 mod outbox;
+mod proxy;
 mod simulate;
 mod updates;

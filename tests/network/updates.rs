@@ -105,7 +105,7 @@ fn an_edit_to_one_of_100_000_meters_costs_under_2_kb() {
                 .recording()
                 .into_iter()
                 .skip(before)
-                .map(|(_, a)| (a.len()))
+                .map(|(_, a)| a.len())
                 .rev()
                 .take(30)
         )

@@ -48,6 +48,7 @@ impl Gateway {
             );
         }
 
+        node.folder.add_proxy_login(&mut node.config)?;
         let (inbox, messages) = Inbox::new();
         let (hub_questions, asked) = mpsc::channel(MAX_QUESTIONS);
         let store = amphikey_service::evidence::store(&node);

@@ -3,13 +3,14 @@
 use std::collections::VecDeque;
 use std::io;
 
+use amphikey_model::config::Proxy;
 use amphikey_model::endpoint::Endpoint;
 use c1222::{Framer, ParseError};
 use tokio::io::AsyncWriteExt;
 use tokio::sync::mpsc;
 
 use crate::receive_buffer;
-use crate::socket::{Socket, connect};
+use crate::socket::{Socket, connect, connect_via};
 
 /// The APDUs that may wait in each direction of a [`Pipe`].
 const PIPE_QUEUE: usize = 16;
@@ -80,6 +81,15 @@ impl Wire {
     /// Connects over TCP or UDP.
     pub async fn connect(to: &Endpoint) -> io::Result<Self> {
         Ok(Self::over(Medium::Socket(connect(to).await?)))
+    }
+
+    /// The same through a proxy, if there is one.
+    pub async fn connect_via(proxy: Option<&Proxy>, to: &Endpoint) -> io::Result<Self> {
+        let socket = match proxy {
+            Some(_) => Socket::Tcp(connect_via(proxy, to).await?),
+            None => connect(to).await?,
+        };
+        Ok(Self::over(Medium::Socket(socket)))
     }
 
     fn over(medium: Medium) -> Self {

@@ -1,7 +1,7 @@
 use std::path::Path;
 use std::time::Duration;
 
-use amphikey_model::config::Field;
+use amphikey_model::config::{Field, Proxy};
 use amphikey_model::endpoint::Endpoint;
 use amphikey_model::enrolment::Token;
 use amphikey_service::folder::Folder;
@@ -13,6 +13,7 @@ use zeroize::Zeroizing;
 
 use super::init::NodeOptions;
 use super::output::say;
+use super::proxy::ProxyOptions;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -28,29 +29,51 @@ pub struct Args {
     #[arg(long, value_name = "SECONDS", default_value_t = 60, value_parser = clap::value_parser!(u32).range(1..))]
     wait: u32,
     #[command(flatten)]
+    proxy: ProxyOptions,
+    #[command(flatten)]
     node: NodeOptions,
 }
 
 pub fn run(folder: Folder, args: Args) -> Result<()> {
     // A token that a mail program has wrapped arrives as several words.
     let text = match args.token.as_slice() {
+        [word] if **word == "-" && args.proxy.reads_standard_input() => {
+            super::exit_with_usage_error(
+                "the token and the proxy's login cannot both come from standard input",
+            )
+        }
         [word] if **word == "-" => read_text(Path::new("-"))?,
         words => Zeroizing::new(words.iter().map(|word| word.as_str()).collect()),
     };
     let mut token: Token = text.parse()?;
+    let proxy = args.proxy.read()?;
+    if proxy.is_some() && token.urls.iter().any(Proxy::can_reach) {
+        token.urls.retain(Proxy::can_reach);
+    }
     if !args.hub.is_empty() {
         Field::check_hubs(&args.hub).map_err(anyhow::Error::msg)?;
         token.urls = args.hub;
     }
+    (proxy
+        .iter()
+        .try_for_each(|_| Proxy::check_hubs(&token.urls)))
+    .map_err(anyhow::Error::msg)?;
     let new = args.node.into_new_node(None)?;
     let identity = setup::make_identity(&folder, &new)?;
 
     let wait = Duration::from_secs(args.wait.into());
     say!("Enrolling with the hub {} ...", token.hub);
-    let enrolled = super::block_on(enrol(&token, &identity, new.ap_title.as_ref(), wait))?;
+    let enrolled = super::block_on(enrol(
+        &token,
+        proxy.as_ref(),
+        &identity,
+        new.ap_title.as_ref(),
+        wait,
+    ))?;
     let hubs = addresses_to_keep(&token.urls, &enrolled.url);
     let role = NewRole::Field {
         hubs: hubs.clone(),
+        proxy,
         hub_key: enrolled.hub_key,
         hub_ap_title: Some(token.hub_ap_title),
     };

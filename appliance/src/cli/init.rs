@@ -16,6 +16,7 @@ use c1222::{ApTitle, BaseOid};
 
 use super::exit_with_usage_error;
 use super::output::say;
+use super::proxy::ProxyOptions;
 
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {
@@ -32,6 +33,8 @@ pub enum Command {
         /// The hub's ApTitle [default: the one that --hub-key names or implies]
         #[arg(long, value_name = "APTITLE")]
         hub_ap_title: Option<ApTitle>,
+        #[command(flatten)]
+        proxy: ProxyOptions,
         #[command(flatten)]
         node: NodeOptions,
     },
@@ -177,9 +180,10 @@ pub fn run(folder: Folder, command: Command) -> Result<()> {
             hub,
             hub_key,
             hub_ap_title,
+            proxy,
             node,
         } => {
-            let role = NewRole::field(hub, &hub_key, hub_ap_title)?;
+            let role = NewRole::field(hub, proxy.read()?, &hub_key, hub_ap_title)?;
             let node = setup::init(folder, node.into_new_node(None)?.with_role(role))?;
             describe(&node)?;
             say!("  Its hub's    {}", node.hub_key()?.fingerprint());
@@ -261,6 +265,9 @@ pub fn describe(node: &Node) -> Result<()> {
             false => "TCP only; `udp = true` in amphikey.toml adds UDP",
         };
         say!("  LAN          {}, on {transports}", listener.listen);
+    }
+    if let Some(proxy) = node.config.role.proxy() {
+        say!("  Proxy        {proxy}");
     }
     if let Some(url) = node.config.role.database() {
         say!("  Database     {url}");

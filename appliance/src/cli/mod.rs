@@ -28,6 +28,7 @@ mod passphrase;
 mod policy;
 mod policy_report;
 mod policy_trial;
+mod proxy;
 mod read;
 mod recovery;
 mod rotate;

@@ -11,6 +11,7 @@ use amphikey_service::folder::Folder;
 use anyhow::Result;
 use tokio::task::spawn_blocking;
 
+use super::proxy::ProxyOptions;
 use super::serve;
 use super::serve::raise_file_limit;
 
@@ -44,6 +45,8 @@ pub enum Command {
         #[arg(long, value_name = "CIDR", value_delimiter = ',')]
         allow: Vec<Network>,
         #[command(flatten)]
+        proxy: ProxyOptions,
+        #[command(flatten)]
         options: Options,
     },
 }
@@ -67,6 +70,7 @@ pub struct Options {
 }
 
 pub fn run(folder: Folder, command: Command) -> Result<()> {
+    let mut given_proxy = None;
     let (target, to, peer, allow, per_device, options) = match command {
         Command::Serve {
             target,
@@ -78,8 +82,12 @@ pub fn run(folder: Folder, command: Command) -> Result<()> {
             to,
             peer,
             allow,
+            proxy,
             options,
-        } => (None, Some(to), Vec::from_iter(peer), allow, None, options),
+        } => {
+            given_proxy = proxy.read()?;
+            (None, Some(to), Vec::from_iter(peer), allow, None, options)
+        }
     };
     let section = Section {
         name: options.name,
@@ -92,14 +100,21 @@ pub fn run(folder: Folder, command: Command) -> Result<()> {
         max_connections: Some(options.max_connections),
         max_connections_per_device: per_device,
     };
-    let role = folder.load_config()?.role;
+    let mut config = folder.load_config()?;
+    folder.add_proxy_login(&mut config)?;
     let checked = section
-        .check(&role)
+        .check(&config.role)
         .and_then(|tunnel| match tunnel.end.guests() {
             Some(guests) if guests.devices.is_empty() => Err(Obstacle::NoGuests.to_string()),
             _ => Ok(tunnel),
         });
-    let tunnel = checked.unwrap_or_else(|mistake| super::exit_with_usage_error(mistake));
+    let mut tunnel = checked.unwrap_or_else(|mistake| super::exit_with_usage_error(mistake));
+    if let Some(mut given) = given_proxy {
+        // The node's login goes to no other proxy than its own.
+        let own = tunnel.proxy.filter(|own| own.address == given.address);
+        given.login = given.login.or(own.and_then(|own| own.login));
+        tunnel.proxy = Some(given);
+    }
 
     let _log = log::start(options.process.log)?;
     raise_file_limit();

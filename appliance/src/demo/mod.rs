@@ -77,6 +77,7 @@ impl Demo {
             .context("the hub has not opened its ports")?;
 
         let role = NewRole::Field {
+            proxy: None,
             hubs: vec![Endpoint::new(Scheme::Tcp, wan)],
             hub_key: admin.identity()?.public_key().clone(),
             hub_ap_title: None,

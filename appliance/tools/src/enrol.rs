@@ -1,11 +1,13 @@
 //! A new gateway's side of enrolment: dialling the hub that a token names.
 
+use std::io::{self, ErrorKind};
 use std::time::{Duration, Instant};
 
 use amphikey::{Identity, Mode, PublicKey};
 use amphikey_c1222::{
     Client, DownReason, EnrolConfig, Envelope, Event, KeyMessage, Refusal, Transport,
 };
+use amphikey_model::config::Proxy;
 use amphikey_model::endpoint::Endpoint;
 use amphikey_model::enrolment::Token;
 use amphikey_model::name::{Name, is_unsafe_to_print};
@@ -36,6 +38,9 @@ pub struct Enrolled {
 enum AttemptError {
     #[error("{0}")]
     Network(String),
+    /// The proxy has refused. More tries could lock its account.
+    #[error("{0}")]
+    Proxy(io::Error),
     #[error(
         "it does not know this token. It is not the hub that issued it, or it has been restored \
          from a backup or has retired its key since; ask for a new token"
@@ -50,6 +55,7 @@ enum AttemptError {
 /// Tries each of the token's addresses in turn, for up to `wait`.
 pub async fn enrol(
     token: &Token,
+    proxy: Option<&Proxy>,
     identity: &Identity,
     ap_title: Option<&ApTitle>,
     wait: Duration,
@@ -61,7 +67,7 @@ pub async fn enrol(
     }
 
     let mut errors = vec![None; token.urls.len()];
-    let outcome = timeout(wait, try_each(&token.urls, &config, &mut errors)).await;
+    let outcome = timeout(wait, try_each(&token.urls, proxy, &config, &mut errors)).await;
     let findings = token.urls.iter().zip(errors);
     let findings: String = findings
         .filter_map(|(url, error)| Some(format!("\n  {url}: {}", error?)))
@@ -80,13 +86,14 @@ pub async fn enrol(
 /// Records the latest error for each address. Returns `None` if retrying will not help.
 async fn try_each(
     urls: &[Endpoint],
+    proxy: Option<&Proxy>,
     config: &EnrolConfig,
     errors: &mut [Option<String>],
 ) -> Result<Option<Enrolled>> {
     let mut refusals = 0;
     loop {
         for (url, noted) in urls.iter().zip(&mut *errors) {
-            match attempt(url, config.clone()).await {
+            match attempt(url, proxy, config.clone()).await {
                 Ok(enrolled) => return Ok(Some(enrolled)),
                 Err(AttemptError::Declined(cause)) => {
                     return Err(anyhow!("the hub has declined: {cause}"));
@@ -112,8 +119,17 @@ pub fn transport_of(wire: &Wire) -> Transport {
     }
 }
 
-async fn attempt(url: &Endpoint, config: EnrolConfig) -> Result<Enrolled, AttemptError> {
-    let mut wire = Wire::connect(url).await.map_err(network)?;
+async fn attempt(
+    url: &Endpoint,
+    proxy: Option<&Proxy>,
+    config: EnrolConfig,
+) -> Result<Enrolled, AttemptError> {
+    let mut wire = Wire::connect_via(proxy, url)
+        .await
+        .map_err(|error| match error.kind() {
+            ErrorKind::PermissionDenied if proxy.is_some() => AttemptError::Proxy(error),
+            _ => network(error),
+        })?;
     let mut client = Client::enrol(config, rand::make_rng::<rand::rngs::StdRng>());
     client.handle_connected(Instant::now(), transport_of(&wire));
 

@@ -75,6 +75,7 @@ impl Driver {
     fn reload(&mut self, now: Now, config: Config) -> Result<()> {
         self.engine.check_reload(&config)?;
         let ports = self.sockets.listeners.apply(&config)?;
+        self.sockets.proxy = config.role.proxy().cloned();
         Ok(self.engine.reload(now, config, ports)?)
     }
 

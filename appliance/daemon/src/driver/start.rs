@@ -44,6 +44,7 @@ impl Driver {
             state.keys.identity.public_key()
         );
         let mut sockets = Sockets::new();
+        sockets.proxy = node.config.role.proxy().cloned();
         let ports = sockets.listeners.apply(&node.config)?;
         let joined = HubLinks::join(node, hub_questions)?;
         let workers = match &mut state.role {

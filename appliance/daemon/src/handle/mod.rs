@@ -144,7 +144,8 @@ impl Handle {
         let (folder, check) = (self.cx.folder.clone(), *self.check_web.borrow());
         let mut tunnels = Arc::clone(&self.tunnels).lock_owned().await;
         let prepare = move || {
-            let config = folder.load_config()?;
+            let mut config = folder.load_config()?;
+            folder.add_proxy_login(&mut config)?;
             check(&config, &folder)?;
             let plan = tunnels.prepare(&config.tunnels)?;
             anyhow::Ok((config, plan, tunnels))

@@ -20,6 +20,7 @@ use amphikey_engine::{
     Accepted, ConnectionId, Input, ProbeEvent, SocketAction, SocketError, SocketEvent,
     StreamFramer, Write, WriteOutcome,
 };
+use amphikey_model::config::Proxy;
 use amphikey_model::endpoint::Scheme;
 use amphikey_model::hashing::FastMap;
 use amphikey_model::probe::Trace;
@@ -43,6 +44,8 @@ const QUEUE: usize = 256;
 pub struct Sockets {
     pub listeners: Listeners,
     pub written: WrittenLog,
+    /// What hubs are dialled through.
+    pub proxy: Option<Proxy>,
     outlets: FastMap<ConnectionId, Outlet>,
     turns: Turns,
     /// What the latest turn has brought, which is one read at most.
@@ -73,6 +76,7 @@ impl Sockets {
         Self {
             listeners: Listeners::new(task_sender.clone()),
             written: WrittenLog::default(),
+            proxy: None,
             outlets: FastMap::default(),
             turns: Turns::default(),
             events: VecDeque::new(),
@@ -104,7 +108,13 @@ impl Sockets {
             } => match to.scheme {
                 Scheme::Tcp => self.add_stream(
                     id,
-                    Stream::dial(to, side, max_apdu_len, self.written.backlog(id)),
+                    Stream::dial(
+                        to,
+                        side,
+                        self.proxy.as_ref(),
+                        max_apdu_len,
+                        self.written.backlog(id),
+                    ),
                 ),
                 Scheme::Udp => self.spawn(id, None, |duty| task::serve_udp(to, side, duty)),
             },

@@ -8,9 +8,10 @@ use std::time::{Duration, Instant};
 use std::{fmt, io};
 
 use amphikey_engine::{Side, SocketError, SocketEvent, StreamFramer};
+use amphikey_model::config::Proxy;
 use amphikey_model::endpoint::Endpoint;
 use amphikey_net::receive_buffer;
-use amphikey_net::socket::connect_tcp;
+use amphikey_net::socket::connect_via;
 use socket2::SockRef;
 use tokio::io::{AsyncWrite, AsyncWriteExt};
 use tokio::net::TcpStream;
@@ -62,8 +63,15 @@ impl Stream {
         Self::new(State::Open(stream), framer, backlog)
     }
 
-    pub(super) fn dial(to: Endpoint, side: Side, max_apdu_len: usize, backlog: Backlog) -> Self {
-        let dialling = Box::pin(async move { connect_tcp(&to).await });
+    pub(super) fn dial(
+        to: Endpoint,
+        side: Side,
+        proxy: Option<&Proxy>,
+        max_apdu_len: usize,
+        backlog: Backlog,
+    ) -> Self {
+        let proxy = proxy.filter(|_| side == Side::Wan).cloned();
+        let dialling = Box::pin(async move { connect_via(proxy.as_ref(), &to).await });
         let framer = StreamFramer::new(max_apdu_len, side == Side::Lan);
         let mut stream = Self::new(State::Dialling(dialling), framer, backlog);
         stream.ack_timeout = (side == Side::Lan).then(AckTimeout::default);

@@ -9,7 +9,7 @@ use amphikey::Fingerprint;
 use amphikey_model::config::Tunnel;
 use amphikey_model::config::tunnel::End;
 use amphikey_model::name::Name;
-use amphikey_net::socket::connect_tcp;
+use amphikey_net::socket::connect_via;
 use amphikey_rustls::{Acceptor, Endpoint, HandshakeError, Refusal};
 use anyhow::{Context, Result, anyhow, bail};
 use tokio::net::TcpStream;
@@ -217,7 +217,7 @@ impl TunnelEnd {
 
     async fn dial(&self) -> Result<TcpStream> {
         let destination = &self.tunnel.destination;
-        let stream = connect_tcp(destination.endpoint()).await;
+        let stream = connect_via(self.tunnel.proxy.as_ref(), destination.endpoint()).await;
         let stream = stream.with_context(|| format!("cannot reach {destination}"))?;
         reset_on_close(&stream)?;
         Ok(stream)

@@ -4,6 +4,7 @@ mod database;
 pub mod database_url;
 mod limits;
 mod listener;
+mod proxy;
 mod template;
 pub mod tunnel;
 mod web;
@@ -19,6 +20,7 @@ pub use self::database::with_database;
 use self::database_url::DatabaseUrl;
 pub use self::limits::Limits;
 pub use self::listener::{Listener, Network, parse_address};
+pub use self::proxy::{Login, Proxy};
 pub use self::tunnel::Tunnel;
 pub use self::web::Web;
 use crate::as_text;
@@ -88,6 +90,9 @@ pub struct Field {
     /// Whether the addresses that a cluster announces are dialled too.
     #[serde(default = "yes")]
     pub learn_hubs: bool,
+    /// With one, no hub is dialled in any other way.
+    #[serde(default, with = "as_text::Optional")]
+    pub proxy: Option<Proxy>,
     #[serde(with = "as_text")]
     pub hub_ap_title: ApTitle,
     /// The floor: what this gateway takes from a Deniable session, whatever the hub's policy says.
@@ -138,6 +143,13 @@ impl Role {
         match self {
             Self::Hub(hub) => hub.database.as_ref(),
             Self::Field(_) => None,
+        }
+    }
+
+    pub fn proxy(&self) -> Option<&Proxy> {
+        match self {
+            Self::Hub(_) => None,
+            Self::Field(field) => field.proxy.as_ref(),
         }
     }
 
@@ -213,7 +225,9 @@ impl Config {
                 let message = "deniable_classes is for messages; a tunnel's floor is its own mode";
                 return Err(LineError::at(text, field.span(), message));
             }
-            (None, Some(field)) => Role::Field(field.into_inner()),
+            (None, Some(field)) => Role::Field(checked(text, field, |field| {
+                (field.proxy.iter()).try_for_each(|_| Proxy::check_hubs(&field.hubs))
+            })?),
             (_, field) => {
                 let span = field.map_or(0..0, |field| field.span());
                 let message = "a node has either a [hub] or a [field] section";

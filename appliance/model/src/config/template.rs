@@ -111,6 +111,8 @@ fn field_section(field: &Field) -> String {
 hub = {hub}
 # Whether to dial also the public_urls that a cluster's hubs announce.
 learn_hubs = {learn_hubs}
+# The HTTP proxy to dial hubs through. Its USER:PASSWORD, if any, is in proxy.secret.
+{proxy}
 # A change needs a restart.
 hub_ap_title = {hub_ap_title}
 # What may reach a meter in Deniable Mode, whatever the hub's policy says. The classes are
@@ -120,6 +122,10 @@ deniable_classes = {classes}
         hub = match field.hubs.as_slice() {
             [only] => quoted(only),
             several => list(several),
+        },
+        proxy = match &field.proxy {
+            Some(proxy) => format!("proxy = {}", quoted(proxy)),
+            None => "# proxy = \"http://proxy.example:3128\"".into(),
         },
         learn_hubs = field.learn_hubs,
         hub_ap_title = quoted(&field.hub_ap_title),
@@ -297,6 +303,7 @@ mod tests {
                 "udp://hub:1".parse().unwrap(),
             ],
             learn_hubs: false,
+            proxy: None,
             hub_ap_title: ".9.9".parse().unwrap(),
             deniable_classes: Field::default_floor(),
         });

@@ -10,7 +10,7 @@ use amphikey::Mode;
 use serde::{Deserialize, Deserializer};
 
 use super::listener::overlap;
-use super::{Config, Listener, Network, Role, listener};
+use super::{Config, Listener, Network, Proxy, Role, listener};
 use crate::as_text;
 use crate::endpoint::{Endpoint, EndpointError};
 use crate::name::Name;
@@ -26,6 +26,8 @@ pub struct Tunnel {
     pub listen: SocketAddr,
     /// The plain server, or the serving end.
     pub destination: Destination,
+    /// What a connecting end dials through.
+    pub proxy: Option<Proxy>,
     pub mode: Mode,
     pub end: End,
     pub max_connections: NonZeroU16,
@@ -154,6 +156,10 @@ impl Section {
             name: self.name,
             listen: self.listen,
             destination,
+            proxy: role
+                .proxy()
+                .filter(|_| matches!(end, End::Connect { .. }))
+                .cloned(),
             mode: self.mode.into(),
             end,
             max_connections,

@@ -89,6 +89,14 @@ impl Endpoint {
         Self::stored(&text).map_err(serde::de::Error::custom)
     }
 
+    /// `host:port`.
+    pub fn authority(&self) -> String {
+        match &self.host {
+            Ok(host) => format!("{host}:{}", self.port),
+            Err(text) => format!("{text}:{}", self.port),
+        }
+    }
+
     /// Whether the two differ in their scheme at most.
     pub fn has_address_of(&self, other: &Self) -> bool {
         (&self.host, self.port) == (&other.host, other.port)

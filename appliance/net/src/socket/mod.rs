@@ -3,6 +3,7 @@
 mod datagrams;
 mod dial;
 mod local;
+mod proxy;
 
 use std::io;
 use std::net::SocketAddr;
@@ -15,6 +16,7 @@ pub use self::datagrams::{Datagrams, Sender};
 pub use self::local::{
     TCP_BACKLOG, is_absent, listen_tcp, listen_udp, receive_with_ends, send_back,
 };
+pub use self::proxy::connect_via;
 
 /// The wait after a failed accept, which is mostly a lack of file descriptors.
 pub const ACCEPT_PAUSE: Duration = Duration::from_millis(100);

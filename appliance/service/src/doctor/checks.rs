@@ -8,8 +8,8 @@ use std::path::Path;
 use std::time::Duration;
 
 use amphikey_model::assignment::Assignment;
-use amphikey_model::config::Role;
 use amphikey_model::config::database_url::DatabaseUrl;
+use amphikey_model::config::{Proxy, Role};
 use amphikey_model::evidence::Disk;
 use amphikey_model::policy::Policy;
 use amphikey_model::status::{AddressState, AlarmKind, Hub, Overview};
@@ -278,8 +278,15 @@ fn check_link(node: &Node, hub: &Hub) -> Result<Finding> {
     }
     if !hub.connected {
         let problem = hub.problem.as_deref().unwrap_or("it is being dialled");
+        let text = format!("There has been no link to the hub at {url} since {since}: {problem}.");
+        if problem.contains(Proxy::MENTION) {
+            return Ok(Obstacle::ProxyFails.found(
+                text,
+                "Check `proxy` in amphikey.toml and the login in proxy.secret, and run `amphikey config reload` after a change. The proxy must allow CONNECT to the hub's name and port, and the hub must be running. The gateway keeps trying.",
+            ));
+        }
         return Ok(Obstacle::DeviceOffline.found(
-            format!("There has been no link to the hub at {url} since {since}: {problem}."),
+            text,
             "Check that the hub is running, that this address reaches it, and that the hub lists this gateway as verified. The gateway keeps trying.",
         ));
     }

@@ -66,10 +66,9 @@ pub(super) fn walk(
         Role::Field(field) => {
             path.label(Place::Hub, &field.hub_ap_title);
             let in_use = overview.and_then(|overview| overview.hubs.first());
-            path.label(
-                Place::Link,
-                &in_use.map_or(field.hubs[0].to_string(), |hub| hub.url.clone()),
-            );
+            let url = in_use.map_or(field.hubs[0].to_string(), |hub| hub.url.clone());
+            let via = field.proxy.as_ref().map(|it| format!(" through {it}"));
+            path.label(Place::Link, &(url + &via.unwrap_or_default()));
             let elsewhere = Finding::untested("Only `amphikey doctor` on the hub can test this.");
             path.set(Place::HeadEnd, elsewhere.clone());
             path.set(Place::Hub, elsewhere);

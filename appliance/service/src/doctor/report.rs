@@ -105,6 +105,8 @@ pub enum Obstacle {
     /// The device has rotated its key in what the hub has lost.
     DeviceRotated,
     DeviceOffline,
+    /// The gateway's proxy does not connect it to its hub.
+    ProxyFails,
     LinkSilent,
     MeterUnreachable,
     MeterHangsUp,

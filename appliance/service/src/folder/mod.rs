@@ -3,6 +3,7 @@
 mod database;
 pub(crate) mod hex_list;
 mod key_files;
+mod proxy;
 mod revocations;
 mod secrets;
 mod staging;
@@ -70,6 +71,7 @@ files! {
     pub web_key = "web-key.pem";
     pub(crate) database_mark = "database.mark";
     pub(crate) database_secret = "database.secret";
+    pub(crate) proxy_secret = "proxy.secret";
     pub(crate) evidence = "evidence";
     pub(crate) evidence_age = "evidence-age.json";
     pub(crate) evidence_index = "evidence-index.db";

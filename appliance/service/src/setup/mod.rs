@@ -8,7 +8,7 @@ use std::path::Path;
 use amphikey::{Algorithm, Identity, LinkSecret, PublicKey};
 use amphikey_c1222::default_ap_title;
 use amphikey_model::config::database_url::{DatabaseUrl, Password};
-use amphikey_model::config::{Config, Field, Hub, Limits, Listener, Role, Web};
+use amphikey_model::config::{Config, Field, Hub, Limits, Listener, Proxy, Role, Web};
 use amphikey_model::endpoint::Endpoint;
 use amphikey_model::policy::DEFAULT_POLICY;
 use amphikey_model::random;
@@ -44,6 +44,7 @@ pub enum NewRole {
     Hub(Hub),
     Field {
         hubs: Vec<Endpoint>,
+        proxy: Option<Proxy>,
         hub_key: PublicKey,
         hub_ap_title: Option<ApTitle>,
     },
@@ -88,7 +89,12 @@ impl<R> NewNode<R> {
 
 impl NewRole {
     /// A field gateway of the hub whose [`public_key_file`] is at `path`.
-    pub fn field(hubs: Vec<Endpoint>, path: &Path, hub_ap_title: Option<ApTitle>) -> Result<Self> {
+    pub fn field(
+        hubs: Vec<Endpoint>,
+        proxy: Option<Proxy>,
+        path: &Path,
+        hub_ap_title: Option<ApTitle>,
+    ) -> Result<Self> {
         let text = read_text(path)?;
         let unusable = cannot("use", path);
         let hub_key = PublicKey::from_pem(&text).with_context(unusable)?;
@@ -100,6 +106,7 @@ impl NewRole {
         };
         Ok(Self::Field {
             hubs,
+            proxy,
             hub_key,
             hub_ap_title,
         })
@@ -135,7 +142,8 @@ pub fn init(folder: Folder, new: NewNode) -> Result<Node> {
     require_no_node(&folder)?;
     let database = match &new.role {
         NewRole::Hub(hub) => hub.database.as_ref(),
-        NewRole::Field { hubs, .. } => {
+        NewRole::Field { hubs, proxy, .. } => {
+            (proxy.iter().try_for_each(|_| Proxy::check_hubs(hubs))).map_err(anyhow::Error::msg)?;
             Field::check_hubs(hubs).map_err(anyhow::Error::msg)?;
             None
         }
@@ -149,12 +157,14 @@ pub fn init(folder: Folder, new: NewNode) -> Result<Node> {
         NewRole::Hub(hub) => (Role::Hub(hub), None),
         NewRole::Field {
             hubs,
+            proxy,
             hub_key,
             hub_ap_title,
         } => {
             let field = Field {
                 hubs,
                 learn_hubs: true,
+                proxy,
                 hub_ap_title: hub_ap_title
                     .unwrap_or_else(|| default_ap_title(&hub_key.fingerprint())),
                 deniable_classes: Field::default_floor(),
@@ -188,6 +198,7 @@ pub fn init(folder: Folder, new: NewNode) -> Result<Node> {
         tunnels: Vec::new(),
         limits: Limits::default(),
     };
+    folder.store_proxy_login(config.role.proxy())?;
     folder.write_config(&config.to_commented_toml(), new.database_password.as_ref())?;
     let mut node = Node::acting_for(Actor::local(), folder, config);
     node.registry = Some(registry);

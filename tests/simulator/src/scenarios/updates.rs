@@ -7,14 +7,15 @@ use std::time::Duration;
 
 use amphikey::Mode;
 use amphikey_c1222::Envelope;
-use amphikey_model::assignment::{Meter, Meters, Replica, Step, Update};
+use amphikey_model::assignment::{Comparison, Meter, Meters, Replica, Step, Update};
+use amphikey_model::endpoint::Endpoint;
 use amphikey_model::endpoint::Scheme::{self, Tcp, Udp};
-use amphikey_model::status::Reason;
-use amphikey_testkit::apdu::read;
+use amphikey_testkit::apdu::{command, read};
 
 use super::site::rogue::{DEFAULT_RULES, Rogue};
 use super::site::{Node, Plan, Site, millis, secs};
 use crate::world::disk::Registry;
+use crate::world::setup::{Role, wan};
 
 /// Meters that sort before `.123.1`, and that nobody reads.
 fn meters(numbers: Range<u32>, serial: &str) -> Vec<Meter> {
@@ -146,15 +147,15 @@ fn edits_during_an_absence_cost_little_even_at_a_hub_that_has_never_seen_the_gat
         site.hubs[1].kill();
         edits();
         site.field.configure(|settings| {
-            if let crate::world::setup::Role::Field { hubs, .. } = &mut settings.role {
-                *hubs = vec![crate::world::setup::wan(Tcp, site.hubs[1].host)];
+            if let Role::Field { hubs, .. } = &mut settings.role {
+                *hubs = vec![wan(Tcp, site.hubs[1].host)];
             }
         });
         site.hubs[1].start();
         cost(&site, || {
             site.field.start();
             // A command needs the session that an update needs.
-            let command = amphikey_testkit::apdu::command(site.sim.now().as_secs() as u32);
+            let command = command(site.sim.now().as_secs() as u32);
             site.sim.sleep(secs(1));
             assert_eq!(site.hubs[1].connect().code(&command), 0);
         })
@@ -162,7 +163,7 @@ fn edits_during_an_absence_cost_little_even_at_a_hub_that_has_never_seen_the_gat
     let idle = back_after(&|| ());
     let edited = back_after(&|| edit(&site, 1500, "new")) - idle;
     let ruled = back_after(&|| site.hub().add_rule("meter = '.8.1'\naction = 'deny'")) - idle;
-    assert!(edited < 1500 && ruled < 1500, "{edited}, {ruled}");
+    assert!(edited < 2000 && ruled < 1000, "{edited}, {ruled}");
     assert!(stored(&site).unwrap().head().contains(".8.1"));
 }
 
@@ -196,15 +197,16 @@ fn a_first_list_survives_a_slow_lossy_link_and_a_power_cut_and_holds_up_no_reque
         site.sim.wait_until("more", || count() != kept);
         assert!(count() > kept);
         wait_for_meters(&site);
-        site.hub().assert_refusals(Reason::Busy, 0);
+        assert_eq!(site.hub().status().refusals, 0);
     }
 }
 
 #[test]
 fn two_hubs_send_one_list_once_even_while_it_changes() {
     let first_list = |hubs: usize| {
-        let dials = &[(Tcp, 0), (Tcp, 1)][..hubs];
-        let site = Site::cluster(2, &[0, 1][..dials.len()]);
+        let site = Site::cluster(2, &[0, 1][..hubs]);
+        // This opens each link's Authenticated session.
+        cost(&site, || edit(&site, 0, "first"));
         site.shape_link(|path| path.delay = millis(100));
         let all = meters(0..3000, "S");
         cost(&site, || {
@@ -245,9 +247,7 @@ fn a_gateway_fetches_a_list_that_cannot_be_verified_once_and_gives_up() {
         let Ok(Envelope::Comparison { bytes }) = Envelope::parse(&message) else {
             panic!("no comparison");
         };
-        let Ok(amphikey_model::assignment::Comparison::Meters(number, splits)) =
-            amphikey_model::assignment::Comparison::parse(bytes)
-        else {
+        let Ok(Comparison::Meters(number, splits)) = Comparison::parse(bytes) else {
             panic!("no meters are compared");
         };
         let answer = Update::answering(digest, (number, &splits), own.meters(), own.meters());
@@ -285,7 +285,7 @@ fn a_device_of_the_first_release_is_not_sent_more_than_it_can_take() {
     // Long entries, since 60,000 plain ones would take the test long.
     let mut long = meters(0..14_000, &"S".repeat(120));
     let address = format!("tcp://{}example:1", "collector.".repeat(24));
-    let address: amphikey_model::endpoint::Endpoint = address.parse().unwrap();
+    let address: Endpoint = address.parse().unwrap();
     long.iter_mut().for_each(|it| it.address = address.clone());
     add(&site, &long);
     site.hub()

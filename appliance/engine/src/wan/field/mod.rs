@@ -103,6 +103,10 @@ impl FieldEnd {
     pub fn reload(&mut self, now: Instant, settings: Field, limits: Limits) {
         for link in &mut self.links {
             link.client.set_limits(limits.clone());
+            // No link may stay on a way out that the operator has replaced.
+            if link.is_active() && settings.proxy != self.settings.proxy {
+                link.client.close(now);
+            }
         }
         (self.settings, self.template.limits) = (settings, limits);
         self.list_addresses(now);

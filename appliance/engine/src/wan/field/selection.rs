@@ -4,6 +4,7 @@ use std::time::{Duration, Instant};
 
 use amphikey::Fingerprint;
 use amphikey_c1222::{Client, Envelope, Move};
+use amphikey_model::config::Proxy;
 use amphikey_model::endpoint::Endpoint;
 use anyhow::{Context, Result, bail};
 use rand::rngs::StdRng;
@@ -29,7 +30,12 @@ const MOVE_TIMEOUT: Duration = Duration::from_secs(15);
 impl FieldEnd {
     /// Follows the configured addresses, and those that the hubs have named.
     pub(super) fn list_addresses(&mut self, now: Instant) {
-        let learned = self.learned.iter().filter(|_| self.settings.learn_hubs);
+        let is_in_reach = |url: &&Endpoint| self.settings.proxy.is_none() || Proxy::can_reach(url);
+        let learned = self
+            .learned
+            .iter()
+            .filter(|_| self.settings.learn_hubs)
+            .filter(is_in_reach);
         let urls: Vec<_> = self.settings.hubs.iter().chain(learned).cloned().collect();
         for link in &mut self.links {
             link.is_listed = urls.contains(&link.url);
