@@ -104,7 +104,7 @@ impl Directory {
             return;
         }
 
-        let first_subtree = (meters.iter().find(|it| it.subtree)).map(|it| it.ap_title.clone());
+        let first_subtree = meters.first_subtree().map(|it| it.ap_title.clone());
         let device = Arc::new(Device {
             name: name.clone(),
             first_subtree,

@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Difference, Digest, Edits, HeadPart, MAX_LEN, Meter, Meters};
 use crate::as_text;
+use crate::subtree::lineage;
 
 /// The most meters that one [`Update`] names, so that a request never waits long behind one.
 pub const BATCH: usize = 512;
@@ -212,9 +213,7 @@ impl Update {
 
     /// Adds all that decides where a request to `title` goes: its entry, and those above it.
     pub fn add_route(&mut self, title: &ApTitle, meters: &Meters) {
-        let dotted = title.to_string();
-        let above = dotted.match_indices('.').map(|(at, _)| &dotted[..at]);
-        for title in above.chain([&*dotted]).filter_map(|it| it.parse().ok()) {
+        for title in lineage(title) {
             match meters.get(&title) {
                 Some(meter) => self.put.push(meter.clone()),
                 None => self.remove.push(Title(title)),

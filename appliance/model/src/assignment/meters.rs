@@ -46,6 +46,7 @@ struct Chunk {
     hash: Digest,
     sum: u32,
     json_len: usize,
+    first_subtree: Option<usize>,
 }
 
 #[derive(Clone)]
@@ -87,6 +88,11 @@ impl Meters {
     pub fn get(&self, title: &ApTitle) -> Option<&Meter> {
         let next = self.iter_from(self.count_before(title)).next();
         next.filter(|meter| meter.ap_title == *title)
+    }
+
+    pub fn first_subtree(&self) -> Option<&Meter> {
+        let mut chunks = self.chunks.iter().map(|it| &it.chunk);
+        chunks.find_map(|chunk| Some(&chunk.entries[chunk.first_subtree?].meter))
     }
 
     /// How many meters sort before `title`.
@@ -314,6 +320,7 @@ impl Builder {
             hash: Sha256::digest(hashes.as_flattened()).into(),
             sum: sum_of(&entries),
             json_len: entries.iter().map(|it| usize::from(it.json_len) + 1).sum(),
+            first_subtree: entries.iter().position(|it| it.meter.subtree),
             entries,
         }));
     }

@@ -13,6 +13,7 @@ use amphikey_model::assignment::Meter;
 use amphikey_model::config::{Hub, Role};
 use amphikey_model::endpoint::Endpoint;
 use amphikey_model::subtree::is_head_ends;
+use amphikey_model::title_order::sort_key;
 use amphikey_store::registry::{MeterRow, MeterText};
 use c1222::{ApTitle, BaseOid};
 use jiff::Timestamp;
