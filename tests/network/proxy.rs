@@ -141,7 +141,7 @@ fn a_gateway_links_through_tinyproxy() {
     let (wan, address) = (free_address(LOCALHOST), free_address(LOCALHOST));
     let (mut hub, mut proxy) = (Node::hub(wan, &[]), Node::empty(LOCALHOST));
     let settings = format!(
-        "Listen 127.0.0.1\nPort {}\nConnectPort {}\nBasicAuth {}\n",
+        "Listen 127.0.0.1\nPort {}\nLogLevel Critical\nConnectPort {}\nBasicAuth {}\n",
         address.port(),
         wan.port(),
         LOGIN.replace(':', " ")

@@ -1,8 +1,6 @@
 //! One gateway with as many meters as it may have. With `--nocapture`, this prints the figures in
 //! `docs/reference/performance.md`.
 
-use std::time::Duration;
-
 use amphikey_testkit::apdu;
 
 use crate::support::foreign::Peer;
@@ -22,7 +20,7 @@ fn serial_on(field: &Node, ap_title: &str) -> Option<String> {
 fn an_edit_to_one_of_100_000_meters_costs_under_2_kb() {
     let meter = Peer::obliging();
     let (proxy, pair) = Proxy::with_pair("udp", LOCALHOST, &[]);
-    let mut pair = pair.start_with(&meter);
+    let pair = pair.start_with(&meter);
     let cost = |work: &mut dyn FnMut()| {
         let before = proxy.recording().len();
         work();
@@ -73,52 +71,4 @@ fn an_edit_to_one_of_100_000_meters_costs_under_2_kb() {
         &meter.url(),
     ];
     pair.hub.run(&one_more).assert_fails(1, "has 100000 meters");
-    // MEASURE
-    println!(
-        "rss hub {:?} field {:?} hwm {:?} {:?}",
-        pair.hub.memory("VmRSS"),
-        pair.field.memory("VmRSS"),
-        pair.hub.memory("VmHWM"),
-        pair.field.memory("VmHWM")
-    );
-    pair.field.signal(rustix::process::Signal::TERM);
-    pair.field.wait_for_exit();
-    (pair
-        .hub
-        .run(&["meter", "update", ".9.51000", "--serial", "newer"]))
-    .success();
-    let before = proxy.recording().len();
-    pair.field.start();
-    eventually("x", || {
-        pair.field
-            .log()
-            .matches("has sent 100000")
-            .count()
-            .gt(&2)
-            .then_some(())
-    });
-    std::thread::sleep(Duration::from_secs(2));
-    println!(
-        "{:?}",
-        Vec::from_iter(
-            proxy
-                .recording()
-                .into_iter()
-                .skip(before)
-                .map(|(_, a)| a.len())
-                .rev()
-                .take(30)
-        )
-    );
-    println!("{}", pair.field.log());
-    for (node, args) in [
-        (&pair.hub, &["meter", "list"][..]),
-        (&pair.field, &["meter", "list"]),
-        (&pair.hub, &["device", "show", DEVICE]),
-        (&pair.field, &["doctor"]),
-    ] {
-        let t = std::time::Instant::now();
-        let out = node.run(args);
-        println!("{args:?} {:?} {}", t.elapsed(), out.stdout.lines().count());
-    }
 }
