@@ -71,3 +71,53 @@ impl Tables<'_> {
         Ok(self.assigned_meters_from("", i32::MAX as usize)?.into())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::super::Registry;
+    use super::*;
+
+    fn whole(ports: &[u16]) -> String {
+        let meter =
+            |(n, port)| format!(r#"{{"ap_title":"2.9.{n}","address":"tcp://192.0.2.7:{port}"}}"#);
+        let meters = Vec::from_iter(ports.iter().enumerate().map(meter)).join(",");
+        format!(r#"{{"version":1,"device":"d","base_oid":"2.9","rules":[],"meters":[{meters}]}}"#)
+    }
+
+    #[test]
+    fn an_edit_writes_one_row_and_an_old_or_damaged_copy_is_replaced() -> Result<()> {
+        let folder = tempfile::tempdir()?;
+        let mut registry = Registry::create(&folder.path().join("registry.db"))?;
+        let [first, old, new] = [&[1, 1, 1, 1][..], &[1, 2, 1], &[1, 2, 3]].map(whole);
+        let updated = |json: &str| {
+            let it = Replica::parse_whole(json.as_bytes()).unwrap();
+            Replica::from_parts(it.head().clone(), it.meters().clone(), None)
+        };
+        let (old, new) = (updated(&old), updated(&new));
+        registry.write(|tables| {
+            let loaded = || anyhow::Ok(tables.replica()?.unwrap().digest());
+            // As the first release stored it.
+            tables.run(
+                "INSERT INTO assignment (id, body) VALUES (1, ?)",
+                [first.as_bytes()],
+            )?;
+            let first = Replica::parse_whole(first.as_bytes())?;
+            assert_eq!(loaded()?, first.digest());
+            tables.store_replica(&first, None)?;
+            assert_eq!(loaded()?, first.digest());
+            tables.store_replica(&old, None)?;
+            assert_eq!(loaded()?, old.digest());
+
+            let written = || tables.number::<u32>("SELECT total_changes()", []);
+            let before = written()?;
+            tables.store_replica(&new, Some(&old))?;
+            assert_eq!((loaded()?, written()? - before), (new.digest(), 1));
+
+            tables.run("INSERT INTO assigned_meters VALUES ('A', x'00')", [])?;
+            assert!(loaded().is_err());
+            tables.store_replica(&new, None)?;
+            assert_eq!(loaded()?, new.digest());
+            Ok(())
+        })
+    }
+}

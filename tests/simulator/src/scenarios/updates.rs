@@ -10,7 +10,7 @@ use amphikey_c1222::Envelope;
 use amphikey_model::assignment::{Comparison, Meter, Meters, Replica, Step, Update};
 use amphikey_model::endpoint::Endpoint;
 use amphikey_model::endpoint::Scheme::{self, Tcp, Udp};
-use amphikey_testkit::apdu::{command, read};
+use amphikey_testkit::apdu::{METER, command, read, report};
 
 use super::site::rogue::{DEFAULT_RULES, Rogue};
 use super::site::{Node, Plan, Site, millis, secs};
@@ -199,6 +199,19 @@ fn a_first_list_survives_a_slow_lossy_link_and_a_power_cut_and_holds_up_no_reque
         wait_for_meters(&site);
         assert_eq!(site.hub().status().refusals, 0);
     }
+}
+
+#[test]
+fn a_meter_may_speak_before_its_entry_has_arrived() {
+    let site = Plan::PAIR.build();
+    add(&site, &meters(0..2000, "S"));
+    site.shape_link(|path| path.delay = millis(300));
+    site.hub().start();
+    site.field.start();
+    site.sim.wait_for("the rules", || stored(&site));
+    let meter = site.field.connect();
+    meter.send(&report(METER, 1));
+    assert_eq!(site.head_end.wait_for(1), [report(METER, 1)]);
 }
 
 #[test]

@@ -270,6 +270,12 @@ impl FieldEnd {
         }
 
         self.end_fetch(now, wanted);
+        // A hub says nothing if what we have is right after all, as when an edit was undone.
+        let is_settled = |link: &Uplink| link.is_up() && now - link.since >= ANSWER_TIMEOUT;
+        if self.links.iter().any(is_settled) && !self.links.iter().any(offers_it) {
+            let revision = self.held.and_then(|held| held.revision);
+            return self.hold(now, own.digest(), revision);
+        }
         let is_source = |link: &Uplink| offers_it(link) && link.pushed.abandoned != Some(wanted);
         if self.fetch.is_none() {
             let opening = opening.filter(|(index, _)| is_source(&self.links[*index]));
