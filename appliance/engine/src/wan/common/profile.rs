@@ -9,7 +9,7 @@ use crate::expiry::PeerClock;
 use crate::time::Uptime;
 
 /// Each feature of this release, with what an operator should know of a device that lacks it.
-const FEATURES: [(Features, &str); 5] = [
+const FEATURES: [(Features, &str); 6] = [
     (
         Features::STAMPS,
         "stamps: its commands do not expire, it signs and stores encrypted readings, and passwords in its commands are stored",
