@@ -365,7 +365,8 @@ impl fmt::Display for Rule {
             write!(f, " {name:?}, {limit}")?;
         }
         if let Some(reads) = &self.reads {
-            write!(f, ", encrypted reads {reads}")?;
+            let except = if reads.are_counted() { "" } else { "except " };
+            write!(f, ", {except}encrypted reads {reads}")?;
         }
         if let Some(exceptions) = self.exceptions_in_words() {
             write!(f, ", except {exceptions}")?;
