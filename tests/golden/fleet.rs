@@ -7,6 +7,7 @@ use data_encoding::BASE32_NOPAD;
 use serde::{Deserialize, Serialize};
 
 use super::{golden, text};
+use crate::support::apdu;
 use crate::support::api::{Api, Reply};
 use crate::support::browser::{Browser, prefilled};
 use crate::support::node::{DEVICE, Node};
@@ -79,6 +80,12 @@ pub fn populate(hub: &Node) -> Credentials {
     hub.wait_for_a_read();
     // This has the hub store what it has observed.
     assert!(run(&["policy", "report"]).contains("would be refused"));
+    hub.add_rule(
+        "action = 'brake'\nname = 'golden'\ncalling = '.77'\nmax_meters = 9\nminutes = 60",
+    );
+    let write = apdu::epsem(0x80, &[&apdu::write(b"counted")]);
+    let counted = apdu::message(apdu::METER, &[77], 77, &write);
+    assert_eq!(hub.connect().code(&counted), 0);
     let api_token = run(&["api-token", "create", "billing", "--role", "viewer"]);
     run(&["user", "add", "admin"]);
     let mut admin = Browser::stranger(hub);
@@ -120,6 +127,7 @@ pub fn assert_populated(hub: &Node, version: u32) {
     assert_eq!(usage["has_own_budget"], version >= 2);
     if version >= 2 {
         assert_eq!(usage["budget_megabytes"], 250);
+        assert_eq!(hub.json(&["brake", "list"])[0]["counted"], 1);
         let added = hub.json(&[
             "audit",
             "list",

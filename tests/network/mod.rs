@@ -1,5 +1,6 @@
 //! A real metering network: collectors, changing addresses, storms and broadcasts.
 
+mod brake;
 mod collectors;
 mod observe;
 mod outbox;
