@@ -172,8 +172,8 @@ impl BrakeStatus {
     pub fn outcome_of_lift(&self) -> String {
         match (&self.approval, &self.job) {
             (Some(first), _) => format!(
-                "Your approval is recorded. Another operator must give the same by {}.",
-                first.until
+                "Your approval is recorded. Another operator must give the same by {} UTC.",
+                first.until.strftime("%H:%M")
             ),
             (None, Some(RunningJob { job, until })) => {
                 format!("The brake lets {job} through, until {until}.")

@@ -186,9 +186,9 @@ impl<'a> Tally<'a> {
         };
         let origins = origins
             .iter()
-            .map(|(origin, count)| format!(", {count} from {origin}"));
+            .map(|(origin, count)| format!("; {count} from {origin}"));
         format!(
-            "a command to {meters} from {} went past {limit}; the count was {}{}",
+            "a command to {meters} from {} went past {limit}, with {} already counted{}",
             claim.origin,
             self.state.counted,
             origins.collect::<String>()
