@@ -21,6 +21,13 @@ fn command(number: u16) -> Vec<u8> {
     encrypted(&apdu::request(&meter, number.into(), &apdu::write(b"open")))
 }
 
+/// Only the commands are encrypted. Reads are not, nor is a gateway's own Identify.
+fn commands_at(meters: &Peer) -> Vec<Vec<u8>> {
+    let mut received = meters.received();
+    received.retain(|it| apdu::epsem_of(it)[0] & 0x0c != 0);
+    received
+}
+
 fn add_subtree(hub: &Node, meters: &Peer) {
     let add = format!(
         "meter add .123 --subtree --device {DEVICE} --address {}",
@@ -134,9 +141,7 @@ fn one_person_cannot_lift_a_brake_or_get_round_it_and_two_can() {
     };
     assert_eq!([lift("0"), lift("1")], [409, 303]);
     assert_eq!(head_end.code(&command(204)), 0);
-    let commands = meters.received().into_iter();
-    let commands = commands.filter(|it| apdu::epsem_of(it)[0] & 0x0c != 0);
-    assert_eq!(commands.count(), 4);
+    assert_eq!(commands_at(&meters).len(), 4);
     for (action, actor) in [("brake.trip", "node"), ("brake.lift", "user:operator")] {
         assert_eq!(hub.audited(action)[0]["actor"], actor);
     }
@@ -198,9 +203,8 @@ fn five_thousand_encrypted_commands_at_three_hubs_reach_no_more_than_the_limit()
                 .map(|_| apdu::service(&flow.next().unwrap())[0]),
         );
     }
-    let received = meters.received();
-    let commands = received.iter().filter(|it| **it != apdu::read(1));
-    let reached = BTreeSet::from_iter(commands.map(|it| apdu::element(it, 0xa2))).len();
+    let commands = commands_at(&meters);
+    let reached = BTreeSet::from_iter(commands.iter().map(|it| apdu::element(it, 0xa2))).len();
     let refused = codes.iter().filter(|code| **code == ISC).count();
     println!("{reached} meters were reached, and {refused} commands refused");
     assert!(reached <= 100 && refused > 0);
