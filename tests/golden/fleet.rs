@@ -75,6 +75,8 @@ pub fn populate(hub: &Node) -> Credentials {
     hub.add_meter(".123.8", "pole-8", "udp://192.0.2.8:1153");
     hub.add_meter(".123.9", "pole-8", "udp://192.0.2.9:1153");
     run(&["meter", "remove", ".123.9"]);
+    let collector = ["--device", "pole-8", "--address", "tcp://192.0.2.7:1153"];
+    run(&[&["meter", "add", ".122", "--subtree"], &collector[..]].concat());
     hub.add_rule("device = \"pole-8\"\naction = \"deny\"\nreason = \"a golden rule\"");
     hub.add_rule("meter = \".123\"\naction = \"deny\"\nobserve = true");
     hub.wait_for_a_read();

@@ -6,4 +6,5 @@ mod observe;
 mod outbox;
 mod proxy;
 mod simulate;
+mod subtrees;
 mod updates;

@@ -184,3 +184,30 @@ pub fn service(apdu: &[u8]) -> &[u8] {
     // The control byte stands where a tag would.
     content(epsem_of(apdu))
 }
+
+/// The register service of an end device that takes TCP. An empty `title` asks for one.
+pub fn register(title: &[u8], native_address: &[u8]) -> Vec<u8> {
+    let address = [&[native_address.len() as u8], native_address].concat();
+    let (kind, no_serial, period) = ([0x27, 0x20, 0xc0, 0, 0, 0, 0], [0x0d, 0], [0, 0x0e, 0x10]);
+    [&kind[..], &tlv(0x0d, title), &no_serial, &address, &period].concat()
+}
+
+/// From a meter to the head-end, in cleartext.
+pub fn from_meter(meter: &[u8], id: u32, service: &[u8]) -> Vec<u8> {
+    message(HEAD_END, meter, id, &epsem(0x80, &[service]))
+}
+
+/// A master relay's acceptance of a registration.
+pub fn registered(title: &[u8]) -> Vec<u8> {
+    [OK, &tlv(0x0d, title), &[0, 0, 0, 0x0e, 0x10, 0xc0]].concat()
+}
+
+/// The APDU less one of its elements.
+pub fn without(apdu: &[u8], tag: u8) -> Vec<u8> {
+    let (mut rest, mut kept) = (content(apdu), Vec::new());
+    while let Some((header, len)) = sizes(rest) {
+        let element = rest.split_off(..header + len).unwrap();
+        kept.extend(element.iter().filter(|_| element[0] != tag));
+    }
+    tlv(0x60, &kept)
+}

@@ -15,13 +15,14 @@ use crate::runner::{Job, Round, Runner};
 const PAUSE_DIVISOR: u32 = 4;
 const MIN_PAUSE: Duration = Duration::from_millis(500);
 const MAX_PAUSE: Duration = Duration::from_secs(30);
+/// A storm is over once nothing has come for this long after a pause.
+const CALM: Duration = Duration::from_secs(5);
 const RETRY: Duration = Duration::from_secs(5);
 
 pub struct RegistrationWriter {
     node: Node,
     follower: Runner<RegistryFollower>,
     unstored: Registrations,
-    /// Since when each pause has ended with more to write.
     storm_since: Option<Instant>,
     write_at: Instant,
     has_failed: bool,
@@ -45,9 +46,9 @@ impl Job for RegistrationWriter {
             return Round::Done(self.write_at - now);
         }
         if self.unstored.is_empty() {
-            self.storm_since = None;
             return Round::Done(Duration::MAX);
         }
+        self.storm_since.take_if(|_| now - self.write_at >= CALM);
         let lasted = now - *self.storm_since.get_or_insert(now);
         let pause = match self.write() {
             true => (lasted / PAUSE_DIVISOR).clamp(MIN_PAUSE, MAX_PAUSE),

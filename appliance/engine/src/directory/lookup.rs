@@ -53,6 +53,13 @@ impl Device {
         lineage(title).filter_map(|title| self.meter(&title))
     }
 
+    /// Its own entries strictly below a title, in order.
+    pub fn entries_below(&self, title: &ApTitle) -> impl Iterator<Item = &Meter> {
+        let from = self.meters.iter_from(self.meters.count_before(title));
+        from.take_while(|it| it.ap_title.is_within(title))
+            .filter(move |it| it.ap_title != *title)
+    }
+
     /// The nearest of its subtrees that a title lies in, or is the root of.
     pub fn subtree_around(&self, title: &ApTitle) -> Option<&Meter> {
         self.first_subtree.as_ref()?;

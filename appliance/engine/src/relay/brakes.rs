@@ -307,14 +307,21 @@ fn reach_of<'a>(
         return reaches;
     }
     let calling = (message.apdu.calling_ap_title).map(|title| cx.directory.absolute(title));
-    let called = cx.meter_of(message);
+    let called = (message.apdu.called_ap_title).map(|title| cx.directory.absolute(title));
     for recipient in recipients {
         // A rule may name only the branch of a meter that the message is for.
         let is_branch =
             |it: &&ApTitle| !recipient.is_unknown_subtree && it.is_within(recipient.meter);
+        let title = called.as_ref().filter(is_branch).unwrap_or(recipient.meter);
+        // What was adopted on an encrypted message may be a relay, and its branches meters.
+        let device = cx.directory.device_named(recipient.device);
+        let counted = match device.and_then(|it| it.subtree_around(title)) {
+            Some(_) => title,
+            None => recipient.meter,
+        };
         let subject = Subject {
             device: Some(recipient.device),
-            meter: called.as_ref().filter(is_branch).or(Some(recipient.meter)),
+            meter: Some(title),
             calling: calling.as_ref(),
             key_id: message.key_id(),
             hides_key: message.hides_key(),
@@ -328,7 +335,7 @@ fn reach_of<'a>(
             if recipient.is_unknown_subtree || reach.meters.len() >= MAX_CLAIMED_METERS {
                 reach.is_unbounded = true;
             } else {
-                reach.meters.insert(recipient.meter.clone());
+                reach.meters.insert(counted.clone());
             }
         }
     }

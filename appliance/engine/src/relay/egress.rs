@@ -105,7 +105,6 @@ impl Relay {
         let sender = directory.device_of_peer(&peer);
         if direction == Direction::FromMeter {
             self.meters.check_sender(&peer, message, cx)?;
-            self.loops.note_passed(message, cx);
         }
         let keys = |device: &_| cx.rule_keys(device);
         let classified = classify_from(
@@ -153,6 +152,7 @@ impl Relay {
         };
         cx.observe_request(direction, passing, |cx| cx.wan.address_of(&peer));
 
+        self.loops.note_passed(message, cx);
         Ok((classified, address))
     }
 

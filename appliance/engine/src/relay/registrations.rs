@@ -196,6 +196,15 @@ impl Relay {
             .map(|subtree| self.addresses.of(&subtree.ap_title, subtree));
         let current = self.addresses.of(meter, entry.meter);
         let address = address_after(source, stated, current, collector);
+        // A branch with an entry of its own moves too, unless it is somewhere else.
+        let has_moved = address != *current && !entry.meter.subtree;
+        let branches = (entry.device.entries_below(meter))
+            .take_while(|_| has_moved)
+            .filter(|it| !it.subtree && self.addresses.of(&it.ap_title, it) == current);
+        for branch in Vec::from_iter(branches) {
+            self.addresses
+                .learn(hub, &branch.ap_title, address.clone(), cx);
+        }
         self.addresses.learn(hub, meter, address, cx);
     }
 }

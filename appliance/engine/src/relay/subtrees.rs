@@ -18,6 +18,9 @@ pub struct LoopGuard(RecentSet);
 
 impl LoopGuard {
     pub fn note_passed(&mut self, message: &Inspected<'_>, cx: &Context<'_>) {
+        if cx.entering == Direction::FromMeter {
+            return;
+        }
         let is_in_subtree = |(called, _): &(ApTitle, u32)| {
             (cx.directory.entry_of(called)).is_some_and(|it| it.is_subtree_above(called))
         };

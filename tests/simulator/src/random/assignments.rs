@@ -42,15 +42,16 @@ pub fn check_agreement(fleet: &Fleet, world: &mut World) {
         .iter()
         .filter(|it| !fleet.revoked.contains(it))
     {
-        let (name, devices) = (
-            device_name(*gateway),
-            &world.node(fleet.hubs[0]).disk.registry.devices,
-        );
-        let device = devices.iter().find(|it| it.name.as_str() == name).unwrap();
-        let wanted = Meters::from(device.meters.clone()).hash();
-        while (world.node(*gateway).disk.assignment.as_ref())
-            .is_none_or(|it| it.meters().hash() != wanted)
-        {
+        let name = device_name(*gateway);
+        // A registration that was kept may still change the hub's list.
+        let agrees = |world: &World| {
+            let devices = &world.nodes[fleet.hubs[0].0].disk.registry.devices;
+            let device = devices.iter().find(|it| it.name.as_str() == name).unwrap();
+            let wanted = Meters::from(device.meters.clone()).hash();
+            let stored = world.nodes[gateway.0].disk.assignment.as_ref();
+            stored.is_some_and(|it| it.meters().hash() == wanted)
+        };
+        while !agrees(world) {
             assert!(
                 world.now() < deadline,
                 "{name} keeps other meters than its hub's"

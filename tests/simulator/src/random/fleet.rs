@@ -70,6 +70,7 @@ impl Fleet {
             fleet.add_gateway(number, dialled, world, rng);
         }
 
+        super::subtrees::nest(&fleet, world);
         for link in &fleet.links {
             let delay = millis(rng, 1..MAX_DELAY_MILLIS);
             world.network.shape(*link, |path| path.delay = delay);

@@ -5,6 +5,7 @@
 mod assignments;
 mod faults;
 mod fleet;
+mod subtrees;
 mod traffic;
 
 use std::collections::BTreeMap;
@@ -21,6 +22,7 @@ use strum::IntoEnumIterator;
 
 use self::faults::Fault;
 use self::fleet::Fleet;
+use self::subtrees::Claim;
 use self::traffic::{Message, Traffic};
 use crate::world::setup::OBSERVED_POLICY;
 use crate::world::trace::{self, Seen, Trace};
@@ -33,6 +35,7 @@ enum Step {
     Begin(Fault, Duration),
     End(Fault),
     Send(Message),
+    Claim(Claim),
     /// A UDP head-end repeats the message with this id, unless it has an answer.
     Retry(u32),
 }
@@ -54,6 +57,7 @@ fn plan(fleet: &Fleet, rng: &mut Rng) -> Vec<(Duration, Step)> {
         let before = start.saturating_sub(millis(rng, 0..40));
         let during = start + length.mul_f64(rng.random());
         let after = start + length + millis(rng, 0..300);
+        steps.push((during, Step::Claim(Claim::choose(fleet, rng))));
         for mut time in [before, during, after] {
             for _ in 0..rng.random_range(0..=2) {
                 id += 1;
@@ -102,6 +106,7 @@ fn run(seed: u64) -> Trace {
             Step::Begin(fault, length) => fault.begin(length, &mut fleet, &mut world),
             Step::End(fault) => fault.end(&fleet, &mut world),
             Step::Send(message) => traffic.send(&message, &mut world),
+            Step::Claim(claim) => claim.send(&mut world),
             Step::Retry(id) => traffic.retry(id, &mut world),
         }
     }

@@ -12,6 +12,7 @@ pub mod node;
 pub mod promises;
 mod registrations;
 pub mod setup;
+mod territories;
 pub mod trace;
 
 use std::time::Duration;
@@ -35,6 +36,7 @@ use self::network::{Host, Network, Packet, Socket};
 use self::node::{Event, Node};
 use self::promises::{Promises, Run, is_command};
 use self::setup::{IDENTITIES, POLICY, Role, Settings};
+use self::territories::Territories;
 
 pub type Rng = rand::rngs::StdRng;
 
@@ -55,6 +57,7 @@ pub struct World {
     pub promises: Option<Promises>,
     /// Only in random runs, where no two messages are alike.
     pub alarms: Option<Alarms>,
+    pub territories: Territories,
     auditor: Auditor,
     pub brakes: Brakes,
     rng: Rng,
@@ -75,6 +78,7 @@ impl World {
             stations: vec![Station::new(None)],
             promises: Some(Promises::default()),
             alarms: None,
+            territories: Territories::default(),
             auditor: Auditor::default(),
             brakes: Brakes::default(),
             rng,
@@ -140,6 +144,7 @@ impl World {
                 identity,
                 role,
                 limits,
+                head_ends: Vec::new(),
             },
             disk: Disk::default(),
             skew: Default::default(),
@@ -286,6 +291,12 @@ impl World {
                 }
             }
         }
+        if let Some(gateway) = gateway {
+            let apdus = take_apdus(&mut bytes.to_vec());
+            apdus
+                .iter()
+                .for_each(|apdu| self.territories.meter_sent(gateway, apdu));
+        }
         self.network.send(socket, bytes.to_vec());
     }
 
@@ -332,7 +343,7 @@ impl World {
         let node = &mut self.nodes[host.0];
         let requests = node.step(&mut self.network);
         if let Some(alarms) = self.alarms.as_mut().filter(|_| !node.is_hub()) {
-            for apdu in requests {
+            for apdu in (requests.into_iter()).filter(|it| !self.territories.is_foreign(host, it)) {
                 alarms.taken(self.network.now, host, apdu);
             }
         }
@@ -382,6 +393,7 @@ impl World {
         if let Some(alarms) = self.alarms.as_mut().filter(|_| gateway.is_none()) {
             alarms.arrived(now, hub, apdu, hubs);
         }
+        self.territories.received(gateway, apdu);
         let Some(promises) = &mut self.promises else {
             return;
         };

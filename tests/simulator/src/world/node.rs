@@ -225,6 +225,12 @@ impl Node {
 
 impl Process {
     pub fn post(&mut self, at: Duration, event: Event) {
+        // Each holds the whole registry, so an older one must not come after a newer.
+        let is_changes = |event: &Event| matches!(event, Event::Input(Input::Changes(_)));
+        if is_changes(&event) {
+            self.inbox
+                .retain(|older| older.0 <= at || !is_changes(&older.1));
+        }
         let place = self.inbox.partition_point(|earlier| earlier.0 <= at);
         self.inbox.insert(place, (at, event));
         self.next_wakeup = self.next_wakeup.min(at);
@@ -287,7 +293,16 @@ impl Process {
                 }
                 Action::Brakes(task) => self.brake_tasks.push(task),
                 Action::Outbox(pages) => self.post(time + DISK_TIME, Event::WriteOutbox(pages)),
-                Action::Keys(task) => self.post(time + DISK_TIME, Event::WriteKeys(task)),
+                Action::Keys(task) => {
+                    // As in the daemon, an assignment replaces one that waits for the disk.
+                    let is_assignment = |it: &KeyTask| matches!(it, KeyTask::StoreAssignment(..));
+                    if is_assignment(&task) {
+                        self.inbox.retain(
+                            |it| !matches!(&it.1, Event::WriteKeys(old) if is_assignment(old)),
+                        );
+                    }
+                    self.post(time + DISK_TIME, Event::WriteKeys(task));
+                }
                 Action::Registration(it) => self.registrations.push(*it),
                 // These matter to enrolment, rotation and `doctor`, which are not simulated.
                 Action::Registry(_) | Action::EchoReply(_) => {}

@@ -1,4 +1,4 @@
-//! The five promises. They are judged by what head-ends and meters send and receive, and by what
+//! The promises about commands and revocations. They are judged by what head-ends and meters send and receive, and by what
 //! the disks hold durably. No engine is asked.
 
 use std::collections::HashMap;

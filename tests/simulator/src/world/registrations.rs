@@ -9,6 +9,7 @@ use amphikey_model::registration::Registration;
 use super::World;
 use super::disk::Registry;
 use super::network::Host;
+use super::trace::{self, Seen};
 
 /// Long enough for a read to come between a registration and the new assignment.
 const WRITE_TIME: Duration = Duration::from_millis(500);
@@ -24,11 +25,8 @@ impl World {
         if registrations.is_empty() {
             return;
         }
-        let hubs = match node.disk.registry.revision {
-            Some(_) => self.hubs(),
-            None => vec![hub],
-        };
-        self.change_registries(&hubs, WRITE_TIME, |registry| {
+        trace::count(Seen::MeterAdopted);
+        self.change_registries(&self.hubs(), WRITE_TIME, |registry| {
             registrations.iter().for_each(|it| store(registry, it));
         });
     }

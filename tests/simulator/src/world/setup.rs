@@ -55,6 +55,8 @@ pub struct Settings {
     pub role: Role,
     /// The lines of `[limits]`.
     pub limits: String,
+    /// On a hub, its `head_end_ap_titles`.
+    pub head_ends: Vec<&'static str>,
 }
 
 pub enum Role {
@@ -72,9 +74,10 @@ impl Settings {
         let own_title = default_ap_title(&self.identity.fingerprint());
         let role = match &self.role {
             Role::Hub => format!(
-                "ap_title = '{own_title}'\n[hub]\nwan = '{}'\nhead_end = 'tcp://{}'",
+                "ap_title = '{own_title}'\n[hub]\nwan = '{}'\nhead_end = 'tcp://{}'\nhead_end_ap_titles = {:?}",
                 host.port(WAN_PORT),
                 HEAD_END.port(lan::PORT),
+                self.head_ends,
             ),
             Role::Field {
                 hubs,

@@ -61,9 +61,10 @@ fn check(cx: &mut Context<'_>) -> Result<Reply> {
 }
 
 fn read(cx: &mut Context<'_>) -> Result<Reply> {
+    let meter = cx.optional("below")?.unwrap_or(cx.required("ap_title")?);
     let probe = Probe {
         table: Some(cx.required::<Table>("table")?.0),
-        ..Probe::of(cx.required("ap_title")?)
+        ..Probe::of(meter)
     };
     let credentials = TypedCredentials {
         key: cx.text("key"),

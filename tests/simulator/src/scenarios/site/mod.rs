@@ -141,6 +141,21 @@ pub fn add_meter(field: &Node, number: u8, scheme: Scheme) -> Peer {
     Peer::new(&field.sim, meter)
 }
 
+/// A station that answers `ok`, and stands for this meter or subtree.
+pub fn give(field: &Node, arcs: &[u8], subtree: bool) -> Peer {
+    let station = add_host(field);
+    let address = Endpoint::new(Scheme::Tcp, station.host.port(lan::PORT));
+    field.sim.world().give(field.host, arcs, subtree, address);
+    field.sim.sleep(secs(1));
+    station
+}
+
+/// A station behind a gateway that no hub is told of.
+pub fn add_host(field: &Node) -> Peer {
+    let host = field.sim.world().add_meter(field.host);
+    Peer::new(&field.sim, host)
+}
+
 impl Site {
     /// One hub, running.
     pub fn pair() -> Self {
