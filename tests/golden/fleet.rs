@@ -78,16 +78,16 @@ pub fn populate(hub: &Node) -> Credentials {
     let collector = ["--device", "pole-8", "--address", "tcp://192.0.2.7:1153"];
     run(&[&["meter", "add", ".122", "--subtree"], &collector[..]].concat());
     hub.add_rule("device = \"pole-8\"\naction = \"deny\"\nreason = \"a golden rule\"");
-    hub.add_rule("meter = \".123\"\naction = \"deny\"\nobserve = true");
-    hub.wait_for_a_read();
-    // This has the hub store what it has observed.
-    assert!(run(&["policy", "report"]).contains("would be refused"));
     hub.add_rule(
         "action = 'brake'\nname = 'golden'\ncalling = '.77'\nmax_meters = 9\nminutes = 60",
     );
     let write = apdu::epsem(0x80, &[&apdu::write(b"counted")]);
     let counted = apdu::message(apdu::METER, &[77], 77, &write);
     assert_eq!(hub.connect().code(&counted), 0);
+    hub.add_rule("meter = \".123\"\naction = \"deny\"\nobserve = true");
+    hub.wait_for_a_read();
+    // This has the hub store what it has observed.
+    assert!(run(&["policy", "report"]).contains("would be refused"));
     let api_token = run(&["api-token", "create", "billing", "--role", "viewer"]);
     run(&["user", "add", "admin"]);
     let mut admin = Browser::stranger(hub);
