@@ -180,6 +180,11 @@ impl Engine {
             if let Some(task) = self.relay.brakes.tasks.pop_front() {
                 return Some(Action::Brakes(task));
             }
+            if self.relay.may_let_out() {
+                self.with_relay(Relay::let_out_due);
+                self.settle(self.time.instant);
+                continue;
+            }
             if !self.relay.may_write() {
                 return None;
             }

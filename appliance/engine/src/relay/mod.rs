@@ -36,6 +36,7 @@ mod logons;
 mod matching;
 mod observe;
 mod obstacles;
+mod pacing;
 mod passing;
 mod pending;
 mod pins;
@@ -80,6 +81,7 @@ pub use self::forward_to_hub::SESSION_GRACE;
 use self::forwarded_flows::ForwardedFlows;
 use self::kept::Callers;
 use self::lanes::{Lane, LaneId, Lanes};
+use self::pacing::Pacing;
 pub use self::passing::PassingState;
 use self::pending::PendingRequests;
 use self::pins::Pins;
@@ -96,6 +98,7 @@ use crate::sockets::ConnectionId;
 pub struct Relay {
     connections: Connections,
     waiting: WaitingRequests,
+    pacing: Pacing,
     pending: PendingRequests,
     sender: Sender,
     /// The connections on which a meter waits for the answer to a kept message.
@@ -191,6 +194,7 @@ impl Relay {
 
     pub fn tick(&mut self, cx: &mut Context<'_>) {
         self.expire_requests(cx);
+        self.tick_pacing(cx);
         self.assemblies.expire(cx.now);
         self.registrations.expire(cx.now);
         self.addresses.tick(cx);

@@ -72,11 +72,26 @@ pub struct PendingRequests {
     by_deadline: BTreeSet<(Instant, Ticket)>,
     /// For each flow, meter and invocation id, the latest request, if it has an [`Identity`].
     latest: BTreeMap<(ConnectionId, ApTitle, u32), Ticket>,
+    /// While a burst is paced, the peer, flow and meter of each request that has ended.
+    ended: Vec<(Fingerprint, ConnectionId, ApTitle)>,
+    is_watched: bool,
 }
 
 impl PendingRequests {
     pub fn len(&self) -> usize {
         self.by_ticket.len()
+    }
+
+    pub fn watch(&mut self, is_watched: bool) {
+        self.is_watched = is_watched;
+    }
+
+    pub fn has_ended(&self) -> bool {
+        !self.ended.is_empty()
+    }
+
+    pub fn take_ended(&mut self) -> Vec<(Fingerprint, ConnectionId, ApTitle)> {
+        std::mem::take(&mut self.ended)
     }
 
     /// When each request that was forwarded to another hub had arrived.
@@ -138,6 +153,9 @@ impl PendingRequests {
         let name = (ticket.flow, pending.meter.clone(), pending.invocation_id);
         if self.latest.get(&name) == Some(&ticket) {
             self.latest.remove(&name);
+        }
+        if self.is_watched {
+            self.ended.push((pending.peer, ticket.flow, name.1));
         }
         Some(pending)
     }

@@ -76,7 +76,7 @@ impl Relay {
         let intake = self.intake_of(id, Some(progress.serial), whole, cx);
         for piece in pieces {
             if let Ok(piece) = Inspected::new(piece, piece.len()) {
-                self.forward_request(intake, &piece, cx);
+                self.pace_request(intake, &piece, cx);
             }
         }
     }

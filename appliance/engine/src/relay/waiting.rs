@@ -44,8 +44,7 @@ pub struct WaitingRequests {
 impl WaitingRequests {
     /// Returns false if a limit is reached.
     pub fn push(&mut self, peer: Fingerprint, waiting: Waiting) -> bool {
-        let queued = self.by_peer.get(&peer).map_or(0, Vec::len);
-        if queued >= MAX_PER_LINK || !self.charge(&waiting) {
+        if self.count_for(&peer) >= MAX_PER_LINK || !self.charge(&waiting) {
             return false;
         }
         self.by_peer.entry(peer).or_default().push(waiting);
@@ -107,6 +106,14 @@ impl WaitingRequests {
 
     pub fn has_peer(&self, peer: &Fingerprint) -> bool {
         self.by_peer.contains_key(peer)
+    }
+
+    pub fn count_for(&self, peer: &Fingerprint) -> usize {
+        self.by_peer.get(peer).map_or(0, Vec::len)
+    }
+
+    pub fn count_of(&self, flow: ConnectionId) -> usize {
+        self.by_flow.get(&flow).copied().unwrap_or(0)
     }
 
     pub fn has_flow(&self, flow: ConnectionId) -> bool {
