@@ -26,11 +26,11 @@ fn two_head_ends_read_5000_meters_behind_one_slot() {
         .success();
     let pair = pair.start();
 
-    // Both use one ApTitle and one invocation id. Some of the second's requests are encrypted.
+    // Both use one ApTitle and one invocation id. A quarter of the meters take encrypted requests.
     let poll = |table: u8| {
         let requests = Vec::from_iter((1..=METERS).map(|meter| {
             let request = apdu::request(&Collector::meter(meter), 7, &[0x30, 0, table]);
-            match table == 2 && meter % 4 == 0 {
+            match meter % 4 == 0 {
                 true => encrypted(&request),
                 false => request,
             }

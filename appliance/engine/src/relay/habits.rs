@@ -86,7 +86,7 @@ impl Habits {
         if self.depth_limit.is_none_or(|(_, until)| now >= until) {
             self.setbacks += 1;
         }
-        let memory = MIN_PATIENCE * (1 << (2 * self.setbacks).min(10));
+        let memory = MIN_PATIENCE * (1 << (2 * (self.setbacks - 1)).min(10));
         self.depth_limit = Some((limit, now + memory.min(LIMIT_MEMORY)));
         self.pipelined = self.pipelined.min(limit - 1);
     }

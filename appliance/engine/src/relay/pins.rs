@@ -1,6 +1,6 @@
 //! Keeps each flow on one hub for each meter, while a session may be open.
 //!
-//! To a meter, a flow that changes hubs is a new connection with no session. A *turn* numbers each
+//! To a gateway, a flow that changes hubs is a new flow with no session. A *turn* numbers each
 //! stretch of requests that take the same route.
 
 use std::collections::{BTreeMap, BTreeSet};

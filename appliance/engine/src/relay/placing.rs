@@ -26,6 +26,9 @@ const IDENTIFY_ID: u32 = 0x7fff_ffff;
 /// How long a device's message that is held keeps that device's later ones waiting.
 const ORDER_TIMEOUT: Duration = Duration::from_secs(6);
 
+/// With this much queued on its link, a read waits, so that its answer need not be dropped.
+const READ_BACKLOG: usize = 2 << 20;
+
 /// Where a request goes, and the depth that it tests there.
 #[derive(Debug, Clone, Copy)]
 pub struct Placement {
@@ -64,7 +67,8 @@ impl Relay {
             return Ok(None);
         }
         let rank = request.rank(id);
-        if destination.waiting.first().is_some_and(|it| *it < rank) {
+        let is_congested = request.is_read && cx.wan.backlog(&lane.peer, cx.sockets) > READ_BACKLOG;
+        if is_congested || destination.waiting.first().is_some_and(|it| *it < rank) {
             self.park(id, None, now);
             return Ok(None);
         }
@@ -374,6 +378,11 @@ impl Relay {
             lane.open.remove(at);
             destination.written.remove(destination.find(id, ticket)?)
         });
+        // A request ahead of it that may have been dropped would be no obstacle to the peer.
+        let is_in_doubt = |it: &Written| it.line == Some(line) && it.depth > 1;
+        let may_prove = depth == 1
+            || destination.habits.depth() > 1
+            || !destination.written.iter().any(is_in_doubt);
         self.serial += 1;
         destination.written.push_back(Written {
             number: self.serial,
@@ -389,7 +398,7 @@ impl Relay {
             begins_session: begins_session || earlier.as_ref().is_some_and(|it| it.begins_session),
             has_copies: earlier.is_some() && (is_udp || request.is_read) && !request.is_segment,
             depth,
-            may_prove: true,
+            may_prove,
             abandoned: None,
         });
         delivery.spare = spare;
@@ -417,13 +426,15 @@ impl Destination {
 
     fn should_identify(&self, line: &Line, it: Candidate<'_>) -> bool {
         let (habits, now) = (&self.habits, it.now);
-        let latest = self.written.back().filter(|it| it.line == Some(line.id));
+        let latest = self.written.back();
+        let latest = latest.filter(|it| it.is_awaited_on(line.id) && it.depth == 1);
         let is_slow = |open: &Written| match now - open.at {
             Duration::ZERO => habits.usual_latency() >= SLOW_ANSWER,
             age => age >= BRIEF,
         };
         !self.is_head_end
             && habits.depth() == 1
+            && !(habits.omits_id && habits.omits_head_end)
             && habits.depth_limit(now) > 1
             && self.waiting.len() >= BACKLOG
             && now - it.request.since >= SETTLE * 2

@@ -25,6 +25,8 @@ const IDLE_ROOMY: Duration = Duration::from_secs(60);
 /// The least silence to several requests after which a line counts as dead.
 const DEAD: Duration = Duration::from_secs(10);
 const DEAD_HEAD_END: Duration = Duration::from_secs(60);
+/// The least silence after noise, from which a peer that has never answered counts as no meter.
+const FOREIGN: Duration = Duration::from_secs(4);
 /// How long after a replacement was called off the next is tried.
 const REPLACE_PAUSE: Duration = Duration::from_secs(10);
 /// A line with more sessions is replaced.
@@ -126,7 +128,8 @@ impl Relay {
                     cx,
                 );
             }
-        } else if !habits.has_answered() && line.noise_at.is_some_and(|at| now - at >= DEAD) {
+        } else if destination.is_foreign(line, now) {
+            self.destinations.get_mut(to)?.habits.silent_lines += 1;
             let fault = Fault::new(ResponseCode::NETR, "bad answer: it is not C12.22");
             self.end_line(id, &fault.because(Reason::BadInput), Ending::Faulty, cx);
             self.release(id, cx);
@@ -134,6 +137,10 @@ impl Relay {
             self.change_sides(to, id, cx);
         } else if destination.is_dead(line, now) {
             self.destinations.get_mut(to)?.habits.silent_lines += 1;
+            tracing::info!(
+                "{} has gone silent, and is dialled again",
+                self.connections.describe(id)
+            );
             let cause = "its connection had gone silent, so delivery is unknown";
             self.close_line(id, &lost(cause), Closing::Abort, cx);
         } else if let Some(retiring) = line.retiring {
@@ -180,10 +187,12 @@ impl Relay {
             .lines_in_use()
             .next()
             .is_some_and(|it| it.id == line.id);
+        // The answer to a meter's own message may be on its way.
+        let has_spoken = line.heard_at > line.answered.map(|(at, _)| at);
         let is_due = match is_first {
             false => idle >= IDLE_FURTHER,
             true if destination.is_udp() || destination.is_head_end => idle >= IDLE_ROOMY,
-            true if destination.lanes.is_empty() => {
+            true if destination.lanes.is_empty() && !has_spoken => {
                 idle.min(now - destination.deserted_at) >= IDLE_DESERTED
             }
             true => idle >= IDLE,
@@ -242,6 +251,15 @@ impl Destination {
                     .is_some_and(is_overdue),
                 false => now - line.since >= BRIEF,
             }
+    }
+
+    /// Whether it speaks another protocol. It may also be a slow meter behind a modem, so no command
+    /// is given up for this, and each try waits longer.
+    fn is_foreign(&self, line: &Line, now: Instant) -> bool {
+        let limit = FOREIGN * (1 << self.habits.silent_lines.min(6));
+        !self.habits.has_answered()
+            && line.noise_at.is_some_and(|at| now - at >= limit)
+            && !self.written.iter().any(Written::needs_line)
     }
 
     /// TCP finds most dead connections, but not one that a proxy or a modem keeps acknowledging.

@@ -90,7 +90,7 @@ impl Fleet {
         [&self.hubs[..], &self.gateways].concat()
     }
 
-    /// It dials the first few hubs, and has one meter on TCP and one on UDP.
+    /// It dials the first few hubs, and has two meters at one address on TCP, and two on UDP.
     fn add_gateway(&mut self, number: usize, dialled: usize, world: &mut World, rng: &mut Rng) {
         let (schemes, hubs) = ([Scheme::Tcp, Scheme::Udp], &self.hubs[..dialled]);
         let addresses = hubs
@@ -100,14 +100,16 @@ impl Fleet {
         self.gateways.push(gateway);
         self.links.extend(hubs.iter().map(|hub| [*hub, gateway]));
         for scheme in schemes {
-            let (number, host) = (self.meters.len() as u8 + 1, world.add_meter(gateway));
+            let host = world.add_meter(gateway);
             let address = Endpoint::new(scheme, host.port(lan::PORT));
-            world.register_meter(&self.hubs, gateway, number, address);
-            self.meters.push(Meter {
-                number,
-                host,
-                gateway,
-            });
+            for number in [1, 2].map(|next| self.meters.len() as u8 + next) {
+                world.register_meter(&self.hubs, gateway, number, address.clone());
+                self.meters.push(Meter {
+                    number,
+                    host,
+                    gateway,
+                });
+            }
         }
     }
 }

@@ -105,6 +105,7 @@ fn every_mix_of_habits_gives_each_head_end_its_own_answers() {
             },
             ..ONE_SLOT
         };
+        println!("{seed}: {habits:?}");
         let (site, mut collector) = start(4, habits);
         // It would take an answer without an id for a request.
         site.head_end.stop_answering();
@@ -416,4 +417,48 @@ fn five_hundred_alarms_make_one_connection_and_keep_their_order() {
     assert!(meters.iter().all(|meter| meter.next_code() == 0));
     assert!(site.head_end.received() == alarms);
     assert_eq!(site.head_end.open_connections(), 1);
+}
+
+#[test]
+fn a_burst_that_takes_longer_than_a_command_lives_is_paced() {
+    let habits = Habits {
+        overlap: Overlap::Queued,
+        latency: |_| Some(millis(300)),
+        ..ONE_SLOT
+    };
+    let (site, mut collector) = start(50, habits);
+    poll_twice(&site, &mut collector, 50, sealed);
+
+    // Another flow's command waits for no burst, and overtakes none of it.
+    let (burst, command) = (
+        site.hub().connect(),
+        apdu::request(&[0x7b, 59], 8, &apdu::write(b"x")),
+    );
+    burst.send(&Vec::from_iter((10..60).flat_map(|meter| sealed(meter, 3))));
+    collector.run(millis(100));
+    let started = site.sim.now();
+    ask(&mut collector, &site.hub().connect(), &command);
+    assert!(site.sim.now() - started < secs(7));
+    assert!(
+        collector
+            .collect(&burst, 50)
+            .contains(&answer_to(&sealed(59, 3)))
+    );
+}
+
+#[test]
+fn a_collector_that_stops_reading_delays_no_other_address() {
+    let (site, mut collector) = start(50, ONE_SLOT);
+    let head_end = site.hub().connect();
+    ask(&mut collector, &head_end, &read(10, 0));
+    let (path, until) = ([site.field.host, collector.host], site.sim.now() + secs(5));
+    (site.sim.world().network).shape(path, |path| path.stalled_until = until);
+    head_end.send(&Vec::from_iter((10..60).flat_map(|meter| read(meter, 1))));
+    assert_eq!(
+        head_end.ask(&apdu::read(1)),
+        apdu::reply(&apdu::read(1), OK)
+    );
+    assert!(site.sim.now() < until);
+    let answers = collector.collect(&head_end, 50);
+    assert!((10..60).all(|meter| answers.contains(&answer_to(&read(meter, 1)))));
 }
