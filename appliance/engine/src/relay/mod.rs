@@ -156,7 +156,7 @@ impl Relay {
             match cx.entering {
                 Direction::FromMeter => self.keep_message(id, &message, &[bytes], cx),
                 Direction::ToMeter => {
-                    self.forward_request(self.intake_of(id, None, Some(bytes), cx), &message, cx)
+                    self.pace_request(self.intake_of(id, None, Some(bytes), cx), &message, cx)
                 }
             }
         }
