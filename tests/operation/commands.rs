@@ -20,6 +20,8 @@ fn the_demo_checks_itself() {
         "completed   authenticated",
         "kWh   encrypted",
         "holds none of their answers",
+        "the hub adopted them",
+        "6 last gasps reached the head-end",
         "web interface shows the gateway",
     ] {
         assert!(shown.contains(expected), "{shown}");

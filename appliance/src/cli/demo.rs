@@ -10,10 +10,10 @@ use crate::demo::Demo;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
-    /// How many meters to simulate
+    /// How many meters to read in cleartext
     #[arg(long, value_name = "N", default_value_t = 3, value_parser = clap::value_parser!(u16).range(1..=1000))]
     meters: u16,
-    /// Run once, and exit with 0 only if each reading and the command really arrived, in its mode, and the web interface is served
+    /// Run once, and exit with 0 only if each reading, alarm and command really arrived, in its mode, and the web interface is served
     #[arg(long)]
     check: bool,
     /// Keep polling, and serving the web interface, even if the output is not a terminal

@@ -1,6 +1,11 @@
 //! A whole system on loopback. It shows nothing that it has not checked against the meters
 //! themselves and the hub's own counters.
 
+macro_rules! show {
+    ($($line:tt)*) => { writeln!(io::stdout(), $($line)*)? };
+}
+
+mod collector;
 mod web;
 
 use std::io::{self, Write};
@@ -29,16 +34,14 @@ use c1222::security::Key;
 use c1222::tables::ProcedureResult;
 use tempfile::TempDir;
 
+use self::collector::Collector;
 use self::web::Web;
 
 const DEVICE: &str = "pole-7";
+const HEAD_END: &str = ".2";
 const ENCRYPTED_METERS: u32 = 2;
 const POLL_INTERVAL: Duration = Duration::from_secs(2);
 const LINK_TIMEOUT: Duration = Duration::from_secs(60);
-
-macro_rules! show {
-    ($($line:tt)*) => { writeln!(io::stdout(), $($line)*)? };
-}
 
 pub struct Demo {
     web: Web,
@@ -49,6 +52,7 @@ pub struct Demo {
     meters: Vec<(ApTitle, Simulator)>,
     /// These take nothing but EAX' under `key`.
     encrypted_meters: Vec<(ApTitle, Simulator)>,
+    collector: Collector,
     key: MeterKey,
     algorithm: Algorithm,
     _folders: TempDir,
@@ -68,8 +72,16 @@ impl Demo {
             setup::init(Folder::new(folders.path().join(name)), new)
         };
 
+        let key = MeterKey {
+            id: 2,
+            key: Key::new(&rand::random()),
+        };
+        let (collector, mut role) = (Collector::start(&key).await?, NewRole::hub_on_loopback(0));
+        if let NewRole::Hub(hub) = &mut role {
+            hub.head_end = Some(collector.head_end());
+        }
         let web = config::Web::at((Ipv4Addr::LOCALHOST, 0).into(), Vec::new());
-        let mut admin = init("hub", NewRole::hub_on_loopback(0), Some(web))?;
+        let mut admin = init("hub", role, Some(web))?;
         let hub = Gateway::start(Node::open(admin.folder.clone())?)?;
         let Status { wan, lan, .. } = hub.handle().status().await?;
         let (wan, lan) = wan
@@ -92,10 +104,6 @@ impl Demo {
         )?;
 
         let mut meters = Vec::new();
-        let key = MeterKey {
-            id: 2,
-            key: Key::new(&rand::random()),
-        };
         for number in 1..=u32::from(meter_count) + ENCRYPTED_METERS {
             let ap_title: ApTitle = format!(".123.{number}").parse()?;
             let serial = format!("DEMO-{number:04}");
@@ -113,6 +121,7 @@ impl Demo {
             meters::add(&mut admin, &device, entry, false)?;
             meters.push((ap_title, meter));
         }
+        meters::add(&mut admin, &device, collector.subtree()?, false)?;
         hub.handle().catch_up(true).await?;
 
         let lan = Endpoint::new(Scheme::Tcp, lan.address);
@@ -124,6 +133,7 @@ impl Demo {
             wan,
             encrypted_meters: meters.split_off(meter_count.into()),
             meters,
+            collector,
             key,
             algorithm,
             _folders: folders,
@@ -131,7 +141,7 @@ impl Demo {
     }
 
     pub async fn show(&self, keeps_polling: bool) -> Result<()> {
-        let count = self.meters.len() + self.encrypted_meters.len();
+        let count = self.meters.len() + self.encrypted_meters.len() + collector::METERS;
         show!(
             "head-end ──C12.22── hub ══AmphiKey══ field gateway ──C12.22── {count} simulated meter(s)"
         );
@@ -153,9 +163,10 @@ impl Demo {
         self.show_evidence().await?;
         show!("\nA command travels in Authenticated Mode:");
         self.show_command().await?;
+        self.show_collector().await?;
         show!("\nEvery reading matched its meter's register, and the switch really opened.");
-        self.web.check(DEVICE).await?;
-        show!("The hub's web interface shows the gateway.");
+        self.web.check(DEVICE, &collector::title_of(0)?).await?;
+        show!("The hub's web interface shows the gateway, and the meters that it adopted.");
 
         if !keeps_polling {
             return Ok(());
@@ -319,10 +330,18 @@ impl Demo {
         Ok(())
     }
 
+    async fn show_collector(&self) -> Result<()> {
+        let listener = self.field.handle().status().await?.lan.pop();
+        let listener = listener.context("the field gateway has not opened its port")?;
+        let gateway = Endpoint::new(Scheme::Tcp, listener.address);
+        let mut hub = Node::open(self.hub.handle().folder().clone())?;
+        self.collector.show(&mut hub, &self.lan, &gateway).await
+    }
+
     async fn head_end(&self, meter: &ApTitle, key: Option<&MeterKey>) -> Result<HeadEnd> {
         let options = Options {
             key: key.cloned(),
-            ..Options::new(meter.clone(), ".2".parse()?)
+            ..Options::new(meter.clone(), HEAD_END.parse()?)
         };
         Ok(HeadEnd::connect(&self.lan, options).await?)
     }

@@ -9,6 +9,7 @@ use amphikey_service::access::{logins, users};
 use amphikey_service::node::Node;
 use amphikey_web_ui::Server;
 use anyhow::{Context, Result, ensure};
+use c1222::ApTitle;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpStream;
 use tokio::time::timeout;
@@ -53,7 +54,7 @@ impl Web {
         })
     }
 
-    pub async fn check(&self, device: &str) -> Result<()> {
+    pub async fn check(&self, device: &str, adopted: &ApTitle) -> Result<()> {
         let welcome = self.get(&self.checkers_link, "").await?;
         let cookie = welcome
             .lines()
@@ -62,6 +63,7 @@ impl Web {
         for (path, expected) in [
             ("/", "Devices up"),
             ("/devices?state=up", device),
+            (&format!("/meters?search={adopted}"), "adopted"),
             ("/assets/app.css", "text/css"),
         ] {
             let page = self.get(path, cookie).await?;
