@@ -110,7 +110,7 @@ impl Effect {
             Self::Braked => "would be refused by its brake",
             Self::BelowFloor => "would be refused by a gateway's default floor",
             Self::Deniable => "would go deniable",
-            Self::Authenticated => "would be signed as it says",
+            Self::Authenticated => "would be signed, or signed otherwise",
         }
     }
 }

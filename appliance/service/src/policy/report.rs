@@ -5,7 +5,7 @@ use amphikey_model::config::Tunnel;
 use amphikey_model::config::tunnel::End;
 use amphikey_model::cost::{CostEstimate, DAY, LinkCost};
 use amphikey_model::observation::{Cause, Effect, Example, Finding, Observed};
-use amphikey_model::policy::Policy;
+use amphikey_model::policy::{Policy, Rule};
 use amphikey_model::status::Reason;
 use jiff::Timestamp;
 use serde::Serialize;
@@ -142,7 +142,7 @@ fn rules_of(policy: &Policy, found: &Observed) -> Vec<ObservedRule> {
     let row = |rule: Option<usize>, effect, finding: &Finding| ObservedRule {
         rule,
         description: match rule.and_then(|number| policy.as_enforced().rule_numbered(number)) {
-            Some(rule) => rule.to_string(),
+            Some(found) => describe(found, rule.unwrap_or_default()),
             None => "no rule matches".into(),
         },
         effect,
@@ -162,6 +162,15 @@ fn rules_of(policy: &Policy, found: &Observed) -> Vec<ObservedRule> {
     }
     rows.sort_by_key(|row| row.rule.unwrap_or(usize::MAX));
     rows
+}
+
+/// Without the reason that a rule gets if it is given none.
+fn describe(rule: &Rule, number: usize) -> String {
+    let mut rule = rule.clone();
+    if rule.reason == format!("rule {number}") {
+        rule.reason.clear();
+    }
+    rule.to_string()
 }
 
 fn refusals_of(found: &Observed) -> Vec<ObservedRefusal> {
