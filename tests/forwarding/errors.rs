@@ -58,7 +58,10 @@ fn each_failure_has_its_code_and_its_cause() {
         pair.hub.wait_for_log(cause);
     }
 
-    pair.field.connect().send(&apdu::report(METER, 6));
+    // With no `head_end`, a meter reaches only a head-end that has connected by itself.
+    let to_stranger = apdu::message(&[3], METER, 60, &apdu::epsem(0x82, &[READ]));
+    (pair.field.connect()).send(&[apdu::report(METER, 6), to_stranger].concat());
+    assert_eq!(head_end.next(), Some(apdu::report(METER, 6)));
     pair.hub.wait_for_alarm("the hub has no head_end");
     assert_eq!(pair.field.connect().code(&apdu::report(&[9], 7)), ISC);
 

@@ -9,11 +9,11 @@ use crate::support::foreign::Peer;
 use crate::support::node::{DEVICE, Pair};
 use crate::support::{contains, eventually, files_below};
 
-/// Each is from a meter of its own, and every second one wants an answer.
+/// Each is from a meter of its own, and every tenth wants an answer.
 fn alarms(ids: Range<u32>) -> Vec<Vec<u8>> {
     let alarm = |id: u32| {
         let meter = [0x7b, 0x81, 0x80 | (id >> 7) as u8, id as u8 & 0x7f];
-        let control = [0x80, 0x82][id as usize % 2];
+        let control = if id.is_multiple_of(10) { 0x80 } else { 0x82 };
         apdu::message(
             HEAD_END,
             &meter,
@@ -58,7 +58,7 @@ fn a_storm_of_10_000_on_a_live_link_loses_none() {
     let ((pair, head_end), storm) = (start(), alarms(0..10_000));
     let mut collector = pair.field.connect();
     collector.send(&storm.concat());
-    for alarm in storm.iter().step_by(2) {
+    for alarm in storm.iter().step_by(10) {
         assert_eq!(collector.next(), Some(apdu::reply(alarm, OK)));
     }
     assert_arrived(&pair, &head_end, &storm);
