@@ -20,6 +20,8 @@ impl Features {
     pub const OUTBOX: Self = Self(0x20);
     /// It takes its assignment as [updates](crate::Envelope::Update).
     pub const UPDATES: Self = Self(0x10);
+    /// It takes [broadcasts](crate::Envelope::Broadcast), and reports on each.
+    pub const BROADCASTS: Self = Self(0x40);
 
     /// Bits that this release does not know are kept, and mean nothing.
     pub const fn from_bits(bits: u32) -> Self {

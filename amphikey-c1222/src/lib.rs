@@ -2,6 +2,7 @@
 #![forbid(unsafe_code)]
 #![warn(clippy::unwrap_used)]
 
+mod broadcast;
 mod channel;
 mod client;
 mod envelope;
@@ -18,6 +19,7 @@ mod server;
 mod stamp;
 mod wire;
 
+pub use broadcast::{Audience, Members, Run};
 pub use client::{Client, ClientConfig, EnrolConfig};
 pub use envelope::{
     Envelope, Losses, MalformedEnvelope, Move, OutboxMessage, Profile, Standing, Ticket,

@@ -1,9 +1,11 @@
 //! The bytes of every envelope and key message, from the tables in `docs/specification/`. Nodes of
 //! different releases exchange them, so none may change.
 
+use amphikey::evidence::Outcome;
 use amphikey::{Algorithm, SessionId};
 use amphikey_c1222::{
-    Envelope, Features, KeyMessage, Move, Profile, Secrets, SessionKeys, Stamp, Standing, Ticket,
+    Audience, Envelope, Features, KeyMessage, Members, Move, Profile, Run, Secrets, SessionKeys,
+    Stamp, Standing, Ticket,
 };
 use c1222::ResponseCode;
 
@@ -213,6 +215,52 @@ fn a_stamped_request_and_what_is_signed_of_it() {
     );
     let overlapping = [1..3, 2..4].each_ref().map(Secrets::encode_range);
     assert_eq!(Secrets::new(&overlapping, [0; 32]), None);
+}
+
+#[test]
+fn broadcasts_and_reports() {
+    let ticket = Ticket {
+        flow: 1,
+        request: 2,
+    };
+    for (members, fields) in [
+        (Members::BelowTitle, "00"),
+        (Members::WholeDevice, "01"),
+        (Members::Listed(&[0, 0, 1, 0x59]), "02 00000004 00000159"),
+    ] {
+        let broadcast = Envelope::Broadcast {
+            ticket,
+            policy: 0xa1a2_a3a4,
+            listener: "lan",
+            audience: Audience {
+                segment_len: 548,
+                roster: [0x0c; 32],
+                members,
+            },
+            stamp: Stamp {
+                signs_answer: false,
+                time: 1_800_000_000,
+                uptime: NUMBER,
+                lifetime: 15_000,
+                origin: "",
+                secrets: None,
+            },
+            apdu: b"<>",
+        };
+        let head = "18 0000000000000001 00000002 a1a2a3a4 03 6c616e 00000224 0c*32";
+        let stamp = "00 000000006b49d200 0102030405060708 00003a98 00 00";
+        check(broadcast, &format!("{head} {fields} {stamp} 3c3e"));
+    }
+    let runs = &Run::encode(&[Outcome::Delivered, Outcome::Delivered, Outcome::Expired]);
+    let first = 7;
+    check(
+        Envelope::Report {
+            ticket,
+            first,
+            runs,
+        },
+        "19 0000000000000001 00000002 00000007 00000002 01 00000001 03",
+    );
 }
 
 #[test]

@@ -6,7 +6,7 @@ use c1222::ResponseCode;
 use super::outbox::{self, OutboxMessage};
 use super::{Envelope, MalformedEnvelope, Move, Profile, Standing, Ticket};
 use crate::fields::{MAX_TEXT_LEN, Reader, clip};
-use crate::{Features, KeyMessage, Stamp};
+use crate::{Audience, Features, KeyMessage, Stamp};
 
 const REQUEST: u8 = 0x01;
 const ANSWER: u8 = 0x02;
@@ -27,6 +27,8 @@ const ECHO: u8 = 0x10;
 const DELIVERED: u8 = 0x11;
 const UPDATE: u8 = 0x12;
 const COMPARISON: u8 = 0x13;
+const BROADCAST: u8 = 0x18;
+const REPORT: u8 = 0x19;
 const SIGHTING: u8 = 0x20;
 const REGISTERED: u8 = 0x21;
 
@@ -47,6 +49,28 @@ impl<'a> Envelope<'a> {
                 stamp,
                 apdu,
             } => request(STAMPED, ticket, policy, listener, &stamp.to_bytes(), apdu),
+            Self::Broadcast {
+                ticket,
+                policy,
+                listener,
+                audience,
+                stamp,
+                apdu,
+            } => {
+                let terms = [audience.to_bytes(), stamp.to_bytes()].concat();
+                request(BROADCAST, ticket, policy, listener, &terms, apdu)
+            }
+            Self::Report {
+                ticket,
+                first,
+                runs,
+            } => [
+                &[REPORT],
+                &ticket.to_bytes()[..],
+                &first.to_be_bytes(),
+                runs,
+            ]
+            .concat(),
             Self::Answer { ticket, last, apdu } => {
                 [&[ANSWER], &ticket.to_bytes()[..], &[last.into()], apdu].concat()
             }
@@ -159,6 +183,19 @@ impl<'a> Envelope<'a> {
                 listener: reader.text()?,
                 stamp: Stamp::read(&mut reader)?,
                 apdu: reader.0,
+            },
+            BROADCAST => Self::Broadcast {
+                ticket: reader.ticket()?,
+                policy: reader.u32()?,
+                listener: reader.text()?,
+                audience: Audience::read(&mut reader)?,
+                stamp: Stamp::read(&mut reader)?,
+                apdu: reader.0,
+            },
+            REPORT => Self::Report {
+                ticket: reader.ticket()?,
+                first: reader.u32()?,
+                runs: Some(reader.0).filter(|runs| runs.len().is_multiple_of(5))?,
             },
             ANSWER => Self::Answer {
                 ticket: reader.ticket()?,

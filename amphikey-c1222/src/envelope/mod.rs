@@ -9,7 +9,7 @@ use c1222::ResponseCode;
 
 pub use self::outbox::{Losses, OutboxMessage};
 use crate::fields::MAX_TEXT_LEN;
-use crate::{Features, KeyMessage, Stamp};
+use crate::{Audience, Features, KeyMessage, Stamp};
 
 /// Names a request, since the APDU itself cannot be rewritten. Its sender picks both numbers.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -87,6 +87,30 @@ pub enum Envelope<'a> {
         stamp: Stamp<'a>,
         /// The APDU, byte for byte.
         apdu: &'a [u8],
+    },
+    /// From a hub, to a device with [`Features::BROADCASTS`]: one stamped request for many meters.
+    Broadcast {
+        /// What its report and its answers must name.
+        ticket: Ticket,
+        /// As in [`Request`](Self::Request).
+        policy: u32,
+        /// As in [`Request`](Self::Request).
+        listener: &'a str,
+        /// Whom it is for.
+        audience: Audience<'a>,
+        /// As in [`Stamped`](Self::Stamped).
+        stamp: Stamp<'a>,
+        /// The whole APDU, byte for byte.
+        apdu: &'a [u8],
+    },
+    /// From a device: what became of a broadcast, for some or all of its meters.
+    Report {
+        /// The broadcast.
+        ticket: Ticket,
+        /// How many meters earlier reports have covered.
+        first: u32,
+        /// The outcomes for the next ones, as encoded [`Run`](crate::Run)s.
+        runs: &'a [u8],
     },
     /// From a device: a stamped command that wants to hear only of errors was written to its meter.
     Delivered {
@@ -230,12 +254,15 @@ impl Envelope<'_> {
     /// What a receipt signs, and a store keeps, if that is not the payload itself: a stamped request
     /// with zeros for its secrets, and the commitment to them in place of the opening.
     pub fn without_secrets(&self) -> Option<Vec<u8>> {
-        let Self::Stamped { stamp, apdu, .. } = *self else {
+        let (Self::Stamped { stamp, apdu, .. } | Self::Broadcast { stamp, apdu, .. }) = *self
+        else {
             return None;
         };
         let (secrets, blanked) = stamp.secrets?.take_out_of(apdu)?;
         let mut signed = *self;
-        if let Envelope::Stamped { stamp, apdu, .. } = &mut signed {
+        if let Envelope::Stamped { stamp, apdu, .. } | Envelope::Broadcast { stamp, apdu, .. } =
+            &mut signed
+        {
             (stamp.secrets, *apdu) = (Some(secrets), &blanked);
         }
         Some(signed.to_bytes())
@@ -252,6 +279,8 @@ impl std::fmt::Debug for Envelope<'_> {
             Self::Stamped {
                 ticket, listener, ..
             } => write!(f, "Stamped({ticket:?}, {listener:?})"),
+            Self::Broadcast { ticket, .. } => write!(f, "Broadcast({ticket:?})"),
+            Self::Report { ticket, first, .. } => write!(f, "Report({ticket:?}, from {first})"),
             Self::Delivered { ticket } => write!(f, "Delivered({ticket:?})"),
             Self::Profile(profile) => profile.fmt(f),
             Self::ChainedReceipt { bytes } => write!(f, "ChainedReceipt({} bytes)", bytes.len()),

@@ -4,7 +4,7 @@ use std::fs::{File, TryLockError};
 use std::sync::Arc;
 
 use amphikey_engine::Input;
-use amphikey_model::config::Tunnel;
+use amphikey_model::config::{Role, Tunnel};
 use amphikey_service::folder::Folder;
 use amphikey_service::node::Node;
 use anyhow::{Context, Result, anyhow, bail};
@@ -16,6 +16,7 @@ pub use crate::handle::Handle;
 use crate::handle::{MAX_QUESTIONS, control, serve_inquiries};
 use crate::inbox::Inbox;
 use crate::jobs::activity::{ActivityWriter, Unstored};
+use crate::jobs::broadcasts::BroadcastWriter;
 use crate::jobs::evidence_upkeep::EvidenceUpkeep;
 use crate::jobs::hub_keys::HubKeySync;
 use crate::jobs::refusals::RefusalAuditWriter;
@@ -30,6 +31,8 @@ pub struct Gateway {
     handle: Handle,
     driver: JoinHandle<Unstored>,
     control: Option<control::Listener>,
+    /// Only on a hub.
+    broadcasts: Option<Runner<BroadcastWriter>>,
     refusals: Runner<RefusalAuditWriter>,
     revocations: Runner<RevocationWriter>,
     evidence_upkeep: Runner<EvidenceUpkeep>,
@@ -75,6 +78,9 @@ impl Gateway {
             tracing::warn!("`amphikey status` cannot reach this node: {error:#}")
         });
         Ok(Self {
+            broadcasts: (matches!(node.config.role, Role::Hub(_))
+                .then(|| cx.start(BroadcastWriter::new(&cx))))
+            .transpose()?,
             refusals: cx.start(RefusalAuditWriter::new(&cx))?,
             revocations: cx.start(RevocationWriter::new(&cx))?,
             evidence_upkeep: cx.start(EvidenceUpkeep::new(&cx, open_sessions))?,
@@ -100,7 +106,10 @@ impl Gateway {
         let handle = self.handle;
         drop(self.control);
         handle.tunnels.lock().await.close();
-        // These two need the engine for their last round.
+        // These need the engine for their last round.
+        if let Some(broadcasts) = self.broadcasts {
+            broadcasts.stop().await;
+        }
         tokio::join!(self.refusals.stop(), self.revocations.stop());
         handle.cx.inbox.send(Input::Stop).await;
         let mut stopped = self.driver.await.context("the forwarding loop has crashed");

@@ -4,6 +4,7 @@ use amphikey::Fingerprint;
 use amphikey_c1222::Traffic;
 use amphikey_engine::{ControlError, Input, LinkId, RefusalSummary};
 use amphikey_model::activity::MeterActivity;
+use amphikey_model::broadcast::BroadcastRecord;
 use amphikey_model::config::Config;
 use amphikey_model::name::Name;
 use amphikey_model::observation::Observations;
@@ -48,6 +49,10 @@ pub enum Query {
     TakeTraffic(Reply<Vec<(Name, Traffic)>>),
     TakeSightings(Reply<MeterActivity>),
     TakeObservations(Reply<Observations>),
+    TakeBroadcasts {
+        is_last: bool,
+        reply: Reply<Vec<BroadcastRecord>>,
+    },
     TakeRefusals {
         is_last: bool,
         reply: Reply<Vec<RefusalSummary>>,

@@ -1,8 +1,10 @@
 //! The engine's copy of the registry: which meter is behind which device, and the policy.
 
+mod broadcast;
 mod lookup;
 
-use std::collections::BTreeSet;
+use std::cell::RefCell;
+use std::collections::{BTreeSet, VecDeque};
 use std::hash::BuildHasher;
 use std::sync::Arc;
 
@@ -30,6 +32,8 @@ pub struct Directory {
     by_name: FastMap<Name, Arc<Device>>,
     by_peer: FastMap<Fingerprint, Arc<Device>>,
     by_meter: MeterIndex,
+    /// Roots that had no meter below them, each with the count of entries at that time.
+    empty_roots: RefCell<VecDeque<(u64, ApTitle)>>,
 }
 
 #[derive(Debug)]

@@ -5,6 +5,7 @@
 //!   [`brake`].
 //! - What a policy would do and cost: [`observation`], [`cost`].
 //! - Where meters are: [`subtree`], [`registration`].
+//! - Messages to many meters: [`broadcast`].
 //! - Keys and proof: [`keys`], [`enrolment`], [`evidence`], [`meter_key`].
 //! - What a node answers: [`status`], [`probe`], [`refusal`].
 
@@ -16,6 +17,7 @@ pub mod activity;
 pub mod as_text;
 pub mod assignment;
 pub mod brake;
+pub mod broadcast;
 pub mod changes;
 pub mod config;
 pub mod cost;

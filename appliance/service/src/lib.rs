@@ -21,6 +21,7 @@ pub mod audit;
 pub mod backup;
 pub mod brake_ledger;
 pub mod brakes;
+pub mod broadcasts;
 mod clock;
 pub mod cluster;
 pub mod control;

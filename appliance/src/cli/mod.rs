@@ -5,6 +5,7 @@ mod audit;
 mod backup;
 mod bench;
 mod brake;
+mod broadcast;
 mod cluster;
 mod config;
 mod credentials;
@@ -23,6 +24,7 @@ mod manual;
 mod meter;
 mod meter_import;
 mod migrate;
+mod multicast;
 mod output;
 mod passphrase;
 mod policy;
@@ -117,6 +119,12 @@ enum Command {
     /// Show and lift the brakes on mass commands
     #[command(subcommand)]
     Brake(brake::Command),
+    /// Declare the group ApTitles that a head-end sends to, and their meters
+    #[command(subcommand)]
+    Multicast(multicast::Command),
+    /// Show recent broadcasts, and which meters each has reached
+    #[command(subcommand)]
+    Broadcast(broadcast::Command),
     /// List, export and verify the evidence of commands
     #[command(subcommand)]
     Evidence(evidence::Command),
@@ -240,6 +248,8 @@ fn run(folder: Folder, command: Command) -> Result<()> {
         Command::Policy(command) => policy::run(&mut open(folder)?, command),
         Command::Group(command) => group::run(&mut open(folder)?, command),
         Command::Brake(command) => brake::run(&mut open(folder)?, command),
+        Command::Multicast(command) => multicast::run(&mut open(folder)?, command),
+        Command::Broadcast(command) => broadcast::run(&mut open(folder)?, command),
         Command::Audit(command) => audit::run(&mut open(folder)?, command),
         Command::User(command) => user::run(&mut open(folder)?, command),
         Command::ApiToken(command) => api_token::run(&mut open(folder)?, command),

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 use std::time::Duration;
 
+use amphikey_model::broadcast::{Forecast, may_readdress};
 use amphikey_model::cost::{Carried, CostEstimate, Costs, LinkCost};
 use amphikey_model::name::Name;
 use amphikey_model::policy::{
@@ -66,6 +67,10 @@ pub struct Rehearsal {
     /// The requests of which neither end is a registered meter. A gateway would refuse them; here
     /// they are judged as if their meter were behind a device that the policy does not name.
     pub unregistered: u64,
+    /// The requests to a broadcast's or a group's title. Each counts under its strictest meter's rule.
+    pub broadcasts: u64,
+    /// How many meters the draft leaves out of those, counted once for each.
+    pub left_out: u64,
     /// The requests that the draft makes deniable, and that a field gateway's default floor refuses.
     pub below_floor: u64,
     /// How much could not be read, or would be refused as malformed.
@@ -169,13 +174,14 @@ impl<'a, F: FnMut(&ApTitle) -> Result<Option<Name>>> Classifier<'a, F> {
         title.to_absolute(self.base_oid).unwrap_or(title)
     }
 
-    /// Judges each request of `capture` as if it had come in on `listener`.
+    /// Judges each request of `capture` as if it had come in on `listener`. `forecast` says whom one
+    /// would reach if it is a broadcast, given whether it may be readdressed.
     pub fn rehearse(
         mut self,
         capture: Capture,
         listener: &Name,
-        in_force: &Policy,
-        draft: &Policy,
+        [in_force, draft]: [&Policy; 2],
+        mut forecast: impl FnMut(&Policy, &Subject<'_>, bool) -> Result<Option<Forecast>>,
     ) -> Result<Rehearsal> {
         let (mut rehearsal, mut kinds) = (Rehearsal::default(), BTreeMap::new());
         let (mut capture, mut costs) = (capture.keeping_segments(), Costs::default());
@@ -208,14 +214,26 @@ impl<'a, F: FnMut(&ApTitle) -> Result<Option<Name>>> Classifier<'a, F> {
                 Classified::Request(request) => {
                     let subject = request.subject(&message, listener);
                     let (direction, class) = (subject.direction, subject.classes[0]);
-                    let [in_force, draft] = [in_force, draft]
-                        .map(|policy| Outcome::of(&policy.rule_on(&subject, RuleKeys::All)));
-                    rehearsal.note_request(&subject, &in_force, &draft);
+                    let policies = [in_force, draft];
+                    let [now, then] =
+                        policies.map(|it| forecast(it, &subject, may_readdress(&message)));
+                    let forecasts = [now?, then?];
+                    let [in_force, draft] = [0, 1].map(|at| match &forecasts[at] {
+                        Some(forecast) => forecast.outcome(policies[at], &subject),
+                        None => Outcome::of(&policies[at].rule_on(&subject, RuleKeys::All)),
+                    });
+                    rehearsal.note_request(&subject, [in_force, draft], &forecasts);
                     untimed += UNTIMED_GAP;
-                    costs.add_request(
-                        request.carried(at.unwrap_or(untimed), len),
-                        [in_force, draft],
-                    );
+                    let carried = request.carried(at.unwrap_or(untimed), len);
+                    match &forecasts {
+                        [None, None] => costs.add_request(carried, [in_force, draft]),
+                        _ => {
+                            for (device, outcomes) in copies_of(&forecasts) {
+                                let device = Some(device);
+                                costs.add_request(Carried { device, ..carried }, outcomes);
+                            }
+                        }
+                    }
                     let new = || Kind {
                         count: 0,
                         direction,
@@ -237,6 +255,17 @@ impl<'a, F: FnMut(&ApTitle) -> Result<Option<Name>>> Classifier<'a, F> {
         rehearsal.cost = CostEstimate::new(seconds, links.collect());
         Ok(rehearsal)
     }
+}
+
+/// For each device that gets a copy of a broadcast under either policy, its outcome under both.
+fn copies_of(forecasts: &[Option<Forecast>; 2]) -> BTreeMap<&Name, [Outcome; 2]> {
+    let mut copies = BTreeMap::new();
+    for (at, forecast) in forecasts.iter().enumerate() {
+        for (device, _, outcome) in forecast.iter().flat_map(|it| &it.copies) {
+            copies.entry(device).or_insert([Forecast::NOBODY; 2])[at] = *outcome;
+        }
+    }
+    copies
 }
 
 impl Request {
@@ -278,6 +307,14 @@ impl Rehearsal {
                 "resolve(s) are answered by the gateway itself.",
             ),
             (
+                self.broadcasts,
+                "request(s) are broadcasts, and are judged for each meter.",
+            ),
+            (
+                self.left_out,
+                "meter(s) in all would be left out of those; `policy explain` names them.",
+            ),
+            (
                 self.unregistered,
                 "request(s) concern no registered meter. A gateway refuses those; they are judged here as if it did not.",
             ),
@@ -298,10 +335,18 @@ impl Rehearsal {
             .collect()
     }
 
-    fn note_request(&mut self, subject: &Subject<'_>, in_force: &Outcome, draft: &Outcome) {
+    fn note_request(
+        &mut self,
+        subject: &Subject<'_>,
+        [in_force, draft]: [Outcome; 2],
+        forecasts: &[Option<Forecast>; 2],
+    ) {
+        let [reached, then] = forecasts.each_ref().map(|it| Some(it.as_ref()?.reached));
         self.requests += 1;
-        self.changed += u64::from(!in_force.is_like(draft));
-        self.unregistered += u64::from(subject.device.is_none());
+        self.changed += u64::from(!in_force.is_like(&draft) || reached != then);
+        self.broadcasts += u64::from(then.is_some());
+        self.left_out += forecasts[1].as_ref().map_or(0, Forecast::left_out_count);
+        self.unregistered += u64::from(subject.device.is_none() && then.is_none());
         self.below_floor += u64::from(
             draft.action == Action::Deniable && below_default_floor(subject.classes).is_some(),
         );

@@ -47,6 +47,7 @@ static GENUINE: LazyLock<Genuine> = LazyLock::new(|| {
             let entry = ledgers[sender].sent(&salt, envelope);
             ledgers[1 - sender].dispose(entry, Outcome::Delivered, 1);
             let content = Content {
+                roster: Default::default(),
                 salt,
                 envelope: envelope.clone(),
                 opening: None,

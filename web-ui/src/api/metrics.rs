@@ -72,6 +72,13 @@ fn traffic(text: &mut Text, overview: &Overview) {
         .by_mode(totals.bytes);
     text.metric("handshakes_total", "Handshakes completed.")
         .by_mode(totals.handshakes);
+    text.metric("broadcasts_total", "Broadcasts from head-ends.")
+        .value(totals.broadcasts);
+    text.metric(
+        "broadcast_meters_total",
+        "Their meters, by whether they were reached.",
+    )
+    .by("result", totals.broadcast_meters.by_reach());
     text.metric(
         "refusals_total",
         "Messages, handshakes and connections refused or failed.",

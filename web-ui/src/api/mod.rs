@@ -5,6 +5,7 @@ mod api_tokens;
 mod audit;
 mod backup;
 mod brakes;
+mod broadcasts;
 mod cluster;
 mod devices;
 mod doctor;
@@ -48,6 +49,7 @@ const SUBJECTS: &[fn() -> Routes] = &[
     observation::routes,
     groups::routes,
     brakes::routes,
+    broadcasts::routes,
     evidence::routes,
     api_tokens::routes,
     meters::routes,

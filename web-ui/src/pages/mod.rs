@@ -3,6 +3,7 @@
 //! Names go in a URL's query and never in its path, where a browser would resolve `..`.
 
 mod audit;
+mod broadcasts;
 mod cluster;
 mod dashboard;
 mod devices;
@@ -29,6 +30,7 @@ pub fn router() -> Router<App> {
         .merge(dashboard::routes())
         .merge(devices::routes())
         .merge(meters::routes())
+        .merge(broadcasts::routes())
         .merge(policy::routes())
         .merge(cluster::routes())
         .merge(evidence::routes())

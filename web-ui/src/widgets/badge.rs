@@ -1,6 +1,7 @@
 //! States, shown as a word on a coloured background.
 
 use amphikey::evidence::Outcome;
+use amphikey_model::broadcast::Reach;
 use amphikey_model::device::Trust;
 use amphikey_service::audit::AuditEntry;
 use amphikey_service::devices::DeviceEntry;
@@ -54,6 +55,17 @@ impl ToBadge for Outcome {
             Self::Expired => Badge("Expired", "bad"),
             Self::Superseded => Badge("Superseded", "bad"),
             _ => Badge("Refused", "bad"),
+        }
+    }
+}
+
+impl ToBadge for Reach {
+    fn badge(&self) -> Badge {
+        match self {
+            Self::Reached => Badge("Reached", "good"),
+            Self::LeftOut => Badge("Left out", "plain"),
+            Self::Failed => Badge("Failed", "bad"),
+            Self::Unknown => Badge("Unknown", "warn"),
         }
     }
 }

@@ -59,6 +59,7 @@ impl Frame {
             ("Dashboard", "/", Icon::Dashboard, true),
             ("Devices", "/devices", Icon::Device, on_hub),
             ("Meters", "/meters", Icon::Meter, true),
+            ("Broadcasts", "/broadcasts", Icon::Broadcast, on_hub),
             ("Policy", "/policy", Icon::Policy, on_hub),
             ("Cluster", "/cluster", Icon::Hub, self.is_in_cluster),
             ("Evidence", "/evidence", Icon::Evidence, true),

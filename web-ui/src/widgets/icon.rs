@@ -10,6 +10,7 @@ pub enum Icon {
     Alert,
     Audit,
     Back,
+    Broadcast,
     Check,
     Cross,
     Dashboard,
@@ -38,6 +39,9 @@ impl Icon {
             Self::Alert => "M10 3l8 14H2zM10 8.5v3.5M10 14.5v.01",
             Self::Audit => "M10 2.5a7.5 7.5 0 100 15 7.5 7.5 0 000-15zM10 6v4.2l2.8 1.8",
             Self::Back => "M12 5l-5 5 5 5",
+            Self::Broadcast => {
+                "M10 10v.01M7 7a4.2 4.2 0 000 6M13 7a4.2 4.2 0 010 6M4.5 4.5a7.8 7.8 0 000 11M15.5 4.5a7.8 7.8 0 010 11"
+            }
             Self::Check => "M4.5 10.5l3.5 3.5 7.5-8",
             Self::Cross => "M5.5 5.5l9 9M14.5 5.5l-9 9",
             Self::Dashboard => "M2 10.5h3.5L8 4l4 12 2.5-5.5H18",

@@ -41,6 +41,9 @@ impl Driver {
             Query::TakeTraffic(reply) => send(reply, engine.take_traffic()),
             Query::TakeSightings(reply) => send(reply, engine.take_sightings()),
             Query::TakeObservations(reply) => send(reply, engine.take_observations()),
+            Query::TakeBroadcasts { is_last, reply } => {
+                send(reply, engine.take_broadcasts(is_last))
+            }
             Query::TakeRefusals { is_last, reply } => {
                 send(reply, engine.take_refusals(now, is_last))
             }

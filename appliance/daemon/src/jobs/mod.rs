@@ -3,6 +3,7 @@
 
 pub mod activity;
 pub mod brakes;
+pub mod broadcasts;
 pub mod enrolments;
 pub mod evidence_upkeep;
 pub mod evidence_writer;

@@ -28,6 +28,8 @@ const ASK: u8 = 0x09;
 const REPLY: u8 = 0x0a;
 const STAMP: u8 = 0x0b;
 const PASSED: u8 = 0x14;
+const BROADCAST: u8 = 0x18;
+const FINDING: u8 = 0x19;
 
 #[doc(hidden)]
 #[cfg_attr(test, derive(Debug, PartialEq))]
@@ -55,6 +57,9 @@ pub enum Frame<'a> {
         ticket: Ticket,
         apdu: &'a [u8],
     },
+    Broadcast(BroadcastFrame<'a>),
+    /// What became of a broadcast for some meters, encoded. An empty one is the last.
+    Finding(Ticket, &'a [u8]),
     FlowClosed(u64),
     Ask(u32, &'a [u8]),
     Reply(u32, &'a [u8]),
@@ -81,6 +86,16 @@ pub struct Request<'a> {
     /// The APDU holds a password that must not be stored as evidence.
     pub is_secret: bool,
     pub listener: Name,
+    pub apdu: &'a [u8],
+}
+
+/// A broadcast, for some devices that the other hub holds.
+#[cfg_attr(test, derive(Debug, PartialEq))]
+pub struct BroadcastFrame<'a> {
+    pub ticket: Ticket,
+    pub segment_len: u32,
+    pub listener: Name,
+    pub devices: Vec<Name>,
     pub apdu: &'a [u8],
 }
 
@@ -139,6 +154,15 @@ impl<'a> Frame<'a> {
                 let uptime = uptime.as_micros().to_be_bytes();
                 join(STAMP, &[&uptime, &[origin.len() as u8], origin])
             }
+            Self::Broadcast(it) => {
+                let counted =
+                    |name: &Name| [&[name.as_str().len() as u8], name.as_str().as_bytes()].concat();
+                let (segment_len, count) = (it.segment_len.to_be_bytes(), it.devices.len() as u32);
+                let devices = Vec::from_iter(it.devices.iter().flat_map(counted));
+                let head = [&encode(it.ticket)[..], &segment_len, &counted(&it.listener)].concat();
+                join(BROADCAST, &[&head, &count.to_be_bytes(), &devices, it.apdu])
+            }
+            Self::Finding(ticket, finding) => join(FINDING, &[&encode(*ticket), finding]),
             Self::FlowClosed(flow) => join(FLOW_CLOSED, &[&flow.to_be_bytes()]),
             Self::Ask(id, question) => join(ASK, &[&id.to_be_bytes(), question]),
             Self::Reply(id, answer) => join(REPLY, &[&id.to_be_bytes(), answer]),
@@ -152,6 +176,8 @@ impl<'a> Frame<'a> {
     /// For a frame about a request, whether it goes to the hub that has dialled the link.
     pub(crate) fn is_for_caller(&self) -> Option<bool> {
         match self {
+            Self::Broadcast(_) => Some(false),
+            Self::Finding(..) => Some(true),
             Self::Request(_) | Self::Stamp(..) | Self::FlowClosed(_) => Some(false),
             Self::Answer { .. } | Self::Failure { .. } | Self::Returned { .. } => Some(true),
             _ => None,
@@ -207,6 +233,16 @@ impl<'a> Frame<'a> {
                 Uptime::from_micros(u64::from_be_bytes(reader.array()?)),
                 str::from_utf8(reader.counted()?).ok()?,
             ),
+            BROADCAST => Self::Broadcast(BroadcastFrame {
+                ticket: reader.ticket()?,
+                segment_len: reader.u32()?,
+                listener: name(reader.counted()?)?,
+                devices: (0..reader.u32()?)
+                    .map(|_| name(reader.counted()?))
+                    .collect::<Option<_>>()?,
+                apdu: reader.0,
+            }),
+            FINDING => Self::Finding(reader.ticket()?, reader.0),
             FLOW_CLOSED => Self::FlowClosed(u64::from_be_bytes(reader.array()?)),
             ASK => Self::Ask(reader.u32()?, reader.0),
             REPLY => Self::Reply(reader.u32()?, reader.0),

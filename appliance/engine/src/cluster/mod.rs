@@ -17,7 +17,9 @@ use amphikey_model::name::Name;
 use amphikey_model::status::{ClusterStatus, HubState};
 use anyhow::{Context, Result};
 
-pub use self::frame::{BadFrame, Frame, MAX_FRAME_LEN, Presence, Request, split_frame};
+pub use self::frame::{
+    BadFrame, BroadcastFrame, Frame, MAX_FRAME_LEN, Presence, Request, split_frame,
+};
 use self::hub::Hub;
 pub use self::interface::{ClusterAction, ClusterEvent, LinkId, Member, Membership};
 pub use self::routes::{Route, RouteState};

@@ -50,6 +50,34 @@ impl Engine {
                 };
                 self.with_relay(|relay, cx| relay.deliver_request(&arrival, provable, cx))?;
             }
+            Envelope::Broadcast {
+                ticket,
+                policy,
+                listener,
+                audience,
+                stamp,
+                apdu,
+            } if provable.is_some() || !is_signed => {
+                let arrival = Arrival {
+                    exchange: exchange(ticket),
+                    policy,
+                    listener,
+                    stamp: Some(stamp),
+                    apdu,
+                };
+                self.with_relay(|relay, cx| {
+                    relay.deliver_broadcast(&arrival, audience, provable, cx)
+                })?;
+            }
+            Envelope::Report {
+                ticket,
+                first,
+                runs,
+            } if provable.is_some() || !is_signed => {
+                self.with_relay(|relay, cx| {
+                    relay.handle_report(exchange(ticket), (first, runs), provable, cx)
+                })?;
+            }
             Envelope::Answer { ticket, last, apdu } => {
                 let answer = Answer {
                     exchange: exchange(ticket),

@@ -3,6 +3,7 @@
 use amphikey::Fingerprint;
 use amphikey_c1222::Traffic;
 use amphikey_model::activity::MeterActivity;
+use amphikey_model::broadcast::BroadcastRecord;
 use amphikey_model::name::Name;
 use amphikey_model::observation::Observations;
 use amphikey_model::status;
@@ -159,6 +160,15 @@ impl Engine {
     /// What a hub has found in observe mode since the last call.
     pub fn take_observations(&mut self) -> Observations {
         (self.stats.observer).take(self.time.wall, &self.directory.policy)
+    }
+
+    /// The broadcasts that a hub has finished since the last call. If `is_last`, it waits no longer
+    /// for any report.
+    pub fn take_broadcasts(&mut self, is_last: bool) -> Vec<BroadcastRecord> {
+        if is_last {
+            self.with_relay(|relay, cx| relay.expire_broadcasts(true, cx));
+        }
+        self.relay.broadcasts.take_unlisted()
     }
 
     /// The entries that are due for the audit log or, if `is_last`, all that are left.

@@ -1,17 +1,18 @@
 //! The order of the commands for each meter, across all flows and hubs.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
+use amphikey_model::subtree::lineage;
 use c1222::ApTitle;
 
-use crate::hashing::FastMap;
 use crate::time::Uptime;
 
 /// Sorts by when a command was sent, and then by when it arrived here.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Place(Uptime, u64);
 
-#[derive(Debug, PartialEq, Eq)]
+/// From the best to the worst.
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Turn {
     Next,
     /// An older command has arrived, and is not written yet.
@@ -23,7 +24,9 @@ pub enum Turn {
 #[derive(Debug, Default)]
 pub struct CommandOrder {
     /// Only assigned meters get an entry, so this is bounded.
-    meters: FastMap<ApTitle, Commands>,
+    meters: BTreeMap<ApTitle, Commands>,
+    /// Broadcasts, each under the titles of its meters and subtrees. They reach all below those.
+    roots: BTreeMap<ApTitle, Commands>,
     entered: u64,
 }
 
@@ -34,36 +37,93 @@ struct Commands {
 }
 
 impl CommandOrder {
+    pub fn next_place(&mut self, sent: Uptime) -> Place {
+        self.entered += 1;
+        Place(sent, self.entered)
+    }
+
     /// Each command that enters must [`leave`](Self::leave).
     pub fn enter(&mut self, meter: &ApTitle, sent: Uptime) -> Place {
-        self.entered += 1;
-        let place = Place(sent, self.entered);
+        let place = self.next_place(sent);
         let commands = self.meters.entry(meter.clone()).or_default();
         commands.waiting.insert(place);
         place
     }
 
     pub fn turn(&self, meter: &ApTitle, place: Place) -> Turn {
-        let Some(commands) = self.meters.get(meter) else {
-            return Turn::Next;
-        };
+        let broadcasts = (!self.roots.is_empty()).then(|| above(&self.roots, meter));
+        worst(
+            broadcasts
+                .into_iter()
+                .flatten()
+                .chain(self.meters.get(meter)),
+            place,
+        )
+    }
+
+    pub fn leave(&mut self, meter: &ApTitle, place: Place, is_written: bool) {
+        if let Some(commands) = self.meters.get_mut(meter) {
+            commands.leave(place, is_written);
+        }
+    }
+
+    /// The same three for a broadcast's copy, which is a command to all at and below `roots`.
+    pub fn enter_below(&mut self, roots: &[ApTitle], place: Place) {
+        for root in roots {
+            let commands = self.roots.entry(root.clone()).or_default();
+            commands.waiting.insert(place);
+        }
+    }
+
+    pub fn turn_below(&self, roots: &[ApTitle], place: Place) -> Turn {
+        let related = [&self.meters, &self.roots].into_iter().flat_map(|all| {
+            roots.iter().flat_map(move |root| {
+                let below = all
+                    .range(root..)
+                    .take_while(|(title, _)| title.is_within(root));
+                above(all, root).chain(below.map(|(_, commands)| commands))
+            })
+        });
+        worst(related, place)
+    }
+
+    pub fn leave_below(&mut self, roots: &[ApTitle], place: Place, is_written: bool) {
+        for root in roots {
+            if let Some(commands) = self.roots.get_mut(root) {
+                commands.leave(place, is_written);
+            }
+        }
+    }
+}
+
+impl Commands {
+    fn turn(&self, place: Place) -> Turn {
         // An overtaken command will never be written, so nothing waits for it.
-        let newest_before = commands.waiting.range(..place).next_back().copied();
-        if commands.newest_written > Some(place) {
+        let newest_before = self.waiting.range(..place).next_back().copied();
+        if self.newest_written > Some(place) {
             Turn::Overtaken
-        } else if newest_before > commands.newest_written {
+        } else if newest_before > self.newest_written {
             Turn::Behind
         } else {
             Turn::Next
         }
     }
 
-    pub fn leave(&mut self, meter: &ApTitle, place: Place, is_written: bool) {
-        if let Some(commands) = self.meters.get_mut(meter) {
-            commands.waiting.remove(&place);
-            commands.newest_written = commands.newest_written.max(is_written.then_some(place));
-        }
+    fn leave(&mut self, place: Place, is_written: bool) {
+        self.waiting.remove(&place);
+        self.newest_written = self.newest_written.max(is_written.then_some(place));
     }
+}
+
+fn above<'a>(
+    all: &'a BTreeMap<ApTitle, Commands>,
+    title: &'a ApTitle,
+) -> impl Iterator<Item = &'a Commands> {
+    lineage(title).filter_map(|root| all.get(&root))
+}
+
+fn worst<'a>(all: impl Iterator<Item = &'a Commands>, place: Place) -> Turn {
+    all.map(|it| it.turn(place)).max().unwrap_or(Turn::Next)
 }
 
 #[cfg(test)]
@@ -86,6 +146,23 @@ mod tests {
         let [late, elsewhere] = [&meter, &other].map(|meter| order.enter(meter, ms(15)));
         assert_eq!(order.turn(&meter, late), Turn::Overtaken);
         assert_eq!(order.turn(&other, elsewhere), Turn::Next);
+    }
+
+    #[test]
+    fn a_broadcast_is_in_order_with_the_commands_to_each_meter_below_it() {
+        let [root, meter, other]: [ApTitle; 3] =
+            ["2.9", "2.9.1", "2.8"].map(|it| it.parse().unwrap());
+        let (roots, mut order) = ([root], CommandOrder::default());
+        let (older, broadcast) = (order.enter(&meter, ms(1)), order.next_place(ms(2)));
+        order.enter_below(&roots, broadcast);
+        assert_eq!(order.turn_below(&roots, broadcast), Turn::Behind);
+        order.leave_below(&roots, broadcast, true);
+        assert_eq!(order.turn(&meter, older), Turn::Overtaken);
+        assert_eq!(order.turn(&other, older), Turn::Next);
+
+        let (late, newer) = (order.next_place(ms(3)), order.enter(&meter, ms(4)));
+        order.leave(&meter, newer, true);
+        assert_eq!(order.turn_below(&roots, late), Turn::Overtaken);
     }
 
     #[test]

@@ -16,6 +16,7 @@ use std::time::{Duration, Instant};
 use amphikey::evidence::{Entry, Ledger, Outcome, Party, Salt};
 use amphikey::{Fingerprint, Mode, SessionHint, SessionId};
 use amphikey_c1222::{Envelope, Features, SendError, Ticket};
+use amphikey_model::broadcast::Roster;
 use amphikey_model::evidence::{Content, Message};
 use amphikey_model::name::Name;
 use amphikey_model::policy::Signing;
@@ -257,7 +258,7 @@ impl Receipts {
         &mut self,
         now: Instant,
         peer: &Fingerprint,
-        envelope: &Envelope<'_>,
+        (envelope, roster): (&Envelope<'_>, &Roster),
         terms: Terms,
         transmit: impl FnOnce(&Envelope<'_>) -> Result<(), SendError>,
     ) -> Result<(), SendError> {
@@ -278,7 +279,9 @@ impl Receipts {
         let signed = envelope.without_secrets().unwrap_or(inner);
         let entry = open.ledger.sent(&salt, &signed);
         let (ticket, stamp) = match *envelope {
-            Envelope::Stamped { ticket, stamp, .. } => (Some(ticket), Some(stamp)),
+            Envelope::Stamped { ticket, stamp, .. } | Envelope::Broadcast { ticket, stamp, .. } => {
+                (Some(ticket), Some(stamp))
+            }
             Envelope::Request { ticket, .. } => (Some(ticket), None),
             _ => (None, None),
         };
@@ -293,6 +296,7 @@ impl Receipts {
         let content = terms.keeps_content.then_some(Content {
             salt,
             envelope: signed,
+            roster: roster.clone(),
             opening: secrets.map(|secrets| secrets.seal),
         });
         let added = open.append(Some(Message::new(entry, terms.time, content)));

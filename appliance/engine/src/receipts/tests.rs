@@ -76,6 +76,7 @@ impl World {
             } = *provable
             {
                 let content = Content {
+                    roster: Default::default(),
                     salt,
                     envelope: inner.to_vec(),
                     opening: None,
@@ -86,8 +87,14 @@ impl World {
             }
             Ok(())
         };
-        hub.send(now, &peer(), &request, terms(signing), transmit)
-            .unwrap();
+        hub.send(
+            now,
+            &peer(),
+            (&request, &Default::default()),
+            terms(signing),
+            transmit,
+        )
+        .unwrap();
         logged.unwrap()
     }
 
@@ -266,6 +273,7 @@ fn a_device_with_no_room_left_loses_its_link_for_what_it_sends_unasked() {
         hub.set_quota(Quota::new(1000, 0, [(None, used)]), false);
         let session = hub.sessions_of(&peer()).next().unwrap().ledger.session();
         let content = Content {
+            roster: Default::default(),
             salt: [0; 16],
             envelope: vec![0; 60_000],
             opening: None,

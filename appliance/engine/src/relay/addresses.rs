@@ -6,14 +6,14 @@ use std::time::{Duration, Instant};
 
 use amphikey::Fingerprint;
 use amphikey_c1222::{Envelope, Features};
-use amphikey_model::assignment::Meter;
+use amphikey_model::assignment::{Meter, Meters};
 use amphikey_model::endpoint::Endpoint;
 use amphikey_model::status::Reason;
 use amphikey_model::subtree::lineage;
 use c1222::ApTitle;
 
 use super::Context;
-use crate::directory::Directory;
+use crate::directory::{Device, Directory};
 
 const MAX_LEARNED: usize = 100_000;
 /// The pause before a report is repeated, which outlasts the hub's longest pause between writes.
@@ -57,6 +57,23 @@ impl LearnedAddresses {
             .filter(|it| it.is_followed && it.former.contains(&entry.address))
             .find_map(|it| it.address.as_ref())
             .unwrap_or(&entry.address)
+    }
+
+    /// The device's meters at the addresses in use, unless those are all as assigned.
+    pub fn applied_to(&self, device: &Device) -> Option<Meters> {
+        let moved = self.by_meter.keys().filter_map(|title| {
+            let entry = device.entries_above(title).next()?;
+            let address = Some(self.of(title, entry)).filter(|it| **it != entry.address)?;
+            let meter = Meter {
+                ap_title: title.clone(),
+                address: address.clone(),
+                subtree: entry.subtree && entry.ap_title == *title,
+                ..entry.clone()
+            };
+            Some((title.clone(), Some(meter)))
+        });
+        let edits = BTreeMap::from_iter(moved);
+        (!edits.is_empty()).then(|| device.meters.edited(edits))
     }
 
     pub fn learn(

@@ -40,6 +40,11 @@ impl Relay {
         let signing = proof.signing.unwrap_or(Signing::WithinASecond);
         let logged = cx.log_evidence(&peer, provable, cx.terms(signing, proof.is_kept))?;
 
+        if self.broadcasts.has_issued(ticket) {
+            self.pass_broadcast_answer(answer, cx);
+            cx.set_outcome(&peer, logged, Outcome::Delivered);
+            return Ok(());
+        }
         match self.admit_answer(answer, logged, cx) {
             Ok(pieces) if pieces.is_empty() && answer.last => {
                 let fault = Fault::new(ResponseCode::NETR, "its answer lacks some segments");
@@ -176,6 +181,9 @@ impl Relay {
             return self.handle_kept_failure(exchange, &Fault::from_report(code, cause, &from), cx);
         }
         match self.find_request(exchange) {
+            _ if self.broadcasts.has_issued(ticket) => {
+                self.refuse_part(exchange, &Fault::from_report(code, cause, &from), cx)
+            }
             Ok(_) => self.fail_copy(ticket, &Fault::from_report(code, cause, &from), cx),
             // Both ends time a request out, so this is expected.
             Err(_) if code == ResponseCode::NETT => {}

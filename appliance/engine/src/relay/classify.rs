@@ -1,9 +1,10 @@
 //! Finds a request's meter, device and mode. Its sender and its receiver both do this.
 
 use amphikey::Mode;
-use amphikey_model::assignment::Meter;
+use amphikey_model::assignment::{Meter, Meters};
+use amphikey_model::broadcast::{Called, Plan, Scope, may_readdress};
 use amphikey_model::policy::{
-    Access, Class, Content, Direction, Inspected, RuleKeys, Signing, Subject,
+    Access, Class, Content, Direction, Inspected, Policy, RuleKeys, Signing, Subject,
 };
 use amphikey_model::status::Reason;
 use c1222::{ApTitle, Oid, Request, ResponseCode};
@@ -47,12 +48,7 @@ pub fn classify_from<'a>(
     directory: &'a Directory,
     keys_of: impl FnOnce(&Device) -> RuleKeys,
 ) -> Result<Classified<'a>, Fault> {
-    match &message.content {
-        Content::Malformed(error) => return Err(Fault::malformed(error)),
-        Content::Responses => return Err(Fault::denied("it holds no request")),
-        Content::Requests | Content::Unreadable => {}
-    }
-
+    check_content(message)?;
     let unknown = |cause: String| match direction {
         Direction::ToMeter => Fault::new(ResponseCode::UAT, cause),
         Direction::FromMeter => Fault::denied(cause).because(Reason::UnknownMeter),
@@ -65,6 +61,12 @@ pub fn classify_from<'a>(
         None => None,
     };
     let meter = meter.ok_or_else(|| unknown("it names no meter's ApTitle".into()))?;
+    // A collector would fan it out, past the rules for each meter.
+    if direction == Direction::ToMeter && directory.called(&meter) != Called::Meter {
+        return Err(unknown(format!(
+            "{meter} stands for many meters, and came as a request to one"
+        )));
+    }
     let entry = directory.entry_of(&meter).ok_or_else(|| {
         unknown(format!(
             "meter {meter} is not registered, and is in no subtree"
@@ -100,6 +102,52 @@ pub fn classify_from<'a>(
         signing: decision.signing,
         signs_answer: decision.signs_answer,
     })
+}
+
+pub fn check_content(message: &Inspected<'_>) -> Result<(), Fault> {
+    match &message.content {
+        Content::Malformed(error) => Err(Fault::malformed(error)),
+        Content::Responses => Err(Fault::denied("it holds no request")),
+        Content::Requests | Content::Unreadable => Ok(()),
+    }
+}
+
+/// Which of a device's meters get a broadcast. Its sender and its receiver both ask this.
+pub fn plan_broadcast<'a>(
+    message: &Inspected<'_>,
+    listener: &str,
+    device: &'a Device,
+    scope: &Scope,
+    directory: &Directory,
+) -> Plan<'a> {
+    let judged_by = (&directory.policy, directory);
+    plan_among(
+        message,
+        listener,
+        (device, &device.meters),
+        scope,
+        judged_by,
+    )
+}
+
+/// The same for other meters, or under another policy.
+pub fn plan_among<'a>(
+    message: &Inspected<'_>,
+    listener: &str,
+    (device, meters): (&Device, &'a Meters),
+    scope: &Scope,
+    (policy, directory): (&Policy, &Directory),
+) -> Plan<'a> {
+    let calling = calling_title(message, directory);
+    // The plan puts each meter's title in the place of this one.
+    let titles = (&directory.base_oid.as_oid().into(), calling.as_ref());
+    let subject = subject_of(message, Direction::ToMeter, listener, device, titles);
+    Plan::new(
+        (&device.name, meters),
+        scope,
+        (policy, &subject),
+        may_readdress(message),
+    )
 }
 
 /// Applies the policy to an encrypted reply to a meter, since that could hide a command.
@@ -169,6 +217,12 @@ pub fn check_meters_message(
 
 /// A head-end that relays would turn a message to a meter into a command, and sign it as its own.
 fn check_addressee(called: &ApTitle, sender: &Device, directory: &Directory) -> Result<(), Fault> {
+    if directory.own_device().is_none() && directory.reaches_many(called) {
+        let cause = format!(
+            "a meter's message is addressed to {called}, which stands for many meters; if that is a head-end, add it to the hub's head_end_ap_titles"
+        );
+        return Err(Fault::of(Reason::Loop, cause));
+    }
     // Only the hub can know the head-ends' titles, so a gateway leaves the rest to it.
     let entry = match directory.own_device() {
         Some(_) => directory.entry_at(called),

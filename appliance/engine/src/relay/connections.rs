@@ -142,6 +142,15 @@ impl Connections {
         matches!(self.origin(id), Some(Origin::Tcp { .. }))
     }
 
+    /// Whether a TCP client that is named as by [`address_of`](Self::address_of) may still send.
+    pub fn is_stream_from(&self, address: &str) -> bool {
+        let sought = address
+            .strip_prefix("tcp://")
+            .and_then(|it| it.parse().ok());
+        let mut reading = self.all.values().filter(|it| it.is_reading);
+        reading.any(|it| matches!(it.origin, Origin::Tcp { from, .. } if Some(from) == sought))
+    }
+
     /// The TCP connections that were accepted, and when each was last active.
     pub fn streams(&self) -> impl Iterator<Item = (ConnectionId, Instant)> {
         let all = self.all.iter();

@@ -6,6 +6,7 @@ use std::time::Instant;
 use amphikey::evidence::{Outcome, Salt};
 use amphikey::{Fingerprint, Mode, SessionHint};
 use amphikey_c1222::{Envelope, Features, SendError, Ticket};
+use amphikey_model::broadcast::Roster;
 use amphikey_model::config::Config;
 use amphikey_model::evidence::Content;
 use amphikey_model::name::Name;
@@ -149,12 +150,24 @@ impl Context<'_> {
         provable: Option<Provable<'_>>,
         terms: Terms,
     ) -> anyhow::Result<MaybeLogged> {
+        self.log_evidence_with(peer, provable, terms, Roster::default())
+    }
+
+    /// The same for a broadcast, whose list of meters is stored with it.
+    pub fn log_evidence_with(
+        &mut self,
+        peer: &Fingerprint,
+        provable: Option<Provable<'_>>,
+        terms: Terms,
+        roster: Roster,
+    ) -> anyhow::Result<MaybeLogged> {
         let Some(it) = provable else { return Ok(None) };
         let (bytes, envelope) = it.inner;
         let content = Content {
             salt: it.salt,
             envelope: envelope.without_secrets().unwrap_or_else(|| bytes.to_vec()),
             opening: None,
+            roster,
         };
         let number = (it.session, it.counter);
         let logged = self
@@ -173,15 +186,27 @@ impl Context<'_> {
     /// Sends a request or an answer, unless the link's backlog is too large. With `terms`, receipts cover it.
     pub fn carry(
         &mut self,
-        Exchange { peer, mode, .. }: Exchange,
+        exchange: Exchange,
         envelope: &Envelope<'_>,
         terms: Option<Terms>,
     ) -> Result<(), SendError> {
+        self.carry_with(exchange, envelope, terms, &Roster::default())
+    }
+
+    /// The same for a broadcast, whose list of meters is stored with it.
+    pub fn carry_with(
+        &mut self,
+        Exchange { peer, mode, .. }: Exchange,
+        envelope: &Envelope<'_>,
+        terms: Option<Terms>,
+        roster: &Roster,
+    ) -> Result<(), SendError> {
         let (max_backlog, apdu) = match *envelope {
-            Envelope::Request { apdu, .. } | Envelope::Stamped { apdu, .. } => {
-                (REQUEST_BACKLOG, apdu)
-            }
+            Envelope::Request { apdu, .. }
+            | Envelope::Stamped { apdu, .. }
+            | Envelope::Broadcast { apdu, .. } => (REQUEST_BACKLOG, apdu),
             Envelope::Answer { apdu, .. } => (ANSWER_BACKLOG, apdu),
+            Envelope::Report { .. } => (ANSWER_BACKLOG, &[][..]),
             _ => (REQUEST_BACKLOG, &[][..]),
         };
         if self.wan.backlog(&peer, self.sockets) > max_backlog {
@@ -190,10 +215,14 @@ impl Context<'_> {
         let (now, wan) = (self.now, &mut *self.wan);
         let mut transmit = |envelope: &Envelope<'_>| wan.send(now, &peer, mode, envelope);
         match terms {
-            Some(terms) => self.receipts.send(now, &peer, envelope, terms, transmit)?,
+            Some(terms) => self
+                .receipts
+                .send(now, &peer, (envelope, roster), terms, transmit)?,
             None => transmit(envelope)?,
         }
-        self.stats.count_message(peer, mode, apdu.len());
+        if !apdu.is_empty() {
+            self.stats.count_message(peer, mode, apdu.len());
+        }
         Ok(())
     }
 

@@ -348,7 +348,11 @@ pub fn need_of(classes: &[Class]) -> Need {
 }
 
 /// When a command was sent and when it expires, on this node's clock.
-fn time_command(arrival: &Arrival<'_>, control: ResponseControl, cx: &mut Context<'_>) -> Command {
+pub fn time_command(
+    arrival: &Arrival<'_>,
+    control: ResponseControl,
+    cx: &mut Context<'_>,
+) -> Command {
     let (now, arrived) = (cx.time.uptime, cx.stalls.arrival());
     let (sent, deadline) = match arrival
         .stamp

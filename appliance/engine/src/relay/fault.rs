@@ -48,7 +48,7 @@ impl Fault {
     pub fn of(reason: Reason, cause: impl Into<String>) -> Self {
         use Reason::*;
         let code = match reason {
-            Stray | ForeignMeter | Policy | Floor => ResponseCode::ISC,
+            Stray | Loop | ForeignMeter | Policy | Floor => ResponseCode::ISC,
             Busy | Duplicate => ResponseCode::BSY,
             ConnectionLost | Unreachable | DeviceUntrusted | NoLink | LinkLost => {
                 ResponseCode::NETR

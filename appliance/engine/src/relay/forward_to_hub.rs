@@ -92,6 +92,9 @@ impl Relay {
 
     /// Takes another hub's frame about a request: one that it forwards, or one that we did.
     pub fn handle_frame(&mut self, link: LinkId, frame: Frame<'_>, cx: &mut Context<'_>) {
+        if self.take_broadcast_frame(link, &frame, cx) {
+            return;
+        }
         match frame {
             Frame::Answer { ticket, last, apdu } if self.is_open_via(link, ticket) => {
                 if last {
@@ -200,6 +203,7 @@ impl Relay {
         for ticket in self.pending.via(link) {
             self.fail_passed(link, ticket, "was lost, so delivery is unknown", cx);
         }
+        self.abandon_parts_via(link, cx);
         self.close_forwarded(link, cx);
     }
 

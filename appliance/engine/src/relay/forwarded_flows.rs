@@ -64,6 +64,11 @@ impl ForwardedFlows {
         caller.next = is_of_request.then(|| (caller.clock.latest(now, reading), origin.into()));
     }
 
+    /// When the frame that follows a stamp reached the other hub, and from whom.
+    pub fn take_stamp(&mut self, link: LinkId) -> Option<(Uptime, String)> {
+        self.callers.get_mut(&link)?.next.take()
+    }
+
     pub fn remove(&mut self, forwarded: &Forwarded) {
         self.ids.remove(&(forwarded.link, forwarded.flow));
     }
@@ -71,8 +76,7 @@ impl ForwardedFlows {
 
 impl Relay {
     pub fn handle_hub_request(&mut self, link: LinkId, request: Request<'_>, cx: &mut Context<'_>) {
-        let caller = self.forwarded.callers.get_mut(&link);
-        let (received, origin) = caller.and_then(|caller| caller.next.take()).unzip();
+        let (received, origin) = self.forwarded.take_stamp(link).unzip();
         let admit = |message| Ok((self.admit_flow(link, &request, cx)?, message));
         let (flow, message) = match cx.inspect(request.apdu).and_then(admit) {
             Ok(admitted) => admitted,

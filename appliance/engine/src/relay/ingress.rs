@@ -1,5 +1,6 @@
 //! On a hub, takes a request from its flow onto a link, or lets it wait for one.
 
+use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
 use amphikey::{Fingerprint, Mode};
@@ -40,6 +41,8 @@ pub struct Intake {
     pub received: Uptime,
     pub forwarded: Option<ForwardedRequest>,
     pub identity: Identity,
+    /// For a broadcast that has come in segments, the size of the largest. Otherwise 0.
+    pub segment_len: u32,
 }
 
 /// A request that the policy allows, with where it must go and how.
@@ -134,6 +137,9 @@ impl Relay {
             return Err(Fault::busy("this node is shutting down"));
         }
 
+        if self.take_broadcast(intake, message, &listener, cx) {
+            return Ok(());
+        }
         let (name, keys) = (listener.as_str(), |it: &_| cx.rule_keys(it));
         let classified = classify(message, cx.entering, name, cx.directory, keys)?;
         self.check_route_below(message, &classified, cx)?;
@@ -285,6 +291,7 @@ impl Relay {
 
     /// Routes again, in order, the requests that wait for this link.
     pub fn retry(&mut self, peer: &Fingerprint, cx: &mut Context<'_>) {
+        self.retry_broadcasts(peer, cx);
         let queue = self.waiting.take(peer);
         for waiting in &queue {
             if let Ok(message) = Inspected::new(&waiting.apdu, waiting.apdu.len()) {
@@ -297,6 +304,9 @@ impl Relay {
     }
 
     pub fn retry_all(&mut self, cx: &mut Context<'_>) {
+        for peer in BTreeSet::from_iter(self.broadcasts.by_peer.iter().map(|(peer, _)| *peer)) {
+            self.retry_broadcasts(&peer, cx);
+        }
         for (peer, _) in self.waiting.peers() {
             self.retry(&peer, cx);
         }

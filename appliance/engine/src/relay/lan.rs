@@ -136,6 +136,7 @@ impl Relay {
 
     pub fn is_idle(&self, id: ConnectionId) -> bool {
         !self.has_requests(id)
+            && !self.handouts.holds(id)
             && self
                 .destinations
                 .of_line(id)
@@ -146,6 +147,7 @@ impl Relay {
     pub fn has_requests(&self, id: ConnectionId) -> bool {
         self.waiting.has_flow(id)
             || self.awaiting.contains(&id)
+            || self.broadcasts.has_flow(id)
             || self.pending.of_flow(id).next().is_some()
     }
 

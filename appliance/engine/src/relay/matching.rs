@@ -76,6 +76,9 @@ impl Relay {
         pieces: &[&[u8]],
         cx: &mut Context<'_>,
     ) -> bool {
+        if self.take_for_fanout(from, message, cx) {
+            return true;
+        }
         if message.is_notice() || !message.may_be_answer(cx.entering) {
             return false;
         }

@@ -13,16 +13,21 @@ mod adoption;
 mod answers;
 mod assembly;
 mod brakes;
+mod broadcast_loops;
+mod broadcast_parts;
+mod broadcasts;
 mod classify;
 mod connections;
 mod context;
 mod destination;
 mod draining;
 mod egress;
+mod fanouts;
 mod fault;
 mod forward_to_hub;
 mod forwarded_flows;
 mod habits;
+mod handouts;
 mod head_end;
 mod heading;
 mod ingress;
@@ -72,13 +77,16 @@ pub use self::answers::Answer;
 use self::assembly::{Assemblies, Owner};
 use self::brakes::Brakes;
 pub use self::brakes::{BrakeTask, MAX_CLAIMS};
+use self::broadcasts::Broadcasts;
 use self::connections::Connections;
 pub use self::context::{Context, Exchange, Provable};
 use self::destination::Destinations;
 pub use self::egress::Arrival;
+use self::fanouts::Fanouts;
 use self::fault::Fault;
 pub use self::forward_to_hub::SESSION_GRACE;
 use self::forwarded_flows::ForwardedFlows;
+use self::handouts::Handouts;
 use self::kept::Callers;
 use self::lanes::{Lane, LaneId, Lanes};
 use self::pacing::Pacing;
@@ -125,6 +133,10 @@ pub struct Relay {
     pins: Pins,
     pub brakes: Brakes,
     forwarded: ForwardedFlows,
+    /// Broadcasts: on a hub, and on a field gateway with their copies for each address.
+    pub broadcasts: Broadcasts,
+    fanouts: Fanouts,
+    handouts: Handouts,
     /// Links whose waiting requests will change hubs, once earlier requests are answered.
     stalled: BTreeSet<Fingerprint>,
     /// Since when a drain has closed the ports for head-ends.
@@ -188,6 +200,10 @@ impl Relay {
             self.fail_pending(ticket, &fault, cx);
         }
         self.end_lanes_of(peer, cx);
+        self.end_fanouts_of(peer, cx);
+        for ticket in self.parts_on(peer) {
+            self.abandon_part(ticket, &fault, cx);
+        }
         self.assemblies.end(Owner::Link(*peer));
         self.settle_abandoned(cx);
     }
@@ -202,6 +218,8 @@ impl Relay {
         self.advance_all(cx.now);
         self.tend_destinations(cx);
         self.expire_connections(cx);
+        self.expire_broadcasts(false, cx);
+        self.tick_fanouts(cx);
         self.tick_forwarding(cx);
         self.tick_brakes(cx);
         match cx.entering {
@@ -241,9 +259,15 @@ impl Relay {
         !self.sender.awaits(Some(peer))
             && self.pending.of_peer(peer).is_empty()
             && lanes.all(Lane::is_idle)
+            && self.parts_on(peer).is_empty()
+            && self.fanouts.are_settled(Some(peer))
     }
 
     pub fn is_drained(&self) -> bool {
-        !self.sender.awaits(None) && self.pending.len() == 0 && self.lanes.are_idle()
+        !self.sender.awaits(None)
+            && self.pending.len() == 0
+            && self.lanes.are_idle()
+            && self.broadcasts.are_settled()
+            && self.fanouts.are_settled(None)
     }
 }

@@ -3,16 +3,18 @@
 //! Only a hub's policy observes anything, and of a cluster only the hub that has the message's link
 //! notes it. While nothing is observed, each function here returns at its first test.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
+use amphikey_model::broadcast::{Plan, Scope};
 use amphikey_model::cost::Carried;
 use amphikey_model::observation::{Cause, Effect, Example};
-use amphikey_model::policy::{Content, Direction, Inspected, Subject, Verdict};
+use amphikey_model::policy::{Action, Content, Direction, Inspected, RuleKeys, Subject, Verdict};
 use amphikey_model::status::Refused;
 use c1222::ApTitle;
 
 use super::Context;
-use super::classify::{calling_title, subject_of};
+use super::classify::{calling_title, plan_among, subject_of};
 use crate::directory::Device;
 
 /// A message about one meter, and the listener that it came in on.
@@ -49,6 +51,66 @@ impl Context<'_> {
             let effect = Effect::of(&enforced, subject.classes);
             let sender = sender(self);
             self.observe_effect((enforced.rule, effect), (&subject, it.meter), &sender);
+        }
+    }
+
+    /// A broadcast has gone onto a device's link, as planned. It costs what one request does.
+    pub fn observe_broadcast(
+        &mut self,
+        (message, listener, sender): (&Inspected<'_>, &str, &str),
+        (device, scope): (&Device, &Scope),
+        plan: &Plan<'_>,
+    ) {
+        let (directory, policy) = (self.directory, &self.directory.policy);
+        let Some(meter) = plan.strictest.as_ref().filter(|_| policy.is_observing()) else {
+            return;
+        };
+        let passing = Passing {
+            message,
+            listener,
+            device,
+            meter,
+        };
+        self.observe_request(Direction::ToMeter, passing, |_| sender.into());
+
+        let judged_by = (policy.as_enforced(), directory);
+        let enforced = plan_among(
+            message,
+            listener,
+            (device, &device.meters),
+            scope,
+            judged_by,
+        );
+        let (calling, roster) = (calling_title(message, directory), plan.roster());
+        let left_out =
+            BTreeSet::from_iter(roster.iter().filter(|it| it.is_left_out).map(|it| it.title));
+        let spared = enforced.meters.iter().map(|(listed, _)| listed);
+        let spared = spared.filter(|it| it.is_left_out && !left_out.contains(&it.title));
+        let subjects = Vec::from_iter(spared.map(|it| {
+            let subject = subject_of(
+                message,
+                Direction::ToMeter,
+                listener,
+                device,
+                (&it.title, calling.as_ref()),
+            );
+            let outcome = policy.verdict(&subject, RuleKeys::All).enforced;
+            (
+                subject,
+                &it.title,
+                (outcome.action == Action::Deny).then_some(outcome.rule),
+            )
+        }));
+        // One that only shares its address with a denied meter counts under that meter's rule.
+        let first = subjects.iter().find_map(|(.., rule)| *rule).flatten();
+        for (subject, title, rule) in subjects {
+            if rule.is_none() || title != meter {
+                self.observe_effect(
+                    (rule.unwrap_or(first), Effect::Refused),
+                    (&subject, title),
+                    sender,
+                );
+            }
         }
     }
 

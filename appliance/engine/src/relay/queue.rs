@@ -14,6 +14,7 @@ use c1222::{ApTitle, ResponseCode};
 use super::context::MaybeLogged;
 use super::destination::Rank;
 use super::fault::Fault;
+use super::handouts::HandoutId;
 use super::head_end::ACK_TIMEOUT;
 use super::heading::Heading;
 use super::lanes::{Delivery, Lane, LaneId, Parked};
@@ -62,6 +63,8 @@ pub struct Queued {
     pub awaits_proof: bool,
     pub command: Option<Command>,
     pub part: Option<Part>,
+    /// It is a copy of a broadcast, or a segment of that.
+    pub handout: Option<HandoutId>,
 }
 
 /// A segment from a device, which is written only with all the others of its APDU.
@@ -102,6 +105,11 @@ pub struct Writes {
 impl Writes {
     pub fn wake(&mut self, lanes: impl IntoIterator<Item = LaneId>) {
         self.lanes.extend(lanes);
+    }
+
+    /// Commands to these meters may have waited for one that has now left.
+    pub fn wake_meters<'a>(&mut self, meters: impl IntoIterator<Item = &'a ApTitle>) {
+        self.meters.extend(meters.into_iter().cloned());
     }
 
     fn charge(&mut self, request: &Queued) {
@@ -157,7 +165,11 @@ impl Relay {
         let Some(lane) = self.lanes.get_mut(id) else {
             return Ok(());
         };
-        if let Some(command) = &mut request.command {
+        if let Some(command) = request
+            .command
+            .as_mut()
+            .filter(|_| request.handout.is_none())
+        {
             command.place = Some(self.order.enter(&lane.meter, command.sent));
         }
         lane.queue.push_back(request);
@@ -199,6 +211,7 @@ impl Relay {
 
     /// Takes a verified receipt, and writes what has waited for it.
     pub fn handle_proof(&mut self, proof: &Proof, cx: &mut Context<'_>) {
+        self.prove_fanouts(proof, cx);
         let signed: BTreeSet<&Entry> = proof.entries.iter().collect();
         let is_covered = |request: &Queued| {
             let logged = request.logged.filter(|_| request.awaits_proof);
@@ -238,12 +251,14 @@ impl Relay {
 
     pub fn may_write(&self) -> bool {
         let writes = &self.writes;
-        !(writes.awaited.is_some() || writes.lanes.is_empty() && writes.meters.is_empty())
+        let is_idle = writes.lanes.is_empty() && writes.meters.is_empty() && !self.handouts.is_due;
+        !(writes.awaited.is_some() || is_idle)
     }
 
     /// The next request that may be written now. It fails those that never can be.
     pub fn poll_write(&mut self, cx: &mut Context<'_>) -> Option<Write> {
         loop {
+            self.advance_handouts(cx);
             let id = self.next_lane()?;
             self.unpark(id);
             let placed = match self.check_first(id, cx) {
@@ -313,6 +328,7 @@ impl Relay {
         let Some(request) = self.lanes.get_mut(id).and_then(|it| it.queue.pop_front()) else {
             return;
         };
+        (self.handouts).note_left(&request, outcome.as_ref().map(|it| it.line).map_err(Some));
         self.note_left(id, &request, outcome.is_ok());
         match (outcome, self.lanes.get(id)) {
             (Err(fault), Some(lane)) => cx.give_up(lane, &request, Some(&fault)),
@@ -393,7 +409,11 @@ impl Relay {
             let cause = "the command is from before this gateway started, so a newer one may have reached the meter";
             return Err(Fault::of(Reason::Expired, cause));
         }
-        match command.place.map(|place| self.order.turn(meter, place)) {
+        let turn = match request.handout {
+            Some(handout) => self.turn_of_handout(handout),
+            None => command.place.map(|place| self.order.turn(meter, place)),
+        };
+        match turn {
             Some(Turn::Overtaken) => {
                 let cause = "a newer command has reached the meter, so this one was not delivered";
                 Err(Fault::of(Reason::Superseded, cause))
@@ -443,6 +463,7 @@ impl Relay {
         self.unpark(id);
         self.advance(id);
         for request in failed {
+            self.handouts.note_left(&request, Err(fault));
             self.note_left(id, &request, false);
             if let Some(lane) = self.lanes.get(id) {
                 cx.give_up(lane, &request, fault);
@@ -470,6 +491,7 @@ impl Queued {
             awaits_proof: false,
             command: None,
             part: None,
+            handout: None,
         }
     }
 

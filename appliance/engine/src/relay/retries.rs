@@ -46,6 +46,7 @@ impl Relay {
             arrived: cx.now,
             received: cx.stalls.arrival(),
             forwarded: None,
+            segment_len: 0,
             identity: Identity { serial, digest },
         }
     }

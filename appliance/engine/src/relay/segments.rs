@@ -32,6 +32,8 @@ impl Relay {
         let (may_stream, timeout) = match source {
             // On UDP, only the whole APDU tells a retry from a new request.
             Source::Lan(id) if self.connections.is_datagram(id) => (false, SEGMENT_TIMEOUT),
+            // A broadcast crosses each link whole.
+            Source::Lan(_) if cx.is_for_many(message) => (false, SEGMENT_TIMEOUT),
             Source::Lan(_) => (cx.entering == Direction::ToMeter, SEGMENT_TIMEOUT),
             // Time out early, because the device may be waiting for our receipt.
             _ => (false, SEGMENT_TIMEOUT.min(limits.receipt_timeout() / 2)),
@@ -73,7 +75,13 @@ impl Relay {
             }
             return;
         }
-        let intake = self.intake_of(id, Some(progress.serial), whole, cx);
+        let mut intake = self.intake_of(id, Some(progress.serial), whole, cx);
+        if cx.is_for_many(message)
+            && let Some(Ok(whole)) = whole.map(|whole| Inspected::new(whole, whole.len()))
+        {
+            intake.segment_len = pieces.iter().map(|it| it.len() as u32).max().unwrap_or(0);
+            return self.forward_request(intake, &whole, cx);
+        }
         for piece in pieces {
             if let Ok(piece) = Inspected::new(piece, piece.len()) {
                 self.pace_request(intake, &piece, cx);

@@ -122,7 +122,7 @@ pub fn lifetime(limits: &Limits) -> Duration {
     limits.command_expiry().min(limits.answer_timeout())
 }
 
-fn seal<'a>(ranges: &'a [[u8; 8]], cx: &mut Context<'_>) -> Result<Option<Secrets<'a>>, Fault> {
+pub fn seal<'a>(ranges: &'a [[u8; 8]], cx: &mut Context<'_>) -> Result<Option<Secrets<'a>>, Fault> {
     if ranges.is_empty() {
         return Ok(None);
     }

@@ -200,6 +200,7 @@ impl Relay {
         is_due
             && line.is_open
             && !line.is_inbound
+            && !self.handouts.listens_on(line.id)
             && self.is_idle(line.id)
             && !line.logons.keep_line(&self.lanes, now)
     }

@@ -137,6 +137,11 @@ impl Wan {
         matches!(self, Self::Field(field) if field.is_fetching())
     }
 
+    /// On a hub, whether the device still lacks some of its meters. A broadcast needs them all.
+    pub fn awaits_meters(&self, peer: &Fingerprint) -> bool {
+        matches!(self, Self::Hub(hub) if hub.is_fetching(peer))
+    }
+
     /// The peer's request names another assignment than ours. A hub does nothing, since that only
     /// means that the request and a new assignment have crossed on the wire.
     pub fn note_other_policy(&mut self, now: Instant, peer: &Fingerprint) {

@@ -102,6 +102,11 @@ impl Endpoint {
         (&self.host, self.port) == (&other.host, other.port)
     }
 
+    /// A key that is equal for two addresses of which [that](Self::has_address_of) holds.
+    pub fn site(&self) -> impl Eq + std::hash::Hash {
+        (&self.host, self.port)
+    }
+
     /// Fails for a host that only [`Endpoint::stored`] accepts.
     pub fn host(&self) -> Result<&Host, EndpointError> {
         let cause = |text: &str| parse_destination(text).err().unwrap_or(EndpointError::Host);

@@ -4,8 +4,11 @@ use std::io::{self, Read};
 
 use amphikey::evidence::{ChainedReceipt, Entry, Party, Receipt, Salt, Transcript};
 use amphikey::{Fingerprint, Open, PublicKey, SessionHint};
+use amphikey_c1222::Envelope;
 use anyhow::{Context, Result, bail, ensure};
 use sha2::{Digest, Sha256};
+
+use crate::broadcast::Roster;
 
 /// Starts every file: a name, and the format version.
 pub const HEADER: &[u8; 18] = b"AmphiKeyEvidence\x00\x02";
@@ -24,6 +27,7 @@ const KEY: u8 = 6;
 const CHAINED_RECEIPT: u8 = 7;
 const DIGEST: u8 = 8;
 const MESSAGE_WITH_OPENING: u8 = 9;
+const BROADCAST: u8 = 10;
 
 /// One record of a stored or exported file.
 #[derive(Debug, Clone)]
@@ -57,6 +61,8 @@ pub struct Content {
     pub envelope: Vec<u8>,
     /// With this, a password can be checked against the commitment in the envelope.
     pub opening: Option<[u8; 32]>,
+    /// For a broadcast, the list of meters whose digest is in the envelope. Otherwise it is empty.
+    pub roster: Roster,
 }
 
 /// A receipt of either format.
@@ -199,7 +205,9 @@ impl Record {
                     reply: reply.to_vec(),
                 })
             }
-            MESSAGE | MESSAGE_WITH_OPENING | DIGEST => Self::Message(Message::parse(kind, body)?),
+            MESSAGE | MESSAGE_WITH_OPENING | BROADCAST | DIGEST => {
+                Self::Message(Message::parse(kind, body)?)
+            }
             RECEIPT => Self::Receipt(AnyReceipt::Plain(Receipt::from_bytes(body)?)),
             CHAINED_RECEIPT => {
                 Self::Receipt(AnyReceipt::Chained(ChainedReceipt::from_bytes(body)?))
@@ -220,12 +228,16 @@ impl Message {
         };
         body.extend(content.salt);
         body.extend(self.time.to_be_bytes());
+        let mut kind = content.opening.map_or(MESSAGE, |_| MESSAGE_WITH_OPENING);
+        if !content.roster.0.is_empty() {
+            body.extend((content.roster.0.len() as u32).to_be_bytes());
+            body.extend(&content.roster.0);
+            body.push(content.opening.is_some().into());
+            kind = BROADCAST;
+        }
         body.extend(content.opening.iter().flatten());
         body.extend(&content.envelope);
-        (
-            content.opening.map_or(MESSAGE, |_| MESSAGE_WITH_OPENING),
-            body,
-        )
+        (kind, body)
     }
 
     fn parse(kind: u8, mut body: &[u8]) -> Result<Self> {
@@ -241,13 +253,23 @@ impl Message {
             return Ok(Self::new(entry, 0, None));
         }
         let (salt, time) = (take(&mut body)?, u64::from_be_bytes(take(&mut body)?));
-        let opening = (kind == MESSAGE_WITH_OPENING)
-            .then(|| take(&mut body))
-            .transpose()?;
+        let (mut roster, mut has_opening) = (Roster::default(), kind == MESSAGE_WITH_OPENING);
+        if kind == BROADCAST {
+            let len = u32::from_be_bytes(take(&mut body)?) as usize;
+            roster.0 = body.split_off(..len).context("it is too short")?.to_vec();
+            has_opening = take(&mut body)? != [0];
+        }
+        let opening = has_opening.then(|| take(&mut body)).transpose()?;
+        let is_signed = |it| matches!(it, Envelope::Broadcast { audience, .. } if audience.roster == roster.digest());
+        ensure!(
+            kind != BROADCAST || Envelope::parse(body).is_ok_and(is_signed),
+            "its list of meters is not that of its broadcast"
+        );
         let content = Content {
             salt,
             envelope: body.to_vec(),
             opening,
+            roster,
         };
         let entry = Entry::new(sender, counter, &salt, body);
         Ok(Self::new(entry, time, Some(content)))

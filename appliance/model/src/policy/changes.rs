@@ -1,6 +1,6 @@
 //! What differs between two policies, rule by rule.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::time::Duration;
 
@@ -8,7 +8,7 @@ use serde::Serialize;
 use similar::{DiffTag, TextDiff};
 use utoipa::ToSchema;
 
-use super::{Draft, Rule, Test};
+use super::{Draft, Multicast, Rule, Test};
 use crate::name::Name;
 
 /// After this, a diff is still correct, but no longer the shortest.
@@ -47,6 +47,7 @@ pub enum ChangeKind {
 #[schema(as = PolicyPart)]
 pub enum Part {
     Group,
+    Multicast,
     Rule,
     Test,
     /// Whether the policy as a whole is observed.
@@ -58,6 +59,7 @@ impl Draft {
     pub fn changes_since(&self, old: &Self) -> Vec<Change> {
         let mut changes = Vec::from_iter(observation_change(old, self));
         changes.extend(group_changes(old, self));
+        changes.extend(multicast_changes(old.multicasts(), self.multicasts()));
         changes.extend(rule_changes(old.rules(), self.rules()));
         changes.extend(test_changes(old.tests(), self.tests()));
         changes
@@ -95,7 +97,16 @@ impl Draft {
         let tests = self.tests().iter().map(Test::to_string);
         let rules = self.rules().iter().map(Rule::to_string);
         let whole = [observation_in_words(self)];
-        rules.chain(tests).chain(groups).chain(whole).collect()
+        let multicasts = self.multicasts().iter().flat_map(|it| {
+            let members = it.members().map(move |member| format!("{it} {member}"));
+            members.chain([it.to_string()])
+        });
+        rules
+            .chain(tests)
+            .chain(groups)
+            .chain(multicasts)
+            .chain(whole)
+            .collect()
     }
 }
 
@@ -146,6 +157,30 @@ fn group_changes(old: &Draft, new: &Draft) -> Vec<Change> {
         })
     };
     names.into_iter().filter_map(change).collect()
+}
+
+fn multicast_changes(old: &[Multicast], new: &[Multicast]) -> Vec<Change> {
+    let [old, new] = [old, new].map(|all| {
+        let members = |it: &Multicast| (it.ap_title.clone(), BTreeSet::from_iter(it.members()));
+        BTreeMap::from_iter(all.iter().map(members))
+    });
+    let only_of = |one: Option<&BTreeSet<String>>, other: Option<&BTreeSet<String>>| {
+        let is_only = |member: &&String| other.is_none_or(|it| !it.contains(*member));
+        let only = Vec::from_iter(one?.iter().filter(is_only).map(String::as_str));
+        (!only.is_empty()).then(|| only.join(", "))
+    };
+    let titles: BTreeSet<_> = old.keys().chain(new.keys()).collect();
+    let changes = titles.into_iter().filter_map(|title| {
+        let (old, new) = (old.get(title), new.get(title));
+        (old != new).then(|| Change {
+            kind: ChangeKind::between(old, new),
+            part: Part::Multicast,
+            name: title.to_string(),
+            before: only_of(old, new),
+            after: only_of(new, old),
+        })
+    });
+    changes.collect()
 }
 
 fn members_only_of(one: Option<&BTreeSet<Name>>, other: Option<&BTreeSet<Name>>) -> Option<String> {
@@ -239,8 +274,11 @@ impl fmt::Display for Change {
             Part::Policy => write!(f, "the policy as a whole {verb}")?,
             Part::Rule => write!(f, "rule {name} {verb}")?,
             Part::Test => write!(f, "test {name:?} {verb}")?,
-            Part::Group => {
-                write!(f, "group {name:?} {verb}")?;
+            Part::Group | Part::Multicast => {
+                match self.part {
+                    Part::Group => write!(f, "group {name:?} {verb}")?,
+                    _ => write!(f, "multicast {name} {verb}")?,
+                }
                 if let Some(names) = after {
                     write!(f, ", gains {names}")?;
                 }

@@ -8,13 +8,14 @@ use toml::Spanned;
 use toml_edit::{Array, ArrayOfTables, DocumentMut, Item, Table, TableLike, Value};
 
 use super::file::File;
-use super::{Groups, Rule, Test};
+use super::{Groups, Multicast, Rule, Test};
 use crate::name::Name;
 use crate::refusal::Refusal;
 use crate::toml_file::LineError;
 
 const GROUPS: &str = "groups";
 const OBSERVE: &str = "observe";
+const MULTICAST: &str = "multicast";
 const RULE: &str = "rule";
 const TEST: &str = "test";
 /// A group with more devices gets a line for each.
@@ -27,6 +28,7 @@ pub struct Draft {
     document: DocumentMut,
     observe: bool,
     groups: Groups,
+    multicasts: Vec<Multicast>,
     rules: Vec<Rule>,
     tests: Vec<Test>,
 }
@@ -66,6 +68,11 @@ impl FromStr for Draft {
             document,
             observe: file.observe,
             groups: file.groups,
+            multicasts: file
+                .multicast
+                .into_iter()
+                .map(Spanned::into_inner)
+                .collect(),
             rules: file.rule.into_iter().map(Spanned::into_inner).collect(),
             tests: file.test.into_iter().map(Spanned::into_inner).collect(),
         })
@@ -85,6 +92,11 @@ impl Draft {
 
     pub fn groups(&self) -> &Groups {
         &self.groups
+    }
+
+    /// As they were written.
+    pub fn multicasts(&self) -> &[Multicast] {
+        &self.multicasts
     }
 
     pub fn tests(&self) -> &[Test] {
@@ -192,13 +204,7 @@ impl Draft {
         if self.groups.get(group) == Some(&members) {
             return;
         }
-        let mut list: Array = members.iter().map(Name::as_str).collect();
-        if list.len() > MEMBERS_ON_A_LINE {
-            list.iter_mut()
-                .for_each(|name| name.decor_mut().set_prefix("\n    "));
-            list.set_trailing_comma(true);
-            list.set_trailing("\n");
-        }
+        let list = list_of(&members);
         let groups = self.document.entry(GROUPS).or_insert_with(toml_edit::table);
         if let Some(groups) = groups.as_table_like_mut() {
             set(groups, group.as_str(), list.into());
@@ -207,11 +213,40 @@ impl Draft {
         self.put_sections_in_order();
     }
 
+    /// Replaces the multicast with this index. With an index past the end, it adds one.
+    pub fn set_multicast(&mut self, index: usize, multicast: Multicast) {
+        self.edit_list(MULTICAST, |tables| {
+            if index >= tables.len() {
+                tables.push(Table::new());
+            }
+            let last = tables.len() - 1;
+            let table = &mut tables[index.min(last)];
+            set(table, "ap_title", multicast.ap_title.to_string().into());
+            set(table, "meters", list_of(&multicast.meters).into());
+            set(table, "groups", list_of(&multicast.groups).into());
+        });
+        match self.multicasts.get_mut(index) {
+            Some(old) => *old = multicast,
+            None => self.multicasts.push(multicast),
+        }
+    }
+
+    pub fn remove_multicast(&mut self, index: usize) {
+        if index < self.multicasts.len() {
+            self.edit_list(MULTICAST, |tables| drop(tables.remove(index)));
+            self.multicasts.remove(index);
+        }
+    }
+
     pub fn remove_group(&mut self, group: &Name) -> Result<(), EditError> {
         let names_it = |rule: &Rule| rule.group.as_ref() == Some(group);
         if let Some(index) = self.rules.iter().position(names_it) {
             let (group, rule) = (group.clone(), index + 1);
             return Err(EditError::GroupInUse { group, rule });
+        }
+        if let Some(user) = self.multicasts.iter().find(|it| it.groups.contains(group)) {
+            let flaw = format!("the {user} names the group {group:?}, so change that first");
+            return Err(EditError::Flawed(flaw));
         }
         self.groups
             .remove(group)
@@ -270,7 +305,7 @@ impl Draft {
     /// Sections are written by the position that they were read at, whatever their list's order.
     fn put_sections_in_order(&mut self) {
         let mut positions = 1..;
-        for key in [GROUPS, RULE, TEST] {
+        for key in [GROUPS, MULTICAST, RULE, TEST] {
             match self.document.get_mut(key) {
                 Some(Item::Table(table)) => table.set_position(positions.next()),
                 Some(Item::ArrayOfTables(tables)) => {
@@ -282,6 +317,17 @@ impl Draft {
             }
         }
     }
+}
+
+fn list_of(members: impl IntoIterator<Item: ToString>) -> Array {
+    let mut list: Array = members.into_iter().map(|it| it.to_string()).collect();
+    if list.len() > MEMBERS_ON_A_LINE {
+        list.iter_mut()
+            .for_each(|name| name.decor_mut().set_prefix("\n    "));
+        list.set_trailing_comma(true);
+        list.set_trailing("\n");
+    }
+    list
 }
 
 fn shift<T>(list: &mut Vec<T>, from: usize, to: usize) {

@@ -71,6 +71,32 @@ pub struct Explanation {
 }
 
 impl Message {
+    /// Passes `judge` what the rules would see of it. It must be no tunnel.
+    pub fn with_subject<T>(&self, judge: impl FnOnce(&Subject<'_>) -> T) -> T {
+        let access = match self.class {
+            Class::Control => Access::Write,
+            _ => Access::Read,
+        };
+        let tables: Vec<_> = self.tables.iter().map(|table| access(table.0)).collect();
+        let listener = self.listener.as_ref();
+        let direction = self.direction.unwrap_or_default();
+        let sending_meter = self
+            .meter
+            .as_ref()
+            .filter(|_| direction == Direction::FromMeter);
+        judge(&Subject {
+            device: self.device.as_ref(),
+            meter: self.meter.as_ref(),
+            calling: self.calling.as_ref().or(sending_meter),
+            key_id: self.key_id,
+            hides_key: self.class == Class::Opaque && self.key_id.is_none(),
+            direction,
+            listener: listener.map_or(DEFAULT_LISTENER, Name::as_str),
+            classes: &[self.class],
+            tables: &tables,
+        })
+    }
+
     /// Why no such message can exist, if that is so.
     pub fn flaw(&self) -> Option<&'static str> {
         let is_from_meter = self.direction == Some(Direction::FromMeter);
@@ -166,28 +192,7 @@ impl Policy {
             };
             return self.explanation(outcome, Class::Tunnel, Vec::new());
         }
-        let access = match message.class {
-            Class::Control => Access::Write,
-            _ => Access::Read,
-        };
-        let tables: Vec<_> = message.tables.iter().map(|table| access(table.0)).collect();
-        let listener = message.listener.as_ref();
-        let direction = message.direction.unwrap_or_default();
-        let sending_meter = message
-            .meter
-            .as_ref()
-            .filter(|_| direction == Direction::FromMeter);
-        self.explain_ruling(&Subject {
-            device: message.device.as_ref(),
-            meter: message.meter.as_ref(),
-            calling: message.calling.as_ref().or(sending_meter),
-            key_id: message.key_id,
-            hides_key: message.class == Class::Opaque && message.key_id.is_none(),
-            direction,
-            listener: listener.map_or(DEFAULT_LISTENER, Name::as_str),
-            classes: &[message.class],
-            tables: &tables,
-        })
+        message.with_subject(|subject| self.explain_ruling(subject))
     }
 
     fn explain_ruling(&self, subject: &Subject<'_>) -> Explanation {

@@ -4,7 +4,9 @@ use c1222::{ApTitle, BaseOid};
 use serde::Deserialize;
 use toml::Spanned;
 
-use super::{Action, Class, Direction, Exception, Groups, Policy, Rule, Signing, Test};
+use super::{
+    Action, Class, Direction, Exception, Groups, Multicast, Policy, Rule, Signing, Test, multicast,
+};
 use crate::name::Name;
 use crate::toml_file::{LineError, checked, parse_toml};
 
@@ -27,6 +29,8 @@ pub(super) struct File {
     pub observe: bool,
     #[serde(default)]
     pub groups: Groups,
+    #[serde(default)]
+    pub multicast: Vec<Spanned<Multicast>>,
     #[serde(default)]
     pub rule: Vec<Spanned<Rule>>,
     #[serde(default)]
@@ -58,6 +62,7 @@ impl Policy {
             groups,
             rule,
             test,
+            multicast,
             ..
         } = File::parse(text)?;
         let brakes = (0..rule.len()).filter(|index| rule[*index].get_ref().is_brake());
@@ -86,6 +91,7 @@ impl Policy {
         let policy = Self {
             rules: rules.collect::<Result<_, _>>()?,
             tests: tests.collect::<Result<_, _>>()?,
+            multicasts: multicast::parse_all(text, multicast, &groups, base_oid)?.into(),
             groups,
             brakes,
             observe,

@@ -7,6 +7,7 @@ mod draft;
 mod exception;
 mod explain;
 mod file;
+mod multicast;
 mod newly_allowed;
 mod observe;
 mod part;
@@ -15,6 +16,7 @@ mod test;
 mod tunnel;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use amphikey::Mode;
 use c1222::ApTitle;
@@ -26,6 +28,7 @@ pub use self::draft::{Draft, EditError};
 pub use self::exception::{Exception, migrated};
 pub use self::explain::{Explanation, Message, Outcome, below_default_floor};
 pub use self::file::DEFAULT_POLICY;
+pub use self::multicast::Multicast;
 pub use self::newly_allowed::NewlyAllowed;
 pub use self::observe::Verdict;
 pub use self::part::RuleKeys;
@@ -42,6 +45,7 @@ pub const DEFAULT_LISTENER: &str = "default";
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Policy {
     groups: Groups,
+    multicasts: Arc<BTreeMap<ApTitle, Multicast>>,
     rules: Vec<Rule>,
     tests: Vec<Test>,
     /// The policy as a whole is observed.

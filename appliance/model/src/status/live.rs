@@ -12,6 +12,7 @@ use utoipa::ToSchema;
 use super::{
     AlarmKind, ClusterStatus, Hub, LostMessages, OutboxStatus, Reason, Session, TunnelStatus,
 };
+use crate::broadcast::ReachCounts;
 use crate::name::Name;
 
 /// The alarms in an [`Overview`], and in the full list.
@@ -78,6 +79,11 @@ pub struct Totals {
     /// Messages that went through, and that an observed rule or policy would have refused.
     #[serde(default)]
     pub observed_refusals: u64,
+    /// Broadcasts that head-ends have sent to this hub, and what became of them for each meter.
+    #[serde(default)]
+    pub broadcasts: u64,
+    #[serde(default)]
+    pub broadcast_meters: ReachCounts,
     /// Every reason is there, also with 0.
     pub refusals: BTreeMap<Reason, u64>,
 }
@@ -196,6 +202,8 @@ impl Default for Totals {
             handshakes: ByMode::default(),
             passed_on: 0,
             observed_refusals: 0,
+            broadcasts: 0,
+            broadcast_meters: ReachCounts::default(),
             refusals: Reason::VARIANTS.iter().map(|it| (*it, 0)).collect(),
         }
     }

@@ -44,6 +44,8 @@ pub enum Reason {
     Stray,
     /// A retry or a segment repeats one that is still under way.
     Duplicate,
+    /// A broadcast has come back, or a meter has addressed one.
+    Loop,
     /// Some segments of a message never came.
     Incomplete,
     /// The meter's device is unverified or revoked.

@@ -52,7 +52,7 @@ pub(super) fn failure(failure: &ProbeFailure, route: &Route) -> (Place, Finding)
         )),
         Reason::NoAnswer => (Place::Meter, silent_meter(route)),
         Reason::ForeignMeter => (Place::Meter, wrong_title(route, &format!("answers under another ApTitle: {cause}"))),
-        Reason::BadInput | Reason::TooLarge | Reason::Stray => (Place::Meter, Obstacle::BadAnswer.found(
+        Reason::BadInput | Reason::TooLarge | Reason::Stray | Reason::Loop => (Place::Meter, Obstacle::BadAnswer.found(
             format!("What came from {address} is not a usable answer: {cause}."),
             "Check that this port speaks C12.22. For a large table, raise apdu_bytes on both gateways.",
         )),

@@ -8,9 +8,13 @@ use std::time::Instant;
 use std::{fs, io};
 
 use amphikey::Fingerprint;
+use amphikey::evidence::Outcome;
 use amphikey_model::evidence::Head;
-use amphikey_store::evidence::{Contents, Selection, Summary, meter_of, stored_files};
-use amphikey_store::registry::{IndexEntry, IndexPlace, IndexProgress, IndexQuery, Registry};
+use amphikey_model::subtree::lineage;
+use amphikey_store::evidence::{Contents, Reports, Selection, Summary, meter_of, stored_files};
+use amphikey_store::registry::{
+    IndexEntry, IndexPlace, IndexProgress, IndexQuery, METER_STRIDE, Registry,
+};
 use c1222::BaseOid;
 
 use super::base_oid_and_name;
@@ -201,25 +205,30 @@ pub(super) fn sessions_without(
     Ok(lengths)
 }
 
-/// Asks once for each key of the chosen device, since an index is in order only within one.
+/// Asks once for each key of the chosen device, since an index is in order only within one. For a
+/// meter, it also asks for the broadcasts to each subtree above it.
 fn query_index(
     node: &mut Node,
     selection: &Selection,
     mut ask: impl FnMut(&Tables<'_>, &IndexQuery<'_>) -> Result<()>,
 ) -> Result<()> {
-    let meter = selection.meter.as_ref().map(ToString::to_string);
+    let titles = selection.meter.iter().flat_map(lineage);
+    let titles = Vec::from_iter(titles.map(|title| title.to_string()));
     let devices = match &selection.device {
         Some(keys) => keys.iter().map(Some).collect(),
         None => vec![None],
     };
     open_index(node)?.read(|tables| {
         devices.into_iter().try_for_each(|device| {
-            let query = IndexQuery {
-                device,
-                meter: meter.as_deref(),
-                time: selection.time.clone(),
-            };
-            ask(tables, &query)
+            (0..titles.len().max(1)).try_for_each(|at| {
+                let query = IndexQuery {
+                    device,
+                    meter: titles.get(at).map(String::as_str),
+                    closer: &titles[..at],
+                    time: selection.time.clone(),
+                };
+                ask(tables, &query)
+            })
         })
     })
 }
@@ -283,16 +292,25 @@ impl SessionTail {
     fn into_update(self, base_oid: &BaseOid) -> (Fingerprint, IndexProgress, Vec<IndexEntry>) {
         let (mut progress, contents) = (self.progress, self.contents);
         let (mut entries, mut is_settled) = (Vec::new(), vec![false; contents.messages.len()]);
-        for item in contents.items() {
+        let items = contents.items();
+        let reports = Reports::of(&items);
+        for item in &items {
             let Some((position, (time, content))) = item.position.zip(item.content) else {
                 continue;
             };
-            is_settled[position] = item.is_signed_by_sender && item.is_answered_for();
+            let meters = reports.meters_of(item);
+            let mut outcomes = meters.iter();
+            let is_reported = outcomes.all(|(it, outcome)| it.is_left_out || outcome.is_some());
+            is_settled[position] =
+                item.is_signed_by_sender && item.is_answered_for() && is_reported;
             let summary = Summary::of(&content.envelope);
             let meter = meter_of(item.entry.sender, &summary, base_oid);
             let mut services = summary.services.join(", ");
+            if let Some(called) = summary.called.as_ref().filter(|_| !meters.is_empty()) {
+                services = format!("broadcast to {called}: {services}");
+            }
             services.truncate(services.floor_char_boundary(MAX_SERVICES_LEN));
-            entries.push(IndexEntry {
+            let entry = IndexEntry {
                 time,
                 position: progress.resume_position + position as u64,
                 meter: meter.map(|meter| meter.to_string()).unwrap_or_default(),
@@ -303,7 +321,18 @@ impl SessionTail {
                 is_signed: item.is_signed_by_sender,
                 is_accepted: item.is_accepted,
                 outcome: item.disposition.map(|it| it.outcome),
-            });
+                is_left_out: false,
+            };
+            let of_meters = meters.into_iter().zip(1..);
+            entries.extend(of_meters.map(|((listed, outcome), number)| IndexEntry {
+                position: entry.position + number * METER_STRIDE,
+                meter: listed.title.to_string(),
+                is_accepted: outcome == Some(Outcome::Delivered),
+                outcome,
+                is_left_out: listed.is_left_out,
+                ..entry.clone()
+            }));
+            entries.push(entry);
         }
 
         let messages = &contents.messages;

@@ -3,12 +3,14 @@
 use std::collections::HashMap;
 use std::io::Read;
 
+use amphikey_model::broadcast::may_readdress;
 use amphikey_model::config::Hub;
-use amphikey_model::policy::{Explanation, Inspected, Message, Policy};
+use amphikey_model::policy::{Class, Explanation, Inspected, Message, Policy};
 use amphikey_tools::capture::Capture;
 use amphikey_tools::rehearsal::{Classified, Classifier, Rehearsal};
 use c1222::{ApTitle, BaseOid};
 
+use super::forecast::Forecaster;
 use super::{damaged, flawed, stored};
 use crate::lookup::require_device;
 use crate::meters::entry_of;
@@ -44,6 +46,13 @@ pub fn explain(node: &mut Node, draft: Option<&str>, mut message: Message) -> Re
             let device = device_of(tables, &hub, meter)?;
             note = Some(describe_meter(meter, device.as_ref()));
             message.device = message.device.take().or(device);
+        }
+        let is_cleartext = message.class != Class::Opaque && message.key_id.is_none();
+        let mut broadcasts = Forecaster::new(tables, &base_oid);
+        if let Some(it) =
+            message.with_subject(|it| broadcasts.explain(&policy, it, is_cleartext))?
+        {
+            return Ok(it);
         }
         let mut explanation = policy.explain(&message);
         explanation.notes.extend(note);
@@ -89,7 +98,12 @@ pub fn explain_apdu(
                 "a gateway refuses that under any policy: {error}"
             ))),
         };
-        let mut explanation = policy.explain_subject(&request.subject(&message, listener));
+        let subject = request.subject(&message, listener);
+        let mut broadcasts = Forecaster::new(tables, &base_oid);
+        if let Some(it) = broadcasts.explain(&policy, &subject, may_readdress(&message))? {
+            return Ok(it);
+        }
+        let mut explanation = policy.explain_subject(&subject);
         explanation.notes.push(match &request.meter {
             Some(meter) => describe_meter(meter, request.device.as_ref()),
             None => "It names no meter, so a gateway refuses it before it checks any rule.".into(),
@@ -136,7 +150,8 @@ pub fn rehearse(
             }
             Ok(device)
         });
-        let rehearsal = classifier.rehearse(capture, listener, &in_force, &draft)?;
+        let mut broadcasts = Forecaster::new(tables, &base_oid);
+        let rehearsal = classifier.rehearse(capture, listener, [&in_force, &draft], |policy, subject, may_readdress| broadcasts.forecast(policy, subject, may_readdress))?;
 
         let cause = rehearsal.first_faults.first().map(|fault| format!(" ({fault})"));
         ensure!(

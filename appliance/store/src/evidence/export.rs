@@ -6,6 +6,7 @@ use std::ops::Range;
 
 use amphikey::evidence::{Party, seal_export};
 use amphikey::{Fingerprint, Identity, PublicKey};
+use amphikey_c1222::Ticket;
 use amphikey_model::evidence::record::HEADER;
 use amphikey_model::evidence::{Content, Message, Record};
 use amphikey_model::random;
@@ -14,6 +15,7 @@ use anyhow::{Result, bail, ensure};
 use c1222::{ApTitle, BaseOid};
 use sha2::{Digest, Sha256};
 
+use super::broadcast::ticket_of;
 use super::{Item, Session, Summary};
 
 const SEE_THE_LIST: &str = "see `amphikey evidence list`";
@@ -58,6 +60,8 @@ pub struct Export<'a, W> {
     hash: Sha256,
     keys: HashSet<Fingerprint>,
     unseen: Vec<String>,
+    /// The broadcasts of the current session that were for the selected meter.
+    broadcasts: HashSet<Ticket>,
     counts: Exported,
 }
 
@@ -99,6 +103,7 @@ impl<'a, W: Write> Export<'a, W> {
             hash: Sha256::new_with_prefix(HEADER),
             keys: HashSet::new(),
             unseen: withholding.ids.clone(),
+            broadcasts: HashSet::new(),
             counts: Exported::default(),
         })
     }
@@ -114,6 +119,7 @@ impl<'a, W: Write> Export<'a, W> {
         if device.is_some_and(|keys| !keys.contains(&transcript.open.client())) {
             return Ok(());
         }
+        self.broadcasts.clear();
         let (mut messages, chosen_before) =
             (Vec::new(), self.counts.messages + self.counts.withheld);
         for item in contents.items().iter().filter(|it| it.position.is_some()) {
@@ -143,10 +149,15 @@ impl<'a, W: Write> Export<'a, W> {
         let is_in_range = |(time, _): &(u64, _)| self.selection.time.contains(time);
         let (time, content) = item.content.filter(is_in_range)?;
         let (id, summary) = (item.id(), Summary::of(&content.envelope));
-        if let Some(root) = meter
-            && !meter_of(item.entry.sender, &summary, base_oid).is_some_and(|it| it.is_within(root))
-        {
-            return None;
+        if let Some(meter) = meter {
+            let is_named = meter_of(item.entry.sender, &summary, base_oid)
+                .is_some_and(|it| it.is_within(meter));
+            let ticket = ticket_of(&content.envelope);
+            if is_named || content.roster.is_for(meter) {
+                self.broadcasts.extend(ticket);
+            } else if !ticket.is_some_and(|it| self.broadcasts.contains(&it)) {
+                return None;
+            }
         }
         self.unseen.retain(|unseen| *unseen != id);
         let is_secret = summary.may_hold_secret || (summary.has_data && is_format_1);

@@ -3,6 +3,7 @@
 //! Nothing of a Deniable session, and no key management, ever comes here.
 
 mod age;
+mod broadcast;
 mod closing;
 mod export;
 mod report;
@@ -12,6 +13,7 @@ mod summary;
 mod verify;
 
 pub use self::age::{AgeClock, PLAUSIBLE_FROM};
+pub use self::broadcast::Reports;
 pub use self::closing::close_session;
 pub use self::export::{Export, Exported, Selection, Withholding, meter_of};
 pub use self::report::{MessageCounts, VerifiedSession, role, timestamp};

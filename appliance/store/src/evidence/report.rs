@@ -10,7 +10,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::{Item, Session, Summary};
+use super::{Item, Reports, Session, Summary};
 
 const INDENT: &str = "                ";
 
@@ -76,6 +76,21 @@ pub struct Content {
     pub services: String,
     /// Each write's table and data, unless that is secret.
     pub writes: Vec<String>,
+    /// For a broadcast, each meter or subtree at this device that it was addressed to.
+    pub meters: Vec<VerifiedMeter>,
+}
+
+/// One meter of a verified broadcast.
+#[derive(Debug, Serialize, ToSchema)]
+pub struct VerifiedMeter {
+    pub ap_title: String,
+    pub is_subtree: bool,
+    /// The hub has signed that it was not to get the broadcast.
+    pub is_left_out: bool,
+    /// What the device has signed became of the broadcast for it.
+    #[serde(serialize_with = "as_text::Optional::serialize")]
+    #[schema(value_type = Option<String>)]
+    pub outcome: Option<Outcome>,
 }
 
 /// The messages of a verified file.
@@ -130,18 +145,26 @@ impl VerifiedSession {
                 has_final_receipt: receipts().any(|receipt| receipt.is_final()),
             }
         };
-        let items = session.contents.items().into_iter();
+        let items = session.contents.items();
+        let reports = Reports::of(&items);
         Self {
             id: format!("{id:?}"),
             hub: signer(Party::Server, open.server()),
             device: signer(Party::Client, open.client()),
-            messages: items.map(VerifiedMessage::of).collect(),
+            messages: Vec::from_iter(items.iter().map(|it| VerifiedMessage::of(it, &reports))),
         }
     }
 }
 
 impl VerifiedMessage {
-    fn of(item: Item<'_>) -> Self {
+    fn of(item: &Item<'_>, reports: &Reports<'_>) -> Self {
+        let meters = reports.meters_of(item).into_iter();
+        let meters = meters.map(|(listed, outcome)| VerifiedMeter {
+            ap_title: listed.title.to_string(),
+            is_subtree: listed.is_subtree,
+            is_left_out: listed.is_left_out,
+            outcome,
+        });
         let content = item.content.map(|(time, content)| {
             let summary = Summary::of(&content.envelope);
             let kind = summary.kind();
@@ -157,6 +180,7 @@ impl VerifiedMessage {
                 to: summary.called.as_ref().map(ApTitle::to_string),
                 services: summary.services.join(", "),
                 writes: summary.writes,
+                meters: meters.collect(),
             }
         });
         Self {
@@ -215,6 +239,13 @@ impl fmt::Display for VerifiedMessage {
             return Ok(());
         };
         let what = match outcome {
+            _ if self
+                .content
+                .as_ref()
+                .is_some_and(|it| !it.meters.is_empty()) =>
+            {
+                "as listed for each meter".into()
+            }
             Outcome::Delivered => format!("written to {far_end}"),
             other => format!("{other}, and NOT written to {far_end}"),
         };
@@ -239,6 +270,15 @@ impl fmt::Display for Content {
         }
         for write in &self.writes {
             writeln!(f, "{INDENT}writes {write}")?;
+        }
+        for meter in &self.meters {
+            let below = if meter.is_subtree { " and below" } else { "" };
+            let outcome = match meter.outcome {
+                _ if meter.is_left_out => "left out".into(),
+                Some(outcome) => outcome.to_string(),
+                None => "no signed outcome".into(),
+            };
+            writeln!(f, "{INDENT}for {}{below}: {outcome}", meter.ap_title)?;
         }
         if let Some(commitment) = &self.commitment {
             writeln!(f, "{INDENT}commits to its passwords by {commitment}")?;

@@ -7,6 +7,8 @@ use amphikey_model::name::is_unsafe_to_print;
 use c1222::tables::ProcedureId;
 use c1222::{ApTitle, Apdu, Payload, SecurityMode, Service};
 
+use super::broadcast::describe_report;
+
 const SHOWN_LEN: usize = 64;
 
 const PROCEDURE_NAMES: [(u16, &str); 11] = [
@@ -55,12 +57,20 @@ impl Summary {
                 summary.listener = Some(printable(listener));
                 apdu
             }
-            Ok(Envelope::Stamped {
-                listener,
-                stamp,
-                apdu,
-                ..
-            }) => {
+            Ok(
+                Envelope::Stamped {
+                    listener,
+                    stamp,
+                    apdu,
+                    ..
+                }
+                | Envelope::Broadcast {
+                    listener,
+                    stamp,
+                    apdu,
+                    ..
+                },
+            ) => {
                 summary.listener = Some(printable(listener));
                 summary.stamp = Some((stamp.time, printable(stamp.origin)));
                 summary.commitment = stamp.secrets.map(|secrets| secrets.seal);
@@ -69,6 +79,10 @@ impl Summary {
             Ok(Envelope::Answer { apdu, .. }) => {
                 summary.is_answer = true;
                 apdu
+            }
+            Ok(Envelope::Report { runs, .. }) => {
+                (summary.is_answer, summary.services) = (true, vec![describe_report(runs)]);
+                return summary;
             }
             _ => &[],
         };

@@ -16,6 +16,10 @@ const ANSWER: i64 = 2;
 const SIGNED: i64 = 4;
 const ACCEPTED: i64 = 8;
 const OUTCOME_SHIFT: u32 = 4;
+const LEFT_OUT: i64 = 1 << 12;
+
+/// A broadcast has a further row for each of its meters, each this much further on.
+pub const METER_STRIDE: u64 = 1 << 32;
 
 /// How far a session has been indexed.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
@@ -45,6 +49,8 @@ pub struct IndexEntry {
     pub is_signed: bool,
     pub is_accepted: bool,
     pub outcome: Option<Outcome>,
+    /// It is for a meter that a broadcast left out, and only hides the row of a subtree above that.
+    pub is_left_out: bool,
 }
 
 /// Time, session and position, by which a list is sorted.
@@ -55,6 +61,9 @@ pub type IndexPlace = [i64; 3];
 pub struct IndexQuery<'a> {
     pub device: Option<&'a Fingerprint>,
     pub meter: Option<&'a str>,
+    /// With any, `meter` is a title above the one that is sought, and these lie closer to that. The
+    /// query is then for broadcasts that name `meter` and none of these.
+    pub closer: &'a [String],
     pub time: Range<u64>,
 }
 
@@ -192,6 +201,7 @@ impl Tables<'_> {
                 is_signed: flags & SIGNED != 0,
                 is_accepted: flags & ACCEPTED != 0,
                 outcome: Outcome::try_from((flags >> OUTCOME_SHIFT) as u8).ok(),
+                is_left_out: false,
             };
             let device = row.get_ref(3)?.as_str()?.parse();
             Ok((place, device.map_err(|error| damaged(3, error))?, entry))
@@ -200,8 +210,7 @@ impl Tables<'_> {
 
     /// The names of the sessions that have a matching message.
     pub fn indexed_sessions_with(&self, query: &IndexQuery<'_>) -> Result<HashSet<String>> {
-        let select =
-            "SELECT name FROM evidence_indexed WHERE id IN (SELECT session FROM evidence_entries";
+        let select = "SELECT name FROM evidence_indexed WHERE id IN (SELECT session FROM evidence_entries AS e";
         let end = [number(query.time.end)];
         let names = self.query_index(query, (select, "AND at < ?)"), &end, |row| row.get(0))?;
         Ok(names.into_iter().collect())
@@ -234,7 +243,7 @@ impl Tables<'_> {
             let below = "SELECT 1 FROM evidence_words WHERE word > ? AND word < ? LIMIT 1";
             values.push(meter);
             // The index is in order of time only within one title, so `=` is much cheaper.
-            if self.number(below, [*meter, end])? {
+            if query.closer.is_empty() && self.number(below, [*meter, end])? {
                 sql.push_str(
                     " AND meter IN (SELECT id FROM evidence_words WHERE word >= ? AND word < ?)",
                 );
@@ -242,6 +251,22 @@ impl Tables<'_> {
             } else {
                 sql.push_str(&format!(" AND meter = {WORD}"));
             }
+        }
+        let closer = serde_json::to_string(query.closer)?;
+        sql.push_str(&match query.meter {
+            Some(_) => format!(" AND (flags & {LEFT_OUT}) = 0"),
+            None => format!(" AND place < {METER_STRIDE}"),
+        });
+        if !query.closer.is_empty() {
+            sql.push_str(&format!(
+                " AND place >= {METER_STRIDE} AND NOT EXISTS (
+                     SELECT 1 FROM evidence_entries AS other
+                     WHERE other.meter IN (SELECT id FROM evidence_words WHERE word {})
+                     AND other.at = e.at AND other.session = e.session
+                     AND other.place % {METER_STRIDE} = e.place % {METER_STRIDE})",
+                self.in_list()
+            ));
+            values.push(&closer);
         }
         values.extend(more.iter().map(|value| value as &dyn Param));
         self.rows(&format!("{sql} {rest}"), values.as_slice(), read)
@@ -255,6 +280,7 @@ impl IndexEntry {
             (self.is_answer, ANSWER),
             (self.is_signed, SIGNED),
             (self.is_accepted, ACCEPTED),
+            (self.is_left_out, LEFT_OUT),
         ];
         let outcome = self.outcome.map_or(0, |outcome| outcome as i64) << OUTCOME_SHIFT;
         let set = flags.iter().filter(|(is_set, _)| *is_set);

@@ -25,6 +25,7 @@ pub(super) const MIGRATIONS: &[&str] = &[
         include_str!("schema/sqlite/0002/backup_tokens.sql"),
         include_str!("schema/sqlite/0002/brakes.sql"),
         include_str!("schema/sqlite/0002/observations.sql"),
+        include_str!("schema/sqlite/0002/broadcasts.sql"),
         include_str!("schema/sqlite/0002/policy.sql"),
         include_str!("schema/sqlite/0002/recoveries.sql"),
         include_str!("schema/sqlite/0002/removed_keys.sql"),

@@ -8,7 +8,7 @@ use rusqlite::types::Value;
 use super::{Db, Tables, params};
 
 /// The tables to copy, each after those that it references.
-pub(super) const TABLES: [&str; 24] = [
+pub(super) const TABLES: [&str; 25] = [
     "devices",
     "changes",
     "device_keys",
@@ -17,6 +17,7 @@ pub(super) const TABLES: [&str; 24] = [
     "recoveries",
     "device_usage",
     "device_budgets",
+    "broadcasts",
     "node_keys",
     "enrolment_tokens",
     "meters",

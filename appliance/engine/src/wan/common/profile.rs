@@ -9,7 +9,7 @@ use crate::expiry::PeerClock;
 use crate::time::Uptime;
 
 /// Each feature of this release, with what an operator should know of a device that lacks it.
-const FEATURES: [(Features, &str); 6] = [
+const FEATURES: [(Features, &str); 7] = [
     (
         Features::STAMPS,
         "stamps: its commands do not expire, it signs and stores encrypted readings, and passwords in its commands are stored",
@@ -17,6 +17,10 @@ const FEATURES: [(Features, &str); 6] = [
     (
         Features::OUTBOX,
         "an outbox: its meters' own messages are lost while the link or the head-end is down",
+    ),
+    (
+        Features::BROADCASTS,
+        "broadcasts: its meters get no broadcast or group message",
     ),
     (
         Features::CHAINED_RECEIPTS,

@@ -105,6 +105,10 @@ impl HubEnd {
         }
     }
 
+    pub fn is_fetching(&self, peer: &Fingerprint) -> bool {
+        (self.links.get(peer)).is_some_and(|link| link.delivery.is_fetching())
+    }
+
     /// The devices that have come to stay with an older assignment, each with why, or no longer do.
     pub fn take_problems(&mut self) -> Vec<(Name, Option<&'static str>)> {
         std::mem::take(&mut self.problems)

@@ -230,6 +230,11 @@ impl Delivery {
         Ok(())
     }
 
+    /// Whether some of the device's meters are still on their way to it.
+    pub fn is_fetching(&self) -> bool {
+        self.problem().is_none() && (self.sent.as_ref()).is_some_and(|it| it.fetching.is_some())
+    }
+
     /// While the device fetches its meters, sends it the entries that a request to `meter` needs.
     pub fn send_route(&mut self, meter: &ApTitle, send: Send<'_>) -> Result<(), SendError> {
         if self.problem().is_none()

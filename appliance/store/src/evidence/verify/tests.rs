@@ -77,6 +77,7 @@ impl Forger {
             .unwrap();
         self.device.dispose(entry, Outcome::Delivered, 1);
         let content = Content {
+            roster: Default::default(),
             salt: SALT,
             envelope: envelope.clone(),
             opening: None,

@@ -21,6 +21,7 @@ const MIGRATIONS: &[&str] = &[
     concat!(
         include_str!("../schema/postgres/0002/backup_tokens.sql"),
         include_str!("../schema/postgres/0002/brakes.sql"),
+        include_str!("../schema/postgres/0002/broadcasts.sql"),
         include_str!("../schema/postgres/0002/evidence.sql"),
         include_str!("../schema/postgres/0002/observations.sql"),
         include_str!("../schema/postgres/0002/policy.sql"),
