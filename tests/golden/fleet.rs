@@ -7,12 +7,12 @@ use data_encoding::BASE32_NOPAD;
 use serde::{Deserialize, Serialize};
 
 use super::{golden, text};
-use crate::support::apdu;
 use crate::support::api::{Api, Reply};
 use crate::support::browser::{Browser, prefilled};
 use crate::support::node::{DEVICE, Node};
 use crate::support::rogue::identity;
 use crate::support::tools::Finished;
+use crate::support::{apdu, eventually};
 
 const PASSWORD: &str = "eleven blue transformers";
 
@@ -88,6 +88,14 @@ pub fn populate(hub: &Node) -> Credentials {
     hub.wait_for_a_read();
     // This has the hub store what it has observed.
     assert!(run(&["policy", "report"]).contains("would be refused"));
+    run(&["multicast", "add", ".0.8", ".123.8"]);
+    assert_eq!(
+        hub.connect().code(&apdu::request(&[0, 8], 8, apdu::READ)),
+        apdu::ISC
+    );
+    eventually("the broadcast", || {
+        run(&["broadcast", "list"]).contains(".0.8").then_some(())
+    });
     let api_token = run(&["api-token", "create", "billing", "--role", "viewer"]);
     run(&["user", "add", "admin"]);
     let mut admin = Browser::stranger(hub);

@@ -1,6 +1,7 @@
 //! A real metering network: collectors, changing addresses, storms and broadcasts.
 
 mod brake;
+mod broadcast;
 mod collectors;
 mod observe;
 mod outbox;

@@ -98,6 +98,14 @@ fn run(seed: u64) -> Trace {
     let has_brake = has_one_registry && seed.is_multiple_of(3);
     if has_brake {
         world.add_brake(fleet.meters.len() / 2, 60, "reads = 'counted'");
+    } else if !seed.is_multiple_of(4) {
+        // At a meter's address, which makes that a collector, or at one of its own.
+        let neighbour = fleet.meters[0];
+        let station = match rng.random() {
+            true => neighbour.host,
+            false => world.add_meter(neighbour.gateway),
+        };
+        world.add_hospital(neighbour.gateway, station);
     }
     for (time, step) in plan(&fleet, rng) {
         world.run_until(time);

@@ -26,6 +26,9 @@ enum Kind {
     Command,
     EncryptedCommand,
     ErrorsOnlyCommand,
+    /// To all meters, wanting no answer. Only the second cannot be readdressed.
+    Broadcast,
+    EncryptedBroadcast,
     /// From the meter, unasked.
     Report,
     /// The same, and it wants no answer.
@@ -58,6 +61,8 @@ impl Message {
             (Kind::Command, 3),
             (Kind::EncryptedCommand, 2),
             (Kind::ErrorsOnlyCommand, 2),
+            (Kind::Broadcast, 1),
+            (Kind::EncryptedBroadcast, 1),
             (Kind::Report, 1),
         ];
         Self {
@@ -81,6 +86,7 @@ impl Message {
     fn apdu(&self) -> Vec<u8> {
         let (meter, id) = (&[0x7b, self.meter.number], self.id);
         let write = &apdu::write(&id.to_be_bytes());
+        let to_all = || apdu::message(&[0x7b, 0], apdu::HEAD_END, id, &apdu::epsem(0x82, &[write]));
         match self.kind {
             Kind::Read => apdu::request(meter, id, apdu::READ),
             Kind::Command => apdu::request(meter, id, write),
@@ -88,6 +94,8 @@ impl Message {
             Kind::ErrorsOnlyCommand => {
                 apdu::message(meter, apdu::HEAD_END, id, &apdu::epsem(0x81, &[write]))
             }
+            Kind::Broadcast => to_all(),
+            Kind::EncryptedBroadcast => encrypted(&to_all()),
             Kind::Report => apdu::report(meter, id),
             Kind::LastGasp => encrypted(&apdu::message(
                 apdu::HEAD_END,

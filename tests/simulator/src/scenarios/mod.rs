@@ -1,6 +1,7 @@
 //! Runs that are written by hand. The promises are checked in these too.
 
 mod brakes;
+mod broadcasts;
 mod carriage;
 mod cluster;
 mod collectors;

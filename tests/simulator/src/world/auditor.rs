@@ -79,7 +79,9 @@ impl Audit {
                 self.digests
                     .insert((entry.sender, entry.counter), entry.digest);
                 let content = message.content.filter(|_| entry.sender == Party::Server)?;
-                if let Ok(Envelope::Stamped { apdu, .. }) = Envelope::parse(&content.envelope) {
+                if let Ok(Envelope::Stamped { apdu, .. } | Envelope::Broadcast { apdu, .. }) =
+                    Envelope::parse(&content.envelope)
+                {
                     self.unsigned.push((entry.counter, apdu.to_vec(), at));
                 }
                 None

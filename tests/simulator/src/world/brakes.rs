@@ -8,7 +8,6 @@ use amphikey_engine::{BrakeTask, Input};
 use amphikey_model::brake::{BrakeState, Job, Ledger, Verdict, settle};
 use amphikey_model::name::Name;
 use amphikey_model::policy::DEFAULT_POLICY;
-use amphikey_testkit::apdu;
 use anyhow::Result;
 use c1222::ApTitle;
 use jiff::Timestamp;
@@ -37,11 +36,10 @@ pub struct Brakes {
 
 impl Brakes {
     /// Judged by what meters receive.
-    pub fn command_ran(&mut self, command: &[u8]) {
+    pub fn command_ran(&mut self, meter: &[u8]) {
         let Some(limit) = self.promised_limit else {
             return;
         };
-        let meter = apdu::element(command, 0xa2).unwrap_or_default();
         self.commanded.insert(meter.to_vec());
         let count = self.commanded.len();
         assert!(

@@ -3,6 +3,7 @@
 pub mod alarms;
 mod auditor;
 pub mod brakes;
+mod broadcasts;
 pub mod connections;
 pub mod disk;
 mod hub_links;
@@ -394,6 +395,7 @@ impl World {
             alarms.arrived(now, hub, apdu, hubs);
         }
         self.territories.received(gateway, apdu);
+        let meters = self.meters_reached(station, apdu);
         let Some(promises) = &mut self.promises else {
             return;
         };
@@ -404,7 +406,9 @@ impl World {
         if !is_command(apdu) {
             return;
         }
-        self.brakes.command_ran(apdu);
+        meters.iter().for_each(|it| self.brakes.command_ran(it));
+        let broadcast = promises.broadcast_behind(apdu);
+        let apdu = broadcast.as_deref().unwrap_or(apdu);
         let mut expiry = Duration::ZERO;
         for hub in self.nodes.iter().filter(|node| node.is_hub()) {
             (self.auditor).read(&hub.disk, hub.settings.identity.public_key());
@@ -415,6 +419,7 @@ impl World {
             now,
             apdu,
             expiry,
+            meters: &meters,
             is_over_udp: self.network.is_udp(socket),
             proofs,
             is_proved_at_gateway: proofs.iter().any(|proof| proof.is_on(disk)),

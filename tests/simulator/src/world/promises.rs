@@ -8,6 +8,7 @@ use std::time::Duration;
 use amphikey_testkit::apdu;
 
 use super::auditor::Proof;
+use super::broadcasts::is_broadcast;
 use super::lan::{id_of, is_request};
 use super::network::{Host, LAN_DELAY, Socket};
 use super::trace::{self, Seen};
@@ -30,12 +31,15 @@ enum Promise {
     InOrder,
     Proved,
     NotRevoked,
+    NotDenied,
 }
 
 #[derive(Default)]
 pub struct Promises {
     /// Commands on different connections count as simultaneous within this time.
     pub simultaneous: Duration,
+    /// The called ApTitle of a meter that the policy denies everything.
+    pub denied: Option<Vec<u8>>,
     commands: Vec<Command>,
     /// By meter, the commands that have run, as places in `commands`.
     ran: HashMap<Vec<u8>, Vec<usize>>,
@@ -75,6 +79,8 @@ struct Attempt {
 pub struct Run<'a> {
     pub now: Duration,
     pub apdu: &'a [u8],
+    /// The called ApTitle of each meter that gets it. Only a broadcast has several.
+    pub meters: &'a [Vec<u8>],
     /// The hubs' `command_expiry_seconds`.
     pub expiry: Duration,
     pub is_over_udp: bool,
@@ -183,25 +189,53 @@ impl Promises {
         }
     }
 
+    /// The broadcast that an APDU is a copy of, under its own title or a meter's.
+    pub fn broadcast_behind(&self, copy: &[u8]) -> Option<Vec<u8>> {
+        let is_like = |it: &[u8]| {
+            [0xa8, 0xbe].map(|tag| apdu::element(it, tag) == apdu::element(copy, tag)) == [true; 2]
+        };
+        let mut sent = self.commands.iter().map(|it| &it.apdu);
+        sent.rfind(|it| is_broadcast(it) && is_like(it)).cloned()
+    }
+
     pub fn command_ran(&mut self, run: &Run<'_>) {
         let Some(place) = self.place_of(run.apdu) else {
             broken(Promise::Once, run.apdu, "ran, but no head-end has sent it");
         };
         let id = id_of(run.apdu, 0xa8).unwrap_or_default();
         trace::note(run.now, format_args!("message {id} runs"));
-        self.commands[place].runs += 1;
+        if (self.denied.as_ref()).is_some_and(|denied| run.meters.contains(denied)) {
+            broken(
+                Promise::NotDenied,
+                run.apdu,
+                "reached a meter that the policy denies",
+            );
+        }
+        // A broadcast has run as often as any one meter has had it.
+        let runs_at = |meter| {
+            self.ran
+                .get(meter)
+                .into_iter()
+                .flatten()
+                .filter(|it| **it == place)
+                .count()
+        };
+        let runs = run.meters.iter().map(runs_at).max().unwrap_or(0) + 1;
+        self.commands[place].runs = runs.max(self.commands[place].runs);
         let command = &self.commands[place];
         command.check_once(run);
         command.check_errors();
         command.check_proved(run);
         self.check_in_time(command, run);
 
-        let meter = apdu::element(run.apdu, 0xa2).unwrap_or_default().to_vec();
-        for earlier in self.ran.get(&meter).into_iter().flatten() {
-            self.check_in_order(*earlier, place);
+        for meter in run.meters {
+            for earlier in self.ran.get(meter).into_iter().flatten() {
+                self.check_in_order(*earlier, place);
+            }
+            self.ran.entry(meter.clone()).or_default().push(place);
         }
-        self.ran.entry(meter).or_default().push(place);
         trace::count(match apdu::epsem_of(run.apdu)[0] & 3 {
+            _ if is_broadcast(run.apdu) && self.denied.is_some() => Seen::BroadcastRanPastHospital,
             _ if is_encrypted(run.apdu) => Seen::EncryptedCommandRan,
             1 => Seen::ErrorsOnlyCommandRan,
             _ => Seen::CleartextCommandRan,
@@ -289,7 +323,7 @@ impl Command {
     /// forgotten the copy before it.
     fn check_once(&self, run: &Run<'_>) {
         let retries = self.copies.iter().filter(|copy| copy.is_retry).count();
-        let dropped = match run.is_over_udp {
+        let dropped = match run.is_over_udp && !is_broadcast(&self.apdu) {
             true => 0,
             false => retries.saturating_sub(self.forgotten),
         };

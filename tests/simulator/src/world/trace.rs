@@ -39,6 +39,7 @@ pub enum Seen {
     ErrorsOnlyCommandRan,
     AlarmArrived,
     AlarmOutlivedKill,
+    BroadcastRanPastHospital,
 }
 
 #[derive(Debug, Default)]

@@ -3,6 +3,7 @@
 use amphikey::evidence::Outcome;
 use amphikey_c1222::Envelope;
 use amphikey_engine::{Engine, Input, Now};
+use amphikey_model::broadcast::BroadcastRecord;
 use amphikey_model::evidence::record::HEADER;
 use amphikey_model::policy::DEFAULT_POLICY;
 use amphikey_model::status::{DrainProgress, HubStatus, Reason, Status};
@@ -126,6 +127,16 @@ impl Node {
             let sessions = sessions.iter().filter(|session| session.mode == mode);
             sessions.map(|session| session.messages).sum()
         })
+    }
+
+    /// Waits for the one broadcast that a hub has yet to list.
+    #[track_caller]
+    pub fn next_broadcast(&self) -> BroadcastRecord {
+        let take = || {
+            Some(self.call(|engine, _| engine.take_broadcasts(false))).filter(|it| !it.is_empty())
+        };
+        let [record] = self.sim.wait_for("a broadcast", take).try_into().unwrap();
+        record
     }
 
     pub fn log(&self) -> String {
