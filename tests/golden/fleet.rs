@@ -84,10 +84,6 @@ pub fn populate(hub: &Node) -> Credentials {
     let write = apdu::epsem(0x80, &[&apdu::write(b"counted")]);
     let counted = apdu::message(apdu::METER, &[77], 77, &write);
     assert_eq!(hub.connect().code(&counted), 0);
-    hub.add_rule("meter = \".123\"\naction = \"deny\"\nobserve = true");
-    hub.wait_for_a_read();
-    // This has the hub store what it has observed.
-    assert!(run(&["policy", "report"]).contains("would be refused"));
     run(&["multicast", "add", ".0.8", ".123.8"]);
     assert_eq!(
         hub.connect().code(&apdu::request(&[0, 8], 8, apdu::READ)),
@@ -96,6 +92,10 @@ pub fn populate(hub: &Node) -> Credentials {
     eventually("the broadcast", || {
         run(&["broadcast", "list"]).contains(".0.8").then_some(())
     });
+    hub.add_rule("meter = \".123\"\naction = \"deny\"\nobserve = true");
+    hub.wait_for_a_read();
+    // This has the hub store what it has observed.
+    assert!(run(&["policy", "report"]).contains("would be refused"));
     let api_token = run(&["api-token", "create", "billing", "--role", "viewer"]);
     run(&["user", "add", "admin"]);
     let mut admin = Browser::stranger(hub);
