@@ -6,4 +6,4 @@ mod stall;
 
 pub use self::order::{CommandOrder, Place, Turn};
 pub use self::peer_clock::PeerClock;
-pub use self::stall::StallDetector;
+pub use self::stall::{MAX_TIE_BREAK, StallDetector};

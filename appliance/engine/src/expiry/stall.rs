@@ -5,6 +5,9 @@ use std::time::Duration;
 
 use crate::time::Uptime;
 
+/// An arrival may be dated this much later, to order it behind others of the same instant.
+pub const MAX_TIE_BREAK: Duration = Duration::from_millis(1);
+
 /// The engine wakes several times a second, so a longer gap is a pause.
 const PAUSE: Duration = Duration::from_millis(500);
 /// A pause this long is a stall. Other hubs wait longer before they drop their links to this one.
@@ -60,7 +63,8 @@ impl StallDetector {
 
     /// Whether an input with this [`arrival`](Self::arrival) has waited through a stall.
     pub fn has_stalled_since(&self, arrival: Uptime) -> bool {
-        self.stalled.is_some_and(|began| arrival <= began)
+        self.stalled
+            .is_some_and(|began| arrival <= began + MAX_TIE_BREAK)
     }
 }
 

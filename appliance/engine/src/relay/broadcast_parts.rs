@@ -20,6 +20,7 @@ use super::fault::Fault;
 use super::stamping::{lifetime, seal};
 use super::{Answer, Context, Exchange, Provable, Relay};
 use crate::cluster::{BroadcastFrame, Frame, LinkId};
+use crate::time::Uptime;
 
 /// A broadcast's copy for one device of this hub's, or for several of another's.
 #[derive(Debug)]
@@ -91,16 +92,18 @@ impl Relay {
         }
     }
 
-    /// Sends, in order, the broadcasts that wait for this link.
-    pub fn retry_broadcasts(&mut self, peer: &Fingerprint, cx: &mut Context<'_>) {
-        for ticket in self.parts_on(peer) {
-            if self
-                .part(ticket)
-                .is_some_and(|it| matches!(it.stage, Stage::Unsent(_)))
-            {
-                self.broadcasts.by_peer.remove(&(*peer, ticket));
-                self.send_part(ticket, cx);
-            }
+    /// The parts that wait for this link, each with when its broadcast came. Oldest first.
+    pub fn unsent_parts(&self, peer: &Fingerprint) -> Vec<(Uptime, Ticket)> {
+        let parts = self.parts_on(peer).into_iter().filter_map(|ticket| {
+            let received = self.broadcasts.open.get(&ticket.flow)?.received;
+            matches!(self.part(ticket)?.stage, Stage::Unsent(_)).then_some((received, ticket))
+        });
+        BTreeSet::from_iter(parts).into_iter().collect()
+    }
+
+    pub fn retry_part(&mut self, peer: &Fingerprint, ticket: Ticket, cx: &mut Context<'_>) {
+        if self.broadcasts.by_peer.remove(&(*peer, ticket)) {
+            self.send_part(ticket, cx);
         }
     }
 

@@ -291,23 +291,26 @@ impl Relay {
 
     /// Routes again, in order, the requests that wait for this link.
     pub fn retry(&mut self, peer: &Fingerprint, cx: &mut Context<'_>) {
-        self.retry_broadcasts(peer, cx);
         let queue = self.waiting.take(peer);
+        let mut broadcasts = self.unsent_parts(peer).into_iter().peekable();
         for waiting in &queue {
+            while let Some((_, part)) = broadcasts.next_if(|it| it.0 < waiting.intake.received) {
+                self.retry_part(peer, part, cx);
+            }
             if let Ok(message) = Inspected::new(&waiting.apdu, waiting.apdu.len()) {
                 self.forward_request(waiting.intake, &message, cx);
             }
         }
+        broadcasts.for_each(|(_, part)| self.retry_part(peer, part, cx));
         for waiting in queue {
             self.release(waiting.intake.flow, cx);
         }
     }
 
     pub fn retry_all(&mut self, cx: &mut Context<'_>) {
-        for peer in BTreeSet::from_iter(self.broadcasts.by_peer.iter().map(|(peer, _)| *peer)) {
-            self.retry_broadcasts(&peer, cx);
-        }
-        for (peer, _) in self.waiting.peers() {
+        let mut peers = BTreeSet::from_iter(self.broadcasts.by_peer.iter().map(|(peer, _)| *peer));
+        peers.extend(self.waiting.peers().into_iter().map(|(peer, _)| peer));
+        for peer in peers {
             self.retry(&peer, cx);
         }
     }

@@ -60,6 +60,7 @@ mod subtrees;
 mod upkeep;
 mod waiting;
 
+use std::cell::Cell;
 use std::collections::BTreeSet;
 use std::fmt::Arguments;
 use std::time::Instant;
@@ -101,12 +102,15 @@ use self::subtrees::LoopGuard;
 use self::waiting::WaitingRequests;
 use crate::expiry::CommandOrder;
 use crate::sockets::ConnectionId;
+use crate::time::Uptime;
 
 #[derive(Debug, Default)]
 pub struct Relay {
     connections: Connections,
     waiting: WaitingRequests,
     pacing: Pacing,
+    /// When a request last came, and how many more have in that instant.
+    last_arrival: Cell<(Uptime, u64)>,
     pending: PendingRequests,
     sender: Sender,
     /// The connections on which a meter waits for the answer to a kept message.

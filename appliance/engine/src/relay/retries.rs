@@ -1,6 +1,8 @@
 //! Recognises retries and segments of an open request. Head-ends reuse invocation ids, so only the
 //! same bytes from a UDP client are a retry.
 
+use std::time::Duration;
+
 use amphikey_c1222::Ticket;
 use amphikey_model::endpoint::Scheme;
 use amphikey_model::policy::Inspected;
@@ -13,7 +15,9 @@ use super::fault::Fault;
 use super::forwarded_flows::failure;
 use super::ingress::{Intake, Routed};
 use super::{Context, Relay};
+use crate::expiry::MAX_TIE_BREAK;
 use crate::sockets::ConnectionId;
+use crate::time::Uptime;
 
 /// What ties a request to its other segments or its retries. A whole APDU on TCP has neither.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
@@ -44,11 +48,20 @@ impl Relay {
         Intake {
             flow,
             arrived: cx.now,
-            received: cx.stalls.arrival(),
+            received: self.date_arrival(cx),
             forwarded: None,
             segment_len: 0,
             identity: Identity { serial, digest },
         }
+    }
+
+    /// Requests of one instant are dated a microsecond apart, so that their order outlasts waiting
+    /// in different queues.
+    pub fn date_arrival(&self, cx: &Context<'_>) -> Uptime {
+        let (now, (last, count)) = (cx.stalls.arrival(), self.last_arrival.get());
+        let count = if now == last { count + 1 } else { 0 };
+        self.last_arrival.set((now, count));
+        now + Duration::from_micros(count).min(MAX_TIE_BREAK)
     }
 
     /// Only the latest request with an id counts: OPEN, CLOSE and OPEN are three commands.
