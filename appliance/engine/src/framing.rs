@@ -16,6 +16,9 @@ pub struct StreamFramer {
     head: Vec<u8>,
     /// How many bytes have been skipped since the last APDU.
     noise: usize,
+    max_apdu_len: usize,
+    /// How many bytes of an oversize APDU are still to be skipped.
+    excess: usize,
 }
 
 impl StreamFramer {
@@ -26,6 +29,8 @@ impl StreamFramer {
             skips_noise,
             head: Vec::new(),
             noise: 0,
+            max_apdu_len,
+            excess: 0,
         }
     }
 
@@ -42,6 +47,11 @@ impl StreamFramer {
             rest = &joined;
         }
         while let Some((_, after_first)) = rest.split_first() {
+            if self.excess > 0 {
+                let skipped = self.excess.min(rest.len());
+                (self.excess, rest) = (self.excess - skipped, &rest[skipped..]);
+                continue;
+            }
             let is_between = self.skips_noise && self.framer.pending() == 0;
             match is_between.then(|| begins_apdu(rest, self.noise == 0)) {
                 Some(None) => {
@@ -55,10 +65,21 @@ impl StreamFramer {
                     (self.noise, rest) = (self.noise + 1, after_first);
                 }
                 _ => {
-                    if let Some(apdu) = self.framer.next_apdu(&mut rest)? {
-                        self.noise = 0;
-                        report(SocketEvent::Apdu(apdu.into_owned()));
+                    let start = rest;
+                    match self.framer.next_apdu(&mut rest) {
+                        Ok(None) => continue,
+                        Ok(Some(apdu)) => report(SocketEvent::Apdu(apdu.into_owned())),
+                        Err(error) => {
+                            let found = heading_of(start).filter(|it| it.1 > self.max_apdu_len);
+                            let Some((heading, len)) = found.filter(|_| is_between) else {
+                                return Err(error);
+                            };
+                            self.framer = Framer::with_limit(self.max_apdu_len);
+                            (self.excess, rest) = (len, start);
+                            report(SocketEvent::Oversize { heading, error });
+                        }
                     }
+                    self.noise = 0;
                 }
             }
         }
@@ -69,6 +90,33 @@ impl StreamFramer {
     pub fn finish(&self) -> Result<(), ParseError> {
         self.framer.finish()
     }
+}
+
+/// The names at the start of a long APDU as an APDU of their own, and the long one's length.
+fn heading_of(bytes: &[u8]) -> Option<(Vec<u8>, usize)> {
+    const SAYS_OK: &[u8] = b"\xbe\x07\x28\x05\x81\x03\x80\x01\x00";
+    let [0x60, long @ 0x81..=0x83, rest @ ..] = bytes else {
+        return None;
+    };
+    let (digits, mut rest) = rest.split_at_checked(usize::from(long & 0x7f))?;
+    let len = (digits.iter()).fold(0, |len, digit| len << 8 | usize::from(*digit));
+    let mut names = Vec::new();
+    while let [tag @ 0xa1..=0xa8, len @ 0..=0x7f, ..] = rest {
+        let (element, after) = rest.split_at_checked(2 + usize::from(*len))?;
+        if tag % 2 == 0 {
+            names.extend(element);
+        }
+        rest = after;
+    }
+    let short = u8::try_from(names.len() + SAYS_OK.len()).ok()?;
+    let header = [
+        &[0x60][..],
+        if short < 0x80 { &[] } else { &[0x81] },
+        &[short],
+    ]
+    .concat();
+    let heading = [&header, &names, SAYS_OK].concat();
+    (!names.is_empty()).then_some((heading, 2 + digits.len() + len))
 }
 
 /// Whether the bytes have an APDU's tag and length, and the start of its first element. `None` if

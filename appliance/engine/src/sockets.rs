@@ -120,6 +120,13 @@ pub enum SocketEvent {
     Apdu(Vec<u8>),
     /// Bytes that are no APDU have been skipped.
     Noise,
+    /// An APDU past the size limit is being skipped.
+    Oversize {
+        /// A short APDU with its ApTitles and invocation ids.
+        heading: Vec<u8>,
+        /// What it is refused with.
+        error: ParseError,
+    },
     /// Nothing more will arrive. The peer may still be reading.
     EndOfInput,
     /// The connection has failed. The engine will close it.

@@ -131,6 +131,15 @@ fn summary(status: &Status) -> Result<String> {
         let (address, name) = (listener.address, &listener.name);
         line("LAN", format!("{address} ({name}){note}"))?;
     }
+    let outgoing = &status.outgoing;
+    let (connections, addresses) = (outgoing.connections, outgoing.addresses);
+    line(
+        "Outgoing",
+        format!("{connections} connection(s), {addresses} address(es) in use"),
+    )?;
+    if outgoing.unreachable > 0 {
+        line("Unreachable", outgoing.describe_unreachable())?;
+    }
     if let Some(outbox) = status.outbox {
         let (count, oldest) = (outbox.messages, age(outbox.oldest_seconds));
         let full = outbox.bytes * 100 / outbox.capacity_bytes.max(1);

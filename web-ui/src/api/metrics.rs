@@ -66,6 +66,15 @@ fn traffic(text: &mut Text, overview: &Overview) {
         .by_mode(overview.sessions);
     text.metric("open_requests", "Requests sent and not answered yet.")
         .value(overview.open_requests);
+    text.metric(
+        "outgoing_connections",
+        "Connections to meters or head-ends.",
+    )
+    .value(overview.outgoing.connections);
+    text.metric("outgoing_addresses", "Their addresses that are in use.")
+        .value(overview.outgoing.addresses);
+    text.metric("unreachable_addresses", "Addresses whose last try failed.")
+        .value(overview.outgoing.unreachable);
     text.metric("messages_total", "C12.22 messages carried, both ways.")
         .by_mode(totals.messages);
     text.metric("message_bytes_total", "The bytes of the messages carried.")

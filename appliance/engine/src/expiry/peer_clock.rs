@@ -1,15 +1,21 @@
 //! Converts a peer's uptime into ours, with bounds that hold under any network delay.
 
+use std::collections::BTreeMap;
+
 use crate::time::Uptime;
 
 /// Two clocks may drift apart by one part in this many: 200 ppm, twice that of poor crystals.
 const DRIFT: i64 = 5000;
 
-#[derive(Debug, Clone, Copy, Default)]
+/// How many converted readings are remembered.
+const MAX_CONVERTED: usize = 4096;
+
+#[derive(Debug, Clone, Default)]
 pub struct PeerClock {
     offset: Option<Offset>,
-    /// The peer's highest reading that was converted, and the result.
-    converted: Option<(Uptime, Uptime)>,
+    /// The peer's highest readings that were converted, and the results. The commands of a burst
+    /// come with old readings, and must keep their order although the offset has changed since.
+    converted: BTreeMap<Uptime, Uptime>,
 }
 
 /// Bounds on our uptime minus the peer's, measured `at` our uptime.
@@ -47,14 +53,17 @@ impl PeerClock {
     pub fn latest(&mut self, now: Uptime, reading: Uptime) -> Uptime {
         self.observe(now, reading, None);
         let latest = self.offset.map_or(now, |it| Uptime(reading.0 + it.high));
-        match self.converted {
-            Some((highest, result)) if reading < highest => latest.min(result),
-            earlier => {
-                let latest = earlier.map_or(latest, |(_, result)| latest.max(result));
-                self.converted = Some((reading, latest));
-                latest
-            }
+        let before = self.converted.range(..=reading).next_back();
+        let after = self.converted.range(Uptime(reading.0 + 1)..).next();
+        // A tie goes by arrival, so an older reading that arrives later needs room below a newer one.
+        let above = |(it, result): (&Uptime, &Uptime)| Uptime(result.0 + (reading.0 - it.0).min(2));
+        let latest = before.map_or(latest, |it| latest.max(above(it)));
+        let latest = after.map_or(latest, |(_, result)| latest.min(Uptime(result.0 - 1)));
+        if self.converted.len() >= MAX_CONVERTED {
+            self.converted.pop_first();
         }
+        self.converted.insert(reading, latest);
+        latest
     }
 
     fn offset_at(&self, now: Uptime) -> Option<Offset> {
@@ -86,6 +95,15 @@ mod tests {
         let (latest, earliest) = (clock.latest(now, sent), clock.earliest(now, sent).unwrap());
         assert!((ms(1890)..=ms(1900)).contains(&earliest), "{earliest:?}");
         assert!((ms(2100)..=ms(2110)).contains(&latest), "{latest:?}");
+    }
+
+    #[test]
+    fn old_readings_keep_their_order_when_a_fresh_one_corrects_the_offset() {
+        let mut clock = PeerClock::default();
+        clock.observe(ms(10), ms(0), None);
+        let first = clock.latest(ms(60_000), ms(1000));
+        clock.latest(ms(60_010), ms(60_000));
+        assert!(clock.latest(ms(60_020), ms(1001)) >= first);
     }
 
     #[test]

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use amphikey::Fingerprint;
 use amphikey_c1222::Ticket;
 use amphikey_model::endpoint::{Endpoint, Scheme};
+use amphikey_model::status::Outgoing;
 use c1222::ApTitle;
 
 use super::habits::Habits;
@@ -109,8 +110,7 @@ pub struct Echo {
 pub struct Written {
     /// Rises with each write.
     pub number: u64,
-    /// `None` for our own Identify.
-    pub sender: Option<(LaneId, Ticket)>,
+    pub sender: (LaneId, Ticket),
     pub heading: Heading,
     /// These two as in its [`Queued`](super::queue::Queued).
     pub serial: u64,
@@ -124,17 +124,17 @@ pub struct Written {
     pub begins_session: bool,
     /// It was written again for a UDP client's retry, so a second answer may come.
     pub has_copies: bool,
-    /// The depth that its answer would prove, or its loss disprove. 1 says nothing.
+    /// The depth that its loss would disprove. 1 says nothing.
     pub depth: usize,
-    /// It is certain to have reached the peer before the answer to the request ahead of it left.
-    pub may_prove: bool,
+    /// The depth that its answer would prove: without those whose answers it may have crossed.
+    pub proves: usize,
     /// Since when nobody waits for its answer. It is kept so that no other request gets that.
     pub abandoned: Option<Instant>,
 }
 
 impl Written {
-    pub fn lane(&self) -> Option<LaneId> {
-        Some(self.sender?.0)
+    pub fn lane(&self) -> LaneId {
+        self.sender.0
     }
 
     pub fn is_awaited_on(&self, line: ConnectionId) -> bool {
@@ -204,7 +204,7 @@ impl Destination {
     /// Where in `written` the awaited request with this ticket is.
     pub fn find(&self, lane: LaneId, ticket: Ticket) -> Option<usize> {
         let mut written = self.written.iter();
-        written.rposition(|it| it.sender == Some((lane, ticket)) && it.abandoned.is_none())
+        written.rposition(|it| it.sender == (lane, ticket) && it.abandoned.is_none())
     }
 
     pub fn position(&self, number: u64) -> Option<usize> {
@@ -230,6 +230,8 @@ pub struct Destinations {
     /// Each is in one of these two.
     pub active: BTreeSet<DestinationId>,
     resting: BTreeSet<(Instant, DestinationId)>,
+    /// Those whose last dial has failed.
+    pub unreachable: BTreeSet<DestinationId>,
     last_id: DestinationId,
 }
 
@@ -306,11 +308,23 @@ impl Destinations {
         }
     }
 
+    pub fn status(&self) -> Outgoing {
+        let unreachable = self.unreachable.iter().filter_map(|id| self.get(*id));
+        let named = unreachable.take(Outgoing::MAX_NAMED);
+        Outgoing {
+            connections: self.by_line.len() as u64,
+            addresses: self.active.len() as u64,
+            unreachable: self.unreachable.len() as u64,
+            unreachable_addresses: named.map(|it| it.address.to_string()).collect(),
+        }
+    }
+
     pub fn forget_unused(&mut self, now: Instant) {
         while let Some(&(since, id)) = self.resting.first()
             && now - since >= MEMORY
         {
             self.resting.pop_first();
+            self.unreachable.remove(&id);
             if let Some(destination) = self.by_id.remove(&id) {
                 self.by_address.remove(&destination.address);
             }

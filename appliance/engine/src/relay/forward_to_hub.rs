@@ -50,7 +50,9 @@ impl Relay {
         };
         if it.is_command || it.mode == Mode::Authenticated {
             let origin = &self.connections.sender_of(flow);
-            cluster.send(link, &Frame::Stamp(it.intake.received, origin));
+            for time in it.intake.lives_from.into_iter().chain([it.intake.received]) {
+                cluster.send(link, &Frame::Stamp(time, origin));
+            }
         }
         if !cluster.forward_to_hub(link, request) {
             let hub = cluster.name_of(link);

@@ -53,6 +53,8 @@ struct Caller {
     clock: PeerClock,
     /// When its next request reached it, on our clock, and from whom.
     next: Option<(Uptime, String)>,
+    /// The stamp before that one, if the request has two.
+    lives_from: Option<Uptime>,
 }
 
 impl ForwardedFlows {
@@ -61,6 +63,7 @@ impl ForwardedFlows {
         let caller = self.callers.entry(link).or_default();
         caller.clock.observe(now, reading, None);
         let is_of_request = !origin.is_empty();
+        caller.lives_from = caller.next.take().filter(|_| is_of_request).map(|it| it.0);
         caller.next = is_of_request.then(|| (caller.clock.latest(now, reading), origin.into()));
     }
 
@@ -76,6 +79,8 @@ impl ForwardedFlows {
 
 impl Relay {
     pub fn handle_hub_request(&mut self, link: LinkId, request: Request<'_>, cx: &mut Context<'_>) {
+        let caller = self.forwarded.callers.get_mut(&link);
+        let lives_from = caller.and_then(|caller| caller.lives_from.take());
         let (received, origin) = self.forwarded.take_stamp(link).unzip();
         let admit = |message| Ok((self.admit_flow(link, &request, cx)?, message));
         let (flow, message) = match cx.inspect(request.apdu).and_then(admit) {
@@ -87,6 +92,7 @@ impl Relay {
         }
         let mut intake = self.intake_of(flow, None, None, cx);
         intake.received = received.map_or(intake.received, |there| there.min(intake.received));
+        intake.lives_from = lives_from;
         intake.forwarded = Some(ForwardedRequest {
             request: request.ticket.request,
             turn: request.turn,

@@ -91,6 +91,11 @@ impl Habits {
         self.pipelined = self.pipelined.min(limit - 1);
     }
 
+    /// One request that got no answer may have been to a silent meter. Two are enough.
+    pub fn may_risk_depth(&self) -> bool {
+        self.setbacks < 2
+    }
+
     pub fn depth_limit(&self, now: Instant) -> usize {
         match self.depth_limit {
             _ if self.closes_after_answer == Some(true) => 1,

@@ -39,6 +39,8 @@ pub struct Intake {
     pub arrived: Instant,
     /// The earliest time at which it can have reached the first hub.
     pub received: Uptime,
+    /// For a command that was held in a burst, when its lifetime counts as having begun.
+    pub lives_from: Option<Uptime>,
     pub forwarded: Option<ForwardedRequest>,
     pub identity: Identity,
     /// For a broadcast that has come in segments, the size of the largest. Otherwise 0.

@@ -163,6 +163,18 @@ impl Relay {
                 }
                 self.open_line(id, cx.now);
             }
+            // What follows an oversize APDU that has ended the input.
+            SocketEvent::Apdu(_) | SocketEvent::Oversize { .. } if !connection.is_reading => {}
+            SocketEvent::Oversize { heading, error } => {
+                let fault = Fault::new(ResponseCode::RSTL, format!("bad answer: {error}"));
+                let heading = cx.inspect(&heading).ok();
+                if heading
+                    .and_then(|it| self.fail_oversize(id, &it, &fault, cx))
+                    .is_none()
+                {
+                    self.handle_socket(id, SocketEvent::Failed(SocketError::Garbage(error)), cx);
+                }
+            }
             SocketEvent::Apdu(apdu) => self.handle_apdu(id, &apdu, cx),
             SocketEvent::Noise => {
                 tracing::debug!("skipped noise from {}", self.connections.describe(id));

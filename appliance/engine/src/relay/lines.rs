@@ -83,7 +83,11 @@ impl Relay {
     pub fn open_line(&mut self, id: ConnectionId, now: Instant) -> Option<()> {
         let line = self.destinations.line_mut(id)?;
         (line.is_open, line.since) = (true, now);
-        self.wake(*self.destinations.by_line.get(&id)?, None);
+        let to = *self.destinations.by_line.get(&id)?;
+        if !self.destinations.get(to)?.is_udp() {
+            self.destinations.unreachable.remove(&to);
+        }
+        self.wake(to, None);
         Some(())
     }
 
@@ -179,6 +183,7 @@ impl Relay {
             if Some(&self.destinations.get(to)?.address) == cx.head_end_address() {
                 cx.note_unreachable(cause);
             }
+            self.destinations.unreachable.insert(to);
             let fault = Fault::of(Reason::Unreachable, cause);
             for lane in self.destinations.get(to)?.lanes.clone() {
                 self.fail_queued(lane, |_| true, Some(&fault), cx);
@@ -205,7 +210,7 @@ impl Relay {
     pub fn repeat(&mut self, to: DestinationId, number: u64, cx: &Context<'_>) -> Option<()> {
         let written = self.destinations.get(to)?.numbered(number)?;
         let (serial, repeats, heading) = (written.serial, written.repeats, written.heading.clone());
-        let lane = self.lanes.get(written.lane()?)?;
+        let lane = self.lanes.get(written.lane())?;
         if !written.is_repeatable || lane.last_command > serial {
             return None;
         }
@@ -226,7 +231,7 @@ impl Relay {
         let destination = self.destinations.get_mut(to)?;
         let at = destination.position(number)?;
         let written = &mut destination.written[at];
-        let (id, ticket) = written.sender.filter(|_| written.abandoned.is_none())?;
+        let (id, ticket) = written.abandoned.is_none().then_some(written.sender)?;
         // Silence has answered a request that wants only errors.
         written.abandoned = Some(if written.wants_answer {
             now

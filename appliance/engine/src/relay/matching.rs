@@ -199,7 +199,7 @@ impl Relay {
     }
 
     fn delivery_of(&self, written: &Written) -> Option<&Delivery> {
-        let (lane, ticket) = written.sender?;
+        let (lane, ticket) = written.sender;
         let mut open = self.lanes.get(lane)?.open.iter();
         open.find(|it| it.exchange.ticket == ticket)
     }
@@ -239,12 +239,13 @@ impl Relay {
         pieces: &[&[u8]],
         cx: &mut Context<'_>,
     ) -> Option<()> {
+        self.destinations.unreachable.remove(&to);
         let destination = self.destinations.get_mut(to)?;
         let at = destination.position(number)?;
         let written = &destination.written[at];
-        let (sender, is_late) = (written.sender, written.abandoned.is_some());
+        let ((id, ticket), is_late) = (written.sender, written.abandoned.is_some());
         let (heading, depth, serial) = (written.heading.clone(), written.depth, written.serial);
-        if let Some((line, (_, ticket))) = written.line.zip(sender).filter(|_| last) {
+        if let Some(line) = written.line.filter(|_| last) {
             cx.passing.head_end.note_answer(line, written.at, ticket);
         }
         let is_busy = code_of(answer) == Some(ResponseCode::BSY) && depth > 1;
@@ -260,7 +261,6 @@ impl Relay {
                 return None;
             }
         }
-        let (id, ticket) = sender?;
         if is_late {
             // It may be the first copy's answer, of a read that has been repeated.
             let destination = self.destinations.get(to)?;
@@ -343,7 +343,7 @@ impl Relay {
         })
     }
 
-    /// Fails the request that a segment of too large an answer belongs to, if only one lane's fits.
+    /// Fails the request that a segment or the heading of too large an answer belongs to, if only one lane's fits.
     pub fn fail_oversize(
         &mut self,
         from: ConnectionId,
@@ -355,8 +355,10 @@ impl Relay {
             *self.destinations.by_line.get(&from)?,
             Names::of(segment, cx),
         );
-        let written = self.destinations.get(to)?.written.iter();
-        let open = written.filter(|it| it.is_awaited_on(from));
+        let destination = self.destinations.get(to)?;
+        let needs_id = !segment.apdu.is_segment() && !destination.habits.omits_id;
+        let is_named = |it: &Written| !needs_id || names.id == Some(it.heading.id);
+        let open = (destination.written.iter()).filter(|it| it.is_awaited_on(from) && is_named(it));
         match pick(
             open.filter(|it| names.fit_meter(&it.heading) && names.fit_head_end(&it.heading)),
         )? {
@@ -420,9 +422,16 @@ impl Destination {
             at: written_at,
             depth,
             wants_answer,
-            may_prove,
+            proves,
             ..
         } = self.written.get(at)?;
+        // Those ahead of it that are still unanswered may have been dropped.
+        let (ahead, patience) = (self.written.range(..at).rev(), self.habits.patience());
+        let ahead = ahead.take_while(|it| written_at - it.at < patience);
+        let doubtful = ahead
+            .filter(|it| it.line == line && it.wants_answer)
+            .count();
+        let proven = proves.saturating_sub(doubtful).max(proves.min(2));
         let line = self.lines.iter_mut().find(|it| Some(it.id) == line)?;
         let habits = &mut self.habits;
         let is_overtaken = line.answered.is_some_and(|(_, newest)| newest > number);
@@ -430,7 +439,7 @@ impl Destination {
             habits.note_too_deep(depth, now);
             return None;
         }
-        habits.note_answer(now - written_at, if may_prove { depth } else { 1 });
+        habits.note_answer(now - written_at, proven);
         if is_overtaken && wants_answer && habits.depth_limit(now) > 1 {
             habits.reorders = true;
             habits.note_depth(2);
@@ -446,11 +455,13 @@ impl Destination {
         (line.answered, line.is_on_trial) = (Some((now, newest)), false);
         line.answers += 1;
         habits.prefers_inbound &= line.is_inbound;
-        if habits.depth() == 1 {
-            let may_have_crossed = |it: &&mut Written| it.at > written_at && now - it.at < CROSSING;
-            let later = self.written.range_mut(at..).filter(may_have_crossed);
-            later.for_each(|it| it.may_prove = false);
-        }
+        let crossing = match habits.depth() {
+            1 => CROSSING,
+            _ => CROSSING.min(habits.usual_latency() / 4),
+        };
+        let may_have_crossed = |it: &&mut Written| it.at > written_at && now - it.at < crossing;
+        let later = self.written.range_mut(at..).filter(may_have_crossed);
+        later.for_each(|it| it.proves = it.proves.max(2) - 1);
         Some(())
     }
 
@@ -459,7 +470,7 @@ impl Destination {
         let written = self.written.get_mut(at)?;
         let (lane, heading) = (written.lane(), &written.heading);
         let line = self.lines.iter_mut().find(|it| Some(it.id) == written.line);
-        if let Some((line, lane)) = line.zip(lane) {
+        if let Some(line) = line {
             let is_refused = code_of(answer).is_some_and(|code| code != ResponseCode::OK);
             match heading.session {
                 Some(SessionStep::End) if !is_refused => line.logons.end(lane, heading),

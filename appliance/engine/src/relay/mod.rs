@@ -69,7 +69,7 @@ use amphikey::Fingerprint;
 use amphikey_c1222::DownReason;
 use amphikey_model::evidence::SegmentScanner;
 use amphikey_model::policy::{Direction, Inspected};
-use amphikey_model::status::Reason;
+use amphikey_model::status::{Outgoing, Reason};
 use c1222::{ApTitle, Payload};
 
 use self::addresses::LearnedAddresses;
@@ -250,6 +250,10 @@ impl Relay {
         self.is_stopping = true;
         self.tick_brakes(cx);
         self.retry_all(cx);
+    }
+
+    pub fn outgoing(&self) -> Outgoing {
+        self.destinations.status()
     }
 
     pub fn open_requests(&self) -> usize {

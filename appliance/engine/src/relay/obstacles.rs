@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use super::destination::{Carried, Destination, Line, Written};
 use super::habits::MAX_DEPTH;
 use super::lanes::{LaneId, Lanes};
-use super::queue::Queued;
+use super::queue::{Command, Queued};
 
 /// How long a peer takes at most to close, if it closes a connection at once or after an answer.
 pub const SETTLE: Duration = Duration::from_millis(250);
@@ -13,6 +13,10 @@ pub const SETTLE: Duration = Duration::from_millis(250);
 pub const CLOSE_WAIT: Duration = Duration::from_secs(2);
 /// How long a request waits before something new is tried for it.
 pub const BRIEF: Duration = Duration::from_secs(1);
+/// So many waiting requests of one flow are a burst.
+const BACKLOG: usize = 4;
+/// A peer that answers faster gains nothing from two requests at once.
+const SLOW_ANSWER: Duration = Duration::from_millis(5);
 /// The most requests to one address that an answer may yet come for.
 pub const MAX_WRITTEN: usize = 16_384;
 
@@ -63,7 +67,7 @@ impl Destination {
         let cutoff = now.checked_sub(patience);
         for it in recent.take_while(|it| Some(it.at) > cutoff).filter(is_open) {
             load.fresh += 1;
-            load.is_own &= it.lane() == Some(lane);
+            load.is_own &= it.lane() == lane;
         }
         if load.fresh > 0 {
             let mut open = self.written.iter().filter(is_open);
@@ -75,7 +79,7 @@ impl Destination {
     /// The depth that the request would test on this line, or what keeps it off.
     pub fn admit(&self, line: &Line, it: Candidate<'_>, lanes: &Lanes) -> Result<usize, Obstacle> {
         self.check_settled(line, it)?;
-        let depth = self.check_depth(line, it)?;
+        let depth = self.check_depth(line, it, lanes)?;
         if let Some(may_end) = (line.logons).bars(it.lane, &it.request.heading, lanes, it.now) {
             return Err(Obstacle::Session { may_end });
         }
@@ -115,7 +119,12 @@ impl Destination {
         }
     }
 
-    fn check_depth(&self, line: &Line, it: Candidate<'_>) -> Result<usize, Obstacle> {
+    fn check_depth(
+        &self,
+        line: &Line,
+        it: Candidate<'_>,
+        lanes: &Lanes,
+    ) -> Result<usize, Obstacle> {
         let (habits, load) = (&self.habits, self.load(line, it.lane, it.now));
         let (depth, limit) = (load.fresh + 1, habits.depth_limit(it.now));
         let silence = load.oldest.map_or(Duration::ZERO, |at| it.now - at);
@@ -126,6 +135,7 @@ impl Destination {
             // A head-end serves many meters at once, unless it closes after each answer.
             _ if self.is_head_end && (line.answers > 0 || is_slow) => MAX_DEPTH,
             1 if it.request.is_repeatable() && (habits.has_answered() || is_slow) => 2,
+            1 if depth == 2 && self.is_worth_risking(line, it, lanes) => 2,
             1 => 1,
             known => 2 * known,
         };
@@ -137,6 +147,35 @@ impl Destination {
         }
     }
 
+    /// Whether a request that cannot be repeated may test if the peer takes two at once: if its own
+    /// flow has sent a burst, as it would on a wire, or if some of those that wait must else expire.
+    fn is_worth_risking(&self, line: &Line, it: Candidate<'_>, lanes: &Lanes) -> bool {
+        let (habits, now) = (&self.habits, it.now);
+        let open = self.written.back();
+        let Some(open) = open.filter(|it| it.is_awaited_on(line.id) && it.depth == 1) else {
+            return false;
+        };
+        // Otherwise it may cross the answer to the open one, and prove nothing.
+        let is_clear = match now - open.at {
+            Duration::ZERO => habits.usual_latency() >= SLOW_ANSWER,
+            age => age >= BRIEF,
+        };
+        let is_burst = || {
+            let flow_of = |id| lanes.get(id).map(|lane| (lane.peer, lane.flow));
+            let next = self.waiting.iter().take(8 * BACKLOG);
+            next.filter(|(.., id)| flow_of(*id) == flow_of(it.lane))
+                .count()
+                >= BACKLOG
+        };
+        let backlog = habits.usual_latency().max(now - open.at) * self.waiting.len() as u32;
+        let must_expire = |it: Command| backlog >= it.deadline.since(it.arrived);
+        is_clear
+            && habits.may_risk_depth()
+            && now - it.request.since >= SETTLE * 2
+            && self.waiting.len() >= BACKLOG
+            && (is_burst() || it.request.command.is_some_and(must_expire))
+    }
+
     fn check_distinct(&self, line: &Line, it: Candidate<'_>) -> Result<(), Obstacle> {
         let (habits, heading, now) = (&self.habits, &it.request.heading, it.now);
         let is_same_read = |other| heading.plain_read.is_some() && heading.plain_read == other;
@@ -145,7 +184,7 @@ impl Destination {
             if (other.heading.id != heading.id && !habits.omits_id)
                 || other.line.is_some_and(|id| id != line.id)
                 || (other.abandoned.is_none() && is_same_read(other.heading.plain_read))
-                || other.lane() == Some(it.lane)
+                || other.lane() == it.lane
                 || !habits.confuses(&other.heading, heading)
             {
                 continue;

@@ -1,16 +1,21 @@
 //! On a hub, holds back a head-end's burst, and lets it out as fast as its link and its meters take
 //! it. Otherwise most of it would get `bsy`, or expire in a gateway's queue.
+//!
+//! A held command does not age while the requests ahead of it are answered, as on a wire. Silence
+//! of its link or its address counts against its lifetime.
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::time::{Duration, Instant};
 
 use amphikey::Fingerprint;
 use amphikey_model::policy::{Class, Direction, Inspected};
+use amphikey_model::status::Reason;
 use c1222::ResponseControl;
 
 use super::fault::Fault;
 use super::heading::hash_of;
 use super::ingress::Intake;
+use super::stamping::lifetime;
 use super::waiting::Waiting;
 use super::{Context, Relay};
 use crate::sockets::ConnectionId;
@@ -26,7 +31,7 @@ const LINK_BACKLOG: usize = 256 << 10;
 /// The window grows while answers are prompt. A request that is overdue no longer counts.
 const PROMPT: Duration = Duration::from_secs(3);
 const OVERDUE: Duration = Duration::from_secs(5);
-/// How long a visible command is held at most, and any request whose sender may have given up.
+/// How long a visible command is held at most, and a read whose sender may have given up.
 const SHORT_HOLD: Duration = Duration::from_secs(30);
 
 /// A device, and the hash of an address behind it.
@@ -51,6 +56,16 @@ struct Device {
     /// The addresses whose first request may go. They take turns.
     turns: VecDeque<u64>,
     in_flight: usize,
+    silence: Silence,
+}
+
+/// Adds up the time in which answers were due, and none came.
+#[derive(Debug, Default)]
+struct Silence {
+    past: Duration,
+    since: Option<Instant>,
+    /// The quickest answer. A slow peer's usual pauses are no silence.
+    fastest: Option<Duration>,
 }
 
 #[derive(Debug)]
@@ -59,7 +74,7 @@ struct Gate {
     has_turn: bool,
     in_flight: usize,
     window: usize,
-    fastest: Option<Duration>,
+    silence: Silence,
     used_at: Instant,
     answered_at: Option<Instant>,
 }
@@ -71,12 +86,16 @@ struct Held {
     wants_answer: bool,
     is_read: bool,
     is_control: bool,
+    /// How old it was, and what the silence of its device and of its gate stood at, when it was held.
+    age: Duration,
+    marks: [Duration; 2],
 }
 
 #[derive(Debug, Clone, Copy)]
 struct Flight {
     gate: GateId,
     sent: Instant,
+    is_read: bool,
     is_overdue: bool,
 }
 
@@ -114,12 +133,14 @@ impl Relay {
             wants_answer,
             is_read: classes == [Class::Telemetry],
             is_control: classes == [Class::Control],
+            age: cx.time.uptime.since(intake.received),
+            marks: Default::default(),
         };
         if !self.waiting.charge(&held.request) {
             let fault = Fault::busy("too many requests wait for their turn");
             return self.refuse_request(intake, message, &fault, cx);
         }
-        self.pacing.hold(gate, held, cx.now);
+        self.pacing.hold(gate, held, cx.now, usual_pause(cx));
         self.pending.watch(true);
     }
 
@@ -129,9 +150,14 @@ impl Relay {
 
     /// Sends the held requests that there is room for.
     pub fn let_out_due(&mut self, cx: &mut Context<'_>) {
-        for (peer, flow, meter) in self.pending.take_ended() {
-            self.pacing.note_end((flow, hash_of(&meter)), cx.now);
-            self.pacing.stirred.insert(peer);
+        for it in self.pending.take_ended() {
+            // The first few of a burst were not held, and their answers show progress too.
+            if let Some(entry) = cx.directory.entry_of(&it.meter).filter(|_| it.is_answered) {
+                let gate = (it.peer, hash_of(&entry.meter.address));
+                self.pacing.note_answer(gate, cx.now, usual_pause(cx));
+            }
+            (self.pacing).note_end((it.flow, hash_of(&it.meter)), it.is_answered, cx.now);
+            self.pacing.stirred.insert(it.peer);
         }
         while let Some(peer) = self.pacing.stirred.pop_first() {
             while cx.wan.backlog(&peer, cx.sockets) < LINK_BACKLOG
@@ -147,35 +173,59 @@ impl Relay {
         let held = self.pacing.gates.get_mut(&gate)?.held.remove(&serial)?;
         self.pacing.by_meter.remove(&(held.meter, serial));
         self.waiting.refund(&held.request);
-        let (intake, apdu) = (held.request.intake, &held.request.apdu);
+        let (mut intake, apdu) = (held.request.intake, &held.request.apdu);
         let open = |relay: &Self| relay.pending.len() + relay.waiting.count_of(intake.flow);
         let (before, message) = (open(self), Inspected::new(apdu, apdu.len()).ok()?);
-        if self.has_waited_too_long(&held, cx) {
-            let fault = Fault::busy("it waited too long behind other requests to that address");
-            self.refuse_request(intake, &message, &fault, cx);
-        } else {
-            self.forward_request(intake, &message, cx);
+        match self.time_spent(gate, &held, cx) {
+            Ok(spent) => {
+                let excused = cx.time.uptime.since(intake.received).saturating_sub(spent);
+                intake.lives_from = Some(intake.received + excused);
+                self.forward_request(intake, &message, cx);
+            }
+            Err(fault) => self.refuse_request(intake, &message, &fault, cx),
         }
         if held.wants_answer && open(self) > before {
-            (self.pacing).note_flight((intake.flow, held.meter, serial), gate, cx.now);
+            (self.pacing).note_flight(
+                (intake.flow, held.meter, serial),
+                gate,
+                held.is_read,
+                cx.now,
+            );
         }
         self.pacing.offer_turn(gate);
         self.release(intake.flow, cx);
         Some(())
     }
 
-    fn has_waited_too_long(&self, held: &Held, cx: &Context<'_>) -> bool {
-        let (intake, longest) = (held.request.intake, cx.config.limits.answer_timeout());
-        let is_awaited = self
-            .connections
-            .all
-            .get(&intake.flow)
-            .is_some_and(|it| it.is_reading);
-        let limit = match held.is_control || !is_awaited {
-            true => SHORT_HOLD.min(longest),
-            false => longest,
+    /// How much of a command's lifetime has gone. It fails if the request has been held too long.
+    fn time_spent(&self, id: GateId, held: &Held, cx: &Context<'_>) -> Result<Duration, Fault> {
+        let (intake, limits) = (held.request.intake, &cx.config.limits);
+        let sender = self.connections.all.get(&intake.flow);
+        let is_awaited = sender.is_some_and(|it| it.is_reading);
+        let age = cx.time.uptime.since(intake.received);
+        let spent = match (self.pacing.devices.get(&id.0)).zip(self.pacing.gates.get(&id)) {
+            Some((device, gate)) if is_awaited => {
+                let of_link = device.silence.total(cx.now).saturating_sub(held.marks[0]);
+                let of_address = gate.silence.total(cx.now).saturating_sub(held.marks[1]);
+                // The engine's timers may stand still while the machine is suspended.
+                let unseen = age.saturating_sub(cx.now - intake.arrived).max(held.age);
+                age.min(unseen + of_link.max(of_address))
+            }
+            _ => age,
         };
-        cx.now - intake.arrived >= limit
+        if !held.is_read && spent >= lifetime(limits) {
+            let cause = "the command expired while it waited behind others, and was not delivered";
+            return Err(Fault::of(Reason::Expired, cause));
+        }
+        let longest = match held.is_control || !is_awaited {
+            true => SHORT_HOLD.max(lifetime(limits)),
+            false => Duration::MAX,
+        };
+        if age >= longest.min(limits.answer_timeout()) {
+            let cause = "it waited too long behind other requests to that address";
+            return Err(Fault::busy(cause));
+        }
+        Ok(spent)
     }
 
     pub fn tick_pacing(&mut self, cx: &mut Context<'_>) {
@@ -183,7 +233,7 @@ impl Relay {
         for id in Vec::from_iter(self.pacing.gates.keys().copied()) {
             while let Some(gate) = self.pacing.gates.get(&id)
                 && let Some((&serial, first)) = gate.held.first_key_value()
-                && (self.is_stopping || self.has_waited_too_long(first, cx))
+                && (self.is_stopping || self.time_spent(id, first, cx).is_err())
             {
                 self.let_out(id, serial, cx);
             }
@@ -192,8 +242,37 @@ impl Relay {
     }
 }
 
+/// A pause between answers up to this long is no silence: a gateway waits that out for one meter.
+fn usual_pause(cx: &Context<'_>) -> Duration {
+    lifetime(&cx.config.limits) / 3
+}
+
+impl Silence {
+    fn total(&self, now: Instant) -> Duration {
+        self.past + self.since.map_or(Duration::ZERO, |since| now - since)
+    }
+
+    /// The total, without a present pause that may yet turn out to be usual.
+    fn certain(&self, now: Instant, usual: Duration) -> Duration {
+        let usual = usual.max(self.fastest.unwrap_or_default() * 3 / 2);
+        let total = self.total(now);
+        match total - self.past > usual {
+            true => total,
+            false => self.past,
+        }
+    }
+
+    fn restart(&mut self, now: Instant, usual: Duration) {
+        (self.past, self.since) = (self.certain(now, usual), Some(now));
+    }
+
+    fn note_latency(&mut self, took: Duration) -> Duration {
+        *(self.fastest).insert(self.fastest.map_or(took, |it| it.min(took)))
+    }
+}
+
 impl Pacing {
-    fn hold(&mut self, id: GateId, held: Held, now: Instant) {
+    fn hold(&mut self, id: GateId, mut held: Held, now: Instant, pause: Duration) {
         self.serial += 1;
         self.by_meter.insert((held.meter, self.serial), id);
         let gate = self.gates.entry(id).or_insert_with(|| Gate {
@@ -201,10 +280,13 @@ impl Pacing {
             has_turn: false,
             in_flight: 0,
             window: MIN_WINDOW,
-            fastest: None,
+            silence: Silence::default(),
             used_at: now,
             answered_at: None,
         });
+        let device = self.devices.entry(id.0).or_default();
+        device.silence.since.get_or_insert(now);
+        held.marks = [&device.silence, &gate.silence].map(|it| it.certain(now, pause));
         gate.held.insert(self.serial, held);
         gate.used_at = now;
         self.offer_turn(id);
@@ -234,33 +316,55 @@ impl Pacing {
         })
     }
 
-    fn note_flight(&mut self, id: FlightId, gate: GateId, sent: Instant) {
+    fn note_flight(&mut self, id: FlightId, gate: GateId, is_read: bool, sent: Instant) {
         let is_overdue = false;
         self.flights.insert(
             id,
             Flight {
                 gate,
                 sent,
+                is_read,
                 is_overdue,
             },
         );
         self.devices.entry(gate.0).or_default().in_flight += 1;
         if let Some(gate) = self.gates.get_mut(&gate) {
             (gate.in_flight, gate.used_at) = (gate.in_flight + 1, sent);
+            gate.silence.since.get_or_insert(sent);
         }
     }
 
-    fn note_end(&mut self, (flow, meter): (ConnectionId, u64), now: Instant) -> Option<()> {
+    fn note_answer(&mut self, id: GateId, now: Instant, pause: Duration) -> Option<()> {
+        self.devices.get_mut(&id.0)?.silence.restart(now, pause);
+        let gate = self.gates.get_mut(&id)?;
+        gate.silence.restart(now, pause);
+        gate.answered_at = Some(now);
+        // With nothing else in flight, it is the link that the rest wait for.
+        gate.silence.since.take_if(|_| gate.in_flight <= 1);
+        Some(())
+    }
+
+    fn note_end(
+        &mut self,
+        (flow, meter): (ConnectionId, u64),
+        is_answered: bool,
+        now: Instant,
+    ) -> Option<()> {
         let (&id, _) = (self
             .flights
             .range((flow, meter, 0)..=(flow, meter, u64::MAX)))
         .next()?;
         let flight = self.flights.remove(&id)?;
         let (gate, took) = (self.gates.get_mut(&flight.gate)?, now - flight.sent);
-        let fastest = gate.fastest.map_or(took, |it| it.min(took));
-        (gate.fastest, gate.answered_at) = (Some(fastest), Some(now));
+        let mut may_grow = took <= PROMPT;
+        if is_answered {
+            may_grow |= took <= gate.silence.note_latency(took) * 3 / 2;
+            if let Some(device) = self.devices.get_mut(&flight.gate.0) {
+                device.silence.note_latency(took);
+            }
+        }
         if !flight.is_overdue {
-            self.land(flight.gate, took <= PROMPT.max(fastest * 3 / 2));
+            self.land(flight.gate, may_grow);
         }
         Some(())
     }
@@ -286,7 +390,10 @@ impl Pacing {
             let Some(gate) = self.gates.get(&flight.gate) else {
                 return false;
             };
-            let limit = OVERDUE.max(gate.fastest.unwrap_or_default() * 2);
+            // A command that followed now would only age in the queue of a peer that may be slow.
+            let is_unproved = gate.silence.fastest.is_none() && !flight.is_read;
+            let usual = gate.silence.fastest.unwrap_or_default();
+            let limit = (usual * 2).max(if is_unproved { OVERDUE * 2 } else { OVERDUE });
             if !flight.is_overdue && now - flight.sent >= limit {
                 flight.is_overdue = true;
                 // If nothing is answered, these meters are silent and not merely queued.

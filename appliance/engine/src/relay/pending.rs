@@ -65,6 +65,16 @@ pub struct Via {
     pub intake: Intake,
 }
 
+/// A request that is no longer open.
+#[derive(Debug)]
+pub struct Ended {
+    pub peer: Fingerprint,
+    pub flow: ConnectionId,
+    pub meter: ApTitle,
+    /// By its meter, and not with a node's error.
+    pub is_answered: bool,
+}
+
 #[derive(Debug, Default)]
 pub struct PendingRequests {
     by_ticket: BTreeMap<Ticket, Box<Pending>>,
@@ -72,8 +82,8 @@ pub struct PendingRequests {
     by_deadline: BTreeSet<(Instant, Ticket)>,
     /// For each flow, meter and invocation id, the latest request, if it has an [`Identity`].
     latest: BTreeMap<(ConnectionId, ApTitle, u32), Ticket>,
-    /// While a burst is paced, the peer, flow and meter of each request that has ended.
-    ended: Vec<(Fingerprint, ConnectionId, ApTitle)>,
+    /// Kept only while a burst is paced.
+    ended: Vec<Ended>,
     is_watched: bool,
 }
 
@@ -90,7 +100,7 @@ impl PendingRequests {
         !self.ended.is_empty()
     }
 
-    pub fn take_ended(&mut self) -> Vec<(Fingerprint, ConnectionId, ApTitle)> {
+    pub fn take_ended(&mut self) -> Vec<Ended> {
         std::mem::take(&mut self.ended)
     }
 
@@ -141,6 +151,9 @@ impl PendingRequests {
     /// follow.
     pub fn remove_answered(&mut self, ticket: Ticket) {
         if let Some(answered) = self.remove(ticket) {
+            if let Some(ended) = self.ended.last_mut().filter(|_| self.is_watched) {
+                ended.is_answered = true;
+            }
             self.forget_latest(ticket.flow, answered.meter, answered.invocation_id);
         }
     }
@@ -155,7 +168,12 @@ impl PendingRequests {
             self.latest.remove(&name);
         }
         if self.is_watched {
-            self.ended.push((pending.peer, ticket.flow, name.1));
+            self.ended.push(Ended {
+                peer: pending.peer,
+                flow: ticket.flow,
+                meter: name.1,
+                is_answered: false,
+            });
         }
         Some(pending)
     }

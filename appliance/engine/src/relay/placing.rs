@@ -4,13 +4,12 @@ use std::collections::btree_map::Entry;
 use std::time::{Duration, Instant};
 
 use amphikey::Fingerprint;
-use c1222::{Apdu, EpsemBuf, Request};
 
 use super::destination::{Carried, Destination, DestinationId, Line, Rank, Retiring, Written};
 use super::fault::Fault;
 use super::heading::Heading;
 use super::lanes::{LaneId, Parked};
-use super::obstacles::{BRIEF, Candidate, Obstacle, SETTLE};
+use super::obstacles::{BRIEF, Candidate, Obstacle};
 use super::queue::Queued;
 use super::{Context, Relay, logons};
 use crate::sockets::ConnectionId;
@@ -18,11 +17,6 @@ use crate::sockets::ConnectionId;
 /// The most connections to one address: to keep flows apart, and merely to be faster.
 pub const MAX_LINES: usize = 128;
 const MAX_LINES_FOR_SPEED: usize = 16;
-/// With so many lanes waiting for a peer that takes this long, we ask whether it takes two at once.
-const BACKLOG: usize = 4;
-const SLOW_ANSWER: Duration = Duration::from_millis(5);
-/// The invocation id of that Identify.
-const IDENTIFY_ID: u32 = 0x7fff_ffff;
 /// How long a device's message that is held keeps that device's later ones waiting.
 const ORDER_TIMEOUT: Duration = Duration::from_secs(6);
 
@@ -41,7 +35,6 @@ enum Remedy {
     None,
     Dial { is_on_trial: bool },
     Replace(ConnectionId, Retiring),
-    Identify(ConnectionId),
 }
 
 impl Relay {
@@ -82,7 +75,7 @@ impl Relay {
             Ok(placement) => return Ok(Some(placement)),
             Err(it) => it,
         };
-        self.apply(remedy, to, id, cx)?;
+        self.apply(remedy, to, cx)?;
         self.park(id, Some(obstacle), now);
         Ok(None)
     }
@@ -145,9 +138,6 @@ impl Relay {
     fn remedy(&self, to: &Destination, line: &Line, why: Obstacle, it: Candidate<'_>) -> Remedy {
         let (habits, now) = (&to.habits, it.now);
         let (is_due, is_forced) = match why {
-            Obstacle::Full(None) if to.should_identify(line, it) => {
-                return Remedy::Identify(line.id);
-            }
             Obstacle::Full(_) | Obstacle::Echo(_) | Obstacle::Clash { is_old: false, .. } => {
                 return Remedy::None;
             }
@@ -185,7 +175,6 @@ impl Relay {
         &mut self,
         remedy: Remedy,
         to: DestinationId,
-        lane: LaneId,
         cx: &mut Context<'_>,
     ) -> Result<(), Fault> {
         match remedy {
@@ -196,53 +185,8 @@ impl Relay {
                     line.retiring = Some(retiring);
                 }
             }
-            Remedy::Identify(line) => drop(self.identify(to, line, lane, cx)),
         }
         Ok(())
-    }
-
-    /// Writes an Identify behind an open request. Any answer, even an error, shows that the peer
-    /// takes two at once, which no command may be risked to find out.
-    fn identify(
-        &mut self,
-        to: DestinationId,
-        line: ConnectionId,
-        lane: LaneId,
-        cx: &mut Context<'_>,
-    ) -> Option<()> {
-        let (destination, own) = (self.destinations.get_mut(to)?, &cx.config.ap_title);
-        let meter = &self.lanes.get(lane)?.meter;
-        let epsem = EpsemBuf::from_requests(&[Request::Identify]).ok()?;
-        let apdu = Apdu::request(meter, own, IDENTIFY_ID.into(), epsem.as_epsem());
-        cx.sockets.send(line, apdu.to_vec()).ok()?;
-        self.serial += 1;
-        destination.line_mut(line)?.carried = Carried::Several;
-        destination.written.push_back(Written {
-            number: self.serial,
-            sender: None,
-            heading: Heading {
-                meter: meter.clone(),
-                head_end: Some(cx.directory.absolute(own.as_oid())),
-                id: IDENTIFY_ID,
-                listener: 0,
-                credential: None,
-                session: None,
-                plain_read: None,
-            },
-            serial: self.serial,
-            repeats: 0,
-            line: Some(line),
-            at: cx.now,
-            deadline: cx.now,
-            wants_answer: true,
-            is_repeatable: false,
-            begins_session: false,
-            has_copies: false,
-            depth: 2,
-            may_prove: true,
-            abandoned: Some(cx.now),
-        });
-        Some(())
     }
 
     /// Has the lane wait: for room or, behind an obstacle of its own, aside from the others.
@@ -386,7 +330,7 @@ impl Relay {
         self.serial += 1;
         destination.written.push_back(Written {
             number: self.serial,
-            sender: Some((id, ticket)),
+            sender: (id, ticket),
             heading,
             serial: request.serial,
             repeats: request.repeats,
@@ -398,7 +342,7 @@ impl Relay {
             begins_session: begins_session || earlier.as_ref().is_some_and(|it| it.begins_session),
             has_copies: earlier.is_some() && (is_udp || request.is_read) && !request.is_segment,
             depth,
-            may_prove,
+            proves: if may_prove { depth } else { 1 },
             abandoned: None,
         });
         delivery.spare = spare;
@@ -422,26 +366,6 @@ impl Destination {
                 .lines_in_use()
                 .all(|it| is_steady(it) && !it.is_inbound)
             && !(self.written.iter()).any(|it| it.abandoned.is_none() && !it.is_repeatable)
-    }
-
-    fn should_identify(&self, line: &Line, it: Candidate<'_>) -> bool {
-        let (habits, now) = (&self.habits, it.now);
-        let latest = self.written.back();
-        let latest = latest.filter(|it| it.is_awaited_on(line.id) && it.depth == 1);
-        let is_slow = |open: &Written| match now - open.at {
-            Duration::ZERO => habits.usual_latency() >= SLOW_ANSWER,
-            age => age >= BRIEF,
-        };
-        !self.is_head_end
-            && habits.depth() == 1
-            && !(habits.omits_id && habits.omits_head_end)
-            && habits.depth_limit(now) > 1
-            && self.waiting.len() >= BACKLOG
-            && now - it.request.since >= SETTLE * 2
-            && line.retiring.is_none()
-            && !self.lines.iter().any(|it| it.is_on_trial)
-            && latest.is_some_and(is_slow)
-            && self.load(line, it.lane, now).fresh == 1
     }
 
     /// A device's message has left its lane. Returns the lane of that device's next.

@@ -136,6 +136,10 @@ impl Relay {
         mut request: Queued,
         cx: &mut Context<'_>,
     ) -> Result<(), Fault> {
+        if self.is_needless_retry(id, &request, cx.now) == Some(true) {
+            let cause = "its first copy waits for its turn, and will be answered";
+            return Err(Fault::of(Reason::Duplicate, cause));
+        }
         let Some(lane) = self.lanes.get_mut(id) else {
             return Err(Fault::busy("its connection has just closed"));
         };
@@ -185,6 +189,24 @@ impl Relay {
         self.queueing.insert(id);
         self.advance(id);
         Ok(())
+    }
+
+    /// Whether this is a UDP client's retry of a read that is merely queued, here or in a peer on TCP.
+    /// Passed on, such retries would slow the peer down until it answered nothing else.
+    fn is_needless_retry(&self, id: LaneId, request: &Queued, now: Instant) -> Option<bool> {
+        let (lane, ticket) = (self.lanes.get(id)?, request.exchange.ticket);
+        let is_first = |it: &Queued| it.exchange.ticket == ticket;
+        if !request.is_read || request.is_segment {
+            return None;
+        } else if lane.queue.iter().any(is_first) {
+            return Some(true);
+        }
+        lane.open.iter().find(|it| it.exchange.ticket == ticket)?;
+        let destination = self.destinations.get(lane.destination)?;
+        let first = &destination.written[destination.find(id, ticket)?];
+        let (at, newest) = destination.line(first.line?)?.answered?;
+        let is_working = at > first.at && now - at < destination.habits.patience();
+        Some(!destination.is_udp() && is_working && newest < first.number)
     }
 
     /// The short way, for a lane's only request if that needs no check when it is written.

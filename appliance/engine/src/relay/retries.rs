@@ -49,6 +49,7 @@ impl Relay {
             flow,
             arrived: cx.now,
             received: self.date_arrival(cx),
+            lives_from: None,
             forwarded: None,
             segment_len: 0,
             identity: Identity { serial, digest },

@@ -80,7 +80,7 @@ impl Relay {
                 Some((_, kept)) => kept.origin.to_string(),
                 None => self.connections.sender_of(intake.flow),
             });
-            let waited = cx.time.uptime.since(intake.received);
+            let waited = (intake.lives_from.unwrap_or(cx.time.uptime)).since(intake.received);
             let lifetime = request
                 .is_command
                 .then(|| waited + lifetime(&cx.config.limits));

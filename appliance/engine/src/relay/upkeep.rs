@@ -219,7 +219,7 @@ impl Destination {
             && written.wants_answer
             && !self.is_head_end
             && now - written.at >= patience
-            && (written.sender.is_none() || answered().is_some_and(is_passed_over))
+            && answered().is_some_and(is_passed_over)
     }
 
     /// The requests that have been written since the line was last heard.

@@ -55,6 +55,8 @@ pub struct Overview {
     pub sessions: ByMode,
     /// Requests that have gone over a link, and are not answered yet.
     pub open_requests: u64,
+    #[serde(default)]
+    pub outgoing: Outgoing,
     /// On a field gateway.
     #[serde(default)]
     pub outbox: Option<OutboxStatus>,
@@ -63,6 +65,32 @@ pub struct Overview {
     pub lost_messages: u64,
     pub totals: Totals,
     pub tunnels: Vec<TunnelStatus>,
+}
+
+/// The connections on which a gateway reaches its meters, or a hub its head-end.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
+pub struct Outgoing {
+    /// TCP connections and UDP sockets.
+    pub connections: u64,
+    /// The addresses that are in use.
+    pub addresses: u64,
+    /// The addresses that could not be reached when they were last tried, within about an hour.
+    pub unreachable: u64,
+    /// The first 5 of those.
+    pub unreachable_addresses: Vec<String>,
+}
+
+impl Outgoing {
+    pub const MAX_NAMED: usize = 5;
+
+    /// The unreachable addresses, in one line.
+    pub fn describe_unreachable(&self) -> String {
+        let named = self.unreachable_addresses.join(", ");
+        match self.unreachable.saturating_sub(Self::MAX_NAMED as u64) {
+            0 => named,
+            more => format!("{named} and {more} more"),
+        }
+    }
 }
 
 /// Counted since the node started. They never fall.

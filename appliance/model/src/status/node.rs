@@ -43,6 +43,8 @@ pub struct Status {
     pub cluster: Option<ClusterStatus>,
     /// Messages and connections that were refused since the start.
     pub refusals: u64,
+    #[serde(default)]
+    pub outgoing: super::Outgoing,
     /// On a field gateway.
     #[serde(default)]
     pub outbox: Option<OutboxStatus>,

@@ -253,7 +253,7 @@ impl Uplink {
             // An ICMP error is easy to forge, and a real one may be brief.
             SocketEvent::Failed(SocketError::Unreachable(_)) if self.is_up() => {}
             SocketEvent::Failed(error) => self.lose_socket(now, Some(error)),
-            SocketEvent::Noise => {}
+            SocketEvent::Noise | SocketEvent::Oversize { .. } => {}
             SocketEvent::EndOfInput => self.lose_socket(now, None),
         }
     }

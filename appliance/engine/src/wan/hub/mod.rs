@@ -299,7 +299,10 @@ impl HubEnd {
             SocketEvent::Apdu(apdu) if self.streams.contains_key(&id) => {
                 self.handle_apdu(cx.now, Path::Stream(id), &apdu)
             }
-            SocketEvent::Apdu(_) | SocketEvent::Noise | SocketEvent::Connected { .. } => {}
+            SocketEvent::Apdu(_)
+            | SocketEvent::Noise
+            | SocketEvent::Oversize { .. }
+            | SocketEvent::Connected { .. } => {}
             SocketEvent::EndOfInput => self.drop_stream(id, None, cx),
             SocketEvent::Failed(error) => self.drop_stream(id, Some(error), cx),
         }
