@@ -208,20 +208,6 @@ fn a_meter_that_talks_nonsense_fails_only_its_own_request() {
 }
 
 #[test]
-fn a_meter_that_never_answers_fills_no_queue_without_bound() {
-    let silent = Peer::silent();
-    let pair = Pair::serving(&silent);
-    let mut head_end = pair.hub.connect();
-    head_end.send(&(0..1030).flat_map(apdu::read).collect::<Vec<_>>());
-    for id in 1024..1030 {
-        assert_eq!(
-            head_end.next().unwrap(),
-            apdu::reply(&apdu::read(id), &[BSY])
-        );
-    }
-}
-
-#[test]
 fn a_client_that_never_reads_is_cut_off() {
     let meter = Peer::start(|request, connection| {
         connection.send(&apdu::reply(request, &apdu::read_result(&[0; 60_000])))

@@ -58,6 +58,15 @@ fn plan(fleet: &Fleet, rng: &mut Rng) -> Vec<(Duration, Step)> {
         let during = start + length.mul_f64(rng.random());
         let after = start + length + millis(rng, 0..300);
         steps.push((during, Step::Claim(Claim::choose(fleet, rng))));
+        if rng.random_ratio(1, 8) {
+            let burst = Message::choose_burst(id + 1..id + 17, fleet, rng);
+            steps.extend(burst.into_iter().map(|it| (before, Step::Send(it))));
+            id += 16;
+        }
+        if rng.random_ratio(1, 8) {
+            id += 1;
+            steps.extend(Message::choose_clash(id, fleet, rng).map(|it| (during, Step::Send(it))));
+        }
         for mut time in [before, during, after] {
             for _ in 0..rng.random_range(0..=2) {
                 id += 1;

@@ -1,6 +1,7 @@
 //! What head-ends and meters send in a random run.
 
 use std::collections::HashMap;
+use std::ops::Range;
 use std::time::Duration;
 
 use amphikey_testkit::apdu;
@@ -9,7 +10,7 @@ use rand::seq::IndexedRandom;
 
 use super::fleet::{Fleet, Meter};
 use crate::world::connections::LAN_PORT;
-use crate::world::lan::{encrypted, id_of};
+use crate::world::lan::{ECHO, encrypted, id_of};
 use crate::world::network::{Host, Socket};
 use crate::world::trace::{self, Seen};
 use crate::world::{HEAD_END, Rng, World, device_name};
@@ -23,6 +24,8 @@ const PAUSE: Duration = Duration::from_secs(1);
 #[derive(Debug, Clone, Copy, PartialEq)]
 enum Kind {
     Read,
+    /// It has the invocation id of the other of its pair, and its answer shows whose it is.
+    ClashingRead,
     Command,
     EncryptedCommand,
     ErrorsOnlyCommand,
@@ -83,12 +86,35 @@ impl Message {
         }
     }
 
+    /// Two reads of one meter with one invocation id, from two flows.
+    pub fn choose_clash(id: u32, fleet: &Fleet, rng: &mut Rng) -> [Self; 2] {
+        let (kind, first) = (Kind::ClashingRead, Self::choose(id, fleet, rng));
+        [1, 0].map(|flow| Self {
+            kind,
+            flow,
+            ..first
+        })
+    }
+
+    /// Commands on one connection, with these ids.
+    pub fn choose_burst(ids: Range<u32>, fleet: &Fleet, rng: &mut Rng) -> Vec<Self> {
+        let first = Self {
+            is_over_udp: false,
+            ..Self::choose(0, fleet, rng)
+        };
+        let kind = *[Kind::Command, Kind::EncryptedCommand].choose(rng).unwrap();
+        ids.map(|id| Self { id, kind, ..first }).collect()
+    }
+
     fn apdu(&self) -> Vec<u8> {
         let (meter, id) = (&[0x7b, self.meter.number], self.id);
         let write = &apdu::write(&id.to_be_bytes());
         let to_all = || apdu::message(&[0x7b, 0], apdu::HEAD_END, id, &apdu::epsem(0x82, &[write]));
         match self.kind {
             Kind::Read => apdu::request(meter, id, apdu::READ),
+            Kind::ClashingRead => {
+                apdu::request(meter, id, &[ECHO, &[0, 0, 0, 0, self.flow]].concat())
+            }
             Kind::Command => apdu::request(meter, id, write),
             Kind::EncryptedCommand => encrypted(&apdu::request(meter, id, write)),
             Kind::ErrorsOnlyCommand => {

@@ -20,16 +20,16 @@ const SURPLUS: [Surplus; 4] = [
 ];
 const LOGON: &[u8] = b"\x50\x00\x02operator  \x00\x3c";
 
-fn start(meters: u8, habits: Habits) -> (Site, Collector) {
+pub fn start(meters: u8, habits: Habits) -> (Site, Collector) {
     Collector::start(Plan::PAIR.build(), meters, habits)
 }
 
 /// All have the same invocation id and calling ApTitle.
-fn read(meter: u8, table: u8) -> Vec<u8> {
+pub fn read(meter: u8, table: u8) -> Vec<u8> {
     apdu::request(&[0x7b, meter], 7, &[0x30, 0, table])
 }
 
-fn sealed(meter: u8, table: u8) -> Vec<u8> {
+pub fn sealed(meter: u8, table: u8) -> Vec<u8> {
     encrypted(&read(meter, table))
 }
 
@@ -41,7 +41,12 @@ fn ask(collector: &mut Collector, head_end: &Connection, request: &[u8]) {
 
 /// Two head-ends send a request for each meter at once, and each must get just its own answers.
 #[track_caller]
-fn poll_twice(site: &Site, collector: &mut Collector, meters: u8, request: fn(u8, u8) -> Vec<u8>) {
+pub fn poll_twice(
+    site: &Site,
+    collector: &mut Collector,
+    meters: u8,
+    request: fn(u8, u8) -> Vec<u8>,
+) {
     let polls = [1, 2].map(|table| {
         let requests = Vec::from_iter((10..10 + meters).map(|meter| request(meter, table)));
         let head_end = site.hub().connect();
@@ -67,6 +72,7 @@ fn two_head_ends_with_clashing_ids_share_one_slot() {
             let started = site.sim.now();
             poll_twice(&site, &mut collector, 60, request);
             assert_eq!(collector.seen.len(), 1);
+            assert_eq!(collector.served.len(), 120, "only what they have sent");
             assert!(
                 site.sim.now() - started < secs(2),
                 "one at a time takes 3.6 s"

@@ -2,6 +2,7 @@
 
 mod brakes;
 mod broadcasts;
+mod bursts;
 mod carriage;
 mod cluster;
 mod collectors;

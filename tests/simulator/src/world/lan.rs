@@ -9,6 +9,9 @@ use c1222::{Apdu, SecurityMode};
 use super::network::{Host, Network, Packet, Socket};
 
 pub const PORT: u16 = 1153;
+/// How a read begins whose answer holds the request, so that it shows whose it is. If its last byte
+/// is 1, its answer is overtaken by the next.
+pub const ECHO: &[u8] = b"\x3f\x07\x77";
 
 /// A meter, or a head-end. It takes requests at [`PORT`], and can dial out too.
 pub struct Station {
@@ -28,6 +31,8 @@ pub struct Channel {
     pub is_accepted: bool,
     pub has_ended: bool,
     partial: Vec<u8>,
+    /// An answer that goes out only after the next one.
+    pub overtaken: Option<Vec<u8>>,
 }
 
 impl Station {
@@ -70,7 +75,8 @@ impl Station {
     /// What it answers by itself.
     pub fn answer_to(&self, request: &[u8]) -> Option<Vec<u8>> {
         let answers = !self.is_silent && is_request(request) && apdu::epsem_of(request)[0] & 3 == 0;
-        answers.then(|| apdu::reply(request, apdu::OK))
+        let result = || echo_of(request).map_or(apdu::OK.to_vec(), apdu::read_result);
+        answers.then(|| apdu::reply(request, &result()))
     }
 
     pub fn open_connections(&self) -> usize {
@@ -94,6 +100,12 @@ pub fn take_apdus(bytes: &mut Vec<u8>) -> Vec<Vec<u8>> {
 /// Whether an APDU is neither a segment nor an answer.
 pub fn is_request(apdu: &[u8]) -> bool {
     [0xa3, 0xa4].map(|tag| apdu::element(apdu, tag)) == [None; 2]
+}
+
+/// The service of an [`ECHO`] read.
+pub fn echo_of(apdu: &[u8]) -> Option<&[u8]> {
+    let is_plain = is_request(apdu) && apdu::epsem_of(apdu)[0] == 0x80;
+    (is_plain.then(|| apdu::service(apdu))).filter(|it| it.starts_with(ECHO))
 }
 
 /// The calling (`0xa8`) or the called (`0xa4`) invocation id.

@@ -383,7 +383,13 @@ impl World {
         for apdu in station.receive(socket, packet, &mut self.network) {
             self.check_promises(host, socket, &apdu);
             if let Some(answer) = self.station(host).answer_to(&apdu) {
-                self.send(socket, &answer, false);
+                let channel = self.station(host).channels.entry(socket).or_default();
+                let earlier = channel.overtaken.take();
+                match lan::echo_of(&apdu).is_some_and(|it| it.ends_with(&[1])) {
+                    true => channel.overtaken = Some(answer),
+                    false => self.send(socket, &answer, false),
+                }
+                earlier.inspect(|answer| self.send(socket, answer, false));
             }
         }
     }

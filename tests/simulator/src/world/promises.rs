@@ -9,7 +9,7 @@ use amphikey_testkit::apdu;
 
 use super::auditor::Proof;
 use super::broadcasts::is_broadcast;
-use super::lan::{id_of, is_request};
+use super::lan::{echo_of, id_of, is_request};
 use super::network::{Host, LAN_DELAY, Socket};
 use super::trace::{self, Seen};
 
@@ -21,6 +21,8 @@ const BEFORE_FREEZE: Duration = Duration::from_millis(200);
 const AFTER_FREEZE: Duration = Duration::from_millis(500);
 /// How long the ends of a new link take to compare clocks.
 const OPENING_TIME: Duration = Duration::from_millis(200);
+/// With so many sent just ahead of it, a command is held in a burst.
+const BURST: usize = 10;
 /// The end of a freeze that still lasts.
 const NOT_YET: Duration = Duration::from_secs(1 << 40);
 
@@ -31,6 +33,7 @@ enum Promise {
     InOrder,
     Proved,
     NotRevoked,
+    OwnAnswers,
     NotDenied,
 }
 
@@ -53,6 +56,10 @@ pub struct Promises {
     delays: Vec<(Duration, Duration)>,
     /// When links opened.
     openings: Vec<Duration>,
+    /// When a meter's answer reached a head-end.
+    answered: Vec<Duration>,
+    /// The answer that each echoed read must get, and on which socket.
+    echoes: Vec<(Socket, Vec<u8>)>,
 }
 
 /// All the copies of one command.
@@ -138,6 +145,9 @@ impl Promises {
         is_retry: bool,
     ) {
         self.first_sent.entry(apdu.to_vec()).or_insert((now, None));
+        if let Some(result) = echo_of(apdu).map(apdu::read_result) {
+            self.echoes.push((socket, apdu::reply(apdu, &result)));
+        }
         if !is_command(apdu) {
             return;
         }
@@ -165,6 +175,17 @@ impl Promises {
             self.check_not_revoked(gateway, sent_at, apdu);
         }
         let Some(id) = id_of(apdu, 0xa4) else { return };
+        self.answered.extend(origin.map(|_| now));
+        if let Some((asker, _)) = self.echoes.iter().find(|it| it.1 == apdu) {
+            trace::count(Seen::ClashingReadAnswered);
+            if *asker != socket {
+                broken(
+                    Promise::OwnAnswers,
+                    apdu,
+                    "reached a flow that had not asked",
+                );
+            }
+        }
         let is_answered = |command: &&mut Command| {
             command.copies.iter().any(|copy| copy.socket == socket)
                 && id_of(&command.apdu, 0xa8) == Some(id)
@@ -269,6 +290,30 @@ impl Promises {
             >= command.copies.len()
         {
             broken(Promise::InTime, run.apdu, "ran after it had got `nett`");
+        }
+        let first = command.copies[0];
+        let is_along = |it: &&Command| {
+            (it.copies[0].socket, it.copies[0].sent_at) == (first.socket, first.sent_at)
+        };
+        let ahead = self.commands.iter().take_while(|it| it.apdu != run.apdu);
+        if ahead.filter(is_along).count() >= BURST {
+            trace::count(Seen::HeldCommandRan);
+            let answered = self
+                .answered
+                .iter()
+                .copied()
+                .filter(|at| *at > first.sent_at);
+            let times =
+                Vec::from_iter([first.sent_at].into_iter().chain(answered).chain([run.now]));
+            let silence = times
+                .windows(2)
+                .map(|it| it[1] - it[0])
+                .max()
+                .unwrap_or_default();
+            if silence > run.expiry + self.simultaneous + 4 * LAN_DELAY {
+                let how = format!("ran after {silence:?} in which nothing was answered");
+                broken(Promise::InTime, run.apdu, how);
+            }
         }
         let has_stalled = |copy: &Attempt| {
             self.freezes.iter().any(|(hub, start, end)| {

@@ -32,6 +32,8 @@ pub enum Seen {
     MeterAdopted,
     ForeignTitleUsed,
     TitleBelowEntryRouted,
+    ClashingReadAnswered,
+    HeldCommandRan,
     CommandRetried,
     CommandRefused,
     CleartextCommandRan,

@@ -35,6 +35,8 @@ pub struct Habits {
     pub slots: usize,
     pub surplus: Surplus,
     pub overlap: Overlap,
+    /// It drops a request that comes while it has this many.
+    pub depth: usize,
     /// How long a slot stays taken after its connection has closed.
     pub slot_lag: Duration,
     pub idle_timeout: Duration,
@@ -56,6 +58,7 @@ impl Habits {
         slots: 1,
         surplus: Surplus::Refused,
         overlap: Overlap::Served,
+        depth: usize::MAX,
         slot_lag: Duration::ZERO,
         idle_timeout: Duration::MAX,
         closes_after_answer: false,
@@ -233,7 +236,7 @@ impl Collector {
     }
 
     fn take(&mut self, socket: Socket, request: Vec<u8>, now: Duration) {
-        if apdu::element(&request, 0xa4).is_some() {
+        if apdu::element(&request, 0xa4).is_some() || self.answers.len() >= self.habits.depth {
             return;
         }
         let latest = self
