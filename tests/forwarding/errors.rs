@@ -4,7 +4,7 @@ use std::io::Write;
 use std::net::Shutdown;
 
 use crate::support::apdu::{
-    self, BSY, ERR, HEAD_END, ISC, METER, NETR, NETT, OTHER_METER, READ, RQTL, RSTL, UAT,
+    self, ERR, HEAD_END, ISC, METER, NETR, NETT, OTHER_METER, READ, RQTL, RSTL, UAT,
 };
 use crate::support::foreign::{Connection, Peer, udp_client};
 use crate::support::node::{DEVICE, Pair};
