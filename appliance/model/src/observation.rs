@@ -116,10 +116,15 @@ impl Effect {
 }
 
 impl Observed {
-    pub fn note(&mut self, cause: Cause, meter: Option<&ApTitle>, example: Example) {
+    pub fn note<'a>(
+        &mut self,
+        cause: Cause,
+        meters: impl IntoIterator<Item = &'a ApTitle>,
+        example: Example,
+    ) {
         let finding = self.findings.entry(cause).or_default();
         finding.messages += 1;
-        if let Some(meter) = meter {
+        for meter in meters {
             finding.meters.add(meter);
         }
         finding.add_example(example);

@@ -1,8 +1,11 @@
 //! `amphikey policy rehearse`: what two policies would do to recorded traffic.
 
+mod brakes;
+
 use std::collections::{BTreeMap, HashSet};
 use std::time::Duration;
 
+use amphikey_model::brake::Reach;
 use amphikey_model::broadcast::{Forecast, may_readdress};
 use amphikey_model::cost::{Carried, CostEstimate, Costs, LinkCost};
 use amphikey_model::name::Name;
@@ -15,6 +18,8 @@ use c1222::{ApTitle, BaseOid, Oid, ParseError};
 use serde::Serialize;
 use utoipa::ToSchema;
 
+use self::brakes::Brakes;
+pub use self::brakes::RehearsedBrake;
 use crate::capture::Capture;
 
 /// The most unanswered conversations that are remembered.
@@ -78,6 +83,8 @@ pub struct Rehearsal {
     /// The first 20 of those.
     pub first_faults: Vec<String>,
     pub kinds: Vec<Kind>,
+    /// Each brake of the draft, from an empty count.
+    pub brakes: Vec<RehearsedBrake>,
     /// The draft has rules that are only observed. They count here as enforced.
     pub draft_observes: bool,
     /// Under the policy in force, and under the draft.
@@ -175,19 +182,21 @@ impl<'a, F: FnMut(&ApTitle) -> Result<Option<Name>>> Classifier<'a, F> {
     }
 
     /// Judges each request of `capture` as if it had come in on `listener`. `forecast` says whom one
-    /// would reach if it is a broadcast, given whether it may be readdressed.
+    /// would reach if it is a broadcast, given whether it may be readdressed. `counted_as` gives the
+    /// title under which a brake counts a meter.
     pub fn rehearse(
         mut self,
-        capture: Capture,
-        listener: &Name,
+        (capture, listener): (Capture, &Name),
         [in_force, draft]: [&Policy; 2],
         mut forecast: impl FnMut(&Policy, &Subject<'_>, bool) -> Result<Option<Forecast>>,
+        mut counted_as: impl FnMut(&ApTitle) -> Result<ApTitle>,
     ) -> Result<Rehearsal> {
         let (mut rehearsal, mut kinds) = (Rehearsal::default(), BTreeMap::new());
         let (mut capture, mut costs) = (capture.keeping_segments(), Costs::default());
         let mut untimed = Duration::ZERO;
         rehearsal.draft_observes = draft.is_observing();
         let draft = draft.as_enforced();
+        let mut brakes = Brakes::of(draft);
         while let Some(captured) = capture.next() {
             let captured = match captured {
                 Ok(captured) => captured,
@@ -223,6 +232,21 @@ impl<'a, F: FnMut(&ApTitle) -> Result<Option<Name>>> Classifier<'a, F> {
                         None => Outcome::of(&policies[at].rule_on(&subject, RuleKeys::All)),
                     });
                     rehearsal.note_request(&subject, [in_force, draft], &forecasts);
+                    let mut single = BTreeMap::new();
+                    if let (None, Some(_), Some(meter)) =
+                        (&forecasts[1], subject.device, subject.meter)
+                        && draft.action != Action::Deny
+                        && policies[1].brakes_on(&subject, false).next().is_some()
+                    {
+                        Reach::add(
+                            &mut single,
+                            (policies[1], &subject),
+                            &counted_as(meter)?,
+                            false,
+                        );
+                    }
+                    let reaches = forecasts[1].as_ref().map_or(&single, |it| &it.brakes);
+                    brakes.count(reaches, at.unwrap_or_default(), &captured.origin);
                     untimed += UNTIMED_GAP;
                     let carried = request.carried(at.unwrap_or(untimed), len);
                     match &forecasts {
@@ -248,6 +272,7 @@ impl<'a, F: FnMut(&ApTitle) -> Result<Option<Name>>> Classifier<'a, F> {
             }
         }
         rehearsal.kinds = kinds.into_values().collect();
+        rehearsal.brakes = brakes.finish();
         let seconds = capture.elapsed().unwrap_or_default().as_secs();
         let links = costs
             .take()
@@ -331,6 +356,7 @@ impl Rehearsal {
         let observed = "What is only observed counts here as enforced.";
         let observed = self.draft_observes.then(|| observed.into());
         (observed.into_iter())
+            .chain(self.brakes.iter().map(RehearsedBrake::to_string))
             .chain(counted.map(|(count, remark)| format!("{count} {remark}")))
             .collect()
     }

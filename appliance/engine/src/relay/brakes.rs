@@ -173,10 +173,20 @@ impl Relay {
         // A command that was counted within the limit goes, even if a later one has gone past it.
         let is_counted = matches!(self.brakes.settled, Some((_, Verdict::Counted(_))));
         if !self.brakes.trips.is_empty() && !is_counted && self.may_be_braked(it, cx) {
-            let reach = reach_of(it.message, it.listener.as_str(), [recipient(it)], cx);
-            self.brakes.require_off(&reach)?;
+            self.require_brakes_off(it.message, it.listener.as_str(), [recipient(it)], cx)?;
         }
         Ok(!self.hold_behind_others(it.intake, it.message, cx)?)
+    }
+
+    /// Fails if a brake that is known to be on matches the message for any of `recipients`.
+    pub fn require_brakes_off<'a>(
+        &self,
+        message: &Inspected<'_>,
+        listener: &str,
+        recipients: impl IntoIterator<Item = Recipient<'a>>,
+        cx: &Context<'_>,
+    ) -> Result<(), Fault> {
+        (self.brakes).require_off(&reach_of(message, listener, recipients, cx))
     }
 
     /// A later segment or a retry belongs to a command that has been counted.
@@ -330,14 +340,12 @@ fn reach_of<'a>(
             classes: message.classes(cx.entering),
             tables: &message.tables,
         };
-        for brake in policy.brakes_on(&subject, recipient.is_unknown_subtree) {
-            let reach = reaches.entry(brake.name.clone()).or_default();
-            if recipient.is_unknown_subtree || reach.meters.len() >= MAX_CLAIMED_METERS {
-                reach.is_unbounded = true;
-            } else {
-                reach.meters.insert(counted.clone());
-            }
-        }
+        Reach::add(
+            &mut reaches,
+            (policy, &subject),
+            counted,
+            recipient.is_unknown_subtree,
+        );
     }
     reaches
 }
@@ -347,9 +355,13 @@ fn report(exceeded: &[Name], claim: &Claim, example: &Example, cx: &mut Context<
     let policy = &cx.directory.policy;
     cx.stats.totals.observed_refusals += u64::from(!exceeded.is_empty());
     for brake in exceeded.iter().filter_map(|name| policy.brake(name)) {
-        let meter = claim.reach.get(brake.name).and_then(|it| it.meters.first());
+        let meters = claim
+            .reach
+            .get(brake.name)
+            .into_iter()
+            .flat_map(|it| &it.meters);
         let cause = Cause::Rule(Some(brake.number), Effect::Braked);
-        (cx.stats.observer.findings(policy)).note(cause, meter, example.clone());
+        (cx.stats.observer.findings(policy)).note(cause, meters, example.clone());
     }
 }
 

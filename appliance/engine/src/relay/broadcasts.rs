@@ -166,7 +166,7 @@ impl Relay {
         let called = directory.called(&title);
         if called == Called::Undeclared {
             let cause = format!(
-                "{title} looks like a group's title; declare its members with `amphikey multicast add`, or add it as a meter"
+                "{title} looks like a group's title; declare its members with `amphikey multicast add`, or add it as a meter at an address of its own"
             );
             return Err(Fault::new(ResponseCode::UAT, cause));
         }
@@ -231,6 +231,18 @@ impl Relay {
                 plan_broadcast(message, listener, device, scope, directory),
             )
         }));
+        // Only a collector knows who listens to a multicast. One operator can declare its members, so
+        // a brake that is on does not go by those.
+        let is_doubted =
+            |scope: &Scope| matches!(scope, Scope::Listed(_)) && !self.brakes.trips.is_empty();
+        for (device, _) in devices.iter().filter(|it| is_doubted(&it.1)) {
+            let listeners = device.meters.iter().map(|it| Recipient {
+                device: &device.name,
+                meter: &it.ap_title,
+                is_unknown_subtree: it.subtree,
+            });
+            self.require_brakes_off(message, listener, listeners, cx)?;
+        }
         let recipients = plans.iter().flat_map(|(device, plan)| {
             plan.recipients().map(|(listed, _)| Recipient {
                 device: &device.name,

@@ -164,13 +164,29 @@ pub fn check_reply(
     let calling = calling_title(reply, directory);
     // A rule may name only the branch that the reply is for.
     let called = (reply.apdu.called_ap_title).map(|title| directory.absolute(title));
-    let meter = called
-        .as_ref()
-        .filter(|it| it.is_within(meter))
-        .unwrap_or(meter);
-    let titles = (meter, calling.as_ref());
-    let subject = subject_of(reply, Direction::ToMeter, listener, device, titles);
-    let Some(reason) = directory.policy.denial_of_hidden(&subject) else {
+    let title = called.as_ref().unwrap_or(meter);
+    // A collector passes it on by its title, whoever has asked.
+    let is_own = title == meter || directory.meter_named(title.clone()) == *meter;
+    if !is_own || directory.called(title) != Called::Meter {
+        let cause =
+            format!("this encrypted reply is addressed to {title}, and not to {meter} alone");
+        return Err(Fault::of(Reason::ForeignMeter, cause));
+    }
+    let [subject, whole] = [title, meter].map(|it| {
+        subject_of(
+            reply,
+            Direction::ToMeter,
+            listener,
+            device,
+            (it, calling.as_ref()),
+        )
+    });
+    let policy = &directory.policy;
+    let denial_of_branch = || {
+        let [own, whole] = [&subject, &whole].map(|it| policy.decide(it, RuleKeys::All));
+        (own.mode.is_none() && whole.mode.is_some()).then_some(own.reason)
+    };
+    let Some(reason) = policy.denial_of_hidden(&subject).or_else(denial_of_branch) else {
         return Ok(());
     };
     let cause = format!("the policy denies what this encrypted reply may hold ({reason:?})");

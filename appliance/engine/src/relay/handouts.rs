@@ -25,6 +25,9 @@ use crate::sockets::ConnectionId;
 /// may be closed to make room.
 const ANSWER_GRACE: Duration = Duration::from_secs(2);
 const ERROR_GRACE: Duration = Duration::from_millis(500);
+/// Each address holds its own segments, so they may be only this many times the APDU, and a few more.
+const MAX_GROWTH: usize = 4;
+const SPARE_SEGMENTS: usize = 64;
 
 /// A broadcast's number, and the index of one of its handouts.
 pub type HandoutId = (u64, usize);
@@ -140,7 +143,12 @@ impl Handout {
         }
         let segments = segment::split(&whole, fanout.segment_len);
         let segments = segments.map_err(|it| Fault::new(ResponseCode::SGNP, it.to_string()))?;
-        Ok(segments.map(|segment| segment.into_owned()).collect())
+        let most = MAX_GROWTH * whole.len() / fanout.segment_len + SPARE_SEGMENTS;
+        let pieces = VecDeque::from_iter(segments.take(most + 1).map(|it| it.into_owned()));
+        let too_small = || Fault::new(ResponseCode::SGNP, "its segments hold almost no data");
+        (pieces.len() <= most)
+            .then_some(pieces)
+            .ok_or_else(too_small)
     }
 }
 

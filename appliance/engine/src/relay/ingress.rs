@@ -167,11 +167,11 @@ impl Relay {
             signs_answer: classified.signs_answer,
         };
         self.check_retry(&request)?;
-        if request.is_command {
-            cx.check_stall(intake.received)?;
-        }
         if !self.approach_brakes(&request, cx)? {
             return Ok(());
+        }
+        if request.is_command {
+            cx.check_stall(intake.received)?;
         }
         let is_for_another_hub = match intake.forwarded {
             _ if cx.cluster.is_none() => false,

@@ -15,8 +15,9 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 pub use self::lifting::{Approval, Job, RunningJob};
-pub use self::tally::{Settled, TICK, settle};
+pub use self::tally::{SLACK, Settled, TICK, settle};
 use crate::name::Name;
+use crate::policy::{MAX_BRAKE_METERS, Policy, Subject};
 
 /// A hub's request to count the meters of one command. Either all are counted, or none.
 #[derive(Debug)]
@@ -112,6 +113,24 @@ pub trait Ledger {
 }
 
 impl Reach {
+    /// Adds one recipient of a message for each brake that matches. With `is_subtree`, it stands for
+    /// an unknown number of meters.
+    pub fn add(
+        reaches: &mut BTreeMap<Name, Self>,
+        (policy, subject): (&Policy, &Subject<'_>),
+        meter: &ApTitle,
+        is_subtree: bool,
+    ) {
+        for brake in policy.brakes_on(subject, is_subtree) {
+            let reach = reaches.entry(brake.name.clone()).or_default();
+            if is_subtree || reach.meters.len() >= MAX_BRAKE_METERS as usize {
+                reach.is_unbounded = true;
+            } else {
+                reach.meters.insert(meter.clone());
+            }
+        }
+    }
+
     pub fn is_within(&self, other: &Self) -> bool {
         self.meters.is_subset(&other.meters) && (other.is_unbounded || !self.is_unbounded)
     }

@@ -15,7 +15,8 @@ use crate::policy::{Brake, MAX_BRAKE_METERS, Policy};
 pub const TICK: Duration = Duration::from_secs(10);
 /// A brake's clock moves by at most this many seconds at a time, and a meter stays in the count
 /// this much longer than the period. So a jump of the wall clock forgets no meter early.
-const MAX_STEP: i64 = 30;
+pub const SLACK: Duration = Duration::from_secs(30);
+const MAX_STEP: i64 = SLACK.as_secs() as i64;
 
 /// What has come of some claims.
 #[derive(Debug, Default)]

@@ -6,6 +6,7 @@ use c1222::{ApTitle, BaseOid};
 
 use super::{Called, Finding, Plan, entry_of};
 use crate::assignment::Meters;
+use crate::brake::Reach;
 use crate::name::Name;
 use crate::policy::{Action, Direction, Outcome, Policy, RuleKeys, Subject};
 
@@ -22,6 +23,8 @@ pub struct Forecast {
     pub copies: Vec<(Name, ApTitle, Outcome)>,
     pub reached: u64,
     pub left_out: Vec<Finding>,
+    /// What each brake would count.
+    pub brakes: BTreeMap<Name, Reach>,
     is_undeclared: bool,
 }
 
@@ -61,6 +64,20 @@ impl Forecast {
             };
             let plan = Plan::new((name, meters), &scope, (policy, subject), may_readdress);
             forecast.reached += plan.recipients().count() as u64;
+            for (it, _) in plan.recipients().filter(|_| policy.has_brakes()) {
+                let (device, meter) = (Some(name), Some(&it.title));
+                let subject = Subject {
+                    device,
+                    meter,
+                    ..*subject
+                };
+                Reach::add(
+                    &mut forecast.brakes,
+                    (policy, &subject),
+                    &it.title,
+                    it.is_subtree,
+                );
+            }
             forecast.left_out.extend(plan.left_out(name));
             if let Some(meter) = plan.strictest {
                 let outcome = outcome_for(policy, subject, (name, &meter));
@@ -97,7 +114,7 @@ impl Forecast {
     }
 
     /// In sentences.
-    pub fn notes(&self, title: &ApTitle) -> Vec<String> {
+    pub fn notes(&self, policy: &Policy, title: &ApTitle) -> Vec<String> {
         if self.is_undeclared {
             return vec![format!(
                 "{title} looks like a group's title, so a hub refuses it until `amphikey multicast add` declares it."
@@ -120,7 +137,20 @@ impl Forecast {
                 it.cause
             )
         });
-        [summary].into_iter().chain(findings).collect()
+        let brakes = policy.brakes().filter_map(|brake| {
+            let (name, reach) = (brake.name, self.brakes.get(brake.name)?);
+            let effect = match brake.is_observed {
+                true => "which only reports that",
+                false => "so the hub refuses it and puts that brake on, unless it is part of a planned job",
+            };
+            (reach.is_unbounded || reach.meters.len() > brake.max_meters as usize)
+                .then(|| format!("It alone is past the limit of the brake {name:?}, {effect}."))
+        });
+        [summary]
+            .into_iter()
+            .chain(brakes)
+            .chain(findings)
+            .collect()
     }
 }
 

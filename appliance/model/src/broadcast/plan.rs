@@ -138,6 +138,7 @@ impl<'a> Plan<'a> {
                 title: node.title.clone(),
                 is_subtree: entry.subtree && !node.is_only_named,
                 is_left_out: !is_sent,
+                is_readdressed: is_sent && obstacle.is_some(),
             };
             plan.meters.push((listed, fate));
         }

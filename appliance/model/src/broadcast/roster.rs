@@ -10,6 +10,7 @@ use sha2::{Digest, Sha256};
 
 const SUBTREE: u8 = 1;
 const LEFT_OUT: u8 = 2;
+const READDRESSED: u8 = 4;
 
 /// For each title: its flags, how many bytes it shares with the one before, and the rest, counted.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -23,6 +24,8 @@ pub struct Listed {
     /// It stands for meters below it that are not registered one by one.
     pub is_subtree: bool,
     pub is_left_out: bool,
+    /// It gets a copy under its own title, since its address must not get the broadcast.
+    pub is_readdressed: bool,
 }
 
 impl Roster {
@@ -44,6 +47,7 @@ impl Roster {
                 title: Oid::absolute(&title).ok()?.into(),
                 is_subtree: flags & SUBTREE != 0,
                 is_left_out: flags & LEFT_OUT != 0,
+                is_readdressed: flags & READDRESSED != 0,
             })
         })
         .fuse()
@@ -70,7 +74,9 @@ impl FromIterator<Listed> for Roster {
             let (title, before) = (it.title.as_bytes(), last.as_ref().map(ApTitle::as_bytes));
             let pairs = title.iter().zip(before.unwrap_or_default());
             let shared = pairs.take_while(|(new, old)| new == old).count();
-            let flags = (u8::from(it.is_subtree) * SUBTREE) | (u8::from(it.is_left_out) * LEFT_OUT);
+            let flags = (u8::from(it.is_subtree) * SUBTREE)
+                | (u8::from(it.is_left_out) * LEFT_OUT)
+                | (u8::from(it.is_readdressed) * READDRESSED);
             bytes.extend([flags, shared as u8, (title.len() - shared) as u8]);
             bytes.extend(&title[shared..]);
             last = Some(it.title);

@@ -67,6 +67,8 @@ fn plan(called: &str, words: &str, rules: &str, is_cleartext: bool) -> (String, 
             Fate::LeftOut(_) => format!("{name}-"),
             Fate::Sent(at) => {
                 let handout = &plan.handouts[*at];
+                // A gateway that lacks a denial must find another digest, and not fan it out.
+                assert_eq!(listed.is_readdressed, handout.readdressed_to.is_some());
                 let mark = handout.readdressed_to.map_or("@", |_| "!");
                 format!("{name}{mark}{}", handout.address.port())
             }
@@ -77,8 +79,13 @@ fn plan(called: &str, words: &str, rules: &str, is_cleartext: bool) -> (String, 
 
 #[test]
 fn a_zero_is_a_meters_own_only_where_no_collector_could_fan_it_out() {
-    let meters = meters(".1*@1 .1.5.0@1 .1.6.0@2 .1.0.9@1 .2.0@3 .3@4 .4@5 .4.1@5 .5@6 .6.0*@7");
-    let policy = policy("{ meter = '.5.1', action = 'deny' },");
+    let meters = meters(
+        ".1*@1 .1.5.0@1 .1.6.0@2 .1.0.9@1 .2.0@3 .3@4 .4@5 .4.1@5 .5@6 .6.0*@7 .7.0@8 .7.1@8 .8.0@8 .8.1@9",
+    );
+    let policy = policy(
+        "{ meter = '.5.1', action = 'deny' }, { meter = '.3.1', action = 'deny', observe = true },
+         { meter = '.7.1', action = 'deny' }, { meter = '.8.1', action = 'deny' },",
+    );
     let kind = |text: &str| match Called::of(&title(text), &BaseOid::default(), &policy, |_| {
         Some(&meters)
     }) {
@@ -90,12 +97,12 @@ fn a_zero_is_a_meters_own_only_where_no_collector_could_fan_it_out() {
     for (expected, titles) in [
         (
             "meter",
-            ".1.7 .1.128 .1.6.0 .1.0.9 .2.0 .3.0 .3.0.1 .6.0.1 .9",
+            ".1.7 .1.128 .1.6.0 .1.0.9 .2.0 .3.0 .3.0.1 .6.0.1 .8.0 .9",
         ),
         ("meter", BASE),
         ("broadcast", ".0 .1.0 .1.7.0 .1.5.0 .4.0 .5.0 .6.0 .9.0"),
         ("multicast", ".0.7"),
-        ("undeclared", ".0.8 .1.0.8 .1.0.8.0 .4.0.1 .5.0.1"),
+        ("undeclared", ".0.8 .1.0.8 .1.0.8.0 .4.0.1 .5.0.1 .7.0"),
     ] {
         for text in titles.split(' ') {
             assert_eq!(kind(text), expected, "{text}");
@@ -141,5 +148,21 @@ fn the_strictest_mode_of_any_meter_that_may_get_it_holds() {
         let rule = format!("{{ meter = '{signed}', action = 'authenticated' }},");
         let (_, mode) = plan(called, ".1*@1 .2@2 .3@3", &rule, false);
         assert_eq!(mode, Some(expected), "{called} {signed}");
+    }
+}
+
+#[test]
+fn a_broadcast_cannot_be_declared_as_a_smaller_multicast() {
+    for (title, is_taken) in [
+        (".0", false),
+        (".1.0", false),
+        ("2.9.0", false),
+        (".1.0.8.0", true),
+        (".7", true),
+    ] {
+        let text =
+            format!("version = 1\nmulticast = [{{ ap_title = '{title}', meters = ['.1.1'] }}]");
+        let parsed = Policy::parse(&text, &BaseOid::default());
+        assert_eq!(parsed.is_ok(), is_taken, "{title}: {parsed:?}");
     }
 }

@@ -50,8 +50,13 @@ impl<'a> Called<'a> {
         }
         let (meters, len) = (meters_of(title), title.as_bytes().len());
         let own = meters.and_then(|meters| entry_of(meters, title));
-        if (own.zip(meters)).is_some_and(|(own, meters)| is_single(own, title, meters, policy)) {
-            return Self::Meter;
+        if let Some((own, meters)) = own.zip(meters)
+            && is_single(own, title, meters, policy)
+        {
+            return match own.ap_title == *title && may_reach_denied(own, meters, policy) {
+                true => Self::Undeclared,
+                false => Self::Meter,
+            };
         }
         // The operator has vouched for each 0 in a registered title.
         let named = own.map_or(0, |own| own.ap_title.as_bytes().len());
@@ -99,6 +104,7 @@ impl Scope {
             title: title.clone(),
             is_subtree: false,
             is_left_out: false,
+            is_readdressed: false,
         };
         self.roots().iter().map(listed).collect()
     }
@@ -154,6 +160,19 @@ fn is_single(own: &Meter, title: &ApTitle, meters: &Meters, policy: &Policy) -> 
     // A collector reads a last 0 as a broadcast, whatever we have on record.
     let above = root_of(title).and_then(|root| entry_of(meters, &root));
     !above.is_some_and(|it| it.subtree && it.address.has_address_of(&own.address))
+}
+
+/// Whether `own` ends in 0, and shares its address with a denied meter that this would stand for.
+/// It may be a real meter all the same, so its messages must not go to the others either.
+fn may_reach_denied(own: &Meter, meters: &Meters, policy: &Policy) -> bool {
+    root_of(&own.ap_title).is_some_and(|root| {
+        let denied = policy
+            .denied_meters()
+            .filter(|it| it.is_within(&root) && **it != root);
+        let mut entries =
+            denied.flat_map(|it| entry_of(meters, it).into_iter().chain(below(meters, it)));
+        entries.any(|it| it.ap_title != own.ap_title && it.address.has_address_of(&own.address))
+    })
 }
 
 /// Where in its bytes the title has an arc of 0, other than as part of the base OID.

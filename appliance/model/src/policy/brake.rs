@@ -10,7 +10,7 @@ use serde::de::Error;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::rule::key_ids;
-use super::{Action, Class, Direction, Exception, Policy, Rule, Subject};
+use super::{Access, Action, Class, Direction, Exception, Policy, Rule, Subject};
 use crate::as_text;
 use crate::name::Name;
 
@@ -137,14 +137,15 @@ impl Policy {
         enforced.filter_map(loosened).collect()
     }
 
-    /// The brakes that count a meter behind the device `from`, but not behind `to`.
+    /// The brakes that count a meter behind the device `from`, but not behind `to`. `None` stands
+    /// for a device that the policy does not name.
     pub fn brakes_left(
         &self,
         meter: &ApTitle,
-        [from, to]: [&Name; 2],
+        [from, to]: [Option<&Name>; 2],
     ) -> impl Iterator<Item = Brake<'_>> {
         self.brakes().filter(move |brake| {
-            let [was, is] = [from, to].map(|name| self.names(brake.rule, Some(name)));
+            let [was, is] = [from, to].map(|name| self.names(brake.rule, name));
             let is_below = |root: &ApTitle| root.is_within(meter) || meter.is_within(root);
             was && !is && !brake.is_observed && brake.rule.meter.as_ref().is_none_or(is_below)
         })
@@ -198,6 +199,9 @@ impl Brake<'_> {
             "everything" => {}
             conditions => words += &format!(" ({conditions})"),
         }
+        if rule.spares_time_syncs() {
+            words += " other than cleartext time syncs";
+        }
         match rule.reads.as_ref().filter(|reads| !reads.are_counted()) {
             Some(reads) => format!("{words}, except encrypted reads {reads}"),
             None => words,
@@ -223,7 +227,18 @@ impl Rule {
         Some(format!("at most {limit}"))
     }
 
+    fn spares_time_syncs(&self) -> bool {
+        (self.except.iter().flatten()).any(|it| *it == Exception::TimeSync)
+    }
+
     fn counts(&self, subject: &Subject<'_>) -> bool {
+        let is_harmless = |it: &Access| matches!(it, Access::SetTime | Access::Read(_));
+        if self.spares_time_syncs()
+            && subject.tables.contains(&Access::SetTime)
+            && subject.tables.iter().all(is_harmless)
+        {
+            return false;
+        }
         let is_read = || self.reads.as_ref().is_some_and(|it| it.include(subject));
         let mut classes = subject.classes.iter().filter(|class| match class {
             Class::Control => true,
@@ -245,7 +260,9 @@ impl Rule {
         let names_sender =
             self.key_id.is_some() || self.listener.is_some() || self.calling.is_some();
         let reads = self.reads.as_ref();
-        if !self.is_brake() {
+        if !self.is_brake() && self.spares_time_syncs() {
+            Some("only a brake can make an exception for a time sync")
+        } else if !self.is_brake() {
             let has_limit = self.max_meters.or(self.minutes).is_some();
             (has_limit || self.name.is_some() || reads.is_some()).then_some(
                 "`name`, `max_meters`, `minutes` and `reads` belong to a rule of their own, with \
@@ -438,6 +455,10 @@ mod tests {
             (whole.replace("'counted'", "{ key = 2 }"), "unknown field"),
             (format!("{whole}, class = 'telemetry'"), "never reads"),
             (
+                "action = 'deny', except = ['time-sync']".into(),
+                "only a brake",
+            ),
+            (
                 format!("{whole}, except = ['unreadable']"),
                 "no effect here",
             ),
@@ -456,6 +477,7 @@ mod tests {
             ("60", "59"),
             ("'counted'", "{ key_id = 2 }"),
             ("reads = 'counted'", "except = ['unreadable']"),
+            ("reads", "except = ['time-sync'], reads"),
             ("reads", "group = 'g', reads"),
             ("reads", "meter = '.7', reads"),
         ] {
@@ -470,8 +492,8 @@ mod tests {
             assert_eq!(lax.brakes_loosened_since(&grouped).len(), 1);
         }
         let (meter, [a, z]) = ("2.9".parse().unwrap(), ["a", "z"].map(Name::fixed));
-        assert_eq!(grouped.brakes_left(&meter, [&a, &z]).count(), 1);
-        assert_eq!(grouped.brakes_left(&meter, [&z, &a]).count(), 0);
+        assert_eq!(grouped.brakes_left(&meter, [&a, &z].map(Some)).count(), 1);
+        assert_eq!(grouped.brakes_left(&meter, [&z, &a].map(Some)).count(), 0);
     }
 
     #[test]

@@ -11,6 +11,7 @@ const DEREGISTER: u8 = 0x24;
 const RESOLVE: u8 = 0x25;
 const REGISTER: u8 = 0x27;
 const DEFAULT_READ: u8 = 0x3e;
+const PROCEDURES: TableId = TableId(7);
 
 /// `2.16.124.113620.1.22.2.1`, which is also what an absent mechanism name means.
 const EAX_PRIME: &[u8] = &[0x60, 0x7c, 0x86, 0xf7, 0x54, 0x01, 0x16, 0x02, 0x01];
@@ -34,6 +35,8 @@ pub enum Access {
     NoTable,
     Read(TableId),
     Write(TableId),
+    /// It writes ST7 to run SP10, which sets the date and time.
+    SetTime,
     /// It reads whichever table the meter has chosen.
     DefaultRead,
     /// Ciphertext, a segment, or a service that we cannot parse. It may do anything.
@@ -47,6 +50,7 @@ impl Access {
     pub fn table(self) -> Option<TableId> {
         match self {
             Self::Read(table) | Self::Write(table) => Some(table),
+            Self::SetTime => Some(PROCEDURES),
             Self::NoTable | Self::DefaultRead | Self::Unknown => None,
         }
     }
@@ -150,6 +154,13 @@ impl<'a> Inspected<'a> {
             }
             Request::Disconnect | Request::Resolve(_) | Request::Trace(_) => {
                 self.note_non_read(Access::NoTable);
+            }
+            // Little-endian, as most meters are. The top four bits only say when to respond.
+            Request::FullWrite {
+                table: PROCEDURES,
+                data,
+            } if matches!(data.as_bytes(), [10, high, ..] if high & 0x0f == 0) => {
+                self.note_non_read(Access::SetTime);
             }
             _ => self.note_non_read(request.table().map_or(Access::Unknown, Access::Write)),
         }

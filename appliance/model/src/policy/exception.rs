@@ -20,9 +20,12 @@ pub enum Exception {
     Pending,
     /// It is a read inside a command.
     Bundled,
+    /// For a brake alone: it is cleartext, and does no more than set the clock.
+    TimeSync,
 }
 
 impl Exception {
+    /// Those of a deny rule.
     pub const ALL: [Self; 3] = [Self::Unreadable, Self::Pending, Self::Bundled];
 
     pub fn in_words(self) -> &'static str {
@@ -30,6 +33,7 @@ impl Exception {
             Self::Unreadable => "what it cannot see into",
             Self::Pending => "pending tables",
             Self::Bundled => "reads inside commands",
+            Self::TimeSync => "cleartext time syncs",
         }
     }
 }
@@ -48,6 +52,7 @@ impl Rule {
                 }
                 Exception::Pending => self.tables.is_some(),
                 Exception::Bundled => is(Class::Telemetry),
+                Exception::TimeSync => self.is_brake(),
             }
     }
 

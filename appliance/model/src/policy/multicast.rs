@@ -7,7 +7,7 @@ use c1222::{ApTitle, BaseOid};
 use serde::{Deserialize, Serialize};
 use toml::Spanned;
 
-use super::{Groups, Policy, Rule};
+use super::{Action, Groups, Policy, Rule};
 use crate::as_text;
 use crate::name::Name;
 use crate::toml_file::{LineError, checked};
@@ -48,6 +48,24 @@ impl Multicast {
         }
         for title in self.meters.iter_mut().chain([&mut self.ap_title]) {
             *title = title.to_absolute(base_oid).map_err(|it| it.to_string())?;
+        }
+        // A collector would pass it to all below, while evidence and brakes count only the members.
+        let relative = self
+            .ap_title
+            .as_bytes()
+            .strip_prefix(base_oid.as_oid().as_bytes());
+        let known = relative.map_or(1, |_| base_oid.as_oid().arcs().count());
+        let mut from_zero = self
+            .ap_title
+            .as_oid()
+            .arcs()
+            .skip(known)
+            .skip_while(|arc| *arc != 0);
+        if from_zero.next().is_some() && from_zero.next().is_none() {
+            return Err(format!(
+                "{} ends in 0, so it is a broadcast to all below it, unless a meter has that title",
+                self.ap_title
+            ));
         }
         self.meters.sort();
         self.meters.dedup_by(|title, root| title.is_within(root));
@@ -93,15 +111,26 @@ impl Policy {
         groups.any(|members| members.contains(device))
     }
 
-    /// The roots of the subtrees that rules name.
+    /// The roots of the subtrees that enforced rules name.
     pub fn named_meters(&self) -> impl Iterator<Item = &ApTitle> {
-        self.rules.iter().filter_map(|rule| rule.meter.as_ref())
+        self.naming_rules().flat_map(|rule| &rule.meter)
+    }
+
+    /// The same for the rules that deny.
+    pub fn denied_meters(&self) -> impl Iterator<Item = &ApTitle> {
+        let denials = self.naming_rules().filter(|it| it.action == Action::Deny);
+        denials.flat_map(|rule| &rule.meter)
+    }
+
+    fn naming_rules(&self) -> impl Iterator<Item = &Rule> {
+        (self.rules.iter()).filter(|rule| rule.meter.is_some() && !self.sets_aside(rule))
     }
 
     /// The same for the rules that concern one device.
     pub fn named_meters_of(&self, device: &Name) -> impl Iterator<Item = &ApTitle> {
         let concerns = move |rule: &&Rule| self.concerns(rule, Some(device));
-        let rules = self.rules.iter().filter(|rule| rule.meter.is_some());
-        rules.filter(concerns).flat_map(|rule| &rule.meter)
+        self.naming_rules()
+            .filter(concerns)
+            .flat_map(|rule| &rule.meter)
     }
 }

@@ -353,7 +353,7 @@ impl Value<'_> {
                     _ => "a read",
                 };
                 let table = match (class, access) {
-                    (_, Access::NoTable) => String::new(),
+                    (_, Access::NoTable | Access::SetTime) => String::new(),
                     (Class::Control, Access::Read(table)) => format!(" that reads table {table}"),
                     (_, Access::Read(table) | Access::Write(table)) => format!(" on table {table}"),
                     (_, Access::DefaultRead) => " with a default read".into(),

@@ -32,7 +32,7 @@ pub use self::files::{
 use self::nesting::{Move, Placement, Reserved, survey};
 pub use self::registrations::{Registrations, store_registrations};
 use crate::lookup::require_device;
-use crate::policy::{openings_of_moves, require_consent};
+use crate::policy::{check_removal, openings_of_moves, require_consent};
 use crate::prelude::*;
 
 pub(crate) const MAX_METERS_PER_DEVICE: usize = amphikey_model::assignment::MAX_METERS;
@@ -203,6 +203,9 @@ pub fn remove(
         let key = sort_key(&meter.ap_title);
         let followed = with_adopted(tables, &[&key], || tables.delete_meter(&meter))?.in_words();
         let heir = tables.entry_of(&ap_title)?;
+        if heir.is_none() {
+            check_removal(tables, &base_oid, (&ap_title, &meter.device))?;
+        }
         let moves = heir.iter().map(|heir| {
             (
                 meter.ap_title.clone(),

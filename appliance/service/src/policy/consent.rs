@@ -67,7 +67,7 @@ pub(crate) fn openings_of_moves<'a>(
     for (meter, from, to) in moves {
         let meter = meter.parse::<ApTitle>()?;
         openings.add_move(&meter, from, to);
-        for Brake { name, .. } in policy.brakes_left(&meter, [from, to]) {
+        for Brake { name, .. } in policy.brakes_left(&meter, [from, to].map(Some)) {
             let how = || format!("the brake {name:?} would no longer count meter {meter}");
             loosened.entry(name).or_insert_with(how);
         }
@@ -78,4 +78,20 @@ pub(crate) fn openings_of_moves<'a>(
     }
     let loosened = loosened.into_iter().map(|(_, how)| how);
     Ok(openings.in_words().into_iter().chain(loosened).collect())
+}
+
+/// A meter that is removed could be added at another device, out of the reach of a brake that is on.
+pub(crate) fn check_removal(
+    tables: &Tables<'_>,
+    base_oid: &BaseOid,
+    (meter, device): (&ApTitle, &Name),
+) -> Result<()> {
+    let policy = last_valid_policy(tables, base_oid)?.unwrap_or_default();
+    let left = policy.brakes_left(meter, [Some(device), None]);
+    let left = left
+        .map(|Brake { name, .. }| (name, format!("the brake {name:?} would lose meter {meter}")));
+    match brake_ledger::obstacles(tables, &Vec::from_iter(left))?.pop() {
+        Some(obstacle) => bail!(Refusal::conflict(obstacle)),
+        None => Ok(()),
+    }
 }

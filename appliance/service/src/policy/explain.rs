@@ -6,6 +6,7 @@ use std::io::Read;
 use amphikey_model::broadcast::may_readdress;
 use amphikey_model::config::Hub;
 use amphikey_model::policy::{Class, Explanation, Inspected, Message, Policy};
+use amphikey_model::subtree::lineage;
 use amphikey_tools::capture::Capture;
 use amphikey_tools::rehearsal::{Classified, Classifier, Rehearsal};
 use c1222::{ApTitle, BaseOid};
@@ -55,6 +56,12 @@ pub fn explain(node: &mut Node, draft: Option<&str>, mut message: Message) -> Re
             return Ok(it);
         }
         let mut explanation = policy.explain(&message);
+        message.with_subject(|it| {
+            broadcasts.note_trips(
+                policy.brakes_on(it, false).map(|it| it.name),
+                &mut explanation,
+            )
+        })?;
         explanation.notes.extend(note);
         Ok(explanation)
     })
@@ -104,6 +111,8 @@ pub fn explain_apdu(
             return Ok(it);
         }
         let mut explanation = policy.explain_subject(&subject);
+        let brakes = policy.brakes_on(&subject, false).map(|it| it.name);
+        broadcasts.note_trips(brakes, &mut explanation)?;
         explanation.notes.push(match &request.meter {
             Some(meter) => describe_meter(meter, request.device.as_ref()),
             None => "It names no meter, so a gateway refuses it before it checks any rule.".into(),
@@ -151,7 +160,12 @@ pub fn rehearse(
             Ok(device)
         });
         let mut broadcasts = Forecaster::new(tables, &base_oid);
-        let rehearsal = classifier.rehearse(capture, listener, [&in_force, &draft], |policy, subject, may_readdress| broadcasts.forecast(policy, subject, may_readdress))?;
+        let rehearsal = classifier.rehearse(
+            (capture, listener),
+            [&in_force, &draft],
+            |policy, subject, may_readdress| broadcasts.forecast(policy, subject, may_readdress),
+            |title| counted_as(tables, title),
+        )?;
 
         let cause = rehearsal.first_faults.first().map(|fault| format!(" ({fault})"));
         ensure!(
@@ -174,6 +188,18 @@ fn policy_to_try(tables: &Tables<'_>, draft: Option<&str>, base_oid: &BaseOid) -
 
 fn device_of(tables: &Tables<'_>, hub: &Hub, meter: &ApTitle) -> Result<Option<Name>> {
     Ok(entry_of(tables, hub, meter)?.map(|entry| entry.device))
+}
+
+/// For a brake, a branch is part of its meter, except inside a subtree.
+fn counted_as(tables: &Tables<'_>, title: &ApTitle) -> Result<ApTitle> {
+    let Some(entry) = tables.entry_of(title)?.filter(|it| !it.is_subtree) else {
+        return Ok(title.clone());
+    };
+    let meter: ApTitle = entry.ap_title.parse()?;
+    let parent = lineage(&meter).nth(1).filter(|_| meter != *title);
+    let above = parent.map(|it| tables.entry_of(&it)).transpose()?.flatten();
+    let is_inside = above.is_some_and(|it| it.is_subtree && it.device == entry.device);
+    Ok(if is_inside { title.clone() } else { meter })
 }
 
 fn describe_meter(meter: &ApTitle, device: Option<&Name>) -> String {

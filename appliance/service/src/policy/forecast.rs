@@ -1,7 +1,8 @@
 //! Trying a broadcast against a policy.
 
+use amphikey_model::brake::Ledger;
 use amphikey_model::broadcast::{Fleet, Forecast, may_be_wide};
-use amphikey_model::policy::{Explanation, Policy, Subject};
+use amphikey_model::policy::{Action, Explanation, Policy, Subject};
 use c1222::BaseOid;
 
 use crate::prelude::*;
@@ -68,8 +69,35 @@ impl<'a> Forecaster<'a> {
             (explanation.conditions, explanation.if_enforced) = (None, None);
             (explanation.reason, explanation.notes) = ("it reaches no meter".into(), Vec::new());
         }
-        explanation.notes.extend(forecast.notes(title));
+        explanation.notes.extend(forecast.notes(policy, title));
+        if policy.is_observing()
+            && let Some(later) = self.forecast(policy.as_enforced(), subject, may_readdress)?
+            && later.reached != forecast.reached
+        {
+            explanation.notes.push(format!(
+                "Once all that is only observed is enforced, it reaches {} meter(s).",
+                later.reached
+            ));
+        }
+        self.note_trips(forecast.brakes.keys(), &mut explanation)?;
         Ok(Some(explanation))
+    }
+
+    /// Says so if any of the `brakes` that count a message is on.
+    pub fn note_trips<'n>(
+        &self,
+        mut brakes: impl Iterator<Item = &'n Name>,
+        explanation: &mut Explanation,
+    ) -> Result<()> {
+        let trips = self.tables.trips()?;
+        let on = brakes.find(|name| trips.contains_key(name));
+        if let Some(name) = on.filter(|_| explanation.outcome.action != Action::Deny) {
+            let note = format!(
+                "The brake {name:?} is on, so the hub refuses this until two operators lift it."
+            );
+            explanation.notes.insert(0, note);
+        }
+        Ok(())
     }
 }
 

@@ -19,7 +19,9 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 pub use self::consent::ALLOW_DENIED;
-pub(crate) use self::consent::{last_valid_policy, openings_of_moves, require_consent};
+pub(crate) use self::consent::{
+    check_removal, last_valid_policy, openings_of_moves, require_consent,
+};
 pub(crate) use self::editor::policy_editor;
 use self::editor::require_nothing_undone;
 pub use self::editor::{Applied, PolicyDiff, PolicyEdit, Preview};

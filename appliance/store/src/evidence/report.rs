@@ -87,6 +87,8 @@ pub struct VerifiedMeter {
     pub is_subtree: bool,
     /// The hub has signed that it was not to get the broadcast.
     pub is_left_out: bool,
+    /// The hub has signed that it was to get a copy under its own ApTitle.
+    pub is_readdressed: bool,
     /// What the device has signed became of the broadcast for it.
     #[serde(serialize_with = "as_text::Optional::serialize")]
     #[schema(value_type = Option<String>)]
@@ -163,6 +165,7 @@ impl VerifiedMessage {
             ap_title: listed.title.to_string(),
             is_subtree: listed.is_subtree,
             is_left_out: listed.is_left_out,
+            is_readdressed: listed.is_readdressed,
             outcome,
         });
         let content = item.content.map(|(time, content)| {
@@ -272,13 +275,17 @@ impl fmt::Display for Content {
             writeln!(f, "{INDENT}writes {write}")?;
         }
         for meter in &self.meters {
-            let below = if meter.is_subtree { " and below" } else { "" };
+            let how = match (meter.is_subtree, meter.is_readdressed) {
+                (true, _) => " and below",
+                (_, true) => ", under its own title",
+                _ => "",
+            };
             let outcome = match meter.outcome {
                 _ if meter.is_left_out => "left out".into(),
                 Some(outcome) => outcome.to_string(),
                 None => "no signed outcome".into(),
             };
-            writeln!(f, "{INDENT}for {}{below}: {outcome}", meter.ap_title)?;
+            writeln!(f, "{INDENT}for {}{how}: {outcome}", meter.ap_title)?;
         }
         if let Some(commitment) = &self.commitment {
             writeln!(f, "{INDENT}commits to its passwords by {commitment}")?;

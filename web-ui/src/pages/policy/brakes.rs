@@ -132,6 +132,9 @@ fn rule_page(cx: &mut Context<'_>) -> Result<Reply> {
         cx.form().prefill("name", "mass commands");
         cx.form().prefill("max_meters", 100);
         cx.form().prefill("minutes", 60);
+        if cx.form().error.is_none() {
+            cx.form().prefill("except_time-sync", "yes");
+        }
     }
     cx.show(|frame| EditBrake { frame, number })
 }
@@ -161,6 +164,7 @@ fn save_rule(cx: &mut Context<'_>) -> Result<Reply> {
         ..with_conditions(cx, Action::Brake)?
     };
     let mut except = Vec::from_iter(cx.is_set("except_pending").then_some(Exception::Pending));
+    except.extend(cx.is_set("except_time-sync").then_some(Exception::TimeSync));
     match cx.text("encrypted").as_str() {
         "counted" => rule.reads = Some(Reads::default()),
         "ignored" => {
