@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use data_encoding::BASE32_NOPAD;
 use serde_json::{Value, json};
 
 use crate::support::apdu::{self, BSY, ISC, encrypted};
@@ -60,6 +61,7 @@ fn one_person_cannot_lift_a_brake_or_get_round_it_and_two_can() {
     let admin = Browser::of(&hub, "admin");
     assert!(admin.get("/").text().contains("href=\"/policy/brake\""));
     let page = admin.get("/policy/brake").text();
+    assert!(page.contains(r#"-except_time-sync" value="yes" checked"#));
     let stamp = ("stamp", prefilled(&page, "stamp"));
     let rule = [
         stamp,
@@ -158,6 +160,83 @@ fn one_person_cannot_lift_a_brake_or_get_round_it_and_two_can() {
     );
 }
 
+/// Returns a code that the user's authenticator app shows next, since each is taken only once.
+fn turn_on_totp(browser: &Browser) -> String {
+    let offer = browser.get("/settings/totp").text();
+    let after = |start| {
+        offer
+            .split_once(start)
+            .unwrap()
+            .1
+            .split(['<', '"'])
+            .next()
+            .unwrap()
+    };
+    let secret = BASE32_NOPAD.decode(after(r#"<div class="copy"><pre>"#).as_bytes());
+    let app = totp_rs::Builder::new()
+        .with_secret(secret.unwrap())
+        .build()
+        .unwrap();
+    let (salt, now) = (
+        after(r#"name="salt" value=""#),
+        jiff::Timestamp::now().as_second() as u64,
+    );
+    let [code, next] = [now, now + 30].map(|at| app.generate(at).to_string());
+    let proof = [("current", PASSWORD), ("salt", salt), ("code", &code)];
+    assert_eq!(browser.post("/settings/totp", &proof).status, 303);
+    next
+}
+
+#[test]
+fn a_brake_shows_in_trials_keeps_its_meters_and_takes_a_second_factor_for_a_job() {
+    let (meters, pair) = (Peer::obliging(), Pair::direct("tcp", &[]));
+    add_subtree(&pair.hub, &meters);
+    pair.hub.add_rule(&format!(
+        "action = 'brake'\nname = 'storm'\nmax_meters = 2\nminutes = 60\nreads = 'counted'\ndevice = '{DEVICE}'"
+    ));
+    let pair = pair.start();
+    let (hub, mut head_end) = (&pair.hub, pair.hub.connect());
+    hub.add_user("admin", "admin");
+    let code = turn_on_totp(&Browser::new_user(hub, "operator"));
+
+    let traffic = [201, 202, 201, 203, 201].map(command);
+    let capture = hub.file("capture", traffic.concat());
+    let rehearsed = &hub.json(&["policy", "rehearse", &capture])["brakes"][0];
+    assert_eq!([&rehearsed["peak"], &rehearsed["refused"]], [2, 2]);
+    assert!(rehearsed["trip"].to_string().contains("APDU 4"));
+    let explain = |meter| hub.run(&["policy", "explain", "--class", "opaque", "--meter", meter]);
+    assert!(
+        explain(".123.0")
+            .success()
+            .contains("It alone is past the limit")
+    );
+    assert_eq!(traffic.map(|it| head_end.code(&it)), [0, 0, 0, ISC, ISC]);
+    assert!(explain(".123.1").success().contains("\"storm\" is on"));
+    hub.run(&["meter", "remove", ".123"])
+        .assert_fails(1, "two operators must lift it first");
+    hub.run(&["brake", "end-job", "storm"])
+        .assert_fails(1, "no job");
+
+    let allow = "brake allow storm --any-number --minutes 5";
+    as_user(hub, "admin", allow).success();
+    as_user(hub, "operator", allow).assert_fails(1, "code");
+    let args = Vec::from_iter(allow.split(' ').chain(["--user", "operator"]));
+    Finished::run(
+        &mut hub.command(&args),
+        format!("{PASSWORD}\n{code}\n").as_bytes(),
+    )
+    .success();
+    assert_eq!(
+        [203, 204, 205].map(|it| head_end.code(&command(it))),
+        [0; 3]
+    );
+    hub.run(&["brake", "end-job", "storm"]).success();
+    assert_eq!(
+        [206, 207, 208].map(|it| head_end.code(&command(it))),
+        [0, 0, ISC]
+    );
+}
+
 #[test]
 fn five_thousand_encrypted_commands_at_three_hubs_reach_no_more_than_the_limit() {
     let Some(mut cluster) = Cluster::of_three() else {
@@ -208,6 +287,9 @@ fn five_thousand_encrypted_commands_at_three_hubs_reach_no_more_than_the_limit()
     let refused = codes.iter().filter(|code| **code == ISC).count();
     println!("{reached} meters were reached, and {refused} commands refused");
     assert!(reached <= 100 && refused > 0);
+    // An overloaded hub may give up on one before it is counted, and that is not delivered either.
+    let others = BTreeSet::from_iter(codes.iter().filter(|it| ![0, ISC, BSY].contains(it)));
+    assert!(others.is_empty(), "{others:?}");
     assert_eq!(brake(&cluster.hubs[1])["counted"], 100);
     cluster
         .hubs

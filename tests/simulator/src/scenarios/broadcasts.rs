@@ -7,7 +7,7 @@ use amphikey_model::status::Reason;
 use amphikey_store::evidence::Reports;
 use amphikey_testkit::apdu::{self, HEAD_END, ISC, METER, NETR, OTHER_METER, UAT};
 
-use super::site::{Connection, Node, Peer, Site, add_meter, millis, secs};
+use super::site::{Connection, Node, Peer, Site, add_meter, give, millis, secs};
 use crate::world::connections::LAN_PORT;
 use crate::world::lan::{self, encrypted, id_of};
 
@@ -276,4 +276,88 @@ fn a_brake_counts_every_meter_and_stops_the_whole_broadcast() {
     assert_eq!(head_end.code(&write_to(ALL, ON_ERROR, 2)), ISC);
     site.hubs[1].assert_refusals(Reason::Braked, 1);
     assert_eq!(site.meter.received(), [one_way(1)]);
+}
+
+#[test]
+fn a_time_sync_to_a_subtree_passes_a_brake_that_spares_it_and_nothing_hides_behind_one() {
+    let site = Site::pair();
+    let collector = give(&site.field, &[5], true);
+    (site.sim.world()).add_brake(100, 60, "reads = 'counted'\nexcept = ['time-sync']");
+    site.sim.sleep(secs(1));
+    let (set_time, open) = (
+        apdu::write(&[10, 0, 1, 3, 26, 12, 31]),
+        apdu::write(&[20, 8, 2]),
+    );
+    let to_all = |id, services: &[&[u8]]| {
+        apdu::message(&[5, 0], HEAD_END, id, &apdu::epsem(ON_ERROR, services))
+    };
+    let (head_end, sync) = (site.hub().connect(), to_all(1, &[&set_time, apdu::READ]));
+    collector.stop_answering();
+    head_end.send(&sync);
+    assert_eq!(counts(site.hub()), [1, 0, 0, 0]);
+    assert_eq!(head_end.code(&to_all(2, &[&set_time, &open])), ISC);
+    site.hub().wait_for_alarm("an unknown number of meters");
+    assert_eq!(collector.received(), [sync]);
+}
+
+#[test]
+fn a_multicast_does_not_get_round_a_brake_that_is_on() {
+    let site = Site::pair();
+    share_address(&site, &[2]);
+    let brake = "reads = 'counted'\nmeter = '.123.2'
+        [[multicast]]\nap_title = '.0.7'\nmeters = ['.123.1']";
+    give(&site.field, &[0x7b, 2, 1], true);
+    site.sim.world().add_brake(1, 60, brake);
+    site.sim.sleep(secs(1));
+    let head_end = site.hub().connect();
+    assert_eq!(head_end.code(&write_to(ALL, ALWAYS, 1)), ISC);
+    site.hub().wait_for_alarm("mass commands");
+    assert_eq!(head_end.code(&write_to(&[0, 7], ALWAYS, 2)), ISC);
+    assert_eq!(head_end.code(&write_to(METER, ALWAYS, 3)), 0);
+    site.hub().assert_refusals(Reason::Braked, 2);
+}
+
+#[test]
+fn observe_mode_lets_a_broadcast_reach_all_and_reports_each_meter() {
+    let site = Site::cluster(2, &[0]);
+    share_address(&site, &[2, 9]);
+    site.hub().add_rule(&format!(
+        "{HOSPITAL}\nobserve = true
+         [[rule]]\naction = 'brake'\nname = 'b'\nmax_meters = 2\nminutes = 1\nreads = 'counted'\nobserve = true"
+    ));
+    site.sim.sleep(secs(1));
+    site.hubs[1].connect().send(&encrypted(&one_way(1)));
+    assert_eq!(counts(&site.hubs[1]), [3, 0, 0, 0]);
+    let found = site
+        .hubs
+        .iter()
+        .flat_map(|hub| hub.call(|engine, _| engine.take_observations()));
+    let found = found.flat_map(|(_, it)| it.findings);
+    let found = found.map(|(cause, it)| format!("{cause}: {}", it.meters.get()));
+    assert_eq!(Vec::from_iter(found), ["1 refused: 3", "2 braked: 3"]);
+}
+
+#[test]
+fn an_encrypted_reply_goes_to_no_other_title_than_that_which_asked() {
+    let site = Site::pair();
+    share_address(&site, &[9]);
+    site.hub().add_rule(&format!(
+        "{HOSPITAL}\n[[rule]]\nmeter = '.123.1.4'\naction = 'deny'"
+    ));
+    site.head_end.stop_answering();
+    site.sim.world().promises = None;
+    let titles = [&[0x7b, 9], ALL, &[0x7b, 1, 4], &[0x7b, 1, 5], METER];
+    for (id, (title, is_passed)) in
+        (0..).zip(titles.into_iter().zip([false, false, false, true, true]))
+    {
+        let collector = site.field.connect();
+        collector.send(&apdu::report(METER, id));
+        let (_, head_end) = site.head_end.request(id as usize);
+        let reply = apdu::reply_with(&apdu::report(title, id), &[0x88, 1, 2, 3, 4, 5, 6, 7, 8]);
+        head_end.send(&reply);
+        site.sim.sleep(secs(1));
+        assert_eq!(collector.poll() == Some(reply), is_passed, "{title:?}");
+        head_end.hang_up();
+        site.sim.sleep(secs(1));
+    }
 }
