@@ -82,7 +82,8 @@ impl Sqlite {
             if version < MIGRATIONS.len() {
                 registry.migrate(MIGRATIONS)?;
             }
-            registry.0.execute_batch("PRAGMA foreign_keys = ON")?;
+            // Or each row of a long import writes its statement's journal to a temporary file.
+            (registry.0).execute_batch("PRAGMA foreign_keys = ON; PRAGMA temp_store = MEMORY")?;
             Ok(registry)
         };
         connect().with_context(|| format!("cannot open the registry {}", path.display()))
