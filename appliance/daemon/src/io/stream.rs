@@ -231,7 +231,11 @@ impl Stream {
                 }
                 Poll::Pending
             }
-            Ok(Ok(true)) => Poll::Ready(SocketEvent::EndOfInput),
+            // A write that has crossed the peer's close draws a reset, which no read shows.
+            Ok(Ok(true)) => Poll::Ready(match stream.take_error() {
+                Ok(Some(error)) => SocketEvent::Failed(SocketError::Broken(error)),
+                _ => SocketEvent::EndOfInput,
+            }),
             Ok(Err(error)) => Poll::Ready(SocketEvent::Failed(SocketError::Garbage(error))),
             Err(error) => Poll::Ready(SocketEvent::Failed(SocketError::Broken(error))),
         }

@@ -11,6 +11,7 @@ use amphikey_model::name::Name;
 
 use super::Context;
 use super::lan::Closing;
+use super::obstacles::SETTLE;
 use crate::sockets::{ConnectionId, Side, SocketError, SocketEvent};
 
 /// The kernel gives a connection up whose peer has not taken a write in this time.
@@ -20,6 +21,13 @@ const PROVEN_AFTER: Duration = Duration::from_secs(25);
 /// A close or a bounce may have crossed the writes of this time. A connection that lasts as long
 /// was not just accepted by a proxy with nothing behind it.
 const CROSSING: Duration = Duration::from_secs(1);
+/// Until the head-end has kept a connection open this long after a message, it gets only one on
+/// each: a close with input unread is a reset, which leaves in doubt what it did read.
+const FIRST_TRIAL: Duration = Duration::from_millis(700);
+/// A connection that ends later than this after its first message shows no habit.
+const SLOWEST_CLOSE: Duration = Duration::from_secs(5);
+/// How long a probe may wait for a gap between messages. It may take the head-end's only slot.
+const PROBE_DELAY: Duration = Duration::from_secs(5);
 /// The pauses between attempts to reach the head-end. They double.
 const FIRST_RETRY: Duration = Duration::from_millis(500);
 const MAX_RETRY: Duration = Duration::from_secs(5);
@@ -36,11 +44,14 @@ pub struct HeadEnd {
     /// When the next probe is due, and the pause before it.
     retry: Option<(Instant, Duration)>,
     lines: BTreeMap<ConnectionId, Line>,
-    /// Each was alone on a connection that was closed right after it. It has been read, unless a
-    /// connection without a message is closed too.
+    /// Each was on a connection that the head-end has closed in order. It has been dealt with,
+    /// unless the next probe fails.
     suspects: Vec<Write>,
-    /// It closes a connection after one message, so a second would be lost.
-    takes_only_one: bool,
+    /// What has been learned in place of [`FIRST_TRIAL`].
+    trial: Option<Duration>,
+    has_answered: bool,
+    /// When the slot that the last probe took is free again.
+    free_at: Option<Instant>,
 }
 
 #[derive(Debug)]
@@ -53,6 +64,8 @@ struct Probe {
 struct Line {
     first_write: Instant,
     writes: usize,
+    /// An answer has come on it, or it carries datagrams.
+    is_past_trial: bool,
     /// Oldest first.
     unproven: VecDeque<Write>,
 }
@@ -95,10 +108,11 @@ impl HeadEnd {
         self.problem.as_deref()
     }
 
-    pub fn note_write(&mut self, line: ConnectionId, write: Write) {
+    pub fn note_write(&mut self, line: ConnectionId, is_datagram: bool, write: Write) {
         let line = self.lines.entry(line).or_insert(Line {
             first_write: write.at,
             writes: 0,
+            is_past_trial: is_datagram,
             unproven: VecDeque::new(),
         });
         if line.unproven.len() >= MAX_UNPROVEN {
@@ -110,20 +124,30 @@ impl HeadEnd {
 
     /// An answer to what was written `at` that time shows that all up to it has been read.
     pub fn note_answer(&mut self, line: ConnectionId, at: Instant, ticket: Ticket) {
-        if let Some(Line { unproven, .. }) = self.lines.get_mut(&line) {
+        if let Some(line) = self.lines.get_mut(&line) {
+            (line.is_past_trial, self.has_answered) = (true, true);
+            let unproven = &mut line.unproven;
             let mut up_to = unproven.iter().take_while(|it| it.at <= at);
             let read = up_to.position(|it| it.ticket == ticket).map(|at| at + 1);
             unproven.drain(..read.unwrap_or(0));
         }
     }
 
-    /// Whether this connection is about to be closed by the head-end.
-    pub fn is_spent(&mut self, line: ConnectionId, now: Instant) -> bool {
-        let Some(line) = self.lines.get(&line).filter(|_| self.takes_only_one) else {
-            return false;
-        };
-        self.takes_only_one = now - line.first_write < CROSSING;
-        self.takes_only_one
+    /// When to ask again, if no message may be written now: the head-end may be about to close its
+    /// connection, or a probe needs its turn.
+    pub fn busy_until(&self, now: Instant) -> Option<Instant> {
+        if self.is_in_doubt {
+            return None;
+        }
+        if self.probe.is_some() || self.retry.is_some_and(|(at, _)| now >= at) {
+            return Some(now + SETTLE);
+        }
+        let trial = Some(self.trial.unwrap_or(FIRST_TRIAL)).filter(|it| !it.is_zero());
+        let trials = trial.and_then(|trial| {
+            let lines = self.lines.values().filter(|it| !it.is_past_trial);
+            lines.map(|it| it.first_write + trial).max()
+        });
+        trials.max(self.free_at).filter(|at| now < *at)
     }
 
     /// We have closed this connection in order.
@@ -132,7 +156,9 @@ impl HeadEnd {
     }
 
     fn probe_soon(&mut self, now: Instant) {
-        self.retry.get_or_insert((now, Duration::ZERO));
+        if self.retry.is_none_or(|(_, pause)| pause.is_zero()) {
+            self.retry = Some((now, Duration::ZERO));
+        }
     }
 }
 
@@ -166,20 +192,30 @@ impl<'a> Context<'a> {
         let Some(line) = head_end.lines.remove(&id) else {
             return;
         };
+        let is_recent = |it: &Write| now - it.at < CROSSING;
         let is_in_doubt = |it: &Write| match how {
-            Break::Closed => it.wants_answer || now - it.at < CROSSING,
-            Break::Bounced => now - it.at < CROSSING,
+            Break::Closed => is_recent(it) || (it.wants_answer && head_end.has_answered),
+            Break::Bounced => is_recent(it),
             Break::Reset => true,
         };
         let writes = Vec::from_iter(line.unproven.into_iter().filter(is_in_doubt));
         let Some(first) = writes.first() else { return };
         if is_dialled {
-            head_end.probe_soon(now);
-            let is_brief = how != Break::Bounced && now - line.first_write < CROSSING;
-            head_end.takes_only_one |= is_brief && !first.wants_answer;
-            if is_brief && how == Break::Closed && line.writes == 1 && !first.wants_answer {
+            let (age, trial) = (
+                now - line.first_write,
+                head_end.trial.unwrap_or(FIRST_TRIAL),
+            );
+            if how == Break::Closed && (line.writes == 1 || !writes.iter().any(is_recent)) {
+                if age < FIRST_TRIAL {
+                    head_end.trial = Some(trial.max(FIRST_TRIAL));
+                }
+                (head_end.retry).get_or_insert((now + PROBE_DELAY, Duration::ZERO));
                 return head_end.suspects.extend(writes);
             }
+            if how != Break::Bounced && age < SLOWEST_CLOSE {
+                head_end.trial = Some(FIRST_TRIAL.max(2 * age));
+            }
+            head_end.probe_soon(now);
             head_end.is_in_doubt = true;
             if how != Break::Bounced {
                 self.passing.strike(now, &first.device, first.digest);
@@ -226,16 +262,30 @@ impl<'a> Context<'a> {
             .map_or(Duration::ZERO, |(_, pause)| pause * 2);
         let pause = pause.clamp(FIRST_RETRY, MAX_RETRY);
         (head_end.probe, head_end.retry) = (None, Some((self.now + pause, pause)));
-        let suspects = std::mem::take(&mut head_end.suspects);
+        let mut suspects = std::mem::take(&mut head_end.suspects);
+        if let (SocketEvent::Failed(SocketError::CannotConnect(_)), Some(last)) =
+            (event, suspects.last().map(|it| it.ticket))
+        {
+            // No proxy has swallowed them, but the head-end may have died at its work.
+            suspects.retain(|it| it.ticket == last || (it.wants_answer && head_end.has_answered));
+        }
         self.note_unreachable(&cause);
         self.recall_writes(suspects);
     }
 
-    /// `open_since` is when a connection to the head-end opened that is still in use.
-    pub fn watch_head_end(&mut self, open_since: Option<Instant>) {
+    /// `open_since` is when a connection to the head-end opened that is still in use. `has_line`
+    /// also counts one that is being dialled.
+    pub fn watch_head_end(&mut self, open_since: Option<Instant>, has_line: bool) {
         let (now, address) = (self.now, self.head_end_address());
-        let is_awaited = self.passing.has_paused();
+        let (is_awaited, is_idle) = (self.passing.has_paused(), self.passing.is_idle());
         let head_end = &mut self.passing.head_end;
+        let trial = head_end.trial.unwrap_or(FIRST_TRIAL).max(SLOWEST_CLOSE);
+        if (head_end.lines.values()).any(|it| now - it.first_write >= trial) {
+            head_end.trial = Some(Duration::ZERO);
+        }
+        if is_idle && head_end.retry.is_some() {
+            head_end.probe_soon(now);
+        }
         head_end.lines.retain(|_, line| {
             while (line.unproven)
                 .pop_front_if(|it| now - it.at >= PROVEN_AFTER)
@@ -253,6 +303,7 @@ impl<'a> Context<'a> {
         {
             if let Some(probe) = head_end.probe.take() {
                 self.sockets.finish(probe.id);
+                head_end.free_at = Some(now + SETTLE);
             }
             head_end.address = address.cloned();
             (head_end.problem, head_end.retry, head_end.is_in_doubt) = (None, None, false);
@@ -260,6 +311,7 @@ impl<'a> Context<'a> {
             self.passing.unpark(now);
         } else if let (Some(address), None) = (address, &head_end.probe)
             && head_end.retry.is_some_and(|(at, _)| now >= at)
+            && (!has_line || head_end.is_in_doubt)
         {
             let max_len = self.config.limits.apdu_len();
             let id = self.sockets.dial(Side::Lan, address.clone(), max_len);

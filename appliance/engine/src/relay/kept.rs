@@ -14,6 +14,8 @@ use super::destination::Line;
 use super::fault::Fault;
 use super::head_end::{Break, Write};
 use super::heading::hash_of;
+use super::lanes::LaneId;
+use super::obstacles::Obstacle;
 use super::passing::{Addressee, Awaited};
 use super::queue::Queued;
 use super::{Arrival, Context, Exchange, Relay};
@@ -192,6 +194,17 @@ impl Relay {
         );
     }
 
+    /// Has the lane wait if its first request is a kept message that the head-end cannot take yet.
+    pub fn awaits_head_end(&mut self, id: LaneId, cx: &Context<'_>) -> bool {
+        let first = self.lanes.get(id).and_then(|lane| lane.queue.front());
+        let kept = first.filter(|it| cx.is_kept(it.exchange));
+        let until = kept.and_then(|_| cx.passing.head_end.busy_until(cx.now));
+        if until.is_some() {
+            self.park(id, Some(Obstacle::Full(until)), cx.now);
+        }
+        until.is_some()
+    }
+
     /// A kept message, or a segment of one, has been written to this line.
     pub fn note_kept_written(&self, request: &Queued, line: ConnectionId, cx: &mut Context<'_>) {
         let is_datagram = self.connections.is_datagram(line);
@@ -205,7 +218,7 @@ impl Relay {
                 digest: hash_of(&request.apdu[..]),
                 wants_answer: delivery.is_some_and(|it| it.expectation.wants_answer),
             };
-            cx.passing.head_end.note_write(line, write);
+            cx.passing.head_end.note_write(line, is_datagram, write);
         }
     }
 
@@ -264,7 +277,7 @@ impl Relay {
             .filter(|it| !it.is_udp());
         let lines = || destination.into_iter().flat_map(|it| it.dialled());
         let open_since = lines().filter(|it| it.is_open).map(|it| it.since).min();
-        cx.watch_head_end(open_since);
+        cx.watch_head_end(open_since, lines().next().is_some());
         cx.tick_passing(open_since.is_none() && lines().next().is_some());
         cx.resume_links(|addressee, cx| match addressee {
             _ if cx.head_end_address().is_some() && !cx.passing.head_end.is_in_doubt => true,

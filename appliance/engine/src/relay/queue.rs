@@ -284,6 +284,7 @@ impl Relay {
             let id = self.next_lane()?;
             self.unpark(id);
             let placed = match self.check_first(id, cx) {
+                Ok(true) if self.awaits_head_end(id, cx) => Ok(None),
                 Ok(true) => self.place(id, cx),
                 unready => unready.map(|_| None),
             };
@@ -293,11 +294,6 @@ impl Relay {
                 Ok(Some(placement)) => {
                     let request = self.lanes.get(id)?.queue.front()?;
                     let is_kept = cx.is_kept(request.exchange);
-                    if is_kept && cx.passing.head_end.is_spent(placement.line, cx.now) {
-                        self.park(id, None, cx.now);
-                        self.leave_lane(id, cx);
-                        continue;
-                    }
                     let kept_until = is_kept.then(|| cx.time.uptime + ACK_TIMEOUT);
                     self.writes.awaited = Some(placement);
                     return Some(Write {

@@ -71,6 +71,34 @@ fn messages_find_the_one_hub_of_three_that_reaches_the_head_end() {
 }
 
 #[test]
+fn a_head_end_that_closes_after_each_message_gets_each_once() {
+    for delay in [millis(0), millis(300)] {
+        let site = Site::pair();
+        site.head_end.stop_answering();
+        let all = [gasps(0..30), vec![report(METER, 100)], gasps(30..40)].concat();
+        send(&site, &all);
+        for index in 0..all.len() {
+            let (_, connection) = site.head_end.request(index);
+            site.sim.sleep(delay);
+            connection.hang_up();
+        }
+        assert_arrived(&site, &all);
+    }
+}
+
+#[test]
+fn a_head_end_that_never_answers_and_closes_idle_connections_gets_each_once() {
+    let site = Site::pair();
+    site.head_end.stop_answering();
+    let all = [report(METER, 1), report(METER, 2)];
+    send(&site, &all);
+    let (_, connection) = site.head_end.request(1);
+    site.sim.sleep(secs(2));
+    connection.hang_up();
+    assert_arrived(&site, &all);
+}
+
+#[test]
 fn a_head_end_that_hangs_up_loses_nothing_and_one_bad_message_blocks_no_other() {
     let site = Site::pair();
     site.head_end.stop_answering();
@@ -84,7 +112,10 @@ fn a_head_end_that_hangs_up_loses_nothing_and_one_bad_message_blocks_no_other() 
     for index in 0.. {
         let (message, connection) = site.head_end.request(index);
         if !connection.has_ended() {
-            connection.hang_up();
+            match message == bad {
+                true => connection.reset(),
+                false => connection.hang_up(),
+            }
             taken.push(message);
         }
         if taken.last() == Some(&gasp(19)) {

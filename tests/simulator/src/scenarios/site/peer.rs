@@ -103,6 +103,11 @@ impl Connection {
         self.channel(|channel| channel.has_ended = true);
     }
 
+    pub fn reset(&self) {
+        self.channel(|channel| channel.has_ended = true);
+        self.sim.world().network.reset(self.socket);
+    }
+
     fn channel<T>(&self, look: impl FnOnce(&mut Channel) -> T) -> T {
         let mut world = self.sim.world();
         let host = Host::of(world.network.local(self.socket));
