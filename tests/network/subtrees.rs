@@ -217,7 +217,7 @@ fn meters_are_adopted_and_followed_in_the_audit_log_and_go_with_their_subtree() 
     pair.hub.run(&["doctor", ".124.99"]).success();
     assert_eq!(collector.received().len(), 1);
 
-    // Outside a subtree, a new address is only shown, and a new meter is refused.
+    // Outside a subtree, a stated address is followed too, but a new meter is refused.
     assert_eq!(
         lan.code(&from_meter(
             apdu::METER,
@@ -234,16 +234,13 @@ fn meters_are_adopted_and_followed_in_the_audit_log_and_go_with_their_subtree() 
         lan.code(&from_meter(&[124, 9], 7, &register(&[124, 9], &[1, 2, 3]))),
         0
     );
-    wait_for(".123.1", "registered_at", second.url());
+    wait_for(".123.1", "address", second.url());
     wait_for(".124.9", "address", collector.url());
     let listed = meter(&pair.hub, "unregistered").success().to_owned();
-    assert!(
-        listed.contains("keeps its old address") && listed.contains(".126.1"),
-        "{listed}"
-    );
+    assert!(listed.contains(".126.1"), "{listed}");
     assert_eq!(reader.code(&request(apdu::METER, 8, READ)), 0);
     assert_eq!(
-        first.received().last(),
+        second.received().last(),
         Some(&request(apdu::METER, 8, READ))
     );
 

@@ -19,6 +19,9 @@ pub struct Registration {
     pub ap_title: ApTitle,
     /// `None` if the meter has deregistered.
     pub address: Option<Endpoint>,
+    /// It was in cleartext. Outside a subtree, only such a one moves a meter: any encrypted message
+    /// may be taken for a registration, and its source may be a NAT that cannot be dialled.
+    pub is_explicit: bool,
 }
 
 /// The address that a cleartext registration gives.
@@ -47,6 +50,12 @@ impl StatedAddress {
             },
         })
     }
+
+    /// Whether it names the host that it came from.
+    pub fn is_of(&self, source: IpAddr) -> bool {
+        let ip = self.socket.ip().to_canonical();
+        ip == source || (ip.is_loopback() && source.is_loopback())
+    }
 }
 
 /// Where to reach a meter that was at `current`, and has registered from the host `source`.
@@ -65,11 +74,7 @@ pub fn address_after(
         .into_iter()
         .flatten()
         .find(is_source);
-    let is_own = |it: &StatedAddress| {
-        let ip = it.socket.ip().to_canonical();
-        ip == source || (ip.is_loopback() && source.is_loopback())
-    };
-    match (stated.filter(is_own), known) {
+    match (stated.filter(|it| it.is_of(source)), known) {
         // A collector that names only its host has not left the port that the operator gave.
         (Some(stated), Some(known)) if !stated.has_port => known.clone(),
         (Some(stated), _) => {

@@ -39,8 +39,9 @@ struct Learned {
     address: Option<Endpoint>,
     /// What the assignment may still say. Any other address there is newer, and ends this entry.
     former: Vec<Endpoint>,
-    /// Outside a subtree, the address is only reported, and the operator's stays in use.
+    /// Outside a subtree, an address that was not stated is only reported.
     is_followed: bool,
+    is_explicit: bool,
     reported_at: Instant,
     repeats_left: u8,
 }
@@ -80,19 +81,19 @@ impl LearnedAddresses {
         &mut self,
         hub: &Fingerprint,
         meter: &ApTitle,
-        address: Endpoint,
+        (address, is_explicit): (Endpoint, bool),
         cx: &mut Context<'_>,
     ) {
         let is_listed =
             (cx.directory.entry_at(meter)).is_some_and(|it| it.meter.address == address);
         if !is_listed || self.by_meter.contains_key(meter) {
-            self.set(hub, meter, Some(address), cx);
+            self.set(hub, meter, (Some(address), is_explicit), cx);
         }
     }
 
     pub fn forget(&mut self, hub: &Fingerprint, meter: ApTitle, cx: &mut Context<'_>) {
         if cx.directory.entry_at(&meter).is_some() || self.by_meter.contains_key(&meter) {
-            self.set(hub, &meter, None, cx);
+            self.set(hub, &meter, (None, false), cx);
         }
     }
 
@@ -100,13 +101,13 @@ impl LearnedAddresses {
         &mut self,
         hub: &Fingerprint,
         meter: &ApTitle,
-        address: Option<Endpoint>,
+        (address, is_explicit): (Option<Endpoint>, bool),
         cx: &mut Context<'_>,
     ) {
         let Some(entry) = cx.directory.entry_of(meter) else {
             return;
         };
-        let earlier = self.by_meter.get(meter);
+        let earlier = (self.by_meter.get(meter)).filter(|it| it.is_followed || !is_explicit);
         if earlier.is_some_and(|it| it.address == address && cx.now - it.reported_at < QUIET) {
             return;
         }
@@ -124,7 +125,7 @@ impl LearnedAddresses {
                 .flat_map(|it| it.address.into_iter().chain(it.former)),
         );
         former.truncate(MAX_FORMER);
-        let is_followed = entry.device.subtree_around(meter).is_some();
+        let is_followed = is_explicit || entry.device.subtree_around(meter).is_some();
         // Only the hub knows whether it will drop a meter that has deregistered.
         let repeats_left = if is_followed && address.is_some() {
             REPEATS
@@ -135,6 +136,7 @@ impl LearnedAddresses {
             address,
             former,
             is_followed,
+            is_explicit,
             reported_at: cx.now,
             repeats_left,
         };
@@ -201,7 +203,8 @@ impl Learned {
             listed != self.address.as_ref()
                 && self.former.contains(&entry.meter.address)
                 && entry.meter_named(meter) == meter
-                && entry.device.subtree_around(meter).is_some() == self.is_followed
+                && (self.is_explicit || entry.device.subtree_around(meter).is_some())
+                    == self.is_followed
         })
     }
 

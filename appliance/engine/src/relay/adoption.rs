@@ -21,6 +21,10 @@ use super::{Context, Relay};
 pub struct Adoptions {
     /// The titles in subtrees that the head-end has answered with no error.
     accepted: RecentSet,
+    /// The meters that it has granted their titles in cleartext, and those that it has answered
+    /// under encryption.
+    granted: RecentSet,
+    encrypted: RecentSet,
 }
 
 impl Adoptions {
@@ -32,7 +36,14 @@ impl Adoptions {
         let is_accepted = message.is_encrypted()
             || responses(message).any(|it| it.response_code() == Some(ResponseCode::OK));
         let called = message.apdu.called_ap_title.filter(|_| is_accepted);
-        let granted = responses(message).filter_map(|it| registered_title(&it));
+        let granted = Vec::from_iter(responses(message).filter_map(|it| registered_title(&it)));
+        let meter = |title| cx.directory.meter_named(cx.directory.absolute(title));
+        for title in &granted {
+            self.granted.insert(cx.now, meter(*title));
+        }
+        if let Some(title) = called.filter(|_| message.is_encrypted()) {
+            self.encrypted.insert(cx.now, meter(title));
+        }
         for title in called.into_iter().chain(granted) {
             let title = cx.directory.absolute(title);
             if (cx.directory.entry_of(&title)).is_some_and(|it| it.is_subtree_above(&title)) {
@@ -79,8 +90,12 @@ impl Relay {
             cx.refuse_from(peer, fault.reason, Some(&title), line);
             return None;
         }
+        // Some head-ends accept with a bare `ok`, which grants no title.
+        let is_explicit = self.adoptions.granted.contains(cx.now, &title)
+            || !self.adoptions.encrypted.contains(cx.now, &title);
         if let (Some(listed), Some(new)) = (device.meter(&title), &parsed)
             && listed.address != *new
+            && !is_explicit
             && device.subtree_around(&title).is_none()
         {
             let line = format_args!(
@@ -93,6 +108,7 @@ impl Relay {
             device: device.name.clone(),
             ap_title: title,
             address: parsed,
+            is_explicit,
         })
     }
 

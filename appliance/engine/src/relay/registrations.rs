@@ -150,7 +150,7 @@ impl Relay {
             let is_ok = response.and_then(Service::response_code) == Some(ResponseCode::OK);
             match claim {
                 Claim::Encrypted(title) if reply.is_encrypted() => {
-                    self.follow(&hub, title, (open.source, None), true, cx);
+                    self.follow(&hub, title, (open.source, None), (true, false), cx);
                 }
                 Claim::Register {
                     asked,
@@ -159,7 +159,7 @@ impl Relay {
                 } if is_ok => {
                     let granted = response.and_then(registered_title);
                     if let Some(title) = granted.map(|it| cx.directory.absolute(it)).or(asked) {
-                        self.follow(&hub, title, (open.source, stated), is_meter, cx);
+                        self.follow(&hub, title, (open.source, stated), (is_meter, true), cx);
                     }
                 }
                 Claim::Deregister(title) if is_ok => self.addresses.forget(&hub, title, cx),
@@ -174,7 +174,7 @@ impl Relay {
         hub: &Fingerprint,
         title: ApTitle,
         (source, stated): (Option<IpAddr>, Option<StatedAddress>),
-        is_meter: bool,
+        (is_meter, is_explicit): (bool, bool),
         cx: &mut Context<'_>,
     ) {
         let Some(entry) = cx.directory.entry_of(&title) else {
@@ -194,6 +194,11 @@ impl Relay {
         let meter = entry.meter_named(&title);
         let collector = (entry.device.subtree_around(meter))
             .map(|subtree| self.addresses.of(&subtree.ap_title, subtree));
+        // The operator's address stands against a source that the meter does not call its own.
+        let is_own = stated.zip(source).is_some_and(|(it, ip)| it.is_of(ip));
+        if is_explicit && !is_own && collector.is_none() {
+            return;
+        }
         let current = self.addresses.of(meter, entry.meter);
         let address = address_after(source, stated, current, collector);
         // A branch with an entry of its own moves too, unless it is somewhere else.
@@ -203,9 +208,9 @@ impl Relay {
             .filter(|it| !it.subtree && self.addresses.of(&it.ap_title, it) == current);
         for branch in Vec::from_iter(branches) {
             self.addresses
-                .learn(hub, &branch.ap_title, address.clone(), cx);
+                .learn(hub, &branch.ap_title, (address.clone(), false), cx);
         }
-        self.addresses.learn(hub, meter, address, cx);
+        self.addresses.learn(hub, meter, (address, is_explicit), cx);
     }
 }
 

@@ -22,17 +22,17 @@ const MAX_WAITING: usize = 500_000;
 
 /// Registrations that are not in the registry yet. Only a meter's latest counts.
 #[derive(Debug, Default)]
-pub struct Registrations(BTreeMap<(Name, ApTitle), Option<Endpoint>>);
+pub struct Registrations(BTreeMap<(Name, ApTitle), (Option<Endpoint>, bool)>);
 
 impl Registrations {
     pub fn add(&mut self, it: Registration) {
-        self.insert((it.device, it.ap_title), it.address);
+        self.insert((it.device, it.ap_title), (it.address, it.is_explicit));
     }
 
     /// Adds those that came later.
     pub fn absorb(&mut self, later: Self) {
-        for (key, address) in later.0 {
-            self.insert(key, address);
+        for (key, report) in later.0 {
+            self.insert(key, report);
         }
     }
 
@@ -40,9 +40,9 @@ impl Registrations {
         self.0.is_empty()
     }
 
-    fn insert(&mut self, key: (Name, ApTitle), address: Option<Endpoint>) {
+    fn insert(&mut self, key: (Name, ApTitle), report: (Option<Endpoint>, bool)) {
         if self.0.len() < MAX_WAITING || self.0.contains_key(&key) {
-            self.0.insert(key, address);
+            self.0.insert(key, report);
         }
     }
 }
@@ -80,6 +80,7 @@ struct Report<'a> {
     ap_title: &'a ApTitle,
     key: String,
     address: Option<String>,
+    is_explicit: bool,
 }
 
 /// What could not be written stays in `registrations`.
@@ -87,13 +88,15 @@ pub fn store_registrations(node: &mut Node, registrations: &mut Registrations) -
     let base_oid = node.hub()?.base_oid.clone();
     while !registrations.is_empty() {
         let mut by_device: BTreeMap<&Name, Vec<Report<'_>>> = BTreeMap::new();
-        for ((device, ap_title), address) in registrations.0.iter().take(WRITE_BATCH) {
+        for ((device, ap_title), (address, is_explicit)) in registrations.0.iter().take(WRITE_BATCH)
+        {
             let key = sort_key(&ap_title.to_string());
             let address = address.as_ref().map(Endpoint::to_string);
             by_device.entry(device).or_default().push(Report {
                 ap_title,
                 key,
                 address,
+                is_explicit: *is_explicit,
             });
         }
         node.write(|tables| {
@@ -127,6 +130,7 @@ fn store(tables: &Tables<'_>, device: &Name, reports: &[Report<'_>]) -> Result<E
         ap_title,
         key,
         address,
+        is_explicit,
     } in reports
     {
         let lineage = || {
@@ -138,13 +142,13 @@ fn store(tables: &Tables<'_>, device: &Name, reports: &[Report<'_>]) -> Result<E
         let Some(entry) = lineage().next().filter(|entry| entry.device == *device) else {
             continue;
         };
-        let is_in_subtree = lineage().any(|it| it.is_subtree && it.device == *device);
+        let may_follow = *is_explicit || lineage().any(|it| it.is_subtree && it.device == *device);
         let (effect, place) = match (entries.get(key), address) {
             (Some(row), None) if row.is_adopted => {
                 released.push(row.clone());
                 (Effect::Released, &row.address)
             }
-            (Some(row), Some(address)) if !is_in_subtree || row.address == *address => {
+            (Some(row), Some(address)) if !may_follow || row.address == *address => {
                 let elsewhere = Some(address.as_str()).filter(|it| *it != row.address);
                 if elsewhere == row.registered_at.as_deref() {
                     continue;

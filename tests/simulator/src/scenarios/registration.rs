@@ -201,7 +201,7 @@ fn a_registration_outside_the_subtree_or_of_anothers_meter_is_refused_and_takes_
 }
 
 #[test]
-fn a_listed_meter_is_followed_inside_a_subtree_and_reported_outside_one() {
+fn a_listed_meter_is_followed_and_outside_a_subtree_only_to_an_address_that_it_states() {
     let (site, _) = with_collector();
     give(&site.field, NEW, false);
     let host = add_host(&site.field);
@@ -209,9 +209,18 @@ fn a_listed_meter_is_followed_inside_a_subtree_and_reported_outside_one() {
         register_from(&site, &host, title, &native(&host));
     }
     assert_read_at(&site, NEW, &host);
-    assert_read_at(&site, METER, &site.meter);
+    assert_read_at(&site, METER, &host);
+    register_from(&site, &add_host(&site.field), METER, &native(&host));
+    site.sim.sleep(secs(5));
+    assert_read_at(&site, METER, &host);
+    assert_eq!(listed(&site, ".123.1"), url(&host));
+
+    let sealed = encrypted(&from_meter(METER, 9, &register(METER, &[])));
+    let answer = encrypted(&apdu::reply(&sealed, &registered(METER)));
+    site.sim.sleep(secs(1300));
+    exchange(&site, &add_host(&site.field), &sealed, &answer);
+    assert_read_at(&site, METER, &host);
     site.hub().assert_refusals(Reason::Registration, 1);
-    assert!(site.hub().log().contains("since it is in no subtree"));
 }
 
 #[test]

@@ -38,7 +38,11 @@ fn store(registry: &mut Registry, it: &Registration) {
         .find(|device| device.name == it.device)
         .unwrap()
         .meters;
-    if !(meters.iter()).any(|root| root.subtree && it.ap_title.is_within(&root.ap_title)) {
+    let may_follow = |entry: &Meter| match entry.subtree {
+        true => it.ap_title.is_within(&entry.ap_title),
+        false => it.is_explicit && it.address.is_some() && it.ap_title == entry.ap_title,
+    };
+    if !meters.iter().any(may_follow) {
         return;
     }
     let old = meters
