@@ -38,6 +38,8 @@ pub struct Message {
     pub stage: Stage,
     pub waiter: Option<Waiter>,
     pub page: Option<u64>,
+    /// Its meter was not on the gateway's list when it came. That is not stored.
+    pub is_unlisted: bool,
 }
 
 #[derive(PartialEq)]
@@ -74,10 +76,9 @@ pub struct Likeness {
     pub meter: u64,
     pub invocation_id: u32,
     pub control: ResponseControl,
-    /// A digest of the addressee and the services, without the IV and the MAC.
+    /// A digest of the addressee and the services, without the IV and the MAC. Ciphertext under a
+    /// new IV never matches: it may be another alarm of the same length.
     pub content: u64,
-    /// The same, but of ciphertext it has only the length, which is all that a new IV leaves alike.
-    pub outline: u64,
 }
 
 /// Why a message will never be delivered. The numbers travel on the link.
@@ -109,10 +110,6 @@ impl Likeness {
             invocation_id: apdu.calling_invocation_id.value(),
             control,
             content,
-            outline: match whole.is_encrypted() {
-                true => digest(&[terms, called, &(services.len() as u64).to_be_bytes()]),
-                false => content,
-            },
         }
     }
 
@@ -159,12 +156,10 @@ impl Message {
             let is_under_way = self.is_held() || self.stage == Stage::Passed { is_certain: true };
             return is_same && is_latest && is_under_way && is_within(REPEAT_WINDOW, self.taken);
         }
-        // A meter could not tell the answers apart if it gave an open request's id to another.
-        let is_alike = copy.outline == self.likeness.outline;
         match &self.stage {
-            Stage::Queued | Stage::Sent => is_alike && is_within(RETRY_WINDOW, self.changed),
+            Stage::Queued | Stage::Sent => is_same && is_within(RETRY_WINDOW, self.changed),
             Stage::Passed { is_certain } => {
-                is_alike && *is_certain && is_within(REPEAT_WINDOW, self.changed)
+                is_same && *is_certain && is_within(REPEAT_WINDOW, self.changed)
             }
             Stage::Answered { answer, given_to } => {
                 let window = given_to.map_or(RETRY_WINDOW, |_| REPEAT_WINDOW);

@@ -203,7 +203,12 @@ impl Outbox {
             stage: Stage::Queued,
             waiter,
             page: None,
+            is_unlisted: false,
         }
+    }
+
+    pub fn is_half_full(&self, limits: &Limits) -> bool {
+        self.shares.total >= limits.outbox_bytes() / 2
     }
 
     /// Whether the message fits, once passed ones have made way.

@@ -292,7 +292,7 @@ fn encode_message(place: Place, message: &Message) -> Vec<u8> {
     bytes.extend(place.to_be_bytes());
     bytes.extend(ticket.flow.to_be_bytes());
     bytes.extend(ticket.request.to_be_bytes());
-    for number in [taken, changed, it.meter, it.content, it.outline] {
+    for number in [taken, changed, it.meter, it.content] {
         bytes.extend(number.to_be_bytes());
     }
     bytes.extend(it.invocation_id.to_be_bytes());
@@ -306,6 +306,7 @@ fn encode_message(place: Place, message: &Message) -> Vec<u8> {
 fn read_message(mut record: Reader<'_>) -> Option<(Place, Message)> {
     let place = record.u64()?;
     let message = Message {
+        is_unlisted: false,
         ticket: Ticket {
             flow: record.u64()? | Ticket::KEPT,
             request: record.u32()?,
@@ -315,7 +316,6 @@ fn read_message(mut record: Reader<'_>) -> Option<(Place, Message)> {
         likeness: Likeness {
             meter: record.u64()?,
             content: record.u64()?,
-            outline: record.u64()?,
             invocation_id: record.u32()?,
             control: *CONTROLS.get(usize::from(record.byte()?))?,
         },

@@ -86,7 +86,8 @@ impl Context<'_> {
     pub fn awaits_entry(&self, message: &Inspected<'_>) -> bool {
         let is_unknown = |meter| self.directory.device_of_meter(&meter).is_none();
         self.directory.awaited.is_some()
-            || (self.wan.is_fetching() && self.meter_of(message).is_some_and(is_unknown))
+            || (self.wan.may_lack_meters(self.now)
+                && self.meter_of(message).is_some_and(is_unknown))
     }
 
     /// Which rules a device was given. That is known only once it has reported its assignment.

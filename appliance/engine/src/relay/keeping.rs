@@ -50,8 +50,9 @@ impl Relay {
             return Ok(());
         };
         let first = cx.inspect(first)?;
-        // Without its entry, it is judged only when it is sent.
-        if !cx.awaits_entry(&first) {
+        // Without its entry, it is judged only when it is sent. Strangers must leave room for others.
+        let is_unlisted = cx.directory.awaited.is_none() && cx.awaits_entry(&first);
+        if !cx.awaits_entry(&first) || (is_unlisted && cx.outbox.is_half_full(&cx.config.limits)) {
             let (name, keys) = (listener.as_str(), |it: &_| cx.rule_keys(it));
             classify(&first, cx.entering, name, cx.directory, keys)?;
         }
@@ -68,9 +69,10 @@ impl Relay {
             return Ok(());
         }
 
-        let message = cx
+        let mut message = cx
             .outbox
             .draft(cx.time, (listener, origin), pieces, likeness, waiter);
+        message.is_unlisted = is_unlisted;
         while !cx.outbox.has_room_for(&message, &cx.config.limits) {
             let cause = "the outbox is full (outbox_megabytes), and this meter has its share of it";
             let fault = Fault::busy(cause).because(Reason::OutboxFull);
@@ -162,7 +164,7 @@ impl Relay {
         self.report_to_meter((&first, &origin, waiter), what, fault, cx);
     }
 
-    /// Gives a message up for good, and counts that.
+    /// Gives a message up for good, and counts that as a loss unless it never was a known meter's.
     pub fn lose(&mut self, place: Place, loss: Loss, fault: &Fault, cx: &mut Context<'_>) {
         let Some(message) = cx.outbox.remove(place) else {
             return;
@@ -172,11 +174,16 @@ impl Relay {
             pieces,
             origin,
             waiter,
+            is_unlisted,
             ..
         } = *message;
         self.pending.remove(ticket);
-        cx.outbox.count_losses(loss, 1);
-        let what = ("is lost, with", Reason::Lost);
+        let what = if is_unlisted && fault.reason == Reason::UnknownMeter {
+            ("is refused, with", fault.reason)
+        } else {
+            cx.outbox.count_losses(loss, 1);
+            ("is lost, with", Reason::Lost)
+        };
         self.report_to_meter((&pieces[0], &origin, waiter), what, fault, cx);
     }
 

@@ -171,6 +171,7 @@ impl Relay {
         for piece in &pieces {
             let message = &cx.inspect(piece)?;
             if cx.awaits_entry(message) {
+                cx.wan.check_meters(cx.now);
                 return Ok(false);
             }
             let (name, keys) = (listener.as_str(), |it: &_| cx.rule_keys(it));

@@ -132,9 +132,16 @@ impl Wan {
         }
     }
 
-    /// Whether this is a field gateway with meters still to come from its hub.
-    pub fn is_fetching(&self) -> bool {
-        matches!(self, Self::Field(field) if field.is_fetching())
+    /// Whether this is a field gateway whose hub may have meters for it that it does not know.
+    pub fn may_lack_meters(&self, now: Instant) -> bool {
+        matches!(self, Self::Field(field) if field.may_lack_meters(now))
+    }
+
+    /// On a field gateway, finds that out.
+    pub fn check_meters(&mut self, now: Instant) {
+        if let Self::Field(field) = self {
+            field.check_meters(now);
+        }
     }
 
     /// On a hub, whether the device still lacks some of its meters. A broadcast needs them all.

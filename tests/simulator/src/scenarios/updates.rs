@@ -10,7 +10,7 @@ use amphikey_c1222::Envelope;
 use amphikey_model::assignment::{Comparison, Meter, Meters, Replica, Step, Update};
 use amphikey_model::endpoint::Endpoint;
 use amphikey_model::endpoint::Scheme::{self, Tcp, Udp};
-use amphikey_testkit::apdu::{METER, command, read, report};
+use amphikey_testkit::apdu::{ISC, METER, command, read, report};
 
 use super::site::rogue::{DEFAULT_RULES, Rogue};
 use super::site::{Node, Plan, Site, millis, secs};
@@ -212,6 +212,43 @@ fn a_meter_may_speak_before_its_entry_has_arrived() {
     let meter = site.field.connect();
     meter.send(&report(METER, 1));
     assert_eq!(site.head_end.wait_for(1), [report(METER, 1)]);
+}
+
+#[test]
+fn a_meter_may_speak_after_a_restart_in_the_middle_of_the_first_list() {
+    let site = Plan::PAIR.build();
+    add(&site, &meters(0..8000, "S"));
+    site.shape_link(|path| path.delay = millis(300));
+    site.hub().start();
+    site.field.start();
+    site.sim.wait_for("the rules", || stored(&site));
+    site.field.kill();
+    assert!(stored(&site).unwrap().meters().len() < 8000);
+    site.field.start();
+    let meter = site.field.connect();
+    meter.send(&report(METER, 1));
+    assert_eq!(meter.next_code(), 0);
+}
+
+#[test]
+fn a_meter_that_was_added_while_the_link_was_silent_is_heard_and_a_stranger_is_not() {
+    let site = Site::pair();
+    site.sim.sleep(secs(100));
+    let until = site.sim.now() + secs(200);
+    site.shape_link(|path| path.deaf_until = until);
+    add(&site, &meters(1..2, "S"));
+    let (new, stranger) = (site.field.connect(), site.field.connect());
+    stranger.send(&report(&[9, 2], 1));
+    new.send(&report(&[9, 1], 2));
+    site.sim.sleep(secs(200));
+    assert_eq!([stranger.next_code(), new.next_code()], [ISC, 0]);
+
+    // On a healthy link, the hub's confirmation takes one round trip.
+    site.sim.sleep(secs(100));
+    let start = site.sim.now();
+    assert_eq!(stranger.code(&report(&[9, 2], 3)), ISC);
+    assert!(site.sim.now() - start < secs(1));
+    assert_eq!(site.field.status().lost_messages, 0);
 }
 
 #[test]

@@ -5,7 +5,7 @@
 use std::time::{Duration, Instant};
 
 use amphikey::{Fingerprint, Mode};
-use amphikey_c1222::Envelope;
+use amphikey_c1222::{Envelope, Features};
 use amphikey_model::assignment::{
     self, Comparison, Digest, HeadPart, MAX_CLAUSES, MAX_METERS, Replica, Search, Split, Step,
     Update, rebuild_head,
@@ -14,11 +14,16 @@ use anyhow::{Result, bail, ensure};
 
 use super::FieldEnd;
 use super::link::Uplink;
-use super::offers::{self, Held};
+use super::offers::{self, Held, Pushed};
 use crate::directory::Directory;
 
 /// After this long without an answer, a hub is asked again.
 const ANSWER_TIMEOUT: Duration = Duration::from_secs(120);
+/// For this long after a hub has confirmed the list, a meter that is not on it is refused at once.
+/// It is also how long that confirmation is waited for.
+const CONFIRMED_FOR: Duration = Duration::from_secs(60);
+/// A hub that confirms nothing has sent any new list by the time that its link is this old.
+const PUSHED_WITHIN: Duration = Duration::from_secs(15);
 /// After this many searches in vain, the whole list is fetched, once.
 const SEARCHES: u32 = 2;
 /// New meters may arrive before those that they replace are gone.
@@ -57,6 +62,32 @@ impl FieldEnd {
             && self.links.iter().all(|it| it.pushed.abandoned != wanted)
     }
 
+    /// Whether a hub may have meters for it that are not on its list yet.
+    pub fn may_lack_meters(&self, now: Instant) -> bool {
+        let is_sure = |link: &Uplink| {
+            let Pushed {
+                confirmed, asked, ..
+            } = link.pushed;
+            confirmed.is_some_and(|at| now - at < CONFIRMED_FOR)
+                || match confirms(link) {
+                    true => asked.is_some_and(|at| now - at >= CONFIRMED_FOR),
+                    false => now - link.since >= PUSHED_WITHIN,
+                }
+        };
+        self.is_fetching() || !self.links.iter().any(|it| it.is_up() && is_sure(it))
+    }
+
+    /// Has each hub confirm the list, or else send its own.
+    pub fn check_meters(&mut self, now: Instant) {
+        for index in 0..self.links.len() {
+            let link = &self.links[index];
+            if link.is_up() && confirms(link) && link.pushed.asked.is_none() && !self.is_fetching()
+            {
+                self.report_assignment(now, index);
+            }
+        }
+    }
+
     /// A hub sends its assignment before any request that needs it. Unless we rejected that one or
     /// still fetch it, it was lost or replaced, so ask again.
     pub fn note_other_policy(&mut self, now: Instant, peer: &Fingerprint) {
@@ -74,6 +105,7 @@ impl FieldEnd {
     pub(super) fn report_assignment(&mut self, now: Instant, index: usize) {
         let digest = self.replica.as_ref().map(Replica::digest);
         let digest = digest.unwrap_or_default();
+        self.links[index].pushed.asked.get_or_insert(now);
         self.links[index].notify(now, &Envelope::Holds { digest });
     }
 
@@ -324,6 +356,10 @@ impl FieldEnd {
             }
         }
     }
+}
+
+fn confirms(link: &Uplink) -> bool {
+    link.profile.features.contains(Features::UPDATES)
 }
 
 /// Returns whether it was sent.

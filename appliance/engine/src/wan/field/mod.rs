@@ -315,9 +315,8 @@ impl FieldEnd {
                 link.profile.learn_clock(cx.uptime, &profile);
             }
             Envelope::Move(step) => self.handle_move(cx.now, peer, step)?,
-            Envelope::Holds { .. } | Envelope::Comparison { .. } => {
-                bail!("only a device reports its assignment")
-            }
+            Envelope::Holds { .. } => link.pushed.confirm(cx.now),
+            Envelope::Comparison { .. } => bail!("only a device compares assignments"),
             Envelope::Standing(standing) if mode == Mode::Authenticated => {
                 link.pushed.standing = Some(standing);
                 self.apply_best_offer(cx.now, cx.directory);

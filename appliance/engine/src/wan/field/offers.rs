@@ -31,6 +31,10 @@ pub struct Pushed {
     /// How many searches in a row have not led to its offer, and the last offer that was given up.
     pub failures: u32,
     pub abandoned: Option<Digest>,
+    /// When it last sent its assignment, or said that it is ours.
+    pub confirmed: Option<Instant>,
+    /// When it was asked to, if it has not since.
+    pub asked: Option<Instant>,
     arriving: Vec<u8>,
 }
 
@@ -73,6 +77,7 @@ impl Pushed {
 
     /// An offer that is repeated keeps its time of arrival.
     pub fn note_offer(&mut self, now: Instant, digest: Digest) -> &mut Offer {
+        self.confirm(now);
         self.offer.take_if(|offer| offer.digest != digest);
         let offer = self.offer.get_or_insert(Offer {
             digest,
@@ -83,6 +88,10 @@ impl Pushed {
         });
         offer.revision = self.standing.map(|standing| standing.revision);
         offer
+    }
+
+    pub fn confirm(&mut self, now: Instant) {
+        (self.confirmed, self.asked) = (Some(now), None);
     }
 
     pub fn offered(&self) -> Option<Digest> {

@@ -11,6 +11,7 @@ use c1222::ApTitle;
 
 use super::HubEnd;
 use crate::directory::Directory;
+use crate::wan::common::MODES;
 
 impl HubEnd {
     pub fn reassign_all(&mut self, now: Instant, directory: &Directory) {
@@ -31,12 +32,14 @@ impl HubEnd {
             false => RuleKeys::Basic,
         };
         let replica = Replica::new(&directory.head_of(device, keys), device.meters.clone());
-        let (problem, send) = (delivery.problem(), &mut sender(now, peer, &mut self.server));
+        let (problem, server) = (delivery.problem(), &mut self.server);
         let sent = if features.contains(Features::UPDATES) {
+            let send = &mut sender(now, peer, server);
             let sent = delivery.send_differences(now, &replica, self.standing, send);
             sent.and_then(|()| delivery.answer(send))
         } else {
             let encode = || directory.assignment_of(device, keys).to_bytes();
+            let send = &mut sender(now, peer, server);
             delivery.send_whole(now, (&replica, encode), self.standing, send)
         };
         match sent {
@@ -44,6 +47,14 @@ impl HubEnd {
             Err(SendError::NoSession(_)) => {}
             Ok(()) if !delivery.is_pending() => {}
             _ => drop(self.postponed.insert(*peer)),
+        }
+        if delivery.take_confirmation() && features.contains(Features::UPDATES) {
+            let holds = Envelope::Holds {
+                digest: replica.digest(),
+            }
+            .to_bytes();
+            // If this is lost, the device stops waiting for it.
+            let _ = (MODES.iter()).any(|mode| server.send(now, peer, *mode, &holds).is_ok());
         }
         if delivery.problem() != problem {
             link.troubled = delivery.problem().map(|_| device.name.clone());

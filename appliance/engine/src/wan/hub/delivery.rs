@@ -37,6 +37,8 @@ pub struct Delivery {
     holds: Option<Digest>,
     /// Its last report has not been acted on.
     is_reported: bool,
+    /// That report was of the wanted assignment, and the device has not been told so.
+    owes_confirmation: bool,
     sent: Option<Sent>,
     /// How often it was sent the wanted assignment again, and when it may be once more.
     repeats: u32,
@@ -80,6 +82,10 @@ impl Delivery {
 
     pub fn take_report(&mut self, digest: Digest) {
         (self.holds, self.is_reported) = (Some(digest), true);
+    }
+
+    pub fn take_confirmation(&mut self) -> bool {
+        std::mem::take(&mut self.owes_confirmation)
     }
 
     pub fn take_comparison(&mut self, comparison: Comparison) {
@@ -262,7 +268,7 @@ impl Delivery {
     fn needs_sending(&mut self, now: Instant, replica: &Replica) -> bool {
         if self.is_reported && self.holds == Some(self.wanted) {
             self.note_sent(now, replica, None);
-            (self.repeats, self.rests_until) = (0, None);
+            (self.repeats, self.rests_until, self.owes_confirmation) = (0, None, true);
         }
         let is_rested = self.rests_until.is_none_or(|until| now >= until);
         self.has_report() && (!self.is_sent() || (self.is_reported && is_rested))

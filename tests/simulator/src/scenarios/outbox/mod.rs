@@ -183,7 +183,7 @@ fn messages_from_before_the_first_assignment_are_judged_when_it_comes() {
 #[test]
 fn retries_are_merged_and_the_latest_gets_the_answer() {
     let site = without_hub();
-    let copies = [1, 2, 3].map(|iv| sealed(&report(METER, 7), iv));
+    let copies = [1; 3].map(|iv| sealed(&report(METER, 7), iv));
     let meters = [
         site.field.connect(),
         site.field.udp_client(),
@@ -222,6 +222,7 @@ fn alarms_that_only_look_alike_all_arrive() {
         sealed(&on, 2),
     ];
     messages.extend([alarm(METER, 1, 0x80, b"a"), alarm(METER, 1, 0x80, b"b")]);
+    messages.extend([1, 2].map(|iv| sealed(&alarm(METER, 4, 0x80, &[iv as u8]), iv)));
     messages.extend([report(METER, 2), gasp(3)]);
     send(&site, &messages);
     site.sim.sleep(secs(400));
@@ -269,7 +270,9 @@ fn lose_confirmations(site: &Site, hub: &Node, messages: &[Vec<u8>]) {
 #[test]
 fn a_lost_confirmation_repeats_nothing_across_restarts_of_both_ends() {
     let site = Site::pair();
-    lose_confirmations(&site, site.hub(), &gasps(0..5));
+    send(&site, &[gasp(0)]);
+    assert_arrived(&site, &[gasp(0)]);
+    lose_confirmations(&site, site.hub(), &gasps(1..5));
     site.field.kill();
     site.sim.sleep(secs(1));
     site.hub().kill();
