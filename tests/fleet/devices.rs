@@ -261,25 +261,30 @@ fn no_list_can_change_a_key_or_bring_a_revoked_device_back() {
 fn revocation_in_mid_transfer_lets_nothing_more_pass_even_after_a_restart() {
     // The meter sends half of each answer, and the rest only when it is told to.
     let may_finish = Arc::new(AtomicBool::new(false));
-    let told = Arc::clone(&may_finish);
-    let meter = Peer::start(move |request, connection| {
-        let answer = apdu::reply(request, &apdu::read_result(&[7; 20_000]));
-        let (first, second) = answer.split_at(answer.len() / 2);
-        connection.send(first);
-        eventually("the revocation", || {
-            told.load(Ordering::SeqCst).then_some(())
-        });
-        connection.send(second);
+    let meters = [(); 2].map(|()| {
+        let told = Arc::clone(&may_finish);
+        Peer::start(move |request, connection| {
+            let answer = apdu::reply(request, &apdu::read_result(&[7; 20_000]));
+            let (first, second) = answer.split_at(answer.len() / 2);
+            connection.send(first);
+            eventually("the revocation", || told.load(Ordering::SeqCst).then_some(()));
+            connection.send(second);
+        })
     });
     let head_end = Peer::obliging();
-    let mut pair = Pair::direct("tcp", &["--head-end", &head_end.url()]).start_with(&meter);
-    let requests = [apdu::read(1), apdu::command(2)];
+    let pair = Pair::direct("tcp", &["--head-end", &head_end.url()]);
+    pair.hub.add_meter(".123.2", DEVICE, &meters[1].url());
+    let mut pair = pair.start_with(&meters[0]);
+    let command = apdu::request(apdu::OTHER_METER, 2, &apdu::write(&[1]));
+    let requests = [apdu::read(1), command];
     let mut open = requests.each_ref().map(|request| {
         let mut connection = pair.hub.connect();
         connection.send(request);
         connection
     });
-    meter.wait_for(2);
+    for meter in &meters {
+        meter.wait_for(1);
+    }
 
     pair.hub
         .api("operator")
@@ -305,7 +310,8 @@ fn revocation_in_mid_transfer_lets_nothing_more_pass_even_after_a_restart() {
     (pair.field).wait_until("the message to wait", |it| it["outbox"]["stored"] == 1);
     assert_eq!(pair.hub.status().unwrap()["sessions"], json!([]));
     assert_eq!(standings(&pair.hub), ["pole-7 revoked"]);
-    assert_eq!((meter.received().len(), head_end.received().len()), (2, 0));
+    assert_eq!(meters.map(|it| it.received().len()), [1, 1]);
+    assert!(head_end.received().is_empty());
 }
 
 #[test]

@@ -128,7 +128,7 @@ fn two_hubs_share_a_gateway_and_a_third_steps_in_when_one_dies() {
         flow.send(&command);
         assert_eq!(flow.next().unwrap(), apdu::reply(&command, &[0]));
     }
-    assert_eq!(meter.open_connections(), 2);
+    assert_eq!(meter.open_connections(), 1);
     assert_eq!(site.field.connect().code(&apdu::report(apdu::METER, 3)), 0);
     assert_eq!(site.hubs[first].messages(), [4, 2]);
     assert_eq!(site.hubs[second].messages(), [2, 2]);

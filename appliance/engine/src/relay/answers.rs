@@ -153,6 +153,12 @@ impl Relay {
 
     /// The gateway has written a command that wants to hear only of errors. Silence now means success.
     pub fn handle_delivered(&mut self, exchange: Exchange, cx: &Context<'_>) {
+        if let Ok(open) = self.find_request(exchange)
+            && open.expectation.wants_answer
+        {
+            let meter = open.meter.clone();
+            self.widen_window(exchange.peer, &meter, cx);
+        }
         let is_awaited = self
             .find_request(exchange)
             .is_ok_and(|it| it.is_unconfirmed);

@@ -48,6 +48,8 @@ pub struct Destination {
     /// It has carried a request whose answer must not be stored, so a stray answer must not be
     /// signed.
     pub has_carried_private: bool,
+    /// The [`Written::number`] that a hub was last told of, so that it lets more of a burst out.
+    pub reported: u64,
     /// When a line last ended that had taken a slot.
     pub freed_at: Option<Instant>,
     /// No line is dialled, or replaced, before these times.
@@ -281,6 +283,7 @@ impl Destinations {
                 claims: BTreeMap::new(),
                 arrivals: BTreeSet::new(),
                 has_carried_private: false,
+                reported: 0,
                 freed_at: None,
                 dial_after: None,
                 replace_after: None,

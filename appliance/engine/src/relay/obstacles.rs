@@ -14,7 +14,7 @@ pub const CLOSE_WAIT: Duration = Duration::from_secs(2);
 /// How long a request waits before something new is tried for it.
 pub const BRIEF: Duration = Duration::from_secs(1);
 /// So many waiting requests of one flow are a burst.
-const BACKLOG: usize = 4;
+pub const BACKLOG: usize = 4;
 /// A peer that answers faster gains nothing from two requests at once.
 const SLOW_ANSWER: Duration = Duration::from_millis(5);
 /// The most requests to one address that an answer may yet come for.
@@ -132,6 +132,7 @@ impl Destination {
         let reach = match habits.depth() {
             _ if self.written.len() >= MAX_WRITTEN => return Err(Obstacle::Full(None)),
             _ if it.request.repeats > 1 => 1,
+            _ if limit == MAX_DEPTH && self.has_waited_enough(it) => return Ok(1),
             // A head-end serves many meters at once, unless it closes after each answer.
             _ if self.is_head_end && (line.answers > 0 || is_slow) => MAX_DEPTH,
             1 if it.request.is_repeatable() && (habits.has_answered() || is_slow) => 2,
@@ -145,6 +146,17 @@ impl Destination {
             false if is_alone && limit > 1 && habits.depth() == 1 => Ok(1),
             false => Err(Obstacle::Full(None)),
         }
+    }
+
+    /// A mesh takes many requests at once, and a minute to answer each. So a command does not expire
+    /// in our queue unless the peer has dropped some: it is written, as it would be on a wire.
+    fn has_waited_enough(&self, it: Candidate<'_>) -> bool {
+        let enough = |command: Command| match command.deadline.since(command.arrived) * 2 / 3 {
+            most if self.habits.depth() > 1 => most.min(BRIEF * 2),
+            most => most,
+        };
+        self.habits.may_risk_depth()
+            && (it.request.command).is_some_and(|command| it.now - it.request.since >= enough(command))
     }
 
     /// Whether a request that cannot be repeated may test if the peer takes two at once: if its own

@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use amphikey::Fingerprint;
 use amphikey_model::policy::{Class, Direction, Inspected};
 use amphikey_model::status::Reason;
-use c1222::ResponseControl;
+use c1222::{ApTitle, ResponseControl};
 
 use super::fault::Fault;
 use super::heading::hash_of;
@@ -77,6 +77,8 @@ struct Gate {
     silence: Silence,
     used_at: Instant,
     answered_at: Option<Instant>,
+    /// When its device last said that nothing is queued. Slow answers then shrink no window.
+    widened_at: Option<Instant>,
 }
 
 #[derive(Debug)]
@@ -142,6 +144,17 @@ impl Relay {
         }
         self.pacing.hold(gate, held, cx.now, usual_pause(cx));
         self.pending.watch(true);
+    }
+
+    /// The device has written all that it had for this meter's address, so it can take more.
+    pub fn widen_window(&mut self, peer: Fingerprint, meter: &ApTitle, cx: &Context<'_>) -> Option<()> {
+        let id = (peer, hash_of(&cx.directory.entry_of(meter)?.meter.address));
+        self.pacing.note_answer(id, cx.now, usual_pause(cx));
+        let gate = self.pacing.gates.get_mut(&id)?;
+        gate.window = MAX_WINDOW.min(gate.window.max(gate.in_flight) * 4);
+        gate.widened_at = Some(cx.now);
+        self.pacing.offer_turn(id);
+        Some(())
     }
 
     pub fn may_let_out(&self) -> bool {
@@ -283,6 +296,7 @@ impl Pacing {
             silence: Silence::default(),
             used_at: now,
             answered_at: None,
+            widened_at: None,
         });
         let device = self.devices.entry(id.0).or_default();
         device.silence.since.get_or_insert(now);
@@ -364,17 +378,17 @@ impl Pacing {
             }
         }
         if !flight.is_overdue {
-            self.land(flight.gate, may_grow);
+            self.land(flight.gate, may_grow, now);
         }
         Some(())
     }
 
     /// A request no longer counts as in flight.
-    fn land(&mut self, id: GateId, may_grow: bool) -> Option<()> {
+    fn land(&mut self, id: GateId, may_grow: bool, now: Instant) -> Option<()> {
         self.devices.get_mut(&id.0)?.in_flight -= 1;
         let gate = self.gates.get_mut(&id)?;
         gate.in_flight -= 1;
-        let window = if may_grow {
+        let window = if may_grow || gate.widened_at.is_some_and(|at| now - at < SHORT_HOLD) {
             gate.window + 1
         } else {
             gate.window - 1
@@ -403,7 +417,7 @@ impl Pacing {
             !flight.is_overdue || now - flight.sent < SHORT_HOLD
         });
         for (gate, is_silent) in overdue {
-            self.land(gate, is_silent);
+            self.land(gate, is_silent, now);
         }
         self.gates.retain(|_, gate| {
             !gate.held.is_empty() || gate.in_flight > 0 || now - gate.used_at < OVERDUE

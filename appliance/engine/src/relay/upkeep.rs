@@ -2,6 +2,7 @@
 
 use std::time::{Duration, Instant};
 
+use amphikey_c1222::Envelope;
 use amphikey_model::status::Reason;
 use c1222::ResponseCode;
 
@@ -10,8 +11,8 @@ use super::destination::{Carried, Destination, DestinationId, Line, Retiring, Wr
 use super::fault::Fault;
 use super::lan::Closing;
 use super::lines::Ending;
-use super::obstacles::{BRIEF, CLOSE_WAIT, MAX_WRITTEN, SETTLE};
-use super::{Context, Relay};
+use super::obstacles::{BACKLOG, BRIEF, CLOSE_WAIT, MAX_WRITTEN, SETTLE};
+use super::{Context, Exchange, Relay};
 use crate::sockets::ConnectionId;
 
 /// How long an abandoned request is remembered.
@@ -46,6 +47,7 @@ impl Relay {
         }
         for to in Vec::from_iter(self.destinations.active.iter().copied()) {
             self.expire_written(to, cx);
+            self.report_room(to, cx);
             let lines = self
                 .destinations
                 .get(to)
@@ -57,6 +59,27 @@ impl Relay {
             self.destinations.rest_if_unused(to, now);
             self.wake(to, None);
         }
+    }
+
+    /// From slow answers alone, a hub cannot tell a queue here from a slow mesh. So it is told when a
+    /// burst of commands is all written.
+    fn report_room(&mut self, to: DestinationId, cx: &mut Context<'_>) -> Option<()> {
+        let destination = self.destinations.get_mut(to)?;
+        let is_command = |it: &&Written| it.line.is_some() && it.needs_line();
+        let mut commands = destination.written.iter().rev().filter(is_command);
+        let latest = commands.next()?;
+        let is_due = !destination.is_head_end
+            && latest.number > destination.reported
+            && cx.now - latest.at >= BRIEF
+            && destination.waiting.is_empty()
+            && destination.held.is_empty()
+            && commands.nth(BACKLOG - 2).is_some();
+        let (lane, ticket) = is_due.then_some(latest.sender)?;
+        destination.reported = latest.number;
+        let mut open = self.lanes.get(lane)?.open.iter().map(|it| it.exchange);
+        let Exchange { peer, mode, .. } = open.find(|it| it.ticket == ticket)?;
+        cx.wan.send(cx.now, &peer, mode, &Envelope::Delivered { ticket }).ok()?;
+        Some(())
     }
 
     fn expire_written(&mut self, to: DestinationId, cx: &mut Context<'_>) -> Option<()> {

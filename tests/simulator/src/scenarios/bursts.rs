@@ -203,3 +203,26 @@ fn the_status_counts_connections_and_names_what_cannot_be_reached() {
     let it = outgoing();
     assert_eq!([it.connections, it.addresses, it.unreachable], [1, 1, 0]);
 }
+
+#[test]
+fn a_mesh_that_takes_up_to_a_minute_for_each_answer_gets_all_encrypted_reads() {
+    let latencies: [fn(u8) -> _; 2] = [
+        |meter| Some(secs(10 + u64::from(meter) * 37 % 50)),
+        |meter| Some(millis(250 * u64::from(meter))),
+    ];
+    for (latency, flows) in latencies.into_iter().flat_map(|it| [(it, 1), (it, 40)]) {
+        let (site, mut collector) = start(240, Habits { latency, ..ONE_SLOT });
+        let meters = Vec::from_iter(10..250);
+        let polls = Vec::from_iter(meters.chunks(240 / flows).map(|meters| {
+            let requests = Vec::from_iter(meters.iter().map(|meter| sealed(*meter, 1)));
+            let head_end = site.hub().connect();
+            head_end.send(&requests.concat());
+            (head_end, requests)
+        }));
+        for (head_end, requests) in polls {
+            let answers = collector.collect(&head_end, requests.len());
+            let missed = requests.iter().filter(|it| !answers.contains(&answer_to(it)));
+            assert_eq!(missed.count(), 0, "on {flows} connections");
+        }
+    }
+}
