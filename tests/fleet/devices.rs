@@ -267,7 +267,9 @@ fn revocation_in_mid_transfer_lets_nothing_more_pass_even_after_a_restart() {
             let answer = apdu::reply(request, &apdu::read_result(&[7; 20_000]));
             let (first, second) = answer.split_at(answer.len() / 2);
             connection.send(first);
-            eventually("the revocation", || told.load(Ordering::SeqCst).then_some(()));
+            eventually("the revocation", || {
+                told.load(Ordering::SeqCst).then_some(())
+            });
             connection.send(second);
         })
     });

@@ -15,7 +15,7 @@ use amphikey_model::status::{Reason, Refused};
 use c1222::{ApTitle, ResponseCode};
 
 use super::fault::Fault;
-use super::passing::PassingState;
+use super::outbox::confirmation::PassingState;
 use crate::cluster::{Cluster, Frame, LinkId};
 use crate::directory::{Device, Directory};
 use crate::expiry::StallDetector;

@@ -13,9 +13,8 @@ use c1222::{ErrorKind, ParseError, ResponseCode};
 use super::assembly::Owner;
 use super::connections::{Connection, Origin};
 use super::fault::{Fault, ReturnAddress};
-use super::head_end::Break;
 use super::last_hop::this_node;
-use super::lines::Ending;
+use super::lines::dialling::Ending;
 use super::{Context, Relay};
 use crate::cluster::Frame;
 use crate::ports::PortId;
@@ -30,6 +29,29 @@ pub enum Closing {
     /// What is queued goes out first.
     Finish,
     Abort,
+}
+
+/// How a connection has ended.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Break {
+    /// In order, so the head-end has read all that it had received.
+    Closed,
+    Bounced,
+    Reset,
+}
+
+impl Break {
+    pub fn of(error: &SocketError) -> Self {
+        match error {
+            SocketError::Unreachable(_) => Self::Bounced,
+            _ => Self::Reset,
+        }
+    }
+
+    /// Our own orderly close loses nothing.
+    pub fn by_us(closing: Closing) -> Option<Self> {
+        matches!(closing, Closing::Abort).then_some(Self::Reset)
+    }
 }
 
 impl Relay {

@@ -8,7 +8,7 @@ use amphikey_model::endpoint::Endpoint;
 use c1222::ApTitle;
 
 use super::Exchange;
-use super::destination::{DestinationId, Rank};
+use super::lines::destination::{DestinationId, Rank};
 use super::pending::Expectation;
 use super::queue::Queued;
 use super::stamping::AnswerProof;
@@ -42,7 +42,7 @@ pub struct Lane {
     pub is_retired: bool,
 }
 
-/// Where in its [`Destination`](super::destination::Destination) a lane waits.
+/// Where in its [`Destination`](super::lines::destination::Destination) a lane waits.
 #[derive(Debug, Clone, Copy)]
 pub enum Parked {
     Waiting(Rank),

@@ -2,62 +2,43 @@
 //!
 //! A request enters at one node ([`ingress`]), where its connection is a *flow*. It leaves at the
 //! other ([`egress`]) through a *lane*: a queue for that flow and that meter alone. All lanes to one
-//! address share the *lines* of its [`destination`], so [`placing`] holds back a request whose answer
-//! [`matching`] could not tell from another flow's.
+//! address share the *lines* of its [`destination`](lines::destination), so [`placing`](lines::placing) holds back a request whose answer
+//! [`matching`](lines::matching) could not tell from another flow's.
 //!
 //! In a cluster it may first go from the hub where it enters ([`forward_to_hub`]) to the one that holds
 //! its device ([`forwarded_flows`]).
 
-mod addresses;
-mod adoption;
 mod answers;
 mod assembly;
 mod brakes;
-mod broadcast_loops;
-mod broadcast_parts;
-mod broadcasts;
+mod broadcast;
 mod classify;
 mod connections;
 mod context;
-mod destination;
 mod draining;
 mod egress;
-mod fanouts;
 mod fault;
 mod forward_to_hub;
 mod forwarded_flows;
-mod habits;
-mod handouts;
-mod head_end;
-mod heading;
 mod ingress;
-mod keeping;
-mod kept;
 mod lan;
 mod lanes;
 mod last_hop;
 mod lines;
-mod logons;
-mod matching;
 mod observe;
-mod obstacles;
+mod outbox;
 mod pacing;
-mod passing;
 mod pending;
 mod pins;
-mod placing;
-mod sightings;
-
 mod queue;
 mod recent;
-mod registrations;
+mod registration;
 mod resolve;
 mod retries;
 mod segments;
-mod sending;
+mod sightings;
 mod stamping;
 mod subtrees;
-mod upkeep;
 mod waiting;
 
 use std::cell::Cell;
@@ -72,31 +53,31 @@ use amphikey_model::policy::{Direction, Inspected};
 use amphikey_model::status::{Outgoing, Reason};
 use c1222::{ApTitle, Payload};
 
-use self::addresses::LearnedAddresses;
-use self::adoption::Adoptions;
 pub use self::answers::Answer;
 use self::assembly::{Assemblies, Owner};
 use self::brakes::Brakes;
 pub use self::brakes::{BrakeTask, MAX_CLAIMS};
-use self::broadcasts::Broadcasts;
+use self::broadcast::gateway::Fanouts;
+use self::broadcast::handouts::Handouts;
+use self::broadcast::hub::Broadcasts;
 use self::connections::Connections;
 pub use self::context::{Context, Exchange, Provable};
-use self::destination::Destinations;
 pub use self::egress::Arrival;
-use self::fanouts::Fanouts;
 use self::fault::Fault;
 pub use self::forward_to_hub::SESSION_GRACE;
 use self::forwarded_flows::ForwardedFlows;
-use self::handouts::Handouts;
-use self::kept::Callers;
 use self::lanes::{Lane, LaneId, Lanes};
+use self::lines::destination::Destinations;
+use self::outbox::admission::Callers;
+pub use self::outbox::confirmation::PassingState;
+use self::outbox::sender::Sender;
 use self::pacing::Pacing;
-pub use self::passing::PassingState;
 use self::pending::PendingRequests;
 use self::pins::Pins;
 use self::queue::Writes;
-use self::registrations::OpenRegistrations;
-use self::sending::Sender;
+use self::registration::addresses::LearnedAddresses;
+use self::registration::adoption::Adoptions;
+use self::registration::tracking::OpenRegistrations;
 use self::sightings::SightingLog;
 use self::subtrees::LoopGuard;
 use self::waiting::WaitingRequests;

@@ -13,8 +13,8 @@ use amphikey_model::status::Reason;
 use c1222::{ApTitle, ResponseControl};
 
 use super::fault::Fault;
-use super::heading::hash_of;
 use super::ingress::Intake;
+use super::lines::heading::hash_of;
 use super::stamping::lifetime;
 use super::waiting::Waiting;
 use super::{Context, Relay};
@@ -147,7 +147,12 @@ impl Relay {
     }
 
     /// The device has written all that it had for this meter's address, so it can take more.
-    pub fn widen_window(&mut self, peer: Fingerprint, meter: &ApTitle, cx: &Context<'_>) -> Option<()> {
+    pub fn widen_window(
+        &mut self,
+        peer: Fingerprint,
+        meter: &ApTitle,
+        cx: &Context<'_>,
+    ) -> Option<()> {
         let id = (peer, hash_of(&cx.directory.entry_of(meter)?.meter.address));
         self.pacing.note_answer(id, cx.now, usual_pause(cx));
         let gate = self.pacing.gates.get_mut(&id)?;

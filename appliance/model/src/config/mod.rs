@@ -24,15 +24,12 @@ pub use self::proxy::{Login, Proxy};
 pub use self::tunnel::Tunnel;
 pub use self::web::Web;
 use crate::as_text;
-use crate::endpoint::{Endpoint, Scheme};
+use crate::endpoint::{Endpoint, MAX_HUBS, Scheme};
 use crate::policy::{Class, DEFAULT_FLOOR};
 use crate::toml_file::{LineError, checked, one_or_more, parse_toml_up_to};
 
 /// The format that is written. In version 1, a listener takes UDP unless it says otherwise.
 const VERSION: i64 = 2;
-
-/// The most addresses that a field gateway is given, and again the most that it is told of.
-pub const MAX_HUBS: usize = 64;
 
 /// A node's configuration, checked.
 #[derive(Debug, Clone, PartialEq)]

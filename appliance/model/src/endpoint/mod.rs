@@ -9,6 +9,9 @@ use std::str::FromStr;
 pub(crate) use self::host::split_port;
 pub use self::host::{Host, parse_ip};
 
+/// The most addresses of hubs that a field gateway is given, and again the most that it is told of.
+pub const MAX_HUBS: usize = 64;
+
 /// The transport of an [`Endpoint`].
 #[derive(
     Debug, Clone, Copy, PartialEq, Eq, Hash, clap::ValueEnum, strum::Display, strum::EnumString,

@@ -118,7 +118,7 @@ impl Membership {
         let mut urls: Vec<_> = public.flat_map(|member| member.urls.clone()).collect();
         urls.sort_by_cached_key(Endpoint::to_string);
         urls.dedup();
-        urls.truncate(amphikey_model::config::MAX_HUBS);
+        urls.truncate(amphikey_model::endpoint::MAX_HUBS);
         urls
     }
 

@@ -12,7 +12,7 @@ use strum::IntoEnumIterator;
 
 use super::explain;
 use super::report::{Check, Finding, Hop, Obstacle, Place, Subject};
-use crate::meters::entry_of;
+use crate::lookup::entry_of;
 use crate::node::{read_hold, recent_recovery};
 use crate::prelude::*;
 

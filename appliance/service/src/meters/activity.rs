@@ -5,8 +5,9 @@ use amphikey_store::registry::UnregisteredRow;
 use jiff::{SignedDuration, Timestamp};
 use serde::Serialize;
 
-use super::{MeterDetail, entry_of};
+use super::MeterDetail;
 use crate::clock::now;
+use crate::lookup::entry_of;
 use crate::prelude::*;
 
 pub const DEFAULT_SILENT_HOURS: u32 = 24;

@@ -12,7 +12,6 @@ use std::collections::BTreeSet;
 use amphikey_model::assignment::Meter;
 use amphikey_model::config::{Hub, Role};
 use amphikey_model::endpoint::Endpoint;
-use amphikey_model::subtree::is_head_ends;
 use amphikey_model::title_order::sort_key;
 use amphikey_store::registry::{MeterRow, MeterText};
 use c1222::{ApTitle, BaseOid};
@@ -31,7 +30,7 @@ pub use self::files::{
 };
 use self::nesting::{Move, Placement, Reserved, survey};
 pub use self::registrations::{Registrations, store_registrations};
-use crate::lookup::require_device;
+use crate::lookup::{entry_of, require_device};
 use crate::policy::{check_removal, openings_of_moves, require_consent};
 use crate::prelude::*;
 
@@ -220,19 +219,6 @@ pub fn remove(
         );
         Ok(heir.map(MeterEntry::from))
     })
-}
-
-/// The entry that routes an absolute ApTitle on a hub: its own, or the nearest above it.
-pub(crate) fn entry_of(
-    tables: &Tables<'_>,
-    hub: &Hub,
-    ap_title: &ApTitle,
-) -> Result<Option<MeterRow>> {
-    let Some(entry) = tables.entry_of(ap_title)? else {
-        return Ok(None);
-    };
-    let is_left_out = is_head_ends(ap_title, &entry.ap_title.parse()?, &hub.head_ends());
-    Ok((!is_left_out).then_some(entry))
 }
 
 pub fn show(node: &mut Node, ap_title: &ApTitle) -> Result<MeterDetail> {

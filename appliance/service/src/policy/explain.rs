@@ -13,8 +13,7 @@ use c1222::{ApTitle, BaseOid};
 
 use super::forecast::Forecaster;
 use super::{damaged, flawed, stored};
-use crate::lookup::require_device;
-use crate::meters::entry_of;
+use crate::lookup::{entry_of, require_device};
 use crate::prelude::*;
 
 /// In bytes. An upload is held in memory, and is never stored.

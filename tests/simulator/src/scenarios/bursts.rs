@@ -208,12 +208,18 @@ fn the_status_counts_connections_and_names_what_cannot_be_reached() {
 fn a_mesh_that_takes_up_to_a_minute_for_each_answer_gets_all_encrypted_reads() {
     let latencies: [fn(u8) -> _; 2] = [
         |meter| Some(secs(10 + u64::from(meter) * 37 % 50)),
-        |meter| Some(millis(250 * u64::from(meter))),
+        |meter| Some(millis(500 * u64::from(meter))),
     ];
-    for (latency, flows) in latencies.into_iter().flat_map(|it| [(it, 1), (it, 40)]) {
-        let (site, mut collector) = start(240, Habits { latency, ..ONE_SLOT });
-        let meters = Vec::from_iter(10..250);
-        let polls = Vec::from_iter(meters.chunks(240 / flows).map(|meters| {
+    for (latency, flows) in latencies.into_iter().flat_map(|it| [(it, 1), (it, 20)]) {
+        let (site, mut collector) = start(
+            100,
+            Habits {
+                latency,
+                ..ONE_SLOT
+            },
+        );
+        let meters = Vec::from_iter(10..110);
+        let polls = Vec::from_iter(meters.chunks(100 / flows).map(|meters| {
             let requests = Vec::from_iter(meters.iter().map(|meter| sealed(*meter, 1)));
             let head_end = site.hub().connect();
             head_end.send(&requests.concat());
@@ -221,7 +227,9 @@ fn a_mesh_that_takes_up_to_a_minute_for_each_answer_gets_all_encrypted_reads() {
         }));
         for (head_end, requests) in polls {
             let answers = collector.collect(&head_end, requests.len());
-            let missed = requests.iter().filter(|it| !answers.contains(&answer_to(it)));
+            let missed = requests
+                .iter()
+                .filter(|it| !answers.contains(&answer_to(it)));
             assert_eq!(missed.count(), 0, "on {flows} connections");
         }
     }

@@ -11,13 +11,13 @@ use amphikey_model::policy::Direction;
 use amphikey_model::status::Reason;
 use c1222::{ApTitle, ResponseCode};
 
-use super::fault::Fault;
-use super::head_end::HeadEnd;
-use super::lanes::LaneId;
-use super::{Context, Exchange};
+use super::head_end_watch::HeadEnd;
 use crate::hashing::FastMap;
 use crate::outbox::Accounts;
 use crate::receipts::{Need, Obstacle};
+use crate::relay::fault::Fault;
+use crate::relay::lanes::LaneId;
+use crate::relay::{Context, Exchange};
 
 /// So many are confirmed at once. Fewer wait for the next tick, since an answer may confirm them.
 const CONFIRM_EVERY: usize = 16;

@@ -17,8 +17,8 @@ use amphikey_model::subtree::has_zero_arc_below;
 use c1222::service::{self, ConnectionType, NodeType};
 use c1222::{ApTitle, Oid, Request, Response, ResponseCode, ResponseControl, Service};
 
-use super::answers::Answer;
-use super::{Context, Relay};
+use crate::relay::answers::Answer;
+use crate::relay::{Context, Relay};
 use crate::sockets::ConnectionId;
 
 /// The most registrations that may await their answers. Later ones pass, but are not followed.

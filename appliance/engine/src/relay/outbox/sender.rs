@@ -10,12 +10,12 @@ use anyhow::{Result, bail};
 use c1222::segment::Reassembler;
 use c1222::{ResponseCode, ResponseControl};
 
-use super::classify::classify;
-use super::fault::Fault;
-use super::ingress::{Departure, Routed};
-use super::{Context, Exchange, Relay};
 use crate::outbox::{Loss, Place, Stage};
 use crate::receipts::Need;
+use crate::relay::classify::classify;
+use crate::relay::fault::Fault;
+use crate::relay::ingress::{Departure, Routed};
+use crate::relay::{Context, Exchange, Relay};
 use crate::wan::Wan;
 
 /// How many messages may be unconfirmed: on a new link, at most, and with a hub that has no

@@ -6,9 +6,9 @@ use std::time::{Duration, Instant};
 
 use amphikey_model::status::Reason;
 
-use super::assembly::Digest;
-use super::fault::Fault;
 use crate::hashing::FastMap;
+use crate::relay::assembly::Digest;
+use crate::relay::fault::Fault;
 
 const MAX_REMEMBERED: usize = 4096;
 /// How long the same bytes count as an echo: from another host, and from another port of the first.

@@ -9,16 +9,17 @@ use amphikey_model::policy::{Class, Direction, Inspected, RuleKeys, Subject};
 use amphikey_model::status::Reason;
 use c1222::{ApTitle, ResponseCode, ResponseControl};
 
-use super::connections::Origin;
-use super::destination::Line;
-use super::fault::Fault;
-use super::head_end::{Break, Write};
-use super::heading::hash_of;
-use super::lanes::LaneId;
-use super::obstacles::Obstacle;
-use super::passing::{Addressee, Awaited};
-use super::queue::Queued;
-use super::{Arrival, Context, Exchange, Relay};
+use super::confirmation::{Addressee, Awaited};
+use super::head_end_watch::Write;
+use crate::relay::connections::Origin;
+use crate::relay::fault::Fault;
+use crate::relay::lan::Break;
+use crate::relay::lanes::LaneId;
+use crate::relay::lines::destination::Line;
+use crate::relay::lines::heading::hash_of;
+use crate::relay::lines::obstacles::Obstacle;
+use crate::relay::queue::Queued;
+use crate::relay::{Arrival, Context, Exchange, Relay};
 use crate::sockets::ConnectionId;
 
 /// A connection that has not lasted this long is probably for one read, and gets no message.

@@ -13,13 +13,13 @@ use amphikey_model::policy::{Direction, Signing};
 use amphikey_model::status::Reason;
 use c1222::{ResponseCode, ResponseControl};
 
-use super::broadcasts::{Broadcast, Sender};
-use super::classify::{plan_broadcast, require_own};
-use super::egress::need_of;
-use super::fault::Fault;
-use super::stamping::{lifetime, seal};
-use super::{Answer, Context, Exchange, Provable, Relay};
+use super::hub::{Broadcast, Sender};
 use crate::cluster::{BroadcastFrame, Frame, LinkId};
+use crate::relay::classify::{plan_broadcast, require_own};
+use crate::relay::egress::need_of;
+use crate::relay::fault::Fault;
+use crate::relay::stamping::{lifetime, seal};
+use crate::relay::{Answer, Context, Exchange, Provable, Relay};
 use crate::time::Uptime;
 
 /// A broadcast's copy for one device of this hub's, or for several of another's.

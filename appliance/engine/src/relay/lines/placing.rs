@@ -6,12 +6,13 @@ use std::time::{Duration, Instant};
 use amphikey::Fingerprint;
 
 use super::destination::{Carried, Destination, DestinationId, Line, Rank, Retiring, Written};
-use super::fault::Fault;
 use super::heading::Heading;
-use super::lanes::{LaneId, Parked};
+use super::logons;
 use super::obstacles::{BRIEF, Candidate, Obstacle};
-use super::queue::Queued;
-use super::{Context, Relay, logons};
+use crate::relay::fault::Fault;
+use crate::relay::lanes::{LaneId, Parked};
+use crate::relay::queue::Queued;
+use crate::relay::{Context, Relay};
 use crate::sockets::ConnectionId;
 
 /// The most connections to one address: to keep flows apart, and merely to be faster.

@@ -12,8 +12,8 @@ use amphikey_model::status::Reason;
 use amphikey_model::subtree::lineage;
 use c1222::ApTitle;
 
-use super::Context;
 use crate::directory::{Device, Directory};
+use crate::relay::Context;
 
 const MAX_LEARNED: usize = 100_000;
 /// The pause before a report is repeated, which outlasts the hub's longest pause between writes.

@@ -4,8 +4,8 @@ use std::time::{Duration, Instant};
 
 use super::destination::{Carried, Destination, Line, Written};
 use super::habits::MAX_DEPTH;
-use super::lanes::{LaneId, Lanes};
-use super::queue::{Command, Queued};
+use crate::relay::lanes::{LaneId, Lanes};
+use crate::relay::queue::{Command, Queued};
 
 /// How long a peer takes at most to close, if it closes a connection at once or after an answer.
 pub const SETTLE: Duration = Duration::from_millis(250);
@@ -132,7 +132,7 @@ impl Destination {
         let reach = match habits.depth() {
             _ if self.written.len() >= MAX_WRITTEN => return Err(Obstacle::Full(None)),
             _ if it.request.repeats > 1 => 1,
-            _ if limit == MAX_DEPTH && self.has_waited_enough(it) => return Ok(1),
+            _ if limit == MAX_DEPTH && self.has_waited_enough(line, it) => return Ok(1),
             // A head-end serves many meters at once, unless it closes after each answer.
             _ if self.is_head_end && (line.answers > 0 || is_slow) => MAX_DEPTH,
             1 if it.request.is_repeatable() && (habits.has_answered() || is_slow) => 2,
@@ -148,15 +148,34 @@ impl Destination {
         }
     }
 
+    /// Whether its present silence is usual. Commands must not pile up in a peer that has stalled.
+    pub fn seems_at_work(&self, line: &Line, now: Instant) -> bool {
+        let habits = &self.habits;
+        let usual = match habits.usual_latency() >= BRIEF && !habits.serves_in_turn() {
+            true => habits.lateness(),
+            false => BRIEF,
+        };
+        let since = line.answered.map_or(line.since, |(at, _)| at);
+        !habits.has_answered() || now - since < usual
+    }
+
     /// A mesh takes many requests at once, and a minute to answer each. So a command does not expire
     /// in our queue unless the peer has dropped some: it is written, as it would be on a wire.
-    fn has_waited_enough(&self, it: Candidate<'_>) -> bool {
-        let enough = |command: Command| match command.deadline.since(command.arrived) * 2 / 3 {
-            most if self.habits.depth() > 1 => most.min(BRIEF * 2),
-            most => most,
+    fn has_waited_enough(&self, line: &Line, it: Candidate<'_>) -> bool {
+        // A peer that has answered is still being tested for whether it takes two at once.
+        let longest = match (self.habits.depth() > 1, self.habits.has_answered()) {
+            (true, _) => BRIEF * 2,
+            (false, false) if self.written.len() > BACKLOG => BRIEF,
+            (false, false) => BRIEF * 4,
+            (false, true) => Duration::MAX,
         };
+        let enough = |it: Command| longest.min(it.deadline.since(it.arrived) * 2 / 3);
+        let is_encrypted = (it.request.delivery.as_ref()).is_some_and(|it| it.is_encrypted);
         self.habits.may_risk_depth()
-            && (it.request.command).is_some_and(|command| it.now - it.request.since >= enough(command))
+            && self.seems_at_work(line, it.now)
+            && (is_encrypted || !self.habits.serves_in_turn())
+            && (it.request.command)
+                .is_some_and(|command| it.now - it.request.since >= enough(command))
     }
 
     /// Whether a request that cannot be repeated may test if the peer takes two at once: if its own

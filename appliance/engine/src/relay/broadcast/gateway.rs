@@ -12,19 +12,19 @@ use amphikey_model::policy::{Class, Direction, Inspected, Signing};
 use amphikey_model::status::Reason;
 use c1222::{ApTitle, ResponseCode, ResponseControl};
 
-use super::classify::{check_content, plan_among, plan_broadcast, require_own};
-use super::context::MaybeLogged;
-use super::egress::{check_floor, need_of, time_command};
-use super::fault::Fault;
 use super::handouts::Handout;
-use super::heading::{Heading, are_related};
-use super::pending::Expectation;
-use super::queue::Command;
-use super::recent::RecentSet;
-use super::stamping::check_secrets;
-use super::{Arrival, Context, Exchange, Provable, Relay};
 use crate::expiry::Place;
 use crate::receipts::{Need, Proof};
+use crate::relay::classify::{check_content, plan_among, plan_broadcast, require_own};
+use crate::relay::context::MaybeLogged;
+use crate::relay::egress::{check_floor, need_of, time_command};
+use crate::relay::fault::Fault;
+use crate::relay::lines::heading::{Heading, are_related};
+use crate::relay::pending::Expectation;
+use crate::relay::queue::Command;
+use crate::relay::recent::RecentSet;
+use crate::relay::stamping::check_secrets;
+use crate::relay::{Arrival, Context, Exchange, Provable, Relay};
 use crate::sockets::ConnectionId;
 
 /// The most broadcasts under way, and the most bytes that they hold together.

@@ -7,12 +7,12 @@ use amphikey_model::policy::{Direction, Inspected};
 use amphikey_model::status::Reason;
 use c1222::ResponseCode;
 
-use super::classify::classify;
-use super::connections::Origin;
-use super::fault::{Fault, ReturnAddress};
-use super::lan::Closing;
-use super::{Context, Exchange, Relay};
 use crate::outbox::{Likeness, Loss, Message, Place, Stage, Waiter};
+use crate::relay::classify::classify;
+use crate::relay::connections::Origin;
+use crate::relay::fault::{Fault, ReturnAddress};
+use crate::relay::lan::Closing;
+use crate::relay::{Context, Exchange, Relay};
 use crate::sockets::{ConnectionId, SocketAction};
 
 /// The most messages that expire in one tick.

@@ -6,13 +6,13 @@ use amphikey_c1222::Envelope;
 use amphikey_model::status::Reason;
 use c1222::ResponseCode;
 
-use super::answers::silence;
 use super::destination::{Carried, Destination, DestinationId, Line, Retiring, Written};
-use super::fault::Fault;
-use super::lan::Closing;
-use super::lines::Ending;
+use super::dialling::Ending;
 use super::obstacles::{BACKLOG, BRIEF, CLOSE_WAIT, MAX_WRITTEN, SETTLE};
-use super::{Context, Exchange, Relay};
+use crate::relay::answers::silence;
+use crate::relay::fault::Fault;
+use crate::relay::lan::Closing;
+use crate::relay::{Context, Exchange, Relay};
 use crate::sockets::ConnectionId;
 
 /// How long an abandoned request is remembered.
@@ -73,12 +73,15 @@ impl Relay {
             && cx.now - latest.at >= BRIEF
             && destination.waiting.is_empty()
             && destination.held.is_empty()
+            && destination.seems_at_work(destination.line(latest.line?)?, cx.now)
             && commands.nth(BACKLOG - 2).is_some();
         let (lane, ticket) = is_due.then_some(latest.sender)?;
         destination.reported = latest.number;
         let mut open = self.lanes.get(lane)?.open.iter().map(|it| it.exchange);
         let Exchange { peer, mode, .. } = open.find(|it| it.ticket == ticket)?;
-        cx.wan.send(cx.now, &peer, mode, &Envelope::Delivered { ticket }).ok()?;
+        cx.wan
+            .send(cx.now, &peer, mode, &Envelope::Delivered { ticket })
+            .ok()?;
         Some(())
     }
 

@@ -17,8 +17,7 @@ pub use self::meters::{Difference, Edits, Meters};
 pub use self::replica::{HeadPart, Replica, has_same_head, rebuild_head};
 pub use self::search::Search;
 use crate::as_text;
-use crate::config::MAX_HUBS;
-use crate::endpoint::Endpoint;
+use crate::endpoint::{Endpoint, MAX_HUBS};
 use crate::name::Name;
 use crate::policy::Rule;
 

@@ -1,4 +1,4 @@
-//! On a hub, takes a head-end's broadcast, splits it into one [part](super::broadcast_parts) for each
+//! On a hub, takes a head-end's broadcast, splits it into one [part](super::parts) for each
 //! device, and sums up what became of it.
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
@@ -15,18 +15,18 @@ use amphikey_model::status::Reason;
 use c1222::{ApTitle, ResponseCode, ResponseControl};
 use sha2::{Digest as _, Sha256};
 
-use super::brakes::Recipient;
-use super::broadcast_loops::RecentBroadcasts;
-use super::broadcast_parts::{Part, Stage};
-use super::classify::{check_content, plan_broadcast};
-use super::fault::{Fault, ReturnAddress};
-use super::ingress::Intake;
-use super::pending::Expectation;
-use super::stamping::lifetime;
-use super::{Context, Relay};
+use super::loops::RecentBroadcasts;
+use super::parts::{Part, Stage};
 use crate::cluster::{BroadcastFrame, Frame, LinkId, Route};
 use crate::directory::Device;
 use crate::hashing::FastMap;
+use crate::relay::brakes::Recipient;
+use crate::relay::classify::{check_content, plan_broadcast};
+use crate::relay::fault::{Fault, ReturnAddress};
+use crate::relay::ingress::Intake;
+use crate::relay::pending::Expectation;
+use crate::relay::stamping::lifetime;
+use crate::relay::{Context, Relay};
 use crate::sockets::ConnectionId;
 use crate::time::Uptime;
 

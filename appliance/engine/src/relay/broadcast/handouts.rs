@@ -11,14 +11,14 @@ use amphikey_model::endpoint::Endpoint;
 use amphikey_model::status::Reason;
 use c1222::{ApTitle, Apdu, Oid, ResponseCode, ResponseControl, segment};
 
-use super::fanouts::Fanout;
-use super::fault::Fault;
-use super::heading::Heading;
-use super::lanes::LaneId;
-use super::queue::Queued;
-use super::{Context, Exchange, Relay};
+use super::gateway::Fanout;
 use crate::expiry::Turn;
 use crate::hashing::FastMap;
+use crate::relay::fault::Fault;
+use crate::relay::lanes::LaneId;
+use crate::relay::lines::heading::Heading;
+use crate::relay::queue::Queued;
+use crate::relay::{Context, Exchange, Relay};
 use crate::sockets::ConnectionId;
 
 /// How long a line keeps its turn for an answer, and for an error. After that it stays open, but

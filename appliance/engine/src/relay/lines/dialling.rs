@@ -7,17 +7,16 @@ use amphikey_model::policy::Direction;
 use amphikey_model::status::Reason;
 use c1222::ApTitle;
 
-use super::connections::Origin;
 use super::destination::{Carried, Destination, DestinationId, Line};
-use super::fault::Fault;
-use super::head_end::Break;
-use super::lan::Closing;
-use super::lanes::{Delivery, LaneId};
 use super::obstacles::{BRIEF, CLOSE_WAIT, SETTLE};
 use super::placing::MAX_LINES;
-use super::queue::Queued;
-use super::upkeep::ABANDONED;
-use super::{Context, Relay};
+use super::timeouts::ABANDONED;
+use crate::relay::connections::Origin;
+use crate::relay::fault::Fault;
+use crate::relay::lan::{Break, Closing};
+use crate::relay::lanes::{Delivery, LaneId};
+use crate::relay::queue::Queued;
+use crate::relay::{Context, Relay};
 use crate::sockets::ConnectionId;
 
 /// Why a line ends.

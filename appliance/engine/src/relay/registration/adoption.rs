@@ -11,11 +11,11 @@ use amphikey_model::status::Reason;
 use amphikey_model::subtree::has_zero_arc_below;
 use c1222::{ApTitle, ResponseCode};
 
-use super::classify::require_own;
-use super::fault::Fault;
-use super::recent::RecentSet;
-use super::registrations::{registered_title, responses};
-use super::{Context, Relay};
+use super::tracking::{registered_title, responses};
+use crate::relay::classify::require_own;
+use crate::relay::fault::Fault;
+use crate::relay::recent::RecentSet;
+use crate::relay::{Context, Relay};
 
 #[derive(Debug, Default)]
 pub struct Adoptions {

@@ -9,9 +9,9 @@ use amphikey_model::config::Role;
 use amphikey_model::endpoint::{Endpoint, Scheme};
 use amphikey_model::name::Name;
 
-use super::Context;
-use super::lan::Closing;
-use super::obstacles::SETTLE;
+use crate::relay::Context;
+use crate::relay::lan::Break;
+use crate::relay::lines::obstacles::SETTLE;
 use crate::sockets::{ConnectionId, Side, SocketError, SocketEvent};
 
 /// The kernel gives a connection up whose peer has not taken a write in this time.
@@ -77,29 +77,6 @@ pub struct Write {
     pub ticket: Ticket,
     pub digest: u64,
     pub wants_answer: bool,
-}
-
-/// How a connection has ended.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Break {
-    /// In order, so the head-end has read all that it had received.
-    Closed,
-    Bounced,
-    Reset,
-}
-
-impl Break {
-    pub fn of(error: &SocketError) -> Self {
-        match error {
-            SocketError::Unreachable(_) => Self::Bounced,
-            _ => Self::Reset,
-        }
-    }
-
-    /// Our own orderly close loses nothing.
-    pub fn by_us(closing: Closing) -> Option<Self> {
-        matches!(closing, Closing::Abort).then_some(Self::Reset)
-    }
 }
 
 impl HeadEnd {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
 use super::heading::{Credential, Heading, SessionStep};
-use super::lanes::{LaneId, Lanes};
+use crate::relay::lanes::{LaneId, Lanes};
 
 /// After this silence, a session gives way to a flow that waits for it.
 const SESSION_QUIET: Duration = Duration::from_secs(10);

@@ -12,9 +12,9 @@ use c1222::ApTitle;
 
 use super::habits::Habits;
 use super::heading::Heading;
-use super::lanes::LaneId;
 use super::logons::Logons;
 use crate::hashing::FastMap;
+use crate::relay::lanes::LaneId;
 use crate::sockets::ConnectionId;
 
 /// How long the habits of an unused address are remembered.
@@ -114,7 +114,7 @@ pub struct Written {
     pub number: u64,
     pub sender: (LaneId, Ticket),
     pub heading: Heading,
-    /// These two as in its [`Queued`](super::queue::Queued).
+    /// These two as in its [`Queued`](crate::relay::queue::Queued).
     pub serial: u64,
     pub repeats: u8,
     /// `None` once that has ended.

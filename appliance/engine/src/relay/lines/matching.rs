@@ -7,14 +7,14 @@ use amphikey_model::policy::{Content, Direction, Inspected};
 use amphikey_model::status::Reason;
 use c1222::{ApTitle, ResponseCode};
 
-use super::classify::check_reply;
 use super::destination::{Carried, Destination, DestinationId, Echo, Written};
-use super::fault::Fault;
 use super::heading::{Heading, SessionStep, are_related};
-use super::lanes::{Delivery, LaneId};
 use super::obstacles::{BRIEF, SETTLE};
-use super::stamping::AnswerProof;
-use super::{Context, Exchange, Relay};
+use crate::relay::classify::check_reply;
+use crate::relay::fault::Fault;
+use crate::relay::lanes::{Delivery, LaneId};
+use crate::relay::stamping::AnswerProof;
+use crate::relay::{Context, Exchange, Relay};
 use crate::sockets::ConnectionId;
 
 /// How long a copy of an answer may take to follow it: on TCP, on UDP, and from a peer that is
