@@ -11,8 +11,12 @@ import { Person, launch } from "./support/person.js";
 const BOX = "A whole subtree";
 const INSUFFICIENT_CLEARANCE = 3;
 
-/** A cleartext write to ST7 from `.2`. Each arc of the called ApTitle must be below 128. */
+/**
+ * A cleartext write to ST7 from `.2`.
+ * @param {number[]} arcs of the called ApTitle, each below 128
+ */
 function command(arcs, { wantsAnswer = true } = {}) {
+  /** @type {(tag: number, ...content: (number | number[])[]) => number[]} */
   const element = (tag, ...content) => [tag, content.flat().length, ...content.flat()];
   const epsem = [wantsAnswer ? 0x80 : 0x82, 9, 0x40, 0, 7, 0, 3, 0, 0, 0, 0];
   const titles = [element(0xa2, element(0x80, arcs)), element(0xa6, element(0x80, 2))];
@@ -21,10 +25,18 @@ function command(arcs, { wantsAnswer = true } = {}) {
 
 describe("a network with a collector", () => {
   const lab = new Lab();
-  let browser, admin, hub, collector, headEnd;
+  /** @type {import("playwright-core").Browser} */ let browser;
+  /** @type {Person} */ let admin;
+  /** @type {Awaited<ReturnType<Lab["hub"]>>} */ let hub;
+  /** @type {string} */ let collector;
+  /** @type {import("node:net").Socket} */ let headEnd;
 
+  /** @param {string[]} args */
   const onHub = (...args) => lab.run([...args, "--dir", "hub"]);
-  /** The response code, which is the last byte of an answer that has no data. */
+  /**
+   * @param {number[]} arcs
+   * @returns {Promise<number>} the response code, which ends an answer that has no data
+   */
   async function send(arcs) {
     headEnd.write(command(arcs));
     return (await once(headEnd, "data"))[0].at(-1);

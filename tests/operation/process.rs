@@ -23,16 +23,18 @@ fn sigterm_lets_answers_in_and_fails_the_rest() {
     let (release, released) = mpsc::channel();
     let released = Mutex::new(released);
     let meter = Peer::start(move |request, connection| {
-        if request == apdu::read(1) {
-            released.lock().unwrap().recv().unwrap();
-            connection.send(&apdu::reply(request, OK));
-        }
+        released.lock().unwrap().recv().unwrap();
+        connection.send(&apdu::reply(request, OK));
     });
-    let mut pair = Pair::serving(&meter);
+    let (pair, silent) = (Pair::direct("tcp", &[]), Peer::silent());
+    pair.hub.add_meter(".123.2", DEVICE, &silent.url());
+    let mut pair = pair.start_with(&meter);
     let [mut answered, mut abandoned, mut late] = [(); 3].map(|()| pair.hub.connect());
+    let command = apdu::request(apdu::OTHER_METER, 2, &apdu::write(&[1]));
     answered.send(&apdu::read(1));
-    abandoned.send(&apdu::command(2));
-    meter.wait_for(2);
+    abandoned.send(&command);
+    meter.wait_for(1);
+    silent.wait_for(1);
 
     pair.hub.signal(Signal::TERM);
     eventually("the hub to stop taking requests", || {
@@ -40,10 +42,7 @@ fn sigterm_lets_answers_in_and_fails_the_rest() {
     });
     release.send(()).unwrap();
     assert_eq!(answered.next().unwrap(), apdu::reply(&apdu::read(1), OK));
-    assert_eq!(
-        abandoned.next().unwrap(),
-        apdu::reply(&apdu::command(2), &[NETR])
-    );
+    assert_eq!(abandoned.next().unwrap(), apdu::reply(&command, &[NETR]));
     assert!(pair.hub.wait_for_exit().success());
 
     pair.field.wait_for_log("one end has closed the link");

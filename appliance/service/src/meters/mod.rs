@@ -10,7 +10,7 @@ mod registrations;
 use std::collections::BTreeSet;
 
 use amphikey_model::assignment::Meter;
-use amphikey_model::config::{Hub, Role};
+use amphikey_model::config::Role;
 use amphikey_model::endpoint::Endpoint;
 use amphikey_model::title_order::sort_key;
 use amphikey_store::registry::{MeterRow, MeterText};
@@ -30,7 +30,7 @@ pub use self::files::{
 };
 use self::nesting::{Move, Placement, Reserved, survey};
 pub use self::registrations::{Registrations, store_registrations};
-use crate::lookup::{entry_of, require_device};
+use crate::lookup::require_device;
 use crate::policy::{check_removal, openings_of_moves, require_consent};
 use crate::prelude::*;
 

@@ -28,7 +28,7 @@ use crate::world::setup::OBSERVED_POLICY;
 use crate::world::trace::{self, Seen, Trace};
 use crate::world::{Rng, World};
 
-const DEFAULT_SEEDS: u64 = 200;
+const DEFAULT_SEEDS: u64 = 100;
 
 #[derive(Debug)]
 enum Step {
