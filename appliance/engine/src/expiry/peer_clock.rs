@@ -51,8 +51,14 @@ impl PeerClock {
     /// this, so one sent after another was written never counts as older. The result is monotonic
     /// in `reading`.
     pub fn latest(&mut self, now: Uptime, reading: Uptime) -> Uptime {
+        self.latest_up_to(now, now, reading)
+    }
+
+    /// The same for a reading that may have `arrived` before it was taken in. Capping the result
+    /// afterwards would undo its order.
+    pub fn latest_up_to(&mut self, now: Uptime, arrived: Uptime, reading: Uptime) -> Uptime {
         self.observe(now, reading, None);
-        let latest = self.offset.map_or(now, |it| Uptime(reading.0 + it.high));
+        let latest = (self.offset).map_or(arrived, |it| arrived.min(Uptime(reading.0 + it.high)));
         let before = self.converted.range(..=reading).next_back();
         let after = self.converted.range(Uptime(reading.0 + 1)..).next();
         // A tie goes by arrival, so an older reading that arrives later needs room below a newer one.

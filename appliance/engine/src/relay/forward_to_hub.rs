@@ -115,10 +115,7 @@ impl Relay {
             }
             Frame::Returned { ticket, apdu } => self.take_back(link, ticket, apdu, cx),
             Frame::Request(request) => self.handle_hub_request(link, request, cx),
-            Frame::Stamp(reading, origin) => {
-                self.forwarded
-                    .note_stamp(link, cx.time.uptime, reading, origin)
-            }
+            Frame::Stamp(reading, origin) => self.forwarded.note_stamp(link, reading, origin, cx),
             Frame::FlowClosed(flow) => self.handle_hub_flow_closed(link, flow, cx),
             // Its flow has closed, or it has timed out.
             _ => {}

@@ -59,12 +59,18 @@ struct Caller {
 
 impl ForwardedFlows {
     /// A stamp with no origin belongs to no request, and only shows the other hub's clock.
-    pub fn note_stamp(&mut self, link: LinkId, now: Uptime, reading: Uptime, origin: &str) {
+    pub fn note_stamp(&mut self, link: LinkId, reading: Uptime, origin: &str, cx: &Context<'_>) {
+        let (now, arrived) = (cx.time.uptime, cx.stalls.arrival());
         let caller = self.callers.entry(link).or_default();
         caller.clock.observe(now, reading, None);
         let is_of_request = !origin.is_empty();
         caller.lives_from = caller.next.take().filter(|_| is_of_request).map(|it| it.0);
-        caller.next = is_of_request.then(|| (caller.clock.latest(now, reading), origin.into()));
+        caller.next = is_of_request.then(|| {
+            (
+                caller.clock.latest_up_to(now, arrived, reading),
+                origin.into(),
+            )
+        });
     }
 
     /// When the frame that follows a stamp reached the other hub, and from whom.
@@ -91,7 +97,7 @@ impl Relay {
             self.connections.set_sender(flow, origin);
         }
         let mut intake = self.intake_of(flow, None, None, cx);
-        intake.received = received.map_or(intake.received, |there| there.min(intake.received));
+        intake.received = received.unwrap_or(intake.received);
         intake.lives_from = lives_from;
         intake.forwarded = Some(ForwardedRequest {
             request: request.ticket.request,

@@ -272,7 +272,7 @@ impl Relay {
         }
         let sender = Sender::Hub(link, ticket);
         let mut broadcast = Broadcast::new(sender, &message, (origin, &frame.listener, title), cx);
-        broadcast.received = received.min(self.date_arrival(cx));
+        broadcast.received = received;
         broadcast.segment_len = frame.segment_len;
         broadcast.parts.extend(frame.devices.iter().map(Part::own));
         match checked {
