@@ -399,7 +399,11 @@ impl Pacing {
             gate.window - 1
         };
         gate.window = window.clamp(MIN_WINDOW, MAX_WINDOW);
-        self.offer_turn(id);
+        // Commands go in batches, since those that leave together share a receipt.
+        let is_read = gate.held.first_key_value().is_some_and(|it| it.1.is_read);
+        if is_read || gate.in_flight <= gate.window / 2 {
+            self.offer_turn(id);
+        }
         Some(())
     }
 
