@@ -24,6 +24,7 @@ mod cluster;
 mod directory;
 mod engine;
 mod expiry;
+mod fields;
 mod framing;
 mod hashing;
 mod input;

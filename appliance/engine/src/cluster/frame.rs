@@ -11,6 +11,7 @@ use amphikey_model::probe::ProbeFailure;
 use amphikey_model::status::{HubState, Reason};
 use c1222::ResponseCode;
 
+use crate::fields::Reader;
 use crate::time::Uptime;
 
 /// The longest frame, without its length. That is twice the largest APDU that a hub can accept.
@@ -208,7 +209,7 @@ impl<'a> Frame<'a> {
                 ticket: reader.ticket()?,
                 turn: reader.u32()?,
                 is_secret: reader.byte()? != 0,
-                listener: name(reader.counted()?)?,
+                listener: name(reader.short_counted()?)?,
                 apdu: reader.0,
             }),
             ANSWER => Self::Answer {
@@ -221,7 +222,7 @@ impl<'a> Frame<'a> {
                 code: ResponseCode::new(reader.byte()?).filter(|code| *code != ResponseCode::OK)?,
                 failure: ProbeFailure {
                     is_remote: reader.byte()? != 0,
-                    reason: Reason::of_any_release(reader.counted()?),
+                    reason: Reason::of_any_release(reader.short_counted()?),
                     cause: str::from_utf8(reader.0).ok()?.into(),
                 },
             },
@@ -231,14 +232,14 @@ impl<'a> Frame<'a> {
             },
             STAMP => Self::Stamp(
                 Uptime::from_micros(u64::from_be_bytes(reader.array()?)),
-                str::from_utf8(reader.counted()?).ok()?,
+                str::from_utf8(reader.short_counted()?).ok()?,
             ),
             BROADCAST => Self::Broadcast(BroadcastFrame {
                 ticket: reader.ticket()?,
                 segment_len: reader.u32()?,
-                listener: name(reader.counted()?)?,
+                listener: name(reader.short_counted()?)?,
                 devices: (0..reader.u32()?)
-                    .map(|_| name(reader.counted()?))
+                    .map(|_| name(reader.short_counted()?))
                     .collect::<Option<_>>()?,
                 apdu: reader.0,
             }),
@@ -279,34 +280,6 @@ fn encode(ticket: Ticket) -> [u8; 12] {
 
 fn name(bytes: &[u8]) -> Option<Name> {
     str::from_utf8(bytes).ok()?.parse().ok()
-}
-
-struct Reader<'a>(&'a [u8]);
-
-impl<'a> Reader<'a> {
-    fn array<const N: usize>(&mut self) -> Option<[u8; N]> {
-        self.0.split_off(..N)?.try_into().ok()
-    }
-
-    fn byte(&mut self) -> Option<u8> {
-        self.0.split_off_first().copied()
-    }
-
-    fn u32(&mut self) -> Option<u32> {
-        self.array().map(u32::from_be_bytes)
-    }
-
-    fn counted(&mut self) -> Option<&'a [u8]> {
-        let len = self.byte()?;
-        self.0.split_off(..usize::from(len))
-    }
-
-    fn ticket(&mut self) -> Option<Ticket> {
-        Some(Ticket {
-            flow: u64::from_be_bytes(self.array()?),
-            request: self.u32()?,
-        })
-    }
 }
 
 #[cfg(test)]

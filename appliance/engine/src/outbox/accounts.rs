@@ -8,8 +8,9 @@ use amphikey_model::name::Name;
 use amphikey_model::status::LostMessages;
 use jiff::Timestamp;
 
-use super::pages::{Changes, Reader, append_record, counted, records};
+use super::pages::{Changes, append_record, counted, records};
 use super::{Loss, OutboxPage};
+use crate::fields::Reader;
 use crate::time::Now;
 
 /// How many of a device's flows are remembered. Each restart and each recall begins one.

@@ -7,6 +7,8 @@ use std::time::{Duration, Instant};
 
 use sha2::{Digest, Sha256};
 
+use crate::fields::Reader;
+
 const MAGIC: &[u8; 4] = b"AKO1";
 const CHECK_LEN: usize = 8;
 /// The least time between two batches, so that a storm shares its fsyncs.
@@ -114,36 +116,6 @@ fn split_record(bytes: &[u8]) -> Option<(usize, &[u8], &[u8])> {
     let checked = &bytes[..bytes.len() - reader.0.len()];
     let check = reader.array::<CHECK_LEN>()?;
     (Sha256::digest(checked)[..CHECK_LEN] == check).then_some((messages.into(), body, reader.0))
-}
-
-pub struct Reader<'a>(pub &'a [u8]);
-
-impl<'a> Reader<'a> {
-    fn array<const N: usize>(&mut self) -> Option<[u8; N]> {
-        self.0.split_off(..N)?.try_into().ok()
-    }
-
-    pub fn byte(&mut self) -> Option<u8> {
-        self.0.split_off_first().copied()
-    }
-
-    pub fn u32(&mut self) -> Option<u32> {
-        self.array().map(u32::from_be_bytes)
-    }
-
-    pub fn u64(&mut self) -> Option<u64> {
-        self.array().map(u64::from_be_bytes)
-    }
-
-    /// Bytes behind their length.
-    pub fn counted(&mut self) -> Option<&'a [u8]> {
-        let len = self.u32()?;
-        self.0.split_off(..len as usize)
-    }
-
-    pub fn name(&mut self) -> Option<amphikey_model::name::Name> {
-        str::from_utf8(self.counted()?).ok()?.parse().ok()
-    }
 }
 
 /// What [`Reader::counted`] reads.

@@ -6,8 +6,9 @@ use std::time::{Duration, Instant};
 use amphikey_c1222::Ticket;
 use c1222::ResponseControl;
 
-use super::pages::{Changes, Reader, append_record, counted, records};
+use super::pages::{Changes, append_record, counted, records};
 use super::{Likeness, Loss, Message, Outbox, OutboxPage, Place, Stage};
+use crate::fields::Reader;
 use crate::time::{Now, Uptime};
 
 /// A message that no hub has passed by then is written to the disk.
