@@ -55,7 +55,7 @@ timed() {
 
 # A step without timeouts. It gets the processor time that the others leave.
 background() {
-    step "$1" nice -n 19 "${@:2}"
+    step "$1" nice -n "${NICENESS:-19}" "${@:2}"
 }
 
 # Runs a function in a process group of its own, so that all of it can be ended. Its steps report
