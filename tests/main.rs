@@ -13,6 +13,7 @@ mod network;
 mod operation;
 mod policy;
 mod postgres;
+mod remote;
 mod secrets;
 mod support;
 mod tools;

@@ -22,6 +22,8 @@ impl Features {
     pub const UPDATES: Self = Self(0x10);
     /// It takes [broadcasts](crate::Envelope::Broadcast), and reports on each.
     pub const BROADCASTS: Self = Self(0x40);
+    /// It takes a [`Dial`](crate::Envelope::Dial), and sends or takes [vitals](crate::Envelope::Vitals).
+    pub const STREAMS: Self = Self(0x80);
 
     /// Bits that this release does not know are kept, and mean nothing.
     pub const fn from_bits(bits: u32) -> Self {

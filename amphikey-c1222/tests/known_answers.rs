@@ -169,6 +169,15 @@ fn envelopes() {
         },
         "21 03 322e39 7463703a2f2f613a31",
     );
+    check(
+        Envelope::Dial {
+            mode: amphikey::Mode::Authenticated,
+            is_for_device: false,
+            token: "7f",
+        },
+        "1c 01 00 3766",
+    );
+    check(Envelope::Vitals { bytes }, "1d b1b2");
     check(Envelope::Unknown { bytes }, "b1 b2");
 }
 

@@ -29,6 +29,8 @@ const UPDATE: u8 = 0x12;
 const COMPARISON: u8 = 0x13;
 const BROADCAST: u8 = 0x18;
 const REPORT: u8 = 0x19;
+const DIAL: u8 = 0x1c;
+const VITALS: u8 = 0x1d;
 const SIGHTING: u8 = 0x20;
 const REGISTERED: u8 = 0x21;
 
@@ -110,6 +112,12 @@ impl<'a> Envelope<'a> {
                 let ap_title = clip(ap_title);
                 [&[REGISTERED, ap_title.len() as u8], ap_title, clip(address)].concat()
             }
+            Self::Dial {
+                mode,
+                is_for_device,
+                token,
+            } => [&[DIAL, mode.into(), is_for_device.into()], clip(token)].concat(),
+            Self::Vitals { bytes } => [&[VITALS], bytes].concat(),
             Self::Receipt { bytes } => [&[RECEIPT], bytes].concat(),
             Self::ChainedReceipt { bytes } => [&[CHAINED_RECEIPT], bytes].concat(),
             Self::Delivered { ticket } => [&[DELIVERED], &ticket.to_bytes()[..]].concat(),
@@ -228,6 +236,14 @@ impl<'a> Envelope<'a> {
                     .ok()
                     .filter(|address| address.len() <= MAX_TEXT_LEN)?,
             },
+            DIAL => Self::Dial {
+                mode: reader.byte()?.try_into().ok()?,
+                is_for_device: reader.byte().filter(|flag| *flag <= 1)? == 1,
+                token: str::from_utf8(reader.0)
+                    .ok()
+                    .filter(|token| token.len() <= MAX_TEXT_LEN)?,
+            },
+            VITALS => Self::Vitals { bytes: reader.0 },
             HOLDS => Self::Holds {
                 digest: reader.0.try_into().ok()?,
             },

@@ -3,8 +3,8 @@
 mod encoding;
 mod outbox;
 
-use amphikey::SessionHint;
 use amphikey::evidence::Salt;
+use amphikey::{Mode, SessionHint};
 use c1222::ResponseCode;
 
 pub use self::outbox::{Losses, OutboxMessage};
@@ -224,6 +224,21 @@ pub enum Envelope<'a> {
         /// The session.
         session: SessionHint,
     },
+    /// Between ends with [`Features::STREAMS`]. From a hub: dial this link's address, for streams.
+    /// From a device: ask the hub for that.
+    Dial {
+        /// The mode of the new connection.
+        mode: Mode,
+        /// Whether the device will open its streams, and not the hub.
+        is_for_device: bool,
+        /// What the hub knows that connection by. From a device it is empty. Text past 255 bytes is cut.
+        token: &'a str,
+    },
+    /// From a device, for a hub with [`Features::STREAMS`]: the state of its machine.
+    Vitals {
+        /// The encoded report.
+        bytes: &'a [u8],
+    },
     /// A step of a key rotation or an enrolment.
     Keys(KeyMessage<'a>),
     /// A word about the messages that a device keeps for its meters.
@@ -301,6 +316,8 @@ impl std::fmt::Debug for Envelope<'_> {
             Self::Registered { ap_title, address } => {
                 write!(f, "Registered({ap_title:?}, {address:?})")
             }
+            Self::Dial { mode, .. } => write!(f, "Dial({mode})"),
+            Self::Vitals { bytes } => write!(f, "Vitals({} bytes)", bytes.len()),
             Self::Outbox(message) => message.fmt(f),
             Self::Move(step) => write!(f, "Move({step:?})"),
             Self::Standing(standing) => standing.fmt(f),

@@ -22,8 +22,10 @@ use crate::jobs::hub_keys::HubKeySync;
 use crate::jobs::refusals::RefusalAuditWriter;
 use crate::jobs::revocations::RevocationWriter;
 use crate::jobs::state::{Followers, State};
+use crate::jobs::tunnel_role::RoleFollower;
+use crate::management;
 use crate::runner::Runner;
-use crate::tunnel::Tunnels;
+pub use crate::tunnel::Tunnels;
 pub use crate::workers::Workers;
 
 /// A running hub or field gateway.
@@ -56,10 +58,10 @@ impl Gateway {
         let (hub_questions, asked) = mpsc::channel(MAX_QUESTIONS);
         let store = amphikey_service::evidence::store(&node);
         let open_sessions = store.open_sessions();
-        let state = State::load(&mut node, inbox)?;
+        let (state, threads) = State::load(&mut node, inbox)?;
         let cx = state.context.clone();
         let (driver, followers) = Driver::new(&mut node, state, store, messages, hub_questions)?;
-        let tunnels = Tunnels::start(cx.folder.clone(), cx.peers.clone(), &node.config.tunnels)?;
+        let tunnels = Tunnels::start(cx.streams.clone(), threads, &node.config.tunnels, true)?;
         if node.is_in_cluster() {
             cx.start(HubKeySync::new(&cx, followers.key_files.clone())?)?;
         }
@@ -74,6 +76,9 @@ impl Gateway {
             probes: Semaphore::new(control::MAX_PROBES).into(),
         };
         tokio::spawn(serve_inquiries(handle.clone(), asked));
+        if let Role::Field(_) = node.config.role {
+            management::answer_calls(handle.clone());
+        }
         let control = control::Listener::start(handle.clone()).inspect_err(|error| {
             tracing::warn!("`amphikey status` cannot reach this node: {error:#}")
         });
@@ -126,7 +131,9 @@ impl Gateway {
 /// Runs one tunnel in a process of its own, beside a node that may be running or not. It reads the disk.
 pub fn start_tunnel(folder: Folder, tunnel: Tunnel) -> Result<Tunnels> {
     let (no_engine, _) = Inbox::new();
-    let state = State::load(&mut Node::open(folder.clone())?, no_engine)?;
-    Followers::start(&state.context, state.position)?;
-    Tunnels::start(folder, state.context.peers, &[tunnel])
+    let (state, threads) = State::load(&mut Node::open(folder)?, no_engine)?;
+    let cx = state.context;
+    cx.start(RoleFollower::new(&cx)?)?;
+    Followers::start(&cx, state.position)?;
+    Tunnels::start(cx.streams, threads, &[tunnel], false)
 }

@@ -6,6 +6,7 @@ use amphikey_engine::{ControlError, Input, LinkId, RefusalSummary};
 use amphikey_model::activity::MeterActivity;
 use amphikey_model::broadcast::BroadcastRecord;
 use amphikey_model::config::Config;
+use amphikey_model::management::{DialError, DialOrder};
 use amphikey_model::name::Name;
 use amphikey_model::observation::Observations;
 use amphikey_model::probe::Trace;
@@ -71,6 +72,9 @@ pub enum Query {
         hub: Option<String>,
         reply: Reply<()>,
     },
+
+    /// Sends the order to a device or, with none, to the hub.
+    Dial(Option<Name>, DialOrder, Reply<Result<(), DialError>>),
 
     Cluster(Reply<Option<ClusterStatus>>),
     HubName(Reply<Option<Name>>),

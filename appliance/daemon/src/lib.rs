@@ -19,7 +19,16 @@ mod inbox;
 mod io;
 mod jobs;
 pub mod log;
+mod management;
 mod runner;
+pub mod streams;
 pub mod systemd;
-pub mod tunnel;
+mod tunnel;
 mod workers;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+/// A panic in one task must not take the others with it.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

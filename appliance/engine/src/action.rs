@@ -2,6 +2,9 @@
 
 use amphikey::Fingerprint;
 use amphikey_c1222::Job;
+use amphikey_model::endpoint::Endpoint;
+use amphikey_model::management::DialOrder;
+use amphikey_model::name::Name;
 use amphikey_model::registration::Registration;
 
 use crate::cluster::ClusterAction;
@@ -43,6 +46,17 @@ pub enum Action {
     Keys(Box<KeyTask>),
     /// The peer has answered an [echo](crate::Engine::send_echo).
     EchoReply(EchoId),
+    /// The peer wants a connection for streams.
+    Dial(Box<Dial>),
+}
+
+/// A peer's [order](crate::Engine::send_dial) to open a connection for streams.
+#[derive(Debug)]
+pub enum Dial {
+    /// On a hub: this device asks to be told to dial.
+    Asked(Name, DialOrder),
+    /// On a field gateway: the hub at this address tells it to.
+    Told(Endpoint, DialOrder),
 }
 
 /// Matches an echo with its reply.

@@ -13,6 +13,7 @@ use amphikey_model::assignment::{Assignment, Difference, Meter, Meters};
 use amphikey_model::endpoint::Endpoint;
 use amphikey_model::name::Name;
 use amphikey_model::policy::{Policy, RuleKeys};
+use amphikey_model::tunnel::TunnelSide;
 use c1222::{ApTitle, BaseOid, Oid};
 
 use crate::hashing::FastMap;
@@ -23,6 +24,8 @@ pub struct Directory {
     pub policy: Policy,
     /// In a cluster, the addresses that devices are told of.
     pub hubs: Vec<Endpoint>,
+    /// On a hub, the devices that have tunnels, each with its side of them.
+    pub tunnels: FastMap<Name, Vec<TunnelSide>>,
     /// On a hub, the head-ends' ApTitles, absolute.
     pub head_ends: Vec<ApTitle>,
     /// On a field gateway that has no assignment yet, the hub that will send one.
@@ -164,6 +167,7 @@ impl Directory {
         let rules = self.policy.part_of(&name, keys);
         let mut assignment = Assignment::new(name, base, rules, Vec::new());
         assignment.hubs.clone_from(&self.hubs);
+        assignment.tunnels = self.tunnels.get(&device.name).cloned().unwrap_or_default();
         assignment
     }
 }

@@ -38,7 +38,7 @@ mod stats;
 mod time;
 mod wan;
 
-pub use self::action::{Action, EchoId};
+pub use self::action::{Action, Dial, EchoId};
 pub use self::alarms::{Alarm, OverBudget};
 // For fuzzing.
 #[doc(hidden)]

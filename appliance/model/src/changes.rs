@@ -8,6 +8,7 @@ use crate::device::DeviceKey;
 use crate::name::Name;
 use crate::policy::Policy;
 use crate::toml_file::LineError;
+use crate::tunnel::ManagedTunnel;
 
 /// One batch of changes for a hub to apply.
 #[derive(Debug, Default)]
@@ -25,12 +26,13 @@ pub struct Changes {
     pub trips: Option<Trips>,
 }
 
-/// The current keys and meters of a device that has changed.
+/// The current keys, meters and tunnels of a device that has changed.
 #[derive(Debug)]
 pub struct DeviceRecord {
     pub name: Name,
     pub keys: Vec<DeviceKey>,
     pub meters: Meters,
+    pub tunnels: Vec<ManagedTunnel>,
 }
 
 impl Changes {

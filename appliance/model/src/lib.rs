@@ -6,6 +6,7 @@
 //! - What a policy would do and cost: [`observation`], [`cost`].
 //! - Where meters are: [`subtree`], [`registration`].
 //! - Messages to many meters: [`broadcast`].
+//! - Reaching a gateway that only dials out: [`tunnel`], [`management`].
 //! - Keys and proof: [`keys`], [`enrolment`], [`evidence`], [`meter_key`].
 //! - What a node answers: [`status`], [`probe`], [`refusal`].
 
@@ -27,6 +28,7 @@ pub mod enrolment;
 pub mod evidence;
 pub mod hashing;
 pub mod keys;
+pub mod management;
 pub mod meter_key;
 pub mod name;
 pub mod observation;
@@ -42,4 +44,5 @@ pub mod text;
 pub mod throttle;
 pub mod title_order;
 pub mod toml_file;
+pub mod tunnel;
 pub mod usage;

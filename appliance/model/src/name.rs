@@ -48,6 +48,11 @@ pub fn is_unsafe_to_print(c: char) -> bool {
     c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
+/// A peer's text as one harmless line, of at most `max_len` bytes.
+pub fn printable(text: &str, max_len: usize) -> String {
+    text[..text.floor_char_boundary(max_len)].replace(is_unsafe_to_print, " ")
+}
+
 impl<'de> Deserialize<'de> for Name {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         crate::as_text::deserialize(deserializer)

@@ -71,7 +71,10 @@ pub fn run(folder: Folder, Args { down, listing }: Args) -> Result<()> {
     }
     if !tunnels.is_empty() {
         let columns: &[Column<TunnelStatus>] = &[
-            ("TUNNEL", |it| format!("{} {}", it.end, it.listen)),
+            ("TUNNEL", |it| match it.listen {
+                Some(listen) => format!("{} {listen}", it.end),
+                None => it.end.clone(),
+            }),
             ("NAME", |it| it.name.clone()),
             ("TO", |it| it.destination.clone()),
             ("MODE", |it| it.mode.clone()),

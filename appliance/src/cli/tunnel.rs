@@ -3,7 +3,7 @@ use std::num::NonZeroU16;
 
 use amphikey_daemon::gateway::start_tunnel;
 use amphikey_daemon::log;
-use amphikey_daemon::tunnel::Obstacle;
+use amphikey_daemon::streams::Obstacle;
 use amphikey_model::config::tunnel::{DEFAULT_MAX_CONNECTIONS, Destination, ModeName, Section};
 use amphikey_model::config::{Network, parse_address};
 use amphikey_model::name::Name;

@@ -66,6 +66,10 @@ impl Driver {
                 }
             }
 
+            Query::Dial(device, order, reply) => {
+                send(reply, engine.send_dial(now, device.as_ref(), &order))
+            }
+
             Query::Cluster(reply) => send(reply, engine.cluster_status(now)),
             Query::HubName(reply) => send(reply, engine.hub_name().cloned()),
             Query::OtherHubs(reply) => send(reply, engine.other_hubs()),

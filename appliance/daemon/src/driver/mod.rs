@@ -15,7 +15,7 @@ use tokio::sync::{mpsc, oneshot};
 use crate::clock;
 use crate::hub_links::{HubLinks, LinkEvent};
 use crate::inbox::{Inbox, Message};
-use crate::io::{IoEvent, Sockets};
+use crate::io::{IoEvent, Sockets, TlsPort};
 use crate::jobs::activity::Unstored;
 use crate::jobs::brakes::BrakeCounter;
 use crate::jobs::enrolments::EnrolmentWriter;
@@ -24,6 +24,7 @@ use crate::jobs::key_files::KeyFiles;
 use crate::jobs::outbox_writer::OutboxWriter;
 use crate::jobs::registrations::RegistrationWriter;
 use crate::runner::Runner;
+use crate::streams::Streams;
 use crate::workers::Workers;
 
 /// How often background jobs and the links to other hubs are checked.
@@ -36,6 +37,8 @@ pub struct Driver {
     sockets: Sockets,
     /// On a hub in a cluster.
     hub_links: Option<HubLinks>,
+    streams: Streams,
+    tls_port: TlsPort,
     inbox: Inbox,
     messages: mpsc::Receiver<Message>,
     workers: Workers,
@@ -128,7 +131,9 @@ impl Driver {
             Event::Io(IoEvent::Input(input)) | Event::Message(Message::Input(input)) => Some(input),
             Event::Io(IoEvent::Accepted(incoming, stream)) => {
                 if let Some(accepted) = self.engine.accept(now, incoming) {
-                    self.sockets.adopt(accepted, stream);
+                    let is_wan = self.sockets.listeners.is_wan(incoming.port);
+                    let tls_port = is_wan.then(|| self.tls_port.clone());
+                    self.sockets.adopt(accepted, stream, tls_port);
                 }
                 None
             }
@@ -193,6 +198,7 @@ impl Driver {
                     }
                 }
                 Action::Keys(task) => self.key_files.post(|writes| writes.add(*task)),
+                Action::Dial(dial) => self.streams.take_dial(*dial),
                 Action::EchoReply(echo) => {
                     if let Some(reply) = self.echoes.remove(&echo) {
                         let _ = reply.send(());

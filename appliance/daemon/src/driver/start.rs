@@ -46,7 +46,7 @@ impl Driver {
         let mut sockets = Sockets::new();
         sockets.proxy = node.config.role.proxy().cloned();
         let ports = sockets.listeners.apply(&node.config)?;
-        let joined = HubLinks::join(node, hub_questions)?;
+        let joined = HubLinks::join(node, hub_questions, cx.streams.port(false))?;
         let workers = match &mut state.role {
             RoleSetup::Hub { member, .. } => {
                 *member = joined.as_ref().map(|(_, own, _)| member_of(own.clone()));
@@ -85,6 +85,8 @@ impl Driver {
             registrations: (followers.registry.clone().map(start_registrations)).transpose()?,
             brakes: (followers.registry.clone().map(start_brakes)).transpose()?,
             key_files: followers.key_files.clone(),
+            streams: cx.streams.clone(),
+            tls_port: cx.streams.port(true),
             inbox: cx.inbox.clone(),
             echoes: HashMap::new(),
             first_source: 0,

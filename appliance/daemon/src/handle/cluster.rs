@@ -112,6 +112,10 @@ impl Handle {
                 let read = move || amphikey_service::keys::hub_sync::lend_hub_key(&node, &key);
                 encode(tokio::task::spawn_blocking(read).await??.as_str())
             }
+            Inquiry::Dial(device, order) => {
+                let query = |reply| Query::Dial(Some(device), order, reply);
+                encode(self.cx.inbox.ask(query).await?)
+            }
             Inquiry::Revoke(order) => encode(self.revoke_here(&order).await?),
             Inquiry::Drain(order) => encode(self.drain(None, order).await?),
         }

@@ -170,6 +170,9 @@ async fn answer(handle: &Handle, question: Question) -> Result<Answer> {
         Question::Drain(hub, is_on) => Answer::Drain(handle.drain(hub, is_on).await?),
         Question::Echo(hub, limit) => Answer::Echo(handle.echo_here(None, Some(hub), limit).await?),
         Question::Probe(order) => Answer::Probe(handle.probe(order).await?),
+        Question::Call(device, name, json) => {
+            Answer::Call((handle.cx.streams.call_by_name(&device, &name, &json, &[])).await)
+        }
         Question::Read(order, credentials) => Answer::Read(handle.read(order, credentials).await?),
     })
 }

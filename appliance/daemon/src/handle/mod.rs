@@ -113,11 +113,11 @@ impl Handle {
     pub async fn catch_up(&self, with_keys: bool) -> Result<()> {
         let registry = self.followers.registry.as_ref().map(Runner::catch_up);
         let keys = with_keys.then(|| self.followers.key_files.catch_up());
-        let tunnels = self.tunnels.lock().await.catch_up();
-        for caught_up in [registry, keys, tunnels].into_iter().flatten() {
+        for caught_up in [registry, keys].into_iter().flatten() {
             let failure = "the running node cannot follow it, and its alarms say why";
             caught_up.await.ok().context(failure)?;
         }
+        self.tunnels.lock().await.catch_up();
         self.ping().await
     }
 

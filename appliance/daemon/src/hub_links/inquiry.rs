@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use amphikey::Fingerprint;
 use amphikey_model::as_text;
+use amphikey_model::management::DialOrder;
 use amphikey_model::name::Name;
 use amphikey_model::probe::MAX_TIMEOUT;
 use amphikey_model::refusal::Refusal;
@@ -30,6 +31,8 @@ pub enum Inquiry {
     Drain(Option<bool>),
     /// The private half of one of the hub's keys, as PEM.
     HubKey(#[serde(with = "as_text")] Fingerprint),
+    /// `Result<(), DialError>`, from sending this order to the device.
+    Dial(Name, DialOrder),
     /// `()`, once that is in force.
     #[serde(rename = "bar")]
     Revoke(RevocationOrder),

@@ -29,7 +29,7 @@ use tracing::Dispatch;
 use tracing::instrument::WithSubscriber;
 use zeroize::Zeroizing;
 
-use crate::io::{Backlog, WrittenLog};
+use crate::io::{Backlog, TlsPort, WrittenLog, offered_token};
 
 /// Names the version of the frames.
 pub const PROTOCOL: &[u8] = b"amphikey-cluster/1";
@@ -83,6 +83,8 @@ pub struct Linker {
     pub tls: amphikey_rustls::Endpoint,
     pub events: mpsc::Sender<LinkEvent>,
     pub written: WrittenLog,
+    /// For a device's connection that another hub passes on.
+    pub tls_port: TlsPort,
 }
 
 impl Linker {
@@ -151,6 +153,11 @@ impl Linker {
 
     async fn accept(self, acceptor: Acceptor, stream: TcpStream, from: SocketAddr) {
         let _ = stream.set_nodelay(true);
+        match timeout(HANDSHAKE_TIMEOUT, offered_token(&stream)).await {
+            Ok(Some(_)) => return self.tls_port.take(stream),
+            Ok(None) => {}
+            Err(_) => return,
+        }
         // The acceptor would log each refusal itself, without limit.
         let accepted = match acceptor
             .accept(stream)

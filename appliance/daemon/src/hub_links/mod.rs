@@ -25,7 +25,7 @@ pub use self::inquiry::{Inquiry, ask_hub};
 pub use self::link::LinkEvent;
 use self::link::{Link, Linker, PROTOCOL};
 use crate::inbox::HubQuestion;
-use crate::io::WrittenLog;
+use crate::io::{TlsPort, WrittenLog};
 
 pub const NO_CLUSTER: &str = "this hub is in no cluster; restart it if it has been migrated";
 
@@ -55,6 +55,7 @@ impl HubLinks {
     pub fn join(
         node: &mut Node,
         questions: mpsc::Sender<HubQuestion>,
+        tls_port: TlsPort,
     ) -> Result<Option<(Self, membership::Member, membership::Membership)>> {
         let (true, Role::Hub(hub)) = (node.is_in_cluster(), &node.config.role) else {
             return Ok(None);
@@ -79,6 +80,7 @@ impl HubLinks {
             tls: amphikey_rustls::Endpoint::new(key, trusted.clone()).with_alpn([PROTOCOL]),
             events: sender,
             written: WrittenLog::default(),
+            tls_port,
         };
         let links = Self {
             own_key: own.key.fingerprint(),

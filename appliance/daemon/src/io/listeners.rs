@@ -94,6 +94,10 @@ impl Listeners {
         Ok(self.open.iter().map(describe).collect())
     }
 
+    pub fn is_wan(&self, port: PortId) -> bool {
+        (self.open.iter()).any(|open| open.port.id == port && open.lan.is_none())
+    }
+
     /// Refuses TCP connections from devices and, if asked, from head-ends too.
     pub fn stop_accepting(&mut self, lan_too: bool) {
         let ports = self

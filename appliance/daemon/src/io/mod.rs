@@ -10,6 +10,7 @@ mod port;
 mod ready;
 mod stream;
 mod task;
+mod tls_port;
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -35,6 +36,7 @@ use self::listeners::Listeners;
 use self::ready::Turns;
 use self::stream::Stream;
 use self::task::{Duty, Reporter};
+pub use self::tls_port::{STREAMS_PROTOCOL, TlsPort, offered_token};
 use crate::clock;
 
 /// Socket tasks wait while this many of their events are queued, which pushes back on their senders.
@@ -85,12 +87,13 @@ impl Sockets {
         }
     }
 
-    pub fn adopt(&mut self, accepted: Accepted, stream: TcpStream) {
+    /// With a `tls_port`, a connection that starts with TLS goes there, and ends for the engine.
+    pub fn adopt(&mut self, accepted: Accepted, stream: TcpStream, tls_port: Option<TlsPort>) {
         let id = accepted.id;
         let framer = StreamFramer::new(accepted.max_apdu_len, accepted.skips_noise);
         self.add_stream(
             id,
-            Stream::accepted(stream, framer, self.written.backlog(id)),
+            Stream::accepted(stream, framer, self.written.backlog(id), tls_port),
         );
     }
 
@@ -321,6 +324,7 @@ mod tests {
                 skips_noise: false,
             },
             listener.accept().await.unwrap().0,
+            None,
         );
 
         poll_fn(|cx| sockets.poll_streams(cx)).await;

@@ -3,10 +3,12 @@
 use std::collections::VecDeque;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::SeqCst;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::sync::{Arc, Mutex, Weak};
 use std::task::{Context, Poll, Wake, Waker};
 
 use amphikey_engine::ConnectionId;
+
+use crate::lock;
 
 /// A connection stands in it at most once.
 #[derive(Debug, Default, Clone)]
@@ -72,8 +74,4 @@ impl Wake for Place {
             engine.into_iter().for_each(Waker::wake);
         }
     }
-}
-
-fn lock(line: &Mutex<Line>) -> MutexGuard<'_, Line> {
-    line.lock().unwrap_or_else(PoisonError::into_inner)
 }

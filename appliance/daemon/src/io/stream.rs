@@ -11,14 +11,15 @@ use amphikey_engine::{Side, SocketError, SocketEvent, StreamFramer};
 use amphikey_model::config::Proxy;
 use amphikey_model::endpoint::Endpoint;
 use amphikey_net::receive_buffer;
-use amphikey_net::socket::connect_via;
+use amphikey_net::socket::{TLS_HANDSHAKE, connect_via};
 use socket2::SockRef;
-use tokio::io::{AsyncWrite, AsyncWriteExt};
+use tokio::io::{AsyncWrite, AsyncWriteExt, ReadBuf};
 use tokio::net::TcpStream;
 use tokio::time::{Sleep, sleep, timeout};
 
 use super::ack_timeout::AckTimeout;
 use super::backlog::Backlog;
+use super::tls_port::TlsPort;
 
 /// A peer that takes no byte for this long has stalled.
 const WRITE_TIMEOUT: Duration = Duration::from_secs(60);
@@ -40,6 +41,8 @@ pub(super) struct Stream {
     pub(super) backlog: Backlog,
     /// While writing does not get on: what to report, and when.
     failure: Option<(SocketError, Pin<Box<Sleep>>)>,
+    /// On a hub's port for devices, until the first byte has come.
+    tls_port: Option<TlsPort>,
 }
 
 enum State {
@@ -59,8 +62,15 @@ impl fmt::Debug for State {
 }
 
 impl Stream {
-    pub(super) fn accepted(stream: TcpStream, framer: StreamFramer, backlog: Backlog) -> Self {
-        Self::new(State::Open(stream), framer, backlog)
+    pub(super) fn accepted(
+        stream: TcpStream,
+        framer: StreamFramer,
+        backlog: Backlog,
+        tls_port: Option<TlsPort>,
+    ) -> Self {
+        let mut stream = Self::new(State::Open(stream), framer, backlog);
+        stream.tls_port = tls_port;
+        stream
     }
 
     pub(super) fn dial(
@@ -87,6 +97,7 @@ impl Stream {
             written: 0,
             backlog,
             failure: None,
+            tls_port: None,
         }
     }
 
@@ -218,6 +229,17 @@ impl Stream {
         let (State::Open(stream), Some(framer)) = (&mut self.state, &mut self.framer) else {
             return Poll::Pending;
         };
+        if self.tls_port.is_some() {
+            let mut first = [0];
+            // An error shows again in the read.
+            let _ = ready!(stream.poll_peek(cx, &mut ReadBuf::new(&mut first)));
+            if let Some(port) = self.tls_port.take().filter(|_| first == [TLS_HANDSHAKE]) {
+                if let State::Open(stream) = std::mem::replace(&mut self.state, State::Ended) {
+                    port.take(stream);
+                }
+                return Poll::Ready(SocketEvent::EndOfInput);
+            }
+        }
         let has_ended = ready!(receive_buffer::poll_receive(stream, cx, |bytes| {
             if bytes.is_empty() {
                 return framer.finish().map(|()| true);

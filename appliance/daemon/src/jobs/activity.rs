@@ -148,6 +148,7 @@ impl ActivityWriter {
     fn store_usage(&mut self, traffic: Vec<(Name, Traffic)>) {
         let month = Month::of(Timestamp::now());
         self.usage.add(month, traffic);
+        self.usage.add(month, self.cx.streams.take_traffic());
         if let Err(error) = usage::store(&mut self.node, &mut self.usage, month) {
             tracing::warn!("the data usage of devices could not be stored: {error:#}");
         }

@@ -57,6 +57,9 @@ impl Job for KeyFiles {
     const TIMEOUT: Duration = watchdog::SHORT_TIMEOUT;
 
     fn round(&mut self, new: Writes) -> Round {
+        if let Some(replica) = &new.assignment {
+            (self.cx.peers).send_modify(|peers| peers.set_assignment(replica.parse_head().ok()));
+        }
         let old = std::mem::take(&mut self.unstored);
         self.unstored = Writes {
             proved: new.proved.or(old.proved),

@@ -12,6 +12,7 @@ use tokio::sync::watch;
 use super::Context;
 use crate::inbox::{Inbox, Message};
 use crate::runner::{Job, Round};
+use crate::streams::Peers;
 
 const POLL: Duration = Duration::from_millis(500);
 /// Two copies of one state folder would otherwise overwrite each other's row, and flood the audit log.
@@ -21,6 +22,7 @@ pub struct MembershipFollower {
     node: Node,
     config: watch::Receiver<Config>,
     inbox: Inbox,
+    peers: watch::Sender<Peers>,
     secret: LinkSecret,
     own: Member,
     known: Membership,
@@ -49,12 +51,15 @@ impl MembershipFollower {
     /// `known` is the list that the engine has started with.
     pub fn new(cx: &Context, own: Member, known: Membership) -> Result<Self> {
         let node = cx.node();
+        cx.peers
+            .send_modify(|peers| peers.set_membership(&own.key, &known));
         Ok(Self {
             secret: node.link_secret()?,
             stored: membership::remembered(&node)?.removed.len(),
             node,
             config: cx.config.subscribe(),
             inbox: cx.inbox.clone(),
+            peers: cx.peers.clone(),
             own,
             known,
             written: None,
@@ -94,6 +99,7 @@ impl MembershipFollower {
     fn adopt(&mut self, membership: Membership) {
         if membership != self.known {
             self.known = membership.clone();
+            (self.peers).send_modify(|peers| peers.set_membership(&self.own.key, &membership));
             self.inbox.blocking_send(Message::Membership(membership));
         }
     }

@@ -16,6 +16,7 @@ pub mod registrations;
 pub mod registry;
 pub mod revocations;
 pub mod state;
+pub mod tunnel_role;
 
 use std::io;
 
@@ -27,7 +28,7 @@ use tokio::sync::watch;
 
 use crate::inbox::Inbox;
 use crate::runner::{Job, Runner};
-use crate::tunnel::Peers;
+use crate::streams::{Peers, Streams};
 
 /// What jobs read from, and whom they tell.
 #[derive(Clone)]
@@ -38,6 +39,7 @@ pub struct Context {
     /// Closed in a process that runs only a tunnel.
     pub inbox: Inbox,
     pub peers: watch::Sender<Peers>,
+    pub streams: Streams,
 }
 
 impl Context {

@@ -15,7 +15,7 @@ use super::registry::RegistryFollower;
 use super::revocations::RevocationFollower;
 use crate::inbox::Inbox;
 use crate::runner::Runner;
-use crate::tunnel::Peers;
+use crate::streams::{Peers, Streams, Threads};
 
 /// A node's keys and peers, as they are at its start.
 pub struct State {
@@ -38,7 +38,7 @@ pub struct Followers {
 
 impl State {
     /// It works even on a disk that is full or read-only.
-    pub fn load(node: &mut Node, inbox: Inbox) -> Result<Self> {
+    pub fn load(node: &mut Node, inbox: Inbox) -> Result<(Self, Threads)> {
         let (keys, stamp) = amphikey_service::keys::load_to_serve(node)?;
         let (identity, mut seen) = (keys.identity.clone(), RegistryCursor::default());
         let (peers, role) = match keys.role.clone() {
@@ -65,22 +65,29 @@ impl State {
                     tracing::warn!("the hub will be asked again: {error:#}");
                     None
                 });
-                let peers = Peers::of_field(identity, hub, link_key);
+                let mut peers = Peers::of_field(identity, hub, link_key);
+                peers.set_assignment(assignment.as_ref().and_then(|it| it.parse_head().ok()));
                 (peers, RoleSetup::Field { assignment })
             }
         };
+        let config = watch::Sender::new(node.config.clone());
+        let peers = watch::Sender::new(peers);
+        let (streams, threads) =
+            Streams::start(peers.subscribe(), config.subscribe(), inbox.clone())?;
         let context = Context {
             folder: node.folder.clone(),
-            config: watch::Sender::new(node.config.clone()),
+            config,
             inbox,
-            peers: watch::Sender::new(peers),
+            peers,
+            streams,
         };
-        Ok(Self {
+        let state = Self {
             keys,
             role,
             context,
             position: Position(stamp, seen),
-        })
+        };
+        Ok((state, threads))
     }
 }
 

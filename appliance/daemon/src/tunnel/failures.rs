@@ -1,10 +1,12 @@
 //! Counts the connections that were refused or broken, and logs a bounded number of them.
 
 use std::fmt::Arguments;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use amphikey_model::throttle::Throttle;
+
+use crate::lock;
 
 const LOG_BURST: u32 = 20;
 const LOG_INTERVAL: Duration = Duration::from_millis(500);
@@ -20,7 +22,7 @@ impl Default for FailureLog {
 
 impl FailureLog {
     pub fn report(&self, line: Arguments<'_>) {
-        let admitted = self.throttle().admit(Instant::now());
+        let admitted = lock(&self.0).admit(Instant::now());
         if let Some(unlogged) = admitted {
             tracing::warn!(
                 reason = "tunnel",
@@ -31,10 +33,6 @@ impl FailureLog {
     }
 
     pub fn total(&self) -> u64 {
-        self.throttle().total()
-    }
-
-    fn throttle(&self) -> MutexGuard<'_, Throttle> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.0).total()
     }
 }

@@ -1,38 +1,42 @@
-//! Tunnels: any TCP protocol between a hub and a device, inside AmphiKey's TLS.
+//! Tunnels: any protocol on TCP or UDP between a hub and a device, in [streams](crate::streams).
 //!
-//! They run beside the gateway's engine and share nothing with it but the node's state, so they
-//! work alike in `amphikey serve` and in a process of their own.
+//! A managed tunnel comes from the hub's registry, and uses a connection that the device dials. A
+//! direct one comes from the node's file or command line, and has a port at its serving end.
 
-mod connection;
+mod datagrams;
+mod direct;
+mod end;
+mod entrance;
 mod failures;
-mod host;
-mod peers;
-mod port;
+mod managed;
 mod protocol;
+mod records;
 mod slots;
 mod splice;
+mod target;
 
 use std::sync::Arc;
 
-use amphikey_model::config::Tunnel;
+use amphikey_model::config::{Role, Tunnel};
 use amphikey_model::status::TunnelStatus;
-use amphikey_service::folder::Folder;
+use amphikey_net::socket::listen_tcp;
 use anyhow::{Context, Result};
 use tokio::net::TcpListener;
-use tokio::sync::{oneshot, watch};
 
-use self::host::Host;
-pub use self::peers::Obstacle;
-pub(crate) use self::peers::Peers;
-use self::port::Port;
+use self::direct::Port;
+use self::managed::Managed;
+pub(crate) use self::managed::check;
+pub(crate) use self::records::Recorder;
+use crate::streams::{Streams, Threads};
 
 /// The tunnels of one process. Dropping it resets their connections.
 pub struct Tunnels {
-    folder: Folder,
-    peers: watch::Sender<Peers>,
+    streams: Streams,
+    recorder: Recorder,
     ports: Vec<Port>,
-    /// Started for the first tunnel, so that a node without any has no threads for them.
-    host: Option<Host>,
+    /// In a process that runs the node.
+    managed: Option<Arc<Managed>>,
+    threads: Option<Threads>,
 }
 
 /// Tunnels that have all that they need, so that applying them cannot fail.
@@ -40,42 +44,42 @@ pub struct Tunnels {
 pub struct Plan(Vec<(Tunnel, Arc<TcpListener>)>);
 
 impl Tunnels {
-    /// It reads the disk.
     pub(crate) fn start(
-        folder: Folder,
-        peers: watch::Sender<Peers>,
-        wanted: &[Tunnel],
+        streams: Streams,
+        threads: Threads,
+        direct: &[Tunnel],
+        runs_node: bool,
     ) -> Result<Self> {
+        let is_hub = matches!(streams.config().borrow().role, Role::Hub(_));
         let mut tunnels = Self {
-            folder,
-            peers,
+            recorder: Recorder::new(is_hub && runs_node),
+            streams,
             ports: Vec::new(),
-            host: None,
+            managed: None,
+            threads: Some(threads),
         };
-        let plan = tunnels.prepare(wanted)?;
+        let plan = tunnels.prepare(direct)?;
         tunnels.apply(plan);
+        tunnels.managed = runs_node.then(|| Managed::start(&tunnels.streams, &tunnels.recorder));
         Ok(tunnels)
     }
 
-    /// Binds the addresses that are new, and disturbs nothing that runs. It may read the disk.
+    pub(crate) fn recorder(&self) -> Recorder {
+        self.recorder.clone()
+    }
+
+    /// Binds the addresses that are new, and disturbs nothing that runs.
     pub fn prepare(&mut self, wanted: &[Tunnel]) -> Result<Plan> {
+        let _inside = self.streams.threads().enter();
         let mut plan = Vec::new();
         let mut unclaimed: Vec<_> = self.ports.iter().collect();
         for tunnel in wanted {
-            let host = match &mut self.host {
-                Some(host) => host,
-                none => none.insert(Host::start(self.folder.clone(), self.peers.clone())?),
-            };
             let listen = tunnel.listen;
-            let same = unclaimed
-                .iter()
-                .position(|port| port.tunnel().listen == listen);
+            let same = (unclaimed.iter()).position(|port| port.tunnel.listen == listen);
             let socket = match same {
-                Some(index) => Arc::clone(unclaimed.remove(index).socket()),
-                None => Arc::new(host.bind(listen).with_context(|| {
-                    format!(
-                        "cannot listen at {listen}; free that address, or give the tunnel another"
-                    )
+                Some(index) => Arc::clone(&unclaimed.remove(index).socket),
+                None => Arc::new(listen_tcp(listen).and_then(TcpListener::from_std).with_context(|| {
+                    format!("cannot listen at {listen}; free that address, or give the tunnel another")
                 })?),
             };
             plan.push((tunnel.clone(), socket));
@@ -85,28 +89,32 @@ impl Tunnels {
 
     /// A tunnel that stays the same keeps its connections. Those of any other are reset.
     pub fn apply(&mut self, plan: Plan) {
-        let Some(host) = &self.host else { return };
         let mut old = std::mem::take(&mut self.ports);
         for (tunnel, socket) in plan.0 {
-            let is_same =
-                |port: &Port| Arc::ptr_eq(port.socket(), &socket) && *port.tunnel() == tunnel;
+            let is_same = |port: &Port| Arc::ptr_eq(&port.socket, &socket) && port.tunnel == tunnel;
             self.ports.push(match old.iter().position(is_same) {
                 Some(index) => old.swap_remove(index),
-                None => Port::open(tunnel, socket, host),
+                None => Port::open(tunnel, socket, &self.streams, &self.recorder),
             });
         }
+        self.catch_up();
     }
 
+    /// Also ends every other stream of the node.
     pub fn close(&mut self) {
         self.ports.clear();
+        self.managed.take().inspect(|managed| managed.close());
+        self.recorder.end_all();
+        self.threads = None;
     }
 
-    /// Resolves once the tunnels know of this hub's removal, or of this gateway's latest assignment.
-    pub fn catch_up(&self) -> Option<oneshot::Receiver<()>> {
-        self.host.as_ref().map(|host| host.follower.catch_up())
+    /// Opens and closes managed tunnels now, and not a moment later.
+    pub fn catch_up(&self) {
+        self.managed.iter().for_each(|managed| managed.follow());
     }
 
     pub fn status(&self) -> Vec<TunnelStatus> {
-        self.ports.iter().map(Port::status).collect()
+        let managed = self.managed.iter().flat_map(|managed| managed.status());
+        self.ports.iter().map(Port::status).chain(managed).collect()
     }
 }

@@ -1,12 +1,13 @@
-//! The tunnel's name, as its handshake carries it.
+//! A direct tunnel's name, as its handshake carries it.
 //!
 //! It is the one ALPN protocol of either end. Both ends' proofs cover the client's offer and the
 //! server's choice, so nobody between them can turn a connection towards another service.
 
 use amphikey_model::name::Name;
-use anyhow::{Result, anyhow, ensure};
-use tokio::net::TcpStream;
-use tokio_rustls::TlsStream;
+use amphikey_rustls::{HandshakeError, Refusal};
+use anyhow::anyhow;
+use tokio_rustls::rustls::AlertDescription::NoApplicationProtocol;
+use tokio_rustls::rustls::Error::AlertReceived;
 
 /// Also keeps another service that uses the same keys from being taken for a tunnel.
 const FAMILY: &str = "amphikey-tunnel/";
@@ -17,17 +18,17 @@ pub fn of(name: &Name) -> String {
     format!("{PREFIX}{name}")
 }
 
-/// TLS lets a handshake finish in which one end has named no protocol.
-pub fn check(secure: &TlsStream<TcpStream>, name: &Name) -> Result<()> {
-    ensure!(
-        secure.get_ref().1.alpn_protocol() == Some(of(name).as_bytes()),
-        "the other end has a trusted key, but is no tunnel"
-    );
-    Ok(())
+/// Says so if the handshake of the tunnel `own` has failed over its name.
+pub fn explain(error: anyhow::Error, own: &Name) -> anyhow::Error {
+    match error.downcast_ref() {
+        Some(HandshakeError::Refused(Refusal::Protocol(asked))) => not_served(asked, own),
+        Some(HandshakeError::Tls(AlertReceived(NoApplicationProtocol))) => not_found(own),
+        _ => error,
+    }
 }
 
 /// Why the serving end `own` has refused a client that asked for the protocol `asked`.
-pub fn not_served(asked: &str, own: &Name) -> anyhow::Error {
+fn not_served(asked: &str, own: &Name) -> anyhow::Error {
     match asked.strip_prefix(PREFIX) {
         Some(name) => anyhow!(
             "it asks for the tunnel {name:?}, but this is {own:?}; check where its address \
@@ -41,7 +42,7 @@ pub fn not_served(asked: &str, own: &Name) -> anyhow::Error {
 }
 
 /// Why the connecting end `own` was told that its protocol is not served.
-pub fn not_found(own: &Name) -> anyhow::Error {
+fn not_found(own: &Name) -> anyhow::Error {
     anyhow!(
         "the other end does not serve the tunnel {own:?}; check where `to` leads, and if that is \
          right, give both ends the same `name` and release"

@@ -2,10 +2,12 @@
 
 use std::collections::HashMap;
 use std::num::NonZeroU16;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
 
 use amphikey_model::name::Name;
 use anyhow::{Result, ensure};
+
+use crate::lock;
 
 #[derive(Debug)]
 pub struct Slots {
@@ -36,12 +38,12 @@ impl Slots {
     }
 
     pub fn in_use(&self) -> usize {
-        self.taken().all.into()
+        lock(&self.taken).all.into()
     }
 
     /// `share` is the device that asks and the most that it may hold, where devices compete.
     pub fn take(&self, share: Option<(Name, NonZeroU16)>) -> Result<Slot<'_>> {
-        let (mut taken, limit) = (self.taken(), self.limit);
+        let (mut taken, limit) = (lock(&self.taken), self.limit);
         ensure!(
             taken.all < limit.get(),
             "the tunnel is at its max_connections of {limit}"
@@ -60,15 +62,11 @@ impl Slots {
             device: share.map(|(device, _)| device),
         })
     }
-
-    fn taken(&self) -> MutexGuard<'_, Taken> {
-        self.taken.lock().unwrap_or_else(PoisonError::into_inner)
-    }
 }
 
 impl Drop for Slot<'_> {
     fn drop(&mut self) {
-        let mut taken = self.slots.taken();
+        let mut taken = lock(&self.slots.taken);
         taken.all -= 1;
         // An entry stays at zero. Only devices that the tunnel names ever get one.
         if let Some(held) = self

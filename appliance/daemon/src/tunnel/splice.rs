@@ -1,27 +1,25 @@
-//! Moves bytes between a plain connection and a TLS one, and passes on how each direction ended.
+//! Moves bytes between a plain connection and a stream, and passes on how each direction ended.
 //!
-//! An orderly end is a FIN on the plain side and `close_notify` in TLS. Every other end is a reset.
+//! An orderly end is a FIN on the plain side. Every other end is a reset.
 
 use std::io::{self, ErrorKind};
-use std::os::fd::AsFd;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-use socket2::{SockRef, TcpKeepalive};
-use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, Interest};
+use anyhow::{Context, Result};
+use socket2::SockRef;
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::TcpStream;
+use tokio::net::tcp::{ReadHalf, WriteHalf};
 use tokio::sync::Notify;
 use tokio::time::sleep;
-use tokio_rustls::TlsStream;
 
-/// The most that one TLS record holds.
-const BUFFER_LEN: usize = 16 * 1024;
-/// Silence is no fault, so only unanswered probes end an idle connection: after two minutes.
-const KEEPALIVE: TcpKeepalive = TcpKeepalive::new()
-    .with_time(Duration::from_secs(60))
-    .with_interval(Duration::from_secs(15))
-    .with_retries(4);
+use super::records::Counts;
+use crate::streams::{FRAME_LEN, KEEPALIVE, Receiver, Sender, Stream};
+
 /// How long the far end may go on sending to a plain side that has closed, once it has been told.
 const LINGER: Duration = Duration::from_secs(5);
+const BROKE: &str = "the plain connection broke";
 
 /// From here on, closing `socket` resets it, unless [`splice`] has seen both directions end in
 /// order. The kernel does it, so it holds even if this process is killed.
@@ -31,63 +29,76 @@ pub fn reset_on_close(socket: &TcpStream) -> io::Result<()> {
     SockRef::from(socket).set_tcp_keepalive(&KEEPALIVE)
 }
 
-/// Runs until both directions have ended, however long after each other. Both sockets [`reset_on_close`].
-pub async fn splice(mut plain: TcpStream, secure: TlsStream<TcpStream>) -> io::Result<()> {
-    // A second handle on the socket under TLS, which the split halves hide.
-    let wire = secure.get_ref().0.as_fd().try_clone_to_owned()?;
-    let wire = TcpStream::from_std(wire.into())?;
-    let (mut from_plain, mut to_plain) = plain.split();
-    let (mut from_peer, mut to_peer) = tokio::io::split(secure);
+/// Runs until both directions have ended, however long after each other.
+pub async fn splice(mut plain: TcpStream, mut stream: Stream, counts: &Counts) -> Result<()> {
+    let (from_plain, to_plain) = plain.split();
     let all_sent = Notify::new();
-
     let outward = async {
-        pump(&mut from_plain, &mut to_peer).await?;
+        pump_out(from_plain, &mut stream.sender, counts).await?;
         all_sent.notify_one();
         Ok(())
     };
     let inward = async {
-        match pump(&mut from_peer, &mut to_plain).await {
-            // Nothing reads from the peer any more, so its reset would go unnoticed.
-            Ok(()) => tokio::select! {
-                biased;
-                () = all_sent.notified() => Ok(()),
-                _ = wire.ready(Interest::ERROR) => Err(ErrorKind::ConnectionReset.into()),
-            },
-            // The plain side has closed in order, and a reset now would cut its last reply short.
-            Err(error)
-                if matches!(
-                    error.kind(),
-                    ErrorKind::BrokenPipe | ErrorKind::NotConnected
-                ) =>
-            {
-                let mut nowhere = tokio::io::sink();
-                tokio::select! {
-                    ended = pump(&mut from_peer, &mut nowhere) => ended,
-                    () = async { all_sent.notified().await; sleep(LINGER).await } => Err(error),
-                }
-            }
-            Err(error) => Err(error),
+        let Some(error) = pump_in(&mut stream.receiver, to_plain, counts).await? else {
+            return Ok(());
+        };
+        // The plain side has closed in order, and a reset now would cut its last reply short.
+        let discard = async {
+            while stream.receiver.receive().await?.is_some() {}
+            Ok(())
+        };
+        tokio::select! {
+            ended = discard => ended,
+            () = async { all_sent.notified().await; sleep(LINGER).await } => Err(error).context(BROKE),
         }
     };
     tokio::try_join!(outward, inward)?;
-
     // What the kernel still holds must now go out after the close.
-    SockRef::from(&plain).set_linger(None)?;
-    SockRef::from(&wire).set_linger(None)
+    Ok(SockRef::from(&plain).set_linger(None)?)
 }
 
-/// rustls reads a stream that ends without `close_notify` as an error, so that is never passed on
-/// as an end.
-async fn pump(
-    from: &mut (impl AsyncRead + Unpin),
-    to: &mut (impl AsyncWrite + Unpin),
-) -> io::Result<()> {
-    let mut buffer = vec![0; BUFFER_LEN];
+async fn pump_out(mut plain: ReadHalf<'_>, sender: &mut Sender, counts: &Counts) -> Result<()> {
     loop {
-        match from.read(&mut buffer).await? {
-            0 => return to.shutdown().await,
-            len => to.write_all(&buffer[..len]).await?,
+        // An idle connection holds no buffer.
+        let read = async {
+            plain.readable().await?;
+            let mut bytes = Vec::with_capacity(FRAME_LEN);
+            plain.read_buf(&mut bytes).await.map(|_| bytes)
+        };
+        let mut bytes = tokio::select! {
+            biased;
+            read = read => read.context(BROKE)?,
+            error = sender.until_reset() => return Err(error),
+        };
+        if bytes.is_empty() {
+            return sender.finish();
         }
-        to.flush().await?;
+        bytes.shrink_to_fit();
+        counts.from_plain.fetch_add(bytes.len() as u64, Relaxed);
+        sender.send(bytes.into()).await?;
+    }
+}
+
+/// Returns the error of a write to a plain side that has closed.
+async fn pump_in(
+    receiver: &mut Receiver,
+    mut plain: WriteHalf<'_>,
+    counts: &Counts,
+) -> Result<Option<io::Error>> {
+    let written = loop {
+        let Some(bytes) = receiver.receive().await? else {
+            break plain.shutdown().await;
+        };
+        if let Err(error) = plain.write_all(&bytes).await {
+            break Err(error);
+        }
+        counts.to_plain.fetch_add(bytes.len() as u64, Relaxed);
+    };
+    match written {
+        Ok(()) => Ok(None),
+        Err(it) if matches!(it.kind(), ErrorKind::BrokenPipe | ErrorKind::NotConnected) => {
+            Ok(Some(it))
+        }
+        Err(error) => Err(error).context(BROKE),
     }
 }

@@ -123,6 +123,11 @@ impl Engine {
             }
             Envelope::Outbox(word) => self.handle_outbox_word(peer, word)?,
             Envelope::Echo { token, is_reply } => self.handle_echo(peer, mode, token, is_reply),
+            Envelope::Dial {
+                mode,
+                is_for_device,
+                token,
+            } => self.handle_dial(&peer, mode, is_for_device, token),
             Envelope::Move(Move::Ready { is_elsewhere }) if self.cluster.is_some() => {
                 self.handle_ready(now, &peer, is_elsewhere)
             }

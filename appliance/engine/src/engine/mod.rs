@@ -2,9 +2,9 @@
 
 mod cluster;
 mod config;
+mod dialling;
 mod drain;
 mod evidence;
-
 mod messages;
 mod outbox;
 mod probing;

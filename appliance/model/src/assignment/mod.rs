@@ -20,6 +20,7 @@ use crate::as_text;
 use crate::endpoint::{Endpoint, MAX_HUBS};
 use crate::name::Name;
 use crate::policy::Rule;
+use crate::tunnel::{MAX_TUNNELS_PER_DEVICE, TunnelSide};
 
 const VERSION: u32 = 1;
 
@@ -44,6 +45,9 @@ pub struct Assignment {
     /// Where the hubs of a cluster can be dialled.
     #[serde(default, with = "as_text::List", skip_serializing_if = "Vec::is_empty")]
     pub hubs: Vec<Endpoint>,
+    /// The device's side of each of its tunnels.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub tunnels: Vec<TunnelSide>,
 }
 
 /// A meter or a subtree, and where its gateway reaches it. Either routes all that lies below its
@@ -82,6 +86,7 @@ impl Assignment {
             rules,
             meters,
             hubs: Vec::new(),
+            tunnels: Vec::new(),
         }
     }
 
@@ -100,6 +105,10 @@ impl Assignment {
         ensure!(
             assignment.hubs.len() <= MAX_HUBS,
             "the assignment names more than {MAX_HUBS} addresses of hubs"
+        );
+        ensure!(
+            assignment.tunnels.len() <= MAX_TUNNELS_PER_DEVICE,
+            "the assignment has more than {MAX_TUNNELS_PER_DEVICE} tunnels"
         );
         Ok(assignment)
     }

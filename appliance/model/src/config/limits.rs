@@ -27,6 +27,7 @@ pub struct Limits {
     pub(super) monthly_megabytes: Bounded<0, MAX_MEGABYTES>,
     pub(super) outbox_megabytes: Bounded<1, 2_000>,
     pub(super) outbox_hours: Bounded<1, 8_760>,
+    pub(super) tunnel_idle_seconds: Bounded<1, 86_400>,
     pub(super) receipt_timeout_seconds: Bounded<2, 3_600>,
     pub(super) evidence_days: Bounded<1, 36_500>,
     pub(super) evidence_megabytes: Option<Bounded<1, 100_000_000>>,
@@ -52,6 +53,8 @@ impl Default for Limits {
             monthly_megabytes: Bounded(5000),
             outbox_megabytes: Bounded(128),
             outbox_hours: Bounded(168),
+            // Longer than a poller's usual quarter of an hour.
+            tunnel_idle_seconds: Bounded(1200),
             receipt_timeout_seconds: Bounded(60),
             evidence_days: Bounded(90),
             evidence_megabytes: None,
@@ -103,6 +106,10 @@ impl Limits {
 
     pub fn outbox_age(&self) -> Duration {
         Duration::from_secs(self.outbox_hours.0 * 3600)
+    }
+
+    pub fn tunnel_idle(&self) -> Duration {
+        Duration::from_secs(self.tunnel_idle_seconds.0)
     }
 
     pub fn receipt_timeout(&self) -> Duration {

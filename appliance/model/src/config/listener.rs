@@ -1,7 +1,7 @@
 //! Listening addresses, and who may connect to them.
 
 use std::fmt;
-use std::net::{IpAddr, Ipv4Addr, SocketAddr, ToSocketAddrs};
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, ToSocketAddrs};
 use std::str::FromStr;
 
 use ipnet::IpNet;
@@ -87,11 +87,10 @@ impl Listener {
 }
 
 /// An empty list means loopback.
-pub(super) fn is_allowed(allow: &[Network], source: IpAddr) -> bool {
-    let source = source.to_canonical();
+pub fn is_allowed(allow: &[Network], source: IpAddr) -> bool {
     match allow {
-        [] => source.is_loopback(),
-        networks => networks.iter().any(|network| network.0.contains(&source)),
+        [] => source.to_canonical().is_loopback(),
+        networks => networks.iter().any(|network| network.contains(source)),
     }
 }
 
@@ -105,6 +104,21 @@ pub(super) fn overlap(a: SocketAddr, b: SocketAddr) -> bool {
 /// A network in CIDR form, or a single address.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Network(IpNet);
+
+impl Network {
+    pub fn loopback() -> Vec<Self> {
+        let ipv4 = IpNet::new_assert(Ipv4Addr::new(127, 0, 0, 0).into(), 8);
+        vec![Self(ipv4), Self(IpAddr::from(Ipv6Addr::LOCALHOST).into())]
+    }
+
+    pub fn contains(&self, address: IpAddr) -> bool {
+        self.0.contains(&address.to_canonical())
+    }
+
+    pub fn covers(&self, other: &Self) -> bool {
+        self.0.contains(&other.0)
+    }
+}
 
 impl FromStr for Network {
     type Err = &'static str;

@@ -19,7 +19,7 @@ use toml::Spanned;
 pub use self::database::with_database;
 use self::database_url::DatabaseUrl;
 pub use self::limits::Limits;
-pub use self::listener::{Listener, Network, parse_address};
+pub use self::listener::{Listener, Network, is_allowed, parse_address};
 pub use self::proxy::{Login, Proxy};
 pub use self::tunnel::Tunnel;
 pub use self::web::Web;
@@ -95,6 +95,8 @@ pub struct Field {
     /// The floor: what this gateway takes from a Deniable session, whatever the hub's policy says.
     #[serde(default = "Field::default_floor")]
     pub deniable_classes: Vec<Class>,
+    /// See [`Config::reach`].
+    pub reach: Option<Vec<Network>>,
 }
 
 /// One address, or a list of them.
@@ -209,6 +211,19 @@ struct File {
 }
 
 impl Config {
+    /// The networks that a hub's tunnels may lead to, or take clients from, at this field gateway.
+    /// Unless `reach` is set, they are those that its listeners allow. Empty means none.
+    pub fn reach(&self) -> Vec<Network> {
+        let Role::Field(field) = &self.role else {
+            return Vec::new();
+        };
+        let allowed = self.lan.iter().flat_map(|lan| match lan.allow.as_slice() {
+            [] => Network::loopback(),
+            networks => networks.to_vec(),
+        });
+        field.reach.clone().unwrap_or_else(|| allowed.collect())
+    }
+
     pub fn parse(text: &str) -> Result<Self, LineError> {
         let file: File = parse_toml_up_to(VERSION, text)?;
         let role = match (file.hub, file.field) {

@@ -118,6 +118,9 @@ hub_ap_title = {hub_ap_title}
 # What may reach a meter in Deniable Mode, whatever the hub's policy says. The classes are
 # \"telemetry\", \"opaque\" (encrypted by the head-end) and \"control\".
 deniable_classes = {classes}
+# The networks that the hub's tunnels may use here. The hub cannot widen them. Unset, they are
+# those that the listeners allow. With [], there are none.
+{reach}
 ",
         hub = match field.hubs.as_slice() {
             [only] => quoted(only),
@@ -126,6 +129,10 @@ deniable_classes = {classes}
         proxy = match &field.proxy {
             Some(proxy) => format!("proxy = {}", quoted(proxy)),
             None => "# proxy = \"http://proxy.example:3128\"".into(),
+        },
+        reach = match &field.reach {
+            Some(reach) => format!("reach = {}", list(reach)),
+            None => "# reach = [\"192.168.7.0/24\"]".into(),
         },
         learn_hubs = field.learn_hubs,
         hub_ap_title = quoted(&field.hub_ap_title),
@@ -241,6 +248,8 @@ fn limits_section(limits: &Limits) -> String {
 # How much of its meters' own messages a field gateway keeps for the head-end, and for how long.
 # outbox_megabytes = {}
 # outbox_hours = {}
+# How long a connection for tunnels stays open unused. A new one costs a handshake of up to 30 KB.
+# tunnel_idle_seconds = {}
 # How long the peer may owe a receipt, before the link is ended with an alarm.
 # receipt_timeout_seconds = {}
 # How long evidence of commands is kept.
@@ -264,6 +273,7 @@ fn limits_section(limits: &Limits) -> String {
         limits.monthly_megabytes.0,
         limits.outbox_megabytes.0,
         limits.outbox_hours.0,
+        limits.tunnel_idle_seconds.0,
         limits.receipt_timeout_seconds.0,
         limits.evidence_days.0,
     )
@@ -306,6 +316,7 @@ mod tests {
             proxy: None,
             hub_ap_title: ".9.9".parse().unwrap(),
             deniable_classes: Field::default_floor(),
+            reach: Some(vec!["192.0.2.0/25".parse().unwrap()]),
         });
         for (role, udp) in [(hub, Some(true)), (field, None)] {
             let listener = Listener {

@@ -7,7 +7,7 @@ use std::num::NonZeroU16;
 use std::str::FromStr;
 
 use amphikey::Mode;
-use serde::{Deserialize, Deserializer};
+use serde::{Deserialize, Deserializer, Serialize};
 
 use super::listener::overlap;
 use super::{Config, Listener, Network, Proxy, Role, listener};
@@ -84,10 +84,13 @@ fn device_names<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Name>,
 }
 
 /// A [`Mode`] in a file or on the command line.
-#[derive(Debug, Clone, Copy, Deserialize, clap::ValueEnum)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
+#[derive(clap::ValueEnum, utoipa::ToSchema, strum::Display, strum::EnumString)]
+#[strum(serialize_all = "kebab-case")]
 pub enum ModeName {
     /// Each end proves itself with a signature
+    #[default]
     Authenticated,
     /// Each end proves itself with their link key, and nothing is signed
     Deniable,
@@ -98,6 +101,15 @@ impl From<ModeName> for Mode {
         match name {
             ModeName::Authenticated => Self::Authenticated,
             ModeName::Deniable => Self::Deniable,
+        }
+    }
+}
+
+impl From<Mode> for ModeName {
+    fn from(mode: Mode) -> Self {
+        match mode {
+            Mode::Authenticated => Self::Authenticated,
+            Mode::Deniable => Self::Deniable,
         }
     }
 }
@@ -168,6 +180,13 @@ impl Section {
 }
 
 impl AllowedDevices {
+    pub fn only(device: Name) -> Self {
+        Self {
+            devices: [device].into(),
+            max_connections_each: NonZeroU16::MAX,
+        }
+    }
+
     fn new(devices: Vec<Name>, each: Option<NonZeroU16>, total: NonZeroU16) -> Self {
         let devices = BTreeSet::from_iter(devices);
         // However small the tunnel, one of several devices does not fill it by default.

@@ -142,8 +142,9 @@ pub struct TunnelStatus {
     /// What both ends call it.
     #[serde(default)]
     pub name: String,
-    #[schema(value_type = String)]
-    pub listen: SocketAddr,
+    /// Absent at the end of a managed tunnel that dials its target.
+    #[schema(value_type = Option<String>)]
+    pub listen: Option<SocketAddr>,
     pub destination: String,
     pub mode: String,
     /// The device that a hub connects to.
@@ -159,4 +160,10 @@ pub struct TunnelStatus {
     pub failures: u64,
     /// Why this end would refuse every connection now.
     pub problem: Option<String>,
+    /// Why the latest connection failed, unless one has opened since.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub last_failure: Option<String>,
+    /// It was set up with `amphikey tunnel add`, and not in `amphikey.toml`.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_managed: bool,
 }

@@ -4,6 +4,7 @@ mod datagrams;
 mod dial;
 mod local;
 mod proxy;
+mod tls_record;
 
 use std::io;
 use std::net::SocketAddr;
@@ -17,6 +18,7 @@ pub use self::local::{
     TCP_BACKLOG, is_absent, listen_tcp, listen_udp, receive_with_ends, send_back,
 };
 pub use self::proxy::connect_via;
+pub use self::tls_record::{TLS_HANDSHAKE, peek_tls_record};
 
 /// The wait after a failed accept, which is mostly a lack of file descriptors.
 pub const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
@@ -40,7 +42,12 @@ pub async fn connect(to: &Endpoint) -> io::Result<Socket> {
 
 /// Connects over TCP, with Nagle's algorithm off.
 pub async fn connect_tcp(to: &Endpoint) -> io::Result<TcpStream> {
-    let stream = dial::race(addresses(to).await?).await?;
+    connect_any(addresses(to).await?).await
+}
+
+/// Connects over TCP to the first of these addresses that answers.
+pub async fn connect_any(addresses: Vec<SocketAddr>) -> io::Result<TcpStream> {
+    let stream = dial::race(addresses).await?;
     stream.set_nodelay(true)?;
     Ok(stream)
 }
@@ -50,7 +57,8 @@ pub async fn connect_udp(to: &Endpoint, sender: Sender) -> io::Result<Datagrams>
     Datagrams::open(addresses(to).await?, sender).await
 }
 
-async fn addresses(of: &Endpoint) -> io::Result<Vec<SocketAddr>> {
+/// Resolves the host. The addresses are in the order to try them.
+pub async fn addresses(of: &Endpoint) -> io::Result<Vec<SocketAddr>> {
     let host = of.host().map_err(|error| {
         let message = format!("correct this address: {error}");
         io::Error::new(io::ErrorKind::InvalidInput, message)

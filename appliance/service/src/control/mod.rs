@@ -5,6 +5,7 @@ mod socket;
 
 use std::time::Duration;
 
+use amphikey_model::management::{CALL_TIMEOUT, CallError};
 use amphikey_model::meter_key::TypedCredentials;
 use amphikey_model::name::Name;
 use amphikey_model::probe::{MAX_TIMEOUT, Order, Probed, Read};
@@ -115,6 +116,9 @@ questions! {
     Echo: fn echo(url: String, timeout: Duration) -> Option<Duration>;
     Probe: fn probe(order: Order) -> Probed;
     Read: fn read(order: Order, credentials: TypedCredentials) -> Read;
+    /// On a hub, a [`Call`](amphikey_model::management::Call) to a gateway: its name, and its JSON.
+    /// See [`Node::call`](crate::node::Node::call).
+    Call: fn call(device: Name, name: String, json: String) -> Result<String, CallError>;
 }
 
 /// A page, by name, of the devices whose links are in one state.
@@ -140,6 +144,7 @@ impl Question {
         match self {
             Self::Echo(_, timeout) => Some(MAX_TIMEOUT.min(*timeout)),
             Self::Probe(order) | Self::Read(order, _) => Some(MAX_TIMEOUT.min(order.timeout)),
+            Self::Call(..) => Some(CALL_TIMEOUT),
             _ => None,
         }
     }

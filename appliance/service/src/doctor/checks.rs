@@ -237,7 +237,7 @@ fn check_running(node: &mut Node, overview: &Overview) -> Result<Vec<(Subject, F
         findings.push((Subject::Link, finding));
     }
     for tunnel in &overview.tunnels {
-        let name = format!("The tunnel at {}", tunnel.listen);
+        let name = format!("The tunnel {:?}", tunnel.name);
         let finding = match &tunnel.problem {
             Some(problem) => Finding::warning(
                 format!("{name} refuses every connection: {problem}."),

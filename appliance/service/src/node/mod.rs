@@ -10,6 +10,8 @@ use std::sync::Arc;
 use amphikey::{Algorithm, Fingerprint, Identity, LinkKey, LinkSecret, PublicKey};
 use amphikey_model::assignment::Assignment;
 use amphikey_model::config::{Config, Hub, Role};
+use amphikey_model::management::{Call, CallError, parse_answer};
+use amphikey_model::name::Name;
 use amphikey_model::random;
 use amphikey_model::refusal::Refusal;
 use amphikey_model::status::Overview;
@@ -179,6 +181,13 @@ impl Node {
             let start = system_service::start_command(&self.folder);
             refusal.hint(format!("start it with `{start}`")).into()
         })
+    }
+
+    /// Has the running hub call a gateway. It checks no role, and writes no audit entry.
+    pub fn call<C: Call>(&self, device: &Name, call: &C) -> Result<Result<C::Answer, CallError>> {
+        let json = serde_json::to_string(call)?;
+        let answer = self.ask(|live| live.call(device.clone(), C::NAME.into(), json))?;
+        Ok(answer.and_then(|json| parse_answer::<C>(&json)))
     }
 
     /// Switches to PostgreSQL if the registry was migrated while this process ran.

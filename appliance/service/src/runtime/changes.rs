@@ -196,6 +196,7 @@ fn records<'n>(
                 keys: keys.remove(name.as_str()).unwrap_or_default(),
                 name: name.clone(),
                 meters,
+                tunnels: Vec::new(),
             });
         }
     }

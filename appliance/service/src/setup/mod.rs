@@ -168,6 +168,7 @@ pub fn init(folder: Folder, new: NewNode) -> Result<Node> {
                 hub_ap_title: hub_ap_title
                     .unwrap_or_else(|| default_ap_title(&hub_key.fingerprint())),
                 deniable_classes: Field::default_floor(),
+                reach: None,
             };
             (Role::Field(field), Some(hub_key))
         }

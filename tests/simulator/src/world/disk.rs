@@ -134,6 +134,7 @@ impl Registry {
             name: device.name.clone(),
             keys: vec![device.key.clone()],
             meters: device.meters.clone().into(),
+            tunnels: Vec::new(),
         };
         Changes {
             devices: self.devices.iter().map(record).collect(),

@@ -305,7 +305,7 @@ impl Process {
                 }
                 Action::Registration(it) => self.registrations.push(*it),
                 // These matter to enrolment, rotation and `doctor`, which are not simulated.
-                Action::Registry(_) | Action::EchoReply(_) => {}
+                Action::Registry(_) | Action::EchoReply(_) | Action::Dial(_) => {}
             }
         }
     }

@@ -3,13 +3,13 @@
 use std::time::Duration;
 
 use amphikey_c1222::{Envelope, Features, Profile};
-use amphikey_model::name::is_unsafe_to_print;
+use amphikey_model::name::printable;
 
 use crate::expiry::PeerClock;
 use crate::time::Uptime;
 
 /// Each feature of this release, with what an operator should know of a device that lacks it.
-const FEATURES: [(Features, &str); 7] = [
+const FEATURES: [(Features, &str); 8] = [
     (
         Features::STAMPS,
         "stamps: its commands do not expire, it signs and stores encrypted readings, and passwords in its commands are stored",
@@ -38,6 +38,10 @@ const FEATURES: [(Features, &str); 7] = [
         Features::UPDATES,
         "updates: each change sends it all its meters again, and it can take about 60,000",
     ),
+    (
+        Features::STREAMS,
+        "streams: the hub cannot tunnel to it, upgrade it, configure it or read its log",
+    ),
 ];
 
 /// Over this time, the two clocks drift apart by under 0.2 s.
@@ -60,8 +64,7 @@ impl PeerProfile {
     /// Features and release hold for the whole link, so only the first profile sets them.
     pub fn learn(&mut self, profile: &Profile<'_>) {
         if self.release.is_none() {
-            let release = profile.release.replace(is_unsafe_to_print, " ");
-            self.release = Some(release[..release.floor_char_boundary(MAX_RELEASE_LEN)].into());
+            self.release = Some(printable(profile.release, MAX_RELEASE_LEN).into());
             self.features = profile.features;
         }
     }

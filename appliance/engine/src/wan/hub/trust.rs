@@ -56,7 +56,13 @@ impl HubEnd {
             name,
             mut keys,
             meters,
+            tunnels,
         } = record;
+        directory.tunnels.remove(&name);
+        if !tunnels.is_empty() {
+            let sides = tunnels.iter().map(|tunnel| tunnel.at_device());
+            directory.tunnels.insert(name.clone(), sides.collect());
+        }
         apply_revocations(&mut keys, &self.revoked);
         let trusted = if self.is_held { &[][..] } else { &keys };
         let peer = self.rotation.trust(now, &name, trusted, &mut self.server);

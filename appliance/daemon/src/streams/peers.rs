@@ -1,18 +1,19 @@
-//! Who may be at the other end of a tunnel: the node's keys and policy, held in memory.
+//! Who may be at the other end of a stream: the node's keys, policy and tunnels, held in memory.
 
 use std::collections::{BTreeSet, HashMap};
-use std::sync::{Mutex, PoisonError};
 
 use amphikey::{Fingerprint, Identity, LinkKey, LinkSecret, Mode, PublicKey};
+use amphikey_model::assignment::Assignment;
 use amphikey_model::changes::Changes;
 use amphikey_model::config::tunnel::AllowedDevices;
 use amphikey_model::device::{DeviceKey, KeyState, apply_revocations};
+use amphikey_model::endpoint::Endpoint;
 use amphikey_model::keys::{Keys, RoleKeys};
 use amphikey_model::name::Name;
 use amphikey_model::policy::Policy;
-use amphikey_rustls::{PeerStore, Trust};
-use amphikey_service::runtime::tunnels::Update;
-use tokio::sync::watch;
+use amphikey_model::tunnel::{ManagedTunnel, TunnelSide};
+use amphikey_rustls::Trust;
+use amphikey_service::cluster::membership::Membership;
 
 /// Why there can be no tunnel with a peer, and what to do about it.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
@@ -78,6 +79,18 @@ pub struct Devices {
     is_removed: bool,
     revoked: BTreeSet<Fingerprint>,
     is_held: bool,
+    /// In a cluster, this hub's name, and the cluster ports of the others.
+    name: Option<Name>,
+    hubs: HashMap<Name, Endpoint>,
+    tunnels: ManagedSides,
+}
+
+/// This node's side of each managed tunnel, by the device at its other end. `None` is the hub.
+#[derive(Debug, Default)]
+pub struct ManagedSides {
+    pub by_peer: HashMap<Option<Name>, Vec<TunnelSide>>,
+    /// Grows with each change.
+    pub version: u64,
 }
 
 #[derive(Debug)]
@@ -88,6 +101,19 @@ pub struct Hub {
     link_key: Option<LinkKey>,
     /// What the hub calls this gateway, and its part of the policy.
     assigned: Option<(Name, Policy)>,
+    tunnels: ManagedSides,
+}
+
+impl ManagedSides {
+    fn put(&mut self, peer: Option<Name>, sides: Vec<TunnelSide>) {
+        if self.by_peer.get(&peer).map_or(&[][..], Vec::as_slice) != sides {
+            self.version += 1;
+            match sides.is_empty() {
+                true => self.by_peer.remove(&peer),
+                false => self.by_peer.insert(peer, sides),
+            };
+        }
+    }
 }
 
 impl Peers {
@@ -102,6 +128,9 @@ impl Peers {
             is_removed: false,
             revoked: BTreeSet::new(),
             is_held: false,
+            name: None,
+            hubs: HashMap::new(),
+            tunnels: ManagedSides::default(),
         })
     }
 
@@ -111,6 +140,7 @@ impl Peers {
             key: hub,
             link_key,
             assigned: None,
+            tunnels: ManagedSides::default(),
         })
     }
 
@@ -118,6 +148,8 @@ impl Peers {
         let Self::OfHub(devices) = self else { return };
         for record in &changes.devices {
             devices.put(record.name.clone(), record.keys.clone());
+            let sides = record.tunnels.iter().map(ManagedTunnel::at_hub);
+            (devices.tunnels).put(Some(record.name.clone()), sides.collect());
         }
         if let Some(policy) = &changes.policy {
             devices.policy = policy.as_ref().ok().cloned();
@@ -150,13 +182,69 @@ impl Peers {
         }
     }
 
-    pub(super) fn update(&mut self, update: Update) {
-        match (self, update) {
-            (Self::OfField(hub), Update::Assignment(part)) => {
-                hub.assigned = part.map(|part| (part.device, Policy::of_rules(part.rules)));
-            }
-            (Self::OfHub(devices), Update::Removed) => devices.is_removed = true,
-            _ => {}
+    pub fn set_assignment(&mut self, head: Option<Assignment>) {
+        let Self::OfField(hub) = self else { return };
+        let sides = head.as_ref().map(|head| head.tunnels.clone());
+        hub.tunnels.put(None, sides.unwrap_or_default());
+        hub.assigned = head.map(|head| (head.device, Policy::of_rules(head.rules)));
+    }
+
+    /// `own` is this hub's member key.
+    pub fn set_membership(&mut self, own: &PublicKey, membership: &Membership) {
+        let Self::OfHub(devices) = self else { return };
+        devices.is_removed |= membership.removed.contains(&own.fingerprint());
+        devices.name = membership.member_with(own).map(|it| it.name.clone());
+        let others = membership.members.iter().filter(|it| it.key != *own);
+        let ports = others.filter_map(|it| Some((it.name.clone(), it.address.clone()?)));
+        devices.hubs = ports.collect();
+    }
+
+    /// This hub is out of its cluster, for good.
+    pub fn set_removed(&mut self) {
+        if let Self::OfHub(devices) = self {
+            devices.is_removed = true;
+        }
+    }
+
+    pub fn hub_name(&self) -> Option<&Name> {
+        match self {
+            Self::OfHub(devices) => devices.name.as_ref(),
+            Self::OfField(_) => None,
+        }
+    }
+
+    /// The cluster port of another hub.
+    pub fn port_of_hub(&self, name: &Name) -> Option<&Endpoint> {
+        match self {
+            Self::OfHub(devices) => devices.hubs.get(name),
+            Self::OfField(_) => None,
+        }
+    }
+
+    pub fn tunnels(&self) -> &ManagedSides {
+        match self {
+            Self::OfHub(devices) => &devices.tunnels,
+            Self::OfField(hub) => &hub.tunnels,
+        }
+    }
+
+    /// On a hub, the device that has this key.
+    pub fn owner_of(&self, peer: &Fingerprint) -> Option<&Name> {
+        match self {
+            Self::OfHub(devices) => devices.owners.get(peer),
+            Self::OfField(_) => None,
+        }
+    }
+
+    pub(super) fn trust(&self, peer: &Fingerprint) -> Trust {
+        match self {
+            Self::OfHub(devices) => match devices.find(peer).map(|(_, key)| (key.state, key)) {
+                Some((KeyState::Verified | KeyState::Next, key)) => Trust::Trusted(key.key.clone()),
+                Some((KeyState::Retired | KeyState::Revoked, _)) => Trust::Revoked,
+                Some((KeyState::Pending, _)) | None => Trust::Unknown,
+            },
+            Self::OfField(hub) if hub.key.fingerprint() == *peer => Trust::Trusted(hub.key.clone()),
+            Self::OfField(_) => Trust::Unknown,
         }
     }
 
@@ -176,7 +264,7 @@ impl Peers {
 
     /// The key that a rotation has put in the place of a device's, or else `peer`. A hub's key is
     /// not followed, since it may have been replaced for having leaked.
-    fn follow(&self, peer: Fingerprint) -> Fingerprint {
+    pub(super) fn follow(&self, peer: Fingerprint) -> Fingerprint {
         match self {
             Self::OfHub(devices) => match devices.find(&peer) {
                 Some((device, key)) if key.state == KeyState::Retired => devices
@@ -188,23 +276,38 @@ impl Peers {
         }
     }
 
-    /// Whether a tunnel with `peer` may open, or stay open.
-    pub fn admit(&self, peer: &Fingerprint, mode: Mode) -> Result<(), Obstacle> {
+    /// Whether a connection with `peer` may open, or stay open. The policy has no say in that.
+    pub fn check_key(&self, peer: &Fingerprint) -> Result<(), Obstacle> {
         self.check_membership()?;
         match self {
             Self::OfHub(devices) => {
                 let (device, key) = devices.find(peer).ok_or(Obstacle::UnknownKey(*peer))?;
                 match key.state {
-                    KeyState::Verified | KeyState::Next => {
-                        ask_policy(devices.policy()?, device, mode)
-                    }
+                    KeyState::Verified | KeyState::Next if devices.is_held => Err(Obstacle::Held),
+                    KeyState::Verified | KeyState::Next => Ok(()),
                     KeyState::Pending => Err(Obstacle::Unverified(device.clone())),
                     KeyState::Retired => Err(Obstacle::Retired(device.clone())),
                     KeyState::Revoked => Err(Obstacle::Revoked(device.clone())),
                 }
             }
-            Self::OfField(hub) if hub.key.fingerprint() == *peer => hub.admit(mode),
+            Self::OfField(hub) if hub.key.fingerprint() == *peer => Ok(()),
             Self::OfField(_) => Err(Obstacle::UnknownKey(*peer)),
+        }
+    }
+
+    /// Whether a tunnel with `peer` may open, or stay open.
+    pub fn admit(&self, peer: &Fingerprint, mode: Mode) -> Result<(), Obstacle> {
+        self.check_key(peer)?;
+        match self {
+            Self::OfHub(devices) => {
+                let device = devices
+                    .owners
+                    .get(peer)
+                    .ok_or(Obstacle::UnknownKey(*peer))?;
+                let policy = devices.policy.as_ref().ok_or(Obstacle::DamagedPolicy)?;
+                ask_policy(policy, device, mode)
+            }
+            Self::OfField(hub) => hub.admit(mode),
         }
     }
 
@@ -226,11 +329,11 @@ impl Peers {
 
     /// The device that has this key, if it is one of `guests`.
     pub fn guest(&self, peer: &Fingerprint, guests: &AllowedDevices) -> Result<Name, Obstacle> {
-        let device = match self {
-            Self::OfHub(devices) => devices.owners.get(peer).cloned(),
-            Self::OfField(_) => None,
-        };
-        match device.ok_or(Obstacle::UnknownKey(*peer))? {
+        match self
+            .owner_of(peer)
+            .cloned()
+            .ok_or(Obstacle::UnknownKey(*peer))?
+        {
             device if guests.devices.contains(&device) => Ok(device),
             device => Err(Obstacle::NotNamed(device)),
         }
@@ -254,21 +357,20 @@ impl Peers {
     }
 
     /// The key that the far end must prove: that of `device`, or on a field gateway the hub's.
-    pub fn key_to_reach(&self, device: Option<&Name>, mode: Mode) -> Result<Fingerprint, Obstacle> {
+    pub fn key_of(&self, device: Option<&Name>) -> Result<Fingerprint, Obstacle> {
         self.check_membership()?;
         let key = match (self, device) {
-            (Self::OfField(hub), _) => &hub.key,
-            (Self::OfHub(devices), Some(device)) => devices.best_key(device)?,
+            (Self::OfField(hub), _) => hub.key.fingerprint(),
+            (Self::OfHub(devices), Some(device)) => devices.best_key(device)?.fingerprint(),
             (Self::OfHub(_), None) => return Err(Obstacle::NoPeer),
         };
-        self.admit(&key.fingerprint(), mode)?;
-        Ok(key.fingerprint())
+        self.check_key(&key).map(|()| key)
     }
 
     /// Fails if every peer would be refused, whoever it is.
-    pub fn can_serve(&self, guests: Option<&AllowedDevices>, mode: Mode) -> Result<(), Obstacle> {
+    pub fn admits_any(&self, guests: Option<&AllowedDevices>, mode: Mode) -> Result<(), Obstacle> {
         self.check_membership()?;
-        let reach = |device| self.key_to_reach(device, mode).map(drop);
+        let reach = |device| self.admit(&self.key_of(device)?, mode);
         let Some(AllowedDevices { devices, .. }) = guests else {
             return reach(None);
         };
@@ -318,13 +420,6 @@ impl Devices {
             .map(|best| &best.key)
             .ok_or_else(|| Obstacle::NoDevice(device.clone()))
     }
-
-    fn policy(&self) -> Result<&Policy, Obstacle> {
-        if self.is_held {
-            return Err(Obstacle::Held);
-        }
-        self.policy.as_ref().ok_or(Obstacle::DamagedPolicy)
-    }
 }
 
 impl Hub {
@@ -346,106 +441,4 @@ fn ask_policy(policy: &Policy, device: &Name, mode: Mode) -> Result<(), Obstacle
             mode,
             reason: reason.into(),
         })
-}
-
-/// The peers as they are now, with notice of each change.
-#[derive(Debug, Clone)]
-pub struct LivePeers(pub watch::Receiver<Peers>);
-
-impl LivePeers {
-    pub fn now(&self) -> watch::Ref<'_, Peers> {
-        self.0.borrow()
-    }
-
-    /// Resolves once the peer is not admitted, is none of `guests`, or its link key no longer
-    /// holds. It looks before it waits, so a change that raced the handshake is not missed.
-    pub async fn until_refused(
-        mut self,
-        proof: Proof,
-        mode: Mode,
-        guests: Option<&AllowedDevices>,
-    ) -> Obstacle {
-        let mut peer = proof.peer;
-        loop {
-            {
-                let peers = self.0.borrow_and_update();
-                peer = peers.follow(peer);
-                if let Err(obstacle) = peers.admit(&peer, mode) {
-                    return obstacle;
-                }
-                if let Some(Err(obstacle)) = guests.map(|guests| peers.guest(&peer, guests)) {
-                    return obstacle;
-                }
-                let holds = |key| peers.link_keys(&proof.peer).contains(key);
-                if mode == Mode::Deniable && !proof.link_key.as_ref().is_some_and(holds) {
-                    return Obstacle::LinkKeyWithdrawn;
-                }
-            }
-            if self.0.changed().await.is_err() {
-                // Nobody would tell us of a revocation any more.
-                return Obstacle::UnknownKey(peer);
-            }
-        }
-    }
-}
-
-/// The keys that a connection was opened with.
-#[derive(Debug)]
-pub struct Proof {
-    pub peer: Fingerprint,
-    /// TLS does not tell which was used, so it is the oldest that held: the first to be withdrawn.
-    link_key: Option<LinkKey>,
-}
-
-/// The peers as one handshake sees them. It notes the link keys that it hands out, since one may be
-/// withdrawn before the handshake ends.
-#[derive(Debug)]
-pub struct HandshakePeers {
-    peers: LivePeers,
-    oldest: Mutex<HashMap<Fingerprint, LinkKey>>,
-}
-
-impl HandshakePeers {
-    pub fn new(peers: LivePeers) -> Self {
-        Self {
-            peers,
-            oldest: Mutex::default(),
-        }
-    }
-
-    pub fn proof_of(&self, peer: Fingerprint) -> Proof {
-        let link_key = self.note_oldest(peer, &self.peers.now().link_keys(&peer));
-        Proof { peer, link_key }
-    }
-
-    /// Keeps one that was noted earlier, and returns it.
-    fn note_oldest(&self, peer: Fingerprint, keys: &[LinkKey]) -> Option<LinkKey> {
-        let mut oldest = self.oldest.lock().unwrap_or_else(PoisonError::into_inner);
-        if let Some(key) = keys.first() {
-            oldest.entry(peer).or_insert_with(|| key.clone());
-        }
-        oldest.get(&peer).cloned()
-    }
-}
-
-impl PeerStore for HandshakePeers {
-    fn trust(&self, peer: &Fingerprint) -> Trust {
-        match &*self.peers.now() {
-            Peers::OfHub(devices) => match devices.find(peer).map(|(_, key)| (key.state, key)) {
-                Some((KeyState::Verified | KeyState::Next, key)) => Trust::Trusted(key.key.clone()),
-                Some((KeyState::Retired | KeyState::Revoked, _)) => Trust::Revoked,
-                Some((KeyState::Pending, _)) | None => Trust::Unknown,
-            },
-            Peers::OfField(hub) if hub.key.fingerprint() == *peer => {
-                Trust::Trusted(hub.key.clone())
-            }
-            Peers::OfField(_) => Trust::Unknown,
-        }
-    }
-
-    fn link_keys(&self, peer: &Fingerprint) -> Vec<LinkKey> {
-        let keys = self.peers.now().link_keys(peer);
-        self.note_oldest(*peer, &keys);
-        keys
-    }
 }

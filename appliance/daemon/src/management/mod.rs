@@ -1,0 +1,35 @@
+//! A field gateway's answers to its hub's calls.
+
+use std::sync::Arc;
+
+use amphikey_model::management::{Call, CheckTunnel};
+use tokio::sync::Semaphore;
+
+use crate::handle::Handle;
+use crate::streams::IncomingCall;
+use crate::tunnel;
+
+/// Each call has a thread while it is answered.
+const MAX_CALLS: usize = 8;
+
+pub fn answer_calls(handle: Handle) {
+    let permits = Arc::new(Semaphore::new(MAX_CALLS));
+    handle.cx.streams.clone().on_call(move |call| {
+        let (handle, permits) = (handle.clone(), Arc::clone(&permits));
+        tokio::spawn(async move {
+            let _permit = permits.acquire().await;
+            tokio::task::spawn_blocking(move || answer(&handle, call)).await
+        });
+    });
+}
+
+/// It may block.
+fn answer(handle: &Handle, call: IncomingCall) {
+    let streams = &handle.cx.streams;
+    match call.name.as_str() {
+        CheckTunnel::NAME => call.answer(|CheckTunnel(side), _| {
+            streams.threads().block_on(tunnel::check(streams, &side))
+        }),
+        _ => call.refuse("its release does not know that call"),
+    }
+}

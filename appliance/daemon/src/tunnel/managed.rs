@@ -1,0 +1,321 @@
+//! Runs this node's side of the tunnels that are in the hub's registry.
+
+use std::collections::BTreeMap;
+use std::io;
+use std::net::SocketAddr;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use amphikey_model::config::tunnel::{AllowedDevices, DEFAULT_MAX_CONNECTIONS};
+use amphikey_model::config::{Network, Role};
+use amphikey_model::endpoint::Scheme;
+use amphikey_model::name::Name;
+use amphikey_model::status::TunnelStatus;
+use amphikey_model::tunnel::{Duty, ListenUrl, TunnelSide};
+use amphikey_net::socket::{is_absent, listen_tcp, listen_udp};
+use anyhow::{Context, Result, ensure};
+use tokio::net::{TcpListener, UdpSocket};
+use tokio::task::JoinSet;
+use tokio::time::{sleep, timeout};
+use tracing::{Instrument, Span};
+
+use super::end::TunnelEnd;
+use super::entrance::{Entrance, Route};
+use super::records::Recorder;
+use super::target::{Target, describe_reach};
+use crate::lock;
+use crate::streams::{Purpose, Request, Stream, Streams};
+
+const PATH: &str = "/tunnel/";
+/// How often a port that is in use is tried again.
+const RETRY: Duration = Duration::from_secs(1);
+/// How long a stream waits for this node to learn of its tunnel, which the peer may know first.
+const NEWS_TIMEOUT: Duration = Duration::from_secs(10);
+
+pub struct Managed {
+    streams: Streams,
+    recorder: Recorder,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    /// By the device at the other end, and the tunnel's id.
+    running: BTreeMap<(Option<Name>, String), Running>,
+    /// The version of the tunnels that `running` follows, and the reach.
+    followed: Option<(u64, Option<Vec<Network>>)>,
+    has_closed_ports: bool,
+    is_closed: bool,
+}
+
+/// Dropping it resets its connections.
+struct Running {
+    side: TunnelSide,
+    reach: Option<Vec<Network>>,
+    end: Arc<TunnelEnd>,
+    /// Why its port is not open.
+    problem: Option<String>,
+    span: Span,
+    tasks: JoinSet<()>,
+}
+
+impl Managed {
+    pub fn start(streams: &Streams, recorder: &Recorder) -> Arc<Self> {
+        let managed = Arc::new(Self {
+            streams: streams.clone(),
+            recorder: recorder.clone(),
+            state: Mutex::default(),
+        });
+        managed.follow();
+        let weak = Arc::downgrade(&managed);
+        streams.on_tunnel(move |request| {
+            if let Some(managed) = weak.upgrade() {
+                tokio::spawn(managed.take(request));
+            }
+        });
+        streams
+            .threads()
+            .spawn(Arc::clone(&managed).keep_following());
+        managed
+    }
+
+    pub fn close(&self) {
+        *lock(&self.state) = State {
+            is_closed: true,
+            ..State::default()
+        };
+    }
+
+    pub fn status(&self) -> Vec<TunnelStatus> {
+        lock(&self.state)
+            .running
+            .values()
+            .map(Running::status)
+            .collect()
+    }
+
+    /// Starts and stops tunnels as the registry or the assignment says, and retries closed ports.
+    pub fn follow(&self) {
+        let _inside = self.streams.threads().enter();
+        let mut state = lock(&self.state);
+        let reach = reach(&self.streams);
+        let peers = self.streams.peers().now();
+        let wanted = peers.tunnels();
+        let current = Some((wanted.version, reach.clone()));
+        if state.is_closed || (state.followed == current && !state.has_closed_ports) {
+            return;
+        }
+        state.followed = current;
+        state.running.retain(|(device, _), running| {
+            let sides = wanted.by_peer.get(device);
+            running.reach == reach && sides.is_some_and(|sides| sides.contains(&running.side))
+        });
+        for (device, sides) in &wanted.by_peer {
+            for side in sides {
+                let entry = state.running.entry((device.clone(), side.id.clone()));
+                entry.or_insert_with(|| self.prepare(device, side, &reach));
+            }
+        }
+        drop(peers);
+        let has_problem = state.running.values_mut().map(|running| !running.listen());
+        state.has_closed_ports = has_problem.fold(false, |any, one| any | one);
+    }
+
+    fn prepare(
+        &self,
+        device: &Option<Name>,
+        side: &TunnelSide,
+        reach: &Option<Vec<Network>>,
+    ) -> Running {
+        let guests = device.clone().map(AllowedDevices::only);
+        let label = (side.name.clone(), side.mode.into());
+        let shared = (&self.streams, &self.recorder);
+        Running {
+            side: side.clone(),
+            reach: reach.clone(),
+            end: TunnelEnd::new(label, guests, DEFAULT_MAX_CONNECTIONS, shared),
+            problem: None,
+            span: tracing::error_span!("tunnel", name = side.name.as_str()),
+            tasks: JoinSet::new(),
+        }
+    }
+
+    async fn keep_following(self: Arc<Self>) {
+        let mut changes = self.streams.peers().0.clone();
+        loop {
+            self.follow();
+            let has_closed_ports = lock(&self.state).has_closed_ports;
+            tokio::select! {
+                changed = changes.changed() => if changed.is_err() { return },
+                () = sleep(RETRY), if has_closed_ports => {}
+            }
+        }
+    }
+
+    async fn take(self: Arc<Self>, request: Request) {
+        let mut changes = self.streams.peers().0.clone();
+        let device = changes
+            .borrow_and_update()
+            .owner_of(&request.proof.peer)
+            .cloned();
+        let key = (
+            device,
+            request
+                .path
+                .strip_prefix(PATH)
+                .unwrap_or_default()
+                .to_owned(),
+        );
+        let mut request = Some(request);
+        let placing = async {
+            loop {
+                self.follow();
+                if let Some(running) = lock(&self.state).running.get_mut(&key) {
+                    return request.take().map(|request| running.exit(request));
+                }
+                // Only a gateway waits. It hears of a tunnel after its hub, so a hub has no cause to.
+                key.0.is_none().then_some(())?;
+                changes.changed().await.ok()?;
+            }
+        };
+        let _ = timeout(NEWS_TIMEOUT, placing).await;
+        if let Some(request) = request {
+            request.refuse("it does not know this tunnel");
+        }
+    }
+}
+
+impl Running {
+    /// Opens its port, if it should have one and has none. Returns whether all is well.
+    fn listen(&mut self) -> bool {
+        let (Duty::Listen { listen, allow }, true) = (&self.side.duty, self.tasks.is_empty())
+        else {
+            return true;
+        };
+        let entrance = Entrance {
+            end: Arc::clone(&self.end),
+            route: OverLink {
+                path: format!("{PATH}{}", self.side.id),
+                purpose: match listen.scheme {
+                    Scheme::Tcp => Purpose::Tcp,
+                    Scheme::Udp => Purpose::Udp,
+                },
+            },
+            allow: allow.clone(),
+            reach: self.reach.clone(),
+        };
+        let _inside = self.span.enter();
+        let problem = match bind(*listen) {
+            Ok(Socket::Tcp(it)) => {
+                self.tasks
+                    .spawn(entrance.serve_tcp(it.into()).in_current_span());
+                None
+            }
+            Ok(Socket::Udp(it)) => {
+                self.tasks.spawn(entrance.serve_udp(it).in_current_span());
+                None
+            }
+            Err(error) => Some(format!("cannot listen at {listen}: {error}")),
+        };
+        match &problem {
+            None => tracing::info!("listening at {listen}"),
+            Some(cause) if problem != self.problem => tracing::warn!("{cause}"),
+            Some(_) => {}
+        }
+        self.problem = problem;
+        self.problem.is_none()
+    }
+
+    fn exit(&mut self, request: Request) {
+        let Duty::Dial { target } = &self.side.duty else {
+            return request.refuse("this tunnel leads the other way");
+        };
+        let target = Target {
+            endpoint: target.clone(),
+            reach: self.reach.clone(),
+        };
+        let end = Arc::clone(&self.end);
+        while self.tasks.try_join_next().is_some() {}
+        let exit = async move { end.exit(request, &target).await };
+        self.tasks.spawn(exit.instrument(self.span.clone()));
+    }
+
+    fn status(&self) -> TunnelStatus {
+        let device = self.end.device();
+        let (listen, destination) = match &self.side.duty {
+            Duty::Listen { listen, .. } => (
+                Some(listen.address),
+                device.map_or("the hub".into(), Name::to_string),
+            ),
+            Duty::Dial { target } => (None, target.to_string()),
+        };
+        let status = self.end.status(listen, listen.is_some());
+        TunnelStatus {
+            destination,
+            peer: device.cloned(),
+            problem: self.problem.clone().or(status.problem),
+            is_managed: true,
+            ..status
+        }
+    }
+}
+
+/// The way to the other end over a connection that the device dials.
+struct OverLink {
+    path: String,
+    purpose: Purpose,
+}
+
+impl Route for OverLink {
+    async fn open(&self, end: &TunnelEnd, from: SocketAddr) -> Result<Stream> {
+        // A device learns nothing of the hub's network.
+        let source = end.device().is_none().then_some(from);
+        let way = (end.device(), end.mode, self.purpose);
+        end.streams.open(way, &self.path, source).await
+    }
+}
+
+enum Socket {
+    Tcp(TcpListener),
+    Udp(UdpSocket),
+}
+
+fn bind(ListenUrl { scheme, address }: ListenUrl) -> io::Result<Socket> {
+    match scheme {
+        Scheme::Tcp => TcpListener::from_std(listen_tcp(address)?).map(Socket::Tcp),
+        Scheme::Udp => UdpSocket::from_std(listen_udp(address)?).map(Socket::Udp),
+    }
+}
+
+/// `None` on a hub, which chooses its tunnels itself.
+fn reach(streams: &Streams) -> Option<Vec<Network>> {
+    let config = streams.config().borrow();
+    matches!(config.role, Role::Field(_)).then(|| config.reach())
+}
+
+/// On a field gateway, fails if it would not serve this tunnel.
+pub async fn check(streams: &Streams, side: &TunnelSide) -> Result<()> {
+    let reach = reach(streams).unwrap_or_default();
+    match &side.duty {
+        Duty::Dial { target } => {
+            let (endpoint, reach) = (target.clone(), Some(reach));
+            Target { endpoint, reach }.addresses().await.map(drop)
+        }
+        Duty::Listen { listen, allow } => {
+            let is_within = |network| reach.iter().any(|it| it.covers(network));
+            ensure!(
+                !reach.is_empty() && allow.iter().all(is_within),
+                "its clients are outside {}",
+                describe_reach(&reach)
+            );
+            ensure!(
+                !is_absent(listen.address),
+                "it does not have the address {}",
+                listen.address.ip()
+            );
+            bind(*listen)
+                .map(drop)
+                .with_context(|| format!("cannot listen at {listen}"))
+        }
+    }
+}

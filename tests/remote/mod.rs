@@ -1,0 +1,3 @@
+//! Reaching a gateway that only dials out: tunnels, upgrades, configuration and sight.
+
+mod streams;
