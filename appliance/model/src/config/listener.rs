@@ -42,6 +42,14 @@ impl Listener {
         Name::fixed(crate::policy::DEFAULT_LISTENER)
     }
 
+    /// The networks that it allows.
+    pub fn networks(&self) -> Vec<Network> {
+        match self.allow.as_slice() {
+            [] => Network::loopback(),
+            networks => networks.to_vec(),
+        }
+    }
+
     pub fn allows(&self, source: IpAddr) -> bool {
         is_allowed(&self.allow, source)
     }
@@ -109,6 +117,13 @@ impl Network {
     pub fn loopback() -> Vec<Self> {
         let ipv4 = IpNet::new_assert(Ipv4Addr::new(127, 0, 0, 0).into(), 8);
         vec![Self(ipv4), Self(IpAddr::from(Ipv6Addr::LOCALHOST).into())]
+    }
+
+    /// Loopback, link-local and multicast addresses, which need no router.
+    pub fn of_this_link() -> Vec<Self> {
+        let others = ["169.254.0.0/16", "224.0.0.0/4", "fe80::/10", "ff00::/8"];
+        let others = others.into_iter().flat_map(str::parse);
+        Self::loopback().into_iter().chain(others).collect()
     }
 
     pub fn contains(&self, address: IpAddr) -> bool {

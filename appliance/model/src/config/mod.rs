@@ -4,6 +4,7 @@ mod database;
 pub mod database_url;
 mod limits;
 mod listener;
+pub mod patch;
 mod proxy;
 mod template;
 pub mod tunnel;
@@ -217,10 +218,7 @@ impl Config {
         let Role::Field(field) = &self.role else {
             return Vec::new();
         };
-        let allowed = self.lan.iter().flat_map(|lan| match lan.allow.as_slice() {
-            [] => Network::loopback(),
-            networks => networks.to_vec(),
-        });
+        let allowed = self.lan.iter().flat_map(Listener::networks);
         field.reach.clone().unwrap_or_else(|| allowed.collect())
     }
 
