@@ -1,7 +1,9 @@
 //! What a hub asks of a gateway over a stream, which the gateway dials.
 
 pub mod package;
+pub mod release;
 pub mod trial;
+pub mod version;
 
 use std::time::Duration;
 
