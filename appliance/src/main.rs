@@ -6,6 +6,7 @@
 mod bench;
 mod cli;
 mod demo;
+mod installer;
 
 fn main() -> std::process::ExitCode {
     cli::main()

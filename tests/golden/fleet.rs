@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::Path;
 
+use amphikey_model::management::release::ReleaseKey;
 use data_encoding::BASE32_NOPAD;
 use serde::{Deserialize, Serialize};
 
@@ -105,6 +106,8 @@ pub fn populate(hub: &Node) -> Credentials {
     let group = [("stamp", prefilled(&page, "stamp")), ("name", "drafted")];
     assert_eq!(admin.post("/policy/group", &group).status, 303);
     run(&["token", "issue", "pole-11"]);
+    let release_key = ReleaseKey::generate().unwrap().public_key().to_pem();
+    run(&["release", "set-key", &hub.file("release.pub", release_key)]);
     run(&["device", "rotate", "pole-8"]);
     run(&["backup", "set-key", &golden("keys-1/recovery.pub")]);
     Credentials {

@@ -1,3 +1,4 @@
 //! Reaching a gateway that only dials out: tunnels, upgrades, configuration and sight.
 
+mod install;
 mod streams;

@@ -14,6 +14,7 @@ use zeroize::Zeroizing;
 use super::init::NodeOptions;
 use super::output::say;
 use super::proxy::ProxyOptions;
+use super::release_pin::PinOptions;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -31,6 +32,8 @@ pub struct Args {
     #[command(flatten)]
     proxy: ProxyOptions,
     #[command(flatten)]
+    pin: PinOptions,
+    #[command(flatten)]
     node: NodeOptions,
 }
 
@@ -46,6 +49,7 @@ pub fn run(folder: Folder, args: Args) -> Result<()> {
         words => Zeroizing::new(words.iter().map(|word| word.as_str()).collect()),
     };
     let mut token: Token = text.parse()?;
+    let pin = args.pin.read(&folder)?;
     let proxy = args.proxy.read()?;
     if proxy.is_some() && token.urls.iter().any(Proxy::can_reach) {
         token.urls.retain(Proxy::can_reach);
@@ -83,6 +87,7 @@ pub fn run(folder: Folder, args: Args) -> Result<()> {
     for url in hubs {
         say!("  Hub          {url}");
     }
+    pin.store(token.release_key);
     if enrolled.is_trusted {
         say!("Enrolled as {:?}.", enrolled.device);
     } else {

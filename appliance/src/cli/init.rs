@@ -17,6 +17,7 @@ use c1222::{ApTitle, BaseOid};
 use super::exit_with_usage_error;
 use super::output::say;
 use super::proxy::ProxyOptions;
+use super::release_pin::PinOptions;
 
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {
@@ -35,6 +36,8 @@ pub enum Command {
         hub_ap_title: Option<ApTitle>,
         #[command(flatten)]
         proxy: ProxyOptions,
+        #[command(flatten)]
+        pin: PinOptions,
         #[command(flatten)]
         node: NodeOptions,
     },
@@ -181,12 +184,15 @@ pub fn run(folder: Folder, command: Command) -> Result<()> {
             hub_key,
             hub_ap_title,
             proxy,
+            pin,
             node,
         } => {
+            let pin = pin.read(&folder)?;
             let role = NewRole::field(hub, proxy.read()?, &hub_key, hub_ap_title)?;
             let node = setup::init(folder, node.into_new_node(None)?.with_role(role))?;
             describe(&node)?;
             say!("  Its hub's    {}", node.hub_key()?.fingerprint());
+            pin.store(None);
             say_how_it_starts(&node);
             say!("Next: `amphikey key show > field.pem`. On the hub, run");
             say!("`amphikey device add NAME --key field.pem`.");

@@ -33,6 +33,9 @@ mod policy_trial;
 mod proxy;
 mod read;
 mod recovery;
+mod release;
+mod release_pin;
+mod release_signing;
 mod rotate;
 mod serve;
 mod simulate;
@@ -50,6 +53,7 @@ use std::process::ExitCode;
 use amphikey_model::refusal::Refusal;
 use amphikey_raccoon::Backend;
 use amphikey_service::folder::Folder;
+use amphikey_service::folder::installation::Installation;
 use amphikey_service::node::Node;
 use amphikey_store::{core_dumps, privilege};
 use anyhow::{Context, Result};
@@ -58,6 +62,7 @@ use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
 use tokio::signal::unix::{SignalKind, signal};
 
 use self::output::say;
+use crate::installer;
 
 /// Post-quantum protection for ANSI C12.22 traffic.
 ///
@@ -156,6 +161,9 @@ enum Command {
     /// Carry another TCP protocol, such as DNP3 or Modbus, between a hub and a device
     #[command(subcommand)]
     Tunnel(tunnel::Command),
+    /// Sign Debian packages, and keep those that this hub can install on its gateways
+    #[command(subcommand)]
+    Release(release::Command),
     /// Read a meter's table, as a head-end would
     Read(read::Args),
     /// Decode the C12.22 in a capture, a file or hex digits
@@ -171,6 +179,9 @@ enum Command {
     /// Write a manual page for each command
     #[command(hide = true)]
     ManPages(manual::Pages),
+    /// The work of amphikey-upgrade.service
+    #[command(subcommand, hide = true)]
+    Installer(installer::Command),
 }
 
 impl Command {
@@ -179,6 +190,8 @@ impl Command {
             self,
             Self::Demo(_)
                 | Self::Backup(backup::Command::Keygen { .. } | backup::Command::Verify { .. })
+                | Self::Release(release::Command::Signing(_))
+                | Self::Installer(installer::Command::Run | installer::Command::Guard)
                 | Self::Read(_)
                 | Self::Decode(_)
                 | Self::Simulate(_)
@@ -188,6 +201,15 @@ impl Command {
                 | Self::ManPages(_)
         )
     }
+
+    /// Root's file that it may write, besides those on the command line.
+    fn pin_file(&self) -> Option<PathBuf> {
+        matches!(
+            self,
+            Self::Enrol(_) | Self::Init(init::Command::Field { .. })
+        )
+        .then(|| Installation::of_this_machine().pin_file())
+    }
 }
 
 pub fn main() -> ExitCode {
@@ -195,7 +217,8 @@ pub fn main() -> ExitCode {
     let Cli { dir, command, .. } =
         Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let ready = if command.uses_state_folder() {
-        privilege::become_owner_of(&dir, paths_in(&matches))
+        let paths = paths_in(&matches).into_iter().chain(command.pin_file());
+        privilege::become_owner_of(&dir, paths.collect())
     } else {
         Ok(())
     };
@@ -261,6 +284,8 @@ fn run(folder: Folder, command: Command) -> Result<()> {
         Command::Config(command) => config::run(&folder, command),
         Command::Evidence(command) => evidence::run(folder, command),
         Command::Tunnel(command) => tunnel::run(folder, command),
+        Command::Release(command) => release::run(folder, command),
+        Command::Installer(command) => installer::run(folder, command),
         Command::Demo(args) => demo::run(args),
         Command::Read(args) => read::run(args),
         Command::Decode(args) => decode::run(args),

@@ -3,12 +3,21 @@
 use std::fs::{self, DirBuilder, File};
 use std::io::{self, Read, Write};
 use std::os::unix::fs::DirBuilderExt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+
+use amphikey_model::status::OUTBOX_MAGIC;
 
 use crate::files::replace;
 
 /// Nothing past this in a file can be a record of ours.
 const MAX_PAGE_LEN: u64 = 32 << 20;
+
+/// Whether a page is in this release's format, by its first record.
+pub fn is_readable_page(path: &Path) -> bool {
+    let mut start = [0; OUTBOX_MAGIC.len()];
+    let read = File::open(path).and_then(|mut page| page.read_exact(&mut start));
+    read.is_ok() && start == *OUTBOX_MAGIC
+}
 
 #[derive(Debug)]
 pub struct OutboxFolder(pub PathBuf);

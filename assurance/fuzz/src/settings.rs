@@ -38,6 +38,7 @@ fn token() -> Token {
         urls: ["tcp://hub.example:1154", "udp://[::1]:9"]
             .map(|url| url.parse().unwrap())
             .into(),
+        release_key: None,
     }
 }
 

@@ -19,6 +19,7 @@ mod meters;
 mod metrics;
 mod observation;
 mod policy;
+mod release_key;
 mod status;
 mod upload;
 mod usage;
@@ -57,6 +58,7 @@ const SUBJECTS: &[fn() -> Routes] = &[
     backup::routes,
     enrolment::routes,
     keys::routes,
+    release_key::routes,
     cluster::routes,
     document::routes,
 ];

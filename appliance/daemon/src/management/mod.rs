@@ -1,7 +1,11 @@
 //! A field gateway's answers to its hub's calls.
 
+mod upgrade;
+
 use std::sync::Arc;
 
+use amphikey_model::management::package::{InstallPackage, OfferPackage, PackagePiece};
+use amphikey_model::management::trial::AskTrial;
 use amphikey_model::management::{Call, CheckTunnel};
 use tokio::sync::Semaphore;
 
@@ -30,6 +34,10 @@ fn answer(handle: &Handle, call: IncomingCall) {
         CheckTunnel::NAME => call.answer(|CheckTunnel(side), _| {
             streams.threads().block_on(tunnel::check(streams, &side))
         }),
+        OfferPackage::NAME => upgrade::offer(handle, call),
+        PackagePiece::NAME => upgrade::take_piece(handle, call),
+        InstallPackage::NAME => upgrade::install(handle, call),
+        AskTrial::NAME => upgrade::tell_trial(handle, call),
         _ => call.refuse("its release does not know that call"),
     }
 }

@@ -5,11 +5,11 @@ use std::collections::BTreeSet;
 use std::fmt;
 use std::time::{Duration, Instant};
 
+use amphikey_model::status::OUTBOX_MAGIC as MAGIC;
 use sha2::{Digest, Sha256};
 
 use crate::fields::Reader;
 
-const MAGIC: &[u8; 4] = b"AKO1";
 const CHECK_LEN: usize = 8;
 /// The least time between two batches, so that a storm shares its fsyncs.
 const BATCH_GAP: Duration = Duration::from_millis(200);

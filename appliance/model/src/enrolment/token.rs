@@ -11,7 +11,6 @@ use zeroize::Zeroizing;
 use crate::endpoint::Endpoint;
 
 const PREFIX: &str = "amphikey-enrol";
-const VERSION: u32 = 1;
 const SECRET_LEN: usize = 16 + 32;
 const CHECKSUM_LEN: usize = 4;
 pub const MAX_URLS: usize = 8;
@@ -25,13 +24,15 @@ pub struct Token {
     pub hub_ap_title: ApTitle,
     /// In the order in which to try them.
     pub urls: Vec<Endpoint>,
+    /// For the gateway to pin. A token with one is of version 2.
+    pub release_key: Option<Fingerprint>,
 }
 
 /// Why a text is not a token.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub enum TokenError {
     #[error(
-        "that is not an enrolment token, which starts with {PREFIX}{VERSION}-; `amphikey token issue` on the hub makes one"
+        "that is not an enrolment token, which starts with {PREFIX}; `amphikey token issue` on the hub makes one"
     )]
     Prefix,
     #[error("the token is of version {0}, which needs another release of amphikey")]
@@ -47,15 +48,24 @@ impl Token {
         let urls = self.urls.iter().map(|url| format!(" {url}"));
         let addresses = self.hub_ap_title.to_string() + &urls.collect::<String>();
         let secret = self.secret.to_bytes();
-        let parts = [self.hub.as_bytes(), &secret[..], addresses.as_bytes()];
+        let (version, release_key) = match &self.release_key {
+            Some(key) => (2, &key.as_bytes()[..]),
+            None => (1, &[][..]),
+        };
+        let parts = [
+            self.hub.as_bytes(),
+            &secret[..],
+            release_key,
+            addresses.as_bytes(),
+        ];
         let body = Zeroizing::new(parts.concat());
         let bytes = Zeroizing::new([&body[..], &checksum(&body)].concat());
         let mut code = Zeroizing::new(BASE32_NOPAD.encode(&bytes));
         code.make_ascii_lowercase();
-        format!("{PREFIX}{VERSION}-{}", *code).into()
+        format!("{PREFIX}{version}-{}", *code).into()
     }
 
-    fn decode(code: &str) -> Option<Self> {
+    fn decode(code: &str, has_release_key: bool) -> Option<Self> {
         let code = Zeroizing::new(code.to_ascii_uppercase());
         let bytes = Zeroizing::new(BASE32_NOPAD.decode(code.as_bytes()).ok()?);
         let (body, sum) = bytes.split_last_chunk::<CHECKSUM_LEN>()?;
@@ -63,7 +73,8 @@ impl Token {
             return None;
         }
         let (hub, rest) = body.split_first_chunk::<32>()?;
-        let (secret, addresses) = rest.split_at_checked(SECRET_LEN)?;
+        let (secret, rest) = rest.split_at_checked(SECRET_LEN)?;
+        let (release_key, addresses) = rest.split_at_checked(32 * usize::from(has_release_key))?;
         let (title, urls) = str::from_utf8(addresses).ok()?.split_once(' ')?;
         let urls = urls.split(' ').take(MAX_URLS).map(|url| url.parse().ok());
         Some(Self {
@@ -71,6 +82,7 @@ impl Token {
             secret: LinkKey::from_bytes(secret).ok()?,
             hub_ap_title: title.parse().ok()?,
             urls: urls.collect::<Option<_>>()?,
+            release_key: <[u8; 32]>::try_from(release_key).ok().map(Into::into),
         })
     }
 }
@@ -90,7 +102,7 @@ impl FromStr for Token {
         }
         let (version, code) = rest.split_once('-').ok_or(TokenError::Damaged)?;
         match version.parse().map_err(|_| TokenError::Damaged)? {
-            VERSION => Self::decode(code).ok_or(TokenError::Damaged),
+            version @ (1 | 2) => Self::decode(code, version == 2).ok_or(TokenError::Damaged),
             other => Err(TokenError::Version(other)),
         }
     }
@@ -113,6 +125,7 @@ mod tests {
             urls: ["tcp://hub.example:1154", "udp://[2001:db8::1]:1154"]
                 .map(|url| url.parse().unwrap())
                 .into(),
+            release_key: None,
         }
     }
 
@@ -125,6 +138,23 @@ mod tests {
             f5uhkyromv4gc3lqnrstumjrgu2ca5leoa5c6l23giydamj2mrrdqor2gfotumjrgu2nkju5iq";
         assert_eq!(*token().to_text(), text);
         assert_eq!(text.parse(), Ok(token()));
+    }
+
+    #[test]
+    fn a_release_key_makes_it_version_2() {
+        let with_key = Token {
+            release_key: Some([3; 32].into()),
+            ..token()
+        };
+        let text = with_key.to_text();
+        assert!(text.starts_with("amphikey-enrol2-"));
+        assert_eq!(text.parse(), Ok(with_key));
+        for mislabelled in [
+            text.replace("enrol2", "enrol1"),
+            token().to_text().replace("enrol1", "enrol2"),
+        ] {
+            assert_eq!(mislabelled.parse::<Token>(), Err(TokenError::Damaged));
+        }
     }
 
     #[test]
@@ -158,7 +188,7 @@ mod tests {
         }
         let error = |text: &str| text.parse::<Token>().unwrap_err();
         assert_eq!(error("hello"), TokenError::Prefix);
-        assert_eq!(error("amphikey-enrol2-abc"), TokenError::Version(2));
+        assert_eq!(error("amphikey-enrol3-abc"), TokenError::Version(3));
         assert_eq!(error(&text.repeat(2)), TokenError::Several);
     }
 }

@@ -4,6 +4,9 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+/// What each record of the outbox's files starts with.
+pub const OUTBOX_MAGIC: &[u8; 4] = b"AKO1";
+
 /// The meters' own messages that no hub has passed to the head-end yet.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct OutboxStatus {

@@ -159,6 +159,7 @@ pub fn issue(node: &mut Node, new: NewToken) -> Result<IssuedToken> {
             secret,
             hub_ap_title,
             urls,
+            release_key: crate::release_key::registered(tables)?,
         };
         Ok(IssuedToken {
             about: describe(row)?,

@@ -17,6 +17,7 @@ use amphikey_net::socket::is_absent;
 
 use super::access::check_access;
 use super::explain;
+use super::release_key::check_release_key;
 use super::report::{Check, Finding, Obstacle, Subject, Verdict};
 use crate::prelude::*;
 
@@ -46,6 +47,7 @@ pub(super) fn check_node(
     ];
     findings.extend(check_registry_and_policy(node));
     findings.extend(check_access(node));
+    findings.extend(check_release_key(node));
     findings.push((Subject::Service, service));
     match running {
         Ok(Some(overview)) => findings.extend(check_running(node, overview)?),

@@ -4,6 +4,7 @@ mod access;
 mod checks;
 mod explain;
 mod path;
+mod release_key;
 mod report;
 mod test_read;
 

@@ -70,6 +70,8 @@ pub enum Subject {
     /// Who may reach the node, and with which tokens.
     Access,
     Tunnels,
+    /// Whether a field gateway has pinned a release key.
+    Upgrades,
     Alarms,
 }
 

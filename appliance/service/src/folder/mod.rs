@@ -2,6 +2,7 @@
 
 mod database;
 pub(crate) mod hex_list;
+pub mod installation;
 mod key_files;
 mod proxy;
 mod revocations;
@@ -90,7 +91,13 @@ files! {
     pub(crate) replaced_link_keys = "replaced-link-keys.toml";
     pub(crate) totp_key = "totp-key.pem";
     pub(crate) registry_mark = "registry.mark";
-    vault = "vault.pem";
+    pub(crate) trials = "trials.json";
+    pub upgrade = "upgrade";
+    pub upgrade_package = "upgrade/package.deb";
+    /// The privileged unit starts when it appears.
+    pub upgrade_request = "upgrade/request.json";
+    pub upgrade_signature = "upgrade/package.sig";
+    pub(crate) vault = "vault.pem";
 }
 
 impl Folder {

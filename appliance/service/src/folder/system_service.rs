@@ -10,9 +10,11 @@ const UNIT: &str = "/lib/systemd/system/amphikey.service";
 
 /// Whether systemd runs this folder's node, and starts it as soon as it is set up.
 pub fn serves(folder: &Folder) -> bool {
-    folder.path() == Path::new(STATE_FOLDER)
-        && Path::new(UNIT).exists()
-        && sd_notify::booted().unwrap_or(false)
+    is_packaged(folder) && sd_notify::booted().unwrap_or(false)
+}
+
+pub(super) fn is_packaged(folder: &Folder) -> bool {
+    folder.path() == Path::new(STATE_FOLDER) && Path::new(UNIT).exists()
 }
 
 /// What to type to start this folder's node.

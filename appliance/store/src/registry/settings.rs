@@ -1,5 +1,6 @@
-//! The hub's policy.
+//! The hub's policy, and its release key.
 
+use amphikey::PublicKey;
 use amphikey_model::policy::migrated;
 use anyhow::Result;
 use jiff::Timestamp;
@@ -75,6 +76,17 @@ impl Tables<'_> {
             self.execute(sql, params![user, base, toml])?;
         }
         Ok(())
+    }
+
+    pub fn release_key(&self) -> Result<Option<PublicKey>> {
+        let der = self.one::<Vec<u8>>("SELECT spki FROM release_key", [])?;
+        Ok(der.as_deref().map(PublicKey::from_der).transpose()?)
+    }
+
+    pub fn set_release_key(&self, key: &PublicKey) -> Result<()> {
+        self.execute("DELETE FROM release_key", [])?;
+        let sql = "INSERT INTO release_key (id, spki) VALUES (1, ?)";
+        self.run(sql, params![key.to_der()])
     }
 
     /// Differs from this connection's last answer if another has changed the registry since.

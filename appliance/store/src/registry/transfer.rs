@@ -8,7 +8,7 @@ use rusqlite::types::Value;
 use super::{Db, Tables, params};
 
 /// The tables to copy, each after those that it references.
-pub(super) const TABLES: [&str; 25] = [
+pub(super) const TABLES: [&str; 26] = [
     "devices",
     "changes",
     "device_keys",
@@ -19,6 +19,7 @@ pub(super) const TABLES: [&str; 25] = [
     "device_budgets",
     "broadcasts",
     "node_keys",
+    "release_key",
     "enrolment_tokens",
     "meters",
     "removed_meters",

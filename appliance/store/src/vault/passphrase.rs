@@ -30,6 +30,8 @@ pub enum Purpose {
     First,
     /// To open an invitation into a cluster.
     Invitation,
+    /// To open a release key.
+    ReleaseKey,
     /// To take the place of the passphrase in force.
     Replacement,
 }
@@ -38,7 +40,7 @@ impl Passphrase {
     /// Looks for a systemd credential, then in the environment, and then asks at the terminal.
     pub fn obtain(purpose: Purpose) -> Result<Self> {
         let (credential, variable) = match purpose {
-            Purpose::Unlock | Purpose::First | Purpose::Invitation => {
+            Purpose::Unlock | Purpose::First | Purpose::Invitation | Purpose::ReleaseKey => {
                 ("passphrase", "AMPHIKEY_PASSPHRASE")
             }
             Purpose::Replacement => ("new-passphrase", "AMPHIKEY_NEW_PASSPHRASE"),
@@ -79,6 +81,7 @@ impl Passphrase {
         match purpose {
             Purpose::Unlock => return ask("Passphrase of this node's keys: "),
             Purpose::Invitation => return ask("Passphrase of the invitation: "),
+            Purpose::ReleaseKey => return ask("Passphrase of the release key: "),
             Purpose::First | Purpose::Replacement => {}
         }
         let first = ask("New passphrase: ")?;

@@ -2,6 +2,7 @@
 
 mod enrolment;
 mod keys;
+mod release_key;
 mod retirement;
 mod usage;
 
@@ -35,6 +36,7 @@ pub fn routes() -> Router<App> {
         .route("/device", VIEWER.page(device))
         .merge(enrolment::routes())
         .merge(keys::routes())
+        .merge(release_key::routes())
         .merge(retirement::routes())
         .merge(usage::routes())
 }
