@@ -7,6 +7,7 @@
 //! - Where meters are: [`subtree`], [`registration`].
 //! - Messages to many meters: [`broadcast`].
 //! - Reaching a gateway that only dials out: [`tunnel`], [`management`].
+//! - Changing many gateways: [`rollout`].
 //! - Keys and proof: [`keys`], [`enrolment`], [`evidence`], [`meter_key`].
 //! - What a node answers: [`status`], [`probe`], [`refusal`].
 
@@ -38,6 +39,7 @@ pub mod random;
 pub mod refusal;
 pub mod registration;
 pub mod role;
+pub mod rollout;
 pub mod status;
 pub mod subtree;
 pub mod text;

@@ -169,12 +169,16 @@ fn run_seeds(next: &AtomicU64, end: u64) -> Vec<BTreeMap<Seen, u64>> {
     counts.collect()
 }
 
-#[test]
-fn the_promises_hold_through_random_faults() {
-    let seeds = match number_from("AMPHIKEY_SEED") {
+pub fn seeds() -> std::ops::Range<u64> {
+    match number_from("AMPHIKEY_SEED") {
         Some(seed) => seed..seed + 1,
         None => 0..number_from("AMPHIKEY_SEEDS").unwrap_or(DEFAULT_SEEDS),
-    };
+    }
+}
+
+#[test]
+fn the_promises_hold_through_random_faults() {
+    let seeds = seeds();
     let next = AtomicU64::new(seeds.start);
     let runs: Vec<_> = thread::scope(|scope| {
         let cores = 0..thread::available_parallelism().map_or(1, usize::from);
