@@ -3,7 +3,6 @@
 use std::fs;
 use std::path::Path;
 
-use amphikey_model::management::release::ReleaseKey;
 use data_encoding::BASE32_NOPAD;
 use serde::{Deserialize, Serialize};
 
@@ -11,6 +10,7 @@ use super::{golden, text};
 use crate::support::api::{Api, Reply};
 use crate::support::browser::{Browser, prefilled};
 use crate::support::node::{DEVICE, Node};
+use crate::support::release::Publisher;
 use crate::support::rogue::identity;
 use crate::support::tools::Finished;
 use crate::support::{apdu, eventually};
@@ -106,8 +106,15 @@ pub fn populate(hub: &Node) -> Credentials {
     let group = [("stamp", prefilled(&page, "stamp")), ("name", "drafted")];
     assert_eq!(admin.post("/policy/group", &group).status, 303);
     run(&["token", "issue", "pole-11"]);
-    let release_key = ReleaseKey::generate().unwrap().public_key().to_pem();
-    run(&["release", "set-key", &hub.file("release.pub", release_key)]);
+    let publisher = Publisher::new();
+    publisher.register(hub);
+    run(&[
+        "release",
+        "add",
+        &publisher.sign(hub, "1.2.0", "arm64", b"golden"),
+    ]);
+    run(&["rollout", "start", "1.2.0", "--device", "pole-8"]);
+    run(&["rollout", "pause", "1"]);
     run(&["device", "rotate", "pole-8"]);
     run(&["backup", "set-key", &golden("keys-1/recovery.pub")]);
     Credentials {
@@ -141,6 +148,11 @@ pub fn assert_populated(hub: &Node, version: u32) {
     if version >= 2 {
         assert_eq!(usage["budget_megabytes"], 250);
         assert_eq!(hub.json(&["brake", "list"])[0]["counted"], 1);
+        assert_eq!(hub.json(&["release", "list"])[0]["version"], "1.2.0");
+        assert_eq!(
+            hub.json(&["rollout", "show", "1"])["gateways"][0]["device"],
+            "pole-8"
+        );
         let added = hub.json(&[
             "audit",
             "list",

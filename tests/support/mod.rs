@@ -11,6 +11,7 @@ pub mod manual;
 pub mod node;
 pub mod passphrase;
 pub mod proxy;
+pub mod release;
 pub mod rogue;
 pub mod secrets;
 pub mod tools;

@@ -21,6 +21,7 @@ use crate::jobs::evidence_upkeep::EvidenceUpkeep;
 use crate::jobs::hub_keys::HubKeySync;
 use crate::jobs::refusals::RefusalAuditWriter;
 use crate::jobs::revocations::RevocationWriter;
+use crate::jobs::rollouts::RolloutDriver;
 use crate::jobs::state::{Followers, State};
 use crate::jobs::tunnel_role::RoleFollower;
 use crate::management;
@@ -73,6 +74,7 @@ impl Gateway {
             web: watch::Sender::default(),
             check_web: watch::Sender::new(|_, _| Ok(())),
             runtime: tokio::runtime::Handle::current(),
+            rollouts: RolloutDriver::start(&cx)?,
             probes: Semaphore::new(control::MAX_PROBES).into(),
         };
         tokio::spawn(serve_inquiries(handle.clone(), asked));
@@ -110,6 +112,9 @@ impl Gateway {
     pub async fn stop(self) -> Result<()> {
         let handle = self.handle;
         drop(self.control);
+        if let Some(rollouts) = &handle.rollouts {
+            rollouts.runner.stop().await;
+        }
         handle.tunnels.lock().await.close();
         // These need the engine for their last round.
         if let Some(broadcasts) = self.broadcasts {

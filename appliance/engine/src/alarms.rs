@@ -47,6 +47,8 @@ pub enum Alarm {
     PolicyObserved,
     /// This brake is on.
     Brake(Name),
+    /// Rollouts have stopped by themselves.
+    Rollout,
     /// Evidence cannot be stored.
     Evidence,
     /// The evidence store is full, or will be within a week.
@@ -87,6 +89,7 @@ impl Alarm {
             Self::PolicyReview => AlarmKind::PolicyReview,
             Self::PolicyObserved => AlarmKind::PolicyObserved,
             Self::Brake(_) => AlarmKind::Brake,
+            Self::Rollout => AlarmKind::Rollout,
             Self::Evidence => AlarmKind::Evidence,
             Self::Removed | Self::HubLost(_) => AlarmKind::Cluster,
             Self::HeadEnd => AlarmKind::HeadEnd,

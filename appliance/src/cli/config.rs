@@ -5,6 +5,7 @@ use amphikey_service::folder::{Folder, read_config};
 use anyhow::{Context, Result};
 
 use super::output::say;
+use super::{open, rollout};
 
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {
@@ -15,6 +16,8 @@ pub enum Command {
     },
     /// Have the running node read its file again, as SIGHUP does
     Reload,
+    /// On a hub, change settings of gateways, in a rollout. One that loses its link goes back
+    Push(rollout::Push),
 }
 
 pub fn run(folder: &Folder, command: Command) -> Result<()> {
@@ -27,6 +30,7 @@ pub fn run(folder: &Folder, command: Command) -> Result<()> {
                 config.role.name()
             );
         }
+        Command::Push(push) => rollout::push(&mut open(folder.clone())?, push)?,
         Command::Reload => {
             folder.check()?;
             Socket::of(folder)

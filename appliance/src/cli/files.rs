@@ -23,3 +23,14 @@ pub fn write_file<T>(path: &Path, fill: impl FnOnce(&mut dyn Write) -> Result<T>
     file.finish().with_context(cannot_write)?;
     Ok(filled)
 }
+
+/// Reads text in any usual encoding. Of a file with more than `limit` bytes of text, it reads only
+/// enough for the caller to see that.
+pub fn read_typed_text(path: &Path, limit: usize) -> Result<String> {
+    let mut bytes = Vec::new();
+    let read = open_input(path)?
+        .take(4 * limit as u64)
+        .read_to_end(&mut bytes);
+    read.with_context(|| format!("cannot read {}", path.display()))?;
+    Ok(amphikey_model::text::decode(&bytes).into_owned())
+}

@@ -26,6 +26,7 @@ mod meter_import;
 mod migrate;
 mod multicast;
 mod output;
+mod packages;
 mod passphrase;
 mod policy;
 mod policy_report;
@@ -36,6 +37,7 @@ mod recovery;
 mod release;
 mod release_pin;
 mod release_signing;
+mod rollout;
 mod rotate;
 mod serve;
 mod simulate;
@@ -155,7 +157,10 @@ enum Command {
     /// Add, inspect, drain and remove the hubs that share a database
     #[command(subcommand)]
     Cluster(cluster::Command),
-    /// Check or reload amphikey.toml
+    /// Upgrade gateways in stages, and follow, pause or cancel that
+    #[command(subcommand)]
+    Rollout(rollout::Command),
+    /// Check or reload amphikey.toml, or push a change to gateways
     #[command(subcommand)]
     Config(config::Command),
     /// Carry another TCP protocol, such as DNP3 or Modbus, between a hub and a device
@@ -281,6 +286,7 @@ fn run(folder: Folder, command: Command) -> Result<()> {
         Command::Recovery(command) => recovery::run(&mut open(folder)?, command),
         Command::Migrate(args) => migrate::run(&mut open(folder)?, args),
         Command::Cluster(command) => cluster::run(&mut open(folder)?, command),
+        Command::Rollout(command) => rollout::run(&mut open(folder)?, command),
         Command::Config(command) => config::run(&folder, command),
         Command::Evidence(command) => evidence::run(folder, command),
         Command::Tunnel(command) => tunnel::run(folder, command),

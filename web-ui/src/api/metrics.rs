@@ -46,6 +46,8 @@ fn links(text: &mut Text, overview: &Overview) {
         let states = [("up", overview.devices_up), ("down", overview.devices_down)];
         text.metric("devices", "Verified devices, by the state of their link.")
             .by("state", states);
+        text.metric("rollout_gateways", "Gateways of open rollouts, by state.")
+            .by("state", &overview.rollout_gateways);
     }
 }
 

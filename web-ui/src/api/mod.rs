@@ -18,8 +18,10 @@ mod keys;
 mod meters;
 mod metrics;
 mod observation;
+mod packages;
 mod policy;
 mod release_key;
+mod rollouts;
 mod status;
 mod upload;
 mod usage;
@@ -46,6 +48,8 @@ const SUBJECTS: &[fn() -> Routes] = &[
     doctor::routes,
     devices::routes,
     usage::routes,
+    packages::routes,
+    rollouts::routes,
     policy::routes,
     observation::routes,
     groups::routes,

@@ -12,6 +12,12 @@ const MAX_UPLOAD_LEN: usize = 64 << 20;
 /// Each upload is held in memory.
 static UPLOADS: Semaphore = Semaphore::const_new(2);
 
+/// Held for as long as an upload is.
+pub fn permit() -> Result<SemaphorePermit<'static>, Refusal> {
+    let busy = |_| Refusal::unavailable("two files are being uploaded already; try again later");
+    UPLOADS.try_acquire().map_err(busy)
+}
+
 /// The schema of a binary file.
 #[derive(utoipa::ToSchema)]
 #[schema(value_type = String, format = Binary)]
@@ -37,10 +43,7 @@ impl<S: Sync> FromRequest<S> for Upload {
         if request.body().size_hint().lower() > MAX_UPLOAD_LEN as u64 {
             return Err(Refusal::too_large(format!("the file is larger than {limit}")).into());
         }
-        let permit = UPLOADS.try_acquire();
-        let permit = permit.map_err(|_| {
-            Refusal::unavailable("two files are being uploaded already; try again later")
-        })?;
+        let permit = permit()?;
         let bytes = axum::body::to_bytes(request.into_body(), MAX_UPLOAD_LEN).await;
         let bytes = bytes.map_err(|_| {
             Refusal::invalid(format!(

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use amphikey_model::management::release::MAX_SIGNATURE_LEN;
 use amphikey_model::refusal::Refusal;
 use amphikey_model::role::UserRole;
 use amphikey_service::inventory::sheet::{self, Contents};
@@ -95,7 +96,7 @@ async fn read_with_file(
     permits: &'static Semaphore,
 ) -> Result<(Form, Option<Upload>)> {
     let length = meter_import::content_length(request.headers()).unwrap_or(0);
-    ensure!(length <= MAX_BODY_LEN as u64, too_large());
+    ensure!(length <= MAX_BODY_LEN as u64, too_large(MAX_FILE_LEN));
 
     let backlog = Backlog::default();
     let parts = Multipart::from_request(request.map(|body| backlog.count(body)), &()).await;
@@ -111,6 +112,13 @@ async fn read_with_file(
                 let value = read_part(part, &backlog, 0, MAX_SMALL_LEN).await?;
                 form.values
                     .push((field, String::from_utf8_lossy(&value).into()));
+            }
+            // A package's signature comes as a second file, and is read as a field.
+            Some(_) if field == "signature" => {
+                cookie.check_token(form.value("csrf"))?;
+                let bytes = read_part(part, &backlog, 0, MAX_SIGNATURE_LEN).await?;
+                form.values
+                    .push((field, amphikey_model::text::decode(&bytes).into()));
             }
             Some(name) if name.is_empty() || upload.is_some() => {}
             Some(name) => {
@@ -165,18 +173,18 @@ async fn read_part(
     let mut bytes =
         Contents::expecting(expected.min(limit) as u64).map_err(meter_import::too_large)?;
     while let Some(chunk) = part.chunk().await.map_err(interrupted)? {
-        ensure!(bytes.len() + chunk.len() <= limit, too_large());
+        ensure!(bytes.len() + chunk.len() <= limit, too_large(limit));
         bytes.push(&chunk).map_err(meter_import::too_large)?;
         backlog.0.store(0, Ordering::Relaxed);
     }
     Ok(bytes)
 }
 
-fn too_large() -> Refusal {
-    Refusal::too_large(format!(
-        "a file may have {} MiB at most",
-        MAX_FILE_LEN >> 20
-    ))
+fn too_large(limit: usize) -> Refusal {
+    Refusal::too_large(match limit >> 20 {
+        0 => format!("that field may have {} KiB at most", limit >> 10),
+        mebibytes => format!("a file may have {mebibytes} MiB at most"),
+    })
 }
 
 fn interrupted(error: MultipartError) -> Refusal {

@@ -3,6 +3,7 @@
 use amphikey::evidence::Outcome;
 use amphikey_model::broadcast::Reach;
 use amphikey_model::device::Trust;
+use amphikey_model::rollout::{MemberState, RolloutState};
 use amphikey_service::audit::AuditEntry;
 use amphikey_service::devices::DeviceEntry;
 use askama::Template;
@@ -66,6 +67,35 @@ impl ToBadge for Reach {
             Self::LeftOut => Badge("Left out", "plain"),
             Self::Failed => Badge("Failed", "bad"),
             Self::Unknown => Badge("Unknown", "warn"),
+        }
+    }
+}
+
+impl ToBadge for RolloutState {
+    fn badge(&self) -> Badge {
+        match self {
+            Self::Running => Badge("Running", "good"),
+            Self::Paused => Badge("Paused", "warn"),
+            Self::Stopped => Badge("Stopped", "bad"),
+            Self::Cancelled => Badge("Cancelled", "plain"),
+            Self::Finished => Badge("Finished", "plain"),
+        }
+    }
+}
+
+impl ToBadge for MemberState {
+    fn badge(&self) -> Badge {
+        match self {
+            Self::Waiting => Badge("Waiting", "plain"),
+            Self::Downloading => Badge("Downloading", "plain"),
+            Self::Trying => Badge("Trying", "warn"),
+            Self::Soaking => Badge("Soaking", "good"),
+            Self::Done => Badge("Done", "good"),
+            Self::Current => Badge("Current", "good"),
+            Self::Refused => Badge("Refused", "warn"),
+            Self::Failed => Badge("Failed", "bad"),
+            Self::Missing => Badge("Missing", "bad"),
+            Self::Skipped => Badge("Skipped", "plain"),
         }
     }
 }

@@ -18,6 +18,7 @@ pub(crate) use self::cluster::{MAX_QUESTIONS, serve_inquiries};
 use crate::inbox::Query;
 use crate::jobs::Context;
 use crate::jobs::activity::ActivityWriter;
+use crate::jobs::rollouts::Rollouts;
 use crate::jobs::state::Followers;
 use crate::runner::Runner;
 use crate::tunnel::Tunnels;
@@ -35,6 +36,7 @@ pub struct Handle {
     pub(crate) web: watch::Sender<Option<Result<String, String>>>,
     pub(crate) check_web: watch::Sender<ConfigCheck>,
     pub(crate) runtime: tokio::runtime::Handle,
+    pub(crate) rollouts: Option<Rollouts>,
     /// A permit for each probe that may be under way.
     pub(crate) probes: Arc<Semaphore>,
 }
@@ -86,6 +88,9 @@ impl Handle {
         let mut overview = self.cx.inbox.ask(Query::Overview).await?;
         overview.web_problem = self.web.borrow().clone().and_then(Result::err);
         overview.tunnels = self.tunnels.lock().await.status();
+        if let Some(rollouts) = &self.rollouts {
+            overview.rollout_gateways = rollouts.counts.borrow().clone();
+        }
         Ok(overview)
     }
 
@@ -111,6 +116,9 @@ impl Handle {
     /// Returns once every change that the registry holds is in force, and that of the key files too
     /// if that is asked.
     pub async fn catch_up(&self, with_keys: bool) -> Result<()> {
+        if let Some(rollouts) = &self.rollouts {
+            rollouts.runner.post(|()| ());
+        }
         let registry = self.followers.registry.as_ref().map(Runner::catch_up);
         let keys = with_keys.then(|| self.followers.key_files.catch_up());
         for caught_up in [registry, keys].into_iter().flatten() {

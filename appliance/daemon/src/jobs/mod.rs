@@ -15,6 +15,7 @@ pub mod refusals;
 pub mod registrations;
 pub mod registry;
 pub mod revocations;
+pub mod rollouts;
 pub mod state;
 pub mod tunnel_role;
 

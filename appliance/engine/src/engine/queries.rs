@@ -100,6 +100,7 @@ impl Engine {
             outbox: self.outbox_status(now),
             lost_messages: self.lost_messages(),
             totals: self.stats.totals.clone(),
+            rollout_gateways: Default::default(),
             web_problem: None,
             tunnels: Vec::new(),
         }

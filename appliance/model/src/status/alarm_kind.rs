@@ -28,6 +28,8 @@ pub enum AlarmKind {
     PolicyObserved,
     /// A brake on mass commands is on, and refuses them.
     Brake,
+    /// A rollout has stopped by itself, since gateways have failed.
+    Rollout,
     /// Evidence cannot be stored, so commands are refused.
     Evidence,
     /// The room for evidence has run out, or will within a week.
@@ -82,6 +84,9 @@ impl AlarmKind {
             }
             Self::Brake => {
                 "Find out who sent the commands, and stop them if they were not meant. Two operators must then each lift the brake, on the Brakes page or with `amphikey brake lift`."
+            }
+            Self::Rollout => {
+                "See why with `amphikey rollout show`. Then cancel the rollout, or resume it if the change was not at fault."
             }
             Self::Evidence => {
                 "Free space on the state folder's disk, and check that its evidence folder can be written. Commands are refused until then."

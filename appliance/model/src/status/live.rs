@@ -14,6 +14,7 @@ use super::{
 };
 use crate::broadcast::ReachCounts;
 use crate::name::Name;
+use crate::rollout::MemberState;
 
 /// The alarms in an [`Overview`], and in the full list.
 pub const OVERVIEW_ALARMS: usize = 20;
@@ -63,6 +64,9 @@ pub struct Overview {
     /// Meters' own messages that this gateway, or this hub's devices, have ever lost.
     #[serde(default)]
     pub lost_messages: u64,
+    /// On a hub, how many gateways of open rollouts are in each state.
+    #[serde(default)]
+    pub rollout_gateways: BTreeMap<MemberState, u64>,
     pub totals: Totals,
     pub tunnels: Vec<TunnelStatus>,
 }

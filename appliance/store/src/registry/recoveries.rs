@@ -59,13 +59,14 @@ impl Tables<'_> {
         })
     }
 
-    /// A rewind covers every mark that was issued before now.
+    /// A rewind covers every mark that was issued before now. Running rollouts are paused.
     pub fn insert_recovery(&self, recovery: &Recovery) -> Result<()> {
         let now = self.number::<i64>("SELECT unixepoch()", [])? * 1_000_000;
         let (cause, covers) = match recovery.cause {
             RecoveryCause::Restore => ("restore", 0),
             RecoveryCause::Rewind => ("rewind", now.max(self.last_mark()?)),
         };
+        self.pause_rollouts()?;
         self.announce();
         self.run(
             "INSERT INTO recoveries (id, cause, as_of, began_at, covers, detail)

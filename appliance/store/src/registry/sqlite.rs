@@ -30,6 +30,7 @@ pub(super) const MIGRATIONS: &[&str] = &[
         include_str!("schema/sqlite/0002/recoveries.sql"),
         include_str!("schema/sqlite/0002/release_key.sql"),
         include_str!("schema/sqlite/0002/removed_keys.sql"),
+        include_str!("schema/sqlite/0002/rollouts.sql"),
         include_str!("schema/sqlite/0002/subtrees.sql"),
         include_str!("schema/sqlite/0002/usage.sql"),
     ),

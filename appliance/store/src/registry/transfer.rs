@@ -8,7 +8,7 @@ use rusqlite::types::Value;
 use super::{Db, Tables, params};
 
 /// The tables to copy, each after those that it references.
-pub(super) const TABLES: [&str; 26] = [
+pub(super) const TABLES: [&str; 30] = [
     "devices",
     "changes",
     "device_keys",
@@ -29,6 +29,10 @@ pub(super) const TABLES: [&str; 26] = [
     "observed_links",
     "brakes",
     "brake_counts",
+    "packages",
+    "package_pieces",
+    "rollouts",
+    "rollout_members",
     "users",
     "policy_drafts",
     "logins",
@@ -45,6 +49,8 @@ const DERIVED: [&str; 3] = [
     "SELECT device, meters FROM meter_counts WHERE meters != 0 ORDER BY device",
 ];
 const PAGE: u32 = 2000;
+/// Each piece of a package is large.
+const PAGE_OF_PIECES: u32 = 16;
 
 type Values = Vec<Value>;
 
@@ -66,21 +72,24 @@ impl Tables<'_> {
             let insert = format!("INSERT INTO {table} ({columns})");
             let values = vec!["?"; shape.columns.len()].join(", ");
             let arrays = self.either(source, self).array_parameters(&shape)?;
-            self.execute_bulk(
-                &format!("{insert} VALUES ({values})"),
-                &format!("{insert} SELECT * FROM unnest({arrays})"),
-                |put| {
-                    let mut page = source.page(&shape, None)?;
-                    while let Some(last) = page.last() {
-                        for row in &page {
-                            put(&Vec::from_iter(row.iter().map(|value| value as _)))?;
-                        }
-                        page = source.page(&shape, Some(last))?;
-                    }
-                    Ok(())
-                },
-            )
-            .with_context(|| format!("cannot copy the table {table}"))?;
+            let copy = || {
+                let mut page = source.page(&shape, None)?;
+                while let Some(last) = page.last() {
+                    self.execute_bulk(
+                        &format!("{insert} VALUES ({values})"),
+                        &format!("{insert} SELECT * FROM unnest({arrays})"),
+                        |put| {
+                            let mut rows = page.iter();
+                            rows.try_for_each(|row| {
+                                put(&Vec::from_iter(row.iter().map(|value| value as _)))
+                            })
+                        },
+                    )?;
+                    page = source.page(&shape, Some(last))?;
+                }
+                anyhow::Ok(())
+            };
+            copy().with_context(|| format!("cannot copy the table {table}"))?;
         }
         self.resume_counting(source.last_audit_sequence()?)
     }
@@ -149,7 +158,12 @@ impl Tables<'_> {
             0 => String::new(),
             len => format!("WHERE ({key}) > ({})", vec!["?"; len].join(", ")),
         };
-        let sql = format!("SELECT {columns} FROM {table} {condition} ORDER BY {key} LIMIT {PAGE}");
+        let rows = if table == "package_pieces" {
+            PAGE_OF_PIECES
+        } else {
+            PAGE
+        };
+        let sql = format!("SELECT {columns} FROM {table} {condition} ORDER BY {key} LIMIT {rows}");
         self.values(&sql, after, shape.columns.len())
     }
 

@@ -4,6 +4,7 @@ mod enrolment;
 mod keys;
 mod release_key;
 mod retirement;
+mod rollouts;
 mod usage;
 
 use amphikey_model::device::Trust;
@@ -38,6 +39,7 @@ pub fn routes() -> Router<App> {
         .merge(keys::routes())
         .merge(release_key::routes())
         .merge(retirement::routes())
+        .merge(rollouts::routes())
         .merge(usage::routes())
 }
 

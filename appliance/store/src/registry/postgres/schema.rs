@@ -28,6 +28,7 @@ const MIGRATIONS: &[&str] = &[
         include_str!("../schema/postgres/0002/recoveries.sql"),
         include_str!("../schema/postgres/0002/release_key.sql"),
         include_str!("../schema/postgres/0002/removed_keys.sql"),
+        include_str!("../schema/postgres/0002/rollouts.sql"),
         include_str!("../schema/postgres/0002/subtrees.sql"),
         include_str!("../schema/postgres/0002/usage.sql"),
     ),
