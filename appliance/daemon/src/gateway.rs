@@ -17,6 +17,7 @@ use crate::handle::{MAX_QUESTIONS, control, serve_inquiries};
 use crate::inbox::Inbox;
 use crate::jobs::activity::{ActivityWriter, Unstored};
 use crate::jobs::broadcasts::BroadcastWriter;
+use crate::jobs::connections::ConnectionLog;
 use crate::jobs::evidence_upkeep::EvidenceUpkeep;
 use crate::jobs::hub_keys::HubKeySync;
 use crate::jobs::refusals::RefusalAuditWriter;
@@ -62,7 +63,10 @@ impl Gateway {
         let (state, threads) = State::load(&mut node, inbox)?;
         let cx = state.context.clone();
         let (driver, followers) = Driver::new(&mut node, state, store, messages, hub_questions)?;
+        let started_at = jiff::Timestamp::now();
         let tunnels = Tunnels::start(cx.streams.clone(), threads, &node.config.tunnels, true)?;
+        let connections = matches!(node.config.role, Role::Hub(_))
+            .then(|| ConnectionLog::start(&cx, tunnels.recorder(), started_at));
         if node.is_in_cluster() {
             cx.start(HubKeySync::new(&cx, followers.key_files.clone())?)?;
         }
@@ -71,6 +75,7 @@ impl Gateway {
             followers,
             activity: cx.start(ActivityWriter::new(&cx))?,
             tunnels: Arc::new(Mutex::new(tunnels)),
+            connections: connections.transpose()?,
             web: watch::Sender::default(),
             check_web: watch::Sender::new(|_, _| Ok(())),
             runtime: tokio::runtime::Handle::current(),
@@ -116,6 +121,9 @@ impl Gateway {
             rollouts.runner.stop().await;
         }
         handle.tunnels.lock().await.close();
+        if let Some(connections) = &handle.connections {
+            connections.stop().await;
+        }
         // These need the engine for their last round.
         if let Some(broadcasts) = self.broadcasts {
             broadcasts.stop().await;

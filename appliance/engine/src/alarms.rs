@@ -61,6 +61,8 @@ pub enum Alarm {
     HubLost(Fingerprint),
     /// The head-end cannot be reached.
     HeadEnd,
+    /// The port of a managed tunnel cannot be opened.
+    Tunnel,
     /// This device, or this gateway itself, cannot write its outbox.
     Outbox(Option<Name>),
     /// This device, or this gateway itself, has lost meters' own messages.
@@ -93,6 +95,7 @@ impl Alarm {
             Self::Evidence => AlarmKind::Evidence,
             Self::Removed | Self::HubLost(_) => AlarmKind::Cluster,
             Self::HeadEnd => AlarmKind::HeadEnd,
+            Self::Tunnel => AlarmKind::Tunnel,
             Self::Outbox(_) => AlarmKind::Outbox,
             Self::MessagesLost(_) => AlarmKind::MessagesLost,
             Self::DuplicateKey(_) => AlarmKind::DuplicateKey,

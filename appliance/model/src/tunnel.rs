@@ -1,7 +1,7 @@
 //! Tunnels that are managed at the hub, and the record of each connection through a tunnel.
 
 use std::fmt;
-use std::net::SocketAddr;
+use std::net::{Ipv4Addr, SocketAddr};
 use std::str::FromStr;
 
 use jiff::Timestamp;
@@ -11,11 +11,14 @@ use utoipa::ToSchema;
 
 use crate::as_text;
 use crate::config::tunnel::ModeName;
-use crate::config::{Network, parse_address};
-use crate::endpoint::{Endpoint, Scheme};
+use crate::config::{Network, overlap};
+use crate::endpoint::{Endpoint, Host, Scheme, split_port};
 use crate::name::Name;
+use crate::refusal::Refusal;
 
 pub const MAX_TUNNELS_PER_DEVICE: usize = 256;
+/// The most networks in one tunnel's `allow`.
+const MAX_ALLOWED: usize = 64;
 
 /// A tunnel in the registry.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -83,6 +86,49 @@ pub enum Duty {
 }
 
 impl ManagedTunnel {
+    /// Whether its settings are safe, and fit together.
+    pub fn check(&self) -> Result<(), Refusal> {
+        let Self { listen, target, .. } = self;
+        let is_open_to_strangers = self.direction == Direction::ToDevice
+            && self.allow.is_empty()
+            && !listen.address.ip().is_loopback();
+        let (field, mistake) = if listen.scheme != target.scheme {
+            let both = "a tunnel is on TCP or on UDP at both ends";
+            (
+                "target",
+                format!("{both}, so {listen} cannot lead to {target}"),
+            )
+        } else if listen.address.ip().is_multicast() {
+            (
+                "listen",
+                "a tunnel cannot listen at a multicast address".into(),
+            )
+        } else if is_open_to_strangers {
+            let mistake = format!(
+                "{listen} is not a loopback address, so name the networks that may connect"
+            );
+            return Err(Refusal::invalid(mistake)
+                .at("allow")
+                .hint("add --allow CIDR"));
+        } else if self.allow.len() > MAX_ALLOWED {
+            (
+                "allow",
+                format!("a tunnel allows at most {MAX_ALLOWED} networks"),
+            )
+        } else {
+            return Ok(());
+        };
+        Err(Refusal::invalid(mistake).at(field))
+    }
+
+    /// Whether the two would need the same port of the same machine.
+    pub fn clashes_with(&self, other: &Self) -> bool {
+        self.direction == other.direction
+            && (self.direction == Direction::ToDevice || self.device == other.device)
+            && self.listen.scheme == other.listen.scheme
+            && overlap(self.listen.address, other.listen.address)
+    }
+
     pub fn at_hub(&self) -> TunnelSide {
         self.side(self.direction == Direction::ToDevice)
     }
@@ -111,7 +157,8 @@ impl ManagedTunnel {
     }
 }
 
-/// `tcp://host:port` or `udp://host:port`, to listen at.
+/// `tcp://ip:port` or `udp://ip:port`, to listen at. It may be for another machine, so no name is
+/// looked up.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct ListenUrl {
     pub scheme: Scheme,
@@ -122,12 +169,19 @@ impl FromStr for ListenUrl {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        const EXPECTED: &str = "expected tcp:// or udp://, an address and a port from 1 to 65535, \
+        const EXPECTED: &str = "expected tcp:// or udp://, an IP address and a port from 1 to 65535, \
                                 as in tcp://127.0.0.1:5020";
         let (scheme, rest) = text.trim().split_once("://").ok_or(EXPECTED)?;
         let scheme = scheme.parse().map_err(|_| EXPECTED)?;
-        let address = parse_address(rest.trim_end_matches('/')).ok();
-        let address = address.filter(|it| it.port() != 0).ok_or(EXPECTED)?;
+        let (host, port) = split_port(rest.trim_end_matches('/')).map_err(|_| EXPECTED)?;
+        let ip = match host.parse() {
+            Ok(Host::Ip(ip)) if port != 0 => ip,
+            Ok(Host::Name(name)) if port != 0 && &*name == "localhost" => {
+                Ipv4Addr::LOCALHOST.into()
+            }
+            _ => return Err(EXPECTED.into()),
+        };
+        let address = SocketAddr::new(ip, port);
         Ok(Self { scheme, address })
     }
 }
@@ -162,9 +216,90 @@ pub struct ConnectionRecord {
     pub failure: Option<String>,
 }
 
+impl ConnectionRecord {
+    /// How long it has lasted.
+    pub fn seconds(&self) -> u64 {
+        (self.counted_at.duration_since(self.started_at).as_secs())
+            .try_into()
+            .unwrap_or(0)
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    fn tunnel(device: &'static str, direction: Direction, listen: &str) -> ManagedTunnel {
+        ManagedTunnel {
+            name: Name::fixed("rtu"),
+            device: Name::fixed(device),
+            direction,
+            listen: listen.parse().unwrap(),
+            target: "tcp://192.168.7.20:502".parse().unwrap(),
+            mode: ModeName::default(),
+            allow: Vec::new(),
+        }
+    }
+
+    #[test]
+    fn a_listening_address_is_never_looked_up() {
+        let parse = |text: &str| text.parse::<ListenUrl>().map(|it| it.to_string()).ok();
+        assert_eq!(
+            parse(" UDP://localhost:4713/").unwrap(),
+            "udp://127.0.0.1:4713"
+        );
+        assert_eq!(
+            parse("tcp://[::ffff:10.0.0.9]:1").unwrap(),
+            "tcp://10.0.0.9:1"
+        );
+        for text in [
+            "tcp://hub.example:1",
+            "tcp://[::]:0",
+            "tcp://10.1:1",
+            "10.0.0.9:1",
+        ] {
+            assert_eq!(parse(text), None, "{text}");
+        }
+    }
+
+    #[test]
+    fn each_mistake_is_refused_at_its_field() {
+        use Direction::{FromDevice, ToDevice};
+        for (direction, listen, networks, field) in [
+            (ToDevice, "tcp://[::1]:1", 0, None),
+            (ToDevice, "udp://127.0.0.1:1", 0, Some("target")),
+            (ToDevice, "tcp://0.0.0.0:1", 0, Some("allow")),
+            (ToDevice, "tcp://0.0.0.0:1", MAX_ALLOWED, None),
+            (ToDevice, "tcp://0.0.0.0:1", MAX_ALLOWED + 1, Some("allow")),
+            (FromDevice, "tcp://0.0.0.0:1", 0, None),
+            (FromDevice, "tcp://239.1.1.1:1", 0, Some("listen")),
+        ] {
+            let mut tunnel = tunnel("a", direction, listen);
+            tunnel.allow = vec!["10.0.0.0/8".parse().unwrap(); networks];
+            assert_eq!(
+                tunnel.check().err().and_then(|it| it.field),
+                field,
+                "{tunnel:?}"
+            );
+        }
+    }
+
+    #[test]
+    fn only_one_port_of_one_machine_clashes() {
+        use Direction::{FromDevice, ToDevice};
+        for (first, (device, second, listen), clashes) in [
+            (ToDevice, ("b", ToDevice, "tcp://0.0.0.0:1"), true),
+            (ToDevice, ("a", ToDevice, "udp://127.0.0.1:1"), false),
+            (ToDevice, ("a", ToDevice, "tcp://127.0.0.2:1"), false),
+            (ToDevice, ("a", FromDevice, "tcp://127.0.0.1:1"), false),
+            (FromDevice, ("a", FromDevice, "tcp://[::]:1"), true),
+            (FromDevice, ("b", FromDevice, "tcp://127.0.0.1:1"), false),
+        ] {
+            let other = tunnel(device, second, listen);
+            let first = tunnel("a", first, "tcp://127.0.0.1:1");
+            assert_eq!(first.clashes_with(&other), clashes, "{other:?}");
+        }
+    }
 
     #[test]
     fn a_device_learns_only_its_side_and_a_new_target_gives_a_new_id() {

@@ -45,5 +45,6 @@ pub mod runtime;
 pub mod setup;
 pub mod status;
 pub mod trials;
+pub mod tunnels;
 pub mod upgrade;
 pub mod watchdog;

@@ -88,7 +88,7 @@ pub enum Command {
     },
     /// Have a device replace its key or its link key, while traffic flows
     Rotate(super::rotate::Args),
-    /// Remove a device that has no meters. Its keys are kept, so that its evidence still verifies
+    /// Remove a device that has no meters or tunnels. Its keys are kept, so that its evidence still verifies
     Remove { name: Name },
 }
 

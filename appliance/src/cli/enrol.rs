@@ -11,7 +11,7 @@ use amphikey_tools::enrol::enrol;
 use anyhow::Result;
 use zeroize::Zeroizing;
 
-use super::init::NodeOptions;
+use super::init::{NodeOptions, Reach};
 use super::output::say;
 use super::proxy::ProxyOptions;
 use super::release_pin::PinOptions;
@@ -33,6 +33,8 @@ pub struct Args {
     proxy: ProxyOptions,
     #[command(flatten)]
     pin: PinOptions,
+    #[command(flatten)]
+    reach: Reach,
     #[command(flatten)]
     node: NodeOptions,
 }
@@ -62,6 +64,7 @@ pub fn run(folder: Folder, args: Args) -> Result<()> {
         .iter()
         .try_for_each(|_| Proxy::check_hubs(&token.urls)))
     .map_err(anyhow::Error::msg)?;
+    let reach = args.reach.networks();
     let new = args.node.into_new_node(None)?;
     let identity = setup::make_identity(&folder, &new)?;
 
@@ -80,6 +83,7 @@ pub fn run(folder: Folder, args: Args) -> Result<()> {
         proxy,
         hub_key: enrolled.hub_key,
         hub_ap_title: Some(token.hub_ap_title),
+        reach,
     };
     let node = setup::init(folder, new.with_role(role))?;
 

@@ -2,7 +2,7 @@ use std::net::SocketAddr;
 use std::path::PathBuf;
 
 use amphikey_model::config::database_url::{DatabaseUrl, Password};
-use amphikey_model::config::{Hub, Listener, Network, Web, check_cluster, parse_address};
+use amphikey_model::config::{Hub, Listener, Network, Role, Web, check_cluster, parse_address};
 use amphikey_model::endpoint::Endpoint;
 use amphikey_model::name::Name;
 use amphikey_service::cluster::{self, Invitation};
@@ -18,6 +18,7 @@ use super::exit_with_usage_error;
 use super::output::say;
 use super::proxy::ProxyOptions;
 use super::release_pin::PinOptions;
+use super::status::describe_reach;
 
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {
@@ -38,6 +39,8 @@ pub enum Command {
         proxy: ProxyOptions,
         #[command(flatten)]
         pin: PinOptions,
+        #[command(flatten)]
+        reach: Reach,
         #[command(flatten)]
         node: NodeOptions,
     },
@@ -107,6 +110,30 @@ pub struct NodeOptions {
     signature: Signature,
     #[command(flatten)]
     encrypt: super::passphrase::Encrypt,
+}
+
+#[derive(Debug, clap::Args)]
+pub struct Reach {
+    /// A network that the hub's tunnels may use here, or `none`. The hub cannot widen this
+    /// [default: those of --allow, or else loopback]
+    #[arg(long, value_name = "CIDR", value_delimiter = ',', value_parser = parse_reach)]
+    reach: Vec<Option<Network>>,
+}
+
+impl Reach {
+    /// `None` is the default.
+    pub fn networks(self) -> Option<Vec<Network>> {
+        match self.reach.as_slice() {
+            [] => None,
+            [None] => Some(Vec::new()),
+            _ if self.reach.contains(&None) => exit_with_usage_error("`--reach none` stands alone"),
+            _ => self.reach.into_iter().collect(),
+        }
+    }
+}
+
+fn parse_reach(text: &str) -> Result<Option<Network>, &'static str> {
+    (text != "none").then(|| text.parse()).transpose()
 }
 
 impl NodeOptions {
@@ -185,10 +212,12 @@ pub fn run(folder: Folder, command: Command) -> Result<()> {
             hub_ap_title,
             proxy,
             pin,
+            reach,
             node,
         } => {
             let pin = pin.read(&folder)?;
-            let role = NewRole::field(hub, proxy.read()?, &hub_key, hub_ap_title)?;
+            let role =
+                NewRole::field(hub, proxy.read()?, &hub_key, hub_ap_title, reach.networks())?;
             let node = setup::init(folder, node.into_new_node(None)?.with_role(role))?;
             describe(&node)?;
             say!("  Its hub's    {}", node.hub_key()?.fingerprint());
@@ -271,6 +300,9 @@ pub fn describe(node: &Node) -> Result<()> {
             false => "TCP only; `udp = true` in amphikey.toml adds UDP",
         };
         say!("  LAN          {}, on {transports}", listener.listen);
+    }
+    if let Role::Field(_) = node.config.role {
+        say!("  Reach        {}", describe_reach(&node.config.reach()));
     }
     if let Some(proxy) = node.config.role.proxy() {
         say!("  Proxy        {proxy}");

@@ -20,6 +20,7 @@ mod group;
 mod init;
 mod key;
 mod load;
+mod managed_tunnel;
 mod manual;
 mod meter;
 mod meter_import;
@@ -163,7 +164,7 @@ enum Command {
     /// Check or reload amphikey.toml, or push a change to gateways
     #[command(subcommand)]
     Config(config::Command),
-    /// Carry another TCP protocol, such as DNP3 or Modbus, between a hub and a device
+    /// Carry another protocol, such as DNP3, Modbus or a PMU stream, between a hub and a device
     #[command(subcommand)]
     Tunnel(tunnel::Command),
     /// Sign Debian packages, and keep those that this hub can install on its gateways

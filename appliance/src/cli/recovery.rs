@@ -115,11 +115,21 @@ fn describe_trust(review: &Review, text: &mut String) -> Result<()> {
         true => Ok(()),
         false => writeln!(text, "\n{heading}:\n  {}", lines.join("\n  ")),
     };
-    let mut devices = Vec::from_iter(review.devices.iter().take(NAMED).map(Name::to_string));
-    if let more @ 1.. = review.devices.len() - devices.len() {
-        devices.push(format!("and {more} more; --json lists all"));
-    }
-    section("Devices that get links (`amphikey device revoke`)", devices)?;
+    let first_of = |names: &[Name]| {
+        let mut lines = Vec::from_iter(names.iter().take(NAMED).map(Name::to_string));
+        if let more @ 1.. = names.len() - lines.len() {
+            lines.push(format!("and {more} more; --json lists all"));
+        }
+        lines
+    };
+    section(
+        "Devices that get links (`amphikey device revoke`)",
+        first_of(&review.devices),
+    )?;
+    section(
+        "Tunnels that open (`amphikey tunnel remove`)",
+        first_of(&review.tunnels),
+    )?;
     let tokens = review.api_tokens.iter();
     section(
         "API tokens that work (`amphikey api-token revoke`)",

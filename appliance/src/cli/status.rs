@@ -11,7 +11,7 @@ use amphikey_service::status;
 use anyhow::{Result, bail};
 use serde_json::json;
 
-use super::output::{Column, Listing, or_dash, print, print_json, print_table};
+use super::output::{Column, Listing, joined, or_dash, print, print_json, print_table};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -47,10 +47,14 @@ pub fn run(folder: Folder, Args { down, listing }: Args) -> Result<()> {
     let Report {
         node: status,
         tunnels,
+        reach,
         web,
         web_problem,
     } = report;
     print(&summary(&status)?)?;
+    if let Some(reach) = reach {
+        print(&format!("{:<12} {}\n", "Reach", describe_reach(&reach)))?;
+    }
     if let Some(web) = web.or(web_problem) {
         print(&format!("{:<12} {web}\n", "Web"))?;
     }
@@ -86,6 +90,13 @@ pub fn run(folder: Folder, Args { down, listing }: Args) -> Result<()> {
         print_table(&tunnels, columns)?;
     }
     Ok(())
+}
+
+pub fn describe_reach(reach: &[impl ToString]) -> String {
+    match reach {
+        [] => "none, so the hub's tunnels are refused".into(),
+        _ => format!("{}, for the hub's tunnels", joined(reach)),
+    }
 }
 
 fn list_down(node: &mut Node, listing: Listing) -> Result<()> {

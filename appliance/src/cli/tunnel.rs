@@ -12,12 +12,15 @@ use anyhow::Result;
 use tokio::task::spawn_blocking;
 
 use super::proxy::ProxyOptions;
-use super::serve;
 use super::serve::raise_file_limit;
+use super::{managed_tunnel, serve};
 
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {
-    /// The end beside the server: take tunnels from this node's peers, and pass them on plain
+    #[command(flatten)]
+    Managed(managed_tunnel::Command),
+    /// Run a direct tunnel's end beside the server: take TLS from this node's peers, and pass it on
+    /// plain
     Serve {
         /// The plain server, as host:port
         #[arg(long, value_name = "ADDR")]
@@ -33,7 +36,7 @@ pub enum Command {
         #[command(flatten)]
         options: Options,
     },
-    /// The end beside the clients: take plain TCP, and pass it on through a tunnel
+    /// Run a direct tunnel's end beside the clients: take plain TCP, and pass it on in TLS
     Connect {
         /// Where the other end's `tunnel serve` listens, as host:port
         #[arg(long, value_name = "ADDR")]
@@ -72,6 +75,9 @@ pub struct Options {
 pub fn run(folder: Folder, command: Command) -> Result<()> {
     let mut given_proxy = None;
     let (target, to, peer, allow, per_device, options) = match command {
+        Command::Managed(command) => {
+            return managed_tunnel::run(&mut super::open(folder)?, command);
+        }
         Command::Serve {
             target,
             peer,

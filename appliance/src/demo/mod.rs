@@ -93,6 +93,7 @@ impl Demo {
             hubs: vec![Endpoint::new(Scheme::Tcp, wan)],
             hub_key: admin.identity()?.public_key().clone(),
             hub_ap_title: None,
+            reach: None,
         };
         let field = init("field", role, None)?;
         let device = Name::fixed(DEVICE);

@@ -119,18 +119,17 @@ fn outbox(text: &mut Text, overview: &Overview) {
 }
 
 fn tunnels(text: &mut Text, overview: &Overview) {
-    let tunnels = || overview.tunnels.iter();
-    let ready = tunnels().filter(|tunnel| tunnel.problem.is_none()).count();
-    let states = [("ready", ready), ("blocked", tunnels().len() - ready)];
+    let totals = overview.tunnel_totals;
+    let states = [("ready", totals.ready), ("blocked", totals.blocked)];
     text.metric("tunnels", "Tunnels, by whether they accept connections.")
         .by("state", states);
     text.metric("tunnel_connections", "Open connections through tunnels.")
-        .value(tunnels().map(|tunnel| tunnel.connections).sum::<usize>());
+        .value(totals.connections);
     text.metric(
         "tunnel_failures_total",
         "Tunnel connections refused or broken.",
     )
-    .value(tunnels().map(|tunnel| tunnel.failures).sum::<u64>());
+    .value(totals.failures);
 }
 
 #[derive(Default)]

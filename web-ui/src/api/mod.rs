@@ -23,6 +23,7 @@ mod policy;
 mod release_key;
 mod rollouts;
 mod status;
+mod tunnels;
 mod upload;
 mod usage;
 mod users;
@@ -55,6 +56,7 @@ const SUBJECTS: &[fn() -> Routes] = &[
     groups::routes,
     brakes::routes,
     broadcasts::routes,
+    tunnels::routes,
     evidence::routes,
     api_tokens::routes,
     meters::routes,

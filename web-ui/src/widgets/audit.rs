@@ -78,6 +78,8 @@ impl DescribeEntry for AuditEntry {
             "rollout.stop" => "Automatic stop of rollout",
             "token.issue" => "Enrolment token for",
             "token.revoke" => "Cancellation of an enrolment token",
+            "tunnel.add" => "New tunnel",
+            "tunnel.remove" => "Removal of the tunnel",
             "user.add" => "New user",
             "user.link" => "Login link for",
             other => other,

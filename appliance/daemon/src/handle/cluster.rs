@@ -62,7 +62,7 @@ impl Handle {
             }
         };
         let _ = timeout(DETAIL_TIMEOUT, complete).await;
-        Ok(links)
+        self.with_tunnels(|tunnels| tunnels.add_to(links)).await
     }
 
     /// Returns the hubs that have not confirmed it.

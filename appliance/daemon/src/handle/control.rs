@@ -163,6 +163,10 @@ async fn answer(handle: &Handle, question: Question) -> Result<Answer> {
         Question::StoreUsage => {
             Answer::StoreUsage(activity.perform(|it| it.store_usage = true).await?)
         }
+        Question::StoreConnections => {
+            let connections = handle.connections.as_ref().context("this is no hub")?;
+            Answer::StoreConnections(connections.write_now().await?)
+        }
         Question::CheckBudgets => {
             Answer::CheckBudgets(activity.perform(|it| it.check_budgets = true).await?)
         }

@@ -7,7 +7,7 @@ mod probe;
 use std::sync::Arc;
 
 use amphikey_engine::Input;
-use amphikey_model::config::Config;
+use amphikey_model::config::{Config, Role};
 use amphikey_model::name::Name;
 use amphikey_model::status::{DeviceLink, MAX_DEVICES, Overview, Report, Status};
 use amphikey_service::folder::{Folder, RevocationOrder};
@@ -18,6 +18,7 @@ pub(crate) use self::cluster::{MAX_QUESTIONS, serve_inquiries};
 use crate::inbox::Query;
 use crate::jobs::Context;
 use crate::jobs::activity::ActivityWriter;
+use crate::jobs::connections::ConnectionLog;
 use crate::jobs::rollouts::Rollouts;
 use crate::jobs::state::Followers;
 use crate::runner::Runner;
@@ -33,6 +34,8 @@ pub struct Handle {
     pub(crate) followers: Followers,
     pub(crate) activity: Runner<ActivityWriter>,
     pub(crate) tunnels: Arc<Mutex<Tunnels>>,
+    /// Only on a hub.
+    pub(crate) connections: Option<ConnectionLog>,
     pub(crate) web: watch::Sender<Option<Result<String, String>>>,
     pub(crate) check_web: watch::Sender<ConfigCheck>,
     pub(crate) runtime: tokio::runtime::Handle,
@@ -72,12 +75,26 @@ impl Handle {
 
     async fn report(&self) -> Result<Report> {
         let web = self.web.borrow().clone();
+        let reach = {
+            let config = self.cx.config.borrow();
+            matches!(config.role, Role::Field(_)).then(|| config.reach())
+        };
         Ok(Report {
             web: web.clone().and_then(Result::ok),
             web_problem: web.and_then(Result::err),
             node: self.status().await?,
-            tunnels: self.tunnels.lock().await.status(),
+            tunnels: self.with_tunnels(|tunnels| tunnels.status()).await?,
+            reach: reach.map(|reach| reach.iter().map(ToString::to_string).collect()),
         })
+    }
+
+    /// There may be thousands, so the work is kept off the thread that forwards.
+    async fn with_tunnels<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&mut Tunnels) -> T + Send + 'static,
+    ) -> Result<T> {
+        let mut tunnels = Arc::clone(&self.tunnels).lock_owned().await;
+        Ok(tokio::task::spawn_blocking(move || work(&mut tunnels)).await?)
     }
 
     pub async fn can_forward(&self) -> bool {
@@ -87,30 +104,17 @@ impl Handle {
     pub async fn overview(&self) -> Result<Overview> {
         let mut overview = self.cx.inbox.ask(Query::Overview).await?;
         overview.web_problem = self.web.borrow().clone().and_then(Result::err);
-        overview.tunnels = self.tunnels.lock().await.status();
         if let Some(rollouts) = &self.rollouts {
             overview.rollout_gateways = rollouts.counts.borrow().clone();
         }
+        (overview.tunnels, overview.tunnel_totals) = self.with_tunnels(Tunnels::overview).await?;
         Ok(overview)
     }
 
     async fn links_here(&self, mut names: Vec<Name>) -> Result<Vec<DeviceLink>> {
         // One more than a page, which tells whether another follows.
         names.truncate(MAX_DEVICES + 1);
-        let mut links = self
-            .cx
-            .inbox
-            .ask(|reply| Query::Links(names, reply))
-            .await?;
-        for tunnel in self.tunnels.lock().await.status() {
-            if let Some(link) = links
-                .iter_mut()
-                .find(|link| tunnel.peer.as_ref() == Some(&link.name))
-            {
-                link.tunnels.push(tunnel);
-            }
-        }
-        Ok(links)
+        self.cx.inbox.ask(|reply| Query::Links(names, reply)).await
     }
 
     /// Returns once every change that the registry holds is in force, and that of the key files too
@@ -125,7 +129,7 @@ impl Handle {
             let failure = "the running node cannot follow it, and its alarms say why";
             caught_up.await.ok().context(failure)?;
         }
-        self.tunnels.lock().await.catch_up();
+        self.with_tunnels(|tunnels| tunnels.catch_up()).await?;
         self.ping().await
     }
 

@@ -4,6 +4,7 @@
 pub mod activity;
 pub mod brakes;
 pub mod broadcasts;
+pub mod connections;
 pub mod enrolments;
 pub mod evidence_upkeep;
 pub mod evidence_writer;

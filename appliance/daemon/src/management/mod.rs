@@ -6,12 +6,11 @@ use std::sync::Arc;
 
 use amphikey_model::management::package::{InstallPackage, OfferPackage, PackagePiece};
 use amphikey_model::management::trial::AskTrial;
-use amphikey_model::management::{Call, CheckTunnel};
+use amphikey_model::management::{AwaitTunnel, Call, CheckTunnel};
 use tokio::sync::Semaphore;
 
 use crate::handle::Handle;
 use crate::streams::IncomingCall;
-use crate::tunnel;
 
 /// Each call has a thread while it is answered.
 const MAX_CALLS: usize = 8;
@@ -32,7 +31,12 @@ fn answer(handle: &Handle, call: IncomingCall) {
     let streams = &handle.cx.streams;
     match call.name.as_str() {
         CheckTunnel::NAME => call.answer(|CheckTunnel(side), _| {
-            streams.threads().block_on(tunnel::check(streams, &side))
+            let managed = handle.tunnels.blocking_lock().managed()?;
+            streams.threads().block_on(managed.check(&side))
+        }),
+        AwaitTunnel::NAME => call.answer(|AwaitTunnel(side), _| {
+            let managed = handle.tunnels.blocking_lock().managed()?;
+            streams.threads().block_on(managed.until_open(&side))
         }),
         OfferPackage::NAME => upgrade::offer(handle, call),
         PackagePiece::NAME => upgrade::take_piece(handle, call),

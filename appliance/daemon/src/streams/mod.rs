@@ -110,6 +110,10 @@ impl Streams {
         &self.0.config
     }
 
+    pub fn inbox(&self) -> &Inbox {
+        &self.0.inbox
+    }
+
     /// Where all work on streams must run.
     pub fn threads(&self) -> &runtime::Handle {
         &self.0.threads

@@ -67,6 +67,11 @@ impl TunnelEnd {
         self.guests.as_ref()?.devices.first()
     }
 
+    /// The connections that were refused or broken.
+    pub fn failures(&self) -> u64 {
+        self.unproved_failures.total() + self.failures.total()
+    }
+
     pub fn status(&self, listen: Option<SocketAddr>, is_beside_clients: bool) -> TunnelStatus {
         let guests = self.guests.iter().filter(|_| !is_beside_clients);
         TunnelStatus {
@@ -83,7 +88,7 @@ impl TunnelEnd {
             peer: self.device().filter(|_| is_beside_clients).cloned(),
             peers: guests.flat_map(|guests| guests.devices.clone()).collect(),
             connections: self.slots.in_use(),
-            failures: self.unproved_failures.total() + self.failures.total(),
+            failures: self.failures(),
             problem: self.obstacle().map(|obstacle| obstacle.to_string()),
             last_failure: lock(&self.last_failure).clone(),
             is_managed: false,

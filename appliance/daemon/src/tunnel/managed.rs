@@ -1,22 +1,23 @@
 //! Runs this node's side of the tunnels that are in the hub's registry.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::net::SocketAddr;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use amphikey_engine::{Alarm, Input};
 use amphikey_model::config::tunnel::{AllowedDevices, DEFAULT_MAX_CONNECTIONS};
-use amphikey_model::config::{Network, Role};
+use amphikey_model::config::{Network, Role, overlap};
 use amphikey_model::endpoint::Scheme;
 use amphikey_model::name::Name;
 use amphikey_model::status::TunnelStatus;
 use amphikey_model::tunnel::{Duty, ListenUrl, TunnelSide};
 use amphikey_net::socket::{is_absent, listen_tcp, listen_udp};
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use tokio::net::{TcpListener, UdpSocket};
 use tokio::task::JoinSet;
-use tokio::time::{sleep, timeout};
+use tokio::time::{Instant, sleep, sleep_until, timeout};
 use tracing::{Instrument, Span};
 
 use super::end::TunnelEnd;
@@ -38,13 +39,18 @@ pub struct Managed {
     state: Mutex<State>,
 }
 
+/// The device at the other end, and the tunnel's id.
+type Key = (Option<Name>, String);
+
 #[derive(Default)]
 struct State {
-    /// By the device at the other end, and the tunnel's id.
-    running: BTreeMap<(Option<Name>, String), Running>,
+    running: BTreeMap<Key, Running>,
     /// The version of the tunnels that `running` follows, and the reach.
     followed: Option<(u64, Option<Vec<Network>>)>,
-    has_closed_ports: bool,
+    /// Those whose port cannot be opened.
+    closed_ports: BTreeSet<Key>,
+    /// Of the tunnels that are gone, so that the node's total never falls.
+    past_failures: u64,
     is_closed: bool,
 }
 
@@ -94,21 +100,36 @@ impl Managed {
             .collect()
     }
 
-    /// Starts and stops tunnels as the registry or the assignment says, and retries closed ports.
+    pub fn status_of(&self, device: &Name) -> Vec<TunnelStatus> {
+        let (state, first) = (lock(&self.state), (Some(device.clone()), String::new()));
+        let own = (state.running.range(&first..)).take_while(|(key, _)| key.0 == first.0);
+        own.map(|(_, running)| running.status()).collect()
+    }
+
+    pub fn past_failures(&self) -> u64 {
+        lock(&self.state).past_failures
+    }
+
+    /// Starts and stops tunnels as the registry or the assignment says.
     pub fn follow(&self) {
         let _inside = self.streams.threads().enter();
-        let mut state = lock(&self.state);
+        let state = &mut *lock(&self.state);
         let reach = reach(&self.streams);
         let peers = self.streams.peers().now();
         let wanted = peers.tunnels();
         let current = Some((wanted.version, reach.clone()));
-        if state.is_closed || (state.followed == current && !state.has_closed_ports) {
+        if state.is_closed || state.followed == current {
             return;
         }
         state.followed = current;
         state.running.retain(|(device, _), running| {
             let sides = wanted.by_peer.get(device);
-            running.reach == reach && sides.is_some_and(|sides| sides.contains(&running.side))
+            let stays =
+                running.reach == reach && sides.is_some_and(|it| it.contains(&running.side));
+            if !stays {
+                state.past_failures += running.end.failures();
+            }
+            stays
         });
         for (device, sides) in &wanted.by_peer {
             for side in sides {
@@ -117,8 +138,29 @@ impl Managed {
             }
         }
         drop(peers);
-        let has_problem = state.running.values_mut().map(|running| !running.listen());
-        state.has_closed_ports = has_problem.fold(false, |any, one| any | one);
+        let all = state.running.iter_mut();
+        let closed = all.filter_map(|(key, running)| (!running.listen()).then(|| key.clone()));
+        state.closed_ports = closed.collect();
+    }
+
+    /// Tries the closed ports again. Returns the alarm, if any stays closed.
+    fn retry(&self) -> Option<String> {
+        let State {
+            running,
+            closed_ports,
+            ..
+        } = &mut *lock(&self.state);
+        closed_ports.retain(|key| running.get_mut(key).is_some_and(|it| !it.listen()));
+        let first = running.get(closed_ports.first()?)?;
+        let alarm = format!(
+            "the tunnel {:?} {}",
+            first.side.name,
+            first.problem.as_ref()?
+        );
+        Some(match closed_ports.len() - 1 {
+            0 => alarm,
+            more => format!("{alarm}, and {more} more cannot open their ports"),
+        })
     }
 
     fn prepare(
@@ -142,12 +184,26 @@ impl Managed {
 
     async fn keep_following(self: Arc<Self>) {
         let mut changes = self.streams.peers().0.clone();
+        let mut reloads = self.streams.config().clone();
+        let (mut retry_at, mut alarm) = (None, None);
         loop {
             self.follow();
-            let has_closed_ports = lock(&self.state).has_closed_ports;
+            // A port that a tunnel has just given up closes a moment later. So only a retry raises
+            // the alarm.
+            if alarm.is_some() || !lock(&self.state).closed_ports.is_empty() {
+                retry_at.get_or_insert_with(|| Instant::now() + RETRY);
+            }
             tokio::select! {
                 changed = changes.changed() => if changed.is_err() { return },
-                () = sleep(RETRY), if has_closed_ports => {}
+                Ok(()) = reloads.changed() => {}
+                () = sleep_until(retry_at.unwrap_or_else(Instant::now)), if retry_at.is_some() => {
+                    let message = self.retry();
+                    if message != alarm {
+                        alarm.clone_from(&message);
+                        self.streams.inbox().send(Input::Alarm(Alarm::Tunnel, message)).await;
+                    }
+                    retry_at = None;
+                }
             }
         }
     }
@@ -293,29 +349,64 @@ fn reach(streams: &Streams) -> Option<Vec<Network>> {
     matches!(config.role, Role::Field(_)).then(|| config.reach())
 }
 
-/// On a field gateway, fails if it would not serve this tunnel.
-pub async fn check(streams: &Streams, side: &TunnelSide) -> Result<()> {
-    let reach = reach(streams).unwrap_or_default();
-    match &side.duty {
-        Duty::Dial { target } => {
-            let (endpoint, reach) = (target.clone(), Some(reach));
-            Target { endpoint, reach }.addresses().await.map(drop)
+/// A field gateway's answers to its hub.
+impl Managed {
+    /// Fails if it would not serve this tunnel.
+    pub async fn check(&self, side: &TunnelSide) -> Result<()> {
+        let reach = reach(&self.streams).unwrap_or_default();
+        match &side.duty {
+            Duty::Dial { target } => {
+                let (endpoint, reach) = (target.clone(), Some(reach));
+                Target { endpoint, reach }.addresses().await.map(drop)
+            }
+            Duty::Listen { listen, allow } => {
+                let is_within = |network| reach.iter().any(|it| it.covers(network));
+                ensure!(
+                    !reach.is_empty() && allow.iter().all(is_within),
+                    "its clients are outside {}",
+                    describe_reach(&reach)
+                );
+                ensure!(
+                    !is_absent(listen.address),
+                    "it does not have the address {}",
+                    listen.address.ip()
+                );
+                // The hub asks for no port that a tunnel has, so that one has just been removed.
+                if self.holds_port(listen) {
+                    return Ok(());
+                }
+                bind(*listen)
+                    .map(drop)
+                    .with_context(|| format!("cannot listen at {listen}"))
+            }
         }
-        Duty::Listen { listen, allow } => {
-            let is_within = |network| reach.iter().any(|it| it.covers(network));
-            ensure!(
-                !reach.is_empty() && allow.iter().all(is_within),
-                "its clients are outside {}",
-                describe_reach(&reach)
-            );
-            ensure!(
-                !is_absent(listen.address),
-                "it does not have the address {}",
-                listen.address.ip()
-            );
-            bind(*listen)
-                .map(drop)
-                .with_context(|| format!("cannot listen at {listen}"))
+    }
+
+    /// Waits for the hub's news of this tunnel, and for its port.
+    pub async fn until_open(&self, side: &TunnelSide) -> Result<()> {
+        let (key, deadline) = ((None, side.id.clone()), Instant::now() + NEWS_TIMEOUT);
+        loop {
+            let problem = match lock(&self.state).running.get(&key) {
+                Some(running) if running.side == *side => running.problem.clone(),
+                _ => Some("it has not been told of this tunnel".into()),
+            };
+            match problem {
+                None => return Ok(()),
+                Some(problem) if Instant::now() >= deadline => bail!(problem),
+                Some(_) => sleep(RETRY / 50).await,
+            }
         }
+    }
+
+    fn holds_port(&self, url: &ListenUrl) -> bool {
+        lock(&self.state)
+            .running
+            .values()
+            .any(|running| match &running.side.duty {
+                Duty::Listen { listen, .. } if running.problem.is_none() => {
+                    listen.scheme == url.scheme && overlap(listen.address, url.address)
+                }
+                _ => false,
+            })
     }
 }

@@ -13,20 +13,20 @@ mod protocol;
 mod records;
 mod slots;
 mod splice;
+mod status;
 mod target;
 
 use std::sync::Arc;
 
 use amphikey_model::config::{Role, Tunnel};
-use amphikey_model::status::TunnelStatus;
 use amphikey_net::socket::listen_tcp;
 use anyhow::{Context, Result};
 use tokio::net::TcpListener;
 
 use self::direct::Port;
 use self::managed::Managed;
-pub(crate) use self::managed::check;
 pub(crate) use self::records::Recorder;
+use self::status::Survey;
 use crate::streams::{Streams, Threads};
 
 /// The tunnels of one process. Dropping it resets their connections.
@@ -36,6 +36,7 @@ pub struct Tunnels {
     ports: Vec<Port>,
     /// In a process that runs the node.
     managed: Option<Arc<Managed>>,
+    survey: Option<Survey>,
     threads: Option<Threads>,
 }
 
@@ -56,6 +57,7 @@ impl Tunnels {
             streams,
             ports: Vec::new(),
             managed: None,
+            survey: None,
             threads: Some(threads),
         };
         let plan = tunnels.prepare(direct)?;
@@ -66,6 +68,10 @@ impl Tunnels {
 
     pub(crate) fn recorder(&self) -> Recorder {
         self.recorder.clone()
+    }
+
+    pub(crate) fn managed(&self) -> Result<Arc<Managed>> {
+        self.managed.clone().context("it is stopping")
     }
 
     /// Binds the addresses that are new, and disturbs nothing that runs.
@@ -111,10 +117,5 @@ impl Tunnels {
     /// Opens and closes managed tunnels now, and not a moment later.
     pub fn catch_up(&self) {
         self.managed.iter().for_each(|managed| managed.follow());
-    }
-
-    pub fn status(&self) -> Vec<TunnelStatus> {
-        let managed = self.managed.iter().flat_map(|managed| managed.status());
-        self.ports.iter().map(Port::status).chain(managed).collect()
     }
 }

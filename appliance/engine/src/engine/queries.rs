@@ -103,6 +103,7 @@ impl Engine {
             rollout_gateways: Default::default(),
             web_problem: None,
             tunnels: Vec::new(),
+            tunnel_totals: status::TunnelTotals::default(),
         }
     }
 

@@ -102,7 +102,8 @@ pub fn is_allowed(allow: &[Network], source: IpAddr) -> bool {
     }
 }
 
-pub(super) fn overlap(a: SocketAddr, b: SocketAddr) -> bool {
+/// Whether two sockets of one transport could not both listen.
+pub fn overlap(a: SocketAddr, b: SocketAddr) -> bool {
     // `[::]` listens on IPv4 too.
     let covers =
         |a: SocketAddr, b: SocketAddr| a.ip().is_unspecified() && (a.is_ipv6() || b.is_ipv4());

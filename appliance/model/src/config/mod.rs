@@ -20,7 +20,7 @@ use toml::Spanned;
 pub use self::database::with_database;
 use self::database_url::DatabaseUrl;
 pub use self::limits::Limits;
-pub use self::listener::{Listener, Network, is_allowed, parse_address};
+pub use self::listener::{Listener, Network, is_allowed, overlap, parse_address};
 pub use self::proxy::{Login, Proxy};
 pub use self::tunnel::Tunnel;
 pub use self::web::Web;

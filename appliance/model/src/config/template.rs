@@ -193,9 +193,9 @@ fn tunnel_examples(role: &Role) -> String {
     };
     format!(
         "\
-# Tunnels carry other TCP protocols, such as DNP3 or Modbus, between a hub and its devices. The mode
-# is \"authenticated\" or \"deniable\", and the same at both ends. So is the name, which by default is
-# the serving end's port. The end beside the server:
+# Most tunnels are made with `amphikey tunnel add` on the hub, and need nothing here. A direct one,
+# on TCP, has a section at each end. The mode is \"authenticated\" or \"deniable\", and the same at both.
+# So is the name, which by default is the serving end's port. The end beside the server:
 # [[tunnel]]
 # name = \"rtu\"
 # listen = \"0.0.0.0:8502\"

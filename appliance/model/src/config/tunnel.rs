@@ -227,16 +227,19 @@ impl Tunnel {
 }
 
 impl Config {
-    pub(super) fn add_tunnel(&mut self, section: Section) -> Result<(), String> {
-        let mut tunnel = section.check(&self.role)?;
-        let mut taken = self
-            .lan
-            .iter()
-            .map(|listener| listener.listen)
+    /// Whether this file has the node listen at that address.
+    pub fn listens_at(&self, address: SocketAddr) -> bool {
+        (self.lan.iter().map(|listener| listener.listen))
             .chain(self.web.as_ref().map(|web| web.listen))
             .chain(self.role.wan())
-            .chain(self.tunnels.iter().map(|other| other.listen));
-        if taken.any(|address| overlap(address, tunnel.listen)) {
+            .chain(self.role.cluster())
+            .chain(self.tunnels.iter().map(|tunnel| tunnel.listen))
+            .any(|own| overlap(own, address))
+    }
+
+    pub(super) fn add_tunnel(&mut self, section: Section) -> Result<(), String> {
+        let mut tunnel = section.check(&self.role)?;
+        if self.listens_at(tunnel.listen) {
             return Err(format!(
                 "{} is used elsewhere in this file; give each tunnel a port of its own",
                 tunnel.listen

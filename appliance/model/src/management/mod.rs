@@ -82,3 +82,12 @@ impl Call for CheckTunnel {
     const NAME: &str = "check-tunnel";
     type Answer = ();
 }
+
+/// Answered once the gateway has learned of this tunnel, and has opened its port.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct AwaitTunnel(pub TunnelSide);
+
+impl Call for AwaitTunnel {
+    const NAME: &str = "await-tunnel";
+    type Answer = ();
+}

@@ -38,6 +38,8 @@ pub enum AlarmKind {
     Cluster,
     /// The head-end cannot be reached, so meters' own messages wait in their gateways.
     HeadEnd,
+    /// The port of a managed tunnel cannot be opened.
+    Tunnel,
     /// A gateway cannot write its outbox, so it keeps messages only in memory.
     Outbox,
     /// A gateway has lost meters' own messages within the last day.
@@ -99,6 +101,9 @@ impl AlarmKind {
             }
             Self::HeadEnd => {
                 "Start the head-end, or correct head_end in amphikey.toml. Gateways keep their meters' messages, and send them by themselves."
+            }
+            Self::Tunnel => {
+                "Stop whatever uses that port, or remove the tunnel at the hub and add it with another. The node tries again every second."
             }
             Self::Outbox => {
                 "Free space on the gateway's card, or replace it. Let its outbox empty before you restart it."

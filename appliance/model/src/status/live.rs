@@ -19,6 +19,8 @@ use crate::rollout::MemberState;
 /// The alarms in an [`Overview`], and in the full list.
 pub const OVERVIEW_ALARMS: usize = 20;
 pub const MAX_ALARMS: usize = 1000;
+/// The managed tunnels in an [`Overview`].
+pub const OVERVIEW_TUNNELS: usize = 20;
 /// The devices that one question may name, or be answered with.
 pub const MAX_DEVICES: usize = 1000;
 
@@ -68,7 +70,33 @@ pub struct Overview {
     #[serde(default)]
     pub rollout_gateways: BTreeMap<MemberState, u64>,
     pub totals: Totals,
+    /// Those of `amphikey.toml`, and the first 20 managed ones that are blocked.
     pub tunnels: Vec<TunnelStatus>,
+    #[serde(default)]
+    pub tunnel_totals: TunnelTotals,
+}
+
+/// All the tunnels of a node.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct TunnelTotals {
+    pub ready: u64,
+    /// Those that would refuse every connection.
+    pub blocked: u64,
+    /// Open now.
+    pub connections: u64,
+    /// Connections that were refused or broken.
+    pub failures: u64,
+}
+
+impl TunnelTotals {
+    pub fn add(&mut self, tunnel: &TunnelStatus) {
+        match tunnel.problem {
+            None => self.ready += 1,
+            Some(_) => self.blocked += 1,
+        }
+        self.connections += tunnel.connections as u64;
+        self.failures += tunnel.failures;
+    }
 }
 
 /// The connections on which a gateway reaches its meters, or a hub its head-end.
@@ -198,7 +226,7 @@ pub struct DeviceLink {
     pub last_down: Option<String>,
     /// The last handshake or record in its name that was refused.
     pub last_refusal: Option<RecentRefusal>,
-    /// The hub's tunnels that connect to it.
+    /// Its managed tunnels, and those of the hub's `amphikey.toml` that connect to it.
     pub tunnels: Vec<TunnelStatus>,
 }
 

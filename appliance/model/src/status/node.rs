@@ -15,6 +15,9 @@ pub struct Report {
     pub node: Status,
     #[serde(default)]
     pub tunnels: Vec<TunnelStatus>,
+    /// On a field gateway, the networks that the hub's tunnels may use.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reach: Option<Vec<String>>,
     /// The address of the web interface and the API.
     pub web: Option<String>,
     /// Why they are not served as configured.

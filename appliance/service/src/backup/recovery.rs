@@ -25,6 +25,8 @@ pub struct Review {
     pub code: Option<String>,
     /// The devices that the hub will trust.
     pub devices: Vec<Name>,
+    /// The managed tunnels that it will open.
+    pub tunnels: Vec<Name>,
     pub api_tokens: Vec<TokenUnderReview>,
     pub users: Vec<User>,
     pub policy: Option<PolicyRevision>,
@@ -53,10 +55,12 @@ pub fn review(node: &mut Node) -> Result<Review> {
             role: token.role.to_string(),
         });
         let users = tables.users_after("", NO_LIMIT)?.into_iter();
+        let tunnels = tables.tunnels_after("", NO_LIMIT)?.into_iter();
         Ok(Review {
             code: code_of(&recoveries)?,
             recoveries,
             devices,
+            tunnels: tunnels.map(|tunnel| tunnel.name).collect(),
             api_tokens: tokens.collect(),
             users: users.map(User::from).collect(),
             policy: tables.policies_before(i64::MAX, 1)?.pop().map(Into::into),

@@ -105,6 +105,9 @@ questions! {
     StoreUsage: fn store_usage() -> ();
     /// Returns once the registry has what this hub has found in observe mode.
     StoreObservations: fn store_observations() -> ();
+    /// Returns once the registry has the records of this hub's tunnel connections. It tells since
+    /// when the hub has kept them.
+    StoreConnections: fn store_connections() -> jiff::Timestamp;
     /// Returns once the alarms agree with the budgets and the usage in the registry.
     CheckBudgets: fn check_budgets() -> ();
 

@@ -162,6 +162,12 @@ pub fn remove(node: &mut Node, name: &Name) -> Result<()> {
             Refusal::conflict(format!("{name:?} still has {meters} meter(s)"))
                 .hint("move them with `amphikey device replace`, or remove them with `amphikey meter remove`")
         );
+        let tunnels = tables.tunnels_of(name)?.len();
+        ensure!(
+            tunnels == 0,
+            Refusal::conflict(format!("{name:?} still has {tunnels} tunnel(s)"))
+                .hint("move them with `amphikey device replace`, or remove them with `amphikey tunnel remove`")
+        );
         if let Some(policy) = readable_policy(tables)?
             && let Some((_, place)) = policy.named_devices().find(|(named, _)| *named == name)
         {

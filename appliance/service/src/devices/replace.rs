@@ -13,18 +13,21 @@ use crate::meters::MAX_METERS_PER_DEVICE;
 use crate::node::audit_chain;
 use crate::policy::{draft_in_force, last_valid_policy, policy_editor, require_consent};
 use crate::prelude::*;
+use crate::tunnels;
 
 #[derive(Debug, Serialize, ToSchema)]
 pub struct Replacement {
     /// How many have moved to the spare.
     pub meters: usize,
+    /// How many managed tunnels have.
+    pub tunnels: usize,
     /// The policy's new revision, if it named the old device.
     pub policy_revision: Option<i64>,
     /// What is left for a person to see to.
     pub warnings: Vec<String>,
 }
 
-/// Revokes `old`, and gives `spare` its meters and its place in the policy, all in one step.
+/// Revokes `old`, and gives `spare` its meters, its tunnels and its place in the policy, all in one step.
 /// `old` stays listed, so that its evidence keeps its name.
 pub fn replace(
     node: &mut Node,
@@ -42,8 +45,10 @@ pub fn replace(
         let before = last_valid_policy(tables, &base_oid)?.unwrap_or_default();
 
         let mut draft = draft_in_force(tables)?;
+        let tunnels = tunnels::hand_over(tables, old, spare)?;
         let mut replacement = Replacement {
             meters,
+            tunnels,
             policy_revision: None,
             warnings: places_of(spare, &draft),
         };
@@ -65,16 +70,25 @@ pub fn replace(
         tables.move_meters(old, spare)?;
         tables.revoke_tokens_of(slice::from_ref(old), None)?;
 
+        let moved = match tunnels {
+            0 => format!("{meters} meter(s)"),
+            _ => format!("{meters} meter(s) and {tunnels} tunnel(s)"),
+        };
         let taking_over = AuditedAction::operator("device.take-over", spare)
-            .with_detail(format!("{meters} meter(s) from {old:?}"));
+            .with_detail(format!("{moved} from {old:?}"));
         audit_chain::append(tables, &actor, &taking_over)?;
         audited.detail = format!(
-            "{meters} meter(s) to {spare:?}; {}{consent}",
+            "{moved} to {spare:?}; {}{consent}",
             revoke_keys(tables, old)?
         );
         Ok(replacement)
     })?;
 
+    if let moved @ 1.. = replacement.tunnels {
+        replacement.warnings.push(format!(
+            "{moved} tunnel(s) have moved too, and work only within the reach of {spare:?}"
+        ));
+    }
     for tunnel in &node.config.tunnels {
         if tunnel.end.names(old) {
             replacement.warnings.push(format!(

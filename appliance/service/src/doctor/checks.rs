@@ -223,6 +223,35 @@ fn check_free_ports(node: &Node) -> Finding {
     }
 }
 
+/// One finding for each tunnel that the overview names, and one for all the others.
+fn check_tunnels(overview: &Overview) -> Vec<Finding> {
+    const REMEDY: &str = "Check its port and its device, and the policy's rules for tunnels.";
+    let (mut findings, mut others) = (Vec::new(), overview.tunnel_totals);
+    for tunnel in &overview.tunnels {
+        let name = format!("The tunnel {:?}", tunnel.name);
+        let (count, finding) = match &tunnel.problem {
+            Some(problem) => {
+                let text = format!("{name} refuses every connection: {problem}.");
+                (&mut others.blocked, Finding::warning(text, REMEDY))
+            }
+            None => (&mut others.ready, Finding::ok(format!("{name} is ready."))),
+        };
+        *count = count.saturating_sub(1);
+        findings.push(finding);
+    }
+    if let blocked @ 1.. = others.blocked {
+        let text = format!("{blocked} more tunnel(s) refuse every connection.");
+        findings.push(Finding::warning(
+            text,
+            "See `amphikey tunnel list` on the hub.",
+        ));
+    }
+    if let ready @ 1.. = others.ready {
+        findings.push(Finding::ok(format!("{ready} managed tunnel(s) are ready.")));
+    }
+    findings
+}
+
 fn check_running(node: &mut Node, overview: &Overview) -> Result<Vec<(Subject, Finding)>> {
     let is_recovered = overview.devices_down > 0 && node.was_recovered_lately();
     let mut findings = vec![(Subject::Ports, check_open_ports(overview))];
@@ -238,17 +267,8 @@ fn check_running(node: &mut Node, overview: &Overview) -> Result<Vec<(Subject, F
         has_link |= hub.connected && finding.verdict == Verdict::Ok;
         findings.push((Subject::Link, finding));
     }
-    for tunnel in &overview.tunnels {
-        let name = format!("The tunnel {:?}", tunnel.name);
-        let finding = match &tunnel.problem {
-            Some(problem) => Finding::warning(
-                format!("{name} refuses every connection: {problem}."),
-                "Check its name and peer, and the policy's rules for tunnels.",
-            ),
-            None => Finding::ok(format!("{name} is ready.")),
-        };
-        findings.push((Subject::Tunnels, finding));
-    }
+    let tunnels = check_tunnels(overview).into_iter();
+    findings.extend(tunnels.map(|finding| (Subject::Tunnels, finding)));
     for alarm in &overview.alarms {
         let mut finding = Finding::warning(sentence(&alarm.message), &alarm.remedy);
         if matches!(

@@ -66,10 +66,12 @@ impl AuditedAction {
         }
     }
 
-    /// Whether the change may deny traffic that a running hub still forwards.
+    /// Whether the change may deny traffic that a running hub still forwards, or opens a port.
     fn restricts_traffic(&self) -> bool {
         match self.action.split_once('.') {
-            Some(("policy", _) | ("device", "trust") | ("meter", "update" | "remove")) => true,
+            Some(
+                ("policy" | "tunnel", _) | ("device", "trust") | ("meter", "update" | "remove"),
+            ) => true,
             Some(("device" | "key", _)) => self.urgency == Urgency::Revocation,
             _ => false,
         }

@@ -7,13 +7,17 @@ use amphikey_model::cost::{CostEstimate, DAY, LinkCost};
 use amphikey_model::observation::{Cause, Effect, Example, Finding, Observed};
 use amphikey_model::policy::{Policy, Rule};
 use amphikey_model::status::Reason;
+use amphikey_model::tunnel::ManagedTunnel;
 use jiff::Timestamp;
 use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::{damaged, stored};
 use crate::clock::now;
+use crate::lookup::NO_LIMIT;
 use crate::prelude::*;
+
+const MAX_MANAGED_TUNNELS: usize = 1000;
 
 /// What enforcing a revision of the policy would have done to the traffic of all hubs.
 #[derive(Debug, Serialize, ToSchema)]
@@ -29,7 +33,7 @@ pub struct ObservationReport {
     pub is_whole_policy: bool,
     /// Each observed rule, even if no message has met it; once for each effect that it would have had.
     pub rules: Vec<ObservedRule>,
-    /// The tunnels in this hub's configuration that would be refused.
+    /// The tunnels that would be refused: those in this hub's file, and the first 1,000 managed ones.
     pub tunnels: Vec<ObservedTunnel>,
     /// What was really refused meanwhile, or has failed.
     pub refusals: Vec<ObservedRefusal>,
@@ -107,6 +111,8 @@ pub fn report(node: &mut Node, revision: Option<i64>, top: usize) -> Result<Obse
         let found = tables.observed(revision)?;
         let mut cost = cost_of(&found, row.applied_at, until.unwrap_or_else(now));
         cost.links.truncate(top);
+        let managed = tables.tunnels_after("", NO_LIMIT)?.into_iter();
+        let managed = managed.filter_map(|tunnel| refused_managed(&policy, tunnel));
         Ok(ObservationReport {
             revision,
             since: row.applied_at,
@@ -116,6 +122,7 @@ pub fn report(node: &mut Node, revision: Option<i64>, top: usize) -> Result<Obse
             tunnels: tunnels
                 .iter()
                 .flat_map(|it| refused_ends(&policy, it))
+                .chain(managed.take(MAX_MANAGED_TUNNELS))
                 .collect(),
             refusals: refusals_of(&found),
             cost,
@@ -197,6 +204,14 @@ fn refused_ends(policy: &Policy, tunnel: &Tunnel) -> Vec<ObservedTunnel> {
         })
     };
     devices.into_iter().filter_map(refused).collect()
+}
+
+fn refused_managed(policy: &Policy, tunnel: ManagedTunnel) -> Option<ObservedTunnel> {
+    Some(ObservedTunnel {
+        rule: policy.observed_denial_of_tunnel(&tunnel.device, tunnel.mode.into())?,
+        name: tunnel.name,
+        device: tunnel.device,
+    })
 }
 
 fn cost_of(found: &Observed, since: Timestamp, until: Timestamp) -> CostEstimate {

@@ -6,6 +6,7 @@ use amphikey_model::assignment::Meters;
 use amphikey_model::brake::{Ledger, Trips};
 use amphikey_model::changes::{Changes, DeviceRecord, Hold};
 use amphikey_model::policy::Policy;
+use amphikey_model::tunnel::{Direction, ManagedTunnel};
 use c1222::BaseOid;
 
 use super::rewind::{Access, LastKnownState, repair};
@@ -94,7 +95,7 @@ impl RegistryCursor {
         let latest = changed.last().map_or(since, |(revision, _)| *revision);
         let names = changed.iter().map(|(_, name)| name);
         let newest_first = self.backlog.iter().chain(names).rev();
-        let (devices, taken) = records(tables, newest_first, budget, &mut self.lists)?;
+        let (mut devices, taken) = records(tables, newest_first, budget, &mut self.lists)?;
         let policy = tables.policy_since(self.policy)?;
         let trips = Some(tables.trips()?).filter(|trips| *trips != self.trips);
 
@@ -110,6 +111,7 @@ impl RegistryCursor {
                 memory.access = access;
             }
         }
+        devices.iter_mut().for_each(withhold_tunnels_to_meters);
         let policy = policy.map(|(revision, text)| {
             self.policy = revision;
             let mut policy = Policy::parse(&text, base_oid)?;
@@ -156,6 +158,18 @@ impl RegistryCursor {
     }
 }
 
+/// A meter may get a tunnel's target as its address later, by any of the ways that meters change.
+fn withhold_tunnels_to_meters(device: &mut DeviceRecord) {
+    let is_inward = |tunnel: &ManagedTunnel| tunnel.direction == Direction::ToDevice;
+    if device.tunnels.iter().any(is_inward) {
+        let meters = device.meters.iter().map(|meter| &meter.address);
+        let taken: HashSet<_> = meters.map(|it| (it.host().ok(), it.port())).collect();
+        device.tunnels.retain(|it| {
+            !(is_inward(it) && taken.contains(&(it.target.host().ok(), it.target.port())))
+        });
+    }
+}
+
 /// Reads devices until the budget is spent, and also returns how many names that took.
 fn records<'n>(
     tables: &Tables<'_>,
@@ -186,6 +200,7 @@ fn records<'n>(
         }
         let mut keys = tables.keys_of_each(&chosen)?;
         let mut meters = tables.meters_of_each(&chosen)?;
+        let mut tunnels = tables.tunnels_of_each(&chosen)?;
         for name in chosen {
             let former = lists.remove(name).unwrap_or_default();
             let meters = former.replaced(meters.remove(name.as_str()).unwrap_or_default());
@@ -196,7 +211,7 @@ fn records<'n>(
                 keys: keys.remove(name.as_str()).unwrap_or_default(),
                 name: name.clone(),
                 meters,
-                tunnels: Vec::new(),
+                tunnels: tunnels.remove(name.as_str()).unwrap_or_default(),
             });
         }
     }

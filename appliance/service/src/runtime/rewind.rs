@@ -7,6 +7,7 @@ use amphikey_model::changes::{DeviceRecord, RecoveryCause};
 use amphikey_model::device::KeyState;
 use amphikey_model::name::Name;
 use amphikey_model::random;
+use amphikey_model::tunnel::ManagedTunnel;
 use amphikey_store::registry::{Recovery, Tables, UserRow};
 use anyhow::Result;
 use jiff::Timestamp;
@@ -30,6 +31,8 @@ pub(super) struct LastKnownState {
     pub revoked: Vec<Fingerprint>,
     /// The valid link keys of each key in force. Any other was withdrawn.
     epochs: HashMap<Fingerprint, Vec<Epoch>>,
+    /// Of each device that has any.
+    tunnels: HashMap<Name, Vec<ManagedTunnel>>,
     pub policy: Option<(i64, String)>,
     pub access: Access,
 }
@@ -98,7 +101,17 @@ pub(super) fn repair(
 impl LastKnownState {
     pub fn note(&mut self, head: i64, records: &[DeviceRecord]) {
         self.head = head;
-        for DeviceRecord { name, keys, .. } in records {
+        for DeviceRecord {
+            name,
+            keys,
+            tunnels,
+            ..
+        } in records
+        {
+            match tunnels.is_empty() {
+                true => self.tunnels.remove(name),
+                false => self.tunnels.insert(name.clone(), tunnels.clone()),
+            };
             match keys.is_empty() {
                 true => self.devices.remove(name),
                 false => self.devices.insert(name.clone()),
@@ -179,7 +192,25 @@ impl LastKnownState {
         Ok(devices)
     }
 
-    /// Restores the policy and the revocations of API tokens, and lists what an admin must check.
+    /// Removes the tunnels that had been removed. Returns their names, and those of the lost ones.
+    fn remove_tunnels_again(&self, tables: &Tables<'_>) -> Result<[BTreeSet<Name>; 2]> {
+        let known = self.tunnels.values().flatten();
+        let mut lost: BTreeSet<_> = known.map(|it| it.name.clone()).collect();
+        let mut removed = BTreeSet::new();
+        for tunnel in tables.tunnels_after("", NO_LIMIT)? {
+            if (self.tunnels.get(&tunnel.device)).is_some_and(|own| own.contains(&tunnel)) {
+                lost.remove(&tunnel.name);
+            } else {
+                tables.delete_tunnel(&tunnel)?;
+                removed.insert(tunnel.name);
+            }
+        }
+        let cause = "since the database had lost its removal";
+        audit_each(tables, "tunnel.remove", &removed, cause)?;
+        Ok([removed, lost])
+    }
+
+    /// Restores the policy and the removals of API tokens and tunnels, and lists what an admin must check.
     fn put_back(&self, tables: &Tables<'_>) -> Result<Vec<String>> {
         let mut done = Vec::new();
         if let Some((revision, text)) = &self.policy
@@ -208,7 +239,10 @@ impl LastKnownState {
         let users = users.map(|user| user.name).collect();
         let devices = tables.trusted_devices()?.into_iter();
         let devices = devices.filter(|it| !self.devices.contains(it)).collect();
+        let [removed_tunnels, lost_tunnels] = self.remove_tunnels_again(tables)?;
         for (names, verb, what) in [
+            (removed_tunnels, "has removed", "tunnel(s) again"),
+            (lost_tunnels, "misses", "tunnel(s) that had been added"),
             (tokens, "has revoked", "API token(s) again"),
             (users, "finds", "user(s) that had been changed or removed"),
             (devices, "finds", "device(s) that had been removed"),

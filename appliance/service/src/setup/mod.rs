@@ -8,7 +8,7 @@ use std::path::Path;
 use amphikey::{Algorithm, Identity, LinkSecret, PublicKey};
 use amphikey_c1222::default_ap_title;
 use amphikey_model::config::database_url::{DatabaseUrl, Password};
-use amphikey_model::config::{Config, Field, Hub, Limits, Listener, Proxy, Role, Web};
+use amphikey_model::config::{Config, Field, Hub, Limits, Listener, Network, Proxy, Role, Web};
 use amphikey_model::endpoint::Endpoint;
 use amphikey_model::policy::DEFAULT_POLICY;
 use amphikey_model::random;
@@ -47,6 +47,8 @@ pub enum NewRole {
         proxy: Option<Proxy>,
         hub_key: PublicKey,
         hub_ap_title: Option<ApTitle>,
+        /// See [`Config::reach`].
+        reach: Option<Vec<Network>>,
     },
 }
 
@@ -94,6 +96,7 @@ impl NewRole {
         proxy: Option<Proxy>,
         path: &Path,
         hub_ap_title: Option<ApTitle>,
+        reach: Option<Vec<Network>>,
     ) -> Result<Self> {
         let text = read_text(path)?;
         let unusable = cannot("use", path);
@@ -109,6 +112,7 @@ impl NewRole {
             proxy,
             hub_key,
             hub_ap_title,
+            reach,
         })
     }
 
@@ -160,6 +164,7 @@ pub fn init(folder: Folder, new: NewNode) -> Result<Node> {
             proxy,
             hub_key,
             hub_ap_title,
+            reach,
         } => {
             let field = Field {
                 hubs,
@@ -168,7 +173,7 @@ pub fn init(folder: Folder, new: NewNode) -> Result<Node> {
                 hub_ap_title: hub_ap_title
                     .unwrap_or_else(|| default_ap_title(&hub_key.fingerprint())),
                 deniable_classes: Field::default_floor(),
-                reach: None,
+                reach,
             };
             (Role::Field(field), Some(hub_key))
         }

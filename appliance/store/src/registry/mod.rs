@@ -32,6 +32,8 @@ mod tables;
 #[cfg(test)]
 mod tests;
 mod transfer;
+mod tunnel_connections;
+mod tunnels;
 #[cfg(test)]
 mod upgrades;
 mod usage;

@@ -32,6 +32,7 @@ pub(super) const MIGRATIONS: &[&str] = &[
         include_str!("schema/sqlite/0002/removed_keys.sql"),
         include_str!("schema/sqlite/0002/rollouts.sql"),
         include_str!("schema/sqlite/0002/subtrees.sql"),
+        include_str!("schema/sqlite/0002/tunnels.sql"),
         include_str!("schema/sqlite/0002/usage.sql"),
     ),
 ];

@@ -14,7 +14,10 @@ use amphikey_model::usage::{MEGABYTE, Month};
 use amphikey_testkit as testkit;
 use jiff::Timestamp;
 
+use self::tunnels::*;
 use super::*;
+
+mod tunnels;
 
 /// Opens one more connection to the same registry.
 type Open<'a> = &'a (dyn Fn() -> Registry + Sync);
@@ -48,6 +51,8 @@ on_both!(
     meters_are_counted_moved_and_found,
     meter_activity_adds_up_and_the_oldest_go,
     only_the_newest_logins_stay,
+    a_change_to_a_tunnel_is_one_to_its_device,
+    connections_are_updated_paged_and_deleted_and_leave_no_mark,
     tokens_and_policies_are_numbered_without_gaps,
     any_text_comes_back_as_it_went_in,
     writers_take_locks_and_a_reader_sees_one_moment,

@@ -8,7 +8,7 @@ use rusqlite::types::Value;
 use super::{Db, Tables, params};
 
 /// The tables to copy, each after those that it references.
-pub(super) const TABLES: [&str; 30] = [
+pub(super) const TABLES: [&str; 32] = [
     "devices",
     "changes",
     "device_keys",
@@ -23,6 +23,8 @@ pub(super) const TABLES: [&str; 30] = [
     "enrolment_tokens",
     "meters",
     "removed_meters",
+    "tunnels",
+    "tunnel_connections",
     "strangers",
     "policies",
     "observed_findings",

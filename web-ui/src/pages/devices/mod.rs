@@ -5,6 +5,7 @@ mod keys;
 mod release_key;
 mod retirement;
 mod rollouts;
+mod tunnels;
 mod usage;
 
 use amphikey_model::device::Trust;
@@ -40,6 +41,7 @@ pub fn routes() -> Router<App> {
         .merge(release_key::routes())
         .merge(retirement::routes())
         .merge(rollouts::routes())
+        .merge(tunnels::routes())
         .merge(usage::routes())
 }
 

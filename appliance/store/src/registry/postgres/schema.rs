@@ -30,6 +30,7 @@ const MIGRATIONS: &[&str] = &[
         include_str!("../schema/postgres/0002/removed_keys.sql"),
         include_str!("../schema/postgres/0002/rollouts.sql"),
         include_str!("../schema/postgres/0002/subtrees.sql"),
+        include_str!("../schema/postgres/0002/tunnels.sql"),
         include_str!("../schema/postgres/0002/usage.sql"),
     ),
 ];
