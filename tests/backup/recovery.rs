@@ -164,8 +164,13 @@ fn a_rewind_under_a_running_hub_brings_back_no_revoked_token_and_no_denied_comma
     let pair = Pair::direct("tcp", &["--database", &database.url()]).start_with(&meter);
     let hub = &pair.hub;
     let (leaked, kept) = (hub.api("admin"), hub.api("viewer"));
+    let add_tunnel = |name| hub.add_tunnel(name, "tcp", free_address(LOCALHOST), "");
+    add_tunnel("kept");
+    add_tunnel("removed");
     database.snapshot();
     hub.run(&["api-token", "revoke", "admin"]).success();
+    hub.run(&["tunnel", "remove", "removed"]).success();
+    add_tunnel("lost");
     hub.add_rule(DENY);
     let denial = hub.connect().code(&apdu::command(1));
     assert_ne!(denial, 0);
@@ -174,6 +179,11 @@ fn a_rewind_under_a_running_hub_brings_back_no_revoked_token_and_no_denied_comma
     database.rewind();
     hub.thaw();
     hub.wait_for_alarm("gone back");
+    hub.wait_for_alarm("again (removed); misses 1 tunnel(s) that had been added (lost)");
+    assert_eq!(
+        hub.json(&["recovery", "review"])["tunnels"],
+        json!(["kept"])
+    );
     assert_ne!(hub.connect().code(&apdu::command(2)), 0);
     for api in [&leaked, &kept] {
         api.get("/api/v1/devices").expect(401);

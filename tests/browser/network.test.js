@@ -149,4 +149,26 @@ describe("a network with a collector", () => {
     assert.equal(await send([125, 3]), 0);
     ann.assertNoProblems();
   });
+
+  it("adds a tunnel to an RTU but none to the collector, sees its connection, and removes it", async () => {
+    const [listen, rtu] = [await freeAddress(), await freeAddress()];
+    await admin.open("/devices");
+    await admin.press("Tunnels", "Add a tunnel");
+    await admin.fill({ Name: "rtu-7", Device: "pole-7", "Listen at": `tcp://${listen}`, Target: `tcp://${collector}` });
+    await admin.getsError("Add the tunnel", "Target", /would bypass the policy/);
+    await admin.inspect("tunnel-add");
+    await admin.fill({ Target: `tcp://${rtu}` });
+    await admin.press("Add the tunnel");
+    await admin.sees("Added rtu-7.", "Ready");
+
+    // The RTU is off, so the connection is reset.
+    await once(connect(Number(listen.split(":")[1]), "127.0.0.1"), "error");
+    await admin.reloadsUntil(/Last failure: .*cannot reach/);
+    await admin.inspect("tunnels");
+    await admin.press("rtu-7");
+    await admin.sees("Failed", "0 bytes");
+    await admin.inspect("tunnel-connections");
+    await admin.press("Tunnels", "Remove rtu-7", "Remove");
+    await admin.sees("Removed rtu-7.", "No tunnel yet");
+  });
 });

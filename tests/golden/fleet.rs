@@ -13,7 +13,8 @@ use crate::support::node::{DEVICE, Node};
 use crate::support::release::Publisher;
 use crate::support::rogue::identity;
 use crate::support::tools::Finished;
-use crate::support::{apdu, eventually};
+use crate::support::tunnel::{client, echo, echo_server};
+use crate::support::{LOCALHOST, apdu, eventually, free_address};
 
 const PASSWORD: &str = "eleven blue transformers";
 
@@ -78,6 +79,7 @@ pub fn populate(hub: &Node) -> Credentials {
     run(&["meter", "remove", ".123.9"]);
     let collector = ["--device", "pole-8", "--address", "tcp://192.0.2.7:1153"];
     run(&[&["meter", "add", ".122", "--subtree"], &collector[..]].concat());
+    use_a_tunnel(hub);
     hub.add_rule("device = \"pole-8\"\naction = \"deny\"\nreason = \"a golden rule\"");
     hub.add_rule(
         "action = 'brake'\nname = 'golden'\ncalling = '.77'\nmax_meters = 9\nminutes = 60",
@@ -123,6 +125,26 @@ pub fn populate(hub: &Node) -> Credentials {
     }
 }
 
+/// Leaves a connection's record, and a tunnel for which the hub opens no port.
+fn use_a_tunnel(hub: &Node) {
+    let (address, server) = (free_address(LOCALHOST), echo_server());
+    let (listen, target) = (
+        format!("tcp://{address}"),
+        format!("tcp://{}", server.address),
+    );
+    let way = ["--listen", &listen, "--target", &target];
+    for named in [
+        &["rtu", "--device", DEVICE][..],
+        &["historian", "--device", "pole-8", "--from-device"],
+    ] {
+        hub.run(&[&["tunnel", "add"], named, &way].concat())
+            .success();
+    }
+    echo(&mut client(address)).unwrap();
+    hub.run(&["tunnel", "remove", "rtu"]).success();
+    assert_eq!(hub.json(&["tunnel", "connections"])[0]["tunnel"], "rtu");
+}
+
 /// Finds what [`populate`] has put into a sample of that version.
 pub fn assert_populated(hub: &Node, version: u32) {
     let meters = hub.json(&["meter", "list"]);
@@ -147,6 +169,8 @@ pub fn assert_populated(hub: &Node, version: u32) {
     assert_eq!(usage["has_own_budget"], version >= 2);
     if version >= 2 {
         assert_eq!(usage["budget_megabytes"], 250);
+        assert_eq!(hub.json(&["tunnel", "list"])[0]["name"], "historian");
+        assert_eq!(hub.json(&["tunnel", "connections"])[0]["client_bytes"], 4);
         assert_eq!(hub.json(&["brake", "list"])[0]["counted"], 1);
         assert_eq!(hub.json(&["release", "list"])[0]["version"], "1.2.0");
         assert_eq!(

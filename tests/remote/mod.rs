@@ -3,3 +3,4 @@
 mod install;
 mod rollouts;
 mod streams;
+mod tunnels;

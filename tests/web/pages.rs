@@ -118,7 +118,7 @@ fn a_viewer_can_change_nothing_and_an_operator_no_settings() {
 fn nonsense_in_any_field_is_no_server_error() {
     let hub = hub_with(&["admin"]);
     let admin = Browser::of(&hub, "admin");
-    let names = "name ap_title device search after number to revision base stamp class tables meter since until id fingerprint state month megabytes";
+    let names = "name ap_title device search after number to revision base stamp class tables meter since until id fingerprint state month megabytes tunnel";
     for route in routes()
         .iter()
         .filter(|route| !["/logout", "/live"].contains(&route.as_str()))
