@@ -74,6 +74,8 @@ pub fn populate(hub: &Node) -> Credentials {
     run(&["device", "budget", "pole-8", "250"]);
     // This has the hub store what it has counted.
     assert!(run(&["device", "usage"]).contains(DEVICE));
+    // And the vitals that it has heard.
+    run(&["device", "list"]);
     hub.add_meter(".123.8", "pole-8", "udp://192.0.2.8:1153");
     hub.add_meter(".123.9", "pole-8", "udp://192.0.2.9:1153");
     run(&["meter", "remove", ".123.9"]);

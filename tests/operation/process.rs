@@ -273,6 +273,12 @@ fn telemetry_writes_nothing_to_disk() {
     for node in [&pair.hub, &pair.field] {
         node.wait_for_log("`amphikey user link`");
     }
+    // What the start itself has left to be written.
+    pair.hub.ask("store-vitals").unwrap();
+    eventually("the gateway to save its log", || {
+        let saved = fs::read_to_string(pair.field.dir.join("recent.log")).ok()?;
+        (saved.lines().count() == pair.field.log().lines().count()).then_some(())
+    });
     let snapshot = || {
         let entries = [&pair.hub, &pair.field]
             .into_iter()

@@ -19,6 +19,8 @@ pub fn amphikey() -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_amphikey"));
     command
         .env_remove("AMPHIKEY_DIR")
+        // A machine that the tests heat up must raise no alarm.
+        .env("AMPHIKEY_TEMPERATURE_FILE", "/dev/null")
         .env_remove("AMPHIKEY_PASSPHRASE")
         .env_remove("CREDENTIALS_DIRECTORY")
         .env_remove(PASSWORD_VARIABLE);

@@ -25,6 +25,7 @@ use crate::jobs::revocations::RevocationWriter;
 use crate::jobs::rollouts::RolloutDriver;
 use crate::jobs::state::{Followers, State};
 use crate::jobs::tunnel_role::RoleFollower;
+use crate::jobs::vitals::VitalsJob;
 use crate::management;
 use crate::runner::Runner;
 pub use crate::tunnel::Tunnels;
@@ -74,10 +75,12 @@ impl Gateway {
             cx: cx.clone(),
             followers,
             activity: cx.start(ActivityWriter::new(&cx))?,
+            vitals: cx.start(VitalsJob::new(&cx))?,
             tunnels: Arc::new(Mutex::new(tunnels)),
             connections: connections.transpose()?,
             web: watch::Sender::default(),
             check_web: watch::Sender::new(|_, _| Ok(())),
+            restart: watch::Sender::default(),
             runtime: tokio::runtime::Handle::current(),
             rollouts: RolloutDriver::start(&cx)?,
             probes: Semaphore::new(control::MAX_PROBES).into(),
@@ -128,7 +131,11 @@ impl Gateway {
         if let Some(broadcasts) = self.broadcasts {
             broadcasts.stop().await;
         }
-        tokio::join!(self.refusals.stop(), self.revocations.stop());
+        tokio::join!(
+            self.refusals.stop(),
+            self.revocations.stop(),
+            handle.vitals.stop()
+        );
         handle.cx.inbox.send(Input::Stop).await;
         let mut stopped = self.driver.await.context("the forwarding loop has crashed");
         let unstored = stopped.as_mut().map(std::mem::take).unwrap_or_default();

@@ -1,11 +1,14 @@
 //! How other tasks and threads reach the [driver](crate::driver): with inputs, and typed questions.
 
+use std::collections::BTreeMap;
+
 use amphikey::Fingerprint;
 use amphikey_c1222::Traffic;
 use amphikey_engine::{ControlError, Input, LinkId, RefusalSummary};
 use amphikey_model::activity::MeterActivity;
 use amphikey_model::broadcast::BroadcastRecord;
 use amphikey_model::config::Config;
+use amphikey_model::endpoint::Endpoint;
 use amphikey_model::management::{DialError, DialOrder};
 use amphikey_model::name::Name;
 use amphikey_model::observation::Observations;
@@ -13,6 +16,7 @@ use amphikey_model::probe::Trace;
 use amphikey_model::status::{
     ClusterStatus, DeviceLink, DrainProgress, Overview, RaisedAlarm, RecentRefusal, Status,
 };
+use amphikey_model::vitals::Heard;
 use amphikey_net::wire::Pipe;
 use amphikey_service::cluster::membership::Membership;
 use amphikey_service::control::DevicesIn;
@@ -46,10 +50,13 @@ pub enum Query {
     DevicesIn(DevicesIn, Reply<Vec<Name>>),
     KeysToRevoke(Vec<Name>, Reply<Result<Vec<Fingerprint>, ControlError>>),
     Reload(Box<Config>, Reply<Result<()>>),
+    Relink(Reply<()>),
+    NewLink(Reply<Option<Endpoint>>),
 
     TakeTraffic(Reply<Vec<(Name, Traffic)>>),
     TakeSightings(Reply<MeterActivity>),
     TakeObservations(Reply<Observations>),
+    TakeVitals(Reply<BTreeMap<Name, Heard>>),
     TakeBroadcasts {
         is_last: bool,
         reply: Reply<Vec<BroadcastRecord>>,

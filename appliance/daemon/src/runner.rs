@@ -9,6 +9,8 @@ use tokio::sync::oneshot;
 
 /// How long stopping waits for a job's last round.
 const STOP_TIMEOUT: Duration = Duration::from_secs(2);
+/// How long a caller waits for a task.
+const TASK_TIMEOUT: Duration = Duration::from_secs(3);
 
 /// Work that is done in rounds: when something is posted, and when its pause has passed.
 pub trait Job: Send + Sized + 'static {
@@ -74,6 +76,12 @@ impl<J: Job> Runner<J> {
             mailbox.waiters.push(done);
         });
         caught_up
+    }
+
+    /// Has tasks done now, and waits for them.
+    pub async fn perform(&self, add: impl FnOnce(&mut J::Tasks)) -> anyhow::Result<()> {
+        self.post(add);
+        Ok(tokio::time::timeout(TASK_TIMEOUT, self.catch_up()).await??)
     }
 
     pub async fn stop(&self) {

@@ -43,6 +43,14 @@ pub async fn reloading<T>(reload: impl Future<Output = T>) -> T {
     outcome
 }
 
+/// To systemd, a process that replaces itself is reloading until the new one is ready.
+pub async fn restarting<T>(stop: impl Future<Output = T>) -> T {
+    let mut states = vec![NotifyState::Reloading, NotifyState::Watchdog];
+    states.extend(NotifyState::monotonic_usec_now());
+    notify(states).await;
+    stop.await
+}
+
 pub async fn stopping<T>(stop: impl Future<Output = T>) -> T {
     notify(vec![NotifyState::Stopping]).await;
     stop.await

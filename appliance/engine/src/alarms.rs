@@ -73,6 +73,8 @@ pub enum Alarm {
     Receipts(Fingerprint),
     /// This device stays with an older assignment.
     Assignment(Name),
+    /// This device's vitals need an operator.
+    Vitals(Name),
     /// This device is over its data budget. It is last, so that many of these hide no other alarm.
     OverBudget(Name),
 }
@@ -101,6 +103,7 @@ impl Alarm {
             Self::DuplicateKey(_) => AlarmKind::DuplicateKey,
             Self::Receipts(_) => AlarmKind::Receipts,
             Self::Assignment(_) => AlarmKind::Assignment,
+            Self::Vitals(_) => AlarmKind::Vitals,
             Self::OverBudget(_) => AlarmKind::DataBudget,
         }
     }
@@ -174,6 +177,14 @@ impl Alarms {
         }
     }
 
+    /// Makes these devices, each with its message, the only ones with an alarm about their vitals.
+    pub fn set_troubled(&mut self, now: Instant, devices: BTreeMap<Name, String>) {
+        self.end_where(|alarm, _| matches!(alarm, Alarm::Vitals(it) if !devices.contains_key(it)));
+        for (device, message) in devices {
+            self.set(now, Alarm::Vitals(device), Some(message));
+        }
+    }
+
     fn end_where(&mut self, is_over: impl Fn(&Alarm, &Raised) -> bool) {
         for (alarm, raised) in self.raised.extract_if(.., |alarm, it| is_over(alarm, it)) {
             log_end(&alarm, &raised);
@@ -216,6 +227,7 @@ impl Alarms {
             device: match alarm {
                 Alarm::Outbox(device) | Alarm::MessagesLost(device) => device.clone(),
                 Alarm::OverBudget(device) | Alarm::Assignment(device) => Some(device.clone()),
+                Alarm::Vitals(device) => Some(device.clone()),
                 Alarm::DuplicateKey(peer) | Alarm::Receipts(peer) => device_of(peer),
                 _ => None,
             },

@@ -1,5 +1,6 @@
 //! What a driver tells the engine.
 
+use std::collections::BTreeMap;
 use std::net::SocketAddr;
 
 use amphikey::Fingerprint;
@@ -8,6 +9,8 @@ use amphikey_model::brake::Verdict;
 use amphikey_model::changes::Changes;
 use amphikey_model::endpoint::Ends;
 use amphikey_model::evidence::Usage;
+use amphikey_model::name::Name;
+use amphikey_model::vitals::Machine;
 
 use crate::alarms::{Alarm, OverBudget};
 use crate::cluster::{ClusterEvent, Membership};
@@ -58,6 +61,10 @@ pub enum Input {
     Alarm(Alarm, Option<String>),
     /// These are now the only devices over their data budget.
     OverBudget(Vec<OverBudget>),
+    /// These are now the only devices whose vitals need an operator, each with its alarm's message.
+    Troubled(BTreeMap<Name, String>),
+    /// A reading of a field gateway's machine. Until the first, it sends no vitals.
+    Machine(Machine),
     /// Move this hub's devices and head-ends to the other hubs of its cluster.
     Drain,
     /// Undo a drain. Call [`Engine::check_resume`](crate::Engine::check_resume) first, and accept

@@ -6,7 +6,7 @@
 //! - What a policy would do and cost: [`observation`], [`cost`].
 //! - Where meters are: [`subtree`], [`registration`].
 //! - Messages to many meters: [`broadcast`].
-//! - Reaching a gateway that only dials out: [`tunnel`], [`management`].
+//! - Reaching a gateway that only dials out: [`tunnel`], [`management`], [`vitals`].
 //! - Changing many gateways: [`rollout`].
 //! - Keys and proof: [`keys`], [`enrolment`], [`evidence`], [`meter_key`].
 //! - What a node answers: [`status`], [`probe`], [`refusal`].
@@ -48,3 +48,4 @@ pub mod title_order;
 pub mod toml_file;
 pub mod tunnel;
 pub mod usage;
+pub mod vitals;

@@ -4,5 +4,6 @@
 #![warn(clippy::unwrap_used)]
 
 pub mod receive_buffer;
+pub mod routes;
 pub mod socket;
 pub mod wire;

@@ -39,6 +39,7 @@ pub mod packages;
 pub mod paging;
 pub mod policy;
 mod prelude;
+pub mod pushed_config;
 pub mod release_key;
 pub mod rollouts;
 pub mod runtime;

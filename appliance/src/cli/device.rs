@@ -19,7 +19,7 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use super::output::{Column, Listing, joined, or_dash, print, print_json, print_table, say, warn};
-use super::{put_in_force, usage};
+use super::{put_in_force, remote, usage};
 
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {
@@ -30,12 +30,14 @@ pub enum Command {
         #[command(flatten)]
         listing: Listing,
     },
-    /// Show one device, with its groups, every key that it has had, and its data usage
+    /// Show one device, with its vitals, its groups, every key that it has had, and its data usage
     Show {
         name: Name,
         #[command(flatten)]
         listing: Listing,
     },
+    #[command(flatten)]
+    Remote(remote::Command),
     /// List the devices that use the most data
     Usage(usage::RankingArgs),
     /// Set how much data a device may use in a month before an alarm is raised
@@ -96,6 +98,7 @@ pub fn run(node: &mut Node, command: Command) -> Result<()> {
     let outcome = match command {
         Command::List { filter, listing } => return list(node, &filter, &listing),
         Command::Show { name, listing } => return show(node, &name, &listing),
+        Command::Remote(command) => return remote::run(node, command),
         Command::Usage(args) => return usage::rank(node, &args),
         Command::Budget(args) => return usage::set_budget(node, &args),
         Command::Rotate(args) => return super::rotate::run(node, args),
@@ -202,6 +205,7 @@ fn joined_or_dash(names: &[Name]) -> String {
 }
 
 fn list(node: &mut Node, filter: &DeviceFilter, listing: &Listing) -> Result<()> {
+    devices::vitals::freshen(node);
     let devices: Vec<_> =
         Paging::all(|paging| devices::list(node, filter, paging)).collect::<Result<_>>()?;
     let names: Vec<_> = devices.iter().map(|device| device.name.clone()).collect();
@@ -223,6 +227,7 @@ fn list(node: &mut Node, filter: &DeviceFilter, listing: &Listing) -> Result<()>
         ("NAME", |it| it.device.name.to_string()),
         ("TRUST", |it| it.device.trust.to_string()),
         ("METERS", |it| it.device.meters.to_string()),
+        ("RELEASE", |it| or_dash(&it.device.release)),
         ("KEY", |it| or_dash(&it.device.algorithm)),
         ("AGE", |it| or_dash(&it.device.key_since.map(age))),
         ("FINGERPRINT", |it| or_dash(&it.device.fingerprint)),
@@ -254,6 +259,7 @@ struct Shown {
 }
 
 fn show(node: &mut Node, name: &Name, listing: &Listing) -> Result<()> {
+    devices::vitals::freshen(node);
     let held = Held {
         device: devices::show(node, name)?,
         held_by: holders(node, std::slice::from_ref(name)).next(),
@@ -267,11 +273,13 @@ fn show(node: &mut Node, name: &Name, listing: &Listing) -> Result<()> {
         keys,
         rotation,
         groups,
+        vitals,
     } = &held.device;
     let mut text = format!(
         "name    {}\ntrust   {}\nmeters  {}\n",
         device.name, device.trust, device.meters
     );
+    writeln!(text, "release {}", or_dash(&device.release))?;
     if let Some(hubs) = &held.held_by {
         writeln!(text, "hubs    {}", joined_or_dash(hubs))?;
     }
@@ -282,8 +290,9 @@ fn show(node: &mut Node, name: &Name, listing: &Listing) -> Result<()> {
         }
     }
     writeln!(text, "budget  {}", usage::describe_budget(&usage))?;
-    writeln!(text, "groups  {}\n", joined_or_dash(groups))?;
-    print(&text)?;
+    writeln!(text, "groups  {}", joined_or_dash(groups))?;
+    text.extend(vitals.as_ref().map(remote::describe_vitals));
+    print(&(text + "\n"))?;
     let columns: &[Column<KeyOfDevice>] = &[
         ("STATE", |key| key.state.into()),
         ("KEY", |key| key.algorithm.clone()),

@@ -52,25 +52,34 @@ pub fn run(folder: Folder, args: Args) -> Result<()> {
 fn report(diagnosis: &Diagnosis) -> String {
     let mut text = String::new();
     for check in &diagnosis.checks {
-        text += &row(check.subject.name(), &check.finding);
+        text += &row_of(check.subject.name(), &check.finding);
     }
     if let Some(meter) = diagnosis.path.last() {
         text += &format!("\nThe path to {}:\n", meter.label);
         let hops = diagnosis.path.iter();
-        text.extend(hops.map(|hop| row(hop.place.name(), &hop.finding)));
+        text.extend(hops.map(|hop| row_of(hop.place.name(), &hop.finding)));
     }
     text
 }
 
-fn row(name: &str, finding: &Finding) -> String {
-    let verdict = match finding.verdict {
+fn row_of(name: &str, finding: &Finding) -> String {
+    row(
+        name,
+        finding.verdict,
+        &finding.text,
+        finding.remedy.as_deref(),
+    )
+}
+
+pub fn row(name: &str, verdict: Verdict, text: &str, remedy: Option<&str>) -> String {
+    let verdict = match verdict {
         Verdict::Ok => "ok",
         Verdict::Warning => "warning",
         Verdict::Failed => "FAILED",
         Verdict::Untested => "-",
     };
-    let row = format!("{verdict:<8} {name:<14} {}\n", finding.text);
-    match &finding.remedy {
+    let row = format!("{verdict:<8} {name:<14} {text}\n");
+    match remedy {
         Some(remedy) => format!("{row}{:<23} {remedy}\n", ""),
         None => row,
     }

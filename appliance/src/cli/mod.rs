@@ -38,6 +38,7 @@ mod recovery;
 mod release;
 mod release_pin;
 mod release_signing;
+mod remote;
 mod rollout;
 mod rotate;
 mod serve;
@@ -268,7 +269,7 @@ fn run(folder: Folder, command: Command) -> Result<()> {
         Command::Init(command) => init::run(folder, command),
         Command::Enrol(args) => enrol::run(folder, args),
         Command::Token(command) => token::run(&mut open(folder)?, command),
-        Command::Serve(args) => serve::run(Node::open(folder)?, args),
+        Command::Serve(args) => serve::run(folder, args),
         Command::Status(args) => status::run(folder, args),
         Command::Doctor(args) => doctor::run(folder, args),
         Command::Key(command) => key::run(&mut open(folder)?, command),

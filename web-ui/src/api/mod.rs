@@ -21,6 +21,7 @@ mod observation;
 mod packages;
 mod policy;
 mod release_key;
+mod remote;
 mod rollouts;
 mod status;
 mod tunnels;
@@ -48,6 +49,7 @@ const SUBJECTS: &[fn() -> Routes] = &[
     users::routes,
     doctor::routes,
     devices::routes,
+    remote::routes,
     usage::routes,
     packages::routes,
     rollouts::routes,

@@ -16,21 +16,21 @@ pub struct PathDiagram {
 
 impl HtmlSafe for PathDiagram {}
 
-struct Style {
-    label: &'static str,
+pub struct VerdictStyle {
+    pub label: &'static str,
     /// The CSS class of its colour.
-    tone: &'static str,
-    icon: Icon,
+    pub tone: &'static str,
+    pub icon: Icon,
 }
 
-fn style(result: &Verdict) -> Style {
+pub fn verdict_style(result: &Verdict) -> VerdictStyle {
     let (label, tone, icon) = match result {
         Verdict::Untested => ("Not tested", "plain", Icon::Info),
         Verdict::Ok => ("Fine", "good", Icon::Check),
         Verdict::Warning => ("Needs a look", "warn", Icon::Alert),
         Verdict::Failed => ("Fails here", "bad", Icon::Cross),
     };
-    Style { label, tone, icon }
+    VerdictStyle { label, tone, icon }
 }
 
 fn name_and_icon(place: &Place) -> (&'static str, Icon) {

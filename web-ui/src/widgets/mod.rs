@@ -12,7 +12,7 @@ mod qr;
 
 pub use self::audit::{DescribeEntry, actor_name};
 pub use self::badge::{Badge, ToBadge};
-pub use self::diagnosis::PathDiagram;
+pub use self::diagnosis::{PathDiagram, verdict_style};
 pub use self::form::{Form, FormError};
 pub use self::format::{
     FormatBytes, FormatCount, FormatSeconds, FormatTime, Sentence, fingerprint_groups,

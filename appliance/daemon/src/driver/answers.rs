@@ -37,10 +37,16 @@ impl Driver {
             ),
             Query::KeysToRevoke(names, reply) => send(reply, engine.keys_to_revoke(&names)),
             Query::Reload(config, reply) => send(reply, self.reload(now, *config)),
+            Query::Relink(reply) => {
+                engine.relink(now);
+                send(reply, ());
+            }
+            Query::NewLink(reply) => send(reply, engine.new_link()),
 
             Query::TakeTraffic(reply) => send(reply, engine.take_traffic()),
             Query::TakeSightings(reply) => send(reply, engine.take_sightings()),
             Query::TakeObservations(reply) => send(reply, engine.take_observations()),
+            Query::TakeVitals(reply) => send(reply, engine.take_vitals()),
             Query::TakeBroadcasts { is_last, reply } => {
                 send(reply, engine.take_broadcasts(is_last))
             }

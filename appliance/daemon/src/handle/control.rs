@@ -167,6 +167,7 @@ async fn answer(handle: &Handle, question: Question) -> Result<Answer> {
             let connections = handle.connections.as_ref().context("this is no hub")?;
             Answer::StoreConnections(connections.write_now().await?)
         }
+        Question::StoreVitals => Answer::StoreVitals(handle.vitals.perform(|()| {}).await?),
         Question::CheckBudgets => {
             Answer::CheckBudgets(activity.perform(|it| it.check_budgets = true).await?)
         }

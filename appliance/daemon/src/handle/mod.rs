@@ -21,6 +21,7 @@ use crate::jobs::activity::ActivityWriter;
 use crate::jobs::connections::ConnectionLog;
 use crate::jobs::rollouts::Rollouts;
 use crate::jobs::state::Followers;
+use crate::jobs::vitals::VitalsJob;
 use crate::runner::Runner;
 use crate::tunnel::Tunnels;
 
@@ -33,11 +34,13 @@ pub struct Handle {
     pub(crate) cx: Context,
     pub(crate) followers: Followers,
     pub(crate) activity: Runner<ActivityWriter>,
+    pub(crate) vitals: Runner<VitalsJob>,
     pub(crate) tunnels: Arc<Mutex<Tunnels>>,
     /// Only on a hub.
     pub(crate) connections: Option<ConnectionLog>,
     pub(crate) web: watch::Sender<Option<Result<String, String>>>,
     pub(crate) check_web: watch::Sender<ConfigCheck>,
+    pub(crate) restart: watch::Sender<()>,
     pub(crate) runtime: tokio::runtime::Handle,
     pub(crate) rollouts: Option<Rollouts>,
     /// A permit for each probe that may be under way.
@@ -52,6 +55,11 @@ impl Handle {
     /// The configuration in force, which changes with each reload.
     pub fn config(&self) -> watch::Receiver<Config> {
         self.cx.config.subscribe()
+    }
+
+    /// It changes when the hub orders a restart. While nobody holds one, such orders are refused.
+    pub fn restart_orders(&self) -> watch::Receiver<()> {
+        self.restart.subscribe()
     }
 
     /// Lets the web server veto a reload.

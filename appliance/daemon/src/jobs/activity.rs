@@ -14,12 +14,11 @@ use amphikey_model::usage::{Month, Tally};
 use amphikey_service::devices::usage;
 use amphikey_service::node::Node;
 use amphikey_service::{meters, policy};
-use anyhow::Result;
 use jiff::Timestamp;
 
 use super::Context;
 use crate::inbox::Query;
-use crate::runner::{Job, Round, Runner};
+use crate::runner::{Job, Round};
 
 const WRITE_INTERVAL: Duration = Duration::from_secs(15 * 60);
 /// How soon a hub notices a new month, or what another hub of its cluster has stored.
@@ -27,8 +26,6 @@ const CHECK_INTERVAL: Duration = Duration::from_secs(60);
 /// After a write of usage, requests for another are ignored for this many times its duration.
 /// A small fleet's figures are then always fresh, and a large fleet's registry is not kept locked.
 const PAUSE_FACTOR: u32 = 20;
-/// How long a caller waits for a task.
-const TASK_TIMEOUT: Duration = Duration::from_secs(3);
 
 pub struct ActivityWriter {
     cx: Context,
@@ -56,14 +53,6 @@ pub struct Tasks {
 
 /// What the engine has counted and not yet handed over.
 pub type Unstored = (Vec<(Name, Traffic)>, MeterActivity, Observations);
-
-impl Runner<ActivityWriter> {
-    /// Has tasks done now, and waits for them.
-    pub async fn perform(&self, add: impl FnOnce(&mut Tasks)) -> Result<()> {
-        self.post(add);
-        Ok(tokio::time::timeout(TASK_TIMEOUT, self.catch_up()).await??)
-    }
-}
 
 impl Job for ActivityWriter {
     type Tasks = Tasks;

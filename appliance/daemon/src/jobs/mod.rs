@@ -19,6 +19,7 @@ pub mod revocations;
 pub mod rollouts;
 pub mod state;
 pub mod tunnel_role;
+pub mod vitals;
 
 use std::io;
 

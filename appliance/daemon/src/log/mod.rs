@@ -1,6 +1,7 @@
 //! The log of a running node. Every event is one line, and a slow reader holds up nothing.
 
 mod journald;
+pub mod recent;
 
 use std::fmt::{self, Write as _};
 use std::io::{self, IsTerminal};
@@ -11,6 +12,7 @@ use tracing_appender::non_blocking::{NonBlocking, NonBlockingBuilder, WorkerGuar
 use tracing_subscriber::field::MakeExt;
 use tracing_subscriber::fmt::FormatFields;
 use tracing_subscriber::fmt::format::debug_fn;
+use tracing_subscriber::layer::SubscriberExt;
 
 use self::journald::Journald;
 
@@ -99,7 +101,9 @@ pub fn start(options: Options) -> Result<WorkerGuard> {
 /// Not the builder's `init`, which also takes what dependencies say through the `log` crate. The
 /// PostgreSQL client says each query's parameters there.
 fn install(log: impl tracing::Subscriber + Send + Sync) -> Result<()> {
-    Ok(tracing::subscriber::set_global_default(log)?)
+    Ok(tracing::subscriber::set_global_default(
+        log.with(recent::Memory),
+    )?)
 }
 
 fn queued(output: impl io::Write + Send + 'static) -> (NonBlocking, WorkerGuard) {

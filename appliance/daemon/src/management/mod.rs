@@ -1,15 +1,19 @@
 //! A field gateway's answers to its hub's calls.
 
+mod config;
+mod sight;
 mod upgrade;
 
 use std::sync::Arc;
 
 use amphikey_model::management::package::{InstallPackage, OfferPackage, PackagePiece};
-use amphikey_model::management::trial::AskTrial;
+use amphikey_model::management::trial::{AskTrial, PushConfig};
 use amphikey_model::management::{AwaitTunnel, Call, CheckTunnel};
+use amphikey_service::devices::remote::{FetchLog, Restart, RunDoctor};
 use tokio::sync::Semaphore;
 
 use crate::handle::Handle;
+use crate::log::recent;
 use crate::streams::IncomingCall;
 
 /// Each call has a thread while it is answered.
@@ -42,6 +46,10 @@ fn answer(handle: &Handle, call: IncomingCall) {
         PackagePiece::NAME => upgrade::take_piece(handle, call),
         InstallPackage::NAME => upgrade::install(handle, call),
         AskTrial::NAME => upgrade::tell_trial(handle, call),
+        PushConfig::NAME => call.answer(|push: PushConfig, _| config::push(handle, &push)),
+        FetchLog::NAME => call.answer(|FetchLog { lines }, _| Ok(recent::last_lines(lines))),
+        RunDoctor::NAME => call.answer(|RunDoctor {}, _| sight::diagnose(handle)),
+        Restart::NAME => call.answer(|Restart {}, _| sight::restart(handle)),
         _ => call.refuse("its release does not know that call"),
     }
 }

@@ -108,6 +108,7 @@ impl Engine {
             ports: Ports(ports),
             stats: Stats::default(),
             alarms: Alarms::default(),
+            vitals: Default::default(),
             actions: VecDeque::new(),
             next_tick: now + TICK,
             phase: Phase::Running,

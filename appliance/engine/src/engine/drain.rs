@@ -31,6 +31,9 @@ const RELEASE_TIMEOUT: Duration = Duration::from_secs(10);
 const HANG_UP_TIMEOUT: Duration = Duration::from_secs(5);
 /// How long a field gateway lets its hub verify the last receipt.
 const LINGER: Duration = Duration::from_millis(500);
+/// A gateway that makes its links afresh has no other meanwhile, so it waits only this long for
+/// answers, and again for receipts.
+const RELINK_PATIENCE: Duration = Duration::from_secs(5);
 const NAMES_SHOWN: usize = 20;
 
 #[derive(Debug)]
@@ -247,9 +250,11 @@ impl Engine {
         };
         for (peer, step, since) in field.leaving() {
             let (waited, limits) = (now - since, &self.config.limits);
+            let is_overdue =
+                |limit| waited >= limit || waited >= RELINK_PATIENCE && field.is_superseded(&peer);
             match step {
                 Leaving::AwaitingAnswers
-                    if self.relay.is_link_idle(&peer) || waited >= limits.answer_timeout() =>
+                    if self.relay.is_link_idle(&peer) || is_overdue(limits.answer_timeout()) =>
                 {
                     self.receipts.close_sessions(now, &peer);
                     field.set_leaving(now, &peer, Leaving::AwaitingReceipts);
@@ -257,7 +262,7 @@ impl Engine {
                 Leaving::AwaitingReceipts
                     if (self.receipts.is_settled_with(&peer)
                         && field.backlog(&peer, &self.sockets) == 0)
-                        || waited >= limits.receipt_timeout() =>
+                        || is_overdue(limits.receipt_timeout()) =>
                 {
                     field.set_leaving(now, &peer, Leaving::Lingering);
                 }

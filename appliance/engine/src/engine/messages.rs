@@ -123,6 +123,7 @@ impl Engine {
             }
             Envelope::Outbox(word) => self.handle_outbox_word(peer, word)?,
             Envelope::Echo { token, is_reply } => self.handle_echo(peer, mode, token, is_reply),
+            Envelope::Vitals { bytes } => self.handle_vitals(&peer, bytes)?,
             Envelope::Dial {
                 mode,
                 is_for_device,
@@ -155,6 +156,9 @@ impl Engine {
                 if let Envelope::Profile(_) = envelope {
                     self.receipts.set_features(peer, self.wan.features(&peer));
                     self.with_relay(|_, cx| cx.greet_outbox(&peer));
+                }
+                if let Envelope::Profile(_) | Envelope::Holds { .. } = envelope {
+                    self.start_vitals(peer);
                 }
                 self.with_relay(|relay, cx| relay.retry(&peer, cx));
             }

@@ -9,7 +9,9 @@ mod messages;
 mod outbox;
 mod probing;
 mod queries;
+mod relinking;
 mod trust;
+mod vitals;
 
 use std::collections::{BTreeMap, VecDeque};
 use std::time::{Duration, Instant};
@@ -70,6 +72,7 @@ pub struct Engine {
     ports: Ports,
     stats: Stats,
     alarms: Alarms,
+    vitals: vitals::VitalsState,
     /// Actions other than those for sockets and the cluster, which have their own queues.
     actions: VecDeque<Action>,
     next_tick: Instant,
@@ -321,6 +324,8 @@ impl Engine {
             Input::Revoke(keys) => self.revoke(now, keys),
             Input::Alarm(alarm, message) => self.apply_alarm(now, alarm, message),
             Input::OverBudget(devices) => self.alarms.set_over_budget(now, devices),
+            Input::Troubled(devices) => self.alarms.set_troubled(now, devices),
+            Input::Machine(machine) => self.set_machine(machine),
             Input::Drain => self.start_drain(now),
             Input::Resume => self.undo_drain(now),
             Input::Stop => {
@@ -336,6 +341,7 @@ impl Engine {
         self.tick_outbox_alarms(now);
         self.receipts.renew_largest(now);
         self.alarms.expire(now);
+        self.tick_vitals(now);
 
         if let (Wan::Field(field), mut cx) = self.split_for_wan() {
             field.tick(&mut cx);
@@ -432,6 +438,7 @@ impl Engine {
     fn link_ended(&mut self, now: Instant, peer: Fingerprint, reason: DownReason) {
         self.stats.link_ended(peer);
         self.moves.remove(&peer);
+        self.vitals.link_ended(&peer);
         let device = self.stats.fleet.link_ended(now, &peer, reason);
         // This comes first, so that our last receipt has the outcome of each queued request.
         self.with_relay(|relay, cx| relay.handle_link_down(&peer, reason, cx));

@@ -50,6 +50,8 @@ pub enum AlarmKind {
     Assignment,
     /// A peer withheld a receipt, or sent a bad one.
     Receipts,
+    /// A gateway reports an alarm of its own, a nearly full disk, overheating or a wrong clock.
+    Vitals,
     /// A device has used more data this month than its budget.
     DataBudget,
 }
@@ -119,6 +121,9 @@ impl AlarmKind {
             }
             Self::Receipts => {
                 "Check the other gateway's log and network. If neither explains it, revoke that gateway and export the evidence."
+            }
+            Self::Vitals => {
+                "See its vitals with `amphikey device show`, and find the cause with `amphikey device doctor` and `amphikey device log`."
             }
             Self::DataBudget => {
                 "Check how often its meters are read, and whether its link keeps dropping. If its data plan allows more, raise the budget with `amphikey device budget`. Traffic goes on."

@@ -108,6 +108,8 @@ questions! {
     /// Returns once the registry has the records of this hub's tunnel connections. It tells since
     /// when the hub has kept them.
     StoreConnections: fn store_connections() -> jiff::Timestamp;
+    /// Returns once the registry has the releases and vitals that this hub has heard.
+    StoreVitals: fn store_vitals() -> ();
     /// Returns once the alarms agree with the budgets and the usage in the registry.
     CheckBudgets: fn check_budgets() -> ();
 

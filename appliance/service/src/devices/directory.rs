@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
 use super::rotation::KeyStatus;
+use super::vitals::DeviceVitals;
 use crate::folder::Revoked;
 use crate::lookup::no_such_device;
 use crate::policy::readable_policy;
@@ -31,6 +32,8 @@ pub struct DeviceEntry {
     /// Of the key that waits behind the one in force.
     pub new_fingerprint: Option<String>,
     pub meters: usize,
+    /// The release that it ran on its last link. Null if it has named none.
+    pub release: Option<String>,
 }
 
 #[derive(Debug, Serialize, ToSchema)]
@@ -43,6 +46,8 @@ pub struct DeviceDetail {
     pub rotation: Option<KeyStatus>,
     /// The policy's groups that it is in.
     pub groups: Vec<Name>,
+    /// Null if it has sent none.
+    pub vitals: Option<DeviceVitals>,
 }
 
 #[derive(Debug, Serialize, ToSchema)]
@@ -124,6 +129,7 @@ pub fn show(node: &mut Node, name: &Name) -> Result<DeviceDetail> {
             keys: rows.iter().map(KeyOfDevice::of).collect::<Result<_>>()?,
             rotation: KeyStatus::of(&tables.keys_of(name)?, own),
             groups: groups.map(|(group, _)| group.clone()).collect(),
+            vitals: DeviceVitals::of(tables, name)?,
         })
     })?;
     apply_pending_revocation(node, &mut detail.device);
@@ -191,6 +197,7 @@ fn summary(
         key_since: key.map(|key| key.added_at),
         new_fingerprint: in_force.and(waiting).map(|key| key.fingerprint.to_string()),
         meters: tables.count_meters_of(&name)?,
+        release: tables.release_of(&name)?,
         name,
     })
 }

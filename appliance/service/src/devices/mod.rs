@@ -4,9 +4,11 @@ mod directory;
 pub mod enrolment;
 mod import;
 mod key_states;
+pub mod remote;
 mod replace;
 pub mod rotation;
 pub mod usage;
+pub mod vitals;
 
 use std::slice;
 

@@ -68,6 +68,7 @@ files! {
     pub config = "amphikey.toml";
     pub control_socket = "control.sock";
     pub outbox = "outbox";
+    pub recent_log = "recent.log";
     pub web_certificate = "web-certificate.pem";
     pub web_key = "web-key.pem";
     pub(crate) database_mark = "database.mark";

@@ -47,7 +47,7 @@ pub fn load_if_changed(node: &Node, seen: &mut KeyStamp) -> Result<Option<Keys>>
 }
 
 /// Skips damaged files that the node can run without.
-pub(super) fn load_keys(node: &Node) -> Result<Keys> {
+pub(crate) fn load_keys(node: &Node) -> Result<Keys> {
     // Read next, current, former: the order in which a key moves, so a concurrent rotation hides
     // none.
     let next = node

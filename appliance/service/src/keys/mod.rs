@@ -19,6 +19,7 @@ use serde::Serialize;
 use self::hub_sync::propose_hub_key;
 pub(crate) use self::key_map::KeyMap;
 pub use self::link_keys::{export_link_key, import_link_key};
+pub(crate) use self::load::load_keys;
 pub use self::load::{load_if_changed, load_to_serve};
 pub use self::signature::Signature;
 use crate::clock::now;

@@ -113,7 +113,13 @@ fn files(folder: &Folder) -> Result<Vec<PathBuf>> {
         for entry in fs::read_dir(parent).with_context(cannot("read", parent))? {
             let path = entry?.path();
             let is_draft = path.extension().is_some_and(|it| it == "new");
-            if path.is_file() && !is_draft && !is_part_of(&folder.evidence_index(), &path) {
+            // The log must still tell why the trial failed.
+            let is_log = [&path, &path.with_extension("")].contains(&&folder.recent_log());
+            if path.is_file()
+                && !is_draft
+                && !is_log
+                && !is_part_of(&folder.evidence_index(), &path)
+            {
                 names.push(path.strip_prefix(folder.path())?.into());
             }
         }

@@ -38,6 +38,7 @@ mod tunnels;
 mod upgrades;
 mod usage;
 mod users;
+mod vitals;
 
 use std::path::Path;
 use std::time::{Duration, Instant};

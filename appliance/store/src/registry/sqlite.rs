@@ -34,6 +34,7 @@ pub(super) const MIGRATIONS: &[&str] = &[
         include_str!("schema/sqlite/0002/subtrees.sql"),
         include_str!("schema/sqlite/0002/tunnels.sql"),
         include_str!("schema/sqlite/0002/usage.sql"),
+        include_str!("schema/sqlite/0002/vitals.sql"),
     ),
 ];
 

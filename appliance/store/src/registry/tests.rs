@@ -11,6 +11,7 @@ use amphikey_model::device::{DeviceKey, KeyState, Trust};
 use amphikey_model::name::Name;
 use amphikey_model::role::UserRole;
 use amphikey_model::usage::{MEGABYTE, Month};
+use amphikey_model::vitals::{Heard, Vitals};
 use amphikey_testkit as testkit;
 use jiff::Timestamp;
 
@@ -48,6 +49,7 @@ on_both!(
     devices_are_listed_by_ascii_letters_in_either_case_and_then_by_bytes,
     a_removed_device_is_remembered_with_its_keys,
     usage_adds_up_is_ranked_and_is_held_against_budgets,
+    the_latest_vitals_stay_whichever_hub_stores_last,
     meters_are_counted_moved_and_found,
     meter_activity_adds_up_and_the_oldest_go,
     only_the_newest_logins_stay,
@@ -183,6 +185,39 @@ fn a_removed_device_is_remembered_with_its_keys(open: Open<'_>) -> Result<()> {
             assert_eq!(tables.name_of_key(&in_force)?.as_ref(), Some(last));
         }
         assert_eq!(tables.keys_ever_of(&b)?, [in_force]);
+        Ok(())
+    })
+}
+
+fn the_latest_vitals_stay_whichever_hub_stores_last(open: Open<'_>) -> Result<()> {
+    let alarmed = Vitals {
+        alarms: vec!["storage".into()],
+        ..Vitals::default()
+    };
+    open().write(|tables| {
+        add_key(tables, "a", KeyState::Verified)?;
+        add_key(tables, "revoked", KeyState::Revoked)?;
+        let store = |second, release: &str, vitals: Option<&Vitals>, now| {
+            let heard = Heard {
+                at: at(second),
+                release: Some(release.into()),
+                vitals: vitals.cloned(),
+            };
+            let all = ["a", "revoked", "gone"].map(|it| (name(it), heard.clone()));
+            tables.store_vitals(&all.into(), at(now))
+        };
+        store(1000, "1", Some(&alarmed), 1000)?;
+        store(1001, "2", None, 1001)?;
+        store(999, "0", Some(&Vitals::default()), 1002)?;
+        assert_eq!(tables.release_of(&name("a"))?.unwrap(), "2");
+        assert_eq!(tables.vitals_of(&name("a"))?, Some((at(1000), alarmed)));
+        let troubled = [(name("a"), "reports the alarm `storage`".into())];
+        assert_eq!(tables.troubled_devices(at(999))?, troubled);
+        assert_eq!(tables.troubled_devices(at(1000))?, []);
+
+        // The hub's clock has been set back.
+        store(500, "3", Some(&Vitals::default()), 500)?;
+        assert_eq!(tables.troubled_devices(at(0))?, []);
         Ok(())
     })
 }

@@ -8,7 +8,7 @@ use rusqlite::types::Value;
 use super::{Db, Tables, params};
 
 /// The tables to copy, each after those that it references.
-pub(super) const TABLES: [&str; 32] = [
+pub(super) const TABLES: [&str; 33] = [
     "devices",
     "changes",
     "device_keys",
@@ -17,6 +17,7 @@ pub(super) const TABLES: [&str; 32] = [
     "recoveries",
     "device_usage",
     "device_budgets",
+    "device_vitals",
     "broadcasts",
     "node_keys",
     "release_key",

@@ -3,7 +3,7 @@
 use std::env::{self, VarError};
 use std::fmt;
 use std::io::{self, IsTerminal};
-use std::path::Path;
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, bail, ensure};
 use zeroize::Zeroizing;
@@ -12,6 +12,8 @@ use crate::files::read_text;
 
 const MIN_CHARACTERS: usize = 12;
 const MAX_LEN: usize = 1024;
+const CREDENTIAL: &str = "passphrase";
+const VARIABLE: &str = "AMPHIKEY_PASSPHRASE";
 
 /// A passphrase, wiped on drop.
 #[derive(Clone)]
@@ -41,12 +43,11 @@ impl Passphrase {
     pub fn obtain(purpose: Purpose) -> Result<Self> {
         let (credential, variable) = match purpose {
             Purpose::Unlock | Purpose::First | Purpose::Invitation | Purpose::ReleaseKey => {
-                ("passphrase", "AMPHIKEY_PASSPHRASE")
+                (CREDENTIAL, VARIABLE)
             }
             Purpose::Replacement => ("new-passphrase", "AMPHIKEY_NEW_PASSPHRASE"),
         };
-        let file = env::var_os("CREDENTIALS_DIRECTORY").map(|it| Path::new(&it).join(credential));
-        let passphrase = match (file.filter(|file| file.exists()), env::var(variable)) {
+        let passphrase = match (credential_file(credential), env::var(variable)) {
             (Some(file), _) => Self::new(
                 &read_text(&file)?,
                 format!("the systemd credential {credential:?}"),
@@ -62,6 +63,11 @@ impl Passphrase {
             passphrase.check_as_new()?;
         }
         Ok(passphrase)
+    }
+
+    /// Whether keys can be unlocked without asking at the terminal.
+    pub fn is_supplied() -> bool {
+        credential_file(CREDENTIAL).is_some() || env::var_os(VARIABLE).is_some()
     }
 
     /// The line end that `echo` or an editor adds is no part of it.
@@ -109,6 +115,11 @@ impl Passphrase {
     pub(super) fn as_bytes(&self) -> &[u8] {
         self.text.as_bytes()
     }
+}
+
+fn credential_file(name: &str) -> Option<PathBuf> {
+    let file = PathBuf::from(env::var_os("CREDENTIALS_DIRECTORY")?).join(name);
+    file.exists().then_some(file)
 }
 
 impl fmt::Debug for Passphrase {

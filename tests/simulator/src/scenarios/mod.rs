@@ -19,3 +19,4 @@ mod several_hubs;
 mod site;
 mod subtrees;
 mod updates;
+mod vitals;

@@ -3,6 +3,7 @@
 mod enrolment;
 mod keys;
 mod release_key;
+mod remote;
 mod retirement;
 mod rollouts;
 mod tunnels;
@@ -39,6 +40,7 @@ pub fn routes() -> Router<App> {
         .merge(enrolment::routes())
         .merge(keys::routes())
         .merge(release_key::routes())
+        .merge(remote::routes())
         .merge(retirement::routes())
         .merge(rollouts::routes())
         .merge(tunnels::routes())
@@ -133,6 +135,7 @@ fn seconds_ago(seconds: &u64) -> Timestamp {
 fn device(cx: &mut Context<'_>) -> Result<Reply> {
     let name: Name = cx.required("name")?;
     let node = &mut *cx.node;
+    devices::vitals::freshen(node);
     let (detail, link) = (
         devices::show(node, &name)?,
         status::device_link(node, &name)?,

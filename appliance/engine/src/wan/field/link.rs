@@ -49,7 +49,7 @@ pub struct Uplink {
     /// The hub answered the last attempt, but refused the link.
     was_refused: bool,
     /// How many backoffs there have been in a row.
-    backoffs: u32,
+    pub backoffs: u32,
     /// What the socket last reported, which says more than "disconnected".
     error: Option<SocketError>,
     /// Why the link is down. It is logged when it changes.

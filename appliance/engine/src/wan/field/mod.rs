@@ -7,6 +7,7 @@ mod assigned;
 mod keyring;
 mod link;
 mod offers;
+mod relinking;
 mod selection;
 
 use std::time::Instant;
@@ -56,6 +57,8 @@ pub struct FieldEnd {
     /// The number of the latest comparison.
     comparisons: u32,
     notices: Pacing,
+    /// When it last began to make its links afresh.
+    relinked: Option<Instant>,
     is_closed: bool,
     /// How many of its hubs take no kept messages now. It looks for one link more than that.
     pub paused_links: usize,
@@ -84,6 +87,7 @@ impl FieldEnd {
             fetch: None,
             comparisons: 0,
             notices: Pacing::default(),
+            relinked: None,
             is_closed: false,
             paused_links: 0,
         };

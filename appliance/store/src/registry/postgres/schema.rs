@@ -32,6 +32,7 @@ const MIGRATIONS: &[&str] = &[
         include_str!("../schema/postgres/0002/subtrees.sql"),
         include_str!("../schema/postgres/0002/tunnels.sql"),
         include_str!("../schema/postgres/0002/usage.sql"),
+        include_str!("../schema/postgres/0002/vitals.sql"),
     ),
 ];
 
