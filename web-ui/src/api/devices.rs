@@ -84,9 +84,11 @@ async fn list_devices(
     Query(filter): Query<DeviceFilter>,
     Query(paging): Query<Paging>,
 ) -> JsonResult<Page<DeviceEntry>> {
-    caller
-        .json(move |node| devices::list(node, &filter, &paging))
-        .await
+    let list = caller.json(move |node| {
+        devices::vitals::freshen(node);
+        devices::list(node, &filter, &paging)
+    });
+    list.await
 }
 
 /// Count the devices in each trust state
@@ -96,12 +98,16 @@ async fn count_devices(caller: Caller) -> JsonResult<DeviceTotals> {
     caller.json(devices::totals).await
 }
 
-/// Show one device, with its groups and every key that it has had
+/// Show one device, with its vitals, its groups and every key that it has had
 #[utoipa::path(get, path = "/api/v1/devices/{name}", tag = "devices", security(("token" = ["viewer"])),
     params(("name" = String, Path)),
     responses((status = OK, description = "The device", body = DeviceDetail)))]
 async fn get_device(caller: Caller, Path(name): Path<Name>) -> JsonResult<DeviceDetail> {
-    caller.json(move |node| devices::show(node, &name)).await
+    let detail = caller.json(move |node| {
+        devices::vitals::freshen(node);
+        devices::show(node, &name)
+    });
+    detail.await
 }
 
 /// Register a device's public key

@@ -9,10 +9,8 @@ use crate::app::App;
 use crate::handler::{ADMIN, Context, Reply, at_field};
 use crate::widgets::*;
 
-const PATH: &str = "/devices/release-key";
-
 pub fn routes() -> Router<App> {
-    Router::new().route(PATH, ADMIN.form(page, set))
+    Router::new().route("/devices/release-key", ADMIN.form(page, set))
 }
 
 #[derive(Template)]
@@ -30,5 +28,8 @@ fn page(cx: &mut Context<'_>) -> Result<Reply> {
 fn set(cx: &mut Context<'_>) -> Result<Reply> {
     let text = cx.file()?.key_text()?;
     release_key::set(cx.node, &text).map_err(at_field("file"))?;
-    Ok(Reply::done(PATH, "The release key is set."))
+    Ok(Reply::done(
+        "/devices/release-key",
+        "The release key is set.",
+    ))
 }
