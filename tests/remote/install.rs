@@ -172,6 +172,9 @@ fn a_gateway_refuses_at_the_offer_resumes_a_download_and_reports_roots_outcome()
         [Ok(json!(null)), Ok(json!(null))]
     );
     assert_eq!(it.trial(1), "running");
+    let process = it.pair.field.process.as_ref().unwrap().id();
+    let called = fs::read_to_string(it.pair.field.dir.join("upgrade/called"));
+    assert_eq!(called.unwrap(), format!("1 {process}\n"));
     assert_refused(it.install(2), "still on trial");
     assert_refused(it.offer(|_| ()), "still on trial");
     assert_eq!(it.pair.field.audited("release.install").len(), 1);

@@ -4,13 +4,19 @@ use std::collections::HashSet;
 use std::fs::{self, File, Permissions};
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{self, Path};
+use std::thread;
+use std::time::{Duration, Instant};
 
 use amphikey_model::management::release::{Manifest, PACKAGE_NAME};
 use amphikey_service::folder::installation::{Installed, control_field};
 use amphikey_service::upgrade::download::measure;
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
+use rustix::fs::{FlockOperation, fcntl_lock};
 
 use super::program::{command, output};
+
+const LOCK_FILE: &str = "/var/lib/dpkg/lock-frontend";
+const LOCK_TIMEOUT: Duration = Duration::from_secs(600);
 
 /// Describes a package's file, as not being a rollback.
 pub fn manifest_of(deb: &Path) -> Result<Manifest> {
@@ -44,24 +50,46 @@ pub(super) fn installed() -> Result<Installed> {
     Installed::parse(&query("--status", &[])?)
 }
 
+/// The lock that apt takes, so that neither it nor a trial cuts into the other.
+pub(super) struct Lock {
+    _file: File,
+}
+
+impl Lock {
+    pub fn take() -> Result<Self> {
+        let mut options = File::options();
+        let file = options.append(true).create(true).open(LOCK_FILE)?;
+        let start = Instant::now();
+        while fcntl_lock(&file, FlockOperation::NonBlockingLockExclusive).is_err() {
+            ensure!(
+                start.elapsed() < LOCK_TIMEOUT,
+                "apt or dpkg has been busy for ten minutes"
+            );
+            thread::sleep(Duration::from_secs(1));
+        }
+        Ok(Self { _file: file })
+    }
+}
+
 /// Keeps every setting that the operator has changed.
-pub(super) fn install(deb: &Path) -> Result<()> {
+pub(super) fn install(deb: &Path, _: &Lock) -> Result<()> {
     let options = ["--force-confold", "--force-confdef", "--install"];
-    output(command("dpkg").args(options).arg(deb)).map(drop)
+    let mut dpkg = command("dpkg");
+    output(dpkg.env("DPKG_FRONTEND_LOCKED", "1").args(options).arg(deb)).map(drop)
 }
 
 /// Installs `deb` over a package that may be half unpacked, or have scripts that fail.
-pub(super) fn reinstall(deb: &Path) -> Result<()> {
+pub(super) fn reinstall(deb: &Path, lock: &Lock) -> Result<()> {
     let version = manifest_of(deb)?.version;
     if installed().is_ok_and(|installed| installed.version == version) {
         return Ok(());
     }
-    install(deb).or_else(|_| {
+    install(deb, lock).or_else(|_| {
         for script in ["prerm", "postrm"] {
             let path = query("--control-path", &[script])?;
             let _ = fs::remove_file(path.trim());
         }
-        install(deb)
+        install(deb, lock)
     })
 }
 
@@ -90,10 +118,9 @@ pub(super) fn repack(tree: &Path, deb: &Path) -> Result<()> {
 
     let control = tree.join("DEBIAN");
     fs::create_dir(&control)?;
-    fs::write(
-        control.join("control"),
-        as_control(&query("--status", &[])?),
-    )?;
+    let (fields, conffiles) = split_status(&query("--status", &[])?);
+    fs::write(control.join("control"), fields)?;
+    fs::write(control.join("conffiles"), conffiles)?;
     for name in query("--control-list", &[])?.lines() {
         let (path, text) = (control.join(name), query("--control-show", &[name])?);
         let mode = if text.starts_with("#!") { 0o755 } else { 0o644 };
@@ -107,14 +134,32 @@ pub(super) fn repack(tree: &Path, deb: &Path) -> Result<()> {
     output(build.args(options).args([tree, deb])).map(drop)
 }
 
-/// Leaves out the fields that dpkg adds to an installed package.
-fn as_control(status: &str) -> String {
-    let mut is_kept = true;
-    let lines = status.split_inclusive('\n').filter(|line| {
-        if let Some((name, _)) = line.split_once(':').filter(|_| !line.starts_with(' ')) {
-            is_kept = !["Status", "Conffiles", "Config-Version"].contains(&name);
+/// The texts of a package's files `control` and `conffiles`, from its status.
+fn split_status(status: &str) -> (String, String) {
+    let (mut control, mut conffiles, mut field) = (String::new(), String::new(), "");
+    for line in status.lines() {
+        if !line.starts_with(' ') {
+            field = line.split(':').next().unwrap_or_default();
         }
-        is_kept
-    });
-    lines.collect()
+        match (field, line.split(' ').nth(1)) {
+            ("Conffiles", Some(path)) => conffiles.extend([path, "\n"]),
+            ("Conffiles" | "Status" | "Config-Version", _) => {}
+            _ => control.extend([line, "\n"]),
+        }
+    }
+    (control, conffiles)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_rebuilt_package_has_its_settings_as_conffiles_and_none_of_dpkgs_own_fields() {
+        let status = "Package: a\nStatus: install ok installed\nConffiles:\n /etc/a 8f9a\n \
+                      /etc/b 805b obsolete\nDescription: one\n Status: two\n";
+        let (control, conffiles) = split_status(status);
+        assert_eq!(control, "Package: a\nDescription: one\n Status: two\n");
+        assert_eq!(conffiles, "/etc/a\n/etc/b\n");
+    }
 }

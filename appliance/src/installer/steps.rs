@@ -11,6 +11,8 @@ const MIN_TRIAL_SECONDS: u32 = 10;
 const MAX_TRIAL_SECONDS: u32 = 24 * 3600;
 /// How long one process must keep its link, unless that is more than a third of the trial.
 const STEADY: Duration = Duration::from_secs(30);
+/// How long after the trial time a linked gateway still waits for its hub to call.
+const CALL_GRACE: Duration = Duration::from_secs(120);
 const INTERRUPTED: &str = "the upgrade was interrupted, as by a power cut";
 
 /// The last trial. Every release reads `id` and `state`, and only the one that wrote it the rest.
@@ -59,8 +61,11 @@ pub trait Machine {
     fn record(&mut self) -> Option<Record>;
     fn write(&mut self, record: &Record) -> Result<()>;
     fn perform(&mut self, step: Step) -> Result<()>;
+    fn is_guarded(&self) -> bool;
     /// The id of the service's process, if that has a healthy link.
     fn linked_process(&mut self) -> Option<u32>;
+    /// Whether the hub has asked that process after this trial.
+    fn was_called(&mut self, trial: TrialId, process: u32) -> bool;
     /// Waits a moment, and returns the time since some start.
     fn pause(&mut self) -> Duration;
 }
@@ -89,7 +94,11 @@ pub fn take_request(machine: &mut impl Machine) -> Result<()> {
         Ok(()) => end(machine, record, TrialState::Kept),
         Err(error) => {
             record.cause = Some(format!("{error:#}"));
-            undo(machine, record)
+            undo(machine, record)?;
+            match machine.is_guarded() {
+                true => Ok(()),
+                false => machine.perform(Step::CleanUp),
+            }
         }
     }
 }
@@ -118,20 +127,25 @@ fn try_package(machine: &mut impl Machine, record: &mut Record, seconds: u32) ->
     record.needs_undoing = true;
     machine.write(record)?;
     perform_all(machine, &[InstallNew, Start])?;
-    await_link(machine, seconds.clamp(MIN_TRIAL_SECONDS, MAX_TRIAL_SECONDS))?;
+    let seconds = seconds.clamp(MIN_TRIAL_SECONDS, MAX_TRIAL_SECONDS);
+    await_proof(machine, record.id, seconds)?;
     machine.perform(Adopt)
 }
 
-/// A link that comes up in time may still prove itself after the time is over.
-fn await_link(machine: &mut impl Machine, seconds: u32) -> Result<()> {
+/// A link that comes up in time may still prove itself after the time is over. A call must arrive
+/// too, since a release that takes none could never be replaced from the hub.
+fn await_proof(machine: &mut impl Machine, trial: TrialId, seconds: u32) -> Result<()> {
     let allowed = Duration::from_secs(seconds.into());
     let (start, mut link) = (machine.pause(), None);
     loop {
         let (now, process) = (machine.pause(), machine.linked_process());
         match link {
             Some((known, since)) if process == Some(known) => {
-                if now - since >= STEADY.min(allowed / 3) {
+                if now - since >= STEADY.min(allowed / 3) && machine.was_called(trial, known) {
                     return Ok(());
+                }
+                if now - start >= allowed + CALL_GRACE {
+                    bail!("the new release had a link, but no call of the hub's reached it");
                 }
             }
             _ if now - start >= allowed => {

@@ -12,11 +12,12 @@ use std::time::{Duration, Instant};
 use amphikey::Fingerprint;
 use amphikey_model::management::package::MAX_PACKAGE_LEN;
 use amphikey_model::management::release::{MAX_SIGNATURE_LEN, Manifest, PackageSignature};
+use amphikey_model::management::trial::TrialId;
 use amphikey_service::folder::Folder;
 use amphikey_service::folder::installation::{Installation, publish};
 use amphikey_service::folder::system_service::STATE_FOLDER;
 use amphikey_service::upgrade::download::measure;
-use amphikey_service::upgrade::{Request, require_pin, room};
+use amphikey_service::upgrade::{Request, note_of_call, require_pin, room};
 use anyhow::{Context, Result, ensure};
 
 use super::program::{command, output, output_within};
@@ -45,6 +46,7 @@ pub struct System {
     folder: Folder,
     /// The key of the package that was checked.
     signer: Option<Fingerprint>,
+    dpkg_lock: Option<dpkg::Lock>,
     start: Instant,
     _lock: File,
 }
@@ -66,6 +68,7 @@ impl System {
             installation,
             folder: Folder::new(STATE_FOLDER),
             signer: None,
+            dpkg_lock: None,
             start: Instant::now(),
         })
     }
@@ -89,12 +92,22 @@ impl System {
         self.work().join(name)
     }
 
+    /// It is kept until this process ends.
+    fn lock_dpkg(&mut self) -> Result<&dpkg::Lock> {
+        match &mut self.dpkg_lock {
+            Some(lock) => Ok(lock),
+            none => Ok(none.insert(dpkg::Lock::take()?)),
+        }
+    }
+
     fn check_package(&mut self) -> Result<()> {
         let pinned = require_pin(&self.installation)?;
         let text = handed_over::read(&self.folder.upgrade_signature(), MAX_SIGNATURE_LEN as u64);
         let text = text.and_then(io::read_to_string);
         let signature = PackageSignature::parse(&text.context("cannot read the signature")?)?;
-        let (signed, installed) = (signature.verify(pinned)?, dpkg::installed()?);
+        let signed = signature.verify(pinned)?;
+        self.lock_dpkg()?;
+        let installed = dpkg::installed()?;
         signed.check_replaces(&installed.version, &installed.architecture)?;
         ensure!(
             signed.version != installed.version,
@@ -208,7 +221,9 @@ impl System {
             Step::Hold => Ok(publish(&self.at(HOLD), "")?),
             Step::Stop => stop_service(),
             Step::SaveState => self.save_state(),
-            Step::InstallNew => dpkg::install(&self.at(NEW)).and_then(|()| sync_all_disks()),
+            Step::InstallNew => {
+                dpkg::install(&self.at(NEW), self.lock_dpkg()?).and_then(|()| sync_all_disks())
+            }
             Step::Start => {
                 remove(&self.at(HOLD))?;
                 systemctl(&["start", "--no-block", SERVICE]).map(drop)
@@ -216,7 +231,7 @@ impl System {
             Step::Adopt => self.adopt(),
             Step::MakeRoom => remove(&self.at(FORMER_TREE)).and(remove(&self.at(NEW))),
             Step::InstallFormer => {
-                dpkg::reinstall(&self.at(FORMER)).and_then(|()| sync_all_disks())
+                dpkg::reinstall(&self.at(FORMER), self.lock_dpkg()?).and_then(|()| sync_all_disks())
             }
             Step::RestoreState => self.move_state("restore-state"),
             Step::CleanUp => self.clean_up(),
@@ -252,6 +267,10 @@ impl Machine for System {
         (self.try_step(step)).inspect_err(|error| log(&format!("{step:?} has failed: {error:#}")))
     }
 
+    fn is_guarded(&self) -> bool {
+        guard_unit().exists()
+    }
+
     /// Asks the new program, whose JSON is stable from release to release.
     fn linked_process(&mut self) -> Option<u32> {
         let mut command = self.as_service_user(PROGRAM.as_ref()).ok()?;
@@ -259,6 +278,11 @@ impl Machine for System {
         let status: serde_json::Value = serde_json::from_str(&status).ok()?;
         let process = systemctl(&["show", "--value", "--property=MainPID", SERVICE]).ok()?;
         (process.trim().parse().ok()).filter(|_| status["healthy"] == true)
+    }
+
+    fn was_called(&mut self, trial: TrialId, process: u32) -> bool {
+        let note = handed_over::read(&self.folder.upgrade_called(), MAX_REQUEST_LEN);
+        (note.and_then(io::read_to_string)).is_ok_and(|note| note == note_of_call(trial, process))
     }
 
     fn pause(&mut self) -> Duration {

@@ -2,8 +2,7 @@
 
 use amphikey_model::management::package::{InstallPackage, OfferPackage, PackagePiece};
 use amphikey_model::management::trial::AskTrial;
-use amphikey_service::trials;
-use amphikey_service::upgrade::download;
+use amphikey_service::upgrade::{self, download};
 
 use crate::handle::Handle;
 use crate::streams::IncomingCall;
@@ -21,5 +20,5 @@ pub fn install(handle: &Handle, call: IncomingCall) {
 }
 
 pub fn tell_trial(handle: &Handle, call: IncomingCall) {
-    call.answer(|AskTrial { id }, _| trials::state(handle.folder(), id));
+    call.answer(|AskTrial { id }, _| upgrade::tell_trial(handle.folder(), id));
 }

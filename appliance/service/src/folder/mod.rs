@@ -94,6 +94,7 @@ files! {
     pub(crate) registry_mark = "registry.mark";
     pub(crate) trials = "trials.json";
     pub upgrade = "upgrade";
+    pub upgrade_called = "upgrade/called";
     pub upgrade_package = "upgrade/package.deb";
     /// The privileged unit starts when it appears.
     pub upgrade_request = "upgrade/request.json";

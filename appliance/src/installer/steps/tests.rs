@@ -25,6 +25,7 @@ struct Gateway {
     is_stopped: bool,
     /// The process that has a link at each second, if the new release runs.
     link: Option<fn(u64) -> Option<u32>>,
+    takes_no_calls: bool,
     seconds: u64,
     moment: usize,
     deaths: Vec<usize>,
@@ -72,6 +73,8 @@ impl Gateway {
                 true => recover(self),
                 false => take_request(self),
             };
+            let is_tidy = self.is_guarded || !self.is_checked;
+            assert!(result.is_err() || is_tidy, "a copy of the package is left");
             if result.is_ok() && !was_guarded && !self.is_guarded && self.request.is_none() {
                 return self.check_outcome();
             }
@@ -148,8 +151,16 @@ impl Machine for Gateway {
         self.pass_moment()
     }
 
+    fn is_guarded(&self) -> bool {
+        self.is_guarded
+    }
+
     fn linked_process(&mut self) -> Option<u32> {
         self.link.unwrap()(self.seconds)
+    }
+
+    fn was_called(&mut self, _: TrialId, _: u32) -> bool {
+        !self.takes_no_calls
     }
 
     fn pause(&mut self) -> Duration {
@@ -186,6 +197,13 @@ fn a_gateway_ends_whole_and_running_after_any_two_deaths_or_a_death_and_a_failur
             }
         }
     }
+}
+
+#[test]
+fn a_release_that_links_but_could_never_be_upgraded_is_undone() {
+    let mut gateway = Gateway::new(|_| Some(1));
+    gateway.takes_no_calls = true;
+    assert!(matches!(gateway.settle(), TrialState::Undone(cause) if cause.contains("no call")));
 }
 
 #[test]
