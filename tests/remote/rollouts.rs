@@ -234,7 +234,8 @@ fn a_refusal_is_shown_with_its_cause_and_a_download_survives_the_hubs_restart() 
         &publisher.sign(&hub, VERSION, "arm64", &content()),
     ])
     .success();
-    hub.run(&["rollout", "resume", "1", "--retry"]).success();
+    hub.run(&["rollout", "resume", "1", "--retry", "--tolerate", "2%"])
+        .success();
     let downloaded = || gateways(&api, 1)[0]["downloaded_bytes"].as_u64();
     eventually("half of the package", || {
         downloaded().filter(|it| *it >= 3 * PIECE_LEN as u64)
@@ -246,7 +247,9 @@ fn a_refusal_is_shown_with_its_cause_and_a_download_survives_the_hubs_restart() 
     api.url = hub.web_url();
     install(&field);
     assert!(sent.load(SeqCst) < 5 * PIECE_LEN as u64, "{sent:?}");
-    assert_eq!(wait_for(&api, 1, "finished")["counts"]["done"], 1);
+    let rollout = wait_for(&api, 1, "finished");
+    assert_eq!(rollout["counts"]["done"], 1);
+    assert_eq!(rollout["settings"]["tolerate"], "2%");
 }
 
 #[test]
@@ -344,7 +347,7 @@ fn configuration_reaches_a_group_after_a_pause_and_one_that_is_undone_stops_its_
     assert_eq!(
         audited,
         [
-            "cancel", "stop", "start", "finish", "stage", "resume", "pause", "start"
+            "start", "pause", "resume", "stage", "finish", "start", "stop", "cancel"
         ]
     );
 }

@@ -4,7 +4,9 @@ use amphikey_model::config::patch::MAX_PATCH_LEN;
 use amphikey_model::rollout::{Change, MemberState, Settings};
 use amphikey_service::node::Node;
 use amphikey_service::paging::Paging;
-use amphikey_service::rollouts::{self, Audience, NewRollout, RolloutGateway, RolloutSummary};
+use amphikey_service::rollouts::{
+    self, Audience, NewRollout, Resumption, RolloutGateway, RolloutSummary,
+};
 use anyhow::Result;
 use serde::Serialize;
 
@@ -40,10 +42,8 @@ pub enum Command {
     Resume {
         #[command(flatten)]
         which: Which,
-        /// Give the gateways that have failed, refused or been skipped another turn. This also
-        /// reopens a finished rollout
-        #[arg(long)]
-        retry: bool,
+        #[command(flatten)]
+        how: Resumption,
     },
     /// End one for good. Gateways that have the change keep it
     Cancel(Which),
@@ -82,9 +82,7 @@ pub fn run(node: &mut Node, command: Command) -> Result<()> {
         Command::List(listing) => return list(node, &listing),
         Command::Show { id, state, listing } => return show(node, id, state, &listing),
         Command::Pause(which) => (rollouts::pause(node, which.id)?, which.listing),
-        Command::Resume { which, retry } => {
-            (rollouts::resume(node, which.id, retry)?, which.listing)
-        }
+        Command::Resume { which, how } => (rollouts::resume(node, which.id, &how)?, which.listing),
         Command::Cancel(which) => (rollouts::cancel(node, which.id)?, which.listing),
     };
     put_in_force(node);
@@ -175,15 +173,7 @@ fn show(node: &mut Node, id: i64, state: Option<MemberState>, listing: &Listing)
             "State",
             format!("{} since {}{why}", rollout.state, rollout.since),
         ),
-        (
-            "Stage",
-            format!(
-                "{} of {}, which end at {}",
-                rollout.stage,
-                rollout.stages.len(),
-                joined(&rollout.stages)
-            ),
-        ),
+        ("Stage", rollout.stage_in_words()),
         ("Gateways", rollout.progress()),
         ("Pace", rollout.pace()),
     ];

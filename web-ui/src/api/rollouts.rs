@@ -2,7 +2,7 @@
 
 use amphikey_model::rollout::MemberState;
 use amphikey_service::paging::{Page, Paging};
-use amphikey_service::rollouts::{self, NewRollout, RolloutGateway, RolloutSummary};
+use amphikey_service::rollouts::{self, NewRollout, Resumption, RolloutGateway, RolloutSummary};
 use axum::http::StatusCode;
 use serde::Deserialize;
 use utoipa_axum::routes;
@@ -24,15 +24,6 @@ pub fn routes() -> Routes {
 struct GatewayFilter {
     #[param(inline)]
     state: Option<MemberState>,
-}
-
-#[derive(Deserialize, utoipa::IntoParams)]
-#[into_params(parameter_in = Query)]
-struct Resumption {
-    /// Give the gateways that have failed, refused or been skipped another turn. This also reopens
-    /// a finished rollout.
-    #[serde(default)]
-    retry: bool,
 }
 
 /// List rollouts
@@ -101,7 +92,7 @@ async fn resume_rollout(
     Query(how): Query<Resumption>,
 ) -> JsonResult<RolloutSummary> {
     caller
-        .json(move |node| rollouts::resume(node, id, how.retry))
+        .json(move |node| rollouts::resume(node, id, &how))
         .await
 }
 

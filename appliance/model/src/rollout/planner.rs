@@ -74,6 +74,8 @@ pub enum Outcome {
     /// It runs that version already.
     Installed,
     Trial(TrialState),
+    /// For this reason, the order to begin was certainly not sent.
+    NotBegun(String),
     Error(CallError),
 }
 
@@ -178,7 +180,8 @@ impl Planner {
                 self.watches[place].package = Some(sha256)
             }
             (Downloading, Outcome::Installed) => self.set(place, Current, None, now),
-            (Downloading, Outcome::Error(CallError::Unreachable(cause))) => {
+            (Downloading, Outcome::Error(CallError::Unreachable(cause)))
+            | (Trying, Outcome::NotBegun(cause)) => {
                 self.set_back(place, &cause, now);
             }
             (Downloading, Outcome::Error(CallError::Refused(cause))) => {
@@ -271,7 +274,7 @@ impl Planner {
         Ok(())
     }
 
-    /// Watches the gateways that have kept the change, until all have stayed for the soak.
+    /// Watches the gateways that have kept the change, until each is seen linked after the soak.
     fn soak(&mut self, now: Timestamp, fleet: &mut impl Fleet) -> Result<()> {
         if now < self.next_soak_check {
             return Ok(());
@@ -280,31 +283,18 @@ impl Planner {
         self.next_soak_check = next_look(now, soaking.len());
         // A stage can take hours, in which a sound link may drop a few times.
         let is_filling = self.count(&[Downloading, Trying]) > 0;
-        let mut are_all_up = true;
+        let is_over = !is_filling && now >= self.rollout.soak_until;
         for (place, is_up) in self.look(&soaking, now, fleet)? {
             if is_filling {
                 self.watches[place].drops = 0;
             }
             if self.is_lost(place, now) {
-                self.set(
-                    place,
-                    Missing,
-                    Some("it kept the change, and then lost its link"),
-                    now,
-                );
+                let cause = "it kept the change, and then lost its link";
+                self.set(place, Missing, Some(cause), now);
             } else if self.watches[place].drops >= MAX_DROPS {
-                self.set(
-                    place,
-                    Failed,
-                    Some("it kept the change, and keeps losing its link"),
-                    now,
-                );
-            } else {
-                are_all_up &= is_up;
-            }
-        }
-        if are_all_up && !is_filling && now >= self.rollout.soak_until {
-            for place in self.in_states(&[Soaking]) {
+                let cause = "it kept the change, and keeps losing its link";
+                self.set(place, Failed, Some(cause), now);
+            } else if is_over && is_up {
                 self.set(place, Done, None, now);
             }
         }

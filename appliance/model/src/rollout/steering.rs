@@ -7,7 +7,7 @@ use jiff::Timestamp;
 
 use super::MemberState::{Done, Downloading, Failed, Missing, Refused, Skipped, Soaking, Waiting};
 use super::RolloutState::{Cancelled, Finished, Paused, Running, Stopped};
-use super::{Change, Member, Planner, Rollout, RolloutState, Settings};
+use super::{Change, Member, Planner, Rollout, RolloutState, Settings, Share};
 use crate::management::trial::TrialId;
 use crate::name::Name;
 use crate::refusal::Refusal;
@@ -101,6 +101,11 @@ impl Planner {
         }
         self.rollout.enter(Running, None, now);
         Ok(retried)
+    }
+
+    /// Changes how many gateways may fail.
+    pub fn tolerate(&mut self, failures: Share) {
+        self.rollout.settings.tolerate = failures;
     }
 
     /// It undoes nothing: gateways that have the change keep it.

@@ -8,7 +8,9 @@ use std::fs;
 use std::path::Path;
 
 use amphikey_model::config::patch::Patch;
-use amphikey_model::rollout::{Change, MemberState, Planner, Rollout, Settings, Window, Zone};
+use amphikey_model::rollout::{
+    Change, MemberState, Planner, Rollout, Settings, Share, Window, Zone,
+};
 use amphikey_store::registry::RolloutRow;
 use jiff::Timestamp;
 use rand::seq::SliceRandom;
@@ -50,6 +52,20 @@ pub struct NewRollout {
     pub to: Audience,
     #[serde(default)]
     pub settings: Settings,
+}
+
+#[derive(Debug, Deserialize, utoipa::IntoParams, clap::Args)]
+#[into_params(parameter_in = Query)]
+pub struct Resumption {
+    /// Give the gateways that have failed, refused or been skipped another turn. This also reopens
+    /// a finished rollout
+    #[arg(long)]
+    #[serde(default)]
+    pub retry: bool,
+    /// How many gateways may fail from now on, or what percentage of those tried
+    #[arg(long)]
+    #[param(value_type = Option<String>)]
+    pub tolerate: Option<Share>,
 }
 
 /// It works while the hub is stopped, which then begins when it starts.
@@ -131,18 +147,20 @@ pub fn pause(node: &mut Node, id: i64) -> Result<RolloutSummary> {
     })
 }
 
-/// With `retry`, the gateways that have failed, refused or been skipped get another turn.
-pub fn resume(node: &mut Node, id: i64, retry: bool) -> Result<RolloutSummary> {
+/// The failures so far no longer stop it.
+pub fn resume(node: &mut Node, id: i64, how: &Resumption) -> Result<RolloutSummary> {
     steer(node, "rollout.resume", id, |tables, planner, now| {
         let excused = planner.rollout().cause.clone();
-        let retried = planner.resume(retry, now)?;
+        let retried = planner.resume(how.retry, now)?;
+        let tolerated = how.tolerate.unwrap_or(planner.rollout().settings.tolerate);
+        planner.tolerate(tolerated);
         check_change(tables, &planner.rollout().change)?;
         let members = planner.members().iter();
         let held = members.filter(|it| MemberState::HELD.contains(&it.state));
         require_room(tables, id, held.map(|it| &it.device))?;
         let despite = excused.map(|cause| format!(", although {cause}"));
         Ok(format!(
-            "retries {} gateway(s){}",
+            "retries {} gateway(s), and tolerates {tolerated}{}",
             retried.len(),
             despite.unwrap_or_default()
         ))

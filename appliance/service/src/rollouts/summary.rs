@@ -86,6 +86,16 @@ impl RolloutSummary {
         Vec::from_iter(counts.map(|(state, count)| format!("{count} {state}"))).join(", ")
     }
 
+    /// Such as "2 of 5, which ends with 10 done".
+    pub fn stage_in_words(&self) -> String {
+        let quota = self.stages[self.stage - 1];
+        format!(
+            "{} of {}, which ends with {quota} done",
+            self.stage,
+            self.stages.len()
+        )
+    }
+
     /// Its settings, in one line.
     pub fn pace(&self) -> String {
         let it = &self.settings;

@@ -113,6 +113,18 @@ fn gateways_that_cannot_be_reached_are_skipped_in_the_end_and_can_be_retried() {
 }
 
 #[test]
+fn a_link_that_dies_just_before_a_push_is_no_failure() {
+    let mut world = World::new(0, 3, Change::Config(String::new()), Settings::default());
+    world.run_until(|world| world.member(0).state == Trying);
+    world.gateways[0].offline_until = START + 5 * HOUR;
+    world.run_while_running();
+    assert_eq!(
+        (world.rollout.state, world.rollout.count(Done)),
+        (Finished, 3)
+    );
+}
+
+#[test]
 fn a_hub_that_was_away_for_days_blames_and_skips_nobody() {
     let mut world = fleet(3);
     world.gateways[2].offline_until = i64::MAX;

@@ -262,6 +262,9 @@ impl World {
     fn answer(&mut self, place: usize, task: &Task) -> Option<Outcome> {
         let lost = Some(Outcome::Error(CallError::Unreachable("no answer".into())));
         let (now, gateway) = (self.now, &mut self.gateways[place]);
+        if !gateway.is_up(now) && matches!(task, Task::Begin(_, None)) {
+            return Some(Outcome::NotBegun("no answer".into()));
+        }
         if !gateway.is_up(now)
             || gateway.fate == Fate::TakesNoCalls
             || self.rng.random_bool(self.loss)

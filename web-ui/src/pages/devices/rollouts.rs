@@ -6,7 +6,9 @@ use amphikey_model::refusal::Refusal;
 use amphikey_model::rollout::{Change, MemberState, RolloutState, Settings};
 use amphikey_service::packages::{self, Package};
 use amphikey_service::release_key::{self, ReleaseKeyInfo};
-use amphikey_service::rollouts::{self, Audience, NewRollout, RolloutGateway, RolloutSummary};
+use amphikey_service::rollouts::{
+    self, Audience, NewRollout, Resumption, RolloutGateway, RolloutSummary,
+};
 use anyhow::Result;
 use askama::Template;
 use axum::Router;
@@ -82,6 +84,7 @@ fn show(cx: &mut Context<'_>) -> Result<Reply> {
     let (id, state) = (cx.required("id")?, cx.choice("state")?);
     let rollout = rollouts::show(cx.node, id)?;
     let page = rollouts::gateways(cx.node, id, state, &cx.paging())?;
+    cx.form().prefill("tolerate", rollout.settings.tolerate);
     // A refused action shows this page too, and its links must not lead to that action.
     cx.frame.path = "/devices/rollout".into();
     let gateways = cx.listing(page, &["id", "state"]);
@@ -96,8 +99,10 @@ fn steer(cx: &mut Context<'_>) -> Result<Reply> {
     let id = cx.required("id")?;
     let rollout = match cx.text("order").as_str() {
         "pause" => rollouts::pause(cx.node, id)?,
-        "resume" => rollouts::resume(cx.node, id, false)?,
-        "retry" => rollouts::resume(cx.node, id, true)?,
+        order @ ("resume" | "retry") => {
+            let (retry, tolerate) = (order == "retry", cx.optional("tolerate")?);
+            rollouts::resume(cx.node, id, &Resumption { retry, tolerate })?
+        }
         _ => return Err(Refusal::invalid("choose one of the buttons").into()),
     };
     Ok(Reply::done(

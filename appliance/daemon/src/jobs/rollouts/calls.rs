@@ -92,6 +92,12 @@ impl Caller {
                 self.call(device, &call, &[]).await?;
             }
             (Task::Begin(id, None), Change::Config(patch)) => {
+                // A link that has just died still looks up. A lost push would count as a failure,
+                // so a harmless call opens the connection.
+                let asked = self.call(device, &AskTrial { id }, &[]).await;
+                if let Err(CallError::Unreachable(cause)) = asked {
+                    return Ok(Outcome::NotBegun(cause));
+                }
                 let call = PushConfig {
                     id,
                     patch,
