@@ -49,6 +49,7 @@ pub struct ManagedTunnel {
 #[serde(rename_all = "kebab-case")]
 #[derive(strum::Display, strum::EnumString)]
 #[strum(serialize_all = "kebab-case")]
+#[schema(as = TunnelDirection)]
 pub enum Direction {
     /// Each hub listens, and the gateway dials the target.
     #[default]
