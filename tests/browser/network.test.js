@@ -152,6 +152,7 @@ describe("a network with a collector", () => {
 
   it("adds a tunnel to an RTU but none to the collector, sees its connection, and removes it", async () => {
     const [listen, rtu] = [await freeAddress(), await freeAddress()];
+    await onHub("meter", "add", ".126", "--device", "pole-7", "--address", `tcp://${collector}`);
     await admin.open("/devices");
     await admin.press("Tunnels", "Add a tunnel");
     await admin.fill({ Name: "rtu-7", Device: "pole-7", "Listen at": `tcp://${listen}`, Target: `tcp://${collector}` });

@@ -80,7 +80,7 @@ fn pass_datagram(send: impl Fn() -> io::Result<usize>, to: &UdpSocket) -> (Vec<u
 
 #[test]
 fn tcp_and_udp_pass_both_ways_in_both_modes_and_each_connection_is_recorded() {
-    let (mut pair, server) = (Pair::direct("tcp", &[]).start(), echo_server());
+    let (mut pair, server) = (Pair::on_sqlite().start(), echo_server());
     let hub = &pair.hub;
     for (mode, direction) in MODES.iter().flat_map(|it| [(it, ""), (it, FROM_DEVICE)]) {
         let (name, options) = (
@@ -129,6 +129,9 @@ fn tcp_and_udp_pass_both_ways_in_both_modes_and_each_connection_is_recorded() {
     assert_reset(stream);
     assert_eq!(pair.hub.connections("rtu")[0]["client_bytes"], 8);
     assert_eq!(pair.hub.tunnel("rtu")["state"], "unknown");
+    let age = "UPDATE tunnel_connections SET started_at = started_at - 91 * 86400 * 1000000
+               WHERE tunnel = 'deniable'";
+    pair.hub.sqlite().execute(age, []).unwrap();
 
     pair.hub.start();
     let _lost = eventually("the tunnel", || {
@@ -136,6 +139,8 @@ fn tcp_and_udp_pass_both_ways_in_both_modes_and_each_connection_is_recorded() {
         echo(&mut stream).ok().map(|()| stream)
     });
     assert_eq!(pair.hub.connections("rtu")[0]["is_open"], true);
+    let kept = ["deniable", "authenticated"].map(|it| pair.hub.connections(it)[0].is_object());
+    assert_eq!(kept, [false, true]);
     pair.hub.kill();
     pair.hub.start();
     let record = &pair.hub.connections("rtu")[0];
@@ -477,4 +482,10 @@ fn a_hub_with_no_link_to_the_gateway_serves_its_tunnel() {
 
     cluster.hubs[1].run_line("tunnel remove rtu").success();
     assert_reset(stream);
+
+    // This is what a hub leaves behind that was lost four minutes ago.
+    cluster.hubs[2].kill();
+    let age = "UPDATE tunnel_connections SET is_open = true, counted_at = counted_at - 240000000";
+    cluster.database.sql(age);
+    assert_eq!(cluster.hubs[1].connections("rtu")[0]["is_open"], false);
 }

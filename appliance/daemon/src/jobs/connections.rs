@@ -61,7 +61,8 @@ impl ConnectionLog {
             is_failing: false,
             refresh_paused_until: Instant::now(),
             expired_at: Instant::now(),
-            writes: 0,
+            // Old records go with the first new one, even on a hub that never runs for long.
+            writes: EXPIRY_WRITES - 1,
             grown: BTreeSet::new(),
         })?;
         Ok(Self { runner, started_at })
