@@ -157,7 +157,11 @@ class Rig(contextlib.ExitStack):
             self.run(f"tunnel add {port} --dir hub --device pole-7 {urls}")
 
     def run(self, line: str) -> str:
-        return subprocess.check_output([self.binary, *line.split()], cwd=self.folder, text=True)
+        command = [self.binary, *line.split()]
+        done = subprocess.run(command, cwd=self.folder, text=True, capture_output=True, check=False)
+        if done.returncode:
+            sys.exit(done.stderr)
+        return done.stdout
 
     def spawn(self, *command: str | Path) -> None:
         process = subprocess.Popen(command, cwd=self.folder, stderr=subprocess.DEVNULL)

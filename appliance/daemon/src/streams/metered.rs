@@ -9,6 +9,7 @@ use std::task::{Context, Poll, ready};
 
 use amphikey_c1222::Traffic;
 use amphikey_model::name::Name;
+use amphikey_net::socket::SendBuffer;
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 use tokio::net::TcpStream;
 
@@ -18,11 +19,12 @@ use crate::lock;
 const HEADER_LEN: u64 = 52;
 const SEGMENT_LEN: u64 = 1448;
 
-/// A socket that counts its bytes.
+/// A socket that counts its bytes, and keeps few of them in a slow link's queue.
 #[derive(Debug)]
 pub struct Metered {
     socket: TcpStream,
     counts: Arc<Counts>,
+    buffer: SendBuffer,
 }
 
 #[derive(Debug, Default)]
@@ -61,6 +63,7 @@ impl Metered {
         Self {
             socket,
             counts: Arc::default(),
+            buffer: SendBuffer::default(),
         }
     }
 
@@ -105,7 +108,16 @@ impl AsyncWrite for Metered {
         cx: &mut Context<'_>,
         parts: &[IoSlice<'_>],
     ) -> Poll<io::Result<usize>> {
-        let written = Pin::new(&mut self.socket).poll_write_vectored(cx, parts);
+        let Self { socket, buffer, .. } = &mut *self;
+        let written = match (buffer.max_write(), parts.iter().find(|it| !it.is_empty())) {
+            (Some(max), Some(first)) => {
+                Pin::new(&mut *socket).poll_write(cx, &first[..first.len().min(max)])
+            }
+            _ => Pin::new(&mut *socket).poll_write_vectored(cx, parts),
+        };
+        if written.is_pending() {
+            buffer.note_full(socket);
+        }
         written.map_ok(|len| self.note_sent(len))
     }
 

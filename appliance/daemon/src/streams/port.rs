@@ -11,6 +11,7 @@ use tokio::task::{AbortHandle, JoinSet};
 use tokio::time::timeout;
 
 use super::Streams;
+use super::metered::Metered;
 use super::tls::tune;
 use crate::io::{TlsPort, offered_token};
 
@@ -55,6 +56,7 @@ impl Streams {
         socket.read_exact(&mut hello).await.ok()?;
         onward.write_all(&hello).await.ok()?;
         onward.peek(&mut [0]).await.ok().filter(|len| *len > 0)?;
+        let mut socket = Metered::new(socket);
         tokio::spawn(async move { copy_bidirectional(&mut socket, &mut onward).await });
         Some(())
     }

@@ -4,6 +4,7 @@ mod datagrams;
 mod dial;
 mod local;
 mod proxy;
+mod send_buffer;
 mod tls_record;
 
 use std::io;
@@ -18,6 +19,7 @@ pub use self::local::{
     TCP_BACKLOG, is_absent, listen_tcp, listen_udp, receive_with_ends, send_back,
 };
 pub use self::proxy::connect_via;
+pub use self::send_buffer::SendBuffer;
 pub use self::tls_record::{TLS_HANDSHAKE, peek_tls_record};
 
 /// The wait after a failed accept, which is mostly a lack of file descriptors.
