@@ -24,7 +24,7 @@ fn manifest() -> Manifest {
         architecture: "arm64".into(),
         size: PIECES.concat().len() as u64,
         sha256: hex::encode(Sha256::digest(PIECES.concat())),
-        is_rollback: false,
+        rollback_from: None,
     }
 }
 
@@ -336,10 +336,18 @@ fn a_package_is_signed_and_verified_without_a_node() {
     run(&["keygen", &old]).success();
     run(&["keygen", &old]).assert_fails(1, "exists");
     run(&["keygen", &new, "--replaces", &old, "--encrypt"]).success();
-    let sign = ["release", "sign", &deb, "--key", &new, "--rollback"];
+    let sign = [
+        "release",
+        "sign",
+        &deb,
+        "--key",
+        &new,
+        "--rollback-from=1.3",
+    ];
     run_with(&offline, "another passphrase", &sign).assert_fails(1, "does not open it");
     run(&["sign", &deb, "--key", &at("old.pem.pub")]).assert_fails(1, "that is a public key");
     run(&["sign", &old, "--key", &old]).assert_fails(1, "as a Debian package");
+    run(&["sign", &deb, "--key", &old, "--rollback-from=1.2.3"]).assert_fails(1, "must be later");
     run(&sign[1..]).success();
 
     let verify = |key| run(&["verify", &deb, "--key", &at(key)]);
@@ -347,7 +355,7 @@ fn a_package_is_signed_and_verified_without_a_node() {
         assert!(
             verify(key)
                 .success()
-                .starts_with("amphikey 1.2.3 for arm64 is signed as a rollback")
+                .starts_with("amphikey 1.2.3 for arm64 is signed as a rollback from 1.3 ")
         );
     }
     verify("old.pem").assert_fails(1, "not the public half");

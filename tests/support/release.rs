@@ -30,7 +30,7 @@ impl Publisher {
             architecture: architecture.into(),
             size: bytes.len() as u64,
             sha256: hex::encode(Sha256::digest(bytes)),
-            is_rollback: false,
+            rollback_from: None,
         };
         let name = format!("amphikey_{version}_{architecture}.deb");
         hub.file(

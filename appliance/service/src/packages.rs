@@ -32,8 +32,8 @@ pub struct Package {
     pub architecture: String,
     pub bytes: u64,
     pub sha256: String,
-    /// It may replace a later version.
-    pub is_rollback: bool,
+    /// For a rollback, the latest version that it may replace.
+    pub rollback_from: Option<String>,
     /// The fingerprint of the release key that has signed it.
     pub signer: String,
     #[schema(value_type = String, format = DateTime)]
@@ -206,11 +206,7 @@ fn check(
     let signature = PackageSignature::parse(signature).map_err(refusal)?;
     let manifest = signature.unverified();
     audited.subject = format!("{} for {}", manifest.version, manifest.architecture);
-    let kind = if manifest.is_rollback {
-        " as a rollback"
-    } else {
-        ""
-    };
+    let kind = manifest.rollback_in_words();
     audited.detail = format!(
         "SHA-256 {}, signed{kind} by {}",
         manifest.sha256,
@@ -319,7 +315,7 @@ impl Package {
             architecture: manifest.architecture.clone(),
             bytes: manifest.size,
             sha256: manifest.sha256.clone(),
-            is_rollback: manifest.is_rollback,
+            rollback_from: manifest.rollback_from.as_ref().map(Version::to_string),
             signer: signature.signer().to_string(),
             added_at,
         }

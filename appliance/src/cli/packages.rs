@@ -10,7 +10,7 @@ use amphikey_store::files::open;
 use anyhow::{Context, Result};
 
 use super::files::read_typed_text;
-use super::output::{Column, Listing, say};
+use super::output::{Column, Listing, or_dash, say};
 
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {
@@ -61,9 +61,7 @@ pub fn run(node: &mut Node, command: Command) -> Result<()> {
                 ("VERSION", |it| it.version.clone()),
                 ("ARCHITECTURE", |it| it.architecture.clone()),
                 ("BYTES", |it| it.bytes.to_string()),
-                ("ROLLBACK", |it| {
-                    if it.is_rollback { "yes" } else { "no" }.into()
-                }),
+                ("ROLLBACK FROM", |it| or_dash(&it.rollback_from)),
                 ("ADDED", |it| it.added_at.to_string()),
                 ("SHA-256", |it| it.sha256.clone()),
             ];

@@ -6,6 +6,7 @@ use amphikey::Fingerprint;
 use amphikey_model::management::release::{
     Manifest, PackageSignature, ReleaseError, ReleaseKey, public_key_from_pem,
 };
+use amphikey_model::management::version::Version;
 use amphikey_service::folder::installation::Installation;
 use amphikey_service::folder::read_file;
 use amphikey_service::upgrade::download::measure;
@@ -40,9 +41,9 @@ pub enum Command {
         /// The release key
         #[arg(long, value_name = "FILE")]
         key: PathBuf,
-        /// Let it replace a later version
-        #[arg(long)]
-        rollback: bool,
+        /// Let it replace later versions, up to this one
+        #[arg(long, value_name = "VERSION")]
+        rollback_from: Option<Version>,
     },
     /// Check a package against its signature, and show what that says
     Verify {
@@ -68,7 +69,11 @@ pub fn run(command: Command) -> Result<()> {
             encrypt,
             replaces,
         } => keygen(&file, encrypt, replaces.as_deref()),
-        Command::Sign { deb, key, rollback } => sign(&deb, &key, rollback),
+        Command::Sign {
+            deb,
+            key,
+            rollback_from,
+        } => sign(&deb, &key, rollback_from),
         Command::Verify {
             deb,
             key,
@@ -153,12 +158,17 @@ fn keygen(private: &Path, encrypt: bool, replaces: Option<&Path>) -> Result<()> 
     Ok(())
 }
 
-fn sign(deb: &Path, key: &Path, is_rollback: bool) -> Result<()> {
+fn sign(deb: &Path, key: &Path, rollback_from: Option<Version>) -> Result<()> {
     let manifest = Manifest {
-        is_rollback,
+        rollback_from,
         ..dpkg::manifest_of(deb)?
     };
     manifest.check()?;
+    let version = &manifest.version;
+    ensure!(
+        (manifest.rollback_from.as_ref()).is_none_or(|from| from > version),
+        "--rollback-from names the version to take back, which must be later than {version}"
+    );
     let signature = read_private_key(key)?.sign(manifest)?;
     let path = deb.with_added_extension("sig");
     write_file(&path, |file| Ok(write!(file, "{signature}")?))?;
@@ -178,10 +188,6 @@ fn describe(signature: &PackageSignature) -> String {
         architecture,
         ..
     } = manifest;
-    let kind = if manifest.is_rollback {
-        " as a rollback"
-    } else {
-        ""
-    };
+    let kind = manifest.rollback_in_words();
     format!("{package} {version} for {architecture} is signed{kind} by {signer}.\n")
 }

@@ -33,7 +33,7 @@ pub fn manifest_of(deb: &Path) -> Result<Manifest> {
         architecture: field("Architecture")?.into(),
         size,
         sha256: hex::encode(sha256),
-        is_rollback: false,
+        rollback_from: None,
     })
 }
 

@@ -128,7 +128,7 @@ impl System {
         // Before dpkg-deb reads any of it.
         signed.check_content(size, &sha256)?;
         let found = Manifest {
-            is_rollback: signed.is_rollback,
+            rollback_from: signed.rollback_from.clone(),
             ..dpkg::manifest_of(&self.at(NEW))?
         };
         ensure!(

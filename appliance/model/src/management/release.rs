@@ -43,8 +43,9 @@ pub struct Manifest {
     pub size: u64,
     /// In lower-case hex.
     pub sha256: String,
-    /// Whether it may replace a later version.
-    pub is_rollback: bool,
+    /// For a rollback, the latest version that it may replace. So its signature is of no use
+    /// against the releases that follow.
+    pub rollback_from: Option<Version>,
 }
 
 /// Why a signature or its package is refused.
@@ -71,7 +72,9 @@ pub enum ReleaseError {
     OtherContent,
     #[error("the package is for {package}, and the gateway is {gateway}")]
     OtherArchitecture { package: String, gateway: String },
-    #[error("{offered} is older than the gateway's {installed}, and is not signed as a rollback")]
+    #[error(
+        "{offered} is older than the gateway's {installed}, and is not signed as a rollback from it"
+    )]
     Older {
         offered: Version,
         installed: Version,
@@ -96,6 +99,12 @@ impl Manifest {
         }
     }
 
+    /// Words that follow "signed". None unless it is a rollback.
+    pub fn rollback_in_words(&self) -> String {
+        let words = |version| format!(" as a rollback from {version}");
+        self.rollback_from.as_ref().map(words).unwrap_or_default()
+    }
+
     /// Refuses a file of another size or hash.
     pub fn check_content(&self, size: u64, sha256: &[u8]) -> Result<(), ReleaseError> {
         let is_same = size == self.size && hex::encode(sha256) == self.sha256;
@@ -113,7 +122,7 @@ impl Manifest {
                 package: self.architecture.clone(),
                 gateway: architecture.into(),
             })
-        } else if self.version < *installed && !self.is_rollback {
+        } else if self.version < *installed && self.rollback_from.as_ref() < Some(installed) {
             Err(ReleaseError::Older {
                 offered: self.version.clone(),
                 installed: installed.clone(),
@@ -133,8 +142,10 @@ impl fmt::Display for Manifest {
         writeln!(f, "Architecture: {}", self.architecture)?;
         writeln!(f, "Size: {}", self.size)?;
         writeln!(f, "SHA-256: {}", self.sha256)?;
-        let rollback = if self.is_rollback { "yes" } else { "no" };
-        writeln!(f, "Rollback: {rollback}")
+        match &self.rollback_from {
+            Some(version) => writeln!(f, "Rollback: {version}"),
+            None => writeln!(f, "Rollback: no"),
+        }
     }
 }
 
@@ -166,10 +177,9 @@ impl PackageSignature {
                 let hash = hex::decode(it).ok();
                 hash.filter(|hash| hash.len() == 32).map(hex::encode)
             })?,
-            is_rollback: field(lines.next(), "Rollback", |it| match it {
-                "yes" => Some(true),
-                "no" => Some(false),
-                _ => None,
+            rollback_from: field(lines.next(), "Rollback", |it| match it {
+                "no" => Some(None),
+                _ => it.parse().ok().map(Some),
             })?,
         };
         let seal = field(lines.next(), "Signature", Seal::from_text)?;
@@ -367,7 +377,7 @@ mod tests {
             architecture: "arm64".into(),
             size: 1000,
             sha256: "ab".repeat(32),
-            is_rollback: false,
+            rollback_from: None,
         }
     }
 
@@ -389,7 +399,7 @@ mod tests {
             ("Architecture: arm64", "Architecture: amd64"),
             ("Size: 1000", "Size: 1001"),
             (": abab", ": abac"),
-            ("Rollback: no", "Rollback: yes"),
+            ("Rollback: no", "Rollback: 2"),
         ] {
             let verdict = verify(&text.replace(from, to), &key);
             assert_eq!(verdict, Err(ReleaseError::BadSignature), "{to}");
@@ -425,7 +435,7 @@ mod tests {
     }
 
     #[test]
-    fn an_older_version_needs_to_be_signed_as_a_rollback() {
+    fn an_older_version_needs_to_be_signed_as_a_rollback_from_the_installed_one() {
         let check = |manifest: &Manifest, installed: &str, architecture| {
             manifest.check_replaces(&installed.parse().unwrap(), architecture)
         };
@@ -433,8 +443,11 @@ mod tests {
         assert_eq!(check(&offered, "1.2.0~rc.1", "arm64"), Ok(()));
         let verdict = check(&offered, "1.10.0", "arm64");
         assert!(matches!(verdict, Err(ReleaseError::Older { .. })));
-        offered.is_rollback = true;
+        offered.rollback_from = "1.10.0".parse().ok();
         assert_eq!(check(&offered, "1.10.0", "arm64"), Ok(()));
+        assert_eq!(check(&offered, "1.3.0", "arm64"), Ok(()));
+        let replayed = check(&offered, "1.10.1", "arm64");
+        assert!(matches!(replayed, Err(ReleaseError::Older { .. })));
         assert!(check(&offered, "1.0.0", "amd64").is_err());
     }
 }
