@@ -73,7 +73,7 @@ pub trait Machine {
 /// Carries out the service's request, if there is one. Call it only while no guard is posted.
 pub fn take_request(machine: &mut impl Machine) -> Result<()> {
     if let Some(record) = machine.record().filter(is_running) {
-        undo(machine, record)?;
+        undo(machine, record, INTERRUPTED.into())?;
     }
     machine.perform(Step::CleanUp)?;
 
@@ -93,8 +93,7 @@ pub fn take_request(machine: &mut impl Machine) -> Result<()> {
     match try_package(machine, &mut record, request.trial_seconds) {
         Ok(()) => end(machine, record, TrialState::Kept),
         Err(error) => {
-            record.cause = Some(format!("{error:#}"));
-            undo(machine, record)?;
+            undo(machine, record, format!("{error:#}"))?;
             match machine.is_guarded() {
                 true => Ok(()),
                 false => machine.perform(Step::CleanUp),
@@ -106,7 +105,7 @@ pub fn take_request(machine: &mut impl Machine) -> Result<()> {
 /// The guard's work. If it fails, the guard stays and tries again.
 pub fn recover(machine: &mut impl Machine) -> Result<()> {
     if let Some(record) = machine.record().filter(is_running) {
-        undo(machine, record)?;
+        undo(machine, record, INTERRUPTED.into())?;
     }
     machine.perform(Step::Start)?;
     machine.perform(Step::CleanUp)
@@ -156,9 +155,13 @@ fn await_proof(machine: &mut impl Machine, trial: TrialId, seconds: u32) -> Resu
     }
 }
 
-fn undo(machine: &mut impl Machine, mut record: Record) -> Result<()> {
+fn undo(machine: &mut impl Machine, mut record: Record, cause: String) -> Result<()> {
     use Step::*;
-    let cause = record.cause.get_or_insert(INTERRUPTED.into()).clone();
+    if record.needs_undoing && record.cause.is_none() {
+        // A release that fills the card would take the room too. Later attempts leave it running.
+        let _ = machine.perform(Stop);
+    }
+    let cause = record.cause.get_or_insert(cause).clone();
     machine.perform(MakeRoom)?;
     if record.needs_undoing {
         // Only the cause is lost without it.

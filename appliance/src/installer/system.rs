@@ -243,7 +243,9 @@ impl Machine for System {
     fn request(&mut self) -> Result<Option<Request>> {
         match handed_over::read(&self.folder.upgrade_request(), MAX_REQUEST_LEN) {
             Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
-            file => serde_json::from_reader(file?).context("the request cannot be read"),
+            file => serde_json::from_reader(file?)
+                .map(Some)
+                .context("the request cannot be read"),
         }
     }
 

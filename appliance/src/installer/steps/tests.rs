@@ -26,6 +26,9 @@ struct Gateway {
     /// The process that has a link at each second, if the new release runs.
     link: Option<fn(u64) -> Option<u32>>,
     takes_no_calls: bool,
+    /// The new release takes any room that comes free while it runs.
+    fills_the_card: bool,
+    is_full: bool,
     seconds: u64,
     moment: usize,
     deaths: Vec<usize>,
@@ -137,7 +140,9 @@ impl Machine for Gateway {
                     self.state = Release::New;
                 }
             }
-            Step::Adopt | Step::MakeRoom => {}
+            Step::Adopt => {}
+            Step::MakeRoom => self.is_full |= self.fills_the_card && !self.is_stopped,
+            Step::InstallFormer if self.is_full => bail!("no room"),
             Step::InstallFormer => self.tear(|it| &mut it.package, Release::Former)?,
             Step::RestoreState => {
                 assert!(self.is_stopped);
@@ -204,6 +209,13 @@ fn a_release_that_links_but_could_never_be_upgraded_is_undone() {
     let mut gateway = Gateway::new(|_| Some(1));
     gateway.takes_no_calls = true;
     assert!(matches!(gateway.settle(), TrialState::Undone(cause) if cause.contains("no call")));
+}
+
+#[test]
+fn a_release_that_fills_the_card_cannot_take_the_room_for_the_way_back() {
+    let mut gateway = Gateway::new(|_| None);
+    gateway.fills_the_card = true;
+    assert!(matches!(gateway.settle(), TrialState::Undone(_)));
 }
 
 #[test]
