@@ -123,7 +123,11 @@ impl Network {
     /// Loopback, link-local and multicast addresses, which need no router.
     pub fn of_this_link() -> Vec<Self> {
         let others = ["169.254.0.0/16", "224.0.0.0/4", "fe80::/10", "ff00::/8"];
-        let others = others.into_iter().flat_map(str::parse);
+        // Dialling an unspecified address reaches loopback.
+        let others = others
+            .into_iter()
+            .chain(["0.0.0.0/32", "::/128"])
+            .flat_map(str::parse);
         Self::loopback().into_iter().chain(others).collect()
     }
 

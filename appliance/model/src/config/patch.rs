@@ -286,6 +286,8 @@ udp = false
         let resolve = |hub: &Endpoint| match hub.authority().as_str() {
             "hub.example:1" => vec![[198, 51, 100, 1].into()],
             "rtu.example:1" => vec![[198, 51, 100, 1].into(), [192, 168, 7, 9].into()],
+            "any.example:1" => vec![[0; 4].into()],
+            "any6.example:1" => vec![[0_u16; 8].into()],
             _ => Vec::new(),
         };
         let networks = ["172.16.0.0/24", "10.9.0.0/16"].map(|it| it.parse().unwrap());
@@ -358,6 +360,8 @@ udp = false
             ("field.hub = 'tcp://127.0.0.1:22'", "its own network"),
             ("field.hub = 'tcp://169.254.0.9:80'", "its own network"),
             ("field.hub = 'tcp://rtu.example:1'", "its own network"),
+            ("field.hub = 'tcp://any.example:1'", "its own network"),
+            ("field.hub = 'tcp://any6.example:1'", "its own network"),
             ("field.hub = 'tcp://typo.example:1'", "no address"),
             ("limits.evidence_days = 89", "erase"),
             ("limits.evidence_megabytes = 1000", "erase"),
