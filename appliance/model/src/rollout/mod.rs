@@ -3,6 +3,7 @@
 //! A [`Rollout`] and its [`Member`]s are what the registry keeps. The [`Planner`] decides what
 //! happens next.
 
+mod packages;
 mod planner;
 mod settings;
 mod steering;
@@ -127,6 +128,8 @@ pub struct Member {
     pub cause: Option<String>,
     /// The most bytes of the package that it has had.
     pub downloaded: u64,
+    /// The SHA-256 of the package that it has last downloaded.
+    package: Option<String>,
     /// Only an operator's retry changes it, so no repeated call starts a second trial.
     trial: TrialId,
     /// Whether it has confirmed that its trial has begun.

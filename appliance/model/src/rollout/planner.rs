@@ -13,6 +13,7 @@ use jiff::{SignedDuration, Timestamp};
 use super::MemberState::{
     Current, Done, Downloading, Failed, Missing, Refused, Skipped, Soaking, Trying, Waiting,
 };
+use super::packages::Packages;
 use super::{Change, Member, MemberState, Rollout, RolloutState, Wait};
 use crate::management::trial::{TrialId, TrialState};
 use crate::management::{CALL_TIMEOUT, CallError};
@@ -86,6 +87,7 @@ pub struct Planner {
     pub(super) rollout: Rollout,
     pub(super) members: Vec<Member>,
     places: BTreeMap<MemberState, BTreeSet<usize>>,
+    packages: Packages,
     changed: BTreeSet<usize>,
     clock: TimeZone,
     watches: Vec<Watch>,
@@ -103,15 +105,16 @@ struct Watch {
     next_call: Timestamp,
     down_since: Option<Timestamp>,
     drops: u32,
-    /// The SHA-256 of the package that it has downloaded.
-    package: Option<String>,
+    has_package: bool,
 }
 
 impl Planner {
     /// `members` are in the order of their places.
     pub fn load(rollout: Rollout, members: Vec<Member>, now: Timestamp) -> Result<Self> {
         let mut places = BTreeMap::<_, BTreeSet<_>>::new();
+        let mut packages = Packages::default();
         for (place, member) in members.iter().enumerate() {
+            packages.add(member);
             places.entry(member.state).or_default().insert(place);
         }
         let clock = match &rollout.settings.window {
@@ -128,6 +131,7 @@ impl Planner {
             rollout,
             members,
             places,
+            packages,
             clock,
         })
     }
@@ -177,7 +181,10 @@ impl Planner {
         let member = &self.members[place];
         match (member.state, outcome) {
             (Downloading, Outcome::Downloaded(sha256)) => {
-                self.watches[place].package = Some(sha256)
+                self.packages.remove(member);
+                self.member_mut(place).package = Some(sha256);
+                self.packages.add(&self.members[place]);
+                self.watches[place].has_package = true;
             }
             (Downloading, Outcome::Installed) => self.set(place, Current, None, now),
             (Downloading, Outcome::Error(CallError::Unreachable(cause)))
@@ -335,13 +342,15 @@ impl Planner {
         let may_act = self.rollout.state == RolloutState::Running && self.is_window_open(now);
         let downloading = self.in_states(&[Downloading]);
         for (place, is_up) in self.look(&downloading, now, fleet)? {
-            let watch = &mut self.watches[place];
-            match watch.package.take() {
-                Some(sha256) if may_act && is_up => {
-                    orders.push(self.begin(place, Some(sha256), now))
+            let watch = &self.watches[place];
+            match watch.has_package {
+                true if self.is_held_back(place) => {
+                    let cause = "other gateways must first prove the package for its architecture";
+                    self.set(place, Waiting, Some(cause), now);
                 }
+                true if may_act && is_up => orders.push(self.begin(place, now)),
                 // A link that drops for a moment need not end the download's own connection.
-                None if may_act && watch.is_called => {}
+                false if may_act && watch.is_called => {}
                 _ => self.set(place, Waiting, None, now),
             }
         }
@@ -373,9 +382,9 @@ impl Planner {
         self.rollout.begun.retain(|(at, _)| *at >= minute - 60);
         let settings = &self.rollout.settings;
         let busy = self.count(&[Downloading, Trying]);
-        let in_stage = self
-            .quota()
-            .saturating_sub(busy + self.count(&[Soaking, Done]));
+        // Those held back keep their places, or the whole fleet would download an unproved package.
+        let taken = self.count(&[Soaking, Done]) + self.packages.held_back(&self.rollout.quotas);
+        let in_stage = self.quota().saturating_sub(busy + taken);
         let begun = self.rollout.begun.iter().map(|(_, count)| count).sum();
         let in_hour = settings.per_hour.saturating_sub(begun) as usize;
         let room = (settings.at_once as usize).saturating_sub(busy);
@@ -396,7 +405,7 @@ impl Planner {
                     _ => self.rollout.begun.push_back((minute, 1)),
                 }
                 orders.push(match self.rollout.change {
-                    Change::Config(_) => self.begin(place, None, now),
+                    Change::Config(_) => self.begin(place, now),
                     Change::Release(_) => {
                         self.set(place, Downloading, None, now);
                         self.order(place, Task::Download)
@@ -428,7 +437,9 @@ impl Planner {
             (from, seen) = (last + 1, seen + batch.len());
             for (place, is_up) in self.look(&batch, now, fleet)? {
                 is_any_up |= is_up;
-                found.extend(Some(place).filter(|_| is_up && self.is_due(place, now)));
+                if is_up && self.is_due(place, now) && !self.is_held_back(place) {
+                    found.push(place);
+                }
             }
         }
         self.next_search = next_look(now, seen);
@@ -448,9 +459,10 @@ impl Planner {
         Ok(found)
     }
 
-    fn begin(&mut self, place: usize, package: Option<String>, now: Timestamp) -> Order {
+    fn begin(&mut self, place: usize, now: Timestamp) -> Order {
         self.set(place, Trying, None, now);
         self.members[place].has_begun = false;
+        let package = self.members[place].package.clone();
         self.order(place, Task::Begin(self.members[place].trial, package))
     }
 
@@ -513,7 +525,9 @@ impl Planner {
             .map(|(state, places)| (*state, places.len()));
         self.rollout.counts = sizes.filter(|(_, count)| *count > 0).collect();
         member.is_excused &= state == Failed;
+        self.packages.remove(member);
         (member.state, member.since) = (state, now);
+        self.packages.add(member);
         member.cause = cause.map(|cause| printable(cause, MAX_CAUSE_LEN));
         self.watches[place] = Watch {
             is_called: self.watches[place].is_called,
@@ -546,6 +560,11 @@ impl Planner {
 
     fn is_due(&self, place: usize, now: Timestamp) -> bool {
         !self.watches[place].is_called && now >= self.watches[place].next_call
+    }
+
+    fn is_held_back(&self, place: usize) -> bool {
+        let package = self.members[place].package.as_ref();
+        package.is_some_and(|it| self.packages.is_full(it, &self.rollout.quotas))
     }
 
     fn is_lost(&self, place: usize, now: Timestamp) -> bool {

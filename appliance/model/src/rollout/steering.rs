@@ -62,6 +62,7 @@ impl Planner {
                 since: now,
                 cause: None,
                 downloaded: 0,
+                package: None,
                 trial,
                 has_begun: false,
                 setbacks: 0,

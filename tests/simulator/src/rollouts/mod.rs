@@ -63,6 +63,33 @@ fn a_sound_release_reaches_1000_gateways_with_three_calls_each() {
 }
 
 #[test]
+fn the_package_of_each_architecture_goes_through_the_stages() {
+    let mixed = |fate| {
+        let mut world = fleet(300);
+        for gateway in &mut world.gateways[40..] {
+            (gateway.architecture, gateway.fate) = ("arm64", fate);
+        }
+        world
+    };
+    for fate in [Fate::NeverReturns, Fate::DiesLater] {
+        let mut world = mixed(fate);
+        world.run_until(|world| world.touched() > 40);
+        world.restart_hub(0);
+        world.run_while_running();
+        assert_eq!((world.rollout.state, world.touched()), (Stopped, 41));
+        assert!(world.gateways[150..].iter().all(|it| it.received == 0));
+    }
+
+    let mut world = mixed(Fate::Keeps);
+    world.gateways[42].fate = Fate::DiesLater;
+    world.run_while_running();
+    assert_eq!((world.rollout.state, world.touched()), (Stopped, 43));
+    world.steer(|planner, now| planner.resume(false, now));
+    world.run_while_running();
+    assert_eq!(world.rollout.count(Done), 299);
+}
+
+#[test]
 fn only_a_gateway_that_was_changed_proves_a_stage() {
     let mut world = fleet(1000);
     for (place, gateway) in world.gateways.iter_mut().enumerate() {
@@ -229,6 +256,11 @@ fn run_with_faults(seed: u64) {
     let mut world = World::new(seed, rng.random_range(1..60), change, settings);
     (world.window, world.loss) = (window, 0.03);
     for gateway in &mut world.gateways {
+        gateway.architecture = if rng.random_bool(0.2) {
+            "amd64"
+        } else {
+            "arm64"
+        };
         match rng.random_range(0..10) {
             0 => gateway.fate = Fate::Refuses,
             1 | 2 => gateway.offline_until = START + rng.random_range(0..5 * HOUR),

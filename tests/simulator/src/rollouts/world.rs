@@ -41,6 +41,7 @@ pub enum Fate {
 #[derive(Debug, Default)]
 pub struct Gateway {
     pub fate: Fate,
+    pub architecture: &'static str,
     pub offline_until: i64,
     pub is_revoked: bool,
     /// Each trial's id, its start, and when it has a link again.
@@ -285,7 +286,7 @@ impl World {
                 gateway.received = PACKAGE_LEN.min(gateway.received + self.rng.random_range(1..10));
                 return None;
             }
-            (Task::Download, _) => Outcome::Downloaded("the hash".into()),
+            (Task::Download, _) => Outcome::Downloaded(gateway.architecture.into()),
             (Task::Begin(id, package), fate) => {
                 assert_eq!(package.is_some(), gateway.received == PACKAGE_LEN);
                 if !gateway.trials.iter().any(|it| it.0 == *id) {
