@@ -218,7 +218,12 @@ fn a_refusal_is_shown_with_its_cause_and_a_download_survives_the_hubs_restart() 
 
     let new = json!({ "change": { "release": VERSION }, "to": { "all": true }, "settings": { "soak_minutes": 0 } });
     api.send("POST", "/api/v1/rollouts", new).expect(201);
-    assert_eq!(wait_for(&api, 1, "finished")["counts"]["refused"], 1);
+    assert_eq!(wait_for(&api, 1, "incomplete")["counts"]["refused"], 1);
+    hub.wait_for_alarm("rollout 1 of release 1.2.0 is incomplete");
+    let page = Browser::new_user(&hub, "admin")
+        .get("/devices/rollout?id=1")
+        .text();
+    assert!(page.contains("It ended incomplete") && page.contains("Retry those left out"));
     let shown = hub.run(&["rollout", "show", "1"]);
     assert!(
         shown
@@ -250,6 +255,9 @@ fn a_refusal_is_shown_with_its_cause_and_a_download_survives_the_hubs_restart() 
     let rollout = wait_for(&api, 1, "finished");
     assert_eq!(rollout["counts"]["done"], 1);
     assert_eq!(rollout["settings"]["tolerate"], "2%");
+    eventually("the alarm's end", || {
+        (!hub.has_alarm("rollout")).then_some(())
+    });
 }
 
 #[test]

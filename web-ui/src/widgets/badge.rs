@@ -78,6 +78,7 @@ impl ToBadge for RolloutState {
             Self::Paused => Badge("Paused", "warn"),
             Self::Stopped => Badge("Stopped", "bad"),
             Self::Cancelled => Badge("Cancelled", "plain"),
+            Self::Incomplete => Badge("Incomplete", "warn"),
             Self::Finished => Badge("Finished", "plain"),
         }
     }

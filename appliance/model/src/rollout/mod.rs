@@ -7,6 +7,7 @@ mod packages;
 mod planner;
 mod settings;
 mod steering;
+mod verdict;
 mod window;
 
 use std::collections::{BTreeMap, VecDeque};
@@ -45,6 +46,8 @@ pub enum RolloutState {
     /// By itself, since gateways have failed. That is an alarm.
     Stopped,
     Cancelled,
+    /// Every gateway has had its turn, but some lack the change. That is an alarm.
+    Incomplete,
     Finished,
 }
 
@@ -101,7 +104,7 @@ pub struct Rollout {
     pub started_at: Timestamp,
     pub state: RolloutState,
     pub since: Timestamp,
-    /// Why it was stopped, or paused by no operator.
+    /// Why it is stopped or incomplete, or was paused by no operator.
     pub cause: Option<String>,
     pub waits_for: Option<Wait>,
     /// How many gateways must be done by the end of each stage.

@@ -14,6 +14,7 @@ use super::MemberState::{
     Current, Done, Downloading, Failed, Missing, Refused, Skipped, Soaking, Trying, Waiting,
 };
 use super::packages::Packages;
+use super::verdict::GONE;
 use super::{Change, Member, MemberState, Rollout, RolloutState, Wait};
 use crate::management::trial::{TrialId, TrialState};
 use crate::management::{CALL_TIMEOUT, CallError};
@@ -160,9 +161,9 @@ impl Planner {
         if self.rollout.state == RolloutState::Running {
             self.advance_stage();
             self.rollout.waits_for = self.begin_more(now, fleet, &mut orders)?;
-            if self.count(&[Waiting, Downloading, Trying, Soaking]) == 0 {
-                self.rollout.enter(RolloutState::Finished, None, now);
-            }
+        }
+        if self.rollout.state == RolloutState::Running || !self.changed.is_empty() {
+            self.end_if_settled(now);
         }
         Ok(orders)
     }
@@ -247,7 +248,11 @@ impl Planner {
     fn set_back(&mut self, place: usize, cause: &str, now: Timestamp) {
         self.members[place].setbacks += 1;
         let setbacks = self.members[place].setbacks;
-        if setbacks >= MAX_SETBACKS || self.rollout.state == RolloutState::Cancelled {
+        let has_ended = matches!(
+            self.rollout.state,
+            RolloutState::Cancelled | RolloutState::Incomplete
+        );
+        if setbacks >= MAX_SETBACKS || has_ended {
             return self.set(place, Skipped, Some(cause), now);
         }
         self.set(place, Waiting, Some(cause), now);
@@ -306,31 +311,6 @@ impl Planner {
             }
         }
         Ok(())
-    }
-
-    fn stop_if_failing(&mut self, now: Timestamp) {
-        if !matches!(
-            self.rollout.state,
-            RolloutState::Running | RolloutState::Paused
-        ) {
-            return;
-        }
-        let failed = self.in_states(&[Failed, Missing]).into_iter();
-        let failed = Vec::from_iter(
-            failed
-                .map(|it| &self.members[it])
-                .filter(|it| !it.is_excused),
-        );
-        let tried = self.count(&[Soaking, Done]) + failed.len();
-        if failed.len() > self.rollout.settings.tolerate.of(tried) {
-            let (device, cause) = (&failed[0].device, failed[0].cause.as_deref());
-            let who = match failed.len() {
-                1 => format!("{device:?} has failed"),
-                count => format!("{count} gateways have failed, such as {device:?}"),
-            };
-            let cause = format!("{who}: {}", cause.unwrap_or_default());
-            self.rollout.enter(RolloutState::Stopped, Some(cause), now);
-        }
     }
 
     fn follow_downloads(
@@ -494,12 +474,7 @@ impl Planner {
                         watch.down_since.get_or_insert(now);
                     }
                     Presence::Gone => {
-                        self.set(
-                            place,
-                            Skipped,
-                            Some("it was revoked, replaced or removed"),
-                            now,
-                        );
+                        self.set(place, Skipped, Some(GONE), now);
                         continue;
                     }
                 }
@@ -546,7 +521,7 @@ impl Planner {
         sets.flatten().copied().collect()
     }
 
-    fn count(&self, states: &[MemberState]) -> usize {
+    pub(super) fn count(&self, states: &[MemberState]) -> usize {
         states.iter().map(|state| self.rollout.count(*state)).sum()
     }
 

@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use jiff::Timestamp;
 
 use super::MemberState::{Done, Downloading, Failed, Missing, Refused, Skipped, Soaking, Waiting};
-use super::RolloutState::{Cancelled, Finished, Paused, Running, Stopped};
+use super::RolloutState::{Cancelled, Finished, Incomplete, Paused, Running, Stopped};
 use super::{Change, Member, Planner, Rollout, RolloutState, Settings, Share};
 use crate::management::trial::TrialId;
 use crate::name::Name;
@@ -79,7 +79,7 @@ impl Planner {
     }
 
     /// The failures so far no longer stop it. With `retry`, each gateway that has failed, refused or
-    /// been skipped waits for another turn, even if the rollout had finished. Returns those.
+    /// been skipped waits for another turn, even if the rollout had ended. Returns those.
     pub fn resume(&mut self, retry: bool, now: Timestamp) -> Result<Vec<Name>> {
         let again = self.in_states(if retry {
             &[Failed, Refused, Skipped]
@@ -111,7 +111,7 @@ impl Planner {
 
     /// It undoes nothing: gateways that have the change keep it.
     pub fn cancel(&mut self, now: Timestamp) -> Result<()> {
-        self.require(&[Running, Paused, Stopped])?;
+        self.require(&[Running, Paused, Stopped, Incomplete])?;
         for place in self.in_states(&[Waiting, Downloading]) {
             self.set(place, Skipped, Some("the rollout was cancelled"), now);
         }
@@ -125,7 +125,7 @@ impl Planner {
     fn require(&self, states: &[RolloutState]) -> Result<()> {
         let state = self.rollout.state;
         let hint = match state {
-            Finished => {
+            Finished | Incomplete => {
                 ", and only gateways that have failed, refused or been skipped can be retried"
             }
             _ => "",

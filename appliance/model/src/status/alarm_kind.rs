@@ -28,7 +28,7 @@ pub enum AlarmKind {
     PolicyObserved,
     /// A brake on mass commands is on, and refuses them.
     Brake,
-    /// A rollout has stopped by itself, since gateways have failed.
+    /// A rollout has stopped by itself, or has ended and left gateways out.
     Rollout,
     /// Evidence cannot be stored, so commands are refused.
     Evidence,
@@ -90,7 +90,7 @@ impl AlarmKind {
                 "Find out who sent the commands, and stop them if they were not meant. Two operators must then each lift the brake, on the Brakes page or with `amphikey brake lift`."
             }
             Self::Rollout => {
-                "See why with `amphikey rollout show`. Then cancel the rollout, or resume it if the change was not at fault."
+                "See why with `amphikey rollout show`. Then cancel the rollout, or resume it if the change was not at fault. `--retry` gives those left out another turn."
             }
             Self::Evidence => {
                 "Free space on the state folder's disk, and check that its evidence folder can be written. Commands are refused until then."

@@ -57,8 +57,7 @@ pub struct NewRollout {
 #[derive(Debug, Deserialize, utoipa::IntoParams, clap::Args)]
 #[into_params(parameter_in = Query)]
 pub struct Resumption {
-    /// Give the gateways that have failed, refused or been skipped another turn. This also reopens
-    /// a finished rollout
+    /// Give the gateways that have failed, refused or been skipped another turn
     #[arg(long)]
     #[serde(default)]
     pub retry: bool,

@@ -95,7 +95,7 @@ impl Loaded {
         let progress = RolloutSummary::of(self.id, rollout).progress();
         let (action, detail) = match Some(rollout.state).filter(|it| *it != self.stored.state) {
             Some(RolloutState::Stopped) => ("rollout.stop", rollout.cause.clone()?),
-            Some(RolloutState::Finished) => ("rollout.finish", progress),
+            Some(RolloutState::Finished | RolloutState::Incomplete) => ("rollout.finish", progress),
             _ if rollout.stage != self.stored.stage => (
                 "rollout.stage",
                 format!("stage {}, with {progress}", rollout.stage + 1),

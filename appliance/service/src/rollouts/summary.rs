@@ -20,7 +20,7 @@ pub struct RolloutSummary {
     /// When it entered that state.
     #[schema(value_type = String, format = DateTime)]
     pub since: Timestamp,
-    /// Why it has stopped, or was paused by no operator.
+    /// Why it is stopped or incomplete, or was paused by no operator.
     pub cause: Option<String>,
     pub waits_for: Option<Wait>,
     /// While it waits for a soak, when that may end.

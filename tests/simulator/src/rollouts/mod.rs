@@ -5,7 +5,7 @@ mod world;
 use amphikey_model::rollout::MemberState::{
     Current, Done, Downloading, Failed, Missing, Refused, Skipped, Trying, Waiting,
 };
-use amphikey_model::rollout::RolloutState::{Finished, Running, Stopped};
+use amphikey_model::rollout::RolloutState::{Finished, Incomplete, Running, Stopped};
 use amphikey_model::rollout::{Change, Planner, Settings, Share, Wait};
 use rand::{RngExt, SeedableRng};
 
@@ -86,7 +86,12 @@ fn the_package_of_each_architecture_goes_through_the_stages() {
     assert_eq!((world.rollout.state, world.touched()), (Stopped, 43));
     world.steer(|planner, now| planner.resume(false, now));
     world.run_while_running();
-    assert_eq!(world.rollout.count(Done), 299);
+    assert_eq!(
+        (world.rollout.state, world.rollout.count(Done)),
+        (Incomplete, 299)
+    );
+    world.gateways[42].fate = Fate::Keeps;
+    world.run_until(|world| world.rollout.state == Finished);
 }
 
 #[test]
@@ -122,7 +127,9 @@ fn gateways_that_cannot_be_reached_are_skipped_in_the_end_and_can_be_retried() {
     world.gateways[1].fate = Fate::TakesNoCalls;
     world.gateways[2].is_revoked = true;
     world.run_while_running();
-    assert_eq!(world.rollout.state, Finished);
+    assert_eq!(world.rollout.state, Incomplete);
+    let cause = "2 gateways were left out, such as \"0\": it has stayed offline";
+    assert_eq!(world.rollout.cause.as_deref(), Some(cause));
     assert_eq!(
         [world.rollout.count(Done), world.rollout.count(Skipped)],
         [17, 3]
@@ -136,6 +143,10 @@ fn gateways_that_cannot_be_reached_are_skipped_in_the_end_and_can_be_retried() {
     assert_eq!(
         [world.rollout.count(Done), world.rollout.count(Skipped)],
         [19, 1]
+    );
+    assert_eq!(
+        world.rollout.state, Finished,
+        "a revoked one needs no change"
     );
 }
 
@@ -204,7 +215,7 @@ fn after_a_stop_an_operator_can_go_on_past_the_failure_or_retry_it() {
 
 #[test]
 fn a_tolerated_percentage_excuses_a_late_failure_but_not_an_early_one() {
-    for (bad, state) in [(0, Stopped), (80, Finished)] {
+    for (bad, state) in [(0, Stopped), (80, Incomplete)] {
         let settings = Settings {
             tolerate: Share::Percent(2),
             ..Settings::default()
@@ -272,7 +283,7 @@ fn run_with_faults(seed: u64) {
         let (now, place) = (world.now, rng.random_range(0..world.gateways.len()));
         let is_waiting = world.member(place).state == Waiting;
         match rng.random_range(0..400) {
-            _ if world.rollout.state == Finished => return true,
+            _ if matches!(world.rollout.state, Finished | Incomplete) => return true,
             0..3 => world.restart_hub(rng.random_range(0..HOUR)),
             3 if is_waiting && rng.random_bool(0.1) => world.gateways[place].is_revoked = true,
             4..8 if is_waiting || world.member(place).state == Downloading => {

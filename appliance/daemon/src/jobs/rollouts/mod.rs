@@ -212,16 +212,16 @@ impl RolloutDriver {
 
     /// Every hub of a cluster has the alarm and the metrics.
     fn publish(&mut self, open: &[RolloutRow]) {
-        let stopped = open
-            .iter()
-            .filter(|it| it.rollout.state == RolloutState::Stopped);
-        let messages = Vec::from_iter(stopped.map(|RolloutRow { id, rollout, .. }| {
-            let cause = rollout.cause.as_deref().unwrap_or_default();
-            format!(
-                "rollout {id} of {} has stopped, since {cause}",
-                rollout.change
-            )
-        }));
+        let messages =
+            Vec::from_iter(open.iter().filter_map(|RolloutRow { id, rollout, .. }| {
+                let verdict = match rollout.state {
+                    RolloutState::Stopped => "has stopped",
+                    RolloutState::Incomplete => "is incomplete",
+                    _ => return None,
+                };
+                let (change, cause) = (&rollout.change, rollout.cause.as_ref()?);
+                Some(format!("rollout {id} of {change} {verdict}, since {cause}"))
+            }));
         let message = Some(messages.join("; ")).filter(|it| !it.is_empty());
         self.alarm.set(&self.cx.inbox, Alarm::Rollout, message);
         let total = |state| open.iter().map(|it| it.rollout.count(state) as u64).sum();
