@@ -167,7 +167,12 @@ fn a_rewind_under_a_running_hub_brings_back_no_revoked_token_and_no_denied_comma
     let add_tunnel = |name| hub.add_tunnel(name, "tcp", free_address(LOCALHOST), "");
     add_tunnel("kept");
     add_tunnel("removed");
+    hub.add_fresh_device("offline");
+    let patch = hub.file("change.toml", "limits.keep_alive_seconds = 21");
+    hub.run(&["config", "push", &patch, "--device", "offline"])
+        .success();
     database.snapshot();
+    hub.run(&["rollout", "cancel", "1"]).success();
     hub.run(&["api-token", "revoke", "admin"]).success();
     hub.run(&["tunnel", "remove", "removed"]).success();
     add_tunnel("lost");
@@ -195,7 +200,10 @@ fn a_rewind_under_a_running_hub_brings_back_no_revoked_token_and_no_denied_comma
     for command in [apdu::command(3), encrypted(&apdu::command(4))] {
         assert_eq!(hub.connect().code(&command), denial);
     }
-    kept.get("/api/v1/devices").expect(200);
+    assert_eq!(
+        kept.get("/api/v1/rollouts/1").expect(200)["state"],
+        "paused"
+    );
     // Now by the registry alone.
     assert!(!hub.run(&["api-token", "list"]).success().contains("admin"));
     assert!(!hub.has_alarm("gone back"));

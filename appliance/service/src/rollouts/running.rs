@@ -56,9 +56,9 @@ impl Loaded {
         })
     }
 
-    /// Whether nobody else has changed it.
+    /// Whether nobody else has changed it. The pause after a rewind may reuse a revision.
     pub fn is_current(&self, row: &RolloutRow) -> bool {
-        (row.id, row.revision) == (self.id, self.revision)
+        (row.id, row.revision, row.rollout.state) == (self.id, self.revision, self.stored.state)
     }
 
     /// Stores and audits what the planner has decided. Returns false, and stores nothing, if someone
