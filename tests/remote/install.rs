@@ -115,7 +115,11 @@ fn a_gateway_refuses_at_the_offer_resumes_a_download_and_reports_roots_outcome()
 
     it.write("usr/bin/amphikey", "");
     it.write("var/lib/amphikey-upgrade/lock", "");
+    it.set_installed_kib(10);
     it.restart();
+    eventually("the package's version as the release", || {
+        (it.pair.hub.json(&["device", "list"])[0]["release"] == "1.9.0").then_some(())
+    });
     assert_refused(it.offer(|_| ()), "pinned no release key");
     let doctor = Finished::run(&mut it.command(&["doctor"]), b"");
     assert!(

@@ -5,6 +5,7 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use crate::config::Network;
+use crate::management::version::Version;
 use crate::status::AlarmKind;
 
 /// The most bytes of encoded vitals.
@@ -37,6 +38,7 @@ const RELEASE_KEY: u8 = 8;
 const ALARM: u8 = 9;
 const NETWORK: u8 = 10;
 const UNLISTED_NETWORKS: u8 = 11;
+const PACKAGE_VERSION: u8 = 12;
 
 /// What only a look at a gateway's machine can tell.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, ToSchema)]
@@ -48,6 +50,8 @@ pub struct Machine {
     pub temperature_celsius: Option<i64>,
     /// Without a pinned release key, it takes no upgrade.
     pub has_release_key: bool,
+    /// Null unless the Debian package runs it.
+    pub package_version: Option<String>,
 }
 
 /// The state of a gateway at one moment.
@@ -146,6 +150,9 @@ impl Vitals {
                 put(tag, &number.to_be_bytes()[spare_bits as usize / 8..]);
             }
         }
+        if let Some(version) = &machine.package_version {
+            put(PACKAGE_VERSION, version.as_bytes());
+        }
         for (tag, texts) in [(ALARM, &self.alarms), (NETWORK, &self.reach)] {
             for text in texts.iter().take(MAX_LISTED) {
                 put(tag, text.as_bytes());
@@ -154,7 +161,7 @@ impl Vitals {
         bytes
     }
 
-    /// Skips the tags that it does not know. The result holds no text but names and networks.
+    /// Skips the tags that it does not know. The result holds no text but names, networks and a version.
     pub fn parse(mut bytes: &[u8]) -> Result<Self, BadVitals> {
         if bytes.len() > MAX_VITALS_LEN {
             return Err(BadVitals);
@@ -194,6 +201,9 @@ impl Vitals {
             ALARM => self.alarms.push(text().filter(is_kind)?.into()),
             NETWORK => (self.reach).push(text()?.parse::<Network>().ok()?.to_string()),
             UNLISTED_NETWORKS => self.unlisted_networks = count()?,
+            PACKAGE_VERSION => {
+                self.machine.package_version = Some(text()?.parse::<Version>().ok()?.to_string())
+            }
             _ => {}
         }
         Some(())
@@ -218,6 +228,7 @@ mod tests {
                 disk_free_megabytes: Some(500),
                 temperature_celsius: Some(-5),
                 has_release_key: true,
+                package_version: None,
             },
             reach: vec!["10.0.0.0/8".into()],
             ..Vitals::default()
@@ -252,6 +263,7 @@ mod tests {
         for bytes in [
             b"\x09\x04\x1b[2J".to_vec(),
             b"\x0a\x03<b>".to_vec(),
+            b"\x0c\x041<b>".to_vec(),
             b"\x09\x01a".repeat(MAX_LISTED + 1),
             [200, 0].repeat(MAX_VITALS_LEN),
             vec![DISK, 1, 0xff],

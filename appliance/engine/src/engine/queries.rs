@@ -125,7 +125,7 @@ impl Engine {
         let peer = self.directory.peer_of(name);
         let profile = peer.and_then(|peer| self.wan.profile(&peer));
         DeviceLink {
-            release: profile.and_then(|it| it.release.as_deref().map(Into::into)),
+            release: peer.and_then(|peer| self.release_of(&peer)),
             lacks: profile.map(PeerProfile::lacks).unwrap_or_default(),
             lost_messages: self.passing.accounts.losses_of(name),
             held_by: holders.unwrap_or_default(),

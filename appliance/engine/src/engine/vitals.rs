@@ -40,6 +40,8 @@ pub struct VitalsState {
 struct Link {
     throttle: Throttle,
     sent: Option<Box<(Instant, Vitals)>>,
+    /// On a hub, as the device has last reported it.
+    package_version: Option<Box<str>>,
 }
 
 impl VitalsState {
@@ -67,7 +69,14 @@ impl Engine {
             return;
         }
         let (throttle, sent) = (if is_hub { TAKEN } else { SENT }, None);
-        self.vitals.links.insert(peer, Link { throttle, sent });
+        self.vitals.links.insert(
+            peer,
+            Link {
+                throttle,
+                sent,
+                package_version: None,
+            },
+        );
         self.note_heard(&peer, None);
         self.send_vitals();
     }
@@ -77,18 +86,31 @@ impl Engine {
         let link = self.vitals.links.get_mut(peer);
         let link = link.context("its vitals came before its profile")?;
         (link.throttle.admit(self.time.instant)).context("it sends its vitals too often")?;
-        self.note_heard(peer, Some(Vitals::parse(bytes)?));
+        let vitals = Vitals::parse(bytes)?;
+        link.package_version = vitals.machine.package_version.as_deref().map(Into::into);
+        self.note_heard(peer, Some(vitals));
         Ok(())
+    }
+
+    /// The version of its package, which rollouts go by, or else that of its program.
+    pub(super) fn release_of(&self, peer: &Fingerprint) -> Option<String> {
+        let package = self
+            .vitals
+            .links
+            .get(peer)
+            .and_then(|it| it.package_version.as_deref());
+        package
+            .or(self.wan.profile(peer)?.release.as_deref())
+            .map(Into::into)
     }
 
     fn note_heard(&mut self, peer: &Fingerprint, vitals: Option<Vitals>) {
         let Some(device) = self.owner_of(peer).cloned() else {
             return;
         };
-        let profile = self.wan.profile(peer);
         let heard = Heard {
             at: self.time.wall,
-            release: profile.and_then(|it| it.release.as_deref().map(Into::into)),
+            release: self.release_of(peer),
             vitals,
         };
         self.vitals.heard.insert(device, heard);
@@ -147,6 +169,7 @@ fn is_news(old: &Vitals, new: &Vitals) -> bool {
         ]
     };
     conditions(old) != conditions(new)
+        || old.machine.package_version != new.machine.package_version
         || (&old.alarms, &old.reach) != (&new.alarms, &new.reach)
         || started(old).abs_diff(started(new)) > CLOCK_STEP_SECONDS
 }

@@ -129,13 +129,16 @@ pub fn alarms(node: &mut Node) -> Result<BTreeMap<Name, String>> {
 
 /// On a field gateway, looks at its machine.
 pub fn read_machine(folder: &Folder) -> Machine {
-    let disk = folder.disk();
+    let (disk, installation) = (folder.disk(), Installation::serving(folder));
     Machine {
         disk_megabytes: disk.map(|it| it.size / 1_000_000),
         disk_free_megabytes: disk.map(|it| it.free / 1_000_000),
         temperature_celsius: temperature(),
-        has_release_key: Installation::serving(folder)
+        has_release_key: installation
+            .as_ref()
             .is_some_and(|it| matches!(it.pinned(), Ok(Some(_)))),
+        // Not once at the start, since dpkg starts the service before it has recorded the version.
+        package_version: installation.and_then(|it| Some(it.installed().ok()?.version.to_string())),
     }
 }
 

@@ -20,6 +20,7 @@ fn report(field: &Node, celsius: i64) {
         disk_free_megabytes: Some(25_000),
         temperature_celsius: Some(celsius),
         has_release_key: true,
+        package_version: None,
     }));
 }
 
