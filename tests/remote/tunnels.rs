@@ -244,6 +244,13 @@ fn a_gateway_keeps_to_its_reach_and_says_when_it_cannot_open_a_port() {
             "--from-device --allow 127.0.0.0/8",
             "its clients are outside",
         ),
+        (free, field.lan, "", "is one of the gateway's own ports"),
+        (
+            field.lan,
+            inside,
+            FROM_DEVICE,
+            "is one of the gateway's own ports",
+        ),
         (
             taken,
             inside,
@@ -290,7 +297,15 @@ fn a_gateway_keeps_to_its_reach_and_says_when_it_cannot_open_a_port() {
     pair.field.start();
     pair.field
         .wait_for_alarm(&format!("cannot listen at tcp://{taken}"));
+    let wait_for_state = |state: &str| {
+        eventually(state, || {
+            (pair.hub.tunnel("late")["state"] == state).then_some(())
+        });
+    };
+    wait_for_state("blocked");
+    assert_eq!(pair.hub.tunnel("out")["state"], "ready");
     drop(busy);
+    wait_for_state("ready");
     eventually("the alarm's end", || {
         (!pair.field.has_alarm("cannot listen")).then_some(())
     });

@@ -65,6 +65,8 @@ pub enum Input {
     Troubled(BTreeMap<Name, String>),
     /// A reading of a field gateway's machine. Until the first, it sends no vitals.
     Machine(Machine),
+    /// The ids of the tunnels whose port a field gateway cannot open.
+    ClosedTunnels(Vec<String>),
     /// Move this hub's devices and head-ends to the other hubs of its cluster.
     Drain,
     /// Undo a drain. Call [`Engine::check_resume`](crate::Engine::check_resume) first, and accept

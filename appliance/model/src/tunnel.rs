@@ -11,7 +11,7 @@ use utoipa::ToSchema;
 
 use crate::as_text;
 use crate::config::tunnel::ModeName;
-use crate::config::{Network, overlap};
+use crate::config::{Config, Network, Role, overlap};
 use crate::endpoint::{Endpoint, Host, Scheme, split_port};
 use crate::name::Name;
 use crate::refusal::Refusal;
@@ -19,6 +19,8 @@ use crate::refusal::Refusal;
 pub const MAX_TUNNELS_PER_DEVICE: usize = 256;
 /// The most networks in one tunnel's `allow`.
 const MAX_ALLOWED: usize = 64;
+const ON_METER_PORT: &str =
+    "is on C12.22's port, where a tunnel would bypass the policy and the evidence";
 
 /// A tunnel in the registry.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -104,6 +106,10 @@ impl ManagedTunnel {
                 "listen",
                 "a tunnel cannot listen at a multicast address".into(),
             )
+        } else if self.direction == Direction::ToDevice && target.port() == c1222::PORT {
+            ("target", format!("{target} {ON_METER_PORT}"))
+        } else if self.direction == Direction::FromDevice && listen.address.port() == c1222::PORT {
+            ("listen", format!("{listen} {ON_METER_PORT}"))
         } else if is_open_to_strangers {
             let mistake = format!(
                 "{listen} is not a loopback address, so name the networks that may connect"
@@ -154,6 +160,26 @@ impl ManagedTunnel {
                     target: target.clone(),
                 },
             },
+        }
+    }
+}
+
+impl Config {
+    /// Whether a managed tunnel may dial this address, or listen at it. `is_local` says that it is
+    /// one of this machine's.
+    pub fn check_tunnel_port(&self, address: SocketAddr, is_local: bool) -> Result<(), String> {
+        let address = SocketAddr::new(address.ip().to_canonical(), address.port());
+        let node = match self.role {
+            Role::Field(_) if address.port() == c1222::PORT => {
+                return Err(format!("{address} {ON_METER_PORT}"));
+            }
+            Role::Field(_) => "gateway",
+            Role::Hub(_) => "hub",
+        };
+        // Those ports trust a client on this machine, and the meters trust whoever has them.
+        match is_local && self.listens_at(address) {
+            true => Err(format!("{address} is one of the {node}'s own ports")),
+            false => Ok(()),
         }
     }
 }
@@ -273,6 +299,7 @@ mod tests {
             (ToDevice, "tcp://0.0.0.0:1", MAX_ALLOWED, None),
             (ToDevice, "tcp://0.0.0.0:1", MAX_ALLOWED + 1, Some("allow")),
             (FromDevice, "tcp://0.0.0.0:1", 0, None),
+            (FromDevice, "tcp://0.0.0.0:1153", 0, Some("listen")),
             (FromDevice, "tcp://239.1.1.1:1", 0, Some("listen")),
         ] {
             let mut tunnel = tunnel("a", direction, listen);
@@ -283,6 +310,30 @@ mod tests {
                 "{tunnel:?}"
             );
         }
+    }
+
+    #[test]
+    fn no_reach_opens_the_meters_port_or_the_gateways_own() {
+        let config = Config::parse(
+            "version = 2\nap_title = '.1.2'\n[field]\nhub = 'tcp://192.0.2.1:1154'\n\
+             hub_ap_title = '.1.1'\nreach = ['0.0.0.0/0']\n[[lan]]\nlisten = '0.0.0.0:2000'\n\
+             allow = ['192.0.2.0/24']\n[web]\nlisten = '127.0.0.1:8080'\n",
+        );
+        let config = config.unwrap();
+        for (address, is_local, is_open) in [
+            ("192.0.2.9:1153", false, false),
+            ("192.0.2.9:2000", false, true),
+            ("192.0.2.7:2000", true, false),
+            ("[::ffff:127.0.0.1]:8080", true, false),
+            ("0.0.0.0:8080", true, false),
+            ("127.0.0.1:22", true, true),
+        ] {
+            let checked = config.check_tunnel_port(address.parse().unwrap(), is_local);
+            assert_eq!(checked.is_ok(), is_open, "{address}");
+        }
+        let mut tunnel = tunnel("a", Direction::ToDevice, "tcp://127.0.0.1:1");
+        tunnel.target = "tcp://meter.example:1153".parse().unwrap();
+        assert_eq!(tunnel.check().unwrap_err().field, Some("target"));
     }
 
     #[test]

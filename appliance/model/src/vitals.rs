@@ -10,7 +10,7 @@ use crate::status::AlarmKind;
 
 /// The most bytes of encoded vitals.
 pub const MAX_VITALS_LEN: usize = 2048;
-/// The most alarms, and the most networks, that vitals name.
+/// The most alarms, networks and tunnels that vitals name.
 const MAX_LISTED: usize = 24;
 const MAX_ALARM_LEN: usize = 24;
 
@@ -39,6 +39,7 @@ const ALARM: u8 = 9;
 const NETWORK: u8 = 10;
 const UNLISTED_NETWORKS: u8 = 11;
 const PACKAGE_VERSION: u8 = 12;
+const CLOSED_TUNNEL: u8 = 13;
 
 /// What only a look at a gateway's machine can tell.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, ToSchema)]
@@ -73,6 +74,9 @@ pub struct Vitals {
     pub reach: Vec<String>,
     /// How many more networks its reach has.
     pub unlisted_networks: u64,
+    /// The ids of the tunnels whose port it cannot open.
+    #[serde(skip)]
+    pub closed_tunnels: Vec<String>,
 }
 
 /// What a hub has heard from one device, and has yet to store.
@@ -158,6 +162,9 @@ impl Vitals {
                 put(tag, text.as_bytes());
             }
         }
+        let ids = self.closed_tunnels.iter().take(MAX_LISTED);
+        ids.flat_map(hex::decode)
+            .for_each(|id| put(CLOSED_TUNNEL, &id));
         bytes
     }
 
@@ -172,8 +179,8 @@ impl Vitals {
             vitals.set(*tag, value).ok_or(BadVitals)?;
             bytes = rest;
         }
-        let is_whole =
-            bytes.is_empty() && vitals.alarms.len().max(vitals.reach.len()) <= MAX_LISTED;
+        let lists = [&vitals.alarms, &vitals.reach, &vitals.closed_tunnels];
+        let is_whole = bytes.is_empty() && lists.iter().all(|it| it.len() <= MAX_LISTED);
         is_whole.then_some(vitals).ok_or(BadVitals)
     }
 
@@ -204,6 +211,7 @@ impl Vitals {
             PACKAGE_VERSION => {
                 self.machine.package_version = Some(text()?.parse::<Version>().ok()?.to_string())
             }
+            CLOSED_TUNNEL => self.closed_tunnels.push(hex::encode(value)),
             _ => {}
         }
         Some(())
@@ -251,11 +259,13 @@ mod tests {
         let vitals = Vitals {
             alarms: kinds.collect(),
             reach: vec![["1234"; 8].join(":") + "/128"; 100],
+            closed_tunnels: vec!["5c1f0e9a77b2d034".into(); 256],
             ..well()
         };
         let parsed = Vitals::parse(&vitals.to_bytes()).unwrap();
         assert_eq!(parsed.alarms, vitals.alarms);
         assert_eq!((parsed.reach.len(), parsed.unlisted_networks), (24, 76));
+        assert_eq!(parsed.closed_tunnels, vitals.closed_tunnels[..24]);
     }
 
     #[test]

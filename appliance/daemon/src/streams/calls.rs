@@ -1,6 +1,7 @@
 //! A hub's [`Call`]s to a gateway. Each takes one stream: its JSON, a newline and any attachment one
 //! way, and the answer or the refusal as JSON the other.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use amphikey::Mode;
@@ -8,7 +9,7 @@ use amphikey_model::management::{CALL_TIMEOUT, Call, CallError, MAX_CALL_LEN, pa
 use amphikey_model::name::{Name, printable};
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
-use tokio::sync::oneshot;
+use tokio::sync::{OwnedSemaphorePermit, oneshot};
 use tokio::time::timeout;
 
 use super::stream::{Refused, Request};
@@ -17,6 +18,8 @@ use super::{Obstacle, Purpose, Streams};
 pub const PATH: &str = "/call/";
 /// How long a connection for calls stays open unused.
 pub const IDLE: Duration = Duration::from_secs(60);
+/// The most calls that a gateway holds in memory, with those that wait for their turn.
+pub const MAX_HELD: usize = 64;
 const MAX_CAUSE_LEN: usize = 2000;
 
 type Reply = Result<Value, String>;
@@ -26,6 +29,7 @@ pub struct IncomingCall {
     pub name: String,
     bytes: Vec<u8>,
     reply: oneshot::Sender<Reply>,
+    _held: OwnedSemaphorePermit,
 }
 
 impl IncomingCall {
@@ -77,9 +81,9 @@ impl Streams {
         attachment: &[u8],
     ) -> Result<String, CallError> {
         let bytes = [json.as_bytes(), b"\n", attachment].concat();
-        let exchange = self
-            .clone()
-            .exchange(device.clone(), format!("{PATH}{name}"), bytes);
+        let exchange =
+            self.clone()
+                .exchange(device.clone(), format!("https://peer{PATH}{name}"), bytes);
         // The timer belongs to the runtime that it is made in.
         let task = (self.threads()).spawn(async { timeout(CALL_TIMEOUT, exchange).await });
         match task.await {
@@ -99,13 +103,13 @@ impl Streams {
         }
     }
 
-    async fn exchange(self, device: Name, path: String, bytes: Vec<u8>) -> Result<Reply> {
+    async fn exchange(self, device: Name, url: String, bytes: Vec<u8>) -> Result<Reply> {
         ensure!(
             bytes.len() <= MAX_CALL_LEN,
             Refused(format!("a call has at most {MAX_CALL_LEN} bytes"))
         );
         let way = (Some(&device), Mode::Authenticated, Purpose::Calls);
-        let mut stream = self.open(way, &path, None).await?;
+        let mut stream = self.open(way, &url, None).await?;
         stream.sender.send(bytes.into()).await?;
         stream.sender.finish()?;
         let reply = stream.receiver.receive_all(MAX_CALL_LEN).await;
@@ -122,12 +126,20 @@ impl Streams {
         if request.proof.mode != Mode::Authenticated {
             return request.refuse("a call needs Authenticated Mode");
         }
-        let name = request.path[PATH.len()..].to_owned();
+        let Ok(held) = Arc::clone(&self.0.calls).try_acquire_owned() else {
+            return request.refuse("it has too many calls");
+        };
+        let name = request.url.path()[PATH.len()..].to_owned();
         let answering = async {
             let mut stream = request.accept()?;
             let bytes = stream.receiver.receive_all(MAX_CALL_LEN).await?;
             let (reply, replied) = oneshot::channel();
-            take(IncomingCall { name, bytes, reply });
+            take(IncomingCall {
+                name,
+                bytes,
+                reply,
+                _held: held,
+            });
             stream
                 .sender
                 .send(serde_json::to_vec(&replied.await?)?.into())

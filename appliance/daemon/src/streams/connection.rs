@@ -81,7 +81,7 @@ pub struct Unreachable(pub String);
 
 /// What the opener of a stream tells its peer, and how long the connection may then be idle.
 pub struct Opening<'a> {
-    pub path: &'a str,
+    pub url: &'a str,
     pub source: Option<SocketAddr>,
     pub idle: Duration,
 }
@@ -222,11 +222,11 @@ impl Connection {
         let requests = lock(&self.requests)
             .clone()
             .context("the connection has ended")?;
-        let mut request = http::Request::post(format!("https://peer{}", opening.path));
+        let mut request = http::Request::post(opening.url);
         if let Some(source) = opening.source {
             request = request.header(SOURCE, source.to_string());
         }
-        let request = request.body(())?;
+        let request = (request.body(())).map_err(|it| Refused(it.to_string()))?;
         let asking = async {
             let (response, sender) = requests.ready().await?.send_request(request, false)?;
             Ok((response.await?, sender))
@@ -234,7 +234,7 @@ impl Connection {
         let answered = timeout(OPEN_TIMEOUT, asking).await;
         let (response, sender) = answered
             .context("the other end does not answer")?
-            .map_err(broke)?;
+            .map_err(unanswered)?;
         if !response.status().is_success() {
             bail!(Refused::read(response.headers()));
         }
@@ -247,9 +247,41 @@ impl Connection {
     }
 }
 
+/// A peer that resets one stream still has a sound connection, and another would cost a handshake.
+fn unanswered(error: h2::Error) -> anyhow::Error {
+    match error.is_reset() && error.is_remote() {
+        true => Refused(broke(error).to_string()).into(),
+        false => broke(error),
+    }
+}
+
 /// Also resolves once nobody can use the connection any more.
 async fn until_idle(mut users: watch::Receiver<usize>, idle: Duration) {
     while users.wait_for(|count| *count == 0).await.is_ok()
         && matches!(timeout(idle, users.changed()).await, Ok(Ok(())))
     {}
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn a_reset_stream_is_a_refusal_and_a_cut_connection_is_not() {
+        let (near, far) = tokio::io::duplex(4096);
+        tokio::spawn(async {
+            let mut connection = h2::server::handshake(far).await.unwrap();
+            drop(connection.accept().await);
+            let unanswered = connection.accept().await;
+            drop((connection, unanswered));
+        });
+        let (mut requests, driver) = h2::client::handshake(near).await.unwrap();
+        tokio::spawn(driver);
+        for is_refusal in [true, false] {
+            let request = http::Request::post("https://peer/").body(()).unwrap();
+            let (response, _sender) = requests.send_request(request, false).unwrap();
+            let error = unanswered(response.await.unwrap_err());
+            assert_eq!(error.is::<Refused>(), is_refusal, "{error}");
+        }
+    }
 }

@@ -14,6 +14,7 @@ use amphikey_model::management::{DialError, DialOrder};
 use amphikey_model::name::Name;
 use amphikey_model::random;
 use amphikey_model::throttle::Throttle;
+use amphikey_model::tunnel::Duty;
 use amphikey_net::socket::connect_via;
 use anyhow::{Context, Result, bail, ensure};
 use rand::Rng;
@@ -23,6 +24,7 @@ use tokio::time::timeout;
 
 use super::Streams;
 use super::connection::{Unreachable, serve};
+use super::peers::Peers;
 use super::stream::Refused;
 use super::tls::Secured;
 use crate::hub_links::{Inquiry, ask_hub};
@@ -37,6 +39,9 @@ const MAX_SERVED: usize = 64;
 /// A peer's orders beyond this burst and rate are dropped, since each costs data and a signature.
 const BURST: u32 = 32;
 const INTERVAL: Duration = Duration::from_secs(5);
+/// The random bytes of a token.
+pub const NONCE_LEN: usize = 16;
+const MAX_TOKEN_LEN: usize = 64;
 
 #[derive(Default)]
 pub struct Dialling {
@@ -122,10 +127,7 @@ impl Streams {
     async fn serve_peer(&self, dial: Dial) {
         let (peer, secured) = match &dial {
             Dial::Told(url, order) => ("the hub".into(), self.dial(url, order).await),
-            Dial::Asked(device, order) => (
-                format!("{device:?}"),
-                self.summon(device, order.mode.into(), true).await,
-            ),
+            Dial::Asked(device, order) => (format!("{device:?}"), self.grant(device, order).await),
         };
         match secured {
             Ok(secured) => {
@@ -136,6 +138,20 @@ impl Streams {
         }
     }
 
+    /// Only a device with a tunnel to the hub has streams to open, so no other gets a handshake.
+    async fn grant(&self, device: &Name, order: &DialOrder) -> Result<Secured> {
+        let (mut peers, key) = (self.peers().0.clone(), Some(device.clone()));
+        let has_tunnel = |peers: &Peers| {
+            let mut sides = peers.tunnels().by_peer.get(&key).into_iter().flatten();
+            sides.any(|it| it.mode == order.mode && matches!(it.duty, Duty::Dial { .. }))
+        };
+        // Another hub may have told the device of it first.
+        let known = timeout(DIAL_TIMEOUT, peers.wait_for(has_tunnel)).await;
+        let is_known = known.is_ok_and(|it| it.is_ok());
+        ensure!(is_known, "it has no {} tunnel to the hub", order.mode);
+        self.summon(device, order.mode.into(), true).await
+    }
+
     /// On a hub, has the device dial, and takes its connection.
     pub(super) async fn summon(
         &self,
@@ -144,13 +160,10 @@ impl Streams {
         is_for_device: bool,
     ) -> Result<Secured> {
         let key = self.peers().now().key_of(Some(device))?;
-        let mut nonce = [0; 16];
+        let mut nonce = [0; NONCE_LEN];
         random::system().fill_bytes(&mut nonce);
-        // The connection may land on another hub, which passes it on by this name.
-        let token = match self.peers().now().hub_name() {
-            Some(hub) => format!("{}/{hub}", hex::encode(nonce)),
-            None => hex::encode(nonce),
-        };
+        // The connection may land on another hub, which passes it on by this tag.
+        let token = hex::encode(nonce) + self.peers().now().hub_tag();
         let (waiter, arrival) = oneshot::channel();
         lock(&self.0.dialling.expected).insert(token.clone(), waiter);
         let _expectation = Expectation(&self.0.dialling, &token);
@@ -168,7 +181,7 @@ impl Streams {
         let socket = socket.with_context(|| {
             format!("{device:?} has not dialled; it must reach the hub's port on TCP, even if its link is on UDP")
         })?;
-        let protocol = format!("{STREAMS_PROTOCOL}{token}");
+        let protocol = protocol_with(&token)?;
         let secured = self
             .tls()
             .accept(socket, (mode, &protocol), Some(&key))
@@ -199,13 +212,9 @@ impl Streams {
         self.dial(&url, &order).await
     }
 
-    /// The address is that of the link, so a hub cannot send a gateway anywhere else.
+    /// The address is that of the link. The order names none.
     async fn dial(&self, url: &Endpoint, order: &DialOrder) -> Result<Secured> {
-        let protocol = format!("{STREAMS_PROTOCOL}{}", order.token);
-        ensure!(
-            protocol.len() <= u8::MAX.into(),
-            "the hub's token is too long"
-        );
+        let protocol = protocol_with(&order.token)?;
         let mut url = url.clone();
         url.scheme = Scheme::Tcp;
         let proxy = self.config().borrow().role.proxy().cloned();
@@ -239,6 +248,40 @@ impl Streams {
             Err(DialError::TooOld) => bail!(Refused(format!(
                 "{peer} runs a release without streams; upgrade it once on the machine itself"
             ))),
+        }
+    }
+}
+
+/// A hub can have its name lead to a host on the gateway's LAN, which then gets the token in the
+/// clear. So that must not be able to spell a command.
+fn protocol_with(token: &str) -> Result<String> {
+    let is_hex = token
+        .bytes()
+        .all(|it| matches!(it, b'0'..=b'9' | b'a'..=b'f'));
+    ensure!(
+        is_hex && token.len() <= MAX_TOKEN_LEN,
+        "the hub's token is malformed"
+    );
+    Ok(format!("{STREAMS_PROTOCOL}{token}"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_token_is_a_few_hex_digits_and_nothing_else() {
+        assert_eq!(protocol_with("09af").unwrap(), "amphikey-streams/1/09af");
+        for token in [
+            "00\r\n00",
+            "00 00",
+            ":00",
+            "00/hub",
+            "\0",
+            "é",
+            &"0".repeat(65),
+        ] {
+            assert!(protocol_with(token).is_err(), "{token:?}");
         }
     }
 }

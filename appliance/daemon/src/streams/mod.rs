@@ -23,7 +23,7 @@ use amphikey_model::config::{Config, Role};
 use amphikey_model::name::Name;
 use anyhow::Result;
 use tokio::runtime::{self, Runtime};
-use tokio::sync::watch;
+use tokio::sync::{Semaphore, watch};
 
 pub(crate) use self::calls::IncomingCall;
 pub(crate) use self::connection::{FRAME_LEN, Opener, Opening, Unreachable, serve};
@@ -51,6 +51,7 @@ struct Shared {
     threads: runtime::Handle,
     openers: Mutex<HashMap<Way, Arc<Opener>>>,
     dialling: Dialling,
+    calls: Arc<Semaphore>,
     on_tunnel: OnceLock<Handler<Request>>,
     on_call: OnceLock<Handler<IncomingCall>>,
 }
@@ -92,6 +93,7 @@ impl Streams {
             threads: runtime.handle().clone(),
             openers: Mutex::default(),
             dialling: Dialling::default(),
+            calls: Arc::new(Semaphore::new(calls::MAX_HELD)),
             on_tunnel: OnceLock::new(),
             on_call: OnceLock::new(),
         };
@@ -133,7 +135,7 @@ impl Streams {
     pub async fn open(
         &self,
         (device, mode, purpose): (Option<&Name>, Mode, Purpose),
-        path: &str,
+        url: &str,
         source: Option<SocketAddr>,
     ) -> Result<Stream> {
         self.peers().now().key_of(device)?;
@@ -150,12 +152,12 @@ impl Streams {
                 None => self.dial_for_own_streams(mode).await,
             }
         };
-        (opener.open(Opening { path, source, idle }, self.peers(), connect)).await
+        (opener.open(Opening { url, source, idle }, self.peers(), connect)).await
     }
 
     fn dispatch(&self, request: Request) {
         match (
-            request.path.starts_with(calls::PATH),
+            request.url.path().starts_with(calls::PATH),
             self.0.on_tunnel.get(),
         ) {
             (true, _) => drop(tokio::spawn(self.clone().take_call(request))),

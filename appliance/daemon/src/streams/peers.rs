@@ -79,9 +79,9 @@ pub struct Devices {
     is_removed: bool,
     revoked: BTreeSet<Fingerprint>,
     is_held: bool,
-    /// In a cluster, this hub's name, and the cluster ports of the others.
-    name: Option<Name>,
-    hubs: HashMap<Name, Endpoint>,
+    /// In a cluster, this hub's tag, and the cluster ports of the others by theirs.
+    tag: String,
+    hubs: HashMap<String, Endpoint>,
     tunnels: ManagedSides,
 }
 
@@ -128,7 +128,7 @@ impl Peers {
             is_removed: false,
             revoked: BTreeSet::new(),
             is_held: false,
-            name: None,
+            tag: String::new(),
             hubs: HashMap::new(),
             tunnels: ManagedSides::default(),
         })
@@ -193,9 +193,10 @@ impl Peers {
     pub fn set_membership(&mut self, own: &PublicKey, membership: &Membership) {
         let Self::OfHub(devices) = self else { return };
         devices.is_removed |= membership.removed.contains(&own.fingerprint());
-        devices.name = membership.member_with(own).map(|it| it.name.clone());
+        let tag = |key: &PublicKey| hex::encode(&key.fingerprint().as_bytes()[..8]);
+        devices.tag = tag(own);
         let others = membership.members.iter().filter(|it| it.key != *own);
-        let ports = others.filter_map(|it| Some((it.name.clone(), it.address.clone()?)));
+        let ports = others.filter_map(|it| Some((tag(&it.key), it.address.clone()?)));
         devices.hubs = ports.collect();
     }
 
@@ -206,17 +207,18 @@ impl Peers {
         }
     }
 
-    pub fn hub_name(&self) -> Option<&Name> {
+    /// What this hub's tokens end in. Outside a cluster it is empty.
+    pub fn hub_tag(&self) -> &str {
         match self {
-            Self::OfHub(devices) => devices.name.as_ref(),
-            Self::OfField(_) => None,
+            Self::OfHub(devices) => &devices.tag,
+            Self::OfField(_) => "",
         }
     }
 
     /// The cluster port of another hub.
-    pub fn port_of_hub(&self, name: &Name) -> Option<&Endpoint> {
+    pub fn port_of_hub(&self, tag: &str) -> Option<&Endpoint> {
         match self {
-            Self::OfHub(devices) => devices.hubs.get(name),
+            Self::OfHub(devices) => devices.hubs.get(tag),
             Self::OfField(_) => None,
         }
     }

@@ -11,6 +11,7 @@ use tokio::task::{AbortHandle, JoinSet};
 use tokio::time::timeout;
 
 use super::Streams;
+use super::dialling::NONCE_LEN;
 use super::metered::Metered;
 use super::tls::tune;
 use crate::io::{TlsPort, offered_token};
@@ -47,8 +48,8 @@ impl Streams {
         let mut socket = (self.0.dialling.deliver(&token, socket).err()).filter(|_| may_relay)?;
 
         // TLS ends at the hub that made the token, so this one can read nothing.
-        let hub = token.split_once('/')?.1.parse().ok()?;
-        let port = self.peers().now().port_of_hub(&hub)?.clone();
+        let hub = token.get(2 * NONCE_LEN..)?;
+        let port = self.peers().now().port_of_hub(hub)?.clone();
         let mut onward = connect_tcp(&port).await.ok()?;
         tune(&socket).and(tune(&onward)).ok()?;
         // That hub answers only a token that it knows. Until then, this is a stranger's connection.

@@ -12,7 +12,7 @@ use anyhow::{Result, anyhow, ensure};
 use bytes::Bytes;
 use h2::server::SendResponse;
 use h2::{RecvStream, SendStream};
-use http::{HeaderMap, Response, StatusCode};
+use http::{HeaderMap, Response, StatusCode, Uri};
 use percent_encoding::{AsciiSet, CONTROLS, percent_decode, utf8_percent_encode};
 use tokio::sync::watch;
 
@@ -46,7 +46,7 @@ pub struct Refused(pub String);
 
 /// A stream that the peer asks for. Dropping it refuses that with no reason.
 pub struct Request {
-    pub path: String,
+    pub url: Uri,
     /// The peer's word.
     pub source: Option<SocketAddr>,
     pub proof: Arc<Proof>,
@@ -61,7 +61,7 @@ impl Request {
     ) -> Self {
         let source = request.headers().get(SOURCE);
         Self {
-            path: request.uri().path().into(),
+            url: request.uri().clone(),
             source: source.and_then(|it| it.to_str().ok()?.parse().ok()),
             receiver: request.into_body(),
             proof,

@@ -61,7 +61,7 @@ impl Port {
                     end: Arc::clone(&end),
                     target: Target {
                         endpoint: tunnel.destination.endpoint().clone(),
-                        reach: None,
+                        bounds: None,
                     },
                     is_ambiguous: *is_ambiguous,
                     handshakes: Arc::new(Semaphore::new(MAX_HANDSHAKES)),
@@ -141,7 +141,7 @@ impl Route for Dialler {
             secured.map_err(|error| protocol::explain(error, &end.name))
         };
         let opening = Opening {
-            path: "/",
+            url: "https://peer/",
             // A device learns nothing of the hub's network.
             source: end.device().is_none().then_some(from),
             idle: streams.config().borrow().limits.tunnel_idle(),

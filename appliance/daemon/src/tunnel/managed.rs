@@ -1,21 +1,22 @@
 //! Runs this node's side of the tunnels that are in the hub's registry.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::io;
 use std::net::SocketAddr;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use amphikey_engine::{Alarm, Input};
 use amphikey_model::config::tunnel::{AllowedDevices, DEFAULT_MAX_CONNECTIONS};
-use amphikey_model::config::{Network, Role, overlap};
+use amphikey_model::config::{Network, overlap};
 use amphikey_model::endpoint::Scheme;
 use amphikey_model::name::Name;
 use amphikey_model::status::TunnelStatus;
+use amphikey_model::throttle::Throttle;
 use amphikey_model::tunnel::{Duty, ListenUrl, TunnelSide};
 use amphikey_net::socket::{is_absent, listen_tcp, listen_udp};
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Error, Result, bail, ensure};
 use tokio::net::{TcpListener, UdpSocket};
+use tokio::sync::Semaphore;
 use tokio::task::JoinSet;
 use tokio::time::{Instant, sleep, sleep_until, timeout};
 use tracing::{Instrument, Span};
@@ -23,20 +24,25 @@ use tracing::{Instrument, Span};
 use super::end::TunnelEnd;
 use super::entrance::{Entrance, Route};
 use super::records::Recorder;
-use super::target::{Target, describe_reach};
+use super::target::{Target, describe_reach, reach};
 use crate::lock;
 use crate::streams::{Purpose, Request, Stream, Streams};
 
-const PATH: &str = "/tunnel/";
 /// How often a port that is in use is tried again.
 const RETRY: Duration = Duration::from_secs(1);
 /// How long a stream waits for this node to learn of its tunnel, which the peer may know first.
 const NEWS_TIMEOUT: Duration = Duration::from_secs(10);
+/// The most streams that wait so. Each may hold a window of the peer's data.
+const MAX_WAITING: usize = 64;
+/// The streams that a hub takes for one tunnel. Each leaves a record, and all tunnels share the room
+/// for those.
+const OPENINGS: Throttle = Throttle::new(2048, Duration::from_millis(5));
 
 pub struct Managed {
     streams: Streams,
     recorder: Recorder,
     state: Mutex<State>,
+    waiting: Semaphore,
 }
 
 /// The device at the other end, and the tunnel's id.
@@ -61,6 +67,7 @@ struct Running {
     end: Arc<TunnelEnd>,
     /// Why its port is not open.
     problem: Option<String>,
+    openings: Throttle,
     span: Span,
     tasks: JoinSet<()>,
 }
@@ -71,6 +78,7 @@ impl Managed {
             streams: streams.clone(),
             recorder: recorder.clone(),
             state: Mutex::default(),
+            waiting: Semaphore::new(MAX_WAITING),
         });
         managed.follow();
         let weak = Arc::downgrade(&managed);
@@ -114,7 +122,7 @@ impl Managed {
     pub fn follow(&self) {
         let _inside = self.streams.threads().enter();
         let state = &mut *lock(&self.state);
-        let reach = reach(&self.streams);
+        let reach = reach(&self.streams.config().borrow());
         let peers = self.streams.peers().now();
         let wanted = peers.tunnels();
         let current = Some((wanted.version, reach.clone()));
@@ -163,6 +171,13 @@ impl Managed {
         })
     }
 
+    /// The ids of the tunnels whose port is closed. On a hub there are none.
+    fn closed_at_gateway(&self) -> Vec<String> {
+        let state = lock(&self.state);
+        let own = state.closed_ports.iter().take_while(|key| key.0.is_none());
+        own.map(|key| key.1.clone()).collect()
+    }
+
     fn prepare(
         &self,
         device: &Option<Name>,
@@ -177,6 +192,7 @@ impl Managed {
             reach: reach.clone(),
             end: TunnelEnd::new(label, guests, DEFAULT_MAX_CONNECTIONS, shared),
             problem: None,
+            openings: OPENINGS,
             span: tracing::error_span!("tunnel", name = side.name.as_str()),
             tasks: JoinSet::new(),
         }
@@ -185,7 +201,7 @@ impl Managed {
     async fn keep_following(self: Arc<Self>) {
         let mut changes = self.streams.peers().0.clone();
         let mut reloads = self.streams.config().clone();
-        let (mut retry_at, mut alarm) = (None, None);
+        let (mut retry_at, mut alarm, mut closed) = (None, None, Vec::new());
         loop {
             self.follow();
             // A port that a tunnel has just given up closes a moment later. So only a retry raises
@@ -198,6 +214,11 @@ impl Managed {
                 Ok(()) = reloads.changed() => {}
                 () = sleep_until(retry_at.unwrap_or_else(Instant::now)), if retry_at.is_some() => {
                     let message = self.retry();
+                    let ids = self.closed_at_gateway();
+                    if ids != closed {
+                        closed.clone_from(&ids);
+                        self.streams.inbox().send(Input::ClosedTunnels(ids)).await;
+                    }
                     if message != alarm {
                         alarm.clone_from(&message);
                         self.streams.inbox().send(Input::Alarm(Alarm::Tunnel, message)).await;
@@ -214,14 +235,7 @@ impl Managed {
             .borrow_and_update()
             .owner_of(&request.proof.peer)
             .cloned();
-        let key = (
-            device,
-            request
-                .path
-                .strip_prefix(PATH)
-                .unwrap_or_default()
-                .to_owned(),
-        );
+        let key = (device, request.url.host().unwrap_or_default().to_owned());
         let mut request = Some(request);
         let placing = async {
             loop {
@@ -231,6 +245,7 @@ impl Managed {
                 }
                 // Only a gateway waits. It hears of a tunnel after its hub, so a hub has no cause to.
                 key.0.is_none().then_some(())?;
+                let _waiting = self.waiting.try_acquire().ok()?;
                 changes.changed().await.ok()?;
             }
         };
@@ -251,7 +266,8 @@ impl Running {
         let entrance = Entrance {
             end: Arc::clone(&self.end),
             route: OverLink {
-                path: format!("{PATH}{}", self.side.id),
+                // HTTP/2 sends an authority again as one byte, but a path in full.
+                url: format!("https://{}/", self.side.id),
                 purpose: match listen.scheme {
                     Scheme::Tcp => Purpose::Tcp,
                     Scheme::Udp => Purpose::Udp,
@@ -261,7 +277,7 @@ impl Running {
             reach: self.reach.clone(),
         };
         let _inside = self.span.enter();
-        let problem = match bind(*listen) {
+        let problem = match bind(*listen, &self.end.streams) {
             Ok(Socket::Tcp(it)) => {
                 self.tasks
                     .spawn(entrance.serve_tcp(it.into()).in_current_span());
@@ -286,9 +302,14 @@ impl Running {
         let Duty::Dial { target } = &self.side.duty else {
             return request.refuse("this tunnel leads the other way");
         };
+        if self.end.device().is_some() && self.openings.admit(Instant::now().into()).is_none() {
+            let cause = "its connections come too fast";
+            (self.end.unproved_failures).report(format_args!("{:?}: {cause}", self.side.name));
+            return request.refuse(cause);
+        }
         let target = Target {
             endpoint: target.clone(),
-            reach: self.reach.clone(),
+            bounds: Some(self.end.streams.config().clone()),
         };
         let end = Arc::clone(&self.end);
         while self.tasks.try_join_next().is_some() {}
@@ -318,7 +339,7 @@ impl Running {
 
 /// The way to the other end over a connection that the device dials.
 struct OverLink {
-    path: String,
+    url: String,
     purpose: Purpose,
 }
 
@@ -327,7 +348,7 @@ impl Route for OverLink {
         // A device learns nothing of the hub's network.
         let source = end.device().is_none().then_some(from);
         let way = (end.device(), end.mode, self.purpose);
-        end.streams.open(way, &self.path, source).await
+        end.streams.open(way, &self.url, source).await
     }
 }
 
@@ -336,28 +357,23 @@ enum Socket {
     Udp(UdpSocket),
 }
 
-fn bind(ListenUrl { scheme, address }: ListenUrl) -> io::Result<Socket> {
-    match scheme {
-        Scheme::Tcp => TcpListener::from_std(listen_tcp(address)?).map(Socket::Tcp),
-        Scheme::Udp => UdpSocket::from_std(listen_udp(address)?).map(Socket::Udp),
-    }
-}
-
-/// `None` on a hub, which chooses its tunnels itself.
-fn reach(streams: &Streams) -> Option<Vec<Network>> {
-    let config = streams.config().borrow();
-    matches!(config.role, Role::Field(_)).then(|| config.reach())
+fn bind(ListenUrl { scheme, address }: ListenUrl, streams: &Streams) -> Result<Socket> {
+    (streams.config().borrow().check_tunnel_port(address, true)).map_err(Error::msg)?;
+    Ok(match scheme {
+        Scheme::Tcp => Socket::Tcp(TcpListener::from_std(listen_tcp(address)?)?),
+        Scheme::Udp => Socket::Udp(UdpSocket::from_std(listen_udp(address)?)?),
+    })
 }
 
 /// A field gateway's answers to its hub.
 impl Managed {
     /// Fails if it would not serve this tunnel.
     pub async fn check(&self, side: &TunnelSide) -> Result<()> {
-        let reach = reach(&self.streams).unwrap_or_default();
+        let reach = self.streams.config().borrow().reach();
         match &side.duty {
             Duty::Dial { target } => {
-                let (endpoint, reach) = (target.clone(), Some(reach));
-                Target { endpoint, reach }.addresses().await.map(drop)
+                let (endpoint, bounds) = (target.clone(), Some(self.streams.config().clone()));
+                Target { endpoint, bounds }.addresses().await.map(drop)
             }
             Duty::Listen { listen, allow } => {
                 let is_within = |network| reach.iter().any(|it| it.covers(network));
@@ -375,7 +391,7 @@ impl Managed {
                 if self.holds_port(listen) {
                     return Ok(());
                 }
-                bind(*listen)
+                bind(*listen, &self.streams)
                     .map(drop)
                     .with_context(|| format!("cannot listen at {listen}"))
             }

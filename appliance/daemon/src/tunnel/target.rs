@@ -2,11 +2,12 @@
 
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 
-use amphikey_model::config::Network;
+use amphikey_model::config::{Config, Network, Role};
 use amphikey_model::endpoint::{Endpoint, Scheme};
-use amphikey_net::socket::{addresses, connect_any};
-use anyhow::{Context, Result, ensure};
+use amphikey_net::socket::{addresses, connect_any, is_absent};
+use anyhow::{Context, Error, Result, ensure};
 use tokio::net::{TcpStream, UdpSocket};
+use tokio::sync::watch;
 
 use super::datagrams::{self, Flow};
 use super::records::Counts;
@@ -31,8 +32,8 @@ impl Plain {
 #[derive(Debug, Clone)]
 pub struct Target {
     pub endpoint: Endpoint,
-    /// If it was not this node that chose the target, the networks that it may be in.
-    pub reach: Option<Vec<Network>>,
+    /// If the target is not from this node's own file, that file, which bounds it.
+    pub bounds: Option<watch::Receiver<Config>>,
 }
 
 impl Target {
@@ -41,13 +42,19 @@ impl Target {
         let endpoint = &self.endpoint;
         let found = addresses(endpoint).await;
         let mut found = found.with_context(|| format!("cannot reach {}", endpoint.authority()))?;
-        if let Some(reach) = &self.reach {
+        let Some(config) = self.bounds.as_ref().map(watch::Receiver::borrow) else {
+            return Ok(found);
+        };
+        if let Some(reach) = &reach(&config) {
             found.retain(|address| reach.iter().any(|network| network.contains(address.ip())));
             ensure!(
                 !found.is_empty(),
                 "{endpoint} is outside {}",
                 describe_reach(reach)
             );
+        }
+        for address in &found {
+            (config.check_tunnel_port(*address, !is_absent(*address))).map_err(Error::msg)?;
         }
         Ok(found)
     }
@@ -75,6 +82,11 @@ impl Target {
         };
         (dialling.await).with_context(|| format!("cannot reach {}", self.endpoint.authority()))
     }
+}
+
+/// `None` on a hub, which chooses its tunnels itself.
+pub fn reach(config: &Config) -> Option<Vec<Network>> {
+    matches!(config.role, Role::Field(_)).then(|| config.reach())
 }
 
 pub fn describe_reach(reach: &[Network]) -> String {

@@ -326,6 +326,7 @@ impl Engine {
             Input::OverBudget(devices) => self.alarms.set_over_budget(now, devices),
             Input::Troubled(devices) => self.alarms.set_troubled(now, devices),
             Input::Machine(machine) => self.set_machine(machine),
+            Input::ClosedTunnels(ids) => self.vitals.closed_tunnels = ids,
             Input::Drain => self.start_drain(now),
             Input::Resume => self.undo_drain(now),
             Input::Stop => {

@@ -30,6 +30,7 @@ const BACKLOG_SECONDS: u64 = 60;
 pub struct VitalsState {
     /// On a field gateway, once the driver has looked.
     machine: Option<Machine>,
+    pub closed_tunnels: Vec<String>,
     checked: Option<Instant>,
     links: BTreeMap<Fingerprint, Link>,
     /// On a hub, the latest from each device that the driver has not taken.
@@ -153,6 +154,7 @@ impl Engine {
             alarms: alarms.map(|(kind, _)| kind.to_string()).collect(),
             reach: Vec::from_iter(self.config.reach().iter().map(ToString::to_string)),
             unlisted_networks: 0,
+            closed_tunnels: self.vitals.closed_tunnels.clone(),
         })
     }
 }
@@ -171,5 +173,6 @@ fn is_news(old: &Vitals, new: &Vitals) -> bool {
     conditions(old) != conditions(new)
         || old.machine.package_version != new.machine.package_version
         || (&old.alarms, &old.reach) != (&new.alarms, &new.reach)
+        || old.closed_tunnels != new.closed_tunnels
         || started(old).abs_diff(started(new)) > CLOCK_STEP_SECONDS
 }

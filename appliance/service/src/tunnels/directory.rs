@@ -3,11 +3,12 @@
 use std::collections::{BTreeSet, HashMap};
 
 use amphikey_model::status::DeviceLink;
-use amphikey_model::tunnel::ManagedTunnel;
+use amphikey_model::tunnel::{Direction, ManagedTunnel};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
 use super::admission::meter_at_target;
+use crate::devices::vitals;
 use crate::lookup::require_device;
 use crate::prelude::*;
 
@@ -43,7 +44,7 @@ pub struct TunnelEntry {
 #[strum(serialize_all = "kebab-case")]
 pub enum TunnelState {
     Ready,
-    /// The hub refuses every connection.
+    /// The hub refuses every connection, or the gateway cannot open its port.
     Blocked,
     /// Its device has no link.
     Down,
@@ -65,14 +66,38 @@ pub fn list(node: &mut Node, filter: &TunnelFilter, paging: &Paging) -> Result<P
         Ok(own)
     })?;
     let Page { items, next } = paging.page(found, |it: &ManagedTunnel| it.name.to_string());
-    let items = entries(node, items)?;
+    let mut items = entries(node, items)?;
+    mark_closed_ports(node, &mut items)?;
     Ok(Page { items, next })
 }
 
 pub fn show(node: &mut Node, name: &Name) -> Result<TunnelEntry> {
     node.hub()?;
     let tunnel = node.view(UserRole::Viewer, "tunnel.show", |tables| find(tables, name))?;
-    Ok(entries(node, vec![tunnel])?.remove(0))
+    let mut found = entries(node, vec![tunnel])?;
+    mark_closed_ports(node, &mut found)?;
+    Ok(found.remove(0))
+}
+
+/// Only a gateway's vitals tell that it cannot listen.
+fn mark_closed_ports(node: &mut Node, entries: &mut [TunnelEntry]) -> Result<()> {
+    let may_be_closed = |it: &TunnelEntry| {
+        it.state == TunnelState::Ready && it.tunnel.direction == Direction::FromDevice
+    };
+    if entries.iter().any(may_be_closed) {
+        vitals::freshen(node);
+    }
+    for entry in entries.iter_mut().filter(|it| may_be_closed(it)) {
+        let ManagedTunnel { device, listen, .. } = &entry.tunnel;
+        let heard = node.read(|tables| tables.vitals_of(device))?;
+        if heard.is_some_and(|(_, it)| it.closed_tunnels.contains(&entry.tunnel.at_device().id)) {
+            entry.state = TunnelState::Blocked;
+            entry.problem = Some(format!(
+                "{device:?} cannot listen at {listen}; its log says why"
+            ));
+        }
+    }
+    Ok(())
 }
 
 pub(super) fn find(tables: &Tables<'_>, name: &Name) -> Result<ManagedTunnel> {
