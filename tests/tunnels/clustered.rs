@@ -41,14 +41,15 @@ fn tunnels_outlast_a_database_outage_and_end_with_a_revocation_on_another_hub() 
     let mut streams = Vec::from(entrances.map(open));
 
     cluster.database.stop();
-    for process in [&cluster.hubs[0], &at_hub.process] {
-        process.wait_for_log("tunnels go by the keys and policy that they last read");
-    }
+    let outage = "changes cannot spread";
+    cluster.hubs[0].wait_for_alarm(outage);
+    (at_hub.process).wait_for_log("tunnels go by the keys and policy that they last read");
     streams.extend(entrances.map(open));
     cluster.database.resume();
-    for process in [&cluster.hubs[0], &at_hub.process] {
-        process.wait_for_log("tunnels follow the registry again");
-    }
+    eventually("the alarm's end", || {
+        (!cluster.hubs[0].has_alarm(outage)).then_some(())
+    });
+    (at_hub.process).wait_for_log("tunnels follow the registry again");
     for stream in &mut streams {
         echo(stream).unwrap();
     }
