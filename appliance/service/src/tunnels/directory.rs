@@ -8,7 +8,6 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
 use super::admission::meter_at_target;
-use crate::devices::vitals;
 use crate::lookup::require_device;
 use crate::prelude::*;
 
@@ -85,7 +84,8 @@ fn mark_closed_ports(node: &mut Node, entries: &mut [TunnelEntry]) -> Result<()>
         it.state == TunnelState::Ready && it.tunnel.direction == Direction::FromDevice
     };
     if entries.iter().any(may_be_closed) {
-        vitals::freshen(node);
+        // Without an answer, those in the registry must do.
+        let _ = node.live.store_vitals();
     }
     for entry in entries.iter_mut().filter(|it| may_be_closed(it)) {
         let ManagedTunnel { device, listen, .. } = &entry.tunnel;
