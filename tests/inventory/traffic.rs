@@ -59,6 +59,8 @@ fn last_heard_costs_no_write_for_each_message_and_survives_a_restart() {
         [".123.1", ".123.2"]
     );
 
+    // The start has left these to be written.
+    pair.hub.ask("store-vitals").unwrap();
     let registry =
         || ["registry.db", "registry.db-wal"].map(|name| fs::read(pair.hub.dir.join(name)).ok());
     let before = registry();
