@@ -10,6 +10,7 @@ mod fixtures;
 mod handshake;
 mod inventory;
 mod keys;
+mod management;
 mod records;
 mod script;
 mod server;
@@ -83,7 +84,7 @@ macro_rules! targets {
 }
 
 // The script `run` reads this line.
-targets!(apdu backup evidence handshake inventory keys records server settings streams);
+targets!(apdu backup evidence handshake inventory keys management records server settings streams);
 
 /// Checks each seed whole, and cut in half.
 #[cfg(test)]
