@@ -166,7 +166,8 @@ impl PackageSignature {
         match lines.next().and_then(|line| line.strip_prefix(HEADING)) {
             Some(FORMAT) if text.len() <= MAX_SIGNATURE_LEN => {}
             Some(FORMAT) | None => return Err(ReleaseError::NotASignature),
-            Some(_) => return Err(ReleaseError::LaterFormat),
+            Some(format) if format.parse::<u32>().is_ok() => return Err(ReleaseError::LaterFormat),
+            Some(_) => return Err(ReleaseError::Damaged("first")),
         }
         let manifest = Manifest {
             package: field(lines.next(), "Package", word)?,
@@ -407,6 +408,10 @@ mod tests {
         for (text, error) in [
             ("!<arch>", ReleaseError::NotASignature),
             ("AmphiKey package signature 2", ReleaseError::LaterFormat),
+            (
+                "AmphiKey package signature 1é",
+                ReleaseError::Damaged("first"),
+            ),
             (&text[..text.len() - 9], ReleaseError::Damaged("Signature")),
             (&text.repeat(2), ReleaseError::Damaged("Handover")),
         ] {
