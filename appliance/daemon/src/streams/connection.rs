@@ -31,7 +31,7 @@ const MAX_HEADERS_LEN: u32 = 8 << 10;
 const OPEN_TIMEOUT: Duration = Duration::from_secs(30);
 /// After this many failed handshakes in a row, the next waits. Each one costs data.
 const FREE_FAILURES: u32 = 3;
-const MAX_PAUSE: Duration = Duration::from_secs(60);
+const MAX_PAUSE: Duration = Duration::from_secs(600);
 
 /// The settings that both ends have. HTTP's defences against resets are for strangers, and would end
 /// every stream of a peer whose clients hang up a lot.
@@ -166,7 +166,7 @@ impl Opener {
         let handshakes = failure.as_ref().map_or(0, |it| it.handshakes) + u32::from(!is_free);
         let pause = match handshakes.checked_sub(FREE_FAILURES) {
             Some(doublings) if !is_free => {
-                MAX_PAUSE.min(Duration::from_secs(1 << doublings.min(6)))
+                MAX_PAUSE.min(Duration::from_secs(1 << doublings.min(10)))
             }
             _ => Duration::ZERO,
         };
