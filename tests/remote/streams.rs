@@ -1,17 +1,17 @@
 //! The connection that a gateway dials for streams.
 
 use std::io::{self, Read, Write};
-use std::net::{Shutdown, SocketAddr, TcpStream};
+use std::net::{Shutdown, SocketAddr, TcpStream, UdpSocket};
 use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::Duration;
 
 use serde_json::json;
 
-use crate::support::foreign::Listener;
+use crate::support::foreign::{Listener, udp_client};
 use crate::support::node::{DEVICE, Pair};
 use crate::support::tunnel::{assert_reset, client, echo, echo_server, finish};
-use crate::support::{LOCALHOST, eventually, free_address};
+use crate::support::{LOCALHOST, PATIENCE, eventually, free_address};
 
 /// A TLS connection that has passed the [`Carrier`].
 struct Dialled {
@@ -68,14 +68,6 @@ impl Carrier {
     }
 }
 
-fn add_tunnel(pair: &Pair, target: SocketAddr) -> SocketAddr {
-    let listen = free_address(LOCALHOST);
-    let line =
-        format!("tunnel add rtu --device {DEVICE} --listen tcp://{listen} --target tcp://{target}");
-    pair.hub.run(&Vec::from_iter(line.split(' '))).success();
-    listen
-}
-
 fn open(address: SocketAddr) -> TcpStream {
     let mut stream = client(address);
     echo(&mut stream).unwrap();
@@ -86,7 +78,12 @@ fn open(address: SocketAddr) -> TcpStream {
 fn one_handshake_serves_many_streams_and_its_connection_lasts_only_while_it_is_used() {
     let ((carrier, pair), server) = (Carrier::with_pair(), echo_server());
     pair.set_limits("tunnel_idle_seconds = 1");
-    let listen = add_tunnel(&pair, server.address);
+    // Added while the hub is stopped, it costs no call to the gateway.
+    let listen = free_address(LOCALHOST);
+    let way = format!("--listen tcp://{listen} --target tcp://{}", server.address);
+    pair.hub
+        .try_tunnel("rtu", &format!("{DEVICE} {way}"))
+        .success();
     let pair = pair.start();
     assert_eq!(carrier.counts(), (0, 0));
 
@@ -127,8 +124,8 @@ fn one_handshake_serves_many_streams_and_its_connection_lasts_only_while_it_is_u
 #[test]
 fn a_gateway_on_udp_has_streams_and_a_stalled_one_holds_up_no_other() {
     let (pair, server) = (Pair::direct("udp", &[]), echo_server());
-    let listen = add_tunnel(&pair, server.address);
     let mut pair = pair.start();
+    let listen = pair.hub.add_tunnel("rtu", "tcp", server.address, "");
 
     let mut stalled = open(listen);
     stalled
@@ -154,5 +151,38 @@ fn a_gateway_on_udp_has_streams_and_a_stalled_one_holds_up_no_other() {
     pair.field.start();
     eventually("the tunnel to work again", || {
         echo(&mut client(listen)).ok()
+    });
+}
+
+#[test]
+fn a_udp_stream_leaves_the_link_once_its_client_has_gone() {
+    let (pair, target) = (Pair::direct("tcp", &[]).start(), free_address(LOCALHOST));
+    let pmu = UdpSocket::bind(target).unwrap();
+    pmu.set_read_timeout(Some(PATIENCE)).unwrap();
+    let listen = pair.hub.add_tunnel("pmu", "udp", target, "");
+    let [gone, staying] = [(); 2].map(|()| {
+        let concentrator = udp_client(listen);
+        concentrator.send(b"start").unwrap();
+        (concentrator, pmu.recv_from(&mut [0; 9]).unwrap().1)
+    });
+    let source = gone.0.local_addr().unwrap();
+    drop(gone.0);
+
+    let ended = eventually("one connection to end", || {
+        for _ in 0..40 {
+            pmu.send_to(b"frame", gone.1).unwrap();
+        }
+        let records = pair.hub.json(&["tunnel", "connections", "pmu"]);
+        let mut records = records.as_array()?.iter();
+        records.find(|it| it["is_open"] == false).cloned()
+    });
+    assert_eq!(
+        (&ended["source"], &ended["failure"]),
+        (&json!(source), &json!(null))
+    );
+    eventually("a frame for the other client", || {
+        pmu.send_to(b"frame", staying.1).unwrap();
+        staying.0.set_nonblocking(true).unwrap();
+        staying.0.recv(&mut [0; 9]).ok().filter(|len| *len == 5)
     });
 }

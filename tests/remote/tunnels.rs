@@ -26,7 +26,7 @@ impl Node {
     }
 
     /// `rest` follows `--device`.
-    fn try_tunnel(&self, name: &str, rest: &str) -> Finished {
+    pub fn try_tunnel(&self, name: &str, rest: &str) -> Finished {
         self.run_line(&format!("tunnel add {name} --device {rest}"))
     }
 

@@ -55,14 +55,12 @@ impl Flow {
     }
 
     fn send(&self, bytes: &[u8]) -> io::Result<()> {
-        match self {
+        let send = || match self {
             Self::Client { socket, ends, .. } => send_back(socket, *ends, bytes),
-            // The first try may report the bounce of an earlier datagram, and send nothing.
-            Self::Target(socket) => {
-                let socket = socket2::SockRef::from(socket);
-                socket.send(bytes).or_else(|_| socket.send(bytes)).map(drop)
-            }
-        }
+            Self::Target(socket) => socket2::SockRef::from(socket).send(bytes).map(drop),
+        };
+        // The first try may report the bounce of an earlier datagram, and send nothing.
+        send().or_else(|_| send())
     }
 }
 

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use amphikey_model::config::{Network, is_allowed};
 use amphikey_model::endpoint::Ends;
-use amphikey_net::socket::{ACCEPT_PAUSE, receive_with_ends};
+use amphikey_net::socket::{ACCEPT_PAUSE, next_bounce, receive_with_ends, report_bounces};
 use anyhow::Result;
 use tokio::net::{TcpListener, TcpStream, UdpSocket};
 use tokio::sync::mpsc;
@@ -27,6 +27,26 @@ const QUEUE: usize = 256;
 const FAILURE_PAUSE: Duration = Duration::from_secs(5);
 /// The most UDP clients, with those that are paused.
 const MAX_CLIENTS: usize = 4096;
+
+/// A client is gone after this many bounces, each within the time of the one before. Otherwise a
+/// target that streams to it would use the link for ever.
+const BOUNCES: (u32, Duration) = (60, Duration::from_secs(10));
+
+/// A client on UDP.
+struct Client {
+    /// Taking it ends the client's flow.
+    queue: Option<mpsc::Sender<Arrival>>,
+    bounces: Option<(u32, Instant)>,
+}
+
+impl Client {
+    fn note_bounce(&mut self) {
+        let recent = self.bounces.filter(|(_, last)| last.elapsed() < BOUNCES.1);
+        let count = recent.map_or(1, |(count, _)| count + 1);
+        self.bounces = Some((count, Instant::now()));
+        self.queue.take_if(|_| count >= BOUNCES.0);
+    }
+}
 
 /// How a stream to the other end is opened, for the client at an address.
 pub trait Route: Send + Sync + 'static {
@@ -63,13 +83,22 @@ impl<R: Route> Entrance<R> {
     }
 
     pub async fn serve_udp(self, socket: UdpSocket) {
+        if let Err(error) = report_bounces(&socket) {
+            tracing::warn!("a client that has gone will not be noticed: {error}");
+        }
         let (entrance, socket) = (Arc::new(self), Arc::new(socket));
-        let mut clients = HashMap::<SocketAddr, mpsc::Sender<Arrival>>::new();
+        let mut clients = HashMap::<SocketAddr, Client>::new();
         let mut flows = JoinSet::new();
         loop {
             let (bytes, ends): (_, Ends) = tokio::select! {
                 Some(ended) = flows.join_next() => {
                     let _ = ended.map(|from| clients.remove(&from));
+                    continue;
+                }
+                bounced = next_bounce(&socket) => {
+                    if let Some(client) = bounced.ok().and_then(|to| clients.get_mut(&to)) {
+                        client.note_bounce();
+                    }
                     continue;
                 }
                 received = receive_with_ends(&socket) => match received {
@@ -81,7 +110,13 @@ impl<R: Route> Entrance<R> {
             if !clients.contains_key(&from) && clients.len() < MAX_CLIENTS && entrance.admits(from)
             {
                 let (queue, arrivals) = mpsc::channel(QUEUE);
-                clients.insert(from, queue);
+                clients.insert(
+                    from,
+                    Client {
+                        queue: Some(queue),
+                        bounces: None,
+                    },
+                );
                 let (entrance, socket) = (Arc::clone(&entrance), Arc::clone(&socket));
                 let flow = Plain::Udp(Flow::Client {
                     arrivals,
@@ -96,8 +131,15 @@ impl<R: Route> Entrance<R> {
                 };
                 flows.spawn(carrying.in_current_span());
             }
-            // What does not fit would be late.
-            let _ = (clients.get(&from)).map(|queue| queue.try_send((Instant::now(), bytes)));
+            if let Some(Client {
+                queue: Some(queue),
+                bounces,
+            }) = clients.get_mut(&from)
+            {
+                *bounces = None;
+                // What does not fit would be late.
+                let _ = queue.try_send((Instant::now(), bytes));
+            }
         }
     }
 

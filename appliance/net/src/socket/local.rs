@@ -84,15 +84,19 @@ pub async fn receive_with_ends(socket: &UdpSocket) -> io::Result<(Vec<u8>, Ends)
             }
             _ => None,
         });
-        let from = message.address.and_then(|from| {
-            let ipv4 = from.as_sockaddr_in().map(|it| SocketAddr::from(*it));
-            ipv4.or(from.as_sockaddr_in6().map(|it| SocketAddr::from(*it)))
-        });
-        let (len, from) = (message.bytes, from.ok_or(io::ErrorKind::InvalidData)?);
+        let (len, from) = (message.bytes, socket_address(message.address)?);
         Ok((buffer[..len].to_vec(), Ends { from, to }))
     };
     let ready = socket.async_io(Interest::READABLE, || receive_buffer::with(&mut receive));
     ready.await
+}
+
+pub(super) fn socket_address(raw: Option<SockaddrStorage>) -> io::Result<SocketAddr> {
+    let address = raw.and_then(|raw| {
+        let ipv4 = raw.as_sockaddr_in().map(|it| SocketAddr::from(*it));
+        ipv4.or(raw.as_sockaddr_in6().map(|it| SocketAddr::from(*it)))
+    });
+    Ok(address.ok_or(io::ErrorKind::InvalidData)?)
 }
 
 /// Sends to where a datagram came from, out of the address that it went to. A datagram for which

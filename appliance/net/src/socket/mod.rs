@@ -1,5 +1,6 @@
 //! Dialling and listening, on TCP and UDP.
 
+mod bounces;
 mod datagrams;
 mod dial;
 mod local;
@@ -14,6 +15,7 @@ use std::time::Duration;
 use amphikey_model::endpoint::{Endpoint, Scheme};
 use tokio::net::TcpStream;
 
+pub use self::bounces::{next_bounce, report_bounces};
 pub use self::datagrams::{Datagrams, Sender};
 pub use self::local::{
     TCP_BACKLOG, is_absent, listen_tcp, listen_udp, receive_with_ends, send_back,
