@@ -9,7 +9,7 @@ use std::task::{Context, Poll, ready};
 
 use amphikey_c1222::Traffic;
 use amphikey_model::name::Name;
-use amphikey_net::socket::SendBuffer;
+use amphikey_net::socket::Headroom;
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 use tokio::net::TcpStream;
 
@@ -24,7 +24,7 @@ const SEGMENT_LEN: u64 = 1448;
 pub struct Metered {
     socket: TcpStream,
     counts: Arc<Counts>,
-    buffer: SendBuffer,
+    headroom: Headroom,
 }
 
 #[derive(Debug, Default)]
@@ -63,7 +63,7 @@ impl Metered {
         Self {
             socket,
             counts: Arc::default(),
-            buffer: SendBuffer::default(),
+            headroom: Headroom::default(),
         }
     }
 
@@ -108,15 +108,12 @@ impl AsyncWrite for Metered {
         cx: &mut Context<'_>,
         parts: &[IoSlice<'_>],
     ) -> Poll<io::Result<usize>> {
-        let Self { socket, buffer, .. } = &mut *self;
-        let written = match (buffer.max_write(), parts.iter().find(|it| !it.is_empty())) {
-            (Some(max), Some(first)) => {
-                Pin::new(&mut *socket).poll_write(cx, &first[..first.len().min(max)])
-            }
-            _ => Pin::new(&mut *socket).poll_write_vectored(cx, parts),
-        };
+        let Self {
+            socket, headroom, ..
+        } = &mut *self;
+        let written = Pin::new(&mut *socket).poll_write_vectored(cx, parts);
         if written.is_pending() {
-            buffer.note_full(socket);
+            headroom.note_full(socket);
         }
         written.map_ok(|len| self.note_sent(len))
     }

@@ -3,9 +3,9 @@
 mod bounces;
 mod datagrams;
 mod dial;
+mod headroom;
 mod local;
 mod proxy;
-mod send_buffer;
 mod tls_record;
 
 use std::io;
@@ -17,11 +17,11 @@ use tokio::net::TcpStream;
 
 pub use self::bounces::{next_bounce, report_bounces};
 pub use self::datagrams::{Datagrams, Sender};
+pub use self::headroom::Headroom;
 pub use self::local::{
     TCP_BACKLOG, is_absent, listen_tcp, listen_udp, receive_with_ends, send_back,
 };
 pub use self::proxy::connect_via;
-pub use self::send_buffer::SendBuffer;
 pub use self::tls_record::{TLS_HANDSHAKE, peek_tls_record};
 
 /// The wait after a failed accept, which is mostly a lack of file descriptors.
